@@ -1,0 +1,112 @@
+import type { Json } from "./json.ts";
+import type { Content, Message } from "./message.ts";
+import type { ModelSpec } from "./model.ts";
+import type { PermissionMode } from "./permissions.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** Whose session, and which. No `userId` is a user of its own, apart from every named one. */
+export interface Caller {
+  userId?: string;
+  sessionId?: string;
+}
+
+/** What makes a session a child. It holds for every turn of that session. */
+export interface Lineage {
+  /** The parent's session, which has the same agent and user. */
+  sessionId: string;
+  /** The session at the top, whose room the child shares. */
+  rootSessionId: string;
+  /** 1 for a child, 2 for its child. */
+  depth: number;
+  /** What it is called in events and lists, such as a subagent's id. */
+  label: string;
+  /** Whatever the plugin that started it wants to find again in `prepare`. */
+  role: Json;
+}
+
+/** A plain model call with no tools, retried like any other. */
+export interface GenerateRequest {
+  /** By default the agent's. */
+  model?: ModelSpec;
+  system: string;
+  prompt: string;
+}
+
+export interface JobOrder {
+  /** One of a plugin's `jobs`. */
+  name: string;
+  /** Orders with the same name, user and key are one job, due at the earliest time asked. */
+  key: string;
+  delayMs: number;
+}
+
+export interface Context {
+  readonly userId: string | undefined;
+  readonly sessionId: string;
+  readonly turnId: string;
+  readonly signal: AbortSignal;
+  /** JSON stored with the turn; `{}` if none was given. */
+  // biome-ignore lint/suspicious/noExplicitAny: its shape is the user's
+  readonly extra: any;
+  /** Never stored; `{}` if none was given. */
+  // biome-ignore lint/suspicious/noExplicitAny: its shape is the user's
+  readonly locals: any;
+  /** The caller's files. Using it throws unless a plugin supplies a workspace, as a harness does. */
+  readonly workspace: Workspace;
+  /** Set in a child's session. */
+  readonly parent: Lineage | undefined;
+  readonly permissionMode: PermissionMode;
+  /** The session has been reached by a remote user, who must get no shell on the host. */
+  readonly untrusted: boolean;
+  /** The context as the model next sees it. */
+  readonly messages: readonly Message[];
+  /** The session's values, which `defineState` gives a type. */
+  readonly values: { get(name: string): Json | undefined; set(name: string, value: Json): void };
+  /** Sends a `custom` event. It is stored, so `value` must be JSON. */
+  emit(name: string, value: unknown): void;
+  /** Its tokens count toward the turn. Rejects with `model_error`, whose `cause` is the last `ModelError`. */
+  generate(request: GenerateRequest): Promise<string>;
+  /** Orders background work for this user, in the turn's next commit. */
+  schedule(order: JobOrder): void;
+}
+
+/** One turn of a child session, as its parent knows it. */
+export interface Task {
+  /** The child's turn. */
+  id: string;
+  sessionId: string;
+  label: string;
+  status: "running" | "suspended" | "completed" | "interrupted" | "failed";
+}
+
+export interface TaskOrder {
+  input: Content;
+  /** A new child; or the session of an earlier one, which goes on with its context. */
+  child: { label: string; role: Json } | { sessionId: string };
+  /** How long the call waits before the child goes to the background: 0 is at once, none is for ever. */
+  waitMs?: number;
+}
+
+/** Returned from a tool's `run`, it makes the call a durable wait whose result is the child's. */
+export interface Delegation {
+  readonly delegated: Task;
+}
+
+export interface Children {
+  /** Running tasks and the most recent finished ones, oldest first. */
+  list(): Task[];
+  /** The child starts when `run` returns this, in the same commit, so a crash cannot start it twice. */
+  start(order: TaskOrder): Delegation;
+  /** Waits for a task in the background. Its result is then this call's, and starts no turn. */
+  await(taskId: string, waitMs?: number): Delegation;
+  /** Interrupts a task, in the commit of this call's result. */
+  cancel(taskId: string): void;
+}
+
+export interface ToolContext extends Context {
+  readonly toolCallId: string;
+  /** The same each time this call runs, in any process. */
+  readonly idempotencyKey: string;
+  readonly children: Children;
+  progress(text: string): void;
+}

@@ -1,0 +1,58 @@
+export type ErrorCode =
+  | "invalid_config"
+  | "invalid_input"
+  | "model_error"
+  | "output_invalid"
+  | "not_found"
+  | "closed"
+  /** Someone else changed it first, or it exists already. */
+  | "conflict"
+  | "forbidden"
+  /** The store cannot be used until a person acts: full, read-only, corrupt or of a newer format. */
+  | "store_error"
+  /** The store is locked or out of reach; trying again may work. */
+  | "store_unavailable"
+  | "sandbox_error"
+  /** The turn's process died again and again. */
+  | "crash_loop"
+  /** A middleware, plugin or option function threw. */
+  | "turn_failed";
+
+/** One wrong option or field, at a path such as `["retry", "attempts"]`. */
+export interface Problem {
+  path: (string | number)[];
+  message: string;
+}
+
+export class BelayError extends Error {
+  override readonly name = "BelayError";
+  readonly code: ErrorCode;
+  /** Every fault found, when options or input were checked. */
+  readonly problems?: Problem[];
+
+  constructor(code: ErrorCode, message: string, options?: { cause?: unknown; problems?: Problem[] }) {
+    super(message, options);
+    this.code = code;
+    if (options?.problems) this.problems = options.problems;
+  }
+}
+
+/** An error as events and the log carry it. */
+export interface ErrorInfo {
+  code: ErrorCode;
+  message: string;
+}
+
+export function hasCode(error: unknown, code: ErrorCode): error is BelayError {
+  return error instanceof BelayError && error.code === code;
+}
+
+export function messageOf(error: unknown): string {
+  if (error instanceof Error) return error.message || error.name;
+  if (typeof error !== "object" || error === null) return String(error);
+  try {
+    return JSON.stringify(error);
+  } catch {
+    return "an error that cannot be printed";
+  }
+}

@@ -1,0 +1,62 @@
+import type { ErrorInfo } from "./errors.ts";
+import type { Json } from "./json.ts";
+import type { Content, Message, ToolCall } from "./message.ts";
+import type { FinishReason } from "./model.ts";
+import type { InputRequest } from "./permissions.ts";
+import type { Usage } from "./usage.ts";
+
+export type StopReason = "stop" | "length" | "refusal" | "max_iters" | "budget" | "stuck";
+
+interface ReplyBase {
+  /** The turn's last assistant message. */
+  text: string;
+  /** The whole turn's, subagents included. */
+  usage: Usage;
+  /** What a suspended turn waits for. */
+  pending: InputRequest[];
+  sessionId: string;
+  turnId: string;
+}
+
+export type Reply<T = undefined> =
+  | (ReplyBase & { status: "completed"; stopReason: StopReason; output: T })
+  | (ReplyBase & { status: "suspended" | "interrupted"; stopReason?: undefined; output?: undefined });
+
+export type TurnStatus = Reply["status"] | "failed";
+
+export type EventBody =
+  /** Again each time a suspended or interrupted turn goes on. `input` is what began it, the first time. */
+  | { type: "agent_start"; input?: Message[] }
+  | { type: "agent_result"; reply: Reply<unknown> }
+  | { type: "agent_end"; status: TurnStatus; error?: ErrorInfo }
+  /** Messages that joined the history in mid-turn or between turns, by `steer` or `observe`. */
+  | { type: "input_added"; input: Message[] }
+  /** `id` names the attempt, and starts the ids of its text and thinking. */
+  | { type: "model_call_start"; id: string; model: string }
+  | { type: "model_call_end"; model: string; usage: Usage; finishReason: FinishReason }
+  /** Discard the blocks since `model_call_start`. */
+  | { type: "model_retry"; id: string; attempt: number; reason: string }
+  | { type: "thinking_start" | "thinking_end" | "text_start" | "text_end"; id: string }
+  | { type: "thinking_delta" | "text_delta"; id: string; delta: string }
+  | { type: "tool_call_start" | "tool_result_start"; id: string; name: string }
+  | { type: "tool_call_delta" | "tool_result_delta"; id: string; name: string; delta: string }
+  | { type: "tool_call_end"; id: string; name: string; args: ToolCall["args"] }
+  | { type: "tool_result_end"; id: string; name: string; content: Content; isError: boolean }
+  | { type: "exceed_max_iters"; maxIters: number; currentIter: number }
+  | { type: "input_required" | "input_resolved"; request: InputRequest }
+  | { type: "compaction"; tokensBefore: number; tokensAfter: number }
+  /** Only a child's `agent_start` and `agent_end` are kept in its parent's log; its own session has the rest. */
+  | { type: "subagent"; label: string; toolCallId?: string; event: AgentEvent }
+  | { type: "custom"; name: string; value: Json };
+
+export type AgentEvent = EventBody & {
+  sessionId: string;
+  turnId: string;
+  /** From `session.events()`, on the last event of each commit: where to continue from. */
+  seq?: number;
+  /** From `session.events()`, beside `seq`: when that commit was made, in milliseconds since 1970. */
+  at?: number;
+};
+
+/** An event on the bus, which carries every user's. */
+export type BusEvent = AgentEvent & { userId: string | undefined };

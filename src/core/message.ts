@@ -1,0 +1,76 @@
+import type { Json } from "./json.ts";
+
+export interface TextPart {
+  type: "text";
+  text: string;
+}
+
+export interface ImagePart {
+  type: "image";
+  /** An http(s) URL or a base64 data URL. */
+  url: string;
+}
+
+export type Part = TextPart | ImagePart;
+export type Content = string | Part[];
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  // biome-ignore lint/suspicious/noExplicitAny: middleware reads the fields of any tool's arguments
+  args: Record<string, any>;
+}
+
+export interface UserMessage {
+  role: "user";
+  content: Content;
+  /** Who spoke. The model sees it. */
+  name?: string;
+  /** Names the source when Belay supplied this as reference material, which transcripts leave out. */
+  reference?: string;
+}
+
+/** What a provider wants back with its own reply, such as signed reasoning. No other provider is shown it. */
+export interface Replay {
+  provider: string;
+  data: Json;
+  /** Signed over the request before it, so void in a new epoch. */
+  epochBound?: boolean;
+}
+
+export interface AssistantMessage {
+  role: "assistant";
+  content: string;
+  name?: string;
+  thinking?: string;
+  toolCalls?: ToolCall[];
+  replay?: Replay;
+}
+
+export interface ToolMessage {
+  role: "tool";
+  toolCallId: string;
+  /** The tool's name, as the model called it. */
+  name: string;
+  content: Content;
+  isError?: boolean;
+}
+
+export type Message = UserMessage | AssistantMessage | ToolMessage;
+
+/** A message as a caller may write it. A `system` message adds instructions for the turn. */
+export type InputMessage =
+  | { role: "user" | "system"; content: Content; name?: string }
+  | { role: "assistant"; content?: Content | null; name?: string; toolCalls?: ToolCall[] }
+  | { role: "tool"; content: Content; toolCallId: string; name?: string; isError?: boolean };
+
+export type Input = string | Part[] | InputMessage[];
+
+export function textOf(content: Content): string {
+  if (typeof content === "string") return content;
+  return content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+}
+
+export function partsOf(content: Content): Part[] {
+  return typeof content === "string" ? [{ type: "text", text: content }] : content;
+}

@@ -1,0 +1,124 @@
+import type { JsonSchema } from "./json.ts";
+import type { Message, Replay } from "./message.ts";
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  parameters: JsonSchema;
+}
+
+/**
+ * Every call has its result, and no message is empty. A message and the `tools` array keep their identity from step to
+ * step and never change, so a model may cache their wire form in a WeakMap.
+ */
+export interface ModelRequest {
+  system: string;
+  tools: ToolSpec[];
+  messages: Message[];
+  /** Set on a closing call. */
+  toolChoice?: "none";
+}
+
+export type FinishReason = "stop" | "tool_calls" | "length" | "refusal";
+
+/** `index` is the call's place in `ModelReply.toolCalls`; a call's first delta must carry its whole name. */
+export type ModelDelta =
+  { type: "text" | "thinking"; text: string } | { type: "tool_call"; index: number; name: string; text: string };
+
+export interface ModelReply {
+  text: string;
+  thinking?: string;
+  /** `arguments` is JSON text as the model wrote it. Belay gives each call an id of its own. */
+  toolCalls?: { name: string; arguments: string }[];
+  finishReason?: FinishReason;
+  usage?: {
+    inputTokens?: number;
+    outputTokens?: number;
+    cachedTokens?: number;
+    reasoningTokens?: number;
+    /** The part of the input that was written to the provider's cache. */
+    cacheWriteTokens?: number;
+  };
+  replay?: Replay;
+}
+
+export interface ModelCall {
+  signal: AbortSignal;
+  /** Streams part of the reply. Optional: whatever is not streamed is reported at the end. */
+  emit(delta: ModelDelta): void;
+  /** Shows that the provider is still there without a delta, so that `idleTimeoutMs` starts again. */
+  alive(): void;
+  warn(message: string): void;
+}
+
+/** US dollars per million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+  cachedInput?: number;
+  cacheWrite?: number;
+}
+
+export interface Model {
+  /** Shown in events, such as `deepseek:deepseek-flash`. */
+  id: string;
+  contextWindow?: number;
+  maxOutputTokens?: number;
+  price?: Price;
+  /** One attempt. Throw a `ModelError` to say whether another is worth making; any other error is not retried. */
+  generate(request: ModelRequest, call: ModelCall): Promise<ModelReply>;
+}
+
+export type ModelErrorKind =
+  /** 429, 5xx, a lost connection, a stream that stalled or ended early. */
+  | "transient"
+  /** The prompt is too long, which compaction answers. */
+  | "overflow"
+  /** The provider will not take an image in the request. */
+  | "image"
+  /** A refused key, a spent quota or a request that will never be accepted. */
+  | "fatal";
+
+export class ModelError extends Error {
+  override readonly name = "ModelError";
+  readonly kind: ModelErrorKind;
+  readonly status?: number;
+  readonly retryAfterMs?: number;
+
+  constructor(kind: ModelErrorKind, message: string, more: { status?: number; retryAfterMs?: number } = {}) {
+    super(message);
+    this.kind = kind;
+    this.status = more.status;
+    this.retryAfterMs = more.retryAfterMs;
+  }
+}
+
+export interface ModelSettings {
+  /** Without one, any OpenAI-compatible server at `baseURL`. */
+  provider?: string;
+  model: string;
+  baseURL?: string;
+  apiKey?: string;
+  contextWindow?: number;
+  maxOutputTokens?: number;
+  temperature?: number;
+  headers?: Record<string, string>;
+  extraBody?: Record<string, unknown>;
+  price?: Price;
+}
+
+/** A Vercel AI SDK language model, known by its shape so that the SDK is no dependency. */
+export interface AiSdkModel {
+  readonly specificationVersion: string;
+  readonly provider: string;
+  readonly modelId: string;
+  // biome-ignore lint/suspicious/noExplicitAny: the options differ with each version of the SDK
+  doStream(options: any): PromiseLike<{ stream: ReadableStream<any> }>;
+}
+
+export type OneModel = string | ModelSettings | AiSdkModel | Model;
+
+/** One model, or a list that is tried in order as each runs out of attempts. */
+export type ModelSpec = OneModel | OneModel[];
+
+export const DEFAULT_CONTEXT_WINDOW = 128_000;

@@ -1,0 +1,36 @@
+export const PERMISSION_MODES = ["default", "acceptEdits", "explore", "dontAsk", "bypass"] as const;
+
+export type PermissionMode = (typeof PERMISSION_MODES)[number];
+
+/** A rule is a tool name with `*` wildcards, and optionally a pattern for its subject: `execute(git status*)`. */
+export interface Permissions {
+  mode?: PermissionMode;
+  allow?: string[];
+  ask?: string[];
+  deny?: string[];
+}
+
+/** What a rule's pattern is matched against, when one string cannot say it. */
+export interface Subject {
+  /** An allow rule must cover every one; a deny or ask rule need match only one. */
+  texts: string[];
+  /** Other spellings, which only deny and ask rules see. */
+  aliases?: string[];
+  /** The texts are paths, so `*` stops at a slash and `**` does not. */
+  paths?: boolean;
+  /** The call does more than the texts show, so no pattern can allow it. */
+  opaque?: boolean;
+}
+
+/** Something a suspended turn needs from outside. The first request about a tool call has that call's id. */
+export interface InputRequest {
+  id: string;
+  kind: "approval" | "external" | "question" | "uncertain";
+  tool: string;
+  // biome-ignore lint/suspicious/noExplicitAny: any tool's arguments
+  args: Record<string, any>;
+}
+
+export type Answer =
+  /** `remember` adds a rule to the session: `true` for this tool and subject, or a rule of your own. */
+  { decision: "approve"; remember?: boolean | string } | { decision: "deny"; reason?: string } | { result: unknown };

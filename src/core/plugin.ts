@@ -1,0 +1,143 @@
+import type { Sessions } from "./agent.ts";
+import type { Caller, Context, GenerateRequest, JobOrder, ToolContext } from "./context.ts";
+import type { Reply } from "./event.ts";
+import type { Awaitable, Json } from "./json.ts";
+import type { Logger } from "./logger.ts";
+import type { Input, Message, ToolCall } from "./message.ts";
+import type { Model, ModelRequest, ModelSpec, ToolSpec } from "./model.ts";
+import type { Store } from "./store.ts";
+import type { Tool, ToolResult } from "./tool.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** A hook calls `next` or answers by itself. `next()` with no value passes on the one it was given. */
+type Around<In, Out, Ctx = Context> = (value: In, ctx: Ctx, next: (value?: In) => Promise<Out>) => Awaitable<Out>;
+
+export interface ReasoningStep {
+  /** 1 for the turn's first model call. */
+  iter: number;
+  /** The context. Passing other messages on changes this request alone, and not the history. */
+  messages: Message[];
+}
+
+export interface Middleware {
+  /** Around a turn, with the input as the caller gave it; and again, with `[]`, each time that turn goes on. */
+  onAgent?: Around<Input, Reply<unknown>>;
+  onReasoning?: Around<ReasoningStep, Message>;
+  onModelCall?: Around<ModelRequest, Message>;
+  /** If the call has to wait for a person or a child, `next` throws, and the hook runs again with the outcome. */
+  onActing?: Around<ToolCall, ToolResult, ToolContext>;
+  onSystemPrompt?(prompt: string, ctx: Context): Awaitable<string>;
+  onStateReady?(state: { messages: Message[]; values: Record<string, Json> }, ctx: Context): Awaitable<void>;
+}
+
+/** Reference material: shown to the model as a user-role message when its text is new or has changed. */
+export interface ContextSource {
+  name: string;
+  load(ctx: Context): Awaitable<string | null | undefined>;
+  every?: "turn" | "step";
+  /** Default 4,000. */
+  maxTokens?: number;
+}
+
+/** A plugin's part in one turn. */
+export interface Contribution {
+  /** Follow the instructions in the system prompt, in the order of the plugins. `source` names the line of the bill. */
+  sections?: { source: string; text: string }[];
+  /** Keep a tool's `input` the same object from turn to turn, and its schema is prepared only once. */
+  tools?: Tool[];
+  /** A tool exists only if every plugin's filter keeps it. */
+  filterTools?(name: string): boolean;
+  /** These three replace the agent's. */
+  instructions?: string;
+  model?: ModelSpec;
+  maxIters?: number;
+}
+
+export interface Toolset {
+  /** Every tool that exists in this turn, each with its plugin's name, or `"tools"` for the agent's own. */
+  tools: { tool: Tool; source: string }[];
+  /** Whether the filters would keep a tool of this name. */
+  allows(name: string): boolean;
+  describe(tool: Tool): Promise<ToolSpec>;
+}
+
+/** The moment before a model call. */
+export interface Step {
+  /** `"overflow"`: the provider has just refused this context as too long. `"asked"`: `session.compact()`. */
+  readonly reason: "step" | "overflow" | "asked";
+  /** Frozen, and the same objects from step to step. Those with `reference` are reference material. */
+  readonly messages: readonly Message[];
+  /** The user's messages of the current turn, steering included, among `messages`. */
+  readonly task: readonly Message[];
+  /** The next request's size, corrected by the provider's last report. */
+  readonly tokens: number;
+  /** The share of `tokens` that is the system prompt and tools. */
+  readonly fixedTokens: number;
+  readonly contextWindow: number;
+  readonly maxOutputTokens: number | undefined;
+  /** Appends reference material under the plugin's name. */
+  note(text: string): void;
+  /**
+   * Starts a new epoch whose context is `messages`. A summary should be a user message with a `reference`. Context
+   * sources are dropped from the list and put back at their latest, and each plugin's `afterCompaction` is added.
+   */
+  compact(messages: Message[]): Promise<void>;
+  /** Makes the coming call a closing one, which ends the turn as `stuck`. */
+  giveUp(): void;
+}
+
+export interface Job {
+  userId: string | undefined;
+  key: string;
+  /** Aborted when the agent closes or another process has taken the job over. */
+  signal: AbortSignal;
+  /** `agent.maintain()` asked: ignore throttles. */
+  forced: boolean;
+}
+
+export interface PluginHost extends Sessions {
+  readonly logger: Logger;
+  /** For what is no one session's: `store.files` keeps documents with a version check. */
+  readonly store: Store;
+  /** Whether this process takes up other processes' turns and jobs. */
+  readonly worker: boolean;
+  /** Throws `invalid_config` if `spec` names no usable model. */
+  resolveModel(spec: ModelSpec): Model[];
+  /** Its tokens count toward the session, if that exists. */
+  generate(request: GenerateRequest & Caller & { signal?: AbortSignal }): Promise<string>;
+  schedule(order: JobOrder & { userId?: string }): Promise<void>;
+}
+
+export interface Plugin {
+  name: string;
+  tools?: Tool[];
+  middleware?: Middleware[];
+  contextSources?: ContextSource[];
+  /** Plugins start in order and stop in reverse. */
+  start?(host: PluginHost): Awaitable<void>;
+  stop?(): Awaitable<void>;
+  /** Each time a turn starts or goes on, and for `inspect`. A throw fails the turn. */
+  prepare?(ctx: Context): Awaitable<Contribution | undefined>;
+  /** After the filters: tools to add, and names to leave out of the request. A hidden tool can still be called. */
+  arrangeTools?(toolset: Toolset, ctx: Context): Awaitable<{ add?: Tool[]; hide?: string[] } | undefined>;
+  /** A reason to deny the call. It holds in every mode, whatever the rules allow. */
+  guard?(call: ToolCall & { readOnly: boolean }, ctx: ToolContext): Awaitable<string | undefined>;
+  beforeStep?(step: Step, ctx: Context): Awaitable<void>;
+  /** Before `dropped` leaves the context. A throw is logged, and compaction goes on. */
+  beforeCompaction?(dropped: readonly Message[], ctx: Context): Awaitable<void>;
+  /** What the model must still know after compaction. */
+  afterCompaction?(ctx: Context): Awaitable<string | undefined>;
+  /** Names of session values that children take from their parent, and follow when they change. */
+  inherits?: string[];
+  /**
+   * Durable background work, run by one process at a time and at least once. A job that throws is tried again later;
+   * one that returns `againInMs` is due again then.
+   */
+  jobs?: Record<string, (job: Job) => Promise<{ againInMs: number } | undefined>>;
+  /** Supplies `ctx.workspace`. For a child, `sessionId` is its root's. It must do no I/O until it is used. */
+  workspace?(caller: Caller): Workspace;
+  /** Removes what the plugin keeps of a user outside the store. */
+  eraseUser?(userId: string): Awaitable<void>;
+  /** Removes what the plugin keeps of a deleted session. */
+  eraseSession?(caller: Caller & { sessionId: string }): Awaitable<void>;
+}

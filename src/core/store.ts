@@ -1,0 +1,217 @@
+import type { Json } from "./json.ts";
+
+/** What a store writes. A store of a newer format is refused, untouched. */
+export const FORMAT_VERSION = 1;
+
+/** Any strings, NUL and lone surrogates included. `userId` is `""` when there is no user. */
+export interface SessionKey {
+  agent: string;
+  userId: string;
+  sessionId: string;
+}
+
+/** One text per key, for maps. */
+export const keyText = (key: SessionKey): string => JSON.stringify([key.agent, key.userId, key.sessionId]);
+
+export type SessionStateName = "idle" | "running" | "suspended";
+
+/** What lists show of a session. The lease's holder keeps it up to date. */
+export interface Summary {
+  title: string;
+  state: SessionStateName;
+  pending: number;
+  /** The parent's session, for a child. */
+  parent?: string;
+}
+
+export interface SessionRecord extends Summary {
+  key: SessionKey;
+  /** The last entry; 0 if there is none. */
+  head: number;
+  createdAt: number;
+  /** The time of the last commit that had an entry. */
+  updatedAt: number;
+}
+
+/** One commit. `data` is well-formed JSON text that the store never looks into, as are the other `data` here. */
+export interface StoredEntry {
+  seq: number;
+  data: string;
+}
+
+export interface InboxItem {
+  /** Unique within the session for as long as it exists, consumed or not. */
+  id: string;
+  data: string;
+}
+
+export interface Delivery {
+  key: SessionKey;
+  /** With none, the session is only woken. */
+  items: InboxItem[];
+  /** The session is due this long from now, or sooner if it already was. */
+  wakeInMs: number;
+  /** Deliver nothing if the session does not exist. Otherwise it is made. */
+  ifExists?: boolean;
+}
+
+/** The right to write one session's log. It ends when it is released, or when another takes it after it expires. */
+export interface Lease {
+  key: SessionKey;
+  /** Never used twice, even if the session is deleted and made again. */
+  token: string;
+  /** Tells this session from an earlier, deleted one with the same key. */
+  incarnation: string;
+  head: number;
+  /** How many deliveries the session has ever had. */
+  arrivals: number;
+  /** How many leases have expired unreleased, the one just replaced included, since the last commit with `progress`. */
+  crashes: number;
+  /** The store's clock, which alone judges leases and wake-ups. */
+  now: number;
+}
+
+export interface Commit {
+  /** Its `seq` is the head plus one. The same commit again, under the same lease, succeeds and changes nothing. */
+  entry?: StoredEntry;
+  /** Inbox ids that this commit has dealt with. An id that has not arrived is refused when it does. */
+  consume?: string[];
+  /** To other sessions, in the same transaction. A delivery with a known id is skipped. */
+  send?: Delivery[];
+  /** Absent when it has not changed. */
+  summary?: Summary;
+  /** Replaces the one before. */
+  checkpoint?: StoredEntry;
+  /** Sets `crashes` back to 0. */
+  progress?: boolean;
+  /** Must survive a power cut, and not only a killed process. */
+  sync?: boolean;
+}
+
+export interface Release {
+  /** The `arrivals` that the holder has dealt with. If there have been more, their wake-up stands. */
+  seen: number;
+  /** Due again this long from now. With none, and no new arrivals, the session is not due. */
+  wakeInMs?: number;
+  /** Delete the session if there are no new arrivals. */
+  remove?: boolean;
+}
+
+/** A hint that something has changed. Signals may be lost, late or repeated: that only delays. */
+export type Signal =
+  /** The session's log or inbox has changed, its lease was released, or it was deleted. */
+  | { type: "changed"; key: SessionKey }
+  /** What another process published. One publisher's arrive in order, whole, whatever their size. */
+  | { type: "published"; key: SessionKey; data: Json }
+  /** Anything may have changed, as after a lost connection. */
+  | { type: "missed" };
+
+export interface SessionFilter {
+  agent: string;
+  /** Absent for every user's. */
+  userId?: string;
+  /** That session's children; `null` for sessions that have no parent; absent for both. */
+  parent?: string | null;
+  /** Only those with `pending` above 0. */
+  waiting?: boolean;
+  /** Those after this one in the order: `updatedAt` falling, then `sessionId` falling, then `userId` falling. */
+  before?: { updatedAt: number; sessionId?: string; userId?: string };
+  limit: number;
+}
+
+/** The user is `""` for what belongs to no one. `area` keeps one plugin's or room's files apart from another's. */
+export interface FileScope {
+  agent: string;
+  userId: string;
+  area: string;
+}
+
+export interface StoredFile {
+  path: string;
+  size: number;
+  modifiedAt: number;
+  /** Never used twice for a path. */
+  version: string;
+}
+
+export interface FileStore {
+  get(
+    scope: FileScope,
+    path: string,
+    range?: { offset: number; length: number },
+  ): Promise<(StoredFile & { data: Uint8Array }) | undefined>;
+  /** Rejects with `conflict` unless the file is at `ifVersion`; `null` means that it must not exist. */
+  put(scope: FileScope, path: string, data: Uint8Array, options?: { ifVersion?: string | null }): Promise<StoredFile>;
+  /** Every file whose path starts with `prefix`, sorted. */
+  list(scope: FileScope, prefix: string): Promise<StoredFile[]>;
+  remove(scope: FileScope, path: string): Promise<void>;
+}
+
+/** An index from terms to entries. It is filled on demand, so a turn pays nothing for it. */
+export interface SearchIndex {
+  /** The user's sessions whose head is past what has been indexed. */
+  behind(agent: string, userId: string): Promise<{ key: SessionKey; indexed: number }[]>;
+  /** Indexes the entries in (`from`, `to`], unless that has been done. A term is 1 to 32 letters, marks or digits. */
+  add(key: SessionKey, range: { from: number; to: number }, entries: { seq: number; terms: string[] }[]): Promise<void>;
+  /** The user's entries that hold every term, the most recently indexed first. */
+  find(agent: string, userId: string, terms: string[], limit: number): Promise<{ key: SessionKey; seq: number }[]>;
+}
+
+export interface Dispatch {
+  agent: string;
+  /** The most calls of `run` at once. */
+  concurrency: number;
+  leaseMs: number;
+  /** Never rejects. It takes the lease itself, so a needless call does no harm. */
+  run(key: SessionKey): Promise<void>;
+}
+
+/**
+ * Every method is one transaction, and fails with a `store_error` or `store_unavailable` that names the store.
+ * A session is due when its lease has expired, or when it has none and its wake-up time has come.
+ * An idle store does not keep the process alive.
+ */
+export interface Store {
+  /**
+   * Survives a power cut. Deliveries made one after another in a process arrive in that order, awaited or not.
+   * `false`, with nothing changed, if any item's id is known or `ifExists` fails.
+   */
+  deliver(delivery: Delivery): Promise<boolean>;
+  /** The items not yet consumed, in order of arrival. */
+  inbox(key: SessionKey): Promise<InboxItem[]>;
+
+  /** Due or not; it clears the wake-up time. `undefined` if the session is missing or its lease has not expired. */
+  acquire(key: SessionKey, leaseMs: number): Promise<Lease | undefined>;
+  /** For each lease the session's `arrivals`, or `undefined` if the lease is lost. */
+  renew(leases: Lease[], leaseMs: number): Promise<(number | undefined)[]>;
+  /** The session's `arrivals`; or `undefined`, with nothing changed, if the lease is lost. */
+  commit(lease: Lease, commit: Commit): Promise<number | undefined>;
+  /** Does nothing if the lease is lost. */
+  release(lease: Lease, release: Release): Promise<void>;
+  /** Sessions that are due, the longest waiting first; with `early`, also those held or due later. */
+  due(agent: string, options: { limit: number; early?: boolean }): Promise<SessionKey[]>;
+
+  /** Entries with `seq` above `after`, in order. */
+  read(key: SessionKey, options: { after: number; limit: number }): Promise<StoredEntry[]>;
+  checkpoint(key: SessionKey): Promise<StoredEntry | undefined>;
+  get(key: SessionKey): Promise<SessionRecord | undefined>;
+  list(filter: SessionFilter): Promise<SessionRecord[]>;
+  /** Makes a session with this log, whole or not at all. `false` if the key is taken. */
+  create(key: SessionKey, log: { entries: StoredEntry[]; summary: Summary; wake?: boolean }): Promise<boolean>;
+  /** The log, inbox, checkpoint, index and lease. */
+  delete(key: SessionKey): Promise<void>;
+  /** Every session and file of a user under this agent name. */
+  erase(agent: string, userId: string): Promise<void>;
+
+  readonly files: FileStore;
+  readonly search: SearchIndex;
+
+  /** Changes made through this object and through any other on the same data. Returns the way to stop. */
+  watch(listener: (signal: Signal) => void): () => void;
+  /** Passes live events to other processes, in a store that can. Nothing is kept. */
+  publish?(key: SessionKey, data: Json): void;
+  /** Hands out due sessions, in a store that has a queue engine. Without it Belay asks `due`. */
+  dispatch?(dispatch: Dispatch): Promise<{ stop(): Promise<void> }>;
+  /** Safe to call again. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,55 @@
+import type { ToolContext } from "./context.ts";
+import type { Awaitable, JsonSchema } from "./json.ts";
+import type { Content, ToolCall } from "./message.ts";
+import type { Subject } from "./permissions.ts";
+import type { Infer, Schema } from "./schema.ts";
+
+export const EFFECTS = ["read", "idempotent", "write"] as const;
+
+export type Effect = (typeof EFFECTS)[number];
+
+export interface ToolResult {
+  content: Content;
+  isError?: boolean;
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: a list holds tools whose arguments differ
+export interface Tool<Args = any> {
+  name: string;
+  description: string;
+  input: Schema;
+  /** Returns a string, JSON or parts; a throw becomes an error result. A tool without it is external. */
+  run?(args: Args, ctx: ToolContext): unknown;
+  /** Default `"write"`. */
+  effect?: Effect | ((args: Args) => Effect);
+  /** After a crash in a write: `{ result }` if it did happen, `undefined` if it did not. */
+  reconcile?(args: Args, ctx: ToolContext): Awaitable<{ result: unknown } | undefined>;
+  /** Ask a person first, unless a rule says otherwise. */
+  approval?: boolean | ((args: Args, ctx: ToolContext) => Awaitable<boolean>);
+  timeoutMs?: number;
+  /** Runs together with parallel neighbours. By default reads and external tools do. */
+  parallel?: boolean;
+  /** May run in `explore` and plan mode. By default reads may. */
+  readOnly?: boolean | ((args: Args) => boolean);
+  subject?(args: Args, ctx: ToolContext): Awaitable<string | Subject>;
+  /** In a harness the model sees only its name, and gets the rest from `find_tools`. */
+  deferred?: boolean;
+  /** An external tool that a person answers: its request is a `question`. */
+  question?: boolean;
+  /** Makes this tool a doorway: rules, middleware and events see the call it gives. `undefined` runs this tool. */
+  redirect?(args: ToolCall["args"]): Pick<ToolCall, "name" | "args"> | undefined;
+}
+
+/** A tool that the caller runs, offered for one turn. */
+export interface ExternalTool {
+  name: string;
+  description?: string;
+  input?: Schema;
+}
+
+export function defineTool<S extends Schema = JsonSchema>(tool: Tool<Infer<S>> & { input: S }): Tool<Infer<S>> {
+  return tool;
+}
+
+/** What every provider accepts as a tool's name. */
+export const TOOL_NAME = /^[\w-]{1,64}$/;

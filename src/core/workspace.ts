@@ -1,0 +1,82 @@
+export interface FileInfo {
+  /** Relative to the root, with forward slashes. */
+  path: string;
+  kind: "file" | "directory";
+  size: number;
+  modifiedAt: number;
+  /** Changes whenever the content does. */
+  version: string;
+}
+
+export interface WriteOptions {
+  /** Rejects with `conflict` unless the file is at this version; `null` means that it must not exist. */
+  ifVersion?: string | null;
+}
+
+/** A folder that no path leads out of: one that tries rejects with `forbidden`, a missing file with `not_found`. */
+export interface Files {
+  /** Text, in whatever encoding it was saved, without its BOM. */
+  read(path: string): Promise<string>;
+  readBytes(path: string, range?: { offset: number; length: number }): Promise<Uint8Array>;
+  /** Atomic, and makes the folders above it. */
+  write(path: string, data: string | Uint8Array, options?: WriteOptions): Promise<void>;
+  /** Keeps the file's encoding, and loses nothing to another writer. */
+  append(path: string, text: string): Promise<void>;
+  stat(path: string): Promise<FileInfo | undefined>;
+  /** Sorted by path; `[]` if the folder is missing. */
+  list(path?: string, options?: { recursive?: boolean }): Promise<FileInfo[]>;
+  /** A file, or a folder and all in it. A missing one is no error. */
+  remove(path: string): Promise<void>;
+}
+
+export interface GrepOptions {
+  pattern: string;
+  path?: string;
+  glob?: string;
+  ignoreCase?: boolean;
+  limit: number;
+  signal?: AbortSignal;
+}
+
+export interface GrepMatch {
+  path: string;
+  line: number;
+  text: string;
+}
+
+export interface ExecOptions {
+  timeoutMs: number;
+  env?: Record<string, string>;
+  signal?: AbortSignal;
+  onOutput?(text: string): void;
+}
+
+export interface ExecResult {
+  /** Standard output and error as they came, bounded. */
+  output: string;
+  /** `null` if it was killed. */
+  exitCode: number | null;
+  timedOut: boolean;
+}
+
+/** Files and commands together, so that a command sees what was written. */
+export interface Environment extends Files {
+  readonly sandboxed: boolean;
+  glob(pattern: string, options: { limit: number; signal?: AbortSignal }): Promise<string[]>;
+  grep(options: GrepOptions): Promise<GrepMatch[]>;
+  exec(command: string, options: ExecOptions): Promise<ExecResult>;
+}
+
+/** A caller's room with the shared definition beneath it. Writes go to the room. */
+export interface Workspace extends Environment {
+  /** The same for every caller who shares this room, and for no other. */
+  readonly id: string;
+  /** A caller that leads to this room again, without the ids that make no difference to it. */
+  readonly owner: { userId?: string; sessionId?: string };
+  /** The definition alone: `AGENTS.md`, `knowledge/`, `skills/`, `subagents/` and `tools.json`. */
+  readonly shared: Files;
+  /** The room alone; `undefined` when the room is the workspace itself. */
+  readonly own: Files | undefined;
+  /** Where the file tools and the shell work instead of the room, when `project` is set. */
+  readonly project: Environment | undefined;
+}
