@@ -1,0 +1,210 @@
+import type { Agent } from "../core/agent.ts";
+import {
+  type Check,
+  callable,
+  expecting,
+  fields,
+  filledText,
+  flag,
+  id,
+  listOf,
+  MAX_DELAY_MS,
+  refuse,
+  switchable,
+  whole,
+} from "../core/check.ts";
+import { isRecord } from "../core/json.ts";
+import type { Logger } from "../core/logger.ts";
+
+export interface ApiKey {
+  key: string;
+  /** Whose key it is. A trusted key needs none. */
+  user?: string;
+  /** For your own back end, which names the user in `X-User-Id`. */
+  trusted?: boolean;
+}
+
+export interface JwtSettings {
+  jwksUrl: string;
+  issuer?: string | string[];
+  audience?: string | string[];
+  /** The claim that names the user. Default `sub`. */
+  userClaim?: string;
+}
+
+export interface AuthSettings {
+  apiKeys?: ApiKey[];
+  jwt?: JwtSettings;
+}
+
+/** Each is per user and per process. */
+export interface Limits {
+  requestsPerMinute: number;
+  /** Turns that have been accepted and have not stopped, the running ones included. */
+  queuedTurns: number;
+  /** Event streams and waits that are open at once. */
+  streams: number;
+}
+
+export interface ServerSettings {
+  /** Defaults for `listen()`. */
+  host?: string;
+  port?: number;
+  maxBodyBytes?: number;
+  /** Origins whose pages may call the API, such as `https://app.example.com`; `"*"` needs `auth`. */
+  cors?: false | string | string[] | { origins: string | string[] };
+  limits?: Partial<Limits>;
+  /** How long `close()` lets requests finish. */
+  drainMs?: number;
+  /** How long an event stream may be silent before a comment keeps it open. */
+  heartbeatMs?: number;
+  /** Where clients reach the server, when a proxy stands in front of it. */
+  publicUrl?: string;
+  /** `false` serves no console. */
+  console?: boolean;
+  /** `false` serves no `/metrics`; with a `token`, it takes that bearer token. */
+  metrics?: boolean | { token?: string };
+  /** Put what users and models say in the logs. */
+  logText?: boolean;
+}
+
+export interface ServerOptions extends ServerSettings {
+  agents: Agent[];
+  auth?: AuthSettings;
+  server?: ServerSettings;
+  /** By default warnings and errors go to standard error as JSON lines. */
+  logger?: Logger;
+}
+
+export type Settings = Required<Omit<ServerSettings, "cors" | "limits" | "publicUrl">> & {
+  origins: string[];
+  limits: Limits;
+  publicUrl: string | undefined;
+};
+
+const isHttpUrl = (value: unknown): value is string =>
+  typeof value === "string" && /^https?:\/\//i.test(value) && URL.canParse(value);
+const httpUrl = expecting("an http or https URL", isHttpUrl);
+const oneOrMany =
+  (item: Check): Check =>
+  (value, path) =>
+    Array.isArray(value) ? listOf(item)(value, path) : item(value, path);
+
+// Never shown, whatever it is: a wrong key is still a secret.
+const token: Check = (value, path) =>
+  typeof value === "string" && /^[\x21-\x7e]+$/.test(value)
+    ? []
+    : [{ path, message: "must be text of ASCII letters, digits and signs, with no spaces" }];
+
+const apiKey: Check = (value, path) => {
+  const ownerless = isRecord(value) && value.trusted !== true;
+  return fields({ key: token, user: id, trusted: flag }, { required: ownerless ? ["key", "user"] : ["key"] })(
+    value,
+    path,
+  );
+};
+
+const apiKeys: Check = (value, path) => {
+  const problems = listOf(apiKey)(value, path);
+  if (!Array.isArray(value)) return problems;
+  const seen = new Set<unknown>();
+  for (const [index, entry] of value.entries()) {
+    if (!isRecord(entry) || !entry.key) continue;
+    if (seen.has(entry.key)) problems.push({ path: [...path, index, "key"], message: "repeats an earlier key" });
+    seen.add(entry.key);
+  }
+  return problems;
+};
+
+const jwt = fields(
+  { jwksUrl: httpUrl, issuer: oneOrMany(filledText), audience: oneOrMany(filledText), userClaim: filledText },
+  { required: ["jwksUrl"] },
+);
+
+const auth: Check = (value, path) => {
+  const problems = fields({ apiKeys, jwt })(value, path);
+  if (problems.length || !isRecord(value) || value.jwt || (value.apiKeys as unknown[] | undefined)?.length) {
+    return problems;
+  }
+  return [{ path, message: "lets no one in: give it apiKeys or jwt, or leave it out" }];
+};
+
+const origins = oneOrMany(
+  expecting(
+    'an origin such as https://app.example.com, or "*"',
+    (value) => value === "*" || (isHttpUrl(value) && new URL(value).pathname === "/" && !value.includes("*")),
+  ),
+);
+
+const cors: Check = (value, path) => {
+  if (value === false) return [];
+  return isRecord(value) ? fields({ origins }, { required: ["origins"] })(value, path) : origins(value, path);
+};
+
+const serverShape: Record<keyof ServerSettings, Check> = {
+  host: filledText,
+  port: whole(0, 65535),
+  maxBodyBytes: whole(1, 500 * 1024 * 1024),
+  cors,
+  limits: fields({ requestsPerMinute: whole(1), queuedTurns: whole(1), streams: whole(1) }),
+  drainMs: whole(0, MAX_DELAY_MS),
+  heartbeatMs: whole(1, MAX_DELAY_MS),
+  publicUrl: httpUrl,
+  console: flag,
+  metrics: switchable(fields({ token })),
+  logText: flag,
+};
+
+/** For the config file too, so that its faults are listed with the rest. */
+export const serverChecks: { auth: Check; server: Check } = { auth, server: fields(serverShape) };
+
+const isAgent = (value: unknown): value is Agent =>
+  isRecord(value) && typeof value.name === "string" && typeof value.streamEvents === "function";
+
+const agents: Check = (value, path) => {
+  const problems = listOf(expecting("an agent (is an await missing?)", isAgent))(value, path);
+  if (problems.length) return problems;
+  const names = (value as Agent[]).map(({ name }) => name);
+  if (!names.length) return [{ path, message: "must hold at least one agent" }];
+  return names.flatMap((name, index) =>
+    names.indexOf(name) < index
+      ? [{ path: [...path, index], message: `is also named "${name}"; give each agent a name of its own` }]
+      : [],
+  );
+};
+
+const logger = fields(
+  { debug: callable, info: callable, warn: callable, error: callable },
+  { required: ["debug", "info", "warn", "error"], open: true },
+);
+
+const checkOptions = fields({ agents, ...serverChecks, logger, ...serverShape }, { required: ["agents"] });
+
+const defined = <T extends object>(value: T | undefined): Partial<T> =>
+  Object.fromEntries(Object.entries(value ?? {}).filter(([, each]) => each !== undefined)) as Partial<T>;
+
+/** Throws one `invalid_config` that lists every fault. */
+export function readSettings(options: ServerOptions): Settings {
+  refuse("invalid_config", "The server's options are wrong", checkOptions(options, []));
+  const { agents: _agents, auth, logger: _logger, server, ...top } = options;
+  const { cors, limits, ...given } = { ...defined(top), ...defined(server) };
+  const listed = [isRecord(cors) ? (cors.origins as string | string[]) : cors || []].flat() as string[];
+  if (!auth && listed.includes("*")) {
+    const message = 'is "*" with no auth, so any web page could run your agents; name the origins, or set auth';
+    refuse("invalid_config", "The server's options are wrong", [{ path: ["server", "cors"], message }]);
+  }
+  return {
+    host: "127.0.0.1",
+    port: 4100,
+    maxBodyBytes: 20 * 1024 * 1024,
+    drainMs: 25_000,
+    heartbeatMs: 15_000,
+    console: true,
+    metrics: true,
+    logText: false,
+    ...given,
+    publicUrl: given.publicUrl?.replace(/\/+$/, ""),
+    origins: listed.map((origin) => (origin === "*" ? origin : new URL(origin).origin)),
+    limits: { requestsPerMinute: 60_000, queuedTurns: 2000, streams: 2000, ...defined(limits) },
+  };
+}
