@@ -1,0 +1,25 @@
+import type { Agent } from "../core/agent.ts";
+import type { Awaitable } from "../core/json.ts";
+import type { Logger } from "../core/logger.ts";
+
+/** What the server has found out about one request. Nothing in the body can change it. */
+export interface Binding {
+  userId: string | undefined;
+  /** The caller is a remote user, who gets no shell on the host. */
+  untrusted: boolean;
+  /** Where clients reach the server, with no slash at the end: what comes before `/v1`. */
+  baseUrl: string;
+  /** Asked before a turn starts or goes on. It throws to refuse, and may give a function to call when the turn stops. */
+  admit?(agent: Agent): Awaitable<(() => void) | undefined>;
+}
+
+export interface Host {
+  agents: readonly Agent[];
+  /** Ends every open response with an error. Submitted turns go on elsewhere, so abort it after the agents have drained. */
+  signal: AbortSignal;
+  /** Whether callers need a bearer token, which the A2A card declares. */
+  authenticated?: boolean;
+  logger?: Logger;
+}
+
+export type Handler = (request: Request, binding: Binding) => Promise<Response>;

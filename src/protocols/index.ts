@@ -1,0 +1,61 @@
+import type { Agent } from "../core/agent.ts";
+import { clip } from "../core/text.ts";
+import type { Binding, Handler, Host } from "./binding.ts";
+import { type ProtocolName, refusalOf, refusalResponse, refused } from "./refusal.ts";
+
+export type { Binding, Host } from "./binding.ts";
+export { type ProtocolName, type Refusal, refusalResponse } from "./refusal.ts";
+
+type AgentHandler = (request: Request, agentName: string, binding: Binding) => Promise<Response>;
+
+/** Each reads the body itself, checks the method, and answers every fault in its protocol's shape: none rejects. */
+export interface Protocols {
+  /** `/v1/chat/completions`, `/v1/models` and `/v1/models/{agent}`. */
+  chat: Handler;
+  /** `/v1/agents/{agent}/agui`. */
+  agUi: AgentHandler;
+  /** `/v1/agents/{agent}/a2a` and all beneath it, which includes the card. */
+  a2a: AgentHandler;
+  /** `/v1/agents/{agent}/mcp`. */
+  mcp: AgentHandler;
+}
+
+/** The protocol that owns a path, so that the server can refuse in its shape. */
+export function protocolOf(path: string): ProtocolName | undefined {
+  if (/\/v1\/(chat\/completions|models(\/[^/]*)?)$/.test(path) && !path.includes("/v1/agents/")) return "chat";
+  const name = /\/v1\/agents\/[^/]+\/([^/]+)/.exec(path)?.[1];
+  return name === "agui" ? "ag-ui" : name === "a2a" || name === "mcp" ? name : undefined;
+}
+
+/** A protocol's code is loaded by its first request. */
+export function createProtocols(host: Host): Protocols {
+  async function answer(protocol: ProtocolName, respond: () => Promise<Response>): Promise<Response> {
+    try {
+      return await respond();
+    } catch (error) {
+      return refusalResponse(protocol, refusalOf(error, host.logger));
+    }
+  }
+
+  function perAgent(protocol: ProtocolName, load: (agent: Agent) => Promise<Handler>): AgentHandler {
+    const handlers = new Map<string, Promise<Handler>>();
+    return (request, name, binding) =>
+      answer(protocol, async () => {
+        const agent = host.agents.find((each) => each.name === name);
+        if (!agent)
+          throw refused({ status: 404, code: "not_found", message: `There is no agent "${clip(name, 80)}".` });
+        if (!handlers.has(name)) handlers.set(name, load(agent));
+        return (await handlers.get(name)!)(request, binding);
+      });
+  }
+
+  const absent = async (): Promise<never> => {
+    throw refused({ status: 501, code: "not_implemented", message: "This protocol is not served yet." });
+  };
+  return {
+    chat: () => answer("chat", absent),
+    agUi: perAgent("ag-ui", absent),
+    a2a: perAgent("a2a", absent),
+    mcp: perAgent("mcp", absent),
+  };
+}
