@@ -1,0 +1,44 @@
+import type { FileScope, FileStore, StoredFile } from "../../core/store.ts";
+import { fileConflict } from "../refusals.ts";
+import { userText } from "./session.ts";
+
+type Area = Map<string, { file: StoredFile; data: Uint8Array }>;
+
+export function createMemoryFiles(now: () => number): { files: FileStore; erase(agent: string, userId: string): void } {
+  const users = new Map<string, Map<string, Area>>();
+  let versions = 0;
+
+  const areaOf = (scope: FileScope) => users.get(userText(scope.agent, scope.userId))?.get(scope.area);
+
+  function makeArea(scope: FileScope): Area {
+    const user = userText(scope.agent, scope.userId);
+    const area: Area = new Map();
+    users.set(user, (users.get(user) ?? new Map()).set(scope.area, area));
+    return area;
+  }
+
+  const files: FileStore = {
+    async get(scope, path, range) {
+      const found = areaOf(scope)?.get(path);
+      if (!found) return undefined;
+      return { ...found.file, data: found.data.slice(range?.offset, range && range.offset + range.length) };
+    },
+    async put(scope, path, data, { ifVersion } = {}) {
+      const area = areaOf(scope);
+      if (ifVersion !== undefined && ifVersion !== (area?.get(path)?.file.version ?? null)) throw fileConflict(path);
+      const file = { path, size: data.length, modifiedAt: now(), version: String(++versions) };
+      (area ?? makeArea(scope)).set(path, { file, data: new Uint8Array(data) });
+      return { ...file };
+    },
+    async list(scope, prefix) {
+      return [...(areaOf(scope)?.values() ?? [])]
+        .filter(({ file }) => file.path.startsWith(prefix))
+        .map(({ file }) => ({ ...file }))
+        .sort((a, b) => (a.path < b.path ? -1 : 1));
+    },
+    async remove(scope, path) {
+      areaOf(scope)?.delete(path);
+    },
+  };
+  return { files, erase: (agent, userId) => void users.delete(userText(agent, userId)) };
+}

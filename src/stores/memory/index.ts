@@ -1,0 +1,180 @@
+import { type Delivery, keyText, type Lease, type SessionKey, type Store } from "../../core/store.ts";
+import { outOfOrder } from "../refusals.ts";
+import { createWatchers } from "../watchers.ts";
+import { createMemoryFiles } from "./files.ts";
+import { createMemorySearch } from "./search.ts";
+import { copySummary, dueAt, listSessions, type MemorySession, recordOf } from "./session.ts";
+
+const NAME = "The memory store";
+
+/** A store that lasts as long as the object. It uses no timer and no randomness, so `now` makes it deterministic. */
+export function createMemoryStore({ now = Date.now }: { now?: () => number } = {}): Store {
+  const sessions = new Map<string, MemorySession>();
+  /** Those that are held or have a wake-up, so that `due` does not read the rest. */
+  const scheduled = new Set<MemorySession>();
+  const watchers = createWatchers();
+  const { files, erase: eraseFiles } = createMemoryFiles(now);
+  const { search, forget } = createMemorySearch(sessions);
+  let serial = 0;
+
+  const find = (key: SessionKey) => sessions.get(keyText(key));
+
+  // Told later, so that no listener runs in the middle of a change.
+  const changed = ({ key }: MemorySession) => queueMicrotask(() => watchers.tell({ type: "changed", key }));
+
+  function held(lease: Lease): MemorySession | undefined {
+    const session = find(lease.key);
+    return session?.lease?.token === lease.token ? session : undefined;
+  }
+
+  function make({ agent, userId, sessionId }: SessionKey): MemorySession {
+    const at = now();
+    const session: MemorySession = {
+      key: { agent, userId, sessionId },
+      incarnation: String(++serial),
+      summary: { title: "", state: "idle", pending: 0 },
+      createdAt: at,
+      updatedAt: at,
+      log: [],
+      inbox: new Map(),
+      consumed: new Set(),
+      arrivals: 0,
+      crashes: 0,
+      indexed: 0,
+    };
+    sessions.set(keyText(session.key), session);
+    return session;
+  }
+
+  function wake(session: MemorySession, inMs: number): void {
+    session.wakeAt = Math.min(session.wakeAt ?? Infinity, now() + inMs);
+    scheduled.add(session);
+  }
+
+  function deliver({ key, items, wakeInMs, ifExists }: Delivery): boolean {
+    const known = find(key);
+    if (known ? items.some(({ id }) => known.inbox.has(id) || known.consumed.has(id)) : ifExists) return false;
+    const session = known ?? make(key);
+    for (const { id, data } of items) if (!session.inbox.has(id)) session.inbox.set(id, data);
+    session.arrivals++;
+    wake(session, wakeInMs);
+    changed(session);
+    return true;
+  }
+
+  function remove(session: MemorySession): void {
+    sessions.delete(keyText(session.key));
+    scheduled.delete(session);
+    forget(session);
+    changed(session);
+  }
+
+  return {
+    deliver: async (delivery) => deliver(delivery),
+    inbox: async (key) => [...(find(key)?.inbox ?? [])].map(([id, data]) => ({ id, data })),
+
+    async acquire(key, leaseMs) {
+      const session = find(key);
+      const at = now();
+      if (!session || (session.lease && session.lease.until > at)) return undefined;
+      if (session.lease) session.crashes++;
+      session.lease = { token: String(++serial), until: at + leaseMs };
+      session.wakeAt = undefined;
+      scheduled.add(session);
+      const { incarnation, arrivals, crashes } = session;
+      return { key, token: session.lease.token, incarnation, head: session.log.length, arrivals, crashes, now: at };
+    },
+
+    async renew(leases, leaseMs) {
+      return leases.map((lease) => {
+        const session = held(lease);
+        if (session) session.lease = { token: lease.token, until: now() + leaseMs };
+        return session?.arrivals;
+      });
+    },
+
+    async commit(lease, { entry, consume, send, summary, checkpoint, progress }) {
+      const session = held(lease);
+      if (!session) return undefined;
+      if (entry && entry.seq !== session.log.length + 1) {
+        if (session.log[entry.seq - 1] === entry.data) return session.arrivals;
+        throw outOfOrder(NAME, entry.seq);
+      }
+      if (entry) {
+        session.log.push(entry.data);
+        session.updatedAt = now();
+      }
+      for (const id of consume ?? []) {
+        session.inbox.delete(id);
+        session.consumed.add(id);
+      }
+      if (summary) session.summary = copySummary(summary);
+      if (checkpoint) session.checkpoint = { ...checkpoint };
+      if (progress) session.crashes = 0;
+      for (const delivery of send ?? []) deliver(delivery);
+      if (entry || consume?.length) changed(session);
+      return session.arrivals;
+    },
+
+    async release(lease, release) {
+      const session = held(lease);
+      if (!session) return;
+      const hasNews = session.arrivals > release.seen;
+      if (release.remove && !hasNews) return remove(session);
+      session.lease = undefined;
+      session.wakeAt = hasNews ? (session.wakeAt ?? now()) : undefined;
+      if (release.wakeInMs !== undefined) wake(session, release.wakeInMs);
+      if (session.wakeAt === undefined) scheduled.delete(session);
+      changed(session);
+    },
+
+    async due(agent, { limit, early }) {
+      const until = early ? Infinity : now();
+      return [...scheduled]
+        .filter((session) => session.key.agent === agent && dueAt(session)! <= until)
+        .sort((a, b) => dueAt(a)! - dueAt(b)!)
+        .slice(0, limit)
+        .map(({ key }) => ({ ...key }));
+    },
+
+    async read(key, { after, limit }) {
+      return (find(key)?.log ?? []).slice(after, after + limit).map((data, at) => ({ seq: after + at + 1, data }));
+    },
+    async checkpoint(key) {
+      const checkpoint = find(key)?.checkpoint;
+      return checkpoint && { ...checkpoint };
+    },
+    async get(key) {
+      const session = find(key);
+      return session && recordOf(session);
+    },
+    list: async (filter) => listSessions(sessions.values(), filter),
+
+    async create(key, log) {
+      const stray = log.entries.find(({ seq }, at) => seq !== at + 1);
+      if (stray) throw outOfOrder(NAME, stray.seq);
+      if (find(key)) return false;
+      const session = make(key);
+      session.log = log.entries.map(({ data }) => data);
+      session.summary = copySummary(log.summary);
+      if (log.wake) wake(session, 0);
+      changed(session);
+      return true;
+    },
+    async delete(key) {
+      const session = find(key);
+      if (session) remove(session);
+    },
+    async erase(agent, userId) {
+      for (const session of sessions.values()) {
+        if (session.key.agent === agent && session.key.userId === userId) remove(session);
+      }
+      eraseFiles(agent, userId);
+    },
+
+    files,
+    search,
+    watch: watchers.add,
+    close: async () => {},
+  };
+}

@@ -1,0 +1,58 @@
+import type { SessionFilter, SessionKey, SessionRecord, StoredEntry, Summary } from "../../core/store.ts";
+
+export interface MemorySession {
+  key: SessionKey;
+  incarnation: string;
+  summary: Summary;
+  createdAt: number;
+  updatedAt: number;
+  /** Entry `seq` is at `seq - 1`. */
+  log: string[];
+  checkpoint?: StoredEntry;
+  /** Unconsumed items by id, in order of arrival. */
+  inbox: Map<string, string>;
+  consumed: Set<string>;
+  arrivals: number;
+  crashes: number;
+  wakeAt?: number;
+  lease?: { token: string; until: number };
+  indexed: number;
+}
+
+export const dueAt = (session: MemorySession): number | undefined => session.lease?.until ?? session.wakeAt;
+
+export const userText = (agent: string, userId: string): string => JSON.stringify([agent, userId]);
+
+export function copySummary({ title, state, pending, parent }: Summary): Summary {
+  return parent === undefined ? { title, state, pending } : { title, state, pending, parent };
+}
+
+export function recordOf({ key, summary, log, createdAt, updatedAt }: MemorySession): SessionRecord {
+  return { key: { ...key }, ...summary, head: log.length, createdAt, updatedAt };
+}
+
+const falling = (a: string, b: string) => (a === b ? 0 : a < b ? 1 : -1);
+
+function isPast({ updatedAt, key }: MemorySession, before: NonNullable<SessionFilter["before"]>): boolean {
+  if (updatedAt !== before.updatedAt) return updatedAt < before.updatedAt;
+  return (falling(key.sessionId, before.sessionId ?? "") || falling(key.userId, before.userId ?? "")) > 0;
+}
+
+export function listSessions(sessions: Iterable<MemorySession>, filter: SessionFilter): SessionRecord[] {
+  const { agent, userId, parent, waiting, before, limit } = filter;
+  return [...sessions]
+    .filter(
+      (session) =>
+        session.key.agent === agent &&
+        (userId === undefined || session.key.userId === userId) &&
+        (parent === undefined || (session.summary.parent ?? null) === parent) &&
+        (!waiting || session.summary.pending > 0) &&
+        (!before || isPast(session, before)),
+    )
+    .sort(
+      (a, b) =>
+        b.updatedAt - a.updatedAt || falling(a.key.sessionId, b.key.sessionId) || falling(a.key.userId, b.key.userId),
+    )
+    .slice(0, limit)
+    .map(recordOf);
+}

@@ -1,0 +1,54 @@
+import { createRequire } from "node:module";
+import type Libsql from "libsql";
+
+/** A number is bound as a float, and text is cut at a NUL. */
+export type Value = string | number | null | Uint8Array;
+
+/** Synchronous. Statements are prepared once, and rows are arrays. It never waits for a lock. */
+export interface Connection {
+  exec(sql: string): void;
+  run(sql: string, ...values: Value[]): { changes: number; lastInsertRowid: number };
+  get<Row extends unknown[]>(sql: string, ...values: Value[]): Row | undefined;
+  all<Row extends unknown[]>(sql: string, ...values: Value[]): Row[];
+  /** Undoes the open transaction, if SQLite has not done so already. */
+  rollback(): void;
+  close(): void;
+}
+
+export function connect(location: string): Connection {
+  // `require` loads this CommonJS package faster than `import` does.
+  const Database: typeof Libsql = createRequire(import.meta.url)("libsql");
+  const db = new Database(location, { timeout: 0 });
+  // One cache for each way to run: libsql's `get` ignores its values on a statement that `all` or `run` last used.
+  const [forRun, forGet, forAll] = [new Map(), new Map(), new Map()];
+
+  function use<T>(cache: Map<string, Libsql.Statement>, sql: string, values: Value[], how: "run" | "get" | "all"): T {
+    let statement = cache.get(sql);
+    if (!statement) {
+      statement = how === "run" ? db.prepare(sql) : db.prepare(sql).raw();
+      cache.set(sql, statement);
+    }
+    try {
+      return statement[how](values) as T;
+    } catch (error) {
+      // This resets it without running it. Left as it is, it would keep its old values and its read lock.
+      statement.iterate(values);
+      throw error;
+    }
+  }
+
+  return {
+    exec: (sql) => void db.exec(sql),
+    run: (sql, ...values) => use(forRun, sql, values, "run"),
+    get: (sql, ...values) => use(forGet, sql, values, "get"),
+    all: (sql, ...values) => use(forAll, sql, values, "all"),
+    rollback() {
+      if (db.inTransaction) db.exec("ROLLBACK");
+    },
+    close() {
+      // The file stays open until its statements have been collected.
+      for (const cache of [forRun, forGet, forAll]) cache.clear();
+      db.close();
+    },
+  };
+}

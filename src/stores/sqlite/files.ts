@@ -1,0 +1,64 @@
+import type { FileStore, StoredFile } from "../../core/store.ts";
+import { AFTER_ALL, decode, encode, scopeRow } from "../columns.ts";
+import { fileConflict } from "../refusals.ts";
+import type { Access } from "./writer.ts";
+
+const IN_SCOPE = "agent = ? AND user_id = ? AND area = ?";
+const AT_PATH = `${IN_SCOPE} AND path = ?`;
+const COLUMNS = "path, length(data), modified_at, version";
+type FileRow = [path: string, size: number, modifiedAt: number, version: number];
+
+function fileOf([path, size, modifiedAt, version]: [...FileRow, ...unknown[]]): StoredFile {
+  return { path: decode(path), size, modifiedAt, version: String(version) };
+}
+
+export function sqliteFiles({ db, read, write }: Access): FileStore {
+  return {
+    get: (scope, path, range) =>
+      read(() => {
+        const row = db.get<[...FileRow, Uint8Array | null]>(
+          `SELECT ${COLUMNS}, substr(data, min(?, length(data)) + 1, min(?, length(data))) FROM files WHERE ${AT_PATH}`,
+          range?.offset ?? 0,
+          range?.length ?? Number.MAX_SAFE_INTEGER,
+          ...scopeRow(scope),
+          encode(path),
+        );
+        return row && { ...fileOf(row), data: row[4] ?? new Uint8Array() };
+      }),
+
+    async put(scope, path, data, { ifVersion } = {}) {
+      const place = [...scopeRow(scope), encode(path)];
+      const file = await write(
+        ({ now }) => {
+          const current = db.get<[string]>(`SELECT CAST(version AS TEXT) FROM files WHERE ${AT_PATH}`, ...place);
+          if (ifVersion !== undefined && ifVersion !== (current?.[0] ?? null)) return undefined;
+          const { lastInsertRowid } = db.run(
+            "INSERT OR REPLACE INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            ...place,
+            now,
+            data,
+          );
+          return { path, size: data.length, modifiedAt: now, version: String(lastInsertRowid) };
+        },
+        { sync: true },
+      );
+      if (!file) throw fileConflict(path);
+      return file;
+    },
+
+    list: (scope, prefix) =>
+      read(() =>
+        db
+          .all<FileRow>(
+            `SELECT ${COLUMNS} FROM files WHERE ${IN_SCOPE} AND path >= ? AND path < ? ORDER BY path`,
+            ...scopeRow(scope),
+            encode(prefix),
+            encode(prefix) + AFTER_ALL,
+          )
+          .map(fileOf),
+      ),
+
+    remove: (scope, path) =>
+      write(() => void db.run(`DELETE FROM files WHERE ${AT_PATH}`, ...scopeRow(scope), encode(path)), { sync: true }),
+  };
+}

@@ -1,0 +1,68 @@
+import { resolve } from "node:path";
+import type { Logger } from "../../core/logger.ts";
+import type { Store } from "../../core/store.ts";
+import { closedStore } from "../refusals.ts";
+import { createWatchers } from "../watchers.ts";
+import { createChangeFeed } from "./changes.ts";
+import { patiently } from "./failures.ts";
+import { sqliteFiles } from "./files.ts";
+import { sqliteLeases } from "./leases.ts";
+import { openDatabase } from "./schema.ts";
+import { sqliteSearch } from "./search.ts";
+import { sqliteSessions } from "./sessions.ts";
+import { type Access, createWriter } from "./writer.ts";
+
+export interface SqliteOptions {
+  logger?: Logger;
+  /** How long an operation waits for another process's lock. */
+  lockWaitMs?: number;
+}
+
+/** A store in one file, which any number of processes on one machine may share. */
+export async function openSqliteStore(
+  location: string,
+  { logger, lockWaitMs = 5000 }: SqliteOptions = {},
+): Promise<Store> {
+  const path = resolve(location);
+  const name = `The store ${path}`;
+  const db = await openDatabase(path, name, lockWaitMs);
+  const watchers = createWatchers(logger);
+  const feed = createChangeFeed(db, watchers);
+  const writer = createWriter({ db, name, lockWaitMs, feed, watchers });
+  let closing: Promise<void> | undefined;
+
+  const access: Access = {
+    db,
+    read: (work) =>
+      patiently(name, lockWaitMs, () => {
+        if (closing) throw closedStore(name);
+        return work();
+      }),
+    write: (work, options) => (closing ? Promise.reject(closedStore(name)) : writer.write(work, options)),
+  };
+
+  async function close(): Promise<void> {
+    feed.stop();
+    await writer.drained();
+    try {
+      db.get("PRAGMA wal_checkpoint(TRUNCATE)");
+    } catch (err) {
+      // Nothing is lost: the WAL is read at the next start.
+      logger?.debug({ err }, `${name} kept its WAL`);
+    }
+    db.close();
+  }
+
+  return {
+    ...sqliteSessions(access, name, feed),
+    ...sqliteLeases(access, name),
+    files: sqliteFiles(access),
+    search: sqliteSearch(access),
+    watch(listener) {
+      const stop = watchers.add(listener);
+      if (!closing) feed.follow();
+      return stop;
+    },
+    close: () => (closing ??= close()),
+  };
+}

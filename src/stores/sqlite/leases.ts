@@ -1,0 +1,105 @@
+import type { Commit, Lease, Store } from "../../core/store.ts";
+import { encode, type KeyRow, keyOf, keyRow } from "../columns.ts";
+import { outOfOrder } from "../refusals.ts";
+import { BY_KEY, consume, deliver, insertEntry, removeSession, setSummary } from "./rows.ts";
+import type { Access, Transaction } from "./writer.ts";
+
+// A session's row id is never used again, so it is the incarnation; with the count of its leases it is the token.
+const HELD = "id = ?1 AND leases = ?2 AND lease_until IS NOT NULL";
+const fence = (lease: Lease) => lease.token.split(".").map(Number) as [session: number, count: number];
+
+export function sqliteLeases(
+  { db, read, write }: Access,
+  name: string,
+): Pick<Store, "acquire" | "renew" | "commit" | "release" | "due"> {
+  const heldArrivals = (lease: Lease) =>
+    db.get<[number]>(`SELECT arrivals FROM sessions WHERE ${HELD}`, ...fence(lease))?.[0];
+
+  function commit(tx: Transaction, lease: Lease, change: Commit): number | undefined {
+    const { entry, summary, checkpoint, send } = change;
+    const [session, count] = fence(lease);
+    const row = db.get<[number, number, number]>(
+      `SELECT arrivals, head, crashes FROM sessions WHERE ${HELD}`,
+      session,
+      count,
+    );
+    if (!row) return undefined;
+    const [arrivals, head, crashes] = row;
+    if (entry && entry.seq !== head + 1) {
+      if (db.get("SELECT 1 FROM entries WHERE id = ? << 32 | ? AND data = ?", session, entry.seq, entry.data))
+        return arrivals;
+      throw outOfOrder(name, entry.seq);
+    }
+    if (entry) {
+      insertEntry(db, session, entry.seq, entry.data);
+      db.run("UPDATE sessions SET head = ?, updated_at = ? WHERE id = ?", entry.seq, tx.now, session);
+    }
+    for (const id of change.consume ?? []) consume(db, session, id);
+    if (summary) setSummary(db, session, summary);
+    if (checkpoint)
+      db.run("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?)", session, checkpoint.seq, checkpoint.data);
+    if (change.progress && crashes) db.run("UPDATE sessions SET crashes = 0 WHERE id = ?", session);
+    if (entry || change.consume?.length) tx.changed(lease.key);
+    if (!send?.length) return arrivals;
+    for (const delivery of send) deliver(db, tx, delivery);
+    return heldArrivals(lease);
+  }
+
+  return {
+    acquire: (key, leaseMs) =>
+      write(({ now }) => {
+        const row = db.get<[number, number, number, number, number]>(
+          `UPDATE sessions
+           SET leases = leases + 1, crashes = crashes + (lease_until IS NOT NULL), lease_until = ?, wake_at = NULL
+           WHERE ${BY_KEY} AND (lease_until IS NULL OR lease_until <= ?)
+           RETURNING id, leases, head, arrivals, crashes`,
+          now + leaseMs,
+          ...keyRow(key),
+          now,
+        );
+        if (!row) return undefined;
+        const [session, count, head, arrivals, crashes] = row;
+        return { key, token: `${session}.${count}`, incarnation: String(session), head, arrivals, crashes, now };
+      }),
+
+    renew: (leases, leaseMs) =>
+      write(({ now }) => {
+        const sql = `UPDATE sessions SET lease_until = ?3 WHERE ${HELD} RETURNING arrivals`;
+        return leases.map((lease) => db.get<[number]>(sql, ...fence(lease), now + leaseMs)?.[0]);
+      }),
+
+    commit: (lease, change) => write((tx) => commit(tx, lease, change), change),
+
+    release: (lease, { seen, wakeInMs, remove }) =>
+      write((tx) => {
+        const row = db.get<[number, number | null]>(
+          `SELECT arrivals, wake_at FROM sessions WHERE ${HELD}`,
+          ...fence(lease),
+        );
+        if (!row) return;
+        const [arrivals, standing] = row;
+        const [session] = fence(lease);
+        tx.changed(lease.key);
+        if (remove && arrivals <= seen) return removeSession(db, session);
+        const wakeAt = Math.min(arrivals > seen ? (standing ?? tx.now) : Infinity, tx.now + (wakeInMs ?? Infinity));
+        db.run(
+          "UPDATE sessions SET lease_until = NULL, wake_at = ? WHERE id = ?",
+          wakeAt < Infinity ? wakeAt : null,
+          session,
+        );
+      }),
+
+    due: (agent, { limit, early }) =>
+      read(() =>
+        db
+          .all<KeyRow>(
+            `SELECT agent, user_id, session_id FROM sessions INDEXED BY sessions_due
+             WHERE agent = ? AND coalesce(lease_until, wake_at) <= ? ORDER BY coalesce(lease_until, wake_at) LIMIT ?`,
+            encode(agent),
+            early ? Number.MAX_VALUE : Date.now(),
+            limit,
+          )
+          .map(keyOf),
+      ),
+  };
+}
