@@ -1,0 +1,76 @@
+import { type AiSdkModel, type Model, ModelError } from "../../core/model.ts";
+import { clip } from "../../core/text.ts";
+import { errorOf, redact } from "../failure.ts";
+import type { Loose } from "../http/wire.ts";
+import { promptOf } from "./prompt.ts";
+import { partReader } from "./reader.ts";
+
+const LOST_CONNECTION = /terminated|fetch failed|socket|network|ECONN|EPIPE|ETIMEDOUT|finish reason/i;
+
+/** Calls a Vercel AI SDK language model directly, so that the SDK's own loop and retries stay out of it. */
+export function bridge(model: AiSdkModel): Model["generate"] {
+  const origin = `ai-sdk:${model.provider}`;
+  return async (request, call) => {
+    const tools = request.tools.map(({ name, description, parameters }) => ({
+      type: "function",
+      name,
+      description,
+      inputSchema: parameters,
+    }));
+    const reader = partReader(call, origin);
+    let parts: ReadableStreamDefaultReader | undefined;
+    const cancel = () => void parts?.cancel().catch(() => {});
+    call.signal.addEventListener("abort", cancel);
+    try {
+      const { stream } = await model.doStream({
+        prompt: promptOf(request, model.specificationVersion, origin),
+        ...(tools.length && { tools, toolChoice: { type: request.toolChoice ?? "auto" } }),
+        abortSignal: call.signal,
+      });
+      parts = stream.getReader();
+      call.signal.throwIfAborted();
+      for (let next = await parts.read(); !next.done; next = await parts.read()) {
+        call.alive();
+        reader.read(next.value);
+      }
+      return reader.finish();
+    } catch (thrown) {
+      cancel();
+      call.signal.throwIfAborted();
+      const error = classify(thrown);
+      throw new ModelError(error.kind, clip(redact(error.message, await secretsOf(model)), 600), error);
+    } finally {
+      call.signal.removeEventListener("abort", cancel);
+    }
+  };
+}
+
+function classify(error: Loose): ModelError {
+  if (error instanceof ModelError) return error;
+  // A provider's own error object, from inside the stream.
+  if (!(error instanceof Error)) return errorOf({ body: error });
+  const {
+    statusCode: status,
+    responseHeaders: headers,
+    responseBody,
+    isRetryable,
+    cause,
+    name,
+    message,
+  }: Loose = error;
+  if (status >= 300) return errorOf({ status, headers, body: responseBody || message });
+  const passing = isRetryable || LOST_CONNECTION.test(`${message} ${cause?.message}`) || name === "AI_JSONParseError";
+  return new ModelError(passing ? "transient" : "fatal", message);
+}
+
+/** The specification does not show a model's key, but the SDK's own providers all keep their headers here. */
+async function secretsOf(model: Loose): Promise<string[]> {
+  try {
+    const { headers } = model.config;
+    return Object.entries<string>(await (typeof headers === "function" ? headers() : headers))
+      .filter(([name]) => /auth|key|token|secret/i.test(name))
+      .map(([, value]) => String(value).replace(/^\w+ +/, ""));
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,93 @@
+import type { Json } from "../../core/json.ts";
+import { type AssistantMessage, type Content, type Message, type Part, textOf } from "../../core/message.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { GO_ON, hasImage, markedResult, spoken, wireId } from "../history.ts";
+import type { Codec } from "../http/wire.ts";
+
+export type ChatReplay = {
+  /** The field that the message's `thinking` came in. */
+  field?: "reasoning_content" | "reasoning";
+  /** OpenRouter's `reasoning_details`. */
+  details?: Json[];
+  /** Gemini's `extra_content`, which holds its thought signature: the message's, and each call's. */
+  extra?: Json;
+  callExtras?: Json[];
+};
+
+const BRIDGE = { role: "assistant", content: "Noted." };
+
+export function chatCodec({ origin, quirks }: Endpoint): Codec {
+  const idOf = (id: string) => wireId(id, quirks.shortCallIds);
+
+  function assistant(message: AssistantMessage): object {
+    const own = message.replay?.provider === origin && quirks.reasoning !== "refused";
+    const replay = (own ? message.replay!.data : {}) as ChatReplay;
+    const calls = message.toolCalls?.length ? message.toolCalls : undefined;
+    const standIn = quirks.foreignSignature && { google: { thought_signature: quirks.foreignSignature } };
+    return {
+      role: "assistant",
+      content: spoken(message),
+      reasoning_content: calls && quirks.reasoning === "required" ? "" : undefined,
+      ...(replay.field && { [replay.field]: message.thinking ?? "" }),
+      reasoning_details: replay.details,
+      extra_content: replay.extra,
+      tool_calls: calls?.map(({ id, name, args }, index) => ({
+        id: idOf(id),
+        type: "function",
+        function: { name, arguments: JSON.stringify(args) },
+        extra_content: replay.callExtras?.[index] ?? (index === 0 ? standIn : undefined),
+      })),
+    };
+  }
+
+  function encode(message: Message): object {
+    if (message.role === "assistant") return assistant(message);
+    if (message.role === "user") return user(spoken(message));
+    const note = hasImage(message.content) ? "\n(The images of this result follow in a user message.)" : "";
+    const content = note ? (textOf(markedResult(message)) + note).trim() : textOf(markedResult(message));
+    return { role: "tool", tool_call_id: idOf(message.toolCallId), content };
+  }
+
+  /** What must come between the tool results that end before `index` and the message there, if there is one. */
+  function afterResults(messages: Message[], index: number): object[] {
+    const next = messages[index]?.role;
+    if (next === "tool" || messages[index - 1]?.role !== "tool") return [];
+    const images = imagesBefore(messages, index);
+    const between = images.length ? [user(images)] : [];
+    return quirks.strictOrder && (images.length || next === "user") ? [BRIDGE, ...between] : between;
+  }
+
+  const listed = (entries: object[]) => entries.map((entry) => JSON.stringify(entry)).join(",");
+
+  return {
+    dialect: `chat ${origin} ${quirks.shortCallIds} ${quirks.strictOrder}`,
+    open: (system) => `"messages":[${system ? `${JSON.stringify({ role: "system", content: system })},` : ""}`,
+    message: (messages, index) =>
+      (index ? "," : "") + listed([...afterResults(messages, index), encode(messages[index]!)]),
+    close(messages) {
+      const needsUser = !messages.length || (quirks.strictOrder && messages.at(-1)!.role === "assistant");
+      const last = needsUser ? [user(GO_ON)] : afterResults(messages, messages.length);
+      return `${last.length && messages.length ? "," : ""}${listed(last)}]`;
+    },
+  };
+}
+
+/** Text goes as a string, which servers without vision insist on. */
+function user(content: Content): object {
+  if (!hasImage(content)) return { role: "user", content: textOf(content) };
+  const parts = content.map((part) =>
+    part.type === "text" ? { type: "text", text: part.text } : { type: "image_url", image_url: { url: part.url } },
+  );
+  return { role: "user", content: parts };
+}
+
+/** A tool message holds only text, and nothing may part it from its neighbours, so their images follow them all. */
+function imagesBefore(messages: Message[], index: number): Part[] {
+  const parts: Part[] = [];
+  for (let at = index - 1, result = messages[at]; result?.role === "tool"; result = messages[--at]) {
+    if (!hasImage(result.content)) continue;
+    const images = result.content.filter((part) => part.type === "image");
+    parts.unshift({ type: "text", text: `From the result of ${result.name}:` }, ...images);
+  }
+  return parts;
+}

@@ -1,0 +1,147 @@
+import { type FinishReason, type ModelCall, ModelError, type ModelReply } from "../../core/model.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { endedEarly, errorOf } from "../failure.ts";
+import { count, type Loose, type Reader } from "../http/wire.ts";
+import type { ChatReplay } from "./codec.ts";
+import { thinkTags } from "./think-tags.ts";
+import { toolCallPieces } from "./tool-calls.ts";
+
+export function chatReader(call: ModelCall, { origin, quirks }: Endpoint): Reader {
+  let text = "";
+  let thinking = "";
+  let refused = false;
+  let reason: string | undefined;
+  let ownUsage: Loose;
+  let otherUsage: Loose;
+  const replay: ChatReplay = {};
+  const pieces = toolCallPieces(call);
+
+  function addThinking(piece: string): void {
+    thinking += piece;
+    call.emit({ type: "thinking", text: piece });
+  }
+
+  const content = thinkTags(addThinking, (piece) => {
+    text += piece;
+    call.emit({ type: "text", text: piece });
+  });
+
+  function addReasoning(delta: Loose): void {
+    const field = delta.reasoning_content ? "reasoning_content" : "reasoning";
+    const plain = typeof delta[field] === "string" ? delta[field] : "";
+    if (plain) {
+      replay.field ??= field;
+      addThinking(plain);
+    }
+    for (const detail of Array.isArray(delta.reasoning_details) ? delta.reasoning_details : []) {
+      replay.details ??= [];
+      addDetail(replay.details, detail);
+      if (!plain && (detail.text || detail.summary)) addThinking(detail.text || detail.summary);
+    }
+  }
+
+  function addParts(parts: Loose[]): void {
+    for (const part of parts) {
+      const piece = textIn(part?.type === "thinking" ? part.thinking : part);
+      if (piece) (part.type === "thinking" ? addThinking : content.push)(piece);
+    }
+  }
+
+  function addDelta(delta: Loose): void {
+    if (delta.reasoning_content || delta.reasoning || delta.reasoning_details) addReasoning(delta);
+    if (typeof delta.content === "string") {
+      if (delta.content) content.push(delta.content);
+    } else if (Array.isArray(delta.content)) addParts(delta.content);
+    if (delta.refusal) {
+      refused = true;
+      content.push(String(delta.refusal));
+    }
+    if (delta.extra_content) replay.extra = delta.extra_content;
+    if (Array.isArray(delta.tool_calls)) for (const piece of delta.tool_calls) if (piece) pieces.add(piece);
+  }
+
+  function event(chunk: Loose): boolean {
+    const choice = chunk.choices?.[0];
+    if (chunk.error || chunk.object === "error") throw errorOf({ body: chunk }, quirks);
+    if (choice?.error) throw errorOf({ body: choice }, quirks);
+    ownUsage = chunk.usage ?? ownUsage;
+    otherUsage = choice?.usage ?? chunk.x_groq?.usage ?? otherUsage;
+    const delta = choice?.delta ?? choice?.message;
+    if (delta) addDelta(delta);
+    if (choice?.finish_reason && choice.finish_reason !== "null") reason = String(choice.finish_reason);
+    return false;
+  }
+
+  function whole(document: Loose): void {
+    const message = document.choices?.[0]?.message;
+    if (!message) throw errorOf({ body: document }, quirks);
+    message.tool_calls = message.tool_calls?.map((piece: Loose, index: number) => ({ ...piece, index }));
+    event(document);
+    reason ??= "stop";
+  }
+
+  function finish(): ModelReply {
+    if (reason === undefined) throw endedEarly();
+    content.end();
+    const { calls } = pieces;
+    const finishReason = finishOf(reason, calls.length > 0, refused);
+    if (calls.some(({ extra }) => extra)) replay.callExtras = calls.map(({ extra }) => extra ?? null);
+    // The details hold the text as well.
+    if (replay.details && replay.field === "reasoning") delete replay.field;
+    const epochBound = replay.details?.some((detail: Loose) => detail.signature) || undefined;
+    const kept = quirks.reasoning !== "refused" && Object.keys(replay).length > 0;
+    return {
+      text,
+      thinking: thinking || undefined,
+      toolCalls: calls.map(({ name, arguments: json }) => ({ name, arguments: json })),
+      finishReason,
+      usage: usageOf(ownUsage ?? otherUsage),
+      replay: kept ? { provider: origin, data: replay, ...(epochBound && { epochBound }) } : undefined,
+    };
+  }
+
+  return { event, whole, finish };
+}
+
+function textIn(value: Loose): string {
+  if (Array.isArray(value)) return value.map(textIn).join("");
+  return typeof value === "string" ? value : typeof value?.text === "string" ? value.text : "";
+}
+
+/** A block of reasoning streams as many details, with its signature in the last; it must go back as one. */
+function addDetail(details: Loose[], detail: Loose): void {
+  const last = details.at(-1);
+  const field = detail.type === "reasoning.text" ? "text" : detail.type === "reasoning.summary" ? "summary" : undefined;
+  if (!field || last?.type !== detail.type || last.index !== detail.index || last.signature) details.push(detail);
+  else {
+    const joined = (last[field] ?? "") + (detail[field] ?? "");
+    for (const [key, value] of Object.entries(detail)) last[key] ||= value;
+    last[field] = joined;
+  }
+}
+
+function finishOf(reason: string, hasCalls: boolean, refused: boolean): FinishReason {
+  if (/error|insufficient_system_resource|^abort/i.test(reason)) {
+    throw new ModelError("transient", `The provider broke off its reply (${reason}).`);
+  }
+  if (reason === "model_context_window_exceeded") throw new ModelError("overflow", "The context window is full.");
+  if (/length|max_tokens/i.test(reason)) return "length";
+  if (refused || /content_filter|sensitive|safety|refusal/i.test(reason)) return "refusal";
+  return hasCalls ? "tool_calls" : "stop";
+}
+
+function usageOf(usage: Loose): ModelReply["usage"] {
+  if (!usage) return undefined;
+  const input = usage.prompt_tokens_details;
+  const inputTokens = count(usage.prompt_tokens);
+  const written = count(usage.completion_tokens);
+  // xAI and Gemini count reasoning in the total, but not in the completion.
+  const outputTokens = Math.max(written, inputTokens ? count(usage.total_tokens) - inputTokens : 0);
+  return {
+    inputTokens,
+    outputTokens,
+    cachedTokens: count(input?.cached_tokens || usage.prompt_cache_hit_tokens || usage.cached_tokens),
+    reasoningTokens: count(usage.completion_tokens_details?.reasoning_tokens) || outputTokens - written,
+    cacheWriteTokens: count(input?.cache_write_tokens || input?.cache_creation_input_tokens),
+  };
+}

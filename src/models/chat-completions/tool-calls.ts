@@ -1,0 +1,73 @@
+import type { Json } from "../../core/json.ts";
+import type { ModelCall } from "../../core/model.ts";
+import type { Loose } from "../http/wire.ts";
+
+interface OpenCall {
+  id: string;
+  name: string;
+  arguments: string;
+  extra?: Json;
+  place: number;
+  announced: boolean;
+}
+
+/** Puts tool calls together from their pieces. Servers disagree on `index`, and on repeating `id` and `name`. */
+export function toolCallPieces(model: ModelCall) {
+  const calls: OpenCall[] = [];
+  const atIndex = new Map<unknown, OpenCall>();
+
+  /** The call that a piece continues, if it does not open one. */
+  function continued(index: unknown, id: string, name: string, json: string): OpenCall | undefined {
+    const latest = atIndex.get(index);
+    const sameId = id ? (latest?.id === id ? latest : calls.findLast((call) => call.id === id)) : undefined;
+    if (!latest) {
+      const before = sameId ?? (id ? undefined : calls.at(-1));
+      return before && !name && !isWhole(before.arguments) ? before : undefined;
+    }
+    if (sameId) return sameId;
+    // A new id opens a call, but some servers make one up for each nameless piece of the arguments.
+    if (id && latest.id) return name || isWhole(latest.arguments) ? undefined : latest;
+    const startsAnew = name && (name !== latest.name || json.trimStart().startsWith("{"));
+    return startsAnew && isWhole(latest.arguments) ? undefined : latest;
+  }
+
+  function announce(call: OpenCall, text: string): void {
+    model.emit({ type: "tool_call", index: call.place, name: call.name, text: call.announced ? text : call.arguments });
+    call.announced = true;
+  }
+
+  function add(piece: Loose): void {
+    const id = String(piece.id ?? "");
+    const name = String(piece.function?.name ?? "");
+    const given = piece.function?.arguments ?? "";
+    const json = typeof given === "string" ? given : JSON.stringify(given);
+    const index = piece.index ?? undefined;
+    let call = continued(index, id, name, json);
+    if (!call) {
+      if (!id && !name && !json) return;
+      for (const earlier of calls) if (earlier.name && !earlier.announced) announce(earlier, "");
+      call = { id, name: "", arguments: "", place: calls.length, announced: false };
+      calls.push(call);
+    }
+    atIndex.set(index, call);
+    call.id ||= id;
+    if (piece.extra_content) call.extra = piece.extra_content;
+    // A name may come in pieces too, so a call is announced only when its arguments begin.
+    if (!call.announced) call.name = name.startsWith(call.name) ? name : call.name + name;
+    if (json && json === call.arguments && isWhole(json)) return;
+    call.arguments += json;
+    if (call.name && call.arguments && (json || !call.announced)) announce(call, json);
+  }
+
+  return { add, calls };
+}
+
+function isWhole(json: string): boolean {
+  if (!json.trimEnd().endsWith("}")) return false;
+  try {
+    JSON.parse(json);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,26 @@
+import type { Model } from "../../core/model.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { httpModel } from "../http/client.ts";
+import { bearer, toolsOnce } from "../http/wire.ts";
+import { chatCodec } from "./codec.ts";
+import { chatReader } from "./reader.ts";
+
+const tools = toolsOnce((specs) =>
+  specs.map(({ name, description, parameters }) => ({ type: "function", function: { name, description, parameters } })),
+);
+
+export function connect(endpoint: Endpoint): Promise<Model["generate"]> {
+  const { settings, quirks } = endpoint;
+  return httpModel(endpoint, {
+    path: "/chat/completions",
+    headers: bearer(endpoint),
+    fields: {
+      stream_options: quirks.noStreamOptions ? undefined : { include_usage: true },
+      [quirks.maxCompletionTokens ? "max_completion_tokens" : "max_tokens"]: settings.maxOutputTokens,
+    },
+    tools,
+    noTool: "none",
+    codec: chatCodec(endpoint),
+    reader: chatReader,
+  });
+}

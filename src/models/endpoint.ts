@@ -1,0 +1,71 @@
+import type { ModelSettings } from "../core/model.ts";
+import { MODEL_QUIRKS, PROVIDERS, type Provider, type Quirks, type WireName } from "./providers.ts";
+
+export type Env = Record<string, string | undefined>;
+
+/** A model's settings with everything filled in that the provider table and the environment know. */
+export interface Endpoint {
+  id: string;
+  settings: ModelSettings;
+  wire: WireName;
+  baseURL: URL;
+  apiKey: string | undefined;
+  keyVariable: string | undefined;
+  contextWindow: number | undefined;
+  quirks: Quirks;
+  /** Whose reasoning this is. Only an endpoint of the same origin is sent it again. */
+  origin: string;
+  env: Env;
+}
+
+export function isKnownProvider(name: string): boolean {
+  return name === "fake" || Object.hasOwn(PROVIDERS, name);
+}
+
+/** Splits `"provider:model"`, as a string or as the `model` of settings that say nothing else of where it is. */
+export function settingsOf(spec: string | ModelSettings): ModelSettings {
+  const settings = typeof spec === "string" ? { model: spec } : spec;
+  const colon = settings.model.indexOf(":");
+  if (settings.provider !== undefined || settings.baseURL !== undefined || colon < 0) return settings;
+  return { ...settings, provider: settings.model.slice(0, colon), model: settings.model.slice(colon + 1) };
+}
+
+export function keyIn(env: Env, provider: Provider): { variable: string; key: string } | undefined {
+  const variable = provider.keyVariables.find((name) => env[name]?.trim());
+  return variable === undefined ? undefined : { variable, key: env[variable]!.trim() };
+}
+
+/** `settings` have been checked. */
+export function endpointOf(settings: ModelSettings, env: Env): Endpoint {
+  const named = settings.provider === undefined ? undefined : PROVIDERS[settings.provider];
+  const baseURL = new URL(settings.baseURL ?? (settings.provider === "ollama" ? ollamaURL(env) : named!.baseURL));
+  const name = settings.provider ?? Object.keys(PROVIDERS).find((each) => PROVIDERS[each]!.host.test(baseURL.host));
+  const provider = name === undefined ? undefined : PROVIDERS[name];
+  const wire = named?.wire ?? "chat-completions";
+  // A key from the environment goes only where the user named its provider, or to that provider's own host.
+  const owner = named ?? (baseURL.protocol === "https:" ? provider : undefined);
+  const found = owner && keyIn(env, owner);
+  const address = baseURL.origin + baseURL.pathname.replace(/\/+$/, "");
+  // Other makers serve the signed formats too, and their signatures are no good to each other.
+  const sameMaker = wire === "chat-completions" || provider?.host.test(baseURL.host);
+  return {
+    id: settings.provider ? `${settings.provider}:${settings.model}` : settings.model,
+    settings,
+    wire,
+    baseURL,
+    apiKey: settings.apiKey?.trim() || found?.key,
+    keyVariable: settings.apiKey?.trim() ? undefined : (found?.variable ?? owner?.keyVariables[0]),
+    contextWindow: settings.contextWindow ?? provider?.contextWindow,
+    quirks: { ...MODEL_QUIRKS.find(([pattern]) => pattern.test(settings.model))?.[1], ...provider },
+    origin: name !== undefined && sameMaker ? name : address,
+    env,
+  };
+}
+
+/** OLLAMA_HOST is a host, `host:port` or a URL. */
+function ollamaURL(env: Env): string {
+  const host = env.OLLAMA_HOST?.trim().replace(/\/+(v1\/*)?$/, "");
+  const withPort = /:\d+$/.test(host ?? "") ? host : `${host}:11434`;
+  const url = `${host?.includes("://") ? host : `http://${withPort}`}/v1`.replace("//0.0.0.0", "//127.0.0.1");
+  return host && URL.canParse(url) ? url : PROVIDERS.ollama!.baseURL;
+}

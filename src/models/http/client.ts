@@ -1,0 +1,137 @@
+import { unescape as decodeLeniently } from "node:querystring";
+import { type Model, type ModelCall, ModelError, type ModelReply, type ModelRequest } from "../../core/model.ts";
+import { clip } from "../../core/text.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { errorOf, redact } from "../failure.ts";
+import { requestTokens } from "../request-tokens.ts";
+import { historyBytes } from "./history-bytes.ts";
+import { poster } from "./post.ts";
+import { proxyFor } from "./proxy.ts";
+import { readError, readReply } from "./response.ts";
+import type { Wire } from "./wire.ts";
+
+/** Fields that a request can do without, when a server that the table does not know turns them down. */
+const DISPENSABLE = ["temperature", "stream_options", "include"];
+const UNSUPPORTED =
+  /unsupported|not (be )?(support|permit|allow)|unknown|unrecognized|deprecated|only .{1,20} allowed/i;
+
+/** Speaks `wire` to `endpoint`. */
+export async function httpModel(endpoint: Endpoint, wire: Wire): Promise<Model["generate"]> {
+  const { settings, quirks } = endpoint;
+  const url = new URL(endpoint.baseURL);
+  const base = url.pathname.replace(/\/+$/, "");
+  url.pathname = base.endsWith(wire.path) ? base : base + wire.path;
+  const proxy = proxyFor(url, endpoint.env);
+  const post = await poster(url, headersOf(endpoint, wire), proxy);
+
+  const { tool_choice: toolChoice, ...extra } = settings.extraBody ?? {};
+  const temperature = quirks.fixedTemperature?.test(settings.model) ? undefined : settings.temperature;
+  const fields: Record<string, unknown> = {
+    model: settings.model,
+    stream: true,
+    temperature,
+    ...wire.fields,
+    ...extra,
+  };
+  let opening = openingOf(fields);
+  let warnedOfCut = false;
+
+  function bodyOf(request: ModelRequest): Buffer[] {
+    const closing = request.toolChoice === "none";
+    const body = [opening];
+    if (request.tools.length && !(closing && quirks.noToolChoice)) {
+      const choice = closing ? wire.noTool : toolChoice;
+      if (choice) body.push(Buffer.from(`"tool_choice":${JSON.stringify(choice)},`));
+      body.push(wire.tools(request.tools));
+    }
+    return body.concat(historyBytes(request, wire.codec));
+  }
+
+  async function attempt(request: ModelRequest, call: ModelCall): Promise<ModelReply> {
+    const response = await post(bodyOf(request), call.signal);
+    const status = response.statusCode ?? 0;
+    call.alive();
+    if (status >= 200 && status < 300) {
+      const reader = wire.reader(call, endpoint);
+      await readReply(response, reader, () => call.alive());
+      call.signal.throwIfAborted();
+      return reader.finish();
+    }
+    const error = errorOf({ status, headers: response.headers, body: await readError(response) }, quirks);
+    const refusal = error.kind === "fatal" && (status === 400 || status === 422) && UNSUPPORTED.test(error.message);
+    const refused = refusal && DISPENSABLE.find((name) => fields[name] != null && error.message.includes(name));
+    if (!refused) throw error;
+    call.warn(`${endpoint.id} does not take ${refused}, so it is left out.`);
+    delete fields[refused];
+    opening = openingOf(fields);
+    return attempt(request, call);
+  }
+
+  return async (request, call) => {
+    try {
+      const reply = await attempt(request, call);
+      if (quirks.silentWindow && !warnedOfCut && wasCut(request, reply, quirks.silentWindow)) {
+        warnedOfCut = true;
+        call.warn(
+          `${endpoint.id} seems to have read only part of the prompt: Ollama cuts it to its context window. Start Ollama ` +
+            "with a larger OLLAMA_CONTEXT_LENGTH (or set the model's num_ctx), and give the same number as contextWindow.",
+        );
+      }
+      return reply;
+    } catch (error) {
+      call.signal.throwIfAborted();
+      if (!(error instanceof ModelError)) throw error;
+      const said = clip(redact(error.message, secretsOf(endpoint, proxy)), 600);
+      const advice = adviceFor(error, endpoint, url);
+      throw new ModelError(error.kind, advice ? `${said.replace(/\.?$/, ".")} ${advice}` : said, error);
+    }
+  };
+}
+
+/** A field that is `null` is left out, so that `extraBody` can remove one of ours. */
+function openingOf(fields: Record<string, unknown>): Buffer {
+  const sent = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
+  return Buffer.from(`${JSON.stringify(sent).slice(0, -1)},`);
+}
+
+function headersOf({ settings }: Endpoint, wire: Wire): Record<string, string> {
+  const own = Object.entries(settings.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value.trim()]);
+  return {
+    "content-type": "application/json",
+    accept: "text/event-stream, application/json",
+    "accept-encoding": "identity",
+    "user-agent": "belay-harness",
+    ...wire.headers,
+    ...Object.fromEntries(own),
+  };
+}
+
+/** The server counted far fewer tokens than were sent. */
+function wasCut(request: ModelRequest, reply: ModelReply, window: number): boolean {
+  const sent = requestTokens(request);
+  const read = reply.usage?.inputTokens ?? 0;
+  return sent > window && (read <= window || read < sent * 0.6);
+}
+
+function secretsOf({ apiKey = "", settings, baseURL }: Endpoint, proxy: URL | undefined): string[] {
+  const named = [...Object.entries(settings.headers ?? {}), ...baseURL.searchParams];
+  const values = named
+    .filter(([name, value]) => value.length >= 16 || /auth|key|token|secret|pass|cookie|sig|credential/i.test(name))
+    .flatMap(([, value]) => [value.trim(), value.trim().replace(/^\w+ +/, "")]);
+  const logins = [baseURL, proxy].flatMap((url) => {
+    if (!url?.password) return [];
+    const basic = Buffer.from(decodeLeniently(`${url.username}:${url.password}`)).toString("base64");
+    return [url.password, decodeLeniently(url.password), basic];
+  });
+  return [apiKey, ...values, ...logins];
+}
+
+function adviceFor({ status = 0, kind }: ModelError, { apiKey, keyVariable }: Endpoint, url: URL): string | undefined {
+  if (kind !== "fatal") return undefined;
+  const source = keyVariable ?? "apiKey";
+  if (status === 401) return apiKey ? `Check the key in ${source}.` : `No key was given: set ${source}.`;
+  if (status === 404 || status === 405) {
+    return `Check the model's name, and that baseURL ends in /v1 or its like; this went to ${url.origin}${url.pathname}.`;
+  }
+  return status >= 300 && status < 400 ? "Redirects are not followed: set baseURL to the final address." : undefined;
+}

@@ -1,0 +1,60 @@
+import type { Message } from "../../core/message.ts";
+import type { ModelRequest } from "../../core/model.ts";
+import type { Codec } from "./wire.ts";
+
+/** A conversation as one dialect last sent it. Bytes are only appended, since a request may still be reading them. */
+interface Written {
+  system: string | undefined;
+  messages: Message[];
+  bytes: Buffer;
+  /** Where the opening ends, then each message. */
+  ends: number[];
+}
+
+/** Any message of a conversation leads to its bytes, by dialect; they go when its messages do. */
+const conversations = new WeakMap<Message, Map<string, Written>>();
+
+/** The system prompt and messages as JSON. Only messages that the conversation has not yet sent are serialised. */
+export function historyBytes({ system, messages }: ModelRequest, codec: Codec): Buffer[] {
+  const known = messages.findLast((message) => conversations.has(message));
+  const dialects = (known && conversations.get(known)) ?? new Map<string, Written>();
+  const written = dialects.get(codec.dialect) ?? { system: undefined, messages: [], bytes: Buffer.alloc(0), ends: [] };
+  dialects.set(codec.dialect, written);
+
+  if (written.system !== system) {
+    const bytes = Buffer.from(codec.open(system));
+    Object.assign(written, { system, messages: [], bytes, ends: [bytes.length] });
+  }
+  let same = 0;
+  while (same < messages.length && written.messages[same] === messages[same]) same++;
+  if (same < written.messages.length) {
+    written.messages.length = same;
+    written.ends.length = same + 1;
+    // With no room left, the next append moves to a new buffer and overwrites nothing.
+    written.bytes = written.bytes.subarray(0, written.ends[same]);
+  }
+  for (let index = same; index < messages.length; index++) {
+    append(written, codec.message(messages, index));
+    written.messages.push(messages[index]!);
+    conversations.set(messages[index]!, dialects);
+  }
+
+  const bytes = written.bytes.subarray(0, written.ends.at(-1));
+  const close = Buffer.from(`${codec.close(messages)}}`);
+  const mark = codec.mark?.(messages);
+  if (!mark) return [bytes, close];
+  const at = written.ends[mark.after + 1];
+  return [bytes.subarray(0, at), Buffer.from(mark.text), bytes.subarray(at), close];
+}
+
+function append(written: Written, json: string): void {
+  const start = written.ends.at(-1)!;
+  const end = start + Buffer.byteLength(json);
+  if (end > written.bytes.length) {
+    const larger = Buffer.allocUnsafeSlow(Math.ceil(end * 1.5));
+    written.bytes.copy(larger, 0, 0, start);
+    written.bytes = larger;
+  }
+  written.bytes.write(json, start);
+  written.ends.push(end);
+}

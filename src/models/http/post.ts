@@ -1,0 +1,72 @@
+import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node:http";
+import { urlToHttpOptions } from "node:url";
+import { ModelError } from "../../core/model.ts";
+
+/** Sends a body, and resolves when the response begins. `signal` ends the response too. */
+export type Post = (body: Buffer[], signal: AbortSignal) => Promise<IncomingMessage>;
+
+/** One pool for each protocol and proxy, for the whole process. A socket that waits in it keeps nothing alive. */
+const pools = new Map<string, Promise<Agent>>();
+
+async function openPool(secure: boolean, proxy: URL | undefined): Promise<Agent> {
+  const options = { keepAlive: true, keepAliveMsecs: 30_000 };
+  if (!proxy) return new (transport(secure).Agent)(options);
+  if (secure) return new (await import("https-proxy-agent")).HttpsProxyAgent(proxy, options);
+  return new (await import("http-proxy-agent")).HttpProxyAgent(proxy, options);
+}
+
+// Unlike an import, this does not touch the module's lazy exports, some of which load the whole of fetch.
+const transport = (secure: boolean) =>
+  secure ? process.getBuiltinModule("node:https") : process.getBuiltinModule("node:http");
+
+export async function poster(url: URL, headers: Record<string, string>, proxy: URL | undefined): Promise<Post> {
+  const secure = url.protocol === "https:";
+  const key = `${url.protocol}${proxy ?? ""}`;
+  if (!pools.has(key)) pools.set(key, openPool(secure, proxy));
+  const agent = await pools.get(key)!;
+  const { request } = transport(secure);
+  const { protocol, hostname, port, path, auth } = urlToHttpOptions(url);
+  const options: RequestOptions = { protocol, hostname, port, path, auth, method: "POST", headers, agent };
+
+  const send = (body: Buffer[], signal: AbortSignal, mayRepeat: boolean) =>
+    new Promise<IncomingMessage>((resolve, reject) => {
+      signal.throwIfAborted();
+      const outgoing = request(options, (response) => {
+        mayRepeat = false;
+        resolve(response);
+      });
+      const abort = () => {
+        reject(signal.reason);
+        outgoing.destroy();
+      };
+      signal.addEventListener("abort", abort);
+      outgoing.on("close", () => signal.removeEventListener("abort", abort));
+      outgoing.on("error", (error: NodeJS.ErrnoException) => {
+        // A server may close an idle socket just as it is taken again, which is no failure of the provider's.
+        const stale = outgoing.reusedSocket && (error.code === "ECONNRESET" || error.code === "EPIPE");
+        if (stale && mayRepeat && !signal.aborted) resolve(send(body, signal, false));
+        else reject(connectionError(error, url, proxy));
+      });
+      write(outgoing, body);
+    });
+  return (body, signal) => send(body, signal, true);
+}
+
+/** The pieces wait for the socket, and then leave in one system call. */
+function write(outgoing: ClientRequest, body: Buffer[]): void {
+  let length = 0;
+  for (const piece of body) length += piece.length;
+  outgoing.setHeader("content-length", length);
+  for (let index = 0; index < body.length - 1; index++) outgoing.write(body[index]);
+  outgoing.end(body.at(-1));
+}
+
+function connectionError(error: NodeJS.ErrnoException, url: URL, proxy: URL | undefined): ModelError {
+  const route = proxy ? `${url.host} through the proxy ${proxy.host}` : url.host;
+  const text = `The connection to ${route} failed: ${error.message.trim() || error.code}.`;
+  if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(error.code ?? "")) {
+    return new ModelError("fatal", `${text} To trust a private authority, set NODE_EXTRA_CA_CERTS.`);
+  }
+  const nobodyThere = error.code === "ECONNREFUSED" || error.code === "ENOTFOUND";
+  return new ModelError("transient", nobodyThere ? `${text} Check the address, and that the server is running.` : text);
+}

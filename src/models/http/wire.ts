@@ -1,0 +1,63 @@
+import type { Message } from "../../core/message.ts";
+import type { ModelCall, ModelReply, ToolSpec } from "../../core/model.ts";
+import type { Endpoint } from "../endpoint.ts";
+
+// biome-ignore lint/suspicious/noExplicitAny: providers' JSON is read leniently, field by field
+export type Loose = any;
+
+/** Writes the part of a request's JSON that only grows: the system prompt and the messages. */
+export interface Codec {
+  /** Codecs of one dialect write the same text for the same history. */
+  dialect: string;
+  /** The fields up to the first message. */
+  open(system: string): string;
+  /** May look at the messages before `index`, never at those after it. */
+  message(messages: Message[], index: number): string;
+  /** Ends the last field. */
+  close(messages: Message[]): string;
+  /** Text to put in after one message, for this request alone. */
+  mark?(messages: Message[]): { after: number; text: string } | undefined;
+}
+
+/** Turns the events of one response into a reply. Each method throws a `ModelError` if the provider failed. */
+export interface Reader {
+  /** Returns true for the stream's last event. */
+  event(event: Loose): boolean;
+  /** Takes the one JSON document of a server that did not stream. */
+  whole(document: Loose): void;
+  /** Throws if the reply was not finished. */
+  finish(): ModelReply;
+}
+
+/** One format, set up for one endpoint. */
+export interface Wire {
+  path: string;
+  headers: Record<string, string>;
+  /** The request's fields, but for tools and history. */
+  fields: Record<string, unknown>;
+  tools(specs: ToolSpec[]): Buffer;
+  /** The `tool_choice` of a closing call. */
+  noTool: unknown;
+  codec: Codec;
+  reader(call: ModelCall, endpoint: Endpoint): Reader;
+}
+
+/** The `tools` field, serialised once for each list. */
+export function toolsOnce(encode: (specs: ToolSpec[]) => unknown[]): Wire["tools"] {
+  const known = new WeakMap<ToolSpec[], Buffer>();
+  return (specs) => {
+    let bytes = known.get(specs);
+    if (!bytes) {
+      bytes = Buffer.from(`"tools":${JSON.stringify(encode(specs))},`);
+      known.set(specs, bytes);
+    }
+    return bytes;
+  };
+}
+
+export function bearer({ apiKey }: Endpoint): Record<string, string> {
+  return apiKey ? { authorization: `Bearer ${apiKey}` } : {};
+}
+
+/** A token count as a provider gave it, or 0. */
+export const count = (value: unknown): number => (typeof value === "number" && value > 0 ? value : 0);

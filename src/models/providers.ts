@@ -1,0 +1,160 @@
+export type WireName = "chat-completions" | "responses" | "anthropic";
+
+/** Where a provider departs from its wire format. */
+export interface Quirks {
+  /** It refuses `stream_options`, and reports usage unasked. */
+  noStreamOptions?: true;
+  /** It refuses or ignores `tool_choice: "none"`, so a closing call goes without tools. */
+  noToolChoice?: true;
+  /** The models that refuse `temperature`. */
+  fixedTemperature?: RegExp;
+  /** It takes `max_completion_tokens` in place of `max_tokens`. */
+  maxCompletionTokens?: true;
+  /** A tool call's id is nine letters and digits. */
+  shortCallIds?: true;
+  /** A user message may not follow a tool result, and an assistant message may not come last. */
+  strictOrder?: true;
+  /** `required`: every message with tool calls has `reasoning_content`, if only `""`. `refused`: none has reasoning. */
+  reasoning?: "required" | "refused";
+  /** Stands in for the thought signature of a call that another provider made. */
+  foreignSignature?: string;
+  /** It words a passing rate limit as others word a spent quota. */
+  quotaPasses?: true;
+  /** Unless it is set up otherwise, it cuts a prompt to this many tokens without a word. */
+  silentWindow?: number;
+}
+
+export interface Provider extends Quirks {
+  wire: WireName;
+  baseURL: string;
+  /** Matches the `host:port` of its addresses, in every region. */
+  host: RegExp;
+  /** The usual one first. None if it needs no key. */
+  keyVariables: string[];
+  defaultModel: string;
+  /** On the low side, for its current models: too low only compacts early. */
+  contextWindow: number;
+}
+
+/** In the order in which their keys are looked for. */
+export const PROVIDERS: Readonly<Record<string, Provider>> = {
+  deepseek: {
+    wire: "chat-completions",
+    baseURL: "https://api.deepseek.com/v1",
+    host: /^api\.deepseek\.com$/,
+    keyVariables: ["DEEPSEEK_API_KEY"],
+    defaultModel: "deepseek-flash",
+    contextWindow: 128_000,
+    reasoning: "required",
+  },
+  dashscope: {
+    wire: "chat-completions",
+    baseURL: "https://dashscope.aliyuncs.com/compatible-mode/v1",
+    host: /(^|\.)(dashscope(-\w+)?|maas)\.aliyuncs\.com$/,
+    keyVariables: ["DASHSCOPE_API_KEY"],
+    defaultModel: "qwen-plus",
+    contextWindow: 128_000,
+    quotaPasses: true,
+  },
+  openai: {
+    wire: "responses",
+    baseURL: "https://api.openai.com/v1",
+    host: /(^|\.)api\.openai\.com$/,
+    keyVariables: ["OPENAI_API_KEY"],
+    defaultModel: "gpt-5.4-mini",
+    contextWindow: 128_000,
+    fixedTemperature: /^(o\d|gpt-5(?!\.|-chat))/,
+    maxCompletionTokens: true,
+  },
+  anthropic: {
+    wire: "anthropic",
+    baseURL: "https://api.anthropic.com/v1",
+    host: /^api\.anthropic\.com$/,
+    keyVariables: ["ANTHROPIC_API_KEY"],
+    defaultModel: "claude-sonnet-5",
+    contextWindow: 200_000,
+    fixedTemperature: /^claude-(opus-4-[7-9]|[a-z]+-[5-9])(-|$)/,
+  },
+  google: {
+    wire: "chat-completions",
+    baseURL: "https://generativelanguage.googleapis.com/v1beta/openai",
+    host: /^generativelanguage\.googleapis\.com$/,
+    keyVariables: ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"],
+    defaultModel: "gemini-flash-latest",
+    contextWindow: 1_000_000,
+    foreignSignature: "skip_thought_signature_validator",
+    quotaPasses: true,
+  },
+  moonshot: {
+    wire: "chat-completions",
+    baseURL: "https://api.moonshot.cn/v1",
+    host: /^api\.(moonshot\.(cn|ai)|kimi\.com)$/,
+    keyVariables: ["MOONSHOT_API_KEY"],
+    defaultModel: "kimi-k2.6",
+    contextWindow: 256_000,
+    reasoning: "required",
+    fixedTemperature: /^kimi-k(2\.[5-9]|[3-9])/,
+  },
+  zhipu: {
+    wire: "chat-completions",
+    baseURL: "https://open.bigmodel.cn/api/paas/v4",
+    host: /^(open\.bigmodel\.cn|api\.z\.ai)$/,
+    keyVariables: ["ZHIPU_API_KEY", "ZHIPUAI_API_KEY", "ZAI_API_KEY"],
+    defaultModel: "glm-5.1",
+    contextWindow: 128_000,
+    noStreamOptions: true,
+    noToolChoice: true,
+  },
+  openrouter: {
+    wire: "chat-completions",
+    baseURL: "https://openrouter.ai/api/v1",
+    host: /(^|\.)openrouter\.ai$/,
+    keyVariables: ["OPENROUTER_API_KEY"],
+    defaultModel: "openrouter/auto",
+    contextWindow: 128_000,
+  },
+  groq: {
+    wire: "chat-completions",
+    baseURL: "https://api.groq.com/openai/v1",
+    host: /^api\.groq\.com$/,
+    keyVariables: ["GROQ_API_KEY"],
+    defaultModel: "openai/gpt-oss-120b",
+    contextWindow: 128_000,
+    reasoning: "refused",
+  },
+  mistral: {
+    wire: "chat-completions",
+    baseURL: "https://api.mistral.ai/v1",
+    host: /^(api|codestral)\.mistral\.ai$/,
+    keyVariables: ["MISTRAL_API_KEY"],
+    defaultModel: "mistral-medium-latest",
+    contextWindow: 128_000,
+    noStreamOptions: true,
+    shortCallIds: true,
+    strictOrder: true,
+    reasoning: "refused",
+  },
+  xai: {
+    wire: "chat-completions",
+    baseURL: "https://api.x.ai/v1",
+    host: /(^|\.)api\.x\.ai$/,
+    keyVariables: ["XAI_API_KEY"],
+    defaultModel: "grok-4.5",
+    contextWindow: 256_000,
+  },
+  ollama: {
+    wire: "chat-completions",
+    baseURL: "http://127.0.0.1:11434/v1",
+    host: /:11434$/,
+    keyVariables: [],
+    defaultModel: "qwen3",
+    contextWindow: 32_000,
+    noToolChoice: true,
+    silentWindow: 4096,
+  },
+};
+
+/** Rules that lie in a model's chat template, and so hold on whichever server runs it. */
+export const MODEL_QUIRKS: readonly [RegExp, Quirks][] = [
+  [/(mistral|mixtral|ministral|magistral|codestral|devstral|pixtral)/i, { shortCallIds: true, strictOrder: true }],
+];

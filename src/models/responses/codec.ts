@@ -1,0 +1,39 @@
+import { type Content, type Message, textOf } from "../../core/message.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { blocksOf, GO_ON, hasImage, markedResult, spoken, wireId } from "../history.ts";
+import type { Codec } from "../http/wire.ts";
+
+export function responsesCodec({ origin }: Endpoint): Codec {
+  function items(message: Message): unknown[] {
+    if (message.role === "user") return [{ role: "user", content: contentOf(spoken(message)) }];
+    if (message.role === "tool") {
+      const output = contentOf(markedResult(message));
+      return [{ type: "function_call_output", call_id: wireId(message.toolCallId), output }];
+    }
+    const blocks = blocksOf(message, origin);
+    // Reasoning is refused without the item that followed it, such as a call that was dropped.
+    const kept = blocks.slice(0, blocks.findLastIndex((block) => !("keep" in block)) + 1);
+    return (kept.length ? kept : [{ text: "(empty)" }]).map((block) => {
+      if ("keep" in block) return block.keep;
+      if ("text" in block) return { role: "assistant", content: block.text, phase: block.with };
+      const { id, name, args } = block.call;
+      return { type: "function_call", call_id: wireId(id), name, arguments: JSON.stringify(args) };
+    });
+  }
+
+  return {
+    dialect: `responses ${origin}`,
+    open: (system) => `${system ? `"instructions":${JSON.stringify(system)},` : ""}"input":[`,
+    message: (messages, index) => (index ? "," : "") + JSON.stringify(items(messages[index]!)).slice(1, -1),
+    close: (messages) => `${messages.length ? "" : JSON.stringify({ role: "user", content: GO_ON })}]`,
+  };
+}
+
+function contentOf(content: Content): unknown {
+  if (!hasImage(content)) return textOf(content);
+  return content.map((part) =>
+    part.type === "text"
+      ? { type: "input_text", text: part.text }
+      : { type: "input_image", image_url: part.url, detail: "auto" },
+  );
+}
