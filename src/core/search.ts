@@ -39,3 +39,42 @@ export function excerpt(text: string, terms: string[], length: number): string {
   const shown = head(rest, length);
   return `${rest.length < text.length ? "…" : ""}${shown.replace(/\s+/g, " ")}${shown.length < rest.length ? "…" : ""}`;
 }
+
+const FILLERS = new Set("a an and are for how in is it me my of on or that the this to what with".split(" "));
+const MOST_RANKED_TERMS = 64;
+
+/** Enough of a word that its other forms start with it. */
+const stem = (word: string) => word.replace(/(?<=[a-z]{4})(?:ing|ed|ies|es|e|y)$|(?<=[a-z]{3})s$/, "");
+
+const splitCamelCase = (text: string) => text.replace(/([a-z])([A-Z])/g, "$1 $2");
+
+/** 1 if `text` holds the term as a word, less if it only starts one. Unspaced scripts match anywhere. */
+function matcher(term: string): (text: string) => number {
+  if (!/^[a-z\d]+$/.test(term)) return (text) => (text.includes(term) ? 1 : 0);
+  const word = new RegExp(`(?<![a-z\\d])${term}(?![a-z\\d])`);
+  const start = term.length > 2 ? new RegExp(`(?<![a-z\\d])${stem(term)}`) : word;
+  return (text) => (start.test(text) ? (word.test(text) ? 1 : 0.7) : 0);
+}
+
+/**
+ * The items that hold any of the query's words, best first; ties keep their order. A rare word counts for more, and
+ * each of an item's `fields` counts twice as much as the next.
+ */
+export function rank<T>(query: string, items: readonly T[], fields: (item: T) => string[]): T[] {
+  const terms = queryTerms(`${query} ${splitCamelCase(query)}`).slice(0, MOST_RANKED_TERMS);
+  const telling = terms.filter((term) => !FILLERS.has(term));
+  const entries = items.map((item) => ({
+    item,
+    score: 0,
+    texts: fields(item).map((text) => fold(/[a-z][A-Z]/.test(text) ? `${text} ${splitCamelCase(text)}` : text)),
+  }));
+  for (const match of (telling.length ? telling : terms).map(matcher)) {
+    const weights = entries.map(({ texts }) => texts.reduce((sum, text, place) => sum + match(text) / 2 ** place, 0));
+    const rarity = Math.log(1 + items.length / (weights.filter(Boolean).length || 1));
+    for (const [index, entry] of entries.entries()) entry.score += weights[index]! * rarity;
+  }
+  return entries
+    .filter(({ score }) => score > 0)
+    .sort((a, b) => b.score - a.score)
+    .map(({ item }) => item);
+}

@@ -1,6 +1,6 @@
 import type { Content, Message } from "./message.ts";
 import type { ToolSpec } from "./model.ts";
-import { head } from "./text.ts";
+import { head, tail } from "./text.ts";
 
 const IMAGE_TOKENS = 800;
 const MESSAGE_TOKENS = 3;
@@ -43,11 +43,38 @@ export function toolTokens(spec: ToolSpec): number {
   return once(spec, () => estimateTokens(JSON.stringify(spec)));
 }
 
-/** The start of `text` that fits in `maxTokens`. */
-export function headTokens(text: string, maxTokens: number): string {
-  let kept = head(text, maxTokens * 12);
-  for (let tokens = estimateTokens(kept); tokens > maxTokens; tokens = estimateTokens(kept)) {
-    kept = head(kept, Math.min(kept.length - 1, Math.floor((kept.length * maxTokens) / tokens)));
+/** No text is estimated at more characters a token than this. */
+const MOST_CHARS_PER_TOKEN = 16;
+
+function fit(text: string, maxTokens: number, cut: typeof head): string {
+  const budget = Math.max(0, Math.floor(maxTokens));
+  let kept = cut(text, budget * MOST_CHARS_PER_TOKEN);
+  for (let tokens = estimateTokens(kept); tokens > budget; tokens = estimateTokens(kept)) {
+    // Text is uneven, so a long way from the budget it goes only halfway.
+    kept = cut(kept, Math.min(kept.length - 1, Math.floor(kept.length * Math.max(0.5, budget / tokens))));
   }
   return kept;
+}
+
+/** The start of `text` that fits in `maxTokens`. */
+export const headTokens = (text: string, maxTokens: number): string => fit(text, maxTokens, head);
+
+/** The end of `text` that fits in `maxTokens`. */
+export const tailTokens = (text: string, maxTokens: number): string => fit(text, maxTokens, tail);
+
+/** `text` within `maxTokens`: whole, or its start and end around `marker`. */
+export function clipTokens(text: string, maxTokens: number, marker = "\n[…]\n"): string {
+  if (text.length <= maxTokens * MOST_CHARS_PER_TOKEN && estimateTokens(text) <= maxTokens) return text;
+  const half = (maxTokens - estimateTokens(marker) - 2) / 2;
+  return headTokens(text, half) + marker + tailTokens(text, half);
+}
+
+/** The first of `lines` that together fit in `maxTokens`. */
+export function linesWithin(lines: readonly string[], maxTokens: number): string[] {
+  let left = maxTokens;
+  const over = lines.findIndex((line) => {
+    left -= estimateTokens(line) + 1;
+    return left < 0;
+  });
+  return lines.slice(0, over < 0 ? undefined : over);
 }

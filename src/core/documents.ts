@@ -1,0 +1,38 @@
+import { hasCode } from "./errors.ts";
+import type { FileInfo, Files } from "./workspace.ts";
+
+/** The file of that name in a listing, however its letters are cased. The exact spelling wins. */
+export function fileNamed(listing: readonly FileInfo[], name: string): FileInfo | undefined {
+  const folded = name.toLowerCase();
+  const found = listing.filter((entry) => entry.kind === "file" && entry.path.toLowerCase() === folded);
+  return found.find((entry) => entry.path === name) ?? found[0];
+}
+
+/** A file's text with plain line ends; empty if it is missing. */
+export async function readDocument(files: Files, path: string): Promise<string> {
+  try {
+    return (await files.read(path)).replace(/\r\n?/g, "\n");
+  } catch (error) {
+    if (hasCode(error, "not_found")) return "";
+    throw error;
+  }
+}
+
+export type VersionCache<T> = (key: string, version: string, make: () => Promise<T>) => Promise<T>;
+
+/** Keeps what was made of a file until its version changes, for the `capacity` keys used last. */
+export function createVersionCache<T>(capacity: number): VersionCache<T> {
+  const entries = new Map<string, { version: string; value: Promise<T> }>();
+  return (key, version, make) => {
+    let entry = entries.get(key);
+    entries.delete(key);
+    if (entry?.version !== version) {
+      const value = make();
+      entry = { version, value };
+      value.catch(() => entries.get(key)?.value === value && entries.delete(key));
+    }
+    entries.set(key, entry);
+    if (entries.size > capacity) entries.delete(entries.keys().next().value!);
+    return entry.value;
+  };
+}

@@ -1,0 +1,58 @@
+import { type Message, partsOf } from "./message.ts";
+import { DEFAULT_CONTEXT_WINDOW, type Model, ModelError } from "./model.ts";
+import { clipTokens, estimateTokens } from "./tokens.ts";
+
+/** A message as plain text, for a reader who took no part in the conversation. */
+export function passageOf(message: Message): string {
+  const said = partsOf(message.content)
+    .map((part) => (part.type === "text" ? part.text : "[image]"))
+    .join("\n");
+  if (message.role === "tool") return `[${message.isError ? "error from" : "result of"} ${message.name}] ${said}`;
+  const calls = message.role === "assistant" ? (message.toolCalls ?? []) : [];
+  const lines = [said, ...calls.map(({ name, args }) => `(calls ${name} ${JSON.stringify(args)})`)];
+  return `[${message.role}${message.name ? ` ${message.name}` : ""}] ${lines.filter(Boolean).join("\n")}`;
+}
+
+/** What holds whichever of the models ends up answering. */
+export function limitsOf(models: readonly Model[]): { contextWindow: number; maxOutputTokens: number } {
+  return {
+    contextWindow: Math.min(...models.map((model) => model.contextWindow ?? DEFAULT_CONTEXT_WINDOW)),
+    maxOutputTokens: Math.min(...models.map((model) => model.maxOutputTokens ?? Infinity)),
+  };
+}
+
+const SMALLEST_PIECE = 200;
+
+/**
+ * Hands `read` the passages in order, as many at a time as fit in `maxTokens`, with how many are done after that
+ * piece. A passage too long for a piece loses its middle. If the model finds a piece too long, pieces are halved.
+ */
+export async function readInPieces(
+  passages: readonly string[],
+  maxTokens: number,
+  read: (piece: string, done: number) => Promise<void>,
+): Promise<void> {
+  let budget = Math.max(SMALLEST_PIECE, Math.floor(maxTokens));
+  for (let done = 0; done < passages.length; ) {
+    const piece: string[] = [];
+    let size = 0;
+    while (done + piece.length < passages.length) {
+      const passage = clipTokens(passages[done + piece.length]!, budget);
+      const tokens = estimateTokens(passage) + 1;
+      if (piece.length && size + tokens > budget) break;
+      piece.push(passage);
+      size += tokens;
+    }
+    try {
+      await read(piece.join("\n\n"), done + piece.length);
+      done += piece.length;
+    } catch (error) {
+      budget = Math.floor(size / 2);
+      if (!isOverflow(error) || budget < SMALLEST_PIECE) throw error;
+    }
+  }
+}
+
+export function isOverflow(error: unknown): boolean {
+  return error instanceof Error && error.cause instanceof ModelError && error.cause.kind === "overflow";
+}
