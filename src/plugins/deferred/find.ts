@@ -1,0 +1,65 @@
+import { isRecord } from "../../core/json.ts";
+import type { ToolSpec } from "../../core/model.ts";
+import { rank } from "../../core/search.ts";
+import { clip } from "../../core/text.ts";
+import { linesWithin } from "../../core/tokens.ts";
+import type { Tool } from "../../core/tool.ts";
+
+export const FIND_TOOLS = "find_tools";
+
+const INPUT = { type: "object", properties: { query: { type: "string" } }, required: ["query"] };
+const MOST_SCHEMAS = 5;
+const MOST_NAMED = 20;
+const LIST_TOKENS = 1500;
+
+function parameterWords({ input }: Tool): string {
+  const properties = "properties" in input && isRecord(input.properties) ? input.properties : {};
+  return Object.entries(properties)
+    .map(([name, schema]) => `${name} ${isRecord(schema) ? (schema.description ?? "") : ""}`)
+    .join(" ");
+}
+
+/** Tools whose name is in the query, with or without their server's prefix. */
+function namedIn(query: string, tools: readonly Tool[]): { named: Tool[]; onlyNames: boolean } {
+  const words = new Set(query.toLowerCase().match(/[\w-]+/g));
+  const unused = new Set(words);
+  const named = tools.filter(({ name }) => {
+    const full = name.toLowerCase();
+    unused.delete(full);
+    return words.has(full) || words.has(full.replace(/^.+?__/, ""));
+  });
+  // A plain word may be a tool's name by chance, so it is searched for as well.
+  return { named, onlyNames: named.length > 0 && !unused.size && [...words].every((word) => /[_-]/.test(word)) };
+}
+
+function briefly(tools: readonly Tool[], maxTokens: number): string[] {
+  const lines = tools.map(({ name, description }) => `${name}: ${clip(description.replace(/\s+/g, " "), 80)}`);
+  const shown = linesWithin(lines, maxTokens);
+  return shown.length < lines.length ? [...shown, `…and ${lines.length - shown.length} more; try other words.`] : shown;
+}
+
+export function findTools(
+  tools: readonly Tool[],
+  hiddenNames: string,
+  describe: (tool: Tool) => Promise<ToolSpec>,
+): Tool<{ query: string }> {
+  return {
+    name: FIND_TOOLS,
+    description: `Get the schemas of more tools, by name or keyword: ${hiddenNames}`,
+    input: INPUT,
+    effect: "read",
+    async run({ query }) {
+      // Among equals, those that the model has not seen come first.
+      const pool = [...tools].sort((a, b) => Number(b.deferred ?? false) - Number(a.deferred ?? false));
+      const { named, onlyNames } = namedIn(query, pool);
+      const ranked = onlyNames ? [] : rank(query, pool, (tool) => [tool.name, tool.description, parameterWords(tool)]);
+      const found = [...new Set([...named, ...ranked])];
+      // The query may be in another language than the descriptions; the model can choose from a list.
+      if (!found.length) return ["No tool has those words. Ask by name:", ...briefly(pool, LIST_TOKENS)].join("\n");
+      const count = Math.max(MOST_SCHEMAS, Math.min(named.length, MOST_NAMED));
+      const specs = await Promise.all(found.slice(0, count).map(describe));
+      const others = found.length > count ? ["Other matches:", ...briefly(found.slice(count), LIST_TOKENS / 5)] : [];
+      return [...specs.map((spec) => JSON.stringify(spec)), ...others].join("\n");
+    },
+  };
+}
