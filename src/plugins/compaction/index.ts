@@ -1,0 +1,81 @@
+import { type Check, fields, flag, whole } from "../../core/check.ts";
+import type { Context } from "../../core/context.ts";
+import { messageOf } from "../../core/errors.ts";
+import type { ModelSpec } from "../../core/model.ts";
+import { limitsOf } from "../../core/passages.ts";
+import type { Plugin, PluginHost, Step } from "../../core/plugin.ts";
+import { defineState } from "../../core/state.ts";
+import { planCompaction, triggerOf } from "./plan.ts";
+import { summarize } from "./summary.ts";
+
+export interface CompactionSettings {
+  /** Writes the summaries. By default the agent's. */
+  model?: ModelSpec;
+  /** By default 75% of the model's window. */
+  triggerTokens?: number;
+  /** The newest messages that stay word for word; fewer if they do not fit. Default 20. */
+  keepMessages?: number;
+  /** Drop old tool results first, and pay for a summary only if that is not enough. */
+  trim?: boolean;
+}
+
+export function compactionSettings(model: Check): Check {
+  return fields({ model, triggerTokens: whole(1), keepMessages: whole(0), trim: flag });
+}
+
+/** After a failure, the size that this turn's context must reach before another try. */
+const postponed = defineState<{ turnId: string; untilTokens: number } | null>("compaction.postponed", null);
+
+/** Replaces the older part of a long context with a summary. The transcript keeps every message. */
+export function compaction({ model, triggerTokens, keepMessages = 20, trim = false }: CompactionSettings = {}): Plugin {
+  let host: PluginHost;
+  let summarizerWindow: number | undefined;
+  let warnedOfTrigger = false;
+
+  async function compact(step: Step, trigger: number, ctx: Context): Promise<void> {
+    const plan = planCompaction(step, { trigger, keepMessages, trim });
+    if (!plan) return;
+    const summary = await summarize(plan.toSummarize, {
+      maxTokens: plan.summaryTokens,
+      contextWindow: summarizerWindow ?? step.contextWindow,
+      generate: (request) => ctx.generate({ ...request, model }),
+    });
+    if (plan.shortensInput) {
+      host.logger.warn({ sessionId: ctx.sessionId }, "A message is too long for the model, which sees only its ends.");
+    }
+    if (postponed.get(ctx)) postponed.set(ctx, null);
+    await step.compact(summary ? [summary, ...plan.kept] : plan.kept);
+  }
+
+  async function compactIfAble(step: Step, trigger: number, ctx: Context): Promise<void> {
+    const wait = postponed.get(ctx);
+    if (step.reason === "step" && wait?.turnId === ctx.turnId && step.tokens < wait.untilTokens) return;
+    try {
+      await compact(step, trigger, ctx);
+    } catch (error) {
+      if (ctx.signal.aborted || step.reason === "asked") throw error;
+      host.logger.warn({ sessionId: ctx.sessionId, error: messageOf(error) }, "Compaction failed; the history stays.");
+      const growth = Math.max(trigger / 10, (step.contextWindow - step.tokens) / 2);
+      postponed.set(ctx, { turnId: ctx.turnId, untilTokens: Math.ceil(step.tokens + growth) });
+    }
+  }
+
+  return {
+    name: "compaction",
+    start(started) {
+      host = started;
+      if (model) summarizerWindow = limitsOf(host.resolveModel(model)).contextWindow;
+    },
+    beforeStep(step, ctx) {
+      const { tokens: trigger, raised } = triggerOf(step, triggerTokens);
+      if (raised && !warnedOfTrigger) {
+        warnedOfTrigger = true;
+        host.logger.warn(
+          { fixedTokens: step.fixedTokens, triggerTokens: trigger },
+          "The system prompt and tools alone are over the compaction trigger, so a higher one is used. Shorten them, or raise compaction.triggerTokens.",
+        );
+      }
+      return step.reason === "step" && step.tokens < trigger ? undefined : compactIfAble(step, trigger, ctx);
+    },
+  };
+}

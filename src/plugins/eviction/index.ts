@@ -1,0 +1,91 @@
+import { type Check, fields, whole } from "../../core/check.ts";
+import type { Caller, ToolContext } from "../../core/context.ts";
+import { digest } from "../../core/digest.ts";
+import { messageOf } from "../../core/errors.ts";
+import { type Content, type Message, partsOf, type ToolCall, textOf } from "../../core/message.ts";
+import type { Plugin, PluginHost } from "../../core/plugin.ts";
+import { clip, head, headAndTail } from "../../core/text.ts";
+
+export interface EvictionSettings {
+  /** The longest result that the model gets whole. Default 30,000. */
+  maxChars?: number;
+}
+
+export const evictionSettings: Check = fields({ maxChars: whole(200) });
+
+/** Below this a pointer saves too little to be worth the model's looking back. */
+const LONG_CHARS = 1000;
+const FOLDER = ".results";
+
+const folderOf = ({ userId, sessionId }: Caller) => `${FOLDER}/${digest(JSON.stringify([userId, sessionId]), 12)}`;
+
+/** Named by its content, so that the same result has the same path and the same short form. */
+function pathOf(text: string, { userId, sessionId, parent }: ToolContext): string {
+  return `${folderOf({ userId, sessionId: parent?.rootSessionId ?? sessionId })}/${digest(text)}.txt`;
+}
+
+const readsSavedResult = ({ name, args }: ToolCall) => name === "read_file" && String(args.path).includes(`${FOLDER}/`);
+
+function withText(content: Content, text: string): Content {
+  const images = partsOf(content).filter((part) => part.type === "image");
+  return images.length ? [{ type: "text", text }, ...images] : text;
+}
+
+function resultShowing(text: string, messages: readonly Message[]): Message | undefined {
+  return messages.findLast((message) => message.role === "tool" && textOf(message.content) === text);
+}
+
+/** Keeps long tool results out of the context: they are saved in the caller's room, and none is sent twice. */
+export function eviction({ maxChars = 30_000 }: EvictionSettings = {}): Plugin {
+  let host: PluginHost | undefined;
+
+  async function save(path: string, text: string, ctx: ToolContext): Promise<boolean> {
+    try {
+      await ctx.workspace.write(path, text);
+      return true;
+    } catch (error) {
+      host?.logger.warn({ path, error: messageOf(error) }, "A long tool result could not be saved in the workspace.");
+      return false;
+    }
+  }
+
+  async function shorten(text: string, call: ToolCall, ctx: ToolContext): Promise<string> {
+    const isOver = text.length > maxChars;
+    if (readsSavedResult(call)) {
+      // Saving it again would send the model round in a circle.
+      const advice = "\n[Cut here. Read on with a later offset and a smaller limit.]";
+      return isOver ? head(text, maxChars - advice.length) + advice : text;
+    }
+    const original = isOver ? undefined : resultShowing(text, ctx.messages);
+    if (!isOver && !original) return text;
+
+    const path = pathOf(text, ctx);
+    const cut = (where: string) => headAndTail(text, maxChars, `\n[… ${text.length} characters in all; ${where} …]\n`);
+    if (!(await save(path, text, ctx))) return cut("the middle could not be saved");
+    const shown = cut(`read_file ${path} has them`);
+    const earlier = original ?? (shown.length >= LONG_CHARS ? resultShowing(shown, ctx.messages) : undefined);
+    if (!earlier) return shown;
+    // The path keeps the pointer good after compaction has dropped what it points to.
+    const start = JSON.stringify(clip(text, 60));
+    return `[Same as the earlier result of ${earlier.name} that starts ${start}. If that is no longer above, read_file ${path} has it.]`;
+  }
+
+  return {
+    name: "eviction",
+    start(started) {
+      host = started;
+    },
+    middleware: [
+      {
+        async onActing(call, ctx, next) {
+          const result = await next(call);
+          const text = textOf(result.content);
+          if (text.length < LONG_CHARS && text.length <= maxChars) return result;
+          const shown = await shorten(text, call, ctx);
+          return shown === text ? result : { ...result, content: withText(result.content, shown) };
+        },
+      },
+    ],
+    eraseSession: (caller) => host?.workspace(caller).remove(folderOf(caller)),
+  };
+}
