@@ -1,0 +1,70 @@
+import { type Check, fields, MAX_DELAY_MS, whole } from "../../core/check.ts";
+import type { Context } from "../../core/context.ts";
+import type { ModelSpec } from "../../core/model.ts";
+import type { Plugin, PluginHost } from "../../core/plugin.ts";
+import { forgetProgress } from "./extract.ts";
+import { memorySources } from "./recall.ts";
+import { sessionTools } from "./session-tools.ts";
+import { memoryTools } from "./tools.ts";
+import { createUpkeep } from "./upkeep.ts";
+
+export interface MemorySettings {
+  /** Extracts and merges facts. By default the agent's. */
+  model?: ModelSpec;
+  /** How long a session is idle before its facts are extracted. Default 5 minutes. */
+  extractAfterMs?: number;
+  /** The least time between two merges into a room's `MEMORY.md`. Default 30 minutes. */
+  consolidateEveryMs?: number;
+  /** For `MEMORY.md` and the unmerged notes together. Default 4,000. */
+  maxTokens?: number;
+}
+
+export function memorySettings(model: Check): Check {
+  const delay = whole(0, MAX_DELAY_MS);
+  return fields({ model, extractAfterMs: delay, consolidateEveryMs: delay, maxTokens: whole(20) });
+}
+
+/** Facts go to daily notes, which are merged into `MEMORY.md`; both reach the model as reference material. */
+export function memory({
+  model,
+  extractAfterMs = 5 * 60_000,
+  consolidateEveryMs = 30 * 60_000,
+  maxTokens = 4000,
+}: MemorySettings = {}): Plugin {
+  let started: PluginHost;
+  const host = () => started;
+  const upkeep = createUpkeep(host, { model, consolidateEveryMs, maxTokens });
+
+  // An order rides the turn's own commit, so no crash comes between a message and the promise to read it.
+  function order(ctx: Context, name: keyof typeof jobs, delayMs: number): void {
+    ctx.schedule({ name, key: ctx.parent?.rootSessionId ?? ctx.sessionId, delayMs });
+  }
+  const jobs = { "memory.idle": upkeep(extractAfterMs), "memory.compacted": upkeep(0) };
+
+  return {
+    name: "memory",
+    start(given) {
+      started = given;
+      // A model that cannot be used stops the boot, rather than every job after it.
+      if (model) given.resolveModel(model);
+    },
+    tools: [
+      ...memoryTools((ctx) => order(ctx, "memory.idle", Math.min(extractAfterMs, consolidateEveryMs))),
+      ...sessionTools(host),
+    ],
+    contextSources: memorySources(host, maxTokens),
+    middleware: [
+      {
+        onStateReady(_, ctx) {
+          if (!ctx.parent) order(ctx, "memory.idle", extractAfterMs);
+        },
+      },
+    ],
+    // Facts are read from the transcript, where compaction drops nothing, so the turn need not wait for them.
+    beforeCompaction(_, ctx) {
+      if (!ctx.parent) order(ctx, "memory.compacted", 0);
+    },
+    jobs,
+    eraseSession: (caller) => forgetProgress(started, caller),
+  };
+}

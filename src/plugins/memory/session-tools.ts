@@ -1,0 +1,127 @@
+import type { SearchHit } from "../../core/agent.ts";
+import type { ToolContext } from "../../core/context.ts";
+import { textOf } from "../../core/message.ts";
+import { passageOf } from "../../core/passages.ts";
+import type { PluginHost } from "../../core/plugin.ts";
+import { excerpt, queryTerms, rank } from "../../core/search.ts";
+import { clip } from "../../core/text.ts";
+import type { Tool } from "../../core/tool.ts";
+import { OFFSET, page } from "./page.ts";
+import { QUERY_INPUT } from "./tools.ts";
+
+const MOST_HITS = 20;
+const MOST_WORDS = 8;
+const SESSIONS_PER_PAGE = 30;
+const EXCERPT_CHARS = 240;
+
+const LIST_INPUT = {
+  type: "object",
+  properties: { before: { type: "string", description: "The last session id of the page before." } },
+};
+const HISTORY_INPUT = {
+  type: "object",
+  properties: {
+    session_id: { type: "string", description: "By default this session, with what has left the context." },
+    query: { type: "string", description: "Start at the message that best matches these words." },
+    offset: OFFSET,
+  },
+};
+
+/** Where each session has a room of its own, sessions are meant not to know of each other: this is the only one. */
+const confinedTo = (ctx: ToolContext) => ctx.workspace.owner.sessionId;
+
+const timeOf = (ms: number) => `${new Date(ms).toISOString().slice(0, 16)}Z`;
+
+const label = (sessionId: string, ctx: ToolContext) =>
+  `session ${JSON.stringify(sessionId)}${sessionId === ctx.sessionId ? " (this one)" : ""}`;
+
+export function sessionTools(host: () => PluginHost): Tool[] {
+  const transcriptOf = (sessionId: string, { userId }: ToolContext) =>
+    host().session({ userId, sessionId }).transcript();
+
+  /** Messages with all of the words first; a model's query often has more words than any one message. */
+  async function searchAll(query: string, { userId }: ToolContext): Promise<SearchHit[]> {
+    const find = (words: string) => host().search(words, { userId, limit: MOST_HITS });
+    const hits = await find(query);
+    const terms = queryTerms(query);
+    if (hits.length >= MOST_HITS / 4 || terms.length < 2) return hits;
+    const partial: SearchHit[] = [];
+    for (const term of terms.slice(0, MOST_WORDS)) partial.push(...(await find(term)));
+    const unique = new Map<string, SearchHit>();
+    for (const hit of [...hits, ...rank(query, partial, ({ text }) => [text])]) {
+      const key = `${hit.seq} ${hit.role} ${hit.sessionId}`;
+      if (!unique.has(key)) unique.set(key, hit);
+    }
+    return [...unique.values()];
+  }
+
+  async function searchOne(query: string, sessionId: string, ctx: ToolContext): Promise<string[]> {
+    const newestFirst = (await transcriptOf(sessionId, ctx)).toReversed();
+    return rank(query, newestFirst, ({ content }) => [textOf(content)])
+      .slice(0, MOST_HITS)
+      .map(({ role, content }) => `${role}: ${excerpt(textOf(content), queryTerms(query), EXCERPT_CHARS)}`);
+  }
+
+  const search: Tool<{ query: string }> = {
+    name: "session_search",
+    description: "Search this user's past conversations by keywords, and the earlier part of this one.",
+    input: QUERY_INPUT,
+    effect: "read",
+    deferred: true,
+    async run({ query }, ctx) {
+      const only = confinedTo(ctx);
+      const lines = only
+        ? await searchOne(query, only, ctx)
+        : (await searchAll(query, ctx))
+            .slice(0, MOST_HITS)
+            .map((hit) => `${label(hit.sessionId, ctx)} ${timeOf(hit.at)} ${hit.role}: ${hit.text}`);
+      return lines.join("\n") || "No message has those words.";
+    },
+  };
+
+  const list: Tool<{ before?: string }> = {
+    name: "session_list",
+    description: "List this user's past conversations, newest first.",
+    input: LIST_INPUT,
+    effect: "read",
+    deferred: true,
+    async run({ before }, ctx) {
+      const only = confinedTo(ctx);
+      if (only) return `${label(only, ctx)}; other sessions are kept apart from it.`;
+      const last =
+        before && (await host().store.get({ agent: host().name, userId: ctx.userId ?? "", sessionId: before }));
+      if (before && !last) throw new Error("`before` must be a session id from the page before.");
+      const sessions = await host().sessions({
+        userId: ctx.userId,
+        limit: SESSIONS_PER_PAGE + 1,
+        ...(last && { before: { sessionId: last.key.sessionId, updatedAt: last.updatedAt } }),
+      });
+      const shown = sessions.slice(0, SESSIONS_PER_PAGE);
+      const lines = shown.map(
+        (each) => `${label(each.sessionId, ctx)} ${timeOf(each.updatedAt)} ${clip(each.title, 80)}`,
+      );
+      if (sessions.length > shown.length)
+        lines.push(`[More: go on with before ${JSON.stringify(shown.at(-1)!.sessionId)}.]`);
+      return lines.join("\n") || "There are no more sessions.";
+    },
+  };
+
+  const history: Tool<{ session_id?: string; sessionId?: unknown; query?: string; offset?: number }> = {
+    name: "session_history",
+    description: "Read the messages of one of this user's conversations, a page at a time.",
+    input: HISTORY_INPUT,
+    effect: "read",
+    deferred: true,
+    async run(args, ctx) {
+      const sessionId = String(args.session_id || args.sessionId || ctx.sessionId);
+      const isOpen = sessionId === ctx.sessionId || sessionId === (confinedTo(ctx) ?? sessionId);
+      const passages = isOpen ? (await transcriptOf(sessionId, ctx)).map(passageOf) : [];
+      if (!passages.length) throw new Error("There is no such session. session_list gives their ids.");
+      const text = passages.join("\n");
+      const [best] = args.query && args.offset === undefined ? rank(args.query, passages, (passage) => [passage]) : [];
+      return page(text, best ? text.indexOf(best) : args.offset);
+    },
+  };
+
+  return [search, list, history];
+}

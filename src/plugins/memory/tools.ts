@@ -1,0 +1,92 @@
+import type { ToolContext } from "../../core/context.ts";
+import { readDocument } from "../../core/documents.ts";
+import { excerpt, queryTerms, rank } from "../../core/search.ts";
+import { isBlank } from "../../core/text.ts";
+import type { Tool } from "../../core/tool.ts";
+import type { Files } from "../../core/workspace.ts";
+import { noteOf, withoutSecrets } from "./facts.ts";
+import { appendNotes, MEMORY_FILE, roomOf, survey } from "./notes.ts";
+import { OFFSET, page } from "./page.ts";
+
+const MOST_FACT_CHARS = 20_000;
+const MOST_HITS = 20;
+const MOST_FILES_NAMED = 30;
+
+const SAVE_INPUT = { type: "object", properties: { content: { type: "string" } }, required: ["content"] };
+export const QUERY_INPUT = { type: "object", properties: { query: { type: "string" } }, required: ["query"] };
+const GET_INPUT = {
+  type: "object",
+  properties: { path: { type: "string", description: "MEMORY.md (default) or memory/YYYY-MM-DD.md" }, offset: OFFSET },
+};
+
+/** `MEMORY.md`, then the notes, newest first. */
+async function pathsIn(room: Files): Promise<string[]> {
+  const { memory, notes } = await survey(room);
+  return [...(memory ? [memory] : []), ...notes.reverse()].map(({ path }) => path);
+}
+
+const search: Tool<{ query: string }> = {
+  name: "memory_search",
+  description: "Search the facts remembered about this user, old notes included, by keywords.",
+  input: QUERY_INPUT,
+  effect: "read",
+  deferred: true,
+  async run({ query }, ctx) {
+    const room = roomOf(ctx.workspace);
+    const places = new Map<string, string>();
+    for (const path of await pathsIn(room)) {
+      const lines = (await readDocument(room, path)).split("\n").reverse();
+      for (const line of lines) if (!places.has(line)) places.set(line, path);
+    }
+    const hits = rank(query, [...places.keys()], (line) => [line]);
+    if (!hits.length) return "No remembered fact has those words.";
+    const terms = queryTerms(query);
+    const shown = hits.slice(0, MOST_HITS).map((line) => `${places.get(line)}: ${excerpt(line, terms, 400)}`);
+    return [
+      ...shown,
+      ...(hits.length > MOST_HITS ? [`[${hits.length - MOST_HITS} weaker matches left out.]`] : []),
+    ].join("\n");
+  },
+};
+
+const get: Tool<{ path?: string; offset?: number }> = {
+  name: "memory_get",
+  description: "Read this user's long-term memory, or one day's notes.",
+  input: GET_INPUT,
+  effect: "read",
+  deferred: true,
+  async run({ path, offset }, ctx) {
+    const room = roomOf(ctx.workspace);
+    const paths = await pathsIn(room);
+    if (!paths.length && !path) return "Nothing is remembered yet.";
+    const bare = (name: string) => name.toLowerCase().replace(/^(?:\.\/)?(?:memory\/)?|\.md$/g, "");
+    const found = path ? paths.find((each) => bare(each) === bare(path)) : paths[0];
+    if (!found) {
+      const known = paths.slice(0, MOST_FILES_NAMED).join(", ");
+      throw new Error(
+        `There is no such memory file. ${known ? `The newest are: ${known}` : `There is no ${MEMORY_FILE} yet.`}`,
+      );
+    }
+    return page(`${found}:\n${await readDocument(room, found)}`, offset);
+  },
+};
+
+export function memoryTools(onSaved: (ctx: ToolContext) => void): Tool[] {
+  const save: Tool<{ content: string }> = {
+    name: "memory_save",
+    description: "Remember a lasting fact or preference for this user's future sessions.",
+    input: SAVE_INPUT,
+    effect: "idempotent",
+    async run({ content }, ctx) {
+      if (isBlank(content)) throw new Error("content is empty. Give the fact to remember.");
+      if (content.length > MOST_FACT_CHARS) {
+        throw new Error(`content is over ${MOST_FACT_CHARS} characters. Write it to a file, and remember the path.`);
+      }
+      const fact = withoutSecrets(content);
+      const path = await appendNotes(roomOf(ctx.workspace), [noteOf(fact)]);
+      onSaved(ctx);
+      return `Saved in ${path}${fact === content ? "" : ", without the secret that it held"}.`;
+    },
+  };
+  return [save, search, get];
+}
