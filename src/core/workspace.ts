@@ -65,7 +65,19 @@ export interface Environment extends Files {
   glob(pattern: string, options: { limit: number; signal?: AbortSignal }): Promise<string[]>;
   grep(options: GrepOptions): Promise<GrepMatch[]>;
   exec(command: string, options: ExecOptions): Promise<ExecResult>;
+  /** Where a path really leads, whether or not a file is there. Rejects with `forbidden` if that is outside. */
+  locate?(path: string): Promise<Location>;
 }
+
+export interface Location {
+  /** Relative to the root, with `..` and symbolic links resolved. */
+  path: string;
+  /** A file there is part of the agent's definition. */
+  defines: boolean;
+}
+
+/** The names, at the top of a workspace or a room, that define the agent. */
+export const DEFINITION = ["AGENTS.md", "knowledge", "skills", "subagents", "tools.json"] as const;
 
 /** A caller's room with the shared definition beneath it. Writes go to the room. */
 export interface Workspace extends Environment {

@@ -1,0 +1,137 @@
+import { mkdirSync, statSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { Caller } from "../core/context.ts";
+import { BelayError, messageOf } from "../core/errors.ts";
+import type { Plugin, PluginHost } from "../core/plugin.ts";
+import type { ExecOptions, Workspace } from "../core/workspace.ts";
+import { environment, type Parts } from "./environment.ts";
+import { layered } from "./layered.ts";
+import { type Layout, layoutOf } from "./layout.ts";
+import type { Folder } from "./local/confine.ts";
+import { localFiles, type Tree } from "./local/files.ts";
+import { ownerOf, roomPath, roomScope, SESSIONS, USERS } from "./rooms.ts";
+import { PROJECT_MOUNT, ROOM_MOUNT, type Runner } from "./runner.ts";
+import type { SandboxSettings, WorkspaceSettings } from "./settings.ts";
+import type { Copies } from "./store/copies.ts";
+import { storedFiles } from "./store/files.ts";
+
+export { type Isolation, type SandboxSettings, type WorkspaceSettings, workspaceChecks } from "./settings.ts";
+
+async function startRunner(sandbox: SandboxSettings | undefined, secrets: string[]): Promise<Runner> {
+  if (!sandbox) return (await import("./host.ts")).hostRunner();
+  const settings = sandbox === "bubblewrap" ? { kind: sandbox } : sandbox;
+  if (settings.kind === "container") return (await import("./sandbox/container.ts")).startContainers(settings);
+  return (await import("./sandbox/bubblewrap.ts")).startBubblewrap(settings, secrets);
+}
+
+/** Runs an empty command in the sandbox. Rejects with a `sandbox_error` that says what is missing. */
+export async function probeSandbox(sandbox: Exclude<SandboxSettings, false>): Promise<void> {
+  await startRunner(sandbox, []);
+}
+
+function prepareFolders(settings: WorkspaceSettings): Layout {
+  const wrong = (option: "workspace" | "project", reason: string) =>
+    new BelayError("invalid_config", `${option} must name a folder, but ${settings[option]} ${reason}.`);
+  try {
+    mkdirSync(settings.workspace, { recursive: true });
+  } catch (error) {
+    throw wrong("workspace", `cannot be made (${messageOf(error)})`);
+  }
+  if (settings.project !== undefined && !statSync(settings.project, { throwIfNoEntry: false })?.isDirectory()) {
+    throw wrong("project", "is not one");
+  }
+  return layoutOf(settings);
+}
+
+/** Gives every caller a room over the shared definition, and runs their commands. */
+export function workspace(settings: WorkspaceSettings): Plugin {
+  const { isolation = "user", sandbox } = settings;
+  const inStore = settings.filesystem === "store";
+  const sandboxed = Boolean(sandbox);
+  const mountedAt = (path: string) => (sandboxed ? [path] : []);
+  let host: PluginHost;
+  let layout: Layout;
+  let shared: Tree;
+  let started: Promise<Runner> | undefined;
+  let copies: Promise<Copies> | undefined;
+
+  const runner = () => (started ??= startRunner(sandbox, layout.secrets));
+  const roomCopies = () => (copies ??= import("./store/copies.ts").then((module) => module.copiesOf(host.store.files)));
+  const running = () => join(layout.workspace.root, USERS, ".running");
+
+  function roomFolder(owner: Caller): Folder {
+    const path = roomPath(owner);
+    if (!path) return layout.workspace;
+    const holdsSessions = isolation === "session" && !owner.sessionId;
+    return { root: join(layout.workspace.root, path), hidden: holdsSessions ? [SESSIONS] : [] };
+  }
+
+  function open(caller: Caller): Workspace {
+    const { definition, project } = layout;
+    const owner = ownerOf(caller, isolation);
+    const scope = inStore ? roomScope(host.name, owner) : undefined;
+    const folder = roomFolder(owner);
+    const isWorkspace = !scope && folder === layout.workspace;
+    const own = scope ? storedFiles(host.store.files, scope) : localFiles(folder, mountedAt(ROOM_MOUNT));
+
+    async function exec(command: string, options: ExecOptions, within?: Folder) {
+      const { run } = await runner();
+      const site = { room: folder, definition, project: within, running: running() };
+      if (!scope || (within && !sandboxed)) return run(command, site, options);
+      // A copy has its own notes, so that the workspace may be read-only.
+      const notes = within?.root === definition.root ? { running: site.running } : {};
+      return (await roomCopies()).change(scope, (copy) => run(command, { ...site, ...copy, ...notes }, options));
+    }
+
+    const onDisk: Parts["onDisk"] = async (use) => {
+      if (scope) return (await roomCopies()).read(scope, (copy) => use([copy.room, definition]));
+      return use(isWorkspace ? [folder] : [folder, definition]);
+    };
+    const files = isWorkspace ? own : layered(own, shared, [folder.root, ...mountedAt(ROOM_MOUNT)]);
+    return {
+      ...environment({ files, sandboxed, defines: true, onDisk, runner, exec: (line, options) => exec(line, options) }),
+      id: `${host.name}:${roomPath(owner)}`,
+      owner,
+      shared,
+      own: isWorkspace ? undefined : own,
+      project:
+        project &&
+        environment({
+          files: localFiles(project, mountedAt(PROJECT_MOUNT)),
+          sandboxed,
+          defines: project.root === definition.root,
+          onDisk: (use) => use([project]),
+          runner,
+          exec: (line, options) => exec(line, options, project),
+        }),
+    };
+  }
+
+  const erase = (owner: Caller) => rm(roomFolder(owner).root, { recursive: true, force: true });
+
+  return {
+    name: "workspace",
+    async start(given) {
+      host = given;
+      layout = prepareFolders(settings);
+      shared = localFiles(layout.definition);
+      if (sandboxed) await runner();
+      if (statSync(running(), { throwIfNoEntry: false })) await (await import("./stand-ins.ts")).sweep(running());
+    },
+    async stop() {
+      await (await copies)?.discard();
+    },
+    workspace: open,
+    async eraseUser(userId) {
+      if (!userId) return;
+      await erase({ userId });
+      await (await copies)?.discard((scope) => scope.userId === userId);
+    },
+    async eraseSession(caller) {
+      const owner = ownerOf(caller, isolation);
+      if (!owner.sessionId) return;
+      await (inStore ? (await roomCopies()).erase(roomScope(host.name, owner)) : erase(owner));
+    },
+  };
+}

@@ -1,0 +1,45 @@
+import { resolve } from "node:path";
+import { DEFINITION } from "../core/workspace.ts";
+import { type Folder, realPath } from "./local/confine.ts";
+import { inside } from "./paths.ts";
+import { USERS } from "./rooms.ts";
+import type { WorkspaceSettings } from "./settings.ts";
+
+/** The agent's folders on this machine, with links resolved. */
+export interface Layout {
+  /** The workspace as the room of callers who have no other. */
+  workspace: Folder;
+  definition: Folder;
+  project: Folder | undefined;
+  /** What no sandbox may see by way of a system folder. */
+  secrets: string[];
+}
+
+/** What plugins keep in the room of the caller with no `userId`. */
+const PERSONAL = ["MEMORY.md", "memory", "plans", ".results"];
+/** The default home of stores and of other agents' workspaces. */
+const HOME = ".belay";
+
+function storeFiles(store: unknown): string[] {
+  if (typeof store !== "string" || store === "memory" || /^\w+:\/\//.test(store)) return [];
+  const file = realPath(resolve(store));
+  return ["", "-wal", "-shm", "-journal"].map((suffix) => file + suffix);
+}
+
+export function layoutOf(settings: Pick<WorkspaceSettings, "workspace" | "project" | "store">): Layout {
+  const root = realPath(resolve(settings.workspace));
+  const stored = storeFiles(settings.store);
+  const within = (folder: string, paths: string[]) => paths.flatMap((path) => inside(folder, path) || []);
+  const hidden = [USERS, HOME, ...within(root, stored)];
+  const unshared = [...hidden, ...PERSONAL];
+  const project = settings.project === undefined ? undefined : realPath(resolve(settings.project));
+  return {
+    workspace: { root, hidden },
+    definition: { root, hidden: unshared, only: DEFINITION },
+    project:
+      project === undefined
+        ? undefined
+        : { root: project, hidden: project === root ? unshared : [HOME, ...within(project, [root, ...stored])] },
+    secrets: [root, ...stored, process.cwd()],
+  };
+}

@@ -1,0 +1,113 @@
+import { closeSync, constants, existsSync, lstatSync, mkdirSync, openSync, readlinkSync, realpathSync } from "node:fs";
+import { basename, dirname, join, resolve, sep } from "node:path";
+import { BelayError } from "../../core/errors.ts";
+import { belowFile, beneathAny, inside, isFolder, missing, outside, quoted } from "../paths.ts";
+
+/** A folder on this machine, and the part of it that a caller may see. */
+export interface Folder {
+  root: string;
+  /** Paths in it that are never shown. */
+  hidden: readonly string[];
+  /** If set, only these names at its top are shown. */
+  only?: readonly string[];
+}
+
+const MAX_LINKS = 40;
+const OPEN_FILES = "/proc/self/fd";
+let canPin: boolean | undefined;
+
+export const errnoOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
+
+/** An error that names the caller's path, and never the host's. */
+export function explain(error: unknown, path: string): unknown {
+  if (error instanceof BelayError) return error;
+  const code = errnoOf(error);
+  if (code === "ENOENT") return missing(path);
+  if (code === "EISDIR") return isFolder(path);
+  if (code === "ENOTDIR" || code === "EEXIST") return belowFile(path);
+  if (typeof code !== "string") return error;
+  const reason = /^\w+: ([^,]+)/.exec((error as Error).message)?.[1] ?? code;
+  const kind = ["EACCES", "EPERM", "EROFS", "ELOOP"].includes(code) ? "forbidden" : "store_error";
+  return new BelayError(kind, `${quoted(path)} cannot be used: ${reason}.`, { cause: error });
+}
+
+/** Where `path` leads, even through a link to something that does not exist yet. */
+export function realPath(path: string, links = 0): string {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    if (errnoOf(error) !== "ENOENT" || links > MAX_LINKS || dirname(path) === path) throw error;
+  }
+  const parent = realPath(dirname(path), links);
+  const here = join(parent, basename(path));
+  if (!lstatSync(here, { throwIfNoEntry: false })?.isSymbolicLink()) return here;
+  return realPath(resolve(parent, readlinkSync(here)), links + 1);
+}
+
+export interface Confinement {
+  /** By its spelling alone. */
+  shows(path: string): boolean;
+  /** The path on the host, unchecked. */
+  hostPath(path: string): string;
+  /** The path with its links resolved. Throws `forbidden` if it leads out. */
+  resolve(path: string): string;
+  /** Opens a resolved path for reading. */
+  open(path: string): number;
+  /** Lends a name for a resolved folder that goes on meaning it, whatever is renamed meanwhile. */
+  pin(path: string, make?: boolean): { at: string; release(): void };
+}
+
+export function confine({ root, hidden, only }: Folder): Confinement {
+  let isHidden: ((path: string) => boolean) | undefined;
+  const hides = (path: string) => {
+    isHidden ??= beneathAny(hidden);
+    return isHidden(path);
+  };
+  const shows = (path: string) => !hides(path) && (!only || !path || only.includes(path.split("/", 1)[0]!));
+  const hostPath = (path: string) => (path ? root + sep + path : root);
+
+  function admit(real: string, asked: string): string {
+    const path = inside(root, real) ?? inside(realPath(root), real);
+    if (path === undefined || hides(path) || (only && !path && asked)) throw outside(asked);
+    return path;
+  }
+
+  // A command may swap a folder for a link between the check and the use. Linux tells what was really opened.
+  function open(path: string, flags = 0): number {
+    const fd = openSync(hostPath(path), constants.O_RDONLY | constants.O_NONBLOCK | flags);
+    try {
+      canPin ??= existsSync(OPEN_FILES);
+      if (canPin) admit(readlinkSync(`${OPEN_FILES}/${fd}`).replace(/ \(deleted\)$/, ""), path);
+      return fd;
+    } catch (error) {
+      closeSync(fd);
+      throw error;
+    }
+  }
+
+  function pin(path: string, make = false): ReturnType<Confinement["pin"]> {
+    if (make && !existsSync(hostPath(path))) {
+      const above = path ? pin(path.slice(0, Math.max(0, path.lastIndexOf("/"))), true) : undefined;
+      try {
+        mkdirSync(above ? join(above.at, basename(path)) : root, { recursive: true });
+      } finally {
+        above?.release();
+      }
+    }
+    canPin ??= existsSync(OPEN_FILES);
+    if (!canPin) return { at: hostPath(path), release() {} };
+    const fd = open(path, constants.O_DIRECTORY);
+    return { at: `${OPEN_FILES}/${fd}`, release: () => closeSync(fd) };
+  }
+
+  return {
+    shows,
+    hostPath,
+    open,
+    pin,
+    resolve(path) {
+      if (!shows(path)) throw outside(path);
+      return admit(realPath(hostPath(path)), path);
+    },
+  };
+}

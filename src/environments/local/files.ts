@@ -1,0 +1,156 @@
+import { closeSync, fstatSync, lstatSync, read, readdirSync, readSync, type Stats, statSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { posix } from "node:path";
+import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+import { decodeText } from "../../core/encoding.ts";
+import { BelayError } from "../../core/errors.ts";
+import type { FileInfo, Files } from "../../core/workspace.ts";
+import { byPath, child, isFolder, missing, normalise, outside, quoted } from "../paths.ts";
+import { appendByRewriting, bytesOf, encodeLike, MAX_FILE_BYTES, tooLarge } from "../text.ts";
+import { confine, errnoOf, explain, type Folder } from "./confine.ts";
+import { SCRATCH } from "./lock.ts";
+import { isStandIn, versionOf } from "./stamps.ts";
+import { appendToFile, inFolderOf, replaceFile } from "./write.ts";
+
+// Small reads and stats are synchronous: a trip through the thread pool costs several times the call itself.
+const SMALL_BYTES = 256 * 1024;
+const CLOCK_TICK_MS = 12;
+const MAYBE = { throwIfNoEntry: false } as const;
+const readLater = promisify(read);
+
+/** Files, and where a path among them leads. */
+export interface Tree extends Files {
+  resolve(path: string): string;
+}
+
+function infoOf(path: string, stats: Stats): FileInfo | undefined {
+  if (!(stats.isFile() || stats.isDirectory()) || isStandIn(path, stats)) return undefined;
+  const kind = stats.isFile() ? "file" : "directory";
+  return { path, kind, size: kind === "file" ? stats.size : 0, modifiedAt: stats.mtimeMs, version: versionOf(stats) };
+}
+
+/** `aliases` are other absolute names of the folder, such as the one it has in a sandbox. */
+export function localFiles(place: Folder, aliases: readonly string[] = []): Tree {
+  const folder = confine(place);
+  const roots = [place.root, ...aliases];
+
+  async function at<T>(asked: string, act: (path: string) => T | Promise<T>): Promise<T> {
+    try {
+      return await act(normalise(asked, roots));
+    } catch (error) {
+      throw explain(error, asked);
+    }
+  }
+
+  function look(path: string): Stats | undefined {
+    if (!folder.shows(path)) {
+      if (place.only) return undefined;
+      throw outside(path);
+    }
+    try {
+      const stats = statSync(folder.hostPath(path), MAYBE);
+      if (stats) folder.resolve(path);
+      return stats;
+    } catch (error) {
+      if (errnoOf(error) === "ENOTDIR" || errnoOf(error) === "ENOENT") return undefined;
+      throw error;
+    }
+  }
+
+  async function readBytes(path: string, range?: { offset: number; length: number }): Promise<Uint8Array> {
+    if (!look(path)) throw missing(path);
+    const fd = folder.open(path);
+    try {
+      const stats = fstatSync(fd);
+      if (stats.isDirectory()) throw isFolder(path);
+      if (!stats.isFile()) throw new BelayError("invalid_input", `${quoted(path)} is not a regular file.`);
+      if (isStandIn(path, stats)) throw missing(path);
+      const offset = range?.offset ?? 0;
+      const length = Math.max(0, Math.min(range?.length ?? Infinity, stats.size - offset));
+      if (length > MAX_FILE_BYTES) throw tooLarge(path);
+      const bytes = Buffer.allocUnsafeSlow(length);
+      if (length <= SMALL_BYTES) return bytes.subarray(0, readSync(fd, bytes, 0, length, offset));
+      return bytes.subarray(0, (await readLater(fd, bytes, 0, length, offset)).bytesRead);
+    } finally {
+      closeSync(fd);
+    }
+  }
+
+  /** A link is listed as what it leads to, if that is inside, and is never walked. */
+  async function walk(path: string, recursive: boolean, found: FileInfo[]): Promise<void> {
+    const folders: string[] = [];
+    const pinned = folder.pin(path);
+    try {
+      for (const name of readdirSync(pinned.at)) {
+        const entry = child(path, name);
+        if (name.startsWith(SCRATCH) || !folder.shows(entry)) continue;
+        const own = lstatSync(`${pinned.at}/${name}`, MAYBE);
+        const stats = own?.isSymbolicLink() ? await at(entry, look).catch(() => undefined) : own;
+        const info = stats && infoOf(entry, stats);
+        if (info && found.push(info) % 2000 === 0) await breathe();
+        if (recursive && own?.isDirectory()) folders.push(entry);
+      }
+    } finally {
+      pinned.release();
+    }
+    for (const entry of folders) {
+      await walk(entry, true, found).catch((error) => {
+        if (errnoOf(error) !== "ENOENT" && errnoOf(error) !== "EACCES") throw error;
+      });
+    }
+  }
+
+  const files: Tree = {
+    resolve(asked) {
+      try {
+        return folder.resolve(normalise(asked, roots));
+      } catch (error) {
+        throw explain(error, asked);
+      }
+    },
+    read: (asked) => at(asked, async (path) => (await decodeText(await readBytes(path))).text),
+    readBytes: (asked, range) => at(asked, (path) => readBytes(path, range)),
+    write: (asked, data, options) =>
+      at(asked, (path) => replaceFile(folder, folder.resolve(path), bytesOf(data), options?.ifVersion)),
+    append: (asked, text) =>
+      at(asked, async (path) => {
+        const stats = look(path);
+        if (stats && isStandIn(path, stats)) return appendByRewriting(files, path, text);
+        const start = stats ? await readBytes(path, { offset: 0, length: SMALL_BYTES }) : new Uint8Array();
+        const data = await encodeLike(start, text, start.length === SMALL_BYTES);
+        return data ? appendToFile(folder, folder.resolve(path), data) : appendByRewriting(files, path, text);
+      }),
+    stat: (asked) =>
+      at(asked, async (path) => {
+        let stats = look(path);
+        // Until the disk's clock has ticked, an editor could change the file and leave its version as it is.
+        if (
+          stats?.isFile() &&
+          stats.mtimeMs === stats.ctimeMs &&
+          Math.abs(Date.now() - stats.ctimeMs) < CLOCK_TICK_MS
+        ) {
+          await sleep(CLOCK_TICK_MS);
+          stats = look(path);
+        }
+        return stats && infoOf(path, stats);
+      }),
+    list: (asked = "", options) =>
+      at(asked, async (path) => {
+        const found: FileInfo[] = [];
+        if (look(path)?.isDirectory()) await walk(path, options?.recursive ?? false, found);
+        return found.sort(byPath);
+      }),
+    remove: (asked) =>
+      at(asked, async (path) => {
+        if (!path || !folder.shows(path)) throw outside(path);
+        // A link is removed itself, so only the folder above it is resolved.
+        const above = posix.dirname(path).replace(/^\.$/, "");
+        if (!look(above)?.isDirectory()) return;
+        const real = child(folder.resolve(above), posix.basename(path));
+        if (!folder.shows(real) || place.hidden.some((each) => each.startsWith(`${real}/`))) throw outside(path);
+        await inFolderOf(folder, real, (_, target) => rm(target, { recursive: true, force: true }));
+      }),
+  };
+  return files;
+}

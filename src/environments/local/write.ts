@@ -1,0 +1,80 @@
+import { randomUUID } from "node:crypto";
+import { closeSync, constants, futimesSync, lstatSync, openSync, renameSync, type Stats, writeFileSync } from "node:fs";
+import { open, rm } from "node:fs/promises";
+import { join, posix } from "node:path";
+import { changed, isFolder } from "../paths.ts";
+import type { Confinement } from "./confine.ts";
+import { exclusively, SCRATCH } from "./lock.ts";
+import { freshTime, isStandIn, versionOf } from "./stamps.ts";
+
+/** Calls `act` with a resolved path's folder, pinned, and the path's name in it. */
+export async function inFolderOf<T>(
+  folder: Confinement,
+  path: string,
+  act: (at: string, target: string) => Promise<T>,
+): Promise<T> {
+  if (!path) throw isFolder(path);
+  const { at, release } = folder.pin(posix.dirname(path).replace(/^\.$/, ""), true);
+  try {
+    return await act(at, join(at, posix.basename(path)));
+  } finally {
+    release();
+  }
+}
+
+function existing(target: string, path: string): Stats | undefined {
+  const stats = lstatSync(target, { throwIfNoEntry: false });
+  if (stats?.isDirectory()) throw isFolder(path);
+  return stats?.isFile() && !isStandIn(path, stats) ? stats : undefined;
+}
+
+export const isScript = (data: Uint8Array): boolean => data[0] === 0x23 && data[1] === 0x21;
+
+export function replaceFile(
+  folder: Confinement,
+  path: string,
+  data: Uint8Array,
+  ifVersion?: string | null,
+): Promise<void> {
+  return inFolderOf(folder, path, async (at, target) => {
+    const before = existing(target, path);
+    const draft = join(at, SCRATCH + randomUUID());
+    try {
+      const file = await open(draft, "wx", before ? 0o600 : isScript(data) ? 0o777 : 0o666);
+      try {
+        await file.writeFile(data);
+        if (before) {
+          // Only root may give a file away; anyone else's write makes it theirs, as an editor's does.
+          await file.chown(before.uid, before.gid).catch(() => {});
+          await file.chmod(before.mode & 0o777);
+        }
+        futimesSync(file.fd, new Date(), freshTime());
+        await file.datasync();
+      } finally {
+        await file.close();
+      }
+      await exclusively(at, () => {
+        const now = existing(target, path);
+        if (ifVersion !== undefined && ifVersion !== (now ? versionOf(now) : null)) throw changed(path);
+        renameSync(draft, target);
+      });
+    } catch (error) {
+      await rm(draft, { force: true });
+      throw error;
+    }
+  });
+}
+
+export function appendToFile(folder: Confinement, path: string, data: Uint8Array): Promise<void> {
+  const { O_WRONLY, O_APPEND, O_CREAT, O_NOFOLLOW, O_NONBLOCK } = constants;
+  return inFolderOf(folder, path, (at, target) =>
+    exclusively(at, () => {
+      const fd = openSync(target, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK);
+      try {
+        writeFileSync(fd, data);
+      } finally {
+        closeSync(fd);
+      }
+    }),
+  );
+}

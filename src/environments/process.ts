@@ -1,0 +1,132 @@
+import { spawn } from "node:child_process";
+import { constants } from "node:os";
+import { BelayError, messageOf } from "../core/errors.ts";
+import { head, tail } from "../core/text.ts";
+import type { ExecOptions, ExecResult } from "../core/workspace.ts";
+
+/** Characters kept from each end of a command's output. */
+const KEPT_CHARS = 200_000;
+/** From SIGTERM to SIGKILL; and how long output may go on after the command has ended. */
+const GRACE_MS = 300;
+
+export interface Launch {
+  argv: string[];
+  env: Record<string, string | undefined>;
+  cwd?: string;
+  /** Holds a pipe open as descriptor 3, which closes when this process dies. */
+  lifeline?: boolean;
+}
+
+export const shellQuote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** Runs `command` with bash where there is one, with standard error merged so that the order holds. */
+export const inShell = (command: string): string[] => [
+  "/bin/sh",
+  "-c",
+  'exec 2>&1; command -v bash >/dev/null && exec bash -c "$1"; exec /bin/sh -c "$1"',
+  "sh",
+  command,
+];
+
+/** Puts a watcher beside `argv` that runs `cleanup` and kills the group if this process dies, even by SIGKILL. */
+export function watched(launch: Launch, cleanup = ":"): Launch {
+  const script = [
+    `(trap '' TERM INT HUP; read _ <&3; ${cleanup}; kill -KILL 0) >/dev/null 2>&1 &`,
+    'exec 4>&2 2>/dev/null; ("$@" 2>&4 3<&- 4>&-); status=$?',
+    "kill -KILL $!; wait $!; exit $status",
+  ];
+  return { ...launch, argv: ["/bin/sh", "-c", script.join("\n"), "sh", ...launch.argv], lifeline: true };
+}
+
+/** The locale and time zone: all that a command gets of the host's variables, besides `PATH` and `HOME`. */
+export function locale(): Record<string, string | undefined> {
+  const names = Object.keys(process.env).filter((name) => LOCALE.test(name));
+  return { LANG: "C.UTF-8", ...Object.fromEntries(names.map((name) => [name, process.env[name]])) };
+}
+
+const LOCALE = /^(LANG|LANGUAGE|TZ|LC_(ALL|COLLATE|CTYPE|MESSAGES|MONETARY|NUMERIC|TIME))$/;
+
+function boundedText() {
+  let start = "";
+  let end = "";
+  let total = 0;
+  return {
+    add(text: string) {
+      const first = total === start.length ? head(text, KEPT_CHARS - start.length) : "";
+      start += first;
+      end += text.slice(first.length);
+      total += text.length;
+      if (end.length > 4 * KEPT_CHARS) end = tail(end, KEPT_CHARS);
+    },
+    text() {
+      const last = tail(end, KEPT_CHARS);
+      const dropped = total - start.length - last.length;
+      return dropped ? `${start}\n[${dropped} characters left out]\n${last}` : start + last;
+    },
+  };
+}
+
+/** Runs a program in a process group of its own, which is killed when it ends, times out or is aborted. */
+export function runProcess(launch: Launch, options: Omit<ExecOptions, "env">): Promise<ExecResult> {
+  const { signal, timeoutMs, onOutput } = options;
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const [program, ...args] = launch.argv;
+    const child = spawn(program!, args, {
+      cwd: launch.cwd,
+      env: launch.env,
+      detached: true,
+      stdio: launch.lifeline ? ["ignore", "pipe", "pipe", "pipe"] : ["ignore", "pipe", "pipe"],
+    });
+    const output = boundedText();
+    let stopped: "timeout" | "abort" | undefined;
+    let grace: NodeJS.Timeout | undefined;
+
+    function killGroup(how: NodeJS.Signals) {
+      try {
+        if (child.pid) process.kill(-child.pid, how);
+      } catch {
+        // Nothing of it is left.
+      }
+    }
+    function stop(why: typeof stopped) {
+      stopped ??= why;
+      killGroup("SIGTERM");
+      grace ??= setTimeout(killGroup, GRACE_MS, "SIGKILL");
+    }
+    const abort = () => stop("abort");
+    const deadline = setTimeout(stop, Math.min(timeoutMs, 2 ** 31 - 1), "timeout");
+    signal?.addEventListener("abort", abort);
+    function disarm() {
+      clearTimeout(deadline);
+      clearTimeout(grace);
+      signal?.removeEventListener("abort", abort);
+    }
+
+    for (const stream of [child.stdout, child.stderr]) {
+      stream?.setEncoding("utf8").on("data", (text: string) => {
+        output.add(text);
+        onOutput?.(text);
+      });
+    }
+    child.on("error", (cause) => {
+      disarm();
+      reject(new BelayError("sandbox_error", `The command could not be started: ${messageOf(cause)}`, { cause }));
+    });
+    child.on("exit", () => {
+      disarm();
+      killGroup("SIGKILL");
+      // A process that has left the group may hold the pipes open. What they hold already is read first.
+      const closePipes = () => {
+        for (const stream of child.stdio) stream?.destroy();
+      };
+      grace = setTimeout(setImmediate, GRACE_MS, closePipes);
+    });
+    child.on("close", (code, killedBy) => {
+      disarm();
+      if (stopped === "abort") return reject(signal?.reason);
+      const exitCode = stopped ? null : (code ?? 128 + constants.signals[killedBy!]);
+      resolve({ output: output.text(), exitCode, timedOut: stopped === "timeout" });
+    });
+  });
+}

@@ -1,0 +1,85 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
+import { BelayError } from "../core/errors.ts";
+import { clip } from "../core/text.ts";
+import type { Folder } from "./local/confine.ts";
+import { SCRATCH } from "./local/lock.ts";
+import type { Runner } from "./runner.ts";
+
+const TIMEOUT_MS = 30_000;
+/** Ripgrep holds a whole line in memory, however long. */
+const MEMORY_LIMIT = ["/bin/sh", "-c", 'ulimit -d 786432 2>/dev/null; exec "$@"', "sh"];
+// What lies above the folder, such as the .gitignore of a repository that ignores the whole workspace, has no say.
+const ALWAYS = [
+  ...["--no-config", "--no-ignore-parent", "--no-ignore-global", "--no-require-git"],
+  ...["--no-messages", "--no-ignore-messages", "--no-mmap", "--hidden", "--null"],
+];
+
+export interface Search {
+  layer: Folder;
+  /** Paths in the layer, already checked. */
+  starts: string[];
+  args: string[];
+  separator: number;
+  /** Returns whether it wants more. */
+  onRecord(record: Buffer): boolean;
+  jail: Runner["jail"];
+  signal: AbortSignal | undefined;
+}
+
+/** These come after the caller's glob, and so outrank it. */
+function exclusions({ layer, starts }: Search): string[] {
+  const literal = (path: string) => path.replace(/[\\*?[\]{}! ]/g, "\\$&");
+  const args = ["--glob=!.git", `--glob=!${SCRATCH}*`, "--glob=!/.results"];
+  args.push(...layer.hidden.map((path) => `--iglob=!/${literal(path)}`));
+  const ignoreFile = lstatSync(join(layer.root, ".gitignore"), { throwIfNoEntry: false });
+  if (starts[0] && !layer.only && ignoreFile?.isFile()) args.push("--ignore-file=.gitignore");
+  return args;
+}
+
+/** Runs ripgrep in a layer. It follows no link that it meets, and its patterns take linear time. */
+export async function ripgrep(search: Search): Promise<void> {
+  const { layer, separator, signal } = search;
+  const { rgPath } = await import("@vscode/ripgrep");
+  signal?.throwIfAborted();
+  const [program, ...args] = [
+    ...(process.platform === "linux" ? MEMORY_LIMIT : []),
+    ...(search.jail?.(rgPath, layer) ?? []),
+    ...[rgPath, ...ALWAYS, ...search.args, ...exclusions(search)],
+    ...search.starts.map((start) => `./${start}`),
+  ];
+  const child = spawn(program!, args, { cwd: layer.root, env: {}, stdio: ["ignore", "pipe", "pipe"] });
+  const kill = () => child.kill("SIGKILL");
+  const deadline = setTimeout(kill, TIMEOUT_MS);
+  signal?.addEventListener("abort", kill);
+
+  let complaint = "";
+  let satisfied = false;
+  let rest: Buffer = Buffer.alloc(0);
+  child.stderr.setEncoding("utf8").on("data", (text) => {
+    complaint = clip(complaint + text, 600);
+  });
+  child.stdout.on("data", (chunk: Buffer) => {
+    rest = rest.length ? Buffer.concat([rest, chunk]) : chunk;
+    for (let end = rest.indexOf(separator); end >= 0 && !satisfied; end = rest.indexOf(separator)) {
+      satisfied = !search.onRecord(rest.subarray(0, end));
+      rest = rest.subarray(end + 1);
+    }
+    if (satisfied) kill();
+  });
+  const [code] = await once(child, "close").finally(() => {
+    clearTimeout(deadline);
+    signal?.removeEventListener("abort", kill);
+  });
+
+  signal?.throwIfAborted();
+  if (satisfied || code === 0 || (code <= 2 && code !== null && !complaint) || /No files were searched/.test(complaint))
+    return;
+  const reason = /memory allocation/.test(complaint)
+    ? "a file has a line of hundreds of megabytes. Leave it out with a path or glob."
+    : complaint.replace(/^rg: |\n+Consider enabling[\s\S]*/g, "").trim() ||
+      `it took over ${TIMEOUT_MS / 1000} seconds. Narrow it with a path or glob.`;
+  throw new BelayError("invalid_input", `The search failed: ${reason}`);
+}

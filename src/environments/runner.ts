@@ -1,0 +1,22 @@
+import type { ExecOptions, ExecResult } from "../core/workspace.ts";
+import type { Folder } from "./local/confine.ts";
+
+/** Where a sandbox shows the room and the project. */
+export const ROOM_MOUNT = "/workspace";
+export const PROJECT_MOUNT = "/project";
+
+/** The folders of one command. It starts in the project, if there is one. */
+export interface Site {
+  room: Folder;
+  definition: Folder;
+  project?: Folder;
+  /** A folder, out of every command's reach, for notes of which commands are running. */
+  running: string;
+}
+
+/** The host, or one kind of sandbox. */
+export interface Runner {
+  run(command: string, site: Site, options: ExecOptions): Promise<ExecResult>;
+  /** The start of a command line that runs `program` with only `folder` in view. */
+  jail?(program: string, folder: Folder): string[];
+}

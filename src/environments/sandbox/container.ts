@@ -1,0 +1,93 @@
+import { randomUUID } from "node:crypto";
+import { basename, resolve } from "node:path";
+import { BelayError } from "../../core/errors.ts";
+import type { ExecOptions } from "../../core/workspace.ts";
+import { isGone, processTag } from "../owners.ts";
+import { inShell, locale, runProcess, shellQuote, watched } from "../process.ts";
+import { ROOM_MOUNT, type Runner } from "../runner.ts";
+import type { ContainerSettings } from "../settings.ts";
+import { type Mount, withMounts } from "./mounts.ts";
+import { findProgram } from "./programs.ts";
+
+const PREFIX = "belay.";
+/** The first start may have to pull the image. */
+const PROBE_TIMEOUT_MS = 600_000;
+const ENGINE_TIMEOUT_MS = 30_000;
+/** The engine's command reads these itself, so a container's values for them cannot go by way of its environment. */
+const ENGINES_OWN = /^(HOME|PATH|TMPDIR|(DOCKER|CONTAINERS?|XDG|LD)_.*|\w+_proxy)$/i;
+
+function mountArgument(mount: Mount): string {
+  const fields =
+    mount.kind === "empty"
+      ? ["type=tmpfs", `target=${mount.at}`, "readonly"]
+      : ["type=bind", `source=${mount.source}`, `target=${mount.at}`, ...(mount.kind === "read" ? ["readonly"] : [])];
+  // The value is a line of CSV.
+  return `--mount=${fields.map((field) => (/[",\n]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field)).join(",")}`;
+}
+
+function limits(settings: ContainerSettings, podman: boolean): string[] {
+  // Files must come out as this user's, which rootless Podman arranges in another way.
+  const [uid, gid] = [process.getuid?.(), process.getgid?.()];
+  const user = uid === undefined ? [] : podman && uid !== 0 ? ["--userns=keep-id"] : [`--user=${uid}:${gid}`];
+  return [
+    ...["--rm", "--init", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only", "--tmpfs=/tmp:exec"],
+    ...["--pids-limit=512", `--memory=${settings.memoryMb ?? 2048}m`, ...user],
+    ...(settings.cpus ? [`--cpus=${settings.cpus}`] : []),
+    ...(settings.network ? [] : ["--network=none"]),
+    ...(podman ? ["--http-proxy=false"] : []),
+  ];
+}
+
+/** One container for each command. Rejects with `sandbox_error` unless one runs. */
+export async function startContainers(settings: ContainerSettings): Promise<Runner> {
+  const names = settings.engine ? [settings.engine] : ["docker", "podman"];
+  const engine = names.map(findProgram).find(Boolean);
+  if (!engine) {
+    throw new BelayError(
+      "sandbox_error",
+      `The container sandbox needs ${names.join(" or ")}, which was not found. Install it, or set sandbox.engine.`,
+    );
+  }
+  const image = settings.image ?? "debian:stable-slim";
+  const fixed = limits(settings, basename(engine).startsWith("podman"));
+  const extra = (settings.readOnly ?? []).map(
+    (path): Mount => ({ kind: "read", source: resolve(path), at: resolve(path) }),
+  );
+  const ask = (...args: string[]) =>
+    runProcess({ argv: [engine, ...args], env: process.env }, { timeoutMs: ENGINE_TIMEOUT_MS });
+
+  async function run(command: string, mounts: Mount[], cwd: string, options: ExecOptions) {
+    const name = `${PREFIX}${processTag()}.${randomUUID()}`;
+    const variables = Object.entries({ HOME: ROOM_MOUNT, ...locale(), ...options.env });
+    // A value given by name alone stays off the command line, which every user of the host can read.
+    const passed = variables.map(([key, value]) => `--env=${ENGINES_OWN.test(key) ? `${key}=${value}` : key}`);
+    const env = { ...process.env, ...Object.fromEntries(variables.filter(([key]) => !ENGINES_OWN.test(key))) };
+    const [shell, ...args] = inShell(command);
+    const argv = [
+      ...[engine!, "run", `--name=${name}`, ...fixed, ...[...extra, ...mounts].map(mountArgument), ...passed],
+      ...[`--workdir=${cwd}`, `--entrypoint=${shell}`, image, ...args],
+    ];
+    let ended = false;
+    try {
+      const result = await runProcess(watched({ argv, env }, `${shellQuote(engine!)} rm --force ${name}`), options);
+      ended = result.exitCode !== null;
+      return result;
+    } finally {
+      // Killing the engine's command leaves its container running.
+      if (!ended) await ask("rm", "--force", name);
+    }
+  }
+
+  const probe = await run(":", [], "/", { timeoutMs: PROBE_TIMEOUT_MS });
+  if (probe.exitCode !== 0) {
+    throw new BelayError(
+      "sandbox_error",
+      `${basename(engine)} cannot run the image ${image}: ${probe.output.trim().slice(-600) || "it gave no answer"}`,
+    );
+  }
+  const listed = await ask("ps", "--all", `--filter=name=${PREFIX}`, "--format={{.Names}}");
+  const abandoned = listed.output.split("\n").filter((name) => name.startsWith(PREFIX) && isGone(name.split(".")[1]!));
+  if (abandoned.length) await ask("rm", "--force", ...abandoned);
+
+  return { run: (command, site, options) => withMounts(site, (mounts, cwd) => run(command, mounts, cwd, options)) };
+}

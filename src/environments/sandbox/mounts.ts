@@ -1,0 +1,108 @@
+import { existsSync, lstatSync, mkdirSync, readdirSync, type Stats, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { BelayError } from "../../core/errors.ts";
+import { DEFINITION } from "../../core/workspace.ts";
+import { confine, type Folder } from "../local/confine.ts";
+import { isStandIn, STAND_IN_TIME } from "../local/stamps.ts";
+import { USERS } from "../rooms.ts";
+import { PROJECT_MOUNT, ROOM_MOUNT, type Site } from "../runner.ts";
+import { withStandIns } from "../stand-ins.ts";
+import { foldersAbove } from "../store/files.ts";
+
+/** In order: each goes over those before it. An `empty` folder is read-only, and may have mounts beneath it. */
+export type Mount = { kind: "write" | "read"; source: string; at: string } | { kind: "empty"; at: string };
+
+const entry = (path: string) => lstatSync(path, { throwIfNoEntry: false });
+
+/** Covers a file or folder with an empty one. */
+export const mask = (at: string, stats: Stats): Mount =>
+  stats.isDirectory() ? { kind: "empty", at } : { kind: "read", source: "/dev/null", at };
+
+function writable(folder: Folder, at: string): Mount[] {
+  const present = folder.hidden.filter((path) => entry(join(folder.root, path))?.isSymbolicLink() === false);
+  const hidden = present.filter((path) => !foldersAbove(path).some((above) => present.includes(above)));
+  // A mount point cannot be renamed, which would carry a hidden file to a path that is shown next time.
+  const pinned = [...new Set(hidden.flatMap(foldersAbove))];
+  return [
+    { kind: "write", source: folder.root, at },
+    ...pinned.map((path): Mount => ({ kind: "write", source: join(folder.root, path), at: `${at}/${path}` })),
+    ...hidden.map((path) => mask(`${at}/${path}`, entry(join(folder.root, path))!)),
+  ];
+}
+
+/** What a layer has at `path`, unless it is a link that leads out. */
+function sourceIn(layer: Folder, path: string): { source: string; stats: Stats } | undefined {
+  let source = join(layer.root, path);
+  let stats = entry(source);
+  if (stats?.isSymbolicLink()) {
+    try {
+      source = join(layer.root, confine(layer).resolve(path));
+    } catch {
+      return undefined;
+    }
+    // A command can change a room's links between this look and the mount, but not the shared definition's.
+    stats = layer.only && entry(source);
+  }
+  const vacant = stats && (stats.isDirectory() ? !readdirSync(source).length : isStandIn(path, stats));
+  return stats && !vacant ? { source, stats } : undefined;
+}
+
+/** Read-only mounts that show `path` as the file tools do: the room's files over the shared ones. */
+function merged(layers: Folder[], path: string, at: string): Mount[] {
+  const holders = layers.flatMap((layer) => {
+    const found = sourceIn(layer, path);
+    return found ? [{ layer, ...found }] : [];
+  });
+  const [top, beneath] = holders;
+  if (!top) return [];
+  if (!beneath?.stats.isDirectory() || !top.stats.isDirectory()) return [{ kind: "read", source: top.source, at }];
+  const names = new Set(holders.flatMap(({ source }) => readdirSync(source)));
+  return [{ kind: "empty", at }, ...[...names].flatMap((name) => merged(layers, `${path}/${name}`, `${at}/${name}`))];
+}
+
+function definitionMounts(folder: Folder, definition: Folder, at: string): Mount[] {
+  const layers = folder.root === definition.root ? [definition] : [folder, definition];
+  return DEFINITION.flatMap((name) => {
+    const mounts = merged(layers, name, `${at}/${name}`);
+    return mounts.length ? mounts : [{ kind: "read", source: join(folder.root, name), at: `${at}/${name}` }];
+  });
+}
+
+function placeStandIns(root: string): void {
+  for (const name of DEFINITION) {
+    const path = join(root, name);
+    const stats = entry(path);
+    if (stats?.isSymbolicLink()) {
+      throw new BelayError(
+        "sandbox_error",
+        `${name} is a symbolic link, which a sandbox cannot keep from being replaced. Put the file itself there.`,
+      );
+    }
+    if (stats) continue;
+    if (name.includes(".")) writeFileSync(path, "", { flag: "wx" });
+    else mkdirSync(path);
+    utimesSync(path, STAND_IN_TIME, STAND_IN_TIME);
+  }
+}
+
+/** Calls `run` with the mounts of a command, and the folder that it starts in. */
+export function withMounts<T>(site: Site, run: (mounts: Mount[], cwd: string) => Promise<T>): Promise<T> {
+  const { room, project, definition, running } = site;
+  const views = [{ folder: room, at: ROOM_MOUNT }, ...(project ? [{ folder: project, at: PROJECT_MOUNT }] : [])];
+  const defining = views.filter(({ folder }) => folder === room || folder.root === definition.root);
+  if (!existsSync(room.root)) mkdirSync(room.root, { recursive: true });
+  // Rooms made while the command runs must be covered too.
+  if (views.some(({ folder }) => folder.root === definition.root))
+    mkdirSync(join(definition.root, USERS), { recursive: true });
+
+  function start(): Promise<T> {
+    const mounts = [
+      ...views.flatMap(({ folder, at }) => writable(folder, at)),
+      ...defining.flatMap(({ folder, at }) => definitionMounts(folder, definition, at)),
+    ];
+    return run(mounts, views.at(-1)!.at);
+  }
+  const guard = (act: () => Promise<T>, root: string) => () =>
+    withStandIns(running, root, () => placeStandIns(root), act);
+  return defining.map(({ folder }) => folder.root).reduce(guard, start)();
+}

@@ -1,0 +1,135 @@
+import { existsSync, lstatSync } from "node:fs";
+import { decodeText, detectFormat } from "../core/encoding.ts";
+import { BelayError } from "../core/errors.ts";
+import type { Environment, GrepMatch, GrepOptions } from "../core/workspace.ts";
+import type { Parts } from "./environment.ts";
+import { confine, type Folder } from "./local/confine.ts";
+import type { Tree } from "./local/files.ts";
+import { byPath, missing, outside } from "./paths.ts";
+import { ripgrep } from "./ripgrep.ts";
+import type { Runner } from "./runner.ts";
+
+const MAX_COLUMNS = 600;
+const NUL = 0;
+const NEWLINE = 10;
+
+/** A glob as ripgrep takes it: from the root if `anchored` or if it has a slash, and otherwise at any depth. */
+function globArgument(pattern: string, anchored: boolean, files: Tree): string {
+  const negated = pattern.startsWith("!");
+  let glob = pattern.slice(Number(negated));
+  if (glob.split("/").includes("..")) throw outside(pattern);
+  if (glob.startsWith("/")) glob = `/${files.resolve(glob)}`;
+  else if (anchored || glob.includes("/")) glob = `/${glob.replace(/^(\.\/)+/, "")}`;
+  return `--glob=${negated ? "!" : ""}${glob}`;
+}
+
+/** Where to search in one layer for `path`; nowhere if the layer lacks it. */
+function startsIn(layer: Folder, path: string): string[] {
+  const folder = confine(layer);
+  const wanted = !path && layer.only ? layer.only : [path];
+  return wanted.filter((each) => {
+    try {
+      const stats = existsSync(folder.hostPath(each)) && lstatSync(folder.hostPath(folder.resolve(each)));
+      return stats && (stats.isFile() || stats.isDirectory());
+    } catch {
+      return false;
+    }
+  });
+}
+
+export function searcher(
+  files: Tree,
+  onDisk: Parts["onDisk"],
+  jail: Runner["jail"],
+): Pick<Environment, "glob" | "grep"> {
+  async function listed(layer: Folder, starts: string[], args: string[], signal?: AbortSignal): Promise<string[]> {
+    const paths: string[] = [];
+    const onRecord = (record: Buffer) => paths.push(record.toString().replace(/^\.\//, "")) > 0;
+    await ripgrep({ layer, starts, args: ["--files", ...args], separator: NUL, onRecord, jail, signal });
+    return paths;
+  }
+
+  /** To ripgrep a glob outranks .gitignore, and a file given by name outranks a glob. Two listings undo both. */
+  async function matching(layer: Folder, starts: string[], glob: string, signal?: AbortSignal): Promise<Set<string>> {
+    const [globbed, unignored] = await Promise.all([
+      listed(layer, layer.only ? [""] : starts, [glob], signal),
+      listed(layer, starts, [], signal).then((paths) => new Set(paths)),
+    ]);
+    return new Set(globbed.filter((path) => unignored.has(path)));
+  }
+
+  async function grepLayer(layer: Folder, path: string, above: Folder[], options: GrepOptions): Promise<GrepMatch[]> {
+    const { pattern, limit, signal } = options;
+    const starts = startsIn(layer, path);
+    if (!starts.length) return [];
+    const args = [
+      "--line-number",
+      "--with-filename",
+      `--max-columns=${MAX_COLUMNS}`,
+      "--max-columns-preview",
+      "--crlf",
+    ];
+    args.push(`--regexp=${pattern}`, options.ignoreCase ? "--ignore-case" : "--case-sensitive");
+    const glob = options.glob && globArgument(options.glob, false, files);
+    const wanted = glob ? await matching(layer, starts, glob, signal) : undefined;
+    if (glob) args.push(glob);
+    const found = new Map<string, { path: string; line: number; bytes: Buffer }>();
+
+    function onRecord(record: Buffer): boolean {
+      const pathEnd = record.indexOf(NUL);
+      const lineEnd = record.indexOf(":", pathEnd);
+      const path = record.toString("utf8", 0, pathEnd).replace(/^\.\//, "");
+      const line = Number(record.toString("latin1", pathEnd + 1, lineEnd));
+      const shown = pathEnd > 0 && line > 0 && wanted?.has(path) !== false && !found.has(`${line}:${path}`);
+      if (shown && !above.some((upper) => startsIn(upper, path).length)) {
+        found.set(`${line}:${path}`, { path, line, bytes: record.subarray(lineEnd + 1) });
+      }
+      return found.size < limit;
+    }
+
+    const search = (more: string[]) =>
+      ripgrep({ layer, starts, args: [...args, ...more], separator: NEWLINE, onRecord, jail, signal });
+    await search([]);
+    // Ripgrep tells UTF-8 from UTF-16 by itself, but must be told of GBK.
+    if (found.size < limit && /\p{Script=Han}/u.test(pattern)) {
+      const inUtf8 = new Set(found.keys());
+      await search(["--encoding=gb18030"]);
+      for (const [key, { path }] of found) if (!inUtf8.has(key) && !(await isGbk(path))) found.delete(key);
+    }
+    const decoded = [...found.values()].map(async ({ bytes, ...match }) => {
+      const { text } = await decodeText(bytes);
+      return { ...match, text: text.replace(/\r$/, "") };
+    });
+    return Promise.all(decoded);
+  }
+
+  async function isGbk(path: string): Promise<boolean> {
+    const start = await files.readBytes(path, { offset: 0, length: 1 << 20 }).catch(() => new Uint8Array());
+    return (await detectFormat(start, true)).encoding === "gb18030";
+  }
+
+  return {
+    glob: async (pattern, { limit, signal }) => {
+      const glob = globArgument(pattern, true, files);
+      return onDisk(async (layers) => {
+        const found = layers.map(async (layer) => {
+          const starts = startsIn(layer, "");
+          return starts.length ? [...(await matching(layer, starts, glob, signal))] : [];
+        });
+        return [...new Set((await Promise.all(found)).flat())].sort().slice(0, limit);
+      });
+    },
+    async grep(options) {
+      if (options.pattern.includes("\0")) throw new BelayError("invalid_input", "A pattern cannot hold a NUL.");
+      const path = files.resolve(options.path ?? "");
+      if (path && !(await files.stat(path))) throw missing(path);
+      const found = await onDisk((layers) =>
+        Promise.all(layers.map((layer, depth) => grepLayer(layer, path, layers.slice(0, depth), options))),
+      );
+      return found
+        .flat()
+        .sort((a, b) => byPath(a, b) || a.line - b.line)
+        .slice(0, options.limit);
+    },
+  };
+}

@@ -1,0 +1,56 @@
+import { type Check, expecting, fields, filledText, flag, listOf, oneOf, positive, whole } from "../core/check.ts";
+import { isRecord } from "../core/json.ts";
+
+export type Isolation = "user" | "session" | "agent";
+
+export interface BubblewrapSettings {
+  kind: "bubblewrap";
+  /** Share the host's network. Default `false`. */
+  network?: boolean;
+  /** More of the host's folders to show, read-only and at the same paths, such as a toolchain in `/opt`. */
+  readOnly?: string[];
+}
+
+export interface ContainerSettings extends Omit<BubblewrapSettings, "kind"> {
+  kind: "container";
+  /** Default `debian:stable-slim`. It needs `sh`. */
+  image?: string;
+  /** The command to run. By default `docker`, or else `podman`. */
+  engine?: string;
+  /** Default 2,048. */
+  memoryMb?: number;
+  cpus?: number;
+}
+
+export type SandboxSettings = false | "bubblewrap" | BubblewrapSettings | ContainerSettings;
+
+export interface WorkspaceSettings {
+  workspace: string;
+  /** Who shares a room. Default `"user"`. */
+  isolation?: Isolation;
+  /** A folder that the file tools and the shell work in instead of the room. */
+  project?: string;
+  /** Where rooms live. Default `"local"`. */
+  filesystem?: "local" | "store";
+  sandbox?: SandboxSettings;
+  /** The agent's `store` option. A SQLite file inside the workspace or the project is hidden. */
+  store?: unknown;
+}
+
+const anySandbox = { kind: oneOf("bubblewrap", "container"), network: flag, readOnly: listOf(filledText) };
+const image = expecting("an image's name", (value) => typeof value === "string" && /^\w\S*$/.test(value));
+const bubblewrap = fields(anySandbox, { required: ["kind"] });
+const container = fields({ ...anySandbox, image, engine: filledText, memoryMb: whole(16), cpus: positive });
+const shorthand = expecting(
+  'false, "bubblewrap" or { kind: "bubblewrap" | "container" }',
+  (value) => value === false || value === "bubblewrap",
+);
+
+export const workspaceChecks: Record<string, Check> = {
+  workspace: filledText,
+  isolation: oneOf("user", "session", "agent"),
+  project: filledText,
+  filesystem: oneOf("local", "store"),
+  sandbox: (value, path) =>
+    (isRecord(value) ? (value.kind === "container" ? container : bubblewrap) : shorthand)(value, path),
+};

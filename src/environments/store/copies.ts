@@ -1,0 +1,93 @@
+import { mkdirSync, mkdtempSync, readdirSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { FileScope, FileStore } from "../../core/store.ts";
+import type { ExecResult } from "../../core/workspace.ts";
+import { isGone, processTag } from "../owners.ts";
+import type { Site } from "../runner.ts";
+import { extrasScope } from "./extras.ts";
+import { type Mirror, mirror } from "./mirror.ts";
+
+const PREFIX = "belay-room.";
+/** Copies kept between commands, so that the next one fetches only what has changed. */
+const MAX_IDLE = 32;
+
+type Lent = Pick<Site, "room" | "running">;
+
+interface Copy extends Mirror {
+  key: string;
+  scope: FileScope;
+  home: string;
+  lent: Lent;
+}
+
+/** Rooms of the store as folders on this machine. Each use has a copy to itself. */
+export interface Copies {
+  read<T>(scope: FileScope, use: (copy: Lent) => Promise<T>): Promise<T>;
+  /** Saves what the command changed, even if it was stopped. */
+  change(scope: FileScope, run: (copy: Lent) => Promise<ExecResult>): Promise<ExecResult>;
+  /** Removes idle copies from this machine. */
+  discard(which?: (scope: FileScope) => boolean): Promise<void>;
+  /** Removes a room from the store too. */
+  erase(scope: FileScope): Promise<void>;
+}
+
+const keyOf = (scope: FileScope) => JSON.stringify([scope.agent, scope.userId, scope.area]);
+const destroy = (home: string) => rm(home, { recursive: true, force: true }).catch(() => {});
+
+export async function copiesOf(store: FileStore): Promise<Copies> {
+  let idle: Copy[] = [];
+  const abandoned = readdirSync(tmpdir()).filter((name) => name.startsWith(PREFIX) && isGone(name.split(".")[1]!));
+  await Promise.all(abandoned.map((name) => destroy(join(tmpdir(), name))));
+
+  function take(scope: FileScope): Copy {
+    const key = keyOf(scope);
+    const index = idle.findLastIndex((copy) => copy.key === key);
+    if (index >= 0) return idle.splice(index, 1)[0]!;
+    const home = mkdtempSync(join(tmpdir(), `${PREFIX}${processTag()}.`));
+    const root = join(home, "room");
+    mkdirSync(root);
+    const lent = { room: { root, hidden: [] }, running: join(home, "running") };
+    return { key, scope, home, lent, ...mirror(store, scope, root) };
+  }
+
+  async function using<T>(scope: FileScope, use: (copy: Copy) => Promise<T>): Promise<T> {
+    const copy = take(scope);
+    try {
+      await copy.pull();
+      const result = await use(copy);
+      if (idle.push(copy) > MAX_IDLE) await destroy(idle.shift()!.home);
+      return result;
+    } catch (error) {
+      await destroy(copy.home);
+      throw error;
+    }
+  }
+
+  async function discard(which: (scope: FileScope) => boolean = () => true) {
+    const going = idle.filter((copy) => which(copy.scope));
+    idle = idle.filter((copy) => !going.includes(copy));
+    await Promise.all(going.map((copy) => destroy(copy.home)));
+  }
+
+  return {
+    discard,
+    read: (scope, use) => using(scope, (copy) => use(copy.lent)),
+    change: (scope, run) =>
+      using(scope, async (copy) => {
+        const result = await run(copy.lent).catch(async (error) => {
+          await copy.push();
+          throw error;
+        });
+        const notes = (await copy.push()).map((note) => `\n[${note}]`);
+        return { ...result, output: result.output + notes.join("") };
+      }),
+    async erase(scope) {
+      for (const each of [scope, extrasScope(scope)]) {
+        for (const file of await store.list(each, "")) await store.remove(each, file.path);
+      }
+      await discard((other) => keyOf(other) === keyOf(scope));
+    },
+  };
+}

@@ -1,0 +1,40 @@
+import { decodeText, detectFormat, encodeText } from "../core/encoding.ts";
+import { BelayError, hasCode } from "../core/errors.ts";
+import type { Files } from "../core/workspace.ts";
+import { quoted } from "./paths.ts";
+
+/** The most that is read in one piece, and the largest file that a store keeps. */
+export const MAX_FILE_BYTES = 128 * 1024 * 1024;
+
+export const tooLarge = (path: string): BelayError =>
+  new BelayError(
+    "invalid_input",
+    `${quoted(path)} is over the limit of ${MAX_FILE_BYTES >> 20} MB. Handle it in parts.`,
+  );
+
+export const bytesOf = (data: string | Uint8Array): Uint8Array => (typeof data === "string" ? Buffer.from(data) : data);
+
+/** `text` in the encoding of the file that starts with `start`, or `undefined` if that encoding cannot hold it. */
+export async function encodeLike(start: Uint8Array, text: string, partial = false): Promise<Uint8Array | undefined> {
+  const { encoding } = await detectFormat(start, partial);
+  return encodeText(text, { encoding, bom: false }).catch(() => undefined);
+}
+
+/** Appends by writing the file again, until no other writer has come between. */
+export async function appendByRewriting(
+  files: Pick<Files, "stat" | "readBytes" | "write">,
+  path: string,
+  text: string,
+): Promise<void> {
+  for (;;) {
+    try {
+      const info = await files.stat(path);
+      const before = info ? await files.readBytes(path) : new Uint8Array();
+      const added = await encodeLike(before, text);
+      const after = added ? Buffer.concat([before, added]) : (await decodeText(before)).text + text;
+      return await files.write(path, after, { ifVersion: info?.version ?? null });
+    } catch (error) {
+      if (!hasCode(error, "conflict")) throw error;
+    }
+  }
+}
