@@ -1,12 +1,12 @@
 import { unescape as decodeLeniently } from "node:querystring";
 import { type Model, type ModelCall, ModelError, type ModelReply, type ModelRequest } from "../../core/model.ts";
+import { proxyFor } from "../../core/proxy.ts";
 import { clip } from "../../core/text.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { errorOf, redact } from "../failure.ts";
 import { requestTokens } from "../request-tokens.ts";
 import { historyBytes } from "./history-bytes.ts";
 import { poster } from "./post.ts";
-import { proxyFor } from "./proxy.ts";
 import { readError, readReply } from "./response.ts";
 import type { Wire } from "./wire.ts";
 
@@ -21,7 +21,8 @@ export async function httpModel(endpoint: Endpoint, wire: Wire): Promise<Model["
   const url = new URL(endpoint.baseURL);
   const base = url.pathname.replace(/\/+$/, "");
   url.pathname = base.endsWith(wire.path) ? base : base + wire.path;
-  const proxy = proxyFor(url, endpoint.env);
+  const proxyURL = proxyFor(url, endpoint.env);
+  const proxy = proxyURL === undefined ? undefined : new URL(proxyURL);
   const post = await poster(url, headersOf(endpoint, wire), proxy);
 
   const { tool_choice: toolChoice, ...extra } = settings.extraBody ?? {};

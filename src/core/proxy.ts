@@ -1,17 +1,17 @@
-import { BlockList, isIP } from "node:net";
-import { ModelError } from "../../core/model.ts";
-import type { Env } from "../endpoint.ts";
+import { BelayError } from "./errors.ts";
+
+type Env = Record<string, string | undefined>;
 
 const either = (env: Env, name: string) => env[name.toLowerCase()]?.trim() || env[name]?.trim() || undefined;
 
-/** The proxy that the environment names for `target`, if any. */
-export function proxyFor(target: URL, env: Env): URL | undefined {
+/** The URL of the proxy that HTTPS_PROXY, HTTP_PROXY and NO_PROXY choose for `target`. Throws if it is not usable. */
+export function proxyFor(target: URL, env: Env = process.env): string | undefined {
   const variable = target.protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY";
   const value = either(env, variable);
   if (!value || bypasses(target, either(env, "NO_PROXY") ?? "")) return undefined;
   const address = value.includes("://") ? value : `http://${value}`;
-  if (/^https?:/i.test(address) && URL.canParse(address)) return new URL(address);
-  throw new ModelError("fatal", `${variable} must be an http or https URL, such as http://127.0.0.1:7890.`);
+  if (/^https?:/i.test(address) && URL.canParse(address)) return address;
+  throw new BelayError("invalid_config", `${variable} must be an http or https URL, such as http://127.0.0.1:7890.`);
 }
 
 function bypasses(target: URL, list: string): boolean {
@@ -26,12 +26,12 @@ function bypasses(target: URL, list: string): boolean {
   return (list.toLowerCase().match(/[^\s,]+/g) ?? []).some(matches);
 }
 
-function inRange(host: string, cidr: string): boolean {
-  const [network = "", bits = ""] = cidr.split("/");
-  const version = isIP(network);
-  if (!version || version !== isIP(host) || !/^\d+$/.test(bits) || +bits > (version === 4 ? 32 : 128)) return false;
-  const family = version === 4 ? "ipv4" : "ipv6";
-  const range = new BlockList();
-  range.addSubnet(network, Number(bits), family);
-  return range.check(host, family);
+/** Whether `host` is an IPv4 address in a range such as 10.0.0.0/8. */
+function inRange(host: string, range: string): boolean {
+  const [network = "", bits] = range.split("/");
+  const prefixOf = (address: string) =>
+    /^\d+(\.\d+){3}$/.test(address)
+      ? Math.floor(address.split(".").reduce((sum, byte) => sum * 256 + Number(byte), 0) / 2 ** (32 - Number(bits)))
+      : Number.NaN;
+  return prefixOf(host) === prefixOf(network);
 }

@@ -1,0 +1,27 @@
+import { fork } from "node:child_process";
+import { once } from "node:events";
+
+/**
+ * Starts a mock model in another process, so that its CPU is not counted.
+ *
+ * `model(plan)` gives an agent's `model`. In each turn it calls `plan.tool` ("lookup") `plan.steps` times (0), with
+ * `plan.args` and a `query` that differs at each step, then answers in `plan.deltas` pieces (1). Every reply waits
+ * `plan.delayMs` (0) first. It keeps no state, so any number of sessions and processes can share it.
+ *
+ * `stats()` gives `{ requests, bytes, firstAt, mostAtOnce }` since it was last asked; `firstAt` is on `clock()`.
+ */
+export async function startMock() {
+  const child = fork(new URL("mock-process.mjs", import.meta.url), { execArgv: [] });
+  const [port] = await once(child, "message");
+  return {
+    model(plan = {}) {
+      const path = Buffer.from(JSON.stringify(plan)).toString("base64url");
+      return { model: "mock", baseURL: `http://127.0.0.1:${port}/${path}/v1` };
+    },
+    async stats() {
+      child.send("stats");
+      return (await once(child, "message"))[0];
+    },
+    close: () => child.kill(),
+  };
+}
