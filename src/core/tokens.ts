@@ -1,16 +1,12 @@
+import { estimateTokens } from "./estimate.ts";
 import type { Content, Message } from "./message.ts";
 import type { ToolSpec } from "./model.ts";
 import { head, tail } from "./text.ts";
 
+export { estimateTokens };
+
 const IMAGE_TOKENS = 800;
 const MESSAGE_TOKENS = 3;
-
-/** An estimate of the o200k count that needs no tokenizer. */
-export function estimateTokens(text: string): number {
-  let wide = 0;
-  for (let i = 0; i < text.length; i++) if (text.charCodeAt(i) > 0x2e7f) wide++;
-  return Math.ceil(wide * 0.75 + (text.length - wide) / 4.2);
-}
 
 function contentTokens(content: Content): number {
   if (typeof content === "string") return estimateTokens(content);
@@ -48,12 +44,15 @@ const MOST_CHARS_PER_TOKEN = 16;
 
 function fit(text: string, maxTokens: number, cut: typeof head): string {
   const budget = Math.max(0, Math.floor(maxTokens));
-  let kept = cut(text, budget * MOST_CHARS_PER_TOKEN);
-  for (let tokens = estimateTokens(kept); tokens > budget; tokens = estimateTokens(kept)) {
-    // Text is uneven, so a long way from the budget it goes only halfway.
-    kept = cut(kept, Math.min(kept.length - 1, Math.floor(kept.length * Math.max(0.5, budget / tokens))));
+  const longest = cut(text, budget * MOST_CHARS_PER_TOKEN);
+  if (estimateTokens(longest) <= budget) return longest;
+  let [fits, over] = [0, longest.length];
+  while (over - fits > 1) {
+    const middle = (fits + over) >> 1;
+    if (estimateTokens(cut(text, middle)) <= budget) fits = middle;
+    else over = middle;
   }
-  return kept;
+  return cut(text, fits);
 }
 
 /** The start of `text` that fits in `maxTokens`. */
