@@ -15,6 +15,8 @@ export interface WriteOptions {
 
 /** A folder that no path leads out of: one that tries rejects with `forbidden`, a missing file with `not_found`. */
 export interface Files {
+  /** The absolute path of these files, if they are one folder of this machine. */
+  readonly folder?: string;
   /** Text, in whatever encoding it was saved, without its BOM. */
   read(path: string): Promise<string>;
   readBytes(path: string, range?: { offset: number; length: number }): Promise<Uint8Array>;
@@ -91,4 +93,6 @@ export interface Workspace extends Environment {
   readonly own: Files | undefined;
   /** Where the file tools and the shell work instead of the room, when `project` is set. */
   readonly project: Environment | undefined;
+  /** The absolute paths at which a command finds the shared definition and the room, where there are such. */
+  readonly shellPaths?: { shared?: string; room?: string };
 }

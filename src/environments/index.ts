@@ -93,6 +93,7 @@ export function workspace(settings: WorkspaceSettings): Plugin {
       ...environment({ files, sandboxed, defines: true, onDisk, runner, exec: (line, options) => exec(line, options) }),
       id: `${host.name}:${roomPath(owner)}`,
       owner,
+      shellPaths: sandboxed ? { shared: ROOM_MOUNT, room: ROOM_MOUNT } : { shared: definition.root, room: own.folder },
       shared,
       own: isWorkspace ? undefined : own,
       project:

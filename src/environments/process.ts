@@ -5,7 +5,7 @@ import { head, tail } from "../core/text.ts";
 import type { ExecOptions, ExecResult } from "../core/workspace.ts";
 
 /** Characters kept from each end of a command's output. */
-const KEPT_CHARS = 200_000;
+const KEPT_CHARS = 48_000;
 /** From SIGTERM to SIGKILL; and how long output may go on after the command has ended. */
 const GRACE_MS = 300;
 
@@ -32,7 +32,7 @@ export const inShell = (command: string): string[] => [
 export function watched(launch: Launch, cleanup = ":"): Launch {
   const script = [
     `(trap '' TERM INT HUP; read _ <&3; ${cleanup}; kill -KILL 0) >/dev/null 2>&1 &`,
-    'exec 4>&2 2>/dev/null; ("$@" 2>&4 3<&- 4>&-); status=$?',
+    'trap : TERM; exec 4>&2 2>/dev/null; ("$@" 2>&4 3<&- 4>&-); status=$?',
     "kill -KILL $!; wait $!; exit $status",
   ];
   return { ...launch, argv: ["/bin/sh", "-c", script.join("\n"), "sh", ...launch.argv], lifeline: true };

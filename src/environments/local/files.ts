@@ -102,6 +102,7 @@ export function localFiles(place: Folder, aliases: readonly string[] = []): Tree
   }
 
   const files: Tree = {
+    folder: place.root,
     resolve(asked) {
       try {
         return folder.resolve(normalise(asked, roots));

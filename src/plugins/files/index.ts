@@ -1,0 +1,31 @@
+import { type Check, fields } from "../../core/check.ts";
+import type { Plugin } from "../../core/plugin.ts";
+import type { Tool } from "../../core/tool.ts";
+import { globFiles, grepFiles, listFiles } from "./find.ts";
+import { RESULTS, tidy } from "./places.ts";
+import { type ReadArgs, readFile } from "./read.ts";
+import { editFile, writeFile } from "./write.ts";
+
+export type FilesSettings = Record<string, never>;
+
+export const filesSettings: Check = fields({});
+
+/** Reading, writing and searching in the project, or else in the caller's room. */
+export function files(_settings: FilesSettings = {}): Plugin {
+  return { name: "files", tools: [readFile, writeFile, editFile, grepFiles, globFiles, listFiles] };
+}
+
+const readResult: Tool<ReadArgs> = {
+  ...readFile,
+  description: "Read a saved result. offset and limit count lines.",
+  run(args, ctx) {
+    if (!RESULTS.test(tidy(args.path)))
+      throw new Error("Only saved results can be read. Their paths start with .results/");
+    return readFile.run(args, ctx);
+  },
+};
+
+/** Only `read_file`, and only for results that were saved as too long. */
+export function readOnlyFiles(): Plugin {
+  return { name: "files", tools: [readResult] };
+}

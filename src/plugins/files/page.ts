@@ -1,0 +1,95 @@
+import { bomLength, detectFormat, type Encoding } from "../../core/encoding.ts";
+import { head } from "../../core/text.ts";
+import type { Files } from "../../core/workspace.ts";
+
+/** With its closing note a page stays under 28,000 characters, so it is never itself saved away as too long. */
+export const PAGE_CHARS = 27_500;
+export const CHUNK_BYTES = 256 * 1024;
+const SKIP_BYTES = 4 * 1024 * 1024;
+const NEWLINE = 10;
+
+export interface PageRequest {
+  files: Files;
+  path: string;
+  /** The file's first `CHUNK_BYTES`. */
+  start: Uint8Array;
+  /** These two count from 1. */
+  line: number;
+  column: number;
+  limit: number;
+  signal: AbortSignal;
+}
+
+interface Position {
+  offset: number;
+  line: number;
+}
+
+function bytesAt({ files, path, start, signal }: PageRequest, offset: number, length: number) {
+  signal.throwIfAborted();
+  const whole = start.length < CHUNK_BYTES;
+  return whole || offset < start.length ? start.subarray(offset) : files.readBytes(path, { offset, length });
+}
+
+/** Finds the start of the wanted line, or of the last, without decoding what comes before. */
+async function skipLines(request: PageRequest, from: number): Promise<Position> {
+  const found = { offset: from, line: 1 };
+  for (let offset = from; found.line < request.line; ) {
+    const bytes = await bytesAt(request, offset, SKIP_BYTES);
+    if (!bytes.length) break;
+    for (let at = bytes.indexOf(NEWLINE); at >= 0 && found.line < request.line; at = bytes.indexOf(NEWLINE, at + 1)) {
+      found.offset = offset + at + 1;
+      found.line++;
+    }
+    offset += bytes.length;
+  }
+  return found;
+}
+
+/** Each line in one or more pieces, so that none is ever held whole. */
+async function* pieces(request: PageRequest): AsyncGenerator<{ line: number; text: string; ends: boolean }> {
+  const format = await detectFormat(request.start, request.start.length === CHUNK_BYTES);
+  const wide = format.encoding.startsWith("utf-16");
+  let { offset, line } = wide ? { offset: bomLength(format), line: 1 } : await skipLines(request, bomLength(format));
+  let bytes = await bytesAt(request, offset, CHUNK_BYTES);
+  // A start that is all ASCII says nothing of what comes later.
+  const sure = format.bom || format.encoding !== "utf-8" || offset < request.start.length;
+  const encoding: Encoding = sure ? format.encoding : (await detectFormat(bytes, true)).encoding;
+  const decoder = new TextDecoder(encoding, { ignoreBOM: true });
+  let open = false;
+  for (; bytes.length; offset += bytes.length, bytes = await bytesAt(request, offset, CHUNK_BYTES)) {
+    const texts = decoder.decode(bytes, { stream: true }).split("\n");
+    const rest = texts.pop()!;
+    for (const text of texts) if (++line > request.line) yield { line: line - 1, text, ends: true };
+    open = rest !== "" || (open && !texts.length);
+    if (rest && line >= request.line) yield { line, text: rest, ends: false };
+  }
+  const lines = open ? line : line - 1;
+  if (lines < request.line) throw new Error(`The file has only ${lines} line${lines === 1 ? "" : "s"}.`);
+  if (open) yield { line, text: decoder.decode(), ends: true };
+}
+
+/** Numbered lines, and a note that says how to go on if more follow. */
+export async function readPage(request: PageRequest): Promise<string> {
+  const rows: string[] = [];
+  let room = PAGE_CHARS;
+  let toSkip = request.column - 1;
+  let row = "";
+  for await (const { line, text, ends } of pieces(request)) {
+    row += text.slice(toSkip);
+    toSkip = ends ? 0 : Math.max(0, toSkip - text.length);
+    const label = `${line}\t`;
+    if (rows.length && (rows.length >= request.limit || label.length + row.length > room)) {
+      return `${rows.join("\n")}\n[More follows: read on with offset=${line}]`;
+    }
+    if (label.length + row.length > room) {
+      const shown = head(row, room - label.length);
+      return `${label}${shown}\n[The line goes on: read on with offset=${line} column=${request.column + shown.length}]`;
+    }
+    if (!ends) continue;
+    rows.push(label + row.replace(/\r$/, ""));
+    room -= label.length + row.length + 1;
+    row = "";
+  }
+  return rows.join("\n");
+}

@@ -1,0 +1,59 @@
+import { isBinary } from "../../core/encoding.ts";
+import type { Part } from "../../core/message.ts";
+import type { Tool } from "../../core/tool.ts";
+import type { Files } from "../../core/workspace.ts";
+import { CHUNK_BYTES, readPage } from "./page.ts";
+import { pathSubject, placeOf } from "./places.ts";
+
+const DEFAULT_LINES = 2000;
+/** Five megabytes once in base64, which is the least that a major provider takes. */
+const MAX_IMAGE_BYTES = 3_750_000;
+const IMAGE_TYPES = { png: /^\x89PNG\r\n/, jpeg: /^\xff\xd8\xff/, gif: /^GIF8[79]a/, webp: /^RIFF.{4}WEBP/s };
+
+export interface ReadArgs {
+  path: string;
+  offset?: number;
+  limit?: number;
+  column?: number;
+}
+
+const atLeastOne = (value: number | undefined) => Math.max(1, value ?? 1);
+
+async function readImage(files: Files, path: string, type: string): Promise<Part[]> {
+  const bytes = await files.readBytes(path, { offset: 0, length: MAX_IMAGE_BYTES + 1 });
+  if (bytes.length > MAX_IMAGE_BYTES) throw new Error(`${path} is an image of over 3.75 MB. Shrink it to look at it.`);
+  return [{ type: "image", url: `data:image/${type};base64,${Buffer.from(bytes).toString("base64")}` }];
+}
+
+export const readFile = {
+  name: "read_file",
+  description: "Read text or an image. offset and limit count lines.",
+  input: {
+    type: "object",
+    properties: {
+      path: { type: "string" },
+      offset: { type: "integer" },
+      limit: { type: "integer" },
+      column: { type: "integer" },
+    },
+    required: ["path"],
+  },
+  effect: "read",
+  subject: ({ path }, ctx) => pathSubject(path, ctx),
+  async run({ path, offset, limit, column }, ctx) {
+    const files = await placeOf(path, ctx);
+    const start = await files.readBytes(path, { offset: 0, length: CHUNK_BYTES });
+    if (!start.length) return "[The file is empty]";
+    const magic = String.fromCharCode(...start.subarray(0, 12));
+    const image = Object.entries(IMAGE_TYPES).find(([, pattern]) => pattern.test(magic));
+    if (image) return readImage(files, path, image[0]);
+    if (isBinary(start) || magic.startsWith("%PDF-")) {
+      throw new Error(
+        `${path} is a binary file of ${(await files.stat(path))?.size} bytes, and cannot be shown as text.`,
+      );
+    }
+    const position = { line: atLeastOne(offset), column: atLeastOne(column) };
+    const lines = limit !== undefined && limit > 0 ? limit : DEFAULT_LINES;
+    return readPage({ files, path, start, ...position, limit: lines, signal: ctx.signal });
+  },
+} satisfies Tool<ReadArgs>;

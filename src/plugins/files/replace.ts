@@ -1,0 +1,78 @@
+import { decodeText, encodeText } from "../../core/encoding.ts";
+
+export interface Edit {
+  old_string: string;
+  new_string: string;
+  replace_all?: boolean;
+}
+
+const withLf = (text: string) => text.replaceAll("\r\n", "\n");
+
+function placesOf(text: string, { old_string, replace_all }: Edit): number[] {
+  const places: number[] = [];
+  const stride = replace_all ? old_string.length : 1;
+  for (let at = text.indexOf(old_string); at >= 0; at = text.indexOf(old_string, at + stride)) {
+    if (places.push(at) > 1000 && !replace_all) break;
+  }
+  if (!places.length) {
+    const squeeze = (each: string) => each.replace(/\s+/g, "");
+    const hint = squeeze(text).includes(squeeze(old_string))
+      ? "Its spaces or line breaks differ from the file's. "
+      : "";
+    throw new Error(
+      `old_string is not in the file. ${hint}Read the file and copy the text exactly, without line numbers.`,
+    );
+  }
+  if (places.length > 1 && !replace_all) {
+    const times = places.length > 1000 ? "over 1000" : places.length;
+    throw new Error(
+      `old_string is in the file ${times} times. Include more of the text around it, or set replace_all.`,
+    );
+  }
+  return places;
+}
+
+/** `\n` in the edit stands for either line end, and new lines end as the line that is edited does. */
+function replaceText(text: string, edit: Edit): { text: string; count: number } {
+  const verbatim = edit.old_string.includes("\r") && text.includes(edit.old_string);
+  const flatten = verbatim ? (each: string) => each : withLf;
+  const [old_string, added] = [flatten(edit.old_string), flatten(edit.new_string)];
+  const places = placesOf(flatten(text), { ...edit, old_string });
+
+  let dropped = 0;
+  let nextCrlf = verbatim ? -1 : text.indexOf("\r\n");
+  /** From a place in the flattened text to the same in the real one. Places must be asked for in order. */
+  function real(place: number): number {
+    for (; nextCrlf >= 0 && nextCrlf - dropped < place; nextCrlf = text.indexOf("\r\n", nextCrlf + 2)) dropped++;
+    return place + dropped;
+  }
+
+  const parts: string[] = [];
+  const lastLineEnd = text.lastIndexOf("\n");
+  let lineEnd = -1;
+  let copied = 0;
+  for (const place of places) {
+    const start = real(place);
+    if (lineEnd < start) lineEnd = start > lastLineEnd ? lastLineEnd : text.indexOf("\n", start);
+    parts.push(
+      text.slice(copied, start),
+      !verbatim && text[lineEnd - 1] === "\r" ? added.replaceAll("\n", "\r\n") : added,
+    );
+    copied = real(place + old_string.length);
+  }
+  return { text: parts.join("") + text.slice(copied), count: places.length };
+}
+
+/** The file after the edit, with every other byte as it was. */
+export async function applyEdit(bytes: Uint8Array, edit: Edit): Promise<{ bytes: Uint8Array; count: number }> {
+  const { text, ...format } = await decodeText(bytes);
+  if (Buffer.compare(await encodeText(text, format).catch(() => new Uint8Array()), bytes) === 0) {
+    const after = replaceText(text, edit);
+    return { bytes: await encodeText(after.text, format), count: after.count };
+  }
+  // Some bytes would not survive decoding, so the edit is made on the bytes themselves.
+  const raw = async (each: string) => Buffer.from(await encodeText(each, { ...format, bom: false })).toString("latin1");
+  const rawEdit = { ...edit, old_string: await raw(edit.old_string), new_string: await raw(edit.new_string) };
+  const after = replaceText(Buffer.from(bytes).toString("latin1"), rawEdit);
+  return { bytes: Buffer.from(after.text, "latin1"), count: after.count };
+}

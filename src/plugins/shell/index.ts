@@ -1,0 +1,77 @@
+import { type Check, fields, flag, mapOf, text } from "../../core/check.ts";
+import type { ToolContext } from "../../core/context.ts";
+import type { Plugin } from "../../core/plugin.ts";
+import { isBlank, tail } from "../../core/text.ts";
+import type { Tool } from "../../core/tool.ts";
+
+export interface ShellSettings {
+  /** Variables for every command, besides `PATH`, `HOME` and the locale. */
+  env?: Record<string, string>;
+  /** Let remote users run commands outside a sandbox, where they can read every room. */
+  allowHost?: boolean;
+}
+
+export const shellSettings: Check = fields({ env: mapOf(text), allowHost: flag });
+
+const DEFAULT_SECONDS = 120;
+const MAX_SECONDS = 3600;
+/** Linux takes 128 KB in one argument. */
+const MAX_COMMAND_BYTES = 120_000;
+const PROGRESS_CHARS_A_SECOND = 16_000;
+
+const INPUT = {
+  type: "object",
+  properties: { command: { type: "string" }, timeout: { type: "number" } },
+  required: ["command"],
+};
+
+const placeOf = ({ workspace }: ToolContext) => workspace.project ?? workspace;
+
+function flawIn(command: string): string | undefined {
+  if (isBlank(command)) return "The command is empty.";
+  if (command.includes("\0")) return "A command cannot hold a NUL character.";
+  if (Buffer.byteLength(command) <= MAX_COMMAND_BYTES) return undefined;
+  return `A command may have at most ${MAX_COMMAND_BYTES} bytes. Write it to a file, and run that.`;
+}
+
+/** Passes output on as progress, and drops what comes faster than anyone could read it. */
+function progressOf(ctx: ToolContext): (output: string) => void {
+  let second = 0;
+  let allowance = 0;
+  return (output) => {
+    const now = Math.floor(performance.now() / 1000) + 1;
+    if (now !== second) [second, allowance] = [now, PROGRESS_CHARS_A_SECOND];
+    if (allowance > 0) ctx.progress(tail(output, allowance));
+    allowance -= output.length;
+  };
+}
+
+/** Shell commands in the project, or else in the caller's room. */
+export function shell({ env, allowHost }: ShellSettings = {}): Plugin {
+  const execute: Tool<{ command: string; timeout?: number }> = {
+    name: "execute",
+    description: "Run a shell command. timeout is in seconds (default 120).",
+    input: INPUT,
+    approval: (_, ctx) => !placeOf(ctx).sandboxed,
+    subject: async ({ command }) => (await import("./subject.ts")).commandSubject(command),
+    async run({ command, timeout }, ctx) {
+      const seconds = timeout !== undefined && timeout > 0 ? Math.min(timeout, MAX_SECONDS) : DEFAULT_SECONDS;
+      const options = { timeoutMs: seconds * 1000, env, signal: ctx.signal, onOutput: progressOf(ctx) };
+      const { output, exitCode, timedOut } = await placeOf(ctx).exec(command, options);
+      if (exitCode === 0) return isBlank(output) ? "[No output]" : output;
+      const ending = timedOut ? `[Timed out after ${seconds} s, and was killed]` : `[Exit code ${exitCode}]`;
+      throw new Error(isBlank(output) ? ending : `${output.trimEnd()}\n${ending}`);
+    },
+  };
+  return {
+    name: "shell",
+    tools: [execute],
+    guard({ name, args }, ctx) {
+      if (name !== execute.name) return undefined;
+      if (ctx.untrusted && !allowHost && !placeOf(ctx).sandboxed) {
+        return "Remote users may not run commands on the host. The operator can set sandbox, or shell.allowHost.";
+      }
+      return flawIn(args.command);
+    },
+  };
+}
