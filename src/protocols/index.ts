@@ -2,6 +2,7 @@ import type { Agent } from "../core/agent.ts";
 import { clip } from "../core/text.ts";
 import type { Binding, Handler, Host } from "./binding.ts";
 import { type ProtocolName, refusalOf, refusalResponse, refused } from "./refusal.ts";
+import { createRunners } from "./turn.ts";
 
 export type { Binding, Host } from "./binding.ts";
 export { type ProtocolName, type Refusal, refusalResponse } from "./refusal.ts";
@@ -29,6 +30,8 @@ export function protocolOf(path: string): ProtocolName | undefined {
 
 /** A protocol's code is loaded by its first request. */
 export function createProtocols(host: Host): Protocols {
+  const runners = createRunners(host);
+
   async function answer(protocol: ProtocolName, respond: () => Promise<Response>): Promise<Response> {
     try {
       return await respond();
@@ -49,13 +52,17 @@ export function createProtocols(host: Host): Protocols {
       });
   }
 
-  const absent = async (): Promise<never> => {
-    throw refused({ status: 501, code: "not_implemented", message: "This protocol is not served yet." });
-  };
+  let chat: Promise<Handler> | undefined;
   return {
-    chat: () => answer("chat", absent),
-    agUi: perAgent("ag-ui", absent),
-    a2a: perAgent("a2a", absent),
-    mcp: perAgent("mcp", absent),
+    chat: (request, binding) =>
+      answer("chat", async () => {
+        chat ??= import("./chat/handler.ts").then((module) => module.createChatHandler(host, runners));
+        return (await chat)(request, binding);
+      }),
+    agUi: perAgent("ag-ui", async (agent) =>
+      (await import("./ag-ui/handler.ts")).createAgUiHandler(agent, host, runners),
+    ),
+    a2a: perAgent("a2a", async (agent) => (await import("./a2a/handler.ts")).createA2aHandler(agent, host, runners)),
+    mcp: perAgent("mcp", async (agent) => (await import("./mcp/handler.ts")).createMcpHandler(agent, host, runners)),
   };
 }

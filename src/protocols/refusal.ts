@@ -76,8 +76,11 @@ export function rpcError({ status, code, message }: Refusal): { code: number; me
   return { code: RPC_CODES[code] ?? (status < 500 ? -32600 : -32603), message };
 }
 
+export const rpcId = (id: unknown): string | number | null =>
+  typeof id === "string" || typeof id === "number" ? id : null;
+
 /** A refusal in the error shape that the protocol's own clients read. */
-export function refusalResponse(protocol: ProtocolName, refusal: Refusal): Response {
+export function refusalResponse(protocol: ProtocolName, refusal: Refusal, requestId?: unknown): Response {
   const init = { status: refusal.status, headers: refusal.headers };
   switch (protocol) {
     case "chat":
@@ -86,6 +89,6 @@ export function refusalResponse(protocol: ProtocolName, refusal: Refusal): Respo
       return Response.json({ error: { code: refusal.code, message: refusal.message } }, init);
     case "a2a":
     case "mcp":
-      return Response.json({ jsonrpc: "2.0", id: null, error: rpcError(refusal) }, init);
+      return Response.json({ jsonrpc: "2.0", id: rpcId(requestId), error: rpcError(refusal) }, init);
   }
 }

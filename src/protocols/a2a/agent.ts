@@ -1,0 +1,24 @@
+import type { Agent } from "../../core/agent.ts";
+import { expecting, fields, filledText, mapOf, refuse, text } from "../../core/check.ts";
+
+export interface A2aAgentOptions {
+  /** What comes before `/.well-known/agent-card.json`, or the address of the card itself. */
+  url: string;
+  /** Sent with every request, the one for the card included. */
+  headers?: Record<string, string>;
+  /** By default the card's, as a tool may be named. */
+  name?: string;
+}
+
+const address = expecting(
+  "an http or https URL",
+  (value) => typeof value === "string" && /^https?:\/\//i.test(value) && URL.canParse(value),
+);
+
+/** An agent that another service runs, reached over A2A. */
+export async function createA2aAgent(options: A2aAgentOptions): Promise<Agent> {
+  const check = fields({ url: address, headers: mapOf(text), name: filledText }, { required: ["url"] });
+  refuse("invalid_config", "The A2A agent's options are wrong", check(options, []));
+  const { connect } = await import("./remote/connect.ts");
+  return connect(options);
+}

@@ -1,0 +1,21 @@
+const MODES = ["text/plain", "application/json", "image/png", "image/jpeg", "image/gif", "image/webp"];
+
+/** The agent's card, in its JSON form. Its instructions and tools are no one's business, so it says little. */
+export function cardOf(name: string, baseUrl: string, authenticated: boolean): object {
+  const description = `Give a task or a question to the agent "${name}".`;
+  const url = `${baseUrl}/v1/agents/${encodeURIComponent(name)}/a2a`;
+  return {
+    name,
+    description,
+    version: "1.0.0",
+    supportedInterfaces: [{ url, protocolBinding: "JSONRPC", protocolVersion: "1.0" }],
+    capabilities: { streaming: true, pushNotifications: false },
+    defaultInputModes: MODES,
+    defaultOutputModes: ["text/plain"],
+    skills: [{ id: name, name, description, tags: ["agent"] }],
+    ...(authenticated && {
+      securitySchemes: { bearer: { httpAuthSecurityScheme: { scheme: "Bearer" } } },
+      securityRequirements: [{ schemes: { bearer: { list: [] } } }],
+    }),
+  };
+}

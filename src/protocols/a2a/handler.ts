@@ -1,0 +1,81 @@
+import {
+  A2AError,
+  PushNotificationNotSupportedError,
+  restStatusFor,
+  toJsonRpcError,
+  UnsupportedOperationError,
+  VersionNotSupportedError,
+} from "@a2a-js/sdk/errors";
+import { type Agent, isBelayAgent } from "../../core/agent.ts";
+import { filledText, oneOf } from "../../core/check.ts";
+import { isRecord } from "../../core/json.ts";
+import { clip } from "../../core/text.ts";
+import type { Handler, Host } from "../binding.ts";
+import { checkBody, readJson, requireMethod, shape } from "../body.ts";
+import { createRecent } from "../recent.ts";
+import { refusalOf, refusalResponse, refused, rpcError, rpcId } from "../refusal.ts";
+import { frame, sseResponse } from "../sse.ts";
+import type { Runners } from "../turn.ts";
+import { cardOf } from "./card.ts";
+import { methodsOf } from "./methods.ts";
+import { PARAMS } from "./request.ts";
+import { heldTasks, loggedTasks, type TaskMemory } from "./tasks.ts";
+
+/** What is held of the stopped tasks of an agent that has no log, in characters of JSON. */
+const MAX_HELD = 16_000_000;
+
+const envelope = shape({ jsonrpc: oneOf("2.0"), method: filledText }, "jsonrpc", "method");
+
+function methodNamed(method: string): keyof typeof PARAMS {
+  if (Object.hasOwn(PARAMS, method)) return method as keyof typeof PARAMS;
+  if (method.includes("PushNotificationConfig")) throw new PushNotificationNotSupportedError();
+  if (method === "GetExtendedAgentCard") throw new UnsupportedOperationError("This agent has no extended card.");
+  const message = `There is no method "${clip(method, 80)}". This is A2A 1.0, with ${Object.keys(PARAMS).join(", ")}.`;
+  throw refused({ status: 400, code: "method_not_found", message });
+}
+
+export function createA2aHandler(agent: Agent, { authenticated = false, logger }: Host, runners: Runners): Handler {
+  const memory: TaskMemory = {
+    stopped: createRecent(MAX_HELD, (held) => 500 + JSON.stringify(held).length),
+    running: new Map(),
+  };
+
+  return async (request, binding) => {
+    const path = new URL(request.url).pathname;
+    if (path.endsWith("/a2a/.well-known/agent-card.json")) {
+      requireMethod(request, "GET");
+      return Response.json(cardOf(agent.name, binding.baseUrl, authenticated));
+    }
+    if (!/\/a2a\/?$/.test(path)) {
+      throw refused({
+        status: 404,
+        code: "not_found",
+        message: "Post JSON-RPC to …/a2a, whose card is at …/a2a/.well-known/agent-card.json.",
+      });
+    }
+
+    const body = await readJson(request);
+    const head = { jsonrpc: "2.0", id: rpcId(isRecord(body) ? body.id : null) };
+    try {
+      checkBody(body, envelope, "invalid_request");
+      const { method, params } = body as { method: string; params?: Record<string, unknown> };
+      const version = request.headers.get("a2a-version");
+      if (version && !/^1(\.|$)/.test(version)) throw new VersionNotSupportedError("A2A-Version must be 1.0.");
+      const name = methodNamed(method);
+      checkBody({ params: params ?? {} }, shape({ params: PARAMS[name] }));
+
+      const runner = runners(agent, binding);
+      const tasks = isBelayAgent(agent) ? loggedTasks(agent, runner) : heldTasks(memory, runner);
+      const outcome = await methodsOf(tasks)[name](params ?? {});
+      if ("result" in outcome) return Response.json({ ...head, result: outcome.result });
+      const { stream } = outcome;
+      async function* frames(): AsyncIterable<string> {
+        for await (const result of stream) yield frame({ ...head, result });
+      }
+      return await sseResponse(frames(), (error) => frame({ ...head, error: rpcError(refusalOf(error, logger)) }));
+    } catch (error) {
+      if (!(error instanceof A2AError)) return refusalResponse("a2a", refusalOf(error, logger), head.id);
+      return Response.json({ ...head, error: toJsonRpcError(error) }, { status: restStatusFor(error) });
+    }
+  };
+}

@@ -1,0 +1,111 @@
+import { ListTasksRequest, SendMessageRequest, Task, TaskState } from "@a2a-js/sdk";
+import {
+  PushNotificationNotSupportedError,
+  RequestMalformedError,
+  TaskNotCancelableError,
+  TaskNotFoundError,
+  UnsupportedOperationError,
+} from "@a2a-js/sdk/errors";
+import { clip } from "../../core/text.ts";
+import { isStop, type Step } from "../steps.ts";
+import { answersIn, newTaskOrder, type PARAMS } from "./request.ts";
+import { createUpdates, replyOf, stateOf, type TaskRecord, taskOf } from "./task.ts";
+import type { Running, Tasks } from "./tasks.ts";
+
+type Params = Record<string, unknown>;
+
+export type Outcome = { result: unknown } | { stream: AsyncIterable<object> };
+
+const isOver = (task: TaskRecord): boolean => task.stop !== undefined && replyOf(task)?.status !== "suspended";
+
+const lengthOf = (params: Params): number | undefined => (params.historyLength as number | null) ?? undefined;
+
+async function* streamOf(
+  { record, steps }: { record: TaskRecord; steps: AsyncIterable<Step> | Step[] },
+  length?: number,
+): AsyncIterable<object> {
+  yield { task: Task.toJSON(taskOf(record, length)) };
+  const updatesOf = createUpdates(record);
+  for await (const step of steps) {
+    // The task has not failed: this stream has, and the client can ask for the task again.
+    if (step.type === "failure" && lostSight(step)) throw step.refusal;
+    yield* updatesOf(step);
+  }
+}
+
+const lostSight = ({ refusal }: Extract<Step, { type: "failure" }>): boolean =>
+  ["closed", "slow_client", "store_unavailable"].includes(refusal.code);
+
+/** A2A's methods, on checked parameters. A lost connection cancels nothing: a task has `CancelTask` for that. */
+export function methodsOf(tasks: Tasks): Record<keyof typeof PARAMS, (params: Params) => Promise<Outcome>> {
+  async function find(id: unknown): Promise<TaskRecord> {
+    const task = await tasks.get(String(id));
+    if (!task) throw new TaskNotFoundError(`There is no task "${clip(String(id), 80)}".`);
+    return task;
+  }
+
+  async function send({ message, configuration }: SendMessageRequest): Promise<Running> {
+    if (configuration?.taskPushNotificationConfig) throw new PushNotificationNotSupportedError();
+    if (!message!.taskId) return tasks.run(newTaskOrder(message!));
+    const task = await find(message!.taskId);
+    if (message!.contextId && message!.contextId !== task.sessionId) {
+      throw new RequestMalformedError("params.message.contextId is not the context of params.message.taskId.");
+    }
+    const pending = replyOf(task)?.pending;
+    if (!pending?.length) {
+      throw new UnsupportedOperationError(
+        "The task requires no input. Leave out taskId to start another in its context.",
+      );
+    }
+    return tasks.run({ sessionId: task.sessionId, input: [], answers: answersIn(message!, pending) }, task);
+  }
+
+  return {
+    async SendMessage(params) {
+      const request = SendMessageRequest.fromJSON(params);
+      let { record, steps } = await send(request);
+      if (!request.configuration?.returnImmediately) {
+        for await (const step of steps) {
+          if (step.type === "failure" && lostSight(step)) throw step.refusal;
+          if (isStop(step)) record = { ...record, stop: step, at: Date.now() };
+        }
+      }
+      return { result: { task: Task.toJSON(taskOf(record, request.configuration?.historyLength)) } };
+    },
+    async SendStreamingMessage(params) {
+      const request = SendMessageRequest.fromJSON(params);
+      return { stream: streamOf(await send(request), request.configuration?.historyLength) };
+    },
+    GetTask: async (params) => ({ result: Task.toJSON(taskOf(await find(params.id), lengthOf(params))) }),
+    async CancelTask(params) {
+      const task = await find(params.id);
+      if (replyOf(task)?.status === "interrupted") return { result: Task.toJSON(taskOf(task)) };
+      if (isOver(task)) throw new TaskNotCancelableError("The task has already ended.");
+      return { result: Task.toJSON(taskOf(await tasks.cancel(task))) };
+    },
+    async SubscribeToTask(params) {
+      const record = await find(params.id);
+      if (isOver(record)) throw new UnsupportedOperationError("The task has already ended. Use GetTask.");
+      return { stream: streamOf({ record, steps: record.stop ? [] : await tasks.watch(record) }) };
+    },
+    async ListTasks(params) {
+      const query = ListTasksRequest.fromJSON(params);
+      if (query.status === TaskState.UNRECOGNIZED) throw new RequestMalformedError("params.status is no task state.");
+      const since = query.statusTimestampAfter ? Date.parse(query.statusTimestampAfter) : 0;
+      const all = (await tasks.list(query.contextId || undefined))
+        .filter((task) => task.at >= since && (!query.status || stateOf(task) === query.status))
+        .reverse()
+        .sort((a, b) => b.at - a.at);
+      const [start, pageSize] = [Number(query.pageToken), query.pageSize ?? 50];
+      const page = all.slice(start, start + pageSize);
+      return {
+        result: {
+          tasks: page.map((task) => Task.toJSON(taskOf(task, query.historyLength, query.includeArtifacts === true))),
+          nextPageToken: start + pageSize < all.length ? String(start + pageSize) : "",
+          pageSize,
+          totalSize: all.length,
+        },
+      };
+    },
+  };
+}

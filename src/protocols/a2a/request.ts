@@ -1,0 +1,92 @@
+import { createHash, randomUUID } from "node:crypto";
+import type { Message } from "@a2a-js/sdk";
+import { ContentTypeNotSupportedError } from "@a2a-js/sdk/errors";
+import { type Check, expecting, filledText, flag, id, listOf, oneOf, text, whole } from "../../core/check.ts";
+import { isRecord } from "../../core/json.ts";
+import { type Content, textOf } from "../../core/message.ts";
+import type { Answer, InputRequest } from "../../core/permissions.ts";
+import { answerTo, needsDecision, readAnswers, typedAnswers } from "../answers.ts";
+import { shape } from "../body.ts";
+import type { TurnOrder } from "../sources.ts";
+import { dataField, dataOf, partOf } from "./wire.ts";
+
+/** In the JSON form of Protocol Buffers, empty text is an absent field. */
+const optionalId: Check = (value, path) => (value === "" ? [] : id(value, path));
+const partFields = shape({ text, raw: text, url: text, mediaType: text, filename: text });
+const filled = expecting(
+  "an object with text, data, url or raw",
+  (value) => isRecord(value) && ["text", "data", "url", "raw"].some((name) => (value[name] ?? null) !== null),
+);
+const parts = listOf((value, path) => [...filled(value, path), ...(isRecord(value) ? partFields(value, path) : [])]);
+const someParts = expecting("a list of at least one part", () => false);
+
+const send = shape(
+  {
+    message: shape(
+      {
+        messageId: filledText,
+        role: oneOf("ROLE_USER", 1),
+        parts: (value, path) => (Array.isArray(value) && value.length ? parts : someParts)(value, path),
+        contextId: optionalId,
+        taskId: text,
+      },
+      "messageId",
+      "parts",
+    ),
+    configuration: shape({ returnImmediately: flag, historyLength: whole(0) }),
+  },
+  "message",
+);
+const named = shape({ id: filledText, historyLength: whole(0) }, "id");
+const timestamp = expecting("a time", (value) => typeof value === "string" && !Number.isNaN(Date.parse(value)));
+const pageToken = expecting("the token of a page", (value) => typeof value === "string" && /^\d{0,9}$/.test(value));
+
+export const PARAMS = {
+  SendMessage: send,
+  SendStreamingMessage: send,
+  GetTask: named,
+  CancelTask: named,
+  SubscribeToTask: named,
+  ListTasks: shape({
+    contextId: optionalId,
+    pageSize: whole(1, 100),
+    pageToken,
+    historyLength: whole(0),
+    statusTimestampAfter: timestamp,
+    includeArtifacts: flag,
+  }),
+} satisfies Record<string, Check>;
+
+function contentOf(message: Message): Content {
+  const read = message.parts.map((wire, index) => {
+    const part = partOf(wire);
+    if (part) return part;
+    throw new ContentTypeNotSupportedError(`params.message.parts[${index}] must be text, JSON or an image.`);
+  });
+  return read.every(({ type }) => type === "text") ? textOf(read) : read;
+}
+
+export function newTaskOrder(message: Message): TurnOrder {
+  const content = contentOf(message);
+  // A message that is sent again gives the same task.
+  const requestId = `a2a-${createHash("sha256")
+    .update(JSON.stringify([message.messageId, content]))
+    .digest("base64url")}`;
+  const sessionId = message.contextId || randomUUID();
+  return { sessionId, input: [{ role: "user", content }], requestId, fresh: !message.contextId };
+}
+
+/** What a message says to a task that requires input. Words that decide nothing are a denial, with its reason. */
+export function answersIn(message: Message, pending: InputRequest[]): Record<string, Answer> {
+  const byId = dataField(message, "answers");
+  if (isRecord(byId) && Object.keys(byId).length) return readAnswers(byId, pending);
+  const words = textOf(contentOf(message));
+  const [data] = dataOf(message);
+  const typed = data === undefined ? typedAnswers(pending, words) : undefined;
+  if (typed) return typed;
+  const decisions = pending.filter(needsDecision);
+  const answered = decisions.length ? decisions : pending.slice(0, 1);
+  return Object.fromEntries(
+    answered.map((request) => [request.id, answerTo(request, data ?? words) ?? { decision: "deny", reason: words }]),
+  );
+}

@@ -1,0 +1,122 @@
+import { Message, Role, Task, TaskState, TaskStatus } from "@a2a-js/sdk";
+import type { Reply } from "../../core/event.ts";
+import { type InputMessage, partsOf } from "../../core/message.ts";
+import { describePending } from "../answers.ts";
+import type { Step, Stop } from "../steps.ts";
+import { wirePartOf } from "./wire.ts";
+
+/** A turn, as much of it as a task shows. */
+export interface TaskRecord {
+  sessionId: string;
+  turnId: string;
+  input: Pick<InputMessage, "role" | "content">[];
+  /** Absent while it is queued or running. */
+  stop?: Stop;
+  /** When it last changed, in milliseconds since 1970. */
+  at: number;
+}
+
+type Ids = Pick<TaskRecord, "sessionId" | "turnId">;
+
+const ANSWER = "answer";
+
+/** A task's id names its session, so any node finds it, and only among the caller's own. */
+export const taskIdOf = ({ sessionId, turnId }: Ids): string =>
+  `${turnId}.${Buffer.from(sessionId).toString("base64url")}`;
+
+export function idsOf(taskId: string): Ids | undefined {
+  const [, turnId, session] = /^(.{1,256})\.([\w-]{1,1400})$/.exec(taskId) ?? [];
+  return turnId && session ? { turnId, sessionId: Buffer.from(session, "base64url").toString() } : undefined;
+}
+
+const STATES = {
+  completed: TaskState.TASK_STATE_COMPLETED,
+  suspended: TaskState.TASK_STATE_INPUT_REQUIRED,
+  interrupted: TaskState.TASK_STATE_CANCELED,
+};
+
+export function stateOf({ stop }: TaskRecord): TaskState {
+  if (!stop) return TaskState.TASK_STATE_WORKING;
+  return stop.type === "failure" ? TaskState.TASK_STATE_FAILED : STATES[stop.reply.status];
+}
+
+export const replyOf = ({ stop }: TaskRecord): Reply<unknown> | undefined =>
+  stop?.type === "reply" ? stop.reply : undefined;
+
+function statusOf(record: TaskRecord): TaskStatus {
+  const { stop } = record;
+  const pending = replyOf(record)?.pending ?? [];
+  const asking = pending.length ? [{ text: describePending(pending) }, { data: { pending } }] : undefined;
+  const parts = stop?.type === "failure" ? [{ text: stop.refusal.message }] : asking;
+  const messageId = `${record.turnId}-${pending[0]?.id ?? "status"}`;
+  const message = parts && {
+    messageId,
+    taskId: taskIdOf(record),
+    contextId: record.sessionId,
+    role: "ROLE_AGENT",
+    parts,
+  };
+  return TaskStatus.fromJSON({ state: stateOf(record), message, timestamp: new Date(record.at).toISOString() });
+}
+
+function metadataOf({ stop }: TaskRecord): object | undefined {
+  if (stop?.type === "failure") return { code: stop.refusal.code };
+  return stop && { usage: stop.reply.usage, ...(stop.reply.stopReason && { stopReason: stop.reply.stopReason }) };
+}
+
+export function taskOf(record: TaskRecord, historyLength = Infinity, withArtifacts = true): Task {
+  const [id, contextId] = [taskIdOf(record), record.sessionId];
+  const text = withArtifacts ? replyOf(record)?.text : undefined;
+  const history = record.input.map(({ role, content }, index) => ({
+    ...Message.fromJSON({ messageId: `${record.turnId}-${index}`, taskId: id, contextId }),
+    role: role === "user" ? Role.ROLE_USER : Role.ROLE_AGENT,
+    parts: partsOf(content ?? "").map(wirePartOf),
+  }));
+  const artifacts = text ? [{ artifactId: ANSWER, name: ANSWER, parts: [{ text }] }] : [];
+  return {
+    ...Task.fromJSON({ id, contextId, artifacts, metadata: metadataOf(record) }),
+    status: statusOf(record),
+    history: historyLength > 0 ? history.slice(-historyLength) : [],
+  };
+}
+
+/** Gives each step as stream responses. There is one artifact, which a later message or attempt replaces. */
+export function createUpdates(record: TaskRecord): (step: Step) => object[] {
+  const ids = { taskId: taskIdOf(record), contextId: record.sessionId };
+  let block: string | undefined;
+  let shown = "";
+
+  function artifact(text: string, append: boolean, more: object = {}): object {
+    shown = append ? shown + text : text;
+    return {
+      artifactUpdate: { ...ids, artifact: { artifactId: ANSWER, name: ANSWER, parts: [{ text }] }, append, ...more },
+    };
+  }
+
+  return (step) => {
+    switch (step.type) {
+      case "text_delta": {
+        const append = block === step.id;
+        block = step.id;
+        return [artifact(step.delta, append)];
+      }
+      case "model_call_end":
+        block = undefined;
+        return [];
+      case "model_retry":
+        if (block === undefined) return [];
+        block = undefined;
+        return [artifact("", false, { metadata: { retry: step.reason } })];
+      case "reply":
+      case "failure": {
+        const stopped = { ...record, stop: step, at: Date.now() };
+        const text = replyOf(stopped)?.text ?? "";
+        const status = TaskStatus.toJSON(statusOf(stopped));
+        const last = text || shown ? [artifact(text === shown ? "" : text, text === shown, { lastChunk: true })] : [];
+        return [...last, { statusUpdate: { ...ids, status, metadata: metadataOf(stopped) } }];
+      }
+      default:
+        return [];
+    }
+  };
+}

@@ -1,0 +1,185 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { BelayAgent, Session } from "../../core/agent.ts";
+import { id } from "../../core/check.ts";
+import { BelayError, type ErrorCode } from "../../core/errors.ts";
+import { noUsage } from "../../core/usage.ts";
+import { createStepBuffer, type StepBuffer } from "../buffer.ts";
+import type { Recent } from "../recent.ts";
+import { refusalOfInfo } from "../refusal.ts";
+import type { TurnOrder } from "../sources.ts";
+import type { Step, Stop } from "../steps.ts";
+import type { Runner, Turn } from "../turn.ts";
+import { idsOf, replyOf, type TaskRecord, taskIdOf } from "./task.ts";
+
+export interface Running {
+  record: TaskRecord;
+  steps: AsyncIterable<Step>;
+}
+
+/** One caller's tasks. */
+export interface Tasks {
+  /** Starts a task, or continues `task`. */
+  run(order: TurnOrder, task?: TaskRecord): Promise<Running>;
+  get(taskId: string): Promise<TaskRecord | undefined>;
+  /** The steps of a task that has not stopped. */
+  watch(task: TaskRecord): Promise<AsyncIterable<Step>>;
+  cancel(task: TaskRecord): Promise<TaskRecord>;
+  list(sessionId: string | undefined): Promise<TaskRecord[]>;
+}
+
+/** Without a context, a list covers this many of the most recent sessions. */
+const LISTED_SESSIONS = 50;
+const CANCEL_WAIT_MS = 10_000;
+const NOT_THE_TURNS: ErrorCode[] = ["closed", "store_error", "store_unavailable"];
+
+const recordOf = (order: TurnOrder, turnId: string, task?: TaskRecord): TaskRecord => ({
+  sessionId: order.sessionId,
+  turnId: task?.turnId ?? turnId,
+  input: task?.input ?? order.input,
+  at: Date.now(),
+});
+
+async function recordsIn(session: Session): Promise<Map<string, TaskRecord>> {
+  const records = new Map<string, TaskRecord>();
+  let record: TaskRecord | undefined;
+  for await (const event of session.events({ follow: false })) {
+    const { turnId } = event;
+    if (event.type === "agent_start") {
+      const input = records.get(turnId)?.input ?? event.input ?? [];
+      records.set(turnId, { sessionId: session.sessionId, turnId, input, at: record?.at ?? 0 });
+    }
+    record = records.get(turnId) ?? record;
+    if (!record) continue;
+    record.at = event.at ?? record.at;
+    if (record.turnId !== turnId) continue;
+    if (event.type === "agent_result") record.stop = { type: "reply", reply: event.reply, usage: event.reply.usage };
+    if (event.type === "agent_end" && event.error)
+      record.stop = { type: "failure", refusal: refusalOfInfo(event.error) };
+  }
+  return records;
+}
+
+/** A Belay agent's tasks are its turns, read from the log, so they outlive this process and any node serves them. */
+export function loggedTasks(agent: BelayAgent, runner: Runner): Tasks {
+  const sessionOf = (sessionId: string): Session => runner.session(sessionId)!;
+
+  /** Unlike the log, this knows of a turn that is queued, and of an answer that no worker has read yet. */
+  async function peek({ sessionId, turnId }: Pick<TaskRecord, "sessionId" | "turnId">): Promise<Stop | undefined> {
+    try {
+      const reply = await sessionOf(sessionId).peek(turnId);
+      return reply && { type: "reply", reply, usage: reply.usage };
+    } catch (error) {
+      if (!(error instanceof BelayError) || NOT_THE_TURNS.includes(error.code)) throw error;
+      return { type: "failure", refusal: refusalOfInfo(error) };
+    }
+  }
+
+  return {
+    async run(order, task) {
+      const turn = await runner.start(order);
+      return { record: recordOf(order, turn.turnId, task), steps: turn.steps };
+    },
+    async get(taskId) {
+      const ids = idsOf(taskId);
+      if (!ids || id(ids.sessionId, []).length) return undefined;
+      const stop = await peek(ids);
+      const logged = (await recordsIn(sessionOf(ids.sessionId))).get(ids.turnId);
+      if (!logged && stop?.type === "failure" && stop.refusal.code === "not_found") return undefined;
+      return { input: [], at: Date.now(), ...ids, ...logged, stop };
+    },
+    watch: async ({ sessionId, turnId }) =>
+      (await runner.start({ sessionId, input: [], watch: { turnId, after: 0 } })).steps,
+    async cancel(task) {
+      await sessionOf(task.sessionId).interrupt(task.turnId);
+      // The turn's worker may be elsewhere or away; after a while the task is given as it stands.
+      for (let waited = 0, pause = 5; ; waited += pause, pause = Math.min(pause * 2, 250)) {
+        const now = { ...task, stop: await peek(task), at: Date.now() };
+        if ((now.stop && replyOf(now)?.status !== "suspended") || waited > CANCEL_WAIT_MS) return now;
+        await sleep(pause);
+      }
+    },
+    async list(only) {
+      const sessions = only
+        ? [{ sessionId: only }]
+        : await agent.sessions({ userId: runner.userId, limit: LISTED_SESSIONS });
+      const records: TaskRecord[] = [];
+      for (const { sessionId } of sessions) records.push(...(await recordsIn(sessionOf(sessionId))).values());
+      return records;
+    },
+  };
+}
+
+export interface HeldTask {
+  userId: string | undefined;
+  record: TaskRecord;
+}
+
+export interface TaskMemory {
+  stopped: Recent<HeldTask>;
+  running: Map<string, HeldTask & { turn: Turn; watchers: Set<StepBuffer> }>;
+}
+
+/** Any other agent's tasks are held by this process, the most recent alone. */
+export function heldTasks({ stopped, running }: TaskMemory, runner: Runner): Tasks {
+  const { userId } = runner;
+  const keyOf = (taskId: string): string => JSON.stringify([userId ?? null, taskId]);
+  const keyFor = (record: TaskRecord): string => keyOf(taskIdOf(record));
+  const get = (key: string): TaskRecord | undefined => (running.get(key) ?? stopped.get(key))?.record;
+
+  async function watch(task: TaskRecord): Promise<StepBuffer> {
+    const buffer = createStepBuffer();
+    const stop = get(keyFor(task))?.stop;
+    if (stop) buffer.push(stop);
+    else running.get(keyFor(task))?.watchers.add(buffer);
+    return buffer;
+  }
+
+  return {
+    async run(order, task) {
+      const watchers = new Set<StepBuffer>();
+      const tell = (step: Step): void => {
+        for (const watcher of watchers) watcher.push(step);
+      };
+      const started: Promise<Running> = runner
+        .start(order, {
+          onStep: tell,
+          async onStop(stop) {
+            const { record } = await started;
+            running.delete(keyFor(record));
+            stopped.set(keyFor(record), { userId, record: { ...record, stop, at: Date.now() } });
+            tell(stop);
+          },
+        })
+        .then((turn) => {
+          const record = recordOf(order, turn.turnId, task);
+          running.set(keyFor(record), { userId, record, turn, watchers });
+          return { record, steps: turn.steps };
+        });
+      return started;
+    },
+    get: async (taskId) => get(keyOf(taskId)),
+    watch,
+    async cancel(task) {
+      const key = keyFor(task);
+      const turn = running.get(key)?.turn;
+      if (turn) {
+        const steps = await watch(task);
+        turn.interrupt();
+        for await (const _ of steps);
+      } else {
+        const { sessionId, turnId } = task;
+        const reply = { status: "interrupted" as const, text: "", usage: noUsage, pending: [], sessionId, turnId };
+        stopped.set(key, {
+          userId,
+          record: { ...task, stop: { type: "reply", reply, usage: noUsage }, at: Date.now() },
+        });
+      }
+      return get(key) ?? task;
+    },
+    async list(sessionId) {
+      const own = [...stopped.values(), ...running.values()].filter((held) => held.userId === userId);
+      const latest = new Map(own.map(({ record }) => [taskIdOf(record), record]));
+      return [...latest.values()].filter((record) => !sessionId || record.sessionId === sessionId);
+    },
+  };
+}

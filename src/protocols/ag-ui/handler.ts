@@ -1,0 +1,57 @@
+import type { Agent, Session } from "../../core/agent.ts";
+import { canonicalJson, type Json } from "../../core/json.ts";
+import type { Handler, Host } from "../binding.ts";
+import { readJson } from "../body.ts";
+import { orderFor } from "../conversation.ts";
+import { refusalOf } from "../refusal.ts";
+import { frame, sseResponse } from "../sse.ts";
+import { onAbort, type Runners } from "../turn.ts";
+import { clientState, conversationOf, readRunInput } from "./request.ts";
+import { createRun } from "./run.ts";
+
+const valuesOf = async (session: Session | undefined): Promise<Record<string, Json>> =>
+  (await session?.state())?.values ?? {};
+
+export function createAgUiHandler(agent: Agent, { logger }: Host, runners: Runners): Handler {
+  return async (request, binding) => {
+    const input = readRunInput(await readJson(request));
+    const runner = runners(agent, binding);
+    const session = runner.session(input.threadId);
+    const before = await valuesOf(session);
+    const order = await orderFor(runner, conversationOf(input, before));
+    const turn = await runner.start(order);
+    // `abortRun()` only hangs up, so that has to mean stop. A client that only watches has no say.
+    const hangUp = order.watch ? () => {} : turn.interrupt;
+    onAbort(request.signal, hangUp);
+
+    const run = createRun(input);
+    let shown = canonicalJson(input.state ?? {});
+    function stateFrames(values: Record<string, Json>): string[] {
+      const snapshot = { ...clientState(input.state, values), ...values };
+      const text = canonicalJson(snapshot);
+      if (text === shown || !Object.keys(values).length) return [];
+      shown = text;
+      return [frame({ type: "STATE_SNAPSHOT", snapshot })];
+    }
+
+    async function* frames(): AsyncIterable<string> {
+      yield frame(run.started);
+      yield* stateFrames(before);
+      for await (const step of turn.steps) {
+        const events = run.read(step).map(frame);
+        const last = step.type === "reply" ? events.pop() : undefined;
+        yield* events;
+        // A state that cannot be read just now is no reason to lose the answer.
+        if (last || step.type === "tool_result_end") yield* stateFrames(await valuesOf(session).catch(() => ({})));
+        if (last) yield last;
+      }
+    }
+
+    const lateError = (error: unknown): string =>
+      run
+        .read({ type: "failure", refusal: refusalOf(error, logger) })
+        .map(frame)
+        .join("");
+    return sseResponse(frames(), lateError, { onCancel: hangUp });
+  };
+}

@@ -1,0 +1,140 @@
+import type { ContentPart, Message, ResumeEntry, RunAgentInput } from "@ag-ui/core";
+import { anything, filledText, id, listOf, oneOf, refuse, text } from "../../core/check.ts";
+import { BelayError, type Problem } from "../../core/errors.ts";
+import { isRecord, type Json } from "../../core/json.ts";
+import type { Content, InputMessage } from "../../core/message.ts";
+import type { Answer, InputRequest } from "../../core/permissions.ts";
+import { clip } from "../../core/text.ts";
+import { answerTo } from "../answers.ts";
+import { checkBody, object, shape, tagged, textOrListOf, toolCallOf, toolName } from "../body.ts";
+import type { Conversation } from "../conversation.ts";
+import type { TurnOptions } from "../sources.ts";
+
+const source = tagged("type", {
+  url: shape({ value: filledText }, "value"),
+  data: shape({ value: filledText, mimeType: filledText }, "value", "mimeType"),
+});
+const content = textOrListOf(tagged("type", { text: shape({ text }, "text"), image: shape({ source }, "source") }));
+const instruction = shape({ content: text }, "content");
+const call = shape(
+  { id: filledText, function: shape({ name: filledText, arguments: text }, "name") },
+  "id",
+  "function",
+);
+
+const runInput = shape(
+  {
+    threadId: id,
+    runId: filledText,
+    parentRunId: text,
+    messages: listOf(
+      tagged("role", {
+        system: instruction,
+        developer: instruction,
+        user: shape({ content, name: text }, "content"),
+        assistant: shape({ content: text, name: text, toolCalls: listOf(call) }),
+        tool: shape({ content, toolCallId: filledText, error: text }, "toolCallId"),
+        reasoning: anything,
+        activity: anything,
+      }),
+    ),
+    tools: listOf(shape({ name: toolName, description: text, parameters: object }, "name")),
+    context: listOf(shape({ description: text, value: text }, "description", "value")),
+    resume: listOf(shape({ interruptId: filledText, status: oneOf("resolved", "cancelled") }, "interruptId", "status")),
+  },
+  "threadId",
+  "runId",
+  "messages",
+);
+
+export function readRunInput(body: unknown): RunAgentInput {
+  checkBody(body, runInput);
+  const input = body as RunAgentInput;
+  return { ...input, tools: input.tools ?? [], context: input.context ?? [] };
+}
+
+function contentOf(wire: string | ContentPart[] | undefined): Content {
+  if (!Array.isArray(wire)) return wire ?? "";
+  return wire.map((part) => {
+    if (part.type === "text") return { type: "text", text: part.text };
+    const { type, value, mimeType } = part.source;
+    return { type: "image", url: type === "data" ? `data:${mimeType};base64,${value}` : value };
+  });
+}
+
+function messagesOf(wire: Message): InputMessage[] {
+  // A subagent's messages are shown to the user, and are no part of the parent's history.
+  if (wire.subagentRunId) return [];
+  const name = "name" in wire && wire.name ? { name: wire.name } : {};
+  switch (wire.role) {
+    case "user":
+      return [{ role: "user", content: contentOf(wire.content), ...name }];
+    case "assistant": {
+      const calls = wire.toolCalls?.length ? { toolCalls: wire.toolCalls.map(toolCallOf) } : {};
+      return [{ role: "assistant", content: wire.content ?? "", ...name, ...calls }];
+    }
+    case "tool": {
+      const result = wire.error ? { content: wire.error, isError: true } : { content: contentOf(wire.content) };
+      return [{ role: "tool", toolCallId: wire.toolCallId, ...result }];
+    }
+    default:
+      return [];
+  }
+}
+
+function answersOf(resume: ResumeEntry[], pending: InputRequest[]): Record<string, Answer> {
+  const answers: Record<string, Answer> = {};
+  const problems: Problem[] = [];
+  for (const [index, { interruptId, status, payload }] of resume.entries()) {
+    const request = pending.find(({ id }) => id === interruptId);
+    // Cancelling what was settled elsewhere is how a client gets past it.
+    if (!request && status === "cancelled") continue;
+    if (!request) {
+      const name = `resume[${index}].interruptId "${clip(interruptId, 80)}"`;
+      throw new BelayError("not_found", `${name} is not open in this thread. Send it as "cancelled" to go on.`);
+    }
+    const answer: Answer | undefined =
+      status === "cancelled" ? { decision: "deny", reason: "The user cancelled it." } : answerTo(request, payload);
+    if (answer) answers[request.id] = answer;
+    else
+      problems.push({
+        path: ["resume", index, "payload"],
+        message: 'must be { "approved": true } or { "approved": false }',
+      });
+  }
+  refuse("invalid_input", "The request is wrong", problems);
+  return answers;
+}
+
+/** The part of the state that is the client's own. The session's values are never taken from a client. */
+export function clientState(state: unknown, values: Record<string, Json>): Record<string, unknown> {
+  return isRecord(state)
+    ? Object.fromEntries(Object.entries(state).filter(([key]) => !Object.hasOwn(values, key)))
+    : {};
+}
+
+export function conversationOf(input: RunAgentInput, values: Record<string, Json>): Conversation {
+  const state = clientState(input.state, values);
+  const instructions = [
+    ...input.messages.flatMap((each) => (each.role === "system" || each.role === "developer" ? [each.content] : [])),
+    ...input.context.map(({ description, value }) => `${description}:\n${value}`),
+    ...(Object.keys(state).length ? [`The application's state:\n${JSON.stringify(state)}`] : []),
+  ];
+  // Under a name of its own, so that a client cannot pass off a field as one that the server's code set.
+  const options: TurnOptions = { extra: { agui: { state, forwardedProps: input.forwardedProps ?? {} } } };
+  if (instructions.length) options.instructions = instructions.join("\n\n");
+  if (input.tools.length) {
+    options.tools = input.tools.map(({ name, description, parameters }) => ({
+      name,
+      description: description ?? undefined,
+      input: parameters ?? undefined,
+    }));
+  }
+  return {
+    sessionId: input.threadId,
+    messages: input.messages.flatMap(messagesOf),
+    options,
+    whole: true,
+    answers: (pending) => answersOf(input.resume ?? [], pending),
+  };
+}

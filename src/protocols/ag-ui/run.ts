@@ -1,0 +1,103 @@
+import type { Interrupt, Message, RunAgentInput, RunFinishedOutcome } from "@ag-ui/core";
+import type { EventBody, Reply } from "../../core/event.ts";
+import type { InputRequest } from "../../core/permissions.ts";
+import { describeRequest, needsDecision } from "../answers.ts";
+import { isStop, type Step, type Stop } from "../steps.ts";
+import { createSpeaker, type Speaker, type WireEvent } from "./speaker.ts";
+
+const DECISION = {
+  type: "object",
+  properties: { approved: { type: "boolean" }, reason: { type: "string" }, remember: { type: "boolean" } },
+  required: ["approved"],
+};
+
+export interface Run {
+  started: WireEvent;
+  read(step: Step): WireEvent[];
+}
+
+export function createRun(input: RunAgentInput): Run {
+  const { threadId, runId, parentRunId } = input;
+  const thread: Message[] = [...input.messages];
+  const main = createSpeaker(thread);
+  /** By the child's turn. */
+  const children = new Map<string, { id: string; speaker: Speaker }>();
+  let started = 0;
+
+  function readChild(
+    { label, toolCallId, event }: Extract<EventBody, { type: "subagent" }>,
+    parent?: string,
+  ): WireEvent[] {
+    const out: WireEvent[] = [];
+    let child = children.get(event.turnId);
+    if (!child) {
+      // An id cannot be used twice in a run, and a child may stop and go on.
+      const id = `${event.turnId}-${++started}`;
+      child = { id, speaker: createSpeaker(thread, id) };
+      children.set(event.turnId, child);
+      out.push({
+        type: "SUBAGENT_STARTED",
+        subagentRunId: id,
+        name: label,
+        parentToolCallId: toolCallId,
+        parentSubagentRunId: parent,
+      });
+    }
+    if (event.type === "subagent") return [...out, ...readChild(event, child.id)];
+    if (event.type !== "agent_end") return [...out, ...child.speaker.read(event)];
+    children.delete(event.turnId);
+    out.push(...child.speaker.close());
+    if (event.status === "completed" || event.status === "suspended") {
+      const type = event.status === "completed" ? "success" : "suspended";
+      return [...out, { type: "SUBAGENT_FINISHED", subagentRunId: child.id, outcome: { type } }];
+    }
+    const error = event.error ?? { code: event.status, message: "The subagent was stopped." };
+    return [...out, { type: "SUBAGENT_ERROR", subagentRunId: child.id, ...error }];
+  }
+
+  function interruptOf(request: InputRequest): Interrupt {
+    const { id, kind, tool, args } = request;
+    const shown = thread.some((each) => each.role === "assistant" && each.toolCalls?.some((call) => call.id === id));
+    return {
+      id,
+      reason: !needsDecision(request) ? "input_required" : shown ? "tool_call" : "confirmation",
+      message: describeRequest(request),
+      ...(shown && { toolCallId: id }),
+      ...(needsDecision(request) && { responseSchema: DECISION }),
+      metadata: { kind, tool, args },
+    };
+  }
+
+  function outcomeOf({ status, pending }: Reply<unknown>): RunFinishedOutcome {
+    if (status === "interrupted") return { type: "cancelled" };
+    const theirs = ({ kind, tool }: InputRequest): boolean =>
+      kind === "external" && input.tools.some(({ name }) => name === tool);
+    const interrupts = pending.filter((request) => !theirs(request)).map(interruptOf);
+    if (interrupts.length) return { type: "interrupt", interrupts };
+    return { type: "success", ...(pending.length > 0 && { pendingToolCallIds: pending.map(({ id }) => id) }) };
+  }
+
+  function finish(stop: Stop): WireEvent[] {
+    // A child in the background outlives the run, which may not end while one is active.
+    const left = [...children.values()]
+      .reverse()
+      .flatMap(({ id, speaker }): WireEvent[] => [
+        ...speaker.close(),
+        { type: "SUBAGENT_FINISHED", subagentRunId: id, outcome: { type: "suspended" } },
+      ]);
+    const closing = [...left, ...main.close()];
+    if (stop.type === "failure") {
+      return [...closing, { type: "RUN_ERROR", message: stop.refusal.message, code: stop.refusal.code }];
+    }
+    const { reply } = stop;
+    return [
+      ...closing,
+      { type: "RUN_FINISHED", threadId, runId, outcome: outcomeOf(reply), result: reply.output ?? undefined },
+    ];
+  }
+
+  return {
+    started: { type: "RUN_STARTED", threadId, runId, protocolVersion: "1.0", parentRunId: parentRunId ?? undefined },
+    read: (step) => (isStop(step) ? finish(step) : step.type === "subagent" ? readChild(step) : main.read(step)),
+  };
+}

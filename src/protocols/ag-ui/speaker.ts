@@ -1,0 +1,174 @@
+import { randomUUID } from "node:crypto";
+import type { Event, Message, ToolCall } from "@ag-ui/core";
+import type { EventBody } from "../../core/event.ts";
+import { canonicalJson } from "../../core/json.ts";
+import { textOf } from "../../core/message.ts";
+import { parseJson } from "../body.ts";
+
+/** AG-UI's events with their types as plain strings, which spares loading its enum. */
+export type WireEvent = Event extends infer E
+  ? E extends { type: infer T extends string }
+    ? Omit<E, "type"> & { type: `${T}` }
+    : never
+  : never;
+
+type Assistant = Extract<Message, { role: "assistant" }>;
+
+export interface Speaker {
+  read(event: EventBody): WireEvent[];
+  /** Ends whatever is open. */
+  close(): WireEvent[];
+}
+
+/**
+ * Turns one agent's events into messages. `thread` is the client's list of messages, kept up to date here so that a
+ * failed attempt can be taken out of it: AG-UI has no other way to withdraw what was sent.
+ */
+export function createSpeaker(thread: Message[], subagentRunId?: string): Speaker {
+  const owner = subagentRunId ? { subagentRunId } : {};
+  const calls = new Map<string, ToolCall>();
+  let open: { block: string; message: Assistant | Extract<Message, { role: "reasoning" }> } | undefined;
+  let assistant: Assistant | undefined;
+  let attempt: Message[] = [];
+  let out: WireEvent[] = [];
+
+  const send = (event: WireEvent): void => void out.push({ ...event, ...owner });
+
+  function add<M extends Message>(message: M): M {
+    thread.push(Object.assign(message, owner));
+    attempt.push(message);
+    return message;
+  }
+
+  function endBlock(): void {
+    if (!open) return;
+    const { id: messageId, role } = open.message;
+    open = undefined;
+    send({ type: role === "assistant" ? "TEXT_MESSAGE_END" : "REASONING_MESSAGE_END", messageId });
+    if (role === "reasoning") send({ type: "REASONING_END", messageId });
+  }
+
+  function endAll(): void {
+    endBlock();
+    for (const toolCallId of calls.keys()) send({ type: "TOOL_CALL_END", toolCallId });
+    calls.clear();
+  }
+
+  function say(role: "assistant" | "reasoning", block: string, delta: string): void {
+    if (open?.block !== block || open.message.role !== role) {
+      endBlock();
+      const messageId = randomUUID();
+      if (role === "assistant") {
+        assistant = add<Assistant>({ id: messageId, role, content: "" });
+        open = { block, message: assistant };
+        send({ type: "TEXT_MESSAGE_START", messageId, role });
+      } else {
+        open = { block, message: add({ id: messageId, role, content: "" }) };
+        send({ type: "REASONING_START", messageId });
+        send({ type: "REASONING_MESSAGE_START", messageId, role });
+      }
+    }
+    open.message.content += delta;
+    const messageId = open.message.id;
+    send({ type: role === "assistant" ? "TEXT_MESSAGE_CONTENT" : "REASONING_MESSAGE_CONTENT", messageId, delta });
+  }
+
+  function openCall(id: string, name: string): ToolCall {
+    const known = calls.get(id);
+    if (known) return known;
+    endBlock();
+    assistant ??= add<Assistant>({ id: randomUUID(), role: "assistant" });
+    const call: ToolCall = { id, type: "function", function: { name, arguments: "" } };
+    assistant.toolCalls = [...(assistant.toolCalls ?? []).filter((each) => each.id !== id), call];
+    calls.set(id, call);
+    send({ type: "TOOL_CALL_START", toolCallId: id, toolCallName: name, parentMessageId: assistant.id });
+    return call;
+  }
+
+  function addArguments(id: string, name: string, delta: string): void {
+    openCall(id, name).function.arguments += delta;
+    send({ type: "TOOL_CALL_ARGS", toolCallId: id, delta });
+  }
+
+  function endCall(id: string): void {
+    calls.delete(id);
+    send({ type: "TOOL_CALL_END", toolCallId: id });
+  }
+
+  function read(event: EventBody): void {
+    switch (event.type) {
+      case "model_call_start":
+        endAll();
+        [assistant, attempt] = [undefined, []];
+        return;
+      case "text_delta":
+      case "thinking_delta":
+        if (event.delta) say(event.type === "text_delta" ? "assistant" : "reasoning", event.id, event.delta);
+        return;
+      case "text_end":
+      case "thinking_end":
+        if (open?.block === event.id) endBlock();
+        return;
+      case "tool_call_start":
+        openCall(event.id, event.name);
+        return;
+      case "tool_call_delta":
+        if (event.delta) addArguments(event.id, event.name, event.delta);
+        return;
+      case "tool_call_end": {
+        const sent = openCall(event.id, event.name).function;
+        const same = canonicalJson(parseJson(sent.arguments)) === canonicalJson(event.args);
+        // What was streamed may be cut short, or a doorway to another tool. Starting a call again replaces it.
+        if (sent.name !== event.name || (sent.arguments && !same)) endCall(event.id);
+        if (!same || !calls.has(event.id)) addArguments(event.id, event.name, JSON.stringify(event.args ?? {}));
+        endCall(event.id);
+        return;
+      }
+      case "tool_result_end": {
+        endBlock();
+        const content = textOf(event.content ?? "");
+        const { id: messageId } = add({ id: randomUUID(), role: "tool", toolCallId: event.id, content });
+        const metadata = event.isError ? { metadata: { isError: true } } : {};
+        send({ type: "TOOL_CALL_RESULT", messageId, toolCallId: event.id, content, role: "tool", ...metadata });
+        [assistant, attempt] = [undefined, []];
+        return;
+      }
+      case "model_retry":
+        endAll();
+        for (const message of attempt) thread.splice(thread.lastIndexOf(message), 1);
+        if (attempt.length) out.push({ type: "MESSAGES_SNAPSHOT", messages: structuredClone(thread) });
+        [assistant, attempt] = [undefined, []];
+        send({ type: "CUSTOM", name: "model_retry", value: { attempt: event.attempt, reason: event.reason } });
+        return;
+      default: {
+        const custom = customOf(event);
+        if (custom) send({ type: "CUSTOM", ...custom });
+      }
+    }
+  }
+
+  function collect(act: () => void): WireEvent[] {
+    out = [];
+    act();
+    return out;
+  }
+
+  return { read: (event) => collect(() => read(event)), close: () => collect(endAll) };
+}
+
+function customOf(event: EventBody): { name: string; value: unknown } | undefined {
+  switch (event.type) {
+    case "model_call_end":
+      return { name: "usage", value: { model: event.model, ...event.usage } };
+    case "exceed_max_iters":
+      return { name: event.type, value: { maxIters: event.maxIters, currentIter: event.currentIter } };
+    case "compaction":
+      return { name: event.type, value: { tokensBefore: event.tokensBefore, tokensAfter: event.tokensAfter } };
+    case "tool_result_delta":
+      return { name: "tool_progress", value: { toolCallId: event.id, delta: event.delta } };
+    case "custom":
+      return { name: event.name, value: event.value ?? null };
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,79 @@
+import { refuse } from "../core/check.ts";
+import type { Problem } from "../core/errors.ts";
+import { isRecord } from "../core/json.ts";
+import type { Answer, InputRequest } from "../core/permissions.ts";
+import { clip } from "../core/text.ts";
+import { parseJson } from "./body.ts";
+
+const APPROVE = /^(approved?|yes|批准|同意)[.!。！]?$/i;
+const DENY = /^(deny|denied|no|拒绝|不同意)[.!。！]?$/i;
+
+export const needsDecision = ({ kind }: InputRequest): boolean => kind === "approval" || kind === "uncertain";
+
+/** A decision in any of the forms that clients use; `undefined` if `value` is none of them. */
+function decisionOf(value: unknown): Answer | undefined {
+  if (typeof value === "boolean") return { decision: value ? "approve" : "deny" };
+  if (typeof value === "string") {
+    if (APPROVE.test(value.trim())) return { decision: "approve" };
+    if (DENY.test(value.trim())) return { decision: "deny" };
+    return value.trimStart().startsWith("{") ? decisionOf(parseJson(value)) : undefined;
+  }
+  if (!isRecord(value)) return undefined;
+  const { decision, approved, remember, reason } = value;
+  if (decision === "deny" || approved === false)
+    return { decision: "deny", ...(typeof reason === "string" && { reason }) };
+  if (decision !== "approve" && approved !== true) return undefined;
+  return { decision: "approve", ...((remember === true || typeof remember === "string") && { remember }) };
+}
+
+/** What a client's `value` says to `request`; `undefined` if that needs a decision and this is none. */
+export function answerTo(request: InputRequest, value: unknown): Answer | undefined {
+  const isResult = isRecord(value) && "result" in value && Object.keys(value).length === 1;
+  if (isResult && request.kind !== "approval") return { result: value.result };
+  if (needsDecision(request)) return decisionOf(value);
+  return isRecord(value) && value.decision === "deny" ? decisionOf(value) : { result: value ?? "" };
+}
+
+/** What a person's own words say to all that waits; `undefined` if they answer nothing. */
+export function typedAnswers(pending: InputRequest[], text: string): Record<string, Answer> | undefined {
+  const decision = decisionOf(text);
+  const decisions = pending.filter(needsDecision);
+  if (decision && decisions.length) return Object.fromEntries(decisions.map(({ id }) => [id, decision]));
+  const question = pending.find(({ kind }) => kind === "question");
+  return question && { [question.id]: { result: text } };
+}
+
+export function describeRequest({ kind, tool, args }: InputRequest): string {
+  const call = `${tool} ${clip(JSON.stringify(args ?? {}), 4000)}`;
+  switch (kind) {
+    case "approval":
+      return `Approval is needed to run ${call}`;
+    case "uncertain":
+      return `This may already have happened, so approval is needed to run it again: ${call}`;
+    case "question":
+      return typeof args?.question === "string" ? args.question : call;
+    case "external":
+      return `The result of this call is needed: ${call}`;
+  }
+}
+
+/** What a turn waits for, in words that `typedAnswers` can take a reply to. */
+export function describePending(pending: InputRequest[]): string {
+  const how = pending.some(needsDecision) ? ['Reply "approve" or "deny".'] : [];
+  return [...pending.map(describeRequest), ...how].join("\n");
+}
+
+/** Answers given by id. Throws `invalid_input` unless each fits a request that is pending. */
+export function readAnswers(given: Record<string, unknown>, pending: InputRequest[]): Record<string, Answer> {
+  const answers: Record<string, Answer> = {};
+  const problems: Problem[] = [];
+  for (const [id, value] of Object.entries(given)) {
+    const request = pending.find((each) => each.id === id);
+    const answer = request && answerTo(request, value);
+    const unknown = `is not pending; these are: ${pending.map((each) => each.id).join(", ")}`;
+    if (answer) answers[id] = answer;
+    else problems.push({ path: ["answers", id], message: request ? 'must be "approve" or "deny"' : unknown });
+  }
+  refuse("invalid_input", "The answers are wrong", problems);
+  return answers;
+}

@@ -1,0 +1,73 @@
+import type { CallToolResult, Tool } from "@modelcontextprotocol/sdk/types.js";
+import { expecting, fields, id, refuse, text } from "../../core/check.ts";
+import { BelayError } from "../../core/errors.ts";
+import type { Answer, InputRequest } from "../../core/permissions.ts";
+import { isBlank } from "../../core/text.ts";
+import { describeRequest, readAnswers } from "../answers.ts";
+import { object } from "../body.ts";
+import type { Stop } from "../steps.ts";
+import { toolNameFor } from "../tool-name.ts";
+
+export interface ToolArguments {
+  task?: string;
+  session_id?: string;
+  answers?: Record<string, unknown>;
+}
+
+export function toolOf(agentName: string): Tool {
+  return {
+    name: toolNameFor(agentName),
+    title: agentName,
+    description: `Give a task or a question to the agent "${agentName}", and get its answer.`,
+    inputSchema: {
+      type: "object",
+      properties: {
+        task: {
+          type: "string",
+          description: "What to do, with all that the agent needs to know. Empty with `answers`.",
+        },
+        session_id: { type: "string", description: "Any name, to keep one conversation over several calls." },
+        answers: {
+          type: "object",
+          description: "Only for a suspended session: the answer to each request, by its id.",
+        },
+      },
+      required: ["task"],
+    },
+  };
+}
+
+const filledTask = expecting("text that is not blank", (value) => typeof value === "string" && !isBlank(value));
+const starting = fields({ task: filledTask, session_id: id, answers: object }, { required: ["task"] });
+const answering = fields({ task: text, session_id: id, answers: object }, { required: ["session_id"] });
+
+export function readArguments(given: Record<string, unknown> = {}): ToolArguments {
+  // Models fill in optional arguments with empty values.
+  const empty = (value: unknown): boolean => value === null || value === "" || JSON.stringify(value) === "{}";
+  const args = Object.fromEntries(Object.entries(given).filter(([, value]) => !empty(value)));
+  refuse("invalid_input", "The arguments are wrong", (args.answers ? answering : starting)(args, []));
+  return args;
+}
+
+export function answersOf(given: Record<string, unknown>, pending: InputRequest[]): Record<string, Answer> {
+  if (!pending.length) throw new BelayError("not_found", "Nothing in this session waits for an answer.");
+  return readAnswers(given, pending);
+}
+
+export const errorResult = (text: string): CallToolResult => ({ content: [{ type: "text", text }], isError: true });
+
+/** `sessionId` is absent when the session was not kept. */
+export function resultOf(stop: Stop, sessionId: string | undefined): CallToolResult {
+  if (stop.type === "failure") return errorResult(`${stop.refusal.code}: ${stop.refusal.message}`);
+  const { status, text, pending } = stop.reply;
+  if (status === "interrupted") return errorResult("The turn was interrupted before it had an answer.");
+  const structuredContent = { status, text, session_id: sessionId, ...(pending.length > 0 && { pending }) };
+  if (status === "completed") return { content: [{ type: "text", text }], structuredContent };
+  const lines = [
+    ...(text ? [text, ""] : []),
+    "The agent is suspended until the user answers:",
+    ...pending.map((request) => `- ${request.id}: ${describeRequest(request)}`),
+    `Ask them, then call again with session_id ${JSON.stringify(sessionId)} and answers by id, each "approve", "deny" or what was asked for.`,
+  ];
+  return { content: [{ type: "text", text: lines.join("\n") }], structuredContent };
+}
