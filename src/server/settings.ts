@@ -37,7 +37,7 @@ export interface AuthSettings {
   jwt?: JwtSettings;
 }
 
-/** Each is per user and per process. */
+/** Each is per user and per process. With no `auth`, only those that you set hold. */
 export interface Limits {
   requestsPerMinute: number;
   /** Turns that have been accepted and have not stopped, the running ones included. */
@@ -183,6 +183,10 @@ const checkOptions = fields({ agents, ...serverChecks, logger, ...serverShape },
 const defined = <T extends object>(value: T | undefined): Partial<T> =>
   Object.fromEntries(Object.entries(value ?? {}).filter(([, each]) => each !== undefined)) as Partial<T>;
 
+const DEFAULT_LIMITS: Limits = { requestsPerMinute: 12_000, queuedTurns: 1000, streams: 2000 };
+// With no auth the only caller is the machine's own user.
+const NO_LIMITS: Limits = { requestsPerMinute: Infinity, queuedTurns: Infinity, streams: Infinity };
+
 /** Throws one `invalid_config` that lists every fault. */
 export function readSettings(options: ServerOptions): Settings {
   refuse("invalid_config", "The server's options are wrong", checkOptions(options, []));
@@ -205,6 +209,6 @@ export function readSettings(options: ServerOptions): Settings {
     ...given,
     publicUrl: given.publicUrl?.replace(/\/+$/, ""),
     origins: listed.map((origin) => (origin === "*" ? origin : new URL(origin).origin)),
-    limits: { requestsPerMinute: 60_000, queuedTurns: 2000, streams: 2000, ...defined(limits) },
+    limits: { ...(auth ? DEFAULT_LIMITS : NO_LIMITS), ...defined(limits) },
   };
 }

@@ -1,0 +1,67 @@
+import type { SearchHit, SessionInfo } from "./agent.ts";
+import type { ErrorCode } from "./errors.ts";
+import type { JsonSchema } from "./json.ts";
+import type { InputRequest } from "./permissions.ts";
+
+// What the session API sends beyond the library's own types. The server and the client both speak it.
+
+export type ApiErrorCode =
+  | ErrorCode
+  | "unauthorized"
+  | "method_not_allowed"
+  | "too_large"
+  | "rate_limited"
+  /** The server could not fetch the keys that sign tokens. */
+  | "auth_unavailable"
+  | "internal";
+
+export interface AgentInfo {
+  name: string;
+  /** The id of the model that the caller's next turn would use, when the agent can tell. */
+  model?: string;
+  /** Whether it serves the session routes, and not only the protocols. */
+  sessions: boolean;
+  workspace: boolean;
+}
+
+export interface ServerInfo {
+  agents: AgentInfo[];
+  /** Who the server takes the caller to be. */
+  user: string | null;
+  auth: boolean;
+}
+
+export interface SessionPage {
+  /** In a search, each has the messages that matched. */
+  sessions: (SessionInfo & { matches?: SearchHit[] })[];
+  /** The `before` of the next page, when there may be one. */
+  next?: string;
+}
+
+export interface PendingRequest extends InputRequest {
+  sessionId: string;
+  /** The session's title. */
+  title: string;
+}
+
+export interface TurnRequest {
+  requestId?: string;
+  extra?: unknown;
+  output?: JsonSchema;
+  instructions?: string;
+  tools?: { name: string; description?: string; input?: JsonSchema }[];
+}
+
+/** A turn that is queued or running. */
+export interface UnfinishedTurn {
+  status: "running";
+  sessionId: string;
+  turnId: string;
+}
+
+export interface FileEntry {
+  path: string;
+  kind: "file" | "directory";
+  size: number;
+  modifiedAt: number;
+}

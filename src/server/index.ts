@@ -1,0 +1,90 @@
+import { setMaxListeners } from "node:events";
+import { isBelayAgent } from "../core/agent.ts";
+import { fields, filledText, MAX_DELAY_MS, refuse, whole } from "../core/check.ts";
+import { BelayError } from "../core/errors.ts";
+import { createProtocols } from "../protocols/index.ts";
+import { createApp } from "./app.ts";
+import { createBacklog } from "./backlog.ts";
+import { createGate } from "./gate.ts";
+import { createIdentity } from "./identity.ts";
+import { type Listener, listen } from "./listen.ts";
+import { createLogger, logEvents } from "./logger.ts";
+import { createMetrics } from "./metrics.ts";
+import { isLoopback } from "./origins.ts";
+import { readSettings, type ServerOptions } from "./settings.ts";
+import { createTraffic } from "./traffic.ts";
+
+export type { ApiKey, AuthSettings, JwtSettings, Limits, ServerOptions, ServerSettings } from "./settings.ts";
+
+export interface Server extends AsyncDisposable {
+  /** For mounting in another app. Paths start at `/`, so strip your prefix first. */
+  fetch(request: Request): Promise<Response>;
+  listen(address?: { port?: number; host?: string }): Promise<{ url: string }>;
+  /**
+   * Refuses new requests, ends event streams and waits, and gives the rest `drainMs` to finish. The agents stay yours
+   * to close, after it. Safe to call again.
+   */
+  close(options?: { drainMs?: number }): Promise<void>;
+}
+
+/** How long the protocols have to tell their clients that the server is going. */
+const FAREWELL_MS = 1000;
+
+const checkAddress = fields({ port: whole(0, 65535), host: filledText });
+const checkClose = fields({ drainMs: whole(0, MAX_DELAY_MS) });
+
+/** Rejects with one `invalid_config` error that lists every wrong or unknown option. */
+export async function createServer(options: ServerOptions): Promise<Server> {
+  const settings = readSettings(options);
+  const agents = [...options.agents];
+  const ownAgents = agents.filter(isBelayAgent);
+  const authenticated = options.auth !== undefined;
+  const logger = options.logger ?? (await createLogger({ level: "warn" }));
+  const identify = await createIdentity(options.auth);
+  const traffic = createTraffic();
+  const metrics = settings.metrics ? await createMetrics(ownAgents, () => traffic.open) : undefined;
+  const backlog = createBacklog(ownAgents, settings.limits.queuedTurns);
+  const stopLogs = ownAgents.map((agent) => logEvents(agent, logger, { text: settings.logText }));
+  const drained = new AbortController();
+  setMaxListeners(0, drained.signal);
+  const protocols = createProtocols({ agents, signal: drained.signal, authenticated, logger });
+  const gate = createGate({ settings, authenticated, identify, traffic, metrics, logger });
+  const app = createApp({ agents, settings, authenticated, gate, traffic, backlog, protocols, metrics });
+
+  const fetch = async (request: Request) => app.fetch(request);
+  const listeners: Promise<Listener>[] = [];
+  let closed: Promise<void> | undefined;
+
+  async function shutDown(drainMs: number): Promise<void> {
+    await traffic.drain(drainMs);
+    drained.abort();
+    await traffic.drain(FAREWELL_MS);
+    traffic.cut();
+    await Promise.allSettled(listeners.map(async (listener) => (await listener).close()));
+    for (const stop of [backlog.stop, metrics?.stop, ...stopLogs]) stop?.();
+  }
+
+  async function close(how: { drainMs?: number } = {}): Promise<void> {
+    refuse("invalid_config", "The options of close() are wrong", checkClose(how, []));
+    closed ??= shutDown(how.drainMs ?? settings.drainMs);
+    return closed;
+  }
+
+  return {
+    fetch,
+    async listen(address = {}) {
+      refuse("invalid_config", "The options of listen() are wrong", checkAddress(address, ["address"]));
+      if (closed) throw new BelayError("closed", "The server is closed. Create another.");
+      const { host = settings.host, port = settings.port } = address;
+      if (!authenticated && !isLoopback(host)) {
+        const message = `With no auth the server listens only on loopback, not on ${host}. Set auth.apiKeys or auth.jwt.`;
+        throw new BelayError("invalid_config", message);
+      }
+      const listener = listen(fetch, { host, port });
+      listeners.push(listener);
+      return { url: (await listener).url };
+    },
+    close,
+    [Symbol.asyncDispose]: () => close(),
+  };
+}

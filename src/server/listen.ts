@@ -1,0 +1,68 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { BelayError, messageOf } from "../core/errors.ts";
+import { errorResponse, Refusal } from "./refusal.ts";
+
+/** Longer than a load balancer's usual minute, so that it is never the server that drops a connection being reused. */
+const KEEP_ALIVE_MS = 75_000;
+/** How long a finished response may take to leave, at shutdown. */
+const FLUSH_MS = 2000;
+
+const ADVICE: Record<string, string> = {
+  EADDRINUSE: "the port is in use. Stop what holds it, or set server.port",
+  EACCES: "this user may not open that port. Set server.port to 1024 or above",
+  EADDRNOTAVAIL: "that is not an address of this machine. Set server.host",
+  ENOTFOUND: "that name is not known. Set server.host",
+};
+
+export interface Listener {
+  url: string;
+  close(): Promise<void>;
+}
+
+export async function listen(
+  fetch: (request: Request) => Promise<Response>,
+  { host, port }: { host: string; port: number },
+): Promise<Listener> {
+  const handler = getRequestListener((request) => fetch(request), {
+    // The host program's Request and Response stay its own.
+    overrideGlobalObjects: false,
+    errorHandler: (error) =>
+      errorResponse(new Refusal("invalid_input", `The request is not valid: ${messageOf(error)}.`)),
+  });
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, handler);
+  try {
+    await once(server.listen({ host: host.replace(/^\[|\]$/g, ""), port, backlog: 4096 }), "listening");
+  } catch (cause) {
+    const why = ADVICE[(cause as NodeJS.ErrnoException).code ?? ""] ?? messageOf(cause);
+    throw new BelayError("invalid_config", `The server cannot listen on ${host}:${port}: ${why}.`, { cause });
+  }
+  const bound = server.address() as AddressInfo;
+  const everywhere = bound.address === "0.0.0.0" || bound.address === "::";
+  const name = everywhere ? "127.0.0.1" : bound.family === "IPv6" ? `[${bound.address}]` : bound.address;
+
+  let answering = 0;
+  let closing = false;
+  const hangUpIfDone = () => closing && !answering && server.closeAllConnections();
+  server.on("request", (_, response) => {
+    answering++;
+    response.once("close", () => {
+      answering--;
+      hangUpIfDone();
+    });
+  });
+
+  return {
+    url: `http://${name}:${bound.port}`,
+    async close() {
+      closing = true;
+      const closed = once(server.close(), "close");
+      const timer = setTimeout(() => server.closeAllConnections(), FLUSH_MS);
+      hangUpIfDone();
+      await closed;
+      clearTimeout(timer);
+    },
+  };
+}

@@ -1,0 +1,68 @@
+import type { Sessions } from "../core/agent.ts";
+import type { BusEvent } from "../core/event.ts";
+import type { Logger } from "../core/logger.ts";
+import { textOf } from "../core/message.ts";
+import { clip } from "../core/text.ts";
+import { timeEvents } from "./timings.ts";
+
+const MOST_TEXT = 2000;
+
+export type LogLevel = keyof Logger | "silent";
+
+/** JSON lines on standard error, written at once so that a crash loses none. */
+export async function createLogger({ level = "info" }: { level?: LogLevel } = {}): Promise<Logger> {
+  const { default: pino } = await import("pino");
+  const formatters = { level: (label: string) => ({ level: label }) };
+  const logger: Logger = pino({ level, formatters, timestamp: pino.stdTimeFunctions.isoTime }, process.stderr);
+  return logger;
+}
+
+type Line = [level: keyof Logger, message: string, fields: Record<string, unknown>];
+
+/** `said` gives text back only if the operator has asked for it. */
+function lineOf(event: BusEvent, said: (text: () => string) => string | undefined): Line | undefined {
+  switch (event.type) {
+    case "agent_start": {
+      const text = said(() => (event.input ?? []).map(({ content }) => textOf(content)).join("\n"));
+      return ["info", "turn started", { text }];
+    }
+    case "agent_result": {
+      const { usage, stopReason, text } = event.reply;
+      return ["info", "turn answered", { stopReason, ...usage, text: said(() => text) }];
+    }
+    case "agent_end":
+      return event.error
+        ? ["error", "turn failed", { status: event.status, code: event.error.code, error: event.error.message }]
+        : ["info", "turn ended", { status: event.status }];
+    case "model_call_end":
+      return ["debug", "model called", { model: event.model, finishReason: event.finishReason, ...event.usage }];
+    case "model_retry":
+      return ["warn", "model call retried", { attempt: event.attempt, reason: event.reason }];
+    case "tool_result_end":
+      return [
+        "debug",
+        "tool ran",
+        { tool: event.name, isError: event.isError, text: said(() => textOf(event.content)) },
+      ];
+    case "input_required":
+      return ["info", "turn waits for an answer", { kind: event.request.kind, tool: event.request.tool }];
+    case "compaction":
+      return ["info", "context compacted", { tokensBefore: event.tokensBefore, tokensAfter: event.tokensAfter }];
+    default:
+      return undefined;
+  }
+}
+
+/** Logs the turns that run in this process, with no message text unless `text` is set. Gives the way to stop. */
+export function logEvents(agent: Sessions, logger: Logger, options: { text?: boolean } = {}): () => void {
+  const said = (text: () => string) => (options.text ? clip(text(), MOST_TEXT) : undefined);
+  return timeEvents(agent, {
+    event(event, ms) {
+      const line = lineOf(event, said);
+      if (!line) return;
+      const [level, message, fields] = line;
+      const { userId, sessionId, turnId } = event;
+      logger[level]({ agent: agent.name, userId, sessionId, turnId, ...fields, ms: ms && Math.round(ms) }, message);
+    },
+  }).stop;
+}

@@ -1,0 +1,104 @@
+import type { BelayAgent } from "../core/agent.ts";
+import type { BusEvent } from "../core/event.ts";
+import { timeEvents } from "./timings.ts";
+
+const SECONDS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600];
+const MOST_NAMES = 200;
+
+export interface Metrics {
+  request(method: string, route: string, status: number, ms: number): void;
+  respond(): Promise<Response>;
+  stop(): void;
+}
+
+/** Models invent tool names and callers bring their own, and every new label is a series that is kept for ever. */
+function boundedNames(): (name: string) => string {
+  const known = new Set<string>();
+  return (name) => {
+    if (known.size < MOST_NAMES && name.length <= 128) known.add(name);
+    return known.has(name) ? name : "other";
+  };
+}
+
+export async function createMetrics(agents: BelayAgent[], openRequests: () => number): Promise<Metrics> {
+  const { Counter, Gauge, Histogram, Registry } = await import("prom-client");
+  const registry = new Registry();
+  const registers = [registry];
+  const counter = (name: string, help: string, ...labelNames: string[]) =>
+    new Counter({ name, help, labelNames, registers });
+  const gauge = (name: string, help: string, ...labelNames: string[]) =>
+    new Gauge({ name, help, labelNames, registers });
+  const timer = (name: string, help: string, ...labelNames: string[]) =>
+    new Histogram({ name, help, labelNames, registers, buckets: SECONDS });
+
+  const requests = counter("belay_http_requests_total", "Requests answered.", "method", "route", "status");
+  const requestTime = timer("belay_http_request_duration_seconds", "Time to a response's headers.", "route");
+  const open = gauge("belay_http_open_requests", "Requests being answered, event streams included.");
+  const turns = counter("belay_turns_total", "Runs of a turn, by how they stopped.", "agent", "status");
+  const turnTime = timer("belay_turn_duration_seconds", "Time from a turn's start to its next stop.", "agent");
+  const running = gauge("belay_turns_running", "Turns running in this process.", "agent");
+  const callTime = timer("belay_model_call_duration_seconds", "Model calls that were answered.", "agent", "model");
+  const firstToken = timer("belay_model_first_token_seconds", "Time to a model's first output.", "agent", "model");
+  const retries = counter("belay_model_retries_total", "Model calls tried again.", "agent");
+  const tokens = counter("belay_tokens_total", "Input includes cached; output, reasoning.", "agent", "model", "type");
+  const cost = counter("belay_cost_usd_total", "The cost of models that have a price.", "agent", "model");
+  const tools = counter("belay_tool_calls_total", "Tool calls finished.", "agent", "tool", "status");
+  const toolTime = timer("belay_tool_duration_seconds", "Time in a tool.", "agent", "tool");
+  const asked = counter("belay_input_requests_total", "Waits for a person or a client.", "agent", "kind");
+  const compactions = counter("belay_compactions_total", "Contexts compacted.", "agent");
+  const memory = gauge("process_resident_memory_bytes", "Resident memory.");
+  const heap = gauge("nodejs_heap_size_used_bytes", "Heap in use.");
+  const cpu = counter("process_cpu_seconds_total", "User and system time.");
+  const [modelName, toolName] = [boundedNames(), boundedNames()];
+
+  function record(agent: string, event: BusEvent, ms: number | undefined): void {
+    const time = (histogram: typeof turnTime, labels: Record<string, string>) =>
+      ms === undefined ? undefined : histogram.observe({ agent, ...labels }, ms / 1000);
+    if (event.type === "agent_end") {
+      turns.inc({ agent, status: event.status });
+      time(turnTime, {});
+    } else if (event.type === "model_call_end") {
+      const model = modelName(event.model);
+      time(callTime, { model });
+      for (const type of ["input", "output", "cached", "reasoning"] as const) {
+        tokens.inc({ agent, model, type }, event.usage[`${type}Tokens`]);
+      }
+      if (event.usage.costUsd) cost.inc({ agent, model }, event.usage.costUsd);
+    } else if (event.type === "tool_result_end") {
+      const tool = toolName(event.name);
+      tools.inc({ agent, tool, status: event.isError ? "error" : "ok" });
+      time(toolTime, { tool });
+    } else if (event.type === "model_retry") retries.inc({ agent });
+    else if (event.type === "input_required") asked.inc({ agent, kind: event.request.kind });
+    else if (event.type === "compaction") compactions.inc({ agent });
+  }
+
+  const watches = agents.map((agent) => ({
+    agent: agent.name,
+    ...timeEvents(agent, {
+      event: (event, ms) => record(agent.name, event, ms),
+      firstToken: (model, ms) => firstToken.observe({ agent: agent.name, model: modelName(model) }, ms / 1000),
+    }),
+  }));
+
+  return {
+    request(method, route, status, ms) {
+      requests.inc({ method, route, status });
+      requestTime.observe({ route }, ms / 1000);
+    },
+    async respond() {
+      const { rss, heapUsed } = process.memoryUsage();
+      const { user, system } = process.cpuUsage();
+      memory.set(rss);
+      heap.set(heapUsed);
+      cpu.reset();
+      cpu.inc((user + system) / 1e6);
+      open.set(openRequests());
+      for (const watch of watches) running.set({ agent: watch.agent }, watch.running());
+      return new Response(await registry.metrics(), { headers: { "content-type": registry.contentType } });
+    },
+    stop() {
+      for (const watch of watches) watch.stop();
+    },
+  };
+}

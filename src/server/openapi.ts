@@ -1,0 +1,135 @@
+import { z } from "zod";
+import type { JsonSchema } from "../core/json.ts";
+import { AGENT_PATH, routes } from "./routes/index.ts";
+import type { Payload, Route } from "./routes/route.ts";
+import * as schemas from "./schemas.ts";
+
+type Operation = Omit<Route, "handle"> & { public?: boolean };
+
+const anyJson = z.looseObject({});
+const streamable = { body: anyJson, responses: { 200: [anyJson, "text/event-stream"] } };
+const health = { 200: z.object({ status: z.string() }) };
+
+/** What the server answers beside the session API. The protocols' bodies are as their own specifications say. */
+const OTHERS: Operation[] = [
+  {
+    name: "health",
+    summary: "Whether the process runs.",
+    method: "GET",
+    path: "/healthz",
+    responses: health,
+    public: true,
+  },
+  { name: "ready", summary: "Whether it takes work.", method: "GET", path: "/readyz", responses: health, public: true },
+  {
+    name: "metrics",
+    summary: "Prometheus metrics.",
+    method: "GET",
+    path: "/metrics",
+    responses: { 200: "text/plain" },
+    public: true,
+  },
+  {
+    name: "listAgents",
+    summary: "The agents, and who the caller is.",
+    method: "GET",
+    path: "/v1/agents",
+    responses: { 200: schemas.serverInfo },
+  },
+  {
+    name: "listModels",
+    summary: "The agents, as OpenAI's models.",
+    method: "GET",
+    path: "/v1/models",
+    responses: { 200: anyJson },
+  },
+  {
+    name: "chatCompletions",
+    summary: "OpenAI's chat completions. The model is an agent's name.",
+    method: "POST",
+    path: "/v1/chat/completions",
+    headers: { "X-Session-Id": "Keeps a session, which takes only the new messages." },
+    ...streamable,
+  },
+  {
+    name: "agui",
+    summary: "AG-UI. The thread is the session.",
+    method: "POST",
+    path: `${AGENT_PATH}/agui`,
+    ...streamable,
+  },
+  { name: "a2a", summary: "A2A 1.0, over JSON-RPC.", method: "POST", path: `${AGENT_PATH}/a2a`, ...streamable },
+  {
+    name: "a2aCard",
+    summary: "The A2A agent card.",
+    method: "GET",
+    path: `${AGENT_PATH}/a2a/.well-known/agent-card.json`,
+    responses: { 200: anyJson },
+  },
+  { name: "mcp", summary: "MCP, with the agent as a tool.", method: "POST", path: `${AGENT_PATH}/mcp`, ...streamable },
+];
+
+export function openApiDocument(server: { version: string; auth: boolean; url: string | undefined }): object {
+  const components: Record<string, unknown> = {};
+
+  /** Zod keeps named shapes inside each schema, and OpenAPI keeps them once for the document. */
+  function convert(schema: z.ZodType, io: "input" | "output"): JsonSchema {
+    const made = z.toJSONSchema(z.object({ schema }), { io });
+    const { properties, $defs } = JSON.parse(JSON.stringify(made).replaceAll('"#/$defs/', '"#/components/schemas/'));
+    for (const [name, { id: _, ...shape }] of Object.entries<JsonSchema>($defs ?? {})) components[name] = shape;
+    return properties.schema;
+  }
+
+  const content = (payloads: Payload | Payload[]) =>
+    Object.fromEntries(
+      [payloads]
+        .flat()
+        .map((each) =>
+          typeof each === "string"
+            ? [each, { schema: { type: "string" } }]
+            : ["application/json", { schema: convert(each, "input") }],
+        ),
+    );
+
+  function describe({ name, summary, path, query, headers = {}, body, responses, public: open }: Operation) {
+    const text = { type: "string" };
+    const parameters = [
+      ...[...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({ name, in: "path", required: true, schema: text })),
+      ...Object.entries(query?.shape ?? {}).map(([name, shape]) => {
+        const { description, ...schema } = convert(shape, "output");
+        return { name, in: "query", description, schema };
+      }),
+      ...Object.entries(headers).map(([name, description]) => ({ name, in: "header", description, schema: text })),
+    ];
+    const answers = Object.entries(responses).map(([status, payloads]) => [
+      status,
+      { description: status === "202" ? "Accepted" : "Done", content: content(payloads) },
+    ]);
+    return {
+      operationId: name,
+      summary,
+      parameters,
+      ...(open && { security: [] }),
+      ...(body && {
+        requestBody: { required: true, content: content(body === "bytes" ? "application/octet-stream" : body) },
+      }),
+      responses: {
+        ...Object.fromEntries(answers),
+        default: { description: "Failed", content: content(schemas.failure) },
+      },
+    };
+  }
+
+  const paths: Record<string, object> = {};
+  for (const operation of [...OTHERS, ...routes.map((route) => ({ ...route, path: AGENT_PATH + route.path }))]) {
+    paths[operation.path] = { ...paths[operation.path], [operation.method.toLowerCase()]: describe(operation) };
+  }
+  return {
+    openapi: "3.1.0",
+    info: { title: "Belay", version: server.version },
+    servers: [{ url: server.url ?? "." }],
+    security: server.auth ? [{ bearer: [] }] : [],
+    paths,
+    components: { schemas: components, securitySchemes: { bearer: { type: "http", scheme: "bearer" } } },
+  };
+}

@@ -1,0 +1,48 @@
+import { isIPv4 } from "node:net";
+import { Refusal } from "./refusal.ts";
+
+export function isLoopback(hostname: string): boolean {
+  const name = hostname.toLowerCase();
+  if (isIPv4(name)) return name.startsWith("127.");
+  return name === "localhost" || name.endsWith(".localhost") || name === "::1" || name === "[::1]";
+}
+
+const parse = (url: string) => (URL.canParse(url) ? new URL(url) : undefined);
+
+/**
+ * With no auth, a browser on this machine is the way in: another site's page can post to loopback, or point its own
+ * name there. The first shows in `Origin`, the second in `Host`.
+ */
+export function refuseForeign(request: Request, origins: string[]): void {
+  const host = parse(`http://${request.headers.get("host") ?? new URL(request.url).host}`);
+  if (!host || !isLoopback(host.hostname)) {
+    throw new Refusal(
+      "forbidden",
+      "With no auth this server answers only as localhost. Set auth to serve other names.",
+    );
+  }
+  const origin = request.headers.get("origin");
+  if (origin === null || origins.includes(origin)) return;
+  const page = parse(origin);
+  if (page && isLoopback(page.hostname) && page.port === host.port) return;
+  throw new Refusal("forbidden", "Pages of this Origin may not call the server. List it in server.cors to allow them.");
+}
+
+export function isPreflight(request: Request): boolean {
+  return request.method === "OPTIONS" && request.headers.has("access-control-request-method");
+}
+
+/** What lets a listed origin's page read the response. Tokens travel in a header, so cookies are never allowed. */
+export function corsHeaders(request: Request, origins: string[]): Record<string, string> {
+  if (!origins.length) return {};
+  const origin = request.headers.get("origin");
+  if (origin === null || !(origins.includes(origin) || origins.includes("*"))) return { vary: "Origin" };
+  const allowed = { vary: "Origin", "access-control-allow-origin": origins.includes(origin) ? origin : "*" };
+  if (!isPreflight(request)) return { ...allowed, "access-control-expose-headers": "*" };
+  return {
+    ...allowed,
+    "access-control-allow-methods": "GET, POST, PUT, DELETE",
+    "access-control-allow-headers": request.headers.get("access-control-request-headers") ?? "",
+    "access-control-max-age": "600",
+  };
+}

@@ -1,0 +1,176 @@
+import { isUtf8 } from "node:buffer";
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import type { BelayAgent } from "../../core/agent.ts";
+import type { FileEntry } from "../../core/api.ts";
+import type { Caller } from "../../core/context.ts";
+import { hasCode } from "../../core/errors.ts";
+import { clip } from "../../core/text.ts";
+import type { FileInfo, Files, Workspace } from "../../core/workspace.ts";
+import { readBytes } from "../body.ts";
+import { Refusal } from "../refusal.ts";
+import * as schemas from "../schemas.ts";
+import { bodyOf, sourceOf } from "../stream.ts";
+import { type Call, OK, type Route, route } from "./route.ts";
+
+const CHUNK = 1024 * 1024;
+const DEFINITION = ["agents.md", "knowledge", "skills", "subagents", "tools.json"];
+/** The only types that keep their name, since none can hold a script. */
+const IMAGES = new Map(
+  Object.entries({ png: "image/png", jpg: "image/jpeg", jpeg: "image/jpeg", gif: "image/gif", webp: "image/webp" }),
+);
+
+export function workspaceOf(agent: BelayAgent, caller: Caller): Workspace | undefined {
+  try {
+    return agent.workspace(caller);
+  } catch (error) {
+    if (hasCode(error, "invalid_config")) return undefined;
+    throw error;
+  }
+}
+
+const place = {
+  sessionId: schemas.id.optional().describe("Whose room, for an agent with a room per session."),
+  layer: z.literal("own").optional().describe("The room alone, without the shared definition beneath it."),
+};
+
+function cleanPath(sent = ""): string {
+  const path = sent.replace(/\/$/, "");
+  const odd = (name: string) => /^\.{0,2}$|[\\\0]/.test(name) || Buffer.byteLength(name) > 255;
+  if (path && (path.length > 1024 || path.split("/").some(odd))) {
+    const rule = 'names of at most 255 bytes between single slashes, with no "..", "." or backslash';
+    throw new Refusal("invalid_input", `The path "${clip(path, 80)}" must be ${rule}.`);
+  }
+  return path;
+}
+
+/** The caller's files and the path in them, once it is clear that the caller may go there. */
+function locate({ agent, ids, params, query, request }: Call<{ sessionId?: string; layer?: "own" }>) {
+  const workspace = workspaceOf(agent, { userId: ids.userId, sessionId: query.sessionId });
+  if (!workspace) throw new Refusal("not_found", `The agent "${agent.name}" has no workspace.`);
+  const path = cleanPath(params.path);
+  const writes = request.method === "PUT" || request.method === "DELETE";
+  if (writes && !path) throw new Refusal("invalid_input", "The path must name a file.");
+  // As the laxest disk would read the name.
+  const top = path
+    .split(/[/:]/)[0]!
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/\p{Cf}|[. ]+$/gu, "");
+  if (ids.untrusted && top === "tools.json") {
+    throw new Refusal("forbidden", "tools.json sets rights and may hold secrets, so only the operator can reach it.");
+  }
+  if (ids.untrusted && writes && !workspace.own && DEFINITION.includes(top)) {
+    throw new Refusal("forbidden", `${path} defines the agent for every user, so only the operator can change it.`);
+  }
+  const files: Files = query.layer ? (workspace.own ?? workspace) : workspace;
+  return { files, path };
+}
+
+const etagOf = ({ version }: FileInfo) => `"${createHash("sha256").update(version).digest("base64url").slice(0, 22)}"`;
+
+/** A proxy that compresses a response marks its tag as weak, and it still names the same version. */
+function matches(header: string, file: FileInfo | undefined): boolean {
+  const tags = header.split(",").map((tag) => tag.trim().replace(/^(?:W\/)?"?(.*?)"?$/, '"$1"'));
+  return file !== undefined && (header === "*" || tags.includes(etagOf(file)));
+}
+
+const changed = (path: string) =>
+  new Refusal("conflict", `${path} is not as you last saw it. Read it again, and redo your change.`, { status: 412 });
+
+/** The version that a change must find: `null` for no file, `undefined` for any. */
+async function expectedVersion({ headers }: Request, files: Files, path: string): Promise<string | null | undefined> {
+  const file = await files.stat(path);
+  if (file?.kind === "directory") throw new Refusal("conflict", `${path} is a folder.`);
+  const [ifMatch, ifNoneMatch] = [headers.get("if-match"), headers.get("if-none-match")];
+  if (ifMatch === null && ifNoneMatch === null) return undefined;
+  if ((ifMatch !== null && !matches(ifMatch, file)) || (ifNoneMatch && matches(ifNoneMatch, file))) throw changed(path);
+  return file?.version ?? null;
+}
+
+async function* chunksOf(files: Files, file: FileInfo): AsyncIterable<Uint8Array> {
+  for (let offset = 0; offset < file.size; offset += CHUNK) {
+    yield await files.readBytes(file.path, { offset, length: CHUNK });
+  }
+}
+
+const read = route({
+  name: "getFile",
+  summary: "A file of the caller's room, with its ETag; or a folder's list, as JSON. An empty path is the room.",
+  method: "GET",
+  path: "/files/{path}",
+  query: z.object({
+    ...place,
+    text: schemas.toggle.optional().describe("As UTF-8, whatever encoding it was saved in."),
+    recursive: schemas.toggle.optional().describe("List the folders below too."),
+  }),
+  headers: { "If-None-Match": "Answers 304 if the file still has this ETag." },
+  responses: { 200: ["application/octet-stream", schemas.listing] },
+  async handle(call) {
+    const { files, path } = locate(call);
+    const file = path ? await files.stat(path) : undefined;
+    if (path && !file) throw new Refusal("not_found", `There is no file ${path}.`);
+    if (file?.kind !== "file") {
+      const found = await files.list(path || undefined, { recursive: call.query.recursive });
+      return { files: found.map(({ version: _, ...entry }): FileEntry => entry) };
+    }
+    // What a user or a model wrote must never run as a page or a script of this origin.
+    const headers = { etag: etagOf(file), "content-security-policy": "sandbox; default-src 'none'" };
+    if (matches(call.request.headers.get("if-none-match") ?? "", file)) {
+      return new Response(null, { status: 304, headers });
+    }
+    const send = (body: string | Uint8Array | ReadableStream, type: string) =>
+      new Response(body, { headers: { ...headers, "content-type": type } });
+    if (call.query.text) {
+      if (file.size <= call.settings.maxBodyBytes) return send(await files.read(path), "text/plain; charset=utf-8");
+      throw new Refusal("too_large", `${path} is too large to convert. Ask for it without text=true.`);
+    }
+    const binary = IMAGES.get(path.split(".").at(-1)!.toLowerCase()) ?? "application/octet-stream";
+    if (file.size > CHUNK) return send(bodyOf(sourceOf(chunksOf(files, file)), call.visit), binary);
+    const bytes = await files.readBytes(path);
+    return send(bytes, isUtf8(bytes) && !bytes.includes(0) ? "text/plain; charset=utf-8" : binary);
+  },
+});
+
+const write = route({
+  name: "putFile",
+  summary: "Write a file in the caller's room. The body is its bytes.",
+  method: "PUT",
+  path: "/files/{path}",
+  query: z.object(place),
+  headers: {
+    "If-Match": "Answers 412 unless the file has this ETag.",
+    "If-None-Match": "`*` answers 412 if it exists.",
+  },
+  body: "bytes",
+  responses: { 200: schemas.done },
+  async handle(call) {
+    const { files, path } = locate(call);
+    const bytes = await readBytes(call.request, call.settings.maxBodyBytes);
+    await files.write(path, bytes, { ifVersion: await expectedVersion(call.request, files, path) }).catch((error) => {
+      throw hasCode(error, "conflict") ? changed(path) : error;
+    });
+    // If another write has already followed, its tag would let this caller overwrite it unseen.
+    const file = await files.stat(path);
+    const ours = file?.size === bytes.length && Buffer.compare(await files.readBytes(path), bytes) === 0;
+    return Response.json(OK, { headers: ours ? { etag: etagOf(file) } : {} });
+  },
+});
+
+const remove = route({
+  name: "deleteFile",
+  summary: "Delete a file of the caller's room.",
+  method: "DELETE",
+  path: "/files/{path}",
+  query: z.object(place),
+  headers: { "If-Match": "Answers 412 unless the file has this ETag." },
+  responses: { 200: schemas.done },
+  async handle(call) {
+    const { files, path } = locate(call);
+    await expectedVersion(call.request, files, path);
+    await files.remove(path);
+    return OK;
+  },
+});
+
+export const fileRoutes: Route[] = [read, write, remove];

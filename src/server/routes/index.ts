@@ -1,0 +1,9 @@
+import { fileRoutes } from "./files.ts";
+import { listRoutes } from "./lists.ts";
+import type { Route } from "./route.ts";
+import { sessionRoutes } from "./sessions.ts";
+import { turnRoutes } from "./turns.ts";
+
+export const AGENT_PATH = "/v1/agents/{agent}";
+
+export const routes: Route[] = [...listRoutes, ...sessionRoutes, ...turnRoutes, ...fileRoutes];

@@ -1,0 +1,75 @@
+import { z } from "zod";
+import type { BelayAgent, SearchHit, SessionInfo, SessionQuery } from "../../core/agent.ts";
+import type { PendingRequest, SessionPage } from "../../core/api.ts";
+import * as schemas from "../schemas.ts";
+import { type Route, route } from "./route.ts";
+
+const PAGE = 1000;
+
+async function* everySession(agent: BelayAgent, query: SessionQuery): AsyncIterable<SessionInfo> {
+  for (let before: SessionInfo | undefined; ; ) {
+    const page = await agent.sessions({ ...query, limit: PAGE, before });
+    yield* page;
+    before = page[PAGE - 1];
+    if (!before) return;
+  }
+}
+
+async function search(agent: BelayAgent, userId: string | undefined, words: string, limit: number) {
+  const hits = await agent.search(words, { userId, limit: Math.min(PAGE, limit * 4) });
+  const bySession = new Map<string, SearchHit[]>();
+  for (const hit of hits) bySession.set(hit.sessionId, [...(bySession.get(hit.sessionId) ?? []), hit]);
+  const sessions: SessionPage["sessions"] = [];
+  if (!hits.length) return sessions;
+  for await (const session of everySession(agent, { userId })) {
+    const matches = bySession.get(session.sessionId);
+    if (matches && sessions.push({ ...session, matches }) === Math.min(limit, bySession.size)) break;
+  }
+  return sessions;
+}
+
+/** A page's `next`, a time in milliseconds, or whatever else the library takes. */
+function readCursor(before: string | undefined): SessionQuery["before"] {
+  const [, time, sessionId] = before?.match(/^(\d{1,15})(?:~(.+))?$/s) ?? [];
+  if (!time) return before;
+  return sessionId ? { updatedAt: Number(time), sessionId } : Number(time);
+}
+
+const list = route({
+  name: "listSessions",
+  summary: "The caller's sessions, newest first; with q, those whose messages hold its words.",
+  method: "GET",
+  path: "/sessions",
+  query: z.object({
+    q: z.string().max(1000).optional(),
+    limit: schemas.count(1, PAGE).optional().describe("Default 50."),
+    before: z.string().max(1000).optional().describe("The `next` of the page before, or a time in milliseconds."),
+    waiting: schemas.toggle.optional().describe("Only sessions that wait for an answer."),
+  }),
+  responses: { 200: schemas.sessionPage },
+  async handle({ agent, ids: { userId }, query: { q, limit = 50, before, waiting } }): Promise<SessionPage> {
+    if (q?.trim()) return { sessions: await search(agent, userId, q, limit) };
+    const sessions = await agent.sessions({ userId, limit, before: readCursor(before), waiting });
+    const last = sessions[limit - 1];
+    return { sessions, next: last && `${last.updatedAt}~${last.sessionId}` };
+  },
+});
+
+const pending = route({
+  name: "listPending",
+  summary: "All that waits for the caller's answer, from the newest 1,000 sessions that wait.",
+  method: "GET",
+  path: "/pending",
+  responses: { 200: schemas.pending },
+  async handle({ agent, ids: { userId } }) {
+    const requests: PendingRequest[] = [];
+    for (const { sessionId, title } of await agent.sessions({ userId, waiting: true, limit: PAGE })) {
+      for (const request of await agent.session({ userId, sessionId }).pending()) {
+        requests.push({ ...request, sessionId, title });
+      }
+    }
+    return { pending: requests };
+  },
+});
+
+export const listRoutes: Route[] = [list, pending];

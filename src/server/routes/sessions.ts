@@ -1,0 +1,117 @@
+import { z } from "zod";
+import * as schemas from "../schemas.ts";
+import { bodyOf, sourceOf } from "../stream.ts";
+import { validate } from "../validate.ts";
+import { OK, type Route, route } from "./route.ts";
+
+const snapshot = route({
+  name: "getSession",
+  summary: "A snapshot, and the seq to follow its events from. A session that has not begun is empty, at seq 0.",
+  method: "GET",
+  path: "/sessions/{sessionId}",
+  responses: { 200: schemas.snapshot },
+  handle: ({ agent, ids }) => agent.session(ids).snapshot(),
+});
+
+const remove = route({
+  name: "deleteSession",
+  summary: "Delete a session, and its children's.",
+  method: "DELETE",
+  path: "/sessions/{sessionId}",
+  responses: { 200: schemas.done },
+  async handle({ agent, ids }) {
+    await agent.session(ids).delete();
+    return OK;
+  },
+});
+
+const status = route({
+  name: "getStatus",
+  summary: "The session's state, queue and usage, without its messages.",
+  method: "GET",
+  path: "/sessions/{sessionId}/status",
+  responses: { 200: schemas.status },
+  handle: ({ agent, ids }) => agent.session(ids).status(),
+});
+
+const fork = route({
+  name: "fork",
+  summary: "Copy the session, up to and including the turn atTurn.",
+  method: "POST",
+  path: "/sessions/{sessionId}/fork",
+  body: z.strictObject({ sessionId: schemas.id.optional(), atTurn: schemas.id.optional() }),
+  responses: { 201: z.object({ sessionId: z.string() }) },
+  handle: async ({ agent, ids, body }) => ({ sessionId: (await agent.session(ids).fork(body)).sessionId }),
+});
+
+const compact = route({
+  name: "compact",
+  summary: "Summarise the older part of the context now.",
+  method: "POST",
+  path: "/sessions/{sessionId}/compact",
+  responses: { 200: schemas.done },
+  async handle({ agent, ids, backlog, visit }) {
+    visit.onEnd(await backlog.hold(ids.userId ?? ""));
+    await agent.session(ids).compact();
+    return OK;
+  },
+});
+
+const planMode = route({
+  name: "setPlanMode",
+  summary: "Turn plan mode on or off.",
+  method: "POST",
+  path: "/sessions/{sessionId}/plan-mode",
+  body: z.strictObject({ on: z.boolean() }),
+  responses: { 200: schemas.done },
+  async handle({ agent, ids, body }) {
+    await agent.session(ids).setPlanMode(body.on);
+    return OK;
+  },
+});
+
+const asLine = (text: string) => (text.endsWith("\n") ? text : `${text}\n`);
+
+const exportLog = route({
+  name: "export",
+  summary: "The session's log as JSON lines, which agent.import() reads back.",
+  method: "GET",
+  path: "/sessions/{sessionId}/export",
+  responses: { 200: "application/x-ndjson" },
+  async handle({ agent, ids, visit }) {
+    const lines = agent.session(ids).export()[Symbol.asyncIterator]();
+    // The first line is read now, while a failure can still have its status.
+    const first = await lines.next();
+    async function* all() {
+      for (let line = first; !line.done; line = await lines.next()) yield asLine(line.value);
+    }
+    return new Response(bodyOf(sourceOf(all()), visit), {
+      headers: {
+        "content-type": "application/x-ndjson",
+        "content-disposition": 'attachment; filename="session.jsonl"',
+      },
+    });
+  },
+});
+
+const bill = route({
+  name: "getBill",
+  summary: "The tokens of the session's next request, by source. It calls no model.",
+  method: "GET",
+  path: "/sessions/{sessionId}/bill",
+  responses: { 200: schemas.bill },
+  handle: ({ agent, ids }) => agent.inspect(ids),
+});
+
+const commit = z.object({ seq: schemas.count(0) });
+
+const pastRequest = route({
+  name: "getRequest",
+  summary: "The request that the model answered in the commit seq, the one that holds its model_call_end.",
+  method: "GET",
+  path: "/sessions/{sessionId}/requests/{seq}",
+  responses: { 200: schemas.pastRequest },
+  handle: ({ agent, ids, params }) => agent.session(ids).request(validate(commit, params, "path").seq),
+});
+
+export const sessionRoutes: Route[] = [snapshot, remove, status, fork, compact, planMode, exportLog, bill, pastRequest];

@@ -1,0 +1,160 @@
+import { z } from "zod";
+import type { UnfinishedTurn } from "../../core/api.ts";
+import { MAX_DELAY_MS } from "../../core/check.ts";
+import { shuttingDown } from "../refusal.ts";
+import * as schemas from "../schemas.ts";
+import { eventStream } from "../stream.ts";
+import { validate } from "../validate.ts";
+import { type Call, OK, type Route, route } from "./route.ts";
+
+const submit = route({
+  name: "submit",
+  summary: "Queue a turn. It is on disk when this answers, and the same requestId gives the same turn.",
+  method: "POST",
+  path: "/sessions/{sessionId}/turns",
+  body: z.strictObject({
+    input: schemas.input,
+    requestId: schemas.id.optional(),
+    extra: z.unknown().optional(),
+    output: schemas.jsonSchema.optional(),
+    instructions: z.string().optional(),
+    tools: z
+      .array(
+        z.strictObject({ name: z.string(), description: z.string().optional(), input: schemas.jsonSchema.optional() }),
+      )
+      .optional(),
+  }),
+  responses: { 202: schemas.turn },
+  handle({ agent, ids, body: { input, ...options }, backlog }) {
+    const session = agent.session(ids);
+    return backlog.queue({ agent, session, requestId: options.requestId }, () => session.submit(input, options));
+  },
+});
+
+/** The reply, or `undefined` once `timeoutMs` has passed. */
+async function waitForTurn({ agent, ids, params, visit, staysOpen }: Call, timeoutMs: number | undefined) {
+  staysOpen();
+  visit.resumable();
+  if (visit.signal.aborted) throw shuttingDown();
+  const enough = new AbortController();
+  const stop = () => enough.abort();
+  const timer = timeoutMs === undefined ? undefined : setTimeout(stop, timeoutMs);
+  visit.signal.addEventListener("abort", stop);
+  try {
+    return await agent.session(ids).wait(params.turnId!, { signal: enough.signal });
+  } catch (error) {
+    if (visit.signal.aborted) throw shuttingDown();
+    if (!enough.signal.aborted) throw error;
+    return agent.session(ids).peek(params.turnId!);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+const getTurn = route({
+  name: "getTurn",
+  summary: "A turn's reply; 202 while it is queued or running. A turn that failed answers with its error.",
+  method: "GET",
+  path: "/sessions/{sessionId}/turns/{turnId}",
+  query: z.object({
+    wait: schemas.toggle.optional().describe("Answer when the turn next stops."),
+    timeoutMs: schemas.count(0, MAX_DELAY_MS).optional().describe("Wait no longer than this."),
+  }),
+  responses: { 200: schemas.reply, 202: schemas.unfinishedTurn },
+  async handle(call) {
+    const { agent, ids, params, query } = call;
+    const turnId = params.turnId!;
+    const reply = await (query.wait ? waitForTurn(call, query.timeoutMs) : agent.session(ids).peek(turnId));
+    const unfinished: UnfinishedTurn = { status: "running", sessionId: ids.sessionId!, turnId };
+    return reply ?? Response.json(unfinished, { status: 202 });
+  },
+});
+
+const lastEventId = z.object({ "Last-Event-ID": schemas.count(0).optional() });
+
+const events = route({
+  name: "events",
+  summary: "The session's events, past and then live. The last event of each commit has its seq as its id.",
+  method: "GET",
+  path: "/sessions/{sessionId}/events",
+  query: z.object({
+    after: schemas.count(0).optional().describe("The seq to continue from."),
+    follow: schemas.toggle.optional().describe("false ends the stream after the past events."),
+  }),
+  headers: { "Last-Event-ID": "Replaces `after`, as when an EventSource reconnects." },
+  responses: { 200: "text/event-stream" },
+  async handle({ agent, ids, query: { after, follow = true }, request, visit, settings, staysOpen }) {
+    const sent = { "Last-Event-ID": request.headers.get("last-event-id") || undefined };
+    const from = validate(lastEventId, sent, "headers")["Last-Event-ID"] ?? after;
+    staysOpen();
+    visit.resumable();
+    const session = agent.session(ids);
+    return eventStream((signal) => session.events({ after: from, follow, signal }), visit, settings.heartbeatMs);
+  },
+});
+
+const withInput = z.strictObject({ input: schemas.input });
+
+const steer = route({
+  name: "steer",
+  summary: "Add input that the running turn reads before it ends. With none running, it starts one.",
+  method: "POST",
+  path: "/sessions/{sessionId}/steer",
+  body: withInput,
+  responses: { 202: schemas.done },
+  async handle({ agent, ids, body, backlog }) {
+    const session = agent.session(ids);
+    await backlog.queue({ agent, session, joins: true }, () => session.steer(body.input));
+    return OK;
+  },
+});
+
+const observe = route({
+  name: "observe",
+  summary: "Add to the history, calling no model.",
+  method: "POST",
+  path: "/sessions/{sessionId}/observe",
+  body: withInput,
+  responses: { 200: schemas.done },
+  handle: ({ agent, ids, body }) => agent.observe(body.input, ids).then(() => OK),
+});
+
+const interrupt = route({
+  name: "interrupt",
+  summary: "Stop the current turn, or the named one. Queued turns go on.",
+  method: "POST",
+  path: "/sessions/{sessionId}/interrupt",
+  body: z.strictObject({ turnId: schemas.id.optional() }),
+  responses: { 202: schemas.done },
+  async handle({ agent, ids, body }) {
+    await agent.session(ids).interrupt(body.turnId);
+    return OK;
+  },
+});
+
+const resume = route({
+  name: "resume",
+  summary: "Continue the last turn, if it was interrupted or failed.",
+  method: "POST",
+  path: "/sessions/{sessionId}/resume",
+  responses: { 202: schemas.turn },
+  handle({ agent, ids, backlog }) {
+    const session = agent.session(ids);
+    return backlog.queue({ agent, session, joins: true }, () => session.resume());
+  },
+});
+
+const respond = route({
+  name: "respond",
+  summary: "Answer a pending request. The turn goes on in the background; a second answer is 404.",
+  method: "POST",
+  path: "/sessions/{sessionId}/respond",
+  body: z.strictObject({ id: z.string().min(1).max(1024), answer: schemas.answer }),
+  responses: { 202: schemas.done },
+  async handle({ agent, ids, body }) {
+    await agent.session(ids).respond(body.id, body.answer);
+    return OK;
+  },
+});
+
+export const turnRoutes: Route[] = [submit, getTurn, events, steer, observe, interrupt, resume, respond];

@@ -1,0 +1,171 @@
+import { z } from "zod";
+import { id as checkId } from "../core/check.ts";
+
+// The shapes of the session API. Requests are checked against them, and the OpenAPI document is made from them.
+
+/** The document lists a named shape once, and refers to it. */
+const name = <S extends z.ZodType>(id: string, schema: S): S => schema.meta({ id: `Belay${id}` });
+
+export const id = z
+  .string()
+  .refine((value) => !checkId(value, []).length, "must be text of 1 to 256 characters")
+  .meta({ minLength: 1, maxLength: 256 });
+
+/** A number or a flag in a query string. */
+export const count = (min: number, max = Number.MAX_SAFE_INTEGER) =>
+  z.preprocess(
+    (value) => (/^\d+$/.test(String(value)) ? Number(value) : value),
+    z.int(`must be a whole number from ${min} to ${max}`).min(min).max(max),
+  );
+export const toggle = z.stringbool({ error: "must be true or false" });
+
+const object = z.record(z.string(), z.unknown());
+export const jsonSchema = object.refine((value) => !("~standard" in value), "must be a plain JSON Schema");
+
+const part = name(
+  "Part",
+  z.discriminatedUnion("type", [
+    z.object({ type: z.literal("text"), text: z.string() }),
+    z.object({ type: z.literal("image"), url: z.string().describe("An http(s) URL or a base64 data URL.") }),
+  ]),
+);
+const content = z.union([z.string(), z.array(part)], "must be text or a list of parts");
+const speaker = z.string().optional();
+
+const message = name(
+  "Message",
+  z.discriminatedUnion("role", [
+    z.object({ role: z.enum(["user", "system"]), content, name: speaker }),
+    z.object({
+      role: z.literal("assistant"),
+      content: content.nullish(),
+      name: speaker,
+      thinking: z.string().optional(),
+      toolCalls: z.array(z.object({ id: z.string(), name: z.string(), args: object })).optional(),
+    }),
+    z.object({
+      role: z.literal("tool"),
+      content,
+      toolCallId: z.string(),
+      name: speaker,
+      isError: z.boolean().optional(),
+    }),
+  ]),
+);
+
+export const input = name(
+  "Input",
+  z.union([z.string(), z.array(part), z.array(message)], "must be text, a list of parts or a list of messages"),
+);
+
+export const answer = name(
+  "Answer",
+  z.union(
+    [
+      z.strictObject({ decision: z.literal("approve"), remember: z.union([z.boolean(), z.string()]).optional() }),
+      z.strictObject({ decision: z.literal("deny"), reason: z.string().optional() }),
+      z.strictObject({ result: z.unknown().nonoptional() }),
+    ],
+    'must be { decision: "approve" }, { decision: "deny" } or { result }',
+  ),
+);
+
+const usage = name(
+  "Usage",
+  z.object({
+    inputTokens: z.number(),
+    outputTokens: z.number(),
+    cachedTokens: z.number(),
+    reasoningTokens: z.number(),
+    costUsd: z.number().optional(),
+  }),
+);
+
+const inputRequest = name(
+  "InputRequest",
+  z.object({
+    id: z.string(),
+    kind: z.enum(["approval", "external", "question", "uncertain"]),
+    tool: z.string(),
+    args: object,
+  }),
+);
+
+const state = z.enum(["idle", "running", "suspended"]);
+const turnIds = { sessionId: z.string(), turnId: z.string() };
+
+export const reply = name(
+  "Reply",
+  z.object({
+    status: z.enum(["completed", "suspended", "interrupted"]),
+    stopReason: z.enum(["stop", "length", "refusal", "max_iters", "budget", "stuck"]).optional(),
+    text: z.string(),
+    output: z.unknown().optional(),
+    usage,
+    pending: z.array(inputRequest),
+    ...turnIds,
+  }),
+);
+
+export const unfinishedTurn = z.object({ status: z.literal("running"), ...turnIds });
+export const turn = z.object({ turnId: z.string() });
+export const done = z.object({ ok: z.literal(true) });
+export const failure = name("Error", z.object({ error: z.object({ code: z.string(), message: z.string() }) }));
+
+export const snapshot = name(
+  "Snapshot",
+  z.object({ state, messages: z.array(message), values: object, pending: z.array(inputRequest), seq: z.int() }),
+);
+
+export const status = z.object({ state, queued: z.int(), usage, seq: z.int(), turnId: z.string().optional() });
+
+export const sessionPage = z.object({
+  sessions: z.array(
+    z.object({
+      sessionId: z.string(),
+      title: z.string(),
+      state,
+      pending: z.int(),
+      createdAt: z.number(),
+      updatedAt: z.number(),
+      matches: z
+        .array(z.object({ sessionId: z.string(), seq: z.int(), at: z.number(), role: z.string(), text: z.string() }))
+        .optional(),
+    }),
+  ),
+  next: z.string().optional(),
+});
+
+export const pending = z.object({
+  pending: z.array(z.object({ ...inputRequest.shape, sessionId: z.string(), title: z.string() })),
+});
+
+export const bill = z.object({
+  total: z.number(),
+  items: z.array(z.object({ source: z.string(), tokens: z.number() })),
+  model: z.string(),
+  contextWindow: z.number(),
+});
+
+export const pastRequest = z.object({
+  model: z.string(),
+  system: z.string(),
+  tools: z.array(z.object({ name: z.string(), description: z.string(), parameters: object })),
+  messages: z.array(message),
+  toolChoice: z.literal("none").optional(),
+  rewritten: z.boolean(),
+});
+
+export const serverInfo = z.object({
+  agents: z.array(
+    z.object({ name: z.string(), model: z.string().optional(), sessions: z.boolean(), workspace: z.boolean() }),
+  ),
+  user: z.string().nullable(),
+  auth: z.boolean(),
+});
+
+export const listing = z.object({
+  files: z.array(
+    z.object({ path: z.string(), kind: z.enum(["file", "directory"]), size: z.int(), modifiedAt: z.number() }),
+  ),
+});

@@ -1,0 +1,91 @@
+import { z } from "zod";
+import { type Agent, type BelayAgent, isBelayAgent } from "../core/agent.ts";
+import type { AgentInfo } from "../core/api.ts";
+import { isRecord } from "../core/json.ts";
+import { clip } from "../core/text.ts";
+import type { Backlog } from "./backlog.ts";
+import { readJson } from "./body.ts";
+import type { Serve } from "./gate.ts";
+import { streamLimit } from "./limits.ts";
+import { Refusal } from "./refusal.ts";
+import { workspaceOf } from "./routes/files.ts";
+import type { Route } from "./routes/route.ts";
+import * as schemas from "./schemas.ts";
+import type { Settings } from "./settings.ts";
+import { validate } from "./validate.ts";
+
+const pathIds = z.object({ sessionId: schemas.id.optional(), turnId: schemas.id.optional() });
+
+/** The user is whoever the token says, so a body's claim is dropped, as OpenAI's `user` is. */
+function withoutClaims(body: unknown): unknown {
+  if (!isRecord(body)) return body;
+  const { user: _user, userId: _userId, ...rest } = body;
+  return rest;
+}
+
+async function describe(agent: Agent, userId: string | undefined): Promise<AgentInfo> {
+  if (!isBelayAgent(agent)) return { name: agent.name, sessions: false, workspace: false };
+  // An agent whose definition is broken is still listed; its turns say what is wrong.
+  const bill = await agent.inspect({ userId }).catch(() => undefined);
+  const workspace = workspaceOf(agent, { userId, sessionId: "any" }) !== undefined;
+  return { name: agent.name, model: bill?.model, sessions: true, workspace };
+}
+
+interface Dependencies {
+  agents: Agent[];
+  settings: Settings;
+  authenticated: boolean;
+  backlog: Backlog;
+}
+
+export function sessionApi({ agents, settings, authenticated, backlog }: Dependencies) {
+  const openStream = streamLimit(settings.limits.streams);
+
+  function find(name: string): BelayAgent {
+    const agent = agents.find((each) => each.name === name);
+    if (agent && isBelayAgent(agent)) return agent;
+    const message = agent
+      ? `The agent "${name}" keeps no sessions here. Reach it by chat completions, AG-UI, A2A or MCP.`
+      : `There is no agent "${clip(name, 80)}". GET /v1/agents lists them.`;
+    throw new Refusal("not_found", message);
+  }
+
+  function serve(route: Route): Serve {
+    const status = Number(Object.keys(route.responses)[0]);
+    return async ({ request, params, visit, userId }) => {
+      const agent = find(params.agent!);
+      const { sessionId } = validate(pathIds, params, "path");
+      const query = route.query
+        ? validate(route.query, Object.fromEntries(new URL(request.url).searchParams), "query")
+        : {};
+      const body =
+        typeof route.body === "object"
+          ? validate(route.body, withoutClaims(await readJson(request, settings.maxBodyBytes)), "body")
+          : {};
+      const ids = { userId, sessionId, ...(authenticated && { untrusted: true }) };
+      const staysOpen = () => visit.onEnd(openStream(userId ?? ""));
+      const result = await route.handle({
+        request,
+        visit,
+        agent,
+        ids,
+        params,
+        query,
+        body,
+        settings,
+        backlog,
+        staysOpen,
+      });
+      return result instanceof Response ? result : Response.json(result, { status });
+    };
+  }
+
+  const listAgents: Serve = async ({ userId }) =>
+    Response.json({
+      agents: await Promise.all(agents.map((agent) => describe(agent, userId))),
+      user: userId ?? null,
+      auth: authenticated,
+    });
+
+  return { serve, listAgents };
+}
