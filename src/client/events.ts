@@ -1,0 +1,86 @@
+import { createParser, type EventSourceMessage } from "eventsource-parser";
+import type { AgentEvent } from "../core/event.ts";
+import { createSplice } from "./splice.ts";
+import { ApiError, type Transport, unreachable } from "./transport.ts";
+
+export interface EventOptions {
+  /** The `seq` of a snapshot or of an event. */
+  after?: number;
+  /** Ends the loop, without an error. */
+  signal?: AbortSignal;
+  /** `false` gives the past events alone. */
+  follow?: boolean;
+  /** Told each time the stream opens, and each time it is lost. */
+  onConnection?(connected: boolean): void;
+}
+
+/** The frames of one connection. It throws `unreachable` when the line closes or falls silent. */
+async function* framesOf(
+  open: (signal: AbortSignal) => Promise<Response>,
+  idleMs: number,
+  signal: AbortSignal | undefined,
+): AsyncIterable<EventSourceMessage> {
+  const line = new AbortController();
+  const hangUp = () => line.abort();
+  signal?.addEventListener("abort", hangUp);
+
+  // Timed only while waiting for the server, since a slow consumer is no sign of a dead line.
+  async function unlessSilent<T>(work: Promise<T>): Promise<T> {
+    const timer = setTimeout(hangUp, idleMs);
+    return work.finally(() => clearTimeout(timer));
+  }
+
+  try {
+    const reader = (await unlessSilent(open(line.signal))).body!.getReader();
+    line.signal.addEventListener("abort", () => reader.cancel().catch(() => {}));
+    const decoder = new TextDecoder();
+    const frames: EventSourceMessage[] = [];
+    const parser = createParser({ onEvent: (frame) => frames.push(frame) });
+    for (;;) {
+      const { done, value } = await unlessSilent(reader.read()).catch((error) => {
+        throw unreachable(error);
+      });
+      if (done) throw unreachable("the event stream was closed");
+      parser.feed(decoder.decode(value, { stream: true }));
+      yield* frames.splice(0);
+    }
+  } finally {
+    signal?.removeEventListener("abort", hangUp);
+    hangUp();
+  }
+}
+
+export async function* followEvents(
+  transport: Transport,
+  path: string,
+  { after = 0, signal, follow, onConnection }: EventOptions,
+  idleMs: number,
+): AsyncIterable<AgentEvent> {
+  const splice = createSplice(after);
+  let failures = 0;
+
+  async function open(line: AbortSignal): Promise<Response> {
+    const response = await transport.open(path, { query: { after: splice.seq, follow }, signal: line });
+    splice.reconnected();
+    onConnection?.(true);
+    return response;
+  }
+
+  while (!signal?.aborted) {
+    try {
+      for await (const { event: name, data } of framesOf(open, idleMs, signal)) {
+        if (name === "end" || signal?.aborted) return;
+        const value = JSON.parse(data);
+        if (name === "failure") throw new ApiError(value.error.code, value.error.message, { status: value.status });
+        failures = 0;
+        yield* splice.pass(value);
+      }
+    } catch (error) {
+      if (signal?.aborted) return;
+      onConnection?.(false);
+      await transport.pause(error, ++failures, signal).catch((reason) => {
+        if (!signal?.aborted) throw reason;
+      });
+    }
+  }
+}

@@ -1,0 +1,72 @@
+import type { FileEntry } from "../core/api.ts";
+import { ApiError, segment, type Transport } from "./transport.ts";
+
+export interface FilePlace {
+  /** Whose room, for an agent with a room per session. */
+  sessionId?: string;
+  /** The room alone, without the shared definition beneath it. */
+  layer?: "own";
+}
+
+/** The caller's room. */
+export interface RemoteFiles {
+  list(path?: string, options?: { recursive?: boolean }): Promise<FileEntry[]>;
+  /** Text, whatever encoding it was saved in. */
+  read(path: string): Promise<{ text: string; etag: string }>;
+  readBytes(path: string): Promise<{ bytes: Uint8Array<ArrayBuffer>; type: string; etag: string }>;
+  /**
+   * Rejects with `conflict` unless the file still has the tag `ifMatch`; `null` means that it must not exist.
+   * It gives the new tag, or none if someone else has written since.
+   */
+  write(
+    path: string,
+    data: string | Uint8Array<ArrayBuffer> | Blob,
+    options?: { ifMatch?: string | null },
+  ): Promise<{ etag: string | undefined }>;
+  remove(path: string, options?: { ifMatch?: string }): Promise<void>;
+}
+
+function conditions(ifMatch: string | null | undefined): Record<string, string> {
+  if (ifMatch === undefined) return {};
+  return ifMatch === null ? { "if-none-match": "*" } : { "if-match": ifMatch };
+}
+
+export function remoteFiles(transport: Transport, agentPath: string, place: FilePlace): RemoteFiles {
+  const urlOf = (path: string) => `${agentPath}/files/${path.split("/").filter(Boolean).map(segment).join("/")}`;
+  const query = { ...place };
+
+  /** Only a folder's list is sent as JSON. */
+  async function expect(kind: "file" | "folder", path: string, response: Response) {
+    const type = response.headers.get("content-type") ?? "";
+    if (type.startsWith("application/json") === (kind === "folder"))
+      return { type, etag: response.headers.get("etag")! };
+    await response.body?.cancel();
+    throw new ApiError("invalid_input", `${path} is not a ${kind}.`);
+  }
+
+  return {
+    list: async (path = "", { recursive } = {}) =>
+      transport.send(urlOf(path), { query: { ...query, recursive } }, async (response) => {
+        await expect("folder", path, response);
+        return ((await response.json()) as { files: FileEntry[] }).files;
+      }),
+    read: async (path) =>
+      transport.send(urlOf(path), { query: { ...query, text: true } }, async (response) => {
+        const { etag } = await expect("file", path, response);
+        return { text: await response.text(), etag };
+      }),
+    readBytes: async (path) =>
+      transport.send(urlOf(path), { query }, async (response) => ({
+        ...(await expect("file", path, response)),
+        bytes: new Uint8Array(await response.arrayBuffer()),
+      })),
+    write: async (path, bytes, { ifMatch } = {}) =>
+      transport.send(urlOf(path), { method: "PUT", query, bytes, headers: conditions(ifMatch) }, async (response) => {
+        await response.arrayBuffer();
+        return { etag: response.headers.get("etag") ?? undefined };
+      }),
+    async remove(path, { ifMatch } = {}) {
+      await transport.json(urlOf(path), { method: "DELETE", query, headers: conditions(ifMatch) });
+    },
+  };
+}

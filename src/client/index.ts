@@ -1,0 +1,52 @@
+import type { PendingRequest, ServerInfo, SessionPage } from "../core/api.ts";
+import { type FilePlace, type RemoteFiles, remoteFiles } from "./files.ts";
+import { type RemoteSession, randomId, remoteSession } from "./session.ts";
+import { ApiError, type ClientOptions, createTransport, segment } from "./transport.ts";
+
+export type { Bill, PastRequest, SearchHit, SessionInfo, SessionSnapshot, SessionStatus } from "../core/agent.ts";
+export type { AgentInfo, FileEntry, PendingRequest, ServerInfo, SessionPage } from "../core/api.ts";
+export type { AgentEvent, Reply } from "../core/event.ts";
+export type { Input, Message, Part } from "../core/message.ts";
+export type { Answer, InputRequest } from "../core/permissions.ts";
+export type { Usage } from "../core/usage.ts";
+export { ApiError, type ClientOptions, type RemoteFiles, type RemoteSession };
+
+export interface RemoteAgent {
+  readonly name: string;
+  /** With no id, a new session. */
+  session(sessionId?: string): RemoteSession;
+  /** Newest first; with `q`, those whose messages hold its words. `before` takes a page's `next`. */
+  sessions(query?: { q?: string; limit?: number; before?: string | number; waiting?: boolean }): Promise<SessionPage>;
+  /** All that waits for this user's answer. */
+  pending(): Promise<PendingRequest[]>;
+  files(place?: FilePlace): RemoteFiles;
+}
+
+export interface Client {
+  /** The server's agents, and who it takes the caller to be. */
+  info(): Promise<ServerInfo>;
+  agent(name: string): RemoteAgent;
+}
+
+/** A client of the session API, for browsers and for Node. */
+export function createClient(options: ClientOptions): Client {
+  if (typeof options?.url !== "string") {
+    throw new ApiError("invalid_config", 'createClient needs a url, as in { url: "http://127.0.0.1:4100" }.');
+  }
+  const transport = createTransport(options);
+  const idleMs = options.idleTimeoutMs ?? 45_000;
+
+  return {
+    info: () => transport.json("/v1/agents"),
+    agent(name) {
+      const path = `/v1/agents/${segment(name)}`;
+      return {
+        name,
+        session: (sessionId = randomId()) => remoteSession(transport, path, sessionId, idleMs),
+        sessions: (query) => transport.json(`${path}/sessions`, { query }),
+        pending: async () => (await transport.json<{ pending: PendingRequest[] }>(`${path}/pending`)).pending,
+        files: (place = {}) => remoteFiles(transport, path, place),
+      };
+    },
+  };
+}

@@ -1,0 +1,160 @@
+import type { ApiErrorCode } from "../core/api.ts";
+import { messageOf } from "../core/errors.ts";
+
+export interface ClientOptions {
+  /** The server's address, with any prefix before `/v1`. In a browser it may be relative. */
+  url: string;
+  /** An API key or a JWT; a function is asked before each request, so it can refresh one. */
+  token?: string | (() => string | undefined | Promise<string | undefined>);
+  /** The user that a trusted key acts for. */
+  userId?: string;
+  headers?: Record<string, string>;
+  fetch?: (url: string, init: RequestInit) => Promise<Response>;
+  /** For a request that is safe to repeat. Event streams and waits go on trying until their signal aborts. */
+  retry?: { attempts?: number; baseDelayMs?: number; maxDelayMs?: number };
+  /** How long an event stream may be silent, heartbeats included, before it is opened again. Default 45,000. */
+  idleTimeoutMs?: number;
+}
+
+/** What the server refused, or `unreachable` with status 0 if no answer of its own came. */
+export class ApiError extends Error {
+  override readonly name = "ApiError";
+  readonly code: ApiErrorCode | "unreachable";
+  readonly status: number;
+  readonly retryAfterMs: number | undefined;
+
+  constructor(
+    code: ApiError["code"],
+    message: string,
+    more: { status?: number; retryAfterMs?: number; cause?: unknown } = {},
+  ) {
+    super(message, { cause: more.cause });
+    this.code = code;
+    this.status = more.status ?? 0;
+    this.retryAfterMs = more.retryAfterMs;
+  }
+}
+
+export interface Order {
+  method?: string;
+  query?: Record<string, string | number | boolean | undefined>;
+  headers?: Record<string, string>;
+  json?: unknown;
+  bytes?: RequestInit["body"];
+  signal?: AbortSignal;
+  /** `"safe"` repeats it when its fate is unknown, and is a GET's default; `"always"` never gives up. */
+  repeat?: "safe" | "always";
+}
+
+export interface Transport {
+  /** One attempt, which gives only a successful response. */
+  open(path: string, order: Order): Promise<Response>;
+  send<T>(path: string, order: Order, read: (response: Response) => Promise<T>): Promise<T>;
+  json<T>(path: string, order?: Order): Promise<T>;
+  /** Waits before another attempt, or throws `error` if it is not one that passes. */
+  pause(error: unknown, failures: number, signal: AbortSignal | undefined): Promise<void>;
+}
+
+const PASSING = ["unreachable", "closed", "store_unavailable", "auth_unavailable", "rate_limited"];
+/** Answers that prove that nothing was done. */
+const UNDONE = ["closed", "auth_unavailable", "rate_limited"];
+
+export const unreachable = (cause: unknown): ApiError =>
+  new ApiError("unreachable", `The server cannot be reached: ${messageOf(cause)}`, { cause });
+
+async function errorOf(response: Response): Promise<ApiError> {
+  const { status } = response;
+  const { error } = ((await response.json().catch(() => undefined)) ?? {}) as { error?: Partial<ApiError> };
+  const retryAfterMs = Number(response.headers.get("retry-after")) * 1000 || undefined;
+  if (typeof error?.code === "string") return new ApiError(error.code, String(error.message), { status, retryAfterMs });
+  // Not the server's own words, so a proxy's.
+  const known: Record<number, ApiErrorCode> = {
+    401: "unauthorized",
+    404: "not_found",
+    413: "too_large",
+    429: "rate_limited",
+  };
+  const code = known[status] ?? (status >= 500 ? "unreachable" : "invalid_input");
+  return new ApiError(code, `Something other than a Belay server answered with ${status}.`, { status, retryAfterMs });
+}
+
+function sleep(ms: number, signal: AbortSignal | undefined): Promise<void> {
+  return new Promise((resolve) => {
+    const wake = () => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, ms);
+    signal?.addEventListener("abort", wake);
+  });
+}
+
+/** A header holds bytes, and the server reads them as UTF-8. */
+const asHeader = (text: string) => String.fromCharCode(...new TextEncoder().encode(text));
+
+export function createTransport(options: ClientOptions): Transport {
+  const base = options.url.replace(/\/+$/, "");
+  const { attempts = 6, baseDelayMs = 250, maxDelayMs = 5000 } = options.retry ?? {};
+
+  async function open(path: string, { method, query = {}, json, bytes, signal, ...order }: Order): Promise<Response> {
+    const token = typeof options.token === "function" ? await options.token() : options.token;
+    if (token && /[^\x21-\x7e]/.test(token.trim())) {
+      throw new ApiError("unauthorized", "The token has a character that no key or token has.");
+    }
+    const headers = {
+      ...options.headers,
+      ...(token && { authorization: `Bearer ${token.trim()}` }),
+      ...(options.userId !== undefined && { "x-user-id": asHeader(options.userId) }),
+      ...(json !== undefined && { "content-type": "application/json" }),
+      ...order.headers,
+    };
+    const given = Object.entries(query).filter(([, value]) => value !== undefined);
+    const search = given.map(([name, value]) => `${name}=${encodeURIComponent(value!)}`).join("&");
+    const init = { method, headers, body: json === undefined ? bytes : JSON.stringify(json), signal };
+    const response = await (options.fetch ?? fetch)(base + path + (search && `?${search}`), init).catch((error) => {
+      throw unreachable(error);
+    });
+    if (!response.ok) throw await errorOf(response);
+    return response;
+  }
+
+  async function pause(error: unknown, failures: number, signal: AbortSignal | undefined): Promise<void> {
+    signal?.throwIfAborted();
+    if (!(error instanceof ApiError) || !PASSING.includes(error.code)) throw error;
+    // Spread out, so that a restarted server does not meet all its clients at once.
+    const backoff = Math.min(maxDelayMs, baseDelayMs * 2 ** (failures - 1)) * (0.5 + Math.random() / 2);
+    await sleep(error.code === "rate_limited" ? Math.max(backoff, error.retryAfterMs ?? 0) : backoff, signal);
+    signal?.throwIfAborted();
+  }
+
+  async function send<T>(path: string, order: Order, read: (response: Response) => Promise<T>): Promise<T> {
+    const { repeat = order.method ? undefined : "safe", signal } = order;
+    for (let failures = 1; ; failures++) {
+      try {
+        return await read(await open(path, order)).catch((error) => {
+          throw error instanceof ApiError ? error : unreachable(error);
+        });
+      } catch (error) {
+        signal?.throwIfAborted();
+        const undone = error instanceof ApiError && UNDONE.includes(error.code);
+        if (repeat !== "always" && (failures >= attempts || !(repeat || undone))) throw error;
+        await pause(error, failures, signal);
+      }
+    }
+  }
+
+  return {
+    open,
+    send,
+    pause,
+    json: <T>(path: string, order: Order = {}) => send(path, order, (response) => response.json() as Promise<T>),
+  };
+}
+
+/** One segment of a URL's path. */
+export function segment(name: string): string {
+  if (/^\.{0,2}$/.test(name))
+    throw new ApiError("invalid_input", `"${name}" cannot be part of a URL. Use another name.`);
+  return encodeURIComponent(name);
+}
