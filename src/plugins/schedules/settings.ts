@@ -1,0 +1,75 @@
+import { createRequire } from "node:module";
+import type { Cron } from "croner";
+import { anything, type Check, expecting, fields, filledText, id, listOf } from "../../core/check.ts";
+import { isRecord } from "../../core/json.ts";
+import type { Input } from "../../core/message.ts";
+import { isBlank } from "../../core/text.ts";
+
+export interface Schedule {
+  /** Five fields, or six with seconds first, or a nickname such as `@daily`. */
+  cron: string;
+  input: Input;
+  /** An IANA name such as `Asia/Shanghai`. By default the process's. */
+  timezone?: string;
+  userId?: string;
+  /** With none, each tick has a new session. */
+  sessionId?: string;
+  /** Shown in logs and session ids, and keeps the schedule's identity when the rest is edited. */
+  name?: string;
+  extra?: unknown;
+}
+
+/** Required rather than imported, because options are checked synchronously and most agents have no schedule. */
+const croner = (): { Cron: typeof Cron } => createRequire(import.meta.url)("croner");
+
+/** Gives the first tick after a time, if there is one. */
+export function ticksOf({
+  cron,
+  timezone,
+}: Pick<Schedule, "cron" | "timezone">): (after: number) => number | undefined {
+  const pattern = new (croner().Cron)(cron, { timezone, sloppyRanges: true });
+  return (after) => pattern.nextRun(new Date(after))?.getTime();
+}
+
+const cron: Check = (value, path) => {
+  if (typeof value !== "string" || !value) return filledText(value, path);
+  try {
+    return ticksOf({ cron: value })(0) === undefined ? [{ path, message: "names a time that never comes" }] : [];
+  } catch (error) {
+    const why = (error as Error).message.replace(/^Cron\w*: /, "");
+    return [{ path, message: `must be a cron pattern such as "0 9 * * 1-5": ${why}` }];
+  }
+};
+
+function isTimeZone(timeZone: unknown): boolean {
+  try {
+    return typeof timeZone === "string" && Boolean(new Intl.DateTimeFormat("en", { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
+const schedule = fields(
+  {
+    cron,
+    input: expecting("text, parts or messages for the agent", (value) =>
+      typeof value === "string" ? !isBlank(value) : Array.isArray(value),
+    ),
+    timezone: expecting("an IANA time zone such as Asia/Shanghai", isTimeZone),
+    userId: id,
+    sessionId: id,
+    name: expecting("text of 1 to 100 characters", (value) => typeof value === "string" && /^.{1,100}$/su.test(value)),
+    extra: anything,
+  },
+  { required: ["cron", "input"] },
+);
+
+export const schedulesSettings: Check = (value, path) => {
+  const problems = listOf(schedule)(value, path);
+  const names = Array.isArray(value) ? value.map((each) => (isRecord(each) ? each.name : undefined)) : [];
+  for (const [index, name] of names.entries()) {
+    if (name === undefined || names.indexOf(name) === index) continue;
+    problems.push({ path: [...path, index, "name"], message: "is also an earlier schedule's name" });
+  }
+  return problems;
+};
