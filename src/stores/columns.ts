@@ -1,4 +1,4 @@
-import type { FileScope, SessionKey, SessionRecord, SessionStateName } from "../core/store.ts";
+import type { FileScope, SessionKey, SessionRecord, SessionStateName, StoredFile } from "../core/store.ts";
 
 // Databases cut text at a NUL and replace lone surrogates. This escape keeps both. It also keeps prefixes, and makes
 // the order of UTF-8 bytes the order in which JavaScript compares strings.
@@ -40,4 +40,10 @@ export function recordOf(row: RecordRow): SessionRecord {
   const [, , , head, createdAt, updatedAt, title, state, pending, parent] = row;
   const record = { key: keyOf(row), head, createdAt, updatedAt, title: decode(title), state, pending };
   return parent === null ? record : { ...record, parent: decode(parent) };
+}
+
+export type FileRow = [path: string, size: number, modifiedAt: number, version: number | string];
+
+export function fileOf([path, size, modifiedAt, version]: [...FileRow, ...unknown[]]): StoredFile {
+  return { path: decode(path), size, modifiedAt, version: String(version) };
 }

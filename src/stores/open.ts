@@ -8,7 +8,7 @@ export const isPostgresUrl = (location: string): boolean => /^postgres(ql)?:\/\/
 export async function openStore(location: string, options: { logger: Logger }): Promise<Store> {
   if (location === "memory" || location === ":memory:") return (await import("./memory/index.ts")).createMemoryStore();
   if (isPostgresUrl(location)) {
-    // POSTGRES
+    return (await import("./postgres/index.ts")).openPostgresStore(location, options);
   }
   // A mistyped URL must not become a file whose name holds a password. One letter and a colon is a Windows drive.
   if (/^\s*[a-z][\w+.:-]+:\/|^postgres(ql)?:|:\/\/|^\s*$|\0/i.test(location)) {

@@ -1,16 +1,11 @@
-import type { FileStore, StoredFile } from "../../core/store.ts";
-import { AFTER_ALL, decode, encode, scopeRow } from "../columns.ts";
+import type { FileStore } from "../../core/store.ts";
+import { AFTER_ALL, encode, type FileRow, fileOf, scopeRow } from "../columns.ts";
 import { fileConflict } from "../refusals.ts";
 import type { Access } from "./writer.ts";
 
 const IN_SCOPE = "agent = ? AND user_id = ? AND area = ?";
 const AT_PATH = `${IN_SCOPE} AND path = ?`;
 const COLUMNS = "path, length(data), modified_at, version";
-type FileRow = [path: string, size: number, modifiedAt: number, version: number];
-
-function fileOf([path, size, modifiedAt, version]: [...FileRow, ...unknown[]]): StoredFile {
-  return { path: decode(path), size, modifiedAt, version: String(version) };
-}
 
 export function sqliteFiles({ db, read, write }: Access): FileStore {
   return {

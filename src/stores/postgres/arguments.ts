@@ -1,0 +1,19 @@
+import type { Delivery, SessionKey, Summary } from "../../core/store.ts";
+import { encode, keyRow } from "../columns.ts";
+import { digest, keyDigest } from "./database.ts";
+
+// The JSON that the server's functions take.
+
+export function idsArgument(key: SessionKey): Record<string, string> {
+  const [agent, userId, sessionId] = keyRow(key);
+  return { key: keyDigest(key), owner: digest(key.agent, key.userId), agent, userId, sessionId };
+}
+
+export function deliveryArgument({ key, items, wakeInMs, ifExists }: Delivery): object {
+  const rows = items.map(({ id, data }) => ({ digest: digest(id), id: encode(id), data }));
+  return { ...idsArgument(key), items: rows, wakeInMs, ifExists };
+}
+
+export function summaryArgument({ title, state, pending, parent }: Summary): object {
+  return { title: encode(title), state, pending, parent: parent === undefined ? undefined : encode(parent) };
+}

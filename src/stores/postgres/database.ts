@@ -1,0 +1,113 @@
+import { createHash } from "node:crypto";
+import pg from "pg";
+import type { SessionKey } from "../../core/store.ts";
+import { closedStore } from "../refusals.ts";
+import type { Address } from "./address.ts";
+import { explain, wasCut, wasUndone } from "./failures.ts";
+
+const CONNECT_MS = 4000;
+const QUERY_MS = 8000;
+/** For what takes as long as its data is large. */
+export const BULK_MS = 120_000;
+
+export interface QueryOptions {
+  /** Running it twice is the same as running it once, so it is tried again when its connection was cut. */
+  repeatable?: boolean;
+  timeoutMs?: number;
+  /** Planned afresh for its values, and not prepared. */
+  replan?: boolean;
+}
+
+/** One statement, and so one transaction that ends without a word from this process. Rows are arrays. */
+export type Query = <Row extends unknown[]>(sql: string, values?: unknown[], options?: QueryOptions) => Promise<Row[]>;
+
+export interface Database {
+  address: Address;
+  /** The quoted name of the schema. */
+  schema: string;
+  query: Query;
+  /** For hints and wake-ups, whose commits wait for no disk and no turn. */
+  hints: pg.Pool;
+  /** A connection outside the pools, not yet connected. */
+  client(): pg.Client;
+  /** Waits for the queries that are under way. */
+  close(): Promise<void>;
+}
+
+export const READ: QueryOptions = { repeatable: true };
+
+/** Allows a second for each megabyte. */
+export const timeoutFor = (bytes: number): number => QUERY_MS + Math.ceil(bytes / 1000);
+
+/** Ids can be longer than an index allows, so rows are found by 128 bits of their SHA-256, kept as a uuid. */
+export function digest(...parts: string[]): string {
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32);
+}
+
+export const keyDigest = (key: SessionKey): string => digest(key.agent, key.userId, key.sessionId);
+
+// A broken connection fails its query, if it has one, and is replaced. Unheard, its event would end the process.
+const ignore = () => {};
+
+export function createDatabase(address: Address): Database {
+  const config: pg.ClientConfig = {
+    connectionString: address.connectionString,
+    application_name: "belay",
+    connectionTimeoutMillis: CONNECT_MS,
+    query_timeout: QUERY_MS,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
+  };
+
+  function createPool(max: number, settings: string): pg.Pool {
+    const onConnect = (client: pg.ClientBase) =>
+      client.query(
+        `SET lock_timeout = '5s'; SET idle_in_transaction_session_timeout = '30s'; SET jit = off;
+         SET default_transaction_isolation = 'read committed'; ${settings}`,
+      );
+    return new pg.Pool({ ...config, max, allowExitOnIdle: true, idleTimeoutMillis: 30_000, onConnect })
+      .on("error", ignore)
+      .on("connect", (client) => client.on("error", ignore));
+  }
+
+  const pool = createPool(address.poolSize, "");
+  const hints = createPool(2, "SET synchronous_commit = off");
+  const names = new Map<string, string>();
+  const underWay = new Set<Promise<unknown>>();
+  let closed = false;
+
+  async function attempt(text: string, values: unknown[], options: QueryOptions): Promise<unknown[]> {
+    if (!options.replan && !names.has(text)) names.set(text, `belay${names.size}`);
+    const statement = { name: names.get(text), text, values, rowMode: "array", query_timeout: options.timeoutMs };
+    for (let tries = 1; ; tries++) {
+      try {
+        return (await pool.query(statement)).rows;
+      } catch (error) {
+        const again = wasUndone(error) || (options.repeatable && wasCut(error));
+        if (!again || tries > address.poolSize) throw explain(address, error);
+      }
+    }
+  }
+
+  return {
+    address,
+    schema: `"${address.schema}"`,
+    hints,
+    async query<Row>(sql: string, values: unknown[] = [], options: QueryOptions = {}) {
+      if (closed) throw closedStore(address.name);
+      const rows = attempt(sql, values, options);
+      underWay.add(rows);
+      try {
+        return (await rows) as Row[];
+      } finally {
+        underWay.delete(rows);
+      }
+    },
+    client: () => new pg.Client(config).on("error", ignore),
+    async close() {
+      closed = true;
+      await Promise.allSettled(underWay);
+      await Promise.all([pool.end(), hints.end()]);
+    },
+  };
+}

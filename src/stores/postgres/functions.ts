@@ -1,0 +1,202 @@
+/** The SQLSTATE that `commit` raises for an entry that does not follow the head. */
+export const OUT_OF_ORDER = "BL001";
+
+/**
+ * Each operation of more than one step is a function, so that no lock outlives one round trip: a node that is paused
+ * at any moment holds none. Sessions are locked in the order of their keys, and before any other row.
+ */
+export const functions = (schema: string, queue: string, wakeChannel: string): string => `
+CREATE FUNCTION ${schema}.clock() RETURNS float8 LANGUAGE sql AS $$
+  SELECT floor(date_part('epoch', clock_timestamp()) * 1000)
+$$;
+
+CREATE FUNCTION ${schema}.task(agent text) RETURNS text LANGUAGE sql STABLE AS $$
+  SELECT 'wake_' || left(encode(sha256(convert_to(agent, 'UTF8')), 'hex'), 32)
+$$;
+
+-- A session has at most one waiting job, whose key is its id. Taking over an expired lease comes before new work.
+CREATE FUNCTION ${schema}.enqueue(s ${schema}.sessions) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  due float8 := least(coalesce(s.lease_until, s.wake_at), 1e14);
+BEGIN
+  PERFORM ${queue}.add_job(${schema}.task(s.agent), json_build_array(s.agent, s.user_id, s.session_id),
+    run_at => to_timestamp(due / 1000), job_key => s.id::text, priority => CASE WHEN s.lease IS NULL THEN 0 ELSE -1 END);
+  PERFORM pg_notify('${wakeChannel}', greatest(due - ${schema}.clock(), 0) || ' ' || s.agent);
+END $$;
+
+CREATE FUNCTION ${schema}.dequeue(session bigint) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  DELETE FROM ${queue}._private_jobs WHERE key = session::text AND locked_at IS NULL;
+END $$;
+
+-- The new session's id, or NULL if the key is taken.
+CREATE FUNCTION ${schema}.make(ids jsonb) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+  made bigint;
+  at float8 := ${schema}.clock();
+BEGIN
+  INSERT INTO ${schema}.sessions (key, owner, agent, user_id, session_id, created_at, updated_at)
+  VALUES ((ids->>'key')::uuid, (ids->>'owner')::uuid, ids->>'agent', ids->>'userId', ids->>'sessionId', at, at)
+  ON CONFLICT (key) DO NOTHING RETURNING id INTO made;
+  RETURN made;
+END $$;
+
+CREATE FUNCTION ${schema}.deliver(delivery jsonb) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  s ${schema}.sessions;
+  target bigint;
+  item jsonb;
+BEGIN
+  LOOP
+    SELECT id INTO target FROM ${schema}.sessions WHERE key = (delivery->>'key')::uuid FOR UPDATE;
+    EXIT WHEN FOUND;
+    IF (delivery->>'ifExists')::boolean THEN RETURN false; END IF;
+    target := ${schema}.make(delivery);
+    EXIT WHEN target IS NOT NULL;
+  END LOOP;
+  FOR item IN SELECT jsonb_array_elements(delivery->'items') LOOP
+    PERFORM FROM ${schema}.inbox WHERE session = target AND digest = (item->>'digest')::uuid;
+    IF FOUND THEN RETURN false; END IF;
+  END LOOP;
+  FOR item IN SELECT jsonb_array_elements(delivery->'items') LOOP
+    INSERT INTO ${schema}.inbox (session, digest, id, data)
+    VALUES (target, (item->>'digest')::uuid, item->>'id', item->>'data') ON CONFLICT DO NOTHING;
+  END LOOP;
+  UPDATE ${schema}.sessions
+  SET arrivals = arrivals + 1, wake_at = least(wake_at, ${schema}.clock() + (delivery->>'wakeInMs')::float8)
+  WHERE id = target RETURNING * INTO s;
+  -- A holder's release enqueues it; and if the holder dies, the sweep does.
+  IF s.lease IS NULL THEN PERFORM ${schema}.enqueue(s); END IF;
+  RETURN true;
+END $$;
+
+CREATE FUNCTION ${schema}.acquire(wanted uuid, token uuid, ms float8) RETURNS SETOF ${schema}.sessions LANGUAGE plpgsql AS $$
+DECLARE
+  s ${schema}.sessions;
+BEGIN
+  UPDATE ${schema}.sessions
+  SET crashes = crashes + coalesce(lease <> token, false)::integer,
+    wake_at = CASE WHEN lease = token THEN wake_at END, lease = token, lease_until = ${schema}.clock() + ms
+  WHERE key = wanted AND (lease IS NULL OR lease = token OR lease_until <= ${schema}.clock()) RETURNING * INTO s;
+  IF NOT FOUND THEN RETURN; END IF;
+  PERFORM ${schema}.dequeue(s.id);
+  RETURN NEXT s;
+END $$;
+
+CREATE FUNCTION ${schema}.set_summary(target bigint, summary jsonb) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE ${schema}.sessions SET title = summary->>'title', state = summary->>'state',
+    pending = (summary->>'pending')::integer, parent = summary->>'parent' WHERE id = target;
+END $$;
+
+CREATE FUNCTION ${schema}.commit(held uuid, token uuid, entry_seq integer, entry text, progress boolean,
+  consumed uuid[], summary jsonb, checkpoint_seq integer, checkpoint text, send jsonb)
+RETURNS integer LANGUAGE plpgsql AS $$
+DECLARE
+  s record;
+  delivery jsonb;
+BEGIN
+  IF send IS NOT NULL THEN
+    PERFORM FROM ${schema}.sessions
+    WHERE key = ANY (ARRAY(SELECT (value->>'key')::uuid FROM jsonb_array_elements(send)) || held) ORDER BY key FOR UPDATE;
+  END IF;
+  SELECT id, head, arrivals, crashes INTO s FROM ${schema}.sessions WHERE key = held AND lease = token FOR UPDATE;
+  IF NOT FOUND THEN RETURN NULL; END IF;
+  IF entry_seq <> s.head + 1 THEN
+    PERFORM FROM ${schema}.entries WHERE session = s.id AND seq = entry_seq AND data = entry;
+    IF FOUND THEN RETURN s.arrivals; END IF;
+    RAISE 'out of order' USING ERRCODE = '${OUT_OF_ORDER}';
+  END IF;
+  IF entry IS NOT NULL THEN
+    INSERT INTO ${schema}.entries VALUES (s.id, entry_seq, entry);
+    UPDATE ${schema}.sessions SET head = entry_seq, updated_at = ${schema}.clock() WHERE id = s.id;
+  END IF;
+  IF progress AND s.crashes > 0 THEN UPDATE ${schema}.sessions SET crashes = 0 WHERE id = s.id; END IF;
+  IF consumed IS NOT NULL THEN
+    INSERT INTO ${schema}.inbox (session, digest) SELECT DISTINCT s.id, unnest(consumed)
+    ON CONFLICT (session, digest) DO UPDATE SET id = NULL, data = NULL;
+  END IF;
+  IF summary IS NOT NULL THEN PERFORM ${schema}.set_summary(s.id, summary); END IF;
+  IF checkpoint IS NOT NULL THEN
+    INSERT INTO ${schema}.checkpoints VALUES (s.id, checkpoint_seq, checkpoint)
+    ON CONFLICT (session) DO UPDATE SET seq = excluded.seq, data = excluded.data;
+  END IF;
+  IF send IS NULL THEN RETURN s.arrivals; END IF;
+  FOR delivery IN SELECT value FROM jsonb_array_elements(send) WITH ORDINALITY ORDER BY (value->>'key')::uuid, ordinality LOOP
+    PERFORM ${schema}.deliver(delivery);
+  END LOOP;
+  RETURN (SELECT arrivals FROM ${schema}.sessions WHERE id = s.id);
+END $$;
+
+CREATE FUNCTION ${schema}.remove(target bigint) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  DELETE FROM ${schema}.sessions WHERE id = target;
+  PERFORM ${schema}.dequeue(target);
+END $$;
+
+CREATE FUNCTION ${schema}.release(held uuid, token uuid, seen integer, wake_in float8, remove boolean)
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  s ${schema}.sessions;
+BEGIN
+  UPDATE ${schema}.sessions SET lease = NULL, lease_until = NULL,
+    wake_at = least(CASE WHEN arrivals > seen THEN coalesce(wake_at, ${schema}.clock()) END, ${schema}.clock() + wake_in)
+  WHERE key = held AND lease = token RETURNING * INTO s;
+  IF NOT FOUND THEN RETURN; END IF;
+  IF remove AND s.arrivals <= seen THEN PERFORM ${schema}.remove(s.id);
+  ELSIF s.wake_at IS NOT NULL THEN PERFORM ${schema}.enqueue(s);
+  END IF;
+END $$;
+
+CREATE FUNCTION ${schema}.create_session(ids jsonb, log jsonb, summary jsonb, wake boolean) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  s ${schema}.sessions;
+  made bigint := ${schema}.make(ids);
+BEGIN
+  IF made IS NULL THEN RETURN false; END IF;
+  INSERT INTO ${schema}.entries SELECT made, ordinality, value FROM jsonb_array_elements_text(log) WITH ORDINALITY;
+  PERFORM ${schema}.set_summary(made, summary);
+  UPDATE ${schema}.sessions SET head = jsonb_array_length(log), wake_at = CASE WHEN wake THEN created_at END
+  WHERE id = made RETURNING * INTO s;
+  IF wake THEN PERFORM ${schema}.enqueue(s); END IF;
+  RETURN true;
+END $$;
+
+CREATE FUNCTION ${schema}.index_entries(wanted uuid, after integer, upto integer, entries jsonb) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  s record;
+BEGIN
+  SELECT id, owner, indexed_to INTO s FROM ${schema}.sessions
+  WHERE key = wanted AND indexed_to >= after AND indexed_to < upto AND head >= upto FOR UPDATE;
+  IF NOT FOUND THEN RETURN; END IF;
+  INSERT INTO ${schema}.search_entries (owner, session, seq, terms)
+  SELECT s.owner, s.id, (value->>0)::integer, string_to_array(value->>1, ' ') FROM jsonb_array_elements(entries)
+  WHERE (value->>0)::integer > s.indexed_to;
+  UPDATE ${schema}.sessions SET indexed_to = upto WHERE id = s.id;
+END $$;
+
+-- The sessions are the truth, and jobs only hints. This gives a job to each session that is due and has none, as after
+-- a node has died, and answers how many milliseconds remain until a session is due.
+CREATE FUNCTION ${schema}.sweep(name text) RETURNS float8 LANGUAGE plpgsql AS $$
+DECLARE
+  s ${schema}.sessions;
+  at float8 := ${schema}.clock();
+BEGIN
+  FOR s IN
+    SELECT * FROM ${schema}.sessions due WHERE id = ANY (
+        ARRAY(SELECT id FROM ${schema}.sessions WHERE agent = name AND lease_until <= at ORDER BY lease_until LIMIT 2000) ||
+        ARRAY(SELECT id FROM ${schema}.sessions WHERE agent = name AND lease_until IS NULL AND wake_at <= at ORDER BY wake_at LIMIT 200))
+      AND coalesce(lease_until, wake_at) <= at
+      AND NOT EXISTS (SELECT FROM ${queue}._private_jobs j WHERE j.key = due.id::text AND j.is_available)
+    FOR UPDATE SKIP LOCKED
+  LOOP
+    PERFORM ${schema}.enqueue(s);
+  END LOOP;
+  -- A live node holds a job only for the moment that it takes to start the turn.
+  DELETE FROM ${queue}._private_jobs WHERE id = ANY (ARRAY(
+    SELECT id FROM ${queue}._private_jobs WHERE locked_at < now() - interval '10 seconds' FOR UPDATE SKIP LOCKED));
+  RETURN least(
+    (SELECT min(lease_until) FROM ${schema}.sessions WHERE agent = name AND lease_until IS NOT NULL),
+    (SELECT min(wake_at) FROM ${schema}.sessions WHERE agent = name AND lease_until IS NULL AND wake_at IS NOT NULL)) - at;
+END $$;
+`;

@@ -1,0 +1,35 @@
+import { randomUUID } from "node:crypto";
+import type { Store } from "../core/store.ts";
+import { fileChecks } from "./store-conformance/files.ts";
+import { inboxChecks } from "./store-conformance/inbox.ts";
+import { leaseChecks } from "./store-conformance/leases.ts";
+import { logChecks } from "./store-conformance/log.ts";
+import { createScene } from "./store-conformance/scene.ts";
+import { searchChecks } from "./store-conformance/search.ts";
+import { signalChecks } from "./store-conformance/signals.ts";
+
+export interface StoreCheck {
+  name: string;
+  /** Rejects with an `AssertionError` if the store breaks the promise. */
+  run(): Promise<void>;
+}
+
+/**
+ * What every `Store` must do, for any test runner. Each check opens a store, works under an agent name of its own, and
+ * closes it. If `open` gives a new object on the same data each time, say `shared`, and they are checked together too.
+ */
+export function storeConformance(open: () => Store | Promise<Store>, options: { shared?: boolean } = {}): StoreCheck[] {
+  const checks = { ...inboxChecks, ...leaseChecks, ...logChecks, ...fileChecks, ...searchChecks, ...signalChecks };
+  return Object.entries(checks).map(([name, check]) => ({
+    name,
+    async run() {
+      const opened = [await open()];
+      const another = async () => (options.shared ? opened[opened.push(await open()) - 1]! : opened[0]!);
+      try {
+        await check(createScene(opened[0]!, `check-${randomUUID()}`, another));
+      } finally {
+        await Promise.all(opened.map((store) => store.close()));
+      }
+    },
+  }));
+}
