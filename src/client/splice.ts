@@ -1,48 +1,46 @@
 import type { AgentEvent } from "../core/event.ts";
 
-/** Joins the events of one connection after another into what a single connection would have given. */
+/** Joins the events of one connection after another, so that appending deltas and honouring `model_retry` is right. */
 export interface Splice {
   /** Where the next connection continues. */
   readonly seq: number;
-  /** A new connection begins, which sends again all that followed `seq`, and every block that was still open. */
+  /** A new connection begins. It sends again all that followed `seq`, and an unfinished model call from its start. */
   reconnected(): void;
-  /** What the consumer has not yet had of `event`. */
+  /** What the consumer gets for `event`. */
   pass(event: AgentEvent): AgentEvent[];
 }
 
-/** One kind of event about one thing: a block's deltas, say. Any other event counts as one character. */
+/** One kind of event about one thing, outside model calls. An event that is not a delta counts as one character. */
 interface Track {
-  /** The block, call or attempt that it is about. */
-  id: string | undefined;
+  /** The tool call that it is about, which may outlast commits. */
+  tool: string | undefined;
   delivered: string;
   /** How much of it this connection has sent. */
   received: number;
 }
 
-type Attempt = Extract<AgentEvent, { type: "model_call_start" }>;
-
-export function createSplice(after: number): Splice {
-  let seq = after;
+/** Drops what was delivered before, of events that come again unchanged or not at all. */
+function createRepeatFilter() {
   const tracks = new Map<string, Track>();
   const runningTools = new Set<string>();
-  /** The model call that the consumer is in the middle of, and whether this connection has named it. */
-  let attempt: { start: Attempt; confirmed: boolean } | undefined;
 
   function unseenPart(event: AgentEvent): AgentEvent | undefined {
-    const { seq: _seq, at: _at, ...body } = event;
-    const id = "id" in body ? body.id : undefined;
-    // Not the whole event, whose fields may come from the log in another order.
-    const key = `${body.type} ${body.turnId} ${id ?? (body.type === "subagent" ? JSON.stringify(body.event) : "")}`;
-    const track = tracks.get(key) ?? { id, delivered: "", received: 0 };
+    const child = event.type === "subagent" ? event.event : undefined;
+    // Only a child's start and end are kept, so nothing else of it can come twice.
+    if (child && child.type !== "agent_start" && child.type !== "agent_end") return event;
+    const id = "id" in event ? event.id : undefined;
+    const key = [event.type, event.turnId, id, child?.type, child?.turnId].join(" ");
+    const tool = event.type.startsWith("tool_result") ? id : undefined;
+    const track = tracks.get(key) ?? { tool, delivered: "", received: 0 };
     tracks.set(key, track);
+    if (event.type === "tool_result_start") runningTools.add(event.id);
+    if (event.type === "tool_result_end") runningTools.delete(event.id);
+    if (event.type === "agent_end" || event.type === "input_required") runningTools.clear();
+
     const text = "delta" in event ? event.delta : ".";
     let known = Math.min(text.length, track.delivered.length - track.received);
     // A tool's progress is not kept, so what comes after a reconnect may be new from its first character.
-    if (
-      known &&
-      event.type === "tool_result_delta" &&
-      !track.delivered.startsWith(text.slice(0, known), track.received)
-    ) {
+    if (known && !track.delivered.startsWith(text.slice(0, known), track.received)) {
       [known, track.received] = [0, track.delivered.length];
     }
     track.delivered += text.slice(known);
@@ -51,29 +49,40 @@ export function createSplice(after: number): Splice {
     return "delta" in event && known < text.length ? { ...event, delta: text.slice(known) } : undefined;
   }
 
-  /** The server has gone on without the attempt that was cut, so what the consumer has of it must go. */
-  function retraction(event: AgentEvent): AgentEvent[] {
-    if (!attempt || attempt.confirmed) return [];
-    const { id, sessionId, turnId } = attempt.start;
-    const startsAnother = event.type === "model_call_start" && event.id !== id;
-    if (!startsAnother && event.type !== "agent_result" && event.type !== "agent_end") return [];
-    attempt = undefined;
-    return [{ type: "model_retry", id, attempt: 1, reason: "The connection was lost.", sessionId, turnId }];
-  }
+  return {
+    unseenPart,
+    reconnected() {
+      for (const track of tracks.values()) track.received = 0;
+    },
+    committed() {
+      for (const [key, { tool }] of tracks) if (!tool || !runningTools.has(tool)) tracks.delete(key);
+    },
+  };
+}
 
-  function follow(event: AgentEvent): void {
-    if (event.type === "model_call_start") attempt = { start: event, confirmed: true };
-    if (event.type === "model_call_end" || event.type === "model_retry" || event.type === "agent_end")
-      attempt = undefined;
-    if (event.type === "tool_result_start") runningTools.add(event.id);
-    if (event.type === "tool_result_end") runningTools.delete(event.id);
-    if (event.type === "agent_end") runningTools.clear();
-    if (event.seq === undefined) return;
-    seq = event.seq;
-    for (const [key, { id }] of tracks) {
-      const open = id !== undefined && (key.startsWith("tool_result") ? runningTools.has(id) : attempt);
-      if (!open) tracks.delete(key);
+const OF_A_CALL = /^(model|thinking|text|tool_call)_/;
+
+export function createSplice(after: number): Splice {
+  const repeats = createRepeatFilter();
+  /** Model calls that were delivered whole since `seq`. */
+  const whole = new Set<string>();
+  let seq = after;
+  let call: { id: string; sessionId: string; turnId: string; attempt: number; repeated: boolean } | undefined;
+  let retraction: AgentEvent | undefined;
+
+  function unseen(event: AgentEvent): AgentEvent | undefined {
+    if (event.type === "model_call_start" || event.type === "model_retry") {
+      const { id, sessionId, turnId } = event;
+      call = { id, sessionId, turnId, attempt: "attempt" in event ? event.attempt : 1, repeated: whole.has(id) };
     }
+    if (event.type === "agent_end") call = undefined;
+    if (!call || !OF_A_CALL.test(event.type)) return repeats.unseenPart(event);
+    const { id, repeated } = call;
+    if (event.type === "model_call_end") {
+      whole.add(id);
+      call = undefined;
+    }
+    return repeated ? undefined : event;
   }
 
   return {
@@ -81,14 +90,24 @@ export function createSplice(after: number): Splice {
       return seq;
     },
     reconnected() {
-      for (const track of tracks.values()) track.received = 0;
-      if (attempt) attempt.confirmed = false;
+      repeats.reconnected();
+      // What comes again need not begin as what came before: it may be a new attempt, or the stored form of this one.
+      if (call && !call.repeated) {
+        const { repeated: _, attempt, ...ids } = call;
+        retraction = { type: "model_retry", ...ids, attempt: attempt + 1, reason: "The connection was lost." };
+      }
+      call = undefined;
     },
     pass(event) {
-      const events = retraction(event);
-      const unseen = unseenPart(event);
-      follow(event);
-      return unseen ? [...events, unseen] : events;
+      // The retraction waits for the first event, so that a page keeps its text until there is more to show.
+      const events = [retraction, unseen(event)].filter((each) => each !== undefined);
+      retraction = undefined;
+      if (event.seq !== undefined) {
+        seq = event.seq;
+        whole.clear();
+        repeats.committed();
+      }
+      return events;
     },
   };
 }
