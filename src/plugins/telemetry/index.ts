@@ -1,0 +1,43 @@
+import type { Plugin, PluginHost } from "../../core/plugin.ts";
+import { defineState } from "../../core/state.ts";
+import type { Tracing, TurnSpan } from "./tracing.ts";
+
+/** Where every copy of `@opentelemetry/api` 1.x keeps what an SDK has registered. */
+const REGISTRY = Symbol.for("opentelemetry.js.api.1");
+
+const hasSdk = () => (globalThis as { [REGISTRY]?: { trace?: unknown } })[REGISTRY]?.trace !== undefined;
+
+/** OpenTelemetry spans for turns, model calls, tools and children. Until an SDK is registered it loads nothing. */
+export function telemetry(): Plugin {
+  const turnSpan = defineState<TurnSpan | null>("trace", null);
+  let host: PluginHost;
+  let loading: Promise<Tracing> | undefined;
+  let tracing: Tracing | undefined;
+
+  function load(): Promise<Tracing> {
+    loading ??= import("./tracing.ts").then(({ createTracing }) => {
+      tracing = createTracing(host, turnSpan);
+      return tracing;
+    });
+    return loading;
+  }
+
+  return {
+    name: "telemetry",
+    inherits: [turnSpan.name],
+    start(given) {
+      host = given;
+    },
+    stop() {
+      tracing?.stop();
+      loading = tracing = undefined;
+    },
+    middleware: [
+      {
+        onAgent: (input, ctx, next) => (hasSdk() ? load().then(({ onAgent }) => onAgent(input, ctx, next)) : next()),
+        onModelCall: (request, ctx, next) => (tracing ? tracing.onModelCall(request, ctx, next) : next()),
+        onActing: (call, ctx, next) => (tracing ? tracing.onActing(call, ctx, next) : next()),
+      },
+    ],
+  };
+}
