@@ -2,10 +2,16 @@ import { hasCode } from "./errors.ts";
 import type { FileInfo, Files } from "./workspace.ts";
 
 /** The file of that name in a listing, however its letters are cased. The exact spelling wins. */
-export function fileNamed(listing: readonly FileInfo[], name: string): FileInfo | undefined {
+export async function fileNamed(
+  files: Files,
+  listing: readonly FileInfo[],
+  name: string,
+): Promise<FileInfo | undefined> {
   const folded = name.toLowerCase();
   const found = listing.filter((entry) => entry.kind === "file" && entry.path.toLowerCase() === folded);
-  return found.find((entry) => entry.path === name) ?? found[0];
+  const file = found.find((entry) => entry.path === name) ?? found[0];
+  // Only `stat` waits out the tick of the disk's clock within which an edit would leave the version as it is.
+  return file && files.stat(file.path);
 }
 
 /** A file's text with plain line ends; empty if it is missing. */

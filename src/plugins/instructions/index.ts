@@ -35,7 +35,7 @@ export function instructions(): Plugin {
 
   async function survey(layer: Layer, withKnowledge: boolean) {
     const listing = await layer.files.list("");
-    const file = fileNamed(listing, "AGENTS.md");
+    const file = await fileNamed(layer.files, listing, "AGENTS.md");
     const text = file ? await cached(layer.id, `${file.path}\n${file.version}`, () => read(layer, file)) : "";
     return { source: layer.source, text, knowledge: withKnowledge ? await knowledgeIn(layer.files, listing) : [] };
   }

@@ -48,7 +48,7 @@ export async function survey(room: Files): Promise<Survey> {
   const hasNotes = top.some(({ path, kind }) => kind === "directory" && path.toLowerCase() === NOTES_FOLDER);
   const inside = hasNotes ? await room.list(NOTES_FOLDER) : [];
   return {
-    memory: fileNamed(top, MEMORY_FILE),
+    memory: await fileNamed(room, top, MEMORY_FILE),
     notes: inside.filter(({ path, kind }) => kind === "file" && /\/[^./][^/]*\.md$/i.test(path)),
     ledger: inside.find(({ path }) => path === LEDGER_FILE),
   };
