@@ -1,6 +1,7 @@
 import { isRecord } from "../core/json.ts";
-import { ModelError, type ModelErrorKind } from "../core/model.ts";
-import { head } from "../core/text.ts";
+import { ModelError, type ModelErrorKind, type ModelRequest } from "../core/model.ts";
+import { clip, head } from "../core/text.ts";
+import { hasImage } from "./history.ts";
 import type { Quirks } from "./providers.ts";
 
 /** What a provider said went wrong: in place of a reply, or inside a stream that began with 200. */
@@ -65,6 +66,10 @@ function kindOf(status: number | undefined, words: string, quirks: Quirks): Mode
   if (OVERFLOW.test(words)) return "overflow";
   // Local servers answer 500 to an image that they cannot read.
   if (status !== 403 && (status ?? 0) <= 500 && IMAGE.test(words)) return "image";
+  return kindOfStatus(status);
+}
+
+function kindOfStatus(status: number | undefined): ModelErrorKind {
   if (status === 413) return "overflow";
   return status === undefined || status >= 500 || [408, 409, 425, 498].includes(status) ? "transient" : "fatal";
 }
@@ -96,7 +101,7 @@ function parseOrKeep(text: string): unknown {
 /** One line; of a web page, its title. */
 function plain(text: string): string {
   const start = head(text, 16_000).replace(/\s+/g, " ").trim();
-  if (!start.startsWith("<")) return start;
+  if (!/^<[!?a-z]/i.test(start)) return start;
   const title = start.match(/<(?:title|h1)[^<>]*>([^<]+)/i)?.[1]?.trim();
   return `a web page${title ? `, "${title}",` : ""} came in place of a reply; check baseURL and any proxy`;
 }
@@ -111,8 +116,16 @@ export function retryAfter(headers: NonNullable<Failure["headers"]>, now: number
 
 export const endedEarly = () => new ModelError("transient", "The stream ended before the reply was finished.");
 
+/** `error` as the engine should have it: short, free of `secrets`, and about an image only if `request` has one. */
+export function reported(error: ModelError, request: ModelRequest, secrets: string[], advice?: string): ModelError {
+  const mistaken = error.kind === "image" && !request.messages.some((message) => hasImage(message.content));
+  const said = clip(redact(error.message, secrets), 600);
+  const message = advice ? `${said.replace(/\.?$/, ".")} ${advice}` : said;
+  return new ModelError(mistaken ? kindOfStatus(error.status) : error.kind, message, error);
+}
+
 /** `text` without `secrets`. A short one is hidden only as a whole word, so that "test" leaves "latest" alone. */
-export function redact(text: string, secrets: string[]): string {
+function redact(text: string, secrets: string[]): string {
   let clean = text;
   for (const secret of secrets.filter(Boolean).sort((a, b) => b.length - a.length)) {
     const escaped = secret.replace(/[^\w]/g, "\\$&");

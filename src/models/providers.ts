@@ -14,7 +14,7 @@ export interface Quirks {
   shortCallIds?: true;
   /** A user message may not follow a tool result, and an assistant message may not come last. */
   strictOrder?: true;
-  /** `required`: every message with tool calls has `reasoning_content`, if only `""`. `refused`: none has reasoning. */
+  /** `required`: every assistant message has `reasoning_content`, if only `""`. `refused`: none has reasoning. */
   reasoning?: "required" | "refused";
   /** Stands in for the thought signature of a call that another provider made. */
   foreignSignature?: string;

@@ -1,6 +1,5 @@
 import { type AiSdkModel, type Model, ModelError } from "../../core/model.ts";
-import { clip } from "../../core/text.ts";
-import { errorOf, redact } from "../failure.ts";
+import { errorOf, reported } from "../failure.ts";
 import type { Loose } from "../http/wire.ts";
 import { promptOf } from "./prompt.ts";
 import { partReader } from "./reader.ts";
@@ -37,8 +36,7 @@ export function bridge(model: AiSdkModel): Model["generate"] {
     } catch (thrown) {
       cancel();
       call.signal.throwIfAborted();
-      const error = classify(thrown);
-      throw new ModelError(error.kind, clip(redact(error.message, await secretsOf(model)), 600), error);
+      throw reported(classify(thrown), request, await secretsOf(model));
     } finally {
       call.signal.removeEventListener("abort", cancel);
     }

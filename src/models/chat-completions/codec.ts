@@ -27,7 +27,7 @@ export function chatCodec({ origin, quirks }: Endpoint): Codec {
     return {
       role: "assistant",
       content: spoken(message),
-      reasoning_content: calls && quirks.reasoning === "required" ? "" : undefined,
+      reasoning_content: quirks.reasoning === "required" ? "" : undefined,
       ...(replay.field && { [replay.field]: message.thinking ?? "" }),
       reasoning_details: replay.details,
       extra_content: replay.extra,

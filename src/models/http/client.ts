@@ -1,13 +1,13 @@
-import { unescape as decodeLeniently } from "node:querystring";
 import { type Model, type ModelCall, ModelError, type ModelReply, type ModelRequest } from "../../core/model.ts";
 import { proxyFor } from "../../core/proxy.ts";
-import { clip } from "../../core/text.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { errorOf, redact } from "../failure.ts";
+import { errorOf, reported } from "../failure.ts";
 import { requestTokens } from "../request-tokens.ts";
+import { adviceFor, secretsOf } from "./explain.ts";
 import { historyBytes } from "./history-bytes.ts";
 import { poster } from "./post.ts";
 import { readError, readReply } from "./response.ts";
+import { staleReasoning } from "./stale-reasoning.ts";
 import type { Wire } from "./wire.ts";
 
 /** Fields that a request can do without, when a server that the table does not know turns them down. */
@@ -36,6 +36,7 @@ export async function httpModel(endpoint: Endpoint, wire: Wire): Promise<Model["
   };
   let opening = openingOf(fields);
   let warnedOfCut = false;
+  const reasoning = staleReasoning(endpoint.origin);
 
   function bodyOf(request: ModelRequest): Buffer[] {
     const closing = request.toolChoice === "none";
@@ -45,7 +46,7 @@ export async function httpModel(endpoint: Endpoint, wire: Wire): Promise<Model["
       if (choice) body.push(Buffer.from(`"tool_choice":${JSON.stringify(choice)},`));
       body.push(wire.tools(request.tools));
     }
-    return body.concat(historyBytes(request, wire.codec));
+    return body.concat(historyBytes(request.system, reasoning.sendable(request.messages), wire.codec));
   }
 
   async function attempt(request: ModelRequest, call: ModelCall): Promise<ModelReply> {
@@ -59,13 +60,20 @@ export async function httpModel(endpoint: Endpoint, wire: Wire): Promise<Model["
       return reader.finish();
     }
     const error = errorOf({ status, headers: response.headers, body: await readError(response) }, quirks);
-    const refusal = error.kind === "fatal" && (status === 400 || status === 422) && UNSUPPORTED.test(error.message);
-    const refused = refusal && DISPENSABLE.find((name) => fields[name] != null && error.message.includes(name));
-    if (!refused) throw error;
-    call.warn(`${endpoint.id} does not take ${refused}, so it is left out.`);
-    delete fields[refused];
-    opening = openingOf(fields);
+    const concession = error.kind === "fatal" && (status === 400 || status === 422) && concede(error.message, request);
+    if (!concession) throw error;
+    call.warn(`${endpoint.id} refused ${concession}, which is left out from now on.`);
     return attempt(request, call);
+  }
+
+  /** Gives up what `complaint` is about, and names it, if requests can do without. */
+  function concede(complaint: string, request: ModelRequest): string | undefined {
+    if (reasoning.dropIfRefused(complaint, request.messages)) return "its own earlier reasoning";
+    const field = DISPENSABLE.find((name) => fields[name] != null && new RegExp(`\\b${name}\\b`).test(complaint));
+    if (!field || !UNSUPPORTED.test(complaint)) return undefined;
+    delete fields[field];
+    opening = openingOf(fields);
+    return field;
   }
 
   return async (request, call) => {
@@ -82,9 +90,7 @@ export async function httpModel(endpoint: Endpoint, wire: Wire): Promise<Model["
     } catch (error) {
       call.signal.throwIfAborted();
       if (!(error instanceof ModelError)) throw error;
-      const said = clip(redact(error.message, secretsOf(endpoint, proxy)), 600);
-      const advice = adviceFor(error, endpoint, url);
-      throw new ModelError(error.kind, advice ? `${said.replace(/\.?$/, ".")} ${advice}` : said, error);
+      throw reported(error, request, secretsOf(endpoint, proxy), adviceFor(error, endpoint, url));
     }
   };
 }
@@ -112,27 +118,4 @@ function wasCut(request: ModelRequest, reply: ModelReply, window: number): boole
   const sent = requestTokens(request);
   const read = reply.usage?.inputTokens ?? 0;
   return sent > window && (read <= window || read < sent * 0.6);
-}
-
-function secretsOf({ apiKey = "", settings, baseURL }: Endpoint, proxy: URL | undefined): string[] {
-  const named = [...Object.entries(settings.headers ?? {}), ...baseURL.searchParams];
-  const values = named
-    .filter(([name, value]) => value.length >= 16 || /auth|key|token|secret|pass|cookie|sig|credential/i.test(name))
-    .flatMap(([, value]) => [value.trim(), value.trim().replace(/^\w+ +/, "")]);
-  const logins = [baseURL, proxy].flatMap((url) => {
-    if (!url?.password) return [];
-    const basic = Buffer.from(decodeLeniently(`${url.username}:${url.password}`)).toString("base64");
-    return [url.password, decodeLeniently(url.password), basic];
-  });
-  return [apiKey, ...values, ...logins];
-}
-
-function adviceFor({ status = 0, kind }: ModelError, { apiKey, keyVariable }: Endpoint, url: URL): string | undefined {
-  if (kind !== "fatal") return undefined;
-  const source = keyVariable ?? "apiKey";
-  if (status === 401) return apiKey ? `Check the key in ${source}.` : `No key was given: set ${source}.`;
-  if (status === 404 || status === 405) {
-    return `Check the model's name, and that baseURL ends in /v1 or its like; this went to ${url.origin}${url.pathname}.`;
-  }
-  return status >= 300 && status < 400 ? "Redirects are not followed: set baseURL to the final address." : undefined;
 }

@@ -1,5 +1,4 @@
 import type { Message } from "../../core/message.ts";
-import type { ModelRequest } from "../../core/model.ts";
 import type { Codec } from "./wire.ts";
 
 /** A conversation as one dialect last sent it. Bytes are only appended, since a request may still be reading them. */
@@ -15,7 +14,7 @@ interface Written {
 const conversations = new WeakMap<Message, Map<string, Written>>();
 
 /** The system prompt and messages as JSON. Only messages that the conversation has not yet sent are serialised. */
-export function historyBytes({ system, messages }: ModelRequest, codec: Codec): Buffer[] {
+export function historyBytes(system: string, messages: Message[], codec: Codec): Buffer[] {
   const known = messages.findLast((message) => conversations.has(message));
   const dialects = (known && conversations.get(known)) ?? new Map<string, Written>();
   const written = dialects.get(codec.dialect) ?? { system: undefined, messages: [], bytes: Buffer.alloc(0), ends: [] };

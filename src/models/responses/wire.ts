@@ -14,7 +14,7 @@ const tools = toolsOnce((specs) =>
     type: "function",
     name,
     description,
-    parameters,
+    parameters: { type: "object", properties: {}, ...parameters },
     strict: false,
   })),
 );
