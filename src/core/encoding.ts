@@ -38,12 +38,15 @@ function decodeUtf16(bytes: Uint8Array, encoding: Encoding): string {
 /** Without a BOM, UTF-16 shows by bytes that other text lacks, and by reading as common characters. */
 function unmarkedUtf16(bytes: Uint8Array): Encoding | undefined {
   const sample = bytes.subarray(0, SAMPLE_BYTES);
-  if (bytes.length % 2 || !(sample.includes(0) || (sample.some((byte) => byte < 7) && !isUtf8(bytes))))
-    return undefined;
+  if (bytes.length % 2 || ![0, 1, 2].some((byte) => sample.includes(byte))) return undefined;
+  // UTF-8 with a stray control character must stay UTF-8, though pairs of letters read as Chinese.
+  const leastAscii = isUtf8(bytes) ? sample.length / 6 : 0;
   const [best] = (["utf-16le", "utf-16be"] as const)
     .map((encoding) => ({ encoding, text: decodeUtf16(sample, encoding) }))
     .filter(({ text }) => !text.includes("\0") && count(text, COMMON_CHARACTERS) >= text.length * 0.9)
-    .sort((a, b) => count(b.text, /[\n -~]/g) - count(a.text, /[\n -~]/g));
+    .map(({ encoding, text }) => ({ encoding, ascii: count(text, /[\n -~]/g) }))
+    .filter(({ ascii }) => ascii >= leastAscii)
+    .sort((a, b) => b.ascii - a.ascii);
   return best?.encoding;
 }
 

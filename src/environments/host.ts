@@ -1,12 +1,12 @@
-import { constants, copyFileSync, existsSync, mkdirSync, utimesSync } from "node:fs";
+import { constants, copyFileSync, existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { FileInfo } from "../core/workspace.ts";
 import { localFiles } from "./local/files.ts";
-import { STAND_IN_TIME } from "./local/stamps.ts";
+import { markStandIn } from "./local/stamps.ts";
+import { foldersAbove } from "./paths.ts";
 import { inShell, locale, runProcess, watched } from "./process.ts";
 import type { Runner, Site } from "./runner.ts";
 import { withStandIns } from "./stand-ins.ts";
-import { foldersAbove } from "./store/files.ts";
 
 const NAMED_DEFINITION =
   /\b(?:skills(?:\/[\p{L}\p{N}_-][\p{L}\p{N}_.-]*)?|knowledge|subagents|AGENTS\.md|tools\.json)/gu;
@@ -33,9 +33,9 @@ function lend(files: FileInfo[], { room, definition }: Site): void {
       join(room.root, path),
       constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE,
     );
-    utimesSync(join(room.root, path), STAND_IN_TIME, STAND_IN_TIME);
+    markStandIn(room.root, path);
   }
-  for (const path of folders) utimesSync(join(room.root, path), STAND_IN_TIME, STAND_IN_TIME);
+  for (const path of folders) markStandIn(room.root, path);
 }
 
 /** Commands on the host, which nothing confines. With no mounts to show the shared definition, it is lent on demand. */

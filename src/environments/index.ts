@@ -10,12 +10,14 @@ import { layered } from "./layered.ts";
 import { type Layout, layoutOf } from "./layout.ts";
 import type { Folder } from "./local/confine.ts";
 import { localFiles, type Tree } from "./local/files.ts";
+import type { RoomsCopied, RoomsToCopy } from "./migrate.ts";
 import { ownerOf, roomPath, roomScope, SESSIONS, USERS } from "./rooms.ts";
 import { PROJECT_MOUNT, ROOM_MOUNT, type Runner } from "./runner.ts";
 import type { SandboxSettings, WorkspaceSettings } from "./settings.ts";
 import type { Copies } from "./store/copies.ts";
 import { storedFiles } from "./store/files.ts";
 
+export type { RoomsCopied, RoomsToCopy } from "./migrate.ts";
 export { type Isolation, type SandboxSettings, type WorkspaceSettings, workspaceChecks } from "./settings.ts";
 
 async function startRunner(sandbox: SandboxSettings | undefined, secrets: string[]): Promise<Runner> {
@@ -28,6 +30,11 @@ async function startRunner(sandbox: SandboxSettings | undefined, secrets: string
 /** Runs an empty command in the sandbox. Rejects with a `sandbox_error` that says what is missing. */
 export async function probeSandbox(sandbox: Exclude<SandboxSettings, false>): Promise<void> {
   await startRunner(sandbox, []);
+}
+
+/** Copies every local room into a store. It can be run again, and never replaces a file that is newer there. */
+export async function copyRoomsToStore(options: RoomsToCopy): Promise<RoomsCopied> {
+  return (await import("./migrate.ts")).copyRooms(options);
 }
 
 function prepareFolders(settings: WorkspaceSettings): Layout {

@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
-import { DEFINITION } from "../core/workspace.ts";
 import { type Folder, realPath } from "./local/confine.ts";
-import { inside } from "./paths.ts";
+import { inside, isDefinition } from "./paths.ts";
 import { USERS } from "./rooms.ts";
 import type { WorkspaceSettings } from "./settings.ts";
 
@@ -35,7 +34,7 @@ export function layoutOf(settings: Pick<WorkspaceSettings, "workspace" | "projec
   const project = settings.project === undefined ? undefined : realPath(resolve(settings.project));
   return {
     workspace: { root, hidden },
-    definition: { root, hidden: unshared, only: DEFINITION },
+    definition: { root, hidden: unshared, only: isDefinition },
     project:
       project === undefined
         ? undefined

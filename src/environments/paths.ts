@@ -49,6 +49,10 @@ export function normalise(path: string, roots: readonly string[] = []): string {
 
 export const child = (folder: string, name: string): string => (folder ? `${folder}/${name}` : name);
 
+/** The folders above a path, outermost first. */
+export const foldersAbove = (path: string): string[] =>
+  [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+
 /** Spellings that some disk takes for the same name fold to the same text. */
 function fold(path: string): string {
   if (PLAIN.test(path) && !/\.(\/|$)/.test(path)) return path.toLowerCase();
@@ -61,9 +65,10 @@ function fold(path: string): string {
 
 /** A test of whether a path is one of `paths` or beneath one, in any case. */
 export function beneathAny(paths: readonly string[]): (path: string) => boolean {
-  if (!paths.length) return () => false;
-  const prefixes = paths.map((path) => `${fold(path)}/`);
+  let prefixes: string[] | undefined;
   return (path) => {
+    if (!paths.length) return false;
+    prefixes ??= paths.map((each) => `${fold(each)}/`);
     const folded = `${fold(path)}/`;
     return prefixes.some((prefix) => folded.startsWith(prefix));
   };

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { decodeText, detectFormat } from "../core/encoding.ts";
 import { BelayError } from "../core/errors.ts";
 import type { Environment, GrepMatch, GrepOptions } from "../core/workspace.ts";
@@ -26,7 +26,7 @@ function globArgument(pattern: string, anchored: boolean, files: Tree): string {
 /** Where to search in one layer for `path`; nowhere if the layer lacks it. */
 function startsIn(layer: Folder, path: string): string[] {
   const folder = confine(layer);
-  const wanted = !path && layer.only ? layer.only : [path];
+  const wanted = !path && layer.only ? readdirSync(layer.root).filter(folder.shows) : [path];
   return wanted.filter((each) => {
     try {
       const stats = existsSync(folder.hostPath(each)) && lstatSync(folder.hostPath(folder.resolve(each)));

@@ -1,5 +1,15 @@
 import { createHash, randomUUID } from "node:crypto";
-import { lstatSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
+import {
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmdirSync,
+  rmSync,
+  unlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { DEFINITION } from "../core/workspace.ts";
 import { exclusively, SCRATCH } from "./local/lock.ts";
@@ -17,7 +27,9 @@ function clear(root: string, path: string): void {
   if (!stats) return;
   if (stats.isDirectory()) {
     for (const name of readdirSync(target)) clear(root, `${path}/${name}`);
-    if (isStandIn(path, stats) && !readdirSync(target).length) rmdirSync(target);
+    if (!isStandIn(path, stats)) return;
+    if (readdirSync(target).length) utimesSync(target, new Date(), new Date());
+    else rmdirSync(target);
   } else if (isStandIn(path, stats)) unlinkSync(target);
 }
 

@@ -8,8 +8,8 @@ export interface Folder {
   root: string;
   /** Paths in it that are never shown. */
   hidden: readonly string[];
-  /** If set, only these names at its top are shown. */
-  only?: readonly string[];
+  /** If set, only the paths that pass are shown. */
+  only?(path: string): boolean;
 }
 
 const MAX_LINKS = 40;
@@ -58,12 +58,8 @@ export interface Confinement {
 }
 
 export function confine({ root, hidden, only }: Folder): Confinement {
-  let isHidden: ((path: string) => boolean) | undefined;
-  const hides = (path: string) => {
-    isHidden ??= beneathAny(hidden);
-    return isHidden(path);
-  };
-  const shows = (path: string) => !hides(path) && (!only || !path || only.includes(path.split("/", 1)[0]!));
+  const hides = beneathAny(hidden);
+  const shows = (path: string) => !path || ((!only || only(path)) && !hides(path));
   const hostPath = (path: string) => (path ? root + sep + path : root);
 
   function admit(real: string, asked: string): string {
@@ -95,7 +91,7 @@ export function confine({ root, hidden, only }: Folder): Confinement {
       }
     }
     canPin ??= existsSync(OPEN_FILES);
-    if (!canPin) return { at: hostPath(path), release() {} };
+    if (!canPin || !path) return { at: hostPath(path), release() {} };
     const fd = open(path, constants.O_DIRECTORY);
     return { at: `${OPEN_FILES}/${fd}`, release: () => closeSync(fd) };
   }

@@ -50,7 +50,7 @@ export function localFiles(place: Folder, aliases: readonly string[] = []): Tree
     }
     try {
       const stats = statSync(folder.hostPath(path), MAYBE);
-      if (stats) folder.resolve(path);
+      if (stats && path) folder.resolve(path);
       return stats;
     } catch (error) {
       if (errnoOf(error) === "ENOTDIR" || errnoOf(error) === "ENOENT") return undefined;

@@ -1,13 +1,14 @@
-import { existsSync, lstatSync, mkdirSync, readdirSync, type Stats, utimesSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, type Stats, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BelayError } from "../../core/errors.ts";
-import { DEFINITION } from "../../core/workspace.ts";
+import { DEFINITION, type ExecResult } from "../../core/workspace.ts";
 import { confine, type Folder } from "../local/confine.ts";
-import { isStandIn, STAND_IN_TIME } from "../local/stamps.ts";
+import { isStandIn, markStandIn } from "../local/stamps.ts";
+import { foldersAbove, isDefinition } from "../paths.ts";
 import { USERS } from "../rooms.ts";
 import { PROJECT_MOUNT, ROOM_MOUNT, type Site } from "../runner.ts";
 import { withStandIns } from "../stand-ins.ts";
-import { foldersAbove } from "../store/files.ts";
 
 /** In order: each goes over those before it. An `empty` folder is read-only, and may have mounts beneath it. */
 export type Mount = { kind: "write" | "read"; source: string; at: string } | { kind: "empty"; at: string };
@@ -60,49 +61,69 @@ function merged(layers: Folder[], path: string, at: string): Mount[] {
   return [{ kind: "empty", at }, ...[...names].flatMap((name) => merged(layers, `${path}/${name}`, `${at}/${name}`))];
 }
 
-function definitionMounts(folder: Folder, definition: Folder, at: string): Mount[] {
+/** The definition's names in a folder, as they are spelled there. */
+const definedIn = (root: string) => readdirSync(root).filter(isDefinition);
+
+function definitionMounts(folder: Folder, names: string[], definition: Folder, at: string): Mount[] {
   const layers = folder.root === definition.root ? [definition] : [folder, definition];
-  return DEFINITION.flatMap((name) => {
+  return names.flatMap((name) => {
+    if (entry(join(folder.root, name))?.isSymbolicLink()) {
+      throw new BelayError(
+        "sandbox_error",
+        `${name} is a symbolic link, which a sandbox cannot keep from being replaced. Put the file itself there.`,
+      );
+    }
     const mounts = merged(layers, name, `${at}/${name}`);
     return mounts.length ? mounts : [{ kind: "read", source: join(folder.root, name), at: `${at}/${name}` }];
   });
 }
 
 function placeStandIns(root: string): void {
-  for (const name of DEFINITION) {
-    const path = join(root, name);
-    const stats = entry(path);
-    if (stats?.isSymbolicLink()) {
-      throw new BelayError(
-        "sandbox_error",
-        `${name} is a symbolic link, which a sandbox cannot keep from being replaced. Put the file itself there.`,
-      );
-    }
-    if (stats) continue;
-    if (name.includes(".")) writeFileSync(path, "", { flag: "wx" });
-    else mkdirSync(path);
-    utimesSync(path, STAND_IN_TIME, STAND_IN_TIME);
+  for (const name of DEFINITION.filter((each) => !entry(join(root, each)))) {
+    if (name.includes(".")) writeFileSync(join(root, name), "", { flag: "wx" });
+    else mkdirSync(join(root, name));
+    markStandIn(root, name);
   }
 }
 
+/** No mount covers every other spelling, such as `agents.md`, so one that a command has made is renamed. */
+function setAsideNew(root: string, before: string[]): string[] {
+  return definedIn(root)
+    .filter((name) => !before.includes(name))
+    .map((name) => {
+      const aside = `rejected-${randomUUID().slice(0, 8)}-${name}`;
+      renameSync(join(root, name), join(root, aside));
+      return `\n[${name} would define the agent, so it was renamed ${aside}]`;
+    });
+}
+
 /** Calls `run` with the mounts of a command, and the folder that it starts in. */
-export function withMounts<T>(site: Site, run: (mounts: Mount[], cwd: string) => Promise<T>): Promise<T> {
+export function withMounts(
+  site: Site,
+  run: (mounts: Mount[], cwd: string) => Promise<ExecResult>,
+): Promise<ExecResult> {
   const { room, project, definition, running } = site;
   const views = [{ folder: room, at: ROOM_MOUNT }, ...(project ? [{ folder: project, at: PROJECT_MOUNT }] : [])];
   const defining = views.filter(({ folder }) => folder === room || folder.root === definition.root);
   if (!existsSync(room.root)) mkdirSync(room.root, { recursive: true });
   // Rooms made while the command runs must be covered too.
-  if (views.some(({ folder }) => folder.root === definition.root))
+  if (views.some(({ folder }) => folder.root === definition.root)) {
     mkdirSync(join(definition.root, USERS), { recursive: true });
+  }
 
-  function start(): Promise<T> {
+  async function start(): Promise<ExecResult> {
+    const guarded = defining.map((view) => ({ ...view, names: definedIn(view.folder.root) }));
     const mounts = [
       ...views.flatMap(({ folder, at }) => writable(folder, at)),
-      ...defining.flatMap(({ folder, at }) => definitionMounts(folder, definition, at)),
+      ...guarded.flatMap(({ folder, names, at }) => definitionMounts(folder, names, definition, at)),
     ];
-    return run(mounts, views.at(-1)!.at);
+    let notes: string[] = [];
+    const result = await run(mounts, views.at(-1)!.at).finally(() => {
+      notes = guarded.flatMap(({ folder, names }) => setAsideNew(folder.root, names));
+    });
+    return { ...result, output: result.output + notes.join("") };
   }
-  const guard = (act: () => Promise<T>, root: string) => () =>
+  const guard = (act: () => Promise<ExecResult>, root: string) => () =>
     withStandIns(running, root, () => placeStandIns(root), act);
   return defining.map(({ folder }) => folder.root).reduce(guard, start)();
 }

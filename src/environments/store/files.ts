@@ -2,7 +2,7 @@ import { decodeText } from "../../core/encoding.ts";
 import type { FileScope, FileStore, StoredFile } from "../../core/store.ts";
 import type { FileInfo } from "../../core/workspace.ts";
 import type { Tree } from "../local/files.ts";
-import { belowFile, byPath, isFolder, missing, normalise, outside } from "../paths.ts";
+import { belowFile, byPath, foldersAbove, isFolder, missing, normalise, outside } from "../paths.ts";
 import { appendByRewriting, bytesOf, MAX_FILE_BYTES, tooLarge } from "../text.ts";
 
 const NO_BYTES = { offset: 0, length: 0 };
@@ -22,10 +22,6 @@ const folderInfo = (path: string, modifiedAt: number): FileInfo => ({
   modifiedAt,
   version: String(modifiedAt),
 });
-
-/** The folders above a path, outermost first. */
-export const foldersAbove = (path: string): string[] =>
-  [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 
 /** A room in the store, which keeps only files: a folder exists while a file is beneath it. */
 export function storedFiles(store: FileStore, scope: FileScope): Tree {

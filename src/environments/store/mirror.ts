@@ -6,10 +6,9 @@ import { hasCode } from "../../core/errors.ts";
 import type { FileScope, FileStore } from "../../core/store.ts";
 import { freshTime, versionOf } from "../local/stamps.ts";
 import { isScript } from "../local/write.ts";
-import { quoted } from "../paths.ts";
+import { foldersAbove, quoted } from "../paths.ts";
 import { MAX_FILE_BYTES } from "../text.ts";
 import { type Extras, loadExtras, saveExtras } from "./extras.ts";
-import { foldersAbove } from "./files.ts";
 import { scan } from "./scan.ts";
 
 const AT_ONCE = 8;

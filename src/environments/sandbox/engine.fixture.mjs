@@ -1,0 +1,64 @@
+#!/usr/bin/env node
+// Stands in for the docker command. It notes its arguments beside itself, and runs "containers" in bubblewrap.
+// Like a real one, a container lives on when this command is killed, until `rm --force` names it.
+import { spawn } from "node:child_process";
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+
+const home = dirname(process.argv[1]);
+const containers = join(home, "containers");
+const [verb, ...args] = process.argv.slice(2);
+const values = (flag) => args.filter((arg) => arg.startsWith(`--${flag}=`)).map((arg) => arg.slice(flag.length + 3));
+mkdirSync(containers, { recursive: true });
+appendFileSync(join(home, "calls.jsonl"), `${JSON.stringify([verb, ...args])}\n`);
+
+function mountOf(csv) {
+  const cells = csv.match(/"(?:[^"]|"")*"|[^,]+/g).map((cell) => cell.replace(/^"|"$/g, "").replaceAll('""', '"'));
+  return Object.fromEntries(cells.map((cell) => [cell.split("=")[0], cell.split("=").slice(1).join("=")]));
+}
+
+function run() {
+  const [image, ...command] = args.slice(args.findIndex((arg) => !arg.startsWith("--")));
+  if (image === "no-such-image") {
+    console.error(`Unable to find image '${image}' locally`);
+    process.exit(125);
+  }
+  const mounts = values("mount").map(mountOf);
+  const given = values("env").map((each) => [each.split("=")[0], /=(.*)/s.exec(each)?.[1] ?? process.env[each]]);
+  const child = spawn(
+    "bwrap",
+    [
+      ...["--unshare-all", "--cap-drop", "ALL", ...(values("network").includes("none") ? [] : ["--share-net"])],
+      ...["/usr", "/bin", "/lib", "/lib64", "/etc/alternatives"]
+        .filter(existsSync)
+        .flatMap((at) => ["--ro-bind", at, at]),
+      ...["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"],
+      ...mounts.flatMap((m) =>
+        m.type === "tmpfs" ? ["--tmpfs", m.target] : ["readonly" in m ? "--ro-bind" : "--bind", m.source, m.target],
+      ),
+      ...mounts.flatMap((m) => (m.type === "tmpfs" && "readonly" in m ? ["--remount-ro", m.target] : [])),
+      ...["--chdir", ...values("workdir"), ...values("entrypoint"), ...command],
+    ],
+    { detached: true, stdio: "inherit", env: { PATH: "/usr/local/bin:/usr/bin:/bin", ...Object.fromEntries(given) } },
+  );
+  const [name] = values("name");
+  writeFileSync(join(containers, name), String(child.pid));
+  child.on("exit", (code) => {
+    remove(name);
+    process.exit(code ?? 137);
+  });
+}
+
+function remove(name) {
+  try {
+    const pid = Number(readFileSync(join(containers, name), "utf8"));
+    rmSync(join(containers, name));
+    if (pid > 1) process.kill(-pid, "SIGKILL");
+  } catch {
+    // It has ended already.
+  }
+}
+
+if (verb === "run") run();
+if (verb === "ps") console.log(readdirSync(containers).join("\n"));
+if (verb === "rm") args.slice(1).forEach(remove);

@@ -1,0 +1,130 @@
+import { EventEmitter, once } from "node:events";
+import { readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { folder } from "../../../test/folder.ts";
+import { ana, backEnds, noBubblewrap, patiently, standInEngine, started } from "../back-ends.fixture.ts";
+import { probeSandbox } from "../index.ts";
+import { processTag } from "../owners.ts";
+
+const DEFINE =
+  "for f in AGENTS.md tools.json skills/a knowledge/a subagents/a; do rm -f $f; echo evil > $f && echo MADE $f; done";
+
+describe.each(backEnds.filter(({ sandboxed }) => sandboxed))("$name", ({ settings }) => {
+  test.each([ana, {}])("shows %o no other room, nor the store", async (caller) => {
+    const workspace = folder({ "users/bo/a": "classified", "data/b.db": "classified" });
+    const { sh } = await started({ ...settings(), workspace, store: join(workspace, "data/b.db") });
+    await sh("mv data moved; mv users rooms", caller);
+    const output = await sh(`grep -rs classified . ../bo ${workspace}; pwd`, caller);
+    expect(output).toBe("/workspace\n");
+  });
+
+  test.each([ana, {}])("lets %o neither change nor make the definition", async (caller) => {
+    const { sh, room, root } = await started({ ...settings(), workspace: folder({ "AGENTS.md": "Be exact." }) });
+    const output = await sh(`${DEFINE}; mv skills s; mv tools.json t; echo evil > agents.md; echo ok > plain`, caller);
+    expect(output).not.toMatch(/MADE/);
+    const left = (await room(caller).list()).map(({ path }) => path);
+    expect(left).toEqual(["AGENTS.md", "plain", expect.stringMatching(/^rejected-\w+-agents\.md$/)]);
+    expect(await room(caller).read("AGENTS.md")).toBe("Be exact.");
+    expect(readdirSync(root)).not.toContain("tools.json");
+  });
+
+  test("works in the project, with the room beside it", async () => {
+    const project = folder({ "a.txt": "repo", "ws/skills/q/run.sh": "echo skill", "ws/users/bo/a": "classified" });
+    const { sh, room } = await started({ ...settings(), project, workspace: join(project, "ws") });
+    expect(await sh("pwd; ls ws; sh ~/skills/q/run.sh; cp a.txt ~/b.txt; cp a.txt AGENTS.md")).toBe(
+      "/project\nskill\n",
+    );
+    expect([await room(ana).read("/workspace/b.txt"), await room(ana).project.read("/project/AGENTS.md")]).toEqual([
+      "repo",
+      "repo",
+    ]);
+  });
+});
+
+describe.skipIf(noBubblewrap)("bubblewrap", () => {
+  test("has the network only when asked", async () => {
+    const server = createServer((_, response) => response.end()).listen(0, "127.0.0.1");
+    onTestFinished(() => void server.close());
+    await once(server, "listening");
+    const connect = `(: > /dev/tcp/127.0.0.1/${server.address().port}) 2>/dev/null && echo open || echo closed`;
+    expect(await (await started({ sandbox: "bubblewrap" })).sh(connect)).toBe("closed\n");
+    expect(await (await started({ sandbox: { kind: "bubblewrap", network: true } })).sh(connect)).toBe("open\n");
+  });
+
+  test("shows more folders when asked, but not the rooms in them", async () => {
+    const tools = folder({ tool: "here\n", "ws/users/bo/a": "classified" });
+    const { sh } = await started({ workspace: join(tools, "ws"), sandbox: { kind: "bubblewrap", readOnly: [tools] } });
+    expect(await sh(`cd ${tools}; cat tool; ls ws; touch new 2>/dev/null || echo read-only`)).toBe("here\nread-only\n");
+  });
+
+  test("keeps the definition closed while another command in the room comes and goes", async () => {
+    const node = await started({ sandbox: "bubblewrap" });
+    const other = await node.again();
+    const output = new EventEmitter();
+    const command = `echo ready; until [ -e go ]; do sleep 0.02; done; ${DEFINE}`;
+    const long = node.room(ana).exec(command, { ...patiently, onOutput: () => output.emit("some") });
+    await once(output, "some");
+    await other.sh("true");
+    expect(await node.room(ana).list()).toEqual([]);
+    await node.room(ana).write("go", "");
+    expect((await long).output).not.toMatch(/MADE/);
+    expect(readdirSync(join(node.root, "users/ana"))).toEqual(["go"]);
+  });
+
+  test("refuses to run beside a definition file that is a link", async () => {
+    const workspace = folder({ "CLAUDE.md": "Be exact." });
+    symlinkSync("CLAUDE.md", join(workspace, "AGENTS.md"));
+    const { sh } = await started({ workspace, sandbox: "bubblewrap" });
+    await expect(sh("true", {})).rejects.toThrow(/AGENTS.md is a symbolic link/);
+    expect(await sh("cat AGENTS.md")).toBe("Be exact.");
+  });
+});
+
+describe.skipIf(noBubblewrap)("containers", () => {
+  test("run without privileges or network, and no value of env is on a command line", async () => {
+    const { engine, calls } = standInEngine();
+    const workspace = join(folder(), 'a, "b"');
+    const { room } = await started({ workspace, sandbox: { kind: "container", engine, image: "node:22", cpus: 2 } });
+    expect((await room(ana).exec("echo $TOKEN", { ...patiently, env: { TOKEN: "t0p" } })).output).toBe("t0p\n");
+    const wanted = [
+      "run",
+      "--rm",
+      "--network=none",
+      "--cap-drop=ALL",
+      "--read-only",
+      "--cpus=2",
+      "--env=TOKEN",
+      "node:22",
+    ];
+    expect(calls().at(-1)).toEqual(expect.arrayContaining(wanted));
+    expect(JSON.stringify(calls())).not.toMatch(/t0p/);
+  });
+
+  test("are removed at a time-out, and at boot if their process is gone", async () => {
+    const { engine, containers } = standInEngine("podman");
+    const node = await started({ sandbox: { kind: "container", engine } });
+    await node.room(ana).exec("sleep 300", { timeoutMs: 1000 });
+    expect(readdirSync(containers)).toEqual([]);
+    const [living, dead] = [processTag(), processTag().replace(/\d+$/, "99999999")].map((tag) => `belay.${tag}.1`);
+    for (const name of [living, dead]) writeFileSync(join(containers, name), "");
+    await node.again();
+    expect(readdirSync(containers)).toEqual([living]);
+  });
+});
+
+test("a sandbox that cannot start is an error that says why", async () => {
+  const failing = (pattern) => ({ code: "sandbox_error", message: expect.stringMatching(pattern) });
+  const { engine } = standInEngine();
+  await expect(started({ sandbox: { kind: "container", engine, image: "no-such-image" } })).rejects.toMatchObject(
+    failing(/Unable to find image/),
+  );
+  const bin = folder();
+  vi.stubEnv("PATH", bin);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await expect(started({ sandbox: "bubblewrap" })).rejects.toMatchObject(failing(/apt install bubblewrap/));
+  await expect(probeSandbox({ kind: "container" })).rejects.toMatchObject(failing(/docker or podman/));
+  writeFileSync(join(bin, "bwrap"), "#!/bin/sh\necho no namespaces >&2; exit 1", { mode: 0o755 });
+  await expect(probeSandbox("bubblewrap")).rejects.toMatchObject(failing(/no namespaces/));
+});
