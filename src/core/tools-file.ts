@@ -1,7 +1,8 @@
-import { createHash } from "node:crypto";
 import type { Node, ParseError } from "jsonc-parser";
 import { nearest } from "./check.ts";
-import { BelayError, hasCode } from "./errors.ts";
+import { digest } from "./digest.ts";
+import { createVersionCache, readDocument } from "./documents.ts";
+import { BelayError } from "./errors.ts";
 import { isRecord } from "./json.ts";
 import type { Files } from "./workspace.ts";
 
@@ -102,27 +103,19 @@ function withoutNotes(value: unknown): unknown {
 export type ToolsFileReader = (files: Files, id: string) => Promise<ToolsFile | undefined>;
 
 export function toolsFileReader(label: string = PATH): ToolsFileReader {
-  const cache = new Map<string, { version: string; file: ToolsFile }>();
+  const cached = createVersionCache<ToolsFile>(MAX_CACHED);
   return async (files, id) => {
     const info = await files.stat(PATH);
     if (!info) return undefined;
-    const known = cache.get(id);
-    if (known?.version === info.version) return known.file;
     if (info.kind !== "file" || info.size > MAX_BYTES) {
       throw new BelayError("invalid_config", `${label} must be a file of at most 1 MB.`);
     }
-    const text = await files.read(PATH).catch((error) => (hasCode(error, "not_found") ? "" : Promise.reject(error)));
-    const file = await parseToolsFile(text, label);
-    if (cache.size >= MAX_CACHED) cache.delete(cache.keys().next().value!);
-    cache.set(id, { version: info.version, file });
-    return file;
+    return cached(id, info.version, async () => parseToolsFile(await readDocument(files, PATH), label));
   };
 }
 
-const digest = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 6);
-
 /** A server's or a tool's own name in the letters that providers accept. Other scripts become a short digest. */
 export function usableName(name: string, maxLength = 64): string {
-  const plain = name.replace(/[^\0-\x7f]+/g, (run) => `u${digest(run)}`).replace(/[^\w-]/g, "_");
-  return plain.length <= maxLength ? plain : `${plain.slice(0, maxLength - 7)}_${digest(plain)}`;
+  const plain = name.replace(/[^\0-\x7f]+/g, (run) => `u${digest(run, 6)}`).replace(/[^\w-]/g, "_");
+  return plain.length <= maxLength ? plain : `${plain.slice(0, maxLength - 7)}_${digest(plain, 6)}`;
 }
