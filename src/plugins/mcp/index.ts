@@ -1,0 +1,44 @@
+import type { Plugin } from "../../core/plugin.ts";
+import { type ToolsFile, toolsFileReader } from "../../core/tools-file.ts";
+import type { Files } from "../../core/workspace.ts";
+import { createFleet, type Fleet, type McpProbe } from "./fleet.ts";
+import type { McpSettings } from "./settings.ts";
+
+export { type McpServerSettings, type McpSettings, mcpSettings } from "./settings.ts";
+export type { McpProbe };
+
+/** The tools of the MCP servers in `servers` and in the shared `tools.json`. A room's file starts none. */
+export function mcp(settings: McpSettings = {}): Plugin {
+  const read = toolsFileReader();
+  let shared: Files & { folder?: string };
+  let fleet: Fleet | undefined;
+  let applied: ToolsFile | undefined | null = null;
+
+  async function currentTools() {
+    const file = await read(shared, "");
+    if (file !== applied) fleet?.configure({ ...file?.mcpServers, ...settings.servers });
+    applied = file;
+    return file || settings.servers ? { tools: await fleet?.tools() } : undefined;
+  }
+
+  return {
+    name: "mcp",
+    start(host) {
+      shared = host.workspace().shared;
+      fleet = createFleet(shared.folder, (fields, message) => host.logger.warn(fields, message));
+      applied = null;
+      // A head start for the first turn, which is also where a broken file is reported.
+      if (host.worker) currentTools().catch(() => {});
+    },
+    prepare: currentTools,
+    stop: () => fleet?.close(),
+  };
+}
+
+/** Starts each server, lists its tools and stops it again. Throws `invalid_config` if `tools.json` is broken. */
+export async function probeMcp(shared: Files & { folder?: string }, settings: McpSettings = {}): Promise<McpProbe[]> {
+  const file = await toolsFileReader()(shared, "");
+  const fleet = createFleet(shared.folder, () => {});
+  fleet.configure({ ...file?.mcpServers, ...settings.servers });
+  return fleet.probe().finally(fleet.close);
+}

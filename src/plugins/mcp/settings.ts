@@ -1,0 +1,162 @@
+import {
+  type Check,
+  expecting,
+  fields,
+  filledText,
+  flag,
+  listOf,
+  MAX_DELAY_MS,
+  mapOf,
+  oneOf,
+  pathText,
+  text,
+} from "../../core/check.ts";
+import { isRecord } from "../../core/json.ts";
+
+type Scalar = string | number | boolean;
+
+/** One entry of `mcpServers`. Its texts may hold `${VAR}` and `${VAR:-default}`. */
+export interface McpServerSettings {
+  command?: string;
+  args?: Scalar[];
+  env?: Record<string, Scalar>;
+  /** By default the workspace, which a relative one starts from. */
+  cwd?: string;
+  url?: string;
+  headers?: Record<string, Scalar>;
+  queryParams?: Record<string, Scalar>;
+  /** By default a `url` is tried as streamable HTTP, then as SSE. */
+  transport?: "stdio" | "http" | "sse";
+  type?: "stdio" | "http" | "sse";
+  /** The server's own names of the tools to keep. Empty keeps all. */
+  enableTools?: string[];
+  /** For one call: seconds, or an ISO 8601 duration such as `"PT30S"`. Default 300. */
+  timeout?: number | string;
+  /** For starting and listing tools. Default 30. */
+  initializationTimeout?: number | string;
+  disabled?: boolean;
+}
+
+export interface McpSettings {
+  /** Added to those of `tools.json`; where both have a name, this one holds. */
+  servers?: Record<string, McpServerSettings>;
+}
+
+export type Endpoint =
+  | { kind: "stdio"; command: string; args: string[]; env: Record<string, string>; cwd: string | undefined }
+  | { kind: "http" | "sse" | "either"; url: URL; headers: Record<string, string> };
+
+export interface ServerPlan {
+  endpoint: Endpoint;
+  enabled: string[];
+  callMs: number;
+  startMs: number;
+  /** Takes this server's secrets out of a text. */
+  redact(text: string): string;
+}
+
+function millisOf(duration: unknown): number | undefined {
+  const iso = /^PT(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?$/i.exec(String(duration));
+  const seconds = iso ? Number(iso[1] ?? 0) * 3600 + Number(iso[2] ?? 0) * 60 + Number(iso[3] ?? 0) : Number(duration);
+  return seconds > 0 ? Math.min(Math.ceil(seconds * 1000), MAX_DELAY_MS) : undefined;
+}
+
+const scalar = expecting("text", (value) => ["string", "number", "boolean"].includes(typeof value));
+const duration = expecting('seconds, or a duration such as "PT30S"', (value) => millisOf(value) !== undefined);
+const transportOf = (value: unknown) =>
+  typeof value === "string" ? value.toLowerCase().replace(/^streamable[-_]?/, "") : value;
+const transport: Check = (value, path) => oneOf("stdio", "http", "sse")(transportOf(value), path);
+
+const SHAPE = {
+  command: filledText,
+  args: listOf(scalar),
+  env: mapOf(scalar),
+  cwd: filledText,
+  url: filledText,
+  headers: mapOf(scalar),
+  queryParams: mapOf(scalar),
+  transport,
+  type: transport,
+  enableTools: listOf(text),
+  timeout: duration,
+  initializationTimeout: duration,
+  disabled: flag,
+};
+
+function serverCheck(open: boolean): Check {
+  const shape = fields(SHAPE, { open });
+  return (value, path) => {
+    const problems = shape(value, path);
+    if (!isRecord(value) || (value.command === undefined) !== (value.url === undefined)) return problems;
+    return [...problems, { path, message: "needs either command or url" }];
+  };
+}
+
+export const mcpSettings: Check = fields({ servers: mapOf(serverCheck(false)) });
+
+/** A file may have been written for another program, whose keys are left alone. */
+const fileEntry = serverCheck(true);
+
+export function isDisabled(entry: unknown): boolean {
+  return isRecord(entry) && (entry.disabled === true || entry.enabled === false);
+}
+
+/** Fills in variables. Throws, quoting no value, if the entry is wrong or a variable is not set. */
+export function planOf(name: string, entry: unknown, variables: Record<string, string | undefined>): ServerPlan {
+  const given = isRecord(entry)
+    ? Object.fromEntries(Object.entries(entry).filter(([, value]) => value !== null))
+    : entry;
+  const problems = fileEntry(given, [name]);
+  if (problems.length) throw new Error(problems.map(({ path, message }) => `${pathText(path)} ${message}`).join("; "));
+  const settings = given as McpServerSettings;
+
+  const secrets = new Set<string>();
+  const fill = (value: Scalar) =>
+    String(value).replace(/\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g, (_, variable: string, fallback?: string) => {
+      const found = variables[variable] || (fallback ?? variables[variable]);
+      if (found === undefined)
+        throw new Error(`the variable ${variable} is not set; set it, or write \${${variable}:-}`);
+      secrets.add(found);
+      return found;
+    });
+  const fillAll = (values: Record<string, Scalar> = {}) => {
+    const filled = Object.entries(values).map(([key, value]) => [key, fill(value)] as const);
+    for (const [, value] of filled) secrets.add(value).add(value.replace(/^(Bearer|Basic|Token) /i, ""));
+    return Object.fromEntries(filled);
+  };
+
+  let endpoint: Endpoint;
+  if (settings.command !== undefined) {
+    const { command, args = [], env, cwd } = settings;
+    endpoint = {
+      kind: "stdio",
+      command: fill(command),
+      args: args.map(fill),
+      env: fillAll(env),
+      cwd: cwd && fill(cwd),
+    };
+  } else {
+    const address = fill(settings.url!).trim();
+    if (!/^https?:/i.test(address) || !URL.canParse(address)) throw new Error("its url must be an http(s) address");
+    const url = new URL(address);
+    for (const [key, value] of Object.entries(fillAll(settings.queryParams))) url.searchParams.set(key, value);
+    for (const value of [url.password, ...url.searchParams.values()]) secrets.add(value);
+    const kind = transportOf(settings.transport ?? settings.type);
+    const headers = fillAll(settings.headers);
+    endpoint = { kind: kind === "http" || kind === "sse" ? kind : "either", url, headers };
+  }
+
+  // Shorter values are settings such as "1" or "info", and hiding them would garble every message.
+  const hidden = [...secrets]
+    .map((secret) => secret.trim())
+    .filter((secret) => secret.length >= 8)
+    .flatMap((secret) => [secret, encodeURIComponent(secret.toWellFormed())])
+    .sort((a, b) => b.length - a.length);
+  return {
+    endpoint,
+    enabled: settings.enableTools ?? [],
+    callMs: millisOf(settings.timeout) ?? 300_000,
+    startMs: millisOf(settings.initializationTimeout) ?? 30_000,
+    redact: (message) => hidden.reduce((rest, secret) => rest.replaceAll(secret, "[hidden]"), message),
+  };
+}

@@ -1,0 +1,120 @@
+import type { ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import type { Socket } from "node:net";
+import { resolve } from "node:path";
+import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import spawn from "cross-spawn";
+import { messageOf } from "../../core/errors.ts";
+import { tail } from "../../core/text.ts";
+import type { Endpoint } from "./settings.ts";
+import { within } from "./within.ts";
+
+// The SDK's own stdio transport keeps its parent alive, and leaves the server running when that is killed.
+
+const POSIX = process.platform !== "win32";
+const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
+const GRACE_MS = 500;
+/** Its input ends when this process does, however that ends, and then it takes the server's group along. */
+const WATCHDOG = 'read _; kill -TERM "-$1" && sleep 1 && kill -KILL "-$1"';
+
+export interface StdioTransport extends Transport {
+  /** How the server ended, and the last that it wrote to standard error. */
+  lastWords(): string;
+}
+
+export function stdioTransport(endpoint: Endpoint & { kind: "stdio" }, folder: string | undefined): StdioTransport {
+  const cwd = resolve(folder ?? "", endpoint.cwd ?? "");
+  let child: ChildProcess | undefined;
+  let exited: Promise<unknown> | undefined;
+  let ending = "";
+  let stderr = "";
+
+  function signal(name: NodeJS.Signals): void {
+    try {
+      if (POSIX) process.kill(-child!.pid!, name);
+      else child!.kill(name);
+    } catch {
+      // It has gone already.
+    }
+  }
+
+  function receive(buffer: ReadBuffer, chunk: Buffer): void {
+    try {
+      buffer.append(chunk);
+    } catch {
+      ending = "it sent a message over 32 MB";
+      signal("SIGKILL");
+    }
+    for (;;) {
+      try {
+        const message = buffer.readMessage();
+        if (!message) return;
+        transport.onmessage?.(message);
+      } catch {
+        // Many servers print a banner or a log line among their messages.
+      }
+    }
+  }
+
+  const transport: StdioTransport = {
+    lastWords: () => [ending, stderr.trim()].filter(Boolean).join(": "),
+
+    async start() {
+      const { LANG, LC_ALL, TMPDIR, TZ } = process.env;
+      const env = { ...getDefaultEnvironment(), LANG, LC_ALL, TMPDIR, TZ, ...endpoint.env };
+      const server = spawn(endpoint.command, endpoint.args, { cwd, env, detached: POSIX, windowsHide: true });
+      if (server.pid === undefined) {
+        const [error] = await once(server, "error");
+        throw new Error(
+          error.code === "ENOENT" ? `the program ${endpoint.command}, or its folder, was not found` : messageOf(error),
+        );
+      }
+      child = server;
+      const watchdog = POSIX
+        ? spawn("/bin/sh", ["-c", WATCHDOG, "belay-mcp-watchdog", String(server.pid)], {
+            detached: true,
+            env: { PATH: process.env.PATH },
+            stdio: ["pipe", "ignore", "ignore"],
+          })
+        : undefined;
+      for (const handle of [server, server.stdin, server.stdout, server.stderr, watchdog, watchdog?.stdin]) {
+        (handle as Socket | undefined)?.on("error", () => {}).unref();
+      }
+
+      const buffer = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_BYTES });
+      server.stdout!.on("data", (chunk) => receive(buffer, chunk));
+      server.stderr!.setEncoding("utf8").on("data", (text) => {
+        stderr = tail(stderr + text, 8000);
+      });
+      const drained = new Promise((done) => server.once("close", done));
+      exited = new Promise<void>((done) => {
+        server.once("exit", async (code, killer) => {
+          ending ||= killer ? `it was ended by ${killer}` : `it exited with code ${code}`;
+          signal("SIGKILL");
+          watchdog?.kill("SIGKILL");
+          // A process that left the group may hold the pipes open for ever.
+          await within(GRACE_MS, drained);
+          transport.onclose?.();
+          done();
+        });
+      });
+    },
+
+    async send(message) {
+      child?.stdin?.write(serializeMessage(message));
+    },
+
+    async close() {
+      if (!exited) return;
+      child!.stdin!.end();
+      for (const name of ["SIGTERM", "SIGKILL"] as const) {
+        if (await within(GRACE_MS, exited)) return;
+        signal(name);
+      }
+      await within(4 * GRACE_MS, exited);
+    },
+  };
+  return transport;
+}

@@ -1,0 +1,48 @@
+import { type ToolsFile, usableName } from "../../core/tools-file.ts";
+
+/** The tools for skills, subagents, planning and finding tools, which an `allow` list need not name. */
+const ALWAYS_ALLOWED = /^(load_skill|propose_skill|team|find_tools|use_tool|(agent|task|plan)_(?!.*__).*)$/;
+const BUILT_IN = /^((read|write|edit)_file|(grep|glob|list)_files|execute|web_(fetch|search)|todo_write|ask_user)$/;
+/** What AgentScope calls a tool that has another name here. */
+const RENAMED = new Map([["load_skill_through_path", "load_skill"]]);
+
+type Test = (name: string) => boolean;
+
+/** Whether `file` keeps a tool. `servers` are the MCP servers whose tools it may name without their prefix. */
+export function filterOf(file: Pick<ToolsFile, "allow" | "deny">, servers: string[]): Test {
+  const allowed = matcher(file.allow, servers);
+  const denied = matcher(file.deny, servers);
+  return (name) => !denied(name) && (file.allow.length === 0 || allowed(name) || ALWAYS_ALLOWED.test(name));
+}
+
+function matcher(patterns: string[], servers: string[]): Test {
+  const names = new Set<string>();
+  const wildcards: string[][] = [];
+  for (const pattern of patterns) {
+    if (pattern.includes("*")) {
+      wildcards.push(pattern.split("*").map((piece) => usableName(piece).toLowerCase()));
+      continue;
+    }
+    const name = RENAMED.get(pattern) ?? pattern;
+    names.add(usableName(name).toLowerCase());
+    // AgentScope gives a server's tools no prefix, so its files name them bare.
+    if (BUILT_IN.test(name)) continue;
+    for (const server of servers) names.add(usableName(`${server}__${name}`).toLowerCase());
+  }
+  return (name) => {
+    const lower = name.toLowerCase();
+    return names.has(lower) || wildcards.some((pieces) => fits(pieces, lower));
+  };
+}
+
+/** No regular expression, which a room's own file could make backtrack. */
+function fits(pieces: string[], name: string): boolean {
+  if (!name.startsWith(pieces[0]!)) return false;
+  let at = pieces[0]!.length;
+  for (const piece of pieces.slice(1, -1)) {
+    at = name.indexOf(piece, at);
+    if (at < 0) return false;
+    at += piece.length;
+  }
+  return name.slice(at).endsWith(pieces.at(-1)!);
+}

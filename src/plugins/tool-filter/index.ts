@@ -1,0 +1,42 @@
+import type { Logger } from "../../core/logger.ts";
+import type { Plugin } from "../../core/plugin.ts";
+import { type ToolsFile, toolsFileReader } from "../../core/tools-file.ts";
+import { filterOf } from "./filter.ts";
+
+/** Applies `allow` and `deny` of the shared `tools.json`, and of the room's, which can only narrow them. */
+export function toolFilter(): Plugin {
+  const readShared = toolsFileReader();
+  const readOwn = toolsFileReader("tools.json in this user's room");
+  const filters = new WeakMap<ToolsFile, { shared: ToolsFile | undefined; keeps: (name: string) => boolean }>();
+  let logger: Logger | undefined;
+
+  function filterFor(file: ToolsFile | undefined, shared: ToolsFile | undefined) {
+    if (!file) return undefined;
+    const known = filters.get(file);
+    if (known && known.shared === shared) return known.keeps;
+    const ignored =
+      file !== shared && Object.keys(file.mcpServers).length ? ["mcpServers", ...file.ignored] : file.ignored;
+    if (ignored.length) {
+      logger?.warn({ keys: ignored }, `${file === shared ? "" : "A room's "}tools.json has keys that are ignored`);
+    }
+    const keeps = filterOf(file, Object.keys(shared?.mcpServers ?? {}));
+    filters.set(file, { shared, keeps });
+    return keeps;
+  }
+
+  return {
+    name: "tools.json",
+    start(host) {
+      logger = host.logger;
+    },
+    async prepare({ workspace }) {
+      const [shared, own] = await Promise.all([
+        readShared(workspace.shared, ""),
+        workspace.own && readOwn(workspace.own, workspace.id),
+      ]);
+      if (!shared && !own) return undefined;
+      const layers = [filterFor(shared, shared), filterFor(own, shared)];
+      return { filterTools: (name) => layers.every((keeps) => keeps?.(name) ?? true) };
+    },
+  };
+}
