@@ -1,0 +1,53 @@
+import { readdir, readFile, realpath, stat } from "node:fs/promises";
+import { join, sep } from "node:path";
+import { decodeText } from "../../core/encoding.ts";
+import { BelayError } from "../../core/errors.ts";
+import type { FileInfo } from "../../core/workspace.ts";
+import { joinPath, type Reader } from "./skill.ts";
+
+const MAX_DEPTH = 12;
+
+/** Reads a source. A skill's folder may be a link to anywhere, as installers make them; no link inside one leads out. */
+export function folderReader(folder: string): Reader {
+  async function locate(path: string): Promise<string> {
+    const [root, real] = await Promise.all([realpath(folder), realpath(join(folder, path))]);
+    const within = (top: string) => (real + sep).startsWith(top + sep);
+    if (within(root)) return real;
+    const top = await realpath(join(folder, path.split("/")[0]!));
+    if (within(top) && (await readdir(top)).some((name) => name.toLowerCase() === "skill.md")) return real;
+    throw new BelayError("forbidden", `${path} leads out of the skill.`);
+  }
+
+  async function describe(path: string): Promise<FileInfo | undefined> {
+    const stats = await locate(path).then(
+      (real) => stat(real),
+      () => undefined,
+    );
+    if (!stats?.isFile() && !stats?.isDirectory()) return undefined;
+    const { size, mtimeMs, ctimeMs, ino } = stats;
+    const kind = stats.isFile() ? "file" : "directory";
+    return { path, kind, size, modifiedAt: mtimeMs, version: `${ino}:${size}:${mtimeMs}:${ctimeMs}` };
+  }
+
+  async function list(path: string, depth: number, seen: Set<string>): Promise<FileInfo[]> {
+    const real = await locate(path).catch(() => undefined);
+    if (real === undefined || seen.has(real)) return [];
+    seen.add(real);
+    const names = (await readdir(real)).sort().filter((name) => name !== ".git" && name !== "node_modules");
+    const found: FileInfo[] = [];
+    for (const info of await Promise.all(names.map((name) => describe(joinPath(path, name))))) {
+      if (info) found.push(info);
+      if (info?.kind === "directory" && depth > 0) found.push(...(await list(info.path, depth - 1, seen)));
+    }
+    return found;
+  }
+
+  const readBytes = async (path: string) => readFile(await locate(path));
+  return {
+    folder,
+    readBytes,
+    read: async (path) => (await decodeText(await readBytes(path))).text,
+    stat: describe,
+    list: (path = "", options) => list(path, options?.recursive ? MAX_DEPTH : 0, new Set()),
+  };
+}

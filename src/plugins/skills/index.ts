@@ -1,0 +1,86 @@
+import type { Logger } from "../../core/logger.ts";
+import { OFFSET } from "../../core/paging.ts";
+import type { Plugin } from "../../core/plugin.ts";
+import type { Tool } from "../../core/tool.ts";
+import { createLibrary, type Library } from "./library.ts";
+import type { LoadArgs } from "./load.ts";
+import type { Proposal } from "./propose.ts";
+import type { SkillsSettings } from "./settings.ts";
+
+export { type SkillSource, type SkillsSettings, skillsSettings } from "./settings.ts";
+
+const LOAD_INPUT = {
+  type: "object",
+  properties: { name: { type: "string" }, path: { type: "string" }, offset: OFFSET },
+  required: ["name"],
+};
+
+const PROPOSE_INPUT = {
+  type: "object",
+  properties: {
+    name: {
+      type: "string",
+      pattern: "^[^./\\\\\\s][^/\\\\\\n]*$",
+      maxLength: 64,
+      description: "Such as quote-freight.",
+    },
+    description: { type: "string", maxLength: 1024, description: "What it does, and when to use it." },
+    content: { type: "string", description: "Its whole instructions, in Markdown." },
+    files: {
+      type: "object",
+      additionalProperties: { type: ["string", "null"] },
+      description: "The text of its other files, by path; null deletes one.",
+    },
+    remove: { type: "boolean" },
+  },
+  required: ["name"],
+  additionalProperties: false,
+};
+
+export function skills({ sources = [], maxTokens = 2000, cache }: SkillsSettings = {}): Plugin {
+  let library: Library;
+
+  const load: Tool<LoadArgs> = {
+    name: "load_skill",
+    description: "Read a skill's instructions, or with path one of its files.",
+    input: LOAD_INPUT,
+    effect: "read",
+    subject: ({ name }) => name.trim(),
+    run: async (args, { workspace }) =>
+      (await import("./load.ts")).loadSkill(args, await library.view(workspace), workspace),
+  };
+  const propose: Tool<Proposal> = {
+    name: "propose_skill",
+    description:
+      "Propose a new skill (a procedure worth keeping), a change to one, or its removal. A person must approve it. In a change, what you leave out stays.",
+    input: PROPOSE_INPUT,
+    effect: "idempotent",
+    approval: true,
+    deferred: true,
+    subject: ({ name }) => name.trim(),
+    run: async (proposal, { workspace }) =>
+      (await import("./propose.ts")).applyProposal(proposal, await library.view(workspace), workspace),
+  };
+  const withSkills = [load, propose];
+  const withNone = { tools: [{ ...load, deferred: true }, propose] };
+
+  return {
+    name: "skills",
+    async start({ logger }) {
+      const warn: Logger["warn"] = (fields, message) => logger.warn(fields, message);
+      const shelves = await Promise.all(
+        sources.map(async (source) => (await import("./sources.ts")).openSource(source, cache, warn)),
+      );
+      library = createLibrary(
+        shelves.filter((shelf) => shelf !== undefined),
+        maxTokens,
+        warn,
+      );
+    },
+    async prepare({ workspace }) {
+      const text = (await library.view(workspace)).catalog.section;
+      return text ? { tools: withSkills, sections: [{ source: "skills", text, requires: load.name }] } : withNone;
+    },
+    stop: () => library?.close(),
+  };
+}
