@@ -4,6 +4,8 @@ import type { ToolCall } from "../core/message.ts";
 import { TOOL_NAME } from "../core/tool.ts";
 import { refusalOf, refused } from "./refusal.ts";
 
+const MAX_DEPTH = 100;
+
 export function requireMethod(request: Request, method: string): void {
   if (request.method === method || (method === "GET" && request.method === "HEAD")) return;
   throw refused({ status: 405, code: "method_not_allowed", message: `Use ${method}.`, headers: { allow: method } });
@@ -12,13 +14,23 @@ export function requireMethod(request: Request, method: string): void {
 export async function readJson(request: Request): Promise<unknown> {
   requireMethod(request, "POST");
   const text = await request.text();
+  let body: unknown;
   try {
-    return JSON.parse(text);
+    body = JSON.parse(text);
   } catch (error) {
     const where = /position \d+/.exec(String(error))?.[0];
     const message = `The body is not valid JSON${where ? `: see ${where}` : ""}.`;
     throw refused({ status: 400, code: "invalid_json", message });
   }
+  if (isTooDeep(body))
+    throw refused({ status: 400, code: "invalid_input", message: `The JSON nests deeper than ${MAX_DEPTH} levels.` });
+  return body;
+}
+
+/** A small body can nest deeply enough to overflow the stack of whatever walks it. */
+function isTooDeep(value: unknown, depth = 0): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth >= MAX_DEPTH || Object.values(value).some((inner) => isTooDeep(inner, depth + 1));
 }
 
 /** Throws a 400 that names every wrong field. */
@@ -60,9 +72,11 @@ export function textOrListOf(part: Check): Check {
   return (value, path) => (Array.isArray(value) ? listOf(part) : either)(value, path);
 }
 
+/** `undefined` if `text` is not JSON, or nests too deeply. */
 export function parseJson(text: string): unknown {
   try {
-    return JSON.parse(text);
+    const value: unknown = JSON.parse(text);
+    return isTooDeep(value) ? undefined : value;
   } catch {
     return undefined;
   }

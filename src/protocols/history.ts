@@ -9,6 +9,9 @@ export interface Difference {
   repeated: boolean;
 }
 
+/** How many stored messages in a row, with no answer between, are recognised when they are sent again. */
+const MAX_OVERLAP = 100;
+
 const keyOf = ({ content }: Said): string => textOf(content ?? "").trim();
 
 const userKeys = (messages: readonly Said[]): string[] => messages.filter(({ role }) => role === "user").map(keyOf);
@@ -25,7 +28,7 @@ export function lastWords(messages: InputMessage[]): InputMessage[] {
 /** How many of `words`, from their start, `held` ends with. */
 export function overlap(held: readonly Said[], words: InputMessage[], fits = (_: number) => true): number {
   const [stored, keys] = [userKeys(held), userKeys(words)];
-  let count = Math.min(keys.length, stored.length);
+  let count = Math.min(keys.length, stored.length, MAX_OVERLAP);
   while (count > 0 && !(endsWith(stored, keys.slice(0, count)) && fits(count))) count--;
   return count;
 }

@@ -27,12 +27,18 @@ const STATUS: Partial<Record<ErrorCode, number>> = {
   store_unavailable: 503,
 };
 
+/** A store's own message names its path or host, which is for the log and not for callers. */
+const STORE_MESSAGES: Partial<Record<ErrorCode, string>> = {
+  store_unavailable: "The database is out of reach. Try again shortly.",
+  store_error: "The database cannot be used until the server's operator acts. The server's log says why.",
+};
+
 export function refused(refusal: Refusal): Error & Refusal {
   return Object.assign(new Error(refusal.message), refusal);
 }
 
 export function refusalOfInfo({ code, message }: ErrorInfo): Refusal {
-  return { status: STATUS[code] ?? 500, code, message };
+  return { status: STATUS[code] ?? 500, code, message: STORE_MESSAGES[code] ?? message };
 }
 
 function isRefusal(error: unknown): error is Refusal {
@@ -52,6 +58,7 @@ export function refusalOf(error: unknown, logger?: Logger): Refusal {
     };
   }
   if (error instanceof BelayError) {
+    if (STORE_MESSAGES[error.code]) logger?.error({ err: error }, "A request failed");
     const path = error.problems?.[0]?.path;
     return { ...refusalOfInfo(error), param: path && pathText(path) };
   }

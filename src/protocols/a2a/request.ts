@@ -1,7 +1,8 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import type { Message } from "@a2a-js/sdk";
 import { ContentTypeNotSupportedError } from "@a2a-js/sdk/errors";
 import { type Check, expecting, filledText, flag, id, listOf, oneOf, text, whole } from "../../core/check.ts";
+import { digest } from "../../core/digest.ts";
 import { isRecord } from "../../core/json.ts";
 import { type Content, textOf } from "../../core/message.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
@@ -69,9 +70,7 @@ function contentOf(message: Message): Content {
 export function newTaskOrder(message: Message): TurnOrder {
   const content = contentOf(message);
   // A message that is sent again gives the same task.
-  const requestId = `a2a-${createHash("sha256")
-    .update(JSON.stringify([message.messageId, content]))
-    .digest("base64url")}`;
+  const requestId = `a2a-${digest(JSON.stringify([message.messageId, content]), 32)}`;
   const sessionId = message.contextId || randomUUID();
   return { sessionId, input: [{ role: "user", content }], requestId, fresh: !message.contextId };
 }

@@ -1,8 +1,9 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { Message, Part as WirePart } from "@a2a-js/sdk";
 import type { Client } from "@a2a-js/sdk/client";
 import type { Agent, CallOptions, SessionIds } from "../../../core/agent.ts";
 import { fields, id, refuse } from "../../../core/check.ts";
+import { digest } from "../../../core/digest.ts";
 import { BelayError } from "../../../core/errors.ts";
 import type { AgentEvent, EventBody, Reply } from "../../../core/event.ts";
 import type { Input, Part } from "../../../core/message.ts";
@@ -10,7 +11,7 @@ import type { Answer, InputRequest } from "../../../core/permissions.ts";
 import { createRecent } from "../../recent.ts";
 import { wirePartOf } from "../wire.ts";
 import { outputDemand, outputIn, partsOfInput } from "./content.ts";
-import { cancel, exchange } from "./exchange.ts";
+import { exchange } from "./exchange.ts";
 import { createReading, reasonOf } from "./reading.ts";
 
 interface Conversation {
@@ -51,7 +52,7 @@ export function createRemoteAgent(name: string, client: Client): Agent {
 
   /** The context's id derives from the session, so it outlives this process and shows the remote agent no user's id. */
   const conversationAt = (key: string): Conversation =>
-    conversations.get(key) ?? { contextId: createHash("sha256").update(key).digest("hex").slice(0, 32), observed: [] };
+    conversations.get(key) ?? { contextId: digest(key, 32), observed: [] };
 
   function messageFor({ contextId, observed, waiting }: Conversation, input: Input, options: CallOptions): Message {
     const answers = options.answers && Object.keys(options.answers).length ? answerParts(options.answers, waiting) : [];
@@ -137,7 +138,6 @@ export function createRemoteAgent(name: string, client: Client): Agent {
         const observed = conversationAt(key).observed.slice(conversation.observed.length);
         conversations.set(key, { contextId: reading.contextId || conversation.contextId, observed, waiting });
       }
-      if (reading.taskId && !reading.stopped) await cancel(client, reading.taskId);
     }
     yield* [...reading.close(), ...last].map(stamp);
   }

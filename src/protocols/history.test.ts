@@ -1,0 +1,27 @@
+import { expect, test } from "vitest";
+import { difference } from "./history.ts";
+
+/** Upper case is the user's, lower case the assistant's. */
+const messages = (line) =>
+  line.match(/\S+/g)?.map((content) => ({ role: /[A-Z]/.test(content) ? "user" : "assistant", content })) ?? [];
+
+test.each([
+  ["an unseen thread", "", "A a B", "A a B", false],
+  ["the whole history", "A a", "A a B", "B", false],
+  ["only what is new", "A a", "B", "B", false],
+  ["the end of the history", "A a B b", "B b C", "C", false],
+  ["an answer that the client joined or trimmed", "A a1 a2", "A a1+a2 B", "B", false],
+  ["the same words anew", "GO a", "GO a GO", "GO", false],
+  ["the same words anew, alone", "A a GO b", "GO", "GO", false],
+  ["the same words anew, and more", "GO a", "GO a GO B", "GO B", false],
+  ["a message whose turn failed, and another", "A a B", "A a B C", "C", false],
+  ["a message whose answer the client missed, and another", "A a", "A B", "B", false],
+  ["a retry after a failure", "A a B", "A a B", "", true],
+  ["a retry after the answer", "A a B b", "A a B", "", true],
+  ["messages from elsewhere in between", "A a X x", "A a B", "B", false],
+  ["new messages that hold an exchange", "A a", "B b C", "B b C", false],
+])("%s", (_, stored, sent, unheard, repeated) => {
+  const transcript = messages(stored);
+  const answered = transcript.at(-1)?.role === "assistant";
+  expect(difference(transcript, messages(sent), answered)).toEqual({ unheard: messages(unheard), repeated });
+});
