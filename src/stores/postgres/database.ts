@@ -26,6 +26,8 @@ export interface Database {
   /** The quoted name of the schema. */
   schema: string;
   query: Query;
+  /** For work that no running node waits on: its locks last for many round trips. */
+  transaction<T>(work: (query: Query) => Promise<T>): Promise<T>;
   /** For hints and wake-ups, whose commits wait for no disk and no turn. */
   hints: pg.Pool;
   /** A connection outside the pools, not yet connected. */
@@ -89,8 +91,28 @@ export function createDatabase(address: Address): Database {
     }
   }
 
+  async function transaction<T>(work: (query: Query) => Promise<T>): Promise<T> {
+    const client = await pool.connect();
+    const query: Query = async (text, values) => {
+      const statement = { text, values, rowMode: "array", query_timeout: BULK_MS };
+      return (await client.query(statement)).rows;
+    };
+    try {
+      await query("BEGIN");
+      const result = await work(query);
+      await query("COMMIT");
+      client.release();
+      return result;
+    } catch (error) {
+      // Ending the connection rolls back.
+      client.release(true);
+      throw error;
+    }
+  }
+
   return {
     address,
+    transaction: (work) => transaction(work).catch((error) => Promise.reject(explain(address, error))),
     schema: `"${address.schema}"`,
     hints,
     async query<Row>(sql: string, values: unknown[] = [], options: QueryOptions = {}) {

@@ -1,8 +1,7 @@
 import { BelayError } from "../../core/errors.ts";
 import { FORMAT_VERSION } from "../../core/store.ts";
 import { newerFormat } from "../refusals.ts";
-import { BULK_MS, type Database, READ } from "./database.ts";
-import { explain } from "./failures.ts";
+import { type Database, READ } from "./database.ts";
 import { functions } from "./functions.ts";
 import { tables } from "./tables.ts";
 
@@ -37,28 +36,17 @@ export async function ensureSchema(db: Database): Promise<void> {
   if (await isInstalled(db)) return;
   const { schema } = db;
   const queue = `"${queueSchema(db)}"`;
-  const client = db.client();
-  const run = (text: string, values?: unknown[]) => {
-    const statement = { text, values, query_timeout: BULK_MS };
-    return client.query(statement);
-  };
-  try {
-    await client.connect();
+  await db.transaction(async (query) => {
     // The lock ends with the transaction, and the server ends that if this node stalls.
-    await run("BEGIN; SET LOCAL idle_in_transaction_session_timeout = '60s'");
-    await run("SELECT pg_advisory_xact_lock(hashtext('belay'), hashtext($1))", [schema]);
+    await query("SET LOCAL lock_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = '100s'");
+    await query("SELECT pg_advisory_xact_lock(hashtext('belay'), hashtext($1))", [schema]);
     if (await isInstalled(db)) return;
     await (await import("./queue.ts")).installQueue(db, queueSchema(db));
-    await run(
+    await query(
       `CREATE SCHEMA IF NOT EXISTS ${schema};
        ${tables(schema, queue)}
        ${functions(schema, queue, wakeChannel(db))}
-       CREATE TABLE ${schema}.format AS SELECT ${FORMAT_VERSION} AS version;
-       COMMIT`,
+       CREATE TABLE ${schema}.format AS SELECT ${FORMAT_VERSION} AS version`,
     );
-  } catch (error) {
-    throw explain(db.address, error);
-  } finally {
-    await client.end();
-  }
+  });
 }

@@ -21,6 +21,7 @@ export function createChangeFeed(db: Connection, watchers: Watchers): ChangeFeed
   let timer: NodeJS.Timeout | undefined;
   let version: number | undefined;
   let last: number | undefined;
+  let blanked = false;
 
   function poll(): void {
     const [current] = db.get<[number]>("PRAGMA data_version")!;
@@ -60,13 +61,21 @@ export function createChangeFeed(db: Connection, watchers: Watchers): ChangeFeed
   return {
     record(keys) {
       const text = JSON.stringify(keys.map(({ agent, userId, sessionId }) => [agent, userId, sessionId]));
-      const id = db.run("INSERT INTO changes (writer, keys) VALUES (?, ?)", writer, text).lastInsertRowid;
+      const id = db.run(
+        "INSERT INTO changes (writer, keys) VALUES (?, ?)",
+        writer,
+        blanked ? null : text,
+      ).lastInsertRowid;
+      blanked = false;
       if (id % 64 !== 0) return;
       db.run("DELETE FROM changes WHERE id <= ?", id - KEPT);
       // One's own writes do not move `data_version`, and the poll must pass them before they are trimmed.
       version = undefined;
     },
-    blank: () => void db.run("UPDATE changes SET keys = NULL"),
+    blank() {
+      db.run("UPDATE changes SET keys = NULL");
+      blanked = true;
+    },
     follow() {
       if (timer) return;
       timer = setInterval(tick, POLL_MS).unref();

@@ -106,6 +106,7 @@ function refuseForeign(path: string, name: string): void {
 function prepare(db: Connection, name: string): void {
   const blank = isBlank(db, name);
   db.exec(`PRAGMA page_size = ${PAGE_SIZE}; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4194304`);
+  db.exec("PRAGMA secure_delete = ON");
   db.get("PRAGMA journal_mode = WAL");
   if (!blank) return;
   db.exec("BEGIN IMMEDIATE");

@@ -99,18 +99,13 @@ export function sqliteSessions(
     erase: (agent, userId) =>
       write((tx) => {
         const user = [encode(agent), encode(userId)];
-        db.exec("PRAGMA secure_delete = ON");
-        try {
-          const sql = "SELECT agent, user_id, session_id, id FROM sessions WHERE agent = ? AND user_id = ?";
-          for (const row of db.all<[...KeyRow, number]>(sql, ...user)) {
-            removeSession(db, row[3]);
-            tx.changed(keyOf(row));
-          }
-          db.run("DELETE FROM files WHERE agent = ? AND user_id = ?", ...user);
-          feed.blank();
-        } finally {
-          db.exec("PRAGMA secure_delete = OFF");
+        const sql = "SELECT agent, user_id, session_id, id FROM sessions WHERE agent = ? AND user_id = ?";
+        for (const row of db.all<[...KeyRow, number]>(sql, ...user)) {
+          removeSession(db, row[3]);
+          tx.changed(keyOf(row));
         }
+        db.run("DELETE FROM files WHERE agent = ? AND user_id = ?", ...user);
+        feed.blank();
       }),
   };
 }

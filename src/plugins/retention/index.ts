@@ -1,0 +1,73 @@
+import { type Check, expecting, fields, refuse } from "../../core/check.ts";
+import type { Job, Plugin, PluginHost } from "../../core/plugin.ts";
+import type { SessionFilter, SessionRecord, Store } from "../../core/store.ts";
+
+export interface RetentionSettings {
+  /** A session is deleted when neither it nor a child of it has changed for this long. */
+  days: number;
+}
+
+export const retentionSettings: Check = fields(
+  { days: expecting("a number of days above 0", (value) => Number.isFinite(value) && (value as number) > 0) },
+  { required: ["days"] },
+);
+
+const DAY_MS = 86_400_000;
+const EVERY_MS = 3_600_000;
+const PAGE = 200;
+
+async function* listAll(store: Store, filter: Omit<SessionFilter, "limit">): AsyncIterable<SessionRecord> {
+  for (let { before } = filter; ; ) {
+    const page = await store.list({ ...filter, before, limit: PAGE });
+    yield* page;
+    const last = page[PAGE - 1];
+    if (!last) return;
+    before = { updatedAt: last.updatedAt, sessionId: last.key.sessionId, userId: last.key.userId };
+  }
+}
+
+/** Whether the session and all its descendants, which would go with it, are old and have nothing left to do. */
+async function isSpent(store: Store, { key }: SessionRecord, cutoff: number): Promise<boolean> {
+  for await (const child of listAll(store, { agent: key.agent, userId: key.userId, parent: key.sessionId })) {
+    if (!(await isSpent(store, child, cutoff))) return false;
+  }
+  // The inbox first: an input that is taken from it in between then shows in the record.
+  if ((await store.inbox(key)).length) return false;
+  const record = await store.get(key);
+  return record?.state === "idle" && record.pending === 0 && record.updatedAt < cutoff;
+}
+
+async function prune(host: PluginHost, days: number, { signal }: Job): Promise<void> {
+  const { store, name: agent } = host;
+  // The time is the store's, read off a file, so that a node whose clock is wrong deletes nothing early.
+  const { modifiedAt: now } = await store.files.put({ agent, userId: "", area: "retention" }, "ran", new Uint8Array());
+  const cutoff = now - days * DAY_MS;
+  let deleted = 0;
+  for await (const record of listAll(store, { agent, parent: null, before: { updatedAt: cutoff } })) {
+    signal.throwIfAborted();
+    if (record.state !== "idle" || !(await isSpent(store, record, cutoff))) continue;
+    await host.session({ userId: record.key.userId || undefined, sessionId: record.key.sessionId }).delete();
+    deleted++;
+  }
+  if (deleted) host.logger.info({ agent, deleted, days }, "Deleted old sessions");
+}
+
+/** Deletes idle sessions that are older than `days`, at start and then every hour, once across all processes. */
+export function retention(settings: RetentionSettings): Plugin {
+  refuse("invalid_config", "Wrong options", retentionSettings(settings, ["retention"]));
+  const { days } = settings;
+  let host: PluginHost;
+  return {
+    name: "retention",
+    start(started) {
+      host = started;
+      return host.schedule({ name: "prune", key: "sessions", delayMs: 0 });
+    },
+    jobs: {
+      async prune(job) {
+        await prune(host, days, job);
+        return { againInMs: EVERY_MS };
+      },
+    },
+  };
+}

@@ -1,0 +1,93 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import { lacksPostgres, sql, startPostgres } from "../../test/postgres.ts";
+import { entries, entry, HOUR, IDLE, ODD_TEXTS } from "../testing/store-conformance/scene.ts";
+import { migrateStore } from "./migrate.ts";
+import { folder, open } from "./store.fixture.ts";
+
+const scope = { agent: "agent", userId: "ana\0", area: "room" };
+const tally = (copied, unchanged, conflicts = []) => ({ copied, unchanged, conflicts });
+
+async function contents({ store }) {
+  const records = [
+    ...(await store.list({ agent: "agent", limit: 1000 })),
+    ...(await store.list({ agent: "agent/jobs", limit: 9 })),
+  ];
+  const session = async ({ key }) => [
+    await store.read(key, { after: 0, limit: 1000 }),
+    await store.inbox(key),
+    await store.checkpoint(key),
+  ];
+  const file = async ({ path, modifiedAt }) => [path, modifiedAt, [...(await store.files.get(scope, path)).data]];
+  return {
+    records,
+    sessions: await Promise.all(records.map(session)),
+    files: await Promise.all((await store.files.list(scope, "")).map(file)),
+    due: await store.due("agent", { limit: 1000 }),
+    later: await store.due("agent/jobs", { limit: 9, early: true }),
+  };
+}
+
+describe.skipIf(lacksPostgres)("a migration", () => {
+  let server;
+  beforeAll(async () => {
+    server = await startPostgres();
+    return server.stop;
+  });
+
+  async function stores() {
+    const ends = { from: join(folder(), "belay.db"), to: await server.database() };
+    return { ends, source: await open(ends.from), target: await open(ends.to) };
+  }
+
+  test("copies everything, and then nothing", async () => {
+    const { ends, source, target } = await stores();
+    const { store, key, keyOf } = source;
+    await store.create(key, {
+      entries: entries(450),
+      summary: { title: "船\0", state: "suspended", pending: 1, parent: "p" },
+    });
+    await source.deliver(key, "z", "done", ...ODD_TEXTS);
+    await store.commit(await source.hold(key, 0), { consume: ["done"], checkpoint: entry(400) });
+    for (const text of ODD_TEXTS) {
+      await store.create(keyOf(text, text), { entries: entries(2), summary: IDLE });
+      await store.files.put(scope, text, Buffer.from(text.slice(1)));
+    }
+    await store.deliver({ key: { ...key, agent: "agent/jobs" }, items: [], wakeInMs: HOUR });
+    const [sessions, files] = [ODD_TEXTS.length + 2, ODD_TEXTS.length];
+
+    expect(await migrateStore(ends)).toEqual({ sessions: tally(sessions, 0), files: tally(files, 0) });
+    expect(await migrateStore(ends)).toEqual({ sessions: tally(0, sessions), files: tally(0, files) });
+    expect(await contents(target)).toEqual(await contents(source));
+    expect(await sql(ends.to, "SELECT FROM belay_queue.jobs")).toHaveLength(2);
+    expect([await target.deliver(key, "done"), await target.deliver(key, "z")]).toEqual([false, false]);
+  });
+
+  test("run again, brings over the source's changes and keeps the target's", async () => {
+    const { ends, source, target } = await stores();
+    const change = async (side, name, text) => {
+      await side.deliver(side.keyOf(name), text);
+      await side.store.files.put(scope, name, Buffer.from(text));
+    };
+    const names = ["source", "target", "both", "deleted"];
+    for (const name of names) await change(source, name, "first");
+    await migrateStore(ends);
+    for (const name of ["source", "both", "clash"]) await change(source, name, "old home");
+    for (const name of ["target", "both", "clash"]) await change(target, name, "new home");
+    await target.store.delete(target.keyOf("deleted"));
+
+    const { sessions, files } = await migrateStore(ends);
+    expect(sessions).toEqual(tally(1, 2, ['"agent" "ana" "both"', '"agent" "ana" "clash"']));
+    expect(files).toEqual(tally(1, 2, [expect.stringContaining("both"), expect.stringContaining("clash")]));
+    const last = await Promise.all(names.map(async (name) => (await target.inboxIds(target.keyOf(name))).at(-1)));
+    expect(last).toEqual(["old home", "new home", "new home", undefined]);
+  });
+
+  test("refuses a missing source, and ends of the wrong kind", async () => {
+    const from = join(folder(), "missing.db");
+    await expect(migrateStore({ from, to: server.url })).rejects.toMatchObject({ code: "not_found" });
+    await expect(migrateStore({ from: server.url, to: from })).rejects.toMatchObject({ code: "invalid_config" });
+    expect(existsSync(from)).toBe(false);
+  });
+});

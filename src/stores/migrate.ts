@@ -1,0 +1,61 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { BelayError } from "../core/errors.ts";
+import { isPostgresUrl } from "./open.ts";
+import { readAddress } from "./postgres/address.ts";
+import { copyFile, copySession, type Outcome } from "./postgres/copy.ts";
+import { createDatabase } from "./postgres/database.ts";
+import { ensureSchema } from "./postgres/schema.ts";
+import { openSnapshot } from "./sqlite/snapshot.ts";
+
+export interface Tally {
+  copied: number;
+  /** Copied by an earlier run, and the same in the source since. */
+  unchanged: number;
+  /** Different on both sides, and left as they are in the target. */
+  conflicts: string[];
+}
+
+function count(tally: Tally, outcome: Outcome, names: string[]): void {
+  if (outcome === "conflict") tally.conflicts.push(names.map((name) => JSON.stringify(name)).join(" "));
+  else tally[outcome]++;
+}
+
+/**
+ * Copies every agent's sessions, background work and files from a SQLite store, as it stands at one moment, to
+ * PostgreSQL. Each is copied whole or not at all. A later run copies what has changed in the source, and overwrites
+ * nothing that has changed in the target.
+ */
+export async function migrateStore({
+  from,
+  to,
+}: {
+  from: string;
+  to: string;
+}): Promise<{ sessions: Tally; files: Tally }> {
+  if (from.includes("://") || !isPostgresUrl(to)) {
+    throw new BelayError("invalid_config", "A migration goes from the path of a SQLite store to a postgres:// URL.");
+  }
+  const path = resolve(from);
+  if (!existsSync(path)) throw new BelayError("not_found", `There is no store at ${path}. Check the path.`);
+  const address = readAddress(to);
+  const source = await openSnapshot(path);
+  const target = createDatabase(address);
+  try {
+    await ensureSchema(target);
+    const sessions: Tally = { copied: 0, unchanged: 0, conflicts: [] };
+    const files: Tally = { copied: 0, unchanged: 0, conflicts: [] };
+    // Files first, since a worker may take up a session as soon as it is there.
+    for (const file of source.files()) {
+      count(files, await copyFile(target, file), [file.scope.agent, file.scope.userId, file.scope.area, file.path]);
+    }
+    for (const session of source.sessions()) {
+      const { agent, userId, sessionId } = session.record.key;
+      count(sessions, await copySession(target, session), [agent, userId, sessionId]);
+    }
+    return { sessions, files };
+  } finally {
+    source.close();
+    await target.close();
+  }
+}

@@ -1,0 +1,181 @@
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { inspect } from "node:util";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { freePort, lacksPostgres, PASSWORD, sql, startPostgres } from "../../../test/postgres.ts";
+import { entry, HOUR, until } from "../../testing/store-conformance/scene.ts";
+import { openStore } from "../open.ts";
+import { open, spawnWithStore } from "../store.fixture.ts";
+
+describe.skipIf(lacksPostgres)("the PostgreSQL store", () => {
+  let server;
+  beforeAll(async () => {
+    server = await startPostgres();
+    return server.stop;
+  });
+
+  const jobs = (url) => sql(url, "SELECT key FROM belay_queue.jobs");
+
+  /** Takes and releases each session that it is given, and lists them. */
+  async function work({ store, agent }, concurrency = 256) {
+    const ran = [];
+    async function run(key) {
+      const lease = await store.acquire(key, HOUR).catch(() => undefined);
+      if (!lease) return;
+      await store.release(lease, { seen: lease.arrivals });
+      ran.push(key.sessionId);
+    }
+    await store.dispatch({ agent, concurrency, leaseMs: HOUR, run });
+    return ran;
+  }
+
+  test("ten nodes boot at once on an empty database", async () => {
+    const url = await server.database();
+    const nodes = await Promise.all(Array.from({ length: 10 }, () => open(url)));
+    await Promise.all(nodes.map(({ deliver, key }, at) => deliver(key, String(at))));
+    expect(await nodes[0].inboxIds(nodes[0].key)).toHaveLength(10);
+  });
+
+  test("schemas keep stores apart, and one of a newer format is refused", async () => {
+    const url = await server.database();
+    const [first, second] = [await open(url), await open(`${url}?schema=select&pool_size=2`)];
+    await second.deliver(second.key, "a");
+    expect([await first.dueIds(), await second.dueIds()]).toEqual([[], ["s"]]);
+    await sql(url, "UPDATE belay.format SET version = 2");
+    await expect(openStore(url, {})).rejects.toMatchObject({
+      code: "store_error",
+      message: expect.stringContaining("format 2"),
+    });
+  });
+
+  test("a wrong address gives the cause and the fix, and never the password", async () => {
+    await sql(server.url, "CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0");
+    const cases = [
+      [server.url.replace("belay:", "belay:wrong"), "store_error", /Check the user and the password/],
+      [server.url.replace(/postgres$/, "missing"), "store_error", /Create the database/],
+      [server.url.replace(/postgres$/, "latin"), "store_error", /ENCODING 'UTF8'/],
+      [server.url.replace(`:${server.port}`, `:${await freePort()}`), "store_unavailable", /ECONNREFUSED.*running/],
+    ];
+    for (const [url, code, words] of cases) {
+      const error = await openStore(url, {}).catch((error) => error);
+      expect(error).toMatchObject({ code, message: expect.stringMatching(words) });
+      expect(error.message).toContain("postgres://belay@127.0.0.1");
+      expect(inspect(error, { depth: 10 })).not.toContain(PASSWORD.slice(0, 7));
+    }
+  });
+
+  test("a wake-up is one job, made with the input and gone with the lease", async () => {
+    const url = await server.database();
+    const { store, key, deliver, hold } = await open(url);
+    await deliver(key, "a");
+    await deliver(key, "b");
+    expect(await jobs(url)).toHaveLength(1);
+    const lease = await hold(key);
+    await deliver(key, "c");
+    expect(await jobs(url)).toHaveLength(0);
+    await store.release(lease, { seen: 2 });
+    expect(await jobs(url)).toHaveLength(1);
+    await store.delete(key);
+    expect(await jobs(url)).toHaveLength(0);
+  });
+
+  test("a job that a dead node had locked is replaced and cleared away", async () => {
+    const url = await server.database();
+    const node = await open(url);
+    await node.deliver(node.key, "a");
+    await sql(url, "UPDATE belay_queue._private_jobs SET locked_by = 'dead', locked_at = now() - interval '1 minute'");
+    const ran = await work(node);
+    await until("the session to run", () => ran.length);
+    await until("the jobs to go", async () => !(await jobs(url)).length);
+    expect(ran).toEqual(["s"]);
+  });
+
+  test("the queue's task counter wraps around", async () => {
+    const url = await server.database();
+    const node = await open(url);
+    await sql(url, "SELECT setval(pg_get_serial_sequence('belay_queue._private_tasks', 'id'), 2147483646)");
+    for (const id of "abc") await node.deliver(node.keyOf(id));
+    expect(await jobs(url)).toHaveLength(3);
+  });
+
+  test("two nodes share 300 sessions on a few connections", async () => {
+    const url = await server.database();
+    const nodes = [await open(url), await open(url)];
+    const [first, second] = await Promise.all(nodes.map((node) => work(node)));
+    await Promise.all(Array.from({ length: 300 }, (_, at) => nodes[0].deliver(nodes[0].keyOf(`s${at}`))));
+    await until("every session to run", () => new Set([...first, ...second]).size === 300);
+    const connections = await sql(
+      url,
+      "SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'belay'",
+    );
+    expect(connections.length).toBeLessThanOrEqual(2 * 9);
+  });
+
+  test("after a crash of the server, watchers are told and work goes on", async () => {
+    const node = await open(await server.database());
+    const { store, key } = node;
+    const lease = await node.hold(key);
+    await store.commit(lease, { entry: entry(1) });
+    const ran = await work(node);
+    const heard = [];
+    store.watch(({ type }) => heard.push(type));
+    await server.crash();
+    await expect(node.deliver(key, "a")).rejects.toMatchObject({ code: "store_unavailable" });
+    const lateRan = work({ store, agent: "late" }).catch(({ code }) => code);
+    expect(await lateRan).toBe("store_unavailable");
+    await server.start();
+    await until("a signal", () => heard.includes("missed"));
+    expect(await store.commit(lease, { entry: entry(2) })).toBe(0);
+    await node.deliver(node.keyOf("after"));
+    await until("the session to run", () => ran.includes("after"));
+  });
+
+  test("commits go through while connections are dropped", async () => {
+    const { store, key, hold, log } = await open(await server.database());
+    const lease = await hold(key);
+    for (let seq = 1; seq <= 10; seq++) {
+      await Promise.all([server.dropConnections(), store.commit(lease, { entry: entry(seq) })]);
+    }
+    expect(await log(key)).toHaveLength(10);
+  });
+
+  test("a server that falls silent is unavailable, and the store still closes", async () => {
+    const sockets = [];
+    let silent = false;
+    const proxy = createServer((socket) => {
+      sockets.push(socket.on("error", () => {}));
+      if (silent) return;
+      const upstream = connect(server.port, "127.0.0.1").on("error", () => {});
+      sockets.push(upstream);
+      socket.pipe(upstream).pipe(socket);
+    }).listen(0, "127.0.0.1");
+    onTestFinished(() => {
+      for (const socket of sockets) socket.destroy();
+      proxy.close();
+    });
+    await once(proxy, "listening");
+    const { store, key, deliver } = await open(server.url.replace(`:${server.port}`, `:${proxy.address().port}`));
+    silent = true;
+    for (const socket of sockets) socket.unpipe();
+    const outcomes = await Promise.allSettled([store.get(key), ..."abcdefgh".split("").map((id) => deliver(key, id))]);
+    expect(outcomes.map(({ reason }) => reason.code)).toEqual(Array(9).fill("store_unavailable"));
+    await store.close();
+  });
+
+  test("an idle node exits, and has no signal handlers", async () => {
+    const { ended } = await spawnWithStore(
+      await server.database(),
+      `store.watch(() => {});
+       const key = { agent: "agent", userId: "", sessionId: "s" };
+       const alive = setInterval(() => {}, 1000);
+       async function run() {
+         await store.release(await store.acquire(key, 1000), { seen: 1 });
+         console.log(process.listenerCount("SIGTERM") + process.listenerCount("SIGINT"));
+         clearInterval(alive);
+       }
+       for (const agent of ["agent", "agent/jobs"]) await store.dispatch({ agent, concurrency: 256, leaseMs: 1000, run });
+       await store.deliver({ key, items: [], wakeInMs: 50 });`,
+    );
+    expect(await ended).toEqual({ code: 0, stdout: "0\n", stderr: "" });
+  });
+});

@@ -1,0 +1,84 @@
+import { decode, RECORD_COLUMNS, type RecordRow, recordOf } from "../columns.ts";
+import type { FileCopy, SessionCopy } from "../copies.ts";
+import { explain } from "./failures.ts";
+import { openDatabase } from "./schema.ts";
+
+export interface Snapshot {
+  sessions(): Iterable<SessionCopy>;
+  files(): Iterable<FileCopy>;
+  close(): void;
+}
+
+const PAGE = 200;
+
+/** All of the store at the absolute `path` as it stands now, whatever other processes write meanwhile. */
+export async function openSnapshot(path: string): Promise<Snapshot> {
+  const name = `The store ${path}`;
+  const db = await openDatabase(path, name, 5000);
+  db.exec("BEGIN");
+
+  function all<Row extends unknown[]>(sql: string, ...values: number[]): Row[] {
+    try {
+      return db.all<Row>(sql, ...values);
+    } catch (error) {
+      throw explain(name, error);
+    }
+  }
+
+  /** `sql` gives rows in the order of their first column, from past its first value. */
+  function* pages<Row extends [number, ...unknown[]]>(sql: string, ...values: number[]): Iterable<Row[]> {
+    for (let after = 0; ; ) {
+      const page = all<Row>(`${sql} LIMIT ${PAGE}`, after, ...values);
+      if (!page.length) return;
+      yield page;
+      after = page.at(-1)![0];
+    }
+  }
+
+  function sessionOf([id, arrivals, dueAt, ...row]: [number, number, number | null, ...RecordRow]): SessionCopy {
+    const record = recordOf(row);
+    return {
+      mark: [record.createdAt, record.head, arrivals].join(),
+      record,
+      arrivals,
+      dueAt,
+      *log() {
+        const sql =
+          "SELECT id & 0xffffffff, data FROM entries WHERE id > ?2 << 32 | ?1 AND id < ?2 + 1 << 32 ORDER BY id";
+        for (const page of pages<[number, string]>(sql, id)) yield page.map(([seq, data]) => ({ seq, data }));
+      },
+      checkpoint: () =>
+        all<[number, string]>("SELECT seq, data FROM checkpoints WHERE session = ?", id).map(([seq, data]) => ({
+          seq,
+          data,
+        }))[0],
+      inbox: () =>
+        all<[string, string | null]>(
+          "SELECT i.id, data FROM inbox_ids i LEFT JOIN inbox USING (position) WHERE i.session = ? ORDER BY position",
+          id,
+        ).map(([id, data]) => ({ id: decode(id), data })),
+    };
+  }
+
+  function fileOf([version, modifiedAt, ...place]: [number, number, ...string[]]): FileCopy {
+    const [agent = "", userId = "", area = "", path = ""] = place.map(decode);
+    const data = () => Buffer.from(all<[ArrayBuffer]>("SELECT data FROM files WHERE version = ?", version)[0]![0]);
+    return { mark: [modifiedAt, version].join(), scope: { agent, userId, area }, path, modifiedAt, data };
+  }
+
+  return {
+    *sessions() {
+      const sql = `SELECT id, arrivals, coalesce(lease_until, wake_at), ${RECORD_COLUMNS} FROM sessions WHERE id > ? ORDER BY id`;
+      for (const page of pages<Parameters<typeof sessionOf>[0]>(sql)) yield* page.map(sessionOf);
+    },
+    *files() {
+      const sql =
+        "SELECT version, modified_at, agent, user_id, area, path FROM files WHERE version > ? ORDER BY version";
+      for (const page of pages<Parameters<typeof fileOf>[0]>(sql)) yield* page.map(fileOf);
+    },
+    close() {
+      db.rollback();
+      db.close();
+    },
+  };
+}

@@ -1,0 +1,45 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+import { onTestFinished } from "vitest";
+import { createScene } from "../testing/store-conformance/scene.ts";
+import { openStore } from "./open.ts";
+
+export function folder() {
+  const path = mkdtempSync(join(tmpdir(), "belay-store-"));
+  onTestFinished(() => rmSync(path, { recursive: true, force: true }));
+  return path;
+}
+
+/** A store that closes after the test, with the conformance suite's helpers. */
+export async function open(location, opener = openStore, options = {}) {
+  const store = await opener(location, options);
+  onTestFinished(() => store.close());
+  return createScene(store, "agent");
+}
+
+/** Starts `body` in a process of its own, where `store` is open on `location`. `before` is shell text to run first. */
+export async function spawnWithStore(location, body, before = "") {
+  const here = fileURLToPath(new URL(".", import.meta.url));
+  const contents = `import { openStore } from "./open.ts"; const store = await openStore(${JSON.stringify(location)}, {}); ${body}`;
+  const { outputFiles } = await build({
+    stdin: { contents, resolveDir: here },
+    bundle: true,
+    write: false,
+    format: "esm",
+    platform: "node",
+    packages: "external",
+    // Bundled into one text, it would load the PostgreSQL packages for every store.
+    external: location.startsWith("postgres") ? [] : ["./postgres/*"],
+  });
+  const child = spawn("sh", ["-c", `${before}\nexec "$0" --input-type=module`, process.execPath], { cwd: here });
+  child.stdin.end(outputFiles[0].text);
+  onTestFinished(() => void child.kill("SIGKILL"));
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"]) child[name].on("data", (text) => (output[name] += text));
+  return { child, output, ended: once(child, "close").then(([code]) => ({ code, ...output })) };
+}
