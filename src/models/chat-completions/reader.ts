@@ -2,6 +2,7 @@ import { type FinishReason, type ModelCall, ModelError, type ModelReply } from "
 import type { Endpoint } from "../endpoint.ts";
 import { endedEarly, errorOf } from "../failure.ts";
 import { count, type Loose, type Reader } from "../http/wire.ts";
+import { chunkParser } from "./chunk-parser.ts";
 import type { ChatReplay } from "./codec.ts";
 import { thinkTags } from "./think-tags.ts";
 import { toolCallPieces } from "./tool-calls.ts";
@@ -100,7 +101,7 @@ export function chatReader(call: ModelCall, { origin, quirks }: Endpoint): Reade
     };
   }
 
-  return { event, whole, finish };
+  return { parse: chunkParser(), event, whole, finish };
 }
 
 function textIn(value: Loose): string {

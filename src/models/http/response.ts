@@ -1,10 +1,11 @@
 import type { IncomingMessage } from "node:http";
+import { StringDecoder } from "node:string_decoder";
 import { createParser } from "eventsource-parser";
 import { ModelError } from "../../core/model.ts";
 import { errorOf } from "../failure.ts";
 import type { Reader } from "./wire.ts";
 
-/** In characters, framing included: several times the longest reply that a model writes. */
+/** In bytes, framing included: several times the longest reply that a model writes. */
 const MAX_RESPONSE = 256 * 1024 * 1024;
 const MAX_ERROR_BODY = 64 * 1024;
 /** After the last event, how long the response has to end so that its connection can be used again. */
@@ -28,6 +29,7 @@ export function readReply(response: IncomingMessage, reader: Reader, alive: () =
     let ended = false;
     let linger: NodeJS.Timeout | undefined;
     let size = 0;
+    const decoder = new StringDecoder("utf8");
     const body = bodyParser(reader, () => {
       linger ??= setTimeout(() => response.destroy(), LINGER_MS);
     });
@@ -42,13 +44,15 @@ export function readReply(response: IncomingMessage, reader: Reader, alive: () =
       }
       clearTimeout(linger);
     };
-    response.setEncoding("utf8").on("data", (text: string) => {
-      if (ended) return;
+    // A packet may hold many chunks of one event each. Reading rather than listening decodes and parses them together.
+    response.on("readable", () => {
       try {
-        alive();
-        size += text.length;
-        if (size > MAX_RESPONSE) throw new ModelError("fatal", "The response is over 256 MB; set maxOutputTokens.");
-        body.feed(text);
+        for (let bytes = response.read(); bytes && !ended; bytes = response.read()) {
+          alive();
+          size += bytes.length;
+          if (size > MAX_RESPONSE) throw new ModelError("fatal", "The response is over 256 MB; set maxOutputTokens.");
+          body.feed(decoder.write(bytes));
+        }
       } catch (error) {
         ended = true;
         reject(error);
@@ -70,7 +74,8 @@ function bodyParser(reader: Reader, onLast: () => void) {
       if (event === "error") throw errorIn(data, reader);
       const text = data.trim();
       // Anything else is a sign of life, such as "ping".
-      if (text[0] === "{" || text[0] === "[") done = text === "[DONE]" || reader.event(unwrap(parse(text)));
+      if (text[0] === "{" || text[0] === "[")
+        done = text === "[DONE]" || reader.event(unwrap(parse(text, reader.parse)));
       if (done) onLast();
     },
     onError({ field, value = "" }) {
@@ -104,9 +109,9 @@ function errorIn(data: string, reader: Reader): ModelError {
 /** Gemini sends an error as a list of one. */
 const unwrap = (value: unknown) => (Array.isArray(value) ? (value[0] ?? {}) : value);
 
-function parse(json: string): unknown {
+function parse(json: string, read: (json: string) => unknown = JSON.parse): unknown {
   try {
-    return JSON.parse(json);
+    return read(json);
   } catch {
     throw new ModelError("transient", "The response was cut short, or holds broken JSON.");
   }

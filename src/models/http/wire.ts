@@ -21,6 +21,8 @@ export interface Codec {
 
 /** Turns the events of one response into a reply. Each method throws a `ModelError` if the provider failed. */
 export interface Reader {
+  /** A quicker `JSON.parse` for this format's events. */
+  parse?(json: string): unknown;
   /** Returns true for the stream's last event. */
   event(event: Loose): boolean;
   /** Takes the one JSON document of a server that did not stream. */
