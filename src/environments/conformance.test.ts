@@ -153,6 +153,8 @@ describe.each(backEnds)("$name", ({ settings, sandboxed = false }) => {
     const probe = "./run; cat link; echo; ls -d empty *.txt";
     expect(await sh(probe)).toBe("ran\nreefer\nempty\nin.txt\n");
     expect(await (await again()).sh(probe)).toBe("ran\nreefer\nempty\nin.txt\n");
+    await Promise.all([files.remove("empty"), files.remove("link")]);
+    expect(await sh("ls")).not.toMatch(/empty|link/);
   });
 
   test("a command runs shared scripts, and leaves no trace of the definition", async () => {

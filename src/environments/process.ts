@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
 import { BelayError, messageOf } from "../core/errors.ts";
 import { head, tail } from "../core/text.ts";
 import type { ExecOptions, ExecResult } from "../core/workspace.ts";
@@ -8,6 +9,7 @@ import type { ExecOptions, ExecResult } from "../core/workspace.ts";
 const KEPT_CHARS = 48_000;
 /** From SIGTERM to SIGKILL; and how long output may go on after the command has ended. */
 const GRACE_MS = 300;
+const LAST_WAIT_MS = 500;
 
 export interface Launch {
   argv: string[];
@@ -19,11 +21,14 @@ export interface Launch {
 
 export const shellQuote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
-/** Runs `command` with bash where there is one, with standard error merged so that the order holds. */
+/**
+ * Runs `command` with bash where there is one, with standard error merged so that the order holds. The outer shell
+ * stays, so that the command is never a sandbox's first process, which signals do not reach.
+ */
 export const inShell = (command: string): string[] => [
   "/bin/sh",
   "-c",
-  'exec 2>&1; command -v bash >/dev/null && exec bash -c "$1"; exec /bin/sh -c "$1"',
+  'exec 2>&1; trap : TERM; command -v bash >/dev/null && shell=bash || shell=/bin/sh; $shell -c "$1"; exit $?',
   "sh",
   command,
 ];
@@ -82,11 +87,12 @@ export function runProcess(launch: Launch, options: Omit<ExecOptions, "env">): P
     let stopped: "timeout" | "abort" | undefined;
     let grace: NodeJS.Timeout | undefined;
 
-    function killGroup(how: NodeJS.Signals) {
+    /** Whether anything of the group was left to get the signal. */
+    function killGroup(how: NodeJS.Signals | 0): boolean {
       try {
-        if (child.pid) process.kill(-child.pid, how);
+        return child.pid !== undefined && process.kill(-child.pid, how);
       } catch {
-        // Nothing of it is left.
+        return false;
       }
     }
     function stop(why: typeof stopped) {
@@ -122,8 +128,10 @@ export function runProcess(launch: Launch, options: Omit<ExecOptions, "env">): P
       };
       grace = setTimeout(setImmediate, GRACE_MS, closePipes);
     });
-    child.on("close", (code, killedBy) => {
+    child.on("close", async (code, killedBy) => {
       disarm();
+      // A killed sandbox takes a moment to empty, and must not touch its files after it is reported stopped.
+      for (let waited = 0; stopped && waited < LAST_WAIT_MS && killGroup(0); waited += 10) await sleep(10);
       if (stopped === "abort") return reject(signal?.reason);
       const exitCode = stopped ? null : (code ?? 128 + constants.signals[killedBy!]);
       resolve({ output: output.text(), exitCode, timedOut: stopped === "timeout" });

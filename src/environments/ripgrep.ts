@@ -32,8 +32,9 @@ export interface Search {
 /** These come after the caller's glob, and so outrank it. */
 function exclusions({ layer, starts }: Search): string[] {
   const literal = (path: string) => path.replace(/[\\*?[\]{}! ]/g, "\\$&");
-  const args = ["--glob=!.git", `--glob=!${SCRATCH}*`, "--glob=!/.results"];
+  const args = ["--glob=!.git", `--glob=!${SCRATCH}*`];
   args.push(...layer.hidden.map((path) => `--iglob=!/${literal(path)}`));
+  if (!starts[0]) args.push("--glob=!/.results");
   const ignoreFile = lstatSync(join(layer.root, ".gitignore"), { throwIfNoEntry: false });
   if (starts[0] && !layer.only && ignoreFile?.isFile()) args.push("--ignore-file=.gitignore");
   return args;

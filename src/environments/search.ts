@@ -14,13 +14,25 @@ const NUL = 0;
 const NEWLINE = 10;
 
 /** A glob as ripgrep takes it: from the root if `anchored` or if it has a slash, and otherwise at any depth. */
-function globArgument(pattern: string, anchored: boolean, files: Tree): string {
+function rooted(pattern: string, anchored: boolean, files: Tree): string {
   const negated = pattern.startsWith("!");
   let glob = pattern.slice(Number(negated));
   if (glob.split("/").includes("..")) throw outside(pattern);
   if (glob.startsWith("/")) glob = `/${files.resolve(glob)}`;
   else if (anchored || glob.includes("/")) glob = `/${glob.replace(/^(\.\/)+/, "")}`;
-  return `--glob=${negated ? "!" : ""}${glob}`;
+  return negated ? `!${glob}` : glob;
+}
+
+/** A glob on the name alone can be given as a file type, which does not outrank .gitignore. */
+function asFileType(glob: string): string[] | undefined {
+  const name = /^(?:\/\*\*\/)?([^/:!]+)$/.exec(glob)?.[1];
+  return name ? [`--type-add=wanted:${name}`, "--type=wanted"] : undefined;
+}
+
+/** The folder that all of a glob's matches are in, unless it is reached through a link. */
+function baseOf(glob: string, files: Tree): string {
+  const base = /^\/([^*?[{\\]*)\//.exec(glob)?.[1] ?? "";
+  return files.resolve(base) === base ? base : "";
 }
 
 /** Where to search in one layer for `path`; nowhere if the layer lacks it. */
@@ -51,8 +63,10 @@ export function searcher(
 
   /** To ripgrep a glob outranks .gitignore, and a file given by name outranks a glob. Two listings undo both. */
   async function matching(layer: Folder, starts: string[], glob: string, signal?: AbortSignal): Promise<Set<string>> {
+    const byName = !layer.only && asFileType(glob);
+    if (byName) return new Set(await listed(layer, starts, byName, signal));
     const [globbed, unignored] = await Promise.all([
-      listed(layer, layer.only ? [""] : starts, [glob], signal),
+      listed(layer, layer.only ? [""] : starts, [`--glob=${glob}`], signal),
       listed(layer, starts, [], signal).then((paths) => new Set(paths)),
     ]);
     return new Set(globbed.filter((path) => unignored.has(path)));
@@ -70,9 +84,10 @@ export function searcher(
       "--crlf",
     ];
     args.push(`--regexp=${pattern}`, options.ignoreCase ? "--ignore-case" : "--case-sensitive");
-    const glob = options.glob && globArgument(options.glob, false, files);
-    const wanted = glob ? await matching(layer, starts, glob, signal) : undefined;
-    if (glob) args.push(glob);
+    const glob = options.glob && rooted(options.glob, false, files);
+    const byName = glob && !layer.only && asFileType(glob);
+    const wanted = glob && !byName ? await matching(layer, starts, glob, signal) : undefined;
+    if (glob) args.push(...(byName || [`--glob=${glob}`]));
     const found = new Map<string, { path: string; line: number; bytes: Buffer }>();
 
     function onRecord(record: Buffer): boolean {
@@ -110,10 +125,10 @@ export function searcher(
 
   return {
     glob: async (pattern, { limit, signal }) => {
-      const glob = globArgument(pattern, true, files);
+      const glob = rooted(pattern, true, files);
       return onDisk(async (layers) => {
         const found = layers.map(async (layer) => {
-          const starts = startsIn(layer, "");
+          const starts = startsIn(layer, baseOf(glob, files));
           return starts.length ? [...(await matching(layer, starts, glob, signal))] : [];
         });
         return [...new Set((await Promise.all(found)).flat())].sort().slice(0, limit);

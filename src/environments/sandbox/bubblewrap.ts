@@ -5,10 +5,11 @@ import { inside } from "../paths.ts";
 import { inShell, locale, runProcess } from "../process.ts";
 import { ROOM_MOUNT, type Runner } from "../runner.ts";
 import type { BubblewrapSettings } from "../settings.ts";
-import { type Mount, mask, withMounts } from "./mounts.ts";
+import { type Mount, mask, viewOf, withMounts } from "./mounts.ts";
 import { findProgram, SYSTEM_PATH } from "./programs.ts";
 
-const ISOLATED = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"];
+/** With `--as-pid-1`, bwrap ends only after every process in the sandbox has. */
+const ISOLATED = ["--unshare-all", "--as-pid-1", "--die-with-parent", "--cap-drop", "ALL"];
 const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"];
 /** The rest of /etc may hold secrets. */
 const SETTINGS = ["/etc/alternatives", "/etc/ld.so.cache", "/etc/passwd", "/etc/group", "/etc/localtime", "/etc/fonts"];
@@ -88,10 +89,10 @@ export async function startBubblewrap(settings: BubblewrapSettings, secrets: str
         // Its own session, from being detached, leaves the command no terminal to type into.
         return runProcess({ argv, env: { PATH, HOME: ROOM_MOUNT, ...locale(), ...options.env } }, options);
       }),
-    // On Linux ripgrep is one static file, which needs nothing else in view.
-    jail: (program, folder) => [
-      ...[bwrap, ...ISOLATED, ...showing(program)],
-      ...["--ro-bind", folder.root, ROOM_MOUNT, "--chdir", ROOM_MOUNT],
-    ],
+    jail(program, folder) {
+      const itself: Mount = { kind: "read", source: program, at: program };
+      const mounts = [...masksFor(secrets, SYSTEM), itself, ...viewOf(folder, ROOM_MOUNT, "read")];
+      return [bwrap, ...ISOLATED, ...systemArguments(), ...mountArguments(mounts), "--chdir", ROOM_MOUNT];
+    },
   };
 }

@@ -19,14 +19,15 @@ const entry = (path: string) => lstatSync(path, { throwIfNoEntry: false });
 export const mask = (at: string, stats: Stats): Mount =>
   stats.isDirectory() ? { kind: "empty", at } : { kind: "read", source: "/dev/null", at };
 
-function writable(folder: Folder, at: string): Mount[] {
+/** Shows a folder, with its hidden parts covered. */
+export function viewOf(folder: Folder, at: string, kind: "write" | "read"): Mount[] {
   const present = folder.hidden.filter((path) => entry(join(folder.root, path))?.isSymbolicLink() === false);
   const hidden = present.filter((path) => !foldersAbove(path).some((above) => present.includes(above)));
   // A mount point cannot be renamed, which would carry a hidden file to a path that is shown next time.
   const pinned = [...new Set(hidden.flatMap(foldersAbove))];
   return [
-    { kind: "write", source: folder.root, at },
-    ...pinned.map((path): Mount => ({ kind: "write", source: join(folder.root, path), at: `${at}/${path}` })),
+    { kind, source: folder.root, at },
+    ...pinned.map((path): Mount => ({ kind, source: join(folder.root, path), at: `${at}/${path}` })),
     ...hidden.map((path) => mask(`${at}/${path}`, entry(join(folder.root, path))!)),
   ];
 }
@@ -114,7 +115,7 @@ export function withMounts(
   async function start(): Promise<ExecResult> {
     const guarded = defining.map((view) => ({ ...view, names: definedIn(view.folder.root) }));
     const mounts = [
-      ...views.flatMap(({ folder, at }) => writable(folder, at)),
+      ...views.flatMap(({ folder, at }) => viewOf(folder, at, "write")),
       ...guarded.flatMap(({ folder, names, at }) => definitionMounts(folder, names, definition, at)),
     ];
     let notes: string[] = [];

@@ -12,6 +12,7 @@ import { type Mirror, mirror } from "./mirror.ts";
 const PREFIX = "belay-room.";
 /** Copies kept between commands, so that the next one fetches only what has changed. */
 const MAX_IDLE = 32;
+const IDLE_MS = 10 * 60_000;
 
 type Lent = Pick<Site, "room" | "running">;
 
@@ -20,6 +21,7 @@ interface Copy extends Mirror {
   scope: FileScope;
   home: string;
   lent: Lent;
+  expiry?: NodeJS.Timeout;
 }
 
 /** Rooms of the store as folders on this machine. Each use has a copy to itself. */
@@ -54,10 +56,12 @@ export async function copiesOf(store: FileStore): Promise<Copies> {
 
   async function using<T>(scope: FileScope, use: (copy: Copy) => Promise<T>): Promise<T> {
     const copy = take(scope);
+    clearTimeout(copy.expiry);
     try {
       await copy.pull();
       const result = await use(copy);
-      if (idle.push(copy) > MAX_IDLE) await destroy(idle.shift()!.home);
+      copy.expiry = setTimeout(() => drop([copy]), IDLE_MS).unref();
+      if (idle.push(copy) > MAX_IDLE) await drop(idle.slice(0, 1));
       return result;
     } catch (error) {
       await destroy(copy.home);
@@ -65,11 +69,13 @@ export async function copiesOf(store: FileStore): Promise<Copies> {
     }
   }
 
-  async function discard(which: (scope: FileScope) => boolean = () => true) {
-    const going = idle.filter((copy) => which(copy.scope));
+  async function drop(going: Copy[]): Promise<void> {
     idle = idle.filter((copy) => !going.includes(copy));
+    for (const copy of going) clearTimeout(copy.expiry);
     await Promise.all(going.map((copy) => destroy(copy.home)));
   }
+
+  const discard: Copies["discard"] = (which = () => true) => drop(idle.filter((copy) => which(copy.scope)));
 
   return {
     discard,

@@ -4,6 +4,7 @@ import type { FileInfo } from "../../core/workspace.ts";
 import type { Tree } from "../local/files.ts";
 import { belowFile, byPath, foldersAbove, isFolder, missing, normalise, outside } from "../paths.ts";
 import { appendByRewriting, bytesOf, MAX_FILE_BYTES, tooLarge } from "../text.ts";
+import { loadExtras, saveExtras } from "./extras.ts";
 
 const NO_BYTES = { offset: 0, length: 0 };
 
@@ -74,6 +75,9 @@ export function storedFiles(store: FileStore, scope: FileScope): Tree {
       if (!path) throw outside(path);
       await store.remove(scope, path);
       for (const file of await beneath(path)) await store.remove(scope, file.path);
+      const { extras } = await loadExtras(store, scope);
+      const going = [...extras].filter(([each]) => `${each}/`.startsWith(`${path}/`));
+      await saveExtras(store, scope, new Map(going), new Map());
     },
   };
   return files;
