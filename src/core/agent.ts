@@ -131,7 +131,7 @@ export interface Session {
   resume(): Promise<{ turnId: string }>;
   pending(): Promise<InputRequest[]>;
   respond(id: string, answer: Answer): Promise<void>;
-  /** Past events, then live ones until `signal`; with `follow: false`, past events alone. */
+  /** Past events, then live ones until `signal` or the session is deleted; with `follow: false`, past events alone. */
   events(options?: { after?: number; signal?: AbortSignal; follow?: boolean }): AsyncIterable<AgentEvent>;
   transcript(): Promise<Message[]>;
   /** The transcript and what is pending, as of one commit. */
@@ -175,6 +175,8 @@ export interface SearchHit {
   seq: number;
   at: number;
   role: Message["role"];
+  /** The speaker, or for a result the tool. */
+  name?: string;
   /** The words around the match. */
   text: string;
 }

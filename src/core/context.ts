@@ -30,6 +30,8 @@ export interface GenerateRequest {
   model?: ModelSpec;
   system: string;
   prompt: string;
+  /** Gives `""` rather than an answer that was cut at its length limit. A refusal always gives `""`. */
+  whole?: boolean;
 }
 
 export interface JobOrder {

@@ -42,7 +42,12 @@ export interface ContextSource {
 /** A plugin's part in one turn. */
 export interface Contribution {
   /** Follow the instructions in the system prompt, in the order of the plugins. `source` names the line of the bill. */
-  sections?: { source: string; text: string }[];
+  sections?: {
+    source: string;
+    text: string;
+    /** A tool without which the section is left out. */
+    requires?: string;
+  }[];
   /** Keep a tool's `input` the same object from turn to turn, and its schema is prepared only once. */
   tools?: Tool[];
   /** A tool exists only if every plugin's filter keeps it. */

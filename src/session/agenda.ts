@@ -1,0 +1,52 @@
+import { activeTurn, type Control, isLive, nextDeadline, type TaskState } from "./control.ts";
+import { type Item, type ItemOf, interruptsTurn } from "./inbox.ts";
+
+/** What the holder of a session's lease should do next. */
+export type Business =
+  | { do: "rest"; until?: number }
+  | { do: "observe"; item: ItemOf<"observe"> }
+  | { do: "start"; item: ItemOf<"turn" | "steer"> }
+  /** Starts a turn with the results of children in the background. */
+  | { do: "deliver"; tasks: TaskState[] }
+  | { do: "continue" }
+  | { do: "resume"; item?: ItemOf<"resume"> }
+  | { do: "interrupt"; because: "asked" | "orphaned" | "superseded" };
+
+/** `items` are what is left in the inbox once everything that can be absorbed has been. */
+export function nextBusiness(control: Control, items: readonly Item[], now: number): Business {
+  const turn = activeTurn(control);
+  const resume = items.find((item) => item.type === "resume");
+  if (!turn) return resume ? { do: "resume", item: resume } : nextInQueue(control, items);
+
+  if (interruptsTurn(items, turn.id)) return { do: "interrupt", because: "asked" };
+  if (turn.status === "suspended") {
+    if (resume || !turn.waiting) return { do: "resume", item: resume };
+    const superseded = items.some((item) => item.type === "turn" && item.direct && !interruptsTurn(items, item.id));
+    return superseded ? { do: "interrupt", because: "superseded" } : { do: "rest" };
+  }
+  // A direct turn keeps its lease until it stops, so whoever finds one running has outlived its caller.
+  if (turn.direct) return { do: "interrupt", because: "orphaned" };
+  const until = nextDeadline(control);
+  if (!turn.waiting || until <= now) return { do: "continue" };
+  return { do: "rest", ...(until < Infinity && { until }) };
+}
+
+function nextInQueue(control: Control, items: readonly Item[]): Business {
+  for (const item of items) {
+    if (item.type === "observe") return { do: "observe", item };
+    if (item.type === "turn" || item.type === "steer") return { do: "start", item };
+  }
+  const tasks = control.tasks.filter((task) => !task.told && !isLive(task));
+  return tasks.length ? { do: "deliver", tasks } : { do: "rest" };
+}
+
+/** Whether the turn has a stop still to come, given what waits in the inbox. */
+export function isUnderway(control: Control, items: readonly Item[], turnId: string): boolean {
+  const { turn } = control;
+  if (turn?.id !== turnId) return items.some((item) => item.id === turnId);
+  if (turn.status === "completed") return false;
+  if (turn.status === "running" || items.some((item) => item.type === "resume" && item.turnId === turnId)) return true;
+  if (turn.status !== "suspended") return false;
+  const answered = (id: string) => items.some((item) => item.type === "answer" && item.requestId === id);
+  return !turn.waiting || interruptsTurn(items, turnId) || !!turn.stop?.pending?.some(({ id }) => answered(id));
+}

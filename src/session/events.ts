@@ -1,0 +1,99 @@
+import type { EventBody, Reply } from "../core/event.ts";
+import type { Entry, Fact, ReplyFact, StopFact } from "./facts.ts";
+
+export function replyOf(stop: StopFact, sessionId: string, turnId: string): Reply<unknown> {
+  const { status, stopReason, text, output, usage, pending = [] } = stop;
+  const completion = { ...(stopReason && { stopReason }), ...(output !== undefined && { output }) };
+  return { status, ...completion, text, usage: { ...usage }, pending, sessionId, turnId } as Reply<unknown>;
+}
+
+export const blockId = (attemptId: string, kind: "text" | "thinking"): string => `${attemptId}-${kind}`;
+
+function block(kind: "text" | "thinking", attemptId: string, delta: string | undefined): EventBody[] {
+  if (!delta) return [];
+  const id = blockId(attemptId, kind);
+  return [
+    { type: `${kind}_start`, id },
+    { type: `${kind}_delta`, id, delta },
+    { type: `${kind}_end`, id },
+  ];
+}
+
+function replyEvents({ id, model, message, targets, usage, finishReason }: ReplyFact): EventBody[] {
+  const events: EventBody[] = [
+    { type: "model_call_start", id, model },
+    ...block("thinking", id, message.thinking),
+    ...block("text", id, message.content),
+  ];
+  for (const call of message.toolCalls ?? []) {
+    const { name, args } = targets?.[call.id] ?? call;
+    events.push(
+      { type: "tool_call_start", id: call.id, name },
+      { type: "tool_call_delta", id: call.id, name, delta: JSON.stringify(args) },
+      { type: "tool_call_end", id: call.id, name, args },
+    );
+  }
+  events.push({ type: "model_call_end", model, usage, finishReason });
+  return events;
+}
+
+function factEvents(fact: Fact, entry: Entry, sessionId: string): EventBody[] {
+  switch (fact.type) {
+    case "turn": {
+      const input = entry.facts.find((other) => other.type === "messages" && other.as === "input");
+      return [{ type: "agent_start", ...(input?.type === "messages" && { input: input.messages }) }];
+    }
+    case "resumed":
+      return [{ type: "agent_start" }];
+    case "messages":
+      if (fact.as === "supplied")
+        return block("text", `${entry.turnId}-${entry.seq}`, fact.messages[0]?.content as string);
+      if (fact.as === "input" && entry.facts.some(({ type }) => type === "turn")) return [];
+      return [{ type: "input_added", input: fact.messages }];
+    case "context":
+      return fact.compaction ? [{ type: "compaction", ...fact.compaction }] : [];
+    case "closing":
+      if (fact.reason !== "max_iters") return [];
+      return [{ type: "exceed_max_iters", maxIters: fact.maxIters, currentIter: fact.currentIter }];
+    case "reply":
+      return replyEvents(fact);
+    case "result": {
+      const { toolCallId: id, content, isError = false } = fact.message;
+      const name = fact.tool ?? fact.message.name;
+      return [
+        { type: "tool_result_start", id, name },
+        { type: "tool_result_end", id, name, content, isError },
+      ];
+    }
+    case "asked":
+      return [{ type: "input_required", request: fact.request }];
+    case "answered":
+      return [{ type: "input_resolved", request: fact.request }];
+    case "task": {
+      if (!fact.fresh) return [];
+      const { label, sessionId, id: turnId } = fact.task;
+      return [{ type: "subagent", label, toolCallId: fact.callId, event: { type: "agent_start", sessionId, turnId } }];
+    }
+    case "report": {
+      const { label, sessionId, id: turnId, status } = fact.task;
+      const asks = fact.pending.map((request): EventBody => ({ type: "input_required", request }));
+      if (fact.relayed || status === "running") return asks;
+      return [{ type: "subagent", label, event: { type: "agent_end", status, sessionId, turnId } }, ...asks];
+    }
+    case "custom":
+      return [{ type: "custom", name: fact.name, value: fact.value }];
+    case "stop":
+      if (fact.status === "failed") return [{ type: "agent_end", status: "failed", error: fact.error }];
+      return [
+        { type: "agent_result", reply: replyOf(fact, sessionId, entry.turnId) },
+        { type: "agent_end", status: fact.status },
+      ];
+    default:
+      return [];
+  }
+}
+
+/** The events of one commit, each block as one delta. */
+export function eventsOf(entry: Entry, sessionId: string): EventBody[] {
+  return entry.facts.flatMap((fact) => factEvents(fact, entry, sessionId));
+}

@@ -1,0 +1,218 @@
+import { textOf } from "../core/message.ts";
+import { clip, head } from "../core/text.ts";
+import { addUsage, noUsage } from "../core/usage.ts";
+import { type Control, isLive, type OpenCall, type TurnState } from "./control.ts";
+import type { Entry, Fact, ReplyFact, ResultFact, StopFact } from "./facts.ts";
+import { callFingerprint } from "./fingerprint.ts";
+
+type Of<T extends Fact["type"]> = Extract<Fact, { type: T }>;
+type Stamp = Omit<Entry, "facts">;
+
+const TITLE_LENGTH = 80;
+const FINISHED_TASKS_KEPT = 100;
+
+export function foldEntry(control: Control, entry: Entry): void {
+  for (const fact of entry.facts) foldFact(control, fact, entry);
+  control.seq = entry.seq;
+}
+
+/** Changes `control` in place. It runs no hook and reads no clock, so every process gets the same state. */
+export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
+  const turn = control.turn!;
+  switch (fact.type) {
+    case "turn":
+      control.turn = newTurn(fact, stamp);
+      if (fact.heritage) control.heritage = fact.heritage;
+      break;
+    case "resumed":
+      Object.assign(turn, { status: "running", direct: !!fact.direct, waiting: false, since: stamp.at });
+      if (turn.stop?.status === "failed") turn.wrongOutputs = 0;
+      delete turn.stop;
+      break;
+    case "messages":
+      foldMessages(control, fact);
+      break;
+    case "reference":
+      if (turn?.status === "running") delete turn.answered;
+      break;
+    case "context":
+      control.contextFrom = stamp.seq;
+      break;
+    case "closing":
+      turn.closing = fact.reason;
+      break;
+    case "reply":
+      foldReply(control, turn, fact);
+      break;
+    case "started": {
+      const call = openCall(turn, fact.callId);
+      call.started = fact.effect;
+      if (fact.target) call.bound = fact.target;
+      else call.bound = { name: call.name, args: call.args };
+      delete call.mayRepeat;
+      break;
+    }
+    case "result":
+      foldResult(control, turn, fact);
+      break;
+    case "asked": {
+      const call = openCall(turn, fact.callId);
+      call.asks++;
+      call.waitsFor = { request: fact.request, subject: fact.subject };
+      break;
+    }
+    case "answered":
+      foldAnswer(control, fact, stamp);
+      break;
+    case "task":
+      foldTask(control, turn, fact, stamp);
+      break;
+    case "report":
+      foldReport(control, fact);
+      break;
+    case "told":
+      for (const task of control.tasks) if (fact.taskIds.includes(task.id)) task.told = true;
+      break;
+    case "parked":
+      turn.waiting = true;
+      break;
+    case "detached":
+      control.tasks = [];
+      delete control.heritage;
+      break;
+    case "values":
+      control.values = { ...control.values, ...fact.values };
+      break;
+    case "usage":
+      control.usage = addUsage(control.usage, fact.usage);
+      if (fact.ofTurn) turn.usage = addUsage(turn.usage, fact.usage);
+      break;
+    case "stop":
+      foldStop(turn, fact, stamp);
+      break;
+    case "epoch":
+    case "custom":
+      break;
+    default:
+      throw new Error(`unknown kind of fact ${JSON.stringify((fact satisfies never as Fact).type)}`);
+  }
+}
+
+function newTurn(fact: Of<"turn">, stamp: Stamp): TurnState {
+  return {
+    id: stamp.turnId,
+    status: "running",
+    direct: !!fact.direct,
+    settings: fact.settings,
+    iters: 0,
+    usage: noUsage,
+    text: "",
+    calls: [],
+    wrongOutputs: 0,
+    waiting: false,
+    ranMs: 0,
+    since: stamp.at,
+    stops: 0,
+  };
+}
+
+function openCall(turn: TurnState, id: string): OpenCall {
+  const call = turn.calls.find((open) => open.id === id);
+  if (!call) throw new Error(`no open tool call ${JSON.stringify(id)}`);
+  return call;
+}
+
+function foldMessages(control: Control, { as, messages }: Of<"messages">): void {
+  const first = control.title ? undefined : messages.find((message) => message.role === "user");
+  if (first) control.title = clip(head(textOf(first.content), 400).replace(/\s+/g, " ").trim(), TITLE_LENGTH);
+  if (as !== "steering" || !control.turn) return;
+  delete control.turn.answered;
+  delete control.turn.output;
+}
+
+function foldReply(control: Control, turn: TurnState, fact: ReplyFact): void {
+  control.usage = addUsage(control.usage, fact.usage);
+  turn.usage = addUsage(turn.usage, fact.usage);
+  turn.iters++;
+  turn.text = fact.message.content;
+  turn.calls = (fact.message.toolCalls ?? []).map((call) => ({
+    ...call,
+    ...fact.targets?.[call.id],
+    calledAs: call.name,
+    unreadable: fact.unreadable?.[call.id],
+    asks: 0,
+  }));
+  if (turn.calls.length) delete turn.answered;
+  else turn.answered = fact.finishReason;
+}
+
+function foldResult(control: Control, turn: TurnState, { message, doubt, output }: ResultFact): void {
+  const call = openCall(turn, message.toolCallId);
+  turn.calls = turn.calls.filter((open) => open !== call);
+  turn.waiting = false;
+  if (doubt && !control.doubts.includes(doubt)) control.doubts.push(doubt);
+  if (output?.accepted) turn.output = { value: output.value };
+  else if (output) turn.wrongOutputs++;
+}
+
+function foldAnswer(control: Control, { request, answer }: Of<"answered">, stamp: Stamp): void {
+  const { turn } = control;
+  for (const task of control.tasks) {
+    if (!task.pending.some(({ id }) => id === request.id)) continue;
+    task.pending = task.pending.filter(({ id }) => id !== request.id);
+    task.status = "running";
+    for (const { awaits } of turn?.calls ?? []) {
+      if (awaits?.taskId !== task.id) continue;
+      awaits.since = stamp.at;
+      turn!.waiting = false;
+    }
+  }
+
+  const call = turn?.calls.find((open) => open.waitsFor?.request.id === request.id);
+  if (!turn || !call) return;
+  const subject = call.waitsFor?.subject;
+  delete call.waitsFor;
+  turn.waiting = false;
+  call.bound = { name: request.tool, args: request.args };
+  const approves = "decision" in answer && answer.decision === "approve";
+  if (request.kind === "uncertain" && (approves || "result" in answer)) {
+    const settled = callFingerprint(request.tool, request.args);
+    control.doubts = control.doubts.filter((doubt) => doubt !== settled);
+  }
+  if (!approves) {
+    call.settledBy = { kind: request.kind, answer };
+    return;
+  }
+  call.approved = true;
+  if (request.kind === "uncertain") call.mayRepeat = true;
+  else if (typeof answer.remember === "string") control.remembered.push({ rule: answer.remember });
+  else if (answer.remember) control.remembered.push({ tool: request.tool, subject });
+}
+
+function foldTask(control: Control, turn: TurnState, { task, callId, waitMs, fresh }: Of<"task">, stamp: Stamp): void {
+  if (fresh) control.tasks.push({ ...task, turnId: turn.id, usage: noUsage, pending: [], text: "", told: false });
+  if (callId) openCall(turn, callId).awaits = { taskId: task.id, since: stamp.at, waitMs };
+}
+
+function foldReport(control: Control, { task, text, usage, pending, relayed }: Of<"report">): void {
+  let known = control.tasks.find(({ id }) => id === task.id);
+  if (!known) {
+    known = { ...task, usage, pending, text, told: !!relayed, relayed };
+    control.tasks.push(known);
+  }
+  Object.assign(known, { status: task.status, text, usage, pending });
+  if (control.turn?.calls.some((call) => call.awaits?.taskId === task.id)) control.turn.waiting = false;
+
+  const stale = control.tasks.filter((each) => each.told && !isLive(each)).slice(0, -FINISHED_TASKS_KEPT);
+  if (stale.length) control.tasks = control.tasks.filter((each) => !stale.includes(each));
+}
+
+function foldStop(turn: TurnState, fact: StopFact, stamp: Stamp): void {
+  if (turn.status === "running") turn.ranMs += stamp.at - turn.since;
+  turn.status = fact.status;
+  turn.waiting = fact.status === "suspended";
+  turn.stops++;
+  turn.stop = fact;
+  // So that `resume` asks the model again rather than failing on the same answer.
+  if (fact.status === "failed") delete turn.answered;
+}

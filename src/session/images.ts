@@ -1,0 +1,39 @@
+import type { Content, Part } from "../core/message.ts";
+
+/** Anthropic's limit, the lowest of the providers', applies to the base64 text. */
+const MAX_BASE64_LENGTH = 5 * 1024 * 1024;
+
+const startsWith = (bytes: Buffer, text: string, offset = 0) =>
+  bytes.toString("latin1", offset, offset + text.length) === text;
+
+/** The type of a whole image, by its first bytes and the mark that ends it. */
+function sniff(bytes: Buffer): string | undefined {
+  if (startsWith(bytes, "\x89PNG\r\n\x1a\n")) return bytes.includes("IEND", 8, "latin1") ? "image/png" : undefined;
+  if (startsWith(bytes, "\xff\xd8\xff")) return bytes.includes("\xff\xd9", 3, "latin1") ? "image/jpeg" : undefined;
+  if (startsWith(bytes, "GIF87a") || startsWith(bytes, "GIF89a"))
+    return bytes.includes(0x3b, 13) ? "image/gif" : undefined;
+  if (startsWith(bytes, "RIFF") && startsWith(bytes, "WEBP", 8)) {
+    return bytes.readUInt32LE(4) + 8 <= bytes.length ? "image/webp" : undefined;
+  }
+  return undefined;
+}
+
+export const imageLeftOut = (why: string): Part => ({ type: "text", text: `[An image was left out: ${why}.]` });
+
+function checkImage(url: string): Part {
+  if (/^https?:\/\//i.test(url))
+    return URL.canParse(url) ? { type: "image", url } : imageLeftOut("its URL is not valid");
+  const header = /^data:[^,]{0,200};base64,/i.exec(url);
+  if (!header) return imageLeftOut("it is neither an http(s) URL nor a base64 data URL");
+  if (url.length - header[0].length > MAX_BASE64_LENGTH) return imageLeftOut("it is over 5 MB as base64");
+  const bytes = Buffer.from(url.slice(header[0].length), "base64");
+  const type = sniff(bytes);
+  if (!type) return imageLeftOut("it is not a whole PNG, JPEG, GIF or WebP file");
+  return { type: "image", url: `data:${type};base64,${bytes.toString("base64")}` };
+}
+
+/** Labels each image with its real type, and replaces one that a provider would refuse by a line of text. */
+export function checkImages(content: Content): Content {
+  if (typeof content === "string") return content;
+  return content.map((part) => (part.type === "image" ? checkImage(part.url) : { type: "text", text: part.text }));
+}

@@ -1,0 +1,48 @@
+import type { Json } from "../core/json.ts";
+import type { Input, Message } from "../core/message.ts";
+import type { Answer } from "../core/permissions.ts";
+import type { InboxItem } from "../core/store.ts";
+import type { Usage } from "../core/usage.ts";
+import type { Heritage, Report, TurnSettings } from "./facts.ts";
+
+// Like facts, these are part of the stored format.
+
+export type ItemBody =
+  /** Its id is the turn's. */
+  | { type: "turn"; input: Input; settings: TurnSettings; direct?: true; heritage?: Heritage }
+  /** If it starts a turn, its id is the turn's. */
+  | { type: "steer"; input: Input }
+  | { type: "observe"; messages: Message[] }
+  | { type: "answer"; requestId: string; answer: Answer }
+  | { type: "resume"; turnId: string; direct?: true }
+  | { type: "interrupt"; turnId: string }
+  | ({ type: "report" } & Report)
+  | { type: "values"; values: Record<string, Json> }
+  | { type: "usage"; usage: Usage };
+
+export type Item = ItemBody & { id: string; untrusted?: true };
+
+export type ItemOf<T extends Item["type"]> = Extract<Item, { type: T }>;
+
+export function encodeItem({ id, ...body }: Item): InboxItem {
+  return { id, data: JSON.stringify(body) };
+}
+
+export function decodeItem({ id, data }: InboxItem): Item {
+  return { id, ...JSON.parse(data) };
+}
+
+/** One id per request, so that the store refuses a second answer. */
+export const answerId = (requestId: string): string => `answer:${requestId}`;
+
+export function answerItem(requestId: string, answer: Answer): Item {
+  return { id: answerId(requestId), type: "answer", requestId, answer };
+}
+
+export function interruptItem(turnId: string, unique: string): Item {
+  return { id: `interrupt:${unique}`, type: "interrupt", turnId };
+}
+
+export function interruptsTurn(items: readonly Item[], turnId: string): boolean {
+  return items.some((item) => item.type === "interrupt" && item.turnId === turnId);
+}

@@ -1,0 +1,134 @@
+import type { Message } from "../core/message.ts";
+import type { ModelRequest, ToolSpec } from "../core/model.ts";
+import { estimateTokens, messageTokens, toolTokens } from "../core/tokens.ts";
+import type { Fact } from "./facts.ts";
+import { addMessage, closeCalls, type History } from "./history.ts";
+
+export interface Epoch {
+  system: string;
+  tools: ToolSpec[];
+  model: string;
+}
+
+/** What the model sees. Within an epoch it only grows. */
+export interface ModelContext extends History {
+  epoch?: Epoch;
+  /** The current turn's request and steering. */
+  task: Message[];
+  /** The latest text of each source of reference material. */
+  references: Map<string, Message["content"]>;
+  /** What the provider counted in the last request, which ended before message `length`. */
+  reported?: { tokens: number; length: number };
+}
+
+export function emptyContext(): ModelContext {
+  return { messages: [], open: [], task: [], references: new Map() };
+}
+
+export function foldContext(context: ModelContext, fact: Fact): void {
+  switch (fact.type) {
+    case "turn":
+      context.task = [];
+      break;
+    case "messages": {
+      const added = fact.messages.flatMap((message) => addMessage(context, message) ?? []);
+      if (fact.as === "input" || fact.as === "steering") context.task.push(...lastRequest(added));
+      break;
+    }
+    case "reference": {
+      const message = addReference(context, fact.message);
+      if (message && fact.early) moveBeforeTask(context, message);
+      break;
+    }
+    case "epoch":
+      context.epoch = { system: fact.system, tools: fact.tools, model: fact.model };
+      context.messages = renew(context.messages);
+      delete context.reported;
+      break;
+    case "context": {
+      Object.assign(context, emptyContext(), { epoch: undefined, reported: undefined });
+      const added = fact.messages.map((message) => addReference(context, message));
+      context.task = fact.task.flatMap((index) => added[index] ?? []);
+      break;
+    }
+    case "reply":
+      closeCalls(context);
+      if (fact.usage.inputTokens && !fact.rewritten) {
+        context.reported = { tokens: fact.usage.inputTokens, length: context.messages.length };
+      }
+      addMessage(context, fact.message);
+      break;
+    case "result":
+      // The call may have been compacted away while it waited; its result then reads as a user message.
+      addMessage(context, fact.message);
+      break;
+  }
+}
+
+function addReference(context: ModelContext, raw: Message): Message | undefined {
+  if (raw.role === "user" && raw.reference) context.references.set(raw.reference, raw.content);
+  return addMessage(context, raw);
+}
+
+/** The last run of user messages: input may be a whole history, of which only the end is the task. */
+function lastRequest(messages: Message[]): Message[] {
+  const end = messages.findLastIndex(({ role }) => role === "user") + 1;
+  let start = end;
+  while (messages[start - 1]?.role === "user") start--;
+  return messages.slice(start, end);
+}
+
+/** So that the user's words come last. */
+function moveBeforeTask({ messages, task }: ModelContext, reference: Message): void {
+  messages.pop();
+  let at = messages.length;
+  while (at > 0 && task.includes(messages[at - 1]!)) at--;
+  messages.splice(at, 0, reference);
+}
+
+/** A new epoch keeps only the latest of each reference, and no signature over the old one. */
+function renew(messages: Message[]): Message[] {
+  const latest = new Map<string, Message>();
+  for (const message of messages)
+    if (message.role === "user" && message.reference) latest.set(message.reference, message);
+  return messages.flatMap((message): Message[] => {
+    if (message.role === "user" && message.reference) return latest.get(message.reference) === message ? [message] : [];
+    if (message.role !== "assistant" || !message.replay?.epochBound) return [message];
+    const { replay: _void, ...unsigned } = message;
+    return [Object.freeze(unsigned)];
+  });
+}
+
+export function requestOf(context: ModelContext, closing: boolean): ModelRequest {
+  const history: History = { messages: context.messages.slice(), open: context.open };
+  closeCalls(history);
+  const { system = "", tools = [] } = context.epoch ?? {};
+  return { system, tools, messages: history.messages, ...(closing && tools.length > 0 && { toolChoice: "none" }) };
+}
+
+const fixedSizes = new WeakMap<Epoch, number>();
+
+export function fixedTokens(epoch: Epoch | undefined): number {
+  if (!epoch) return 0;
+  let tokens = fixedSizes.get(epoch);
+  if (tokens === undefined) {
+    tokens = epoch.tools.reduce((sum, tool) => sum + toolTokens(tool), estimateTokens(epoch.system));
+    fixedSizes.set(epoch, tokens);
+  }
+  return tokens;
+}
+
+/** The next request's size: our estimate, and that estimate corrected by the provider's count of the last request. */
+export function sizeOf(context: ModelContext): { estimated: number; corrected: number } {
+  const { messages, reported } = context;
+  let sent = fixedTokens(context.epoch);
+  let since = 0;
+  for (let i = 0; i < messages.length; i++) {
+    if (i < (reported?.length ?? 0)) sent += messageTokens(messages[i]!);
+    else since += messageTokens(messages[i]!);
+  }
+  if (!reported || !sent) return { estimated: sent + since, corrected: sent + since };
+  // A short request is mostly the provider's own framing, so its ratio says little about new text.
+  const ratio = Math.min(1.5, Math.max(0.75, reported.tokens / sent));
+  return { estimated: sent + since, corrected: Math.round(reported.tokens + since * ratio) };
+}

@@ -1,0 +1,26 @@
+import type { Message } from "../core/message.ts";
+import type { Entry, Fact } from "./facts.ts";
+import { placeResult } from "./history.ts";
+
+/** What was said in a fact, without reference material and providers' signatures. */
+export function messagesOf(fact: Fact): Message[] {
+  switch (fact.type) {
+    case "messages":
+      return fact.messages;
+    case "reply": {
+      const { replay: _private, ...message } = fact.message;
+      return [message];
+    }
+    case "result":
+      return [fact.message];
+    default:
+      return [];
+  }
+}
+
+export function foldTranscript(transcript: Message[], entry: Entry): void {
+  for (const fact of entry.facts) {
+    if (fact.type === "result") placeResult(transcript, fact.message);
+    else for (const message of messagesOf(fact)) transcript.push(message);
+  }
+}
