@@ -1,0 +1,40 @@
+import type { Awaitable } from "../core/json.ts";
+
+/** Rejects as soon as `signal` is aborted, whether or not the work heeds it. */
+export function unlessAborted<T>(signal: AbortSignal, work: Awaitable<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason);
+    if (signal.aborted) abort();
+    else signal.addEventListener("abort", abort, { once: true });
+    const settle =
+      <V>(finish: (value: V) => void) =>
+      (value: V) => {
+        signal.removeEventListener("abort", abort);
+        finish(value);
+      };
+    Promise.resolve(work).then(settle(resolve), settle(reject));
+  });
+}
+
+export async function pause(ms: number, signal: AbortSignal): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  try {
+    await unlessAborted(
+      signal,
+      new Promise((resolve) => {
+        timer = setTimeout(resolve, ms);
+      }),
+    );
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** A controller that `parent` aborts too, until `unlink`. */
+export function linkedController(parent: AbortSignal): { controller: AbortController; unlink(): void } {
+  const controller = new AbortController();
+  const abort = () => controller.abort(parent.reason);
+  if (parent.aborted) abort();
+  else parent.addEventListener("abort", abort, { once: true });
+  return { controller, unlink: () => parent.removeEventListener("abort", abort) };
+}
