@@ -1,0 +1,38 @@
+import { randomFillSync } from "node:crypto";
+import type { Logger } from "../core/logger.ts";
+import type { World } from "../engine/run.ts";
+
+const ALPHABET = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+const ID_LENGTH = 12;
+
+export function realWorld(): World {
+  const pool = Buffer.alloc(ID_LENGTH * 64);
+  let used = pool.length;
+  return {
+    now: Date.now,
+    random: Math.random,
+    unique() {
+      if (used === pool.length) {
+        randomFillSync(pool);
+        used = 0;
+      }
+      let id = "";
+      while (id.length < ID_LENGTH) id += ALPHABET[pool[used++]! % ALPHABET.length];
+      return id;
+    },
+  };
+}
+
+const WARNINGS_REMEMBERED = 200;
+
+/** Prints each warning and error once, since most would otherwise repeat at every turn. */
+export function stderrLogger(): Logger {
+  const said = new Set<string>();
+  const print = (_fields: unknown, message: string) => {
+    if (said.has(message)) return;
+    if (said.size >= WARNINGS_REMEMBERED) said.clear();
+    said.add(message);
+    console.error(`belay: ${message}`);
+  };
+  return { debug() {}, info() {}, warn: print, error: print };
+}
