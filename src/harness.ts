@@ -1,0 +1,113 @@
+import type { AgentOptions, BelayAgent } from "./core/agent.ts";
+import { type Check, fields, switchable } from "./core/check.ts";
+import type { Plugin } from "./core/plugin.ts";
+import { type WorkspaceSettings, workspace, workspaceChecks } from "./environments/index.ts";
+import { type CompactionSettings, compaction, compactionSettings } from "./plugins/compaction/index.ts";
+import { type DeferredSettings, deferred, deferredSettings } from "./plugins/deferred/index.ts";
+import { type EvictionSettings, eviction, evictionSettings } from "./plugins/eviction/index.ts";
+import { type FilesSettings, files, filesSettings, readOnlyFiles } from "./plugins/files/index.ts";
+import { instructions } from "./plugins/instructions/index.ts";
+import { type McpSettings, mcp, mcpSettings } from "./plugins/mcp/index.ts";
+import { type MemorySettings, memory, memorySettings } from "./plugins/memory/index.ts";
+import { type RetentionSettings, retention, retentionSettings } from "./plugins/retention/index.ts";
+import { type Schedule, schedules, schedulesSettings } from "./plugins/schedules/index.ts";
+import { type ShellSettings, shell, shellSettings } from "./plugins/shell/index.ts";
+import { type SkillsSettings, skills, skillsSettings } from "./plugins/skills/index.ts";
+import { telemetry } from "./plugins/telemetry/index.ts";
+import { toolFilter } from "./plugins/tool-filter/index.ts";
+import { type WebSettings, web, webSettings } from "./plugins/web/index.ts";
+import { acceptOptions, parts, reactChecks } from "./react.ts";
+import { bootAgent } from "./runtime/boot.ts";
+
+/** `false` removes a capability whole, and `true` gives its defaults. */
+export interface Capabilities {
+  telemetry?: boolean;
+  files?: boolean | FilesSettings;
+  shell?: boolean | ShellSettings;
+  web?: boolean | WebSettings;
+  skills?: boolean | SkillsSettings;
+  mcp?: boolean | McpSettings;
+  memory?: boolean | MemorySettings;
+  eviction?: boolean | EvictionSettings;
+  compaction?: boolean | CompactionSettings;
+  deferred?: boolean | DeferredSettings;
+}
+
+export interface HarnessOptions extends AgentOptions, Capabilities, Partial<Omit<WorkspaceSettings, "store">> {
+  schedules?: Schedule[];
+  retention?: RetentionSettings | false;
+}
+
+interface Capability {
+  // biome-ignore lint/suspicious/noExplicitAny: each takes its own settings, which its check has passed
+  create(settings: any): Plugin;
+  check: Check;
+  off?: true;
+}
+
+const noSettings = fields({});
+
+/** In the order of their tools, their sections of the prompt, and their hooks. */
+const CAPABILITIES: Record<keyof Capabilities, Capability> = {
+  telemetry: { create: telemetry, check: noSettings },
+  files: { create: files, check: filesSettings },
+  shell: { create: shell, check: shellSettings },
+  web: { create: web, check: webSettings },
+  skills: { create: skills, check: skillsSettings },
+  mcp: { create: mcp, check: mcpSettings },
+  memory: { create: memory, check: memorySettings(parts.checkModel) },
+  eviction: { create: eviction, check: evictionSettings },
+  compaction: { create: compaction, check: compactionSettings(parts.checkModel) },
+  deferred: { create: deferred, check: deferredSettings },
+};
+
+const capabilities = Object.entries(CAPABILITIES) as [keyof Capabilities, Capability][];
+
+/** The capabilities that these options leave on. */
+export function activeCapabilities(options: Capabilities): (keyof Capabilities)[] {
+  return capabilities.flatMap(([name, { off }]) => ((options[name] ?? !off) ? [name] : []));
+}
+
+export const checkHarnessOptions: Check = fields(
+  {
+    ...reactChecks,
+    ...workspaceChecks,
+    ...Object.fromEntries(capabilities.map(([name, { check }]) => [name, switchable(check)])),
+    schedules: schedulesSettings,
+    retention: (value, path) => (value === false ? [] : retentionSettings(value, path)),
+  },
+  { required: ["model"] },
+);
+
+function pluginsOf(options: HarnessOptions & Pick<WorkspaceSettings, "workspace">): Plugin[] {
+  const { isolation, project, filesystem, sandbox, store, plugins: own = [] } = options;
+  const active = activeCapabilities(options);
+  const builtIn = [
+    instructions(),
+    toolFilter(),
+    // An evicted result must stay readable.
+    ...(!active.includes("files") && active.includes("eviction") ? [readOnlyFiles()] : []),
+    ...active.map((name) => CAPABILITIES[name].create(typeof options[name] === "object" ? options[name] : {})),
+    ...(options.retention ? [retention(options.retention)] : []),
+    ...(options.schedules?.length ? [schedules(options.schedules)] : []),
+  ];
+  // A user's plugin takes the place of the built-in of its name, and one that supplies a workspace replaces ours.
+  const rooms = own.some((plugin) => plugin.workspace)
+    ? []
+    : [workspace({ workspace: options.workspace, isolation, project, filesystem, sandbox, store })];
+  return [...rooms, ...own, ...builtIn.filter(({ name }) => !own.some((plugin) => plugin.name === name))];
+}
+
+/** The engine with the built-in capabilities plugged in. */
+export async function createHarnessAgent(options: HarnessOptions): Promise<BelayAgent> {
+  await acceptOptions(checkHarnessOptions, options);
+  const folder = encodeURIComponent((options.name ?? "agent").toWellFormed()).replace(/^\./, "%2E");
+  const filled = {
+    ...options,
+    store: options.store ?? ".belay/belay.db",
+    workspace:
+      options.workspace ??
+      `.belay/workspaces/${/^[\p{L}\p{N}_ -]+$/u.test(options.name ?? "") ? options.name : folder}`,
+  };
+  return bootAgent({ ...filled, plugins: pluginsOf(filled) }, parts);
+}

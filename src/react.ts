@@ -1,0 +1,26 @@
+import type { AgentOptions, BelayAgent } from "./core/agent.ts";
+import { type Check, fields, refuse } from "./core/check.ts";
+import { checkModel, resolveModels } from "./models/resolve.ts";
+import { bootAgent, type Parts } from "./runtime/boot.ts";
+import { agentChecks, schemaProblems } from "./runtime/options.ts";
+import { openStore } from "./stores/open.ts";
+
+export const parts: Parts = {
+  resolveModels: (spec) => resolveModels(spec, process.env),
+  checkModel: (value, path) => checkModel(process.env)(value, path),
+  openStore,
+};
+
+export const reactChecks = agentChecks(parts.checkModel);
+
+/** Rejects with one `invalid_config` error that lists every wrong or unknown option. */
+export async function acceptOptions(check: Check, options: AgentOptions): Promise<void> {
+  const problems = [...check(options ?? {}, []), ...(await schemaProblems(options?.tools))];
+  refuse("invalid_config", "The agent cannot be created", problems);
+}
+
+/** The engine alone: it sends the model nothing of its own. */
+export async function createReActAgent(options: AgentOptions): Promise<BelayAgent> {
+  await acceptOptions(fields(reactChecks, { required: ["model"] }), options);
+  return bootAgent(options, parts);
+}

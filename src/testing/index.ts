@@ -1,0 +1,2 @@
+export { scriptedModel } from "./scripted-model.ts";
+export { storeConformance } from "./store-conformance.ts";
