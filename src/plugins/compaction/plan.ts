@@ -106,8 +106,11 @@ export function planCompaction(
 
   if (trim && reason !== "asked") {
     const kept = [...older.filter((each) => isSpoken(each) || isSummary(each)).map(withoutResult), ...recent];
-    const target = Math.min(room * (1 - LEAST_GAIN_SHARE), reason === "overflow" ? total * KEPT_SHARE : Infinity);
-    if (sizeOf(kept) <= target) return { toSummarize: [], summaryTokens, kept, shortensInput: false };
+    const target = Math.min(
+      room * (1 - LEAST_GAIN_SHARE),
+      (total - references) * (reason === "overflow" ? KEPT_SHARE : 1),
+    );
+    if (sizeOf(kept) < target) return { toSummarize: [], summaryTokens, kept, shortensInput: false };
   }
 
   const leaving = older.filter((message) => isSpoken(message) && !task.has(message));

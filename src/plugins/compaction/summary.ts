@@ -5,6 +5,8 @@ import { passageOf, readInPieces } from "../../core/passages.ts";
 import { clipTokens } from "../../core/tokens.ts";
 
 const SOURCE = "conversation summary";
+const OPENING = `<reference name="${SOURCE}">\nEarlier messages were replaced by this summary:\n`;
+const CLOSING = "\n</reference>";
 /** Of one tool result, the most that the summarizer reads. */
 const RESULT_TOKENS = 8000;
 /** The rest of the window is for the summary so far, the answer, and the estimate's error. */
@@ -37,7 +39,7 @@ export async function summarize(messages: readonly Message[], summarizer: Summar
     .map((message) => (message.role === "tool" ? clipTokens(passageOf(message), RESULT_TOKENS) : passageOf(message)));
   let summary = messages
     .filter(isSummary)
-    .map(({ content }) => textOf(content))
+    .map(({ content }) => textOf(content).slice(OPENING.length, -CLOSING.length))
     .join("\n\n");
 
   await readInPieces(passages, summarizer.contextWindow * PIECE_SHARE, async (piece) => {
@@ -48,5 +50,9 @@ export async function summarize(messages: readonly Message[], summarizer: Summar
       throw new BelayError("model_error", "The summary came back blank. Try again, or set compaction.model.");
     summary = clipTokens(answer, maxTokens * 1.5);
   });
-  return { role: "user", reference: SOURCE, content: summary };
+  return {
+    role: "user",
+    reference: SOURCE,
+    content: OPENING + summary.replace(/<\/(?=reference)/gi, "<\\/") + CLOSING,
+  };
 }
