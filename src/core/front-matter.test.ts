@@ -36,8 +36,8 @@ test("one entry that is not YAML costs the others nothing", async () => {
 });
 
 test.each(["\n", "\r\n", "\r"])("a BOM, blank lines first, and %j line ends", async (end) => {
-  const text = "\ufeff\n--- \nname: a\n---\n\nOne\n---\nTwo\n".replaceAll("\n", end);
-  expect(await readFrontMatter(text)).toEqual({ fields: { name: "a" }, body: "One\n---\nTwo" });
+  const text = "\ufeff\n--- \nname: a\n---\n\nOne\n\n---\nTwo\n".replaceAll("\n", end);
+  expect(await readFrontMatter(text)).toEqual({ fields: { name: "a" }, body: "One\n\n---\nTwo" });
 });
 
 test("front matter is optional", async () => {

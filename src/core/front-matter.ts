@@ -25,7 +25,7 @@ const PROSE = new Set(["name", "description", "when_to_use", "argument-hint"]);
 /** Splits a Markdown file, whose front matter is optional. Throws an error that names the line if that is broken. */
 export async function readFrontMatter(source: string): Promise<FrontMatter> {
   if (source.includes("\0")) throw new Error("it is not a text file; save it as UTF-8");
-  const text = source.replace(/^\ufeff+/, "").replace(/\r+\n?/g, "\n");
+  const text = source.replace(/^\ufeff+/, "").replace(/\r{0,2}\n|\r/g, "\n");
   const lines = text.split("\n");
   const open = lines.findIndex((line) => line.trim() !== "");
   if (!/^-{3,}$/.test(lines[open]?.trim() ?? "")) return { fields: {}, body: text.trim() };

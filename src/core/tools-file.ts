@@ -72,7 +72,7 @@ export async function parseToolsFile(source: string, label: string = PATH): Prom
       if (!names.every((name) => typeof name === "string")) {
         throw broken(valueNode.offset, `"${key}" must be a list of tool names`);
       }
-      const listed = names.filter((name) => !isNote(name)).flatMap((name) => name.split(/[,，]/));
+      const listed = names.filter((name) => !isNote(name)).flatMap((name) => name.normalize("NFKC").split(","));
       if (listed.some((name) => name.includes("("))) {
         throw broken(valueNode.offset, `"${key}" takes tool names; a rule with a (pattern) belongs in permissions`);
       }

@@ -10,7 +10,7 @@ export type { McpProbe };
 /** The tools of the MCP servers in `servers` and in the shared `tools.json`. A room's file starts none. */
 export function mcp(settings: McpSettings = {}): Plugin {
   const read = toolsFileReader();
-  let shared: Files & { folder?: string };
+  let shared: Files;
   let fleet: Fleet | undefined;
   let applied: ToolsFile | undefined | null = null;
 
@@ -36,7 +36,7 @@ export function mcp(settings: McpSettings = {}): Plugin {
 }
 
 /** Starts each server, lists its tools and stops it again. Throws `invalid_config` if `tools.json` is broken. */
-export async function probeMcp(shared: Files & { folder?: string }, settings: McpSettings = {}): Promise<McpProbe[]> {
+export async function probeMcp(shared: Files, settings: McpSettings = {}): Promise<McpProbe[]> {
   const file = await toolsFileReader()(shared, "");
   const fleet = createFleet(shared.folder, () => {});
   fleet.configure({ ...file?.mcpServers, ...settings.servers });

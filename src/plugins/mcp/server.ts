@@ -82,7 +82,7 @@ export function createServer(name: string, plan: ServerPlan, around: Surrounding
     } catch (error) {
       stale = true;
       retryAt = performance.now() + Math.min(FIRST_RETRY_MS * 2 ** failures, LAST_RETRY_MS);
-      if (failures++ > 0 || around.signal.aborted) return;
+      if (failures++ > 0 || retired || around.signal.aborted) return;
       const reason = plan.redact(messageOf(error));
       around.warn({ server: name }, `The MCP server ${name} is not available, and will be tried again: ${reason}`);
     } finally {

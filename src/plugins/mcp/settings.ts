@@ -110,6 +110,9 @@ export function planOf(name: string, entry: unknown, variables: Record<string, s
   if (problems.length) throw new Error(problems.map(({ path, message }) => `${pathText(path)} ${message}`).join("; "));
   const settings = given as McpServerSettings;
 
+  // Node's own error for this would quote the value.
+  if (JSON.stringify(given).includes("\\u0000")) throw new Error("one of its values holds a NUL character");
+
   const secrets = new Set<string>();
   const fill = (value: Scalar) =>
     String(value).replace(/\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g, (_, variable: string, fallback?: string) => {

@@ -14,17 +14,15 @@ export async function shellFolderOf(
   contents: { path: string; version: string }[],
   workspace: Workspace,
 ): Promise<{ folder?: string; why?: string }> {
-  const { project, sandboxed } = workspace;
+  const { project, sandboxed, shellPaths } = workspace;
   if (kind !== "source" && !project) return { folder: skill.dir };
-  if (!sandboxed) {
-    return files.folder ? { folder: join(files.folder, skill.dir) } : { why: "they are kept in the store" };
-  }
+  if (kind === "source" && !sandboxed) return { folder: join(files.folder!, skill.dir) };
+  const root = kind === "shared" ? shellPaths?.shared : shellPaths?.room;
+  if (root === undefined) return { why: "they are kept in the store" };
   try {
-    const inRoom = kind === "source" ? await copyIntoRoom(files, skill, contents, workspace) : skill.dir;
-    if (!project) return { folder: inRoom };
-    // Commands start in the project, and only the sandbox knows where it shows the room.
-    const { output, exitCode } = await workspace.exec("pwd", { timeoutMs: 30_000 });
-    return exitCode === 0 ? { folder: `${output.trim()}/${inRoom}` } : { why: "the sandbox did not start" };
+    return {
+      folder: `${root}/${kind === "source" ? await copyIntoRoom(files, skill, contents, workspace) : skill.dir}`,
+    };
   } catch (error) {
     return { why: messageOf(error) };
   }

@@ -2,8 +2,7 @@ import { flagField, readFrontMatter, textField } from "../../core/front-matter.t
 import { clip } from "../../core/text.ts";
 import type { Files } from "../../core/workspace.ts";
 
-export interface Reader extends Pick<Files, "read" | "stat" | "list"> {
-  readonly folder?: string;
+export interface Reader extends Pick<Files, "read" | "stat" | "list" | "folder"> {
   readBytes(path: string): Promise<Uint8Array>;
 }
 

@@ -1,3 +1,4 @@
+import { nearest } from "../../core/check.ts";
 import { type ToolsFile, usableName } from "../../core/tools-file.ts";
 
 /** The tools for skills, subagents, planning and finding tools, which an `allow` list need not name. */
@@ -13,6 +14,15 @@ export function filterOf(file: Pick<ToolsFile, "allow" | "deny">, servers: strin
   const allowed = matcher(file.allow, servers);
   const denied = matcher(file.deny, servers);
   return (name) => !denied(name) && (file.allow.length === 0 || allowed(name) || ALWAYS_ALLOWED.test(name));
+}
+
+/** The entries that name none of `tools` but nearly name one. Others may be for tools that this turn lacks. */
+export function misspelt(file: ToolsFile, tools: string[]): { written: string; meant: string }[] {
+  return [...file.deny, ...file.allow].flatMap((written) => {
+    if (written.includes("*") || ALWAYS_ALLOWED.test(written) || BUILT_IN.test(written)) return [];
+    const meant = !tools.some(matcher([written], Object.keys(file.mcpServers))) && nearest(written, tools);
+    return meant ? [{ written, meant }] : [];
+  });
 }
 
 function matcher(patterns: string[], servers: string[]): Test {

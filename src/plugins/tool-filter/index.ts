@@ -1,7 +1,7 @@
 import type { Logger } from "../../core/logger.ts";
 import type { Plugin } from "../../core/plugin.ts";
 import { type ToolsFile, toolsFileReader } from "../../core/tools-file.ts";
-import { filterOf } from "./filter.ts";
+import { filterOf, misspelt } from "./filter.ts";
 
 /** Applies `allow` and `deny` of the shared `tools.json`, and of the room's, which can only narrow them. */
 export function toolFilter(): Plugin {
@@ -9,6 +9,8 @@ export function toolFilter(): Plugin {
   const readOwn = toolsFileReader("tools.json in this user's room");
   const filters = new WeakMap<ToolsFile, { shared: ToolsFile | undefined; keeps: (name: string) => boolean }>();
   let logger: Logger | undefined;
+  /** The shared file whose names were last checked, and until that is done the tools seen. */
+  let spelling: { file: ToolsFile; seen?: Set<string> } | undefined;
 
   function filterFor(file: ToolsFile | undefined, shared: ToolsFile | undefined) {
     if (!file) return undefined;
@@ -36,7 +38,21 @@ export function toolFilter(): Plugin {
       ]);
       if (!shared && !own) return undefined;
       const layers = [filterFor(shared, shared), filterFor(own, shared)];
-      return { filterTools: (name) => layers.every((keeps) => keeps?.(name) ?? true) };
+      if (shared && spelling?.file !== shared) spelling = { file: shared, seen: new Set() };
+      return {
+        filterTools(name) {
+          spelling?.seen?.add(name);
+          return layers.every((keeps) => keeps?.(name) ?? true);
+        },
+      };
+    },
+    arrangeTools() {
+      if (!spelling?.seen?.size) return undefined;
+      for (const { written, meant } of misspelt(spelling.file, [...spelling.seen])) {
+        logger?.warn({ tool: written }, `tools.json names "${written}", which is no tool; did you mean ${meant}?`);
+      }
+      spelling.seen = undefined;
+      return undefined;
     },
   };
 }
