@@ -1,3 +1,4 @@
+import type { Session } from "../core/agent.ts";
 import type { AgentEvent } from "../core/event.ts";
 import { refusalOf, shuttingDown } from "./refusal.ts";
 import type { Visit } from "./traffic.ts";
@@ -68,14 +69,17 @@ const frame = (event: AgentEvent) =>
 
 /** Events have no SSE name, so that `onmessage` gets them all. `end` and `failure` tell an ending from a lost line. */
 export function eventStream(
-  follow: (signal: AbortSignal) => AsyncIterable<AgentEvent>,
+  session: Session,
+  options: { after: number | undefined; follow: boolean },
   visit: Visit,
   heartbeatMs: number,
 ): Response {
   const stopped = new AbortController();
   async function* frames() {
     try {
-      for await (const event of follow(stopped.signal)) yield frame(event);
+      for await (const event of session.events({ ...options, signal: stopped.signal })) yield frame(event);
+      // Events also end when the agent closes. Then this throws, and the client goes on elsewhere.
+      if (!stopped.signal.aborted) await session.status();
       yield "event: end\ndata: {}\n\n";
     } catch (error) {
       const { code, message, status } = refusalOf(error);

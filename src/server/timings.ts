@@ -26,7 +26,7 @@ export function timeEvents(agent: Pick<Sessions, "subscribe">, listener: TimedLi
 
   const stop = agent.subscribe((event) => {
     if (event.type.endsWith("_delta")) return;
-    // The same requestId in two sessions may give the same turn id.
+    // A fork has the turn ids of the session it came from.
     const key = `${event.turnId} ${event.userId} ${event.sessionId}`;
     const clocks = turns.get(key);
     switch (event.type) {

@@ -88,8 +88,7 @@ const events = route({
     const from = validate(lastEventId, sent, "headers")["Last-Event-ID"] ?? after;
     staysOpen();
     visit.resumable();
-    const session = agent.session(ids);
-    return eventStream((signal) => session.events({ after: from, follow, signal }), visit, settings.heartbeatMs);
+    return eventStream(agent.session(ids), { after: from, follow }, visit, settings.heartbeatMs);
   },
 });
 
