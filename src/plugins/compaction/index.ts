@@ -54,7 +54,7 @@ export function compaction({ model, triggerTokens, keepMessages = 20, trim = fal
       await compact(step, trigger, ctx);
     } catch (error) {
       if (ctx.signal.aborted || step.reason === "asked") throw error;
-      host.logger.warn({ sessionId: ctx.sessionId, error: messageOf(error) }, "Compaction failed; the history stays.");
+      host.logger.warn({ sessionId: ctx.sessionId }, `Compaction failed, so the history stays: ${messageOf(error)}`);
       const growth = Math.max(trigger / 10, (step.contextWindow - step.tokens) / 2);
       postponed.set(ctx, { turnId: ctx.turnId, untilTokens: Math.ceil(step.tokens + growth) });
     }

@@ -34,13 +34,14 @@ export function triggerOf({ contextWindow, fixedTokens }: Situation, setting?: n
 
 const isSpoken = (message: Message) => message.role !== "user" || message.reference === undefined;
 
-/** The size of the reference material that a new epoch starts with. */
-function referenceTokens(messages: readonly Message[]): number {
-  const latest = new Map<string, Message>();
-  for (const message of messages) {
-    if (message.role === "user" && message.reference && !isSummary(message)) latest.set(message.reference, message);
-  }
-  return sizeOf([...latest.values()]);
+/** What a summary may replace: what was said, and the summary before. */
+const isHistory = (message: Message) => isSpoken(message) || isSummary(message);
+
+/** A new epoch keeps only the latest of each reference. */
+function withoutStale(messages: readonly Message[]): Message[] {
+  const nameOf = (message: Message) => (message.role === "user" ? message.reference : undefined);
+  const latest = new Map(messages.map((message) => [nameOf(message), message]));
+  return messages.filter((message) => isSpoken(message) || latest.get(nameOf(message)) === message);
 }
 
 /** The turn's first and last message from the user, and as much of the steering between as fits, newest first. */
@@ -76,16 +77,20 @@ function cutPoint(
   return cut;
 }
 
+interface Settings {
+  trigger: number;
+  keepMessages: number;
+  trim: boolean;
+}
+
 /** How to make the context smaller, or `undefined` if nothing worth a new epoch can be gained. */
-export function planCompaction(
-  step: Situation,
-  { trigger, keepMessages, trim }: { trigger: number; keepMessages: number; trim: boolean },
-): Plan | undefined {
-  const { messages, reason, fixedTokens, contextWindow } = step;
-  const total = sizeOf(messages);
+export function planCompaction(step: Situation, { trigger, keepMessages, trim }: Settings): Plan | undefined {
+  const { reason, fixedTokens, contextWindow } = step;
+  const messages = withoutStale(step.messages);
+  const total = sizeOf(step.messages);
+  const references = sizeOf(messages.filter((message) => !isHistory(message)));
   // Sizes here are estimates, so limits shrink by as much as the provider counts more.
   const scale = Math.max(1, (step.tokens - fixedTokens) / Math.max(1, total));
-  const references = referenceTokens(messages);
   const roomUnder = (limit: number) => Math.max(0, (limit - fixedTokens) / scale - references);
   const room = roomUnder(trigger);
   const summaryTokens = Math.floor(Math.min(SUMMARY_TOKENS.most, Math.max(SUMMARY_TOKENS.least, room * SUMMARY_SHARE)));
@@ -101,41 +106,46 @@ export function planCompaction(
     tokens: Math.min(ceiling, (room - taskTokens) * KEPT_SHARE),
   };
   const cut = cutPoint(messages, most, task);
-  const older = messages.slice(0, cut);
-  const recent = messages.slice(cut);
+  const [older, recent] = [messages.slice(0, cut), messages.slice(cut)];
 
-  if (trim && reason !== "asked") {
-    const kept = [...older.filter((each) => isSpoken(each) || isSummary(each)).map(withoutResult), ...recent];
-    const target = Math.min(
-      room * (1 - LEAST_GAIN_SHARE),
-      (total - references) * (reason === "overflow" ? KEPT_SHARE : 1),
-    );
-    if (sizeOf(kept) < target) return { toSummarize: [], summaryTokens, kept, shortensInput: false };
-  }
+  // Dropping stale references, and with `trim` old results, costs nothing and may be enough.
+  const enough = Math.min(
+    room * (1 - LEAST_GAIN_SHARE),
+    (total - references) * (reason === "overflow" ? KEPT_SHARE : 1),
+  );
+  const free = reason === "asked" ? [] : [messages, ...(trim ? [[...older.map(withoutResult), ...recent]] : [])];
+  const unsummarized = free.find((kept) => sizeOf(kept) - references < enough);
+  if (unsummarized) return { toSummarize: [], summaryTokens, kept: unsummarized, shortensInput: false };
 
   const leaving = older.filter((message) => isSpoken(message) && !task.has(message));
-  const staying = [
-    ...older.filter((message) => task.has(message) || (!leaving.length && isSummary(message))),
-    ...recent,
-  ];
-  const stayingTokens = sizeOf(staying.filter(isSpoken));
-  const gain =
-    sizeOf(leaving) + Math.max(0, sizeOf(older.filter((each) => !isSpoken(each) && !isSummary(each))) - references);
+  const staying = leaving.length ? [...older.filter((message) => task.has(message)), ...recent] : messages;
+  const gain = sizeOf(leaving) + total - sizeOf(messages);
 
   const reply = Math.min(step.maxOutputTokens ?? Infinity, contextWindow / 8);
   const capacity = roomUnder(Math.max(trigger, contextWindow - reply)) - summaryTokens;
-  let limit = stayingTokens > capacity ? capacity * KEPT_SHARE : Infinity;
-  if (reason === "overflow" && gain < stayingTokens * LEAST_GAIN_SHARE) limit = Math.min(limit, stayingTokens / 2);
-  // The window may be a guess, so the user's own words are cut only once the provider has refused them.
-  const mayCut = (message: Message) => isSpoken(message) && (reason === "overflow" || message.role !== "user");
-  const kept = shortenToFit(staying, mayCut, limit - sizeOf(staying.filter((each) => isSpoken(each) && !mayCut(each))));
+  const kept = fitted(staying, { capacity, gain, refused: reason === "overflow" });
 
-  const leastGain = reason === "step" ? Math.max(room * LEAST_GAIN_SHARE, SUMMARY_TOKENS.least / scale) : 1;
+  // When what cannot go leaves little room under the trigger, a new epoch at every step would cost more than it saves.
+  const stretch = Math.max(room, Math.min(fixedTokens / scale + references, capacity));
+  const leastGain = reason === "step" ? Math.max(stretch * LEAST_GAIN_SHARE, SUMMARY_TOKENS.least / scale) : 1;
   if (gain + sizeOf(staying) - sizeOf(kept) < leastGain) return undefined;
   return {
-    toSummarize: leaving.length ? older.filter((message) => isSpoken(message) || isSummary(message)) : [],
+    toSummarize: leaving.length ? older.filter(isHistory) : [],
     summaryTokens,
     kept,
     shortensInput: kept.some((message, index) => message.role === "user" && message !== staying[index]),
   };
+}
+
+/** Shortens what must stay if it is over the window, or if the provider has `refused` it and little else can go. */
+function fitted(staying: Message[], { capacity, gain, refused }: { capacity: number; gain: number; refused: boolean }) {
+  const spoken = staying.filter(isSpoken);
+  const size = sizeOf(spoken);
+  const limit = Math.min(
+    size > capacity ? capacity * KEPT_SHARE : Infinity,
+    refused && gain < size * LEAST_GAIN_SHARE ? size / 2 : Infinity,
+  );
+  // The window may be a guess, so the user's own words are cut only once the provider has refused them.
+  const mayCut = (message: Message) => isSpoken(message) && (refused || message.role !== "user");
+  return shortenToFit(staying, mayCut, limit - sizeOf(spoken.filter((message) => !mayCut(message))));
 }

@@ -44,7 +44,7 @@ export function eviction({ maxChars = 30_000 }: EvictionSettings = {}): Plugin {
       await ctx.workspace.write(path, text);
       return true;
     } catch (error) {
-      host?.logger.warn({ path, error: messageOf(error) }, "A long tool result could not be saved in the workspace.");
+      host?.logger.warn({ path }, `A long tool result could not be saved in the workspace: ${messageOf(error)}`);
       return false;
     }
   }

@@ -2,6 +2,7 @@ import type { Caller } from "../../core/context.ts";
 import { digest } from "../../core/digest.ts";
 import { readDocument } from "../../core/documents.ts";
 import { type Message, textOf } from "../../core/message.ts";
+import { ModelError } from "../../core/model.ts";
 import { passageOf, readInPieces } from "../../core/passages.ts";
 import type { PluginHost } from "../../core/plugin.ts";
 import { isBlank } from "../../core/text.ts";
@@ -13,6 +14,7 @@ import type { Scribe } from "./scribe.ts";
 const MOST_PIECE_TOKENS = 32_000;
 /** The assistant's words only give the user's their sense. */
 const ASSISTANT_TOKENS = 1000;
+const MOST_REFUSALS = 3;
 
 const INSTRUCTIONS = `You extract facts for an assistant's long-term memory of its user.
 List what will still matter in later conversations: who the user is, their preferences, standing decisions, ongoing work \
@@ -25,7 +27,16 @@ with dates written out. If there is nothing, answer NONE.`;
 interface Progress {
   createdAt: number;
   messages: number;
+  /** How often the provider has refused the piece after those. */
+  refusals?: number;
 }
+
+/** As a content filter does. It would refuse the same piece for ever, and nothing after it would be read. */
+const isRefusal = (error: unknown) =>
+  error instanceof Error &&
+  error.cause instanceof ModelError &&
+  error.cause.kind === "fatal" &&
+  error.cause.status === 400;
 
 function placeOf(host: PluginHost, { userId = "", sessionId }: Caller) {
   return [{ agent: host.name, userId, area: "memory" }, digest(JSON.stringify(sessionId), 32)] as const;
@@ -55,8 +66,13 @@ async function noteNewFacts({ room }: Scribe, facts: string[]): Promise<void> {
 export async function extract(host: PluginHost, caller: Caller, createdAt: number, scribe: Scribe): Promise<void> {
   const place = placeOf(host, caller);
   const stored = await host.store.files.get(...place);
-  const progress: Progress | undefined = stored && JSON.parse(new TextDecoder().decode(stored.data));
-  const from = progress?.createdAt === createdAt ? progress.messages : 0;
+  const saved: Progress | undefined = stored && JSON.parse(new TextDecoder().decode(stored.data));
+  let progress = saved?.createdAt === createdAt ? saved : { createdAt, messages: 0 };
+  const record = (next: Progress) => {
+    progress = next;
+    return host.store.files.put(...place, new TextEncoder().encode(JSON.stringify(next)));
+  };
+  const from = progress.messages;
   const unread = (await host.session(caller).transcript()).slice(from);
   if (!unread.some(({ role, content }) => role === "user" && !isBlank(textOf(content)))) return;
 
@@ -67,9 +83,19 @@ export async function extract(host: PluginHost, caller: Caller, createdAt: numbe
   const passages = spoken.map(({ passage }) => passage);
   await readInPieces(passages, Math.min(MOST_PIECE_TOKENS, scribe.contextWindow / 2), async (piece, done) => {
     const prompt = `Today is ${dayOf(new Date())}.\n\n<conversation>\n${piece}\n</conversation>`;
-    await noteNewFacts(scribe, factsIn(await scribe.ask({ system: INSTRUCTIONS, prompt })));
+    try {
+      await noteNewFacts(scribe, factsIn(await scribe.ask({ system: INSTRUCTIONS, prompt })));
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      const refusals = (progress.refusals ?? 0) + 1;
+      await record({ ...progress, refusals });
+      if (refusals < MOST_REFUSALS) throw error;
+      host.logger.warn(
+        { ...caller },
+        "The provider keeps refusing part of a conversation, so no facts are taken from it.",
+      );
+    }
     // After the notes, so that a crash between the two reads a piece again rather than never.
-    const reached: Progress = { createdAt, messages: spoken[done - 1]!.end };
-    await host.store.files.put(...place, new TextEncoder().encode(JSON.stringify(reached)));
+    await record({ createdAt, messages: spoken[done - 1]!.end });
   });
 }
