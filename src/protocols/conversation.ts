@@ -3,7 +3,7 @@ import { type InputMessage, textOf } from "../core/message.ts";
 import type { Answer, InputRequest } from "../core/permissions.ts";
 import { answerTo, typedAnswers } from "./answers.ts";
 import { type Difference, difference, lastWords, overlap } from "./history.ts";
-import type { TurnOptions, TurnOrder } from "./sources.ts";
+import { awaited, type TurnOptions, type TurnOrder } from "./sources.ts";
 import type { Runner } from "./turn.ts";
 
 /** A request of a protocol whose clients keep the history themselves. */
@@ -69,7 +69,8 @@ export async function orderFor(runner: Runner, conversation: Conversation): Prom
 type Standing = Difference & { pending: InputRequest[] };
 
 async function compare(session: Session, sent: InputMessage[]): Promise<Standing> {
-  const { messages, pending } = await session.snapshot();
+  const { messages, state } = await session.snapshot();
+  const pending = state === "suspended" ? await awaited(session) : [];
   const last = messages.at(-1);
   const answered = pending.length > 0 || (last?.role === "assistant" && !last.toolCalls?.length);
   return { pending, ...difference(messages, sent, answered) };

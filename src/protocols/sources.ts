@@ -4,7 +4,7 @@ import { BelayError } from "../core/errors.ts";
 import type { AgentEvent, Reply } from "../core/event.ts";
 import type { JsonSchema } from "../core/json.ts";
 import type { InputMessage } from "../core/message.ts";
-import type { Answer } from "../core/permissions.ts";
+import type { Answer, InputRequest } from "../core/permissions.ts";
 import type { ExternalTool } from "../core/tool.ts";
 
 export interface TurnOptions {
@@ -51,6 +51,7 @@ export async function submitted(session: Session, order: TurnOrder, signal: Abor
       if (event.turnId !== turnId) continue;
       if (order.watch?.quiet && event.type !== "agent_result" && event.type !== "agent_end") continue;
       if (event.type === "agent_result" && event.reply.status === "suspended") passing = !(await holds(event.reply));
+      else if (order.watch && endsEarly(event)) passing = !(await hasStopped(session, turnId));
       if (!passing) yield event;
       if (event.type !== "agent_end") continue;
       if (!passing) return;
@@ -63,6 +64,16 @@ export async function submitted(session: Session, order: TurnOrder, signal: Abor
   }
 
   return { turnId, events: events(), interrupt: () => session.interrupt(turnId) };
+}
+
+/** A turn that is read from its start may have been resumed since such an end. */
+const endsEarly = (event: AgentEvent): boolean =>
+  event.type === "agent_result" ? event.reply.status === "interrupted" : event.type === "agent_end" && !!event.error;
+
+/** What the current turn waits for. A background child's requests are left out, since no turn here waits on them. */
+export async function awaited(session: Session): Promise<InputRequest[]> {
+  const { state, turnId } = await session.status();
+  return state === "suspended" && turnId ? ((await session.peek(turnId))?.pending ?? []) : [];
 }
 
 async function submit(session: Session, order: TurnOrder): Promise<{ turnId: string; after: number }> {

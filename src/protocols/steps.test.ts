@@ -17,26 +17,6 @@ async function drain(buffer) {
   return steps;
 }
 
-test("a block that comes again from its start is not repeated", () => {
-  const opening = [
-    { type: "model_call_start", id: "m" },
-    { type: "text_start", id: "m1" },
-  ];
-  const steps = stepsOf([...opening, delta("It sa"), ...opening, delta("It"), delta(" sails.")]);
-  expect(steps.flatMap((step) => step.delta ?? [])).toEqual(["It sa", "ils."]);
-});
-
-test("a model call that another process begins afresh is a retry", () => {
-  const steps = stepsOf([{ type: "model_call_start", id: "m" }, delta("It sa"), { type: "model_call_start", id: "n" }]);
-  expect(steps.map(({ type }) => type)).toEqual([
-    "model_call_start",
-    "text_delta",
-    "model_retry",
-    "model_call_start",
-    "reply",
-  ]);
-});
-
 test("deltas with no ids and no result still make a reply", () => {
   const steps = stepsOf([
     { type: "text_delta", delta: "It " },

@@ -17,13 +17,8 @@ export interface Steps {
   finish(): Step[];
 }
 
-/**
- * Makes any agent's events regular. A block that comes again from its start is not repeated; a model call that another
- * process began afresh is a retry; a delta with no id gets one; an answer that was never streamed comes as one delta.
- */
+/** Makes any agent's events regular: a delta with no id gets one, and an answer that was never streamed comes as one. */
 export function createSteps(turn: { sessionId: string; turnId: string; continued: boolean }): Steps {
-  const blocks = new Map<string, { passed: number; position: number }>();
-  let attempt: string | undefined;
   let lastText = "";
   let spoke = false;
   let usage = noUsage;
@@ -39,56 +34,25 @@ export function createSteps(turn: { sessionId: string; turnId: string; continued
       case "agent_end":
         end = event;
         return [];
-      case "model_call_start": {
-        if (attempt !== undefined && attempt === event.id) return [];
-        const lost = attempt;
-        attempt = event.id;
-        lastText = "";
-        blocks.clear();
-        if (lost === undefined) return [event];
-        return [{ type: "model_retry", id: lost, attempt: 1, reason: "The turn moved to another process." }, event];
-      }
+      case "model_call_start":
       case "model_retry":
-        attempt = undefined;
         lastText = "";
-        blocks.clear();
+        unnamed++;
         return [event];
       case "model_call_end":
-        attempt = undefined;
         usage = addUsage(usage, { ...noUsage, ...event.usage });
         return [event];
-      case "text_start":
-      case "thinking_start":
-      case "tool_call_start": {
-        const block = blocks.get(event.type.replace("start", "delta") + event.id);
-        if (block && attempt !== undefined) {
-          block.position = 0;
-          return [];
-        }
-        if (event.type === "tool_call_start") unnamed++;
-        return [event];
-      }
       case "text_end":
-      case "thinking_end": {
-        const id = event.id ?? `${turn.turnId}-${event.type.replace("_end", "")}-${unnamed++}`;
-        return [{ ...event, id }];
-      }
+      case "thinking_end":
+        return [event.id ? event : { ...event, id: `${turn.turnId}-${unnamed++}` }];
       case "text_delta":
       case "thinking_delta":
-      case "tool_call_delta": {
-        const id = event.id ?? `${turn.turnId}-${event.type.replace("_delta", "")}-${unnamed}`;
-        const block = blocks.get(event.type + id) ?? { passed: 0, position: 0 };
-        blocks.set(event.type + id, block);
-        const delta = event.delta.slice(block.passed - block.position);
-        block.position += event.delta.length;
-        block.passed += delta.length;
-        if (!delta) return [];
+        if (!event.delta) return [];
         if (event.type === "text_delta") {
-          lastText += delta;
+          lastText += event.delta;
           spoke = true;
         }
-        return [{ ...event, id, delta }];
-      }
+        return [event.id ? event : { ...event, id: `${turn.turnId}-${unnamed}` }];
       default:
         return [event];
     }

@@ -7,7 +7,7 @@ import type { Binding, Host } from "./binding.ts";
 import { createStepBuffer } from "./buffer.ts";
 import { createRecent } from "./recent.ts";
 import { refusalOf, refused } from "./refusal.ts";
-import { called, type Source, submitted, type TurnOrder } from "./sources.ts";
+import { awaited, called, type Source, submitted, type TurnOrder } from "./sources.ts";
 import { createSteps, isStop, type Step, type Stop } from "./steps.ts";
 
 export interface Turn {
@@ -122,8 +122,10 @@ export function createRunners({ signal, logger }: Host): Runners {
     }
 
     const note: Runner["note"] = (sessionId) => notes.get(noteKey(sessionId));
-    const pending: Runner["pending"] = async (sessionId) =>
-      (await session(sessionId)?.pending()) ?? note(sessionId)?.pending ?? [];
+    const pending: Runner["pending"] = async (sessionId) => {
+      const own = session(sessionId);
+      return own ? awaited(own) : (note(sessionId)?.pending ?? []);
+    };
     return { agent, userId, logger, session, note, pending, start };
   };
 }

@@ -39,6 +39,12 @@ const recordOf = (order: TurnOrder, turnId: string, task?: TaskRecord): TaskReco
   at: Date.now(),
 });
 
+function cancelled(task: TaskRecord): TaskRecord {
+  const { sessionId, turnId } = task;
+  const reply = { status: "interrupted" as const, text: "", usage: noUsage, pending: [], sessionId, turnId };
+  return { ...task, stop: { type: "reply", reply, usage: noUsage }, at: Date.now() };
+}
+
 async function recordsIn(session: Session): Promise<Map<string, TaskRecord>> {
   const records = new Map<string, TaskRecord>();
   let record: TaskRecord | undefined;
@@ -90,7 +96,10 @@ export function loggedTasks(agent: BelayAgent, runner: Runner): Tasks {
     watch: async ({ sessionId, turnId }) =>
       (await runner.start({ sessionId, input: [], watch: { turnId, after: 0 } })).steps,
     async cancel(task) {
-      await sessionOf(task.sessionId).interrupt(task.turnId);
+      const session = sessionOf(task.sessionId);
+      await session.interrupt(task.turnId);
+      // A queued turn is recorded as interrupted only when its time comes, but it will never run.
+      if ((await session.status()).turnId !== task.turnId && !(await peek(task))) return cancelled(task);
       // The turn's worker may be elsewhere or away; after a while the task is given as it stands.
       for (let waited = 0, pause = 5; ; waited += pause, pause = Math.min(pause * 2, 250)) {
         const now = { ...task, stop: await peek(task), at: Date.now() };
@@ -167,12 +176,7 @@ export function heldTasks({ stopped, running }: TaskMemory, runner: Runner): Tas
         turn.interrupt();
         for await (const _ of steps);
       } else {
-        const { sessionId, turnId } = task;
-        const reply = { status: "interrupted" as const, text: "", usage: noUsage, pending: [], sessionId, turnId };
-        stopped.set(key, {
-          userId,
-          record: { ...task, stop: { type: "reply", reply, usage: noUsage }, at: Date.now() },
-        });
+        stopped.set(key, { userId, record: cancelled(task) });
       }
       return get(key) ?? task;
     },

@@ -27,6 +27,7 @@ export interface Speaker {
 export function createSpeaker(thread: Message[], subagentRunId?: string): Speaker {
   const owner = subagentRunId ? { subagentRunId } : {};
   const calls = new Map<string, ToolCall>();
+  const supplied = new Set(thread.flatMap((message) => (message.role === "tool" ? [message.toolCallId] : [])));
   let open: { block: string; message: Assistant | Extract<Message, { role: "reasoning" }> } | undefined;
   let assistant: Assistant | undefined;
   let attempt: Message[] = [];
@@ -81,6 +82,7 @@ export function createSpeaker(thread: Message[], subagentRunId?: string): Speake
     const call: ToolCall = { id, type: "function", function: { name, arguments: "" } };
     assistant.toolCalls = [...(assistant.toolCalls ?? []).filter((each) => each.id !== id), call];
     calls.set(id, call);
+    supplied.delete(id);
     send({ type: "TOOL_CALL_START", toolCallId: id, toolCallName: name, parentMessageId: assistant.id });
     return call;
   }
@@ -125,6 +127,8 @@ export function createSpeaker(thread: Message[], subagentRunId?: string): Speake
         return;
       }
       case "tool_result_end": {
+        // The client has the results of its own tools already.
+        if (supplied.has(event.id)) return;
         endBlock();
         const content = textOf(event.content ?? "");
         const { id: messageId } = add({ id: randomUUID(), role: "tool", toolCallId: event.id, content });

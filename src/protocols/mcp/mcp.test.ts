@@ -1,0 +1,81 @@
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { ModelError } from "../../core/model.ts";
+import { call, handWritten, KINDS, mount, nextEnd, serve, stall, texts, tool } from "../serve.fixture.ts";
+
+async function connect({ url }, user = "ana") {
+  const client = new Client({ name: "test", version: "1" });
+  const requestInit = { headers: { authorization: `Bearer ${user}` } };
+  await client.connect(new StreamableHTTPClientTransport(new URL(`${url}/v1/agents/support/mcp`), { requestInit }));
+  onTestFinished(() => client.close());
+  return { client, ask: (args, options) => client.callTool({ name: "support", arguments: args }, undefined, options) };
+}
+
+describe.each(KINDS)("%s", (kind) => {
+  test("the agent is a tool that reports progress and leaves no session", async () => {
+    const world = await serve(kind, [call("look"), "Friday."], { tools: [tool("look", () => "seen")] });
+    const { client, ask } = await connect(world);
+    expect((await client.listTools()).tools).toMatchObject([{ name: "support", inputSchema: { required: ["task"] } }]);
+    const progress = [];
+    const { content } = await ask({ task: "When?" }, { onprogress: ({ message }) => progress.push(message) });
+    expect(content).toEqual([{ type: "text", text: "Friday." }]);
+    expect(progress).toContain("Running look");
+    expect(await world.agent.sessions({ userId: "ana" })).toEqual([]);
+  });
+
+  test("a suspended turn says how to answer, and only its user can", async () => {
+    const pay = vi.fn(() => "paid");
+    const world = await serve(kind, [call("pay"), "Paid."], { tools: [tool("pay", pay, { approval: true })] });
+    const { ask } = await connect(world);
+    const { session_id, pending } = (await ask({ task: "Pay." })).structuredContent;
+    const answering = (answer) => ({ task: "", session_id, answers: { [pending[0].id]: answer } });
+    expect((await (await connect(world, "bo")).ask(answering("approve"))).isError).toBe(true);
+    expect((await ask(answering("perhaps"))).content[0].text).toContain('must be "approve" or "deny"');
+    expect(pay).not.toHaveBeenCalled();
+    expect((await ask(answering("approve"))).content[0].text).toBe("Paid.");
+    expect(await world.agent.sessions({ userId: "ana" })).toEqual([]);
+  });
+});
+
+test("a named session is kept, and a failed turn is an error result", async () => {
+  const world = await serve("ReAct", ["a", new ModelError("fatal", "no key")]);
+  const { ask } = await connect(world);
+  await ask({ task: "A", session_id: "s1" });
+  expect(await ask({ task: "B", session_id: "s1" })).toMatchObject({
+    isError: true,
+    content: [{ text: expect.stringContaining("no key") }],
+  });
+  expect(texts(world.model.requests[1].messages)).toEqual(["A", "a", "B"]);
+});
+
+test("a cancellation interrupts the turn", async () => {
+  const { asked, entry } = stall();
+  const world = await serve("ReAct", [entry]);
+  const [ended, leaving] = [nextEnd(world.agent), new AbortController()];
+  const answer = (await connect(world)).ask({ task: "Go.", session_id: "s1" }, { signal: leaving.signal });
+  await asked;
+  leaving.abort();
+  await expect(answer).rejects.toThrow(/abort/);
+  expect(await ended).toBe("interrupted");
+});
+
+test("a hand-written agent is served, and wrong calls are named", async () => {
+  const { client, ask } = await connect(await mount([handWritten((input) => `Got ${input}`)]));
+  expect((await ask({ task: "this", session_id: null })).content[0].text).toBe("Got this");
+  expect(await ask({ tsak: "x" })).toMatchObject({
+    isError: true,
+    content: [{ text: expect.stringContaining("did you mean task") }],
+  });
+  await expect(client.callTool({ name: "other" })).rejects.toThrow(/no tool "other"/);
+});
+
+test.each([
+  ["support", "{", 400, -32700],
+  ["support", { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: 7 } }, 400, -32602],
+  ["nobody", {}, 404, -32600],
+])("%s refuses %j with %i", async (agent, body, status, code) => {
+  const { post } = await mount([handWritten(() => "ok")]);
+  const response = await post(`/v1/agents/${agent}/mcp`, body, { accept: "application/json, text/event-stream" });
+  expect([response.status, await response.json()]).toMatchObject([status, { jsonrpc: "2.0", error: { code } }]);
+});
