@@ -1,0 +1,7 @@
+# Paths are relative to this file. The store and users' rooms go to .belay/ and workspace/users/.
+agents:
+  freight:
+    # With no model, Belay uses the provider whose key is set, or else fake:fake.
+    # model: deepseek:deepseek-flash
+    workspace: ./workspace
+    tools: ./tools.ts

@@ -1,0 +1,62 @@
+import type { BelayAgent } from "../core/agent.ts";
+import { messageOf } from "../core/errors.ts";
+import type { Logger } from "../core/logger.ts";
+import { createHarnessAgent, type HarnessOptions } from "../harness.ts";
+import type { Invocation } from "./arguments.ts";
+import { type AgentConfig, type Config, loadConfig } from "./config/load.ts";
+import { LOG_LEVELS } from "./config/schema.ts";
+import { note } from "./output.ts";
+
+/** Logs in plain words, for a person at a terminal. */
+export function plainLogger({ logLevel = "warn", redact }: Config, write: (text: string) => void): Logger {
+  const at = (level: keyof Logger) => (fields: Record<string, unknown>, message: string) => {
+    if (LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(logLevel)) return;
+    const details = Object.entries(fields)
+      .filter(([name, value]) => value !== undefined && !/^(agent|userId|sessionId|turnId)$/.test(name))
+      .filter(([, value]) => !message.includes(messageOf(value)))
+      .map(([name, value]) => `${name}: ${messageOf(value)}`);
+    write(
+      redact(`${level === "warn" ? "warning" : level}: ${message}${details.length ? ` (${details.join(", ")})` : ""}`),
+    );
+  };
+  return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+}
+
+/** Runs `work`, and keeps the configuration's secrets out of whatever it throws. */
+export async function redacting<T>({ redact }: Pick<Config, "redact">, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof Error) Object.defineProperty(error, "message", { value: redact(error.message) });
+    throw error;
+  }
+}
+
+/**
+ * Opens the one agent that a short-lived command means, and closes it after `use`. It takes up no one else's turns and
+ * starts nothing on a timer.
+ */
+export async function withAgent<T>(
+  invocation: Invocation,
+  purpose: "records" | "bill" | "turns",
+  use: (agent: BelayAgent) => Promise<T>,
+  adjust?: (options: AgentConfig, config: Config) => Partial<HarnessOptions>,
+): Promise<T> {
+  const config = await loadConfig(invocation, purpose);
+  for (const notice of config.notices) note(notice);
+  const { schedules: _schedules, retention: _retention, ...options } = config.agents[0]!;
+  return redacting(config, async () => {
+    const agent = await createHarnessAgent({
+      ...options,
+      ...(purpose === "records" && { mcp: false, sandbox: false, skills: false, project: undefined }),
+      worker: purpose === "turns" ? "own" : false,
+      logger: plainLogger(config, note),
+      ...adjust?.(options, config),
+    });
+    try {
+      return await use(agent);
+    } finally {
+      await agent.close({ drainMs: 5000 });
+    }
+  });
+}

@@ -1,0 +1,67 @@
+import { parseArgs } from "node:util";
+import { nearest } from "../core/check.ts";
+import { clip } from "../core/text.ts";
+import { UsageError } from "./output.ts";
+
+export interface Flag {
+  about: string;
+  /** What its value is called in the help. A flag without one is a switch. */
+  value?: string;
+  short?: string;
+}
+
+export interface Invocation {
+  /** What is left when the command's name and flags are taken out. */
+  words: string[];
+  values: Record<string, string | undefined>;
+  switches: ReadonlySet<string>;
+}
+
+export interface Command {
+  about: string;
+  /** Each way to call it, after its name. With none, it takes flags alone. */
+  usage?: string[];
+  details?: string;
+  flags: Record<string, Flag>;
+  /** Gives the function that runs it and resolves to the exit code. */
+  load(): Promise<(invocation: Invocation) => Promise<number>>;
+}
+
+export const HELP: Record<string, Flag> = { help: { short: "h", about: "Show this help" } };
+
+export function unknown(kind: string, typed: string, names: string[]): string {
+  const near = nearest(typed, names);
+  return `There is no ${kind} "${clip(typed, 60)}".${near ? ` Did you mean ${near}?` : ""}`;
+}
+
+export function parseArguments(name: string, command: Command, args: string[]): Invocation {
+  const flags = { ...command.flags, ...HELP };
+  const options = Object.fromEntries(
+    Object.entries(flags).map(([flag, { value, short }]) => [
+      flag,
+      { type: value ? ("string" as const) : ("boolean" as const), ...(short && { short }) },
+    ]),
+  );
+  const wrong = (message: string) => new UsageError(`${message} See belay ${name} --help.`);
+  const words: string[] = [];
+  const values: Invocation["values"] = {};
+  const switches = new Set<string>();
+  for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
+    if (token.kind === "positional") words.push(token.value);
+    if (token.kind !== "option") continue;
+    if (!Object.hasOwn(flags, token.name)) {
+      const names = Object.keys(flags).map((flag) => `--${flag}`);
+      const dashed = /\s/.test(args[token.index]!) ? " Put -- before text that starts with a dash." : "";
+      throw wrong(unknown("flag", token.rawName, token.rawName.length > 2 ? names : []) + dashed);
+    }
+    const wanted = flags[token.name]!.value;
+    if (!wanted) {
+      if (token.value !== undefined) throw wrong(`${token.rawName} takes no value.`);
+      switches.add(token.name);
+    } else if (!token.value || (!token.inlineValue && token.value.startsWith("--"))) {
+      throw wrong(`${token.rawName} needs a value: --${token.name} <${wanted}>.`);
+    } else values[token.name] = token.value;
+  }
+  if (words.length && !command.usage) throw wrong(`belay ${name} takes only flags, not "${clip(words[0]!, 60)}".`);
+  return { words, values, switches };
+}

@@ -1,0 +1,147 @@
+import type { BelayAgent, Session } from "../../core/agent.ts";
+import { messageOf } from "../../core/errors.ts";
+import type { AgentEvent } from "../../core/event.ts";
+import { textOf } from "../../core/message.ts";
+import type { Answer, InputRequest } from "../../core/permissions.ts";
+import { plain } from "../plain.ts";
+import type { Feed } from "./feed.ts";
+import { describeRequest } from "./requests.ts";
+import type { Style } from "./style.ts";
+
+const RECAP_MESSAGES = 30;
+
+export interface Conversation {
+  readonly session: Session;
+  /** When the running turn began, if one runs. */
+  readonly busySince: number | undefined;
+  /** The request that has been shown, and waits for the person. */
+  readonly asking: InputRequest | undefined;
+  /** What was typed to steer, and has not been read yet. */
+  readonly unread: string[];
+  open(sessionId?: string): Promise<void>;
+  send(text: string): Promise<void>;
+  answer(answer: Answer): Promise<void>;
+  /** Stops following, and interrupts a running turn. One that waits for an answer is left waiting. */
+  close(): Promise<void>;
+}
+
+/** Follows one session at a time, whoever drives it: this terminal, a finished child or another process. */
+export function createConversation(parts: {
+  agent: BelayAgent;
+  userId: string | undefined;
+  feed: Feed;
+  style: Style;
+  changed(): void;
+}): Conversation {
+  const { agent, userId, feed, style, changed } = parts;
+  let following = new AbortController();
+  let waiting: InputRequest[] = [];
+
+  async function askNext() {
+    const [request] = waiting;
+    if (request?.id === self.asking?.id) return;
+    self.asking = undefined;
+    if (!request) return;
+    const { sessionId } = self.session;
+    const lines = await describeRequest(request, () => agent.workspace({ userId, sessionId }), style);
+    if (waiting[0] !== request || self.asking) return;
+    for (const line of lines) feed.say(line);
+    self.asking = request;
+    changed();
+  }
+
+  async function hear(event: AgentEvent) {
+    feed.add(event);
+    if (event.type === "agent_start") self.busySince ??= Date.now();
+    if (event.type === "agent_start" || event.type === "input_added") {
+      const read = event.input?.map(({ content }) => textOf(content)) ?? [];
+      self.unread = self.unread.filter((text) => !read.includes(text));
+    }
+    if (event.type === "input_resolved") waiting = waiting.filter(({ id }) => id !== event.request.id);
+    if (event.type === "agent_end") {
+      self.busySince = undefined;
+      waiting = event.status === "suspended" ? await self.session.pending() : [];
+      waiting = waiting.filter(({ id }) => !answered.has(id));
+    }
+    await askNext();
+    changed();
+  }
+
+  async function follow(after: number, signal: AbortSignal) {
+    try {
+      for await (const event of self.session.events({ after, signal })) if (!signal.aborted) await hear(event);
+    } catch (error) {
+      if (signal.aborted) return;
+      feed.say("", style.red(`${plain(messageOf(error))} Type /sessions to open the session again.`));
+      self.busySince = undefined;
+      changed();
+    }
+  }
+
+  const answered = new Set<string>();
+  const self: { -readonly [Key in keyof Conversation]: Conversation[Key] } = {
+    session: agent.session({ userId }),
+    busySince: undefined,
+    asking: undefined,
+    unread: [],
+
+    async open(sessionId) {
+      await self.close();
+      following = new AbortController();
+      self.session = agent.session({ userId, sessionId });
+      const { messages, pending, seq, state } = await self.session.snapshot();
+      const earlier = messages.length - RECAP_MESSAGES;
+      const left = earlier > 0 ? `, after ${earlier} earlier messages` : "";
+      feed.say("", style.dim(plain(`${seq ? "Session" : "New session"} ${self.session.sessionId}${left}`)));
+      feed.recap(messages.slice(-RECAP_MESSAGES));
+      self.busySince = state === "running" ? Date.now() : undefined;
+      self.unread = [];
+      waiting = pending;
+      await askNext();
+      void follow(seq, following.signal);
+    },
+
+    async send(text) {
+      const steering = self.busySince !== undefined;
+      self.busySince ??= Date.now();
+      if (steering) self.unread.push(text);
+      try {
+        await (steering ? self.session.steer(text) : self.session.submit(text));
+      } catch (error) {
+        if (steering) self.unread.pop();
+        else self.busySince = undefined;
+        throw error;
+      }
+    },
+
+    async answer(answer) {
+      const request = self.asking;
+      if (!request) return;
+      // At once, so that a second key press cannot answer it again.
+      self.asking = undefined;
+      answered.add(request.id);
+      waiting = waiting.filter(({ id }) => id !== request.id);
+      if (!waiting.length) self.busySince ??= Date.now();
+      try {
+        await self.session.respond(request.id, answer);
+      } catch (error) {
+        answered.delete(request.id);
+        self.busySince = undefined;
+        waiting = await self.session.pending();
+        throw error;
+      } finally {
+        await askNext();
+      }
+    },
+
+    async close() {
+      following.abort();
+      if (self.busySince === undefined || self.asking) return;
+      await self.session.interrupt();
+      const { turnId } = await self.session.status();
+      // Recorded before this process goes, so that no worker takes the turn up later.
+      if (turnId) await self.session.wait(turnId, { signal: AbortSignal.timeout(3000) }).catch(() => {});
+    },
+  };
+  return self;
+}

@@ -1,0 +1,158 @@
+import type { AgentEvent } from "../../core/event.ts";
+import { type Message, type ToolCall, textOf } from "../../core/message.ts";
+import { oneLine, plain } from "../plain.ts";
+import { count, usageText } from "../tables.ts";
+import { CUT_SHORT } from "../turn.ts";
+import { renderMarkdown, settledLength } from "./markdown.ts";
+import { fit, fold, hang, type Style, wrap } from "./style.ts";
+
+/** Turns a session's events into lines: those that are settled, and those that still change. */
+export interface Feed {
+  add(event: AgentEvent): void;
+  /** Shows earlier messages as they looked when they were new. */
+  recap(messages: Message[]): void;
+  say(...lines: string[]): void;
+  /** The lines settled since the last call. */
+  take(): string[];
+  /** The text that is still being written, as much of it as `rows` could show. */
+  draft(rows: number): string[];
+  /** What is going on, a line for each running tool. */
+  activities(): string[];
+}
+
+function callText({ name, args }: Pick<ToolCall, "name" | "args">, style: Style): string {
+  const values = Object.values(args).map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
+  const subject = typeof args.path === "string" && !args.pattern ? args.path : values.join(", ");
+  return `${style.bold(oneLine(name, 80))} ${oneLine(subject, 200)}`.trimEnd();
+}
+
+export function createFeed(style: Style, width: () => number): Feed {
+  let lines: string[] = [];
+  let text = "";
+  let thought = "";
+  let compact = false;
+  const calls = new Map<string, { label: string; running?: boolean; progress?: string }>();
+
+  const add = (added: string[]) => {
+    lines = lines.concat(added);
+    compact &&= !added.length;
+  };
+  const remark = (words: string, paint = style.dim) => add(["", ...wrap(paint(plain(words)), width())]);
+
+  function settle(length: number) {
+    add(renderMarkdown(text.slice(0, length), width(), style));
+    text = text.slice(length);
+  }
+
+  function showInput(messages: Message[] = []) {
+    for (const message of messages) {
+      if (message.role !== "user" || message.reference) continue;
+      const rows = plain(textOf(message.content)).split("\n");
+      const shown = rows.length > 12 ? [...rows.slice(0, 10), `… ${count(rows.length - 10)} more lines`] : rows;
+      const folded = shown.flatMap((row) => fold(row, width() - 2)).map(style.bold);
+      add(["", ...hang(style.cyan("› "), folded)]);
+    }
+  }
+
+  function showResult(id: string, name: string, result: string, isError: boolean | undefined) {
+    const label = calls.get(id)?.label ?? callText({ name, args: {} }, style);
+    calls.delete(id);
+    const more = result.trim().split("\n").length - 1;
+    const gist = oneLine(result, 400);
+    const tally = more ? ` (${count(more + 1)} lines)` : "";
+    add([
+      ...(compact ? [] : [""]),
+      fit(`${isError ? style.red("✗") : style.green("✓")} ${label}`, width()),
+      ...(gist ? [`  ${(isError ? style.red : style.dim)(fit(gist, width() - 2 - tally.length) + tally)}`] : []),
+    ]);
+    compact = true;
+  }
+
+  function follow(event: AgentEvent) {
+    switch (event.type) {
+      case "agent_start":
+      case "input_added":
+        return showInput(event.input);
+      case "thinking_delta":
+        thought = (thought + event.delta).slice(-400);
+        return;
+      case "text_delta":
+        text += event.delta.replaceAll("\r", "");
+        thought = "";
+        return;
+      case "text_end":
+      case "model_call_end":
+        thought = "";
+        return settle(text.length);
+      case "model_retry":
+        text = thought = "";
+        return remark(`Trying again: ${event.reason}`, style.yellow);
+      case "tool_call_end":
+        return void calls.set(event.id, { label: callText(event, style) });
+      case "tool_result_start":
+        return void calls.set(event.id, {
+          label: calls.get(event.id)?.label ?? callText({ name: event.name, args: {} }, style),
+          running: true,
+        });
+      case "tool_result_delta":
+        return report(
+          event.id,
+          event.delta
+            .trim()
+            .split(/[\r\n]/)
+            .at(-1),
+        );
+      case "subagent":
+        if (event.event.type !== "tool_call_end") return;
+        return report(event.toolCallId, `${event.label} › ${event.event.name}`);
+      case "tool_result_end":
+        return showResult(event.id, event.name, textOf(event.content), event.isError);
+      case "compaction":
+        return remark(`Compacted the context from ${count(event.tokensBefore)} to ${count(event.tokensAfter)} tokens.`);
+      case "agent_result": {
+        if (event.reply.status !== "completed") return;
+        const why = CUT_SHORT[event.reply.stopReason];
+        if (why) remark(why, style.yellow);
+        return remark(usageText(event.reply.usage));
+      }
+      case "agent_end":
+        settle(text.length);
+        thought = "";
+        for (const call of calls.values()) call.running = false;
+        if (event.status === "interrupted") remark("Interrupted.", style.yellow);
+        if (event.error) remark(event.error.message, style.red);
+    }
+  }
+
+  function report(id: string | undefined, progress: string | undefined) {
+    const call = calls.get(id ?? "");
+    if (call && progress) call.progress = oneLine(progress, 200);
+  }
+
+  return {
+    add: follow,
+    say: (...said) => add(said),
+    recap(messages) {
+      for (const message of messages) {
+        if (message.role === "user") showInput([message]);
+        else if (message.role === "tool") {
+          showResult(message.toolCallId, message.name, textOf(message.content), message.isError);
+        } else {
+          add(renderMarkdown(message.content, width(), style));
+          for (const call of message.toolCalls ?? []) calls.set(call.id, { label: callText(call, style) });
+        }
+      }
+    },
+    take() {
+      if (text) settle(settledLength(text));
+      return lines.splice(0);
+    },
+    draft: (rows) => (text ? renderMarkdown(text, width(), style).slice(-rows) : []),
+    activities() {
+      const running = [...calls.values()].filter((call) => call.running);
+      if (running.length) return running.map(({ label, progress }) => `${label} ${style.dim(progress ?? "")}`);
+      if (thought) return [style.dim(`Thinking: ${oneLine(thought.trim().split("\n").at(-1)!, 400)}`)];
+      return [style.dim(text ? "Writing" : "Working")];
+    },
+  };
+}

@@ -1,0 +1,97 @@
+import { structuredPatch } from "diff";
+import type { Answer, InputRequest } from "../../core/permissions.ts";
+import type { Workspace } from "../../core/workspace.ts";
+import { revealed } from "../plain.ts";
+import type { Style } from "./style.ts";
+
+export interface Choice {
+  key: string;
+  label: string;
+  /** The answer; or what to ask for, and the answer that the typed text makes. */
+  gives: Answer | Typed;
+}
+
+export interface Typed {
+  ask: string;
+  answer(text: string): Answer;
+}
+
+const reason: Typed = { ask: "Say what to do instead", answer: (text) => ({ decision: "deny", reason: text }) };
+const result = (ask: string): Typed => ({ ask, answer: (text) => ({ result: text }) });
+
+/** How each kind of request is answered: by one key, or with none by typing. */
+export const ANSWERS: Record<InputRequest["kind"], { title: string; choices: Choice[]; typed: Typed }> = {
+  approval: {
+    title: "Allow %?",
+    choices: [
+      { key: "y", label: "yes", gives: { decision: "approve" } },
+      { key: "a", label: "always, in this session", gives: { decision: "approve", remember: true } },
+      { key: "n", label: "no", gives: { decision: "deny" } },
+      { key: "e", label: "no, and explain", gives: reason },
+    ],
+    typed: reason,
+  },
+  uncertain: {
+    title: "% was cut off, and may have happened",
+    choices: [
+      { key: "r", label: "run it again", gives: { decision: "approve" } },
+      { key: "d", label: "it did happen", gives: result("Say what came of it") },
+      { key: "n", label: "cannot tell", gives: { decision: "deny" } },
+    ],
+    typed: reason,
+  },
+  question: { title: "The agent asks", choices: [], typed: result("Your answer") },
+  external: { title: "% runs elsewhere", choices: [], typed: result("Its result") },
+};
+
+export function choicesText({ kind }: InputRequest, style: Style): string {
+  const { choices, typed } = ANSWERS[kind];
+  return choices.map(({ key, label }) => `${style.bold(`[${key}]`)} ${label}`).join("  ") || `${typed.ask}:`;
+}
+
+const linesOf = (text: string) => revealed(text.replaceAll("\r\n", "\n")).split("\n");
+
+export function diffLines(before: string, after: string, style: Style): string[] {
+  const ended = (text: string) => text && `${text.replaceAll("\r\n", "\n").replace(/\n$/, "")}\n`;
+  const patch = structuredPatch("", "", ended(before), ended(after), "", "", { context: 2, maxEditLength: 2000 });
+  const hunks = patch?.hunks.map(({ lines }) => lines) ?? [
+    [...linesOf(before).map((line) => `-${line}`), ...linesOf(after).map((line) => `+${line}`)],
+  ];
+  const paint = (line: string) => ({ "+": style.green, "-": style.red })[line[0]!] ?? style.dim;
+  return hunks
+    .flatMap((lines) => [style.dim("⋮"), ...lines.map((line) => paint(line)(revealed(`${line[0]} ${line.slice(1)}`)))])
+    .slice(1);
+}
+
+/** Every argument is shown whole: this is what the person agrees to. */
+export async function describeRequest(
+  { kind, tool, args }: InputRequest,
+  workspace: () => Workspace,
+  style: Style,
+): Promise<string[]> {
+  const rest = { ...args };
+  const take = (name: string): string => {
+    delete rest[name];
+    return args[name];
+  };
+  const has = (...names: string[]) => names.every((name) => typeof args[name] === "string");
+  let body: string[] = [];
+  if (tool === "execute" && has("command")) {
+    body = revealed(take("command"))
+      .split("\n")
+      .map((line, index) => `${index ? " " : "$"} ${style.bold(line)}`);
+  } else if (tool === "edit_file" && has("old_string", "new_string")) {
+    body = diffLines(take("old_string"), take("new_string"), style);
+  } else if (tool === "write_file" && has("path", "content")) {
+    const files = workspace();
+    const before = await (files.project ?? files).read(args.path).catch(() => "");
+    body = diffLines(before, take("content"), style);
+  } else if (kind === "question" && has("question")) {
+    body = linesOf(take("question"));
+  }
+  const others = Object.entries(rest).flatMap(([name, value]) =>
+    linesOf(`${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`),
+  );
+  const title = ANSWERS[kind].title.split("%").join(revealed(tool));
+  return ["", style.yellow(style.bold(`? ${title}`)), ...[...others, ...body].map((line) => `  ${line}`)];
+}

@@ -1,0 +1,138 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { mockProvider, wireText } from "../../../test/mock-provider.ts";
+import { belay, cleanEnv, eventually, folder, PAY_TOOL } from "../belay.fixture.ts";
+
+const withoutTmux = !process.env.CI && Boolean(spawnSync("tmux", ["-V"]).error);
+const lastSaid = (request) => wireText(request.messages.at(-1).content);
+const call = (name, args = {}) => ({ calls: [{ name, args }] });
+
+async function project(script, files = {}) {
+  const mock = await mockProvider(script);
+  const yaml = `model: ${JSON.stringify(mock.model)}\ntools: ./tools.ts\nproject: ./repo`;
+  return { mock, cwd: folder({ "belay.yaml": yaml, "tools.ts": PAY_TOOL, "repo/a.txt": "one\ntwo\n", ...files }) };
+}
+
+/** `belay chat` in a real pseudo-terminal of 60 by 20. */
+async function terminal(cwd, flags = "", variables = {}) {
+  const env = cleanEnv(variables);
+  const socket = join(env.HOME, "tmux");
+  const tmux = (...args) =>
+    execFileSync("tmux", ["-u", "-f", "/dev/null", "-S", socket, ...args], { cwd, env, encoding: "utf8" });
+  tmux("new-session", "-d", "-x", "60", "-y", "20", `belay chat ${flags}; echo "exit $?"; cat`);
+  onTestFinished(() => void tmux("kill-server"));
+  const screen = (...more) => tmux("capture-pane", "-p", "-S", "-", ...more);
+  const shows = (expected) => eventually(() => expect(screen()).toMatch(expected));
+  const press = (...keys) => tmux("send-keys", ...keys);
+  const type = (text) => press("-l", text);
+  await shows(/^›/m);
+  return {
+    screen,
+    shows,
+    press,
+    type,
+    send: (text) => [type(text), press("Enter")],
+    paste: (text) => [tmux("set-buffer", text), tmux("paste-buffer", "-p")],
+  };
+}
+
+describe.skipIf(withoutTmux)("in a terminal (needs tmux)", () => {
+  test("an answer longer than the screen is shown once, and --continue brings it back with the history", async () => {
+    const items = Array.from({ length: 30 }, (_, index) => `第${index}站`);
+    const { mock, cwd } = await project([`**Ports**\x1b[2J\n\n- ${items.join("\n- ")}`, "Again."]);
+    const first = await terminal(cwd);
+    first.type("line one");
+    first.press("M-Enter");
+    first.paste("第二行\nthree");
+    first.press("Enter");
+    await first.shows("tokens in");
+    expect(lastSaid(mock.requests[0])).toBe("line one\n第二行\nthree");
+    expect(first.screen().match(/第\d+站|line one/g)).toEqual(["line one", ...items]);
+    expect(first.screen("-e")).toContain("\x1b[1mPorts");
+    first.send("/cost");
+    await first.shows("This session: 100 tokens in (40% cached)");
+    first.send("/context");
+    await first.shows(/total +[\d,]+ .* of 128,000/);
+    first.press("C-d");
+    await first.shows(/To go on: belay chat.*exit 0/s);
+
+    const second = await terminal(cwd, "--continue", { NO_COLOR: "1" });
+    await second.shows("第29站");
+    second.press("Up", "Enter");
+    await second.shows("Again.");
+    expect(lastSaid(mock.requests[1])).toBe("line one\n第二行\nthree");
+    expect(second.screen("-e")).not.toContain("\x1b");
+  });
+
+  test("one key answers an approval, which shows the diff or the command; a paste answers none", async () => {
+    const write = call("write_file", { path: "a.txt", content: "one\n二\n" });
+    const { mock, cwd } = await project([write, call("execute", { command: "touch b.txt" }), "Fine."]);
+    const chat = await terminal(cwd);
+    chat.send("Go.");
+    await chat.shows(/path: a\.txt\n +one\n +- two\n +\+ 二.*\[y\] yes/s);
+    chat.press("y");
+    await chat.shows(/\$ touch b\.txt.*\[y\] yes/s);
+    chat.paste("y not now");
+    chat.press("Enter");
+    await chat.shows("Fine.");
+    expect([readFileSync(join(cwd, "repo/a.txt"), "utf8"), existsSync(join(cwd, "repo/b.txt"))]).toEqual([
+      "one\n二\n",
+      false,
+    ]);
+    expect(lastSaid(mock.requests[2])).toContain("y not now");
+  });
+
+  test("a running tool has a live line, typing steers, and Ctrl-C interrupts", async () => {
+    const slow = `import { existsSync } from "node:fs";
+      export default [{ name: "sail", description: "Sail.", input: { type: "object" }, async run(_, ctx) {
+        ctx.progress("past Suez");
+        while (!existsSync("arrived")) await new Promise((done) => setTimeout(done, 20));
+        return "docked";
+      } }];`;
+    const { mock, cwd } = await project([call("sail"), { text: "Heading for", end: "stall" }, "Here."], {
+      "tools.ts": slow,
+    });
+    const chat = await terminal(cwd);
+    chat.send("Go.");
+    await chat.shows(/\ds sail past Suez/);
+    chat.send("To Hamburg.");
+    await chat.shows("↳ To Hamburg.");
+    execFileSync("touch", ["arrived"], { cwd });
+    await chat.shows(/✓ sail\n {2}docked.*Heading for/s);
+    expect(lastSaid(mock.requests[1])).toContain("To Hamburg.");
+    chat.press("C-c");
+    await chat.shows("Interrupted.");
+    chat.send("Still there?");
+    await chat.shows("Here.");
+    expect(chat.screen()).not.toMatch(/past Suez|↳/);
+  });
+
+  test("a question takes typed text, and an uncertain write takes a key", async () => {
+    const tools = `export default [
+      { name: "ask", description: "Ask.", input: { type: "object" }, question: true },
+      { name: "wire", description: "Wire.", input: { type: "object" }, timeoutMs: 1, run: () => new Promise(() => {}) },
+    ];`;
+    const script = [call("ask", { question: "Which port?" }), call("wire"), call("wire"), "Settled."];
+    const { mock, cwd } = await project(script, { "tools.ts": tools });
+    const chat = await terminal(cwd, "Go.");
+    await chat.shows(/Which port\?.*Your answer/s);
+    chat.send("yantian");
+    await chat.shows("[d] it did happen");
+    chat.press("d");
+    chat.send("ref 9");
+    await chat.shows("Settled.");
+    expect([lastSaid(mock.requests[1]), lastSaid(mock.requests[3])]).toEqual([
+      "yantian",
+      expect.stringContaining("ref 9"),
+    ]);
+  });
+});
+
+test("from a pipe, each line is a message or an answer, and what is left waiting exits 3", async () => {
+  const { cwd } = await project(["**One.**", call("pay", { n: 1 }), "Paid.", call("pay", { n: 2 })]);
+  const { code, stdout, stderr } = await belay(["chat"], { cwd, input: "Hi.\r\n\r\nPay.\r\ny\r\nAgain." });
+  expect([code, stdout, readFileSync(join(cwd, "paid.txt"), "utf8")]).toEqual([3, "**One.**\nPaid.\n", '{"n":1}']);
+  expect(stderr).toContain("belay sessions respond");
+});

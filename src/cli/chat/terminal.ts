@@ -1,0 +1,249 @@
+import { emitKeypressEvents, type Key } from "node:readline";
+import type { BelayAgent } from "../../core/agent.ts";
+import { messageOf } from "../../core/errors.ts";
+import { textOf } from "../../core/message.ts";
+import type { Answer } from "../../core/permissions.ts";
+import { isBlank } from "../../core/text.ts";
+import { oneLine, plain } from "../plain.ts";
+import { createConversation } from "./conversation.ts";
+import { createEditor } from "./editor.ts";
+import { createFeed } from "./feed.ts";
+import { ANSWERS, choicesText, type Typed } from "./requests.ts";
+import { createScreen } from "./screen.ts";
+import { isSlash, runSlash, SLASHES } from "./slash.ts";
+import { createStyle, fit, hang, wrap } from "./style.ts";
+
+/** Alt-Enter, and Shift-Enter in the terminals that tell it from Enter. */
+const NEW_LINE_KEYS = ["\x1b\r", "\x1b\n", "\x1b[13;2u"];
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+
+/** What the person typed in their last few sessions, newest first. */
+async function pastMessages(agent: BelayAgent, userId: string | undefined): Promise<string[]> {
+  const recent = await agent.sessions({ userId, limit: 5 });
+  const transcripts = await Promise.all(
+    recent.map(({ sessionId }) => agent.session({ userId, sessionId }).transcript()),
+  );
+  const typed = transcripts.flatMap((messages) => messages.filter(({ role }) => role === "user").reverse());
+  return [...new Set(typed.map(({ content }) => textOf(content)))].slice(0, 200);
+}
+
+/** Runs until the person leaves, and gives the session that they were in. */
+export async function chatInTerminal(parts: {
+  agent: BelayAgent;
+  userId: string | undefined;
+  sessionId: string | undefined;
+  opening: string;
+  /** Sends warnings here while the screen is in use. */
+  divert(show: (text: string) => void): void;
+}): Promise<string | undefined> {
+  const { agent, userId } = parts;
+  const { stdin, stdout } = process;
+  const style = createStyle(!process.env.NO_COLOR);
+  const screen = createScreen(stdout);
+  const feed = createFeed(style, screen.width);
+  const editor = createEditor(await pastMessages(agent, userId));
+  const conversation = createConversation({ agent, userId, feed, style, changed });
+  let frame: NodeJS.Timeout | undefined;
+  let pasted: string | undefined;
+  let typing: Typed | undefined;
+  let hint: string | undefined;
+  let commandSince: number | undefined;
+  let over = false;
+  let quit = () => {};
+  const left = new Promise<void>((resolve) => {
+    quit = resolve;
+  });
+
+  function changed() {
+    if (!over) frame ??= setTimeout(draw, 16);
+  }
+
+  /** What typed text will be taken as. A message that was half written when a request came never presses its keys. */
+  function typedAnswer(): Typed | undefined {
+    if (!conversation.asking) return undefined;
+    const { choices, typed } = ANSWERS[conversation.asking.kind];
+    return typing ?? (editor.text() || !choices.length ? typed : undefined);
+  }
+
+  function status(): string[] {
+    const { asking, busySince, unread } = conversation;
+    const since = busySince ?? commandSince;
+    const typed = typedAnswer();
+    if (typed) return [style.yellow(`${typed.ask}, then Enter. Esc goes back.`)];
+    if (asking) return wrap(choicesText(asking, style), screen.width());
+    if (since === undefined) return [];
+    const mark = style.cyan(SPINNER[Math.floor(Date.now() / 100) % SPINNER.length]!);
+    const seconds = style.dim(`${Math.floor((Date.now() - since) / 1000)}s`);
+    return [
+      ...feed.activities().map((activity) => `${mark} ${seconds} ${activity}`),
+      ...unread.map((text) => style.dim(`  ↳ ${oneLine(text, 200)}`)),
+    ].map((line) => fit(line, screen.width()));
+  }
+
+  function footer(): string {
+    const text = editor.text();
+    const matching = /^\/\w*$/.test(text) ? Object.keys(SLASHES).filter((name) => name.startsWith(text)) : [];
+    const busy = conversation.busySince !== undefined && !conversation.asking;
+    const usual = busy ? "Type to steer · Ctrl-C to interrupt" : "";
+    return style.dim(fit(`  ${hint ?? (matching.join("  ") || usual)}`, screen.width()));
+  }
+
+  function draw() {
+    clearTimeout(frame);
+    frame = undefined;
+    const { rows, row, column } = editor.layout(screen.width() - 2);
+    const most = Math.max(1, Math.floor(screen.height() / 2) - 1);
+    const first = Math.max(0, row + 1 - most);
+    const input = hang(style.cyan("› "), rows).slice(first, first + most);
+    const settled = feed.take();
+    const live = [...feed.draft(screen.height()), "", ...status(), ...input, footer()];
+    screen.draw({ settled, live, cursor: { up: first + input.length - row, column: column + 2 } });
+    if ((conversation.busySince ?? commandSince) !== undefined) frame = setTimeout(draw, 80);
+  }
+
+  function show(text: string, paint = (line: string) => line) {
+    feed.say("", ...paint(plain(text)).split("\n"));
+    changed();
+  }
+
+  const attempt = (work: Promise<unknown>) => work.catch((error) => show(messageOf(error), style.red)).then(changed);
+
+  function answer(given: Answer, shown: string) {
+    typing = undefined;
+    feed.say(style.dim(fit(`  → ${oneLine(shown, 200)}`, screen.width())));
+    void attempt(conversation.answer(given));
+  }
+
+  async function command(text: string) {
+    show(`› ${text}`, style.dim);
+    commandSince = Date.now();
+    try {
+      const shown = await runSlash(text, { agent, session: conversation.session, open: conversation.open, quit });
+      if (shown) show(shown);
+    } finally {
+      commandSince = undefined;
+    }
+  }
+
+  function enter() {
+    if (isBlank(editor.text())) return;
+    if (editor.text().endsWith("\\")) {
+      editor.press(undefined, { name: "end" });
+      editor.press(undefined, { name: "backspace" });
+      return editor.insert("\n");
+    }
+    const typed = typedAnswer();
+    const text = editor.take();
+    if (isSlash(text)) void attempt(command(text));
+    else if (typed) answer(typed.answer(text), text);
+    else void attempt(conversation.send(text));
+  }
+
+  function interrupt(): boolean {
+    if (!conversation.asking && conversation.busySince === undefined) return false;
+    typing = undefined;
+    void attempt(conversation.session.interrupt());
+    return true;
+  }
+
+  function goBack() {
+    if (!conversation.asking) return void interrupt();
+    if (!typing && !editor.text()) return answer({ decision: "deny" }, "no");
+    typing = undefined;
+    editor.clear();
+  }
+
+  function controlC(again: boolean) {
+    if (again) return quit();
+    if (!interrupt() && editor.text()) return editor.clear();
+    hint = "Press Ctrl-C again to leave.";
+    setTimeout(() => {
+      hint = undefined;
+      changed();
+    }, 2000);
+  }
+
+  function choose(typed: string | undefined) {
+    // Full-width letters, from a Chinese input method, count too.
+    const pressed = typed?.normalize("NFKC").toLowerCase();
+    const choice = ANSWERS[conversation.asking!.kind].choices.find(({ key }) => key === pressed);
+    if (!choice) return;
+    if ("ask" in choice.gives) typing = choice.gives;
+    else answer(choice.gives, choice.label);
+  }
+
+  function press(typed: string | undefined, key: Key) {
+    if (key.name === "paste-start") pasted = "";
+    else if (key.name === "paste-end") {
+      editor.insert(pasted ?? "");
+      pasted = undefined;
+    } else if (pasted !== undefined) pasted += key.sequence;
+    else pressKey(typed, key);
+    if (pasted !== undefined) return;
+    // Sooner than the spinner's next frame.
+    clearTimeout(frame);
+    frame = setTimeout(draw, 0);
+  }
+
+  function pressKey(typed: string | undefined, key: Key) {
+    const control = key.ctrl ? key.name : undefined;
+    const warned = hint !== undefined;
+    hint = undefined;
+    if (control === "c") controlC(warned);
+    else if (control === "d" && !editor.text()) quit();
+    else if (control === "z") suspend();
+    else if (control === "l") stdout.write("\x1b[H\x1b[2J");
+    else if (key.name === "escape") goBack();
+    else if (conversation.asking && !typedAnswer() && typed !== "/") choose(typed);
+    else if (NEW_LINE_KEYS.includes(key.sequence!)) editor.insert("\n");
+    // Enter pressed before the terminal became raw arrives as a line feed.
+    else if (key.name === "return" || key.name === "enter") enter();
+    else if (key.name === "tab") complete();
+    else editor.press(typed, key);
+  }
+
+  function complete() {
+    const matching = Object.keys(SLASHES).filter((name) => name.startsWith(editor.text()));
+    if (matching.length === 1) editor.insert(matching[0]!.slice(editor.text().length));
+  }
+
+  function setRaw(on: boolean) {
+    stdin.setRawMode(on);
+    // Bracketed paste: the terminal marks pasted text, so its newlines send nothing and its letters approve nothing.
+    stdout.write(on ? "\x1b[?2004h" : "\x1b[?2004l");
+  }
+
+  function release() {
+    screen.draw({ settled: feed.take(), live: [""], cursor: { up: 0, column: 0 } });
+    setRaw(false);
+  }
+
+  function suspend() {
+    if (process.platform === "win32") return;
+    release();
+    process.kill(0, "SIGTSTP");
+    setRaw(true);
+  }
+
+  parts.divert((text) => show(text, style.yellow));
+  const { model } = await agent.inspect({ userId }).catch(() => ({ model: "" }));
+  feed.say(`${style.bold(plain(agent.name))} ${style.dim(plain(`· ${model} · /help for commands`))}`);
+  await conversation.open(parts.sessionId);
+
+  emitKeypressEvents(stdin);
+  setRaw(true);
+  process.once("exit", release).once("SIGTERM", quit).once("SIGHUP", quit).once("SIGINT", quit);
+  stdin.on("keypress", press).on("end", quit).on("error", quit);
+  stdout.on("resize", changed);
+  if (parts.opening) void attempt(conversation.send(parts.opening));
+  draw();
+
+  await left;
+  stdin.off("keypress", press).pause();
+  await attempt(conversation.close());
+  process.off("exit", release);
+  over = true;
+  clearTimeout(frame);
+  release();
+  return (await conversation.session.status()).seq ? conversation.session.sessionId : undefined;
+}

@@ -1,0 +1,53 @@
+import type { InputRequest } from "../core/permissions.ts";
+import type { Invocation } from "./arguments.ts";
+import { AGENT_FLAGS } from "./commands.ts";
+import { revealed } from "./plain.ts";
+
+/** One word for a POSIX shell. A control character is spelt out, in the form that bash and zsh read. */
+export function quote(word: string): string {
+  if (/^[\p{L}\p{N}_@%+:,./-][\p{L}\p{N}_@%+=:,./-]*$/u.test(word)) return word;
+  if (revealed(word) === word) return `'${word.replaceAll("'", "'\\''")}'`;
+  return `$'${revealed(word.replace(/[\\']/g, "\\$&"))}'`;
+}
+
+/** How this process was started, so that a printed command works when it is pasted. */
+export function launcher(): string {
+  return process.env.BELAY_LAUNCHER ?? (process.env.npm_command === "exec" ? "npx belay" : "belay");
+}
+
+const flagText = (name: string, value: string) => `--${name}${value.startsWith("-") ? "=" : " "}${quote(value)}`;
+
+/** Hides the password of a URL. */
+export function withoutPassword(text: string): string {
+  return text.replace(/^([\w+]+:\/\/[^:/@]*:).*@/, "$1***@").replace(/([?&]password=)[^&]*/i, "$1***");
+}
+
+/** The flags that lead another command to the same agent and user. */
+export function carriedFlags({ values }: Invocation): string[] {
+  return [...Object.keys(AGENT_FLAGS), "project", "user"].flatMap((name) =>
+    values[name] === undefined ? [] : [flagText(name, withoutPassword(values[name]))],
+  );
+}
+
+const CHOICES: Record<InputRequest["kind"], { lead: string; first: string; others: string }> = {
+  approval: {
+    lead: "needs approval. To run it",
+    first: "--approve",
+    others: "To refuse, put --deny in place of --approve, and --reason to say why.",
+  },
+  question: { lead: "asks a question. To answer", first: "--result 'your answer'", others: "Or --deny, to decline." },
+  external: { lead: "runs elsewhere. To give its result", first: "--result 'the result'", others: "Or --deny." },
+  uncertain: {
+    lead: "was cut off, and may have happened. If it did not, to run it again",
+    first: "--approve",
+    others: "If it did, put --result 'what happened' in place of --approve. If you cannot tell, --deny.",
+  },
+};
+
+/** What a request waits for, and the command that answers it. */
+export function howToAnswer(request: InputRequest, sessionId: string, invocation: Invocation): string {
+  const { lead, first, others } = CHOICES[request.kind];
+  const session = sessionId.startsWith("-") ? flagText("session", sessionId) : quote(sessionId);
+  const command = [launcher(), "sessions respond", session, quote(request.id), ...carriedFlags(invocation), first];
+  return `${revealed(`${request.tool} ${JSON.stringify(request.args)}`)} ${lead}:\n\n  ${command.join(" ")}\n\n${others}`;
+}

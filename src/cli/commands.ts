@@ -1,0 +1,129 @@
+import type { Command, Flag } from "./arguments.ts";
+
+const config: Flag = {
+  value: "file",
+  about: "The configuration (default: belay.yaml in this folder, if there is one)",
+};
+const json: Flag = { about: "Print JSON" };
+const quiet: Flag = { short: "q", about: "Do not list tool calls on standard error" };
+
+/** The flags that say which agent is meant, and override its options. */
+export const AGENT_FLAGS: Record<string, Flag> = {
+  config,
+  agent: { value: "name", about: "Which agent, when the configuration has several" },
+  model: { value: "model", short: "m", about: "provider:model (default: the provider whose key is set, or fake:fake)" },
+  "base-url": { value: "url", about: "An OpenAI-compatible server, such as http://localhost:8000/v1" },
+  workspace: { value: "folder", about: "The agent's files and memory (default: .belay/workspaces/<name>)" },
+  store: { value: "store", about: "A SQLite file, a postgres:// URL or memory (default: .belay/belay.db)" },
+};
+
+const user: Flag = { value: "id", short: "u", about: "Whose sessions, files and memory" };
+const session: Flag = { value: "id", short: "s", about: "The session to go on with (default: a new one)" };
+const turnFlags = {
+  ...AGENT_FLAGS,
+  user,
+  session,
+  continue: { short: "c", about: "Go on with the most recent session" },
+  project: { value: "folder", about: "Work on this folder, such as a repository" },
+};
+
+export const commands: Record<string, Command> = {
+  run: {
+    about: "Run one task and print the answer",
+    usage: ['"task"'],
+    details: `Text piped to standard input is the task, or follows it. Standard output holds the answer alone.
+Exits 0 when the turn completes, 1 when it fails, 2 on wrong use, and 3 when it waits for an answer.`,
+    flags: { ...turnFlags, json: { about: "Print every event, one JSON object a line" }, quiet },
+    load: async () => (await import("./commands/run.ts")).run,
+  },
+  chat: {
+    about: "Talk to the agent",
+    usage: ['["first message"]'],
+    details: "Type /help for the keys and commands. From a pipe, each line is a message.",
+    flags: turnFlags,
+    load: async () => (await import("./commands/chat.ts")).chat,
+  },
+  sessions: {
+    about: "List, read, answer, move and delete sessions",
+    usage: [
+      "list",
+      "show <session>",
+      "respond <session> [<request>] --approve | --deny | --result <text>",
+      "export <session>",
+      "import <file | ->",
+      "delete <session>...",
+      "erase --user <id>",
+    ],
+    details: `export prints JSONL, which import reads back, under other ids if --session or --user is given.
+erase deletes all of a user's sessions, files and memory. Only respond calls a model.`,
+    flags: {
+      ...AGENT_FLAGS,
+      project: turnFlags.project,
+      user,
+      session: { ...session, about: "The session; for import, its new id" },
+      json,
+      limit: { value: "n", about: "list: how many, newest first (default: 50)" },
+      waiting: { about: "list: only those that wait for an answer" },
+      approve: { about: "respond: run the tool" },
+      remember: { about: "respond: with --approve, allow the same again in this session" },
+      deny: { about: "respond: do not run it" },
+      reason: { value: "text", about: "respond: with --deny, what the model is told" },
+      result: { value: "text", about: "respond: the answer to a question, or the tool's result" },
+      "no-wait": { about: "respond: record the answer, and leave the turn to belay serve or worker" },
+      quiet,
+    },
+    load: async () => (await import("./commands/sessions.ts")).sessions,
+  },
+  prompt: {
+    about: "Show what the next request would cost, by capability",
+    details: "It calls no model, and needs no key.",
+    flags: { ...turnFlags, json },
+    load: async () => (await import("./commands/prompt.ts")).prompt,
+  },
+  serve: {
+    about: "Serve the agents over HTTP, with the console",
+    details: "Prints its URL on standard output once ready, and JSON logs on standard error. SIGTERM drains it.",
+    flags: {
+      ...AGENT_FLAGS,
+      agent: { value: "name", about: "Serve this agent alone" },
+      host: { value: "address", about: "Where to listen (default: 127.0.0.1)" },
+      port: { value: "n", short: "p", about: "The port, or 0 for any free one (default: 4100)" },
+    },
+    load: async () => (await import("./commands/serve.ts")).serve,
+  },
+  worker: {
+    about: "Run submitted turns and background work, with no API",
+    flags: { ...AGENT_FLAGS, agent: { value: "name", about: "Work for this agent alone" } },
+    load: async () => (await import("./commands/worker.ts")).worker,
+  },
+  init: {
+    about: "Write a working project",
+    usage: ["[folder]"],
+    details: "Files that exist are left as they are.",
+    flags: { model: { value: "model", short: "m", about: "The model to write in belay.yaml" } },
+    load: async () => (await import("./commands/init.ts")).init,
+  },
+  doctor: {
+    about: "Check the configuration, keys, store, sandbox and MCP servers",
+    details: "Exits 1 if a check fails.",
+    flags: { ...AGENT_FLAGS, online: { about: "Also try each model's key, with one tiny request" }, json },
+    load: async () => (await import("./commands/doctor.ts")).doctor,
+  },
+  migrate: {
+    about: "Copy a SQLite store and its local rooms to PostgreSQL",
+    details: "The source is left as it is, and the command can be run again.",
+    flags: {
+      from: { value: "file", about: "The SQLite store (default: the configuration's)" },
+      to: { value: "url", about: "A postgres:// URL, or '$secret:NAME'" },
+      config,
+      agent: { value: "name", about: "The agent that --workspace belongs to" },
+      workspace: { value: "folder", about: "Where its rooms are (default: the configuration's)" },
+    },
+    load: async () => (await import("./commands/migrate.ts")).migrate,
+  },
+  schema: {
+    about: "Print the JSON Schema of belay.yaml, for editors",
+    flags: {},
+    load: async () => (await import("./commands/schema.ts")).schema,
+  },
+};

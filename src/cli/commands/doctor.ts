@@ -1,0 +1,130 @@
+import { accessSync, constants, existsSync } from "node:fs";
+import { dirname } from "node:path";
+import { hasCode, messageOf } from "../../core/errors.ts";
+import { isRecord } from "../../core/json.ts";
+import type { Model, ModelSpec } from "../../core/model.ts";
+import { probeSandbox } from "../../environments/index.ts";
+import { createHarnessAgent } from "../../harness.ts";
+import { resolveModels } from "../../models/resolve.ts";
+import { probeMcp } from "../../plugins/mcp/index.ts";
+import { openStore } from "../../stores/open.ts";
+import { plainLogger } from "../agents.ts";
+import type { Invocation } from "../arguments.ts";
+import { withoutPassword } from "../command-line.ts";
+import { type AgentConfig, type Config, loadConfig } from "../config/load.ts";
+import { isSqlitePath } from "../config/paths.ts";
+import { EXIT, print } from "../output.ts";
+
+interface Finding {
+  status: "ok" | "warn" | "fail";
+  check: string;
+  detail: string;
+}
+
+type Report = (status: Finding["status"], detail: string, check?: string) => void;
+
+async function tryModel(model: Model, report: Report) {
+  const request = { system: "", tools: [], messages: [{ role: "user" as const, content: "Say OK." }] };
+  await model.generate(request, { signal: AbortSignal.timeout(60_000), emit() {}, alive() {}, warn() {} }).then(
+    () => report("ok", `${model.id} answers`),
+    (error) => report("fail", `${model.id}: ${messageOf(error)}`),
+  );
+}
+
+async function checkModels({ model }: AgentConfig, online: boolean, report: Report) {
+  for (const each of resolveModels(model as ModelSpec, process.env)) {
+    if (each.id.startsWith("fake:"))
+      report("warn", `${each.id} is not a real model. Set model, and its provider's key.`);
+    else if (online) await tryModel(each, report);
+    else report("ok", `${each.id} lacks no key (--online tries it)`);
+  }
+}
+
+async function checkStore({ name, store }: AgentConfig, config: Config, report: Report) {
+  if (store === "memory")
+    return report("warn", "memory keeps nothing over a restart. Name a SQLite file or PostgreSQL.");
+  if (isSqlitePath(store)) {
+    let folder = dirname(store);
+    while (!existsSync(folder)) folder = dirname(folder);
+    try {
+      for (const path of [`${folder}/`, store].filter((each) => each !== store || existsSync(each)))
+        accessSync(path, constants.W_OK);
+    } catch (error) {
+      return report(
+        "fail",
+        `${store} cannot be written (${messageOf(error)}). Give this user the right, or move the store.`,
+      );
+    }
+    if (!existsSync(store)) return report("ok", `${store} will be made on first use`);
+  }
+  const opened = await openStore(store, { logger: plainLogger(config, (text) => report("warn", text)) });
+  await opened.list({ agent: name, limit: 1 }).finally(() => opened.close());
+  report("ok", withoutPassword(store));
+}
+
+async function checkSandbox({ sandbox, shell }: AgentConfig, { auth }: Config, report: Report) {
+  if (sandbox) {
+    await probeSandbox(sandbox);
+    return report("ok", `${typeof sandbox === "string" ? sandbox : sandbox.kind} runs commands`);
+  }
+  if (shell === false) return report("ok", "none is needed, as the shell is off");
+  if (!auth) return report("ok", "none: commands run on this machine, as permissions allow");
+  const outcome =
+    isRecord(shell) && shell.allowHost
+      ? "any user can read every room through the shell"
+      : "the service's users get no shell";
+  report("warn", `none, so ${outcome}. Set sandbox: bubblewrap, or shell: false.`);
+}
+
+/** Reads the agent's definition as a turn would, and starts each MCP server. */
+async function checkWorkspace({ name, workspace, project, skills, mcp }: AgentConfig, config: Config, report: Report) {
+  const logger = plainLogger({ ...config, logLevel: "warn" }, (text) => report("warn", text.replace(/^warning: /, "")));
+  const inert = { model: "fake:fake", store: "memory", worker: false, mcp: false };
+  const agent = await createHarnessAgent({ ...inert, name, workspace, project, skills, logger });
+  try {
+    await agent.inspect();
+    report("ok", workspace);
+    if (mcp === false) return;
+    for (const probe of await probeMcp(agent.workspace().shared, mcp === true ? {} : mcp)) {
+      if (probe.ok) report("ok", `${probe.server} offers ${probe.tools.length} tools`, "mcp");
+      else report("fail", `${probe.server}: ${probe.error} Fix its entry, or set "disabled": true there.`, "mcp");
+    }
+  } finally {
+    await agent.close();
+  }
+}
+
+export async function doctor(invocation: Invocation): Promise<number> {
+  const findings: Finding[] = [];
+  const json = invocation.switches.has("json");
+  const add = (finding: Finding) => {
+    findings.push(finding);
+    if (!json) print(`${finding.status.padEnd(4)}  ${finding.check}: ${finding.detail.replaceAll("\n", "\n      ")}`);
+  };
+
+  const whole = await loadConfig(invocation, "serve").catch((error) => {
+    if (!hasCode(error, "invalid_config")) throw error;
+    return void add({ status: "fail", check: "config", detail: error.message });
+  });
+  if (whole)
+    add({ status: "ok", check: "config", detail: whole.file ?? "there is no belay.yaml, so the defaults hold" });
+  for (const detail of whole?.notices ?? []) add({ status: "warn", check: "config", detail });
+  // A missing key or a broken module need not hide the other checks.
+  const config = whole ?? (await loadConfig(invocation, "move").catch(() => undefined));
+
+  for (const agent of config?.agents ?? []) {
+    const checks: Record<string, (report: Report) => Promise<unknown>> = {
+      model: async (report) => whole && checkModels(agent, invocation.switches.has("online"), report),
+      store: (report) => checkStore(agent, config!, report),
+      sandbox: (report) => checkSandbox(agent, config!, report),
+      workspace: (report) => checkWorkspace(agent, config!, report),
+    };
+    for (const [name, run] of Object.entries(checks)) {
+      const report: Report = (status, detail, check = name) =>
+        add({ status, check: `${agent.name} ${check}`, detail: config!.redact(detail) });
+      await run(report).catch((error) => report("fail", messageOf(error)));
+    }
+  }
+  if (json) print(JSON.stringify(findings));
+  return findings.some(({ status }) => status === "fail") ? EXIT.failed : EXIT.done;
+}

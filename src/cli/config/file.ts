@@ -1,0 +1,91 @@
+import { existsSync } from "node:fs";
+import { readFile, stat } from "node:fs/promises";
+import { dirname, join, relative, resolve } from "node:path";
+import type { Path } from "../../core/check.ts";
+import { decodeText } from "../../core/encoding.ts";
+import { BelayError, messageOf } from "../../core/errors.ts";
+import { isRecord, toJson } from "../../core/json.ts";
+
+const MAX_BYTES = 2 ** 20;
+
+export interface ConfigFile {
+  /** As the person would write it from here. */
+  name: string;
+  folder: string;
+  tree: Record<string, unknown>;
+  /** How many steps of `path` the file has, and the line of the last. */
+  find(path: Path): { depth: number; line: number };
+}
+
+const fileIn = (folder: string) => ["belay.yaml", "belay.yml"].map((name) => join(folder, name)).find(existsSync);
+
+const wrong = (message: string) => new BelayError("invalid_config", message);
+
+/** Reads the file or folder that `given` names, or else the working folder's file if it has one. */
+export async function readConfigFile(given: string | undefined): Promise<ConfigFile | undefined> {
+  let path = given ? resolve(given) : fileIn(process.cwd());
+  if (!path) return undefined;
+  let bytes: Buffer;
+  try {
+    if ((await stat(path)).isDirectory()) path = fileIn(path) ?? join(path, "belay.yaml");
+    if ((await stat(path)).size > MAX_BYTES) throw new Error("it is over 1 MB");
+    bytes = await readFile(path);
+  } catch (error) {
+    const missing = (error as NodeJS.ErrnoException).code === "ENOENT";
+    throw wrong(missing ? `There is no ${path}. belay init writes one.` : `Cannot read ${path}: ${messageOf(error)}`);
+  }
+  const nearby = relative(process.cwd(), path);
+  const name = nearby.startsWith("..") ? path : nearby;
+  return {
+    name,
+    folder: dirname(path),
+    ...(await parse(name, (await decodeText(bytes)).text.replace(/\r\n?/g, "\n"))),
+  };
+}
+
+/** What an editor or an input method puts in place of YAML's own signs. */
+function lookalikeIn(line: string): string {
+  if (/^[\s-]*[\w-]+：/.test(line)) return " (the colon on this line is full-width: write : and a space)";
+  return /^ *[\u00a0\u3000]/.test(line) ? " (this line is indented with something other than plain spaces)" : "";
+}
+
+async function parse(name: string, text: string): Promise<Pick<ConfigFile, "tree" | "find">> {
+  const { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } = await import("yaml");
+  const lineCounter = new LineCounter();
+  // A pretty error quotes the line, which may hold a key.
+  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, logLevel: "error" });
+  const lineAt = (offset = 0) => Math.max(1, lineCounter.linePos(offset).line);
+  const lines = text.split("\n");
+  const faults = [...document.errors, ...document.warnings].slice(0, 20).map(({ pos, message, code }) => {
+    const line = lineAt(pos[0]);
+    const said = code === "MULTIPLE_DOCS" ? "A second document starts here; remove this ---" : message;
+    return `\n  ${name}:${line}: ${said.replace(/: .*/s, "")}${lookalikeIn(lines[line - 1] ?? "")}`;
+  });
+  if (faults.length) throw wrong(`${name} is not valid YAML:${[...new Set(faults)].join("")}`);
+  let tree: unknown;
+  try {
+    tree = toJson(document.toJS()) ?? {};
+  } catch (error) {
+    throw wrong(`${name} is not valid YAML: ${messageOf(error).split("\n")[0]}`);
+  }
+  if (!isRecord(tree)) {
+    const hint = lines.map(lookalikeIn).find(Boolean) ?? "";
+    throw wrong(`${name} must hold settings, such as "model: deepseek:deepseek-flash"${hint}.`);
+  }
+
+  function find(path: Path) {
+    let node: unknown = document.contents;
+    let found = { depth: 0, line: 1 };
+    for (const step of path) {
+      if (isAlias(node)) node = node.resolve(document);
+      const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && String(key.value) === step) : undefined;
+      const marker = isSeq(node) && typeof step === "number" ? node.items[step] : pair?.key;
+      if (!isNode(marker)) break;
+      found = { depth: found.depth + 1, line: lineAt(marker.range?.[0]) };
+      node = pair ? pair.value : marker;
+    }
+    return found;
+  }
+
+  return { tree, find };
+}

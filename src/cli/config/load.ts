@@ -1,0 +1,165 @@
+import { type Check, fields, oneOf, type Path, pathText } from "../../core/check.ts";
+import { BelayError, messageOf, type Problem } from "../../core/errors.ts";
+import { isRecord } from "../../core/json.ts";
+import { checkHarnessOptions, type HarnessOptions } from "../../harness.ts";
+import { type AuthSettings, type ServerSettings, serverChecks } from "../../server/settings.ts";
+import { type Invocation, unknown } from "../arguments.ts";
+import { UsageError } from "../output.ts";
+import { readConfigFile } from "./file.ts";
+import { agentNames, type Layered, layer } from "./layers.ts";
+import { fallbackModel, withoutKeys } from "./model.ts";
+import { MODULE_OPTIONS, moduleLoader } from "./modules.ts";
+import { fromFlags, fromVariables } from "./overrides.ts";
+import { absolute, withAbsolutePaths } from "./paths.ts";
+import { LOG_LEVELS } from "./schema.ts";
+import { createSecrets } from "./secrets.ts";
+
+/** What a command does with the agents. The whole file is always checked, but it reads only the secrets and code it needs. */
+const PURPOSES = {
+  /** Reads and writes what is stored. */
+  records: { one: true, models: false, server: false, options: ["store", "workspace", "plugins"] },
+  /** Builds a request, and sends none. */
+  bill: { one: true, models: false, server: false, options: undefined },
+  turns: { one: true, models: true, server: false, options: undefined },
+  move: { one: false, models: false, server: false, options: ["store", "workspace"] },
+  work: { one: false, models: true, server: false, options: undefined },
+  serve: { one: false, models: true, server: true, options: undefined },
+};
+
+export type Purpose = keyof typeof PURPOSES;
+
+export type AgentConfig = HarnessOptions & { name: string; store: string; workspace: string };
+
+export interface Config {
+  /** The file that was read, if there was one. */
+  file: string | undefined;
+  agents: AgentConfig[];
+  server: ServerSettings;
+  auth: AuthSettings | undefined;
+  logLevel: (typeof LOG_LEVELS)[number] | undefined;
+  /** What the person should be told, such as which model was chosen for them. */
+  notices: string[];
+  redact(text: string): string;
+}
+
+export const sectionChecks: Record<string, Check> = { ...serverChecks, log: fields({ level: oneOf(...LOG_LEVELS) }) };
+
+const MOST_LISTED = 50;
+
+function choose(names: string[], { values }: Invocation, one: boolean): string[] {
+  const list = `The agents are: ${names.join(", ")}.`;
+  if (values.agent && !names.includes(values.agent))
+    throw new UsageError(`${unknown("agent", values.agent, names)} ${list}`);
+  if (values.agent) return [values.agent];
+  if (names.length > 1 && (one || values.workspace)) throw new UsageError(`Say which agent with --agent. ${list}`);
+  return names;
+}
+
+function listing(problems: Problem[], origin: Layered["origin"]): string {
+  const placed = problems
+    .map(({ path, message }) => ({ message, ...origin(path) }))
+    .sort((a, b) => a.line - b.line || 0);
+  const lines = [
+    ...new Set(placed.map(({ place, name, message }) => `${place ? `${place}: ` : ""}${name} ${message}`)),
+  ];
+  const shown =
+    lines.length > MOST_LISTED ? [...lines.slice(0, MOST_LISTED), `and ${lines.length - MOST_LISTED} more`] : lines;
+  return `The configuration has ${lines.length === 1 ? "a fault" : `${lines.length} faults`}:\n  ${shown.join("\n  ")}`;
+}
+
+/** Defaults, then the file, BELAY_* variables and flags. Throws one `invalid_config` that lists every fault. */
+export async function loadConfig(invocation: Invocation, purpose: Purpose, env = process.env): Promise<Config> {
+  const needs = PURPOSES[purpose];
+  const file = await readConfigFile(invocation.values.config ?? (env.BELAY_CONFIG || undefined));
+  const names = file || !invocation.values.agent ? agentNames(file) : [invocation.values.agent];
+  const chosen = choose(names, invocation, needs.one);
+  const variables = fromVariables(env, names);
+  const { tree, origin } = layer(file, names, [...variables.overrides, ...fromFlags(invocation.values)]);
+  const secrets = createSecrets(env);
+  const filled = (await secrets.fill(tree, [])) as Layered["tree"];
+  const load = moduleLoader(file?.folder ?? process.cwd());
+  const notices = new Set<string>();
+  const problems: Problem[] = [];
+
+  function needed(path: Path): boolean {
+    const [section, name, option] = path.map(String);
+    if (section !== "agents") return needs.server;
+    return (
+      chosen.includes(name!) && (needs.models || !path.includes("model")) && (needs.options?.includes(option!) ?? true)
+    );
+  }
+
+  async function loadModules(value: unknown, path: Path): Promise<unknown> {
+    const refuse = (message: string) => void problems.push({ path, message });
+    const isList = path.at(-1) !== "locals";
+    const files = isList ? [value].flat() : [value];
+    if (!files.every((each) => typeof each === "string" && each)) {
+      return refuse(`must be the path of a .ts or .js module${isList ? ", or a list of them" : ""}`);
+    }
+    if (!needed(path)) return undefined;
+    const loaded: unknown[] = [];
+    for (const each of files as string[]) {
+      try {
+        const exported = await load(absolute(each, origin(path).folder));
+        if (isList ? Array.isArray(exported) : typeof exported === "function") loaded.push(exported);
+        else
+          refuse(
+            `names ${each}, whose default export must be ${isList ? "a list: export default [...]" : "a function"}`,
+          );
+      } catch (error) {
+        refuse(messageOf(error));
+      }
+    }
+    return isList ? loaded.flat() : loaded[0];
+  }
+
+  async function readAgent(name: string): Promise<unknown> {
+    const [given, at] = [filled.agents[name], ["agents", name]];
+    if (!isRecord(given))
+      return void problems.push({ path: at, message: "must be an agent's options, under its name" });
+    if ((given.name ?? name) !== name)
+      problems.push({ path: [...at, "name"], message: `cannot be set: it is "${name}", its key` });
+    const callsModels = needs.models && chosen.includes(name);
+    const fallback = given.model === undefined ? fallbackModel(env) : undefined;
+    if (fallback && callsModels) notices.add(fallback.notice);
+    const named = { ...given, name, model: given.model ?? fallback?.model };
+    const options = withAbsolutePaths(
+      callsModels ? named : (withoutKeys(named) as typeof named),
+      (option) => origin([...at, option]).folder,
+    );
+    for (const option of MODULE_OPTIONS) {
+      if (option in options) options[option] = await loadModules(options[option], [...at, option]);
+    }
+    problems.push(...checkHarnessOptions(options, at));
+    return options;
+  }
+
+  const agents: AgentConfig[] = [];
+  for (const name of names) {
+    const options = await readAgent(name);
+    if (chosen.includes(name)) agents.push(options as AgentConfig);
+  }
+  for (const [section, check] of Object.entries(sectionChecks)) {
+    if (filled[section] !== undefined) problems.push(...check(filled[section], [section]));
+  }
+
+  // What is left in place of a missing secret is not judged as well.
+  const unfilled = new Set(secrets.missing.map(({ path }) => pathText(path)));
+  const faults = [
+    ...secrets.missing.filter(({ path }) => needed(path)),
+    ...problems.filter(({ path }) => !unfilled.has(pathText(path))),
+  ];
+  if (faults.length) throw new BelayError("invalid_config", secrets.redact(listing(faults, origin)));
+
+  for (const stray of variables.strays)
+    if (!secrets.uses(stray)) notices.add(`${stray} names no setting, and is ignored.`);
+  return {
+    file: file?.name,
+    agents,
+    server: (filled.server ?? {}) as ServerSettings,
+    auth: filled.auth as AuthSettings | undefined,
+    logLevel: (filled.log as { level?: Config["logLevel"] } | undefined)?.level,
+    notices: [...notices],
+    redact: secrets.redact,
+  };
+}

@@ -1,0 +1,44 @@
+import { isRecord } from "../../core/json.ts";
+import { detectProvider, isKnownProvider } from "../../models/resolve.ts";
+
+/** A model's name as settings. On a named server, a prefix that is no provider belongs to the name: qwen3:8b. */
+export function asSettings(model: unknown, hasServer: boolean): unknown {
+  const settings = typeof model === "string" ? { model } : model;
+  if (!isRecord(settings) || typeof settings.model !== "string" || settings.provider || settings.baseURL)
+    return settings;
+  const [, provider, name] = /^([^:]+):(.*)$/s.exec(settings.model) ?? [];
+  if (!provider || (hasServer && !isKnownProvider(provider))) return settings;
+  return isKnownProvider(provider) ? { ...settings, provider, model: name } : settings;
+}
+
+export interface Fallback {
+  model: string;
+  /** Tells the person what was chosen, and why. */
+  notice: string;
+}
+
+/** The model of an agent that names none. */
+export function fallbackModel(env: NodeJS.ProcessEnv): Fallback {
+  const found = detectProvider(env);
+  if (found) return { model: found.model, notice: `Using ${found.model}, because ${found.variable} is set.` };
+  const notice =
+    "Using fake:fake, which is not a real model. For a real one, set DEEPSEEK_API_KEY, DASHSCOPE_API_KEY, " +
+    "OPENAI_API_KEY, ANTHROPIC_API_KEY or another provider's key, or pass --model and --base-url.";
+  return { model: "fake:fake", notice };
+}
+
+function keyless(model: unknown): unknown {
+  if (Array.isArray(model)) return model.map(keyless);
+  const settings = asSettings(model, false);
+  return isRecord(settings) && settings.provider ? { ...settings, apiKey: "unused" } : model;
+}
+
+/** An agent's options for a command that calls no model, so that none of its models needs a key. */
+export function withoutKeys(options: unknown): unknown {
+  if (Array.isArray(options)) return options.map(withoutKeys);
+  if (!isRecord(options)) return options;
+  const entries = Object.entries(options);
+  return Object.fromEntries(
+    entries.map(([key, value]) => [key, key === "model" ? keyless(value) : withoutKeys(value)]),
+  );
+}

@@ -1,0 +1,43 @@
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { messageOf } from "../../core/errors.ts";
+
+/** The options that name a module. `locals` is a function, and the others are lists. */
+export const MODULE_OPTIONS = ["tools", "middleware", "plugins", "contextSources", "locals"];
+
+function aliasesFor(folder: string): Record<string, string> {
+  const ours = createRequire(import.meta.url);
+  // Always this copy, so that a module's errors and tools are those of the engine that runs them.
+  const entries = ["", "/server", "/client", "/testing"].map((entry) => `belay-harness${entry}`);
+  const dist = join(dirname(ours.resolve("belay-harness/package.json")), "dist");
+  const alias = Object.fromEntries(entries.map((name) => [name, join(dist, `${name.split("/")[1] ?? "index"}.js`)]));
+  try {
+    createRequire(join(folder, "belay.yaml")).resolve("zod");
+    return alias;
+  } catch {
+    return { ...alias, zod: dirname(ours.resolve("zod/package.json")) };
+  }
+}
+
+/** Gives the function that loads a .ts or .js file's default export. It throws the end of a sentence. */
+export function moduleLoader(folder: string): (file: string) => Promise<unknown> {
+  const create = async () =>
+    (await import("jiti")).createJiti(join(folder, "belay.yaml"), {
+      alias: aliasesFor(folder),
+      // Not the shared temporary folder, where another user could put code.
+      fsCache: join(folder, ".belay", "cache"),
+      tsconfigPaths: existsSync(join(folder, "tsconfig.json")),
+      interopDefault: true,
+    });
+  let jiti: ReturnType<typeof create> | undefined;
+  return async (file) => {
+    jiti ??= create();
+    const loader = await jiti;
+    if (!loader.esmResolve(file, { try: true })) throw new Error(`names ${file}, which does not exist`);
+    return loader.import(file, { default: true }).catch((error) => {
+      const said = messageOf(error).replace(/\nRequire stack:.*/s, "");
+      throw new Error(`names ${file}, which failed to load: ${said.replace(/\s*\n\s*/g, " ")}`);
+    });
+  };
+}

@@ -1,0 +1,78 @@
+import type { Path } from "../../core/check.ts";
+import type { Invocation } from "../arguments.ts";
+import { alternatives, configSchema, type SchemaNode } from "./schema.ts";
+
+/** One setting from outside the file. An agent's option at the top of the path is every agent's. */
+export interface Override {
+  path: Path;
+  value: unknown;
+  /** The variable or flag. */
+  source: string;
+}
+
+const spelling = (name: string) =>
+  name
+    .replace(/([a-z\d])([A-Z])/g, "$1_$2")
+    .replace(/[^\p{L}\p{N}]/gu, "_")
+    .toUpperCase();
+
+/** The setting that `words`, such as SERVER_MAX_BODY_BYTES, spell. */
+function settingAt(words: string, node: SchemaNode, agents: string[]): { path: Path; node: SchemaNode } | undefined {
+  const children =
+    node === configSchema.properties!.agents
+      ? agents.map((name): [string, SchemaNode] => [name, node.additionalProperties as SchemaNode])
+      : alternatives(node).flatMap(({ properties = {} }) => Object.entries(properties));
+  for (const [name, child] of children) {
+    const start = spelling(name);
+    if (words === start) return { path: [name], node: child };
+    const inner = words.startsWith(`${start}_`) && settingAt(words.slice(start.length + 1), child, agents);
+    if (inner) return { path: [name, ...inner.path], node: inner.node };
+  }
+  return undefined;
+}
+
+/** Text stays text unless the setting takes another type, and the text is one. */
+function typed(text: string, node: SchemaNode): unknown {
+  const takes = (...types: string[]) => alternatives(node).some(({ type = "" }) => types.includes(type));
+  const word = text.trim().toLowerCase();
+  if (takes("boolean") && /^(true|false|1|0)$/.test(word)) return word === "true" || word === "1";
+  if (takes("integer", "number") && /^-?\d+(\.\d+)?$/.test(word)) return Number(word);
+  try {
+    if (takes("array", "object") && /^[[{]/.test(word)) return JSON.parse(text);
+  } catch {
+    // The check of the setting says what it wants instead.
+  }
+  return text;
+}
+
+/** The settings in BELAY_* variables, and the variables that look like settings and are none. */
+export function fromVariables(env: NodeJS.ProcessEnv, agents: string[]): { overrides: Override[]; strays: string[] } {
+  const overrides: Override[] = [];
+  const strays: string[] = [];
+  for (const [source, text] of Object.entries(env)) {
+    // Kubernetes sets BELAY_SERVER_PORT=tcp://… and its like for a service named belay-server.
+    if (!source.startsWith("BELAY_") || !text || /^tcp:|_SERVICE_|_PORT_\d/.test(`${text} ${source}`)) continue;
+    const found = settingAt(source.slice("BELAY_".length), configSchema, agents);
+    if (found) overrides.push({ path: found.path, value: typed(text, found.node), source });
+    else if (/^BELAY_(SERVER|AUTH|AGENTS|LOG|MODEL)_/.test(source)) strays.push(source);
+  }
+  return { overrides, strays };
+}
+
+const FLAG_PATHS: Record<string, Path> = {
+  model: ["model"],
+  "base-url": ["model", "baseURL"],
+  workspace: ["workspace"],
+  project: ["project"],
+  store: ["store"],
+  host: ["server", "host"],
+  port: ["server", "port"],
+};
+
+export function fromFlags(values: Invocation["values"]): Override[] {
+  return Object.entries(FLAG_PATHS).flatMap(([flag, path]) => {
+    const text = values[flag];
+    if (text === undefined) return [];
+    return [{ path, value: flag === "port" ? typed(text, { type: "integer" }) : text, source: `--${flag}` }];
+  });
+}

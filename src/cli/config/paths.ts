@@ -1,0 +1,53 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { isRecord } from "../../core/json.ts";
+
+/** A path as a file or flag gives it: `~` is the home folder, and a Windows editor's `.\` works anywhere. */
+export function absolute(path: string, folder: string): string {
+  const slashed = /^\.\.?\\/.test(path) ? path.replaceAll("\\", "/") : path;
+  return resolve(folder, /^~(\/|$)/.test(slashed) ? join(homedir(), slashed.slice(1)) : slashed);
+}
+
+/** Whether it is a path on this machine, and no URL or the like. One letter and a colon is a Windows drive. */
+const isPath = (value: unknown): value is string =>
+  typeof value === "string" && /\S/.test(value) && !/^\s*[a-z][\w+.@-]+:|:\/\/|\$secret:/i.test(value);
+
+export const isSqlitePath = (store: unknown): store is string => isPath(store) && !/^:?memory:?$/.test(store);
+
+type Change = (value: unknown) => unknown;
+
+const each = (change: Change) => (list: unknown) => (Array.isArray(list) ? list.map(change) : list);
+
+function changed(settings: unknown, changes: Record<string, Change>): unknown {
+  if (!isRecord(settings)) return settings;
+  const entries = Object.entries(settings);
+  return Object.fromEntries(
+    entries.map(([key, value]) => [key, Object.hasOwn(changes, key) ? changes[key]!(value) : value]),
+  );
+}
+
+/** An agent's options with their paths made absolute, each from the folder of whatever set it. */
+export function withAbsolutePaths(
+  options: Record<string, unknown>,
+  folderOf: (option: string) => string,
+): Record<string, unknown> {
+  const from = (option: string) => (value: unknown) => (isPath(value) ? absolute(value, folderOf(option)) : value);
+  const {
+    name,
+    store = ".belay/belay.db",
+    workspace = `.belay/workspaces/${name}`,
+    project,
+    skills,
+    sandbox,
+  } = options;
+  const skillSource = (source: unknown) =>
+    isRecord(source) && source.git === undefined ? changed(source, { path: from("skills") }) : from("skills")(source);
+  return {
+    ...options,
+    store: isSqlitePath(store) ? from("store")(store) : store,
+    workspace: from("workspace")(workspace),
+    project: from("project")(project),
+    skills: changed(skills, { sources: each(skillSource), cache: from("skills") }),
+    sandbox: changed(sandbox, { readOnly: each(from("sandbox")) }),
+  };
+}

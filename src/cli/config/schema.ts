@@ -1,0 +1,213 @@
+// belay.yaml for editors, and the list of settings that BELAY_* variables spell. It judges nothing: the checks do,
+// and a test holds the two together.
+import { PERMISSION_MODES } from "../../core/permissions.ts";
+
+export interface SchemaNode {
+  type?: string;
+  description?: string;
+  properties?: Record<string, SchemaNode>;
+  additionalProperties?: boolean | SchemaNode;
+  required?: string[];
+  items?: SchemaNode;
+  anyOf?: SchemaNode[];
+  enum?: readonly unknown[];
+  [keyword: string]: unknown;
+}
+
+export const LOG_LEVELS = ["debug", "info", "warn", "error"] as const;
+
+export const alternatives = (node: SchemaNode): SchemaNode[] => node.anyOf?.flatMap(alternatives) ?? [node];
+
+const about = (description: string, node: SchemaNode): SchemaNode => ({ description, ...node });
+const text: SchemaNode = { type: "string" };
+const flag: SchemaNode = { type: "boolean" };
+const off: SchemaNode = { type: "boolean", enum: [false] };
+const amount: SchemaNode = { type: "number", minimum: 0 };
+const positive: SchemaNode = { type: "number", exclusiveMinimum: 0 };
+const whole = (minimum: number): SchemaNode => ({ type: "integer", minimum });
+const choice = (...values: string[]): SchemaNode => ({ type: "string", enum: values });
+const either = (...anyOf: SchemaNode[]): SchemaNode => ({ anyOf });
+const list = (items: SchemaNode): SchemaNode => ({ type: "array", items });
+const map = (additionalProperties: SchemaNode): SchemaNode => ({ type: "object", additionalProperties });
+const oneOrMany = (node: SchemaNode) => either(node, list(node));
+const object = (properties: Record<string, SchemaNode>, ...required: string[]): SchemaNode => ({
+  type: "object",
+  properties,
+  additionalProperties: false,
+  ...(required.length && { required }),
+});
+const capability = (description: string, settings: Record<string, SchemaNode> = {}) =>
+  about(`${description} false removes it.`, either(flag, object(settings)));
+
+const scalar = either(text, { type: "number" }, flag);
+const seconds = either(positive, text);
+
+const oneModel = either(
+  about("provider:model, such as deepseek:deepseek-flash.", text),
+  object(
+    {
+      provider: about("Without one, any OpenAI-compatible server at baseURL.", text),
+      model: text,
+      baseURL: about("Ends in /v1 or its like.", text),
+      apiKey: about("Such as $secret:MY_KEY. By default the provider's usual variable.", text),
+      contextWindow: whole(1),
+      maxOutputTokens: whole(1),
+      temperature: amount,
+      headers: map(text),
+      extraBody: about("Added to every request.", map({})),
+      price: about(
+        "US dollars per million tokens.",
+        object({ input: amount, output: amount, cachedInput: amount, cacheWrite: amount }, "input", "output"),
+      ),
+    },
+    "model",
+  ),
+);
+
+const model = about("A model, or a list that is tried in order.", oneOrMany(oneModel));
+
+const mcpServer = object({
+  command: text,
+  args: list(scalar),
+  env: map(scalar),
+  cwd: text,
+  url: text,
+  headers: map(scalar),
+  queryParams: map(scalar),
+  transport: about("stdio, http or sse.", text),
+  type: about("The same as transport.", text),
+  enableTools: list(text),
+  timeout: seconds,
+  initializationTimeout: seconds,
+  disabled: flag,
+});
+
+const sandbox = either(
+  off,
+  choice("bubblewrap"),
+  object({ kind: choice("bubblewrap"), network: flag, readOnly: list(text) }, "kind"),
+  object(
+    {
+      kind: choice("container"),
+      network: flag,
+      readOnly: list(text),
+      image: text,
+      engine: text,
+      memoryMb: whole(16),
+      cpus: positive,
+    },
+    "kind",
+  ),
+);
+
+const schedule = object(
+  {
+    cron: about('Such as "0 9 * * *".', text),
+    input: about("What the agent is asked.", text),
+    userId: text,
+    sessionId: text,
+    timezone: about("Such as Asia/Shanghai.", text),
+    name: text,
+    extra: {},
+  },
+  "cron",
+  "input",
+);
+
+const modules = about("A .ts or .js module whose default export is the list, or several.", oneOrMany(text));
+
+const agent: Record<string, SchemaNode> = {
+  name: about("Only at the top of a file without agents. Default: agent.", text),
+  model,
+  instructions: about("Starts the system prompt.", text),
+  tools: modules,
+  middleware: modules,
+  contextSources: modules,
+  plugins: modules,
+  locals: about("A module whose default export is (ctx) => locals.", text),
+  permissions: about(
+    "Rules such as execute(git status*). Deny beats ask beats allow.",
+    object({ mode: choice(...PERMISSION_MODES), allow: list(text), ask: list(text), deny: list(text) }),
+  ),
+  maxIters: about("Model calls that may use tools, per turn. Default: 50.", whole(1)),
+  budget: about("Per turn, subagents included.", object({ tokens: positive, costUsd: positive, ms: positive })),
+  retry: object({ attempts: whole(1), baseDelayMs: whole(0), idleTimeoutMs: whole(1) }),
+  store: about("memory, a SQLite file or a postgres:// URL. Default: .belay/belay.db.", text),
+  leaseMs: about("How long a silent process keeps a session. Default: 10000.", whole(1)),
+  worker: about("false: belay serve only submits and watches.", either(flag, choice("own"))),
+  concurrency: about("Turns that run at once in one process. Default: 256.", whole(1)),
+  workspace: about("The agent's definition and its users' rooms. Default: .belay/workspaces/<name>.", text),
+  isolation: about("Who shares a room. Default: user.", choice("user", "session", "agent")),
+  project: about("A folder that the file tools and the shell work in, such as a repository.", text),
+  filesystem: about("Where rooms live. Default: local.", choice("local", "store")),
+  sandbox: about("Where commands run. Default: false, on the host.", sandbox),
+  memory: capability("Remembers each user's facts.", {
+    model,
+    extractAfterMs: whole(0),
+    consolidateEveryMs: whole(0),
+    maxTokens: whole(1),
+  }),
+  compaction: capability("Summarises a history that outgrows the window.", {
+    model,
+    triggerTokens: whole(1),
+    keepMessages: whole(0),
+    trim: flag,
+  }),
+  eviction: capability("Saves long tool results to files.", { maxChars: whole(200) }),
+  deferred: capability("Keeps rarely used tools out of the request.", { pin: list(text), defer: list(text) }),
+  files: capability("The file tools."),
+  shell: capability("The execute tool.", { env: map(text), allowHost: flag }),
+  web: capability("Fetching and searching the web.", { allowPrivate: either(flag, list(text)), search: {} }),
+  skills: capability("Skills.", {
+    sources: list(either(text, object({ git: text, ref: text, path: text }))),
+    maxTokens: whole(100),
+    cache: text,
+  }),
+  mcp: capability("Tools from MCP servers.", { servers: map(mcpServer) }),
+  telemetry: capability("OpenTelemetry spans."),
+  schedules: about("Turns that start by themselves, in belay serve and belay worker.", list(schedule)),
+  retention: about("Deletes sessions that have been idle this long.", object({ days: positive }, "days")),
+};
+
+const origins = oneOrMany(text);
+
+const server = object({
+  host: about("Default: 127.0.0.1. Any other than loopback needs auth.", text),
+  port: about("Default: 4100. 0 takes any free one.", whole(0)),
+  maxBodyBytes: about("Default: 20 MB.", whole(1)),
+  cors: about("Origins whose pages may call the API.", either(off, origins, object({ origins }, "origins"))),
+  limits: about("Per user.", object({ requestsPerMinute: whole(1), queuedTurns: whole(1), streams: whole(1) })),
+  drainMs: about("How long running work may take after SIGTERM. Default: 25000.", whole(0)),
+  heartbeatMs: whole(1),
+  publicUrl: about("Where clients reach the server, behind a proxy.", text),
+  console: flag,
+  metrics: either(flag, object({ token: text })),
+  logText: about("Put what users and models say in the logs.", flag),
+});
+
+const auth = object({
+  apiKeys: list(
+    object(
+      {
+        key: about("Such as $secret:ANA_KEY.", text),
+        user: text,
+        trusted: about("For your own back end, which names the user in X-User-Id.", flag),
+      },
+      "key",
+    ),
+  ),
+  jwt: object({ jwksUrl: text, issuer: oneOrMany(text), audience: oneOrMany(text), userClaim: text }, "jwksUrl"),
+});
+
+export const configSchema: SchemaNode = {
+  $schema: "http://json-schema.org/draft-07/schema#",
+  title: "belay.yaml",
+  ...object({
+    $schema: text,
+    server,
+    auth: about("Who may call the service. Without it the server listens on loopback alone.", auth),
+    log: object({ level: choice(...LOG_LEVELS) }),
+    agents: about("Each agent's options, under its name. One set at the top is every agent's.", map(object(agent))),
+    ...agent,
+  }),
+};

@@ -1,0 +1,32 @@
+import { createRequire } from "node:module";
+import { parseArguments, unknown } from "./arguments.ts";
+import { commands } from "./commands.ts";
+import { commandHelp, overview } from "./help.ts";
+import { EXIT, note, print, UsageError } from "./output.ts";
+
+/** Runs one command line, and gives its exit code. */
+export async function main([name, ...rest]: string[]): Promise<number> {
+  if (name === undefined) {
+    note(overview());
+    return EXIT.usage;
+  }
+  if (["--version", "-v", "-V", "version"].includes(name)) {
+    print(createRequire(import.meta.url)("belay-harness/package.json").version);
+    return EXIT.done;
+  }
+  if (["--help", "-h", "help"].includes(name)) {
+    print(rest[0] ? commandHelp(rest[0], find(rest[0])) : overview());
+    return EXIT.done;
+  }
+  const command = find(name);
+  const invocation = parseArguments(name, command, rest);
+  if (!invocation.switches.has("help")) return (await command.load())(invocation);
+  print(commandHelp(name, command));
+  return EXIT.done;
+}
+
+function find(name: string) {
+  if (Object.hasOwn(commands, name)) return commands[name]!;
+  if (name.startsWith("-")) throw new UsageError(`The command comes before its flags, as in: belay run ${name} …`);
+  throw new UsageError(`${unknown("command", name, Object.keys(commands))} See belay --help.`);
+}

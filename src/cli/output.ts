@@ -1,0 +1,44 @@
+import { hasCode, messageOf } from "../core/errors.ts";
+import { plain } from "./plain.ts";
+
+export const EXIT = { done: 0, failed: 1, usage: 2, suspended: 3, SIGINT: 130, EPIPE: 141, SIGTERM: 143 } as const;
+
+/** The command line itself is wrong. */
+export class UsageError extends Error {}
+
+const reader = new AbortController();
+
+/** Aborted when standard output can take no more, as after `| head` or when the terminal closes. */
+export const readerGone: AbortSignal = reader.signal;
+
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE" && error.code !== "EIO" && !readerGone.aborted) {
+    note(`belay: cannot write to standard output: ${error.message}`);
+    process.exit(EXIT.failed);
+  }
+  reader.abort();
+});
+process.stderr.on("error", () => {});
+
+/** A result, on standard output. A pipe or file gets the exact text, and a terminal no control characters. */
+export function print(text: string): void {
+  if (!readerGone.aborted) process.stdout.write(`${process.stdout.isTTY ? plain(text) : text}\n`);
+}
+
+/** A remark for the person, on standard error. */
+export function note(text: string): void {
+  process.stderr.write(`${plain(text)}\n`);
+}
+
+export async function flush(): Promise<void> {
+  const streams = readerGone.aborted ? [process.stderr] : [process.stdout, process.stderr];
+  await Promise.all(streams.map((stream) => new Promise((resolve) => stream.write("", resolve))));
+}
+
+/** Reports an error, and gives the exit code that it earns. */
+export function fail(error: unknown): number {
+  note(`belay: ${messageOf(error)}`);
+  if (process.env.BELAY_DEBUG && error instanceof Error) note(error.stack ?? "");
+  const wrongUse = error instanceof UsageError || hasCode(error, "invalid_config") || hasCode(error, "invalid_input");
+  return wrongUse ? EXIT.usage : EXIT.failed;
+}

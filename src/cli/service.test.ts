@@ -1,0 +1,68 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { listen, mockProvider } from "../../test/mock-provider.ts";
+import { belay, folder, startBelay } from "./belay.fixture.ts";
+
+const URL_LINE = /http:\S+(?=\n)/;
+
+test("init writes a project that runs with nothing installed, and overwrites nothing", async () => {
+  const cwd = folder({ "workspace/AGENTS.md": "Mine." });
+  expect((await belay(["init"], { cwd })).stdout).toContain("kept   workspace/AGENTS.md");
+  expect(readFileSync(join(cwd, "workspace/AGENTS.md"), "utf8")).toBe("Mine.");
+  expect((await belay(["run", "What time is it?"], { cwd })).stdout).toContain("current_time, which returned");
+  expect((await belay(["doctor"], { cwd })).code).toBe(0);
+});
+
+test("an API that runs no turn and a worker share a file, log JSON, and exit 0 on SIGTERM", async () => {
+  const mock = await mockProvider(["Friday."]);
+  const yaml = `worker: false\nauth: { apiKeys: [{ key: "$secret:KEY", user: ana }] }\nmodel: ${JSON.stringify(mock.model)}`;
+  const cwd = folder({ "belay.yaml": yaml });
+  const api = startBelay(["serve", "--port", "0"], { cwd, env: { KEY: "ana-key-0123456789" } });
+  const turns = `${await api.printed(URL_LINE)}/v1/agents/agent/sessions/s1/turns`;
+  const headers = { authorization: "Bearer ana-key-0123456789", "content-type": "application/json" };
+  const { turnId } = await (await fetch(turns, { method: "POST", headers, body: '{"input":"When?"}' })).json();
+  await belay(["run", "Mine alone.", "--model", "fake:fake"], { cwd });
+  expect(mock.requests).toEqual([]);
+
+  const worker = startBelay(["worker"], { cwd });
+  expect((await (await fetch(`${turns}/${turnId}?wait=true`, { headers })).json()).text).toBe("Friday.");
+  for (const running of [api, worker]) {
+    running.child.kill("SIGTERM");
+    const { code, stderr } = await running.done;
+    const logs = stderr
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    expect([code, logs.at(-1).msg]).toEqual([0, "stopped"]);
+    expect(stderr).not.toMatch(/ana-key|When\?/);
+  }
+});
+
+test("serve says so when its port is taken", async () => {
+  const port = new URL((await listen(() => {})).url).port;
+  const { code, stdout, stderr } = await belay(["serve", "--port", port]);
+  expect([code > 0, stdout]).toEqual([true, ""]);
+  expect(stderr).toMatch(new RegExp(`belay: .*${port}`));
+});
+
+test("doctor finds a missing key, a corrupt store, a missing sandbox and a dead MCP server together", async () => {
+  const cwd = folder({
+    "belay.yaml":
+      "model: deepseek:x\nstore: ./bad.db\nworkspace: ./w\nsandbox: { kind: container, engine: no-such-engine }",
+    "bad.db": "not a database ".repeat(100),
+    "w/tools.json": '{ "mcpServers": { "ports": { "command": "no-such-program" } } }',
+  });
+  const { code, stdout } = await belay(["doctor", "--json"], { cwd });
+  const failed = JSON.parse(stdout).filter(({ status }) => status === "fail");
+  const details = ["DEEPSEEK_API_KEY", "bad.db", "no-such-engine", "no-such-program"].map((word) =>
+    expect.stringContaining(word),
+  );
+  expect([code, failed.map(({ detail }) => detail)]).toEqual([1, details]);
+});
+
+test("doctor --online finds a refused key", async () => {
+  const mock = await mockProvider([{ status: 401 }]);
+  const { code, stdout } = await belay(["doctor", "--online", "--model", "mock", "--base-url", mock.baseURL]);
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/^fail {2}agent model: mock/m)]);
+});

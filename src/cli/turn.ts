@@ -1,0 +1,107 @@
+import type { BelayAgent, CallOptions } from "../core/agent.ts";
+import { BelayError } from "../core/errors.ts";
+import type { AgentEvent, Reply, StopReason } from "../core/event.ts";
+import { type Input, textOf } from "../core/message.ts";
+import type { Invocation } from "./arguments.ts";
+import { howToAnswer } from "./command-line.ts";
+import { EXIT, note, print, readerGone, UsageError } from "./output.ts";
+import { oneLine } from "./plain.ts";
+import { stopAsked } from "./signals.ts";
+
+/** Why an answer may be incomplete. */
+export const CUT_SHORT: Record<StopReason, string | undefined> = {
+  stop: undefined,
+  length: "The answer was cut at the model's output limit (maxOutputTokens).",
+  refusal: "The model refused.",
+  max_iters: "The turn reached its limit of steps (maxIters).",
+  budget: "The turn spent its budget.",
+  stuck: "The turn was stopped because it kept repeating one call.",
+};
+
+/** The session that `--session` or `--continue` names, if either does. */
+export async function chosenSession(agent: BelayAgent, { values, switches }: Invocation): Promise<string | undefined> {
+  if (!switches.has("continue")) return values.session;
+  if (values.session) throw new UsageError("Give --session or --continue, not both.");
+  const [latest] = await agent.sessions({ userId: values.user, limit: 1 });
+  if (!latest) note("There is no session to continue, so this is a new one.");
+  return latest?.sessionId;
+}
+
+function progressOf(event: AgentEvent): string | undefined {
+  switch (event.type) {
+    case "tool_call_end":
+      return `→ ${oneLine(`${event.name} ${JSON.stringify(event.args)}`, 160)}`;
+    case "tool_result_end":
+      return event.isError ? `✗ ${oneLine(`${event.name}: ${textOf(event.content)}`, 160)}` : undefined;
+    case "model_retry":
+      return `Trying again: ${oneLine(event.reason, 160)}`;
+    default:
+      return undefined;
+  }
+}
+
+export interface Stopper {
+  signal: AbortSignal;
+  /** The exit code for whatever stopped the command. */
+  code(): number;
+}
+
+/** Aborts on Ctrl-C, on SIGTERM, and when no one reads the output any more. */
+export function stopper(): Stopper {
+  const asked = new AbortController();
+  let code: number = EXIT.EPIPE;
+  void stopAsked().then((signal) => {
+    code = EXIT[signal];
+    asked.abort();
+  });
+  readerGone.addEventListener("abort", () => asked.abort());
+  return { signal: asked.signal, code: () => code };
+}
+
+/** Prints a turn's answer, or with `--json` its events. Rejects if it failed; gives nothing if it was aborted. */
+export async function printTurn(
+  events: AsyncIterable<AgentEvent>,
+  { switches }: Invocation,
+): Promise<Reply<unknown> | undefined> {
+  let reply: Reply<unknown> | undefined;
+  for await (const event of events) {
+    if (switches.has("json")) print(JSON.stringify(event));
+    else if (!switches.has("quiet")) {
+      const progress = progressOf(event);
+      if (progress) note(progress);
+    }
+    if (event.type === "agent_result") reply = event.reply;
+    if (event.type === "agent_end" && event.status === "failed") {
+      throw new BelayError(event.error?.code ?? "turn_failed", event.error?.message ?? "The turn failed.");
+    }
+  }
+  if (reply?.status !== "completed") return reply;
+  if (!switches.has("json") && reply.text) print(reply.text.replace(/\n$/, ""));
+  const why = CUT_SHORT[reply.stopReason];
+  if (why) note(why);
+  return reply;
+}
+
+export function reportSuspended(reply: Pick<Reply, "pending" | "sessionId">, invocation: Invocation): number {
+  for (const request of reply.pending) note(`\n${howToAnswer(request, reply.sessionId, invocation)}`);
+  if (invocation.values.store === "memory")
+    note("\nA memory store ends with this command: use a file to answer later.");
+  return EXIT.suspended;
+}
+
+/** Runs one turn as a whole command does, and gives the exit code. */
+export async function runTurn(
+  agent: BelayAgent,
+  input: Input,
+  options: CallOptions,
+  invocation: Invocation,
+): Promise<number> {
+  const { signal, code } = stopper();
+  const reply = await printTurn(agent.streamEvents(input, { ...options, signal }), invocation).catch((error) => {
+    if (!signal.aborted) throw error;
+  });
+  if (reply?.status === "completed") return EXIT.done;
+  if (reply?.status === "suspended") return reportSuspended(reply, invocation);
+  if (!readerGone.aborted) note("Interrupted.");
+  return signal.aborted ? code() : EXIT.failed;
+}
