@@ -50,7 +50,10 @@ describe.skipIf(withoutTmux)("in a terminal (needs tmux)", () => {
     await first.shows("tokens in");
     expect(lastSaid(mock.requests[0])).toBe("line one\n第二行\nthree");
     expect(first.screen().match(/第\d+站|line one/g)).toEqual(["line one", ...items]);
-    expect(first.screen("-e")).toContain("\x1b[1mPorts");
+    expect([first.screen(), first.screen("-e")]).toEqual([
+      expect.stringMatching(/^Ports$/m),
+      expect.stringContaining("\x1b[1m"),
+    ]);
     first.send("/cost");
     await first.shows("This session: 100 tokens in (40% cached)");
     first.send("/context");

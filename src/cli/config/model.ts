@@ -33,12 +33,15 @@ function keyless(model: unknown): unknown {
   return isRecord(settings) && settings.provider ? { ...settings, apiKey: "unused" } : model;
 }
 
-/** An agent's options for a command that calls no model, so that none of its models needs a key. */
+function keylessSearch(search: unknown): unknown {
+  const service = search === "tavily" ? { provider: search } : search;
+  return isRecord(service) ? { ...service, apiKey: "unused" } : search;
+}
+
+/** An agent's options for a command that calls no model and no tool, so that none of them needs a key. */
 export function withoutKeys(options: unknown): unknown {
   if (Array.isArray(options)) return options.map(withoutKeys);
   if (!isRecord(options)) return options;
-  const entries = Object.entries(options);
-  return Object.fromEntries(
-    entries.map(([key, value]) => [key, key === "model" ? keyless(value) : withoutKeys(value)]),
-  );
+  const changeFor = (key: string) => (key === "model" ? keyless : key === "search" ? keylessSearch : withoutKeys);
+  return Object.fromEntries(Object.entries(options).map(([key, value]) => [key, changeFor(key)(value)]));
 }

@@ -6,17 +6,23 @@ import { messageOf } from "../../core/errors.ts";
 /** The options that name a module. `locals` is a function, and the others are lists. */
 export const MODULE_OPTIONS = ["tools", "middleware", "plugins", "contextSources", "locals"];
 
-function aliasesFor(folder: string): Record<string, string> {
-  const ours = createRequire(import.meta.url);
-  // Always this copy, so that a module's errors and tools are those of the engine that runs them.
-  const entries = ["", "/server", "/client", "/testing"].map((entry) => `belay-harness${entry}`);
-  const dist = join(dirname(ours.resolve("belay-harness/package.json")), "dist");
-  const alias = Object.fromEntries(entries.map((name) => [name, join(dist, `${name.split("/")[1] ?? "index"}.js`)]));
+const ours = createRequire(import.meta.url);
+
+/** Always the running copy, so that a module's errors are those of the engine that calls it. Each loads on use. */
+function ownEntries(): Record<string, unknown> {
+  const names = ["", "/server", "/client", "/testing"].map((entry) => `belay-harness${entry}`);
+  return Object.defineProperties(
+    {},
+    Object.fromEntries(names.map((name) => [name, { enumerable: true, get: () => ours(name) }])),
+  );
+}
+
+function zodUnlessInstalled(folder: string): Record<string, string> {
   try {
     createRequire(join(folder, "belay.yaml")).resolve("zod");
-    return alias;
+    return {};
   } catch {
-    return { ...alias, zod: dirname(ours.resolve("zod/package.json")) };
+    return { zod: dirname(ours.resolve("zod/package.json")) };
   }
 }
 
@@ -24,7 +30,9 @@ function aliasesFor(folder: string): Record<string, string> {
 export function moduleLoader(folder: string): (file: string) => Promise<unknown> {
   const create = async () =>
     (await import("jiti")).createJiti(join(folder, "belay.yaml"), {
-      alias: aliasesFor(folder),
+      virtualModules: ownEntries(),
+      alias: zodUnlessInstalled(folder),
+      nativeModules: ["zod"],
       // Not the shared temporary folder, where another user could put code.
       fsCache: join(folder, ".belay", "cache"),
       tsconfigPaths: existsSync(join(folder, "tsconfig.json")),

@@ -57,7 +57,7 @@ test.each(roots)("the schema and the checks agree on numbers, switches and choic
     const isChoice =
       choices.length && alternatives(inner).every(({ type, enum: values }) => type !== "string" || values);
     for (const value of [...SAMPLES, ...choices, ...(isChoice ? ["other"] : [])]) {
-      const checked = !check(put(value), []).some((problem) => pathText(problem.path).startsWith(pathText(path)));
+      const checked = !check(put(value), []).some((problem) => pathText(problem.path) === pathText(path));
       const { valid } = new Validator(structuredClone(inner), "7").validate(value);
       // The schema states no upper bounds.
       if (valid !== checked && !(valid && value >= 16))

@@ -114,6 +114,11 @@ const schedule = object(
   "input",
 );
 
+const search = either(
+  choice("tavily"),
+  object({ provider: choice("searxng", "tavily"), url: text, maxResults: whole(1), apiKey: text }, "provider"),
+);
+
 const modules = about("A .ts or .js module whose default export is the list, or several.", oneOrMany(text));
 
 const agent: Record<string, SchemaNode> = {
@@ -133,7 +138,7 @@ const agent: Record<string, SchemaNode> = {
   budget: about("Per turn, subagents included.", object({ tokens: positive, costUsd: positive, ms: positive })),
   retry: object({ attempts: whole(1), baseDelayMs: whole(0), idleTimeoutMs: whole(1) }),
   store: about("memory, a SQLite file or a postgres:// URL. Default: .belay/belay.db.", text),
-  leaseMs: about("How long a silent process keeps a session. Default: 10000.", whole(1)),
+  leaseMs: about("How long a silent process keeps a session. Default: 10000.", whole(100)),
   worker: about("false: belay serve only submits and watches.", either(flag, choice("own"))),
   concurrency: about("Turns that run at once in one process. Default: 256.", whole(1)),
   workspace: about("The agent's definition and its users' rooms. Default: .belay/workspaces/<name>.", text),
@@ -145,7 +150,7 @@ const agent: Record<string, SchemaNode> = {
     model,
     extractAfterMs: whole(0),
     consolidateEveryMs: whole(0),
-    maxTokens: whole(1),
+    maxTokens: whole(20),
   }),
   compaction: capability("Summarises a history that outgrows the window.", {
     model,
@@ -157,7 +162,7 @@ const agent: Record<string, SchemaNode> = {
   deferred: capability("Keeps rarely used tools out of the request.", { pin: list(text), defer: list(text) }),
   files: capability("The file tools."),
   shell: capability("The execute tool.", { env: map(text), allowHost: flag }),
-  web: capability("Fetching and searching the web.", { allowPrivate: either(flag, list(text)), search: {} }),
+  web: capability("Fetching and searching the web.", { allowPrivate: either(flag, list(text)), search }),
   skills: capability("Skills.", {
     sources: list(either(text, object({ git: text, ref: text, path: text }))),
     maxTokens: whole(100),
@@ -166,7 +171,7 @@ const agent: Record<string, SchemaNode> = {
   mcp: capability("Tools from MCP servers.", { servers: map(mcpServer) }),
   telemetry: capability("OpenTelemetry spans."),
   schedules: about("Turns that start by themselves, in belay serve and belay worker.", list(schedule)),
-  retention: about("Deletes sessions that have been idle this long.", object({ days: positive }, "days")),
+  retention: about("Deletes sessions that have been idle this long.", either(off, object({ days: positive }, "days"))),
 };
 
 const origins = oneOrMany(text);
