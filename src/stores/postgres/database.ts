@@ -16,6 +16,8 @@ export interface QueryOptions {
   timeoutMs?: number;
   /** Planned afresh for its values, and not prepared. */
   replan?: boolean;
+  /** Through `hints`: it waits behind no commit, and a crash of the server may undo it. */
+  urgent?: boolean;
 }
 
 /** One statement, and so one transaction that ends without a word from this process. Rows are arrays. */
@@ -83,7 +85,7 @@ export function createDatabase(address: Address): Database {
     const statement = { name: names.get(text), text, values, rowMode: "array", query_timeout: options.timeoutMs };
     for (let tries = 1; ; tries++) {
       try {
-        return (await pool.query(statement)).rows;
+        return (await (options.urgent ? hints : pool).query(statement)).rows;
       } catch (error) {
         const again = wasUndone(error) || (options.repeatable && wasCut(error));
         if (!again || tries > address.poolSize) throw explain(address, error);

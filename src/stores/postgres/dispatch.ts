@@ -72,8 +72,8 @@ export async function startDispatch(
   async function sweep(): Promise<void> {
     let nextInMs = SWEEP_MS;
     try {
-      const statement = { name: "belay_sweep", text: `SELECT ${db.schema}.sweep($1) AS ms`, values: [name] };
-      const dueInMs: number = (await db.hints.query(statement)).rows[0].ms ?? Infinity;
+      const [row] = await db.query<[number | null]>(`SELECT ${db.schema}.sweep($1)`, [name], { urgent: true });
+      const dueInMs = row?.[0] ?? Infinity;
       failing = false;
       if (dueInMs <= 0) takeJobs();
       else nextInMs = Math.min(nextInMs, dueInMs + 1);

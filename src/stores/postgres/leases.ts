@@ -36,7 +36,7 @@ export function postgresLeases(
            SELECT id FROM ${schema}.sessions WHERE id = ANY ($1) AND lease = ANY ($2) ORDER BY key FOR UPDATE))
          RETURNING lease, arrivals`,
         [leases.map((lease) => lease.incarnation), leases.map((lease) => lease.token), leaseMs],
-        REPEATABLE,
+        { repeatable: true, urgent: true },
       );
       const arrivals = new Map(rows);
       return leases.map((lease) => arrivals.get(lease.token));

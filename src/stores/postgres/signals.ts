@@ -43,11 +43,7 @@ export async function openSignals(db: Database, logger?: Logger): Promise<Signal
       const values = [channel, toChunks(self, `[${outbox.join()}]`)];
       [outbox, waiting] = [[], 0];
       try {
-        await db.hints.query({
-          name: "belay_notify",
-          text: "SELECT pg_notify($1, c) FROM unnest($2::text[]) c",
-          values,
-        });
+        await db.query("SELECT pg_notify($1, chunk) FROM unnest($2::text[]) chunk", values, { urgent: true });
       } catch {
         [outbox, waiting] = [[MISSED], 0];
         clearTimeout(retry);

@@ -15,9 +15,21 @@ export interface Connection {
   close(): void;
 }
 
+function loadLibsql(): typeof Libsql {
+  // To pick its binary it asks for a process report, which would block to look up the name of every open socket.
+  const report = process.report as { excludeNetwork?: boolean };
+  const { excludeNetwork = false } = report;
+  report.excludeNetwork = true;
+  try {
+    // `require` loads this CommonJS package faster than `import` does.
+    return createRequire(import.meta.url)("libsql");
+  } finally {
+    report.excludeNetwork = excludeNetwork;
+  }
+}
+
 export function connect(location: string): Connection {
-  // `require` loads this CommonJS package faster than `import` does.
-  const Database: typeof Libsql = createRequire(import.meta.url)("libsql");
+  const Database = loadLibsql();
   const db = new Database(location, { timeout: 0 });
   // One cache for each way to run: libsql's `get` ignores its values on a statement that `all` or `run` last used.
   const [forRun, forGet, forAll] = [new Map(), new Map(), new Map()];
