@@ -18,6 +18,8 @@ import { within } from "./within.ts";
 
 const MAX_PAGES = 1000;
 const MAX_TOOLS = 5000;
+/** Servers answer an unknown session with either status. */
+const NOT_TAKEN: unknown[] = [400, 404, "ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN"];
 
 export type Outcome =
   | { kind: "answered"; result: Record<string, unknown> }
@@ -110,7 +112,8 @@ async function connectTo(endpoint: Endpoint, plan: ServerPlan, options: ConnectO
     client.onclose = () => {
       usable = false;
       options.open.delete(close);
-      reject(new Error("the connection closed"));
+      // Later: the SDK closes before it throws the error that says why.
+      setImmediate(reject, new Error("the connection closed"));
     };
   });
   gone.catch(() => {});
@@ -157,7 +160,7 @@ async function connectTo(endpoint: Endpoint, plan: ServerPlan, options: ConnectO
     const reason = explain(error);
     // Servers use the SDK's code for a closed connection for errors of their own, too.
     if (error instanceof McpError && !error.message.endsWith("Connection closed")) return { kind: "refused", reason };
-    if (status === 404 || status === 400 || status === "ECONNREFUSED") {
+    if (NOT_TAKEN.includes(status)) {
       usable = false;
       return { kind: "unsent", reason };
     }

@@ -15,7 +15,8 @@ export interface StreamWatcher {
 export function serverFetch(watcher: StreamWatcher): FetchLike {
   return async (input, { method = "GET", headers, body, signal } = {}) => {
     const url = new URL(input);
-    const agent = await proxyAgentFor(url);
+    // No pool: on a socket that had gone stale, a call that was never sent would look like one that was lost.
+    const agent = (await proxyAgentFor(url)) ?? false;
     return new Promise((resolve, reject) => {
       const options = { method, agent, headers: Object.fromEntries(new Headers(headers)), signal: signal ?? undefined };
       const request = (url.protocol === "https:" ? secureRequest : plainRequest)(url, options);

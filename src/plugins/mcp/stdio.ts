@@ -28,6 +28,7 @@ export function stdioTransport(endpoint: Endpoint & { kind: "stdio" }, folder: s
   const cwd = resolve(folder ?? "", endpoint.cwd ?? "");
   let child: ChildProcess | undefined;
   let exited: Promise<unknown> | undefined;
+  let delivered = Promise.resolve();
   let ending = "";
   let stderr = "";
 
@@ -51,7 +52,8 @@ export function stdioTransport(endpoint: Endpoint & { kind: "stdio" }, folder: s
       try {
         const message = buffer.readMessage();
         if (!message) return;
-        transport.onmessage?.(message);
+        // One a tick: the SDK drops progress that it reads together with the result.
+        delivered = delivered.then(() => transport.onmessage?.(message)).catch(() => {});
       } catch {
         // Many servers print a banner or a log line among their messages.
       }

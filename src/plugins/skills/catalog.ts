@@ -76,6 +76,8 @@ function search(skills: Skill[], words: string): Skill[] {
     words,
     skills.map(({ name }) => name),
   );
-  const found = [...new Set([...skills.filter(({ name }) => name === meant), ...ranked])];
+  const near = skills.filter(({ name }) => name === meant);
+  // Any short text is near any short name.
+  const found = [...new Set(words.length > 4 ? [...near, ...ranked] : [...ranked, ...near])];
   return (found.length || skills.length > MATCHES ? found : skills).slice(0, MATCHES);
 }
