@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { digest } from "../../core/digest.ts";
 import { BelayError, hasCode } from "../../core/errors.ts";
 import { canonicalJson } from "../../core/json.ts";
 import type { PluginHost } from "../../core/plugin.ts";
@@ -11,7 +11,7 @@ interface Ledger {
   turnId: string;
 }
 
-const hashOf = (value: unknown) => createHash("sha256").update(canonicalJson(value)).digest("hex").slice(0, 12);
+const hashOf = (value: unknown) => digest(canonicalJson(value), 12);
 
 /** The same in every process that has this schedule. */
 export const nameOf = (schedule: Schedule): string => schedule.name ?? `schedule-${hashOf(schedule)}`;

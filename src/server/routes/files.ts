@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
-import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { BelayAgent } from "../../core/agent.ts";
 import type { FileEntry } from "../../core/api.ts";
 import type { Caller } from "../../core/context.ts";
+import { digest } from "../../core/digest.ts";
 import { hasCode } from "../../core/errors.ts";
 import { clip } from "../../core/text.ts";
 import type { FileInfo, Files, Workspace } from "../../core/workspace.ts";
@@ -67,7 +67,7 @@ function locate({ agent, ids, params, query, request }: Call<{ sessionId?: strin
   return { files, path };
 }
 
-const etagOf = ({ version }: FileInfo) => `"${createHash("sha256").update(version).digest("base64url").slice(0, 22)}"`;
+const etagOf = ({ version }: FileInfo) => `"${digest(version, 24)}"`;
 
 /** A proxy that compresses a response marks its tag as weak, and it still names the same version. */
 function matches(header: string, file: FileInfo | undefined): boolean {
