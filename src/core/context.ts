@@ -1,3 +1,4 @@
+import type { AgentEvent } from "./event.ts";
 import type { Json } from "./json.ts";
 import type { Content, Message } from "./message.ts";
 import type { ModelSpec } from "./model.ts";
@@ -103,6 +104,10 @@ export interface Children {
   await(taskId: string, waitMs?: number): Delegation;
   /** Interrupts a task, in the commit of this call's result. */
   cancel(taskId: string): void;
+  /** Steers another of this user's sessions, if it exists, in the commit of this call's result. */
+  steer(sessionId: string, input: Content): void;
+  /** Passes on an event of an agent that this call runs by itself, and counts its model calls toward the turn. */
+  relay(label: string, event: AgentEvent): void;
 }
 
 export interface ToolContext extends Context {

@@ -53,3 +53,6 @@ export function defineTool<S extends Schema = JsonSchema>(tool: Tool<Infer<S>> &
 
 /** What every provider accepts as a tool's name. */
 export const TOOL_NAME = /^[\w-]{1,64}$/;
+
+/** Starts a result that stands for an equal one earlier in the context. */
+export const SAME_AS_EARLIER = "[Same as the earlier result";

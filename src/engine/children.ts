@@ -2,6 +2,8 @@ import type { Children, Delegation, Lineage, Task, TaskOrder } from "../core/con
 import { BelayError } from "../core/errors.ts";
 import { type Json, toJson } from "../core/json.ts";
 import type { ToolResult } from "../core/tool.ts";
+import { noUsage } from "../core/usage.ts";
+import type { Change } from "../session/change.ts";
 import { deadlineOf, isLive, type OpenCall, taskOf, UNTRUSTED } from "../session/control.ts";
 import type { Heritage } from "../session/facts.ts";
 import { type Item, interruptItem } from "../session/inbox.ts";
@@ -65,6 +67,7 @@ export function childrenOf(run: Run, call: OpenCall, ordered: Ordered, siblings:
   const plain = ({ id, sessionId, label, status }: Task): Task => ({ id, sessionId, label, status });
   const orders = new Map<Delegation, { item?: Item; waitMs?: number }>();
   const cancelled: Task[] = [];
+  const mail: NonNullable<Change["send"]> = [];
 
   function find(wanted: (task: Task) => boolean, id: string): Task {
     const task = tasks().findLast(wanted);
@@ -76,6 +79,7 @@ export function childrenOf(run: Run, call: OpenCall, ordered: Ordered, siblings:
     for (const { delegated } of orders.keys()) ordered.delete(delegated);
     orders.clear();
     cancelled.length = 0;
+    mail.length = 0;
   }
 
   const children: Children = {
@@ -101,6 +105,15 @@ export function childrenOf(run: Run, call: OpenCall, ordered: Ordered, siblings:
       return delegation;
     },
     cancel: (taskId) => void cancelled.push(find(({ id }) => id === taskId, taskId)),
+    steer(sessionId, input) {
+      const item: Item = { id: `turn_${services.world.unique()}`, type: "steer", input: acceptInput(input) };
+      mail.push({ sessionId, item: run.ctx.untrusted ? { ...item, untrusted: true } : item });
+    },
+    relay(label, event) {
+      journal.live({ type: "subagent", label, toolCallId: call.id, event });
+      if (event.type !== "agent_result" || !event.reply.usage) return;
+      journal.append({ type: "usage", usage: { ...noUsage, ...event.reply.usage }, ofTurn: true });
+    },
   };
 
   function commit(returned: unknown): boolean {
@@ -122,6 +135,7 @@ export function childrenOf(run: Run, call: OpenCall, ordered: Ordered, siblings:
           : [],
       });
     }
+    journal.apply({ send: mail });
     discard();
     return waits;
   }

@@ -1,3 +1,4 @@
+import { linkedController, unlessAborted } from "../core/abort.ts";
 import { nearest } from "../core/check.ts";
 import type { ToolContext } from "../core/context.ts";
 import { messageOf } from "../core/errors.ts";
@@ -9,7 +10,6 @@ import type { OpenCall } from "../session/control.ts";
 import type { Target } from "../session/facts.ts";
 import { callFingerprint } from "../session/fingerprint.ts";
 import { doubtOf, MAY_HAVE_HAPPENED } from "../session/stop.ts";
-import { linkedController, unlessAborted } from "./abort.ts";
 import { authorize, effectOf } from "./authorize.ts";
 import { type CallChildren, childOutcome } from "./children.ts";
 import { failed, toContent } from "./results.ts";

@@ -1,4 +1,5 @@
 import type { Subject } from "../core/permissions.ts";
+import { matchesRuns, matchesWildcards } from "../core/wildcards.ts";
 
 export interface Rule {
   tool: string;
@@ -10,41 +11,14 @@ export function parseRule(text: string): Rule | undefined {
   return match ? { tool: match[1]!, pattern: match[2] } : undefined;
 }
 
-/** Whether `items` is `pattern`, where a star stands for any run of items. Linear memory, and no backtracking stack. */
-function matchesRuns<T>(
-  pattern: ArrayLike<T>,
-  items: ArrayLike<T>,
-  star: T,
-  same: (part: T, item: T) => boolean,
-): boolean {
-  let p = 0;
-  let lastStar = -1;
-  let retryAt = 0;
-  for (let i = 0; i < items.length; ) {
-    if (p < pattern.length && pattern[p] === star) {
-      lastStar = p++;
-      retryAt = i;
-    } else if (p < pattern.length && same(pattern[p]!, items[i]!)) {
-      p++;
-      i++;
-    } else if (lastStar >= 0) {
-      p = lastStar + 1;
-      i = ++retryAt;
-    } else return false;
-  }
-  while (p < pattern.length && pattern[p] === star) p++;
-  return p === pattern.length;
-}
-
-const matchesText = (pattern: string, text: string) => matchesRuns(pattern, text, "*", (a, b) => a === b);
 const matchesPath = (pattern: string, path: string) =>
-  matchesRuns(pattern.replace(/^\.\//, "").replace(/\/$/, "/**").split("/"), path.split("/"), "**", matchesText);
+  matchesRuns(pattern.replace(/^\.\//, "").replace(/\/$/, "/**").split("/"), path.split("/"), "**", matchesWildcards);
 
 /** `git status *` covers a bare `git status` too. */
 const matchesCommand = (pattern: string, text: string) =>
-  matchesText(pattern, text) || (pattern.endsWith(" *") && matchesText(pattern.slice(0, -2), text));
+  matchesWildcards(pattern, text) || (pattern.endsWith(" *") && matchesWildcards(pattern.slice(0, -2), text));
 
-const forTool = (rules: Rule[], tool: string) => rules.filter((rule) => matchesText(rule.tool, tool));
+const forTool = (rules: Rule[], tool: string) => rules.filter((rule) => matchesWildcards(rule.tool, tool));
 
 export const hasPattern = (rules: Rule[], tool: string): boolean => forTool(rules, tool).some((rule) => rule.pattern);
 

@@ -1,3 +1,4 @@
+import { unlessAborted } from "../core/abort.ts";
 import { BelayError, messageOf } from "../core/errors.ts";
 import type { Reply } from "../core/event.ts";
 import { type Json, toJson } from "../core/json.ts";
@@ -5,7 +6,6 @@ import type { Input } from "../core/message.ts";
 import { blockingRequests } from "../session/control.ts";
 import { acceptInput, isEmptyInput, toMessages } from "../session/input.ts";
 import type { Ending } from "../session/stop.ts";
-import { unlessAborted } from "./abort.ts";
 import { hasHook, through } from "./compose.ts";
 import { createRun } from "./context.ts";
 import { loop } from "./loop.ts";

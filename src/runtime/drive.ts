@@ -1,9 +1,9 @@
 import { setMaxListeners } from "node:events";
+import { unlessAborted } from "../core/abort.ts";
 import { MAX_DELAY_MS } from "../core/check.ts";
 import { hasCode } from "../core/errors.ts";
 import type { Input } from "../core/message.ts";
 import type { SessionKey } from "../core/store.ts";
-import { unlessAborted } from "../engine/abort.ts";
 import type { Definition, Journal, TurnHost } from "../engine/run.ts";
 import { addInput, type RunResult, runTurn } from "../engine/turn.ts";
 import { interruptsTurn } from "../session/inbox.ts";

@@ -1,6 +1,6 @@
+import { pause } from "../core/abort.ts";
 import { BelayError, hasCode } from "../core/errors.ts";
 import type { Commit, Delivery, Lease } from "../core/store.ts";
-import { pause } from "../engine/abort.ts";
 import { inheritedNames } from "../engine/children.ts";
 import type { Journal } from "../engine/run.ts";
 import type { Change } from "../session/change.ts";

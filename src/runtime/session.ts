@@ -1,9 +1,9 @@
+import { linkedController, unlessAborted } from "../core/abort.ts";
 import type { Session, SessionIds } from "../core/agent.ts";
 import { fields, flag, id, text, whole } from "../core/check.ts";
 import { BelayError } from "../core/errors.ts";
 import type { Schema } from "../core/schema.ts";
 import { keyText, type SessionKey } from "../core/store.ts";
-import { linkedController, unlessAborted } from "../engine/abort.ts";
 import { compactNow } from "../engine/outside.ts";
 import { activeTurn } from "../session/control.ts";
 import { fingerprint } from "../session/fingerprint.ts";

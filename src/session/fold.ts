@@ -22,7 +22,8 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
   switch (fact.type) {
     case "turn":
       control.turn = newTurn(fact, stamp);
-      if (fact.heritage) control.heritage = fact.heritage;
+      // A child stays what it was first made.
+      if (fact.heritage) control.heritage = { ...fact.heritage, lineage: (control.heritage ?? fact.heritage).lineage };
       break;
     case "resumed":
       Object.assign(turn, { status: "running", direct: !!fact.direct, waiting: false, since: stamp.at });

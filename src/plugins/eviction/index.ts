@@ -5,6 +5,7 @@ import { messageOf } from "../../core/errors.ts";
 import { type Content, type Message, partsOf, type ToolCall, textOf } from "../../core/message.ts";
 import type { Plugin, PluginHost } from "../../core/plugin.ts";
 import { clip, head, headAndTail } from "../../core/text.ts";
+import { SAME_AS_EARLIER } from "../../core/tool.ts";
 
 export interface EvictionSettings {
   /** The longest result that the model gets whole. Default 30,000. */
@@ -67,7 +68,7 @@ export function eviction({ maxChars = 30_000 }: EvictionSettings = {}): Plugin {
     if (!earlier) return shown;
     // The path keeps the pointer good after compaction has dropped what it points to.
     const start = JSON.stringify(clip(text, 60));
-    return `[Same as the earlier result of ${earlier.name} that starts ${start}. If that is no longer above, read_file ${path} has it.]`;
+    return `${SAME_AS_EARLIER} of ${earlier.name} that starts ${start}. If that is no longer above, read_file ${path} has it.]`;
   }
 
   return {

@@ -1,0 +1,32 @@
+import type { Agent, CallOptions } from "./agent.ts";
+import type { ToolContext } from "./context.ts";
+import type { Reply } from "./event.ts";
+
+/** Has any agent do a task for a tool call, as the same user. Its events and usage become the turn's. */
+export async function consult(
+  agent: Agent,
+  label: string,
+  task: string,
+  ctx: ToolContext,
+  options: CallOptions,
+): Promise<string> {
+  const { userId, signal, untrusted } = ctx;
+  let reply: Reply<unknown> | undefined;
+  for await (const event of agent.streamEvents(task, { ...options, userId, signal, ...(untrusted && { untrusted }) })) {
+    ctx.children.relay(label, event);
+    if (event.type === "agent_result") reply = event.reply;
+    if (event.type === "agent_end" && event.status === "failed")
+      throw new Error(event.error?.message ?? `${label} failed`);
+  }
+  if (reply?.status === "completed") return reply.text;
+  if (reply?.status !== "suspended") throw new Error(`${label} stopped before it had an answer`);
+  const wanted = reply.pending.map(({ kind, tool }) => `${kind} for ${tool}`).join(", ");
+  throw new Error(
+    `${label} waits for a person (${wanted}) in its own session ${reply.sessionId}. ${reply.text}`.trim(),
+  );
+}
+
+export function isAgent(value: unknown): value is Agent {
+  const { name, call, streamEvents, observe } = Object(value);
+  return typeof name === "string" && [call, streamEvents, observe].every((method) => typeof method === "function");
+}
