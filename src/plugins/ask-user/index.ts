@@ -1,0 +1,18 @@
+import type { Plugin } from "../../core/plugin.ts";
+import type { Tool } from "../../core/tool.ts";
+
+const ask: Tool = {
+  name: "ask_user",
+  description: "Ask the user a question that you cannot go on without, and wait for the answer.",
+  input: {
+    type: "object",
+    properties: { question: { type: "string" }, options: { type: "array", items: { type: "string" } } },
+    required: ["question"],
+  },
+  question: true,
+};
+
+/** Lets the model suspend its turn on a `question`. */
+export function askUser(): Plugin {
+  return { name: "askUser", tools: [ask] };
+}

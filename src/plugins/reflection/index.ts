@@ -1,0 +1,33 @@
+import { type Check, fields, whole } from "../../core/check.ts";
+import type { Plugin } from "../../core/plugin.ts";
+import { streakOf } from "./streak.ts";
+
+export interface ReflectionSettings {
+  /** Default 3. */
+  nudgeAfter?: number;
+  /** Default 8. */
+  stopAfter?: number;
+}
+
+export const reflectionSettings: Check = fields({ nudgeAfter: whole(2), stopAfter: whole(2) });
+
+const NAME = "reflection";
+
+/** Notices a model that goes round in circles: first a note, then a closing answer. */
+export function reflection({ nudgeAfter = 3, stopAfter = 8 }: ReflectionSettings = {}): Plugin {
+  return {
+    name: NAME,
+    beforeStep(step) {
+      const last = step.messages.at(-1);
+      if (step.reason !== "step" || (last?.role === "user" && last.reference === NAME)) return;
+      const { count, tools } = streakOf(step.messages, stopAfter);
+      const repeated = `You have called ${tools.join(" and ")} ${count} times in a row with the same arguments and the same result.`;
+      if (count >= stopAfter) {
+        step.note(`${repeated} Stop, and tell the user what you have and what is in the way.`);
+        step.giveUp();
+      } else if (count === nudgeAfter) {
+        step.note(`${repeated} Try something else, or answer with what you have.`);
+      }
+    },
+  };
+}

@@ -1,0 +1,93 @@
+import type { Context } from "../../core/context.ts";
+import { createVersionCache, readDocument } from "../../core/documents.ts";
+import { messageOf } from "../../core/errors.ts";
+import type { PluginHost } from "../../core/plugin.ts";
+import { clip } from "../../core/text.ts";
+import { estimateTokens } from "../../core/tokens.ts";
+import type { FileInfo, Files } from "../../core/workspace.ts";
+import { type Profile, readProfile } from "./file.ts";
+import type { Subagent } from "./settings.ts";
+
+const FOLDER = "subagents";
+const MAX_FILE_BYTES = 256 * 1024;
+const LIST_TOKENS = 1000;
+const DESCRIPTION_CHARS = 300;
+
+export const GENERAL: Profile = { id: "general", description: "has your tools" };
+
+export type Catalog = (ctx: Context) => Promise<Map<string, Profile>>;
+
+function profileOf(id: string, { description, instructions, tools, steps }: Subagent): Profile {
+  return {
+    id,
+    description,
+    instructions,
+    steps,
+    tools: tools?.map((tool) => (typeof tool === "string" ? tool : tool.name)),
+  };
+}
+
+/** `general`, then the workspace's files, the room's, and those declared in code, each replacing the one before. */
+export function createCatalog(declared: Map<string, Subagent>, host: () => PluginHost): Catalog {
+  const cached = createVersionCache<Profile | undefined>(2000);
+  const inCode = [...declared].map(([id, subagent]) => profileOf(id, subagent));
+
+  async function read(files: Files, { path, size }: FileInfo, id: string): Promise<Profile | undefined> {
+    const { logger, resolveModel } = host();
+    let profile: Profile;
+    try {
+      if (size > MAX_FILE_BYTES) throw new Error(`it is over ${MAX_FILE_BYTES / 1024} KB`);
+      profile = await readProfile(id, await readDocument(files, path));
+    } catch (error) {
+      logger.warn({ path }, `The subagent ${path} is skipped: ${messageOf(error)}`);
+      return undefined;
+    }
+    try {
+      if (profile.model) resolveModel(profile.model);
+      return profile;
+    } catch {
+      logger.warn(
+        { path },
+        `The subagent ${path} uses its parent's model: "${clip(profile.model!, 80)}" is no "provider:model" with a key.`,
+      );
+      return { ...profile, model: undefined };
+    }
+  }
+
+  async function layer(files: Files, name: string): Promise<Profile[]> {
+    const profiles: Profile[] = [];
+    for (const listed of await files.list(FOLDER)) {
+      const id = /^[^/]+\/([^._].*)\.(?:md|markdown)$/i.exec(listed.path)?.[1];
+      const file = id && listed.kind === "file" && !/^readme(\.|_|$)/i.test(id) && (await files.stat(listed.path));
+      const profile = file && (await cached(`${name}\n${file.path}`, file.version, () => read(files, file, id)));
+      if (profile) profiles.push(profile);
+    }
+    return profiles;
+  }
+
+  return async ({ workspace, untrusted }) => {
+    const [shared, own = []] = await Promise.all([
+      layer(workspace.shared, "shared"),
+      workspace.own && layer(workspace.own, workspace.id),
+    ]);
+    // A remote user does not get to choose what the operator's keys are spent on.
+    const room = untrusted ? own.map((profile) => ({ ...profile, model: undefined })) : own;
+    return new Map([GENERAL, ...shared, ...room, ...inCode].map((profile) => [profile.id, profile]));
+  };
+}
+
+export const lineOf = ({ id, description }: Profile): string => `- ${id}: ${clip(description, DESCRIPTION_CHARS)}`;
+
+/** For the system prompt. With `general` alone the tool's own description says enough. */
+export function listing(profiles: Map<string, Profile>): string {
+  if (profiles.size === 1 && profiles.get(GENERAL.id) === GENERAL) return "";
+  const lines = ["Subagents for agent_spawn:"];
+  let tokens = 0;
+  for (const profile of profiles.values()) {
+    tokens += estimateTokens(lineOf(profile));
+    if (tokens > LIST_TOKENS)
+      return `${lines.join("\n")}\n…and ${profiles.size - lines.length + 1} more: see agent_list.`;
+    lines.push(lineOf(profile));
+  }
+  return lines.join("\n");
+}

@@ -1,0 +1,73 @@
+import { namesField, readFrontMatter, textField } from "../../core/front-matter.ts";
+import { clip } from "../../core/text.ts";
+
+/** What a child is made from. It is stored with the child, so a later edit of its file does not change it. */
+export type Profile = {
+  id: string;
+  description: string;
+  instructions?: string;
+  tools?: string[];
+  without?: string[];
+  model?: string;
+  steps?: number;
+};
+
+/** What Claude Code calls the tools that have other names here. */
+const RENAMED: Record<string, string[]> = {
+  read: ["read_file"],
+  write: ["write_file"],
+  edit: ["edit_file"],
+  multiedit: ["edit_file"],
+  grep: ["grep_files"],
+  glob: ["glob_files"],
+  ls: ["list_files"],
+  bash: ["execute"],
+  webfetch: ["web_fetch"],
+  websearch: ["web_search"],
+  todowrite: ["todo_write"],
+  skill: ["load_skill"],
+  task: ["agent_spawn"],
+  agent: ["agent_spawn"],
+  askuserquestion: ["ask_user"],
+};
+
+/** A name stands for itself too, since a user's own tool may be called `read`. */
+function toolNames(written: string[]): string[] {
+  return written.flatMap((each) => {
+    const name = each.replace(/\(.*$/s, "").replace(/^mcp__/, "");
+    const isServer = each.startsWith("mcp__") && !name.includes("__");
+    const isTheirs = /^[A-Z]/.test(name) || name === "bash" || name === "grep" || name === "glob";
+    const renamed = isTheirs && Object.hasOwn(RENAMED, name.toLowerCase()) ? RENAMED[name.toLowerCase()]! : [];
+    return [isServer ? `${name}__*` : name, ...renamed];
+  });
+}
+
+function stepsOf(value: unknown): number | undefined {
+  const written = textField(value);
+  if (written === undefined) return undefined;
+  const steps = Number(written.normalize("NFKC"));
+  if (Number.isInteger(steps) && steps > 0) return steps;
+  throw new Error(`steps must be a whole number above 0, not "${clip(written, 20)}"`);
+}
+
+/** Throws an error that says what is wrong with the file. */
+export async function readProfile(id: string, source: string): Promise<Profile> {
+  const { fields, body } = await readFrontMatter(source);
+  const description = textField(fields.description);
+  if (!description) throw new Error("it needs a description in its front matter");
+  const written = fields.tools ?? fields["allowed-tools"];
+  const { on, off } = namesField(written);
+  const without = toolNames([...off, ...namesField(fields.disallowedtools).on]);
+  // `tools: []` means none, while a blank field, or a map that only switches some off, leaves the parent's.
+  const listed = on.length > 0 || Array.isArray(written);
+  const model = textField(fields.model);
+  return {
+    id,
+    description,
+    instructions: body.trim() || undefined,
+    tools: listed ? toolNames(on) : undefined,
+    without: without.length ? without : undefined,
+    model: model?.toLowerCase() === "inherit" ? undefined : model,
+    steps: stepsOf(fields.steps ?? fields.maxiters ?? fields.maxturns),
+  };
+}

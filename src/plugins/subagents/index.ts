@@ -1,0 +1,28 @@
+import type { Plugin, PluginHost } from "../../core/plugin.ts";
+import { createCatalog, listing } from "./catalog.ts";
+import { chainOf, contributionOf } from "./role.ts";
+import { declaredInCode, type SubagentsSettings } from "./settings.ts";
+import { subagentTools } from "./tools.ts";
+
+export { type SubagentsSettings, subagentsSettings } from "./settings.ts";
+
+/** Lets the model hand tasks to children, each a session of this agent with a fresh context. */
+export function subagents({ agents, maxDepth = 2, maxConcurrent = 8 }: SubagentsSettings = {}): Plugin {
+  let host: PluginHost;
+  const declared = declaredInCode(agents);
+  const catalog = createCatalog(declared, () => host);
+
+  return {
+    name: "subagents",
+    tools: subagentTools({ catalog, declared, maxDepth, maxConcurrent }),
+    start(started) {
+      host = started;
+    },
+    async prepare(ctx) {
+      const chain = chainOf(ctx);
+      const own = chain.length ? contributionOf(chain, declared) : {};
+      const list = { source: "subagents", text: listing(await catalog(ctx)), requires: "agent_spawn" };
+      return { ...own, sections: [...(own.sections ?? []), list] };
+    },
+  };
+}

@@ -1,0 +1,34 @@
+import type { Context } from "../../core/context.ts";
+import { isRecord } from "../../core/json.ts";
+import type { Contribution } from "../../core/plugin.ts";
+import { matchesWildcards } from "../../core/wildcards.ts";
+import type { Profile } from "./file.ts";
+import type { Subagent } from "./settings.ts";
+
+/** The profiles of a child's ancestors and then its own, since each narrows the next. */
+export function chainOf({ parent }: Context): Profile[] {
+  return isRecord(parent?.role) && Array.isArray(parent.role.subagent) ? (parent.role.subagent as Profile[]) : [];
+}
+
+const BRIEF =
+  "You are a subagent. Do the task you are given; your last message is all that the agent who sent it will see.";
+
+/** What makes a turn this subagent's. */
+export function contributionOf(chain: Profile[], declared: Map<string, Subagent>): Contribution {
+  const ownTools = ({ id }: Profile) => (declared.get(id)?.tools ?? []).filter((tool) => typeof tool !== "string");
+  const modelOf = (profile: Profile) => declared.get(profile.id)?.model ?? profile.model;
+  const matches = (patterns: string[], name: string) =>
+    patterns.some((pattern) => matchesWildcards(pattern.toLowerCase(), name.toLowerCase()));
+  const own = chain.at(-1)!;
+  const isOwn = (name: string) => ownTools(own).some((tool) => tool.name === name);
+  return {
+    instructions: chain.findLast(({ instructions }) => instructions)?.instructions,
+    model: chain.map(modelOf).findLast(Boolean),
+    maxIters: own.steps,
+    sections: [{ source: "subagents", text: BRIEF }],
+    tools: chain.flatMap(ownTools),
+    filterTools: (name) =>
+      isOwn(name) ||
+      chain.every(({ tools, without = [] }) => (!tools || matches(tools, name)) && !matches(without, name)),
+  };
+}

@@ -1,0 +1,161 @@
+import type { Agent } from "../../core/agent.ts";
+import { consult } from "../../core/consult.ts";
+import type { Task, ToolContext } from "../../core/context.ts";
+import { digest } from "../../core/digest.ts";
+import { toJson } from "../../core/json.ts";
+import { clip, isBlank } from "../../core/text.ts";
+import type { Tool } from "../../core/tool.ts";
+import { type Catalog, GENERAL, lineOf } from "./catalog.ts";
+import { chainOf } from "./role.ts";
+import type { Subagent } from "./settings.ts";
+
+const DEFAULT_WAIT_SECONDS = 600;
+/** Joins a foreign agent's id to one conversation with it. */
+const FOREIGN = "@";
+
+const text = { type: "string" };
+const timeout_seconds = { type: "number" };
+const object = (properties: object, ...required: string[]) => ({ type: "object", properties, required });
+const INPUTS = {
+  spawn: object({ agent_id: text, task: text, timeout_seconds }, "agent_id", "task"),
+  send: object({ id: text, message: text, timeout_seconds }, "id", "message"),
+  output: object({ id: text, timeout_seconds }, "id"),
+  cancel: object({ id: text }, "id"),
+  none: { type: "object" },
+};
+
+export interface ToolSettings {
+  catalog: Catalog;
+  declared: Map<string, Subagent>;
+  maxDepth: number;
+  maxConcurrent: number;
+}
+
+const isLive = ({ status }: Task) => status === "running" || status === "suspended";
+const waitMs = (seconds: number = DEFAULT_WAIT_SECONDS) => Math.max(0, seconds) * 1000;
+
+function latestTask(id: string, ctx: ToolContext): Task {
+  const tasks = ctx.children.list();
+  const task = tasks.findLast(({ sessionId }) => sessionId === id) ?? tasks.findLast(({ label }) => label === id);
+  if (task) return task;
+  const known = [...new Set(tasks.map(({ sessionId }) => sessionId))].join(", ");
+  throw new Error(
+    `there is no child with the id ${clip(id, 80)}. ${known ? `Yours are: ${clip(known, 2000)}` : "You have spawned none."}`,
+  );
+}
+
+async function askForeign(agent: Agent, id: string, task: string, ctx: ToolContext): Promise<string> {
+  const label = id.slice(0, id.lastIndexOf(FOREIGN));
+  // Derived from this session too, so that a made-up id reaches no one else's conversation.
+  const sessionId = `child-${digest(JSON.stringify([ctx.sessionId, id]), 24)}`;
+  return `${label} (id ${id}) answered:\n${await consult(agent, label, task, ctx, { sessionId })}`;
+}
+
+export function subagentTools({ catalog, declared, maxDepth, maxConcurrent }: ToolSettings): Tool[] {
+  const foreign = (agentId: unknown) => declared.get(agentId as string)?.agent;
+  const foreignOf = (id: unknown) =>
+    typeof id === "string" && id.includes(FOREIGN) ? foreign(id.slice(0, id.lastIndexOf(FOREIGN))) : undefined;
+
+  function checkRoom(task: string, ctx: ToolContext): void {
+    if (isBlank(task)) throw new Error("the task is empty");
+    if ((ctx.parent?.depth ?? 0) >= maxDepth)
+      throw new Error(`subagents nest only ${maxDepth} deep, so do this task yourself`);
+    if (ctx.children.list().filter(isLive).length >= maxConcurrent) {
+      throw new Error(`at most ${maxConcurrent} subagents run at once; start this one when another has finished`);
+    }
+  }
+
+  const spawn: Tool<{ agent_id: string; task: string; timeout_seconds?: number }> = {
+    name: "agent_spawn",
+    description:
+      'Give a self-contained task to a subagent with a fresh context. agent_id "general" has your tools. timeout_seconds 0 runs it in the background.',
+    input: INPUTS.spawn,
+    parallel: true,
+    // A child of ours inherits the mode and the rules, and starting it is one commit.
+    effect: ({ agent_id }) => (foreign(agent_id) ? "write" : "idempotent"),
+    readOnly: ({ agent_id }) => !foreign(agent_id),
+    subject: ({ agent_id }) => agent_id,
+    async run({ agent_id: id, task, timeout_seconds: seconds }, ctx) {
+      const profiles = await catalog(ctx);
+      const profile = profiles.get(id) ?? (id === "general-purpose" ? profiles.get(GENERAL.id) : undefined);
+      if (!profile)
+        throw new Error(
+          `there is no subagent ${clip(id, 80)}. These exist: ${clip([...profiles.keys()].join(", "), 2000)}`,
+        );
+      checkRoom(task, ctx);
+      const agent = foreign(id);
+      if (agent) return askForeign(agent, `${id}${FOREIGN}${digest(ctx.idempotencyKey, 8)}`, task, ctx);
+      const role = toJson({ subagent: [...chainOf(ctx), profile] });
+      return ctx.children.start({ input: task, child: { label: profile.id, role }, waitMs: waitMs(seconds) });
+    },
+  };
+
+  const send: Tool<{ id: string; message: string; timeout_seconds?: number }> = {
+    name: "agent_send",
+    description:
+      "Send a further message to a subagent that you spawned, by the id in its answer. It remembers the rest.",
+    input: INPUTS.send,
+    deferred: true,
+    parallel: true,
+    effect: ({ id }) => (foreignOf(id) ? "write" : "idempotent"),
+    readOnly: ({ id }) => !foreignOf(id),
+    run({ id, message, timeout_seconds: seconds }, ctx) {
+      checkRoom(message, ctx);
+      const agent = foreignOf(id);
+      if (agent) return askForeign(agent, id, message, ctx);
+      return ctx.children.start({
+        input: message,
+        child: { sessionId: latestTask(id, ctx).sessionId },
+        waitMs: waitMs(seconds),
+      });
+    },
+  };
+
+  const reading = { deferred: true, effect: "read" } as const;
+  const agents: Tool = {
+    ...reading,
+    name: "agent_list",
+    description: "List the subagents that agent_spawn can start.",
+    input: INPUTS.none,
+    run: async (_, ctx) => [...(await catalog(ctx)).values()].map(lineOf).join("\n"),
+  };
+
+  const tasks: Tool = {
+    ...reading,
+    name: "task_list",
+    description: "List the subagents that you have spawned, each with its id and status.",
+    input: INPUTS.none,
+    run(_, ctx) {
+      const latest = new Map(ctx.children.list().map((task) => [task.sessionId, task]));
+      return (
+        [...latest.values()].map(({ sessionId, label, status }) => `- ${sessionId} (${label}): ${status}`).join("\n") ||
+        "You have spawned none."
+      );
+    },
+  };
+
+  const output: Tool<{ id: string; timeout_seconds?: number }> = {
+    ...reading,
+    name: "task_output",
+    description: "Wait for a subagent in the background and get its result. timeout_seconds 0 does not wait.",
+    input: INPUTS.output,
+    run: ({ id, timeout_seconds: seconds }, ctx) => ctx.children.await(latestTask(id, ctx).id, waitMs(seconds)),
+  };
+
+  const cancel: Tool<{ id: string }> = {
+    name: "task_cancel",
+    description: "Stop a subagent that is working in the background.",
+    input: INPUTS.cancel,
+    deferred: true,
+    effect: "idempotent",
+    readOnly: true,
+    run({ id }, ctx) {
+      const { sessionId, status } = latestTask(id, ctx);
+      const live = ctx.children.list().filter((task) => task.sessionId === sessionId && isLive(task));
+      for (const task of live) ctx.children.cancel(task.id);
+      return live.length ? `${sessionId} is being stopped.` : `${sessionId} had already stopped: ${status}.`;
+    },
+  };
+
+  return [spawn, send, agents, output, tasks, cancel];
+}

@@ -1,0 +1,82 @@
+import { type Check, expecting, fields, mapOf, text, whole } from "../../core/check.ts";
+import type { Input } from "../../core/message.ts";
+import type { Plugin, PluginHost } from "../../core/plugin.ts";
+import { describeBoard, LEAD } from "./board.ts";
+import { createKeeper } from "./keeper.ts";
+import { memberName, teamOf, teamTool } from "./tool.ts";
+
+export interface TeamsSettings {
+  /** Members that the lead is told of, by name. It may add others. */
+  members?: Record<string, { description: string; instructions?: string }>;
+  /** Default 8. */
+  maxMembers?: number;
+  /** Mail within a team between one word of the user's and the next. Default 50. */
+  maxMessages?: number;
+}
+
+const member = fields({ description: text, instructions: text }, { required: ["description"] });
+const notLead = expecting(`members other than "${LEAD}"`, (value) => !Object.hasOwn(Object(value), LEAD));
+
+export const teamsSettings: Check = fields({
+  members: (value, path) => [...mapOf(member)(value, path), ...notLead(value, path)],
+  maxMembers: whole(1, 100),
+  maxMessages: whole(1),
+});
+
+/** Mail and children's results start turns too, and must not renew the allowance that stops them. */
+const isFromPerson = (input: Input) =>
+  typeof input === "string" ? !/^<(mail|reference) /.test(input) : input.length > 0;
+
+/** A lead and named members, each a child session, with a shared task board and mailboxes. */
+export function teams({ members = {}, maxMembers = 8, maxMessages = 50 }: TeamsSettings = {}): Plugin {
+  let host: PluginHost;
+  const keeper = createKeeper(() => host);
+  const declared = new Map(Object.entries(members));
+  const tool = teamTool(
+    keeper,
+    { declared: [...declared.keys()], maxMembers, maxMessages },
+    async ({ userId = "", sessionId }) => {
+      return (await host.store.get({ agent: host.name, userId, sessionId })) !== undefined;
+    },
+  );
+  const roster = [...declared].map(([name, { description }]) => `- ${name}: ${description}`);
+
+  return {
+    name: "teams",
+    start(started) {
+      host = started;
+    },
+    prepare(ctx) {
+      const name = memberName(ctx);
+      if (ctx.parent && name === undefined) return undefined;
+      const brief =
+        name === undefined
+          ? roster.length && `You lead a team. A send to one of these starts them:\n${roster.join("\n")}`
+          : `You are ${name}, a member of a team. Your last message of each turn goes to the lead.`;
+      return {
+        tools: [tool],
+        instructions: name === undefined ? undefined : declared.get(name)?.instructions,
+        sections: brief ? [{ source: "teams", text: brief, requires: tool.name }] : [],
+      };
+    },
+    middleware: [
+      {
+        async onAgent(input, ctx, next) {
+          if (!ctx.parent && isFromPerson(input) && (await keeper.read(teamOf(ctx))).sent) {
+            await keeper.change(teamOf(ctx), undefined, (board) => {
+              board.sent = 0;
+              return "";
+            });
+          }
+          return next(input);
+        },
+      },
+    ],
+    async afterCompaction(ctx) {
+      if (ctx.parent && memberName(ctx) === undefined) return undefined;
+      const board = await keeper.read(teamOf(ctx));
+      return board.members.length || board.tasks.length ? describeBoard(board) : undefined;
+    },
+    eraseSession: keeper.remove,
+  };
+}

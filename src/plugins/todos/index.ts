@@ -1,0 +1,52 @@
+import type { Plugin } from "../../core/plugin.ts";
+import { defineState } from "../../core/state.ts";
+import type { Tool } from "../../core/tool.ts";
+
+interface Todo {
+  content: string;
+  status: "pending" | "in_progress" | "completed";
+}
+
+const MOST_TODOS = 100;
+const MARKS = { pending: " ", in_progress: "~", completed: "x" };
+const list = defineState<Todo[]>("todos", []);
+
+const write: Tool<{ todos: Todo[] }> = {
+  name: "todo_write",
+  description: "Replace your task list. Use for work of several steps.",
+  input: {
+    type: "object",
+    properties: {
+      todos: {
+        type: "array",
+        items: {
+          type: "object",
+          properties: { content: { type: "string" }, status: { type: "string", enum: Object.keys(MARKS) } },
+          required: ["content", "status"],
+        },
+      },
+    },
+    required: ["todos"],
+  },
+  effect: "idempotent",
+  readOnly: true,
+  run(args, ctx) {
+    if (args.todos.length > MOST_TODOS) throw new Error(`the list holds at most ${MOST_TODOS} tasks; merge some`);
+    const todos = args.todos.map(({ content, status }) => ({ content, status }));
+    list.set(ctx, todos);
+    ctx.emit("todos", todos);
+    return `Saved: ${todos.filter(({ status }) => status === "completed").length} of ${todos.length} done.`;
+  },
+};
+
+/** A task list that the model keeps, which outlasts compaction and restarts. */
+export function todos(): Plugin {
+  return {
+    name: "todos",
+    tools: [write],
+    afterCompaction(ctx) {
+      const lines = list.get(ctx).map(({ content, status }) => `- [${MARKS[status]}] ${content}`);
+      return lines.length ? `Your task list (~ is in progress):\n${lines.join("\n")}` : undefined;
+    },
+  };
+}
