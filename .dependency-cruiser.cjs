@@ -11,7 +11,7 @@ const only = (room, others) => ({
 module.exports = {
   forbidden: [
     only("core", []),
-    only("session|models|stores|environments|protocols|client", ["core"]),
+    only("session|models|stores|environments|protocols|client|agents", ["core"]),
     only("plugins/[^/]+", ["core"]),
     only("engine", ["core", "session"]),
     only("runtime", ["core", "session", "engine"]),

@@ -2,6 +2,7 @@ import type { AgentOptions, BelayAgent } from "./core/agent.ts";
 import { type Check, fields, switchable } from "./core/check.ts";
 import type { Plugin } from "./core/plugin.ts";
 import { type WorkspaceSettings, workspace, workspaceChecks } from "./environments/index.ts";
+import { askUser } from "./plugins/ask-user/index.ts";
 import { type CompactionSettings, compaction, compactionSettings } from "./plugins/compaction/index.ts";
 import { type DeferredSettings, deferred, deferredSettings } from "./plugins/deferred/index.ts";
 import { type EvictionSettings, eviction, evictionSettings } from "./plugins/eviction/index.ts";
@@ -9,11 +10,16 @@ import { type FilesSettings, files, filesSettings, readOnlyFiles } from "./plugi
 import { instructions } from "./plugins/instructions/index.ts";
 import { type McpSettings, mcp, mcpSettings } from "./plugins/mcp/index.ts";
 import { type MemorySettings, memory, memorySettings } from "./plugins/memory/index.ts";
+import { planMode } from "./plugins/plan-mode/index.ts";
+import { type ReflectionSettings, reflection, reflectionSettings } from "./plugins/reflection/index.ts";
 import { type RetentionSettings, retention, retentionSettings } from "./plugins/retention/index.ts";
 import { type Schedule, schedules, schedulesSettings } from "./plugins/schedules/index.ts";
 import { type ShellSettings, shell, shellSettings } from "./plugins/shell/index.ts";
 import { type SkillsSettings, skills, skillsSettings } from "./plugins/skills/index.ts";
+import { type SubagentsSettings, subagents, subagentsSettings } from "./plugins/subagents/index.ts";
+import { type TeamsSettings, teams, teamsSettings } from "./plugins/teams/index.ts";
 import { telemetry } from "./plugins/telemetry/index.ts";
+import { todos } from "./plugins/todos/index.ts";
 import { toolFilter } from "./plugins/tool-filter/index.ts";
 import { type WebSettings, web, webSettings } from "./plugins/web/index.ts";
 import { acceptOptions, parts, reactChecks } from "./react.ts";
@@ -28,6 +34,13 @@ export interface Capabilities {
   skills?: boolean | SkillsSettings;
   mcp?: boolean | McpSettings;
   memory?: boolean | MemorySettings;
+  todos?: boolean;
+  subagents?: boolean | SubagentsSettings;
+  /** Off by default, as are the next two. */
+  planMode?: boolean;
+  teams?: boolean | TeamsSettings;
+  askUser?: boolean;
+  reflection?: boolean | ReflectionSettings;
   eviction?: boolean | EvictionSettings;
   compaction?: boolean | CompactionSettings;
   deferred?: boolean | DeferredSettings;
@@ -56,6 +69,12 @@ const CAPABILITIES: Record<keyof Capabilities, Capability> = {
   skills: { create: skills, check: skillsSettings },
   mcp: { create: mcp, check: mcpSettings },
   memory: { create: memory, check: memorySettings(parts.checkModel) },
+  todos: { create: todos, check: noSettings },
+  subagents: { create: subagents, check: subagentsSettings(parts.checkModel) },
+  planMode: { create: planMode, check: noSettings, off: true },
+  teams: { create: teams, check: teamsSettings, off: true },
+  askUser: { create: askUser, check: noSettings, off: true },
+  reflection: { create: reflection, check: reflectionSettings },
   eviction: { create: eviction, check: evictionSettings },
   compaction: { create: compaction, check: compactionSettings(parts.checkModel) },
   deferred: { create: deferred, check: deferredSettings },

@@ -1,3 +1,6 @@
+export { asTool } from "./agents/as-tool.ts";
+export { createMsgHub } from "./agents/hub.ts";
+export { createUserAgent } from "./agents/user.ts";
 export type {
   Agent,
   AgentOptions,

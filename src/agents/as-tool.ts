@@ -1,0 +1,30 @@
+import type { Agent } from "../core/agent.ts";
+import { expecting, fields, filledText, refuse } from "../core/check.ts";
+import { consult, isAgent } from "../core/consult.ts";
+import { digest } from "../core/digest.ts";
+import type { Tool } from "../core/tool.ts";
+
+const input = { type: "object", properties: { task: { type: "string" } }, required: ["task"] };
+
+export const checkAgent = expecting("an Agent", isAgent);
+
+/** A name in Chinese has no characters that a provider takes, yet two such must still differ. */
+function toolName(agentName: string): string {
+  const plain = agentName.replace(/[^\w-]+/g, "_").slice(0, 64);
+  return /^[\x20-\x7e]+$/.test(agentName) ? plain : `agent_${digest(agentName, 8)}`;
+}
+
+/** Each call is a new session of `agent`. Nothing is known of what that does, so the tool is a write. */
+export function asTool(agent: Agent, options: { description: string; name?: string }): Tool<{ task: string }> {
+  const checkOptions = fields({ description: filledText, name: filledText }, { required: ["description"] });
+  refuse("invalid_config", "asTool cannot make a tool", [
+    ...checkAgent(agent, ["agent"]),
+    ...checkOptions(options ?? {}, []),
+  ]);
+  return {
+    name: options.name ?? toolName(agent.name),
+    description: options.description,
+    input,
+    run: ({ task }, ctx) => consult(agent, agent.name, task, ctx, { extra: ctx.extra, locals: ctx.locals }),
+  };
+}
