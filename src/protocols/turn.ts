@@ -100,7 +100,7 @@ export function createRunners({ signal, logger }: Host): Runners {
       }
 
       void follow()
-        .catch((error): Stop => ({ type: "failure", refusal: refusalOf(error, logger) }))
+        .catch((error): Stop => ({ type: "failure", refusal: refusalOf(ownError(error), logger) }))
         .then(async (stop) => {
           leave();
           if (!own) notes.set(noteKey(sessionId), noteOf(order, stop));
@@ -129,6 +129,10 @@ export function createRunners({ signal, logger }: Host): Runners {
     return { agent, userId, logger, session, note, pending, start };
   };
 }
+
+/** An agent may throw its provider's error, whose status and text are not for this server's clients. */
+const ownError = (error: unknown): Error =>
+  error instanceof BelayError ? error : new Error("The agent threw", { cause: error });
 
 function noteOf(order: TurnOrder, stop: Stop): Note {
   if (stop.type === "reply" && stop.reply.status !== "interrupted") return { pending: stop.reply.pending };

@@ -285,8 +285,9 @@ test("a hand-written agent is served, and hears each message of a kept session o
 });
 
 test("what a hand-written agent throws stays out of the response", async () => {
-  const { ask } = chatOf(await mount([handWritten(() => Promise.reject(new Error("key sk-1")))]));
-  const error = await ask(hello).catch((thrown) => thrown);
+  const thrown = Object.assign(new Error("key sk-1"), { status: 401, code: "invalid_api_key" });
+  const { ask } = chatOf(await mount([handWritten(() => Promise.reject(thrown))]));
+  const error = await ask(hello).catch((refusal) => refusal);
   expect([error.status, error.message.includes("sk-1")]).toEqual([500, false]);
 });
 

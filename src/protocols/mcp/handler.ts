@@ -12,7 +12,7 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import type { Agent } from "../../core/agent.ts";
-import { text } from "../../core/check.ts";
+import { type Check, text } from "../../core/check.ts";
 import { isRecord } from "../../core/json.ts";
 import { clip } from "../../core/text.ts";
 import type { Handler, Host } from "../binding.ts";
@@ -27,7 +27,16 @@ import { answersOf, errorResult, readArguments, resultOf, type ToolArguments, to
 /** The SDK's stream takes whatever it is given, so this is what bounds it. */
 const MAX_PROGRESS = 2000;
 
-const toolCall = shape({ params: shape({ name: text, arguments: object }, "name") }, "params");
+const clientInfo = shape({ name: text, version: text }, "name", "version");
+
+/** The SDK would answer wrong parameters with a 200 and an internal error. */
+const PARAMS = new Map<unknown, Check>([
+  [
+    "initialize",
+    shape({ protocolVersion: text, capabilities: object, clientInfo }, "protocolVersion", "capabilities", "clientInfo"),
+  ],
+  ["tools/call", shape({ name: text, arguments: object }, "name")],
+]);
 
 function progressOf(step: Step): string | undefined {
   if (step.type === "model_call_start") return "Thinking";
@@ -54,9 +63,9 @@ export function createMcpHandler(agent: Agent, { logger }: Host, runners: Runner
     const runner = runners(agent, binding);
     const client = request.headers.get("mcp-session-id");
     const callKey = (id: unknown): string => JSON.stringify([binding.userId ?? null, client, id]);
-    if (isRecord(body) && body.method === "tools/call") {
+    if (isRecord(body) && PARAMS.has(body.method)) {
       try {
-        checkBody(body, toolCall);
+        checkBody(body, shape({ params: PARAMS.get(body.method)! }, "params"));
       } catch (error) {
         return refusalResponse("mcp", refusalOf(error), body.id);
       }

@@ -73,6 +73,7 @@ test("a hand-written agent is served, and wrong calls are named", async () => {
 test.each([
   ["support", "{", 400, -32700],
   ["support", { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: 7 } }, 400, -32602],
+  ["support", { jsonrpc: "2.0", id: 1, method: "initialize", params: {} }, 400, -32602],
   ["nobody", {}, 404, -32600],
 ])("%s refuses %j with %i", async (agent, body, status, code) => {
   const { post } = await mount([handWritten(() => "ok")]);
