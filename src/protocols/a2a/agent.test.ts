@@ -10,7 +10,9 @@ import { serve as listen } from "@hono/node-server";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { ModelError } from "../../core/model.ts";
-import { all, breaking, call, gate, mount, nextEnd, says, serve, stall, texts, tool } from "../serve.fixture.ts";
+import { asTool, createMsgHub } from "../../index.ts";
+import { scriptedModel } from "../../testing/scripted-model.ts";
+import { all, belay, breaking, call, gate, mount, nextEnd, says, serve, stall, texts, tool } from "../serve.fixture.ts";
 import { createA2aAgent } from "./agent.ts";
 
 const reach = ({ url }) =>
@@ -132,6 +134,19 @@ test("a stream that breaks off is finished by asking for the task", async () => 
   world.closing.abort();
   slow.open("Friday.");
   expect((await answer).text).toBe("Friday.");
+});
+
+test("it is another agent's tool, and a member of a hub", async () => {
+  const world = await serve("ReAct", ["Cleared.", "Agreed."]);
+  const remote = await reach(world);
+  const model = scriptedModel([call("support", { task: "Has it cleared?" }), "It has.", "Sail on Friday."]);
+  const planner = await belay({ name: "planner", model, tools: [asTool(remote, { description: "Customs." })] });
+  await planner.call("Check.");
+  expect(texts(model.requests[1].messages).at(-1)).toContain("Cleared.");
+  const hub = createMsgHub([planner, remote], { sessionId: "meeting" });
+  await hub.call(planner, "When?");
+  expect((await hub.call(remote)).text).toBe("Agreed.");
+  expect(texts(world.model.requests[1].messages).join()).toContain("planner: Sail on Friday.");
 });
 
 test("it can itself be served", async () => {

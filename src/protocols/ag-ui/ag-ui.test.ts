@@ -171,6 +171,19 @@ test("abortRun interrupts the turn", async () => {
   expect(await ended).toBe("interrupted");
 });
 
+test("a harness's child shows as a subagent, and its approval is an interrupt of the parent's run", async () => {
+  const script = [call("agent_spawn", { agent_id: "general", task: "Pay." }), call("pay"), "Paid.", "All done."];
+  const { run, client } = clientOf(
+    await serve("harness", script, { tools: [tool("pay", () => "paid", { approval: true })] }),
+  );
+  const first = await run("Go.");
+  expect(first.filter(({ type }) => type === "SUBAGENT_STARTED")).toMatchObject([{ name: "general" }]);
+  const [{ id }] = first.at(-1).outcome.interrupts;
+  await run(undefined, { resume: [{ interruptId: id, status: "resolved", payload: { approved: true } }] });
+  const own = client.messages.filter(({ subagentRunId }) => !subagentRunId);
+  expect(own.map(({ content }) => content ?? "")).toEqual(["Go.", "", expect.stringContaining("Paid."), "All done."]);
+});
+
 test("subagents, nested or left running, keep their own messages", async () => {
   const child = (turnId, event) => ({ type: "subagent", label: turnId, event: { ...event, turnId } });
   const inputs = [];
