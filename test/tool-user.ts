@@ -1,11 +1,11 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { textOf } from "../src/core/message.ts";
 import { workspace } from "../src/environments/index.ts";
 import { createReActAgent } from "../src/index.ts";
 import { scriptedModel } from "../src/testing/scripted-model.ts";
+import { folder } from "./folder.ts";
 
 export function writeFiles(root, files) {
   for (const [path, content] of Object.entries(files)) {
@@ -15,16 +15,9 @@ export function writeFiles(root, files) {
   return root;
 }
 
-/** A folder that holds `files` until the test ends. */
-export function folderOf(files = {}) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "belay-test-")));
-  onTestFinished(() => rmSync(root, { recursive: true, force: true }));
-  return writeFiles(root, files);
-}
-
 /** An agent with `plugins` on a workspace of `files`, whose model calls whichever tool the test asks for. */
 export async function toolUser(plugins, files = {}, { place = {}, ...options } = {}) {
-  const root = folderOf(files);
+  const root = folder(files);
   const warnings = [];
   const quiet = () => {};
   const logger = { debug: quiet, info: quiet, error: quiet, warn: (_, message) => warnings.push(message) };

@@ -6,8 +6,9 @@ import { join } from "node:path";
 import { SSEServerTransport } from "@modelcontextprotocol/sdk/server/sse.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
+import { folder } from "../../../test/folder.ts";
 import { listen } from "../../../test/mock-provider.ts";
-import { folderOf, toolUser } from "../../../test/tool-user.ts";
+import { toolUser } from "../../../test/tool-user.ts";
 import { mcp, mcpSettings, probeMcp } from "./index.ts";
 import { portServer } from "./port.fixture.mjs";
 import { planOf } from "./settings.ts";
@@ -214,7 +215,7 @@ test.each(["ends", "is killed"])("when the program %s without closing its agent,
     console.log(JSON.stringify(results().map(({ content }) => content)));
     ${how === "ends" ? "" : "setInterval(() => {}, 1000);"}`;
   const child = spawn(process.execPath, ["--input-type=module", "-e", program], {
-    cwd: folderOf(file(servers)),
+    cwd: folder(file(servers)),
     stdio: ["ignore", "pipe", "inherit"],
   });
   onTestFinished(() => child.kill("SIGKILL"));

@@ -3,7 +3,8 @@ import { existsSync, readFileSync, renameSync, rmSync, symlinkSync } from "node:
 import { join } from "node:path";
 import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { describe, expect, test } from "vitest";
-import { folderOf, toolUser, writeFiles } from "../../../test/tool-user.ts";
+import { folder } from "../../../test/folder.ts";
+import { toolUser, writeFiles } from "../../../test/tool-user.ts";
 import { toolFilter } from "../tool-filter/index.ts";
 import { skills } from "./index.ts";
 
@@ -23,7 +24,7 @@ test("with no skill, or no load_skill, the prompt is empty", async () => {
 });
 
 test("a nearer layer hides a skill of the same name, for its own user alone", async () => {
-  const source = folderOf({ "quote/SKILL.md": skill("quote", "source"), "book/SKILL.md": skill("book", "booking") });
+  const source = folder({ "quote/SKILL.md": skill("quote", "source"), "book/SKILL.md": skill("book", "booking") });
   const { use, shown } = await open(
     { "skills/quote/SKILL.md": skill("quote", "shared"), "users/bo/skills/mine/SKILL.md": skill("Quote", "private") },
     { sources: [source] },
@@ -50,8 +51,8 @@ test("skills open as people save them, and a broken one is one warning", async (
 });
 
 test("a skill's files are listed and paged, and no path leaves it", async () => {
-  const outside = folderOf({ "secret.txt": "classified" });
-  const source = folderOf({ "far/SKILL.md": skill("far", "far") });
+  const outside = folder({ "secret.txt": "classified" });
+  const source = folder({ "far/SKILL.md": skill("far", "far") });
   symlinkSync(join(outside, "secret.txt"), join(source, "far/link.txt"));
   const { use, root } = await open(
     { ...many(2), "skills/s0/refs/long.md": `${"line\n".repeat(6000)}end`, "skills/s0/a.bin": "\0\0\x01" },
@@ -99,7 +100,7 @@ test.each([3, 60])("among %i skills, an edit, a new one and a removal show at th
 });
 
 test("a git source is fetched at a ref, and its last copy serves when it is gone", async () => {
-  const repository = folderOf({ ".claude/skills/quote/SKILL.md": skill("quote", "first") });
+  const repository = folder({ ".claude/skills/quote/SKILL.md": skill("quote", "first") });
   const git = (...args) =>
     execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@t.test", ...args], {
       cwd: repository,
@@ -108,7 +109,7 @@ test("a git source is fetched at a ref, and its last copy serves when it is gone
   for (const line of ["init", "add -f .", "commit -m one", "tag v1"]) git(...line.split(" "));
   writeFiles(repository, { ".claude/skills/quote/SKILL.md": skill("quote", "second") });
   git("commit", "-am", "two");
-  const cache = folderOf();
+  const cache = folder();
   const from = (source) => open({}, { sources: [source], cache });
   expect((await (await from(`file://${repository}#v1`)).shown()).system).toContain("first");
   expect((await (await from({ git: repository })).shown()).system).toContain("second");
@@ -133,8 +134,8 @@ describe.each([
       [`${dir}${name}/SKILL.md`]: skill(name, name, "sh ${CLAUDE_SKILL_DIR}/scripts/run.sh"),
       [`${dir}${name}/scripts/run.sh`]: `#!/bin/sh\necho ran ${name}\n`,
     });
-    const source = folderOf(scripted("", "far"));
-    const place = { sandbox, filesystem, project: project ? folderOf() : undefined };
+    const source = folder(scripted("", "far"));
+    const place = { sandbox, filesystem, project: project ? folder() : undefined };
     const { use, agent } = await open(scripted("skills/", "near"), { sources: [source] }, { place });
     const room = agent.workspace(ana);
     for (const [path, text] of Object.entries(scripted("skills/", "own"))) await room.own.write(path, text);
