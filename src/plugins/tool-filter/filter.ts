@@ -1,5 +1,6 @@
 import { nearest } from "../../core/check.ts";
 import { type ToolsFile, usableName } from "../../core/tools-file.ts";
+import { matchesWildcards } from "../../core/wildcards.ts";
 
 /** The tools for skills, subagents, planning and finding tools, which an `allow` list need not name. */
 const ALWAYS_ALLOWED = /^(load_skill|propose_skill|team|find_tools|use_tool|(agent|task|plan)_(?!.*__).*)$/;
@@ -27,10 +28,15 @@ export function misspelt(file: ToolsFile, tools: string[]): { written: string; m
 
 function matcher(patterns: string[], servers: string[]): Test {
   const names = new Set<string>();
-  const wildcards: string[][] = [];
+  const wildcards: string[] = [];
   for (const pattern of patterns) {
     if (pattern.includes("*")) {
-      wildcards.push(pattern.split("*").map((piece) => usableName(piece).toLowerCase()));
+      wildcards.push(
+        pattern
+          .split("*")
+          .map((piece) => usableName(piece).toLowerCase())
+          .join("*"),
+      );
       continue;
     }
     const name = RENAMED.get(pattern) ?? pattern;
@@ -41,18 +47,6 @@ function matcher(patterns: string[], servers: string[]): Test {
   }
   return (name) => {
     const lower = name.toLowerCase();
-    return names.has(lower) || wildcards.some((pieces) => fits(pieces, lower));
+    return names.has(lower) || wildcards.some((pattern) => matchesWildcards(pattern, lower));
   };
-}
-
-/** No regular expression, which a room's own file could make backtrack. */
-function fits(pieces: string[], name: string): boolean {
-  if (!name.startsWith(pieces[0]!)) return false;
-  let at = pieces[0]!.length;
-  for (const piece of pieces.slice(1, -1)) {
-    at = name.indexOf(piece, at);
-    if (at < 0) return false;
-    at += piece.length;
-  }
-  return name.slice(at).endsWith(pieces.at(-1)!);
 }

@@ -4,6 +4,7 @@ import { request as secureRequest } from "node:https";
 import type { LookupFunction } from "node:net";
 import { pipeline, type Readable } from "node:stream";
 import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
+import { linkedController, unlessAborted } from "../../core/abort.ts";
 import { proxyAgentFor } from "../../core/proxy-agent.ts";
 import { type AllowPrivate, type Resolve, vettedAddresses } from "./guard.ts";
 
@@ -42,19 +43,14 @@ export interface Download {
 export async function download(url: URL, options: DownloadOptions): Promise<Download> {
   const { signal, timeoutMs = 30_000 } = options;
   signal.throwIfAborted();
-  const stop = new AbortController();
-  const stopped = new Promise<never>((_, fail) =>
-    stop.signal.addEventListener("abort", () => fail(stop.signal.reason)),
-  );
-  const abort = () => stop.abort(signal.reason);
+  const { controller: stop, unlink } = linkedController(signal);
   const timer = setTimeout(() => stop.abort(new Error(`${url.host} took more than ${timeoutMs / 1000} s.`)), timeoutMs);
-  signal.addEventListener("abort", abort);
   try {
     // A name lookup takes no signal.
-    return await Promise.race([stopped, follow(url, { ...options, signal: stop.signal })]);
+    return await unlessAborted(stop.signal, follow(url, { ...options, signal: stop.signal }));
   } finally {
     clearTimeout(timer);
-    signal.removeEventListener("abort", abort);
+    unlink();
   }
 }
 

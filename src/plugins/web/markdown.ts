@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import type { Readability } from "@mozilla/readability";
 import type Turndown from "turndown";
+import { linkedController } from "../../core/abort.ts";
 
 const TIME_MS = 15_000;
 const HEAP_MB = 512;
@@ -90,10 +91,8 @@ export async function markdownOf(html: string, url: URL, signal: AbortSignal): P
     workerData: { from: import.meta.url, html, url: url.href },
     resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },
   });
-  const stop = new AbortController();
-  const giveUp = () => stop.abort();
-  const timer = setTimeout(giveUp, TIME_MS);
-  signal.addEventListener("abort", giveUp);
+  const { controller: stop, unlink } = linkedController(signal);
+  const timer = setTimeout(() => stop.abort(), TIME_MS);
   try {
     const [markdown] = await once(
       worker.on("error", () => {}),
@@ -106,7 +105,7 @@ export async function markdownOf(html: string, url: URL, signal: AbortSignal): P
     return plainTextOf(html);
   } finally {
     clearTimeout(timer);
-    signal.removeEventListener("abort", giveUp);
+    unlink();
     void worker.terminate();
   }
 }
