@@ -4,31 +4,29 @@ import { scriptedModel } from "belay-harness/testing";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { lookup, scratchFolder } from "../kit/index.mjs";
 
-const CAPABILITIES = "memory compaction eviction files shell web skills mcp todos reflection subagents".split(" ");
 const [TURNS, STEPS_A_TURN] = [20, 10];
 const ana = { userId: "ana", sessionId: "s1" };
 
 const harness = (options) => createHarnessAgent({ store: "memory", workspace: scratchFolder(), ...options });
 
-async function firstRequestTokens(create, options) {
+async function firstRequest(create) {
   const model = scriptedModel(["ok"]);
-  const agent = await create({ model, ...options });
+  const agent = await create({ model });
+  const { items } = await agent.inspect(ana);
   await agent.call("Hello.", ana);
   await agent.close();
   const [{ system, tools, messages }] = model.requests;
   const texts = [system, ...tools.map((tool) => JSON.stringify(tool)), ...messages.map(({ content }) => content)];
-  return texts.reduce((sum, text) => sum + countTokens(text), 0);
+  return { items, tokens: texts.reduce((sum, text) => sum + countTokens(text), 0) };
 }
 
 async function bill() {
-  const all = await firstRequestTokens(harness);
-  const overhead = all - (await firstRequestTokens(createReActAgent));
-  const rows = [{ name: "Default harness over the bare engine", value: overhead, unit: "tokens", atMost: 1200 }];
-  for (const name of CAPABILITIES) {
-    const value = all - (await firstRequestTokens(harness, { [name]: false }));
-    rows.push({ name: `Saved by ${name}: false`, value, unit: "tokens" });
-  }
-  return rows;
+  const [all, bare] = [await firstRequest(harness), await firstRequest(createReActAgent)];
+  const detail = "as inspect() estimates it";
+  return [
+    { name: "Default harness over the bare engine", value: all.tokens - bare.tokens, unit: "tokens", atMost: 1200 },
+    ...all.items.map(({ source, tokens }) => ({ name: `Of that, ${source}`, value: tokens, unit: "tokens", detail })),
+  ];
 }
 
 const piecesOf = ({ system, tools, messages }) => [system, tools, ...messages].map((each) => JSON.stringify(each));

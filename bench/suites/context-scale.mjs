@@ -61,7 +61,7 @@ async function archive(messages) {
     await agent.observe(batch, { userId: "ana", sessionId: `s${Math.floor(from / 200)}` });
   }
   // The first search builds the index.
-  const indexMs = await wallMs(async () => assert.equal((await agent.search("B7001", ana)).length, 1));
+  const indexMs = await wallMs(async () => assert.equal((await agent.search("B7001", { userId: "ana" })).length, 1));
   const search = () =>
     wallMs(async () => {
       for (const query of QUERIES) await agent.search(query, { userId: "ana", limit: 20 });
