@@ -61,7 +61,6 @@ export function createConversation(parts: {
     if (event.type === "agent_end") {
       self.busySince = undefined;
       waiting = event.status === "suspended" ? await self.session.pending() : [];
-      waiting = waiting.filter(({ id }) => !answered.has(id));
     }
     await askNext();
     changed();
@@ -78,7 +77,6 @@ export function createConversation(parts: {
     }
   }
 
-  const answered = new Set<string>();
   const self: { -readonly [Key in keyof Conversation]: Conversation[Key] } = {
     session: agent.session({ userId }),
     busySince: undefined,
@@ -119,18 +117,16 @@ export function createConversation(parts: {
       if (!request) return;
       // At once, so that a second key press cannot answer it again.
       self.asking = undefined;
-      answered.add(request.id);
-      waiting = waiting.filter(({ id }) => id !== request.id);
-      if (!waiting.length) self.busySince ??= Date.now();
+      // The next is asked when the turn stops again, after what this answer let it do.
+      waiting = [];
+      self.busySince ??= Date.now();
       try {
         await self.session.respond(request.id, answer);
       } catch (error) {
-        answered.delete(request.id);
         self.busySince = undefined;
         waiting = await self.session.pending();
-        throw error;
-      } finally {
         await askNext();
+        throw error;
       }
     },
 

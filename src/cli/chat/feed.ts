@@ -113,7 +113,8 @@ export function createFeed(style: Style, width: () => number): Feed {
         if (event.reply.status !== "completed") return;
         const why = CUT_SHORT[event.reply.stopReason];
         if (why) remark(why, style.yellow);
-        return remark(usageText(event.reply.usage));
+        if (event.reply.usage.inputTokens) remark(usageText(event.reply.usage));
+        return;
       }
       case "agent_end":
         settle(text.length);
@@ -150,7 +151,8 @@ export function createFeed(style: Style, width: () => number): Feed {
     draft: (rows) => (text ? renderMarkdown(text, width(), style).slice(-rows) : []),
     activities() {
       const running = [...calls.values()].filter((call) => call.running);
-      if (running.length) return running.map(({ label, progress }) => `${label} ${style.dim(progress ?? "")}`);
+      if (running.length)
+        return running.map(({ label, progress }) => `${label}${progress ? style.dim(` · ${progress}`) : ""}`);
       if (thought) return [style.dim(`Thinking: ${oneLine(thought.trim().split("\n").at(-1)!, 400)}`)];
       return [style.dim(text ? "Writing" : "Working")];
     },

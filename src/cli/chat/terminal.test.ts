@@ -71,12 +71,15 @@ describe.skipIf(withoutTmux)("in a terminal (needs tmux)", () => {
 
   test("one key answers an approval, which shows the diff or the command; a paste answers none", async () => {
     const write = call("write_file", { path: "a.txt", content: "one\n二\n" });
-    const { mock, cwd } = await project([write, call("execute", { command: "touch b.txt" }), "Fine."]);
+    const { mock, cwd } = await project([
+      { calls: [write, call("execute", { command: "touch b.txt" })].flatMap(({ calls }) => calls) },
+      "Fine.",
+    ]);
     const chat = await terminal(cwd);
     chat.send("Go.");
     await chat.shows(/path: a\.txt\n +one\n +- two\n +\+ 二.*\[y\] yes/s);
     chat.press("y");
-    await chat.shows(/\$ touch b\.txt.*\[y\] yes/s);
+    await chat.shows(/✓ write_file a\.txt.*\$ touch b\.txt.*\[y\] yes/s);
     chat.paste("y not now");
     chat.press("Enter");
     await chat.shows("Fine.");
@@ -84,7 +87,7 @@ describe.skipIf(withoutTmux)("in a terminal (needs tmux)", () => {
       "one\n二\n",
       false,
     ]);
-    expect(lastSaid(mock.requests[2])).toContain("y not now");
+    expect(lastSaid(mock.requests[1])).toContain("y not now");
   });
 
   test("a running tool has a live line, typing steers, and Ctrl-C interrupts", async () => {
@@ -99,7 +102,7 @@ describe.skipIf(withoutTmux)("in a terminal (needs tmux)", () => {
     });
     const chat = await terminal(cwd);
     chat.send("Go.");
-    await chat.shows(/\ds sail past Suez/);
+    await chat.shows(/\ds sail · past Suez/);
     chat.send("To Hamburg.");
     await chat.shows("↳ To Hamburg.");
     execFileSync("touch", ["arrived"], { cwd });
@@ -117,17 +120,20 @@ describe.skipIf(withoutTmux)("in a terminal (needs tmux)", () => {
       { name: "ask", description: "Ask.", input: { type: "object" }, question: true },
       { name: "wire", description: "Wire.", input: { type: "object" }, timeoutMs: 1, run: () => new Promise(() => {}) },
     ];`;
-    const script = [call("ask", { question: "Which port?" }), call("wire"), call("wire"), "Settled."];
+    const asks = { calls: ["Which port?", "Which day?"].map((question) => ({ name: "ask", args: { question } })) };
+    const script = [asks, call("wire"), call("wire"), "Settled."];
     const { mock, cwd } = await project(script, { "tools.ts": tools });
     const chat = await terminal(cwd, "Go.");
     await chat.shows(/Which port\?.*Your answer/s);
-    chat.send("yantian");
+    chat.send("Ningbo");
+    await chat.shows(/Which day\?.*Your answer/s);
+    chat.send("next week");
     await chat.shows("[d] it did happen");
     chat.press("d");
     chat.send("ref 9");
     await chat.shows("Settled.");
     expect([lastSaid(mock.requests[1]), lastSaid(mock.requests[3])]).toEqual([
-      "yantian",
+      "next week",
       expect.stringContaining("ref 9"),
     ]);
   });

@@ -102,7 +102,9 @@ export async function chatInTerminal(parts: {
   }
 
   function show(text: string, paint = (line: string) => line) {
-    feed.say("", ...paint(plain(text)).split("\n"));
+    const fitted = (line: string) => (fit(line, screen.width()) === line ? [line] : wrap(line, screen.width()));
+    feed.say("");
+    for (const line of plain(text).split("\n").flatMap(fitted)) feed.say(paint(line));
     changed();
   }
 

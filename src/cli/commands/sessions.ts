@@ -84,7 +84,7 @@ const importSession = onRecords(async (agent, [file = "-"], { values }) => {
   });
   const lines = (await decodeText(bytes)).text.split(/\r\n?|\n/);
   const session = await agent.import(lines, { userId: values.user, sessionId: values.session }).catch((error) => {
-    throw new Error(`Nothing was imported from ${file === "-" ? "standard input" : file}. ${messageOf(error)}`);
+    throw new Error(`${file === "-" ? "standard input" : file}: ${messageOf(error)}`);
   });
   if (session.userId !== undefined) note(`Imported${ofUser(session.userId)}.`);
   print(session.sessionId);

@@ -43,11 +43,19 @@ export async function readConfigFile(given: string | undefined): Promise<ConfigF
   };
 }
 
-/** What an editor or an input method puts in place of YAML's own signs. */
-function lookalikeIn(line: string): string {
-  if (/^[\s-]*[\w-]+：/.test(line)) return " (the colon on this line is full-width: write : and a space)";
-  return /^ *[\u00a0\u3000]/.test(line) ? " (this line is indented with something other than plain spaces)" : "";
-}
+/** What an editor, an input method or a web page leaves in a file, where the parser's own words would mislead. */
+const SLIPS: [RegExp, string][] = [
+  [/^[\s-]*[\w-]+：/, "The colon is full-width: write : and a space"],
+  [/^ *[\u00a0\u3000]|^[\s-]*[\w-]+:[\u00a0\u3000]/, "This line has a no-break or full-width space: retype its spaces"],
+  [/^ *\t/, "Tabs cannot indent YAML: use spaces"],
+  [/^```/, "This is a Markdown fence: remove it"],
+];
+
+const slipsIn = (text: string) =>
+  text.split("\n").flatMap((line, index) => {
+    const said = SLIPS.find(([pattern]) => pattern.test(line))?.[1];
+    return said ? [{ line: index + 1, said }] : [];
+  });
 
 async function parse(name: string, text: string): Promise<Pick<ConfigFile, "tree" | "find">> {
   const { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } = await import("yaml");
@@ -55,23 +63,23 @@ async function parse(name: string, text: string): Promise<Pick<ConfigFile, "tree
   // A pretty error quotes the line, which may hold a key.
   const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, logLevel: "error" });
   const lineAt = (offset = 0) => Math.max(1, lineCounter.linePos(offset).line);
-  const lines = text.split("\n");
-  const faults = [...document.errors, ...document.warnings].slice(0, 20).map(({ pos, message, code }) => {
-    const line = lineAt(pos[0]);
-    const said = code === "MULTIPLE_DOCS" ? "A second document starts here; remove this ---" : message;
-    return `\n  ${name}:${line}: ${said.replace(/: .*/s, "")}${lookalikeIn(lines[line - 1] ?? "")}`;
-  });
-  if (faults.length) throw wrong(`${name} is not valid YAML:${[...new Set(faults)].join("")}`);
+  const faults = [...document.errors, ...document.warnings].map(({ pos, message, code }) => ({
+    line: lineAt(pos[0]),
+    said: code === "MULTIPLE_DOCS" ? "A second document starts here: remove this ---" : message.replace(/: .*/s, ""),
+  }));
+  const slips = faults.length || isScalar(document.contents) ? slipsIn(text) : [];
+  const near = (line: number) => slips.some((slip) => Math.abs(slip.line - line) <= 1);
+  const listed = [...slips, ...faults.filter(({ line }) => !near(line))].map(
+    ({ line, said }) => `\n  ${name}:${line}: ${said}`,
+  );
+  if (listed.length) throw wrong(`${name} is not valid YAML:${[...new Set(listed)].slice(0, 20).join("")}`);
   let tree: unknown;
   try {
     tree = toJson(document.toJS()) ?? {};
   } catch (error) {
     throw wrong(`${name} is not valid YAML: ${messageOf(error).split("\n")[0]}`);
   }
-  if (!isRecord(tree)) {
-    const hint = lines.map(lookalikeIn).find(Boolean) ?? "";
-    throw wrong(`${name} must hold settings, such as "model: deepseek:deepseek-flash"${hint}.`);
-  }
+  if (!isRecord(tree)) throw wrong(`${name} must hold settings, such as "model: deepseek:deepseek-flash".`);
 
   function find(path: Path) {
     let node: unknown = document.contents;

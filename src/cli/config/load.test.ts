@@ -19,7 +19,7 @@ test("a flag beats a variable, which beats the agent's own option, which beats t
   const yaml = `
 maxIters: 1
 concurrency: 1
-leaseMs: 1000
+leaseMs: "1000"
 permissions: { deny: [execute] }
 server: { port: 1, host: localhost }
 agents:
@@ -90,6 +90,8 @@ test.each([
   ["store: a\nmodel：fake:fake\nleaseMs: 1", /^belay.yaml:2: .*full-width/],
   ["store: a\nstore: b", /^belay.yaml:2: .*unique/],
   ["server:\n\tport: 1", /^belay.yaml:2: Tabs/],
+  ["store:\u00a0a\nleaseMs: 100", /^belay.yaml:1: .*no-break/],
+  ["```yaml\nstore: a\n```", /^belay.yaml:1: .*Markdown fence/],
   ["agents: [a, b]", /^belay.yaml:1: agents.* must be/],
 ])("%j is refused", async (yaml, fault) => {
   expect((await load(yaml).faults())[0]).toMatch(fault);

@@ -9,7 +9,7 @@ import { readConfigFile } from "./file.ts";
 import { agentNames, type Layered, layer } from "./layers.ts";
 import { fallbackModel, withoutKeys } from "./model.ts";
 import { MODULE_OPTIONS, moduleLoader } from "./modules.ts";
-import { fromFlags, fromVariables } from "./overrides.ts";
+import { fromFlags, fromVariables, unquoted } from "./overrides.ts";
 import { absolute, withAbsolutePaths } from "./paths.ts";
 import { LOG_LEVELS } from "./schema.ts";
 import { createSecrets } from "./secrets.ts";
@@ -76,7 +76,7 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
   const variables = fromVariables(env, names);
   const { tree, origin } = layer(file, names, [...variables.overrides, ...fromFlags(invocation.values)]);
   const secrets = createSecrets(env);
-  const filled = (await secrets.fill(tree, [])) as Layered["tree"];
+  const filled = unquoted(await secrets.fill(tree, [])) as Layered["tree"];
   const load = moduleLoader(file?.folder ?? process.cwd());
   const notices = new Set<string>();
   const problems: Problem[] = [];

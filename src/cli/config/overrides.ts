@@ -1,4 +1,5 @@
 import type { Path } from "../../core/check.ts";
+import { isRecord } from "../../core/json.ts";
 import type { Invocation } from "../arguments.ts";
 import { alternatives, configSchema, type SchemaNode } from "./schema.ts";
 
@@ -43,6 +44,20 @@ function typed(text: string, node: SchemaNode): unknown {
     // The check of the setting says what it wants instead.
   }
   return text;
+}
+
+/** Reads a quoted number or switch, as templates write them, wherever the setting takes no text. */
+export function unquoted(value: unknown, node: SchemaNode = configSchema): unknown {
+  const shapes = alternatives(node);
+  if (typeof value === "string")
+    return shapes.every(({ type }) => type && type !== "string") ? typed(value, node) : value;
+  if (!isRecord(value)) return value;
+  const nodeOf = (key: string) =>
+    shapes.map(({ properties, additionalProperties }) => properties?.[key] ?? additionalProperties).find(isRecord) ??
+    {};
+  return Object.fromEntries(
+    Object.entries(value).map(([key, inner]) => [key, unquoted(inner, nodeOf(key) as SchemaNode)]),
+  );
 }
 
 /** The settings in BELAY_* variables, and the variables that look like settings and are none. */
