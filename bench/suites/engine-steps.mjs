@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { createReActAgent } from "belay-harness";
 import { baselineTurn, cpuMs, lookup, medians, scratchFolder, startMock } from "../kit/index.mjs";
 
-const STEPS_A_SAMPLE = 600;
+const STEPS_A_SAMPLE = 300;
 
-async function measure(mock, steps) {
+async function measure(mock, steps, warmUps) {
   const model = mock.model({ steps });
   const turns = STEPS_A_SAMPLE / steps;
   const open = (store) => createReActAgent({ model, tools: [lookup], maxIters: steps + 1, store });
@@ -18,11 +18,12 @@ async function measure(mock, steps) {
     assert.equal((await mock.stats()).requests, turns * (steps + 1));
     return ms / STEPS_A_SAMPLE;
   };
-  const ms = await medians({
+  const contenders = {
     baseline: perStep(() => baselineTurn(model, [{ role: "user", content: "Go." }], { tools: [lookup] })),
     memory: perStep(() => memory.call("Go.")),
     sqlite: perStep(() => sqlite.call("Go.")),
-  });
+  };
+  const ms = await medians(contenders, { warmUps });
   await Promise.all([memory.close(), sqlite.close()]);
   const row = (where, own, atMost) => ({
     name: `CPU per step, ${steps} steps, ${where}`,
@@ -36,7 +37,8 @@ async function measure(mock, steps) {
 
 export default async function () {
   const mock = await startMock();
-  const rows = [...(await measure(mock, 50)), ...(await measure(mock, 300))];
+  // The first warms the code up for both.
+  const rows = [...(await measure(mock, 50, 4)), ...(await measure(mock, 300, 0))];
   mock.close();
   return rows;
 }

@@ -1,3 +1,4 @@
+import { unlessAborted } from "../core/abort.ts";
 import type { Awaitable } from "../core/json.ts";
 import type { FinishReason, Model, ModelCall, ModelReply, ModelRequest } from "../core/model.ts";
 
@@ -40,7 +41,7 @@ export function scriptedModel(script: Script, settings: Partial<Omit<Model, "gen
       call.signal.throwIfAborted();
       const index = requests.push({ ...request, messages: [...request.messages] }) - 1;
       const entry = typeof script === "function" ? script : script[index];
-      const reply = await unlessAborted(typeof entry === "function" ? entry(request, index) : entry, call.signal);
+      const reply = await unlessAborted(call.signal, typeof entry === "function" ? entry(request, index) : entry);
       if (reply === undefined) {
         throw new Error(`The scripted model has run out: its script has no reply for request ${index + 1}.`);
       }
@@ -48,17 +49,6 @@ export function scriptedModel(script: Script, settings: Partial<Omit<Model, "gen
       return play(typeof reply === "string" ? { text: reply } : reply, call);
     },
   };
-}
-
-function unlessAborted<T>(value: Awaitable<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort, { once: true });
-    Promise.resolve(value)
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener("abort", abort));
-  });
 }
 
 const piecesOf = (text = "") => text.match(/.{1,16}/gsu) ?? [];
