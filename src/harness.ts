@@ -117,16 +117,15 @@ function pluginsOf(options: HarnessOptions & Pick<WorkspaceSettings, "workspace"
   return [...rooms, ...own, ...builtIn.filter(({ name }) => !own.some((plugin) => plugin.name === name))];
 }
 
+/** Whatever in the name a disk might refuse, or read as another folder, is escaped. */
+export function defaultWorkspace(name: string): string {
+  return `.belay/workspaces/${name.toWellFormed().replace(/^\.|[^\p{L}\p{N}_. -]/gu, (mark) => `%${Buffer.from(mark).toString("hex")}`)}`;
+}
+
 /** The engine with the built-in capabilities plugged in. */
 export async function createHarnessAgent(options: HarnessOptions): Promise<BelayAgent> {
   await acceptOptions(checkHarnessOptions, options);
-  const folder = encodeURIComponent((options.name ?? "agent").toWellFormed()).replace(/^\./, "%2E");
-  const filled = {
-    ...options,
-    store: options.store ?? ".belay/belay.db",
-    workspace:
-      options.workspace ??
-      `.belay/workspaces/${/^[\p{L}\p{N}_ -]+$/u.test(options.name ?? "") ? options.name : folder}`,
-  };
+  const { name = "agent", store = ".belay/belay.db", workspace: folder = defaultWorkspace(name) } = options;
+  const filled = { ...options, store, workspace: folder };
   return bootAgent({ ...filled, plugins: pluginsOf(filled) }, parts);
 }

@@ -5,7 +5,7 @@ import { inheritedNames } from "../engine/children.ts";
 import type { Journal } from "../engine/run.ts";
 import type { Change } from "../session/change.ts";
 import { summaryOf } from "../session/control.ts";
-import { type Entry, encodeEntry, type Fact } from "../session/facts.ts";
+import { type Entry, encodeEntry, type Fact, isProgress } from "../session/facts.ts";
 import { foldFact } from "../session/fold.ts";
 import { encodeItem } from "../session/inbox.ts";
 import { foldContext } from "../session/model-context.ts";
@@ -15,7 +15,6 @@ import { encodeCheckpoint, type SessionState } from "./log.ts";
 import type { Node } from "./node.ts";
 
 const CHECKPOINT_EVERY = 32;
-const PROGRESS = new Set<Fact["type"]>(["reply", "result", "stop"]);
 
 /** How long a commit is tried again while the store is away, as during a database's restart. */
 const PATIENCE_MS = 30_000;
@@ -100,7 +99,7 @@ export function createJournal(node: Node, lease: Lease, state: SessionState, hoo
 
     control.seq = entry.seq;
     commit.entry = encodeEntry(entry);
-    commit.progress = entry.facts.some(({ type }) => PROGRESS.has(type));
+    commit.progress = entry.facts.some(isProgress);
     const current = summaryOf(control);
     const text = `${current.state} ${current.pending} ${current.title}`;
     if (text !== summary) [commit.summary, summary] = [current, text];

@@ -11,8 +11,6 @@ import { visit } from "./visit.ts";
 const RETRY_MS = 100;
 /** The store also signals this process's own commits, so a held session's inbox is read at most this often. */
 const REREAD_MS = 25;
-/** From this many crashes on a session runs apart from other such, so that one bad turn does not get the rest failed. */
-const SUSPECT_AT = 2;
 const OFFERS_REMEMBERED = 1000;
 
 interface Errand {
@@ -173,7 +171,8 @@ export function createScheduler(node: Node): Scheduler {
           async admit(hold, claimed) {
             tidied();
             if (!mayRun(hold, claimed)) return { wakeInMs: 0 };
-            if (hold.crashes >= SUSPECT_AT) {
+            // Turns that have died twice run one at a time, so that a bad one does not get its neighbours failed.
+            if (hold.crashes && hold.journal.control.attempts) {
               suspect ??= id;
               if (suspect !== id) return { wakeInMs: RETRY_MS };
             }

@@ -92,7 +92,9 @@ async function undertake(node: Node, hold: Hold, desk: Desk, work: Work): Promis
   const calledOff = interruptsTurn(mailbox.items, turnId);
   if (foreign && !calledOff && !desk.isAbandoned(item.id)) return { wakeInMs: node.leaseMs };
 
-  if (foreign || calledOff || hold.crashes >= MOST_CRASHES) {
+  // A lease can expire under a session that was only waiting its turn, so only deaths in a run count.
+  const deaths = Math.min(hold.crashes, journal.control.attempts + 1);
+  if (foreign || calledOff || deaths >= MOST_CRASHES) {
     addInput(journal, node.services.world, begin(node, hold, work), "input");
     const message = `The turn's process died ${MOST_CRASHES} times running with no progress. Find what kills it, then resume the session.`;
     if (foreign || calledOff)
@@ -105,6 +107,10 @@ async function undertake(node: Node, hold: Hold, desk: Desk, work: Work): Promis
   if (admitted !== true) return admitted;
   // The wait for a slot may have been long.
   if (mailbox.stale) return undefined;
+  if (hold.crashes) {
+    journal.append({ type: "attempt" });
+    await journal.flush();
+  }
   return (await drive(node, hold, desk.seat, begin(node, hold, work))) ? undefined : { wakeInMs: 0, dirty: true };
 }
 

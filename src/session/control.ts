@@ -73,6 +73,8 @@ export interface Control {
   doubts: string[];
   tasks: TaskState[];
   heritage?: Heritage;
+  /** Runs that began after a crash, since the last progress. */
+  attempts: number;
   /** The entry that the model's context can be rebuilt from. */
   contextFrom: number;
   /** The current turn, or the last. */
@@ -83,7 +85,17 @@ export interface Control {
 export const UNTRUSTED = "untrusted";
 
 export function emptyControl(): Control {
-  return { seq: 0, title: "", usage: noUsage, values: {}, remembered: [], doubts: [], tasks: [], contextFrom: 1 };
+  return {
+    seq: 0,
+    title: "",
+    usage: noUsage,
+    values: {},
+    remembered: [],
+    doubts: [],
+    tasks: [],
+    attempts: 0,
+    contextFrom: 1,
+  };
 }
 
 export function activeTurn({ turn }: Control): TurnState | undefined {

@@ -119,6 +119,8 @@ export type Fact =
   | { type: "told"; taskIds: string[] }
   /** The turn waits for children, and holds no lease. */
   | { type: "parked" }
+  /** A process is about to run a turn whose last process died. */
+  | { type: "attempt" }
   /** This log is a copy, so it has no children and no parent. */
   | { type: "detached" }
   | { type: "values"; values: Record<string, Json> }
@@ -126,6 +128,9 @@ export type Fact =
   /** Spent outside the turn's own model calls. */
   | { type: "usage"; usage: Usage; ofTurn?: true }
   | StopFact;
+
+/** Shows that the session is getting somewhere, whatever kills its processes. */
+export const isProgress = ({ type }: Fact): boolean => type === "reply" || type === "result" || type === "stop";
 
 /** One commit. */
 export interface Entry {

@@ -2,7 +2,7 @@ import { textOf } from "../core/message.ts";
 import { clip, head } from "../core/text.ts";
 import { addUsage, noUsage } from "../core/usage.ts";
 import { type Control, isLive, type OpenCall, type TurnState } from "./control.ts";
-import type { Entry, Fact, ReplyFact, ResultFact, StopFact } from "./facts.ts";
+import { type Entry, type Fact, isProgress, type ReplyFact, type ResultFact, type StopFact } from "./facts.ts";
 import { callFingerprint } from "./fingerprint.ts";
 
 type Of<T extends Fact["type"]> = Extract<Fact, { type: T }>;
@@ -19,6 +19,7 @@ export function foldEntry(control: Control, entry: Entry): void {
 /** Changes `control` in place. It runs no hook and reads no clock, so every process gets the same state. */
 export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
   const turn = control.turn!;
+  if (isProgress(fact)) control.attempts = 0;
   switch (fact.type) {
     case "turn":
       control.turn = newTurn(fact, stamp);
@@ -76,6 +77,9 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
       break;
     case "parked":
       turn.waiting = true;
+      break;
+    case "attempt":
+      control.attempts++;
       break;
     case "detached":
       control.tasks = [];

@@ -58,6 +58,7 @@ const FACTS: Record<Fact["type"], Check> = {
   report: having({ task, text, usage, pending: listOf(request) }),
   told: having({ taskIds: listOf(text) }),
   parked: object,
+  attempt: object,
   detached: object,
   values: having({ values: object }),
   custom: having({ name: text }),
