@@ -1,6 +1,7 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ModelError } from "../core/model.ts";
-import { auth, serve, tool } from "./serve.fixture.ts";
+import { agentOf, auth, folder, gate, SESSION, serve, tool } from "./serve.fixture.ts";
 
 const look = tool("look", () => "a private result", { effect: "read" });
 const usage = { inputTokens: 100, outputTokens: 10, cachedTokens: 40 };
@@ -27,6 +28,22 @@ test("metrics count requests, turns, tokens and tools, and name no user or sessi
     expect(text).toContain(line);
   }
   expect(text).not.toMatch(/\b(ana|s1)\b/);
+});
+
+test("a turn that is taken over from another process is timed too", async () => {
+  const [store, called] = [join(folder(), "belay.db"), gate()];
+  const { agent } = await agentOf(() => new Promise(called.open), { store });
+  const { turnId } = await agent.session({ userId: "ana", sessionId: "s1" }).submit("Go.");
+  await called.opened;
+  await agent.close({ drainMs: 0 });
+  const slow = gate();
+  const { send } = await serve([slow.opened.then(() => ({ calls: [{ name: "look" }] })), "ok"], {
+    store,
+    tools: [look],
+  });
+  slow.open();
+  await send(`${SESSION}/turns/${turnId}?wait=true`);
+  expect(await (await send("/metrics")).text()).toContain('belay_turn_duration_seconds_count{agent="support"} 1');
 });
 
 test("tool names that a model invents cannot grow the metrics without end", async () => {

@@ -2,11 +2,16 @@ import type { Sessions } from "../core/agent.ts";
 import type { BusEvent } from "../core/event.ts";
 import { keepRecent } from "./recent.ts";
 
-/** A turn that loses its lease may never end here. */
+/** A turn that moves to another process never ends here, so one that has long been quiet is forgotten. */
+const QUIET_MS = 15 * 60_000;
 const MOST_TURNS = 20_000;
+
+/** A turn that is taken over from another process goes on with no `agent_start`. */
+const BEGINNINGS = ["agent_start", "model_call_start", "tool_result_start"];
 
 interface Clocks {
   turn: number;
+  heard: number;
   call: number;
   /** The model that has been called and has sent nothing yet. */
   silent: string | undefined;
@@ -28,16 +33,19 @@ export function timeEvents(agent: Pick<Sessions, "subscribe">, listener: TimedLi
     if (event.type.endsWith("_delta")) return;
     // A fork has the turn ids of the session it came from.
     const key = `${event.turnId} ${event.userId} ${event.sessionId}`;
-    const clocks = turns.get(key);
+    const now = performance.now();
+    let clocks = event.type === "agent_start" ? undefined : turns.get(key);
+    if (clocks) clocks.heard = now;
+    else if (BEGINNINGS.includes(event.type)) {
+      clocks = { turn: now, heard: now, call: 0, silent: undefined, tools: new Map() };
+      keepRecent(turns, key, clocks, MOST_TURNS);
+    }
     switch (event.type) {
-      case "agent_start":
-        keepRecent(turns, key, { turn: performance.now(), call: 0, silent: undefined, tools: new Map() }, MOST_TURNS);
-        return listener.event(event);
       case "agent_end":
         turns.delete(key);
         return listener.event(event, since(clocks?.turn));
       case "model_call_start":
-        if (clocks) Object.assign(clocks, { call: performance.now(), silent: event.model });
+        if (clocks) Object.assign(clocks, { call: now, silent: event.model });
         return listener.event(event);
       case "text_start":
       case "thinking_start":
@@ -52,7 +60,7 @@ export function timeEvents(agent: Pick<Sessions, "subscribe">, listener: TimedLi
       case "model_call_end":
         return listener.event(event, since(clocks?.call || undefined));
       case "tool_result_start":
-        clocks?.tools.set(event.id, performance.now());
+        clocks?.tools.set(event.id, now);
         return;
       case "tool_result_end": {
         const ms = since(clocks?.tools.get(event.id));
@@ -63,5 +71,10 @@ export function timeEvents(agent: Pick<Sessions, "subscribe">, listener: TimedLi
         return listener.event(event);
     }
   });
-  return { stop, running: () => turns.size };
+
+  function running(): number {
+    for (const [key, { heard }] of turns) if (since(heard)! > QUIET_MS) turns.delete(key);
+    return turns.size;
+  }
+  return { stop, running };
 }
