@@ -3,10 +3,12 @@ import pg from "pg";
 import type { SessionKey } from "../../core/store.ts";
 import { closedStore } from "../refusals.ts";
 import type { Address } from "./address.ts";
-import { explain, wasCut, wasUndone } from "./failures.ts";
+import { explain, wasCut, wasSilent, wasUndone } from "./failures.ts";
+import { createLine } from "./line.ts";
 
 const CONNECT_MS = 4000;
 const QUERY_MS = 8000;
+const HINT_CONNECTIONS = 2;
 /** For what takes as long as its data is large. */
 export const BULK_MS = 120_000;
 
@@ -75,7 +77,9 @@ export function createDatabase(address: Address): Database {
   }
 
   const pool = createPool(address.poolSize, "");
-  const hints = createPool(2, "SET synchronous_commit = off");
+  const hints = createPool(HINT_CONNECTIONS, "SET synchronous_commit = off");
+  // A pool would count the wait for a free connection toward its time-out, and so fail a burst on a healthy server.
+  const [poolLine, hintsLine] = [createLine(address.poolSize, wasSilent), createLine(HINT_CONNECTIONS, wasSilent)];
   const names = new Map<string, string>();
   const underWay = new Set<Promise<unknown>>();
   let closed = false;
@@ -85,7 +89,8 @@ export function createDatabase(address: Address): Database {
     const statement = { name: names.get(text), text, values, rowMode: "array", query_timeout: options.timeoutMs };
     for (let tries = 1; ; tries++) {
       try {
-        return (await (options.urgent ? hints : pool).query(statement)).rows;
+        const result = options.urgent ? hintsLine(() => hints.query(statement)) : poolLine(() => pool.query(statement));
+        return (await result).rows;
       } catch (error) {
         const again = wasUndone(error) || (options.repeatable && wasCut(error));
         if (!again || tries > address.poolSize) throw explain(address, error);

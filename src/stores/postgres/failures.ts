@@ -11,6 +11,9 @@ export const wasUndone = (error: unknown): boolean => /^(40001|40P01)$/.test(cod
 export const wasCut = (error: unknown): boolean =>
   /^(ECONNRESET|EPIPE|57P01)$/.test(codeOf(error)) || /terminated unexpectedly/.test(messageOf(error));
 
+/** The server did not answer in time, and is unlikely to answer the next query either. */
+export const wasSilent = (error: unknown): boolean => !codeOf(error) && /timeout/i.test(messageOf(error));
+
 const LASTING: [RegExp, string][] = [
   [/^28/, "Check the user and the password in its URL."],
   [/^3D000$/, "Create the database, or correct its name in the URL."],

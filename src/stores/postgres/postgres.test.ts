@@ -6,6 +6,8 @@ import { freePort, lacksPostgres, PASSWORD, sql, startPostgres } from "../../../
 import { entry, HOUR, until } from "../../testing/store-conformance/scene.ts";
 import { openStore } from "../open.ts";
 import { open, spawnWithStore } from "../store.fixture.ts";
+import { readAddress } from "./address.ts";
+import { createDatabase } from "./database.ts";
 
 describe.skipIf(lacksPostgres)("the PostgreSQL store", () => {
   let server;
@@ -109,6 +111,15 @@ describe.skipIf(lacksPostgres)("the PostgreSQL store", () => {
       "SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'belay'",
     );
     expect(connections.length).toBeLessThanOrEqual(2 * 9);
+  });
+
+  test("a line that is longer than the time-out to connect is waited out", async () => {
+    const db = createDatabase(readAddress(`${server.url}?pool_size=2`));
+    onTestFinished(() => db.close());
+    const rows = await Promise.all(
+      Array.from({ length: 20 }, (_, at) => db.query("SELECT $1::int FROM pg_sleep(0.5)", [at])),
+    );
+    expect(rows.flat(2)).toEqual([...Array(20).keys()]);
   });
 
   test("after a crash of the server, watchers are told and work goes on", async () => {
