@@ -13,6 +13,8 @@ export type ErrorCode =
   /** The store is locked or out of reach; trying again may work. */
   | "store_unavailable"
   | "sandbox_error"
+  /** For a tool to throw when its write may or may not have happened, as after a lost connection. */
+  | "outcome_unknown"
   /** The turn's process died again and again. */
   | "crash_loop"
   /** A middleware, plugin or option function threw. */

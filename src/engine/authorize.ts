@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { ToolContext } from "../core/context.ts";
 import type { ToolCall } from "../core/message.ts";
 import type { Subject } from "../core/permissions.ts";
@@ -36,7 +37,8 @@ async function subjectOf(tool: Tool, call: ToolCall, args: unknown, ctx: ToolCon
     };
   }
   if (typeof path !== "string") return undefined;
-  return { texts: [path.replace(/^\.\//, "")], paths: true, opaque: path.split(/[\\/]/).includes("..") };
+  const plain = posix.normalize(path.replaceAll("\\", "/"));
+  return { texts: [plain], paths: true, opaque: plain.startsWith("../") };
 }
 
 /** Judges the final call, after all middleware. `args` are its arguments as the tool's schema gave them back. */

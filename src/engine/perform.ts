@@ -1,7 +1,7 @@
 import { linkedController, unlessAborted } from "../core/abort.ts";
 import { nearest } from "../core/check.ts";
 import type { ToolContext } from "../core/context.ts";
-import { messageOf } from "../core/errors.ts";
+import { hasCode, messageOf } from "../core/errors.ts";
 import { canonicalJson } from "../core/json.ts";
 import type { InputRequest } from "../core/permissions.ts";
 import { clip } from "../core/text.ts";
@@ -138,7 +138,8 @@ async function execute(attempt: Attempt, tool: Tool, target: Target, args: unkno
     return { content: toContent(returned) };
   } catch (error) {
     run.signal.throwIfAborted();
-    attempt.finished = true;
+    if (effect === "write" && hasCode(error, "outcome_unknown")) attempt.doubt = doubtOf(call);
+    else attempt.finished = true;
     return failed(`${tool.name} failed: ${messageOf(error)}`);
   } finally {
     attempt.children.discard();
