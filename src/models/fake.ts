@@ -7,6 +7,7 @@ import { requestTokens } from "./request-tokens.ts";
 
 const NOTICE = "This is fake:fake, not a real model.";
 const MAX_DEPTH = 6;
+const FILE = /[\w./-]+\.[a-z]\w{0,4}\b/;
 
 /** Needs no key: it calls one read tool so that the whole loop runs, then reports what came back. */
 export async function generate(request: ModelRequest, call: ModelCall): Promise<ModelReply> {
@@ -15,7 +16,7 @@ export async function generate(request: ModelRequest, call: ModelCall): Promise<
   const asked = messages.findLastIndex((message) => message.role === "user" && !message.reference);
   const words = clip(textOf(messages[asked]?.content ?? "").trim(), 200);
   const results = messages.slice(asked + 1).filter((message) => message.role === "tool");
-  const tool = request.toolChoice === "none" ? undefined : nextTool(request.tools, results.length);
+  const tool = request.toolChoice === "none" ? undefined : nextTool(request.tools, results.length, words);
   const usageOf = (output: string) => ({ inputTokens: requestTokens(request), outputTokens: estimateTokens(output) });
   if (tool) {
     const json = JSON.stringify(sample({ ...tool.parameters, type: "object" }, "", { words, root: tool.parameters }));
@@ -28,15 +29,18 @@ export async function generate(request: ModelRequest, call: ModelCall): Promise<
   return { text, finishReason: "stop", usage: usageOf(text) };
 }
 
-function nextTool(tools: (ToolSpec & { effect?: unknown })[], results: number): ToolSpec | undefined {
+function nextTool(tools: (ToolSpec & { effect?: unknown })[], results: number, words: string): ToolSpec | undefined {
   const final = tools.find((tool) => tool.name === "final_answer");
-  return results ? final : (tools.find((tool) => tool.effect === "read" && tool !== final) ?? final);
+  if (results) return final;
+  const first = tools.find((tool) => tool.effect === "read" && tool !== final);
+  // With no file to read, a listing is the call that succeeds.
+  const listing = first?.name === "read_file" && !FILE.test(words) && tools.find(({ name }) => name === "list_files");
+  return listing || (first ?? final);
 }
 
 function answer(words: string, result: Message | undefined): string {
   if (result?.role !== "tool") return `${NOTICE} You said: ${words}`;
-  const outcome = result.isError ? "failed" : "returned";
-  return `${NOTICE} It called ${result.name}, which ${outcome}: ${clip(textOf(result.content), 600)}`;
+  return `${NOTICE} It called ${result.name}, and got: ${clip(textOf(result.content), 600)}`;
 }
 
 const FORMATS: Record<string, string> = {
@@ -89,7 +93,7 @@ function sample(schema: unknown, name: string, from: { words: string; root: Json
 
 /** The part of the user's words that the field `name` most likely asks for. */
 function phrase(name: string, words: string): string {
-  if (/path|file|dir/i.test(name)) return words.match(/[\w./-]+\.[a-z]\w{0,4}\b/)?.[0] ?? "AGENTS.md";
+  if (/path|file|dir/i.test(name)) return words.match(FILE)?.[0] ?? ".";
   const quoted = words.match(/["“「`]([^"”」`]+)["”」`]/)?.[1];
   const capitals = words.match(/\b[A-Z][A-Z\d-]+(?: [A-Z][A-Z\d-]+)*\b/)?.[0];
   return quoted ?? capitals ?? (words || "hello");

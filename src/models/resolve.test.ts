@@ -77,3 +77,16 @@ test("the fake model calls the first read tool with the user's words, then says 
   expect(answer.streamed("text")).toMatch(/not a real model.*V-2609A/);
   expect((await ask("fake:fake", { tools, messages, toolChoice: "none" })).toolCalls).toBeUndefined();
 });
+
+test.each([
+  ["Hello.", "list_files", "."],
+  ["What is in docs/a.md?", "read_file", "docs/a.md"],
+])("to %j the fake model answers with %s", async (words, name, path) => {
+  const tools = ["read_file", "list_files"].map((name) => ({
+    name,
+    effect: "read",
+    parameters: { required: ["path"] },
+  }));
+  const { toolCalls } = await ask("fake:fake", { tools, messages: [user(words)] });
+  expect(toolCalls).toEqual([{ name, arguments: JSON.stringify({ path }) }]);
+});
