@@ -40,7 +40,7 @@ function nextTool(tools: (ToolSpec & { effect?: unknown })[], results: number, w
 
 function answer(words: string, result: Message | undefined): string {
   if (result?.role !== "tool") return `${NOTICE} You said: ${words}`;
-  return `${NOTICE} It called ${result.name}, and got: ${clip(textOf(result.content), 600)}`;
+  return `${NOTICE} It called ${result.name}, which returned: ${clip(textOf(result.content), 600)}`;
 }
 
 const FORMATS: Record<string, string> = {
