@@ -23,6 +23,7 @@ test.each([
   [["rnu"], "Did you mean run?"],
   [["run", "hi", "--modle", "x"], "Did you mean --model?"],
   [["run", "hi", "--model"], "--model needs a value"],
+  [["run", "hi", "--base-url", "http://localhost/v1"], "--base-url needs --model"],
   [["run", " "], "Give a task"],
   [["run", "hi", "--model", "deepseek:deepseek-flash"], "DEEPSEEK_API_KEY"],
   [["run", "hi", "--config", "absent.yaml"], "absent.yaml"],

@@ -58,6 +58,12 @@ describe.skipIf(withoutTmux)("in a terminal (needs tmux)", () => {
     await first.shows("This session: 100 tokens in (40% cached)");
     first.send("/context");
     await first.shows(/total +[\d,]+ .* of 128,000/);
+    first.send("/plan");
+    await first.shows("Plan mode is on");
+    first.send("/plan");
+    await first.shows("Plan mode is off");
+    first.send("/sessions");
+    await first.shows(/\* 1 .* idle +line one/);
     first.press("C-d");
     await first.shows(/To go on: belay chat.*exit 0/s);
 

@@ -31,6 +31,11 @@ export function chat(invocation: Invocation): Promise<number> {
         note(`\nTo go on: ${[launcher(), "chat", ...carriedFlags(invocation), `--session=${quote(last)}`].join(" ")}`);
       return EXIT.done;
     },
-    (_, config) => ({ logger: plainLogger(config, (text) => warn(text)) }),
+    // A person is there to read a plan and to answer questions.
+    ({ planMode = true, askUser = true }, config) => ({
+      planMode,
+      askUser,
+      logger: plainLogger(config, (text) => warn(text)),
+    }),
   );
 }

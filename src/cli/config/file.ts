@@ -67,11 +67,11 @@ async function parse(name: string, text: string): Promise<Pick<ConfigFile, "tree
     line: lineAt(pos[0]),
     said: code === "MULTIPLE_DOCS" ? "A second document starts here: remove this ---" : message.replace(/: .*/s, ""),
   }));
-  const slips = faults.length || isScalar(document.contents) ? slipsIn(text) : [];
-  const near = (line: number) => slips.some((slip) => Math.abs(slip.line - line) <= 1);
-  const listed = [...slips, ...faults.filter(({ line }) => !near(line))].map(
-    ({ line, said }) => `\n  ${name}:${line}: ${said}`,
-  );
+  // A tab inside a block of text is no slip, so only one that the parser tripped near counts.
+  const tripped = (line: number) =>
+    isScalar(document.contents) || faults.some((fault) => Math.abs(fault.line - line) <= 1);
+  const slips = slipsIn(text).filter(({ line }) => tripped(line));
+  const listed = (slips.length ? slips : faults).map(({ line, said }) => `\n  ${name}:${line}: ${said}`);
   if (listed.length) throw wrong(`${name} is not valid YAML:${[...new Set(listed)].slice(0, 20).join("")}`);
   let tree: unknown;
   try {

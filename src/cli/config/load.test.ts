@@ -111,6 +111,7 @@ test("secrets come from variables and files, and are never shown", async () => {
 
 test("a command needs only its own agent's secrets and keys", async () => {
   const yaml = `auth: { apiKeys: [{ key: $secret:A, user: ana }] }
+mcp: { servers: { search: { command: find } } }
 agents: { a: { model: "fake:fake" }, b: { model: { model: "deepseek:x", apiKey: $secret:B } } }`;
   await expect(load(yaml, { purpose: "turns" }).loading).rejects.toThrow(
     "Say which agent with --agent. The agents are: a, b.",

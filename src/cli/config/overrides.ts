@@ -1,6 +1,7 @@
 import type { Path } from "../../core/check.ts";
 import { isRecord } from "../../core/json.ts";
 import type { Invocation } from "../arguments.ts";
+import { changeValues } from "./change.ts";
 import { alternatives, configSchema, type SchemaNode } from "./schema.ts";
 
 /** One setting from outside the file. An agent's option at the top of the path is every agent's. */
@@ -51,13 +52,10 @@ export function unquoted(value: unknown, node: SchemaNode = configSchema): unkno
   const shapes = alternatives(node);
   if (typeof value === "string")
     return shapes.every(({ type }) => type && type !== "string") ? typed(value, node) : value;
-  if (!isRecord(value)) return value;
   const nodeOf = (key: string) =>
     shapes.map(({ properties, additionalProperties }) => properties?.[key] ?? additionalProperties).find(isRecord) ??
     {};
-  return Object.fromEntries(
-    Object.entries(value).map(([key, inner]) => [key, unquoted(inner, nodeOf(key) as SchemaNode)]),
-  );
+  return changeValues(value, (inner, key) => unquoted(inner, nodeOf(key) as SchemaNode));
 }
 
 /** The settings in BELAY_* variables, and the variables that look like settings and are none. */

@@ -1,6 +1,8 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { isRecord } from "../../core/json.ts";
+import { defaultWorkspace } from "../../harness.ts";
+import { changed, each } from "./change.ts";
 
 /** A path as a file or flag gives it: `~` is the home folder, and a Windows editor's `.\` works anywhere. */
 export function absolute(path: string, folder: string): string {
@@ -14,18 +16,6 @@ const isPath = (value: unknown): value is string =>
 
 export const isSqlitePath = (store: unknown): store is string => isPath(store) && !/^:?memory:?$/.test(store);
 
-type Change = (value: unknown) => unknown;
-
-const each = (change: Change) => (list: unknown) => (Array.isArray(list) ? list.map(change) : list);
-
-function changed(settings: unknown, changes: Record<string, Change>): unknown {
-  if (!isRecord(settings)) return settings;
-  const entries = Object.entries(settings);
-  return Object.fromEntries(
-    entries.map(([key, value]) => [key, Object.hasOwn(changes, key) ? changes[key]!(value) : value]),
-  );
-}
-
 /** An agent's options with their paths made absolute, each from the folder of whatever set it. */
 export function withAbsolutePaths(
   options: Record<string, unknown>,
@@ -35,7 +25,7 @@ export function withAbsolutePaths(
   const {
     name,
     store = ".belay/belay.db",
-    workspace = `.belay/workspaces/${name}`,
+    workspace = defaultWorkspace(String(name)),
     project,
     skills,
     sandbox,

@@ -29,7 +29,7 @@ function* places(node: SchemaNode, path = [], put = (value) => value) {
 
 const UNKNOWN = "q".repeat(40);
 /** Options that only a program can give. */
-const LIBRARY_ONLY = ["logger"];
+const LIBRARY_ONLY = ["logger", "agent"];
 const SAMPLES = [true, false, -1, 0, 1, 2, 1.5, 16, 100, 200, 5000];
 
 test.each(roots)("the schema lists exactly the options that the checks know, for $name", ({ node, check }) => {

@@ -119,6 +119,8 @@ const search = either(
   object({ provider: choice("searxng", "tavily"), url: text, maxResults: whole(1), apiKey: text }, "provider"),
 );
 
+const subagent = { description: text, instructions: text, tools: list(text), model, steps: whole(1) };
+
 const modules = about("A .ts or .js module whose default export is the list, or several.", oneOrMany(text));
 
 const agent: Record<string, SchemaNode> = {
@@ -169,6 +171,23 @@ const agent: Record<string, SchemaNode> = {
     cache: text,
   }),
   mcp: capability("Tools from MCP servers.", { servers: map(mcpServer) }),
+  todos: capability("A task list."),
+  reflection: capability("Stops a turn that repeats itself.", { nudgeAfter: whole(2), stopAfter: whole(2) }),
+  subagents: capability("Delegating to subagents.", {
+    agents: either(
+      map(object(subagent, "description")),
+      list(object({ ...subagent, id: text, name: {} }, "description")),
+    ),
+    maxDepth: whole(1),
+    maxConcurrent: whole(1),
+  }),
+  planMode: capability("Planning before acting. Off by default, except in belay chat."),
+  teams: capability("Teams of agents. Off by default.", {
+    members: map(object({ description: text, instructions: text }, "description")),
+    maxMembers: whole(1),
+    maxMessages: whole(1),
+  }),
+  askUser: capability("Asking the user a question. Off by default, except in belay chat."),
   telemetry: capability("OpenTelemetry spans."),
   schedules: about("Turns that start by themselves, in belay serve and belay worker.", list(schedule)),
   retention: about("Deletes sessions that have been idle this long.", either(off, object({ days: positive }, "days"))),

@@ -57,6 +57,7 @@ export interface ServerPlan {
 
 function millisOf(duration: unknown): number | undefined {
   if (typeof duration !== "number" && typeof duration !== "string") return undefined;
+  if (typeof duration !== "number" && typeof duration !== "string") return undefined;
   const iso = /^PT(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?$/i.exec(String(duration));
   const seconds = iso ? Number(iso[1] ?? 0) * 3600 + Number(iso[2] ?? 0) * 60 + Number(iso[3] ?? 0) : Number(duration);
   return seconds > 0 ? Math.min(Math.ceil(seconds * 1000), MAX_DELAY_MS) : undefined;
