@@ -1,3 +1,4 @@
+import { pause as sleep } from "../core/abort.ts";
 import type { ApiErrorCode } from "../core/api.ts";
 import { messageOf } from "../core/errors.ts";
 
@@ -78,18 +79,6 @@ async function errorOf(response: Response): Promise<ApiError> {
   return new ApiError(code, `Something other than a Belay server answered with ${status}.`, { status, retryAfterMs });
 }
 
-function sleep(ms: number, signal: AbortSignal | undefined): Promise<void> {
-  return new Promise((resolve) => {
-    const wake = () => {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", wake);
-      resolve();
-    };
-    const timer = setTimeout(wake, ms);
-    signal?.addEventListener("abort", wake);
-  });
-}
-
 /** A header holds bytes, and the server reads them as UTF-8. */
 const asHeader = (text: string) => String.fromCharCode(...new TextEncoder().encode(text));
 
@@ -124,8 +113,8 @@ export function createTransport(options: ClientOptions): Transport {
     if (!(error instanceof ApiError) || !PASSING.includes(error.code)) throw error;
     // Spread out, so that a restarted server does not meet all its clients at once.
     const backoff = Math.min(maxDelayMs, baseDelayMs * 2 ** (failures - 1)) * (0.5 + Math.random() / 2);
-    await sleep(error.code === "rate_limited" ? Math.max(backoff, error.retryAfterMs ?? 0) : backoff, signal);
-    signal?.throwIfAborted();
+    const ms = error.code === "rate_limited" ? Math.max(backoff, error.retryAfterMs ?? 0) : backoff;
+    await sleep(ms, signal ?? new AbortController().signal);
   }
 
   async function send<T>(path: string, order: Order, read: (response: Response) => Promise<T>): Promise<T> {
