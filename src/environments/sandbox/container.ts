@@ -16,10 +16,18 @@ const ENGINE_TIMEOUT_MS = 30_000;
 /** The engine's command reads these itself, so a container's values for them cannot go by way of its environment. */
 const ENGINES_OWN = /^(HOME|PATH|TMPDIR|(DOCKER|CONTAINERS?|XDG|LD)_.*|\w+_proxy)$/i;
 
-function mountArgument(mount: Mount): string {
+/** Docker would fill these in from its own configuration, passwords and all. */
+const NO_PROXIES = Object.fromEntries(
+  ["http", "https", "ftp", "all"]
+    .flatMap((kind) => [`${kind}_proxy`, `${kind.toUpperCase()}_PROXY`])
+    .map((name) => [name, ""]),
+);
+
+function mountArgument(mount: Mount, podman: boolean): string {
+  // Unless told not to, Podman fills a tmpfs with the very files that it is meant to cover.
   const fields =
     mount.kind === "empty"
-      ? ["type=tmpfs", `target=${mount.at}`, "readonly"]
+      ? ["type=tmpfs", `target=${mount.at}`, "readonly", ...(podman ? ["notmpcopyup"] : [])]
       : ["type=bind", `source=${mount.source}`, `target=${mount.at}`, ...(mount.kind === "read" ? ["readonly"] : [])];
   // The value is a line of CSV.
   return `--mount=${fields.map((field) => (/[",\n]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field)).join(",")}`;
@@ -34,7 +42,6 @@ function limits(settings: ContainerSettings, podman: boolean): string[] {
     ...["--pids-limit=512", `--memory=${settings.memoryMb ?? 2048}m`, ...user],
     ...(settings.cpus ? [`--cpus=${settings.cpus}`] : []),
     ...(settings.network ? [] : ["--network=none"]),
-    ...(podman ? ["--http-proxy=false"] : []),
   ];
 }
 
@@ -49,22 +56,31 @@ export async function startContainers(settings: ContainerSettings): Promise<Runn
     );
   }
   const image = settings.image ?? "debian:stable-slim";
-  const fixed = limits(settings, basename(engine).startsWith("podman"));
   const extra = (settings.readOnly ?? []).map(
     (path): Mount => ({ kind: "read", source: resolve(path), at: resolve(path) }),
   );
   const ask = (...args: string[]) =>
     runProcess({ argv: [engine, ...args], env: process.env }, { timeoutMs: ENGINE_TIMEOUT_MS });
+  // Podman is often installed under the name docker.
+  const podman = /podman/i.test((await ask("--version")).output);
+  const fixed = limits(settings, podman);
 
   async function run(command: string, mounts: Mount[], cwd: string, options: ExecOptions) {
     const name = `${PREFIX}${processTag()}.${randomUUID()}`;
-    const variables = Object.entries({ HOME: ROOM_MOUNT, ...locale(), ...options.env });
+    const variables = Object.entries({ HOME: ROOM_MOUNT, ...NO_PROXIES, ...locale(), ...options.env });
     // A value given by name alone stays off the command line, which every user of the host can read.
     const passed = variables.map(([key, value]) => `--env=${ENGINES_OWN.test(key) ? `${key}=${value}` : key}`);
     const env = { ...process.env, ...Object.fromEntries(variables.filter(([key]) => !ENGINES_OWN.test(key))) };
     const [shell, ...args] = inShell(command);
     const argv = [
-      ...[engine!, "run", `--name=${name}`, ...fixed, ...[...extra, ...mounts].map(mountArgument), ...passed],
+      ...[
+        engine!,
+        "run",
+        `--name=${name}`,
+        ...fixed,
+        ...[...extra, ...mounts].map((mount) => mountArgument(mount, podman)),
+        ...passed,
+      ],
       ...[`--workdir=${cwd}`, `--entrypoint=${shell}`, image, ...args],
     ];
     let ended = false;

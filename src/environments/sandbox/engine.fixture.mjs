@@ -3,7 +3,7 @@
 // Like a real one, a container lives on when this command is killed, until `rm --force` names it.
 import { spawn } from "node:child_process";
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 
 const home = dirname(process.argv[1]);
 const containers = join(home, "containers");
@@ -39,13 +39,18 @@ function run() {
       ...mounts.flatMap((m) => (m.type === "tmpfs" && "readonly" in m ? ["--remount-ro", m.target] : [])),
       ...["--chdir", ...values("workdir"), ...values("entrypoint"), ...command],
     ],
-    { detached: true, stdio: "inherit", env: { PATH: "/usr/local/bin:/usr/bin:/bin", ...Object.fromEntries(given) } },
+    {
+      detached: true,
+      stdio: ["ignore", "pipe", "inherit"],
+      env: { PATH: "/usr/local/bin:/usr/bin:/bin", ...Object.fromEntries(given) },
+    },
   );
   const [name] = values("name");
   writeFileSync(join(containers, name), String(child.pid));
-  child.on("exit", (code) => {
-    remove(name);
-    process.exit(code ?? 137);
+  child.stdout.pipe(process.stdout);
+  child.on("exit", () => remove(name));
+  child.on("close", (code) => {
+    process.exitCode = code ?? 137;
   });
 }
 
@@ -59,6 +64,7 @@ function remove(name) {
   }
 }
 
+if (verb === "--version") console.log(`${basename(process.argv[1])} version 0`);
 if (verb === "run") run();
 if (verb === "ps") console.log(readdirSync(containers).join("\n"));
 if (verb === "rm") args.slice(1).forEach(remove);

@@ -102,10 +102,18 @@ describe.skipIf(noBubblewrap)("containers", () => {
     expect(JSON.stringify(calls())).not.toMatch(/t0p/);
   });
 
-  test("are removed at a time-out, and at boot if their process is gone", async () => {
+  test("under Podman, what covers the rooms is not filled with them", async () => {
+    const { engine, calls } = standInEngine("podman");
+    await (await started({ sandbox: { kind: "container", engine } })).sh("true", {});
+    expect(calls().at(-1)).toContain("--mount=type=tmpfs,target=/workspace/users,readonly,notmpcopyup");
+  });
+
+  test("are removed when stopped, and at boot if their process is gone", async () => {
     const { engine, containers } = standInEngine("podman");
     const node = await started({ sandbox: { kind: "container", engine } });
-    await node.room(ana).exec("sleep 300", { timeoutMs: 1000 });
+    const stop = new AbortController();
+    const options = { ...patiently, signal: stop.signal, onOutput: () => stop.abort() };
+    await expect(node.room(ana).exec("echo ready; sleep 300", options)).rejects.toThrow(/abort/);
     expect(readdirSync(containers)).toEqual([]);
     const [living, dead] = [processTag(), processTag().replace(/\d+$/, "99999999")].map((tag) => `belay.${tag}.1`);
     for (const name of [living, dead]) writeFileSync(join(containers, name), "");

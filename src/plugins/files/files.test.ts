@@ -123,6 +123,17 @@ describe("an edit", () => {
       { seed: 5 },
     ));
 
+  test("cut off by a crash is judged by the file, where the file can tell", async () => {
+    const { room } = await toolbox(files());
+    const { reconcile } = files().tools.find(({ name }) => name === "edit_file");
+    const judge = async (text) => {
+      await room.write("a", text);
+      return reconcile({ path: "a", old_string: "port", new_string: "berth" }, { workspace: room });
+    };
+    expect([await judge("port"), await judge("berth")]).toEqual([undefined, { result: "Edited a." }]);
+    await expect(judge("port berth")).rejects.toThrow(/both/);
+  });
+
   test("that is ambiguous or absent says what to do", async () => {
     await expect(edited("aaa", "aa", "b")).rejects.toThrow(/2 times.*replace_all/);
     await expect(edited("\tif (a)", "  if (a)", "b")).rejects.toThrow(/spaces or line breaks differ/);

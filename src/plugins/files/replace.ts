@@ -6,7 +6,7 @@ export interface Edit {
   replace_all?: boolean;
 }
 
-const withLf = (text: string) => text.replaceAll("\r\n", "\n");
+export const withLf = (text: string): string => text.replaceAll("\r\n", "\n");
 
 function placesOf(text: string, { old_string, replace_all }: Edit): number[] {
   const places: number[] = [];

@@ -2,7 +2,7 @@ import { isBinary } from "../../core/encoding.ts";
 import { hasCode } from "../../core/errors.ts";
 import type { Tool } from "../../core/tool.ts";
 import { pathSubject, placeOf, writeNeedsApproval } from "./places.ts";
-import { applyEdit, type Edit } from "./replace.ts";
+import { applyEdit, type Edit, withLf } from "./replace.ts";
 
 const MAX_EDIT_BYTES = 32 * 1024 * 1024;
 
@@ -38,6 +38,13 @@ export const editFile: Tool<Edit & { path: string }> = {
   },
   subject: ({ path }, ctx) => pathSubject(path, ctx),
   approval: ({ path }, ctx) => writeNeedsApproval(path, ctx),
+  async reconcile({ path, old_string, new_string }, ctx) {
+    const text = withLf(await (await placeOf(path, ctx)).read(path));
+    const [hasOld, hasNew] = [old_string, new_string].map((each) => text.includes(withLf(each)));
+    if (!hasNew) return undefined;
+    if (!hasOld) return { result: `Edited ${path}.` };
+    throw new Error("The file holds both the old text and the new.");
+  },
   async run({ path, ...edit }, ctx) {
     if (!edit.old_string) throw new Error("old_string is empty. To make a file, use write_file.");
     if (edit.old_string === edit.new_string) throw new Error("old_string and new_string are the same.");
