@@ -4,25 +4,27 @@ const COST = {
   /** A word, with the space before it. */
   word: 0.89,
   /** A word straight after a lone symbol, which often shares its token. */
-  gluedWord: 0.23,
+  gluedWord: 0.55,
   /** Each letter of a word after its ninth. */
-  longWordLetter: 0.71,
+  longWordLetter: 0.29,
   /** A pair of letters that English seldom has, as in base64. */
-  oddPair: 0.65,
+  oddPair: 0.66,
   /** A capital after a capital. */
-  capital: 0.08,
+  capital: 0.14,
   repeatedLetter: 0.13,
-  accent: 0.34,
+  accent: 0.38,
   /** A run of symbols; then each after its second; and a symbol or space that repeats the one before. */
-  symbols: 1.07,
-  laterSymbol: 0.25,
+  symbols: 0.99,
+  laterSymbol: 0.35,
   repeat: 0.07,
+  /** The runs of JSON, such as `":{"`, are mostly one token. */
+  besideQuote: 0.07,
   commonHan: 0.7,
   /** Every second common character in a row, which may make a word with the one before. */
-  joinedHan: 0.48,
+  joinedHan: 0.49,
   han: 1.5,
-  kana: 0.62,
-  hangul: 0.74,
+  kana: 0.63,
+  hangul: 0.75,
   cyrillic: 0.28,
   /** Greek, Arabic, the scripts of India, Thai and the like. */
   letter: 0.4,
@@ -74,6 +76,13 @@ KINDS[0x09] = KINDS[0x20] = SPACE;
 KINDS[0x0a] = KINDS[0x0d] = NEWLINE;
 for (const character of COMMON) KINDS[character.charCodeAt(0)] = COMMON_HAN;
 
+const QUOTE = 0x22;
+
+function costOfLaterSymbol(code: number, previous: number): number {
+  if (code === previous) return COST.repeat;
+  return code === QUOTE || previous === QUOTE ? COST.besideQuote : COST.laterSymbol;
+}
+
 function costOfOther(code: number): number {
   if (code >= 0x4e00 && code < 0xa000) return COST.han;
   if (code >= 0x3040 && code < 0x3100) return COST.kana;
@@ -112,7 +121,7 @@ export function estimateTokens(text: string): number {
         else if (run > 16) tokens += COST.repeat;
       } else if (kind === SYMBOL) {
         if (run === 1) tokens += COST.symbols;
-        else if (run > 2) tokens += code === previous ? COST.repeat : COST.laterSymbol;
+        else if (run > 2) tokens += costOfLaterSymbol(code, previous);
         // A symbol that has taken the space before it no longer joins the word after it.
         if (before === SPACE) run++;
       } else if (kind === DIGIT) {

@@ -1,6 +1,7 @@
 import { type Check, fields, filledText, listOf } from "../../core/check.ts";
 import type { Plugin } from "../../core/plugin.ts";
 import type { Tool } from "../../core/tool.ts";
+import { matchesWildcards } from "../../core/wildcards.ts";
 import { FIND_TOOLS, findTools } from "./find.ts";
 import { listNames } from "./names.ts";
 import { USE_TOOL, useTool } from "./use.ts";
@@ -15,12 +16,7 @@ export interface DeferredSettings {
 
 export const deferredSettings: Check = fields({ pin: listOf(filledText), defer: listOf(filledText) });
 
-function anyOf(patterns: readonly string[]): (name: string) => boolean {
-  if (!patterns.length) return () => false;
-  const sources = patterns.map((pattern) => pattern.replace(/[^\w*]/g, "\\$&").replace(/\*+/g, ".*"));
-  const expression = new RegExp(`^(?:${sources.join("|")})$`);
-  return (name) => expression.test(name);
-}
+const anyOf = (patterns: string[]) => (name: string) => patterns.some((each) => matchesWildcards(each, name));
 
 /** Leaves rarely used tools out of the request, and gives the model two tools that reach them. */
 export function deferred({ pin = [], defer = [] }: DeferredSettings = {}): Plugin {
