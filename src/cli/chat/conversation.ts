@@ -92,6 +92,9 @@ export function createConversation(parts: {
       const left = earlier > 0 ? `, after ${earlier} earlier messages` : "";
       feed.say("", style.dim(plain(`${seq ? "Session" : "New session"} ${self.session.sessionId}${left}`)));
       feed.recap(messages.slice(-RECAP_MESSAGES));
+      if (state === "running") {
+        feed.say("", style.yellow("This turn runs in another process. If that one has died, type to go on here."));
+      }
       self.busySince = state === "running" ? Date.now() : undefined;
       self.unread = [];
       waiting = pending;
