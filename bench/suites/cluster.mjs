@@ -44,7 +44,8 @@ async function withCluster(server, count, settings, work) {
 }
 
 async function scaling(server, mock) {
-  const concurrency = 4;
+  // Low, so that what bounds the workers is their concurrency, and not the one machine that they all share.
+  const concurrency = 2;
   const rate = (count) =>
     withCluster(server, count, { model: mock.model({ delayMs: 200 }), concurrency }, async ({ load }) => {
       await load(count * concurrency * 10, count * concurrency * 2);
@@ -112,32 +113,36 @@ function connections(server, mock) {
   });
 }
 
-/** What the database does for a turn of `steps` tool calls. Only a transaction that writes takes an id. */
+/** What the database does for a turn of `steps` tool calls. Only a transaction that writes or notifies takes an id. */
 function cost(server, mock, steps) {
   return withCluster(server, 2, { model: mock.model({ steps }) }, async ({ url, load }) => {
     const turns = 100;
     const counters = async () =>
-      (await sql(url, "SELECT txid_current()::float8 AS writes, (pg_current_wal_lsn() - '0/0')::float8 AS bytes"))[0];
+      (
+        await sql(
+          url,
+          "SELECT txid_current()::float8 AS writes, (pg_current_wal_lsn() - '0/0')::float8 AS bytes, (SELECT count(*)::float8 FROM belay.entries) AS commits",
+        )
+      )[0];
     await load(20, 20);
     const before = await counters();
     const rate = await load(turns, 20);
     const after = await counters();
-    return { rate, writes: (after.writes - before.writes) / turns, bytes: (after.bytes - before.bytes) / turns };
+    const perTurn = (name) => (after[name] - before[name]) / turns;
+    return { rate, commits: perTurn("commits"), writes: perTurn("writes"), bytes: perTurn("bytes") };
   });
 }
 
 async function costs(server, mock) {
   const steps = 20;
   const [short, long] = [await cost(server, mock, 0), await cost(server, mock, steps)];
-  const row = (name, writes, bytes) => ({
-    name,
-    value: writes,
-    unit: "",
-    detail: `${(bytes / 1024).toFixed(1)} KB of WAL`,
-  });
+  function row(name, of) {
+    const detail = `${of("writes").toFixed(1)} write transactions in all, ${(of("bytes") / 1024).toFixed(1)} KB of WAL`;
+    return { name, value: of("commits"), unit: "", detail };
+  }
   return [
-    row("Write transactions a turn, with no tool", short.writes, short.bytes),
-    row("Write transactions a further step", (long.writes - short.writes) / steps, (long.bytes - short.bytes) / steps),
+    row("Commits a turn, with no tool", (count) => short[count]),
+    row("Commits a further step, with a read tool", (count) => (long[count] - short[count]) / steps),
     {
       name: "Steps a second, all on this machine",
       value: long.rate * (steps + 1),

@@ -66,9 +66,10 @@ export function createDatabase(address: Address): Database {
   };
 
   function createPool(max: number, settings: string): pg.Pool {
+    // A plan that was made while a table was nearly empty, as the queue's mostly is, would scan it all through a burst.
     const onConnect = (client: pg.ClientBase) =>
       client.query(
-        `SET lock_timeout = '5s'; SET idle_in_transaction_session_timeout = '30s'; SET jit = off;
+        `SET lock_timeout = '5s'; SET idle_in_transaction_session_timeout = '30s'; SET jit = off; SET enable_seqscan = off;
          SET default_transaction_isolation = 'read committed'; ${settings}`,
       );
     return new pg.Pool({ ...config, max, allowExitOnIdle: true, idleTimeoutMillis: 30_000, onConnect })
