@@ -1,4 +1,4 @@
-import { messageOf } from "../../core/errors.ts";
+import { BelayError, messageOf } from "../../core/errors.ts";
 import { canonicalJson } from "../../core/json.ts";
 import type { Logger } from "../../core/logger.ts";
 import type { Tool } from "../../core/tool.ts";
@@ -123,7 +123,8 @@ export function createServer(name: string, plan: ServerPlan, around: Surrounding
           throw unreached(outcome.reason);
         case "lost":
           around.warn({ server: name, tool }, `The MCP server ${name} was lost during a call: ${outcome.reason}`);
-          throw new Error(
+          throw new BelayError(
+            "outcome_unknown",
             `The MCP server ${name} was lost during this call, so the outcome is unknown: it may have happened. ` +
               `Check before you repeat it. (${outcome.reason})`,
           );

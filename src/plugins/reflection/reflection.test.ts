@@ -1,0 +1,47 @@
+import { scriptedModel } from "belay-harness/testing";
+import { expect, test } from "vitest";
+import { call, calls, harness, said, tool } from "../../../test/agents.ts";
+
+async function circle(step, run, options = {}) {
+  const model = scriptedModel((request) => (request.toolChoice ? "I am stuck." : step()));
+  const reply = await (
+    await harness({ model, maxIters: 12, tools: [tool("look", run, { effect: "read" })], ...options })
+  ).call("Go.");
+  const firstNote = model.requests.findIndex((request) => said(request, "user").join().includes("in a row"));
+  return [reply.stopReason, firstNote, model.requests.length];
+}
+
+test.each([
+  ["one call", () => call("look"), () => "same"],
+  ["a long result, which eviction replaces by a pointer", () => call("look"), () => "same ".repeat(1000)],
+  ["a pair of calls", () => calls(call("look", { n: 1 }), call("look", { n: 2 })), () => "same"],
+  ["a failing call", () => call("nothing"), () => "same"],
+])("repeating %s earns a note after 3 and a closing answer after 8", async (_, step, run) => {
+  expect(await circle(step, run)).toEqual(["stuck", 3, 9]);
+});
+
+test("a call whose result or arguments change is progress", async () => {
+  let n = 0;
+  expect(
+    await circle(
+      () => call("look"),
+      () => ++n,
+    ),
+  ).toEqual(["max_iters", -1, 13]);
+  expect(
+    await circle(
+      () => call("look", { n: ++n }),
+      () => "same",
+    ),
+  ).toEqual(["max_iters", -1, 13]);
+});
+
+test("the limits are settings", async () => {
+  expect(
+    await circle(
+      () => call("look"),
+      () => "same",
+      { reflection: { nudgeAfter: 2, stopAfter: 4 } },
+    ),
+  ).toEqual(["stuck", 2, 5]);
+});
