@@ -98,7 +98,7 @@ export const checkHarnessOptions: Check = fields(
   { required: ["model"] },
 );
 
-function pluginsOf(options: HarnessOptions & Pick<WorkspaceSettings, "workspace">): Plugin[] {
+export function pluginsOf(options: HarnessOptions & Pick<WorkspaceSettings, "workspace">): Plugin[] {
   const { isolation, project, filesystem, sandbox, store, plugins: own = [] } = options;
   const active = activeCapabilities(options);
   const builtIn = [

@@ -98,6 +98,8 @@ export async function settleCall(group: Group, call: OpenCall, askOnly = false):
   const { attempt, end } = createAttempt(group, call, askOnly);
   let waits = false;
   let delivered: string | undefined;
+  let own: ToolResult | undefined;
+  let rewritten = true;
   const hooked = hasHook(definition.middleware, "onActing");
   async function innermost(passed: ToolCall): Promise<ToolResult> {
     if (hooked && !isRecord(passed?.args)) return failed("A middleware passed on a call whose args are not an object.");
@@ -109,13 +111,16 @@ export async function settleCall(group: Group, call: OpenCall, askOnly = false):
     }
     const task = taskOf(journal.control, call);
     if (task && !isLive(task)) delivered = task.id;
-    return outcome;
+    own = outcome;
+    return hooked ? { ...outcome } : outcome;
   }
 
   let result: ToolResult;
   try {
     const given = { id: call.id, name: call.name, args: hooked ? structuredClone(call.args) : call.args };
-    result = boundResult(await through(definition.middleware, "onActing", given, attempt.ctx, innermost));
+    const passed = await through(definition.middleware, "onActing", given, attempt.ctx, innermost);
+    result = boundResult(passed);
+    rewritten = passed.content !== own?.content || !passed.isError !== !own?.isError;
   } catch (error) {
     run.signal.throwIfAborted();
     result = failed(`${call.name} failed: ${messageOf(error)}`);
@@ -125,6 +130,7 @@ export async function settleCall(group: Group, call: OpenCall, askOnly = false):
     end();
     if (waits) return;
     const fact: ResultFact = resultFact(call, result);
+    if (hooked && rewritten) fact.rewritten = true;
     // Whatever kept a started write from being settled, such as a middleware that threw, its outcome stays unknown.
     const unsettled = call.started === "write" && result.isError && !attempt.finished && !call.settledBy;
     const doubt = attempt.doubt ?? (unsettled ? doubtOf(call) : undefined);

@@ -19,14 +19,21 @@ function tokensOf({ journal }: Run): number {
 const referenceOf = (message: Message) => (message.role === "user" ? message.reference : undefined);
 const reminderName = (plugin: string) => `${plugin} (restored)`;
 
-function replaceContext(run: Run, setup: Setup, messages: Message[], task: number[], tokensBefore?: number): void {
+function replaceContext(
+  run: Run,
+  setup: Setup,
+  messages: Message[],
+  task: number[],
+  tokensBefore?: number,
+  overflow?: boolean,
+): void {
   const tokensAfter = messages.reduce((sum, each) => sum + messageTokens(each), fixedTokens(setup.epoch));
   const compaction = tokensBefore === undefined ? undefined : { tokensBefore, tokensAfter };
-  run.journal.append({ type: "context", messages, task, compaction });
+  run.journal.append({ type: "context", messages, task, compaction, ...(overflow && { overflow }) });
   enterEpoch(run, setup);
 }
 
-async function compact(run: Run, setup: Setup, proposed: Message[]): Promise<void> {
+async function compact(run: Run, setup: Setup, proposed: Message[], overflow: boolean): Promise<void> {
   const { context } = run.journal;
   const { plugins } = run.definition;
   const tokensBefore = tokensOf(run);
@@ -58,7 +65,7 @@ async function compact(run: Run, setup: Setup, proposed: Message[]): Promise<voi
     context.task.includes(message) ||
     (message.role === "user" && !message.reference && !context.messages.includes(message));
   const task = messages.flatMap((message, index) => (isTask(message) ? [index] : []));
-  replaceContext(run, setup, messages, task, tokensBefore);
+  replaceContext(run, setup, messages, task, tokensBefore, overflow);
 }
 
 /** Gives every plugin its moment before a model call. Returns whether one compacted the context. */
@@ -85,7 +92,7 @@ export async function beforeStep(run: Run, setup: Setup, reason: Step["reason"])
           journal.append({ type: "reference", message: referenceMessage(plugin.name, text) });
       },
       async compact(messages) {
-        await compact(run, setup, messages);
+        await compact(run, setup, messages, reason === "overflow");
         compacted = true;
       },
       giveUp() {

@@ -47,12 +47,12 @@ function fenced(journal: Journal, isOver: () => boolean): Journal {
   };
 }
 
-export function addInput(journal: Journal, world: World, input: Input, as: "input" | "steering"): void {
+export function addInput(journal: Journal, world: World, input: Input, as: "input" | "steering", own = true): void {
   const messages = toMessages(input, () => `call_${world.unique()}`);
-  if (messages.length) journal.append({ type: "messages", as, messages });
+  if (messages.length) journal.append({ type: "messages", as, messages, ...(!own && { rewritten: true }) });
 }
 
-async function announceState(run: Run): Promise<void> {
+export async function announceState(run: Run): Promise<void> {
   const { middleware } = run.definition;
   if (!hasHook(middleware, "onStateReady")) return;
   const before = run.journal.control.values;
@@ -93,7 +93,7 @@ export async function runTurn(host: TurnHost, input: Input): Promise<RunResult> 
   const turn = journal.control.turn!;
 
   function open(accepted: Input): void {
-    addInput(journal, host.services.world, accepted, opened ? "steering" : "input");
+    addInput(journal, host.services.world, accepted, opened ? "steering" : "input", accepted === input);
     opened = true;
   }
 

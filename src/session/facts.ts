@@ -68,6 +68,8 @@ export interface ResultFact {
   doubt?: string;
   /** For `final_answer`. */
   output?: { accepted: true; value: Json } | { accepted: false };
+  /** A middleware changed it or answered itself, so a replay must not put it through middleware again. */
+  rewritten?: true;
 }
 
 /** How a child's turn stopped. */
@@ -98,13 +100,20 @@ export type Fact =
   /** `direct`: a caller in the process holds this turn, so it ends if the process does. */
   | { type: "turn"; settings: TurnSettings; direct?: true; heritage?: Heritage }
   | { type: "resumed"; direct?: true }
-  /** `supplied`: by a middleware in the model's place. */
-  | { type: "messages"; as: "input" | "steering" | "observed" | "supplied"; messages: Message[] }
+  /** `supplied`: by a middleware in the model's place. `rewritten`: a middleware changed the input. */
+  | { type: "messages"; as: "input" | "steering" | "observed" | "supplied"; messages: Message[]; rewritten?: true }
   /** `early`: goes before the turn's input, which no model has seen yet. */
   | { type: "reference"; message: UserMessage & { reference: string }; early?: true }
   | { type: "epoch"; system: string; tools: ToolSpec[]; model: string }
   /** The whole new context. `task` indexes the turn's own input in it. */
-  | { type: "context"; messages: Message[]; task: number[]; compaction?: { tokensBefore: number; tokensAfter: number } }
+  | {
+      type: "context";
+      messages: Message[];
+      task: number[];
+      compaction?: { tokensBefore: number; tokensAfter: number };
+      /** The provider had refused the request as too long. */
+      overflow?: true;
+    }
   | { type: "closing"; reason: "max_iters" | "stuck"; maxIters: number; currentIter: number }
   | ReplyFact
   /** `target`, when it differs from the model's call. */
