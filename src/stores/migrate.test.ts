@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { folder } from "../../test/folder.ts";
 import { lacksPostgres, sql, startPostgres } from "../../test/postgres.ts";
 import { entries, entry, HOUR, IDLE, ODD_TEXTS } from "../testing/store-conformance/scene.ts";
 import { migrateStore } from "./migrate.ts";
-import { folder, open } from "./store.fixture.ts";
+import { open } from "./store.fixture.ts";
 
 const scope = { agent: "agent", userId: "ana\0", area: "room" };
 const tally = (copied, unchanged, conflicts = []) => ({ copied, unchanged, conflicts });

@@ -1,19 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { onTestFinished } from "vitest";
 import { createScene } from "../testing/store-conformance/scene.ts";
 import { openStore } from "./open.ts";
-
-export function folder() {
-  const path = mkdtempSync(join(tmpdir(), "belay-store-"));
-  onTestFinished(() => rmSync(path, { recursive: true, force: true }));
-  return path;
-}
 
 /** A store that closes after the test, with the conformance suite's helpers. */
 export async function open(location, opener = openStore, options = {}) {

@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { folder } from "../../src/stores/store.fixture.ts";
 import { until } from "../../src/testing/store-conformance/scene.ts";
+import { folder } from "../folder.ts";
 import { lacksPostgres, PASSWORD, startPostgres } from "../postgres.ts";
 
 const root = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));

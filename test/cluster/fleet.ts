@@ -4,8 +4,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createReActAgent } from "belay-harness";
 import { expect, onTestFinished } from "vitest";
-import { folder } from "../../src/stores/store.fixture.ts";
 import { until } from "../../src/testing/store-conformance/scene.ts";
+import { folder } from "../folder.ts";
 import { mockProvider, wireText } from "../mock-provider.ts";
 
 const quiet = { debug() {}, info() {}, warn() {}, error() {} };

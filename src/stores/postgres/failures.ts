@@ -9,7 +9,7 @@ export const wasUndone = (error: unknown): boolean => /^(40001|40P01)$/.test(cod
 
 /** One connection was cut. Another may well work. */
 export const wasCut = (error: unknown): boolean =>
-  /^(ECONNRESET|EPIPE|57P01)$/.test(codeOf(error)) || /terminated unexpectedly/.test(messageOf(error));
+  /^(ECONNRESET|EPIPE|57P01)$/.test(codeOf(error)) || /terminated unexpectedly|not queryable/.test(messageOf(error));
 
 /** The server did not answer in time, and is unlikely to answer the next query either. */
 export const wasSilent = (error: unknown): boolean => !codeOf(error) && /timeout/i.test(messageOf(error));

@@ -1,8 +1,9 @@
 import { chmodSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { folder } from "../../../test/folder.ts";
 import { entries, entry, IDLE, until } from "../../testing/store-conformance/scene.ts";
-import { folder, open, spawnWithStore } from "../store.fixture.ts";
+import { open, spawnWithStore } from "../store.fixture.ts";
 import { connect } from "./driver.ts";
 import { openSqliteStore } from "./index.ts";
 
