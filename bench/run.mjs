@@ -1,14 +1,15 @@
 // Runs the suites in bench/suites, each in a process of its own, and prints their figures.
-// Usage: node bench/run.mjs [--json] [name ...]. A name also picks the suites that begin with "name-".
+// Usage: node bench/run.mjs [--json] [--write] [name ...]. A name also picks the suites that begin with "name-".
+// --write puts the figures of the suites that ran into docs/benchmarks.md, in place of those there.
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
-import { availableParallelism, cpus, loadavg } from "node:os";
+import { describeMachine, figure, markdownTable, writeSection } from "./kit/report.mjs";
 
 const SUITES = new URL("suites/", import.meta.url);
 const args = process.argv.slice(2);
 const asJson = args.includes("--json");
-const wanted = args.filter((arg) => arg !== "--json");
+const wanted = args.filter((arg) => arg !== "--json" && arg !== "--write");
 const known = readdirSync(SUITES)
   .filter((file) => file.endsWith(".mjs"))
   .map((file) => file.slice(0, -".mjs".length))
@@ -38,26 +39,35 @@ async function run(suite) {
 const holds = ({ value, atMost = Infinity, atLeast = -Infinity }) =>
   Number.isFinite(value) && value <= atMost && value >= atLeast;
 
+function cellsOf(row) {
+  const { name, value, unit = "", atMost, atLeast, detail = "" } = row;
+  const target = [atLeast !== undefined && `≥ ${atLeast}`, atMost !== undefined && `≤ ${atMost}`].filter(Boolean);
+  const verdict = holds(row) ? (target.length ? "ok" : "") : "MISSED";
+  return [name, `${figure(value)} ${unit}`, target.join(", "), verdict, String(detail)];
+}
+
 function print(suite, rows) {
-  const cells = rows.map((row) => {
-    const { name, value, unit = "", atMost, atLeast, detail = "" } = row;
-    const shown = Math.abs(value) >= 100 ? Math.round(value).toLocaleString("en") : Number(value?.toPrecision(3));
-    const target = [atLeast !== undefined && `≥ ${atLeast}`, atMost !== undefined && `≤ ${atMost}`].filter(Boolean);
-    const verdict = holds(row) ? (target.length ? "ok" : "") : "MISSED";
-    return [name, `${shown} ${unit}`, target.join(", "), verdict, String(detail)];
-  });
+  const cells = rows.map(cellsOf);
   const width = (column) => Math.max(...cells.map((line) => line[column].length));
   const lines = cells.map((line) => `  ${line.map((cell, column) => cell.padEnd(width(column))).join("  ")}`.trimEnd());
   console.log(`\n${suite}\n${lines.join("\n")}`);
 }
 
-const cores = `${availableParallelism()} × ${cpus()[0]?.model ?? "unknown CPU"}`;
-const machine = `Node ${process.versions.node}, ${process.platform}, ${cores}, load ${loadavg()[0].toFixed(1)}`;
+function write(suites, machine) {
+  const lines = Object.entries(suites).flatMap(([suite, rows]) => rows.map((row) => [suite, ...cellsOf(row)]));
+  writeSection(
+    "suites",
+    `${machine}.\n\n${markdownTable(["Suite", "Measure", "Figure", "Target", "", "Detail"], lines)}`,
+  );
+}
+
+const machine = describeMachine();
 const suites = {};
 if (!asJson) console.log(machine);
 for (const suite of known.filter((each) => !wanted.length || wanted.some((name) => picks(name, each)))) {
   suites[suite] = await run(suite);
   if (!asJson) print(suite, suites[suite]);
 }
+if (args.includes("--write")) write(suites, machine);
 if (asJson) console.log(JSON.stringify({ machine, suites }, null, 2));
 process.exitCode = Object.values(suites).flat().every(holds) ? 0 : 1;

@@ -5,15 +5,17 @@ import { createServer } from "node:http";
 const MARK = "bench-step-";
 const USAGE = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 };
 
+let replies = 0;
+
+// Some clients merge the messages that share an id.
 const frame = (rest) =>
-  `data: ${JSON.stringify({ id: "chatcmpl-bench", object: "chat.completion.chunk", created: 1, model: "mock", ...rest })}\n\n`;
+  `data: ${JSON.stringify({ id: `chatcmpl-${replies}`, object: "chat.completion.chunk", created: 1, model: "mock", ...rest })}\n\n`;
 const delta = (fields, reason = null) => frame({ choices: [{ index: 0, delta: fields, finish_reason: reason }] });
 const ending = (reason) => `${delta({}, reason)}${frame({ choices: [], usage: USAGE })}data: [DONE]\n\n`;
-const WORD = Buffer.from(delta({ content: "word " }));
 
 function stepOf(packets) {
   let after = Buffer.alloc(0);
-  for (const packet of packets.reverse()) {
+  for (const packet of packets.toReversed()) {
     // The mark may lie across two packets.
     const bytes = Buffer.concat([packet, after]);
     const at = bytes.lastIndexOf(MARK);
@@ -24,15 +26,20 @@ function stepOf(packets) {
 }
 
 function answer(response, { steps = 0, deltas = 1, tool = "lookup", args = {} }, step) {
+  replies++;
   response.writeHead(200, { "content-type": "text/event-stream" });
   if (step < steps) {
     const call = { name: tool, arguments: JSON.stringify({ ...args, query: `${MARK}${step + 1}` }) };
-    response.write(delta({ role: "assistant", tool_calls: [{ index: 0, id: `call_${step}`, function: call }] }));
+    response.write(
+      delta({ role: "assistant", tool_calls: [{ index: 0, id: `call_${step}`, type: "function", function: call }] }),
+    );
     response.end(ending("tool_calls"));
     return;
   }
+  response.write(delta({ role: "assistant", content: "" }));
   // A chunk for each delta, as providers send them.
-  for (let sent = 1; sent < deltas; sent++) response.write(WORD);
+  const word = Buffer.from(delta({ content: "word " }));
+  for (let sent = 1; sent < deltas; sent++) response.write(word);
   response.write(delta({ content: `${MARK}0` }));
   response.end(ending("stop"));
 }
@@ -40,9 +47,11 @@ function answer(response, { steps = 0, deltas = 1, tool = "lookup", args = {} },
 const fresh = () => ({ requests: 0, bytes: 0, firstAt: undefined, mostAtOnce: 0 });
 let stats = fresh();
 let open = 0;
+let lastRequest = [];
+let replanned = {};
 
 const server = createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
-  const plan = JSON.parse(Buffer.from(request.url.split("/")[1], "base64url"));
+  const plan = { ...JSON.parse(Buffer.from(request.url.split("/")[1], "base64url")), ...replanned };
   const packets = [];
   stats.mostAtOnce = Math.max(stats.mostAtOnce, ++open);
   response.on("close", () => open--);
@@ -51,6 +60,7 @@ const server = createServer({ keepAliveTimeout: 600_000 }, (request, response) =
     stats.bytes += packet.length;
   });
   request.on("end", () => {
+    lastRequest = packets;
     stats.requests++;
     stats.firstAt ??= Number(process.hrtime.bigint()) / 1e6;
     const step = stepOf(packets);
@@ -60,8 +70,17 @@ const server = createServer({ keepAliveTimeout: 600_000 }, (request, response) =
 });
 
 server.listen({ port: 0, host: "127.0.0.1", backlog: 8192 }, () => process.send(server.address().port));
-process.on("message", () => {
-  process.send(stats);
-  stats = fresh();
-});
+const questions = {
+  stats() {
+    const past = stats;
+    stats = fresh();
+    return past;
+  },
+  lastRequest: () => JSON.parse(Buffer.concat(lastRequest)),
+  replan(changes) {
+    replanned = changes;
+    return true;
+  },
+};
+process.on("message", ([question, argument]) => process.send(questions[question](argument)));
 process.on("disconnect", () => process.exit(0));

@@ -9,19 +9,23 @@ import { once } from "node:events";
  * `plan.delayMs` (0) first. It keeps no state, so any number of sessions and processes can share it.
  *
  * `stats()` gives `{ requests, bytes, firstAt, mostAtOnce }` since it was last asked; `firstAt` is on `clock()`.
+ * `lastRequest()` gives the latest request's body. `replan(changes)` overrides every plan, until `replan({})`.
  */
 export async function startMock() {
   const child = fork(new URL("mock-process.mjs", import.meta.url), { execArgv: [] });
   const [port] = await once(child, "message");
+  async function ask(...question) {
+    child.send(question);
+    return (await once(child, "message"))[0];
+  }
   return {
     model(plan = {}) {
       const path = Buffer.from(JSON.stringify(plan)).toString("base64url");
       return { model: "mock", baseURL: `http://127.0.0.1:${port}/${path}/v1` };
     },
-    async stats() {
-      child.send("stats");
-      return (await once(child, "message"))[0];
-    },
+    stats: () => ask("stats"),
+    lastRequest: () => ask("lastRequest"),
+    replan: (changes) => ask("replan", changes),
     close: () => child.kill(),
   };
 }
