@@ -23,7 +23,11 @@ function nextGroup(setup: Setup, calls: OpenCall[]): OpenCall[] {
 
 async function runTogether(group: Group, calls: OpenCall[]): Promise<void> {
   const { journal } = group.run;
-  if (calls.length === 1) return (await settleCall(group, calls[0]!))();
+  if (calls.length === 1) {
+    (await settleCall(group, calls[0]!))();
+    // A write's result must not wait behind a compaction either.
+    return calls[0]!.started === "write" ? journal.flush() : undefined;
+  }
 
   const outcomes = calls.map(async (call) => {
     const append = await settleCall(group, call);

@@ -121,7 +121,8 @@ async function execute(attempt: Attempt, tool: Tool, target: Target, args: unkno
       target.name === call.name &&
       (target.args === call.args || canonicalJson(target.args) === canonicalJson(call.args));
     run.journal.append({ type: "started", callId: call.id, effect, ...(!same && { target }) });
-    await run.journal.flush({ sync: effect === "write" });
+    // An idempotent call too: if a power cut took its id, it would run again under another key.
+    await run.journal.flush({ sync: true });
   }
   attempt.announce();
   attempt.finished = false;

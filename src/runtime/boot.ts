@@ -58,7 +58,7 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
     worker,
     hub: createHub(store, logger, world.now),
     claims: createClaims(() => scheduler.checkDrained()),
-    leases: createLeases(store, leaseMs, logger),
+    leases: createLeases(store, leaseMs, logger, world.now),
     closing: closing.signal,
     closed: closed.signal,
     onJobOrdered: () => jobs.look(),

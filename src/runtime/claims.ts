@@ -35,11 +35,14 @@ export interface Claims {
   /** By `keyText`. */
   of(id: string): Claim[];
   all(): Claim[];
+  /** Whether a direct call depends on a turn of the session. */
+  isAwaited(id: string): boolean;
   end(claim: Claim, outcome?: ClaimOutcome): void;
 }
 
 export function createClaims(onEnd: () => void): Claims {
   const bySession = new Map<string, Map<string, Claim>>();
+  const of = (id: string) => [...(bySession.get(id)?.values() ?? [])];
   return {
     add(claim) {
       const id = keyText(claim.key);
@@ -47,7 +50,8 @@ export function createClaims(onEnd: () => void): Claims {
       bySession.set(id, claims.set(claim.turnId, claim));
     },
     get: (id, turnId) => bySession.get(id)?.get(turnId),
-    of: (id) => [...(bySession.get(id)?.values() ?? [])],
+    of,
+    isAwaited: (id) => of(id).some(({ awaited }) => awaited),
     all: () => [...bySession.values()].flatMap((claims) => [...claims.values()]),
     end(claim, outcome) {
       const id = keyText(claim.key);

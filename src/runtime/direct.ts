@@ -76,6 +76,7 @@ function startCall(door: Door, given: Input, options: CallOptions, onEvent?: (ev
   // At once, so that a `close()` straight after this call waits for it.
   node.claims.add(claim);
 
+  let itemId = call.turnId;
   const accepted = inLine(door, key, async () => {
     const continues = Object.keys(answers).length > 0;
     const items: Item[] = continues
@@ -90,6 +91,7 @@ function startCall(door: Door, given: Input, options: CallOptions, onEvent?: (ev
           },
         ];
     if (continues) {
+      itemId = items.at(-1)!.id;
       const provisional = claim;
       claim = { ...claim, turnId: call.turnId };
       node.claims.add(claim);
@@ -126,6 +128,10 @@ function startCall(door: Door, given: Input, options: CallOptions, onEvent?: (ev
       for (const body of eventsOf({ seq: 0, at: 0, turnId, facts: [stop] }, key.sessionId))
         onEvent?.({ ...body, sessionId: key.sessionId, turnId });
       return { stop, result: {} };
+    } catch (error) {
+      // Its item may still be in the inbox, where the next call would wait a whole lease for it.
+      scheduler.abandon(itemId);
+      throw error;
     } finally {
       signal?.removeEventListener("abort", call.interrupt);
       node.claims.end(claim);

@@ -11,12 +11,7 @@ import { abandonCalls, type Ending, stopTurn } from "../session/stop.ts";
 import { type Hold, INTERRUPTED, SHUT_DOWN } from "./hold.ts";
 import { takeItem } from "./mailbox.ts";
 import type { Node } from "./node.ts";
-
-/** The holder's place among the turns that may run at once. */
-export interface Seat {
-  leave(): void;
-  take(): Promise<void>;
-}
+import type { Seat } from "./slots.ts";
 
 /** For work on a session that is not a turn, and so has no inbox and never waits. */
 export function bareHost(
@@ -86,17 +81,11 @@ async function readInbox(
 async function awaitNews(hold: Hold, seat: Seat, until: number, signal: AbortSignal): Promise<void> {
   let timer: NodeJS.Timeout | undefined;
   seat.leave();
-  try {
-    const news = new Promise<void>((resolve) => {
-      hold.wake = resolve;
-      if (hold.mailbox.hasNews) resolve();
-      timer = setTimeout(resolve, Math.min(MAX_DELAY_MS, until - hold.journal.now()));
-    });
-    await unlessAborted(signal, news);
-  } finally {
-    clearTimeout(timer);
-    hold.wake = undefined;
-  }
+  const deadline = new Promise<void>((resolve) => {
+    timer = setTimeout(resolve, Math.min(MAX_DELAY_MS, until - hold.journal.now()));
+  });
+  await hold.newsOr(unlessAborted(signal, deadline)).finally(() => clearTimeout(timer));
+  signal.throwIfAborted();
   await seat.take();
 }
 
@@ -124,8 +113,7 @@ export async function drive(node: Node, hold: Hold, seat: Seat, input: Input): P
         locals: claim?.locals,
         output: claim?.output,
         readInbox: (options) => readInbox(node, hold, options, signal),
-        shouldHandOver: () =>
-          node.closing.aborted && !turn.direct && !node.claims.of(hold.id).some(({ awaited }) => awaited),
+        shouldHandOver: () => node.closing.aborted && !turn.direct && !node.claims.isAwaited(hold.id),
         async idle(until) {
           await journal.flush();
           hold.adoptChildren();

@@ -29,6 +29,8 @@ export interface JournalHooks {
   announcer: Announcer;
   /** Aborted, with the reason, once nothing more can be committed. */
   broken: AbortController;
+  /** Whether the lease is still this process's, with time to spare. */
+  confirm(): Promise<boolean>;
   consumed(ids: string[]): void;
   committed(result: { arrivals: number; sent: Delivery[]; progress: boolean }): void;
   /** How long other processes should leave a child's turn to this one. */
@@ -41,7 +43,7 @@ export interface SessionJournal extends Journal {
 }
 
 export function createJournal(node: Node, lease: Lease, state: SessionState, hooks: JournalHooks): SessionJournal {
-  const { store, services, leaseMs } = node;
+  const { store, services } = node;
   const { control, context } = state;
   const skew = lease.now - services.world.now();
   const now = () => services.world.now() + skew;
@@ -110,11 +112,11 @@ export function createJournal(node: Node, lease: Lease, state: SessionState, hoo
     return commit;
   }
 
-  async function commitPatiently(commit: Commit): Promise<number | undefined> {
+  async function patiently<T>(ask: () => Promise<T>): Promise<T> {
     const giveUpAt = now() + PATIENCE_MS;
     for (let delay = 50; ; delay = Math.min(delay * 2, 1000)) {
       try {
-        return await store.commit(lease, commit);
+        return await ask();
       } catch (error) {
         if (!hasCode(error, "store_unavailable") || now() >= giveUpAt || node.closed.aborted) throw error;
         await pause(delay, hooks.broken.signal);
@@ -126,11 +128,9 @@ export function createJournal(node: Node, lease: Lease, state: SessionState, hoo
     hooks.broken.signal.throwIfAborted();
     let arrivals: number | undefined;
     try {
-      const began = now();
-      arrivals = await commitPatiently(commit);
+      arrivals = await patiently(() => store.commit(lease, commit));
       // A process that was paused while the answer was on its way must not start a tool on the strength of it.
-      if (arrivals !== undefined && now() - began > leaseMs / 2) [arrivals] = await store.renew([lease], leaseMs);
-      if (arrivals === undefined) throw leaseLost();
+      if (arrivals === undefined || (commit.sync && !(await patiently(hooks.confirm)))) throw leaseLost();
     } catch (error) {
       hooks.broken.abort(error);
       throw error;

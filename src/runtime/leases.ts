@@ -4,16 +4,16 @@ import type { Lease, Store } from "../core/store.ts";
 
 export interface Holder {
   lost(): void;
-  renewed?(arrivals: number): void;
+  /** `askedAt`: the lease now lasts at least `leaseMs` from then. */
+  renewed?(arrivals: number, askedAt: number): void;
 }
-
 /** Renews all of a process's leases together, three times in each lease's length. */
 export interface Leases {
   /** Returns the way to stop. */
   keep(lease: Lease, holder: Holder): () => void;
 }
 
-export function createLeases(store: Store, leaseMs: number, logger: Logger): Leases {
+export function createLeases(store: Store, leaseMs: number, logger: Logger, now: () => number): Leases {
   const held = new Map<Lease, Holder>();
   let timer: NodeJS.Timeout | undefined;
   let renewing = false;
@@ -22,12 +22,13 @@ export function createLeases(store: Store, leaseMs: number, logger: Logger): Lea
     if (renewing) return;
     renewing = true;
     const leases = [...held.keys()];
+    const askedAt = now();
     try {
       const arrivals = await store.renew(leases, leaseMs);
       for (const [index, lease] of leases.entries()) {
         const count = arrivals[index];
         if (count === undefined) held.get(lease)?.lost();
-        else held.get(lease)?.renewed?.(count);
+        else held.get(lease)?.renewed?.(count, askedAt);
       }
     } catch (error) {
       logger.warn({}, `Leases could not be renewed: ${messageOf(error)}`);

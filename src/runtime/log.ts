@@ -17,8 +17,8 @@ export interface SessionState {
   checkpointSeq: number;
 }
 
-function damaged(key: SessionKey, seq: number, cause: unknown): BelayError {
-  const what = `Entry ${seq} of session ${JSON.stringify(key.sessionId)} cannot be read (${messageOf(cause)})`;
+function damaged(key: SessionKey, part: string, cause: unknown): BelayError {
+  const what = `${part} of session ${JSON.stringify(key.sessionId)} cannot be read (${messageOf(cause)})`;
   return new BelayError("store_error", `${what}. Restore the store from a backup, or delete that session.`, { cause });
 }
 
@@ -37,7 +37,7 @@ export async function readLog(
       try {
         visit(decodeEntry(stored));
       } catch (cause) {
-        throw damaged(key, seq, cause);
+        throw damaged(key, `Entry ${seq}`, cause);
       }
     }
     if (page.length < limit) return;
@@ -55,7 +55,13 @@ export async function readEntries(
 }
 
 export async function readInbox(store: Store, key: SessionKey): Promise<Item[]> {
-  return (await store.inbox(key)).map(decodeItem);
+  return (await store.inbox(key)).map((stored) => {
+    try {
+      return decodeItem(stored);
+    } catch (cause) {
+      throw damaged(key, `Inbox item ${stored.id}`, cause);
+    }
+  });
 }
 
 export const encodeCheckpoint = (control: Control): string => JSON.stringify({ version: CHECKPOINT_VERSION, control });

@@ -4,7 +4,7 @@ import type { Json } from "../core/json.ts";
 import type { Message } from "../core/message.ts";
 import type { SessionKey, SessionStateName, Store } from "../core/store.ts";
 import { addUsage } from "../core/usage.ts";
-import { isUnderway } from "../session/agenda.ts";
+import { isCalledOff, isUnderway } from "../session/agenda.ts";
 import { activeTurn, emptyControl, pendingRequests, summaryOf } from "../session/control.ts";
 import { foldEntry } from "../session/fold.ts";
 import { emptyContext, foldContext, requestOf } from "../session/model-context.ts";
@@ -41,7 +41,9 @@ export function statusOf(view: View): SessionStatus {
   const startsTurn = (type: string) => type === "turn" || (type === "steer" && !activeTurn(control));
   return {
     state: stateOf(view),
-    queued: items.filter(({ id, type }) => startsTurn(type) && id !== control.turn?.id).length,
+    queued: items.filter(
+      ({ id, type }) => startsTurn(type) && id !== control.turn?.id && !isCalledOff(control, items, id),
+    ).length,
     usage: items.reduce((sum, item) => (item.type === "usage" ? addUsage(sum, item.usage) : sum), { ...control.usage }),
     seq: control.seq,
     ...(control.turn && { turnId: control.turn.id }),

@@ -2,6 +2,13 @@ import type { SessionState } from "./log.ts";
 
 const MOST_SESSIONS = 64;
 const MOST_MESSAGES = 10_000;
+const MOST_NOTES = 1000;
+
+/** Sets a note that may be forgotten: past a limit, the oldest goes. */
+export function remember<T>(notes: Map<string, T>, id: string, note: T): void {
+  notes.set(id, note);
+  if (notes.size > MOST_NOTES) notes.delete(notes.keys().next().value!);
+}
 
 /** The states of the sessions that ran last, so that their next turn reads and serialises only what is new. */
 export interface RecentStates {

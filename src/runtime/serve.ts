@@ -5,10 +5,11 @@ import { addInput } from "../engine/turn.ts";
 import { type Business, isUnderway, nextBusiness } from "../session/agenda.ts";
 import { interruptsTurn } from "../session/inbox.ts";
 import { taskResult } from "../session/stop.ts";
-import { drive, endTurn, type Seat } from "./drive.ts";
+import { drive, endTurn } from "./drive.ts";
 import type { Hold } from "./hold.ts";
 import { takeItem } from "./mailbox.ts";
 import type { Node } from "./node.ts";
+import type { Seat } from "./slots.ts";
 
 const MOST_CRASHES = 5;
 
@@ -23,9 +24,11 @@ type Work = Extract<Business, { do: "start" | "deliver" | "continue" | "resume" 
 /** What the scheduler decides for a holder. */
 export interface Desk {
   seat: Seat;
-  /** Whether this process should run a submitted turn of the session now. If not, when the session is due again. */
-  admit(hold: Hold, claimed: boolean): Promise<true | { wakeInMs: number }>;
-  /** Whether a direct call from another process has been left at the head of the queue for a whole lease. */
+  /** Nothing if this process should run the session's next turn; else how soon the session is due again. */
+  admit(hold: Hold, claimed: boolean): { wakeInMs: number } | undefined;
+  /** All that needs no turn has been applied. */
+  tidied(): void;
+  /** Whether the direct call that delivered this item is gone. */
   isAbandoned(itemId: string): boolean;
   /** Work that needs the lease and no running turn, such as compaction. */
   runErrands(hold: Hold): Promise<void>;
@@ -103,13 +106,19 @@ async function undertake(node: Node, hold: Hold, desk: Desk, work: Work): Promis
     return undefined;
   }
 
-  const admitted = await desk.admit(hold, claim !== undefined);
-  if (admitted !== true) return admitted;
-  // The wait for a slot may have been long.
-  if (mailbox.stale) return undefined;
+  if (mailbox.stale || mailbox.hasNews) return undefined;
+  desk.tidied();
+  const refusal = desk.admit(hold, claim !== undefined);
+  if (refusal) return refusal;
+  if (!desk.seat.tryTake()) {
+    // The wait may be long, and an interrupt must not have to share it.
+    await hold.newsOr(desk.seat.take());
+    return undefined;
+  }
   if (hold.crashes) {
     journal.append({ type: "attempt" });
     await journal.flush();
+    desk.tidied();
   }
   return (await drive(node, hold, desk.seat, begin(node, hold, work))) ? undefined : { wakeInMs: 0, dirty: true };
 }
@@ -119,6 +128,7 @@ export async function serve(node: Node, hold: Hold, desk: Desk): Promise<Served>
   const { journal, mailbox } = hold;
   for (;;) {
     const delivered = new Set(node.claims.of(hold.id).filter((claim) => claim.delivered));
+    hold.broken.throwIfAborted();
     await mailbox.refresh();
     mailbox.absorbInto(journal);
     await journal.flush();

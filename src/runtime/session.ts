@@ -1,18 +1,19 @@
 import { linkedController, unlessAborted } from "../core/abort.ts";
 import type { Session, SessionIds } from "../core/agent.ts";
 import { fields, flag, id, text, whole } from "../core/check.ts";
-import { BelayError } from "../core/errors.ts";
+import { BelayError, hasCode } from "../core/errors.ts";
 import type { Schema } from "../core/schema.ts";
 import { keyText, type SessionKey } from "../core/store.ts";
 import { compactNow } from "../engine/outside.ts";
-import { activeTurn } from "../session/control.ts";
+import { activeTurn, emptyControl, isLive } from "../session/control.ts";
 import { fingerprint } from "../session/fingerprint.ts";
-import { answerItem, type Item, interruptItem } from "../session/inbox.ts";
+import { answerItem, type Item, interruptItem, interruptsTurn } from "../session/inbox.ts";
 import { acceptInput, isEmptyInput } from "../session/input.ts";
 import type { Claim } from "./claims.ts";
 import { exportSession, forkSession } from "./copies.ts";
 import { type Door, deliver, inLine, keyOf, notPending, unanswered, viewOf } from "./door.ts";
 import { bareHost } from "./drive.ts";
+import { loadControl } from "./log.ts";
 import { contextOf, pastRequest, snapshotOf, statusOf } from "./reading.ts";
 import { accept, acceptAnswer, checkSignal, checkSubmit, settingsOf } from "./requests.ts";
 import { peekTurn, replyOrThrow, waitForStop } from "./wait.ts";
@@ -26,9 +27,17 @@ const checkFork = fields({ sessionId: id, atTurn: text });
 export async function deleteSession(door: Door, key: SessionKey): Promise<void> {
   const { store, definition } = door.node;
   const { agent, userId, sessionId } = key;
+  // A child that has not begun is known only to its parent's log. A damaged log must not keep its session from going.
+  const { tasks } = await loadControl(store, key).catch((error) => {
+    if (hasCode(error, "store_error")) return emptyControl();
+    throw error;
+  });
   // Before its children, so that it can start no more. Deleting it again finishes what a crash left.
   await store.delete(key);
   door.scheduler.forget(key);
+  for (const task of tasks) {
+    if (isLive(task) && !task.relayed) await deleteSession(door, { ...key, sessionId: task.sessionId });
+  }
   for (let children = [key]; children.length; ) {
     children = (await store.list({ agent, userId, parent: sessionId, limit: 100 })).map((child) => child.key);
     for (const child of children) await deleteSession(door, child);
@@ -62,15 +71,17 @@ export function openSession(door: Door, ids: SessionIds): Session {
         ? { key, turnId, definition: door.definition, output, delivered: false }
         : undefined;
     if (claim) node.claims.add(claim);
-    let accepted = false;
-    try {
-      accepted = await deliver(door, key, [item], { untrusted, wakeInMs: claim && door.variant ? node.leaseMs : 0 });
-    } finally {
-      if (claim && !accepted) node.claims.end(claim);
-    }
+    const wakeInMs = claim && door.variant ? node.leaseMs : 0;
+    // Only input makes a session: an answer must not bring a deleted one back.
+    const ifExists = item.type === "answer" || item.type === "resume";
+    const accepted = await deliver(door, key, [item], { untrusted, wakeInMs, ifExists }).catch((error) => {
+      if (claim) node.claims.end(claim);
+      throw error;
+    });
+    // A repeated request too, since the first may have been stored by a process that is gone.
     if (claim) claim.delivered = true;
     scheduler.own(key);
-    if (accepted) scheduler.kick(key);
+    scheduler.kick(key);
     return accepted;
   }
 
@@ -103,26 +114,33 @@ export function openSession(door: Door, ids: SessionIds): Session {
     async interrupt(turnId) {
       if (turnId !== undefined) accept(text, turnId, "turnId");
       node.closed.throwIfAborted();
-      await inLine(door, key, async () => {
+      const stopping = await inLine(door, key, async () => {
         const { control, items } = await viewOf(door, key);
         const next = items.find(({ type }) => type === "turn" || type === "steer" || type === "resume");
         const target = turnId ?? activeTurn(control)?.id ?? (next?.type === "resume" ? next.turnId : next?.id);
-        if (!target) return;
-        await deliver(door, key, [interruptItem(target, unique())], { ifExists: true });
-        await scheduler.tidy(key);
+        if (target) await deliver(door, key, [interruptItem(target, unique())], { ifExists: true });
+        return target;
       });
+      if (!stopping) return;
+      await scheduler.tidy(key, stopping);
+      // A queued turn's stop is not in the log yet, so no commit tells those who wait for it here.
+      node.hub.notify(key, keyText(key), { type: "changed" });
     },
 
     resume: () =>
       write(async () => {
-        const { turn } = (await viewOf(door, key)).control;
-        if (turn?.status !== "interrupted" && turn?.status !== "failed") {
+        const { control, items } = await viewOf(door, key);
+        const { turn } = control;
+        // Another process may not have acted on the interrupt yet.
+        const stopping = !!turn && turn === activeTurn(control) && interruptsTurn(items, turn.id);
+        if (!turn || !(stopping || turn.status === "interrupted" || turn.status === "failed")) {
           throw new BelayError(
             "not_found",
             `There is nothing to resume: ${turn ? `the last turn is ${turn.status}` : "the session has no turn"}.`,
           );
         }
-        await send({ id: `resume:${turn.id}:${turn.stops}`, type: "resume", turnId: turn.id }, turn.id);
+        const stops = turn.stops + (stopping ? 1 : 0);
+        await send({ id: `resume:${turn.id}:${stops}`, type: "resume", turnId: turn.id }, turn.id);
         return { turnId: turn.id };
       }),
 

@@ -1,29 +1,72 @@
-/** Bounds how many turns run at once. */
-export interface Slots {
-  free(): number;
+/** One holder's place among the turns that may run at once. */
+export interface Seat {
+  /** Whether it has a slot, which it takes if one is free. */
   tryTake(): boolean;
   /** For a session that already holds its lease, and so goes before those that do not. */
   take(): Promise<void>;
-  give(): void;
+  /** Gives up its slot, or its place in the line for one. */
+  leave(): void;
+}
+
+/** Bounds how many turns run at once. */
+export interface Slots {
+  free(): number;
+  seat(): Seat;
 }
 
 export function createSlots(size: number, onFree: () => void): Slots {
-  const waiting: (() => void)[] = [];
+  const line = new Set<() => void>();
   let free = size;
-  function tryTake(): boolean {
-    if (free === 0) return false;
-    free--;
-    return true;
-  }
-  return {
-    free: () => free,
-    tryTake,
-    take: () => (tryTake() ? Promise.resolve() : new Promise((resolve) => waiting.push(resolve))),
-    give() {
-      const next = waiting.shift();
-      if (next) return next();
+
+  function give(): void {
+    const [next] = line;
+    if (next) next();
+    else {
       free++;
       onFree();
-    },
-  };
+    }
+  }
+
+  function seat(): Seat {
+    let seated = false;
+    let waiting: { turn: Promise<void>; resolve(): void } | undefined;
+
+    function called(): void {
+      line.delete(called);
+      seated = true;
+      waiting?.resolve();
+      waiting = undefined;
+    }
+
+    function tryTake(): boolean {
+      if (seated || !free) return seated;
+      free--;
+      seated = true;
+      return true;
+    }
+
+    return {
+      tryTake,
+      take() {
+        if (tryTake()) return Promise.resolve();
+        if (waiting) return waiting.turn;
+        let resolve!: () => void;
+        const turn = new Promise<void>((done) => {
+          resolve = done;
+        });
+        waiting = { turn, resolve };
+        line.add(called);
+        return turn;
+      },
+      leave() {
+        line.delete(called);
+        waiting = undefined;
+        if (!seated) return;
+        seated = false;
+        give();
+      },
+    };
+  }
+
+  return { free: () => free, seat };
 }

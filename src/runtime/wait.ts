@@ -1,7 +1,8 @@
 import { BelayError, hasCode } from "../core/errors.ts";
 import type { Reply } from "../core/event.ts";
 import type { SessionKey, Store } from "../core/store.ts";
-import { isUnderway } from "../session/agenda.ts";
+import { noUsage } from "../core/usage.ts";
+import { isCalledOff, isUnderway } from "../session/agenda.ts";
 import type { Control } from "../session/control.ts";
 import { replyOf } from "../session/events.ts";
 import type { StopFact } from "../session/facts.ts";
@@ -31,23 +32,28 @@ export async function findStop(
 export const noSuchTurn = (turnId: string): BelayError =>
   new BelayError("not_found", `This session has no turn ${JSON.stringify(turnId)}.`);
 
-async function look(
-  store: Store,
-  key: SessionKey,
-  turnId: string,
-  known?: Control,
-): Promise<{ control: Control; stop?: StopFact }> {
+interface Sight {
+  control: Control;
+  createdAt: number;
+  stop?: StopFact;
+}
+
+async function look(store: Store, key: SessionKey, turnId: string, last?: Sight): Promise<Sight> {
+  const record = await store.get(key);
+  if (!record) throw noSuchTurn(turnId);
+  const { createdAt, head } = record;
+  // The session may have been deleted and made again since the last look.
+  const known = last?.createdAt === createdAt && last.control.seq <= head ? last.control : undefined;
   // The inbox first: an item that leaves it is in the log by then.
   const items = await readInbox(store, key);
   const control = await loadControl(store, key, known);
-  if (isUnderway(control, items, turnId)) {
-    if (known && !(await store.get(key))) throw noSuchTurn(turnId);
-    return { control };
-  }
+  if (isCalledOff(control, items, turnId))
+    return { control, createdAt, stop: { type: "stop", status: "interrupted", text: "", usage: noUsage } };
+  if (isUnderway(control, items, turnId)) return { control, createdAt };
   const stop =
     control.turn?.id === turnId ? control.turn.stop : (await findStop(store, key, turnId, control.seq))?.stop;
   if (!stop) throw noSuchTurn(turnId);
-  return { control, stop };
+  return { control, createdAt, stop };
 }
 
 export function replyOrThrow(stop: StopFact, key: SessionKey, turnId: string): Reply<unknown> {
@@ -70,14 +76,13 @@ export async function waitForStop(
   signal?: AbortSignal,
 ): Promise<StopFact> {
   const notices = listenTo(node, key, signal, mayBeStop);
-  let control: Control | undefined;
+  let seen: Sight | undefined;
   try {
     for (;;) {
       signal?.throwIfAborted();
       try {
-        const seen = await look(node.store, key, turnId, control);
+        seen = await look(node.store, key, turnId, seen);
         if (seen.stop) return seen.stop;
-        control = seen.control;
       } catch (error) {
         if (!hasCode(error, "store_unavailable") && !hasCode(error, "not_found")) node.closed.throwIfAborted();
         if (!hasCode(error, "store_unavailable")) throw error;

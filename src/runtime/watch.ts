@@ -80,6 +80,7 @@ export async function* watchSession(
   let feed: { run: string; n: number } | undefined;
   let askedForSnapshot = false;
   let existed = after > 0;
+  let createdAt: number | undefined;
 
   const stamped = (bodies: EventBody[], turnId: string): AgentEvent[] =>
     bodies.map((body) => ({ ...body, sessionId: key.sessionId, turnId }));
@@ -107,8 +108,11 @@ export async function* watchSession(
 
   async function wasDeleted(): Promise<boolean> {
     const record = await node.store.get(key).catch(() => null);
-    if (record) existed = true;
-    return existed && record === undefined;
+    if (!record) return existed && record === undefined;
+    existed = true;
+    createdAt ??= record.createdAt;
+    // Deleted and made again, so `seq` means nothing in it.
+    return record.createdAt !== createdAt || (seq > after && record.head < seq);
   }
 
   function askForSnapshot(): void {

@@ -2,7 +2,9 @@ import type { Usage } from "../core/usage.ts";
 import type { Change } from "./change.ts";
 import { activeTurn, type Control, pendingRequests } from "./control.ts";
 import type { Fact } from "./facts.ts";
-import { answerItem, type Item, type ItemOf } from "./inbox.ts";
+import { answerItem, type Item, type ItemOf, interruptsTurn } from "./inbox.ts";
+
+const before = (items: readonly Item[], item: Item) => items.slice(0, items.indexOf(item));
 
 /** What follows from consuming an item that needs no turn and keeps no place in the queue; `undefined` leaves it in the inbox. */
 export function absorb(control: Control, item: Item, items: readonly Item[]): Change | undefined {
@@ -18,12 +20,12 @@ export function absorb(control: Control, item: Item, items: readonly Item[]): Ch
     case "interrupt": {
       const { turnId } = item;
       const comes = (other: Item) => other.id === turnId || (other.type === "resume" && other.turnId === turnId);
-      return activeTurn(control)?.id === turnId || items.some(comes) ? undefined : {};
+      return activeTurn(control)?.id === turnId || before(items, item).some(comes) ? undefined : {};
     }
     case "resume": {
       const { turn } = control;
-      const resumable = turn?.id === item.turnId && turn.status !== "completed" && turn.status !== "running";
-      return resumable ? undefined : {};
+      if (turn?.id !== item.turnId || turn.status === "completed") return {};
+      return turn.status !== "running" || interruptsTurn(before(items, item), turn.id) ? undefined : {};
     }
     default:
       return undefined;
@@ -40,9 +42,18 @@ function absorbAnswer(control: Control, { requestId, answer }: ItemOf<"answer">)
   };
 }
 
-function absorbReport(control: Control, item: ItemOf<"report">): Change {
+/** A report can cross an answer on its way. The child then goes on, and what was answered must not be asked again. */
+function withoutAnswered(item: ItemOf<"report">, answered: string[] = []): ItemOf<"report"> {
+  const pending = item.pending.filter(({ id }) => !answered.includes(id));
+  return pending.length === item.pending.length
+    ? item
+    : { ...item, pending, task: { ...item.task, status: "running" } };
+}
+
+function absorbReport(control: Control, reported: ItemOf<"report">): Change {
+  const known = control.tasks.find(({ id }) => id === reported.task.id);
+  const item = withoutAnswered(reported, known?.answered);
   const { task, text, usage, pending, relayed } = item;
-  const known = control.tasks.find(({ id }) => id === task.id);
   const facts: Fact[] = [{ type: "report", task, text, usage, pending, relayed }];
   if (!relayed) {
     const turn = activeTurn(control);

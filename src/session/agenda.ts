@@ -40,6 +40,14 @@ function nextInQueue(control: Control, items: readonly Item[]): Business {
   return tasks.length ? { do: "deliver", tasks } : { do: "rest" };
 }
 
+/** A queued turn that was interrupted. The log records that only when its time comes, but nothing can change it. */
+export function isCalledOff(control: Control, items: readonly Item[], turnId: string): boolean {
+  if (control.turn?.id === turnId || !interruptsTurn(items, turnId)) return false;
+  const place = items.filter(({ type }) => type === "turn" || type === "resume").findIndex(({ id }) => id === turnId);
+  // At the head of an idle session it is being recorded, or has begun.
+  return place >= (activeTurn(control) ? 0 : 1);
+}
+
 /** Whether the turn has a stop still to come, given what waits in the inbox. */
 export function isUnderway(control: Control, items: readonly Item[], turnId: string): boolean {
   const { turn } = control;

@@ -57,6 +57,8 @@ export interface TaskState extends Task {
   usage: Usage;
   pending: InputRequest[];
   text: string;
+  /** Ids of its requests that have been answered here. */
+  answered?: string[];
   /** Its result needs no turn of its own. */
   told: boolean;
   relayed?: true;

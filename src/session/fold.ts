@@ -166,6 +166,7 @@ function foldAnswer(control: Control, { request, answer }: Of<"answered">, stamp
     if (!task.pending.some(({ id }) => id === request.id)) continue;
     task.pending = task.pending.filter(({ id }) => id !== request.id);
     task.status = "running";
+    task.answered = [...(task.answered ?? []), request.id];
     for (const { awaits } of turn?.calls ?? []) {
       if (awaits?.taskId !== task.id) continue;
       awaits.since = stamp.at;
@@ -206,6 +207,7 @@ function foldReport(control: Control, { task, text, usage, pending, relayed }: O
     control.tasks.push(known);
   }
   Object.assign(known, { status: task.status, text, usage, pending });
+  if (!isLive(known)) delete known.answered;
   if (control.turn?.calls.some((call) => call.awaits?.taskId === task.id)) control.turn.waiting = false;
 
   const stale = control.tasks.filter((each) => each.told && !isLive(each)).slice(0, -FINISHED_TASKS_KEPT);
