@@ -19,6 +19,8 @@ export interface RemoteSession {
   events(options?: EventOptions): AsyncIterable<AgentEvent>;
   snapshot(): Promise<SessionSnapshot>;
   status(): Promise<SessionStatus>;
+  /** A snapshot's `values` alone. */
+  values(): Promise<SessionSnapshot["values"]>;
   steer(input: Input): Promise<void>;
   observe(input: Input): Promise<void>;
   interrupt(turnId?: string): Promise<void>;
@@ -78,6 +80,7 @@ export function remoteSession(
     events: (options = {}) => followEvents(transport, `${path}/events`, options, idleMs),
     snapshot: () => transport.json(path),
     status: () => transport.json(`${path}/status`),
+    values: async () => (await transport.json<Pick<SessionSnapshot, "values">>(`${path}/values`)).values,
     steer: (input) => act("steer", { input }),
     observe: (input) => act("observe", { input }),
     interrupt: (turnId) => act("interrupt", { turnId }, turnId ? "safe" : undefined),

@@ -34,6 +34,15 @@ const status = route({
   handle: ({ agent, ids }) => agent.session(ids).status(),
 });
 
+const values = route({
+  name: "getValues",
+  summary: "The session's values, such as its todos and its plan's path, without its messages.",
+  method: "GET",
+  path: "/sessions/{sessionId}/values",
+  responses: { 200: z.object({ values: z.record(z.string(), z.unknown()) }) },
+  handle: async ({ agent, ids }) => ({ values: (await agent.session(ids).state()).values }),
+});
+
 const fork = route({
   name: "fork",
   summary: "Copy the session, up to and including the turn atTurn.",
@@ -114,4 +123,15 @@ const pastRequest = route({
   handle: ({ agent, ids, params }) => agent.session(ids).request(validate(commit, params, "path").seq),
 });
 
-export const sessionRoutes: Route[] = [snapshot, remove, status, fork, compact, planMode, exportLog, bill, pastRequest];
+export const sessionRoutes: Route[] = [
+  snapshot,
+  remove,
+  status,
+  values,
+  fork,
+  compact,
+  planMode,
+  exportLog,
+  bill,
+  pastRequest,
+];
