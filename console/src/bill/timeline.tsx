@@ -1,0 +1,73 @@
+import { textOf } from "../../../src/core/message.ts";
+import { clip } from "../../../src/core/text.ts";
+import { noticeIn } from "../chat/items.tsx";
+import { timelineOf } from "../session/timeline.ts";
+import type { Step, Turn } from "../session/view.ts";
+import { duration, share } from "../ui/format.ts";
+import { usePulse } from "../ui/hooks.ts";
+import { t } from "../ui/language.ts";
+
+function nameOf({ items: [first] }: Turn): string {
+  const text = first?.kind === "message" ? textOf(first.message.content) : "";
+  return noticeIn(text)?.title ?? (clip(text, 48) || t("turn"));
+}
+
+interface Props {
+  turns: Turn[];
+  turn: Turn;
+  onChoose(turnId: string): void;
+  onOpen(step: Step): void;
+}
+
+export function Timeline({ turns, turn, onChoose, onOpen }: Props) {
+  usePulse(500, turn.status === "running");
+  const { rows, ms: whole } = timelineOf(turn, Date.now());
+  return (
+    <>
+      <div class="section-head">
+        <h2>{t("timeline")}</h2>
+        {turns.length > 1 && (
+          <select aria-label={t("turn")} value={turn.id} onChange={(event) => onChoose(event.currentTarget.value)}>
+            {turns.map((each) => (
+              <option key={each.id} value={each.id}>
+                {nameOf(each)}
+              </option>
+            ))}
+          </select>
+        )}
+        <span class="figure">
+          <b>{duration(whole)}</b>
+        </span>
+      </div>
+      <ol class="timeline">
+        {rows.map(({ key, kind, label, start, ms, open, failed, step }) => {
+          const cells = (
+            <>
+              <span class="gist" title={label}>
+                {kind === "model" ? t("modelCall") : label}
+              </span>
+              <span class="track">
+                <i
+                  class={`of-${failed ? "failure" : kind}${open ? " open" : ""}`}
+                  style={{ left: `min(${share(start, whole)}, 100% - 3px)`, width: share(ms, whole) }}
+                />
+              </span>
+              <span class="figure">{open && turn.status !== "running" ? "…" : duration(ms)}</span>
+            </>
+          );
+          return (
+            <li key={key}>
+              {step?.seq ? (
+                <button type="button" class="span" title={t("request")} onClick={() => onOpen(step)}>
+                  {cells}
+                </button>
+              ) : (
+                <div class="span">{cells}</div>
+              )}
+            </li>
+          );
+        })}
+      </ol>
+    </>
+  );
+}

@@ -1,0 +1,198 @@
+import type { ComponentChildren } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import type { AgentEvent, AgentInfo, InputRequest, Part, RemoteAgent } from "../../../src/client/index.ts";
+import { textOf } from "../../../src/core/message.ts";
+import { BillPanel } from "../bill/panel.tsx";
+import { useFeed } from "../session/use-feed.ts";
+import { go } from "../shell/route.ts";
+import { useAction, useLoad } from "../ui/hooks.ts";
+import { Icon, Logo } from "../ui/icon.tsx";
+import { t } from "../ui/language.ts";
+import { Problem, Skeleton } from "../ui/parts.tsx";
+import { keep, recall } from "../ui/storage.ts";
+import { Composer } from "./composer.tsx";
+import { Dock, readPlan } from "./dock.tsx";
+import { Bubble } from "./items.tsx";
+import { RequestCard } from "./request-card.tsx";
+import { SessionMenu } from "./session-menu.tsx";
+import { Thread } from "./thread.tsx";
+import { type TurnActions, TurnView } from "./turn.tsx";
+
+/** The events after which the list of sessions, or the inbox, may differ. */
+const LISTED = ["agent_start", "agent_end", "input_required", "input_resolved"];
+const hasRoomForBill = () => matchMedia("(min-width: 1200px)").matches;
+
+interface Props {
+  agent: RemoteAgent;
+  info: AgentInfo;
+  sessionId: string;
+  title: string | undefined;
+  requests: InputRequest[];
+  menu: ComponentChildren;
+  onChange(): void;
+}
+
+export function Chat({ agent, info, sessionId, title, requests, menu, onChange }: Props) {
+  const session = useMemo(() => agent.session(sessionId), [agent, sessionId]);
+  /** What was sent and is not in the log yet. */
+  const [outbox, setOutbox] = useState<{ content: string | Part[] }[]>([]);
+  const [sent, setSent] = useState(0);
+  const [billOpen, setBillOpen] = useState(() => hasRoomForBill() && recall("bill") !== "closed");
+  const [chosenTurn, setChosenTurn] = useState<string>();
+  const action = useAction();
+
+  function onNews(event: AgentEvent) {
+    if (LISTED.includes(event.type)) onChange();
+    for (const message of ("input" in event && event.input) || []) {
+      setOutbox((before) => {
+        const read = before.find(({ content }) => textOf(content).trim() === textOf(message.content).trim());
+        return before.filter((each) => each !== read);
+      });
+    }
+    // A middleware may have rewritten or refused the input, and then nothing above matches it.
+    if (event.type === "agent_end" && event.status !== "suspended") {
+      const earlier = outbox;
+      session.status().then(
+        ({ queued }) => queued || setOutbox((now) => now.filter((each) => !earlier.includes(each))),
+        () => {},
+      );
+    }
+  }
+
+  const feed = useFeed(session, onNews);
+  const { turns, custom } = feed.view;
+  const ready = feed.phase !== "loading";
+  const lastTurn = turns.findLast(({ status }) => status !== "idle");
+  const state = lastTurn?.status === "running" || lastTurn?.status === "suspended" ? lastTurn.status : "idle";
+  const begun = turns.length > 0 || feed.earlier;
+
+  // The tasks and the plan may have been set before the part of the log that is shown.
+  const kept = useLoad(async () => {
+    if (!ready) return undefined;
+    const values = await session.values();
+    const plan = await readPlan(agent, sessionId, values).catch(() => undefined);
+    return { todos: values.todos, planMode: values.planMode === true, plan };
+  }, [ready, custom.planMode]);
+  const planMode = kept.value?.planMode ?? false;
+
+  const actions = useMemo(
+    (): TurnActions => ({
+      resume: () => action.run(session.resume),
+      fork: (atTurn) =>
+        action.run(async () => {
+          go({ agent: agent.name, session: (await session.fork({ atTurn })).sessionId });
+          onChange();
+        }),
+      showBill(turnId) {
+        setChosenTurn(turnId);
+        setBillOpen(true);
+      },
+    }),
+    [session],
+  );
+
+  async function send(content: string | Part[]) {
+    const entry = { content };
+    setOutbox((before) => [...before, entry]);
+    setSent((last) => last + 1);
+    setChosenTurn(undefined);
+    await (state === "idle" ? session.submit(content) : session.steer(content)).catch((error) => {
+      setOutbox((before) => before.filter((each) => each !== entry));
+      throw error;
+    });
+  }
+
+  function toggleBill() {
+    if (hasRoomForBill()) keep("bill", billOpen ? "closed" : undefined);
+    setBillOpen(!billOpen);
+  }
+
+  function onDeleted() {
+    go({ agent: agent.name });
+    onChange();
+  }
+
+  return (
+    <main class="page">
+      <header class="bar">
+        {menu}
+        <h1>{title || (!ready ? t("loading") : begun ? sessionId : t("newSession"))}</h1>
+        <span role="status">
+          {state !== "idle" ? (
+            <span class={`pill ${state}`}>{t(state)}</span>
+          ) : (
+            lastTurn && <span class="unseen">{t(lastTurn.status as "completed")}</span>
+          )}
+        </span>
+        <button type="button" class="button quiet bill-toggle" aria-pressed={billOpen} onClick={toggleBill}>
+          <Icon name="chart" />
+          {t("bill")}
+        </button>
+        <SessionMenu {...{ session, begun, planMode, onDeleted }} run={action.run} onPlanMode={kept.reload} />
+      </header>
+      <div class={billOpen ? "split with-bill" : "split"}>
+        <div class="chat">
+          <Thread sent={sent} loadEarlier={feed.earlier ? feed.loadEarlier : undefined}>
+            {!ready && !feed.error && <Skeleton />}
+            {ready && !begun && !outbox.length && (
+              <div class="empty">
+                <Logo />
+                <h2>{t("welcome", agent.name)}</h2>
+                <p>{t("welcomeHint")}</p>
+              </div>
+            )}
+            {turns.map((turn) => (
+              <TurnView key={turn.id} agent={agent} turn={turn} last={turn === lastTurn} actions={actions} />
+            ))}
+            {ready &&
+              requests.map((request) => (
+                <RequestCard key={request.id} {...{ agent, sessionId, request }} onAnswered={onChange} />
+              ))}
+            {outbox.map(({ content }) => (
+              <Bubble content={content} note={state === "idle" ? undefined : t("unread")} />
+            ))}
+          </Thread>
+          <div class="column desk">
+            {info.model === "fake:fake" && (
+              <div class="notice warn" role="note">
+                <Icon name="alert" />
+                <p>
+                  <b>{t("fake")}</b> {t("fakeHint")}
+                </p>
+              </div>
+            )}
+            {(feed.phase === "offline" || feed.phase === "deleted") && !feed.error && (
+              <div class="notice warn" role="alert">
+                <Icon name={feed.phase === "offline" ? "spinner" : "trash"} />
+                <p>{t(feed.phase)}</p>
+              </div>
+            )}
+            <Problem error={feed.error} retry={feed.retry} />
+            <Problem error={action.error} dismiss={action.dismiss} />
+            <Dock
+              todos={custom.todos ?? kept.value?.todos}
+              plan={(custom.plan as { content?: unknown } | undefined)?.content ?? kept.value?.plan}
+            />
+            {feed.phase !== "deleted" && (
+              <Composer
+                draftId={`draft ${agent.name} ${sessionId}`}
+                agentName={agent.name}
+                model={info.model}
+                {...{ state, planMode }}
+                onSend={send}
+                onStop={() => action.run(() => session.interrupt(lastTurn?.id))}
+              />
+            )}
+          </div>
+        </div>
+        {billOpen && (
+          <BillPanel
+            {...{ session, turns, ready, chosenTurn }}
+            onChoose={setChosenTurn}
+            loadEarlier={feed.earlier ? () => action.run(feed.loadEarlier) : undefined}
+          />
+        )}
+      </div>
+    </main>
+  );
+}

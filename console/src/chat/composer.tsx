@@ -1,0 +1,154 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Part } from "../../../src/client/index.ts";
+import { dataUrlOf, isComposing, isSubmitKey } from "../ui/browser.ts";
+import { useAction } from "../ui/hooks.ts";
+import { Icon } from "../ui/icon.tsx";
+import { t } from "../ui/language.ts";
+import { IconButton, Problem } from "../ui/parts.tsx";
+import { keep, recall } from "../ui/storage.ts";
+
+const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+/** What makes 5 MB of base64, the most that the agent takes. */
+const IMAGE_MB = 3.75;
+
+interface Props {
+  /** Names the draft, which outlasts a reload. */
+  draftId: string;
+  agentName: string;
+  state: "idle" | "running" | "suspended";
+  model: string | undefined;
+  planMode: boolean;
+  onSend(content: string | Part[]): Promise<void>;
+  onStop(): void;
+}
+
+export function Composer({ draftId, agentName, state, model, planMode, onSend, onStop }: Props) {
+  const [text, setText] = useState(() => recall(draftId, "sessionStorage") ?? "");
+  const [images, setImages] = useState<string[]>([]);
+  const action = useAction();
+  const field = useRef<HTMLTextAreaElement>(null);
+  const picker = useRef<HTMLInputElement>(null);
+  const blank = !text.trim() && !images.length;
+  const hints = { idle: t("messageTo", agentName), running: t("steerHint"), suspended: t("waitingHint") };
+
+  useLayoutEffect(() => {
+    keep(draftId, text, "sessionStorage");
+    const { style } = field.current!;
+    style.height = "auto";
+    if (text) style.height = `${field.current!.scrollHeight}px`;
+  }, [text]);
+  useLayoutEffect(() => {
+    // On a phone, focus would raise the keyboard over the conversation.
+    if (matchMedia("(pointer: fine)").matches) field.current!.focus();
+  }, []);
+
+  function send() {
+    if (blank) return;
+    const parts = images.map((url): Part => ({ type: "image", url }));
+    if (text.trim()) parts.unshift({ type: "text", text });
+    setText("");
+    setImages([]);
+    action.run(() =>
+      onSend(images.length ? parts : text).catch((error) => {
+        setText((since) => [text, since].filter(Boolean).join("\n"));
+        setImages((since) => [...images, ...since]);
+        throw error;
+      }),
+    );
+  }
+
+  const attach = (files: File[]) =>
+    action.run(async () => {
+      const fits = (file: File) => IMAGE_TYPES.includes(file.type) && file.size <= IMAGE_MB * 2 ** 20;
+      const urls = await Promise.all(files.filter(fits).map(dataUrlOf));
+      setImages((before) => [...before, ...urls]);
+      const unfit = files.find((file) => !fits(file));
+      if (unfit) throw new Error(t("badImage", unfit.name, IMAGE_MB));
+    });
+
+  function takeFiles(event: Event, data: DataTransfer | null) {
+    if (!data?.files.length) return;
+    event.preventDefault();
+    attach([...data.files]);
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key === "Escape" && state === "running" && !isComposing(event)) onStop();
+    if (!isSubmitKey(event)) return;
+    event.preventDefault();
+    send();
+  }
+
+  return (
+    <>
+      <Problem error={action.error} dismiss={action.dismiss} />
+      <form
+        class="composer"
+        onSubmit={(event) => {
+          event.preventDefault();
+          send();
+        }}
+        onDragOver={(event) => event.dataTransfer?.types.includes("Files") && event.preventDefault()}
+        onDrop={(event) => takeFiles(event, event.dataTransfer)}
+      >
+        {images.length > 0 && (
+          <div class="attachments">
+            {images.map((url, index) => (
+              <span>
+                <img src={url} alt={t("image")} />
+                <IconButton
+                  icon="close"
+                  label={t("removeImage")}
+                  onClick={() => setImages(images.toSpliced(index, 1))}
+                />
+              </span>
+            ))}
+          </div>
+        )}
+        <textarea
+          ref={field}
+          rows={1}
+          aria-label={t("message")}
+          placeholder={hints[state]}
+          enterkeyhint="send"
+          value={text}
+          onInput={(event) => setText(event.currentTarget.value)}
+          onKeyDown={onKeyDown}
+          // Cells copied from a spreadsheet come as a picture too, and the text is what was meant.
+          onPaste={(event) => event.clipboardData?.getData("text/plain") || takeFiles(event, event.clipboardData)}
+        />
+        <div class="composer-foot">
+          <input
+            ref={picker}
+            type="file"
+            accept={IMAGE_TYPES.join()}
+            multiple
+            hidden
+            onChange={({ currentTarget }) => {
+              attach([...currentTarget.files!]);
+              currentTarget.value = "";
+            }}
+          />
+          <IconButton icon="image" label={t("attach")} onClick={() => picker.current!.click()} />
+          {planMode && <span class="pill">{t("planMode")}</span>}
+          <span class="gist">{model}</span>
+          {state !== "idle" && (
+            <button type="button" class="button" onClick={onStop}>
+              <Icon name="stop" />
+              {t("stop")}
+            </button>
+          )}
+          <button
+            type="submit"
+            class="send"
+            aria-label={t(state === "idle" ? "send" : "steer")}
+            title={t("keys")}
+            disabled={blank}
+          >
+            <Icon name="up" />
+          </button>
+        </div>
+      </form>
+    </>
+  );
+}

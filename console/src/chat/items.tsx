@@ -1,0 +1,148 @@
+import { Fragment } from "preact";
+import { useMemo } from "preact/hooks";
+import type { RemoteAgent } from "../../../src/client/index.ts";
+import { type Content, type Message, textOf } from "../../../src/core/message.ts";
+import { readCommits } from "../session/feed.ts";
+import { type Child, type Item, type Turn, viewOf } from "../session/view.ts";
+import { Code } from "../ui/code.tsx";
+import { compact } from "../ui/format.ts";
+import { useLoad } from "../ui/hooks.ts";
+import { Icon } from "../ui/icon.tsx";
+import { t } from "../ui/language.ts";
+import { Markdown, Pictures } from "../ui/markdown.tsx";
+import { Awaited, Fold } from "../ui/parts.tsx";
+import { gistOf } from "./arguments.tsx";
+import { StatusMark, ToolCard } from "./tool-card.tsx";
+
+export function Bubble({ content, name, note }: { content: Content; name?: string; note?: string }) {
+  const text = textOf(content);
+  return (
+    <div class={note ? "said unread" : "said"}>
+      {name && <small>{name}</small>}
+      <Pictures content={content} />
+      {text && <p class="bubble">{text}</p>}
+      {note && <small>{note}</small>}
+    </div>
+  );
+}
+
+/** What reaches the model in the user's place, but is not the user's. */
+export function noticeIn(text: string): { title: string; body: string } | undefined {
+  const sender = /^<mail from="([^"\n]*)">/.exec(text)?.[1];
+  if (sender === undefined && !text.startsWith('<reference name="background result">')) return undefined;
+  const body = text.replace(/^<\/?(reference|mail)\b.*>$/gm, "").trim();
+  return { title: sender === undefined ? t("background") : t("mail", sender), body };
+}
+
+function Said({ message }: { message: Message }) {
+  const text = textOf(message.content);
+  if (message.role === "assistant") return <Markdown text={text} />;
+  if (message.role === "tool") return <Code text={text} wrap />;
+  const notice = noticeIn(text);
+  if (!notice) return <Bubble content={message.content} name={message.name} />;
+  const summary = (
+    <>
+      <Icon name="inbox" />
+      <b>{notice.title}</b>
+      <span class="gist">{notice.body.slice(0, 200)}</span>
+    </>
+  );
+  return (
+    <Fold class="tool" summary={summary}>
+      <Markdown text={notice.body} />
+    </Fold>
+  );
+}
+
+/** The parent's stream has a child's words only while they are said, so the rest comes from the child's own log. */
+function ChildTurn({ agent, child }: { agent: RemoteAgent; child: Child }) {
+  const live = child.live.turns[0];
+  const settled = live?.items.filter((item) => !item.tentative && (item.kind !== "tool" || item.result)).length;
+  const stored = useLoad(async () => {
+    const { turns } = viewOf(await readCommits(agent.session(child.sessionId), 0));
+    return { turn: turns.find(({ id }) => id === child.turnId) };
+  }, [child.status, settled]);
+  if (!stored.value) return <Awaited {...stored} />;
+
+  const { turn = live } = stored.value;
+  if (!turn) return null;
+  const known = new Set(turn.items.map(({ id }) => id));
+  const news =
+    child.status === "running" && live ? live.items.filter(({ id, kind }) => kind !== "message" && !known.has(id)) : [];
+  const items = [...turn.items.filter((item, index) => index > 0 || item.kind !== "message"), ...news];
+  const task = turn.items[0];
+  return (
+    <>
+      {task?.kind === "message" && <p class="task">{textOf(task.message.content)}</p>}
+      <Items agent={agent} turn={{ ...turn, items }} />
+      {turn.error && <p class="hint">{turn.error}</p>}
+    </>
+  );
+}
+
+function ChildCard({ agent, child, gist }: { agent: RemoteAgent; child: Child; gist?: string }) {
+  const summary = (
+    <>
+      <StatusMark status={child.status} />
+      <b>{child.label}</b>
+      <span class="gist">{gist}</span>
+    </>
+  );
+  return (
+    <Fold class="tool child" summary={summary} open={child.status === "running" || child.status === "suspended"}>
+      <ChildTurn agent={agent} child={child} />
+    </Fold>
+  );
+}
+
+function One({ item, status }: { item: Item; status: Turn["status"] }) {
+  return useMemo(() => {
+    switch (item.kind) {
+      case "message":
+        return <Said message={item.message} />;
+      case "text":
+        return item.text.trim() ? <Markdown text={item.text} /> : null;
+      case "thinking": {
+        const active = !item.done && status === "running";
+        return (
+          <Fold
+            class="thought"
+            summary={<span class={active ? "busy" : ""}>{t(active ? "thinking" : "reasoning")}</span>}
+          >
+            <Markdown text={item.text} />
+          </Fold>
+        );
+      }
+      case "compaction":
+        return <p class="divider">{t("compacted", compact(item.before), compact(item.after))}</p>;
+      case "tool":
+        return <ToolCard tool={item} turnStatus={status} />;
+    }
+  }, [item, status]);
+}
+
+export function Items({ agent, turn }: { agent: RemoteAgent; turn: Turn }) {
+  const calledBy = (id: string) => turn.children.filter(({ toolCallId }) => toolCallId === id);
+  const strays = turn.children.filter(({ toolCallId }) => !turn.items.some(({ id }) => id === toolCallId));
+  return (
+    <>
+      {turn.items.map((item) => {
+        const children = item.kind === "tool" ? calledBy(item.id) : [];
+        const gist = item.kind === "tool" ? gistOf(item.args) : undefined;
+        // A child's card says all that the call which spawned it would.
+        const replaced = item.kind === "tool" && item.name === "agent_spawn" && children.length > 0;
+        return (
+          <Fragment key={item.id}>
+            {!replaced && <One item={item} status={turn.status} />}
+            {children.map((child) => (
+              <ChildCard key={child.turnId} agent={agent} child={child} gist={gist} />
+            ))}
+          </Fragment>
+        );
+      })}
+      {strays.map((child) => (
+        <ChildCard key={child.turnId} agent={agent} child={child} />
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,93 @@
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useAction } from "../ui/hooks.ts";
+import { t } from "../ui/language.ts";
+import { IconButton, Problem } from "../ui/parts.tsx";
+
+interface Props {
+  children: ComponentChildren;
+  /** Given while the log goes further back. */
+  loadEarlier?(): Promise<void>;
+  /** Changes when the reader sends something, which brings them to the end. */
+  sent: number;
+}
+
+/** Stays at the end as content grows, unless the reader has scrolled away; and keeps their place when it grows above. */
+export function Thread({ children, loadEarlier, sent }: Props) {
+  const scroller = useRef<HTMLElement>(null);
+  const place = useRef({ pinned: true, top: 0, fromEnd: 0, holdUntil: 0 });
+  const [away, setAway] = useState(false);
+  const earlier = useAction();
+
+  function pin(pinned: boolean) {
+    place.current.pinned = pinned;
+    setAway(!pinned);
+  }
+
+  function settle() {
+    const { pinned, fromEnd, holdUntil } = place.current;
+    const element = scroller.current!;
+    if (pinned) element.scrollTop = element.scrollHeight;
+    else if (performance.now() < holdUntil) element.scrollTop = element.scrollHeight - fromEnd;
+    place.current.top = element.scrollTop;
+  }
+
+  function toEnd() {
+    pin(true);
+    settle();
+  }
+
+  const goBack = () =>
+    earlier.run(async () => {
+      const element = scroller.current!;
+      pin(false);
+      await loadEarlier?.();
+      Object.assign(place.current, { fromEnd: element.scrollHeight - element.scrollTop, holdUntil: Infinity });
+      // They are drawn in the next frame.
+      for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);
+      settle();
+      place.current.holdUntil = 0;
+    });
+
+  function onScroll() {
+    const { scrollTop, scrollHeight, clientHeight } = scroller.current!;
+    const rose = scrollTop < place.current.top;
+    place.current.top = scrollTop;
+    if (scrollHeight - scrollTop - clientHeight < 8) pin(true);
+    else if (rose) pin(false);
+    if (rose && scrollTop < 400 && loadEarlier && !earlier.busy && !earlier.error) goBack();
+  }
+
+  useLayoutEffect(() => {
+    const element = scroller.current!;
+    const observer = new ResizeObserver(settle);
+    for (const each of [element, element.firstElementChild!]) observer.observe(each);
+    // A card that the reader opens should not slide away from under the pointer.
+    element.addEventListener(
+      "click",
+      ({ target }) => {
+        if ((target as Element).closest('[aria-expanded="false"]') && element.scrollTop > 0) pin(false);
+      },
+      true,
+    );
+    return () => observer.disconnect();
+  }, []);
+  useLayoutEffect(toEnd, [sent]);
+
+  return (
+    <div class="thread">
+      <section class="scroller" ref={scroller} onScroll={onScroll} aria-label={t("conversation")} tabIndex={0}>
+        <div class="column">
+          {loadEarlier && (
+            <button type="button" class="button earlier" disabled={earlier.busy} onClick={goBack}>
+              {t("earlier")}
+            </button>
+          )}
+          <Problem error={earlier.error} />
+          {children}
+        </div>
+      </section>
+      {away && <IconButton icon="down" class="to-end" label={t("latest")} onClick={toEnd} />}
+    </div>
+  );
+}

@@ -1,0 +1,84 @@
+import { type Content, textOf } from "../../../src/core/message.ts";
+import type { ToolItem, Turn } from "../session/view.ts";
+import { Code } from "../ui/code.tsx";
+import { asJson } from "../ui/format.ts";
+import { Icon } from "../ui/icon.tsx";
+import { t } from "../ui/language.ts";
+import { Pictures } from "../ui/markdown.tsx";
+import { Fold } from "../ui/parts.tsx";
+import { Arguments, gistOf } from "./arguments.tsx";
+
+const MARKS = {
+  running: "spinner",
+  suspended: "pause",
+  completed: "check",
+  interrupted: "stop",
+  failed: "alert",
+} as const;
+
+export function StatusMark({ status }: { status: keyof typeof MARKS }) {
+  return (
+    <span class={`mark ${status}`} role="img" aria-label={t(status)}>
+      <Icon name={MARKS[status]} />
+    </span>
+  );
+}
+
+/** JSON is indented only if that changes nothing else: parsing would round an id of twenty digits. */
+function indented(text: string): string | undefined {
+  try {
+    const value = /^[[{]/.test(text) && JSON.parse(text);
+    return value && JSON.stringify(value) === text ? asJson(value) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function Result({ content }: { content: Content }) {
+  const text = textOf(content);
+  const json = indented(text);
+  return text ? <Code text={json ?? text} language={json && "json"} wrap /> : null;
+}
+
+export function ToolCard({ tool, turnStatus }: { tool: ToolItem; turnStatus: Turn["status"] }) {
+  const { name, args, draft, progress, result } = tool;
+  const unfinished = turnStatus === "running" || turnStatus === "suspended" ? turnStatus : "interrupted";
+  const status = result ? (result.isError ? "failed" : "completed") : unfinished;
+  const latest =
+    !result &&
+    progress
+      .trimEnd()
+      .split(/[\r\n]/)
+      .at(-1);
+
+  return (
+    <>
+      <Fold
+        class="tool"
+        open={name === "edit_file" && status === "completed"}
+        summary={
+          <>
+            <StatusMark status={status} />
+            <code>{name}</code>
+            <span class="gist">{latest || gistOf(args)}</span>
+          </>
+        }
+      >
+        {args ? <Arguments tool={name} args={args} /> : draft && <Code text={draft} wrap />}
+        {progress && !result && (
+          <>
+            <p class="caption">{t("progress")}</p>
+            <Code text={progress} wrap />
+          </>
+        )}
+        {result && (
+          <>
+            <p class="caption">{t(result.isError ? "error" : "result")}</p>
+            <Result content={result.content} />
+          </>
+        )}
+      </Fold>
+      {result && <Pictures content={result.content} />}
+    </>
+  );
+}

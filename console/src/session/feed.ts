@@ -1,0 +1,91 @@
+import type { RemoteSession } from "../../../src/client/index.ts";
+import type { AgentEvent } from "../../../src/core/event.ts";
+import { emptyView, reduce, type View, viewOf } from "./view.ts";
+
+/** How many commits are read at first, and with each step back. */
+const TAIL = 80;
+const PAGE = 200;
+
+export interface FeedState {
+  view: View;
+  phase: "loading" | "live" | "offline" | "deleted";
+  error?: unknown;
+  /** The log goes further back than what is shown. */
+  earlier: boolean;
+}
+
+export interface Feed {
+  /** Follows the session until `signal`. It may be called again, and goes on from the last commit. */
+  follow(signal: AbortSignal): Promise<void>;
+  loadEarlier(): Promise<void>;
+}
+
+export const loadingFeed: FeedState = { view: emptyView, phase: "loading", earlier: false };
+
+/** The events of the commits in (`after`, `to`]. */
+export async function readCommits(session: RemoteSession, after: number, to = Infinity, signal?: AbortSignal) {
+  const events: AgentEvent[] = [];
+  let whole = 0;
+  for await (const event of session.events({ after, follow: false, signal })) {
+    if (event.seq !== undefined && event.seq > to) break;
+    events.push(event);
+    if (event.seq !== undefined) whole = events.length;
+    if (event.seq === to) break;
+  }
+  return events.slice(0, whole);
+}
+
+/** Holds the end of a session's log, so that a long session opens as quickly as a short one. */
+export function createFeed(
+  session: RemoteSession,
+  onChange: (state: FeedState) => void,
+  onNews: (event: AgentEvent) => void,
+): Feed {
+  let state = loadingFeed;
+  let events: AgentEvent[] = [];
+  let start: number | undefined;
+  let goingBack: Promise<void> | undefined;
+
+  function set(change: Partial<FeedState>): void {
+    state = { ...state, ...change };
+    onChange(state);
+  }
+
+  async function follow(signal: AbortSignal): Promise<void> {
+    if (start === undefined) {
+      const from = Math.max(0, (await session.status()).seq - TAIL);
+      const tail = await readCommits(session, from, Infinity, signal);
+      if (signal.aborted) return;
+      [start, events] = [from, tail];
+    }
+    // A block that was streaming comes again from its start.
+    events.length = events.findLastIndex(({ seq }) => seq !== undefined) + 1;
+    set({ view: viewOf(events), phase: "live", earlier: start > 0, error: undefined });
+
+    const onConnection = (connected: boolean) => set({ phase: connected ? "live" : "offline" });
+    for await (const event of session.events({ after: events.at(-1)?.seq ?? start, signal, onConnection })) {
+      events.push(event);
+      set({ view: reduce(state.view, event) });
+      onNews(event);
+    }
+    if (!signal.aborted) set({ phase: "deleted" });
+  }
+
+  async function goBack(): Promise<void> {
+    if (!start) return;
+    const from = Math.max(0, start - PAGE);
+    const older = await readCommits(session, from, start);
+    [start, events] = [from, [...older, ...events]];
+    set({ view: viewOf(events), earlier: from > 0 });
+  }
+
+  return {
+    follow: (signal) => follow(signal).catch((error) => void (signal.aborted || set({ error }))),
+    loadEarlier() {
+      goingBack ??= goBack().finally(() => {
+        goingBack = undefined;
+      });
+      return goingBack;
+    },
+  };
+}

@@ -1,0 +1,240 @@
+import type { AgentEvent, StopReason, TurnStatus } from "../../../src/core/event.ts";
+import type { Content, Message } from "../../../src/core/message.ts";
+import type { Usage } from "../../../src/core/usage.ts";
+
+// What a page shows of a session, as a pure function of its events. They may begin in the middle of a turn.
+
+/** Times are those of commits, so whatever is still streaming has none. */
+export interface Span {
+  from?: number;
+  to?: number;
+}
+
+export interface ToolItem extends Span {
+  kind: "tool";
+  id: string;
+  name: string;
+  /** The arguments' JSON as far as it has streamed. */
+  draft: string;
+  args?: Record<string, unknown>;
+  progress: string;
+  result?: { content: Content; isError: boolean };
+}
+
+export type Item = (
+  | { kind: "text" | "thinking"; id: string; text: string; done: boolean }
+  | { kind: "message"; id: string; message: Message }
+  | { kind: "compaction"; id: string; before: number; after: number }
+  | ToolItem
+) & {
+  /** Part of a model call that has not ended, and may yet be taken back. */
+  tentative?: boolean;
+};
+
+export interface Step extends Span {
+  id: string;
+  model: string;
+  usage?: Usage;
+  /** The commit by which its request is found. */
+  seq?: number;
+}
+
+export interface Child extends Span {
+  sessionId: string;
+  turnId: string;
+  label: string;
+  toolCallId?: string;
+  status: TurnStatus | "running";
+  /** What was overheard of it. Its own log has the whole. */
+  live: View;
+}
+
+export interface Turn extends Span {
+  id: string;
+  /** `"idle"` holds what happened between turns. */
+  status: TurnStatus | "running" | "idle";
+  stopReason?: StopReason;
+  error?: string;
+  /** Why the model is being asked again. */
+  retry?: string;
+  usage?: Usage;
+  items: Item[];
+  steps: Step[];
+  children: Child[];
+  /** While it waited for a person, or lay interrupted. */
+  pauses: Required<Span>[];
+}
+
+export interface View {
+  turns: Turn[];
+  /** The latest of each `custom` event. */
+  custom: Record<string, unknown>;
+  /** When the last commit was made. */
+  at?: number;
+}
+
+export const emptyView: View = { turns: [], custom: {} };
+
+/** Changes the last match, or else adds `fresh`, changed likewise. */
+function upsert<T>(list: T[], matches: (each: T) => boolean, fresh: T, change: (each: T) => T): T[] {
+  const index = list.findLastIndex(matches);
+  return index < 0 ? [...list, change(fresh)] : list.with(index, change(list[index]!));
+}
+
+function withTool(turn: Turn, { id, name }: { id: string; name: string }, change: (tool: ToolItem) => Partial<Item>) {
+  const fresh: Item = { kind: "tool", id, name, draft: "", progress: "" };
+  const items = upsert<Item>(
+    turn.items,
+    (item) => item.id === id,
+    fresh,
+    (item) => ({ ...item, name, ...change(item as ToolItem) }) as Item,
+  );
+  return { ...turn, items };
+}
+
+const isCalling = (turn: Turn) => turn.steps.length > 0 && !turn.steps.at(-1)!.usage;
+
+function withText(turn: Turn, kind: "text" | "thinking", id: string, delta: string, done: boolean): Turn {
+  const fresh: Item = { kind, id, text: "", done, tentative: isCalling(turn) };
+  const grow = (item: Item) => ("text" in item ? { ...item, text: item.text + delta, done } : item);
+  return { ...turn, retry: undefined, items: upsert(turn.items, (item) => item.id === id, fresh, grow) };
+}
+
+function withMessages(turn: Turn, messages: Message[] = []): Turn {
+  const added = messages.map((message, n): Item => ({ kind: "message", id: `m${turn.items.length + n}`, message }));
+  return { ...turn, items: [...turn.items, ...added] };
+}
+
+function withChild(turn: Turn, { label, toolCallId, event }: AgentEvent & { type: "subagent" }): Turn {
+  const { sessionId, turnId } = event;
+  const fresh: Child = { sessionId, turnId, label, toolCallId, status: "running", live: emptyView };
+  const children = upsert(
+    turn.children,
+    (child) => child.turnId === turnId,
+    fresh,
+    (child): Child => ({
+      ...child,
+      toolCallId: child.toolCallId ?? toolCallId,
+      live: reduce(child.live, event),
+      ...(event.type === "agent_start" && { status: "running", to: undefined }),
+      ...(event.type === "agent_end" && { status: event.status }),
+    }),
+  );
+  return { ...turn, children };
+}
+
+const retracted = (turn: Turn) => turn.items.filter((item) => !item.tentative);
+
+function advance(turn: Turn, event: AgentEvent, lastAt: number | undefined): Turn {
+  switch (event.type) {
+    case "agent_start":
+      return withMessages({ ...turn, status: "running", error: undefined, stopReason: undefined }, event.input);
+    case "input_added":
+      return withMessages(turn, event.input);
+    case "model_call_start": {
+      const steps = [...turn.steps.filter((step) => step.usage), { id: event.id, model: event.model, from: lastAt }];
+      return { ...turn, status: "running", retry: undefined, items: retracted(turn), steps };
+    }
+    case "model_retry":
+      return { ...turn, retry: event.reason, items: retracted(turn) };
+    case "model_call_end": {
+      const { model, usage } = event;
+      const fresh: Step = { id: `s${turn.steps.length}`, model, from: lastAt };
+      return {
+        ...turn,
+        retry: undefined,
+        items: turn.items.map((item) => (item.tentative ? { ...item, tentative: false } : item)),
+        steps: upsert(
+          turn.steps,
+          (step) => !step.usage,
+          fresh,
+          (step) => ({ ...step, model, usage }),
+        ),
+      };
+    }
+    case "text_delta":
+    case "thinking_delta":
+      return withText(turn, event.type === "text_delta" ? "text" : "thinking", event.id, event.delta, false);
+    case "text_end":
+    case "thinking_end":
+      return withText(turn, event.type === "text_end" ? "text" : "thinking", event.id, "", true);
+    case "tool_call_start":
+      return withTool({ ...turn, retry: undefined }, event, () => ({ tentative: true }));
+    case "tool_call_delta":
+      return withTool(turn, event, ({ draft }) => ({ draft: draft + event.delta }));
+    case "tool_call_end":
+      return withTool(turn, event, ({ args }) => ({ args: event.args ?? args }));
+    case "tool_result_delta":
+      return withTool(turn, event, ({ progress }) => ({ progress: (progress + event.delta).slice(-20_000) }));
+    case "tool_result_end":
+      return withTool(turn, event, () => ({ result: { content: event.content, isError: event.isError } }));
+    case "compaction": {
+      const { tokensBefore: before, tokensAfter: after } = event;
+      return { ...turn, items: [...turn.items, { kind: "compaction", id: `c${turn.items.length}`, before, after }] };
+    }
+    case "subagent":
+      return withChild(turn, event);
+    case "agent_result":
+      return { ...turn, usage: event.reply.usage, stopReason: event.reply.stopReason };
+    case "agent_end":
+      return {
+        ...turn,
+        status: event.status,
+        error: event.error?.message,
+        retry: undefined,
+        to: undefined,
+        // Words that were cut off stay until the turn goes on. A call that was cut off never ran.
+        items: turn.items.filter((item) => !(item.tentative && item.kind === "tool")),
+        steps: turn.steps.filter((step) => step.usage),
+      };
+    default:
+      return turn;
+  }
+}
+
+/** Gives a commit's time to all that began or ended in it. */
+function stamp(turn: Turn, seq: number, at: number): Turn {
+  const timed = <T extends Span>(span: T, ended: boolean): T =>
+    span.from !== undefined && (span.to !== undefined || !ended)
+      ? span
+      : { ...span, from: span.from ?? at, to: ended ? at : undefined };
+  const goesOn = turn.status === "running" && turn.to !== undefined;
+  const from = turn.from ?? at;
+  return {
+    ...turn,
+    from,
+    to: turn.status === "running" || turn.status === "idle" ? undefined : (turn.to ?? at),
+    pauses: goesOn ? [...turn.pauses, { from: turn.to!, to: at }] : turn.pauses,
+    steps: turn.steps.map((step) =>
+      step.usage && !step.seq ? { ...step, seq, from: Math.max(from, step.from ?? from), to: at } : step,
+    ),
+    items: turn.items.map((item) => (item.kind === "tool" && !item.tentative ? timed(item, !!item.result) : item)),
+    children: turn.children.map((child) => timed(child, child.status !== "running" && child.status !== "suspended")),
+  };
+}
+
+export function reduce(view: View, event: AgentEvent): View {
+  const { seq, at } = event;
+  if (event.type === "custom") view = { ...view, custom: { ...view.custom, [event.name]: event.value } };
+  // A child in the background reports during a later turn than the one that started it.
+  const parent =
+    event.type === "subagent" &&
+    view.turns.findLast((turn) => turn.children.some((child) => child.turnId === event.event.turnId));
+  const id = parent ? parent.id : event.turnId;
+  const fresh: Turn = { id, status: "idle", items: [], steps: [], children: [], pauses: [] };
+  let turns = upsert(
+    view.turns,
+    (turn) => turn.id === id,
+    fresh,
+    (turn) => advance(turn, event, view.at),
+  );
+  if (seq === undefined || at === undefined) return { ...view, turns };
+
+  const reported = (turn: Turn) => turn.children.some(({ status, to }) => status !== "running" && to === undefined);
+  turns = turns.map((turn) =>
+    turn.id === id || turn.id === event.turnId || reported(turn) ? stamp(turn, seq, at) : turn,
+  );
+  return { ...view, turns, at };
+}
+
+export const viewOf = (events: AgentEvent[]): View => events.reduce(reduce, emptyView);

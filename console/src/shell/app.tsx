@@ -1,0 +1,86 @@
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { createClient } from "../../../src/client/index.ts";
+import { isRefusal } from "../ui/format.ts";
+import { useLoad } from "../ui/hooks.ts";
+import { locale, switchLanguage, t } from "../ui/language.ts";
+import { Empty, Problem, Skeleton } from "../ui/parts.tsx";
+import { forgetUser, keep, recall } from "../ui/storage.ts";
+import { Console } from "./console.tsx";
+import { Preferences } from "./preferences.tsx";
+import { type Credentials, SignIn } from "./sign-in.tsx";
+
+function savedCredentials(): Credentials | undefined {
+  try {
+    return JSON.parse(recall("credentials", "sessionStorage") ?? recall("credentials") ?? "");
+  } catch {
+    return undefined;
+  }
+}
+
+/** Finds out who the reader is, and shows the console once the server agrees. */
+export function App() {
+  const [credentials, setCredentials] = useState(savedCredentials);
+  const [expired, setExpired] = useState(false);
+  const [language, setLanguage] = useState(locale);
+
+  const client = useMemo(
+    () =>
+      createClient({
+        url: ".",
+        ...credentials,
+        retry: { attempts: 3, maxDelayMs: 2000 },
+        async fetch(url, init) {
+          const response = await fetch(url, init);
+          if (response.status === 401) setExpired(true);
+          return response;
+        },
+      }),
+    [credentials],
+  );
+  const info = useLoad(async () => ({ client, ...(await client.info()) }), [client]);
+
+  useLayoutEffect(() => {
+    document.documentElement.lang = language;
+  }, [language]);
+
+  function signIn(given: Credentials, stay: boolean) {
+    keep("credentials", undefined, "sessionStorage");
+    keep("credentials", JSON.stringify(given), stay ? "localStorage" : "sessionStorage");
+    setExpired(false);
+    setCredentials(given);
+  }
+
+  function signOut() {
+    forgetUser();
+    location.replace(location.pathname);
+  }
+
+  const preferences = (
+    <Preferences
+      onLanguage={() => {
+        switchLanguage();
+        setLanguage(locale());
+      }}
+    />
+  );
+  const server = info.value?.client === client ? info.value : undefined;
+  if (server?.agents.some((agent) => agent.sessions) && !expired) {
+    return <Console key={language} client={client} server={server} preferences={preferences} onSignOut={signOut} />;
+  }
+  return (
+    <main class="gate" key={language}>
+      {expired ? (
+        <SignIn onSignIn={signIn} />
+      ) : server ? (
+        <Empty icon="alert" title={t("noAgents")}>
+          <p>{t("noAgentsHint")}</p>
+        </Empty>
+      ) : info.error && !isRefusal(info.error, "unauthorized") ? (
+        <Problem error={info.error} retry={info.reload} />
+      ) : (
+        <Skeleton />
+      )}
+      <div class="gate-foot">{preferences}</div>
+    </main>
+  );
+}

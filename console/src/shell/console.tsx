@@ -1,0 +1,140 @@
+import type { ComponentChildren } from "preact";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import type { Client, ServerInfo } from "../../../src/client/index.ts";
+import { randomId } from "../../../src/client/session.ts";
+import { Chat } from "../chat/chat.tsx";
+import { isComposing } from "../ui/browser.ts";
+import { useLoad, usePulse } from "../ui/hooks.ts";
+import { Icon, Logo } from "../ui/icon.tsx";
+import { t } from "../ui/language.ts";
+import { IconButton } from "../ui/parts.tsx";
+import { Workspace } from "../workspace/workspace.tsx";
+import { Inbox, loadInbox } from "./inbox.tsx";
+import { go, hrefOf, useRoute } from "./route.ts";
+import { SessionList } from "./session-list.tsx";
+
+/** Other sessions have no stream here, so their lists are read again this often. */
+const REFRESH_MS = 8000;
+
+interface Props {
+  client: Client;
+  server: ServerInfo;
+  preferences: ComponentChildren;
+  onSignOut(): void;
+}
+
+export function Console({ client, server, preferences, onSignOut }: Props) {
+  const route = useRoute();
+  const agents = server.agents.filter((each) => each.sessions);
+  const info = agents.find(({ name }) => name === route.agent) ?? agents[0]!;
+  const agent = useMemo(() => client.agent(info.name), [client, info.name]);
+  // A session has its id before its first message, so that a reload at any moment finds it.
+  const sessionId = useMemo(() => route.session?.replace(/^\.{1,2}$/, "") || randomId(), [route]);
+  const here = { agent: info.name, session: sessionId };
+  useLayoutEffect(() => history.replaceState(null, "", hrefOf({ ...route, ...here })), [route]);
+
+  const [drawer, setDrawer] = useState(false);
+  const [changes, setChanges] = useState(0);
+  const [limit, setLimit] = useState(50);
+  const refresh = () => setChanges((last) => last + 1);
+  const pulse = usePulse(REFRESH_MS);
+  const inbox = useLoad(() => loadInbox(client, agents), [client, changes, pulse]);
+  const sessions = useLoad(
+    async () => ({ agent, ...(await agent.sessions({ limit })) }),
+    [agent, limit, changes, pulse],
+  );
+  const page = sessions.value?.agent === agent ? sessions.value : undefined;
+  const waiting = inbox.value ?? [];
+
+  useEffect(() => setDrawer(false), [route]);
+  useEffect(() => {
+    document.title = `${waiting.length ? `(${waiting.length}) ` : ""}${info.name} · Belay`;
+  }, [waiting.length, info.name]);
+  useEffect(() => {
+    function onKey(event: KeyboardEvent) {
+      if (event.key === "Escape" && !isComposing(event)) setDrawer(false);
+      if (!event.ctrlKey && !event.metaKey) return;
+      const key = event.key.toLowerCase();
+      if (key === "k") {
+        setDrawer(true);
+        requestAnimationFrame(() => document.getElementById("search")?.focus());
+      } else if (key === "o" && event.shiftKey) go({ agent: info.name });
+      else return;
+      event.preventDefault();
+    }
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  }, [info.name]);
+
+  const menu = <IconButton icon="menu" class="narrow-only" label={t("menu")} onClick={() => setDrawer(true)} />;
+  const current = (name: string) => (route.page === name ? "page" : undefined);
+
+  return (
+    <div class={drawer ? "console drawer-open" : "console"}>
+      <nav class="sidebar" aria-label={t("menu")}>
+        <div class="brand">
+          <Logo />
+          <b>Belay</b>
+          {agents.length > 1 ? (
+            <select
+              aria-label={t("agent")}
+              value={info.name}
+              onChange={(event) => go({ agent: event.currentTarget.value })}
+            >
+              {agents.map(({ name }) => (
+                <option key={name}>{name}</option>
+              ))}
+            </select>
+          ) : (
+            <span>{info.name}</span>
+          )}
+          <IconButton icon="close" class="narrow-only" label={t("close")} onClick={() => setDrawer(false)} />
+        </div>
+        <a class="nav" href={hrefOf({ agent: info.name })}>
+          <Icon name="plus" />
+          {t("newSession")}
+        </a>
+        <a class="nav" href={hrefOf({ ...here, page: "inbox" })} aria-current={current("inbox")}>
+          <Icon name="inbox" />
+          {t("inbox")}
+          {waiting.length > 0 && <span class="count">{waiting.length}</span>}
+        </a>
+        {info.workspace && (
+          <a class="nav" href={hrefOf({ ...here, page: "workspace" })} aria-current={current("workspace")}>
+            <Icon name="folder" />
+            {t("workspace")}
+          </a>
+        )}
+        <SessionList
+          key={info.name}
+          agent={agent}
+          recent={{ ...sessions, value: page }}
+          current={route.page ? undefined : sessionId}
+          onMore={limit < 1000 ? () => setLimit(Math.min(1000, limit * 2)) : undefined}
+        />
+        <div class="sidebar-foot">
+          <span class="user">{server.user}</span>
+          {preferences}
+          {server.auth && <IconButton icon="exit" label={t("signOut")} onClick={onSignOut} />}
+        </div>
+      </nav>
+      <div class="scrim" aria-hidden="true" onClick={() => setDrawer(false)} />
+      {route.page === "inbox" ? (
+        <Inbox client={client} inbox={inbox} menu={menu} onAnswered={refresh} />
+      ) : route.page === "workspace" ? (
+        <Workspace key={info.name} agent={agent} route={{ ...route, ...here }} menu={menu} />
+      ) : (
+        <Chat
+          key={hrefOf(here)}
+          agent={agent}
+          info={info}
+          sessionId={sessionId}
+          title={page?.sessions.find((each) => each.sessionId === sessionId)?.title}
+          requests={waiting.filter((each) => each.agent === info.name && each.sessionId === sessionId)}
+          menu={menu}
+          onChange={refresh}
+        />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,56 @@
+import { useState } from "preact/hooks";
+import { createClient } from "../../../src/client/index.ts";
+import { isRefusal } from "../ui/format.ts";
+import { useAction } from "../ui/hooks.ts";
+import { Logo } from "../ui/icon.tsx";
+import { t } from "../ui/language.ts";
+import { Problem } from "../ui/parts.tsx";
+
+export interface Credentials {
+  token: string;
+  /** For a trusted key, which is no user by itself. */
+  userId?: string;
+}
+
+export function SignIn({ onSignIn }: { onSignIn(credentials: Credentials, stay: boolean): void }) {
+  const [trusted, setTrusted] = useState(false);
+  const action = useAction();
+
+  function submit(event: Event) {
+    event.preventDefault();
+    const form = new FormData(event.currentTarget as HTMLFormElement);
+    const credentials = { token: String(form.get("key")).trim(), userId: (form.get("user") as string) || undefined };
+    action.run(async () => {
+      const { user, auth } = await createClient({ url: ".", ...credentials, retry: { attempts: 1 } }).info();
+      if (auth && user === null) setTrusted(true);
+      else onSignIn(credentials, form.has("stay"));
+    });
+  }
+
+  return (
+    <form class="sign-in" onSubmit={submit}>
+      <Logo />
+      <h1>{t("signInTitle")}</h1>
+      <p>{t("signInHint")}</p>
+      <label class="labelled">
+        {t("key")}
+        <input class="field" name="key" type="password" autocomplete="current-password" required autofocus />
+      </label>
+      {trusted && (
+        <label class="labelled">
+          {t("actFor")}
+          <input class="field" name="user" required />
+          <small>{t("actForHint")}</small>
+        </label>
+      )}
+      <label class="tick">
+        <input type="checkbox" name="stay" />
+        {t("stay")}
+      </label>
+      <Problem error={isRefusal(action.error, "unauthorized") ? new Error(t("refused")) : action.error} />
+      <button type="submit" class="button primary" disabled={action.busy}>
+        {t("signIn")}
+      </button>
+    </form>
+  );
+}

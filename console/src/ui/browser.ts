@@ -1,0 +1,30 @@
+export function download(name: string, data: BlobPart): void {
+  const href = URL.createObjectURL(new Blob([data], { type: "application/octet-stream" }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+export function dataUrlOf(blob: Blob): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result as string);
+    reader.onerror = () => reject(reader.error);
+    reader.readAsDataURL(blob);
+  });
+}
+
+export async function copyText(text: string, near: Element): Promise<void> {
+  if (navigator.clipboard) return navigator.clipboard.writeText(text);
+  // A page served over plain HTTP has no clipboard object.
+  const field = Object.assign(document.createElement("textarea"), { value: text, className: "unseen" });
+  near.after(field);
+  field.select();
+  document.execCommand("copy");
+  field.remove();
+}
+
+/** Safari ends a composition before the keydown that ends it, and marks that key with code 229. */
+export const isComposing = (event: KeyboardEvent): boolean => event.isComposing || event.keyCode === 229;
+
+export const isSubmitKey = (event: KeyboardEvent): boolean =>
+  event.key === "Enter" && !event.shiftKey && !isComposing(event);

@@ -1,0 +1,36 @@
+import { ApiError } from "../../../src/client/index.ts";
+import { messageOf } from "../../../src/core/errors.ts";
+import { t } from "./language.ts";
+
+const plain = new Intl.NumberFormat("en");
+const brief = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const cents = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
+const fractions = new Intl.NumberFormat("en", { style: "currency", currency: "USD", maximumSignificantDigits: 2 });
+
+export const count = (value: number): string => plain.format(value);
+export const compact = (value: number): string => brief.format(value).replace("K", "k");
+export const dollars = (value: number): string => (value >= 0.1 ? cents : fractions).format(value);
+/** As a CSS length. */
+export const share = (part: number, whole: number): string => `${whole ? (100 * part) / whole : 0}%`;
+
+export function percent(part: number, whole: number): string {
+  const value = whole ? (100 * part) / whole : 0;
+  return `${value.toFixed(value > 0 && value < 10 ? 1 : 0)}%`;
+}
+
+export function duration(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  if (ms < 60_000) return `${(ms / 1000).toFixed(1)} s`;
+  return `${Math.floor(ms / 60_000)}m ${Math.floor((ms % 60_000) / 1000)}s`;
+}
+
+export const bytes = (size: number): string =>
+  size < 1024 ? `${size} B` : size < 2 ** 20 ? `${(size / 1024).toFixed(1)} KB` : `${(size / 2 ** 20).toFixed(1)} MB`;
+
+export const asJson = (value: unknown): string => JSON.stringify(value, null, 2);
+
+export const isRefusal = (error: unknown, code: ApiError["code"]): boolean =>
+  error instanceof ApiError && error.code === code;
+
+export const explain = (error: unknown): string =>
+  isRefusal(error, "unreachable") ? t("unreachable") : messageOf(error);

@@ -1,0 +1,112 @@
+import DOMPurify from "dompurify";
+import { Marked, type Token } from "marked";
+import { useMemo } from "preact/hooks";
+import type { Content } from "../../../src/core/message.ts";
+import { partsOf } from "../../../src/core/message.ts";
+import { currentRoute, hrefOf } from "../shell/route.ts";
+import { Code } from "./code.tsx";
+import { t } from "./language.ts";
+
+const escaped = (text: string) => text.replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
+const isEmbedded = (url: string) => /^data:image\/(png|jpe?g|gif|webp);base64,/i.test(url);
+const hostOf = (url: string) => (/^https?:/i.test(url) && URL.canParse(url) ? new URL(url).host : undefined);
+
+/** A path with no scheme names a file of the workspace. */
+function link(href: string, html: string, className = ""): string {
+  if (/^(https?|mailto):/i.test(href)) {
+    return `<a class="${className}" href="${escaped(href)}" target="_blank" rel="noopener noreferrer">${html}</a>`;
+  }
+  if (/^([a-z][\w+.-]*:|[/#\\]|$)/i.test(href)) return html;
+  return `<a href="${escaped(hrefOf({ ...currentRoute(), page: "workspace", path: href.replace(/^\.\//, "") }))}">${html}</a>`;
+}
+
+const marked = new Marked({
+  breaks: true,
+  renderer: {
+    html: ({ text, block }) => (block ? `<p class="verbatim">${escaped(text.trim())}</p>` : escaped(text)),
+    checkbox: ({ checked }) => (checked ? "☑ " : "☐ "),
+    link({ href, tokens }) {
+      return link(href, this.parser.parseInline(tokens));
+    },
+    // Fetching an image would tell its host whatever a model was tricked into putting in the address.
+    image({ href, text }) {
+      if (isEmbedded(href)) return `<img src="${escaped(href)}" alt="${escaped(text || t("image"))}">`;
+      const host = hostOf(href);
+      return link(href, escaped(host ? t("remoteImage", host) : text || href), "remote-image");
+    },
+  },
+  // One tilde is a range, as in 3~5 天.
+  tokenizer: { del: (source) => (source.startsWith("~~") ? false : undefined) },
+  extensions: [
+    {
+      // CommonMark does not close **注意：**请 after punctuation without a space, which Chinese never has.
+      name: "cjkStrong",
+      level: "inline",
+      start: (source) => source.indexOf("**"),
+      tokenizer(source) {
+        const [raw, text] = /^\*\*([^*\s](?:[^*\n]*[^*\s])?)\*\*/.exec(source) ?? [];
+        if (!raw || !text || !/[\u3000-\u9fff\uff00-\uffef]/.test(text)) return undefined;
+        return { type: "strong", raw, text, tokens: this.lexer.inlineTokens(text) };
+      },
+    },
+  ],
+});
+
+const ALLOWED = {
+  ALLOWED_TAGS:
+    "a blockquote br code del em h1 h2 h3 h4 h5 h6 hr img li ol p pre strong table tbody td th thead tr ul".split(" "),
+  ALLOWED_ATTR: ["href", "target", "rel", "src", "alt", "align", "start", "class"],
+};
+
+function Block({ token, definitions }: { token: Token; definitions: number }) {
+  return useMemo(() => {
+    if (token.type === "code") return <Code text={token.text} language={token.lang?.split(/\s/)[0]} />;
+    const html = DOMPurify.sanitize(marked.parser([token]), ALLOWED);
+    const scrolls = token.type === "table" ? { class: "table", tabIndex: 0 } : {};
+    return <div {...scrolls} dangerouslySetInnerHTML={{ __html: html }} />;
+  }, [token.raw, definitions]);
+}
+
+/** While text streams, only its last block is drawn again, so a selection in the others holds. */
+export function Markdown({ text }: { text: string }) {
+  return useMemo(() => {
+    try {
+      const tokens = marked.lexer(text);
+      const definitions = Object.keys(tokens.links).length;
+      const blocks = tokens.filter(({ type }) => type !== "space" && type !== "def");
+      return (
+        <div class="prose">
+          {blocks.map((token) => (
+            <Block token={token} definitions={definitions} />
+          ))}
+        </div>
+      );
+    } catch {
+      // Thousands of nested quotes overflow the parser's stack.
+      return <p class="verbatim">{text}</p>;
+    }
+  }, [text]);
+}
+
+export function Picture({ url }: { url: string }) {
+  if (isEmbedded(url)) return <img class="picture" src={url} alt={t("image")} />;
+  const host = hostOf(url);
+  if (!host) return <span class="remote-image">{t("image")}</span>;
+  return (
+    <a class="remote-image" href={url} target="_blank" rel="noopener noreferrer">
+      {t("remoteImage", host)}
+    </a>
+  );
+}
+
+export function Pictures({ content }: { content: Content }) {
+  const urls = partsOf(content).flatMap((part) => (part.type === "image" ? [part.url] : []));
+  if (!urls.length) return null;
+  return (
+    <div class="pictures">
+      {urls.map((url) => (
+        <Picture url={url} />
+      ))}
+    </div>
+  );
+}

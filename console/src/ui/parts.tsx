@@ -1,0 +1,107 @@
+import type { ComponentChildren } from "preact";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { copyText } from "./browser.ts";
+import { explain } from "./format.ts";
+import { Icon, type IconName } from "./icon.tsx";
+import { t } from "./language.ts";
+
+interface Parent {
+  children?: ComponentChildren;
+}
+
+export function IconButton(props: { icon: IconName; label: string; class?: string; onClick(event: MouseEvent): void }) {
+  const { icon, label, onClick } = props;
+  return (
+    <button type="button" class={`icon-button ${props.class ?? ""}`} aria-label={label} title={label} onClick={onClick}>
+      <Icon name={icon} />
+    </button>
+  );
+}
+
+export function CopyButton({ text, label = t("copy") }: { text(): string; label?: string }) {
+  const [copied, setCopied] = useState(false);
+  async function copy(event: MouseEvent) {
+    await copyText(text(), event.currentTarget as Element);
+    setCopied(true);
+    setTimeout(setCopied, 1500, false);
+  }
+  return <IconButton icon={copied ? "check" : "copy"} label={copied ? t("copied") : label} onClick={copy} />;
+}
+
+/** Its content is drawn only while it is open. It follows `open` until the reader has chosen. */
+export function Fold(props: Parent & { summary: ComponentChildren; class?: string; open?: boolean }) {
+  const [chosen, setChosen] = useState<boolean>();
+  const open = chosen ?? props.open ?? false;
+  return (
+    <div class={`fold ${props.class ?? ""}`}>
+      <button type="button" class="fold-head" aria-expanded={open} onClick={() => setChosen(!open)}>
+        {props.summary}
+        <Icon name="chevron" />
+      </button>
+      {open && <div class="fold-body">{props.children}</div>}
+    </div>
+  );
+}
+
+export function Dialog({
+  title,
+  wide,
+  onClose,
+  children,
+}: Parent & { title: string; wide?: boolean; onClose(): void }) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const id = useId();
+  useLayoutEffect(() => dialog.current!.showModal(), []);
+  return (
+    <dialog ref={dialog} class={wide ? "wide" : ""} aria-labelledby={id} onClose={onClose} {...{ closedby: "any" }}>
+      <div class="dialog-head">
+        <h2 id={id}>{title}</h2>
+        <IconButton icon="close" label={t("close")} onClick={() => dialog.current!.close()} />
+      </div>
+      {children}
+    </dialog>
+  );
+}
+
+export function Empty({ icon, title, children }: Parent & { icon: IconName; title: string }) {
+  return (
+    <div class="empty">
+      <span class="empty-mark">
+        <Icon name={icon} />
+      </span>
+      <h2>{title}</h2>
+      {children}
+    </div>
+  );
+}
+
+export function Skeleton() {
+  return (
+    <div class="skeleton" role="status" aria-label={t("loading")}>
+      <i />
+      <i />
+      <i />
+    </div>
+  );
+}
+
+export function Problem({ error, retry, dismiss }: { error: unknown; retry?(): void; dismiss?(): void }) {
+  if (!error) return null;
+  return (
+    <div class="notice bad" role="alert">
+      <Icon name="alert" />
+      <p>{explain(error)}</p>
+      {retry && (
+        <button type="button" class="button" onClick={retry}>
+          {t("retry")}
+        </button>
+      )}
+      {dismiss && <IconButton icon="close" label={t("close")} onClick={dismiss} />}
+    </div>
+  );
+}
+
+/** What stands in for something that has not loaded. */
+export function Awaited({ error, reload }: { error?: unknown; reload(): void }) {
+  return error ? <Problem error={error} retry={reload} /> : <Skeleton />;
+}

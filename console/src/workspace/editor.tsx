@@ -1,0 +1,135 @@
+import { useLayoutEffect, useState } from "preact/hooks";
+import type { RemoteFiles } from "../../../src/client/index.ts";
+import { Diff } from "../ui/diff.tsx";
+import { isRefusal } from "../ui/format.ts";
+import { useAction, useLoad } from "../ui/hooks.ts";
+import { t } from "../ui/language.ts";
+import { Awaited, Problem } from "../ui/parts.tsx";
+import { keep, recall } from "../ui/storage.ts";
+
+/** `etag` is `null` while there is no such file. */
+interface Version {
+  text: string;
+  etag: string | null;
+}
+
+interface Props {
+  files: RemoteFiles;
+  path: string;
+  /** Names the unsaved text, which outlasts a reload and a visit to another page. */
+  draftId: string;
+  onSaved(): void;
+}
+
+/** A text field knows only one kind of line ending. */
+const asTyped = (text: string) => text.replace(/\r\n?/g, "\n");
+
+function readVersion(files: RemoteFiles, path: string): Promise<Version> {
+  return files.read(path).catch((error) => {
+    if (isRefusal(error, "not_found")) return { text: "", etag: null };
+    throw error;
+  });
+}
+
+function savedDraft(draftId: string): { base: Version; text: string } | undefined {
+  return JSON.parse(recall(draftId, "sessionStorage") ?? "null") ?? undefined;
+}
+
+function Form({ files, path, draftId, onSaved, found }: Props & { found: Version }) {
+  // A draft keeps the version that it began from, so that a change made since is still a conflict.
+  const [{ base, text }, setEdit] = useState(() => savedDraft(draftId) ?? { base: found, text: asTyped(found.text) });
+  const [theirs, setTheirs] = useState<Version>();
+  const [saved, setSaved] = useState(false);
+  const action = useAction();
+  const dirty = text !== asTyped(base.text);
+
+  useLayoutEffect(() => {
+    keep(draftId, dirty ? JSON.stringify({ base, text }) : undefined, "sessionStorage");
+    if (!dirty) return;
+    const warn = (event: Event) => event.preventDefault();
+    addEventListener("beforeunload", warn);
+    return () => removeEventListener("beforeunload", warn);
+  }, [base, text]);
+
+  const save = (over: Version) =>
+    action.run(async () => {
+      const written = over.text.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;
+      try {
+        // With no tag, someone has written since, and the old one makes the next save a conflict.
+        const { etag = over.etag } = await files.write(path, written, { ifMatch: over.etag });
+        setEdit((now) => ({ ...now, base: { text: written, etag } }));
+        setTheirs(undefined);
+        setSaved(true);
+        onSaved();
+      } catch (error) {
+        if (!isRefusal(error, "conflict")) throw error;
+        setTheirs(await readVersion(files, path));
+      }
+    });
+
+  function takeTheirs(version: Version) {
+    setEdit({ base: version, text: asTyped(version.text) });
+    setTheirs(undefined);
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    if (dirty && !action.busy) save(base);
+  }
+
+  return (
+    <>
+      <div class="document-head">
+        <div>
+          <h2>{path}</h2>
+          <p class="hint">{t(path === "AGENTS.md" ? "instructionsHint" : "memoryHint")}</p>
+        </div>
+        <span class="figure" role="status">
+          {dirty ? t("unsaved") : saved && t("saved")}
+        </span>
+        <button
+          type="button"
+          class="button primary"
+          disabled={!dirty || action.busy || !!theirs}
+          onClick={() => save(base)}
+        >
+          {t("save")}
+        </button>
+      </div>
+      <Problem error={action.error} />
+      {theirs && (
+        <div class="request" role="alert">
+          <div class="request-head">
+            <i class="dot suspended" />
+            <b>{t("conflict")}</b>
+          </div>
+          <p class="hint">{t("conflictHint")}</p>
+          <Diff before={theirs.text} after={text} />
+          <div class="buttons">
+            <button type="button" class="button" disabled={action.busy} onClick={() => save(theirs)}>
+              {t("overwrite")}
+            </button>
+            <button type="button" class="button" onClick={() => takeTheirs(theirs)}>
+              {t("takeTheirs")}
+            </button>
+          </div>
+        </div>
+      )}
+      <textarea
+        class="field editor"
+        aria-label={path}
+        placeholder={t("blank")}
+        spellcheck={false}
+        value={text}
+        onInput={(event) => setEdit({ base, text: event.currentTarget.value })}
+        onKeyDown={onKeyDown}
+      />
+    </>
+  );
+}
+
+export function Editor(props: Props) {
+  const found = useLoad(() => readVersion(props.files, props.path), [props.path]);
+  return <div class="document">{found.value ? <Form {...props} found={found.value} /> : <Awaited {...found} />}</div>;
+}
