@@ -1,0 +1,33 @@
+import { spawnSync } from "node:child_process";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { expect, test } from "vitest";
+import { folder } from "./folder.ts";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+
+function run(program, args, cwd = root) {
+  const { status, stdout, stderr } = spawnSync(program, args, { cwd, encoding: "utf8" });
+  expect(status, stdout + stderr).toBe(0);
+  return stdout;
+}
+
+test("the public API is the one recorded in api/", () => {
+  run(process.execPath, ["scripts/api.mjs", "--check"]);
+});
+
+test("the packed files pass publint and attw, and hold the console and no test", () => {
+  // A copy with no scripts, since packing would build again under the other tests' feet.
+  const copy = folder();
+  for (const path of [...manifest.files, "LICENSE", "README.md"])
+    cpSync(join(root, path), join(copy, path), { recursive: true });
+  writeFileSync(join(copy, "package.json"), JSON.stringify({ ...manifest, scripts: {} }));
+  const [{ filename, files }] = Object.values(JSON.parse(run("npm", ["pack", "--json"], copy)));
+  const paths = files.map(({ path }) => path);
+  expect(paths).toContain("dist/console/index.html");
+  expect(paths.filter((path) => /\.(test|fixture)\./.test(path))).toEqual([]);
+  run(join(root, "node_modules/.bin/publint"), ["--strict", filename], copy);
+  run(join(root, "node_modules/.bin/attw"), ["--profile", "esm-only", "--no-definitely-typed", filename], copy);
+});
