@@ -91,8 +91,8 @@ export const FULL = {
   longTurn: 300,
   deltas: 5000,
   sessions: 200,
-  warmUp: { most: 40, seconds: 2 },
-  timed: { most: 15, seconds: 2 },
+  warmUp: { most: 10, seconds: 4 },
+  timed: { most: 9, seconds: 2 },
 };
 
 /** Enough to see that every contender works. */

@@ -54,6 +54,6 @@ console.log(report);
 if (write && failed) console.error("Nothing was written, since a contender failed.");
 else if (write) {
   writeSection("peers", report);
-  writeFileSync(new URL("benchmarks.svg", PAGE), chartOf(rows, sizes));
+  writeFileSync(new URL("images/benchmarks.svg", PAGE), chartOf(rows, sizes));
 }
 process.exitCode = failed || targets.some(({ met }) => met === false) ? 1 : 0;
