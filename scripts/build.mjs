@@ -1,37 +1,53 @@
 // Builds dist/. With --quick it leaves out the type declarations and the console.
 import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, rmSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
+import { build } from "rolldown";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const quick = process.argv.includes("--quick");
 const run = (...args) => execFileSync(process.execPath, args, { stdio: ["ignore", 2, 2] });
 
 const entries = {
-  index: "src/index.ts",
-  server: "src/server/index.ts",
-  client: "src/client/index.ts",
-  testing: "src/testing/index.ts",
-  bin: "src/cli/bin.ts",
+  index: "./src/index.ts",
+  server: "./src/server/index.ts",
+  client: "./src/client/index.ts",
+  testing: "./src/testing/index.ts",
+  bin: "./src/cli/bin.ts",
 };
 
 if (!quick) rmSync("dist", { recursive: true, force: true });
 
-// A few bundled files load in a fraction of the time of a hundred modules; each dynamic import stays a file of its own.
-await build({
-  entryPoints: Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path))),
-  outdir: "dist",
-  bundle: true,
-  splitting: true,
-  format: "esm",
-  platform: "node",
-  target: "node20",
-  packages: "external",
-  charset: "utf8",
-  logLevel: "warning",
+/** A file of the build that holds these modules and all that they import statically. */
+const chunk = (name, modules) => ({
+  name,
+  test: (id) => modules.some((module) => id.replaceAll("\\", "/").endsWith(`/src/${module}.ts`)),
 });
-if (existsSync("dist/bin.js")) chmodSync("dist/bin.js", 0o755);
+
+// Node pays for each file that it loads, so what an agent needs for its first request is one file. Every other dynamic
+// import stays a file of its own.
+const chunks = [
+  // The browser's client and `belay --help` use these, and must not load the engine.
+  chunk("base", ["core/abort", "core/check", "core/errors"]),
+  chunk("engine", [
+    "harness",
+    "environments/local/files",
+    "models/chat-completions/wire",
+    "stores/memory/index",
+    "stores/sqlite/index",
+  ]),
+];
+
+await build({
+  input: entries,
+  platform: "node",
+  external: (id) => !id.startsWith(".") && !isAbsolute(id),
+  transform: { target: "node20" },
+  preserveEntrySignatures: "strict",
+  output: { dir: "dist", comments: false, minifyInternalExports: false, codeSplitting: { groups: chunks } },
+});
+chmodSync("dist/bin.js", 0o755);
 
 if (!quick) {
   run("node_modules/typescript/bin/tsc", "--noCheck");
