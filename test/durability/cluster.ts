@@ -1,0 +1,91 @@
+// Processes on one memory store and a fake clock. Each can be killed, paused or given a failing store at any point.
+import { vi } from "vitest";
+import { BelayError } from "../../src/core/errors.ts";
+import { parts } from "../../src/react.ts";
+import { bootAgent } from "../../src/runtime/boot.ts";
+import { createMemoryStore } from "../../src/stores/memory/index.ts";
+import { keptLog, never } from "../agents.ts";
+import { createPort } from "./port.ts";
+
+export const LEASE_MS = 1000;
+const STORE_CALLS = ["deliver", "inbox", "acquire", "renew", "commit", "release", "due", "read", "checkpoint", "get"];
+
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+export const away = () => new BelayError("store_unavailable", "The store is away.");
+export const full = () => new BelayError("store_error", "The disk is full.");
+
+export function seeded(seed: number) {
+  let state = Math.imul(seed + 1, 0x9e3779b1);
+  const random = () => {
+    state = (state + 0x6d2b79f5) | 0;
+    let mixed = Math.imul(state ^ (state >>> 15), state | 1);
+    mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
+    return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
+  };
+  return { random, pick: (list) => list[Math.floor(random() * list.length)] };
+}
+
+/** Moves the clock until `work` settles, and fails if that takes a simulated ten minutes. */
+export async function settled(work, what = "The work") {
+  let done = false;
+  const result = Promise.resolve(work).finally(() => {
+    done = true;
+  });
+  result.catch(() => {});
+  for (let ms = 0; !done; ms += 50) {
+    if (ms > 600_000) throw new Error(`${what} hangs.`);
+    await vi.advanceTimersByTimeAsync(ms ? 50 : 0);
+  }
+  return result;
+}
+
+/** Use it under `vi.useFakeTimers()`. */
+export function createCluster(seed = 0) {
+  vi.clearAllTimers();
+  vi.setSystemTime(1_700_000_000_000);
+  const { random, pick } = seeded(seed);
+  const store = createMemoryStore({ now: () => Date.now() });
+  const port = createPort();
+  /** Each item that the store has accepted from a caller, in order. */
+  const arrivals = [];
+  let serial = 0;
+  const world = { now: () => Date.now(), random, unique: () => String(++serial).padStart(12, "0") };
+
+  /** `at(point, process, detail)` runs on both sides of each store call and effect, and may wait, throw or kill. */
+  async function start({ at = (..._) => {}, ...options } = {}) {
+    let unwatch = () => {};
+    const process = {
+      dead: false,
+      agent: undefined,
+      log: keptLog(),
+      kill() {
+        process.dead = true;
+        unwatch();
+      },
+    };
+
+    async function pass(point, detail?) {
+      if (!process.dead) await at(point, process, detail);
+      if (process.dead) await never;
+    }
+
+    const own = { ...store, watch: (listener) => (unwatch = store.watch(listener)) };
+    for (const name of STORE_CALLS) {
+      own[name] = async (...args) => {
+        await pass(`before ${name}`, args);
+        const result = await store[name](...args);
+        if (name === "deliver" && result) {
+          const { key, items } = args[0];
+          for (const { id, data } of items) arrivals.push({ id, sessionId: key.sessionId, ...JSON.parse(data) });
+        }
+        await pass(`after ${name}`, args);
+        return result;
+      };
+    }
+    const settings = { ...port.agentOptions(pass), store: own, leaseMs: LEASE_MS, logger: process.log, ...options };
+    process.agent = await bootAgent(settings, { ...parts, world });
+    return process;
+  }
+
+  return { store, port, arrivals, random, pick, start };
+}
