@@ -113,7 +113,7 @@ export function Chat({ agent, info, sessionId, title, requests, menu, onChange }
   }
 
   return (
-    <main class="page">
+    <main class="page" tabIndex={-1}>
       <header class="bar">
         {menu}
         <h1>{title || (!ready ? t("loading") : begun ? sessionId : t("newSession"))}</h1>

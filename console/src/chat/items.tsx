@@ -6,7 +6,7 @@ import { readCommits } from "../session/feed.ts";
 import { type Child, type Item, type Turn, viewOf } from "../session/view.ts";
 import { Code } from "../ui/code.tsx";
 import { compact } from "../ui/format.ts";
-import { useLoad } from "../ui/hooks.ts";
+import { useLoad, usePulse } from "../ui/hooks.ts";
 import { Icon } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
 import { Markdown, Pictures } from "../ui/markdown.tsx";
@@ -58,10 +58,12 @@ function Said({ message }: { message: Message }) {
 function ChildTurn({ agent, child }: { agent: RemoteAgent; child: Child }) {
   const live = child.live.turns[0];
   const settled = live?.items.filter((item) => !item.tentative && (item.kind !== "tool" || item.result)).length;
+  // A child that runs in another process is not overheard.
+  const pulse = usePulse(3000, child.status === "running");
   const stored = useLoad(async () => {
     const { turns } = viewOf(await readCommits(agent.session(child.sessionId), 0));
     return { turn: turns.find(({ id }) => id === child.turnId) };
-  }, [child.status, settled]);
+  }, [child.status, settled, pulse]);
   if (!stored.value) return <Awaited {...stored} />;
 
   const { turn = live } = stored.value;
@@ -69,8 +71,12 @@ function ChildTurn({ agent, child }: { agent: RemoteAgent; child: Child }) {
   const known = new Set(turn.items.map(({ id }) => id));
   const news =
     child.status === "running" && live ? live.items.filter(({ id, kind }) => kind !== "message" && !known.has(id)) : [];
-  const items = [...turn.items.filter((item, index) => index > 0 || item.kind !== "message"), ...news];
   const task = turn.items[0];
+  const withProgress = (item: Item): Item => {
+    const heard = live?.items.find(({ id }) => id === item.id);
+    return heard?.kind === "tool" && item.kind === "tool" ? { ...item, progress: heard.progress } : item;
+  };
+  const items = [...turn.items.slice(task?.kind === "message" ? 1 : 0).map(withProgress), ...news];
   return (
     <>
       {task?.kind === "message" && <p class="task">{textOf(task.message.content)}</p>}

@@ -12,6 +12,8 @@ interface Props {
   sent: number;
 }
 
+const isAtEnd = ({ scrollHeight, scrollTop, clientHeight }: Element) => scrollHeight - scrollTop - clientHeight < 8;
+
 /** Stays at the end as content grows, unless the reader has scrolled away; and keeps their place when it grows above. */
 export function Thread({ children, loadEarlier, sent }: Props) {
   const scroller = useRef<HTMLElement>(null);
@@ -50,10 +52,10 @@ export function Thread({ children, loadEarlier, sent }: Props) {
     });
 
   function onScroll() {
-    const { scrollTop, scrollHeight, clientHeight } = scroller.current!;
+    const { scrollTop } = scroller.current!;
     const rose = scrollTop < place.current.top;
     place.current.top = scrollTop;
-    if (scrollHeight - scrollTop - clientHeight < 8) pin(true);
+    if (isAtEnd(scroller.current!)) pin(true);
     else if (rose) pin(false);
     if (rose && scrollTop < 400 && loadEarlier && !earlier.busy && !earlier.error) goBack();
   }
@@ -63,14 +65,18 @@ export function Thread({ children, loadEarlier, sent }: Props) {
     const observer = new ResizeObserver(settle);
     for (const each of [element, element.firstElementChild!]) observer.observe(each);
     // A card that the reader opens should not slide away from under the pointer.
-    element.addEventListener(
-      "click",
-      ({ target }) => {
-        if ((target as Element).closest('[aria-expanded="false"]') && element.scrollTop > 0) pin(false);
-      },
-      true,
-    );
-    return () => observer.disconnect();
+    let timer: number | undefined;
+    function onClick({ target }: Event) {
+      if (!(target as Element).closest('[aria-expanded="false"]')) return;
+      place.current.pinned = false;
+      clearTimeout(timer);
+      timer = window.setTimeout(() => pin(isAtEnd(element)), 500);
+    }
+    element.addEventListener("click", onClick, true);
+    return () => {
+      clearTimeout(timer);
+      observer.disconnect();
+    };
   }, []);
   useLayoutEffect(toEnd, [sent]);
 

@@ -12,9 +12,12 @@ export function useFeed(session: RemoteSession, onNews: (event: AgentEvent) => v
   const feed = useMemo(() => {
     let latest = loadingFeed;
     let frame = 0;
+    // Told in the frame that shows them, so that the page never holds half of a change.
+    const news: AgentEvent[] = [];
     const draw = () => {
       frame = 0;
       setState(latest);
+      for (const event of news.splice(0)) listener.current(event);
     };
     return createFeed(
       session,
@@ -22,7 +25,7 @@ export function useFeed(session: RemoteSession, onNews: (event: AgentEvent) => v
         latest = next;
         if (!frame) frame = requestAnimationFrame(draw);
       },
-      (event) => listener.current(event),
+      (event) => news.push(event),
     );
   }, [session]);
 

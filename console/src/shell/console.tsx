@@ -50,7 +50,7 @@ export function Console({ client, server, preferences, onSignOut }: Props) {
   useEffect(() => {
     document.title = `${waiting.length ? `(${waiting.length}) ` : ""}${info.name} · Belay`;
   }, [waiting.length, info.name]);
-  useEffect(() => {
+  useLayoutEffect(() => {
     function onKey(event: KeyboardEvent) {
       if (event.key === "Escape" && !isComposing(event)) setDrawer(false);
       if (!event.ctrlKey && !event.metaKey) return;
@@ -72,6 +72,9 @@ export function Console({ client, server, preferences, onSignOut }: Props) {
   return (
     <div class={drawer ? "console drawer-open" : "console"}>
       <nav class="sidebar" aria-label={t("menu")}>
+        <button type="button" class="button skip" onClick={() => document.querySelector("main")!.focus()}>
+          {t("skip")}
+        </button>
         <div class="brand">
           <Logo />
           <b>Belay</b>

@@ -25,7 +25,7 @@ interface Props {
 
 export function Inbox({ client, inbox, menu, onAnswered }: Props) {
   return (
-    <main class="page">
+    <main class="page" tabIndex={-1}>
       <header class="bar">
         {menu}
         <h1>{t("inbox")}</h1>

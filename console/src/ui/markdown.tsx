@@ -23,7 +23,6 @@ function link(href: string, html: string, className = ""): string {
 const marked = new Marked({
   breaks: true,
   renderer: {
-    html: ({ text, block }) => (block ? `<p class="verbatim">${escaped(text.trim())}</p>` : escaped(text)),
     checkbox: ({ checked }) => (checked ? "☑ " : "☐ "),
     link({ href, tokens }) {
       return link(href, this.parser.parseInline(tokens));
@@ -35,8 +34,14 @@ const marked = new Marked({
       return link(href, escaped(host ? t("remoteImage", host) : text || href), "remote-image");
     },
   },
-  // One tilde is a range, as in 3~5 天.
-  tokenizer: { del: (source) => (source.startsWith("~~") ? false : undefined) },
+  // `undefined` means "not here", and `false` leaves it to the usual rule.
+  tokenizer: {
+    // HTML stays text, but for the line break, which a table's cell has no other way to hold.
+    html: () => undefined,
+    tag: (source) => (/^<br ?\/?>/i.test(source) ? false : undefined),
+    // One tilde is a range, as in 3~5 天.
+    del: (source) => (source.startsWith("~~") ? false : undefined),
+  },
   extensions: [
     {
       // CommonMark does not close **注意：**请 after punctuation without a space, which Chinese never has.

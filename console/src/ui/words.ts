@@ -18,7 +18,7 @@ export const WORDS = {
 
   signIn: ["Sign in", "登录"],
   signInTitle: ["Sign in to Belay", "登录 Belay"],
-  signInHint: ["Use an API key or a token that this server accepts.", "请使用此服务器认可的 API 密钥或令牌。"],
+  signInHint: ["Use your API key or token.", "请输入你的 API 密钥或令牌。"],
   key: ["API key", "API 密钥"],
   actFor: ["User id", "用户 ID"],
   actForHint: ["This key is trusted to act for any user. Say which.", "此密钥可代表任意用户，请指定一位。"],
@@ -31,6 +31,7 @@ export const WORDS = {
     "控制台只显示由 createHarnessAgent 或 createReActAgent 创建的智能体。",
   ],
 
+  skip: ["Skip to the content", "跳到主要内容"],
   menu: ["Menu", "菜单"],
   agent: ["Agent", "智能体"],
   newSession: ["New session", "新会话"],

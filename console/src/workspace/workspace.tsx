@@ -60,7 +60,7 @@ export function Workspace({ agent, route, menu }: { agent: RemoteAgent; route: R
   const path = route.path ?? "MEMORY.md";
   const files = agent.files({ sessionId: route.session });
   return (
-    <main class="page">
+    <main class="page" tabIndex={-1}>
       <header class="bar">
         {menu}
         <h1>{t("workspace")}</h1>
