@@ -1,7 +1,8 @@
 import { pathText } from "../core/check.ts";
-import { BelayError, type ErrorCode, type ErrorInfo } from "../core/errors.ts";
+import { BelayError, type ErrorInfo } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
 import type { Logger } from "../core/logger.ts";
+import { STATUS, STORE_MESSAGES } from "../core/statuses.ts";
 
 export type ProtocolName = "chat" | "ag-ui" | "a2a" | "mcp";
 
@@ -15,23 +16,6 @@ export interface Refusal {
   /** The field at fault. */
   param?: string;
 }
-
-const STATUS: Partial<Record<ErrorCode, number>> = {
-  invalid_input: 400,
-  forbidden: 403,
-  not_found: 404,
-  conflict: 409,
-  model_error: 502,
-  output_invalid: 502,
-  closed: 503,
-  store_unavailable: 503,
-};
-
-/** A store's own message names its path or host, which is for the log and not for callers. */
-const STORE_MESSAGES: Partial<Record<ErrorCode, string>> = {
-  store_unavailable: "The database is out of reach. Try again shortly.",
-  store_error: "The database cannot be used until the server's operator acts. The server's log says why.",
-};
 
 export function refused(refusal: Refusal): Error & Refusal {
   return Object.assign(new Error(refusal.message), refusal);
