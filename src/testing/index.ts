@@ -1,2 +1,3 @@
+export { assertReplay } from "./replay.ts";
 export { scriptedModel } from "./scripted-model.ts";
 export { storeConformance } from "./store-conformance.ts";

@@ -31,7 +31,8 @@ export function fallbackModel(env: NodeJS.ProcessEnv): Fallback {
 function keyless(model: unknown): unknown {
   if (Array.isArray(model)) return model.map(keyless);
   const settings = asSettings(model, false);
-  return isRecord(settings) && settings.provider ? { ...settings, apiKey: "unused" } : model;
+  // An AI SDK model has a provider too, and no `model`.
+  return isRecord(settings) && settings.provider && settings.model ? { ...settings, apiKey: "unused" } : model;
 }
 
 function keylessSearch(search: unknown): unknown {

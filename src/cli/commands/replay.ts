@@ -1,0 +1,63 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { decodeText } from "../../core/encoding.ts";
+import { messageOf } from "../../core/errors.ts";
+import type { SessionKey, Store } from "../../core/store.ts";
+import { readEntries } from "../../runtime/log.ts";
+import { headerLine } from "../../session/portable.ts";
+import { openStore } from "../../stores/open.ts";
+import { readRecording, replay as replayRecording, reportText } from "../../testing/replay/index.ts";
+import type { Recording } from "../../testing/replay/tape.ts";
+import { plainLogger, redacting } from "../agents.ts";
+import type { Invocation } from "../arguments.ts";
+import { loadConfig } from "../config/load.ts";
+import { isSqlitePath } from "../config/paths.ts";
+import { EXIT, note, print, UsageError } from "../output.ts";
+import { readStdin } from "../stdin.ts";
+
+async function fromFile(file: string): Promise<Recording> {
+  if (file === "-" && process.stdin.isTTY) throw new UsageError("Name the export, or pipe it in.");
+  const bytes = await (file === "-" ? readStdin({ megabytes: 500 }) : readFile(file)).catch((error) => {
+    const hint = error.code === "ENOENT" ? " For a stored session, use --session." : "";
+    throw new UsageError(`Cannot read ${file}: ${messageOf(error)}.${hint}`);
+  });
+  return readRecording((await decodeText(bytes)).text);
+}
+
+async function fromStore(store: Store | undefined, key: SessionKey): Promise<Recording> {
+  const head = (await store?.get(key))?.head;
+  if (head === undefined) {
+    const whose = key.userId ? `for the user "${key.userId}"` : "without a user; name theirs with --user";
+    throw new UsageError(`The agent "${key.agent}" has no session "${key.sessionId}" ${whose}.`);
+  }
+  return { header: JSON.parse(headerLine(key, head)), entries: await readEntries(store!, key, { to: head }) };
+}
+
+export async function replay(invocation: Invocation): Promise<number> {
+  const { words, values, switches } = invocation;
+  if (words.length + Number(values.session !== undefined) !== 1)
+    throw new UsageError("Name one export, or one stored session with --session. See belay replay --help.");
+  if (words.length && values.user) throw new UsageError("--user goes with --session: an export names its own user.");
+  const exported = words[0] === undefined ? undefined : await fromFile(words[0]);
+  const config = await loadConfig(invocation, "bill");
+  for (const notice of config.notices) note(notice);
+  const options = { ...config.agents[0]!, logger: plainLogger(config, note) };
+
+  return redacting(config, async () => {
+    // Opening a SQLite file would make it.
+    const absent = isSqlitePath(options.store) && !existsSync(options.store);
+    if (absent && !exported) throw new UsageError(`There is no store at ${options.store}. Name it with --store.`);
+    const needsStore = !absent && (!exported || options.filesystem === "store");
+    const store = needsStore ? await openStore(options.store, options) : undefined;
+    try {
+      const key = { agent: options.name, userId: values.user ?? "", sessionId: values.session ?? "" };
+      const recording = exported ?? (await fromStore(store, key));
+      const report = await replayRecording(recording, options, { harness: true, files: store?.files });
+      const hidden = (_: string, value: unknown) => (typeof value === "string" ? config.redact(value) : value);
+      print(switches.has("json") ? JSON.stringify(report, hidden) : config.redact(reportText(report)));
+      return report.same ? EXIT.done : EXIT.failed;
+    } finally {
+      await store?.close();
+    }
+  });
+}

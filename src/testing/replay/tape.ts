@@ -1,0 +1,89 @@
+import type { Journal } from "../../engine/run.ts";
+import { emptyControl } from "../../session/control.ts";
+import type { Entry, Fact } from "../../session/facts.ts";
+import { foldFact } from "../../session/fold.ts";
+import { emptyContext, foldContext, type ModelContext } from "../../session/model-context.ts";
+import type { Header } from "../../session/portable.ts";
+
+export interface Recording {
+  header: Header;
+  entries: Entry[];
+}
+
+export type FactOf<T extends Fact["type"]> = Extract<Fact, { type: T }>;
+
+/** A log, and the session as it was at `position`. */
+export interface Tape {
+  readonly header: Header;
+  readonly facts: Fact[];
+  /** The first fact that has not been played. */
+  readonly position: number;
+  /** Outside `attempt` it takes no facts. */
+  readonly journal: Journal;
+  entryAt(position: number): Entry;
+  playTo(position: number): void;
+  /** Lets `work` append facts, each through `intercept`, and then takes them all back. */
+  attempt<T>(work: () => Promise<T>, intercept: (fact: Fact) => Fact): Promise<T>;
+}
+
+/** After each of these the engine prepares the turn afresh. */
+export const beginsRun = ({ type }: Fact): boolean => ["turn", "resumed", "attempt", "parked"].includes(type);
+
+const copyOf = (context: ModelContext): ModelContext => ({
+  ...context,
+  messages: [...context.messages],
+  task: [...context.task],
+  references: new Map(context.references),
+});
+
+export function createTape({ header, entries }: Recording): Tape {
+  const facts = entries.flatMap((entry) => entry.facts);
+  const entryOfFact = entries.flatMap((entry) => entry.facts.map(() => entry));
+  const control = emptyControl();
+  let context = emptyContext();
+  let position = 0;
+  let intercept: ((fact: Fact) => Fact) | undefined;
+  const latest = () => entryOfFact[Math.max(0, position - 1)]!;
+  const nothing = () => {};
+
+  function fold(fact: Fact, entry: Entry): void {
+    foldFact(control, fact, entry);
+    foldContext(context, fact);
+  }
+
+  return {
+    header,
+    facts,
+    get position() {
+      return position;
+    },
+    journal: {
+      control,
+      get context() {
+        return context;
+      },
+      now: () => latest().at,
+      append: (fact) => intercept && fold(intercept(fact), latest()),
+      apply: nothing,
+      schedule: nothing,
+      live: nothing,
+      flush: async () => {},
+    },
+    entryAt: (at) => entryOfFact[at]!,
+    playTo(end) {
+      for (; position < end; position++) fold(facts[position]!, entryOfFact[position]!);
+    },
+    async attempt(work, given) {
+      const recorded = { control: structuredClone(control), context };
+      context = copyOf(context);
+      intercept = given;
+      try {
+        return await work();
+      } finally {
+        intercept = undefined;
+        context = recorded.context;
+        Object.assign(control, recorded.control);
+      }
+    },
+  };
+}
