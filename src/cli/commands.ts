@@ -80,6 +80,42 @@ erase deletes all of a user's sessions, files and memory. Only respond calls a m
     flags: { ...turnFlags, json },
     load: async () => (await import("./commands/prompt.ts")).prompt,
   },
+  replay: {
+    about: "Run a past session again on today's code, and show the first request that differs",
+    usage: ["<export.jsonl | ->", "--session <id>"],
+    details: `It uses the recorded replies and results: it calls no model, runs no tool, writes nothing and needs no key.
+Exits 0 when every request is the same, 1 when one differs, and 2 on wrong use.`,
+    flags: {
+      ...AGENT_FLAGS,
+      project: turnFlags.project,
+      user,
+      session: { ...session, about: "The stored session" },
+      json,
+    },
+    load: async () => (await import("./commands/replay.ts")).replay,
+  },
+  eval: {
+    about: "Run cases on models, and show what each capability buys",
+    usage: ["<cases.yaml>"],
+    details: `Each run has a throwaway workspace and store. The agent's own tools really run.
+Exits 0 when every model reaches the threshold, 1 when one does not, 2 on wrong use, and 3 when provider failures
+leave that open.`,
+    flags: {
+      config,
+      agent: AGENT_FLAGS.agent!,
+      model: { value: "models", short: "m", about: "With commas between (default: the file's, or the agent's)" },
+      "base-url": AGENT_FLAGS["base-url"]!,
+      workspace: { value: "folder", about: "The workspace whose definition each run gets a copy of" },
+      only: { value: "names", about: "Only the cases with these names or tags" },
+      repeat: { value: "n", about: "Runs of each case (default: the file's, or 1)" },
+      concurrency: { value: "n", about: "Runs at a time (default: 4)" },
+      threshold: { value: "share", about: "The pass rate to reach, as 0.8 or 80% (default: 100%)" },
+      ablate: { about: "Run again with each capability off in turn, and with no tool deferred" },
+      without: { value: "names", about: "As --ablate, for these capabilities alone" },
+      json,
+    },
+    load: async () => (await import("./commands/eval.ts")).evalCases,
+  },
   serve: {
     about: "Serve the agents over HTTP, with the console",
     details: "Prints its URL on standard output once ready, and JSON logs on standard error. SIGTERM drains it.",

@@ -1,0 +1,25 @@
+import { statSync } from "node:fs";
+import { type Check, pathText } from "../../core/check.ts";
+import { BelayError } from "../../core/errors.ts";
+import { type CasesFile, caseProblems } from "../../eval/cases.ts";
+import { readConfigFile } from "../config/file.ts";
+import { UsageError } from "../output.ts";
+
+const MOST_LISTED = 100;
+
+/** Throws one error that lists every fault with its line. */
+export async function readCasesFile(path: string, checkModel: Check): Promise<CasesFile> {
+  const found = statSync(path, { throwIfNoEntry: false });
+  if (!found || found.isDirectory()) throw new UsageError(`There is no file ${path}.`);
+  const { name, tree, find } = (await readConfigFile(path).catch((error: Error) => {
+    throw new UsageError(error.message.replace(/must hold settings.*/, 'must hold a list under "cases:".'));
+  }))!;
+  const faults = caseProblems(tree, checkModel)
+    .map((problem) => ({ ...problem, line: find(problem.path).line }))
+    .sort((a, b) => a.line - b.line)
+    .map(({ line, path: at, message }) => `\n  ${name}:${line}: ${pathText(at)} ${message}`);
+  if (!faults.length) return tree as unknown as CasesFile;
+  const more = faults.length > MOST_LISTED ? `\n  and ${faults.length - MOST_LISTED} more` : "";
+  const count = faults.length === 1 ? "a fault" : `${faults.length} faults`;
+  throw new BelayError("invalid_input", `${name} has ${count}:${faults.slice(0, MOST_LISTED).join("")}${more}`);
+}

@@ -1,0 +1,229 @@
+import {
+  anything,
+  type Check,
+  expecting,
+  fields,
+  filledText,
+  flag,
+  id,
+  listOf,
+  mapOf,
+  type Path,
+  positive,
+  text,
+  whole,
+} from "../core/check.ts";
+import { messageOf, type Problem } from "../core/errors.ts";
+import { isRecord, type Json, type JsonSchema } from "../core/json.ts";
+import type { ModelSpec } from "../core/model.ts";
+import { isBlank } from "../core/text.ts";
+import { checkHarnessOptions, type HarnessOptions } from "../harness.ts";
+import { checkSchema, checkToolName } from "../runtime/options.ts";
+
+export type Many<T> = T | T[];
+
+export interface Expectation {
+  text?: Many<string>;
+  notText?: Many<string>;
+  matches?: Many<string>;
+  calls?: Many<string | { name: string; args?: Json }>;
+  notCalls?: Many<string>;
+  output?: Json;
+  /** By path: what the file holds, or whether it exists. */
+  files?: Record<string, Many<string> | boolean>;
+}
+
+export interface CaseTurn {
+  input: string;
+  session?: string;
+  user?: string;
+  output?: JsonSchema;
+  /** Tools whose approvals are granted. Every other request is denied. */
+  approve?: Many<string>;
+  expect?: Expectation;
+}
+
+/** A tool that always gives `result`. */
+export interface StubTool {
+  name: string;
+  description: string;
+  input?: JsonSchema;
+  deferred?: boolean;
+  result: Json;
+}
+
+interface Setting {
+  agent?: Partial<HarnessOptions>;
+  files?: Record<string, string>;
+  tools?: StubTool[];
+  /** In seconds. */
+  timeout?: number;
+}
+
+export interface Case extends Required<Setting> {
+  name: string;
+  tags: string[];
+  turns: CaseTurn[];
+}
+
+export interface CasesFile extends Setting {
+  models?: ModelSpec[];
+  repeat?: number;
+  cases: (Setting & Partial<CaseTurn> & { name: string; tags?: Many<string>; turns?: CaseTurn[] })[];
+}
+
+export const MOST_REPEATS = 1000;
+const DEFAULT_TIMEOUT_SECONDS = 300;
+const MOST_SECONDS = 86_400;
+/** What a run decides for itself, or what only code can give. */
+const RESERVED = new Set(
+  "model name store workspace project filesystem worker schedules retention tools middleware plugins".split(" "),
+);
+
+export const listed = <T>(value: Many<T> | undefined): T[] => (value === undefined ? [] : ([value].flat() as T[]));
+
+const problem = (path: Path, message: string): Problem[] => [{ path, message }];
+
+const filledList =
+  (item: Check): Check =>
+  (value, path) =>
+    Array.isArray(value) && !value.length ? problem(path, "is an empty list") : listOf(item)(value, path);
+
+const many =
+  (item: Check): Check =>
+  (value, path) =>
+    (Array.isArray(value) ? filledList(item) : item)(value, path);
+
+/** YAML reads 1.50 as 1.5 and 007 as 7, so a number is never taken for its text. */
+const quotable =
+  (check: Check): Check =>
+  (value, path) =>
+    typeof value === "number" || typeof value === "boolean"
+      ? problem(path, "must be text: put it in quotes")
+      : check(value, path);
+
+const words = quotable(expecting("text that is not blank", (value) => typeof value === "string" && !isBlank(value)));
+
+const pattern: Check = (value, path) => {
+  if (typeof value !== "string") return words(value, path);
+  try {
+    new RegExp(value);
+    return words(value, path);
+  } catch (error) {
+    return problem(path, `is not a regular expression (${messageOf(error)})`);
+  }
+};
+
+const byPath =
+  (content: Check): Check =>
+  (value, path) => [
+    ...Object.keys(isRecord(value) ? value : {})
+      .filter((file) => /^[a-z]:|[\\\0]/i.test(file) || file.split("/").some((step) => /^(\.\.)?$/.test(step)))
+      .flatMap((file) =>
+        problem([...path, file], "must be a file's path inside the workspace, with / between folders"),
+      ),
+    ...mapOf(content)(value, path),
+  ];
+
+const namedCall = fields({ name: checkToolName, args: mapOf(anything) }, { required: ["name"] });
+const expectationFields = fields({
+  text: many(words),
+  notText: many(words),
+  matches: many(pattern),
+  calls: many((value, path) => (isRecord(value) ? namedCall : checkToolName)(value, path)),
+  notCalls: many(checkToolName),
+  output: anything,
+  files: byPath((value, path) => (typeof value === "boolean" ? [] : many(words)(value, path))),
+});
+const isEmpty = (value: unknown) => isRecord(value) && !Object.keys(value).length;
+const expectation: Check = (value, path) =>
+  isEmpty(value) || (isRecord(value) && isEmpty(value.files))
+    ? problem(path, "expects nothing")
+    : expectationFields(value, path);
+
+const agentOptions: Check = (value, path) => {
+  if (!isRecord(value)) return fields({})(value, path);
+  const allowed = Object.entries(value).filter(([name]) => !RESERVED.has(name));
+  return [
+    ...Object.keys(value).flatMap((name) =>
+      RESERVED.has(name) ? problem([...path, name], "cannot be set in a cases file") : [],
+    ),
+    ...checkHarnessOptions({ ...Object.fromEntries(allowed), model: "fake:fake" }, path),
+  ];
+};
+
+const stubTool = fields(
+  { name: checkToolName, description: filledText, input: checkSchema, deferred: flag, result: anything },
+  { required: ["name", "description"] },
+);
+const settingFields = {
+  agent: agentOptions,
+  files: byPath(quotable(text)),
+  tools: listOf(stubTool),
+  timeout: (value, path) =>
+    Number(value) > MOST_SECONDS ? problem(path, `is in seconds, and at most ${MOST_SECONDS}`) : positive(value, path),
+} satisfies Record<string, Check>;
+const turnFields = {
+  input: words,
+  session: quotable(id),
+  user: quotable(id),
+  output: checkSchema,
+  approve: many(checkToolName),
+  expect: expectation,
+};
+
+const lacksSchema: Check = (turn, path) =>
+  isRecord(turn) && isRecord(turn.expect) && "output" in turn.expect && turn.output === undefined
+    ? problem([...path, "expect", "output"], "needs a JSON Schema in output, beside input")
+    : [];
+const turn: Check = (value, path) => [
+  ...fields(turnFields, { required: ["input"] })(value, path),
+  ...lacksSchema(value, path),
+];
+const caseFields = fields(
+  { name: words, tags: many(words), ...settingFields, ...turnFields, turns: filledList(turn) },
+  { required: ["name"] },
+);
+
+const oneCase: Check = (value, path) => {
+  const problems = [...caseFields(value, path), ...lacksSchema(value, path)];
+  if (!isRecord(value)) return problems;
+  if (value.turns !== undefined) {
+    for (const name of Object.keys(turnFields).filter((field) => field in value))
+      problems.push(...problem([...path, name], "cannot go with turns: move it into a turn"));
+  } else if (value.input === undefined) problems.push(...problem(path, "needs input, or turns"));
+  if (![value, ...listed(value.turns)].some((each) => isRecord(each) && "expect" in each))
+    problems.push(...problem(path, "has no expect, so it could never fail"));
+  return problems;
+};
+
+/** Every fault of a cases file. Keys that start with `x-` are left alone, as a home for anchors. */
+export function caseProblems(tree: Record<string, unknown>, checkModel: Check): Problem[] {
+  const own = Object.fromEntries(Object.entries(tree).filter(([name]) => !name.startsWith("x-")));
+  const shape = {
+    models: filledList(checkModel),
+    repeat: whole(1, MOST_REPEATS),
+    ...settingFields,
+    cases: filledList(oneCase),
+  };
+  const names = (Array.isArray(tree.cases) ? tree.cases : []).map((each) => each?.name);
+  return [
+    ...fields(shape, { required: ["cases"] })(own, []),
+    ...names.flatMap((name, index) =>
+      name && names.indexOf(name) < index ? problem(["cases", index, "name"], "is the name of an earlier case") : [],
+    ),
+  ];
+}
+
+/** The cases of a checked file, each with the file's settings beneath its own. */
+export function casesOf(file: CasesFile): Case[] {
+  return file.cases.map(({ name, tags, agent, files, tools = [], timeout, turns, ...only }) => ({
+    name,
+    tags: listed(tags),
+    agent: { ...file.agent, ...agent },
+    files: { ...file.files, ...files },
+    tools: [...(file.tools ?? []).filter((shared) => !tools.some((own) => own.name === shared.name)), ...tools],
+    timeout: timeout ?? file.timeout ?? DEFAULT_TIMEOUT_SECONDS,
+    turns: turns ?? [only as CaseTurn],
+  }));
+}
