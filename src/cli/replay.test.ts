@@ -46,8 +46,9 @@ test.each([
   [["missing.jsonl"], /use --session/],
   [["bad.jsonl"], /line 1 is not the header/],
   [["--session", "s1"], /no store at/],
+  [["--session", "s1", "--store", "bad.jsonl"], /bad.jsonl/],
 ])("replay %j is wrong use", async (args, words) => {
-  const cwd = folder({ "bad.jsonl": "{}" });
+  const cwd = folder({ "bad.jsonl": "{}".padEnd(200) });
   expect(await belay(["replay", ...args], { cwd })).toMatchObject({ code: 2, stderr: expect.stringMatching(words) });
   expect(existsSync(join(cwd, ".belay"))).toBe(false);
 });

@@ -15,6 +15,11 @@ import { isSqlitePath } from "../config/paths.ts";
 import { EXIT, note, print, UsageError } from "../output.ts";
 import { readStdin } from "../stdin.ts";
 
+/** So that exit code 1 is left to mean that a request differs. */
+function wrongUse(error: unknown): never {
+  throw new UsageError(messageOf(error));
+}
+
 async function fromFile(file: string): Promise<Recording> {
   if (file === "-" && process.stdin.isTTY) throw new UsageError("Name the export, or pipe it in.");
   const bytes = await (file === "-" ? readStdin({ megabytes: 500 }) : readFile(file)).catch((error) => {
@@ -48,7 +53,7 @@ export async function replay(invocation: Invocation): Promise<number> {
     const absent = isSqlitePath(options.store) && !existsSync(options.store);
     if (absent && !exported) throw new UsageError(`There is no store at ${options.store}. Name it with --store.`);
     const needsStore = !absent && (!exported || options.filesystem === "store");
-    const store = needsStore ? await openStore(options.store, options) : undefined;
+    const store = needsStore ? await openStore(options.store, options).catch(wrongUse) : undefined;
     try {
       const key = { agent: options.name, userId: values.user ?? "", sessionId: values.session ?? "" };
       const recording = exported ?? (await fromStore(store, key));

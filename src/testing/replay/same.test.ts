@@ -5,7 +5,9 @@ import { defineState, ModelError } from "belay-harness";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { z } from "zod";
-import { call, calls, collect, gate, never, nextEvent, PIXEL, said, tool } from "../../../test/agents.ts";
+import { call, calls, collect, gate, harness, never, nextEvent, PIXEL, said, tool } from "../../../test/agents.ts";
+import { createMemoryStore } from "../../stores/memory/index.ts";
+import { scriptedModel } from "../scripted-model.ts";
 import { ids, record } from "./record.fixture.ts";
 
 const random = () => tool("lookup", () => crypto.randomUUID(), { effect: "read" });
@@ -95,6 +97,19 @@ test("steering, an interrupt in mid-write, a failure and resumes", async () => {
     await session.wait(turnId);
   });
   await expectSame(recorded, { as: "steering" }, { status: "interrupted" }, { status: "failed" }, { text: "done" });
+});
+
+test("a write that was under way when another process took over", async () => {
+  const store = createMemoryStore();
+  const started = gate();
+  const book = tool("book", () => started.open() ?? never, { reconcile: () => ({ result: "booked" }) });
+  const options = { store, tools: [book, random()] };
+  const first = await harness({ ...options, model: scriptedModel([call("book")]) });
+  const { turnId } = await first.session(ids).submit("go");
+  await started.opened;
+  await first.close({ drainMs: 0 });
+  const recorded = await record([call("lookup"), "done"], options, (_, session) => session.wait(turnId));
+  await expectSame(recorded, { message: expect.objectContaining({ content: "booked" }) }, { text: "done" });
 });
 
 const working = (steps) => {
