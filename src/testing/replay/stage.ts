@@ -14,7 +14,6 @@ import { acceptOptions, parts, reactChecks } from "../../react.ts";
 import { bootAgent } from "../../runtime/boot.ts";
 import { definitionOf } from "../../runtime/options.ts";
 import { realWorld, stderrLogger } from "../../runtime/world.ts";
-import { createMemoryStore } from "../../stores/memory/index.ts";
 import { recordedServers } from "./servers.ts";
 import type { Tape } from "./tape.ts";
 
@@ -61,8 +60,7 @@ function harmless(plugin: Plugin, sandboxed: boolean): Plugin {
   return Object.create(plugin, { jobs: { value: undefined }, workspace: { value: workspace } });
 }
 
-function scratchStore(files: FileStore | undefined): Store {
-  const store = createMemoryStore();
+function withRooms(store: Store, files: FileStore | undefined): Store {
   if (!files) return store;
   return {
     ...store,
@@ -96,7 +94,8 @@ export async function openStage(tape: Tape, given: HarnessOptions, { harness, fi
   const plugins = (harness ? pluginsOf({ ...options, ...idle, workspace: empty ?? folder }) : own)
     .map((plugin) => (plugin.name === "mcp" && !own.includes(plugin) ? servers.plugin : plugin))
     .map((plugin) => harmless(plugin, Boolean(options.sandbox)));
-  const staged = { ...options, plugins, logger, store: scratchStore(files), worker: false };
+  const store = withRooms(await parts.openStore("memory", { logger }), files);
+  const staged = { ...options, plugins, logger, store, worker: false };
   const agent = await bootAgent(staged, { ...parts, resolveModels }).catch(async (error) => {
     await tidy();
     throw error;
