@@ -1,9 +1,9 @@
 // What durability costs on SQLite: disk for a long turn, heap for waits, and time from submit to the model.
 import assert from "node:assert/strict";
-import { readdirSync, statSync } from "node:fs";
+import { closeSync, fsyncSync, openSync, readdirSync, statSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { createReActAgent } from "belay-harness";
-import { clock, liveBytes, lookup, median, percentile, scratchFolder, startMock } from "../kit/index.mjs";
+import { clock, liveBytes, lookup, median, percentile, scratchFolder, startMock, wallMs } from "../kit/index.mjs";
 
 const SUSPENDED = 10_000;
 const AT_ONCE = 100;
@@ -71,14 +71,19 @@ async function heap() {
 async function latency() {
   const mock = await startMock();
   const agent = await createReActAgent({ model: mock.model(), store: join(scratchFolder(), "belay.db") });
-  const samples = [];
+  const probe = openSync(join(scratchFolder(), "probe"), "w");
+  const [samples, syncs] = [[], []];
   for (let round = 0; round < SUBMITS.warmUps + SUBMITS.timed; round++) {
     const session = agent.session();
     const began = clock();
     await session.wait((await session.submit("Go.")).turnId);
     const { firstAt } = await mock.stats();
-    if (round >= SUBMITS.warmUps) samples.push(firstAt - began);
+    if (round < SUBMITS.warmUps) continue;
+    samples.push(firstAt - began);
+    writeSync(probe, "Go.");
+    syncs.push(await wallMs(() => fsyncSync(probe)));
   }
+  closeSync(probe);
   await agent.close();
   mock.close();
   return {
@@ -86,7 +91,7 @@ async function latency() {
     value: median(samples),
     unit: "ms",
     atMost: 10,
-    detail: `95th percentile ${percentile(samples, 0.95).toFixed(1)} ms; synced to disk, and received over HTTP`,
+    detail: `95th percentile ${percentile(samples, 0.95).toFixed(1)} ms; includes one sync, and a bare one takes ${median(syncs).toFixed(1)} ms`,
   };
 }
 

@@ -1,7 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { unlessAborted } from "../core/abort.ts";
 import { MAX_DELAY_MS } from "../core/check.ts";
-import { hasCode } from "../core/errors.ts";
 import type { Input } from "../core/message.ts";
 import type { SessionKey } from "../core/store.ts";
 import type { Definition, Journal, TurnHost } from "../engine/run.ts";
@@ -63,12 +62,8 @@ async function readInbox(
   signal: AbortSignal,
 ) {
   if (options.fresh) mailbox.expect();
-  if (mailbox.stale) {
-    // While the store is away the next commit waits for it, and the inbox is read after that.
-    await mailbox.refresh().catch((error) => {
-      if (!hasCode(error, "store_unavailable")) throw error;
-    });
-  }
+  // A store that fails is not the turn's fault: the next commit meets it, and the inbox is read again after that.
+  if (mailbox.stale) await mailbox.refresh().catch(() => {});
   signal.throwIfAborted();
   mailbox.absorbInto(journal);
   for (const item of mailbox.items) {

@@ -87,13 +87,14 @@ export function createScheduler(node: Node): Scheduler {
     return opened;
   }
 
-  function follow(key: SessionKey, id: string, { again, held, untidied }: VisitEnd): void {
+  function follow(key: SessionKey, id: string, { again, turnedAway, held, untidied }: VisitEnd): void {
     visits.delete(id);
     const tidied = () => {
       for (const resolve of untidied) resolve();
     };
     if (again && untidied.length && !node.closed.aborted) return void open(key, id).visit.tidied().then(tidied);
     if (again) kick(key);
+    else if (turnedAway) void offer(key);
     else if (isWanted(id) && !node.closed.aborted) {
       retries.later(id, { blocked: held, keepAlive: hasCaller(id) }, () => isWanted(id) && kick(key));
     }

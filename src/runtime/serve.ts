@@ -12,6 +12,7 @@ import type { Node } from "./node.ts";
 import type { Seat } from "./slots.ts";
 
 const MOST_CRASHES = 5;
+const ANSWER_AGAIN = "That answer could not be used. Answer again.";
 
 const WHY = {
   asked: "The turn was interrupted.",
@@ -66,8 +67,12 @@ function begin(node: Node, { journal }: Hold, work: Work): Input {
         .join("\n");
     }
     case "resume": {
-      const withheld = turn!.stop?.withheld;
+      const { withheld, status } = turn!.stop ?? {};
       journal.append({ type: "resumed", direct: work.item?.direct });
+      // Some providers refuse a request that ends with the model's own words.
+      if (status === "failed" && turn!.iters && journal.context.messages.at(-1)?.role === "assistant") {
+        journal.append({ type: "reference", message: referenceMessage("resumed", ANSWER_AGAIN) });
+      }
       if (work.item) takeItem(journal, work.item);
       return withheld ?? [];
     }

@@ -24,8 +24,10 @@ export interface Office {
 }
 
 export interface VisitEnd {
-  /** Something came that it had no time or no slot for. */
+  /** Something came that it had no time for. */
   again: boolean;
+  /** A turn was ready, and no slot was free. */
+  turnedAway: boolean;
   /** It had the lease. */
   held: boolean;
   /** Those who still wait for `tidied`. */
@@ -147,8 +149,7 @@ export function createVisit(node: Node, key: SessionKey, seat: Seat, office: Off
       clearTimeout(reread);
       admission.acquit(id);
       seat.leave();
-      if (turnedAway && !again) tidied();
-      return { again: again || turnedAway, held, untidied };
+      return { again, turnedAway, held, untidied };
     },
     poke() {
       again = true;

@@ -14,7 +14,7 @@ const refuse = (error) => () => {
 const FAULTS = {
   "the process dies": { points: /acquire|commit|release|model|effect/, strike: (process) => process.kill() },
   "the store is away": { points: /acquire|commit|release|inbox/, strike: refuse(away) },
-  "the disk is full": { points: /acquire|commit|release/, strike: refuse(full) },
+  "the disk is full": { points: /acquire|commit|release|inbox/, strike: refuse(full) },
 };
 const ORDERS = [...KINDS, "child approval", "child child", "background external"];
 

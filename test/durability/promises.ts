@@ -48,7 +48,7 @@ async function expectInputKept({ arrivals }, session, texts) {
   }
   for (const { id, type } of accepted) {
     const stop = type === "turn" && (await session.peek(id).catch(({ code }) => ({ status: code })));
-    if (stop !== false) expect(stop?.status).toMatch(/^(completed|interrupted|crash_loop|store_error)$/);
+    if (stop !== false) expect(stop?.status).toMatch(/^(completed|interrupted|crash_loop)$/);
   }
 }
 

@@ -147,6 +147,20 @@ test("steering that comes while a turn's stop is being committed starts the next
   expect(await spoken(session)).toEqual(["One.", "ok", "Two.", "ok"]);
 });
 
+test("a turn that failed after its answer is resumed with a request that ends in a user's message", async () => {
+  const model = scriptedModel(["rude", "polite"]);
+  const onAgent = async (input, _, next) => {
+    const reply = await next(input);
+    if (reply.text === "rude") throw new Error("Not that.");
+    return reply;
+  };
+  const agent = await start({ model, middleware: [{ onAgent }] });
+  expect(await codeOf(agent.call("Go.", ana))).toBe("turn_failed");
+  const session = agent.session(ana);
+  expect((await session.wait((await session.resume()).turnId)).text).toBe("polite");
+  expect(model.requests[1].messages.at(-1).role).toBe("user");
+});
+
 test("a turn that is queued behind a long wait costs the store little", async () => {
   const acquires = counting("before acquire");
   const session = (await start({ ...acquires, worker: "own", leaseMs: 10_000 })).session(ana);
@@ -154,6 +168,22 @@ test("a turn that is queued behind a long wait costs the store little", async ()
   await session.submit("#2 read");
   await pass(MINUTE);
   expect(acquires.times).toBeLessThan(70);
+});
+
+test("an errand behind a turn that has no slot waits for one quietly", async () => {
+  const acquires = counting("before acquire");
+  const at = (point) => acquires.at(point) ?? sleep(1);
+  const agent = await start({ model: stubborn(), at, concurrency: 1 });
+  const [session, hog] = [agent.session(ana), agent.session()];
+  const first = await cluster.start({ model: stubborn(), worker: "own" });
+  await settled(Promise.all([asking(agent), hog.submit("Hang.")]));
+  await Promise.all([asking(first.agent), first.agent.session(ana).submit("Hang.")]);
+  await settled(first.agent.close({ drainMs: 0 }));
+  const compacting = codeOf(session.compact());
+  await pass(5000);
+  expect(acquires.times).toBeLessThan(5);
+  await settled(agent.close({ drainMs: 0 }));
+  expect(await compacting).toBe("closed");
 });
 
 test('worker: "own" takes up a request that it repeats for a process that is gone', async () => {
