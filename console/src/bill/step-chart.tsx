@@ -36,6 +36,7 @@ export function StepChart({ steps, onOpen }: { steps: Step[]; onOpen(step: Step)
 
   return (
     <>
+      {mostTokens === 0 && <p class="hint">{t("noUsage")}</p>}
       <div class="chart">
         <div class="plot" ref={plot}>
           {steps.map((step, n) => (

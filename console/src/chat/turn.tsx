@@ -27,7 +27,7 @@ function Ending({ turn, last, actions }: Omit<Props, "agent">) {
   const early = stopReason && stopReason !== "stop" ? stopReason : undefined;
   const figures = usage && [
     duration(timelineOf(turn, 0).ms),
-    t("tokenCount", compact(usage.inputTokens + usage.outputTokens)),
+    usage.inputTokens > 0 && t("tokenCount", compact(usage.inputTokens + usage.outputTokens)),
     usage.costUsd !== undefined && dollars(usage.costUsd),
   ];
   return (

@@ -100,8 +100,11 @@ function withText(turn: Turn, kind: "text" | "thinking", id: string, delta: stri
   return { ...turn, retry: undefined, items: upsert(turn.items, (item) => item.id === id, fresh, grow) };
 }
 
+const retracted = (turn: Turn) => turn.items.filter((item) => !item.tentative);
+
 function withMessages(turn: Turn, messages: Message[] = []): Turn {
-  const added = messages.map((message, n): Item => ({ kind: "message", id: `m${turn.items.length + n}`, message }));
+  const place = retracted(turn).length;
+  const added = messages.map((message, n): Item => ({ kind: "message", id: `m${place + n}`, message }));
   return { ...turn, items: [...turn.items, ...added] };
 }
 
@@ -122,8 +125,6 @@ function withChild(turn: Turn, { label, toolCallId, event }: AgentEvent & { type
   );
   return { ...turn, children };
 }
-
-const retracted = (turn: Turn) => turn.items.filter((item) => !item.tentative);
 
 function advance(turn: Turn, event: AgentEvent, lastAt: number | undefined): Turn {
   switch (event.type) {
@@ -170,7 +171,10 @@ function advance(turn: Turn, event: AgentEvent, lastAt: number | undefined): Tur
       return withTool(turn, event, () => ({ result: { content: event.content, isError: event.isError } }));
     case "compaction": {
       const { tokensBefore: before, tokensAfter: after } = event;
-      return { ...turn, items: [...turn.items, { kind: "compaction", id: `c${turn.items.length}`, before, after }] };
+      return {
+        ...turn,
+        items: [...turn.items, { kind: "compaction", id: `c${retracted(turn).length}`, before, after }],
+      };
     }
     case "subagent":
       return withChild(turn, event);

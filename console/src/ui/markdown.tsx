@@ -57,16 +57,16 @@ const marked = new Marked({
   ],
 });
 
-const ALLOWED = {
+DOMPurify.setConfig({
   ALLOWED_TAGS:
     "a blockquote br code del em h1 h2 h3 h4 h5 h6 hr img li ol p pre strong table tbody td th thead tr ul".split(" "),
   ALLOWED_ATTR: ["href", "target", "rel", "src", "alt", "align", "start", "class"],
-};
+});
 
 function Block({ token, definitions }: { token: Token; definitions: number }) {
   return useMemo(() => {
     if (token.type === "code") return <Code text={token.text} language={token.lang?.split(/\s/)[0]} />;
-    const html = DOMPurify.sanitize(marked.parser([token]), ALLOWED);
+    const html = DOMPurify.sanitize(marked.parser([token]));
     const scrolls = token.type === "table" ? { class: "table", tabIndex: 0 } : {};
     return <div {...scrolls} dangerouslySetInnerHTML={{ __html: html }} />;
   }, [token.raw, definitions]);

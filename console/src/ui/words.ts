@@ -153,6 +153,7 @@ export const WORDS = {
     "Each call of the model will appear here, with its tokens and cost.",
     "每次模型调用及其 token 与费用都会显示在这里。",
   ],
+  noUsage: ["The model reported no token counts.", "模型未报告 token 用量。"],
   earlierSteps: ["Load earlier steps", "加载更早的步骤"],
   tokens: ["Tokens", "Token"],
   tokenCount: ["{0} tokens", "{0} token"],
