@@ -210,8 +210,12 @@ test.each(["ends", "is killed"])("when the program %s without closing its agent,
     const model = scriptedModel(({ messages }) => (messages.at(-1).role === "tool" ? "Done." : { calls }));
     const agent = await createHarnessAgent({ model, store: "memory", memory: false, workspace: "." });
     const results = () => model.requests.at(-1).messages.slice(-3);
-    do await agent.call("Go.").then(() => new Promise((go) => setTimeout(go, 100)));
-    while (results().some(({ isError }) => isError));
+    // A server that is slow to start joins a later turn; one that never joins must fail the test, not hang it.
+    for (let turns = 0; turns < 50; turns++) {
+      await agent.call("Go.");
+      if (!results().some(({ isError }) => isError)) break;
+      await new Promise((go) => setTimeout(go, 200));
+    }
     console.log(JSON.stringify(results().map(({ content }) => content)));
     ${how === "ends" ? "" : "setInterval(() => {}, 1000);"}`;
   const child = spawn(process.execPath, ["--input-type=module", "-e", program], {
@@ -220,8 +224,9 @@ test.each(["ends", "is killed"])("when the program %s without closing its agent,
   });
   onTestFinished(() => child.kill("SIGKILL"));
   const exited = once(child, "exit");
-  const [overHttp, overSse, about] = JSON.parse(await once(child.stdout, "data"));
-  expect([overHttp, overSse]).toEqual(["ran set", "ran set"]);
+  const printed = await Promise.race([once(child.stdout, "data"), once(child, "close").then(() => "[]")]);
+  const [overHttp, overSse, about] = JSON.parse(printed);
+  expect([overHttp, overSse], "this runs dist/, so build first").toEqual(["ran set", "ran set"]);
   if (how === "is killed") child.kill("SIGKILL");
   expect(await exited).toEqual(how === "ends" ? [0, null] : [null, "SIGKILL"]);
   await eventually(() => isRunning(JSON.parse(about).pid)).toBe(false);
