@@ -39,7 +39,7 @@ export function memory({
   function order(ctx: Context, name: keyof typeof jobs, delayMs: number): void {
     ctx.schedule({ name, key: ctx.parent?.rootSessionId ?? ctx.sessionId, delayMs });
   }
-  const jobs = { "memory.idle": upkeep(extractAfterMs), "memory.compacted": upkeep(0) };
+  const jobs = { "memory.idle": upkeep(extractAfterMs), "memory.compacted": upkeep(0, { midTurn: true }) };
 
   return {
     name: "memory",
@@ -60,7 +60,7 @@ export function memory({
         },
       },
     ],
-    // Facts are read from the transcript, where compaction drops nothing, so the turn need not wait for them.
+    // Facts are read from the transcript, where compaction drops nothing, so they are taken at once and the turn need not wait.
     beforeCompaction(_, ctx) {
       if (!ctx.parent) order(ctx, "memory.compacted", 0);
     },

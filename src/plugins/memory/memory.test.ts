@@ -7,6 +7,7 @@ import { ModelError } from "../../core/model.ts";
 import { estimateTokens } from "../../core/tokens.ts";
 import { scriptedModel } from "../../testing/scripted-model.ts";
 import { compaction } from "../compaction/index.ts";
+import { factsIn } from "./facts.ts";
 import { memory } from "./index.ts";
 
 const FILE = "users/ana/MEMORY.md";
@@ -173,6 +174,36 @@ describe("extraction", () => {
     await eventually(() => expect(folder.read(FILE)).toContain("Ningbo"));
   });
 
+  test("facts are extracted as a turn is compacted, however long that turn goes on", async () => {
+    const plugins = [compaction({ model: scriptedModel(() => "Talk."), triggerTokens: 1500 })];
+    const noted = () => world.agent.workspace(ana).grep({ pattern: "Ningbo", path: "memory", limit: 1 });
+    const tools = [
+      tool("page", () => "Small talk. ".repeat(200)),
+      tool("wait", () => eventually(async () => expect(await noted()).toHaveLength(1)).then(() => "Noted.")),
+    ];
+    const world = await open({ plugins, tools });
+    world.queue.push(...Array(4).fill(callOf("page")));
+    await world.agent.observe("FACT: Ships from Ningbo.", ana);
+    expect((await world.use("wait")).text).toBe("Noted.");
+    expect(world.scribe.requests.filter((request) => !isMerge(request))).toHaveLength(1);
+  });
+
+  test.each([
+    ["Ships from Ningbo.", ["Ships from Ningbo."]],
+    ["## Facts\n\nShips from Ningbo.\n\n没有冷藏箱。", ["Ships from Ningbo.", "没有冷藏箱。"]],
+    ["Here are the facts:\n```\nNo dairy.\n```", ["No dairy."]],
+    ["Sure!\n* Likes tea.\nAnything else?", ["Likes tea."]],
+    ["- 无锡人。\n- 上海", ["无锡人。", "上海"]],
+    ["**NONE**\nThe user only said hello.", []],
+    ["There is nothing to save.", []],
+    ["No new facts were found.", []],
+    ["抱歉，我无法处理。", []],
+    ["没有值得记录的事实。", []],
+    ["ok", []],
+  ])("the answer %j holds the facts %j", (answer, expected) => {
+    expect(factsIn(answer)).toEqual(expected.map((fact) => `- ${fact}`));
+  });
+
   test("a child's session is neither told the memory nor extracted", async () => {
     const spawn = tool("spawn", (_, ctx) =>
       ctx.children.start({ input: "FACT: Child.", child: { label: "c", role: null } }),
@@ -206,6 +237,17 @@ describe("merging", () => {
     const { recalled, scribe } = await mergeWith(() => answer);
     expect(scribe.requests.some(isMerge)).toBe(true);
     expect(await recalled()).toMatch(/Ningbo[\s\S]*tea[\s\S]*euros/);
+  });
+
+  test.each([
+    [
+      "# Ana\n\nShips from Ningbo, likes tea and pays in euros.",
+      "# Ana\n\nShips from Ningbo, likes tea and pays in euros.\n",
+    ],
+    ["Here is the file:\n```md\n- Ningbo; tea; EUR.\n```\nAnything else?", "- Ningbo; tea; EUR.\n"],
+    ["宁波装货。", "- Ships from Ningbo.\n- Likes tea.\n- Pays in euros.\n宁波装货。\n"],
+  ])("the answer %j is taken, and unrelated prose replaces nothing", async (answer, file) => {
+    expect((await mergeWith(() => answer)).folder.read(FILE)).toBe(file);
   });
 
   test("merged notes are shown once, stay searchable, and the file before is kept", async () => {

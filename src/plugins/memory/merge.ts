@@ -82,7 +82,8 @@ async function mergeBatch(scribe: Scribe, maxTokens: number, share: number): Pro
       const { notes, files } = firstBatch(state.unmerged, share);
       const prompt = `<memory>\n${newest.trim()}\n</memory>\n\n<notes>\n${notes}</notes>`;
       const system = instructions(Math.floor(maxTokens / 2));
-      const merged = documentIn(await scribe.ask({ system, prompt, whole: true }));
+      const given = linesOf(`${newest}\n${notes}`).filter((line) => !line.startsWith(`(${NOTES_FOLDER}/`));
+      const merged = documentIn(await scribe.ask({ system, prompt, whole: true }), given);
       if (!merged) return false;
       draft = { text: `${older}${/[^\n]$/.test(older) ? "\n" : ""}${merged}`, files };
     }

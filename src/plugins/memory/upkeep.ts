@@ -18,11 +18,14 @@ interface Settings {
 
 type Outcome = { againInMs: number } | undefined;
 
-/** Makes the job, keyed by session, that extracts facts once it has been idle for `idleMs` and then merges notes. */
+/**
+ * Makes the job, keyed by session, that extracts facts once it has been idle for `idleMs` and then merges notes. With
+ * `midTurn` it extracts beside a running turn; the merge still waits for the reply.
+ */
 export function createUpkeep(
   hostOf: () => PluginHost,
   { model, consolidateEveryMs, maxTokens }: Settings,
-): (idleMs: number) => (job: Job) => Promise<Outcome> {
+): (idleMs: number, options?: { midTurn: boolean }) => (job: Job) => Promise<Outcome> {
   const queues = new Map<string, Promise<unknown>>();
 
   /** Version checks keep a room whole across processes; within one, taking turns saves paying for a merge twice. */
@@ -55,30 +58,32 @@ export function createUpkeep(
     if (!(await merge(scribe, maxTokens))) {
       hostOf().logger.warn(
         { userId: job.userId },
-        `The model's merge of ${MEMORY_FILE} was blank, cut short or not a list. Nothing is lost; the notes wait for the next merge.`,
+        `The model's merge of ${MEMORY_FILE} was blank, cut short or a refusal. Nothing is lost; the notes wait for the next merge.`,
       );
     }
     return undefined;
   }
 
-  return (idleMs) => async (job) => {
-    const host = hostOf();
-    const caller = { userId: job.userId, sessionId: job.key };
-    const session = await host.store.get({ agent: host.name, userId: job.userId ?? "", sessionId: job.key });
-    const again = { againInMs: Math.max(RECHECK_MS, Math.min(idleMs, consolidateEveryMs)) };
-    const isRunning = session?.state === "running";
-    if (isRunning && !job.forced) return again;
+  return (idleMs, { midTurn } = { midTurn: false }) =>
+    async (job) => {
+      const host = hostOf();
+      const caller = { userId: job.userId, sessionId: job.key };
+      const session = await host.store.get({ agent: host.name, userId: job.userId ?? "", sessionId: job.key });
+      const again = { againInMs: Math.max(RECHECK_MS, Math.min(idleMs, consolidateEveryMs)) };
+      const isRunning = session?.state === "running";
+      if (isRunning && !job.forced && !midTurn) return again;
 
-    const workspace = host.workspace(caller);
-    const scribe = scribeFor(job, workspace);
-    return inTurn(workspace.id, async () => {
-      job.signal.throwIfAborted();
-      const untilIdle = session && !job.forced ? Math.min(idleMs, session.updatedAt + idleMs - Date.now()) : 0;
-      if (session && untilIdle <= 0) await extract(host, caller, session.createdAt, scribe);
-      const waits = [untilIdle, await mergeIfDue(job, scribe)].filter((ms): ms is number => (ms ?? 0) > 0);
-      // A turn that is still running will say more, and has already placed its one order.
-      if (isRunning) return again;
-      return waits.length ? { againInMs: Math.ceil(Math.min(...waits)) } : undefined;
-    });
-  };
+      const workspace = host.workspace(caller);
+      const scribe = scribeFor(job, workspace);
+      return inTurn(workspace.id, async () => {
+        job.signal.throwIfAborted();
+        const untilIdle = session && !job.forced ? Math.min(idleMs, session.updatedAt + idleMs - Date.now()) : 0;
+        if (session && untilIdle <= 0) await extract(host, caller, session.createdAt, scribe);
+        if (isRunning && !job.forced) return again;
+        const waits = [untilIdle, await mergeIfDue(job, scribe)].filter((ms): ms is number => (ms ?? 0) > 0);
+        // A turn that is still running will say more, and has already placed its one order.
+        if (isRunning) return again;
+        return waits.length ? { againInMs: Math.ceil(Math.min(...waits)) } : undefined;
+      });
+    };
 }
