@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { ana, plugged, tool } from "../../../test/plugged.ts";
+import { ana, callOf, plugged, tool } from "../../../test/plugged.ts";
+import { readOnlyFiles } from "../files/index.ts";
 import { eviction } from "./index.ts";
 
 const long = `HEAD\n${"🚢 manifest line\n".repeat(5000)}TAIL`;
@@ -72,4 +73,29 @@ test("a session's results go when it is deleted, and no other's", async () => {
   await agent.session(ana).delete();
   const found = await Promise.all(paths.map((path) => agent.workspace(ana).stat(path)));
   expect(found.map(Boolean)).toEqual([false, true]);
+});
+
+test.each([2000, 100_000])("of equal results in one step, one is sent (maxChars %i)", async (maxChars) => {
+  const tools = [tool("dump", () => long, { effect: "read" })];
+  const { agent, queue, last } = await open(long, { maxChars }, { tools });
+  queue.push({ toolCalls: [1, 2, 3].flatMap(() => callOf("dump").toolCalls) });
+  await agent.call("Go.", ana);
+  const starts = last().messages.flatMap(({ role, content }) => (role === "tool" ? content.slice(0, 4) : []));
+  expect(starts).toEqual(["HEAD", "[Sam", "[Sam"]);
+});
+
+test("under a small maxChars, following the notes reads all of a saved result", async () => {
+  const lines = [...Array.from({ length: 150 }, (_, n) => `row ${n}`), "🚢x".repeat(900), "end"];
+  const tools = [tool("dump", () => lines.join("\n"))];
+  const { use } = await plugged([readOnlyFiles(), eviction({ maxChars: 1000 })], { tools });
+  const path = pathIn((await use("dump")).text);
+  const read = [];
+  for (let next = {}; next; ) {
+    const { text } = await use("read_file", { path, ...next });
+    expect(text.length).toBeLessThanOrEqual(1000);
+    for (const [, line, piece] of text.matchAll(/^(\d+)\t(.*)$/gm)) read[line - 1] = (read[line - 1] ?? "") + piece;
+    const note = /offset=(\d+)(?: column=(\d+))?\]$/.exec(text);
+    next = note && { offset: Number(note[1]), column: Number(note[2] ?? 1) };
+  }
+  expect(read).toEqual(lines);
 });

@@ -16,6 +16,7 @@ export const evictionSettings: Check = fields({ maxChars: whole(200) });
 
 /** Below this a pointer saves too little to be worth the model's looking back. */
 const LONG_CHARS = 1000;
+const ADVICE_CHARS = 70;
 const FOLDER = ".results";
 
 const folderOf = ({ userId, sessionId }: Caller) => `${FOLDER}/${digest(JSON.stringify([userId, sessionId]), 12)}`;
@@ -36,9 +37,34 @@ function resultShowing(text: string, messages: readonly Message[]): Message | un
   return messages.findLast((message) => message.role === "tool" && textOf(message.content) === text);
 }
 
+/** A page of `read_file` within `maxChars`, and where to go on. Saving it again would send the model round in a circle. */
+function cutPage(page: string, { column }: ToolCall["args"], maxChars: number): string {
+  const shown = head(page, maxChars - ADVICE_CHARS);
+  const lastBreak = shown.lastIndexOf("\n");
+  const [label, line] = /^(\d+)\t/.exec(page.slice(lastBreak + 1)) ?? [];
+  if (!label) return `${shown}\n[Cut here. Read on with a later offset and a smaller limit.]`;
+  if (lastBreak >= 0) return `${shown.slice(0, lastBreak)}\n[More follows: read on with offset=${line}]`;
+  const next = Math.max(1, Number(column) || 1) + shown.length - label.length;
+  return `${shown}\n[The line goes on: read on with offset=${line} column=${next}]`;
+}
+
 /** Keeps long tool results out of the context: they are saved in the caller's room, and none is sent twice. */
 export function eviction({ maxChars = 30_000 }: EvictionSettings = {}): Plugin {
   let host: PluginHost | undefined;
+
+  /** Calls that run together do not find each other's results in the context. Keyed by the message that made them. */
+  const steps = new WeakMap<Message, Map<string, ToolCall>>();
+
+  /** Another call of this step that has had the same result. */
+  function twinOf(text: string, call: ToolCall, { messages }: ToolContext): ToolCall | undefined {
+    const step = messages.findLast(({ role }) => role === "assistant");
+    if (step?.role !== "assistant" || (step.toolCalls?.length ?? 0) < 2) return undefined;
+    const results = steps.get(step) ?? new Map<string, ToolCall>();
+    const key = digest(text);
+    const first = results.get(key) ?? call;
+    steps.set(step, results.set(key, first));
+    return first.id === call.id ? undefined : first;
+  }
 
   async function save(path: string, text: string, ctx: ToolContext): Promise<boolean> {
     try {
@@ -52,19 +78,16 @@ export function eviction({ maxChars = 30_000 }: EvictionSettings = {}): Plugin {
 
   async function shorten(text: string, call: ToolCall, ctx: ToolContext): Promise<string> {
     const isOver = text.length > maxChars;
-    if (readsSavedResult(call)) {
-      // Saving it again would send the model round in a circle.
-      const advice = "\n[Cut here. Read on with a later offset and a smaller limit.]";
-      return isOver ? head(text, maxChars - advice.length) + advice : text;
-    }
-    const original = isOver ? undefined : resultShowing(text, ctx.messages);
+    if (readsSavedResult(call)) return isOver ? cutPage(text, call.args, maxChars) : text;
+    const original = twinOf(text, call, ctx) ?? (isOver ? undefined : resultShowing(text, ctx.messages));
     if (!isOver && !original) return text;
 
     const path = pathOf(text, ctx);
     const cut = (where: string) => headAndTail(text, maxChars, `\n[… ${text.length} characters in all; ${where} …]\n`);
     if (!(await save(path, text, ctx))) return cut("the middle could not be saved");
     const shown = cut(`read_file ${path} has them`);
-    const earlier = original ?? (shown.length >= LONG_CHARS ? resultShowing(shown, ctx.messages) : undefined);
+    if (isOver && shown.length < LONG_CHARS) return shown;
+    const earlier = original ?? resultShowing(shown, ctx.messages);
     if (!earlier) return shown;
     // The path keeps the pointer good after compaction has dropped what it points to.
     const start = JSON.stringify(clip(text, 60));
