@@ -34,7 +34,7 @@ function fullName(name: string, tools: readonly Tool[]): string {
 export function useTool(tools: readonly Tool[]): Tool {
   return {
     name: USE_TOOL,
-    description: "Run a tool from find_tools.",
+    description: "Run a tool from find_tools, with args that fit its schema.",
     input: INPUT,
     effect: "read",
     redirect(call) {

@@ -11,12 +11,20 @@ import { applyEdit } from "./replace.ts";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 
-test("the six tools cost at most 340 tokens", () => {
+test("the six tools cost at most 420 tokens", () => {
   const costs = files().tools.map(({ name, description, input }) =>
     countTokens(JSON.stringify({ name, description, parameters: input })),
   );
   expect(costs).toHaveLength(6);
-  expect(costs.reduce((sum, cost) => sum + cost)).toBeLessThanOrEqual(340);
+  expect(costs.reduce((sum, cost) => sum + cost)).toBeLessThanOrEqual(420);
+});
+
+test.each(["utf-8", "utf-16le"])("lines that end in CR alone are read and edited as lines, in %s", async (encoding) => {
+  const { use, room } = await toolbox(files());
+  await room.write("a", Buffer.from("\ufeffone\rtwo\rthree\r", encoding));
+  expect((await use("read_file", { path: "a", offset: 2 })).text).toBe("2\ttwo\n3\tthree");
+  await use("edit_file", { path: "a", old_string: "one\ntwo", new_string: "1\n2\n2.5" });
+  expect(await room.read("a")).toBe("1\r2\r2.5\rthree\r");
 });
 
 describe.each(["local", "store"])("on the %s filesystem", (filesystem) => {

@@ -20,7 +20,8 @@ const baseOf = (pattern: string) => pattern.replace(/[^/]*[*?[{].*/s, "") || "."
 
 export const grepFiles: Tool<{ pattern: string; path?: string; glob?: string }> = {
   name: "grep_files",
-  description: "Search file contents by regex.",
+  description:
+    "Search file contents by regex (ripgrep syntax; (?i) ignores case). Narrow by path or by glob, like *.ts",
   input: {
     type: "object",
     properties: { pattern: { type: "string" }, path: { type: "string" }, glob: { type: "string" } },

@@ -6,7 +6,8 @@ import type { Files } from "../../core/workspace.ts";
 export const PAGE_CHARS = 27_500;
 export const CHUNK_BYTES = 256 * 1024;
 const SKIP_BYTES = 4 * 1024 * 1024;
-const NEWLINE = 10;
+const LF = 10;
+const CR = 13;
 
 export interface PageRequest {
   files: Files;
@@ -31,13 +32,17 @@ function bytesAt({ files, path, start, signal }: PageRequest, offset: number, le
   return whole || offset < start.length ? start.subarray(offset) : files.readBytes(path, { offset, length });
 }
 
+/** Classic Mac OS ended lines with CR alone, and some spreadsheets still do. */
+const endsLinesWithCr = ({ start }: PageRequest) => start.subarray(0, -2).includes(CR) && !start.includes(LF);
+
 /** Finds the start of the wanted line, or of the last, without decoding what comes before. */
 async function skipLines(request: PageRequest, from: number): Promise<Position> {
   const found = { offset: from, line: 1 };
+  const end = endsLinesWithCr(request) ? CR : LF;
   for (let offset = from; found.line < request.line; ) {
     const bytes = await bytesAt(request, offset, SKIP_BYTES);
     if (!bytes.length) break;
-    for (let at = bytes.indexOf(NEWLINE); at >= 0 && found.line < request.line; at = bytes.indexOf(NEWLINE, at + 1)) {
+    for (let at = bytes.indexOf(end); at >= 0 && found.line < request.line; at = bytes.indexOf(end, at + 1)) {
       found.offset = offset + at + 1;
       found.line++;
     }
@@ -56,9 +61,10 @@ async function* pieces(request: PageRequest): AsyncGenerator<{ line: number; tex
   const sure = format.bom || format.encoding !== "utf-8" || offset < request.start.length;
   const encoding: Encoding = sure ? format.encoding : (await detectFormat(bytes, true)).encoding;
   const decoder = new TextDecoder(encoding, { ignoreBOM: true });
+  const lineEnd = endsLinesWithCr(request) ? "\r" : "\n";
   let open = false;
   for (; bytes.length; offset += bytes.length, bytes = await bytesAt(request, offset, CHUNK_BYTES)) {
-    const texts = decoder.decode(bytes, { stream: true }).split("\n");
+    const texts = decoder.decode(bytes, { stream: true }).split(lineEnd);
     const rest = texts.pop()!;
     for (const text of texts) if (++line > request.line) yield { line: line - 1, text, ends: true };
     open = rest !== "" || (open && !texts.length);

@@ -27,7 +27,8 @@ async function readImage(files: Files, path: string, type: string): Promise<Part
 
 export const readFile = {
   name: "read_file",
-  description: "Read text or an image. offset and limit count lines.",
+  description:
+    "Read a text file, with line numbers, or an image. Paths are relative to your working folder. offset (from 1) and limit count lines; column continues a long line.",
   input: {
     type: "object",
     properties: {

@@ -32,8 +32,12 @@ function placesOf(text: string, { old_string, replace_all }: Edit): number[] {
   return places;
 }
 
-/** `\n` in the edit stands for either line end, and new lines end as the line that is edited does. */
+/** `\n` in the edit stands for any line end, and new lines end as the line that is edited does. */
 function replaceText(text: string, edit: Edit): { text: string; count: number } {
+  if (text.includes("\r") && !text.includes("\n") && `${edit.old_string}${edit.new_string}`.includes("\n")) {
+    const withCr = (each: string) => each.replace(/\r?\n/g, "\r");
+    return replaceText(text, { ...edit, old_string: withCr(edit.old_string), new_string: withCr(edit.new_string) });
+  }
   const verbatim = edit.old_string.includes("\r") && text.includes(edit.old_string);
   const flatten = verbatim ? (each: string) => each : withLf;
   const [old_string, added] = [flatten(edit.old_string), flatten(edit.new_string)];

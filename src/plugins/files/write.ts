@@ -8,7 +8,7 @@ const MAX_EDIT_BYTES = 32 * 1024 * 1024;
 
 export const writeFile: Tool<{ path: string; content: string }> = {
   name: "write_file",
-  description: "Create or overwrite a file.",
+  description: "Create or overwrite a file, making its folders.",
   input: {
     type: "object",
     properties: { path: { type: "string" }, content: { type: "string" } },
@@ -25,7 +25,8 @@ export const writeFile: Tool<{ path: string; content: string }> = {
 
 export const editFile: Tool<Edit & { path: string }> = {
   name: "edit_file",
-  description: "Replace exact, unique text in a file.",
+  description:
+    "Replace old_string with new_string in a file. Copy old_string exactly, without line numbers; it must occur once, unless replace_all.",
   input: {
     type: "object",
     properties: {

@@ -50,7 +50,8 @@ function progressOf(ctx: ToolContext): (output: string) => void {
 export function shell({ env, allowHost }: ShellSettings = {}): Plugin {
   const execute: Tool<{ command: string; timeout?: number }> = {
     name: "execute",
-    description: "Run a shell command. timeout is in seconds (default 120).",
+    description:
+      "Run a command in a fresh shell in your working folder. It has no stdin, and background jobs end with it. timeout is in seconds (default 120).",
     input: INPUT,
     approval: (_, ctx) => !placeOf(ctx).sandboxed,
     subject: async ({ command }) => (await import("./subject.ts")).commandSubject(command),

@@ -8,9 +8,9 @@ import { shell } from "./index.ts";
 const bypass = { permissions: { mode: "bypass" } };
 const remote = { userId: "ana", untrusted: true };
 
-test("execute costs at most 65 tokens", () => {
+test("execute costs at most 75 tokens", () => {
   const [{ name, description, input }] = shell().tools;
-  expect(countTokens(JSON.stringify({ name, description, parameters: input }))).toBeLessThanOrEqual(65);
+  expect(countTokens(JSON.stringify({ name, description, parameters: input }))).toBeLessThanOrEqual(75);
 });
 
 test("a command reports progress, its output, and how it ended", async () => {
