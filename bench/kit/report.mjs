@@ -12,7 +12,9 @@ export const figure = (value) =>
   Math.abs(value) >= 100 ? Math.round(value).toLocaleString("en") : String(Number(value?.toPrecision(3)));
 
 export const markdownTable = (header, lines) =>
-  [header, header.map(() => "---"), ...lines].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+  [header, header.map(() => "---"), ...lines]
+    .map((cells) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`)
+    .join("\n");
 
 /** Replaces what the page has between `<!-- name -->` and `<!-- /name -->`. */
 export function writeSection(name, text) {

@@ -35,8 +35,13 @@ export function telemetry(): Plugin {
     middleware: [
       {
         onAgent: (input, ctx, next) => (hasSdk() ? load().then(({ onAgent }) => onAgent(input, ctx, next)) : next()),
-        onModelCall: (request, ctx, next) => (tracing ? tracing.onModelCall(request, ctx, next) : next()),
-        onActing: (call, ctx, next) => (tracing ? tracing.onActing(call, ctx, next) : next()),
+        // Absent until there is an SDK, since the engine copies and checks whatever passes through a hook.
+        get onModelCall() {
+          return tracing?.onModelCall;
+        },
+        get onActing() {
+          return tracing?.onActing;
+        },
       },
     ],
   };
