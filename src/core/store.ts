@@ -142,8 +142,8 @@ export interface FileStore {
   ): Promise<(StoredFile & { data: Uint8Array }) | undefined>;
   /** Rejects with `conflict` unless the file is at `ifVersion`; `null` means that it must not exist. */
   put(scope: FileScope, path: string, data: Uint8Array, options?: { ifVersion?: string | null }): Promise<StoredFile>;
-  /** Every file whose path starts with `prefix`, sorted. */
-  list(scope: FileScope, prefix: string): Promise<StoredFile[]>;
+  /** Every file whose path starts with `prefix`, sorted. With `shallow`, a deeper folder's newest file may stand for all in it. */
+  list(scope: FileScope, prefix: string, options?: { shallow?: boolean }): Promise<StoredFile[]>;
   remove(scope: FileScope, path: string): Promise<void>;
 }
 

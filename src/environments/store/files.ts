@@ -26,7 +26,7 @@ const folderInfo = (path: string, modifiedAt: number): FileInfo => ({
 
 /** A room in the store, which keeps only files: a folder exists while a file is beneath it. */
 export function storedFiles(store: FileStore, scope: FileScope): Tree {
-  const beneath = (path: string) => store.list(scope, path && `${path}/`);
+  const beneath = (path: string, shallow = true) => store.list(scope, path && `${path}/`, { shallow });
 
   const files: Tree = {
     resolve: (path) => normalise(path),
@@ -61,7 +61,7 @@ export function storedFiles(store: FileStore, scope: FileScope): Tree {
     async list(asked = "", options) {
       const path = normalise(asked);
       const found = new Map<string, FileInfo>();
-      for (const file of await beneath(path)) {
+      for (const file of await beneath(path, !options?.recursive)) {
         const folders = foldersAbove(file.path).filter((folder) => folder.length > path.length);
         for (const folder of options?.recursive ? folders : folders.slice(0, 1)) {
           found.set(folder, folderInfo(folder, Math.max(file.modifiedAt, found.get(folder)?.modifiedAt ?? 0)));
@@ -74,7 +74,7 @@ export function storedFiles(store: FileStore, scope: FileScope): Tree {
       const path = normalise(asked);
       if (!path) throw outside(path);
       await store.remove(scope, path);
-      for (const file of await beneath(path)) await store.remove(scope, file.path);
+      for (const file of await beneath(path, false)) await store.remove(scope, file.path);
       const { extras } = await loadExtras(store, scope);
       const going = [...extras].filter(([each]) => `${each}/`.startsWith(`${path}/`));
       await saveExtras(store, scope, new Map(going), new Map());

@@ -55,10 +55,15 @@ export function postgresFiles({ query, schema }: Database): FileStore {
       return fileOf(row);
     },
 
-    async list({ agent, userId, area }, prefix) {
+    async list({ agent, userId, area }, prefix, options) {
+      const beneath = `FROM ${files} WHERE scope = $1 AND starts_with(path, $2)
+         AND left(path, 200) BETWEEN left($2, 200) AND left($2, 200) || $3`;
+      const entry = "substring(substr(path, length($2) + 1) from '^[^/]*/?')";
+      const newest = `SELECT DISTINCT ON (${entry}) ${COLUMNS} ${beneath} ORDER BY ${entry}, modified_at DESC`;
       const rows = await query<FileRow>(
-        `SELECT ${COLUMNS} FROM ${files} WHERE scope = $1 AND starts_with(path, $2)
-         AND left(path, 200) BETWEEN left($2, 200) AND left($2, 200) || $3 ORDER BY path`,
+        options?.shallow
+          ? `SELECT * FROM (${newest}) AS newest ORDER BY path`
+          : `SELECT ${COLUMNS} ${beneath} ORDER BY path`,
         [digest(agent, userId, area), encode(prefix), AFTER_ALL],
         READ,
       );

@@ -6,6 +6,11 @@ import type { Access } from "./writer.ts";
 const IN_SCOPE = "agent = ? AND user_id = ? AND area = ?";
 const AT_PATH = `${IN_SCOPE} AND path = ?`;
 const COLUMNS = "path, length(data), modified_at, version";
+const BENEATH = `FROM files WHERE ${IN_SCOPE} AND path >= ?4 AND path < ?5`;
+const REST = "substr(path, length(?4) + 1)";
+/** Beside `max`, SQLite takes the other columns from the row that has it. */
+const NEWEST_OF_EACH = `SELECT path, length(data), max(modified_at), version ${BENEATH}
+  GROUP BY substr(${REST}, 1, instr(${REST} || '/', '/')) ORDER BY path`;
 
 export function sqliteFiles({ db, read, write }: Access): FileStore {
   return {
@@ -41,11 +46,11 @@ export function sqliteFiles({ db, read, write }: Access): FileStore {
       return file;
     },
 
-    list: (scope, prefix) =>
+    list: (scope, prefix, options) =>
       read(() =>
         db
           .all<FileRow>(
-            `SELECT ${COLUMNS} FROM files WHERE ${IN_SCOPE} AND path >= ? AND path < ? ORDER BY path`,
+            options?.shallow ? NEWEST_OF_EACH : `SELECT ${COLUMNS} ${BENEATH} ORDER BY path`,
             ...scopeRow(scope),
             encode(prefix),
             encode(prefix) + AFTER_ALL,

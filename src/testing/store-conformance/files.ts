@@ -54,6 +54,24 @@ export const fileChecks: Checks = {
     }
   },
 
+  async "a shallow list has every file of the folder, and the newest of each folder in it"({
+    store: { files },
+    agent,
+  }) {
+    const scope = scopeOf(agent);
+    const paths = ["🚢/a", "🚢/b.txt", "🚢/b/1", "🚢/b/2/3", "🚢/c/1", "z"];
+    for (const path of paths) await files.put(scope, path, bytes(1));
+    const summary = async (shallow: boolean) => {
+      const newest = new Map<string, number>();
+      for (const { path, modifiedAt } of await files.list(scope, "🚢/", { shallow })) {
+        const entry = path.split("/")[1]!;
+        newest.set(entry, Math.max(modifiedAt, newest.get(entry) ?? 0));
+      }
+      return [...newest];
+    };
+    assert.deepEqual(await summary(true), await summary(false));
+  },
+
   async "files are listed by prefix, sorted, within their scope"({ store: { files }, agent }) {
     const scope = scopeOf(agent);
     const paths = [...ODD_TEXTS, "a/b", "a/\uffff", "a0", "%x", "🚢"].sort();
