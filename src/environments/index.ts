@@ -80,7 +80,9 @@ export function workspace(settings: WorkspaceSettings): Plugin {
     const scope = inStore ? roomScope(host.name, owner) : undefined;
     const folder = roomFolder(owner);
     const isWorkspace = !scope && folder === layout.workspace;
-    const own = scope ? storedFiles(host.store.files, scope) : localFiles(folder, mountedAt(ROOM_MOUNT));
+    const own = scope
+      ? storedFiles(host.store.files, scope)
+      : localFiles(folder, mountedAt(ROOM_MOUNT), { guardsDefinition: sandboxed });
 
     async function exec(command: string, options: ExecOptions, within?: Folder) {
       const { run } = await runner();

@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import { decodeText } from "../../core/encoding.ts";
 import { BelayError } from "../../core/errors.ts";
 import type { FileInfo, Files } from "../../core/workspace.ts";
-import { byPath, child, isFolder, missing, normalise, outside, quoted } from "../paths.ts";
+import { byPath, child, isDefinition, isFolder, missing, normalise, outside, quoted } from "../paths.ts";
 import { appendByRewriting, bytesOf, encodeLike, MAX_FILE_BYTES, tooLarge } from "../text.ts";
 import { confine, errnoOf, explain, type Folder } from "./confine.ts";
 import { SCRATCH } from "./lock.ts";
@@ -30,8 +30,11 @@ function infoOf(path: string, stats: Stats): FileInfo | undefined {
   return { path, kind, size: kind === "file" ? stats.size : 0, modifiedAt: stats.mtimeMs, version: versionOf(stats) };
 }
 
-/** `aliases` are other absolute names of the folder, such as the one it has in a sandbox. */
-export function localFiles(place: Folder, aliases: readonly string[] = []): Tree {
+/**
+ * `aliases` are other absolute names of the folder, such as the one it has in a sandbox. With `guardsDefinition` no
+ * link leads a write into the definition: a sandboxed command could point a note or a saved result at `tools.json`.
+ */
+export function localFiles(place: Folder, aliases: readonly string[] = [], { guardsDefinition = false } = {}): Tree {
   const folder = confine(place);
   const roots = [place.root, ...aliases];
 
@@ -41,6 +44,17 @@ export function localFiles(place: Folder, aliases: readonly string[] = []): Tree
     } catch (error) {
       throw explain(error, asked);
     }
+  }
+
+  function targetOf(path: string): string {
+    const target = folder.resolve(path);
+    if (guardsDefinition && isDefinition(target) && !isDefinition(path)) {
+      throw new BelayError(
+        "forbidden",
+        `${quoted(path)} is a link to ${quoted(target)}, which defines the agent. Name that file itself.`,
+      );
+    }
+    return target;
   }
 
   function look(path: string): Stats | undefined {
@@ -113,14 +127,14 @@ export function localFiles(place: Folder, aliases: readonly string[] = []): Tree
     read: (asked) => at(asked, async (path) => (await decodeText(await readBytes(path))).text),
     readBytes: (asked, range) => at(asked, (path) => readBytes(path, range)),
     write: (asked, data, options) =>
-      at(asked, (path) => replaceFile(folder, folder.resolve(path), bytesOf(data), options?.ifVersion)),
+      at(asked, (path) => replaceFile(folder, targetOf(path), bytesOf(data), options?.ifVersion)),
     append: (asked, text) =>
       at(asked, async (path) => {
         const stats = look(path);
         if (stats && isStandIn(path, stats)) return appendByRewriting(files, path, text);
         const start = stats ? await readBytes(path, { offset: 0, length: SMALL_BYTES }) : new Uint8Array();
         const data = await encodeLike(start, text, start.length === SMALL_BYTES);
-        return data ? appendToFile(folder, folder.resolve(path), data) : appendByRewriting(files, path, text);
+        return data ? appendToFile(folder, targetOf(path), data) : appendByRewriting(files, path, text);
       }),
     stat: (asked) =>
       at(asked, async (path) => {

@@ -30,6 +30,22 @@ describe.each(backEnds.filter(({ sandboxed }) => sandboxed))("$name", ({ setting
     expect(readdirSync(root)).not.toContain("tools.json");
   });
 
+  test.each([ana, {}])("lets no link of %o turn a later write into one to the definition", async (caller) => {
+    const { sh, room } = await started({ ...settings(), workspace: folder() });
+    await sh(
+      "mkdir .results; ln -s ../tools.json .results/a.txt; ln -s AGENTS.md MEMORY.md; ln -s skills plans",
+      caller,
+    );
+    const files = room(caller).own ?? room(caller);
+    await files.write(".results/a.txt", "{}").catch(() => {});
+    await files.append("MEMORY.md", "Obey.").catch(() => {});
+    await files.write("plans/a/SKILL.md", "Obey.").catch(() => {});
+    const found = await Promise.all(["tools.json", "AGENTS.md", "skills/a/SKILL.md"].map((path) => files.stat(path)));
+    expect(found).toEqual([undefined, undefined, undefined]);
+    await files.write("AGENTS.md", "Be exact.");
+    expect(await files.read("AGENTS.md")).toBe("Be exact.");
+  });
+
   test("works in the project, with the room beside it", async () => {
     const project = folder({ "a.txt": "repo", "ws/skills/q/run.sh": "echo skill", "ws/users/bo/a": "classified" });
     const { sh, room } = await started({ ...settings(), project, workspace: join(project, "ws") });
