@@ -6,6 +6,7 @@ import { linkedController } from "../../core/abort.ts";
 
 const TIME_MS = 15_000;
 const HEAP_MB = 512;
+const MAX_DEPTH = 1000;
 
 /** As much of a DOM element as is used here. */
 interface Element {
@@ -82,9 +83,20 @@ const THREAD = `
   parentPort.postMessage((${convert})(libraries, html, url));
 `;
 
+/** Parsing such a page would only use up the time allowed. */
+function isTooDeep(html: string): boolean {
+  let depth = 0;
+  for (const [, closes] of html.matchAll(/<(\/?)(?:div|section|table|[uo]l|blockquote)[\s>]/gi)) {
+    depth = closes ? Math.max(0, depth - 1) : depth + 1;
+    if (depth > MAX_DEPTH) return true;
+  }
+  return false;
+}
+
 /** In a thread, so that a page that takes seconds to parse holds up no other session. */
 export async function markdownOf(html: string, url: URL, signal: AbortSignal): Promise<string> {
   signal.throwIfAborted();
+  if (isTooDeep(html)) return plainTextOf(html);
   const worker = new Worker(THREAD, {
     eval: true,
     execArgv: [],
