@@ -1,14 +1,15 @@
 import { createHash } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import type { SessionKey } from "../../core/store.ts";
-import { closedStore } from "../refusals.ts";
 import type { Address } from "./address.ts";
-import { explain, wasCut, wasSilent, wasUndone } from "./failures.ts";
+import { explain, wasCut, wasFull, wasSilent, wasUndone } from "./failures.ts";
 import { createLine } from "./line.ts";
 
 const CONNECT_MS = 4000;
 const QUERY_MS = 8000;
 const HINT_CONNECTIONS = 2;
+const FULL_PAUSE_MS = 100;
 /** For what takes as long as its data is large. */
 export const BULK_MS = 120_000;
 
@@ -36,7 +37,6 @@ export interface Database {
   hints: pg.Pool;
   /** A connection outside the pools, not yet connected. */
   client(): pg.Client;
-  /** Waits for the queries that are under way. */
   close(): Promise<void>;
 }
 
@@ -54,6 +54,16 @@ export const keyDigest = (key: SessionKey): string => digest(key.agent, key.user
 
 // A broken connection fails its query, if it has one, and is replaced. Unheard, its event would end the process.
 const ignore = () => {};
+
+async function run(pool: pg.Pool, statement: pg.QueryConfig): Promise<unknown[]> {
+  try {
+    return (await pool.query(statement)).rows;
+  } catch (error) {
+    // This keeps its place in the line empty, so that those behind it take the connections that are already open.
+    if (wasFull(error)) await sleep(FULL_PAUSE_MS);
+    throw error;
+  }
+}
 
 export function createDatabase(address: Address): Database {
   const config: pg.ClientConfig = {
@@ -82,19 +92,19 @@ export function createDatabase(address: Address): Database {
   // A pool would count the wait for a free connection toward its time-out, and so fail a burst on a healthy server.
   const [poolLine, hintsLine] = [createLine(address.poolSize, wasSilent), createLine(HINT_CONNECTIONS, wasSilent)];
   const names = new Map<string, string>();
-  const underWay = new Set<Promise<unknown>>();
-  let closed = false;
 
-  async function attempt(text: string, values: unknown[], options: QueryOptions): Promise<unknown[]> {
+  async function query<Row>(text: string, values: unknown[] = [], options: QueryOptions = {}): Promise<Row[]> {
     if (!options.replan && !names.has(text)) names.set(text, `belay${names.size}`);
     const statement = { name: names.get(text), text, values, rowMode: "array", query_timeout: options.timeoutMs };
-    for (let tries = 1; ; tries++) {
+    const [line, from] = options.urgent ? [hintsLine, hints] : [poolLine, pool];
+    for (let cuts = 0, refusals = 0; ; ) {
       try {
-        const result = options.urgent ? hintsLine(() => hints.query(statement)) : poolLine(() => pool.query(statement));
-        return (await result).rows;
+        return (await line(() => run(from, statement))) as Row[];
       } catch (error) {
-        const again = wasUndone(error) || (options.repeatable && wasCut(error));
-        if (!again || tries > address.poolSize) throw explain(address, error);
+        const again = wasFull(error)
+          ? ++refusals < CONNECT_MS / FULL_PAUSE_MS
+          : (wasUndone(error) || (options.repeatable && wasCut(error))) && ++cuts <= address.poolSize;
+        if (!again) throw explain(address, error);
       }
     }
   }
@@ -123,20 +133,9 @@ export function createDatabase(address: Address): Database {
     transaction: (work) => transaction(work).catch((error) => Promise.reject(explain(address, error))),
     schema: `"${address.schema}"`,
     hints,
-    async query<Row>(sql: string, values: unknown[] = [], options: QueryOptions = {}) {
-      if (closed) throw closedStore(address.name);
-      const rows = attempt(sql, values, options);
-      underWay.add(rows);
-      try {
-        return (await rows) as Row[];
-      } finally {
-        underWay.delete(rows);
-      }
-    },
+    query,
     client: () => new pg.Client(config).on("error", ignore),
     async close() {
-      closed = true;
-      await Promise.allSettled(underWay);
       await Promise.all([pool.end(), hints.end()]);
     },
   };

@@ -11,6 +11,9 @@ export const wasUndone = (error: unknown): boolean => /^(40001|40P01)$/.test(cod
 export const wasCut = (error: unknown): boolean =>
   /^(ECONNRESET|EPIPE|57P01)$/.test(codeOf(error)) || /terminated unexpectedly|not queryable/.test(messageOf(error));
 
+/** The server, the database or the user has no connection to spare. Nothing was sent. */
+export const wasFull = (error: unknown): boolean => codeOf(error) === "53300";
+
 /** The server did not answer in time, and is unlikely to answer the next query either. */
 export const wasSilent = (error: unknown): boolean => !codeOf(error) && /timeout/i.test(messageOf(error));
 
@@ -39,9 +42,8 @@ export function explain({ name, password }: Address, error: unknown): BelayError
   const advice = LASTING.find(([pattern]) => pattern.test(/SASL|password must/.test(raw) ? "28" : code))?.[1];
   if (advice || !isPassing(code))
     return new BelayError("store_error", `${name} failed: ${said}. ${advice ?? ""}`.trim(), { cause });
-  const next =
-    code === "53300"
-      ? "Lower pool_size in its URL, or raise max_connections."
-      : "Check that it is running, and try again.";
+  const next = wasFull(error)
+    ? "Lower pool_size in its URL, or raise max_connections."
+    : "Check that it is running, and try again.";
   return new BelayError("store_unavailable", `${name} is unavailable: ${said}. ${next}`, { cause });
 }

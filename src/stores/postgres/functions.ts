@@ -46,6 +46,7 @@ DECLARE
   s ${schema}.sessions;
   target bigint;
   item jsonb;
+  known uuid;
 BEGIN
   LOOP
     SELECT id INTO target FROM ${schema}.sessions WHERE key = (delivery->>'key')::uuid FOR UPDATE;
@@ -55,12 +56,12 @@ BEGIN
     EXIT WHEN target IS NOT NULL;
   END LOOP;
   FOR item IN SELECT jsonb_array_elements(delivery->'items') LOOP
-    PERFORM FROM ${schema}.inbox WHERE session = target AND digest = (item->>'digest')::uuid;
-    IF FOUND THEN RETURN false; END IF;
+    SELECT mark INTO known FROM ${schema}.inbox WHERE session = target AND digest = (item->>'digest')::uuid;
+    IF FOUND THEN RETURN coalesce(known = (delivery->>'mark')::uuid, false); END IF;
   END LOOP;
   FOR item IN SELECT jsonb_array_elements(delivery->'items') LOOP
-    INSERT INTO ${schema}.inbox (session, digest, id, data)
-    VALUES (target, (item->>'digest')::uuid, item->>'id', item->>'data') ON CONFLICT DO NOTHING;
+    INSERT INTO ${schema}.inbox (session, digest, mark, id, data)
+    VALUES (target, (item->>'digest')::uuid, (delivery->>'mark')::uuid, item->>'id', item->>'data') ON CONFLICT DO NOTHING;
   END LOOP;
   UPDATE ${schema}.sessions
   SET arrivals = arrivals + 1, wake_at = least(wake_at, ${schema}.clock() + (delivery->>'wakeInMs')::float8)

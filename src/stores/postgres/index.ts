@@ -1,23 +1,17 @@
 import type { Logger } from "../../core/logger.ts";
 import type { Store } from "../../core/store.ts";
 import { readAddress } from "./address.ts";
-import { createDatabase } from "./database.ts";
+import { connect } from "./connections.ts";
 import { postgresFiles } from "./files.ts";
 import { postgresLeases } from "./leases.ts";
-import { ensureSchema } from "./schema.ts";
 import { postgresSearch } from "./search.ts";
 import { postgresSessions } from "./sessions.ts";
 import { openSignals } from "./signals.ts";
 
 /** A store that many machines share. It makes its own schema in the database that `url` names. */
 export async function openPostgresStore(url: string, { logger }: { logger?: Logger } = {}): Promise<Store> {
-  const db = createDatabase(readAddress(url));
-  const signals = await ensureSchema(db)
-    .then(() => openSignals(db, logger))
-    .catch(async (error) => {
-      await db.close();
-      throw error;
-    });
+  const { db, listener } = await connect(readAddress(url));
+  const signals = openSignals(db, listener, logger);
   const { delivered, ...sessions } = postgresSessions(db, signals);
   const dispatchers = new Set<{ stop(): Promise<void> }>();
   let closing: Promise<void> | undefined;

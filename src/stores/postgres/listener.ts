@@ -6,14 +6,21 @@ const RETRY_MS = 250;
 /** A connection that only listens would never notice that its server has vanished. */
 const PING_MS = 5000;
 
-interface Listening {
+export interface Listening {
   channels: Record<string, (payload: string) => void>;
   /** It listens again, after a time in which it heard nothing. */
   onReturn(): void;
 }
 
-/** Keeps one connection listening, without keeping the process alive. Gives the way to stop. */
-export async function listen(db: Database, { channels, onReturn }: Listening): Promise<() => Promise<void>> {
+export interface Listener {
+  /** Gives the way to stop. */
+  add(listening: Listening): () => void;
+  close(): void;
+}
+
+/** Keeps one connection listening, without keeping the process alive. */
+export async function listen(db: Database, channels: string[]): Promise<Listener> {
+  const all = new Set<Listening>();
   let current: (pg.Client & { ref(): void; unref(): void }) | undefined;
   let timer: NodeJS.Timeout | undefined;
   let stopped = false;
@@ -30,6 +37,10 @@ export async function listen(db: Database, { channels, onReturn }: Listening): P
     retry();
   }
 
+  function onReturn(): void {
+    for (const each of all) each.onReturn();
+  }
+
   const retry = () => after(RETRY_MS, () => connect().then(onReturn, retry));
 
   function pingLater(client: pg.Client): void {
@@ -44,15 +55,13 @@ export async function listen(db: Database, { channels, onReturn }: Listening): P
 
   async function connect(): Promise<void> {
     const client = db.client() as NonNullable<typeof current>;
-    client.on("notification", ({ channel, payload }) => channels[channel]?.(payload ?? ""));
+    client.on("notification", ({ channel, payload }) => {
+      for (const each of all) each.channels[channel]?.(payload ?? "");
+    });
     client.on("error", () => lose(client)).on("end", () => lose(client));
     try {
       await client.connect();
-      await client.query(
-        Object.keys(channels)
-          .map((channel) => `LISTEN "${channel}";`)
-          .join(""),
-      );
+      await client.query(channels.map((channel) => `LISTEN "${channel}";`).join(""));
     } catch (error) {
       client.connection.stream.destroy();
       throw explain(db.address, error);
@@ -64,11 +73,17 @@ export async function listen(db: Database, { channels, onReturn }: Listening): P
   }
 
   await connect();
-  return async () => {
-    stopped = true;
-    clearTimeout(timer);
-    // Not awaited: a server that has vanished would never answer.
-    void current?.end();
-    current = undefined;
+  return {
+    add(listening) {
+      all.add(listening);
+      return () => void all.delete(listening);
+    },
+    close() {
+      stopped = true;
+      clearTimeout(timer);
+      // Not awaited: a server that has vanished would never answer.
+      void current?.end();
+      current = undefined;
+    },
   };
 }

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { createRequire } from "node:module";
 import { connect, createServer } from "node:net";
 import { inspect } from "node:util";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
@@ -9,6 +10,11 @@ import { open, spawnWithStore } from "../store.fixture.ts";
 import { readAddress } from "./address.ts";
 import { createDatabase } from "./database.ts";
 
+test("the queue engine is pinned, since the schema uses its private tables", () => {
+  const { dependencies } = createRequire(import.meta.url)("../../../package.json");
+  expect(dependencies["graphile-worker"]).toMatch(/^\d+\.\d+\.\d+$/);
+});
+
 describe.skipIf(lacksPostgres)("the PostgreSQL store", () => {
   let server;
   beforeAll(async () => {
@@ -17,6 +23,11 @@ describe.skipIf(lacksPostgres)("the PostgreSQL store", () => {
   });
 
   const jobs = (url) => sql(url, "SELECT key FROM belay_queue.jobs");
+  const connectionsTo = async (url) =>
+    (await sql(url, "SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'belay'"))
+      .length;
+  /** Stores share connections only when their URLs are the same. */
+  const apart = (url, node) => `${url}?fallback_application_name=node${node}`;
 
   /** Takes and releases each session that it is given, and lists them. */
   async function work({ store, agent }, concurrency = 256) {
@@ -31,9 +42,25 @@ describe.skipIf(lacksPostgres)("the PostgreSQL store", () => {
     return ran;
   }
 
+  /** A URL that reaches the server through `join`, which is given each connection and one to the server. */
+  async function relay(url, join) {
+    const sockets = [];
+    const proxy = createServer((socket) => {
+      const pair = [socket, connect(server.port, "127.0.0.1")].map((each) => each.on("error", () => {}));
+      sockets.push(...pair);
+      join(...pair);
+    }).listen(0, "127.0.0.1");
+    onTestFinished(() => {
+      for (const socket of sockets) socket.destroy();
+      proxy.close();
+    });
+    await once(proxy, "listening");
+    return url.replace(`:${server.port}`, `:${proxy.address().port}`);
+  }
+
   test("ten nodes boot at once on an empty database", async () => {
     const url = await server.database();
-    const nodes = await Promise.all(Array.from({ length: 10 }, () => open(url)));
+    const nodes = await Promise.all(Array.from({ length: 10 }, (_, at) => open(apart(url, at))));
     await Promise.all(nodes.map(({ deliver, key }, at) => deliver(key, String(at))));
     expect(await nodes[0].inboxIds(nodes[0].key)).toHaveLength(10);
   });
@@ -102,15 +129,52 @@ describe.skipIf(lacksPostgres)("the PostgreSQL store", () => {
 
   test("two nodes share 300 sessions on a few connections", async () => {
     const url = await server.database();
-    const nodes = [await open(url), await open(url)];
+    const nodes = [await open(apart(url, 1)), await open(apart(url, 2))];
     const [first, second] = await Promise.all(nodes.map((node) => work(node)));
     await Promise.all(Array.from({ length: 300 }, (_, at) => nodes[0].deliver(nodes[0].keyOf(`s${at}`))));
     await until("every session to run", () => new Set([...first, ...second]).size === 300);
-    const connections = await sql(
-      url,
-      "SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'belay'",
-    );
-    expect(connections.length).toBeLessThanOrEqual(2 * 9);
+    expect(await connectionsTo(url)).toBeLessThanOrEqual(2 * 9);
+  });
+
+  test("thirty stores in a process share its connections, until the last one closes", async () => {
+    const url = await server.database();
+    const [last, ...others] = await Promise.all(Array.from({ length: 30 }, () => open(url)));
+    await Promise.all(others.flatMap(({ deliver, keyOf }, at) => [..."abcdef"].map((id) => deliver(keyOf(id + at)))));
+    expect(await connectionsTo(url)).toBeLessThanOrEqual(9);
+    await Promise.all(others.map(({ store }) => store.close()));
+    await expect(others[0].store.get(last.key)).rejects.toThrow("is closed");
+    const ran = await work(last);
+    await until("every session to run", () => new Set(ran).size === 29 * 6);
+    await last.store.close();
+    await until("the connections to end", async () => !(await connectionsTo(url)));
+  });
+
+  test("a server with no connection to spare slows a burst and does not fail it", async () => {
+    await sql(server.url, "CREATE USER few PASSWORD 'few'");
+    await sql(server.url, "CREATE DATABASE few OWNER few");
+    await sql(server.url, "ALTER USER few CONNECTION LIMIT 5");
+    const { deliver, keyOf } = await open(`postgres://few:few@127.0.0.1:${server.port}/few`);
+    const outcomes = await Promise.all(Array.from({ length: 100 }, (_, at) => deliver(keyOf(`s${at}`), "a")));
+    expect(outcomes).toEqual(Array(100).fill(true));
+  });
+
+  test("a delivery whose answer is lost is made once, and known as one's own", async () => {
+    let cuts = 0;
+    const url = await relay(await server.database(), (socket, upstream) => {
+      let doomed = false;
+      socket.on("data", (bytes) => {
+        doomed ||= bytes.includes("the-item") && ++cuts === 1;
+        upstream.write(bytes);
+      });
+      upstream.on("data", (bytes) => {
+        if (!doomed) socket.write(bytes);
+        // The server is ready for the next query, so it has committed.
+        else if (bytes.includes("Z\0\0\0\x05")) socket.destroy();
+      });
+    });
+    const { key, deliver, inboxIds } = await open(url);
+    expect([await deliver(key, "the-item"), cuts]).toEqual([true, 2]);
+    expect([await deliver(key, "the-item"), await inboxIds(key)]).toEqual([false, ["the-item"]]);
   });
 
   test("a line that is longer than the time-out to connect is waited out", async () => {
@@ -153,19 +217,11 @@ describe.skipIf(lacksPostgres)("the PostgreSQL store", () => {
   test("a server that falls silent is unavailable, and the store still closes", async () => {
     const sockets = [];
     let silent = false;
-    const proxy = createServer((socket) => {
-      sockets.push(socket.on("error", () => {}));
-      if (silent) return;
-      const upstream = connect(server.port, "127.0.0.1").on("error", () => {});
-      sockets.push(upstream);
-      socket.pipe(upstream).pipe(socket);
-    }).listen(0, "127.0.0.1");
-    onTestFinished(() => {
-      for (const socket of sockets) socket.destroy();
-      proxy.close();
+    const url = await relay(server.url, (socket, upstream) => {
+      sockets.push(socket, upstream);
+      if (!silent) socket.pipe(upstream).pipe(socket);
     });
-    await once(proxy, "listening");
-    const { store, key, deliver } = await open(server.url.replace(`:${server.port}`, `:${proxy.address().port}`));
+    const { store, key, deliver } = await open(url);
     silent = true;
     for (const socket of sockets) socket.unpipe();
     const outcomes = await Promise.allSettled([store.get(key), ..."abcdefgh".split("").map((id) => deliver(key, id))]);

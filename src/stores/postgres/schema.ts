@@ -6,6 +6,7 @@ import { functions } from "./functions.ts";
 import { tables } from "./tables.ts";
 
 export const queueSchema = (db: Database): string => `${db.address.schema}_queue`;
+export const signalChannel = (db: Database): string => `${db.address.schema}:signal`;
 export const wakeChannel = (db: Database): string => `${db.address.schema}:wake`;
 
 /** Throws if the schema is not one for this Belay to write. */
@@ -46,7 +47,8 @@ export async function ensureSchema(db: Database): Promise<void> {
       `CREATE SCHEMA IF NOT EXISTS ${schema};
        ${tables(schema, queue)}
        ${functions(schema, queue, wakeChannel(db))}
-       CREATE TABLE ${schema}.format AS SELECT ${FORMAT_VERSION} AS version`,
+       CREATE TABLE ${schema}.format (version integer PRIMARY KEY);
+       INSERT INTO ${schema}.format VALUES (${FORMAT_VERSION})`,
     );
   });
 }

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { type Delivery, keyText, type SessionFilter, type Store } from "../../core/store.ts";
 import { decode, encode, type KeyRow, keyOf, RECORD_COLUMNS, type RecordRow, recordOf } from "../columns.ts";
 import { outOfOrder } from "../refusals.ts";
@@ -44,10 +45,12 @@ export function postgresSessions(
   const latest = new Map<string, Promise<boolean>>();
 
   async function deliver(delivery: Delivery, before?: Promise<boolean>): Promise<boolean> {
-    const text = JSON.stringify(deliveryArgument(delivery));
+    // Sent again after a lost answer, it finds its own mark on its items, and so tells them from another sender's.
+    const text = JSON.stringify({ ...deliveryArgument(delivery), mark: randomUUID() });
     // When the database is away, those in line fail together rather than each after a time-out of its own.
     await before?.catch((error) => (error.code === "store_unavailable" ? Promise.reject(error) : undefined));
     const [row] = await query<[boolean]>(`SELECT ${schema}.deliver($1)`, [text], {
+      repeatable: true,
       timeoutMs: timeoutFor(text.length),
     });
     if (row![0]) signals.changed(delivery.key);

@@ -5,8 +5,8 @@ import type { SessionKey, Signal } from "../../core/store.ts";
 import { createWatchers } from "../watchers.ts";
 import { createJoiner, toChunks } from "./chunks.ts";
 import type { Database } from "./database.ts";
-import { listen } from "./listener.ts";
-import { wakeChannel } from "./schema.ts";
+import type { Listener } from "./listener.ts";
+import { signalChannel, wakeChannel } from "./schema.ts";
 
 /** While the database is slow, this many characters wait to be sent. Past that they become one `missed`. */
 const MOST_WAITING = 64_000_000;
@@ -25,8 +25,8 @@ export interface Signals {
  * Signals are sent after their commit, in batches, and not inside it: a transaction that notifies holds a lock on the
  * whole server until its fsync is done, which would put every commit of the cluster in one line.
  */
-export async function openSignals(db: Database, logger?: Logger): Promise<Signals> {
-  const channel = `${db.address.schema}:signal`;
+export function openSignals(db: Database, listener: Listener, logger?: Logger): Signals {
+  const channel = signalChannel(db);
   const self = randomBytes(8).toString("hex");
   const watchers = createWatchers(logger);
   const sleepers = new Set<{ agent: string; listener(inMs: number): void }>();
@@ -81,7 +81,7 @@ export async function openSignals(db: Database, logger?: Logger): Promise<Signal
     }
   }
 
-  const unlisten = await listen(db, {
+  const unlisten = listener.add({
     channels: { [channel]: receive, [wakeChannel(db)]: wake },
     onReturn: () => watchers.tell({ type: "missed" }),
   });
@@ -101,7 +101,8 @@ export async function openSignals(db: Database, logger?: Logger): Promise<Signal
     },
     async close() {
       closed = true;
-      await Promise.all([sending, unlisten()]);
+      unlisten();
+      await sending;
       clearTimeout(retry);
     },
   };

@@ -42,11 +42,12 @@ CREATE TABLE ${schema}.checkpoints (
   data text NOT NULL
 );
 
--- A consumed item keeps only the digest of its id.
+-- A consumed item keeps only the digest of its id, and the mark by which its sender knows it after a lost answer.
 CREATE TABLE ${schema}.inbox (
   session bigint REFERENCES ${schema}.sessions ON DELETE CASCADE,
   digest uuid,
   position bigint GENERATED ALWAYS AS IDENTITY,
+  mark uuid,
   id text,
   data text,
   PRIMARY KEY (session, digest)
