@@ -57,3 +57,10 @@ test("two answers to overflow fit any history in the window, and then a step ask
     { seed: 1, numRuns: 100 },
   );
 });
+
+test.each([
+  [800, 500, 2400],
+  [100_000, undefined, 121_000],
+])("with a fixed part of %i, the trigger %s moves only to %i", (fixedTokens, setting, tokens) => {
+  expect(triggerOf({ contextWindow: 128_000, fixedTokens }, setting)).toEqual({ tokens, raised: true });
+});

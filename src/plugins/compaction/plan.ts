@@ -24,12 +24,12 @@ const STEERING_SHARE = 0.15;
 const LEAST_GAIN_SHARE = 0.25;
 const SUMMARY_TOKENS = { least: 300, most: 4000 };
 
-/** A trigger that the fixed part alone passes could never be got under, so it moves into what the window has left. */
+/** A trigger below the fixed part could never be got under, so it moves to three times that, if the window has room. */
 export function triggerOf({ contextWindow, fixedTokens }: Situation, setting?: number) {
   const wanted = setting ?? Math.floor(contextWindow * TRIGGER_SHARE);
   if (fixedTokens < wanted) return { tokens: wanted, raised: false };
   const left = contextWindow > fixedTokens ? contextWindow - fixedTokens : contextWindow;
-  return { tokens: Math.floor(fixedTokens + left * TRIGGER_SHARE), raised: true };
+  return { tokens: Math.floor(fixedTokens + Math.min(2 * fixedTokens, left * TRIGGER_SHARE)), raised: true };
 }
 
 const isSpoken = (message: Message) => message.role !== "user" || message.reference === undefined;
