@@ -26,6 +26,7 @@ const OVERFLOW = anyOf(
   "input token count.{0,40}exceeds", // Gemini
   "(longer|greater) than the (maximum model|model's context|context) length", // vLLM, SGLang, LM Studio
   "input length.{0,40}exceeds",
+  "context (window|length) exceeds|token limit exceeded|total tokens.{0,40}exceed max", // MiniMax, gateways, Doubao
   "request_too_large",
 );
 const NO_MONEY = anyOf(
@@ -35,6 +36,9 @@ const NO_MONEY = anyOf(
   "exceeded_current_quota",
   "arrearage|FreeTierOnly|billing_(hard_limit|not_active|error)",
   "used all available credits",
+  "insufficient_user_quota|额度不足", // one-api and its kin
+  "in arrears|usage.limit.reached|limit exhausted|使用上限", // Zhipu 1113, 1308, 1310
+  "(free|hour|week|month) allocated quota exceeded", // DashScope's trial and plans, unlike its limit per minute
 );
 const NO_QUOTA = /insufficient_quota|exceeded your current quota/i;
 const PASSING = /throttling|allocated quota|aliyun|alibabacloud|RESOURCE_EXHAUSTED/i;

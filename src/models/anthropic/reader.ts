@@ -76,7 +76,7 @@ export function anthropicReader(call: ModelCall, { origin, quirks }: Endpoint): 
     const layout = all.flatMap(layoutOf);
     const cachedTokens = count(usage.cache_read_input_tokens);
     const cacheWriteTokens = count(usage.cache_creation_input_tokens);
-    const cut = reason === "max_tokens";
+    const cut = FINISH[reason] === "length";
     return {
       text: joined("text"),
       thinking: joined("thinking") || undefined,
