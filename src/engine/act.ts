@@ -58,7 +58,7 @@ export async function act(run: Run, setup: Setup): Promise<boolean> {
   const turn = run.journal.control.turn!;
   const calls = nextGroup(setup, turn.calls);
   const ready = calls.filter((call) => !isWaiting(run, call));
-  const group: Group = { run, setup, size: ready.length, ordered: new Set() };
+  const group: Group = { run, setup, calls: ready, ordered: new Set() };
   if (!ready.length) {
     if (calls.some((call) => call.waitsFor)) await askAhead(group, turn.calls.slice(calls.length));
     return false;

@@ -21,7 +21,7 @@ import type { Setup } from "./setup.ts";
 export interface Group {
   run: Run;
   setup: Setup;
-  size: number;
+  calls: OpenCall[];
   ordered: Ordered;
 }
 
@@ -31,9 +31,11 @@ class Waiting extends Error {
   override readonly message = "The tool call waits for an answer or a child, and will come through again.";
 }
 
-function createAttempt({ run, setup, size, ordered }: Group, call: OpenCall, askOnly: boolean) {
+function createAttempt({ run, setup, calls, ordered }: Group, call: OpenCall, askOnly: boolean) {
   const touched = new Set<string>();
-  const children = childrenOf(run, call, ordered, size);
+  // A plain read beside it starts no child, and so takes no share of the budget.
+  const maySpend = (each: OpenCall) => each.name === call.name || setup.tools.get(each.name)?.effect !== "read";
+  const children = childrenOf(run, call, ordered, () => calls.filter(maySpend).length || 1);
   const { id, name } = call;
   let state: "new" | "announced" | "over" = "new";
   let room = MAX_RESULT_CHARS;

@@ -61,7 +61,7 @@ function inheritedValues(run: Run, task: Task): Item {
   return { id: `values:${task.id}`, type: "values", values };
 }
 
-export function childrenOf(run: Run, call: OpenCall, ordered: Ordered, siblings: number): CallChildren {
+export function childrenOf(run: Run, call: OpenCall, ordered: Ordered, siblings: () => number): CallChildren {
   const { journal, services } = run;
   const tasks = () => journal.control.tasks.filter(({ relayed }) => !relayed);
   const plain = ({ id, sessionId, label, status }: Task): Task => ({ id, sessionId, label, status });
@@ -95,7 +95,7 @@ export function childrenOf(run: Run, call: OpenCall, ordered: Ordered, siblings:
             };
       const task: Task = { id: `turn_${services.world.unique()}`, sessionId, label, status: "running" };
       const delegation = { delegated: task };
-      orders.set(delegation, { item: orderItem(run, call, task, order, siblings), waitMs: order.waitMs });
+      orders.set(delegation, { item: orderItem(run, call, task, order, siblings()), waitMs: order.waitMs });
       ordered.add(task);
       return delegation;
     },

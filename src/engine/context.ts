@@ -6,7 +6,7 @@ import type { Permissions } from "../core/permissions.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { UNTRUSTED } from "../session/control.ts";
 import { generateText } from "./model-call.ts";
-import type { Journal, Run, StagedValues, TurnHost } from "./run.ts";
+import type { Definition, Journal, Run, StagedValues, TurnHost } from "./run.ts";
 
 function stageValues(journal: Journal, turnWide: Set<string>): StagedValues {
   const staged = new Map<string, Json>();
@@ -36,9 +36,14 @@ export function permissionsOf({ journal: { control }, definition }: TurnHost): P
   return control.turn?.settings.variant?.permissions ?? control.heritage?.permissions ?? definition.permissions;
 }
 
-export async function modelsOf(run: Run): Promise<Model[]> {
-  const { model } = run.definition;
-  return run.services.resolveModels(typeof model === "function" ? await model(run.ctx) : model);
+/** Kept from turn to turn, since a model learns which fields its server refuses and what it has warned of. */
+const resolved = new WeakMap<Definition, Model[]>();
+
+export async function modelsOf({ definition, services, ctx }: Run): Promise<Model[]> {
+  const { model } = definition;
+  if (typeof model === "function") return services.resolveModels(await model(ctx));
+  if (!resolved.has(definition)) resolved.set(definition, services.resolveModels(model));
+  return resolved.get(definition)!;
 }
 
 export interface RunControls {

@@ -1,6 +1,7 @@
-import { BelayError } from "../core/errors.ts";
-import { type Json, type JsonSchema, toJson } from "../core/json.ts";
+import { BelayError, messageOf } from "../core/errors.ts";
+import { isRecord, type Json, type JsonSchema, toJson } from "../core/json.ts";
 import type { ToolSpec } from "../core/model.ts";
+import { hasPlainRoot, usableSchema } from "../core/usable-schema.ts";
 import type { OpenCall } from "../session/control.ts";
 import type { ResultFact } from "../session/facts.ts";
 import { resultFact } from "../session/stop.ts";
@@ -11,23 +12,39 @@ export const FINAL_ANSWER = "final_answer";
 export const MOST_CORRECTIONS = 2;
 
 /** Arguments are always an object, so any other kind of answer travels in a field. */
-const isWrapped = (schema: JsonSchema) => schema.type !== "object";
+const isWrapped = (schema: JsonSchema) => (schema.type ?? (schema.properties && "object")) !== "object";
+
+/** A model that leaves the field out of a union of objects has still given the answer. */
+function answerIn(args: OpenCall["args"], schema: JsonSchema): Json {
+  const inField = isWrapped(schema) && Object.hasOwn(args, "value") && (schema.type || Object.keys(args).length === 1);
+  return inField ? args.value : args;
+}
+
+function parametersOf(schema: JsonSchema): JsonSchema {
+  if (!isWrapped(schema)) return hasPlainRoot(schema) ? { type: "object", ...schema } : usableSchema(schema);
+  const { $defs, definitions, ...value } = schema;
+  return toJson({ type: "object", properties: { value }, required: ["value"], $defs, definitions }) as JsonSchema;
+}
 
 export function finalAnswerSpec(schema: JsonSchema): ToolSpec {
-  const { $defs, definitions, ...value } = schema;
-  const parameters = isWrapped(schema)
-    ? (toJson({ type: "object", properties: { value }, required: ["value"], $defs, definitions }) as JsonSchema)
-    : schema;
+  const parameters = parametersOf(schema);
   return { name: FINAL_ANSWER, description: "Give your final answer. Call this to finish.", parameters };
 }
 
 /** By the caller's own schema if they are here, else by its stored JSON Schema. */
-export function validateOutput(run: Run, value: unknown): Promise<Validation> {
-  return validate(run.output ?? run.journal.control.turn!.settings.output!, structuredClone(value));
+export async function validateOutput(run: Run, value: unknown): Promise<Validation> {
+  const stored = run.journal.control.turn!.settings.output!;
+  if (!isWrapped(stored) && !stored.type && !isRecord(value)) return { ok: false, problems: "expected an object" };
+  try {
+    return await validate(run.output ?? stored, structuredClone(value));
+  } catch (error) {
+    // A transform such as `JSON.parse` throws on a wrong answer.
+    return { ok: false, problems: messageOf(error) };
+  }
 }
 
 export async function judgeAnswer(run: Run, call: OpenCall): Promise<ResultFact> {
-  const given: Json = (isWrapped(run.journal.control.turn!.settings.output!) ? call.args.value : call.args) ?? null;
+  const given = answerIn(call.args, run.journal.control.turn!.settings.output!);
   const verdict: Validation = call.unreadable
     ? { ok: false, problems: call.unreadable }
     : await validateOutput(run, given);

@@ -1,9 +1,11 @@
+import { refuse } from "../core/check.ts";
 import { hasCode } from "../core/errors.ts";
 import type { AssistantMessage, Message } from "../core/message.ts";
 import { type FinishReason, type Model, ModelError, type ModelRequest } from "../core/model.ts";
 import { addUsage, noUsage, type Usage } from "../core/usage.ts";
 import type { ReplyFact, Target } from "../session/facts.ts";
 import { repairHistory } from "../session/history.ts";
+import { checkMessage, instructionsIn } from "../session/input.ts";
 import { requestOf } from "../session/model-context.ts";
 import { hasHook, through } from "./compose.ts";
 import { callModels } from "./model-call.ts";
@@ -39,11 +41,20 @@ function settleRequest(logged: ModelRequest, passed: ModelRequest): ModelRequest
   const sameTools = sameItems(passed.tools, logged.tools);
   if (sameMessages && sameTools && passed.system === logged.system && passed.toolChoice === logged.toolChoice)
     return logged;
-  return {
-    ...passed,
-    tools: sameTools ? logged.tools : passed.tools,
-    messages: sameMessages ? logged.messages : repairHistory(passed.messages),
-  };
+  const tools = sameTools ? logged.tools : passed.tools;
+  if (sameMessages) return { ...passed, tools, messages: logged.messages };
+
+  const known = new Set(logged.messages);
+  const problems = passed.messages.flatMap((each, index) =>
+    known.has(each) ? [] : checkMessage(each, ["messages", index]),
+  );
+  refuse("turn_failed", "A middleware passed on messages that cannot be used", problems);
+  // Code written for other libraries adds to the system prompt with a message.
+  const system = [passed.system, ...instructionsIn(passed.messages)].filter(Boolean).join("\n\n");
+  const messages = passed.messages.flatMap((each) =>
+    (each.role as string) === "system" ? [] : [each.content == null ? { ...each, content: "" } : each],
+  );
+  return { ...passed, system, tools, messages: repairHistory(messages) };
 }
 
 async function askModel(

@@ -8,6 +8,7 @@ import type { Target } from "../session/facts.ts";
 import { checkMessage, safeToolName } from "../session/input.ts";
 
 const CUT_OFF = "the reply reached its length limit before the arguments were complete; send less at a time";
+const REFUSED = "the provider stopped the reply that held them, as against its policy";
 const MOST_REDIRECTS = 4;
 
 /** Broken arguments are never repaired: a guess at the rest of a write is worse than no write. */
@@ -34,7 +35,10 @@ export function messageOfReply(
   if (reply.toolCalls?.length) {
     message.toolCalls = reply.toolCalls.map((call, index, all) => {
       const id = callId(index);
-      const read = readArguments(call.arguments ?? "", reply.finishReason === "length" && index === all.length - 1);
+      const read =
+        reply.finishReason === "refusal"
+          ? { args: {}, unreadable: REFUSED }
+          : readArguments(call.arguments ?? "", reply.finishReason === "length" && index === all.length - 1);
       if (read.unreadable) unreadable.set(id, read.unreadable);
       return { id, name: safeToolName(call.name ?? ""), args: read.args };
     });

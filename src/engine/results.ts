@@ -11,18 +11,27 @@ const CUT = `\n[â€¦ cut: a result holds at most ${MAX_RESULT_CHARS} characters â
 export const failed = (content: string): ToolResult => ({ content, isError: true });
 
 function isPart(value: unknown): value is Part {
-  if (!isRecord(value) || Object.keys(value).length !== 2) return false;
-  return value.type === "text"
-    ? typeof value.text === "string"
-    : value.type === "image" && typeof value.url === "string";
+  if (!isRecord(value)) return false;
+  // With further fields it is a record of the tool's own, unless it holds an image that would flood the context as text.
+  const bare = Object.keys(value).length === 2;
+  if (value.type === "text") return bare && typeof value.text === "string";
+  return value.type === "image" && typeof value.url === "string" && (bare || value.url.startsWith("data:"));
+}
+
+/** What JSON would refuse, or write as `{}`. */
+function spelledOut(_: string, value: unknown): unknown {
+  if (typeof value === "bigint") return String(value);
+  if (value instanceof Map) return Object.fromEntries(value);
+  if (value instanceof Set) return [...value];
+  return value instanceof Error ? { error: value.message } : value;
 }
 
 /** What a tool returned: text, parts, or anything else as JSON. */
 export function toContent(value: unknown): Content {
   if (typeof value === "string") return value;
   if (Array.isArray(value) && value.length && value.every(isPart)) return value;
-  if (isPart(value) && value.type === "image") return [value];
-  return JSON.stringify(value, (_, inner) => (typeof inner === "bigint" ? String(inner) : inner)) ?? "";
+  if (isPart(value)) return [value];
+  return JSON.stringify(value, spelledOut) ?? "";
 }
 
 /** The last check before a result is committed, after every middleware. */

@@ -3,6 +3,7 @@ import { BelayError, messageOf } from "../core/errors.ts";
 import { isRecord, type JsonSchema, toJson } from "../core/json.ts";
 import { isStandardSchema, type Schema, type StandardSchema } from "../core/schema.ts";
 import { clip } from "../core/text.ts";
+import { enforceable, flawsOf } from "./json-schema.ts";
 
 export type Validation = { ok: true; value: unknown } | { ok: false; problems: string };
 
@@ -50,7 +51,15 @@ function lean(generated: unknown): JsonSchema {
   );
 }
 
-export function jsonSchemaOf(schema: Schema): Promise<JsonSchema> {
+/** For a schema as a user hands it in, so one that is not valid is refused. */
+export async function jsonSchemaOf(schema: Schema): Promise<JsonSchema> {
+  const shown = await shownSchema(schema);
+  const flaws = isStandardSchema(schema) ? "" : flawsOf(schema);
+  if (flaws) throw new BelayError("invalid_config", `The JSON Schema is not valid: ${flaws}`);
+  return shown;
+}
+
+export function shownSchema(schema: Schema): Promise<JsonSchema> {
   return remembered(jsonSchemas, schema, async () => {
     try {
       if (isStandardSchema(schema)) return lean(await generate(schema));
@@ -72,9 +81,8 @@ async function compile(schema: JsonSchema): Promise<(value: unknown) => Validati
     return (value) => (isRecord(value) ? { ok: true, value } : { ok: false, problems: "expected an object" });
   }
   const { Validator } = await import("@cfworker/json-schema");
-  // The validator marks up the schema that it is given.
   const validator = new Validator(
-    toJson(schema) as object,
+    enforceable(schema),
     /draft-04/.test(String(schema.$schema)) ? "4" : "2020-12",
     false,
   );

@@ -4,11 +4,13 @@ import type { Model, ToolSpec } from "../core/model.ts";
 import type { ContextSource, Contribution } from "../core/plugin.ts";
 import { isBlank } from "../core/text.ts";
 import type { Tool } from "../core/tool.ts";
+import { hasPlainRoot, usableSchema } from "../core/usable-schema.ts";
 import type { Epoch } from "../session/model-context.ts";
+import { warnOfUnpriced } from "./budget.ts";
 import { modelsOf } from "./context.ts";
 import { FINAL_ANSWER, finalAnswerSpec } from "./output.ts";
 import type { Run } from "./run.ts";
-import { jsonSchemaOf } from "./schema.ts";
+import { shownSchema } from "./schema.ts";
 
 type Sourced = { tool: Tool; source: string };
 
@@ -32,12 +34,13 @@ export async function describeTool(tool: Tool): Promise<ToolSpec> {
   if (spec) return spec;
   let schema: JsonSchema;
   try {
-    schema = await jsonSchemaOf(tool.input);
+    schema = await shownSchema(tool.input);
   } catch (cause) {
     throw new BelayError("invalid_config", `Tool ${tool.name}: ${messageOf(cause)}`, { cause });
   }
   // Providers want an object at the root, and some want its properties listed even when there are none.
-  spec = { name: tool.name, description: tool.description, parameters: { type: "object", properties: {}, ...schema } };
+  const parameters = hasPlainRoot(schema) ? { type: "object", properties: {}, ...schema } : usableSchema(schema);
+  spec = { name: tool.name, description: tool.description, parameters };
   Object.defineProperty(spec, "effect", { value: tool.run && tool.effect });
   specs.set(tool, spec);
   return spec;
@@ -94,6 +97,7 @@ export async function prepareTurn(run: Run): Promise<Setup> {
 
   const model = override("model");
   const models = model ? run.services.resolveModels(model) : await modelsOf(run);
+  warnOfUnpriced(run, models);
   const { all, shown } = await arrangeTools(run, parts);
   const tools: ToolSpec[] = [];
   for (const { tool } of shown) tools.push(specs.get(tool) ?? (await describeTool(tool)));
@@ -110,7 +114,10 @@ export async function prepareTurn(run: Run): Promise<Setup> {
   ].filter(({ text }) => !isBlank(text));
   let system = sections.map(({ text }) => text).join("\n\n");
   for (const layer of definition.middleware) {
-    if (layer.onSystemPrompt) system = (await layer.onSystemPrompt(system, ctx)) ?? system;
+    if (!layer.onSystemPrompt) continue;
+    system = (await layer.onSystemPrompt(system, ctx)) ?? system;
+    if (typeof system !== "string")
+      throw new TypeError("A middleware's onSystemPrompt must return the prompt as text.");
   }
 
   return {

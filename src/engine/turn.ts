@@ -119,8 +119,9 @@ export async function runTurn(host: TurnHost, input: Input): Promise<RunResult> 
 
   async function throughMiddleware(): Promise<RunResult> {
     await loadLocals();
-    const reply = await through(host.definition.middleware, "onAgent", input, run.ctx, innermost);
+    const given = await through(host.definition.middleware, "onAgent", input, run.ctx, innermost);
     if (released) return {};
+    const reply = typeof given === "string" ? ({ text: given } as unknown as Reply<unknown>) : given;
     const ending = endingOf(run, reply);
     if (!opened) {
       open(input);

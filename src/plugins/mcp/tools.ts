@@ -4,7 +4,7 @@ import { type Content, type Part, textOf } from "../../core/message.ts";
 import { clip } from "../../core/text.ts";
 import type { Tool } from "../../core/tool.ts";
 import { usableName } from "../../core/tools-file.ts";
-import { usableSchema } from "./schema.ts";
+import { usableSchema } from "../../core/usable-schema.ts";
 import type { ServerPlan } from "./settings.ts";
 
 export type CallTool = (tool: string, args: unknown, ctx: ToolContext) => Promise<Content>;

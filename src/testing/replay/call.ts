@@ -79,7 +79,7 @@ async function settle({ stage, run, setup }: Scene, { call, result }: Due, alone
   const group = {
     run: { ...run, definition: { ...run.definition, middleware: [...run.definition.middleware, recorded] } },
     setup: { ...setup, tools: new Map([...setup.tools].map(([name, tool]) => [name, muted(tool)])) },
-    size: 1,
+    calls: [],
     ordered: new Set<never>(),
   };
   await stage.tape.attempt(

@@ -1,4 +1,4 @@
-import { isRecord, type JsonSchema } from "../../core/json.ts";
+import { isRecord, type JsonSchema } from "./json.ts";
 
 const COMBINERS = ["allOf", "anyOf", "oneOf"];
 /** Providers refuse these at the root of a tool's parameters. */
@@ -10,7 +10,9 @@ interface Shape {
   required: string[];
 }
 
-/** A plain object schema that takes at least what `schema` does. The server checks the rest. */
+export const hasPlainRoot = (schema: JsonSchema): boolean => !Object.keys(schema).some((key) => NOT_AT_ROOT.has(key));
+
+/** A plain object schema that takes at least what `schema` does. Whoever runs the tool checks the rest. */
 export function usableSchema(schema: unknown): JsonSchema {
   const root = isRecord(schema) ? schema : {};
   let branches = 0;
@@ -47,7 +49,7 @@ export function usableSchema(schema: unknown): JsonSchema {
   return mend(flat, flat);
 }
 
-function follow(root: JsonSchema, reference: unknown): unknown {
+export function follow(root: JsonSchema, reference: unknown): unknown {
   if (typeof reference !== "string" || !/^#(\/|$)/.test(reference)) return undefined;
   const steps = reference.split("/").slice(1);
   return steps.reduce<unknown>(
@@ -56,7 +58,7 @@ function follow(root: JsonSchema, reference: unknown): unknown {
   );
 }
 
-function compiles(pattern: unknown): boolean {
+export function compiles(pattern: unknown): boolean {
   try {
     return Boolean(new RegExp(String(pattern), "u"));
   } catch {
