@@ -21,6 +21,8 @@ test.each([
   ["a new id for each piece", [piece(0, "x", "f", '{"a"'), piece(0, "y", _, ":1}")], [`f${A}`]],
   ["a name in pieces", [piece(0, "x", "get_", ""), piece(0, _, "time", ""), piece(0, _, _, A)], [`get_time${A}`]],
   ["the whole call again", [piece(0, "x", "f", A), piece(0, "x", "f", A)], [`f${A}`]],
+  ["the whole call again, respaced", [piece(0, "x", "f", A), piece(0, "x", "f", '{ "a": 1 }')], [`f${A}`]],
+  ["one id and one index", [piece(0, "x", "f", A), piece(0, "x", "g", B)], [`f${A}`, `g${B}`]],
   ["arguments as an object", [piece(0, "x", "f", { a: 1 })], [`f${A}`]],
 ])("tool calls with %s", async (_name, pieces, expected) => {
   const reply = await play([...pieces.map((each) => deltaFrame({ tool_calls: [each] })), deltaFrame({}, "stop")]);
@@ -28,6 +30,12 @@ test.each([
   for (const { index, name, text } of reply.deltas) streamed[index] = (streamed[index] ?? name) + text;
   expect(reply.toolCalls.map((call) => call.name + call.arguments)).toEqual(expected);
   expect([streamed, reply.finishReason]).toEqual([expected, "tool_calls"]);
+});
+
+test("arguments that follow a placeholder replace it", async () => {
+  const pieces = [piece(0, "x", "f", "{}"), piece(0, _, _, '{"a"'), piece(0, _, _, ":1}")];
+  const reply = await play([...pieces.map((each) => deltaFrame({ tool_calls: [each] })), deltaFrame({}, "stop")]);
+  expect(reply.toolCalls).toEqual([{ name: "f", arguments: A }]);
 });
 
 test.each([

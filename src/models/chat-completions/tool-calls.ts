@@ -1,4 +1,4 @@
-import type { Json } from "../../core/json.ts";
+import { canonicalJson, type Json } from "../../core/json.ts";
 import type { ModelCall } from "../../core/model.ts";
 import type { Loose } from "../http/wire.ts";
 
@@ -24,7 +24,8 @@ export function toolCallPieces(model: ModelCall) {
       const before = sameId ?? (id ? undefined : calls.at(-1));
       return before && !name && !isWhole(before.arguments) ? before : undefined;
     }
-    if (sameId) return sameId;
+    // Some servers give every call the same id.
+    if (sameId) return name && name !== sameId.name && isWhole(sameId.arguments) ? undefined : sameId;
     // A new id opens a call, but some servers make one up for each nameless piece of the arguments.
     if (id && latest.id) return name || isWhole(latest.arguments) ? undefined : latest;
     const startsAnew = name && (name !== latest.name || json.trimStart().startsWith("{"));
@@ -54,13 +55,17 @@ export function toolCallPieces(model: ModelCall) {
     if (piece.extra_content) call.extra = piece.extra_content;
     // A name may come in pieces too, so a call is announced only when its arguments begin.
     if (!call.announced) call.name = name.startsWith(call.name) ? name : call.name + name;
-    if (json && json === call.arguments && isWhole(json)) return;
+    if (call.arguments && isWhole(json) && isWhole(call.arguments) && sameJson(json, call.arguments)) return;
+    // Some gateways open a call with `{}`, and then send its real arguments.
+    if (call.arguments === "{}" && json.trimStart().startsWith("{")) call.arguments = "";
     call.arguments += json;
     if (call.name && call.arguments && (json || !call.announced)) announce(call, json);
   }
 
   return { add, calls };
 }
+
+const sameJson = (a: string, b: string) => canonicalJson(JSON.parse(a)) === canonicalJson(JSON.parse(b));
 
 function isWhole(json: string): boolean {
   if (!json.trimEnd().endsWith("}")) return false;
