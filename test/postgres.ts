@@ -11,8 +11,8 @@ import pg from "pg";
 const DEBIAN = "/usr/lib/postgresql";
 const debians = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => Number(b) - Number(a)) : [];
 const bin = [
-  ...debians.map((version) => join(DEBIAN, version, "bin")),
   ...(process.env.PATH ?? "").split(delimiter),
+  ...debians.map((version) => join(DEBIAN, version, "bin")),
 ].find((folder) => existsSync(join(folder, "initdb")));
 
 /** For `describe.skipIf`. In CI a missing server is a failure. */

@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { folder } from "../../test/folder.ts";
 import { lacksPostgres, sql, startPostgres } from "../../test/postgres.ts";
 import { entries, entry, HOUR, IDLE, ODD_TEXTS } from "../testing/store-conformance/scene.ts";
-import { migrateStore } from "./migrate.ts";
+import { agentsIn, migrateStore } from "./migrate.ts";
 import { open } from "./store.fixture.ts";
 
 const scope = { agent: "agent", userId: "ana\0", area: "room" };
@@ -29,6 +29,14 @@ async function contents({ store }) {
     later: await store.due("agent/jobs", { limit: 9, early: true }),
   };
 }
+
+test("a store's agents are named once each, without their jobs", async () => {
+  const path = join(folder(), "belay.db");
+  const { deliver, key } = await open(path);
+  for (const [at, agent] of ["客服🚢", "sales", "sales", "sales/jobs"].entries())
+    await deliver({ ...key, agent, sessionId: `s${at}` });
+  expect(await agentsIn(path)).toEqual(["sales", "客服🚢"]);
+});
 
 describe.skipIf(lacksPostgres)("a migration", () => {
   let server;

@@ -6,7 +6,7 @@ import { readAddress } from "./postgres/address.ts";
 import { copyFile, copySession, type Outcome } from "./postgres/copy.ts";
 import { createDatabase } from "./postgres/database.ts";
 import { ensureSchema } from "./postgres/schema.ts";
-import { openSnapshot } from "./sqlite/snapshot.ts";
+import { openSnapshot, type Snapshot } from "./sqlite/snapshot.ts";
 
 export interface Tally {
   copied: number;
@@ -19,6 +19,22 @@ export interface Tally {
 function count(tally: Tally, outcome: Outcome, names: string[]): void {
   if (outcome === "conflict") tally.conflicts.push(names.map((name) => JSON.stringify(name)).join(" "));
   else tally[outcome]++;
+}
+
+function openSource(from: string): Promise<Snapshot> {
+  const path = resolve(from);
+  if (!existsSync(path)) throw new BelayError("not_found", `There is no store at ${path}. Check the path.`);
+  return openSnapshot(path);
+}
+
+/** The names of the agents that have a session in a SQLite store. */
+export async function agentsIn(from: string): Promise<string[]> {
+  const source = await openSource(from);
+  try {
+    return source.agents().filter((name) => !name.endsWith("/jobs"));
+  } finally {
+    source.close();
+  }
 }
 
 /**
@@ -36,10 +52,8 @@ export async function migrateStore({
   if (from.includes("://") || !isPostgresUrl(to)) {
     throw new BelayError("invalid_config", "A migration goes from the path of a SQLite store to a postgres:// URL.");
   }
-  const path = resolve(from);
-  if (!existsSync(path)) throw new BelayError("not_found", `There is no store at ${path}. Check the path.`);
   const address = readAddress(to);
-  const source = await openSnapshot(path);
+  const source = await openSource(from);
   const target = createDatabase(address);
   try {
     await ensureSchema(target);

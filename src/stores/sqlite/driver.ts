@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import type Libsql from "libsql";
 
@@ -15,21 +16,33 @@ export interface Connection {
   close(): void;
 }
 
+function runsOnGlibc(): boolean {
+  try {
+    return /\/libc(\.so\.6|-2\.\d+\.so)$/m.test(readFileSync("/proc/self/maps", "latin1"));
+  } catch {
+    return false;
+  }
+}
+
 function loadLibsql(): typeof Libsql {
-  // To pick its binary it asks for a process report, which would block to look up the name of every open socket.
-  const report = process.report as { excludeNetwork?: boolean };
-  const { excludeNetwork = false } = report;
+  // To learn which C library this is, it asks for a process report. That is slow, and blocks to look up the name of
+  // every open socket.
+  const report = process.report as { excludeNetwork?: boolean; getReport(): object };
+  const { excludeNetwork = false, getReport } = report;
   report.excludeNetwork = true;
+  if (runsOnGlibc()) report.getReport = () => ({ header: { glibcVersionRuntime: "2" } });
   try {
     // `require` loads this CommonJS package faster than `import` does.
     return createRequire(import.meta.url)("libsql");
   } finally {
-    report.excludeNetwork = excludeNetwork;
+    Object.assign(report, { excludeNetwork, getReport });
   }
 }
 
+let Database: typeof Libsql | undefined;
+
 export function connect(location: string): Connection {
-  const Database = loadLibsql();
+  Database ??= loadLibsql();
   const db = new Database(location, { timeout: 0 });
   // One cache for each way to run: libsql's `get` ignores its values on a statement that `all` or `run` last used.
   const [forRun, forGet, forAll] = [new Map(), new Map(), new Map()];

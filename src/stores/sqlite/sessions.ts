@@ -106,6 +106,6 @@ export function sqliteSessions(
         }
         db.run("DELETE FROM files WHERE agent = ? AND user_id = ?", ...user);
         feed.blank();
-      }),
+      }, SYNC),
   };
 }

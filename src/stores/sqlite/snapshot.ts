@@ -4,6 +4,8 @@ import { explain } from "./failures.ts";
 import { openDatabase } from "./schema.ts";
 
 export interface Snapshot {
+  /** Every name under which a session or a job is stored. */
+  agents(): string[];
   sessions(): Iterable<SessionCopy>;
   files(): Iterable<FileCopy>;
   close(): void;
@@ -67,6 +69,7 @@ export async function openSnapshot(path: string): Promise<Snapshot> {
   }
 
   return {
+    agents: () => all<[string]>("SELECT DISTINCT agent FROM sessions ORDER BY agent").map(([name]) => decode(name)),
     *sessions() {
       const sql = `SELECT id, arrivals, coalesce(lease_until, wake_at), ${RECORD_COLUMNS} FROM sessions WHERE id > ? ORDER BY id`;
       for (const page of pages<Parameters<typeof sessionOf>[0]>(sql)) yield* page.map(sessionOf);

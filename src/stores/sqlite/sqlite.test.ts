@@ -178,6 +178,14 @@ test("an erased user's text is gone from the file", async () => {
   expect(readFileSync(path).includes("erased-")).toBe(false);
 });
 
+test("loading the driver leaves process reports as they were", async () => {
+  const { ended } = await spawnWithStore(
+    fresh(),
+    "console.log(process.report.getReport().header.processId === process.pid)",
+  );
+  expect(await ended).toMatchObject({ code: 0, stdout: "true\n" });
+});
+
 test("close finishes the writes under way, and refuses later ones", async () => {
   const path = fresh();
   const { store, key, deliver } = await open(path);
