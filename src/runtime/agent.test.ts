@@ -106,6 +106,18 @@ test("a queued call that is aborted rejects at once, and is recorded as interrup
   expect(said(model.requests[1])).toEqual(["one", "first", "two", "three"]);
 });
 
+test("a stream whose signal is aborted already ends as interrupted", async () => {
+  const agent = await react({ model: scriptedModel([]) });
+  const events = await collect(agent.streamEvents("Go.", { signal: AbortSignal.abort() }));
+  expect(events).toMatchObject([{ type: "agent_end", status: "interrupted" }]);
+});
+
+test("one message needs no list around it", async () => {
+  const agent = await react({ model: scriptedModel([]) });
+  await agent.observe({ role: "user", name: "bo", content: "Hi." }, ana);
+  expect(await agent.session(ana).transcript()).toEqual([{ role: "user", name: "bo", content: "Hi." }]);
+});
+
 test("leaving the loop early interrupts the turn", async () => {
   const agent = await react({ model: scriptedModel([never]) });
   let turnId;

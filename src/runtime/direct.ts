@@ -162,14 +162,16 @@ export function streamDirectly(door: Door, input: Input, options: CallOptions = 
   }
 
   function fail(error: unknown): void {
-    if (call) {
-      const ids = { sessionId: call.key.sessionId, turnId: call.turnId };
+    const abortedFirst = !call && options?.signal?.aborted && error === options.signal.reason;
+    if (call || abortedFirst) {
+      const { sessionId } = call?.key ?? keyOf(door, options);
+      const ids = { sessionId, turnId: call?.turnId ?? `turn_${door.node.services.world.unique()}` };
       const code = error instanceof BelayError ? error.code : "turn_failed";
       if (options.signal?.aborted) onEvent({ type: "agent_end", status: "interrupted", ...ids });
       else onEvent({ type: "agent_end", status: "failed", error: { code, message: messageOf(error) }, ...ids });
     }
     // With no turn there is no event to carry the error.
-    queue.end(call ? undefined : error);
+    queue.end(call || abortedFirst ? undefined : error);
   }
 
   const queue = createEventQueue(

@@ -62,7 +62,8 @@ function parsed(json: unknown): unknown {
 
 /** Checks a caller's input, and gives a copy of it that can be stored. */
 export function acceptInput(given: unknown): Input {
-  const input = isMessageList(given) ? given.map(fromOpenAi) : given;
+  const listed = isRecord(given) && ("role" in given || "type" in given) ? [given] : given;
+  const input = isMessageList(listed) ? listed.map(fromOpenAi) : listed;
   const check = isMessageList(input)
     ? listOf(checkMessage)
     : textOrList("text, or a list of parts or of messages", part);
