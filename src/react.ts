@@ -15,7 +15,7 @@ export const reactChecks = agentChecks(parts.checkModel);
 
 /** Rejects with one `invalid_config` error that lists every wrong or unknown option. */
 export async function acceptOptions(check: Check, options: AgentOptions): Promise<void> {
-  const problems = [...check(options ?? {}, []), ...(await schemaProblems(options?.tools))];
+  const problems = [...check(options ?? {}, []), ...(await schemaProblems(options))];
   refuse("invalid_config", "The agent cannot be created", problems);
 }
 

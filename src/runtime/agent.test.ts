@@ -112,6 +112,18 @@ test("a stream whose signal is aborted already ends as interrupted", async () =>
   expect(events).toMatchObject([{ type: "agent_end", status: "interrupted" }]);
 });
 
+test("a turn's tool may name its schema as OpenAI does", async () => {
+  const model = scriptedModel(["ok"]);
+  const parameters = { type: "object", properties: { port: { type: "string" } } };
+  await (await react({ model })).call("Go.", { tools: [{ name: "pick", parameters }] });
+  expect(model.requests[0].tools[0].parameters).toEqual(parameters);
+});
+
+test("a plugin's tool has its schema checked at boot", async () => {
+  const plugins = [{ name: "mine", tools: [tool("odd", () => "", { input: { type: "string" } })] }];
+  await expect(react({ model: scriptedModel([]), plugins })).rejects.toThrow(/plugins.*odd must describe an object/);
+});
+
 test("one message needs no list around it", async () => {
   const agent = await react({ model: scriptedModel([]) });
   await agent.observe({ role: "user", name: "bo", content: "Hi." }, ana);

@@ -132,10 +132,18 @@ export function agentChecks(model: Check): Record<keyof AgentOptions, Check> {
 }
 
 /** What only turning the tools' schemas into JSON Schema can show. */
-export async function schemaProblems(tools: unknown): Promise<Problem[]> {
+export async function schemaProblems(options: Partial<AgentOptions> | undefined): Promise<Problem[]> {
+  const problems = await toolProblems(options?.tools, []);
+  for (const [index, each] of (Array.isArray(options?.plugins) ? options.plugins : []).entries()) {
+    problems.push(...(await toolProblems(each?.tools, ["plugins", index])));
+  }
+  return problems;
+}
+
+async function toolProblems(tools: unknown, owner: Problem["path"]): Promise<Problem[]> {
   const problems: Problem[] = [];
   for (const [index, each] of (Array.isArray(tools) ? (tools as Tool[]) : []).entries()) {
-    const path = ["tools", index, "input"];
+    const path = [...owner, "tools", index, "input"];
     if (checkSchema(each?.input, path).length) continue;
     try {
       const schema = await jsonSchemaOf(each.input);

@@ -26,7 +26,7 @@ import { checkRule, checkSchema, checkToolName } from "./options.ts";
 // What callers pass with a turn, checked before anything is stored.
 
 const externalTool = fields(
-  { name: checkToolName, description: text, input: checkSchema },
+  { name: checkToolName, description: text, input: checkSchema, parameters: checkSchema },
   { required: ["name"], open: true },
 );
 const turnFields = { output: checkSchema, extra: anything, instructions: text, tools: listOf(externalTool) };
@@ -105,7 +105,10 @@ export async function settingsOf(
   if (options.output) settings.output = await shown("output", options.output);
   if (options.tools?.length) {
     const tools: ToolSpec[] = [];
-    for (const { name, description = "", input: schema = {} } of options.tools) {
+    for (const tool of options.tools) {
+      const { name, description = "" } = tool;
+      // `parameters` is what OpenAI's clients call it.
+      const schema = tool.input ?? (tool as { parameters?: Schema }).parameters ?? {};
       tools.push({ name, description, parameters: { type: "object", ...(await shown(`Tool ${name}`, schema)) } });
     }
     settings.tools = tools;
