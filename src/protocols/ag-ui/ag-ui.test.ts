@@ -249,3 +249,8 @@ test.each([
   );
   expect([response.status, (await response.json()).error.message]).toEqual([status, expect.stringContaining(named)]);
 });
+
+test("an agent with no state of its own sends no snapshot", async () => {
+  const events = await clientOf(await serve("harness", ["Friday."])).run("When?");
+  expect(events.map(({ type }) => type)).not.toContain("STATE_SNAPSHOT");
+});

@@ -9,8 +9,13 @@ import { onAbort, type Runners } from "../turn.ts";
 import { clientState, conversationOf, readRunInput } from "./request.ts";
 import { createRun } from "./run.ts";
 
-const valuesOf = async (session: Session | undefined): Promise<Record<string, Json>> =>
-  (await session?.state())?.values ?? {};
+/** Belay's own book-keeping, which is no part of an application's state. */
+const INTERNAL = ["untrusted", "trace", "compaction.postponed"];
+
+async function valuesOf(session: Session | undefined): Promise<Record<string, Json>> {
+  const values = (await session?.state())?.values ?? {};
+  return Object.fromEntries(Object.entries(values).filter(([name]) => !INTERNAL.includes(name)));
+}
 
 export function createAgUiHandler(agent: Agent, { logger }: Host, runners: Runners): Handler {
   return async (request, binding) => {

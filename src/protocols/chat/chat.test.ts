@@ -317,3 +317,16 @@ test.each([
     { type: "invalid_request_error", message: expect.stringContaining(named) },
   ]);
 });
+
+test.each([
+  [{ response_format: { type: "json_schema", json_schema: { schema: { pattern: "(" } } } }, /schema\.pattern$/],
+  [{ tool_choice: { type: "function", function: { name: "absent" } } }, /^tool_choice\.function\.name$/],
+])("%j is refused before a model is paid", async (fields, param) => {
+  const { post, model } = await serve("ReAct", ["ok"]);
+  const response = await post("/v1/chat/completions", { model: "support", messages: hello, ...fields });
+  expect([response.status, (await response.json()).error.param, model.requests]).toEqual([
+    400,
+    expect.stringMatching(param),
+    [],
+  ]);
+});

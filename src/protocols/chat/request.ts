@@ -1,6 +1,7 @@
-import { anything, expecting, filledText, flag, listOf, oneOf, text } from "../../core/check.ts";
-import type { JsonSchema } from "../../core/json.ts";
+import { anything, type Check, expecting, filledText, flag, listOf, oneOf, text } from "../../core/check.ts";
+import { isRecord, type JsonSchema } from "../../core/json.ts";
 import { type Content, type InputMessage, textOf } from "../../core/message.ts";
+import { schemaFaults } from "../../core/schema-faults.ts";
 import { checkBody, type FunctionCall, object, shape, tagged, textOrListOf, toolCallOf, toolName } from "../body.ts";
 import type { TurnOptions } from "../sources.ts";
 
@@ -59,6 +60,7 @@ const messages = listOf(
 );
 const some = expecting("a list of at least one message", (value) => Array.isArray(value) && value.length > 0);
 const declared = shape({ name: toolName, description: text, parameters: object }, "name");
+const schema: Check = (value, path) => (isRecord(value) ? schemaFaults : object)(value, path);
 const namedChoice = shape({ function: shape({ name: toolName }, "name") }, "function");
 
 const request = shape(
@@ -75,7 +77,7 @@ const request = shape(
     response_format: tagged("type", {
       text: anything,
       json_object: anything,
-      json_schema: shape({ json_schema: shape({ schema: object }) }, "json_schema"),
+      json_schema: shape({ json_schema: shape({ schema }) }, "json_schema"),
     }),
   },
   "model",
@@ -112,6 +114,12 @@ function demand({ tool_choice: choice, tools }: WireRequest): string[] {
 export function readChatRequest(body: unknown): ChatRequest {
   checkBody(body, request);
   const wire = body as WireRequest;
+  const offered = expecting(
+    "the name of one of tools",
+    (name) => !!wire.tools?.some((each) => each.function.name === name),
+  );
+  if (isRecord(wire.tool_choice))
+    checkBody(body, shape({ tool_choice: shape({ function: shape({ name: offered }) }) }));
   const instructs = ({ role }: WireMessage): boolean => role === "system" || role === "developer";
   const instructions = [
     ...wire.messages.filter(instructs).map((each) => textOf(contentOf(each.content))),

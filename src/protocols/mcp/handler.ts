@@ -13,6 +13,7 @@ import {
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import type { Agent } from "../../core/agent.ts";
 import { type Check, text } from "../../core/check.ts";
+import { BelayError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import { clip } from "../../core/text.ts";
 import type { Handler, Host } from "../binding.ts";
@@ -46,9 +47,14 @@ function progressOf(step: Step): string | undefined {
 
 async function orderOf(runner: Runner, { task, session_id, answers }: ToolArguments): Promise<TurnOrder> {
   const sessionId = session_id ?? scratchId();
-  if (!answers) return { sessionId, input: [{ role: "user", content: task! }], fresh: !session_id };
   // A model repeats the task beside its answers, since the schema requires one.
-  return { sessionId, input: [], answers: answersOf(answers, await runner.pending(sessionId)) };
+  if (task && !answers) return { sessionId, input: [{ role: "user", content: task }], fresh: !session_id };
+  const pending = await runner.pending(sessionId);
+  if (answers && pending.length) return { sessionId, input: [], answers: answersOf(answers, pending) };
+  // A person may have answered elsewhere, so this gives the turn's next stop, or its last.
+  const turnId = (await runner.session(sessionId)?.status())?.turnId;
+  if (!turnId) throw new BelayError("not_found", "This session has no turn to go on with. Give a task.");
+  return { sessionId, input: [], watch: { turnId, after: 0, quiet: true } };
 }
 
 export function createMcpHandler(agent: Agent, { logger }: Host, runners: Runners): Handler {
@@ -63,6 +69,7 @@ export function createMcpHandler(agent: Agent, { logger }: Host, runners: Runner
     const runner = runners(agent, binding);
     const client = request.headers.get("mcp-session-id");
     const callKey = (id: unknown): string => JSON.stringify([binding.userId ?? null, client, id]);
+    if (Array.isArray(body) && !body.length) checkBody(body, object, "invalid_request");
     if (isRecord(body) && PARAMS.has(body.method)) {
       try {
         checkBody(body, shape({ params: PARAMS.get(body.method)! }, "params"));

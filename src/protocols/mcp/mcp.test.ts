@@ -24,7 +24,7 @@ describe.each(KINDS)("%s", (kind) => {
     expect(await world.agent.sessions({ userId: "ana" })).toEqual([]);
   });
 
-  test("a suspended turn says how to answer, and only its user can", async () => {
+  test("the calling model cannot approve, and gets the result once a person has", async () => {
     const pay = vi.fn(() => "paid");
     const world = await serve(kind, [call("pay"), "Paid."], { tools: [tool("pay", pay, { approval: true })] });
     const { ask } = await connect(world);
@@ -32,9 +32,14 @@ describe.each(KINDS)("%s", (kind) => {
     const answering = (answer) => ({ task: "", session_id, answers: { [pending[0].id]: answer } });
     expect((await (await connect(world, "bo")).ask(answering("approve"))).isError).toBe(true);
     expect((await ask(answering("perhaps"))).content[0].text).toContain('must be "approve" or "deny"');
+    for (const answer of ["approve", true, { decision: "approve" }]) {
+      expect((await ask(answering(answer))).content[0].text).toMatch(/^forbidden: Only the user can approve/);
+    }
+    expect((await ask({ task: "", session_id })).structuredContent.status).toBe("suspended");
     expect(pay).not.toHaveBeenCalled();
-    expect((await ask(answering("approve"))).content[0].text).toBe("Paid.");
-    expect(await world.agent.sessions({ userId: "ana" })).toEqual([]);
+    await world.session(session_id).respond(pending[0].id, { decision: "approve" });
+    expect((await ask({ task: "", session_id })).content[0].text).toBe("Paid.");
+    expect([pay.mock.calls.length, await world.agent.sessions({ userId: "ana" })]).toEqual([1, []]);
   });
 });
 
@@ -47,6 +52,16 @@ test("a named session is kept, and a failed turn is an error result", async () =
     content: [{ text: expect.stringContaining("no key") }],
   });
   expect(texts(world.model.requests[1].messages)).toEqual(["A", "a", "B"]);
+});
+
+test("the caller can deny", async () => {
+  const { ask } = await connect(
+    await serve("ReAct", [call("pay"), "Not paid."], { tools: [tool("pay", vi.fn(), { approval: true })] }),
+  );
+  const { session_id, pending } = (await ask({ task: "Pay." })).structuredContent;
+  expect((await ask({ task: "Pay.", session_id, answers: { [pending[0].id]: "deny" } })).content[0].text).toBe(
+    "Not paid.",
+  );
 });
 
 test("a cancellation interrupts the turn", async () => {
@@ -72,6 +87,7 @@ test("a hand-written agent is served, and wrong calls are named", async () => {
 
 test.each([
   ["support", "{", 400, -32700],
+  ["support", [], 400, -32600],
   ["support", { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: 7 } }, 400, -32602],
   ["support", { jsonrpc: "2.0", id: 1, method: "initialize", params: {} }, 400, -32602],
   ["nobody", {}, 404, -32600],

@@ -3,7 +3,7 @@ import { expecting, fields, id, refuse, text } from "../../core/check.ts";
 import { BelayError } from "../../core/errors.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
 import { isBlank } from "../../core/text.ts";
-import { describeRequest, readAnswers } from "../answers.ts";
+import { describeRequest, needsDecision, readAnswers } from "../answers.ts";
 import { object } from "../body.ts";
 import type { Stop } from "../steps.ts";
 import { toolNameFor } from "../tool-name.ts";
@@ -24,7 +24,7 @@ export function toolOf(agentName: string): Tool {
       properties: {
         task: {
           type: "string",
-          description: "What to do, with all that the agent needs to know. Empty with `answers`.",
+          description: "What to do, with all that the agent needs to know. Empty to go on with `session_id`.",
         },
         session_id: { type: "string", description: "Any name, to keep one conversation over several calls." },
         answers: {
@@ -45,13 +45,21 @@ export function readArguments(given: Record<string, unknown> = {}): ToolArgument
   // Models fill in optional arguments with empty values.
   const empty = (value: unknown): boolean => value === null || value === "" || JSON.stringify(value) === "{}";
   const args = Object.fromEntries(Object.entries(given).filter(([, value]) => !empty(value)));
-  refuse("invalid_input", "The arguments are wrong", (args.answers ? answering : starting)(args, []));
+  const goesOn = args.answers || (args.session_id && args.task === undefined);
+  refuse("invalid_input", "The arguments are wrong", (goesOn ? answering : starting)(args, []));
   return args;
 }
 
+const ONLY_A_PERSON =
+  "Only the user can approve, in this server's console or through its session API. " +
+  "When they have, call again with this session_id and an empty task to get the result.";
+
+/** A tool's arguments are a model's words, so they can refuse a call and never allow one. */
 export function answersOf(given: Record<string, unknown>, pending: InputRequest[]): Record<string, Answer> {
-  if (!pending.length) throw new BelayError("not_found", "Nothing in this session waits for an answer.");
-  return readAnswers(given, pending);
+  const answers = readAnswers(given, pending);
+  const approves = (answer: Answer) => "decision" in answer && answer.decision === "approve";
+  if (Object.values(answers).some(approves)) throw new BelayError("forbidden", ONLY_A_PERSON);
+  return answers;
 }
 
 export const errorResult = (text: string): CallToolResult => ({ content: [{ type: "text", text }], isError: true });
@@ -67,7 +75,8 @@ export function resultOf(stop: Stop, sessionId: string | undefined): CallToolRes
     ...(text ? [text, ""] : []),
     "The agent is suspended until the user answers:",
     ...pending.map((request) => `- ${request.id}: ${describeRequest(request)}`),
-    `Ask them, then call again with session_id ${JSON.stringify(sessionId)} and answers by id, each "approve", "deny" or what was asked for.`,
+    `Ask them, then call again with session_id ${JSON.stringify(sessionId)} and answers by id, each "deny" or what was asked for.`,
+    ...(pending.some(needsDecision) ? [ONLY_A_PERSON] : []),
   ];
   return { content: [{ type: "text", text: lines.join("\n") }], structuredContent };
 }

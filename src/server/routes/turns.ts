@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { UnfinishedTurn } from "../../core/api.ts";
 import { MAX_DELAY_MS } from "../../core/check.ts";
+import { isBlank } from "../../core/text.ts";
 import { shuttingDown } from "../refusal.ts";
 import * as schemas from "../schemas.ts";
 import { eventStream } from "../stream.ts";
@@ -13,10 +14,13 @@ const submit = route({
   method: "POST",
   path: "/sessions/{sessionId}/turns",
   body: z.strictObject({
-    input: schemas.input,
+    input: schemas.input.refine(
+      (input) => typeof input !== "string" || !isBlank(input),
+      "must not be blank; send [] to have the history answered",
+    ),
     requestId: schemas.id.optional(),
     extra: z.unknown().optional(),
-    output: schemas.jsonSchema.optional(),
+    output: schemas.outputSchema.optional(),
     instructions: z.string().optional(),
     tools: z
       .array(
