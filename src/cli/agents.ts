@@ -1,9 +1,11 @@
+import { existsSync } from "node:fs";
 import type { BelayAgent } from "../core/agent.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Logger } from "../core/logger.ts";
 import { createHarnessAgent, type HarnessOptions } from "../harness.ts";
 import type { Invocation } from "./arguments.ts";
 import { type AgentConfig, type Config, loadConfig } from "./config/load.ts";
+import { isSqlitePath } from "./config/paths.ts";
 import { LOG_LEVELS } from "./config/schema.ts";
 import { note } from "./output.ts";
 
@@ -32,6 +34,8 @@ export async function redacting<T>({ redact }: Pick<Config, "redact">, work: () 
   }
 }
 
+export const lacksStore = ({ store }: AgentConfig): boolean => isSqlitePath(store) && !existsSync(store);
+
 /**
  * Opens the one agent that a short-lived command means, and closes it after `use`. It takes up no one else's turns and
  * starts nothing on a timer.
@@ -48,6 +52,8 @@ export async function withAgent<T>(
   return redacting(config, async () => {
     const agent = await createHarnessAgent({
       ...options,
+      // Only a turn, or a command that asks for it, makes a store: a mistyped path must not leave an empty one.
+      ...(purpose !== "turns" && lacksStore(options) && { store: "memory" }),
       ...(purpose === "records" && { mcp: false, sandbox: false, skills: false, project: undefined }),
       worker: purpose === "turns" ? "own" : false,
       logger: plainLogger(config, note),

@@ -1,8 +1,9 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { gate } from "../../test/agents.ts";
 import { listen, mockProvider } from "../../test/mock-provider.ts";
-import { belay, folder, startBelay } from "./belay.fixture.ts";
+import { belay, eventually, folder, startBelay } from "./belay.fixture.ts";
 
 const URL_LINE = /http:\S+(?=\n)/;
 
@@ -37,6 +38,52 @@ test("an API that runs no turn and a worker share a file, log JSON, and exit 0 o
     expect([code, logs.at(-1).msg]).toEqual([0, "stopped"]);
     expect(stderr).not.toMatch(/ana-key|When\?/);
   }
+});
+
+test("a chat request that is open at SIGTERM gets its whole answer, and no secret is logged", async () => {
+  const slow = gate();
+  const mock = await mockProvider([
+    slow.opened.then(() => ({ calls: [{ name: "list_files", args: { path: "." } }] })),
+    "Friday.",
+  ]);
+  const yaml = `instructions: $secret:WORD\nserver: { logText: true }\nmodel: ${JSON.stringify(mock.model)}`;
+  const api = startBelay(["serve", "--port", "0"], {
+    cwd: folder({ "belay.yaml": yaml }),
+    env: { WORD: 'night"ingale' },
+  });
+  const url = await api.printed(URL_LINE);
+  const body = JSON.stringify({ model: "agent", messages: [{ role: "user", content: 'Say night"ingale.' }] });
+  const answer = fetch(`${url}/v1/chat/completions`, { method: "POST", body }).then((response) => response.json());
+  await eventually(() => expect(mock.requests).toHaveLength(1));
+  api.child.kill("SIGTERM");
+  await eventually(async () => expect((await fetch(`${url}/readyz`)).status).toBe(503));
+  slow.open();
+  expect(await answer).toMatchObject({ choices: [{ message: { content: "Friday." } }] });
+  const { code, stderr } = await api.done;
+  expect([code, stderr.includes("ingale"), stderr.includes("Say $secret:WORD.")]).toEqual([0, false, true]);
+});
+
+test("SIGTERM ends a boot that hangs", async () => {
+  const plugin = `export default [{ name: "slow", start: () => new Promise(() => process.stdout.write("starting")) }];`;
+  const api = startBelay(["serve"], { cwd: folder({ "belay.yaml": "plugins: ./slow.mjs", "slow.mjs": plugin }) });
+  await api.printed(/starting/);
+  api.child.kill("SIGTERM");
+  expect(await api.done).toMatchObject({ code: 0, stdout: "starting" });
+});
+
+test("behind auth a scheduled turn gets no shell on the host, even in a worker that allows everything", async () => {
+  const mock = await mockProvider([{ calls: [{ name: "execute", args: { command: "touch ran" } }] }, "No."]);
+  const config = {
+    model: mock.model,
+    workspace: "./w",
+    permissions: { mode: "bypass" },
+    auth: { apiKeys: [{ key: "$secret:NOT_ON_WORKERS", user: "ana" }] },
+    schedules: [{ cron: "* * * * * *", input: "Report.", userId: "ana" }],
+  };
+  const cwd = folder({ "belay.yaml": JSON.stringify(config) });
+  startBelay(["worker"], { cwd });
+  const result = await eventually(() => mock.requests[1].messages.at(-1).content);
+  expect([result, existsSync(join(cwd, "w/users/ana/ran"))]).toEqual([expect.stringContaining("allowHost"), false]);
 });
 
 test("serve says so when its port is taken", async () => {

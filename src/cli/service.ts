@@ -1,10 +1,15 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { BelayAgent } from "../core/agent.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Logger } from "../core/logger.ts";
+import type { Middleware } from "../core/plugin.ts";
 import { createHarnessAgent } from "../harness.ts";
 import { createLogger } from "../server/logger.ts";
+import { DRAIN_MS } from "../server/settings.ts";
+import { UNTRUSTED } from "../session/control.ts";
 import { redacting } from "./agents.ts";
-import type { Config } from "./config/load.ts";
+import type { Invocation } from "./arguments.ts";
+import { type Config, loadConfig } from "./config/load.ts";
 import { EXIT } from "./output.ts";
 import { stopAsked } from "./signals.ts";
 
@@ -13,32 +18,59 @@ export interface Front {
   close(options: { drainMs?: number }): Promise<void>;
 }
 
+export interface Service {
+  purpose: "serve" | "work";
+  /** Checks or changes the configuration before anything starts. */
+  adjust?(config: Config): Config;
+  startFront(agents: BelayAgent[], config: Config, logger: Logger): Promise<Front | undefined>;
+}
+
+/** A scheduled turn comes through no route, yet it reads instructions and memory that a remote user can write. */
+const distrust: Middleware = {
+  onStateReady(_, ctx) {
+    if (!ctx.untrusted) ctx.values.set(UNTRUSTED, true);
+  },
+};
+
+async function drain(front: Front | undefined, agents: BelayAgent[], drainMs: number): Promise<unknown[]> {
+  const started = performance.now();
+  const frontClosed = Promise.allSettled([front?.close({ drainMs })]);
+  // A protocol's client cannot follow its turn to another process, so open requests get the agents for half the time.
+  // The other half is for every turn to reach a step boundary.
+  await Promise.race([frontClosed, sleep(drainMs / 2, undefined, { ref: false })]);
+  const left = Math.max(0, Math.round(drainMs - (performance.now() - started)));
+  const closed = await Promise.allSettled(agents.toReversed().map((agent) => agent.close({ drainMs: left })));
+  return [...(await frontClosed), ...closed].flatMap((each) => (each.status === "rejected" ? [each.reason] : []));
+}
+
 /** Starts the agents and then the front, runs until SIGTERM or Ctrl-C, and stops them in reverse. */
-export async function runService(
-  config: Config,
-  startFront: (agents: BelayAgent[], logger: Logger) => Promise<Front | undefined>,
-): Promise<number> {
+export async function runService(invocation: Invocation, service: Service): Promise<number> {
   const stopped = stopAsked();
-  const logger = await createLogger({ level: config.logLevel ?? "info" });
+  // A module, a database or a plugin may hang the boot, and a stop must not wait for it.
+  const unlessStopped = <T>(work: Promise<T>) => Promise.race([stopped.then(() => undefined), work]);
+  const loaded = await unlessStopped(loadConfig(invocation, service.purpose));
+  if (!loaded) return EXIT.done;
+  const config = service.adjust?.(loaded) ?? loaded;
+  const logger = await createLogger({ level: config.logLevel ?? "info", redact: config.redact });
   for (const notice of config.notices) logger.warn({}, notice);
   // One tool's forgotten promise must not take every user's turn down.
-  process.on("unhandledRejection", (error) =>
-    logger.error({ error: config.redact(messageOf(error)) }, "unhandled rejection"),
-  );
+  process.on("unhandledRejection", (error) => logger.error({ error: messageOf(error) }, "unhandled rejection"));
 
   const agents: BelayAgent[] = [];
   let front: Front | undefined;
   await redacting(config, async () => {
     try {
-      for (const options of config.agents) agents.push(await createHarnessAgent({ ...options, logger }));
-      front = await startFront(agents, logger);
+      for (const options of config.agents) {
+        const middleware = [...(config.auth ? [distrust] : []), ...(options.middleware ?? [])];
+        const agent = await unlessStopped(createHarnessAgent({ ...options, middleware, logger }));
+        if (!agent) return;
+        agents.push(agent);
+      }
+      front = await service.startFront(agents, config, logger);
       logger.info({ signal: await stopped }, "draining");
     } finally {
-      // Together, so that no agent takes up new work while requests finish, and one drainMs bounds it all.
-      const closing = [front, ...agents.toReversed()].map((part) => part?.close({ drainMs: config.server.drainMs }));
-      for (const outcome of await Promise.allSettled(closing)) {
-        if (outcome.status === "rejected")
-          logger.error({ error: config.redact(messageOf(outcome.reason)) }, "failed to stop");
+      for (const error of await drain(front, agents, config.server.drainMs ?? DRAIN_MS)) {
+        logger.error({ error: messageOf(error) }, "failed to stop");
       }
     }
   });

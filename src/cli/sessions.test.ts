@@ -1,8 +1,8 @@
-import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { mockProvider } from "../../test/mock-provider.ts";
-import { belay, folder, PAY_TOOL } from "./belay.fixture.ts";
+import { belay, eventually, folder, PAY_TOOL, startBelay } from "./belay.fixture.ts";
 
 /** A project whose model has no key, and a session of ana's that was made with another. */
 async function project(script) {
@@ -52,4 +52,26 @@ test("erase removes a user's sessions and room", async () => {
   expect((await sessions("erase")).code).toBe(0);
   expect(readdirSync(join(cwd, "w/users"))).not.toContain("ana");
   expect((await sessions("list", "--json")).stdout).toBe("[]\n");
+});
+
+test("a mistyped store is named, and not made", async () => {
+  const cwd = folder();
+  const [listed, erased] = await Promise.all(
+    [["list"], ["erase", "--user", "ana"]].map((words) => belay(["sessions", ...words, "--store", "typo.db"], { cwd })),
+  );
+  expect([listed.code, erased.code, existsSync(join(cwd, "typo.db"))]).toEqual([0, 1, false]);
+  for (const { stderr } of [listed, erased]) expect(stderr).toMatch(/no store at .*typo\.db/);
+});
+
+test("an answer left with --no-wait is taken up by a worker, and --remember covers the next call", async () => {
+  const pay = { calls: [{ name: "pay" }] };
+  const { mock, cwd, withModel, sessions } = await project([pay, pay, "Paid twice."]);
+  expect(await sessions("respond", "s1", "--approve", "--remember", "--no-wait")).toMatchObject({
+    code: 0,
+    stdout: "",
+  });
+  expect(existsSync(join(cwd, "paid.txt"))).toBe(false);
+  startBelay(["worker"], withModel);
+  await eventually(() => expect(mock.requests).toHaveLength(3));
+  expect(readFileSync(join(cwd, "paid.txt"), "utf8")).toBe("{}{}");
 });

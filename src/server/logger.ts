@@ -10,10 +10,12 @@ const MOST_TEXT = 2000;
 export type LogLevel = keyof Logger | "silent";
 
 /** JSON lines on standard error, written at once so that a crash loses none. */
-export async function createLogger({ level = "info" }: { level?: LogLevel } = {}): Promise<Logger> {
+export async function createLogger(options: { level: LogLevel; redact?(line: string): string }): Promise<Logger> {
+  const { level, redact = (line) => line } = options;
   const { default: pino } = await import("pino");
   const formatters = { level: (label: string) => ({ level: label }) };
-  const logger: Logger = pino({ level, formatters, timestamp: pino.stdTimeFunctions.isoTime }, process.stderr);
+  const destination = { write: (line: string) => void process.stderr.write(redact(line)) };
+  const logger: Logger = pino({ level, formatters, timestamp: pino.stdTimeFunctions.isoTime }, destination);
   return logger;
 }
 

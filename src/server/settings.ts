@@ -13,8 +13,10 @@ import {
   switchable,
   whole,
 } from "../core/check.ts";
+import type { Problem } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
 import type { Logger } from "../core/logger.ts";
+import { isLoopback } from "./origins.ts";
 
 export interface ApiKey {
   key: string;
@@ -183,32 +185,45 @@ const checkOptions = fields({ agents, ...serverChecks, logger, ...serverShape },
 const defined = <T extends object>(value: T | undefined): Partial<T> =>
   Object.fromEntries(Object.entries(value ?? {}).filter(([, each]) => each !== undefined)) as Partial<T>;
 
+export const DRAIN_MS = 25_000;
 const DEFAULT_LIMITS: Limits = { requestsPerMinute: 12_000, queuedTurns: 1000, streams: 2000 };
 // With no auth the only caller is the machine's own user.
 const NO_LIMITS: Limits = { requestsPerMinute: Infinity, queuedTurns: Infinity, streams: Infinity };
+
+const originsIn = (cors: unknown) => [isRecord(cors) ? cors.origins : cors || []].flat() as string[];
+
+/** The settings that would open a server with no `auth` to strangers. */
+export function needsAuth({ host, cors }: { host?: unknown; cors?: unknown }): Problem[] {
+  const problems: Problem[] = [];
+  if (typeof host === "string" && host && !isLoopback(host)) {
+    const message = `is ${host}, but with no auth the server listens only on loopback; set auth.apiKeys or auth.jwt`;
+    problems.push({ path: ["server", "host"], message });
+  }
+  if (originsIn(cors).includes("*")) {
+    const message = 'is "*" with no auth, so any web page could run your agents; name the origins, or set auth';
+    problems.push({ path: ["server", "cors"], message });
+  }
+  return problems;
+}
 
 /** Throws one `invalid_config` that lists every fault. */
 export function readSettings(options: ServerOptions): Settings {
   refuse("invalid_config", "The server's options are wrong", checkOptions(options, []));
   const { agents: _agents, auth, logger: _logger, server, ...top } = options;
   const { cors, limits, ...given } = { ...defined(top), ...defined(server) };
-  const listed = [isRecord(cors) ? (cors.origins as string | string[]) : cors || []].flat() as string[];
-  if (!auth && listed.includes("*")) {
-    const message = 'is "*" with no auth, so any web page could run your agents; name the origins, or set auth';
-    refuse("invalid_config", "The server's options are wrong", [{ path: ["server", "cors"], message }]);
-  }
+  if (!auth) refuse("invalid_config", "The server's options are wrong", needsAuth({ cors }));
   return {
     host: "127.0.0.1",
     port: 4100,
     maxBodyBytes: 20 * 1024 * 1024,
-    drainMs: 25_000,
+    drainMs: DRAIN_MS,
     heartbeatMs: 15_000,
     console: true,
     metrics: true,
     logText: false,
     ...given,
     publicUrl: given.publicUrl?.replace(/\/+$/, ""),
-    origins: listed.map((origin) => (origin === "*" ? origin : new URL(origin).origin)),
+    origins: originsIn(cors).map((origin) => (origin === "*" ? origin : new URL(origin).origin)),
     limits: { ...(auth ? DEFAULT_LIMITS : NO_LIMITS), ...defined(limits) },
   };
 }

@@ -2,14 +2,15 @@ import type { Sessions } from "../core/agent.ts";
 import type { BusEvent } from "../core/event.ts";
 import { keepRecent } from "./recent.ts";
 
-/** A turn that moves to another process never ends here, so one that has long been quiet is forgotten. */
-const QUIET_MS = 15 * 60_000;
+/** A turn that moves to another process never ends here, so the store is asked about one that has gone quiet. */
+const QUIET_MS = 15_000;
 const MOST_TURNS = 20_000;
 
 /** A turn that is taken over from another process goes on with no `agent_start`. */
 const BEGINNINGS = ["agent_start", "model_call_start", "tool_result_start"];
 
 interface Clocks {
+  ids: Pick<BusEvent, "userId" | "sessionId" | "turnId">;
   turn: number;
   heard: number;
   call: number;
@@ -25,7 +26,7 @@ export interface TimedListener {
 }
 
 /** Gives the way to stop, and how many turns are running in this process. */
-export function timeEvents(agent: Pick<Sessions, "subscribe">, listener: TimedListener) {
+export function timeEvents(agent: Pick<Sessions, "subscribe" | "session">, listener: TimedListener) {
   const turns = new Map<string, Clocks>();
   const since = (start: number | undefined) => (start === undefined ? undefined : performance.now() - start);
 
@@ -37,7 +38,15 @@ export function timeEvents(agent: Pick<Sessions, "subscribe">, listener: TimedLi
     let clocks = event.type === "agent_start" ? undefined : turns.get(key);
     if (clocks) clocks.heard = now;
     else if (BEGINNINGS.includes(event.type)) {
-      clocks = { turn: now, heard: now, call: 0, silent: undefined, tools: new Map() };
+      const { userId, sessionId, turnId } = event;
+      clocks = {
+        ids: { userId, sessionId, turnId },
+        turn: now,
+        heard: now,
+        call: 0,
+        silent: undefined,
+        tools: new Map(),
+      };
       keepRecent(turns, key, clocks, MOST_TURNS);
     }
     switch (event.type) {
@@ -72,8 +81,16 @@ export function timeEvents(agent: Pick<Sessions, "subscribe">, listener: TimedLi
     }
   });
 
+  async function forgetIfOver(key: string, clocks: Clocks): Promise<void> {
+    const { turnId, ...ids } = clocks.ids;
+    clocks.heard = performance.now();
+    const status = await agent.session(ids).status();
+    if ((status.state !== "running" || status.turnId !== turnId) && turns.get(key) === clocks) turns.delete(key);
+  }
+
+  /** It waits for no store, which may be away: what the store says shows in the next count. */
   function running(): number {
-    for (const [key, { heard }] of turns) if (since(heard)! > QUIET_MS) turns.delete(key);
+    for (const [key, clocks] of turns) if (since(clocks.heard)! > QUIET_MS) forgetIfOver(key, clocks).catch(() => {});
     return turns.size;
   }
   return { stop, running };

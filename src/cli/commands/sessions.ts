@@ -4,10 +4,11 @@ import { decodeText } from "../../core/encoding.ts";
 import { BelayError, messageOf } from "../../core/errors.ts";
 import { type Message, partsOf } from "../../core/message.ts";
 import type { Answer } from "../../core/permissions.ts";
-import { withAgent } from "../agents.ts";
+import { lacksStore, withAgent } from "../agents.ts";
 import { type Invocation, unknown } from "../arguments.ts";
 import { howToAnswer } from "../command-line.ts";
 import { AGENT_FLAGS } from "../commands.ts";
+import type { AgentConfig } from "../config/load.ts";
 import { EXIT, flush, note, print, readerGone, UsageError } from "../output.ts";
 import { revealed } from "../plain.ts";
 import { readStdin } from "../stdin.ts";
@@ -31,13 +32,28 @@ async function existing(agent: BelayAgent, sessionId: string, { values }: Invoca
   throw new BelayError("not_found", `The agent "${agent.name}" has no session "${sessionId}"${ofUser(values.user)}.`);
 }
 
-/** An action that only reads or writes what is stored. */
-const onRecords =
-  (act: (agent: BelayAgent, words: string[], invocation: Invocation) => Promise<void>): Action["run"] =>
-  (words, invocation) =>
-    withAgent(invocation, "records", (agent) => act(agent, words, invocation).then(() => EXIT.done));
+/** What to do about a SQLite file that does not exist. */
+function ifNoStore(policy: "fail" | "note" | "make"): (options: AgentConfig) => Partial<AgentConfig> {
+  return (options) => {
+    if (policy === "make") return { store: options.store };
+    if (!lacksStore(options)) return {};
+    const message = `There is no store at ${options.store}. If it is elsewhere, give --store or --config.`;
+    if (policy === "fail") throw new BelayError("not_found", message);
+    note(message);
+    return {};
+  };
+}
 
-const list = onRecords(async (agent, _, { values, switches }) => {
+/** An action that only reads or writes what is stored. */
+function onRecords(
+  policy: Parameters<typeof ifNoStore>[0],
+  act: (agent: BelayAgent, words: string[], invocation: Invocation) => Promise<void>,
+): Action["run"] {
+  return (words, invocation) =>
+    withAgent(invocation, "records", (agent) => act(agent, words, invocation).then(() => EXIT.done), ifNoStore(policy));
+}
+
+const list = onRecords("note", async (agent, _, { values, switches }) => {
   const limit = Number(values.limit ?? 50);
   if (!Number.isInteger(limit) || limit < 1) throw new UsageError("--limit must be a whole number of at least 1.");
   const query = { userId: values.user, waiting: switches.has("waiting") || undefined, limit: 1000 };
@@ -48,7 +64,7 @@ const list = onRecords(async (agent, _, { values, switches }) => {
   const shown = found.slice(0, limit);
   if (switches.has("json")) print(JSON.stringify(shown));
   else if (shown.length) print(table(sessionRows(shown)));
-  else note(`No sessions${ofUser(values.user)}.`);
+  else note(values.user ? `No sessions${ofUser(values.user)}.` : "No sessions. To list a user's, give --user.");
   if (found.length > limit) note("There are more: raise --limit.");
 });
 
@@ -60,7 +76,7 @@ function messageText(message: Message): string {
   return `${heading.filter(Boolean).join(" ")}:\n${lines.join("\n").replace(/^/gm, "  ")}\n`;
 }
 
-const show = onRecords(async (agent, [sessionId], invocation) => {
+const show = onRecords("note", async (agent, [sessionId], invocation) => {
   const session = await existing(agent, sessionId!, invocation);
   const [snapshot, { usage }] = await Promise.all([session.snapshot(), session.status()]);
   if (invocation.switches.has("json")) return print(JSON.stringify({ sessionId, ...snapshot, usage }));
@@ -69,7 +85,7 @@ const show = onRecords(async (agent, [sessionId], invocation) => {
   for (const request of snapshot.pending) print(`\n${howToAnswer(request, sessionId!, invocation)}`);
 });
 
-const exportSession = onRecords(async (agent, [sessionId], invocation) => {
+const exportSession = onRecords("note", async (agent, [sessionId], invocation) => {
   for await (const line of (await existing(agent, sessionId!, invocation)).export()) {
     if (readerGone.aborted) return;
     print(line.trimEnd());
@@ -77,7 +93,7 @@ const exportSession = onRecords(async (agent, [sessionId], invocation) => {
   }
 });
 
-const importSession = onRecords(async (agent, [file = "-"], { values }) => {
+const importSession = onRecords("make", async (agent, [file = "-"], { values }) => {
   if (file === "-" && process.stdin.isTTY) throw new UsageError("Name the file to import, or pipe it in.");
   const bytes = await (file === "-" ? readStdin({ megabytes: 500 }) : readFile(file)).catch((error) => {
     throw new UsageError(`Cannot read ${file}: ${messageOf(error)}`);
@@ -90,14 +106,14 @@ const importSession = onRecords(async (agent, [file = "-"], { values }) => {
   print(session.sessionId);
 });
 
-const remove = onRecords(async (agent, sessionIds, invocation) => {
+const remove = onRecords("note", async (agent, sessionIds, invocation) => {
   for (const session of await Promise.all(sessionIds.map((id) => existing(agent, id, invocation)))) {
     await session.delete();
     note(`Deleted ${session.sessionId}.`);
   }
 });
 
-const erase = onRecords(async (agent, _, { values: { user } }) => {
+const erase = onRecords("fail", async (agent, _, { values: { user } }) => {
   if (!user) throw new UsageError("Say whom to erase: belay sessions erase --user <id>.");
   await agent.eraseUser(user);
   note(`Erased the sessions, files and memory that the agent "${agent.name}" kept for "${user}".`);
@@ -117,21 +133,27 @@ function answerOf({ values: { result, reason }, switches }: Invocation): Answer 
 const respond: Action["run"] = ([sessionId, requestId], invocation) => {
   const answer = answerOf(invocation);
   const leave = invocation.switches.has("no-wait");
-  return withAgent(invocation, leave ? "records" : "turns", async (agent) => {
-    const session = await existing(agent, sessionId!, invocation);
-    const pending = await session.pending();
-    const meant = pending.filter(({ id }) => id === (requestId ?? id));
-    if (meant.length !== 1) {
-      const waits = pending.map(({ id, tool, args }) => revealed(`\n  ${id}  ${tool} ${JSON.stringify(args)}`));
-      const choice = `Name one of the requests that the session waits for:${waits.join("")}`;
-      throw new BelayError("not_found", waits.length ? choice : `The session "${sessionId}" waits for no answer.`);
-    }
-    const { id } = meant[0]!;
-    if (!leave) return runTurn(agent, [], { userId: session.userId, sessionId, answers: { [id]: answer } }, invocation);
-    await session.respond(id, answer);
-    note("The answer is stored. The turn goes on in belay serve or belay worker.");
-    return EXIT.done;
-  });
+  return withAgent(
+    invocation,
+    leave ? "records" : "turns",
+    async (agent) => {
+      const session = await existing(agent, sessionId!, invocation);
+      const pending = await session.pending();
+      const meant = pending.filter(({ id }) => id === (requestId ?? id));
+      if (meant.length !== 1) {
+        const waits = pending.map(({ id, tool, args }) => revealed(`\n  ${id}  ${tool} ${JSON.stringify(args)}`));
+        const choice = `Name one of the requests that the session waits for:${waits.join("")}`;
+        throw new BelayError("not_found", waits.length ? choice : `The session "${sessionId}" waits for no answer.`);
+      }
+      const { id } = meant[0]!;
+      if (!leave)
+        return runTurn(agent, [], { userId: session.userId, sessionId, answers: { [id]: answer } }, invocation);
+      await session.respond(id, answer);
+      note("The answer is stored. The turn goes on in belay serve or belay worker.");
+      return EXIT.done;
+    },
+    ifNoStore("fail"),
+  );
 };
 
 const ANSWER_FLAGS = ["approve", "remember", "deny", "reason", "result", "no-wait", "json", "quiet"];

@@ -88,6 +88,8 @@ agents:
 test.each([
   ["auth:\n#  apiKeys: []", /^belay.yaml:1: auth lets no one in/],
   ["store: a\nmodel：fake:fake\nleaseMs: 1", /^belay.yaml:2: .*full-width/],
+  ["store: a\nserver: { host: 0.0.0.0 }", /^belay.yaml:2: server.host .*loopback; set auth/],
+  ["server:\n  cors: '*'", /^belay.yaml:2: server.cors .*set auth/],
   ["store: a\nstore: b", /^belay.yaml:2: .*unique/],
   ["server:\n\tport: 1", /^belay.yaml:2: Tabs/],
   ["store:\u00a0a\nleaseMs: 100", /^belay.yaml:1: .*no-break/],

@@ -2,7 +2,7 @@ import { type Check, fields, oneOf, type Path, pathText } from "../../core/check
 import { BelayError, messageOf, type Problem } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import { checkHarnessOptions, type HarnessOptions } from "../../harness.ts";
-import { type AuthSettings, type ServerSettings, serverChecks } from "../../server/settings.ts";
+import { type AuthSettings, needsAuth, type ServerSettings, serverChecks } from "../../server/settings.ts";
 import { type Invocation, unknown } from "../arguments.ts";
 import { UsageError } from "../output.ts";
 import { readConfigFile } from "./file.ts";
@@ -145,6 +145,7 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
   for (const [section, check] of Object.entries(sectionChecks)) {
     if (filled[section] !== undefined) problems.push(...check(filled[section], [section]));
   }
+  if (needs.server && filled.auth === undefined && isRecord(filled.server)) problems.push(...needsAuth(filled.server));
 
   // What is left in place of a missing secret is not judged as well.
   const unfilled = new Set(secrets.missing.map(({ path }) => pathText(path)));

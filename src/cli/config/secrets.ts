@@ -60,10 +60,13 @@ export function createSecrets(env: NodeJS.ProcessEnv): Secrets {
     redact(text) {
       const longestFirst = [...known].sort(([, a], [, b]) => b.length - a.length);
       // A very short one is hidden only where it is quoted, or it would garble the words around it.
-      return longestFirst.reduce(
-        (rest, [reference, secret]) => rest.split(secret.length < 6 ? `"${secret}"` : secret).join(reference),
-        text,
-      );
+      return longestFirst.reduce((rest, [reference, secret]) => {
+        const quotes = secret.length < 6 ? '"' : "";
+        const hide = (within: string, form: string) =>
+          within.split(quotes + form + quotes).join(quotes + reference + quotes);
+        // The second form is how a line of JSON spells it.
+        return [...new Set([secret, JSON.stringify(secret).slice(1, -1)])].reduce(hide, rest);
+      }, text);
     },
   };
 }
