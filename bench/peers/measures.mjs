@@ -28,7 +28,8 @@ async function firstRequestTokens(contender, mock) {
   await withContender({ contender, mock, plan: {} }, (play) => play(1));
   const { messages, tools } = await mock.lastRequest();
   const texts = messages.flatMap(({ content }) => (Array.isArray(content) ? content.map(({ text }) => text) : content));
-  return countTokens(texts.join("\n")) + countTokens(JSON.stringify(tools));
+  const specs = tools.map((tool) => JSON.stringify(tool.function));
+  return [...texts, ...specs].reduce((sum, text) => sum + countTokens(text), 0);
 }
 
 async function prompt({ contender, mock }) {
