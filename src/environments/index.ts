@@ -32,7 +32,7 @@ export async function probeSandbox(sandbox: Exclude<SandboxSettings, false>): Pr
   await startRunner(sandbox, []);
 }
 
-/** Copies every local room into a store. It can be run again, and never replaces a file that is newer there. */
+/** Copies every local room into a store. It can be run again, and never undoes a change made there. */
 export async function copyRoomsToStore(options: RoomsToCopy): Promise<RoomsCopied> {
   return (await import("./migrate.ts")).copyRooms(options);
 }

@@ -9,6 +9,7 @@ import { realPath } from "./local/confine.ts";
 import { beneathAny, child, isDefinition } from "./paths.ts";
 import { NO_USER, roomScope, SESSIONS, USERS } from "./rooms.ts";
 import type { Isolation } from "./settings.ts";
+import { createCopier } from "./store/copier.ts";
 import { saveExtras } from "./store/extras.ts";
 import { scan } from "./store/scan.ts";
 import { MAX_FILE_BYTES } from "./text.ts";
@@ -52,18 +53,18 @@ export async function copyRooms({ workspace, agent, store, isolation, from }: Ro
   async function copy(room: string, owner: Caller, skips: (path: string) => boolean): Promise<void> {
     const scope = roomScope(agent, owner);
     const { files, extras } = await scan(realPath(join(root, room)), skips);
+    const copier = await createCopier(store.files, scope);
     for (const [path, stats] of files) {
       if (stats.size > MAX_FILE_BYTES) {
         done.skipped.push({ path: child(room, path), reason: `it is over ${MAX_FILE_BYTES >> 20} MB` });
         continue;
       }
-      const stored = await store.files.get(scope, path, { offset: 0, length: 0 });
-      if (stored && stored.modifiedAt >= Math.floor(stats.mtimeMs)) continue;
-      await store.files.put(scope, path, await readFile(join(root, room, path)), {
-        ifVersion: stored?.version ?? null,
-      });
-      done.files++;
+      const outcome = await copier.copy(path, await readFile(join(root, room, path)));
+      if (outcome === "copied") done.files++;
+      if (outcome === "conflict")
+        done.skipped.push({ path: child(room, path), reason: "it has changed on both sides" });
     }
+    await copier.save();
     await saveExtras(store.files, scope, new Map(), extras);
     if (files.size) done.rooms++;
   }

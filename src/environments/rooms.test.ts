@@ -233,6 +233,24 @@ test("local rooms are copied to a store whole, and again without undoing later w
   expect(existsSync(join(workspace, "users/ana/notes/a"))).toBe(true);
 });
 
+test("copying rooms again brings what changed on disk, and undoes nothing done in the store", async () => {
+  const workspace = folder(
+    Object.fromEntries(["both", "deleted", "restored"].map((name) => [`users/ana/${name}`, "1"])),
+  );
+  const { room, store } = await started({ filesystem: "store" });
+  const copy = () => copyRoomsToStore({ workspace, agent: "agent", store });
+  await copy();
+  await room(ana).write("both", "store");
+  await room(ana).remove("deleted");
+  for (const name of ["both", "restored"]) writeFileSync(join(workspace, "users/ana", name), "disk");
+  utimesSync(join(workspace, "users/ana/restored"), 1, 1);
+  expect(await copy()).toMatchObject({ files: 1, skipped: [{ path: "users/ana/both" }] });
+  expect(await names(room(ana))).toEqual(["both", "restored"]);
+  expect([await room(ana).read("both"), await room(ana).read("restored")]).toEqual(["store", "disk"]);
+  await store.erase("agent", "ana");
+  expect([(await copy()).files, await names(room(ana))]).toEqual([0, []]);
+});
+
 test("wrong settings name the fix", async () => {
   const problems = (value) =>
     workspaceChecks
