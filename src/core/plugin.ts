@@ -111,6 +111,8 @@ export interface PluginHost extends Sessions {
   /** Its tokens count toward the session, if that exists. */
   generate(request: GenerateRequest & Caller & { signal?: AbortSignal }): Promise<string>;
   schedule(order: JobOrder & { userId?: string }): Promise<void>;
+  /** Runs every plugin's `eraseSession`, for a plugin that removes a session from the store itself. */
+  eraseSession(caller: Caller & { sessionId: string }): Promise<void>;
 }
 
 export interface Plugin {

@@ -21,6 +21,9 @@ export function pluginHost(door: Door): PluginHost {
       await store.deliver(jobDelivery(node.name, userId, order));
       node.onJobOrdered();
     },
+    async eraseSession(caller) {
+      for (const plugin of node.definition.plugins) await plugin.eraseSession?.(caller);
+    },
     async generate({ userId, sessionId, signal = node.closed, ...request }) {
       const key = keyOf(door, { userId, sessionId });
       const { model = node.definition.model } = request;

@@ -1,6 +1,6 @@
 import { type Check, expecting, fields, refuse } from "../../core/check.ts";
 import type { Job, Plugin, PluginHost } from "../../core/plugin.ts";
-import type { SessionFilter, SessionRecord, Store } from "../../core/store.ts";
+import type { SessionFilter, SessionKey, SessionRecord, Store } from "../../core/store.ts";
 
 export interface RetentionSettings {
   /** A session is deleted when neither it nor a child of it has changed for this long. */
@@ -15,6 +15,7 @@ export const retentionSettings: Check = fields(
 const DAY_MS = 86_400_000;
 const EVERY_MS = 3_600_000;
 const PAGE = 200;
+const LEASE_MS = 30_000;
 
 async function* listAll(store: Store, filter: Omit<SessionFilter, "limit">): AsyncIterable<SessionRecord> {
   for (let { before } = filter; ; ) {
@@ -26,15 +27,41 @@ async function* listAll(store: Store, filter: Omit<SessionFilter, "limit">): Asy
   }
 }
 
+const childrenOf = (store: Store, { agent, userId, sessionId }: SessionKey) =>
+  listAll(store, { agent, userId, parent: sessionId });
+
 /** Whether the session and all its descendants, which would go with it, are old and have nothing left to do. */
 async function isSpent(store: Store, { key }: SessionRecord, cutoff: number): Promise<boolean> {
-  for await (const child of listAll(store, { agent: key.agent, userId: key.userId, parent: key.sessionId })) {
+  for await (const child of childrenOf(store, key)) {
     if (!(await isSpent(store, child, cutoff))) return false;
   }
   // The inbox first: an input that is taken from it in between then shows in the record.
   if ((await store.inbox(key)).length) return false;
   const record = await store.get(key);
   return record?.state === "idle" && record.pending === 0 && record.updatedAt < cutoff;
+}
+
+/**
+ * Deletes a spent session and its descendants. It does so under the lease, whose release deletes nothing if input has
+ * arrived meanwhile: a plain delete would take that input with it.
+ */
+async function remove(host: PluginHost, record: SessionRecord, cutoff: number): Promise<boolean> {
+  const { store } = host;
+  const { key } = record;
+  const lease = await store.acquire(key, LEASE_MS);
+  if (!lease) return false;
+  let cleared = false;
+  try {
+    if (!(await isSpent(store, record, cutoff))) return false;
+    for await (const child of childrenOf(store, key)) if (!(await remove(host, child, cutoff))) return false;
+    if ((await store.renew([lease], LEASE_MS))[0] !== lease.arrivals) return false;
+    await host.eraseSession({ userId: key.userId || undefined, sessionId: key.sessionId });
+    cleared = true;
+  } finally {
+    // Taking the lease cleared the wake-up of any input that was already there.
+    await store.release(lease, { seen: lease.arrivals, ...(cleared ? { remove: true } : { wakeInMs: 0 }) });
+  }
+  return !(await store.get(key));
 }
 
 async function prune(host: PluginHost, days: number, { signal }: Job): Promise<void> {
@@ -46,8 +73,7 @@ async function prune(host: PluginHost, days: number, { signal }: Job): Promise<v
   for await (const record of listAll(store, { agent, parent: null, before: { updatedAt: cutoff } })) {
     signal.throwIfAborted();
     if (record.state !== "idle" || !(await isSpent(store, record, cutoff))) continue;
-    await host.session({ userId: record.key.userId || undefined, sessionId: record.key.sessionId }).delete();
-    deleted++;
+    if (await remove(host, record, cutoff)) deleted++;
   }
   if (deleted) host.logger.info({ agent, deleted, days }, "Deleted old sessions");
 }

@@ -7,11 +7,17 @@ import { retention } from "./index.ts";
 const DAY = 86_400_000;
 
 /** The store's clock is far from this machine's, and only the test moves it. */
-async function start(replies) {
+async function start(replies, plugin = { name: "none" }) {
   const clock = { now: 1000 * DAY };
   const store = createMemoryStore({ now: () => clock.now });
   const tools = [{ name: "ask", description: "Ask.", input: { type: "object" } }];
-  const options = { store, tools, model: scriptedModel(replies), worker: false, plugins: [retention({ days: 30 })] };
+  const options = {
+    store,
+    tools,
+    model: scriptedModel(replies),
+    worker: false,
+    plugins: [retention({ days: 30 }), plugin],
+  };
   const agent = await createReActAgent(options);
   onTestFinished(() => agent.close());
   async function leftAfter(days) {
@@ -46,6 +52,31 @@ test("a session stays while a descendant is recent, and then they go together", 
   await make("grandchild", "child");
   expect(await leftAfter(20)).toEqual(["child", "grandchild", "root"]);
   expect(await leftAfter(20)).toEqual([]);
+});
+
+test.each([1, 2, 3])("input that arrives after look %i at an old session is kept, and is due", async (look) => {
+  const { agent, store, leftAfter } = await start(["Hi."]);
+  await agent.call("Hello.", { sessionId: "old" });
+  const session = agent.session({ sessionId: "old" });
+  let looks = 0;
+  for (const method of ["get", "renew"]) {
+    const original = store[method];
+    store[method] = async (...args) => {
+      const answer = await original(...args);
+      if (args[0].agent !== "agent/jobs" && ++looks === look) await session.submit("Back again.");
+      return answer;
+    };
+  }
+  expect(await leftAfter(31)).toEqual(["old"]);
+  expect([(await session.status()).queued, (await session.transcript()).length]).toEqual([1, 2]);
+  expect(await store.due("agent", { limit: 9 })).toHaveLength(1);
+});
+
+test("plugins erase what they keep of a pruned session", async () => {
+  const erased = [];
+  const { agent, leftAfter } = await start([], { name: "keeper", eraseSession: (ids) => void erased.push(ids) });
+  await agent.observe("Hello.", { userId: "ana", sessionId: "old" });
+  expect([await leftAfter(31), erased]).toEqual([[], [{ userId: "ana", sessionId: "old" }]]);
 });
 
 test("more sessions than one page are pruned", async () => {
