@@ -14,6 +14,7 @@ import type { Run } from "./run.ts";
 import type { Setup } from "./setup.ts";
 import { beforeStep, dropImages } from "./step.ts";
 import { createStream, type Stream } from "./stream.ts";
+import { withdrawRefused } from "./withdraw.ts";
 
 const MOST_REMEDIES = 4;
 
@@ -122,14 +123,18 @@ async function askWithRemedies(run: Run, setup: Setup, tally: Tally): Promise<As
       return await askThroughMiddleware(run, setup, models, tally);
     } catch (error) {
       const cause = hasCode(error, "model_error") ? error.cause : undefined;
-      if (!(cause instanceof ModelError) || (cause.kind !== "overflow" && cause.kind !== "image")) throw error;
+      if (!(cause instanceof ModelError)) throw error;
       tally.failure = cause.message;
+      const mendable = cause.kind === "overflow" || cause.kind === "image";
       const mended =
+        mendable &&
         remedies < MOST_REMEDIES &&
         (cause.kind === "image" ? dropImages(run, setup, remedies > 0) : await beforeStep(run, setup, "overflow"));
       const failed = models.indexOf(tally.model!);
       models = models.slice(Math.max(0, failed) + (mended ? 0 : 1));
-      if (!models.length) throw error;
+      if (mendable && models.length) continue;
+      if (!withdrawRefused(run, setup, cause)) throw error;
+      models = setup.models;
     }
   }
 }

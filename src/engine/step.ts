@@ -106,26 +106,29 @@ export async function beforeStep(run: Run, setup: Setup, reason: Step["reason"])
   return compacted;
 }
 
+/** Starts a new epoch in which each message of the context has become the one at its place in `changed`. */
+export function replaceMessages(run: Run, setup: Setup, changed: Message[]): void {
+  const { messages, task } = run.journal.context;
+  const places = task.map((message) => messages.indexOf(message));
+  replaceContext(run, setup, changed, places);
+}
+
+export const hasImage = ({ content }: Message): boolean =>
+  typeof content !== "string" && content.some(({ type }) => type === "image");
+
+export function withoutImages(message: Message): Message {
+  if (typeof message.content === "string") return message;
+  const content = message.content.map((part) => (part.type === "image" ? imageLeftOut("the model refused it") : part));
+  return { ...message, content } as Message;
+}
+
 /** After a provider has refused an image: the newest message's images go first, since the older ones were accepted. */
 export function dropImages(run: Run, setup: Setup, all: boolean): boolean {
-  const { messages, task } = run.journal.context;
-  const hasImage = ({ content }: Message) =>
-    typeof content !== "string" && content.some(({ type }) => type === "image");
+  const { messages } = run.journal.context;
   const unsent = messages.findLastIndex(({ role }) => role === "assistant") + 1;
   const from = !all && messages.slice(unsent).some(hasImage) ? unsent : 0;
   if (!messages.slice(from).some(hasImage)) return false;
-  const without = messages.map((message, index) => {
-    if (index < from || typeof message.content === "string") return message;
-    const content = message.content.map((part) =>
-      part.type === "image" ? imageLeftOut("the model refused it") : part,
-    );
-    return { ...message, content } as Message;
-  });
-  replaceContext(
-    run,
-    setup,
-    without,
-    task.map((message) => messages.indexOf(message)),
-  );
+  const without = messages.map((message, index) => (index < from ? message : withoutImages(message)));
+  replaceMessages(run, setup, without);
   return true;
 }
