@@ -52,7 +52,7 @@ export function createMsgHub(agents: Agent[], caller: Caller = {}): MsgHub {
       const said = reply.output !== undefined && isBlank(reply.text) ? JSON.stringify(reply.output) : reply.text;
       if (reply.status === "completed" && !isBlank(said))
         await tell(others, [{ role: "user", name: speaker.name, content: said }]);
-      return reply;
+      return reply as never;
     },
   };
 }

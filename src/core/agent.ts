@@ -82,7 +82,7 @@ export type OutputOf<S> = S extends Schema ? Infer<S> : undefined;
 /** Whatever takes an agent takes any of these. */
 export interface Agent {
   readonly name: string;
-  call<S extends Schema | undefined = undefined>(input: Input, options?: CallOptions<S>): Promise<Reply<OutputOf<S>>>;
+  call(input: Input, options?: CallOptions): Promise<Reply<unknown>>;
   /** A failed turn is reported in `agent_end`. Leaving the loop early interrupts the turn. */
   streamEvents(input: Input, options?: CallOptions): AsyncIterable<AgentEvent>;
   observe(input: Input, options?: SessionIds): Promise<void>;
@@ -202,6 +202,7 @@ export interface Sessions {
 }
 
 export interface BelayAgent extends Agent, Sessions, AsyncDisposable {
+  call<S extends Schema | undefined = undefined>(input: Input, options?: CallOptions<S>): Promise<Reply<OutputOf<S>>>;
   with(options: VariantOptions): BelayAgent;
   /** All or nothing. Without ids, the session keeps those it was exported with. */
   import(lines: string | Iterable<string> | AsyncIterable<string>, ids?: Caller): Promise<Session>;

@@ -24,6 +24,11 @@ export type Reply<T = undefined> =
 
 export type TurnStatus = Reply["status"] | "failed";
 
+/** One member for each `type`, so that `Extract` finds it. */
+type Each<Event extends { type: string }, Type = Event["type"]> = Type extends string
+  ? Omit<Event, "type"> & { type: Type }
+  : never;
+
 export type EventBody =
   /** Again each time a suspended or interrupted turn goes on. `input` is what began it, the first time. */
   | { type: "agent_start"; input?: Message[] }
@@ -36,14 +41,14 @@ export type EventBody =
   | { type: "model_call_end"; model: string; usage: Usage; finishReason: FinishReason }
   /** Discard the blocks since `model_call_start`. */
   | { type: "model_retry"; id: string; attempt: number; reason: string }
-  | { type: "thinking_start" | "thinking_end" | "text_start" | "text_end"; id: string }
-  | { type: "thinking_delta" | "text_delta"; id: string; delta: string }
-  | { type: "tool_call_start" | "tool_result_start"; id: string; name: string }
-  | { type: "tool_call_delta" | "tool_result_delta"; id: string; name: string; delta: string }
+  | Each<{ type: "thinking_start" | "thinking_end" | "text_start" | "text_end"; id: string }>
+  | Each<{ type: "thinking_delta" | "text_delta"; id: string; delta: string }>
+  | Each<{ type: "tool_call_start" | "tool_result_start"; id: string; name: string }>
+  | Each<{ type: "tool_call_delta" | "tool_result_delta"; id: string; name: string; delta: string }>
   | { type: "tool_call_end"; id: string; name: string; args: ToolCall["args"] }
   | { type: "tool_result_end"; id: string; name: string; content: Content; isError: boolean }
   | { type: "exceed_max_iters"; maxIters: number; currentIter: number }
-  | { type: "input_required" | "input_resolved"; request: InputRequest }
+  | Each<{ type: "input_required" | "input_resolved"; request: InputRequest }>
   | { type: "compaction"; tokensBefore: number; tokensAfter: number }
   /** Only a child's `agent_start` and `agent_end` are kept in its parent's log; its own session has the rest. */
   | { type: "subagent"; label: string; toolCallId?: string; event: AgentEvent }
