@@ -51,7 +51,7 @@ function unmarkedUtf16(bytes: Uint8Array): Encoding | undefined {
 }
 
 /** "Müller" in Latin-1 is valid GBK too, but reads there as one Chinese character in the middle of a word. */
-function readsAsChinese(text: string): boolean {
+export function readsAsChinese(text: string): boolean {
   const wide = count(text, /[^\0-\x7f]/g);
   const inWords = count(text, /(?<=[a-z])[^\0-\x7f](?![^\0-\x7f])|(?<![^\0-\x7f])[^\0-\x7f](?=[a-z])/gi);
   return count(text, /\ufffd/g) * 20 <= wide && inWords * 2 <= wide;
@@ -76,7 +76,7 @@ export async function detectFormat(bytes: Uint8Array, partial = false): Promise<
 }
 
 /** Decodes in a known encoding. A BOM is kept, and a damaged byte becomes U+FFFD. */
-export async function decodeAs(bytes: Uint8Array, encoding: Encoding): Promise<string> {
+async function decodeAs(bytes: Uint8Array, encoding: Encoding): Promise<string> {
   if (encoding === "utf-8") return view(bytes).toString();
   if (encoding === "utf-16le" || encoding === "utf-16be") return decodeUtf16(bytes, encoding);
   return (await iconv()).decode(view(bytes), encoding, { stripBOM: false });

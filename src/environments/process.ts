@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { BelayError, messageOf } from "../core/errors.ts";
 import { head, tail } from "../core/text.ts";
 import type { ExecOptions, ExecResult } from "../core/workspace.ts";
+import { createOutputDecoder } from "./output.ts";
 
 /** Characters kept from each end of a command's output. */
 const KEPT_CHARS = 48_000;
@@ -110,10 +111,13 @@ export function runProcess(launch: Launch, options: Omit<ExecOptions, "env">): P
     }
 
     for (const stream of [child.stdout, child.stderr]) {
-      stream?.setEncoding("utf8").on("data", (text: string) => {
+      const decode = createOutputDecoder();
+      const take = (bytes?: Buffer) => {
+        const text = decode(bytes);
         output.add(text);
-        onOutput?.(text);
-      });
+        if (text) onOutput?.(text);
+      };
+      stream?.on("data", take).on("end", take);
     }
     child.on("error", (cause) => {
       disarm();
