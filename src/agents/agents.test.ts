@@ -68,3 +68,11 @@ test("a person who does not answer holds up neither an abort nor a close", async
   await person.close();
   await expect(called).rejects.toMatchObject({ code: "closed" });
 });
+
+test("an agent that streams nothing is called instead", async () => {
+  const answer = async (task) => ({ status: "completed", text: `Heard: ${task}` });
+  const mute = { name: "mute", call: answer, async *streamEvents() {}, async observe() {}, async close() {} };
+  const model = scriptedModel([call("mute", { task: "Bid." }), "ok"]);
+  await (await react({ model, tools: [asTool(mute, { description: "Bids." })] })).call("Go.");
+  expect(said(model.requests[1], "tool")).toEqual(["Heard: Bid."]);
+});

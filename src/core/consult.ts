@@ -12,12 +12,17 @@ export async function consult(
 ): Promise<string> {
   const { userId, signal, untrusted } = ctx;
   let reply: Reply<unknown> | undefined;
-  for await (const event of agent.streamEvents(task, { ...options, userId, signal, ...(untrusted && { untrusted }) })) {
+  let streamed = false;
+  const asked = { ...options, userId, signal, ...(untrusted && { untrusted }) };
+  for await (const event of agent.streamEvents(task, asked)) {
+    streamed = true;
     ctx.children.relay(label, event);
     if (event.type === "agent_result") reply = event.reply;
     if (event.type === "agent_end" && event.status === "failed")
       throw new Error(event.error?.message ?? `${label} failed`);
   }
+  // A hand-written agent may do all its work in `call`.
+  if (!streamed) reply = await agent.call(task, asked);
   if (reply?.status === "completed") return reply.text;
   if (reply?.status !== "suspended") throw new Error(`${label} stopped before it had an answer`);
   const wanted = reply.pending.map(({ kind, tool }) => `${kind} for ${tool}`).join(", ");
