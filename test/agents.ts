@@ -36,8 +36,7 @@ export const calls = (...each) => ({ toolCalls: each.flatMap((one) => one.toolCa
 export const byHistory = (replies) => (request) =>
   replies[Math.min(request.messages.filter(({ role }) => role === "assistant").length, replies.length - 1)];
 
-export const textIn = (content) =>
-  typeof content === "string" ? content : content.map((part) => part.text ?? "").join("");
+const textIn = (content) => (typeof content === "string" ? content : content.map((part) => part.text ?? "").join(""));
 
 /** The text of each message, or of each with that role. */
 export const said = ({ messages }, role?) =>

@@ -5,5 +5,5 @@ test("both sides speak, answer the chair's question, and stop at an empty line",
   const { code, stdout } = await shell(`"${root}node_modules/.bin/jiti" "${root}examples/debate/main.ts"`, {
     input: "What about winter?\n\n",
   });
-  expect([code, stdout.match(/\b(sea|rail): /g)]).toEqual([0, ["sea:", "rail:", "sea:", "rail:"]]);
+  expect([code, stdout.match(/\b(sea|rail):/g)]).toEqual([0, ["sea:", "rail:", "sea:", "rail:"]]);
 });

@@ -8,7 +8,7 @@ import { fileURLToPath } from "node:url";
 import { onTestFinished, vi } from "vitest";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
-export const bin = join(root, "dist/bin.js");
+const bin = join(root, "dist/bin.js");
 
 /** A folder outside any project, removed after the test. */
 export function folder(files: Record<string, string | Uint8Array> = {}) {

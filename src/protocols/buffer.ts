@@ -1,7 +1,7 @@
 import { isStop, type Step } from "./steps.ts";
 
 /** How much of a turn, in characters of JSON, may wait for one client. */
-export const MAX_UNREAD = 8_000_000;
+const MAX_UNREAD = 8_000_000;
 
 /** Below this many unread steps a client is keeping up, and gets each delta as it came. */
 const KEEPING_UP = 64;

@@ -12,7 +12,7 @@ import { createProtocols, protocolOf } from "./index.ts";
 
 export const KINDS = ["ReAct", "harness", "worker: false"];
 
-export const usage = { inputTokens: 100, outputTokens: 10 };
+const usage = { inputTokens: 100, outputTokens: 10 };
 export const call = (name, args = {}, more = {}) => ({ toolCalls: [{ name, args }], usage, ...more });
 export const says = (text) => ({ text, usage });
 export const tool = (name, run, more = {}) => ({ name, description: name, input: { type: "object" }, run, ...more });

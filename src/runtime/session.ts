@@ -24,7 +24,7 @@ const PLAN_MODE = "planMode";
 const checkWatch = fields({ after: whole(0), signal: checkSignal, follow: flag });
 const checkFork = fields({ sessionId: id, atTurn: text });
 
-export async function deleteSession(door: Door, key: SessionKey): Promise<void> {
+async function deleteSession(door: Door, key: SessionKey): Promise<void> {
   const { store, definition } = door.node;
   const { agent, userId, sessionId } = key;
   // A child that has not begun is known only to its parent's log. A damaged log must not keep its session from going.

@@ -12,7 +12,7 @@ const textOrList = (what: string, item: Check): Check => {
   const either = expecting(what, (value) => typeof value === "string");
   return (value, path) => (Array.isArray(value) ? listOf(item) : either)(value, path);
 };
-export const checkContent = textOrList("text or a list of parts", part);
+const checkContent = textOrList("text or a list of parts", part);
 
 const toolCall = open({ id: text, name: text, args: open({}) }, "id", "name");
 const byRole: Record<string, Check> = {

@@ -14,7 +14,7 @@ export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export const away = () => new BelayError("store_unavailable", "The store is away.");
 export const full = () => new BelayError("store_error", "The disk is full.");
 
-export function seeded(seed: number) {
+function seeded(seed: number) {
   let state = Math.imul(seed + 1, 0x9e3779b1);
   const random = () => {
     state = (state + 0x6d2b79f5) | 0;

@@ -51,7 +51,7 @@ export function choicesText({ kind }: InputRequest, style: Style): string {
 
 const linesOf = (text: string) => revealed(text.replaceAll("\r\n", "\n")).split("\n");
 
-export function diffLines(before: string, after: string, style: Style): string[] {
+function diffLines(before: string, after: string, style: Style): string[] {
   const ended = (text: string) => text && `${text.replaceAll("\r\n", "\n").replace(/\n$/, "")}\n`;
   const patch = structuredPatch("", "", ended(before), ended(after), "", "", { context: 2, maxEditLength: 2000 });
   const hunks = patch?.hunks.map(({ lines }) => lines) ?? [
