@@ -49,7 +49,7 @@ export function usableSchema(schema: unknown): JsonSchema {
   return mend(flat, flat);
 }
 
-export function follow(root: JsonSchema, reference: unknown): unknown {
+function follow(root: JsonSchema, reference: unknown): unknown {
   if (typeof reference !== "string" || !/^#(\/|$)/.test(reference)) return undefined;
   const steps = reference.split("/").slice(1);
   return steps.reduce<unknown>(

@@ -13,11 +13,11 @@ const union = z.discriminatedUnion("kind", [
 test.each([
   [{ type: "nope" }, /type must be one of/],
   [object({ a: { type: "int" } }), /properties\.a\.type must be one of/],
-  [object({ a: "string" }), /properties\.a must be a schema/],
+  [object({ a: "string" }), /properties\.a must be a JSON Schema/],
   [object({ a: z.string() }), /properties\.a is a library's schema/],
   [object({ a: text }, { required: "a" }), /required must be a list/],
   [object({ a: { pattern: "(" } }), /pattern must be a regular expression/],
-  [object({ a: { $ref: "#/$defs/gone" } }), /\$ref must be a reference/],
+  [object({ a: { $ref: "#/$defs/gone" } }), /\$ref must point into/],
   [{ vessel: text }, /bare set of fields/],
   [{ vessel: z.string() }, /bare set of fields/],
 ])("wrong JSON Schema %# is refused before any model call", async (schema, why) => {
@@ -35,7 +35,7 @@ test.each([
 test.each([
   ["no type", { properties: { a: text }, required: ["a"] }, { a: 1 }, { a: "x" }],
   ["a union", union, { kind: "rail" }, { kind: "air", value: 2 }],
-  ["loose escapes", object({ a: { pattern: "^[\\w-.]+\\@x\\.cn$" } }), { a: "a@xxcn" }, { a: "a-b@x.cn" }],
+  ["loose escapes", object({ a: { pattern: "^[\\w-.\\_]+\\@x\\.cn$" } }), { a: "a@xxcn" }, { a: "a-b@x.cn" }],
   ["fields named like keywords", object({ type: text, pattern: text }), { type: 1 }, { type: "a", pattern: "(" }],
   ["a refinement that throws", z.object({ a: z.string().refine((a) => JSON.parse(a)) }), { a: "{" }, { a: "1" }],
 ])("an output schema with %s is enforced", async (_, output, wrong, right) => {
