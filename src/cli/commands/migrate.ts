@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { copyRoomsToStore } from "../../environments/index.ts";
-import { migrateStore } from "../../stores/migrate.ts";
+import { defaultWorkspace } from "../../harness.ts";
+import { agentsIn, migrateStore } from "../../stores/migrate.ts";
 import { isPostgresUrl, openStore } from "../../stores/open.ts";
 import { plainLogger, redacting } from "../agents.ts";
 import type { Invocation } from "../arguments.ts";
@@ -8,6 +10,23 @@ import { type Config, loadConfig } from "../config/load.ts";
 import { isSqlitePath } from "../config/paths.ts";
 import { createSecrets } from "../config/secrets.ts";
 import { EXIT, note, print, UsageError } from "../output.ts";
+
+/** With no configuration and no --agent, the store says whose rooms there are. Under a wrong name they would be lost. */
+async function withStoredAgents(config: Config, { values }: Invocation): Promise<Config> {
+  const agent = config.agents[0]!;
+  const names = config.file || values.agent ? [] : await agentsIn(agent.store);
+  if (!names.length) return config;
+  const isGiven = values.workspace || process.env.BELAY_WORKSPACE;
+  if (isGiven && names.length > 1) {
+    throw new UsageError(`Say whose workspace it is with --agent. The store's agents are: ${names.join(", ")}.`);
+  }
+  function workspaceOf(name: string): string {
+    const besideStore = join(dirname(agent.store), "..", defaultWorkspace(name));
+    return existsSync(besideStore) ? besideStore : defaultWorkspace(name);
+  }
+  const agents = names.map((name) => ({ ...agent, name, workspace: isGiven ? agent.workspace : workspaceOf(name) }));
+  return { ...config, agents };
+}
 
 /** Gives what could not be copied. */
 async function copyAll(config: Config, to: string): Promise<string[]> {
@@ -45,7 +64,7 @@ export async function migrate(invocation: Invocation): Promise<number> {
   if (!config.agents.every(({ store }) => isSqlitePath(store))) {
     throw new UsageError("Give --from the path of the SQLite store.");
   }
-  const left = await redacting(secrets, () => copyAll(config, to));
+  const left = await redacting(secrets, async () => copyAll(await withStoredAgents(config, invocation), to));
   if (left.length) note(`These were not copied:\n  ${left.join("\n  ")}`);
   else note("Now set store to that URL, and filesystem to store.");
   return left.length ? EXIT.failed : EXIT.done;
