@@ -12,7 +12,8 @@ test("init writes a project that runs with nothing installed, and overwrites not
   expect((await belay(["init"], { cwd })).stdout).toContain("kept   workspace/AGENTS.md");
   expect(readFileSync(join(cwd, "workspace/AGENTS.md"), "utf8")).toBe("Mine.");
   expect((await belay(["run", "What time is it?"], { cwd })).stdout).toContain("current_time, which returned");
-  expect((await belay(["doctor"], { cwd })).code).toBe(0);
+  const [doctor, onFile] = await Promise.all([belay(["doctor"], { cwd }), belay(["init", "belay.yaml"], { cwd })]);
+  expect([doctor.code, onFile.code, onFile.stderr]).toEqual([0, 2, expect.stringContaining("is a file")]);
 });
 
 test("an API that runs no turn and a worker share a file, log JSON, and exit 0 on SIGTERM", async () => {

@@ -61,9 +61,13 @@ function refuseSprawl(value: unknown): void {
   }
 }
 
+export async function readText(request: Request, limit: number): Promise<string> {
+  return decode(await readBytes(request, limit), request.headers.get("content-type"));
+}
+
 /** An empty body is `{}`. */
 export async function readJson(request: Request, limit: number): Promise<unknown> {
-  const text = decode(await readBytes(request, limit), request.headers.get("content-type"));
+  const text = await readText(request, limit);
   let value: unknown;
   try {
     value = text.trim() ? JSON.parse(text) : {};

@@ -1,6 +1,6 @@
 import type { Binding, Protocols } from "../protocols/index.ts";
 import type { Backlog } from "./backlog.ts";
-import { readBytes } from "./body.ts";
+import { readText } from "./body.ts";
 import type { Access, Serve } from "./gate.ts";
 import { AGENT_PATH } from "./routes/index.ts";
 import type { Settings } from "./settings.ts";
@@ -29,10 +29,10 @@ export function protocolApi({ protocols, settings, authenticated, backlog }: Dep
     async ({ request, params, visit, userId }) => {
       const { url, method, signal } = request;
       const sends = ["POST", "PUT", "PATCH"].includes(method);
-      const body = sends ? await readBytes(request, settings.maxBodyBytes) : undefined;
-      const bounded = body ? new Request(url, { method, headers: [...request.headers], body }) : request;
+      const body = sends ? await readText(request, settings.maxBodyBytes) : undefined;
+      const bounded = sends ? new Request(url, { method, headers: [...request.headers], body }) : request;
       // A Request follows another's signal only weakly, and stops once it is collected.
-      if (body) Object.defineProperty(bounded, "signal", { value: signal });
+      if (sends) Object.defineProperty(bounded, "signal", { value: signal });
       const admit = () => backlog.hold(userId ?? "");
       const binding = { userId, untrusted: authenticated, baseUrl: baseUrlOf(request), admit };
       const response = await handle(bounded, params.agent!, binding);

@@ -177,6 +177,17 @@ test.each([
   expect((await ask(`${SESSION}/turns/${turnId}?wait=true`)).body.text).toBe("你好");
 });
 
+test("a protocol reads a declared encoding too, and garbles no other", async () => {
+  const { ask } = await serve(({ messages }) => messages[0].content);
+  const gbk = Buffer.from('{"model":"support","messages":[{"role":"user","content":"\xc4\xe3\xba\xc3"}]}', "latin1");
+  const chat = (type) => ask("/v1/chat/completions", gbk, { ...as("ana"), "content-type": type });
+  expect((await chat("application/json; charset=gbk")).body.choices[0].message.content).toBe("你好");
+  expect(await chat("application/json")).toMatchObject({
+    status: 400,
+    body: { error: { type: "invalid_request_error" } },
+  });
+});
+
 test("a failed turn answers with its error", async () => {
   const { turn } = await serve([new ModelError("fatal", "the key was refused")]);
   expect((await turn("Go.")).error).toEqual({ code: "model_error", message: expect.stringMatching(/key was refused/) });

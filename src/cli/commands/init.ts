@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { refuse } from "../../core/check.ts";
@@ -58,6 +58,9 @@ workspace/.results/
 export async function init({ words, values: { model } }: Invocation): Promise<number> {
   const [folder = ".", ...more] = words;
   if (more.length) throw new UsageError("belay init takes one folder.");
+  if (statSync(folder, { throwIfNoEntry: false })?.isFile()) {
+    throw new UsageError(`${folder} is a file. Name the folder that the project should be in.`);
+  }
   if (model) {
     const keyless = withoutKeys({ model }) as { model: unknown };
     refuse("invalid_config", "The model cannot be used", checkModel(process.env)(keyless.model, ["--model"]));
