@@ -1,25 +1,16 @@
 // Runs the built command, as a user does.
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { symlinkSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished, vi } from "vitest";
+import { folder } from "../../test/folder.ts";
+
+export { folder };
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 const bin = join(root, "dist/bin.js");
-
-/** A folder outside any project, removed after the test. */
-export function folder(files: Record<string, string | Uint8Array> = {}) {
-  const made = realpathSync(mkdtempSync(join(tmpdir(), "belay-cli-")));
-  onTestFinished(() => rmSync(made, { recursive: true, force: true, maxRetries: 5 }));
-  for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(made, path)), { recursive: true });
-    writeFileSync(join(made, path), content);
-  }
-  return made;
-}
 
 /** No key or setting of the machine's, and `belay` on the PATH. */
 export function cleanEnv(env: NodeJS.ProcessEnv = {}) {
@@ -63,18 +54,18 @@ export const startBelay = (args: string[], options?: Options) => start(process.e
 export const belay = (args: string[], options?: Options) => startBelay(args, options).done;
 export const shell = (line: string, options?: Options) => start("bash", ["-c", line], options).done;
 
+/** Plain JavaScript that imports no package, so that no command has to load a compiler for it. */
 export const PAY_TOOL = `import { appendFileSync } from "node:fs";
-import { defineTool } from "belay-harness";
 export default [
-  defineTool({
+  {
     name: "pay",
     description: "Pay.",
     input: { type: "object" },
     approval: true,
-    run(args: object): string {
+    run(args) {
       console.log("paying");
       appendFileSync(new URL("paid.txt", import.meta.url), JSON.stringify(args));
       return "receipt 7";
     },
-  }),
+  },
 ];`;

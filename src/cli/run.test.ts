@@ -69,7 +69,7 @@ test("--json prints events, and a failed turn exits 1", async () => {
 
 test("the command printed with exit 3 answers the turn, whatever the ids hold", async () => {
   const mock = await mockProvider([{ calls: [{ name: "pay", args: { to: "港务局" } }] }, "Paid."]);
-  const cwd = folder({ "my app/belay.yaml": "tools: ./tools.ts", "my app/tools.ts": PAY_TOOL });
+  const cwd = folder({ "my app/belay.yaml": "tools: ./tools.mjs", "my app/tools.mjs": PAY_TOOL });
   const ids = ["--session=-it's $(touch x) `y`", "--user", "安娜\t\x1b'\\"];
   const first = await belay(["run", "Pay.", "--config", "my app/belay.yaml", ...ids, ...on(mock)], { cwd });
   expect([first.code, first.stdout, existsSync(join(cwd, "my app/paid.txt"))]).toEqual([3, "", false]);

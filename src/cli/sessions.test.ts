@@ -7,8 +7,8 @@ import { belay, eventually, folder, PAY_TOOL, startBelay } from "./belay.fixture
 /** A project whose model has no key, and a session of ana's that was made with another. */
 async function project(script) {
   const mock = await mockProvider(script);
-  const yaml = "model: deepseek:deepseek-flash\nmemory: { model: 'openai:x' }\nworkspace: ./w\ntools: ./tools.ts";
-  const cwd = folder({ "belay.yaml": yaml, "tools.ts": PAY_TOOL });
+  const yaml = "model: deepseek:deepseek-flash\nmemory: { model: 'openai:x' }\nworkspace: ./w\ntools: ./tools.mjs";
+  const cwd = folder({ "belay.yaml": yaml, "tools.mjs": PAY_TOOL });
   const withModel = { cwd, env: { BELAY_MODEL: "mock", BELAY_MODEL_BASE_URL: mock.baseURL, BELAY_MEMORY: "false" } };
   await belay(["run", "订舱 please", "--user", "ana", "--session", "s1"], withModel);
   return { mock, cwd, withModel, sessions: (...args) => belay(["sessions", ...args, "--user", "ana"], { cwd }) };

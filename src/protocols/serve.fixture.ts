@@ -1,14 +1,16 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { serve as listen } from "@hono/node-server";
 import { onTestFinished } from "vitest";
+import { gate } from "../../test/agents.ts";
+import { folder } from "../../test/folder.ts";
 import { textOf } from "../core/message.ts";
 import { ModelError } from "../core/model.ts";
 import { noUsage } from "../core/usage.ts";
 import { createHarnessAgent, createReActAgent } from "../index.ts";
 import { scriptedModel } from "../testing/scripted-model.ts";
 import { createProtocols, protocolOf } from "./index.ts";
+
+export { folder, gate };
 
 export const KINDS = ["ReAct", "harness", "worker: false"];
 
@@ -17,20 +19,6 @@ export const call = (name, args = {}, more = {}) => ({ toolCalls: [{ name, args 
 export const says = (text) => ({ text, usage });
 export const tool = (name, run, more = {}) => ({ name, description: name, input: { type: "object" }, run, ...more });
 export const texts = (messages) => messages.filter((each) => !each.reference).map((each) => textOf(each.content));
-
-export function gate() {
-  let open;
-  const opened = new Promise((resolve) => {
-    open = resolve;
-  });
-  return { open, opened };
-}
-
-export function folder() {
-  const path = mkdtempSync(join(tmpdir(), "belay-protocols-"));
-  onTestFinished(() => rmSync(path, { recursive: true, force: true }));
-  return path;
-}
 
 /** A model whose first attempt streams `text` and then fails; later ones follow `script`. */
 export function breaking(text, kind, script = []) {

@@ -1,13 +1,14 @@
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
 import { request } from "node:http";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { createParser } from "eventsource-parser";
 import { onTestFinished } from "vitest";
+import { gate } from "../../test/agents.ts";
+import { folder } from "../../test/folder.ts";
 import { createReActAgent } from "../index.ts";
 import { scriptedModel } from "../testing/scripted-model.ts";
 import { createServer } from "./index.ts";
+
+export { folder, gate };
 
 export const auth = {
   apiKeys: [
@@ -21,20 +22,6 @@ export const AGENT = "/v1/agents/support";
 export const SESSION = `${AGENT}/sessions/s1`;
 export const silent = { debug() {}, info() {}, warn() {}, error() {} };
 export const tool = (name, run, rest?) => ({ name, description: name, input: { type: "object" }, run, ...rest });
-
-export function gate() {
-  let open;
-  const opened = new Promise<void>((resolve) => {
-    open = resolve;
-  });
-  return { open, opened };
-}
-
-export function folder() {
-  const path = mkdtempSync(join(tmpdir(), "belay-server-"));
-  onTestFinished(() => rmSync(path, { recursive: true, force: true }));
-  return path;
-}
 
 export async function agentOf(script, options = {}, create = createReActAgent) {
   const model = scriptedModel(script);

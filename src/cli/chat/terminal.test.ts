@@ -11,8 +11,8 @@ const call = (name, args = {}) => ({ calls: [{ name, args }] });
 
 async function project(script, files = {}) {
   const mock = await mockProvider(script);
-  const yaml = `model: ${JSON.stringify(mock.model)}\ntools: ./tools.ts\nproject: ./repo`;
-  return { mock, cwd: folder({ "belay.yaml": yaml, "tools.ts": PAY_TOOL, "repo/a.txt": "one\ntwo\n", ...files }) };
+  const yaml = `model: ${JSON.stringify(mock.model)}\ntools: ./tools.mjs\nproject: ./repo`;
+  return { mock, cwd: folder({ "belay.yaml": yaml, "tools.mjs": PAY_TOOL, "repo/a.txt": "one\ntwo\n", ...files }) };
 }
 
 /** `belay chat` in a real pseudo-terminal of 60 by 20. */
@@ -104,7 +104,7 @@ describe.skipIf(withoutTmux)("in a terminal (needs tmux)", () => {
         return "docked";
       } }];`;
     const { mock, cwd } = await project([call("sail"), { text: "Heading for", end: "stall" }, "Here."], {
-      "tools.ts": slow,
+      "tools.mjs": slow,
     });
     const chat = await terminal(cwd);
     chat.send("Go.");
@@ -128,7 +128,7 @@ describe.skipIf(withoutTmux)("in a terminal (needs tmux)", () => {
     ];`;
     const asks = { calls: ["Which port?", "Which day?"].map((question) => ({ name: "ask", args: { question } })) };
     const script = [asks, call("wire"), call("wire"), "Settled."];
-    const { mock, cwd } = await project(script, { "tools.ts": tools });
+    const { mock, cwd } = await project(script, { "tools.mjs": tools });
     const chat = await terminal(cwd, "Go.");
     await chat.shows(/Which port\?.*Your answer/s);
     chat.send("Ningbo");

@@ -1,7 +1,5 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { sqliteFile } from "../../../test/agents.ts";
 import { createReActAgent } from "../../index.ts";
 import { scriptedModel } from "../../testing/scripted-model.ts";
 import { fire } from "./fire.ts";
@@ -10,12 +8,6 @@ import { ticksOf } from "./settings.ts";
 
 const report = { cron: "0 9 * * *", input: "Write the report.", userId: "ana", sessionId: "reports" };
 const tick = (day) => Date.UTC(2030, 0, day, 9);
-
-function sharedStore() {
-  const folder = mkdtempSync(join(tmpdir(), "belay-schedules-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return join(folder, "belay.db");
-}
 
 async function open(script, { plugins = [], ...options } = {}) {
   let host;
@@ -64,7 +56,7 @@ test.each([
   ["a fixed session", "reports"],
   ["a session per tick", undefined],
 ])("two servers start one turn a tick, in %s", async (_, sessionId) => {
-  const store = sharedStore();
+  const store = sqliteFile();
   const [a, b] = [await open(() => "Done.", { store }), await open(() => "Done.", { store })];
   const schedule = { ...report, name: "morning", sessionId };
   for (const day of [1, 2]) {
