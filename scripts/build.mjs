@@ -1,6 +1,6 @@
 // Builds dist/. With --quick it leaves out the type declarations and the console.
 import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync, rmSync } from "node:fs";
+import { chmodSync, rmSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "rolldown";
@@ -51,5 +51,5 @@ chmodSync("dist/bin.js", 0o755);
 
 if (!quick) {
   run("node_modules/typescript/bin/tsc", "--noCheck");
-  if (existsSync("console/vite.config.ts")) run("node_modules/vite/bin/vite.js", "build", "console", "--logLevel=warn");
+  run("node_modules/vite/bin/vite.js", "build", "console", "--logLevel=warn");
 }
