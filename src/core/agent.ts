@@ -202,6 +202,8 @@ export interface Sessions {
 }
 
 export interface BelayAgent extends Agent, Sessions, AsyncDisposable {
+  /** The names of its plugins, the built-in capabilities among them. */
+  readonly plugins: readonly string[];
   call<S extends Schema | undefined = undefined>(input: Input, options?: CallOptions<S>): Promise<Reply<OutputOf<S>>>;
   with(options: VariantOptions): BelayAgent;
   /** All or nothing. Without ids, the session keeps those it was exported with. */

@@ -22,6 +22,8 @@ export interface AgentInfo {
   /** Whether it serves the session routes, and not only the protocols. */
   sessions: boolean;
   workspace: boolean;
+  /** Whether its sessions can be put in plan mode. */
+  planMode: boolean;
 }
 
 export interface ServerInfo {

@@ -41,6 +41,7 @@ export function agentOf(door: Door, options: AgentOptions, lifecycle: Lifecycle)
 
   const agent: BelayAgent = {
     ...directoryOf(door),
+    plugins: node.definition.plugins.map(({ name }) => name),
     call: (input, callOptions) => callDirectly(door, input, callOptions) as never,
     streamEvents: (input, callOptions) => streamDirectly(door, input, callOptions),
 

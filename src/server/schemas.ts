@@ -163,7 +163,13 @@ export const pastRequest = z.object({
 
 export const serverInfo = z.object({
   agents: z.array(
-    z.object({ name: z.string(), model: z.string().optional(), sessions: z.boolean(), workspace: z.boolean() }),
+    z.object({
+      name: z.string(),
+      model: z.string().optional(),
+      sessions: z.boolean(),
+      workspace: z.boolean(),
+      planMode: z.boolean(),
+    }),
   ),
   user: z.string().nullable(),
   auth: z.boolean(),

@@ -214,8 +214,8 @@ test("an agent of the user's own is listed, and has no session routes", async ()
   const { ask } = await serveAgents([agent, { name: "own", call, streamEvents, observe, close }]);
   expect((await ask("/v1/agents")).body).toEqual({
     agents: [
-      { name: "support", model: "scripted", sessions: true, workspace: false },
-      { name: "own", sessions: false, workspace: false },
+      { name: "support", model: "scripted", sessions: true, workspace: false, planMode: false },
+      { name: "own", sessions: false, workspace: false, planMode: false },
     ],
     user: "ana",
     auth: true,

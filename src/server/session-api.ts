@@ -24,11 +24,17 @@ function withoutClaims(body: unknown): unknown {
 }
 
 async function describe(agent: Agent, userId: string | undefined): Promise<AgentInfo> {
-  if (!isBelayAgent(agent)) return { name: agent.name, sessions: false, workspace: false };
+  if (!isBelayAgent(agent)) return { name: agent.name, sessions: false, workspace: false, planMode: false };
   // An agent whose definition is broken is still listed; its turns say what is wrong.
   const bill = await agent.inspect({ userId }).catch(() => undefined);
   const workspace = workspaceOf(agent, { userId, sessionId: "any" }) !== undefined;
-  return { name: agent.name, model: bill?.model, sessions: true, workspace };
+  return {
+    name: agent.name,
+    model: bill?.model,
+    sessions: true,
+    workspace,
+    planMode: agent.plugins.includes("planMode"),
+  };
 }
 
 interface Dependencies {
