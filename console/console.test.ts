@@ -173,6 +173,67 @@ describe.skipIf(!chromiumPath && !process.env.CI)("the console, where Chromium i
     expect(await page.title()).toBe("support · Belay");
   });
 
+  test("a request spells out the characters that would disguise it, and the tool gets them as they were", async () => {
+    const sent = [];
+    const send = { ...tool("send", (args) => String(sent.push(args))), approval: true };
+    const args = { file: "invoice\u202efdp.exe" };
+    const { page } = await open([calls(["send", args]), "Sent."], { tools: [send] });
+    await say(page, "Send it");
+    await textsOf(page, ".request dd").toEqual(["invoice<U+202E>fdp.exe"]);
+    await press(page, "Approve");
+    await sees(page, "Sent.");
+    expect(sent).toEqual([args]);
+  });
+
+  test("a turn that waits says so when its request cannot be read", async () => {
+    const { page } = await open([calls(["send", {}])], { tools: [{ ...tool("send", () => ""), approval: true }] });
+    const error = { code: "invalid_input", message: "The inbox is out of order." };
+    await page.route("**/support/pending*", (route) => route.fulfill({ status: 400, json: { error } }));
+    await say(page, "Send it");
+    await sees(page, error.message);
+    await page.unrouteAll();
+    await page.locator(".request").waitFor();
+  });
+
+  test("a link to a file may be encoded or have a fragment, and in a file it starts from that file's folder", async () => {
+    const { page, world } = await open(["See [the quote](./out/%E6%8A%A5%E4%BB%B7%20A.md#total)."]);
+    const room = world.agent.workspace();
+    await room.write("out/报价 A.md", "By [the rates](rates/100%.md).");
+    await room.write("out/rates/100%.md", "Under [the terms](../../terms.md).");
+    await room.write("terms.md", "Thirty days net.");
+    await say(page, "Quote it");
+    for (const name of ["the quote", "the rates", "the terms"]) await page.getByRole("link", { name }).click();
+    await sees(page, "Thirty days net.");
+  });
+
+  test("plan mode is offered only by an agent that has it", async () => {
+    const without = await open([]);
+    await textsOf(without.page, ".menu button").toEqual(["Compact the context", "Export as JSONL", "Delete"]);
+    const { page } = await open([], { planMode: true });
+    await page.locator(".bar > [popovertarget]").click();
+    await press(page, "Turn plan mode on");
+    await textsOf(page, ".composer .pill").toEqual(["Plan mode"]);
+  });
+
+  test("a compaction shows while it runs, and a window made narrow shows the chat and not the bill", async () => {
+    const { open: finish, opened } = gate();
+    const { page } = await open(scriptedModel((_, n) => (n < 2 ? `Answer ${n}.` : opened.then(() => "In short."))));
+    for (const n of [0, 1]) {
+      await say(page, `Question ${n}`);
+      await page.locator(".turn-foot").nth(n).waitFor();
+    }
+    await page.locator(".bar > [popovertarget]").click();
+    await press(page, "Compact the context");
+    await sees(page, "Compacting the context");
+    finish();
+    await sees(page, "Context compacted");
+    await page.getByText("Compacting the context").waitFor({ state: "detached" });
+
+    await page.locator(".bill").waitFor();
+    await page.setViewportSize({ width: 400, height: 800 });
+    await page.locator(".bill").waitFor({ state: "detached" });
+  });
+
   test("images go in and come out, and another kind of file is refused", async () => {
     const url = `data:image/png;base64,${PNG}`;
     const { page, model } = await open([calls(["draw"]), "Drawn."], {

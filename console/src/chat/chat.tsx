@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import type { AgentEvent, AgentInfo, InputRequest, Part, RemoteAgent } from "../../../src/client/index.ts";
 import { textOf } from "../../../src/core/message.ts";
 import { BillPanel } from "../bill/panel.tsx";
@@ -20,7 +20,8 @@ import { type TurnActions, TurnView } from "./turn.tsx";
 
 /** The events after which the list of sessions, or the inbox, may differ. */
 const LISTED = ["agent_start", "agent_end", "input_required", "input_resolved"];
-const hasRoomForBill = () => matchMedia("(min-width: 1200px)").matches;
+const roomForBill = () => matchMedia("(min-width: 1200px)");
+const opensBill = () => roomForBill().matches && recall("bill") !== "closed";
 
 interface Props {
   agent: RemoteAgent;
@@ -28,18 +29,29 @@ interface Props {
   sessionId: string;
   title: string | undefined;
   requests: InputRequest[];
+  /** Why `requests` could not be read. */
+  requestsError: unknown;
   menu: ComponentChildren;
   onChange(): void;
 }
 
-export function Chat({ agent, info, sessionId, title, requests, menu, onChange }: Props) {
+export function Chat({ agent, info, sessionId, title, requests, requestsError, menu, onChange }: Props) {
   const session = useMemo(() => agent.session(sessionId), [agent, sessionId]);
   /** What was sent and is not in the log yet. */
   const [outbox, setOutbox] = useState<{ content: string | Part[] }[]>([]);
   const [sent, setSent] = useState(0);
-  const [billOpen, setBillOpen] = useState(() => hasRoomForBill() && recall("bill") !== "closed");
+  const [billOpen, setBillOpen] = useState(opensBill);
   const [chosenTurn, setChosenTurn] = useState<string>();
   const action = useAction();
+  const compaction = useAction();
+
+  // In a narrow window the bill covers the chat, so it is open there only by choice.
+  useEffect(() => {
+    const room = roomForBill();
+    const fit = () => setBillOpen(opensBill());
+    room.addEventListener("change", fit);
+    return () => room.removeEventListener("change", fit);
+  }, []);
 
   function onNews(event: AgentEvent) {
     if (LISTED.includes(event.type)) onChange();
@@ -103,7 +115,7 @@ export function Chat({ agent, info, sessionId, title, requests, menu, onChange }
   }
 
   function toggleBill() {
-    if (hasRoomForBill()) keep("bill", billOpen ? "closed" : undefined);
+    if (roomForBill().matches) keep("bill", billOpen ? "closed" : undefined);
     setBillOpen(!billOpen);
   }
 
@@ -128,7 +140,13 @@ export function Chat({ agent, info, sessionId, title, requests, menu, onChange }
           <Icon name="chart" />
           {t("bill")}
         </button>
-        <SessionMenu {...{ session, begun, planMode, onDeleted }} run={action.run} onPlanMode={kept.reload} />
+        <SessionMenu
+          {...{ session, begun, onDeleted }}
+          planMode={info.planMode ? planMode : undefined}
+          run={action.run}
+          onPlanMode={kept.reload}
+          onCompact={compaction.busy ? undefined : () => compaction.run(session.compact)}
+        />
       </header>
       <div class={billOpen ? "split with-bill" : "split"}>
         <div class="chat">
@@ -167,6 +185,14 @@ export function Chat({ agent, info, sessionId, title, requests, menu, onChange }
                 <p>{t(feed.phase)}</p>
               </div>
             )}
+            {compaction.busy && (
+              <div class="notice" role="status">
+                <Icon name="spinner" />
+                <p>{t("compacting")}</p>
+              </div>
+            )}
+            <Problem error={compaction.error} dismiss={compaction.dismiss} />
+            {state === "suspended" && <Problem error={requestsError} retry={onChange} />}
             <Problem error={feed.error} retry={feed.retry} />
             <Problem error={action.error} dismiss={action.dismiss} />
             <Dock

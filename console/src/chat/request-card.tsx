@@ -18,6 +18,13 @@ function resultOf(text: string): unknown {
   }
 }
 
+/** Spells out the characters that reorder text or have no width, so that what is read is what is approved. */
+function spelledOut(args: InputRequest["args"]): InputRequest["args"] {
+  const unseen = /[\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]/g;
+  const code = (sign: string) => `<U+${sign.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}>`;
+  return JSON.parse(JSON.stringify(args).replace(unseen, code));
+}
+
 interface Form {
   hint?: Word;
   field: Word;
@@ -109,7 +116,7 @@ export function RequestCard({ agent, sessionId, request: { id, kind, tool, args 
         {!asks && <code>{tool}</code>}
       </div>
       {hint && <p class="hint">{t(hint)}</p>}
-      {asks ? <Markdown text={args.question} /> : <Arguments tool={tool} args={args} />}
+      {asks ? <Markdown text={args.question} /> : <Arguments tool={tool} args={spelledOut(args)} />}
       {plan.value && <Markdown text={plan.value} />}
       {options.length > 0 && (
         <div class="buttons">

@@ -8,13 +8,16 @@ import { Dialog } from "../ui/parts.tsx";
 interface Props {
   session: RemoteSession;
   begun: boolean;
-  planMode: boolean;
+  /** `undefined` for an agent that has no plan mode. */
+  planMode: boolean | undefined;
   run(work: () => Promise<unknown>): void;
   onPlanMode(): void;
+  /** `undefined` while a compaction is under way. */
+  onCompact: (() => void) | undefined;
   onDeleted(): void;
 }
 
-export function SessionMenu({ session, begun, planMode, run, onPlanMode, onDeleted }: Props) {
+export function SessionMenu({ session, begun, planMode, run, onPlanMode, onCompact, onDeleted }: Props) {
   const [confirming, setConfirming] = useState(false);
   const item = (icon: IconName, word: Word, onClick: () => void, enabled = begun) => (
     <button type="button" class="nav" popovertarget="session-menu" disabled={!enabled} onClick={onClick}>
@@ -40,13 +43,14 @@ export function SessionMenu({ session, begun, planMode, run, onPlanMode, onDelet
         <Icon name="dots" />
       </button>
       <div id="session-menu" class="menu" popover="auto">
-        {item(
-          "list",
-          planMode ? "planOff" : "planOn",
-          () => run(() => session.setPlanMode(!planMode).then(onPlanMode)),
-          true,
-        )}
-        {item("shrink", "compact", () => run(session.compact))}
+        {planMode !== undefined &&
+          item(
+            "list",
+            planMode ? "planOff" : "planOn",
+            () => run(() => session.setPlanMode(!planMode).then(onPlanMode)),
+            true,
+          )}
+        {item("shrink", "compact", () => onCompact?.(), begun && !!onCompact)}
         {item("download", "export", () =>
           run(async () => download(`${session.sessionId}.jsonl`, await session.export())),
         )}

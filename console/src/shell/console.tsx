@@ -134,6 +134,7 @@ export function Console({ client, server, preferences, onSignOut }: Props) {
           sessionId={sessionId}
           title={page?.sessions.find((each) => each.sessionId === sessionId)?.title}
           requests={waiting.filter((each) => each.agent === info.name && each.sessionId === sessionId)}
+          requestsError={inbox.error}
           menu={menu}
           onChange={refresh}
         />

@@ -3,7 +3,7 @@ import { Marked, type Token } from "marked";
 import { useMemo } from "preact/hooks";
 import type { Content } from "../../../src/core/message.ts";
 import { partsOf } from "../../../src/core/message.ts";
-import { currentRoute, hrefOf } from "../shell/route.ts";
+import { currentRoute, hrefOf, type Route } from "../shell/route.ts";
 import { Code } from "./code.tsx";
 import { t } from "./language.ts";
 
@@ -11,13 +11,33 @@ const escaped = (text: string) => text.replace(/[&<>"']/g, (sign) => `&#${sign.c
 const isEmbedded = (url: string) => /^data:image\/(png|jpe?g|gif|webp);base64,/i.test(url);
 const hostOf = (url: string) => (/^https?:/i.test(url) && URL.canParse(url) ? new URL(url).host : undefined);
 
+/** A name such as 100%.md is not an encoding, and stays as it is. */
+function decoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+/** The file that a relative link names: from the room's top in a chat, and from its own folder in a file on show. */
+function pathOf(href: string, { page, path }: Route): string {
+  const steps = page === "workspace" && path ? path.split("/").slice(0, -1) : [];
+  for (const step of href.replace(/#.*/, "").split("/")) {
+    if (step === "..") steps.pop();
+    else if (step !== ".") steps.push(decoded(step));
+  }
+  return steps.join("/");
+}
+
 /** A path with no scheme names a file of the workspace. */
 function link(href: string, html: string, className = ""): string {
   if (/^(https?|mailto):/i.test(href)) {
     return `<a class="${className}" href="${escaped(href)}" target="_blank" rel="noopener noreferrer">${html}</a>`;
   }
   if (/^([a-z][\w+.-]*:|[/#\\]|$)/i.test(href)) return html;
-  return `<a href="${escaped(hrefOf({ ...currentRoute(), page: "workspace", path: href.replace(/^\.\//, "") }))}">${html}</a>`;
+  const route = currentRoute();
+  return `<a href="${escaped(hrefOf({ ...route, page: "workspace", path: pathOf(href, route) }))}">${html}</a>`;
 }
 
 const marked = new Marked({
