@@ -55,6 +55,18 @@ test("a provider's failure is no wrong answer, wherever it happens", async () =>
   expect([0.2, 0.6, 0.7].map((threshold) => outcomeOf([row], threshold))).toEqual(["passed", "inconclusive", "failed"]);
 });
 
+test("a run that the provider hurt is left out whether it passed or not, so outages cannot raise the rate", async () => {
+  const answers = ["yes", "no", "no"];
+  const script = (request) => {
+    if (said(request)[0] === "down") return new ModelError("transient", "503");
+    return said(request, "tool").length ? answers.pop() : call("agent_spawn", { agent_id: "general", task: "down" });
+  };
+  const [row] = await run(asking("a"), script, { repeat: 3 });
+  expect(answers).toEqual([]);
+  expect(row).toMatchObject({ errors: 3, passRate: null });
+  expect(outcomeOf([row], 1)).toBe("inconclusive");
+});
+
 test("every kind of expectation can fail, and says how", async () => {
   const script = byHistory([
     call("look", { id: 1 }),

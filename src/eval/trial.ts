@@ -169,8 +169,8 @@ export async function runTrial(
     const began = performance.now();
     const faults = await play(agent, testCase, signal);
     const measured = { ms: Math.round(performance.now() - began), usage: await spent(agent, testCase.turns) };
-    if (faults.length && outages.size)
-      return { verdict: "error", reasons: [...new Set(outages.values())], ...measured };
+    // Even if it passed: to leave out only the failures among such runs would raise the rate.
+    if (outages.size) return { verdict: "error", reasons: [...new Set(outages.values())], ...measured };
     return { verdict: faults.length ? "fail" : "pass", reasons: faults, ...measured };
   } catch (cause) {
     signal.throwIfAborted();
