@@ -41,6 +41,19 @@ test("a stored and an exported session replay with no key and no effect, until t
   });
 });
 
+test("an export goes to the agent that recorded it, and a difference on another says whose it was", async () => {
+  const agents = "agents:\n  sales: { instructions: Sell. }\n  support: { instructions: Help. }\n";
+  const cwd = folder({ "belay.yaml": `model: fake:fake\n${agents}` });
+  const ids = ["--agent", "support", "--session", "s1"];
+  await belay(["run", "hello", ...ids], { cwd });
+  const input = (await belay(["sessions", "export", ...ids], { cwd })).stdout;
+  expect(await belay(["replay", "-"], { cwd, input })).toMatchObject({ code: 0 });
+  expect(await belay(["replay", "-", "--agent", "sales"], { cwd, input })).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('The agent "support" recorded it, and "sales" replayed it.'),
+  });
+});
+
 test.each([
   [[], /Name one export/],
   [["missing.jsonl"], /use --session/],

@@ -10,6 +10,8 @@ import { readRecording, replay as replayRecording, reportText } from "../../test
 import type { Recording } from "../../testing/replay/tape.ts";
 import { plainLogger, redacting } from "../agents.ts";
 import type { Invocation } from "../arguments.ts";
+import { readConfigFile } from "../config/file.ts";
+import { agentNames } from "../config/layers.ts";
 import { loadConfig } from "../config/load.ts";
 import { isSqlitePath } from "../config/paths.ts";
 import { EXIT, note, print, UsageError } from "../output.ts";
@@ -38,13 +40,21 @@ async function fromStore(store: Store | undefined, key: SessionKey): Promise<Rec
   return { header: JSON.parse(headerLine(key, head)), entries: await readEntries(store!, key, { to: head }) };
 }
 
+/** Of several configured agents, an export goes to the one that recorded it, unless --agent says otherwise. */
+async function withItsAgent(invocation: Invocation, { header }: Recording): Promise<Invocation> {
+  const { values } = invocation;
+  const file = await readConfigFile(values.config ?? (process.env.BELAY_CONFIG || undefined));
+  if (values.agent || !file || !agentNames(file).includes(header.agent)) return invocation;
+  return { ...invocation, values: { ...values, agent: header.agent } };
+}
+
 export async function replay(invocation: Invocation): Promise<number> {
   const { words, values, switches } = invocation;
   if (words.length + Number(values.session !== undefined) !== 1)
     throw new UsageError("Name one export, or one stored session with --session. See belay replay --help.");
   if (words.length && values.user) throw new UsageError("--user goes with --session: an export names its own user.");
   const exported = words[0] === undefined ? undefined : await fromFile(words[0]);
-  const config = await loadConfig(invocation, "bill");
+  const config = await loadConfig(exported ? await withItsAgent(invocation, exported) : invocation, "bill");
   for (const notice of config.notices) note(notice);
   const options = { ...config.agents[0]!, logger: plainLogger(config, note) };
 

@@ -36,7 +36,7 @@ export async function replay(
 ): Promise<Report> {
   const tape = createTape(recording);
   const count = (type: string) => tape.facts.filter((fact) => fact.type === type).length;
-  const { sessionId, userId } = recording.header;
+  const { agent, sessionId, userId } = recording.header;
   if (!count("reply")) {
     throw new BelayError("invalid_input", `The session "${sessionId}" holds no reply of a model to replay.`);
   }
@@ -51,6 +51,8 @@ export async function replay(
   } finally {
     await stage.close();
   }
+  const { name = "agent" } = options;
+  if (difference && name !== agent) stage.notes.add(`The agent "${agent}" recorded it, and "${name}" replayed it.`);
   return {
     same: !difference,
     sessionId,
