@@ -7,6 +7,8 @@ const NOTHING =
 /** A model that speaks of itself or of its task. */
 const TALK =
   /^[^\p{L}\p{N}]*(?:(?:sorry|unfortunately|as an ai|none|i|there (?:is|are|was|were) (?:no|nothing)|let me know|here (?:is|are)|the conversation)\b|很?抱歉|对不起|我(?:无法|不能|没有)|以下是|对话中)/iu;
+/** It echoes the start of its prompt, which would pass for a merge that kept only the first few facts. */
+const FAKE_MODEL = /^This is fake:fake, not a real model/;
 /** A heading, a fence, a rule, a table's ruling, or a line that leads in to others. */
 const FRAME = /^\s*(?:#{1,6}\s|```)|^[^\p{L}\p{N}]*$|[:：][*_\s]*$/u;
 
@@ -34,6 +36,7 @@ const isProseFact = (line: string) => ![LIST_ITEM, FRAME, TALK, NOTHING].some((s
 
 /** Around a list, prose is only talk. An answer with no list is read as one fact a line, unless it opens by declining. */
 function factLines(answer: string): string[] {
+  if (FAKE_MODEL.test(answer)) return [];
   const lines = linesOf(answer);
   if (lines.some((line) => LIST_ITEM.test(line))) return lines.filter(isListedFact);
   const said = lines.filter((line) => !FRAME.test(line));

@@ -51,6 +51,19 @@ describe("recall", () => {
     expect(folder.read(path)).toMatch(/从宁波装货.*\n- Pays on time/);
   });
 
+  test("fake:fake, which stands in when a key is missing, adds nothing to memory and takes nothing from it", async () => {
+    const { agent, use, folder, recalled } = await open({
+      settings: { model: "fake:fake" },
+      files: { [FILE]: facts(30) },
+    });
+    await use("memory_save", { content: "Pays on time." });
+    await agent.maintain();
+    expect(folder.read(FILE)).toBe(facts(30));
+    const told = await recalled();
+    expect(told).toContain("Pays on time.");
+    expect(told).not.toContain("fake:fake");
+  });
+
   test("a saved note reaches the user's next session and nobody else's, whatever the session id", async () => {
     const { use, recalled, last } = await open({ files: { "MEMORY.md": "- The operator's own." } });
     await use("memory_save", { content: "暗号是\n夜莺" });
