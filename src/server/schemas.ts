@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { id as checkId } from "../core/check.ts";
-import { schemaFaults } from "../core/schema-faults.ts";
 
 // The shapes of the session API. Requests are checked against them, and the OpenAPI document is made from them.
 
@@ -22,10 +21,6 @@ export const toggle = z.stringbool({ error: "must be true or false" });
 
 const object = z.record(z.string(), z.unknown());
 export const jsonSchema = object.refine((value) => !("~standard" in value), "must be a plain JSON Schema");
-export const outputSchema = jsonSchema.superRefine((value, context) => {
-  for (const { path, message } of schemaFaults(value, []))
-    context.addIssue({ code: "custom", path: [...path], message });
-});
 
 const part = name(
   "Part",

@@ -144,7 +144,7 @@ test.each([
   ["/turns", { input: [{ type: "image", url: 3 }] }, 400, /input\[0\]\.url/],
   ["/turns", { input: "x", requestId: "" }, 400, /requestId/],
   ["/turns", { input: "x", output: { "~standard": 1 } }, 400, /output/],
-  ["/turns", { input: "x", output: { items: { $ref: "#/none" } } }, 400, /output\.items\W+ref\W* must point/],
+  ["/turns", { input: "x", output: { items: { $ref: "#/none" } } }, 400, /output.*items\W+ref\W* must point/],
   ["/turns", { input: " " }, 400, /input must not be blank/],
   ["/turns", { input: "x", tools: [{ name: "no spaces" }] }, 400, /name/],
   ["/turns", `{"input":"x","extra":${"[".repeat(50_000)}${"]".repeat(50_000)}}`, 400, /nests deeper/],

@@ -319,14 +319,14 @@ test.each([
 });
 
 test.each([
-  [{ response_format: { type: "json_schema", json_schema: { schema: { pattern: "(" } } } }, /schema\.pattern$/],
-  [{ tool_choice: { type: "function", function: { name: "absent" } } }, /^tool_choice\.function\.name$/],
-])("%j is refused before a model is paid", async (fields, param) => {
+  [{ response_format: { type: "json_schema", json_schema: { schema: { pattern: "(" } } } }, /pattern must be/],
+  [{ tool_choice: { type: "function", function: { name: "absent" } } }, /tool_choice\.function\.name/],
+])("%j is refused before a model is paid", async (fields, message) => {
   const { post, model } = await serve("ReAct", ["ok"]);
   const response = await post("/v1/chat/completions", { model: "support", messages: hello, ...fields });
-  expect([response.status, (await response.json()).error.param, model.requests]).toEqual([
+  expect([response.status, (await response.json()).error.message, model.requests]).toEqual([
     400,
-    expect.stringMatching(param),
+    expect.stringMatching(message),
     [],
   ]);
 });

@@ -1,7 +1,6 @@
-import { anything, type Check, expecting, filledText, flag, listOf, oneOf, text } from "../../core/check.ts";
+import { anything, expecting, filledText, flag, listOf, oneOf, text } from "../../core/check.ts";
 import { isRecord, type JsonSchema } from "../../core/json.ts";
 import { type Content, type InputMessage, textOf } from "../../core/message.ts";
-import { schemaFaults } from "../../core/schema-faults.ts";
 import { checkBody, type FunctionCall, object, shape, tagged, textOrListOf, toolCallOf, toolName } from "../body.ts";
 import type { TurnOptions } from "../sources.ts";
 
@@ -60,7 +59,6 @@ const messages = listOf(
 );
 const some = expecting("a list of at least one message", (value) => Array.isArray(value) && value.length > 0);
 const declared = shape({ name: toolName, description: text, parameters: object }, "name");
-const schema: Check = (value, path) => (isRecord(value) ? schemaFaults : object)(value, path);
 const namedChoice = shape({ function: shape({ name: toolName }, "name") }, "function");
 
 const request = shape(
@@ -77,7 +75,7 @@ const request = shape(
     response_format: tagged("type", {
       text: anything,
       json_object: anything,
-      json_schema: shape({ json_schema: shape({ schema }) }, "json_schema"),
+      json_schema: shape({ json_schema: shape({ schema: object }) }, "json_schema"),
     }),
   },
   "model",

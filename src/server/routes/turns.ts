@@ -20,7 +20,7 @@ const submit = route({
     ),
     requestId: schemas.id.optional(),
     extra: z.unknown().optional(),
-    output: schemas.outputSchema.optional(),
+    output: schemas.jsonSchema.optional(),
     instructions: z.string().optional(),
     tools: z
       .array(
