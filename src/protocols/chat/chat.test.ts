@@ -319,7 +319,10 @@ test.each([
 });
 
 test.each([
-  [{ response_format: { type: "json_schema", json_schema: { schema: { pattern: "(" } } } }, /pattern must be/],
+  [
+    { response_format: { type: "json_schema", json_schema: { schema: { pattern: "(" } } } },
+    /^response_format: .*pattern must be/,
+  ],
   [{ tool_choice: { type: "function", function: { name: "absent" } } }, /tool_choice\.function\.name/],
 ])("%j is refused before a model is paid", async (fields, message) => {
   const { post, model } = await serve("ReAct", ["ok"]);

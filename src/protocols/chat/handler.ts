@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Agent } from "../../core/agent.ts";
 import { id, refuse } from "../../core/check.ts";
+import { hasCode } from "../../core/errors.ts";
 import { clip } from "../../core/text.ts";
 import type { Handler, Host } from "../binding.ts";
 import { readJson, requireMethod } from "../body.ts";
@@ -40,7 +41,7 @@ export function createChatHandler({ agents, logger }: Host, runners: Runners): H
     const runner = runners(agentNamed(chat.model), binding);
     const header = request.headers.get("x-session-id");
     const plan = await (header === null ? planStateless(runner, scratch, chat) : planKept(runner, header, chat));
-    const turn = await runner.start(plan.order, plan.hooks);
+    const turn = await runner.start(plan.order, plan.hooks).catch(inWireWords);
     // Hanging up is this protocol's only way to say stop. A client that only watches has no say.
     const hangUp = plan.order.watch ? () => {} : turn.interrupt;
     onAbort(request.signal, hangUp);
@@ -65,6 +66,13 @@ export function createChatHandler({ agents, logger }: Host, runners: Runners): H
       onCancel: hangUp,
     });
   };
+}
+
+/** What the library calls `output`, this client sent as `response_format`. */
+function inWireWords(error: unknown): never {
+  if (!hasCode(error, "invalid_input") || !error.message.startsWith("output:")) throw error;
+  const param = "response_format";
+  throw refused({ ...refusalOf(error), param, message: error.message.replace("output", param) });
 }
 
 /** A header holds no Chinese, so an id may come percent-encoded, as it does in a path. */
