@@ -128,7 +128,7 @@ export interface Plugin {
   /** After the filters: tools to add, and names to leave out of the request. A hidden tool can still be called. */
   arrangeTools?(toolset: Toolset, ctx: Context): Awaitable<{ add?: Tool[]; hide?: string[] } | undefined>;
   /** A reason to deny the call. It holds in every mode, whatever the rules allow. */
-  guard?(call: ToolCall & { readOnly: boolean }, ctx: ToolContext): Awaitable<string | undefined>;
+  guard?(call: ToolCall & { readOnly: boolean; external: boolean }, ctx: ToolContext): Awaitable<string | undefined>;
   beforeStep?(step: Step, ctx: Context): Awaitable<void>;
   /** Before `dropped` leaves the context. A throw is logged, and compaction goes on. */
   beforeCompaction?(dropped: readonly Message[], ctx: Context): Awaitable<void>;

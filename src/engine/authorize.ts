@@ -63,7 +63,7 @@ export async function authorize(
     return { do: "deny", reason: `the rule ${denial.tool}${denial.pattern ? `(${denial.pattern})` : ""} denies it` };
   const readOnly = isReadOnly(tool, args);
   for (const plugin of run.definition.plugins) {
-    const reason = plugin.guard && (await plugin.guard({ ...call, readOnly }, ctx));
+    const reason = plugin.guard && (await plugin.guard({ ...call, readOnly, external: !tool.run }, ctx));
     if (reason) return { do: "deny", reason };
   }
   if (mode === "bypass") return { do: "run" };

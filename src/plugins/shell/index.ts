@@ -67,8 +67,9 @@ export function shell({ env, allowHost }: ShellSettings = {}): Plugin {
   return {
     name: "shell",
     tools: [execute],
-    guard({ name, args }, ctx) {
-      if (name !== execute.name) return undefined;
+    guard({ name, args, external }, ctx) {
+      // A client's own tool of this name runs on the client.
+      if (name !== execute.name || external) return undefined;
       if (ctx.untrusted && !allowHost && !placeOf(ctx).sandboxed) {
         return "Remote users may not run commands on the host. The operator can set sandbox, or shell.allowHost.";
       }

@@ -54,6 +54,11 @@ test("a remote user gets no shell on the host, in any mode, unless it is allowed
   expect((await run({ allowHost: true })).outcome).toBe("runs");
 });
 
+test("a remote client's own tool may be called execute", async () => {
+  const { use } = await toolbox(shell(), bypass);
+  expect((await use("execute", { sql: "select 1" }, { ...remote, tools: [{ name: "execute" }] })).outcome).toBe("asks");
+});
+
 test.skipIf(noBubblewrap)("a sandbox runs unasked, for a remote user too", async () => {
   const { use } = await toolbox(shell(), { sandbox: "bubblewrap" });
   expect((await use("execute", { command: "pwd" }, remote)).text).toBe("/workspace\n");
