@@ -13,6 +13,9 @@ export function toJson(value: unknown): Json {
   return JSON.parse(JSON.stringify(value) ?? "null");
 }
 
+/** For a value that is JSON already. Several times faster than `structuredClone` on a tool's arguments. */
+export const copyJson = <T>(value: T): T => toJson(value) as T;
+
 /** The same text for equal values, whatever the order of their keys. */
 export function canonicalJson(value: unknown): string {
   const sorted = (_: string, inner: unknown) =>

@@ -2,7 +2,20 @@ import { BelayError } from "belay-harness";
 import { scriptedModel } from "belay-harness/testing";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { ana, call, calls, collect, gate, joined, never, ofType, react, said, tool } from "../../test/agents.ts";
+import {
+  ana,
+  call,
+  calls,
+  collect,
+  gate,
+  harness,
+  joined,
+  never,
+  ofType,
+  react,
+  said,
+  tool,
+} from "../../test/agents.ts";
 
 const approve = { decision: "approve" };
 
@@ -78,6 +91,13 @@ test("a tool gets the turn's ids, extra and locals, and its progress and events 
     [{ name: "berth", value: { n: 7 } }],
   ]);
   expect((await collect(agent.session(ana).export())).join()).toMatch(/^(?!.*hush).*gold/);
+});
+
+test("a tool with a time-out still has its workspace", async () => {
+  const run = (_, ctx) => ctx.workspace.write("a.txt", ctx.toolCallId).then(() => ctx.workspace.read("a.txt"));
+  const model = scriptedModel([call("t"), "ok"]);
+  await (await harness({ model, tools: [tool("t", run, { timeoutMs: 60_000 })] })).call("Go.", ana);
+  expect(said(model.requests[1], "tool")).toEqual([model.requests[1].messages[1].toolCalls[0].id]);
 });
 
 describe("a write whose outcome is unknown", () => {

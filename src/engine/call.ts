@@ -1,6 +1,6 @@
-import type { ToolContext } from "../core/context.ts";
+import type { Context, ToolContext } from "../core/context.ts";
 import { messageOf } from "../core/errors.ts";
-import { isRecord, toJson } from "../core/json.ts";
+import { copyJson, isRecord, toJson } from "../core/json.ts";
 import type { ToolCall } from "../core/message.ts";
 import { head } from "../core/text.ts";
 import type { ToolResult } from "../core/tool.ts";
@@ -45,24 +45,35 @@ function createAttempt({ run, setup, calls, ordered }: Group, call: OpenCall, as
     run.journal.live({ type: "tool_result_start", id, name });
   };
   const base = run.ctx;
-  const ctx: ToolContext = Object.defineProperty(
-    {
-      ...base,
-      values: run.values.view(touched),
-      toolCallId: id,
-      idempotencyKey: `${base.turnId}:${id}`,
-      children: children.children,
-      progress(text: string) {
-        if (state === "over" || room <= 0) return;
-        announce();
-        const delta = head(String(text), room);
-        room -= delta.length || 1;
-        run.journal.live({ type: "tool_result_delta", id, name, delta });
-      },
+  // Written out, since spreading an object with getters is slow. `workspace` comes through the prototype, on first use.
+  const own: Omit<ToolContext, "workspace"> & { __proto__: Context } = {
+    __proto__: base,
+    userId: base.userId,
+    sessionId: base.sessionId,
+    turnId: base.turnId,
+    signal: base.signal,
+    extra: base.extra,
+    locals: base.locals,
+    parent: base.parent,
+    permissionMode: base.permissionMode,
+    untrusted: base.untrusted,
+    messages: base.messages,
+    emit: base.emit,
+    generate: base.generate,
+    schedule: base.schedule,
+    values: run.values.view(touched),
+    toolCallId: id,
+    idempotencyKey: `${base.turnId}:${id}`,
+    children: children.children,
+    progress(text) {
+      if (state === "over" || room <= 0) return;
+      announce();
+      const delta = head(String(text), room);
+      room -= delta.length || 1;
+      run.journal.live({ type: "tool_result_delta", id, name, delta });
     },
-    "workspace",
-    { get: () => base.workspace },
-  );
+  };
+  const ctx = own as unknown as ToolContext;
   const attempt: Attempt = { run, setup, call, ctx, children, askOnly, announce };
   const end = () => {
     state = "over";
@@ -80,7 +91,7 @@ export async function wouldAsk(group: Group, call: OpenCall): Promise<boolean> {
   const tool = group.setup.tools.get(call.name);
   if (!tool || call.unreadable) return false;
   try {
-    const checked = await validate(tool.input, structuredClone(call.args));
+    const checked = await validate(tool.input, copyJson(call.args));
     const { ctx } = createAttempt(group, call, true).attempt;
     return checked.ok && (await authorize(group.run, tool, call, checked.value, ctx)).do === "ask";
   } catch {
@@ -119,7 +130,7 @@ export async function settleCall(group: Group, call: OpenCall, askOnly = false):
 
   let result: ToolResult;
   try {
-    const given = { id: call.id, name: call.name, args: hooked ? structuredClone(call.args) : call.args };
+    const given = { id: call.id, name: call.name, args: hooked ? copyJson(call.args) : call.args };
     const passed = await through(definition.middleware, "onActing", given, attempt.ctx, innermost);
     result = boundResult(passed);
     rewritten = passed.content !== own?.content || !passed.isError !== !own?.isError;

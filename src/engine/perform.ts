@@ -2,7 +2,7 @@ import { linkedController, unlessAborted } from "../core/abort.ts";
 import { nearest } from "../core/check.ts";
 import type { ToolContext } from "../core/context.ts";
 import { hasCode, messageOf } from "../core/errors.ts";
-import { canonicalJson } from "../core/json.ts";
+import { canonicalJson, copyJson } from "../core/json.ts";
 import type { InputRequest } from "../core/permissions.ts";
 import { clip } from "../core/text.ts";
 import type { Effect, Tool, ToolResult } from "../core/tool.ts";
@@ -83,7 +83,7 @@ async function withinTime<T>(
   );
   const signal = { value: controller.signal, enumerable: true };
   try {
-    const timed = Object.create(null, { ...Object.getOwnPropertyDescriptors(ctx), signal });
+    const timed = Object.create(run.ctx, { ...Object.getOwnPropertyDescriptors(ctx), signal });
     return await unlessAborted(controller.signal, work(timed) as Awaited<T>);
   } catch (error) {
     if (controller.signal.aborted && !run.signal.aborted) return TIMED_OUT;
@@ -98,7 +98,7 @@ async function withinTime<T>(
 async function recoverWrite(attempt: Attempt, tool: Tool | undefined, target: Target): Promise<Outcome | undefined> {
   if (tool?.reconcile && !attempt.doubt) {
     try {
-      const checked = await validate(tool.input, structuredClone(target.args));
+      const checked = await validate(tool.input, copyJson(target.args));
       const found = checked.ok
         ? await withinTime(attempt, tool, (ctx) => tool.reconcile!(checked.value, ctx))
         : TIMED_OUT;
@@ -162,7 +162,7 @@ export async function perform(attempt: Attempt, passed: Target): Promise<Outcome
   }
   if (!tool) return unknownTool(target.name, setup.tools);
   if (call.unreadable) return wrongArguments(tool, call.unreadable);
-  const checked = await validate(tool.input, structuredClone(target.args));
+  const checked = await validate(tool.input, copyJson(target.args));
   if (!checked.ok) return wrongArguments(tool, checked.problems);
 
   const verdict = await authorize(run, tool, { id: call.id, ...target }, checked.value, attempt.ctx);
