@@ -96,5 +96,6 @@ async function latency() {
 }
 
 export default async function () {
-  return [await disk(300), await disk(3000), await heap(), await latency()];
+  // First, or freeing the long transcripts would hide what the waits add.
+  return [await heap(), await disk(300), await disk(3000), await latency()];
 }
