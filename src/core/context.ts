@@ -82,6 +82,8 @@ export interface Task {
   status: "running" | "suspended" | "completed" | "interrupted" | "failed";
 }
 
+export const isLive = (task: Task): boolean => task.status === "running" || task.status === "suspended";
+
 export interface TaskOrder {
   input: Content;
   /** A new child; or the session of an earlier one, which goes on with its context. */

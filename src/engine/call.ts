@@ -1,10 +1,10 @@
-import type { Context, ToolContext } from "../core/context.ts";
+import { type Context, isLive, type ToolContext } from "../core/context.ts";
 import { messageOf } from "../core/errors.ts";
 import { copyJson, isRecord, toJson } from "../core/json.ts";
 import type { ToolCall } from "../core/message.ts";
 import { head } from "../core/text.ts";
 import type { ToolResult } from "../core/tool.ts";
-import { isLive, type OpenCall, taskOf } from "../session/control.ts";
+import { type OpenCall, taskOf } from "../session/control.ts";
 import type { ResultFact } from "../session/facts.ts";
 import { doubtOf, resultFact } from "../session/stop.ts";
 import { authorize } from "./authorize.ts";

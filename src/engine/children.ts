@@ -1,10 +1,10 @@
-import type { Children, Delegation, Lineage, Task, TaskOrder } from "../core/context.ts";
+import { type Children, type Delegation, isLive, type Lineage, type Task, type TaskOrder } from "../core/context.ts";
 import { BelayError } from "../core/errors.ts";
 import { type Json, toJson } from "../core/json.ts";
 import type { ToolResult } from "../core/tool.ts";
 import { noUsage } from "../core/usage.ts";
 import type { Change } from "../session/change.ts";
-import { deadlineOf, isLive, type OpenCall, taskOf, UNTRUSTED } from "../session/control.ts";
+import { deadlineOf, type OpenCall, taskOf, UNTRUSTED } from "../session/control.ts";
 import type { Heritage } from "../session/facts.ts";
 import { type Item, interruptItem } from "../session/inbox.ts";
 import { acceptInput } from "../session/input.ts";

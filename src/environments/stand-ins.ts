@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import {
   lstatSync,
   mkdirSync,
@@ -11,6 +11,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import { digest } from "../core/digest.ts";
 import { DEFINITION } from "../core/workspace.ts";
 import { exclusively, SCRATCH } from "./local/lock.ts";
 import { isStandIn } from "./local/stamps.ts";
@@ -19,7 +20,7 @@ import { isGone, processTag } from "./owners.ts";
 // A sandbox needs something to mount over where a definition file is missing. Taking that away also undoes the mount
 // in every other sandbox on the folder, in any process. So each command leaves a note, and the last one out tidies up.
 
-const keyOf = (root: string) => createHash("sha256").update(root).digest("hex").slice(0, 24);
+const keyOf = (root: string) => digest(root, 24);
 
 function clear(root: string, path: string): void {
   const target = join(root, path);

@@ -1,5 +1,5 @@
+import { isLive } from "../core/context.ts";
 import { type Delivery, keyText, type Lease, type SessionKey } from "../core/store.ts";
-import { isLive } from "../session/control.ts";
 import { interruptsTurn } from "../session/inbox.ts";
 import { createAnnouncer } from "./announcer.ts";
 import { createJournal, leaseLost, type SessionJournal } from "./journal.ts";

@@ -1,4 +1,5 @@
-import { activeTurn, type Control, isLive, nextDeadline, type TaskState } from "./control.ts";
+import { isLive } from "../core/context.ts";
+import { activeTurn, type Control, nextDeadline, type TaskState } from "./control.ts";
 import { type Item, type ItemOf, interruptsTurn } from "./inbox.ts";
 
 /** What the holder of a session's lease should do next. */

@@ -104,8 +104,6 @@ export function activeTurn({ turn }: Control): TurnState | undefined {
   return turn?.status === "running" || turn?.status === "suspended" ? turn : undefined;
 }
 
-export const isLive = (task: Task): boolean => task.status === "running" || task.status === "suspended";
-
 export function taskOf(control: Control, call: OpenCall): TaskState | undefined {
   return call.awaits && control.tasks.find((task) => task.id === call.awaits?.taskId);
 }

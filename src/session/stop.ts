@@ -1,7 +1,7 @@
-import type { Task } from "../core/context.ts";
+import { isLive, type Task } from "../core/context.ts";
 import type { ToolResult } from "../core/tool.ts";
 import type { Change } from "./change.ts";
-import { type Control, isLive, type OpenCall, taskOf } from "./control.ts";
+import { type Control, type OpenCall, taskOf } from "./control.ts";
 import type { Fact, ResultFact, StopFact } from "./facts.ts";
 import { callFingerprint } from "./fingerprint.ts";
 import { answerId, interruptItem } from "./inbox.ts";

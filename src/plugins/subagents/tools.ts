@@ -1,6 +1,6 @@
 import type { Agent } from "../../core/agent.ts";
 import { consult } from "../../core/consult.ts";
-import type { Task, ToolContext } from "../../core/context.ts";
+import { isLive, type Task, type ToolContext } from "../../core/context.ts";
 import { digest } from "../../core/digest.ts";
 import { toJson } from "../../core/json.ts";
 import { clip, isBlank } from "../../core/text.ts";
@@ -31,7 +31,6 @@ export interface ToolSettings {
   maxConcurrent: number;
 }
 
-const isLive = ({ status }: Task) => status === "running" || status === "suspended";
 const waitMs = (seconds: number = DEFAULT_WAIT_SECONDS) => Math.max(0, seconds) * 1000;
 
 function latestTask(id: string, ctx: ToolContext): Task {
