@@ -1,21 +1,23 @@
 const TESTS = "\\.(test|fixture)\\.ts$";
 
-/** Files in `room` may import only from themselves and from `others`. */
-const only = (room, others) => ({
-  name: `${room.replace(/\W+/g, "")}-imports-point-toward-core`,
+/** Files in `folder` may import only from that folder and from `others`. */
+const only = (folder, others) => ({
+  name: `${folder.replace(/\W+/g, "")}-imports-point-toward-core`,
   severity: "error",
-  from: { path: `^src/(${room})/`, pathNot: TESTS },
+  from: { path: `^src/(${folder})/`, pathNot: TESTS },
   to: { path: "^src/", pathNot: `^src/(${["$1", ...others].join("|")})/` },
 });
 
 module.exports = {
   forbidden: [
     only("core", []),
-    only("session|models|stores|environments|protocols|client|agents", ["core"]),
-    only("plugins/[^/]+", ["core"]),
-    only("engine", ["core", "session"]),
-    only("runtime", ["core", "session", "engine"]),
-    only("server", ["core", "protocols"]),
+    only("lib", ["core"]),
+    only("http|session|models|stores|environments|client|agents", ["core", "lib"]),
+    only("plugins/[^/]+", ["core", "lib"]),
+    only("engine", ["core", "lib", "session"]),
+    only("runtime", ["core", "lib", "session", "engine"]),
+    only("protocols", ["core", "lib", "http"]),
+    only("server", ["core", "lib", "http", "protocols"]),
     {
       name: "core-and-session-do-no-io",
       severity: "error",

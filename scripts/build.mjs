@@ -29,7 +29,7 @@ const chunk = (name, modules) => ({
 // import stays a file of its own.
 const chunks = [
   // The browser's client and `belay --help` use these, and must not load the engine.
-  chunk("base", ["core/abort", "core/check", "core/errors"]),
+  chunk("base", ["lib/abort", "lib/check", "core/errors"]),
   chunk("engine", [
     "harness",
     "environments/local/files",

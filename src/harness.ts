@@ -1,7 +1,7 @@
 import type { AgentOptions, BelayAgent } from "./core/agent.ts";
-import { type Check, fields, switchable } from "./core/check.ts";
 import type { Plugin } from "./core/plugin.ts";
 import { type WorkspaceSettings, workspace, workspaceChecks } from "./environments/index.ts";
+import { type Check, fields, switchable } from "./lib/check.ts";
 import { askUser } from "./plugins/ask-user/index.ts";
 import { type CompactionSettings, compaction, compactionSettings } from "./plugins/compaction/index.ts";
 import { type DeferredSettings, deferred, deferredSettings } from "./plugins/deferred/index.ts";

@@ -1,5 +1,5 @@
 import type { AgentOptions, BelayAgent } from "./core/agent.ts";
-import { type Check, fields, refuse } from "./core/check.ts";
+import { type Check, fields, refuse } from "./lib/check.ts";
 import { checkModel, resolveModels } from "./models/resolve.ts";
 import { bootAgent, type Parts } from "./runtime/boot.ts";
 import { agentChecks, schemaProblems } from "./runtime/options.ts";

@@ -1,8 +1,8 @@
 import type { Agent } from "../core/agent.ts";
-import { expecting, fields, filledText, refuse } from "../core/check.ts";
-import { consult, isAgent } from "../core/consult.ts";
-import { digest } from "../core/digest.ts";
 import type { Tool } from "../core/tool.ts";
+import { expecting, fields, filledText, refuse } from "../lib/check.ts";
+import { consult, isAgent } from "../lib/consult.ts";
+import { digest } from "../lib/digest.ts";
 
 const input = { type: "object", properties: { task: { type: "string" } }, required: ["task"] };
 

@@ -1,11 +1,11 @@
 import type { Agent, CallOptions, OutputOf } from "../core/agent.ts";
-import { fields, id, listOf, refuse } from "../core/check.ts";
 import type { Caller } from "../core/context.ts";
 import { BelayError } from "../core/errors.ts";
 import type { Reply } from "../core/event.ts";
 import type { Input } from "../core/message.ts";
 import type { Schema } from "../core/schema.ts";
-import { isBlank } from "../core/text.ts";
+import { fields, id, listOf, refuse } from "../lib/check.ts";
+import { isBlank } from "../lib/text.ts";
 import { checkAgent } from "./as-tool.ts";
 
 export interface MsgHub {

@@ -1,12 +1,12 @@
-import { unlessAborted } from "../core/abort.ts";
 import type { Agent, CallOptions } from "../core/agent.ts";
-import { callable, fields, id, refuse } from "../core/check.ts";
 import type { Caller } from "../core/context.ts";
 import { BelayError, messageOf } from "../core/errors.ts";
 import type { AgentEvent, Reply } from "../core/event.ts";
 import type { Awaitable } from "../core/json.ts";
 import { type Input, type InputMessage, type Part, textOf } from "../core/message.ts";
 import { noUsage } from "../core/usage.ts";
+import { unlessAborted } from "../lib/abort.ts";
+import { callable, fields, id, refuse } from "../lib/check.ts";
 
 const MOST_SESSIONS = 10_000;
 const MOST_UNREAD = 1000;

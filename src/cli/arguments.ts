@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
-import { nearest } from "../core/check.ts";
-import { clip } from "../core/text.ts";
+import { nearest } from "../lib/check.ts";
+import { clip } from "../lib/text.ts";
 import { UsageError } from "./output.ts";
 
 export interface Flag {

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { clip } from "../core/text.ts";
+import { clip } from "../lib/text.ts";
 
 /** Control characters but tab and newline, and the marks that reorder text. */
 const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;

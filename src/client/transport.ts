@@ -1,6 +1,6 @@
-import { pause as sleep } from "../core/abort.ts";
 import type { ApiErrorCode } from "../core/api.ts";
 import { messageOf } from "../core/errors.ts";
+import { pause as sleep } from "../lib/abort.ts";
 
 export interface ClientOptions {
   /** The server's address, with any prefix before `/v1`. In a browser it may be relative. */

@@ -1,8 +1,8 @@
-import { pathText } from "../core/check.ts";
 import { isRecord, type JsonSchema } from "../core/json.ts";
 import { isStandardSchema } from "../core/schema.ts";
-import { schemaFaults } from "../core/schema-faults.ts";
-import { compiles } from "../core/usable-schema.ts";
+import { pathText } from "../lib/check.ts";
+import { schemaFaults } from "../lib/json-schema/faults.ts";
+import { compiles } from "../lib/json-schema/usable.ts";
 
 const MOST_FLAWS = 8;
 const NOTES = /^(\$|x-|(title|description|default|examples)$)/;

@@ -1,4 +1,3 @@
-import { linkedController, pause, unlessAborted } from "../core/abort.ts";
 import type { RetrySettings } from "../core/agent.ts";
 import type { GenerateRequest } from "../core/context.ts";
 import { BelayError, messageOf } from "../core/errors.ts";
@@ -12,6 +11,7 @@ import {
   type Price,
 } from "../core/model.ts";
 import type { Usage } from "../core/usage.ts";
+import { linkedController, pause, unlessAborted } from "../lib/abort.ts";
 import type { World } from "./run.ts";
 
 const LONGEST_WAIT_MS = 60_000;

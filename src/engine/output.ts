@@ -1,7 +1,7 @@
 import { BelayError, messageOf } from "../core/errors.ts";
 import { isRecord, type Json, type JsonSchema, toJson } from "../core/json.ts";
 import type { ToolSpec } from "../core/model.ts";
-import { hasPlainRoot, usableSchema } from "../core/usable-schema.ts";
+import { hasPlainRoot, usableSchema } from "../lib/json-schema/usable.ts";
 import type { OpenCall } from "../session/control.ts";
 import type { ResultFact } from "../session/facts.ts";
 import { resultFact } from "../session/stop.ts";

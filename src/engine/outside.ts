@@ -1,6 +1,6 @@
 import type { Bill } from "../core/agent.ts";
 import { DEFAULT_CONTEXT_WINDOW } from "../core/model.ts";
-import { estimateTokens, messageTokens, toolTokens } from "../core/tokens.ts";
+import { estimateTokens, messageTokens, toolTokens } from "../lib/tokens.ts";
 import { sizeOf } from "../session/model-context.ts";
 import { createRun } from "./context.ts";
 import { refreshReferences } from "./references.ts";

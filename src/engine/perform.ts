@@ -1,11 +1,11 @@
-import { linkedController, unlessAborted } from "../core/abort.ts";
-import { nearest } from "../core/check.ts";
 import type { ToolContext } from "../core/context.ts";
 import { hasCode, messageOf } from "../core/errors.ts";
 import { canonicalJson, copyJson } from "../core/json.ts";
 import type { InputRequest } from "../core/permissions.ts";
-import { clip } from "../core/text.ts";
 import type { Effect, Tool, ToolResult } from "../core/tool.ts";
+import { linkedController, unlessAborted } from "../lib/abort.ts";
+import { nearest } from "../lib/check.ts";
+import { clip } from "../lib/text.ts";
 import type { OpenCall } from "../session/control.ts";
 import type { Target } from "../session/facts.ts";
 import { callFingerprint } from "../session/fingerprint.ts";

@@ -1,8 +1,8 @@
-import { refuse } from "../core/check.ts";
 import { hasCode } from "../core/errors.ts";
 import type { AssistantMessage, Message } from "../core/message.ts";
 import { type FinishReason, type Model, ModelError, type ModelRequest } from "../core/model.ts";
 import { addUsage, noUsage, type Usage } from "../core/usage.ts";
+import { refuse } from "../lib/check.ts";
 import type { ReplyFact, Target } from "../session/facts.ts";
 import { repairHistory } from "../session/history.ts";
 import { checkMessage, instructionsIn } from "../session/input.ts";

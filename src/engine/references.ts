@@ -1,8 +1,8 @@
 import { messageOf } from "../core/errors.ts";
 import type { UserMessage } from "../core/message.ts";
 import type { ContextSource } from "../core/plugin.ts";
-import { isBlank } from "../core/text.ts";
-import { headTokens } from "../core/tokens.ts";
+import { isBlank } from "../lib/text.ts";
+import { headTokens } from "../lib/tokens.ts";
 import type { Run } from "./run.ts";
 
 const DEFAULT_MAX_TOKENS = 4000;

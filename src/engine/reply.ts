@@ -1,9 +1,9 @@
-import { refuse } from "../core/check.ts";
 import { isRecord, toJson } from "../core/json.ts";
 import { type AssistantMessage, type Message, type ToolCall, textOf } from "../core/message.ts";
 import type { ModelReply } from "../core/model.ts";
-import { clip, isBlank } from "../core/text.ts";
 import type { Tool } from "../core/tool.ts";
+import { refuse } from "../lib/check.ts";
+import { clip, isBlank } from "../lib/text.ts";
 import type { Target } from "../session/facts.ts";
 import { checkMessage, safeToolName } from "../session/input.ts";
 

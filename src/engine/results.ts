@@ -1,7 +1,7 @@
 import { isRecord } from "../core/json.ts";
 import type { Content, Part } from "../core/message.ts";
-import { headAndTail } from "../core/text.ts";
 import type { ToolResult } from "../core/tool.ts";
+import { headAndTail } from "../lib/text.ts";
 import { checkImages } from "../session/images.ts";
 
 export const MAX_RESULT_CHARS = 1_000_000;

@@ -1,5 +1,5 @@
 import type { Subject } from "../core/permissions.ts";
-import { matchesRuns, matchesWildcards } from "../core/wildcards.ts";
+import { matchesRuns, matchesWildcards } from "../lib/wildcards.ts";
 
 export interface Rule {
   tool: string;

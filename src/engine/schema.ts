@@ -1,8 +1,8 @@
-import { type Path, pathText } from "../core/check.ts";
 import { BelayError, messageOf } from "../core/errors.ts";
 import { isRecord, type JsonSchema, toJson } from "../core/json.ts";
 import { isStandardSchema, type Schema, type StandardSchema } from "../core/schema.ts";
-import { clip } from "../core/text.ts";
+import { type Path, pathText } from "../lib/check.ts";
+import { clip } from "../lib/text.ts";
 import { enforceable, flawsOf } from "./json-schema.ts";
 
 export type Validation = { ok: true; value: unknown } | { ok: false; problems: string };

@@ -1,8 +1,8 @@
-import { unlessAborted } from "../core/abort.ts";
 import { BelayError, messageOf } from "../core/errors.ts";
 import type { Reply } from "../core/event.ts";
 import { type Json, toJson } from "../core/json.ts";
 import type { Input } from "../core/message.ts";
+import { unlessAborted } from "../lib/abort.ts";
 import { blockingRequests } from "../session/control.ts";
 import { acceptInput, isEmptyInput, toMessages } from "../session/input.ts";
 import type { Ending } from "../session/stop.ts";

@@ -1,6 +1,6 @@
 import type { Message } from "../core/message.ts";
 import type { ModelError } from "../core/model.ts";
-import { messageTokens } from "../core/tokens.ts";
+import { messageTokens } from "../lib/tokens.ts";
 import { sizeOf } from "../session/model-context.ts";
 import type { Run } from "./run.ts";
 import type { Setup } from "./setup.ts";

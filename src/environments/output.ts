@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { readsAsChinese } from "../core/encoding.ts";
+import { readsAsChinese } from "../lib/encoding.ts";
 
 /** A line that is not UTF-8 is held back until it ends, or reaches this size. */
 const HELD_BYTES = 8192;

@@ -1,7 +1,7 @@
 import { isAbsolute, posix, relative, sep } from "node:path";
 import { BelayError } from "../core/errors.ts";
-import { clip } from "../core/text.ts";
 import { DEFINITION } from "../core/workspace.ts";
+import { clip } from "../lib/text.ts";
 
 const MAX_PATH_BYTES = 1024;
 const MAX_NAME_BYTES = 255;

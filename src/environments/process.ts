@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BelayError, messageOf } from "../core/errors.ts";
-import { head, tail } from "../core/text.ts";
 import type { ExecOptions, ExecResult } from "../core/workspace.ts";
+import { head, tail } from "../lib/text.ts";
 import { createOutputDecoder } from "./output.ts";
 
 /** Characters kept from each end of a command's output. */

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { BelayError } from "../core/errors.ts";
-import { clip } from "../core/text.ts";
+import { clip } from "../lib/text.ts";
 import type { Folder } from "./local/confine.ts";
 import { SCRATCH } from "./local/lock.ts";
 import type { Runner } from "./runner.ts";

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync } from "node:fs";
-import { decodeText, detectFormat } from "../core/encoding.ts";
 import { BelayError } from "../core/errors.ts";
 import type { Environment, GrepMatch, GrepOptions } from "../core/workspace.ts";
+import { decodeText, detectFormat } from "../lib/encoding.ts";
 import type { Parts } from "./environment.ts";
 import { confine, type Folder } from "./local/confine.ts";
 import type { Tree } from "./local/files.ts";

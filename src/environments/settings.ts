@@ -1,5 +1,5 @@
-import { type Check, expecting, fields, filledText, flag, listOf, oneOf, positive, whole } from "../core/check.ts";
 import { isRecord } from "../core/json.ts";
+import { type Check, expecting, fields, filledText, flag, listOf, oneOf, positive, whole } from "../lib/check.ts";
 
 export type Isolation = "user" | "session" | "agent";
 

@@ -11,8 +11,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { digest } from "../core/digest.ts";
 import { DEFINITION } from "../core/workspace.ts";
+import { digest } from "../lib/digest.ts";
 import { exclusively, SCRATCH } from "./local/lock.ts";
 import { isStandIn } from "./local/stamps.ts";
 import { isGone, processTag } from "./owners.ts";

@@ -1,6 +1,6 @@
-import { decodeText, detectFormat, encodeText } from "../core/encoding.ts";
 import { BelayError, hasCode } from "../core/errors.ts";
 import type { Files } from "../core/workspace.ts";
+import { decodeText, detectFormat, encodeText } from "../lib/encoding.ts";
 import { quoted } from "./paths.ts";
 
 /** The most that is read in one piece, and the largest file that a store keeps. */

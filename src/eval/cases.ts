@@ -1,3 +1,7 @@
+import { messageOf, type Problem } from "../core/errors.ts";
+import { isRecord, type Json, type JsonSchema } from "../core/json.ts";
+import type { ModelSpec } from "../core/model.ts";
+import { checkHarnessOptions, type HarnessOptions } from "../harness.ts";
 import {
   anything,
   type Check,
@@ -12,12 +16,8 @@ import {
   positive,
   text,
   whole,
-} from "../core/check.ts";
-import { messageOf, type Problem } from "../core/errors.ts";
-import { isRecord, type Json, type JsonSchema } from "../core/json.ts";
-import type { ModelSpec } from "../core/model.ts";
-import { isBlank } from "../core/text.ts";
-import { checkHarnessOptions, type HarnessOptions } from "../harness.ts";
+} from "../lib/check.ts";
+import { isBlank } from "../lib/text.ts";
 import { checkSchema, checkToolName } from "../runtime/options.ts";
 
 export type Many<T> = T | T[];

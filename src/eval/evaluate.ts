@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
-import { linkedController } from "../core/abort.ts";
 import { activeCapabilities, type Capabilities, type HarnessOptions } from "../harness.ts";
+import { linkedController } from "../lib/abort.ts";
 import type { Case } from "./cases.ts";
 import { type Change, changeOf, type Summary, summarize } from "./summary.ts";
 import { runTrial, type Trial } from "./trial.ts";

@@ -1,7 +1,7 @@
 import { isRecord } from "../core/json.ts";
 import type { ToolCall } from "../core/message.ts";
-import { clip } from "../core/text.ts";
 import type { Files } from "../core/workspace.ts";
+import { clip } from "../lib/text.ts";
 import { type Expectation, listed } from "./cases.ts";
 
 /** What one turn did. */

@@ -1,8 +1,8 @@
-import { type Check, expecting, fields, filledText, mapOf, nearest, type Path, text, whole } from "../core/check.ts";
 import type { Problem } from "../core/errors.ts";
 import { isRecord, toJson } from "../core/json.ts";
 import type { AiSdkModel, Model, ModelSettings } from "../core/model.ts";
-import { clip, isBlank } from "../core/text.ts";
+import { type Check, expecting, fields, filledText, mapOf, nearest, type Path, text, whole } from "../lib/check.ts";
+import { clip, isBlank } from "../lib/text.ts";
 import { type Env, isKnownProvider, keyIn, settingsOf } from "./endpoint.ts";
 import { PROVIDERS } from "./providers.ts";
 

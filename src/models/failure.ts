@@ -1,6 +1,6 @@
 import { isRecord } from "../core/json.ts";
 import { ModelError, type ModelErrorKind, type ModelRequest } from "../core/model.ts";
-import { clip, head } from "../core/text.ts";
+import { clip, head } from "../lib/text.ts";
 import { hasImage } from "./history.ts";
 import type { Quirks } from "./providers.ts";
 

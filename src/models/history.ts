@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import type { Json } from "../core/json.ts";
 import type { AssistantMessage, Content, Message, Part, ToolCall } from "../core/message.ts";
-import { isBlank } from "../core/text.ts";
+import { isBlank } from "../lib/text.ts";
 
 /** Sent after a history that ends with the model's own words, to providers that refuse one. */
 export const GO_ON = "Continue.";

@@ -1,5 +1,5 @@
-import { refuse } from "../core/check.ts";
 import type { Model, ModelSpec, OneModel } from "../core/model.ts";
+import { refuse } from "../lib/check.ts";
 import { checkModel, isAiSdkModel, isOwnModel } from "./check.ts";
 import { type Env, endpointOf, isKnownProvider, keyIn, settingsOf } from "./endpoint.ts";
 import { PROVIDERS } from "./providers.ts";

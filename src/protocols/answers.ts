@@ -1,8 +1,8 @@
-import { refuse } from "../core/check.ts";
 import type { Problem } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
 import type { Answer, InputRequest } from "../core/permissions.ts";
-import { clip } from "../core/text.ts";
+import { refuse } from "../lib/check.ts";
+import { clip } from "../lib/text.ts";
 import { parseJson } from "./body.ts";
 
 const APPROVE = /^(approved?|yes|批准|同意)[.!。！]?$/i;

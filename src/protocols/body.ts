@@ -1,7 +1,7 @@
-import { type Check, expecting, fields, listOf, oneOf, refuse } from "../core/check.ts";
 import { isRecord } from "../core/json.ts";
 import type { ToolCall } from "../core/message.ts";
 import { TOOL_NAME } from "../core/tool.ts";
+import { type Check, expecting, fields, listOf, oneOf, refuse } from "../lib/check.ts";
 import { refusalOf, refused } from "./refusal.ts";
 
 const MAX_DEPTH = 100;

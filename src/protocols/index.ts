@@ -1,5 +1,5 @@
 import type { Agent } from "../core/agent.ts";
-import { clip } from "../core/text.ts";
+import { clip } from "../lib/text.ts";
 import type { Binding, Handler, Host } from "./binding.ts";
 import { type ProtocolName, refusalOf, refusalResponse, refused } from "./refusal.ts";
 import { createRunners } from "./turn.ts";

@@ -1,8 +1,8 @@
-import { pathText } from "../core/check.ts";
 import { BelayError, type ErrorInfo } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
 import type { Logger } from "../core/logger.ts";
-import { STATUS, STORE_MESSAGES } from "../core/statuses.ts";
+import { STATUS, STORE_MESSAGES } from "../http/statuses.ts";
+import { pathText } from "../lib/check.ts";
 
 export type ProtocolName = "chat" | "ag-ui" | "a2a" | "mcp";
 

@@ -1,7 +1,7 @@
 import type { AgentOptions, BelayAgent, VariantOptions } from "../core/agent.ts";
-import { type Check, expecting, fields, id, MAX_DELAY_MS, refuse } from "../core/check.ts";
 import { billOf } from "../engine/outside.ts";
 import type { Definition } from "../engine/run.ts";
+import { type Check, expecting, fields, id, MAX_DELAY_MS, refuse } from "../lib/check.ts";
 import { acceptInput, toMessages } from "../session/input.ts";
 import { createCopy, readExport } from "./copies.ts";
 import { callDirectly, streamDirectly } from "./direct.ts";

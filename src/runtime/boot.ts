@@ -1,11 +1,11 @@
 import { setMaxListeners } from "node:events";
 import type { AgentOptions, BelayAgent } from "../core/agent.ts";
-import type { Check } from "../core/check.ts";
 import { BelayError } from "../core/errors.ts";
 import type { Logger } from "../core/logger.ts";
 import type { Plugin } from "../core/plugin.ts";
 import type { Store } from "../core/store.ts";
 import type { Services, World } from "../engine/run.ts";
+import type { Check } from "../lib/check.ts";
 import { agentOf } from "./agent.ts";
 import { createClaims } from "./claims.ts";
 import { closedError, type Door } from "./door.ts";

@@ -1,8 +1,8 @@
 import type { SessionInfo, SessionQuery, Sessions } from "../core/agent.ts";
-import { expecting, fields, flag, id, text, whole } from "../core/check.ts";
 import { BelayError } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
 import type { SessionFilter } from "../core/store.ts";
+import { expecting, fields, flag, id, text, whole } from "../lib/check.ts";
 import type { Door } from "./door.ts";
 import { accept, checkIds } from "./requests.ts";
 import { searchSessions } from "./search.ts";

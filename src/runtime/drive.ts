@@ -1,10 +1,10 @@
 import { setMaxListeners } from "node:events";
-import { unlessAborted } from "../core/abort.ts";
-import { MAX_DELAY_MS } from "../core/check.ts";
 import type { Input } from "../core/message.ts";
 import type { SessionKey } from "../core/store.ts";
 import type { Definition, Journal, TurnHost } from "../engine/run.ts";
 import { addInput, type RunResult, runTurn } from "../engine/turn.ts";
+import { unlessAborted } from "../lib/abort.ts";
+import { MAX_DELAY_MS } from "../lib/check.ts";
 import { interruptsTurn } from "../session/inbox.ts";
 import { abandonCalls, type Ending, stopTurn } from "../session/stop.ts";
 import { type Hold, INTERRUPTED, SHUT_DOWN } from "./hold.ts";

@@ -1,8 +1,8 @@
-import { linkedController, pause, unlessAborted } from "../core/abort.ts";
 import type { JobOrder } from "../core/context.ts";
 import { BelayError, messageOf } from "../core/errors.ts";
 import type { Plugin } from "../core/plugin.ts";
 import { type Delivery, keyText, type Lease, type SessionKey } from "../core/store.ts";
+import { linkedController, pause, unlessAborted } from "../lib/abort.ts";
 import { type Finder, startFinder } from "./finder.ts";
 import type { Node } from "./node.ts";
 

@@ -1,8 +1,8 @@
-import { pause } from "../core/abort.ts";
 import { BelayError, hasCode } from "../core/errors.ts";
 import type { Commit, Delivery, Lease } from "../core/store.ts";
 import { inheritedNames } from "../engine/children.ts";
 import type { Journal } from "../engine/run.ts";
+import { pause } from "../lib/abort.ts";
 import type { Change } from "../session/change.ts";
 import { summaryOf } from "../session/control.ts";
 import { type Entry, encodeEntry, type Fact, isProgress } from "../session/facts.ts";

@@ -1,4 +1,12 @@
 import type { AgentOptions, VariantOptions } from "../core/agent.ts";
+import { messageOf, type Problem } from "../core/errors.ts";
+import { isRecord } from "../core/json.ts";
+import { PERMISSION_MODES } from "../core/permissions.ts";
+import { isStandardSchema } from "../core/schema.ts";
+import { EFFECTS, TOOL_NAME, type Tool } from "../core/tool.ts";
+import { parseRule } from "../engine/rules.ts";
+import type { Definition } from "../engine/run.ts";
+import { jsonSchemaOf } from "../engine/schema.ts";
 import {
   anything,
   type Check,
@@ -14,15 +22,7 @@ import {
   positive,
   text,
   whole,
-} from "../core/check.ts";
-import { messageOf, type Problem } from "../core/errors.ts";
-import { isRecord } from "../core/json.ts";
-import { PERMISSION_MODES } from "../core/permissions.ts";
-import { isStandardSchema } from "../core/schema.ts";
-import { EFFECTS, TOOL_NAME, type Tool } from "../core/tool.ts";
-import { parseRule } from "../engine/rules.ts";
-import type { Definition } from "../engine/run.ts";
-import { jsonSchemaOf } from "../engine/schema.ts";
+} from "../lib/check.ts";
 
 const orFunction =
   (check: Check): Check =>

@@ -1,17 +1,4 @@
 import type { CallOptions, SubmitOptions } from "../core/agent.ts";
-import {
-  anything,
-  type Check,
-  expecting,
-  fields,
-  flag,
-  id,
-  listOf,
-  mapOf,
-  oneOf,
-  refuse,
-  text,
-} from "../core/check.ts";
 import { BelayError, messageOf } from "../core/errors.ts";
 import { isRecord, type Json, type JsonSchema, toJson } from "../core/json.ts";
 import type { Input } from "../core/message.ts";
@@ -19,6 +6,7 @@ import type { ToolSpec } from "../core/model.ts";
 import type { Answer, InputRequest } from "../core/permissions.ts";
 import type { Schema } from "../core/schema.ts";
 import { jsonSchemaOf } from "../engine/schema.ts";
+import { anything, type Check, expecting, fields, flag, id, listOf, mapOf, oneOf, refuse, text } from "../lib/check.ts";
 import type { TurnSettings } from "../session/facts.ts";
 import { instructionsIn } from "../session/input.ts";
 import { checkRule, checkSchema, checkToolName } from "./options.ts";

@@ -1,8 +1,8 @@
 import type { SearchHit } from "../core/agent.ts";
 import { type Message, textOf } from "../core/message.ts";
-import { excerpt, indexTerms, queryTerms } from "../core/search.ts";
 import type { SessionKey, Store } from "../core/store.ts";
-import { head } from "../core/text.ts";
+import { head } from "../lib/text.ts";
+import { excerpt, indexTerms, queryTerms } from "../lib/text-search.ts";
 import type { Entry } from "../session/facts.ts";
 import { messagesOf } from "../session/transcript.ts";
 import { readEntries } from "./log.ts";

@@ -1,11 +1,11 @@
-import { linkedController, unlessAborted } from "../core/abort.ts";
 import type { Session, SessionIds } from "../core/agent.ts";
-import { fields, flag, id, text, whole } from "../core/check.ts";
 import { isLive } from "../core/context.ts";
 import { BelayError, hasCode } from "../core/errors.ts";
 import type { Schema } from "../core/schema.ts";
 import { keyText, type SessionKey } from "../core/store.ts";
 import { compactNow } from "../engine/outside.ts";
+import { linkedController, unlessAborted } from "../lib/abort.ts";
+import { fields, flag, id, text, whole } from "../lib/check.ts";
 import { activeTurn, emptyControl } from "../session/control.ts";
 import { fingerprint } from "../session/fingerprint.ts";
 import { answerItem, type Item, interruptItem, interruptsTurn } from "../session/inbox.ts";

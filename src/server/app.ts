@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { Hono } from "hono";
 import { type Agent, isBelayAgent } from "../core/agent.ts";
-import { clip } from "../core/text.ts";
+import { clip } from "../lib/text.ts";
 import type { Protocols } from "../protocols/index.ts";
 import type { Backlog } from "./backlog.ts";
 import { consoleFiles } from "./console.ts";

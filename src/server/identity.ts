@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { createHash, timingSafeEqual } from "node:crypto";
-import { id } from "../core/check.ts";
+import { id } from "../lib/check.ts";
 import { Refusal } from "./refusal.ts";
 import type { ApiKey, AuthSettings, JwtSettings } from "./settings.ts";
 

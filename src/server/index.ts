@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { isBelayAgent } from "../core/agent.ts";
-import { fields, filledText, MAX_DELAY_MS, refuse, whole } from "../core/check.ts";
 import { BelayError } from "../core/errors.ts";
+import { fields, filledText, MAX_DELAY_MS, refuse, whole } from "../lib/check.ts";
 import { createProtocols } from "../protocols/index.ts";
 import { createApp } from "./app.ts";
 import { createBacklog } from "./backlog.ts";

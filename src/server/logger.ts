@@ -2,7 +2,7 @@ import type { Sessions } from "../core/agent.ts";
 import type { BusEvent } from "../core/event.ts";
 import type { Logger } from "../core/logger.ts";
 import { textOf } from "../core/message.ts";
-import { clip } from "../core/text.ts";
+import { clip } from "../lib/text.ts";
 import { timeEvents } from "./timings.ts";
 
 const MOST_TEXT = 2000;

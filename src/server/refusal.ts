@@ -1,6 +1,6 @@
 import type { ApiErrorCode } from "../core/api.ts";
 import { BelayError } from "../core/errors.ts";
-import { STATUS, STORE_MESSAGES } from "../core/statuses.ts";
+import { STATUS, STORE_MESSAGES } from "../http/statuses.ts";
 
 /** An error whose message is meant for the caller. */
 export class Refusal extends Error {

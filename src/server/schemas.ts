@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { id as checkId } from "../core/check.ts";
+import { id as checkId } from "../lib/check.ts";
 
 // The shapes of the session API. Requests are checked against them, and the OpenAPI document is made from them.
 

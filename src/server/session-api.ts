@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type Agent, type BelayAgent, isBelayAgent } from "../core/agent.ts";
 import type { AgentInfo } from "../core/api.ts";
 import { isRecord } from "../core/json.ts";
-import { clip } from "../core/text.ts";
+import { clip } from "../lib/text.ts";
 import type { Backlog } from "./backlog.ts";
 import { readJson } from "./body.ts";
 import type { Serve } from "./gate.ts";

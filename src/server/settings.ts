@@ -1,4 +1,7 @@
 import type { Agent } from "../core/agent.ts";
+import type { Problem } from "../core/errors.ts";
+import { isRecord } from "../core/json.ts";
+import type { Logger } from "../core/logger.ts";
 import {
   type Check,
   callable,
@@ -12,10 +15,7 @@ import {
   refuse,
   switchable,
   whole,
-} from "../core/check.ts";
-import type { Problem } from "../core/errors.ts";
-import { isRecord } from "../core/json.ts";
-import type { Logger } from "../core/logger.ts";
+} from "../lib/check.ts";
 import { isLoopback } from "./origins.ts";
 
 export interface ApiKey {

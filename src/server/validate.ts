@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import { nearest, refuse } from "../core/check.ts";
 import type { Problem } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
+import { nearest, refuse } from "../lib/check.ts";
 
 type Issue = z.core.$ZodIssue;
 

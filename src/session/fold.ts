@@ -1,7 +1,7 @@
 import { isLive } from "../core/context.ts";
 import { textOf } from "../core/message.ts";
-import { clip, head } from "../core/text.ts";
 import { addUsage, noUsage } from "../core/usage.ts";
+import { clip, head } from "../lib/text.ts";
 import type { Control, OpenCall, TurnState } from "./control.ts";
 import { type Entry, type Fact, isProgress, type ReplyFact, type ResultFact, type StopFact } from "./facts.ts";
 import { callFingerprint } from "./fingerprint.ts";

@@ -1,5 +1,5 @@
 import { type Content, type Message, type Part, partsOf, type ToolCall, type ToolMessage } from "../core/message.ts";
-import { isBlank } from "../core/text.ts";
+import { isBlank } from "../lib/text.ts";
 
 /** Messages in a form that every provider accepts, once `closeCalls` has run. */
 export interface History {

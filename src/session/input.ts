@@ -1,7 +1,7 @@
-import { anything, type Check, expecting, fields, flag, listOf, oneOf, refuse, text } from "../core/check.ts";
 import { isRecord, toJson } from "../core/json.ts";
 import { type Input, type InputMessage, type Message, type Part, type ToolCall, textOf } from "../core/message.ts";
-import { isBlank } from "../core/text.ts";
+import { anything, type Check, expecting, fields, flag, listOf, oneOf, refuse, text } from "../lib/check.ts";
+import { isBlank } from "../lib/text.ts";
 import { checkImages } from "./images.ts";
 
 const open = (shape: Record<string, Check>, ...required: string[]) => fields(shape, { required, open: true });

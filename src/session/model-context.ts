@@ -1,6 +1,6 @@
 import type { Message } from "../core/message.ts";
 import type { ModelRequest, ToolSpec } from "../core/model.ts";
-import { estimateTokens, messageTokens, toolTokens } from "../core/tokens.ts";
+import { estimateTokens, messageTokens, toolTokens } from "../lib/tokens.ts";
 import type { Fact } from "./facts.ts";
 import { addMessage, closeCalls, type History } from "./history.ts";
 

@@ -1,7 +1,7 @@
-import { type Check, fields, listOf, oneOf, pathText, text, whole } from "../core/check.ts";
 import { BelayError, messageOf } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
 import { FORMAT_VERSION, type SessionKey, type StoredEntry } from "../core/store.ts";
+import { type Check, fields, listOf, oneOf, pathText, text, whole } from "../lib/check.ts";
 import { type Control, emptyControl } from "./control.ts";
 import { eventsOf } from "./events.ts";
 import type { Entry, Fact } from "./facts.ts";

@@ -1,6 +1,6 @@
-import { unlessAborted } from "../core/abort.ts";
 import type { Awaitable } from "../core/json.ts";
 import type { FinishReason, Model, ModelCall, ModelReply, ModelRequest } from "../core/model.ts";
+import { unlessAborted } from "../lib/abort.ts";
 
 interface ScriptedCall {
   name: string;

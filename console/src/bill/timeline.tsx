@@ -1,5 +1,5 @@
 import { textOf } from "../../../src/core/message.ts";
-import { clip } from "../../../src/core/text.ts";
+import { clip } from "../../../src/lib/text.ts";
 import { noticeIn } from "../chat/items.tsx";
 import { timelineOf } from "../session/timeline.ts";
 import type { Step, Turn } from "../session/view.ts";

@@ -1,5 +1,5 @@
 import { useMemo, useState } from "preact/hooks";
-import { head } from "../../../src/core/text.ts";
+import { head } from "../../../src/lib/text.ts";
 import { count } from "./format.ts";
 import { useLoad } from "./hooks.ts";
 import { t } from "./language.ts";

@@ -1,10 +1,10 @@
 import { createInterface } from "node:readline";
 import type { BelayAgent } from "../../core/agent.ts";
-import { decodeText } from "../../core/encoding.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Input } from "../../core/message.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
-import { isBlank } from "../../core/text.ts";
+import { decodeText } from "../../lib/encoding.ts";
+import { isBlank } from "../../lib/text.ts";
 import type { Invocation } from "../arguments.ts";
 import { EXIT, note, print } from "../output.ts";
 import { printTurn, reportSuspended, stopper } from "../turn.ts";

@@ -3,7 +3,7 @@ import type { BelayAgent } from "../../core/agent.ts";
 import { messageOf } from "../../core/errors.ts";
 import { textOf } from "../../core/message.ts";
 import type { Answer } from "../../core/permissions.ts";
-import { isBlank } from "../../core/text.ts";
+import { isBlank } from "../../lib/text.ts";
 import { oneLine, plain } from "../plain.ts";
 import { createConversation } from "./conversation.ts";
 import { createEditor } from "./editor.ts";

@@ -1,8 +1,8 @@
-import { anything } from "../../core/check.ts";
 import type { ModelSpec } from "../../core/model.ts";
 import { addUsage, noUsage } from "../../core/usage.ts";
 import { type Case, type CasesFile, casesOf, MOST_REPEATS } from "../../eval/cases.ts";
 import { ablatable, type Capability, evaluate, outcomeOf, type Plan, runCount } from "../../eval/evaluate.ts";
+import { anything } from "../../lib/check.ts";
 import { parts } from "../../react.ts";
 import { plainLogger, redacting } from "../agents.ts";
 import { type Invocation, unknown } from "../arguments.ts";

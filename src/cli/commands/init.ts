@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { refuse } from "../../core/check.ts";
+import { refuse } from "../../lib/check.ts";
 import { checkModel } from "../../models/resolve.ts";
 import type { Invocation } from "../arguments.ts";
 import { launcher, quote } from "../command-line.ts";

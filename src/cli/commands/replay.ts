@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { decodeText } from "../../core/encoding.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { SessionKey, Store } from "../../core/store.ts";
+import { decodeText } from "../../lib/encoding.ts";
 import { readEntries } from "../../runtime/log.ts";
 import { headerLine } from "../../session/portable.ts";
 import { openStore } from "../../stores/open.ts";

@@ -1,5 +1,5 @@
-import { decodeText } from "../../core/encoding.ts";
-import { isBlank } from "../../core/text.ts";
+import { decodeText } from "../../lib/encoding.ts";
+import { isBlank } from "../../lib/text.ts";
 import { withAgent } from "../agents.ts";
 import type { Invocation } from "../arguments.ts";
 import { UsageError } from "../output.ts";

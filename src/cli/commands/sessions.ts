@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
 import type { BelayAgent, Session } from "../../core/agent.ts";
-import { decodeText } from "../../core/encoding.ts";
 import { BelayError, messageOf } from "../../core/errors.ts";
 import { type Message, partsOf } from "../../core/message.ts";
 import type { Answer } from "../../core/permissions.ts";
+import { decodeText } from "../../lib/encoding.ts";
 import { lacksStore, withAgent } from "../agents.ts";
 import { type Invocation, unknown } from "../arguments.ts";
 import { howToAnswer } from "../command-line.ts";

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
-import type { Path } from "../../core/check.ts";
-import { decodeText } from "../../core/encoding.ts";
 import { BelayError, messageOf } from "../../core/errors.ts";
 import { isRecord, toJson } from "../../core/json.ts";
+import type { Path } from "../../lib/check.ts";
+import { decodeText } from "../../lib/encoding.ts";
 
 const MAX_BYTES = 2 ** 20;
 

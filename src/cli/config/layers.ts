@@ -1,5 +1,5 @@
-import { type Path, pathText } from "../../core/check.ts";
 import { isRecord } from "../../core/json.ts";
+import { type Path, pathText } from "../../lib/check.ts";
 import type { ConfigFile } from "./file.ts";
 import { asSettings } from "./model.ts";
 import type { Override } from "./overrides.ts";

@@ -1,7 +1,7 @@
-import { type Check, fields, oneOf, type Path, pathText } from "../../core/check.ts";
 import { BelayError, messageOf, type Problem } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import { checkHarnessOptions, type HarnessOptions } from "../../harness.ts";
+import { type Check, fields, oneOf, type Path, pathText } from "../../lib/check.ts";
 import { type AuthSettings, needsAuth, type ServerSettings, serverChecks } from "../../server/settings.ts";
 import { type Invocation, unknown } from "../arguments.ts";
 import { UsageError } from "../output.ts";

@@ -1,5 +1,5 @@
-import type { Path } from "../../core/check.ts";
 import { isRecord } from "../../core/json.ts";
+import type { Path } from "../../lib/check.ts";
 import type { Invocation } from "../arguments.ts";
 import { changeValues } from "./change.ts";
 import { alternatives, configSchema, type SchemaNode } from "./schema.ts";

@@ -1,7 +1,7 @@
 import { Validator } from "@cfworker/json-schema";
 import { expect, test } from "vitest";
-import { pathText } from "../../core/check.ts";
 import { checkHarnessOptions } from "../../harness.ts";
+import { pathText } from "../../lib/check.ts";
 import { sectionChecks } from "./load.ts";
 import { MODULE_OPTIONS } from "./modules.ts";
 import { alternatives, configSchema, type SchemaNode } from "./schema.ts";

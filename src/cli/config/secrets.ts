@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
-import type { Path } from "../../core/check.ts";
-import { decodeText } from "../../core/encoding.ts";
 import type { Problem } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
+import type { Path } from "../../lib/check.ts";
+import { decodeText } from "../../lib/encoding.ts";
 
 const REFERENCE = /\$secret:([A-Za-z_]\w*)?/g;
 

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
-import { type Check, pathText } from "../../core/check.ts";
 import { BelayError } from "../../core/errors.ts";
 import { type CasesFile, caseProblems } from "../../eval/cases.ts";
+import { type Check, pathText } from "../../lib/check.ts";
 import { readConfigFile } from "../config/file.ts";
 import { UsageError } from "../output.ts";
 

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { digest } from "../../core/digest.ts";
 import type { FileScope, FileStore } from "../../core/store.ts";
+import { digest } from "../../lib/digest.ts";
 
 export interface Copier {
   copy(path: string, data: Uint8Array): Promise<"copied" | "unchanged" | "conflict">;

@@ -1,6 +1,6 @@
-import { decodeText } from "../../core/encoding.ts";
 import type { FileScope, FileStore, StoredFile } from "../../core/store.ts";
 import type { FileInfo } from "../../core/workspace.ts";
+import { decodeText } from "../../lib/encoding.ts";
 import type { Tree } from "../local/files.ts";
 import { belowFile, byPath, foldersAbove, isFolder, missing, normalise, outside } from "../paths.ts";
 import { appendByRewriting, bytesOf, MAX_FILE_BYTES, tooLarge } from "../text.ts";

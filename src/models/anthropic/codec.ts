@@ -1,5 +1,5 @@
 import { type Content, type Message, partsOf } from "../../core/message.ts";
-import { isBlank } from "../../core/text.ts";
+import { isBlank } from "../../lib/text.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { blocksOf, dataOf, GO_ON, spoken, wireId } from "../history.ts";
 import type { Codec } from "../http/wire.ts";

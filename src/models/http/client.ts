@@ -1,5 +1,5 @@
 import { type Model, type ModelCall, ModelError, type ModelReply, type ModelRequest } from "../../core/model.ts";
-import { proxyFor } from "../../core/proxy.ts";
+import { proxyFor } from "../../lib/proxy.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { errorOf, reported } from "../failure.ts";
 import { requestTokens } from "../request-tokens.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { ana, callOf, plugged, said, tool } from "../../../test/plugged.ts";
 import { ModelError } from "../../core/model.ts";
-import { estimateTokens, messageTokens } from "../../core/tokens.ts";
+import { estimateTokens, messageTokens } from "../../lib/tokens.ts";
 import { scriptedModel } from "../../testing/scripted-model.ts";
 import { compaction } from "./index.ts";
 

@@ -1,10 +1,10 @@
-import { type Check, fields, flag, whole } from "../../core/check.ts";
 import type { Context } from "../../core/context.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { ModelSpec } from "../../core/model.ts";
-import { limitsOf } from "../../core/passages.ts";
 import type { Plugin, PluginHost, Step } from "../../core/plugin.ts";
 import { defineState } from "../../core/state.ts";
+import { type Check, fields, flag, whole } from "../../lib/check.ts";
+import { limitsOf } from "../../lib/passages.ts";
 import { planCompaction, triggerOf } from "./plan.ts";
 import { summarize } from "./summary.ts";
 

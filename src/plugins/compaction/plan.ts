@@ -1,6 +1,6 @@
 import type { Message } from "../../core/message.ts";
 import type { Step } from "../../core/plugin.ts";
-import { messageTokens } from "../../core/tokens.ts";
+import { messageTokens } from "../../lib/tokens.ts";
 import { shortenToFit, sizeOf, withoutResult } from "./shorten.ts";
 import { isSummary } from "./summary.ts";
 

@@ -1,5 +1,5 @@
 import { type Content, type Message, partsOf, textOf } from "../../core/message.ts";
-import { clipTokens, estimateTokens, messageTokens } from "../../core/tokens.ts";
+import { clipTokens, estimateTokens, messageTokens } from "../../lib/tokens.ts";
 
 /** No message is cut below this, since it would no longer say anything. */
 const LEAST_TOKENS = 200;

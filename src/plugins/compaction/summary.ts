@@ -1,8 +1,8 @@
 import type { GenerateRequest } from "../../core/context.ts";
 import { BelayError } from "../../core/errors.ts";
 import { type Message, textOf } from "../../core/message.ts";
-import { passageOf, readInPieces } from "../../core/passages.ts";
-import { clipTokens } from "../../core/tokens.ts";
+import { passageOf, readInPieces } from "../../lib/passages.ts";
+import { clipTokens } from "../../lib/tokens.ts";
 
 const SOURCE = "conversation summary";
 const OPENING = `<reference name="${SOURCE}">\nEarlier messages were replaced by this summary:\n`;

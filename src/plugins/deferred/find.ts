@@ -1,9 +1,9 @@
 import { isRecord } from "../../core/json.ts";
 import type { ToolSpec } from "../../core/model.ts";
-import { rank } from "../../core/search.ts";
-import { clip } from "../../core/text.ts";
-import { linesWithin } from "../../core/tokens.ts";
 import type { Tool } from "../../core/tool.ts";
+import { clip } from "../../lib/text.ts";
+import { rank } from "../../lib/text-search.ts";
+import { linesWithin } from "../../lib/tokens.ts";
 
 export const FIND_TOOLS = "find_tools";
 

@@ -1,7 +1,7 @@
-import { type Check, fields, filledText, listOf } from "../../core/check.ts";
 import type { Plugin } from "../../core/plugin.ts";
 import type { Tool } from "../../core/tool.ts";
-import { matchesWildcards } from "../../core/wildcards.ts";
+import { type Check, fields, filledText, listOf } from "../../lib/check.ts";
+import { matchesWildcards } from "../../lib/wildcards.ts";
 import { FIND_TOOLS, findTools } from "./find.ts";
 import { listNames } from "./names.ts";
 import { USE_TOOL, useTool } from "./use.ts";

@@ -1,11 +1,11 @@
-import { type Check, fields, whole } from "../../core/check.ts";
 import type { Caller, ToolContext } from "../../core/context.ts";
-import { digest } from "../../core/digest.ts";
 import { messageOf } from "../../core/errors.ts";
 import { type Content, type Message, partsOf, type ToolCall, textOf } from "../../core/message.ts";
 import type { Plugin, PluginHost } from "../../core/plugin.ts";
-import { clip, head, headAndTail } from "../../core/text.ts";
 import { SAME_AS_EARLIER } from "../../core/tool.ts";
+import { type Check, fields, whole } from "../../lib/check.ts";
+import { digest } from "../../lib/digest.ts";
+import { clip, head, headAndTail } from "../../lib/text.ts";
 
 export interface EvictionSettings {
   /** The longest result that the model gets whole. Default 30,000. */

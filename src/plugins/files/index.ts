@@ -1,6 +1,6 @@
-import { type Check, fields } from "../../core/check.ts";
 import type { Plugin } from "../../core/plugin.ts";
 import type { Tool } from "../../core/tool.ts";
+import { type Check, fields } from "../../lib/check.ts";
 import { globFiles, grepFiles, listFiles } from "./find.ts";
 import { RESULTS, tidy } from "./places.ts";
 import { type ReadArgs, readFile } from "./read.ts";

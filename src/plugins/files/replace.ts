@@ -1,4 +1,4 @@
-import { decodeText, encodeText } from "../../core/encoding.ts";
+import { decodeText, encodeText } from "../../lib/encoding.ts";
 
 export interface Edit {
   old_string: string;

@@ -1,6 +1,6 @@
-import { isBinary } from "../../core/encoding.ts";
 import { hasCode } from "../../core/errors.ts";
 import type { Tool } from "../../core/tool.ts";
+import { isBinary } from "../../lib/encoding.ts";
 import { pathSubject, placeOf, writeNeedsApproval } from "./places.ts";
 import { applyEdit, type Edit, withLf } from "./replace.ts";
 

@@ -1,8 +1,8 @@
-import { createVersionCache, fileNamed, readDocument } from "../../core/documents.ts";
 import type { Logger } from "../../core/logger.ts";
 import type { Plugin } from "../../core/plugin.ts";
-import { headTokens } from "../../core/tokens.ts";
 import type { FileInfo, Files } from "../../core/workspace.ts";
+import { createVersionCache, fileNamed, readDocument } from "../../lib/documents.ts";
+import { headTokens } from "../../lib/tokens.ts";
 import { knowledgeIn, knowledgeIndex } from "./knowledge.ts";
 
 /** For each `AGENTS.md`. */

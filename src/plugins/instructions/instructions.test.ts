@@ -1,7 +1,7 @@
 import iconv from "iconv-lite";
 import { expect, test } from "vitest";
 import { ana, plugged, scratch } from "../../../test/plugged.ts";
-import { estimateTokens } from "../../core/tokens.ts";
+import { estimateTokens } from "../../lib/tokens.ts";
 import { instructions } from "./index.ts";
 
 async function promptOf(files, options = {}) {

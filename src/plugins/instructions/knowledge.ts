@@ -1,5 +1,5 @@
-import { linesWithin } from "../../core/tokens.ts";
 import type { FileInfo, Files } from "../../core/workspace.ts";
+import { linesWithin } from "../../lib/tokens.ts";
 
 const MAX_TOKENS = 1000;
 

@@ -6,10 +6,10 @@ import {
   ResultSchema,
   ToolListChangedNotificationSchema,
 } from "@modelcontextprotocol/sdk/types.js";
-import { MAX_DELAY_MS } from "../../core/check.ts";
 import type { ToolContext } from "../../core/context.ts";
 import { messageOf } from "../../core/errors.ts";
-import { headAndTail } from "../../core/text.ts";
+import { MAX_DELAY_MS } from "../../lib/check.ts";
+import { headAndTail } from "../../lib/text.ts";
 import type { Endpoint, ServerPlan } from "./settings.ts";
 import { within } from "./within.ts";
 

@@ -1,6 +1,6 @@
 import type { Plugin } from "../../core/plugin.ts";
-import { type ToolsFile, toolsFileReader } from "../../core/tools-file.ts";
 import type { Files } from "../../core/workspace.ts";
+import { type ToolsFile, toolsFileReader } from "../../lib/tools-file.ts";
 import { createFleet, type Fleet, type McpProbe } from "./fleet.ts";
 import type { McpSettings } from "./settings.ts";
 

@@ -1,3 +1,4 @@
+import { isRecord } from "../../core/json.ts";
 import {
   type Check,
   expecting,
@@ -10,8 +11,7 @@ import {
   oneOf,
   pathText,
   text,
-} from "../../core/check.ts";
-import { isRecord } from "../../core/json.ts";
+} from "../../lib/check.ts";
 
 type Scalar = string | number | boolean;
 

@@ -7,7 +7,7 @@ import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/s
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import spawn from "cross-spawn";
 import { messageOf } from "../../core/errors.ts";
-import { tail } from "../../core/text.ts";
+import { tail } from "../../lib/text.ts";
 import type { Endpoint } from "./settings.ts";
 import { within } from "./within.ts";
 

@@ -1,10 +1,10 @@
 import type { ToolContext } from "../../core/context.ts";
 import { isRecord } from "../../core/json.ts";
 import { type Content, type Part, textOf } from "../../core/message.ts";
-import { clip } from "../../core/text.ts";
 import type { Tool } from "../../core/tool.ts";
-import { usableName } from "../../core/tools-file.ts";
-import { usableSchema } from "../../core/usable-schema.ts";
+import { usableSchema } from "../../lib/json-schema/usable.ts";
+import { clip } from "../../lib/text.ts";
+import { usableName } from "../../lib/tools-file.ts";
 import type { ServerPlan } from "./settings.ts";
 
 export type CallTool = (tool: string, args: unknown, ctx: ToolContext) => Promise<Content>;

@@ -1,12 +1,12 @@
 import type { Caller } from "../../core/context.ts";
-import { digest } from "../../core/digest.ts";
-import { readDocument } from "../../core/documents.ts";
 import { type Message, textOf } from "../../core/message.ts";
 import { ModelError } from "../../core/model.ts";
-import { passageOf, readInPieces } from "../../core/passages.ts";
 import type { PluginHost } from "../../core/plugin.ts";
-import { isBlank } from "../../core/text.ts";
-import { clipTokens } from "../../core/tokens.ts";
+import { digest } from "../../lib/digest.ts";
+import { readDocument } from "../../lib/documents.ts";
+import { passageOf, readInPieces } from "../../lib/passages.ts";
+import { isBlank } from "../../lib/text.ts";
+import { clipTokens } from "../../lib/tokens.ts";
 import { factsIn, noteOf, withoutSecrets } from "./facts.ts";
 import { appendNotes, dayOf, linesOf, readLedger, readUnmerged, survey, unmergedLines } from "./notes.ts";
 import type { Scribe } from "./scribe.ts";

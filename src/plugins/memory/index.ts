@@ -1,7 +1,7 @@
-import { type Check, fields, MAX_DELAY_MS, whole } from "../../core/check.ts";
 import type { Context } from "../../core/context.ts";
 import type { ModelSpec } from "../../core/model.ts";
 import type { Plugin, PluginHost } from "../../core/plugin.ts";
+import { type Check, fields, MAX_DELAY_MS, whole } from "../../lib/check.ts";
 import { forgetProgress } from "./extract.ts";
 import { memorySources } from "./recall.ts";
 import { sessionTools } from "./session-tools.ts";

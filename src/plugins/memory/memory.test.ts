@@ -4,7 +4,7 @@ import iconv from "iconv-lite";
 import { describe, expect, test, vi } from "vitest";
 import { ana, callOf, plugged, said, scratch, tool } from "../../../test/plugged.ts";
 import { ModelError } from "../../core/model.ts";
-import { estimateTokens } from "../../core/tokens.ts";
+import { estimateTokens } from "../../lib/tokens.ts";
 import { scriptedModel } from "../../testing/scripted-model.ts";
 import { compaction } from "../compaction/index.ts";
 import { factsIn } from "./facts.ts";

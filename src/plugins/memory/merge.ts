@@ -1,8 +1,8 @@
-import { readDocument } from "../../core/documents.ts";
 import { BelayError, hasCode } from "../../core/errors.ts";
-import { isOverflow } from "../../core/passages.ts";
-import { clipTokens, headTokens } from "../../core/tokens.ts";
 import type { Files } from "../../core/workspace.ts";
+import { readDocument } from "../../lib/documents.ts";
+import { isOverflow } from "../../lib/passages.ts";
+import { clipTokens, headTokens } from "../../lib/tokens.ts";
 import { documentIn } from "./facts.ts";
 import {
   LEDGER_FILE,

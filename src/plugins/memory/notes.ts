@@ -1,7 +1,7 @@
-import { digest } from "../../core/digest.ts";
-import { fileNamed, readDocument } from "../../core/documents.ts";
 import { isRecord } from "../../core/json.ts";
 import type { FileInfo, Files, Workspace } from "../../core/workspace.ts";
+import { digest } from "../../lib/digest.ts";
+import { fileNamed, readDocument } from "../../lib/documents.ts";
 
 export const MEMORY_FILE = "MEMORY.md";
 export const NOTES_FOLDER = "memory";

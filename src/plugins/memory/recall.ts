@@ -1,8 +1,8 @@
 import type { Context } from "../../core/context.ts";
-import { createVersionCache, readDocument } from "../../core/documents.ts";
 import type { ContextSource, PluginHost } from "../../core/plugin.ts";
-import { clipTokens, estimateTokens, headTokens, tailTokens } from "../../core/tokens.ts";
 import type { Workspace } from "../../core/workspace.ts";
+import { createVersionCache, readDocument } from "../../lib/documents.ts";
+import { clipTokens, estimateTokens, headTokens, tailTokens } from "../../lib/tokens.ts";
 import {
   MEMORY_FILE,
   NOTES_FOLDER,

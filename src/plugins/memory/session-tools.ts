@@ -1,11 +1,11 @@
 import type { SearchHit } from "../../core/agent.ts";
 import type { ToolContext } from "../../core/context.ts";
 import { textOf } from "../../core/message.ts";
-import { passageOf } from "../../core/passages.ts";
 import type { PluginHost } from "../../core/plugin.ts";
-import { excerpt, queryTerms, rank } from "../../core/search.ts";
-import { clip } from "../../core/text.ts";
 import type { Tool } from "../../core/tool.ts";
+import { passageOf } from "../../lib/passages.ts";
+import { clip } from "../../lib/text.ts";
+import { excerpt, queryTerms, rank } from "../../lib/text-search.ts";
 import { OFFSET, page } from "./page.ts";
 import { QUERY_INPUT } from "./tools.ts";
 

@@ -1,9 +1,9 @@
 import type { ToolContext } from "../../core/context.ts";
-import { readDocument } from "../../core/documents.ts";
-import { excerpt, queryTerms, rank } from "../../core/search.ts";
-import { isBlank } from "../../core/text.ts";
 import type { Tool } from "../../core/tool.ts";
 import type { Files } from "../../core/workspace.ts";
+import { readDocument } from "../../lib/documents.ts";
+import { isBlank } from "../../lib/text.ts";
+import { excerpt, queryTerms, rank } from "../../lib/text-search.ts";
 import { noteOf, withoutSecrets } from "./facts.ts";
 import { appendNotes, MEMORY_FILE, roomOf, survey } from "./notes.ts";
 import { OFFSET, page } from "./page.ts";

@@ -1,7 +1,7 @@
 import { DEFAULT_CONTEXT_WINDOW, type ModelSpec } from "../../core/model.ts";
-import { limitsOf } from "../../core/passages.ts";
 import type { Job, PluginHost } from "../../core/plugin.ts";
 import type { Workspace } from "../../core/workspace.ts";
+import { limitsOf } from "../../lib/passages.ts";
 import { extract } from "./extract.ts";
 import { lastMergeIfWaiting, merge } from "./merge.ts";
 import { MEMORY_FILE, roomOf } from "./notes.ts";

@@ -1,9 +1,9 @@
-import { digest } from "../../core/digest.ts";
-import { readDocument } from "../../core/documents.ts";
 import type { Plugin } from "../../core/plugin.ts";
 import { defineState } from "../../core/state.ts";
-import { headTokens } from "../../core/tokens.ts";
 import type { Tool } from "../../core/tool.ts";
+import { digest } from "../../lib/digest.ts";
+import { readDocument } from "../../lib/documents.ts";
+import { headTokens } from "../../lib/tokens.ts";
 
 const RESTORED_TOKENS = 4000;
 

@@ -1,5 +1,5 @@
-import { type Check, fields, whole } from "../../core/check.ts";
 import type { Plugin } from "../../core/plugin.ts";
+import { type Check, fields, whole } from "../../lib/check.ts";
 import { streakOf } from "./streak.ts";
 
 export interface ReflectionSettings {

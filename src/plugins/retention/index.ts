@@ -1,6 +1,6 @@
-import { type Check, expecting, fields, refuse } from "../../core/check.ts";
 import type { Job, Plugin, PluginHost } from "../../core/plugin.ts";
 import type { SessionFilter, SessionKey, SessionRecord, Store } from "../../core/store.ts";
+import { type Check, expecting, fields, refuse } from "../../lib/check.ts";
 
 export interface RetentionSettings {
   /** A session is deleted when neither it nor a child of it has changed for this long. */

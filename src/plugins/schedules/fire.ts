@@ -1,7 +1,7 @@
-import { digest } from "../../core/digest.ts";
 import { BelayError, hasCode } from "../../core/errors.ts";
 import { canonicalJson } from "../../core/json.ts";
 import type { PluginHost } from "../../core/plugin.ts";
+import { digest } from "../../lib/digest.ts";
 import type { Schedule } from "./settings.ts";
 
 /** The last tick that any process dealt with, and the last turn that the schedule started. */

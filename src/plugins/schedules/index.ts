@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
-import { refuse } from "../../core/check.ts";
 import { hasCode, messageOf } from "../../core/errors.ts";
 import type { Plugin, PluginHost } from "../../core/plugin.ts";
+import { refuse } from "../../lib/check.ts";
 import { fire, nameOf } from "./fire.ts";
 import { type Schedule, schedulesSettings, ticksOf } from "./settings.ts";
 

@@ -1,9 +1,9 @@
 import { createRequire } from "node:module";
 import type { Cron } from "croner";
-import { anything, type Check, expecting, fields, filledText, id, listOf } from "../../core/check.ts";
 import { isRecord } from "../../core/json.ts";
 import type { Input } from "../../core/message.ts";
-import { isBlank } from "../../core/text.ts";
+import { anything, type Check, expecting, fields, filledText, id, listOf } from "../../lib/check.ts";
+import { isBlank } from "../../lib/text.ts";
 
 export interface Schedule {
   /** Five fields, or six with seconds first, or a nickname such as `@daily`. */

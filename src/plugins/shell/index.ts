@@ -1,8 +1,8 @@
-import { type Check, fields, flag, mapOf, text } from "../../core/check.ts";
 import type { ToolContext } from "../../core/context.ts";
 import type { Plugin } from "../../core/plugin.ts";
-import { isBlank, tail } from "../../core/text.ts";
 import type { Tool } from "../../core/tool.ts";
+import { type Check, fields, flag, mapOf, text } from "../../lib/check.ts";
+import { isBlank, tail } from "../../lib/text.ts";
 
 export interface ShellSettings {
   /** Variables for every command, besides `PATH`, `HOME` and the locale. */

@@ -1,7 +1,7 @@
-import { nearest } from "../../core/check.ts";
-import { rank } from "../../core/search.ts";
-import { clip } from "../../core/text.ts";
-import { estimateTokens, headTokens } from "../../core/tokens.ts";
+import { nearest } from "../../lib/check.ts";
+import { clip } from "../../lib/text.ts";
+import { rank } from "../../lib/text-search.ts";
+import { estimateTokens, headTokens } from "../../lib/tokens.ts";
 import { keyOf, type Skill } from "./skill.ts";
 
 const HEADING = "# Skills\nWhen a task fits a skill, read it with load_skill first.";

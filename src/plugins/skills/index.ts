@@ -1,7 +1,7 @@
 import type { Logger } from "../../core/logger.ts";
-import { OFFSET } from "../../core/paging.ts";
 import type { Plugin } from "../../core/plugin.ts";
 import type { Tool } from "../../core/tool.ts";
+import { OFFSET } from "../../lib/paging.ts";
 import { createLibrary, type Library } from "./library.ts";
 import type { LoadArgs } from "./load.ts";
 import type { Proposal } from "./propose.ts";

@@ -1,9 +1,9 @@
-import { decodeText } from "../../core/encoding.ts";
-import { readFrontMatter } from "../../core/front-matter.ts";
 import type { Content } from "../../core/message.ts";
-import { pageOf } from "../../core/paging.ts";
-import { clip } from "../../core/text.ts";
 import type { Workspace } from "../../core/workspace.ts";
+import { decodeText } from "../../lib/encoding.ts";
+import { readFrontMatter } from "../../lib/front-matter.ts";
+import { pageOf } from "../../lib/paging.ts";
+import { clip } from "../../lib/text.ts";
 import { lineOf } from "./catalog.ts";
 import type { View } from "./library.ts";
 import { shellFolderOf } from "./scripts.ts";

@@ -1,5 +1,5 @@
-import { readFrontMatter, textField } from "../../core/front-matter.ts";
 import type { Workspace } from "../../core/workspace.ts";
+import { readFrontMatter, textField } from "../../lib/front-matter.ts";
 import { SKILLS, type View } from "./library.ts";
 import { copyFiles, insideSkill, isSkillFile, keyOf, MAX_SKILL_BYTES, type Skill } from "./skill.ts";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { digest } from "../../core/digest.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Workspace } from "../../core/workspace.ts";
+import { digest } from "../../lib/digest.ts";
 import { copyFiles, type Shelf, type Skill } from "./skill.ts";
 
 /** Where a room keeps copies of skills that a sandbox could not see otherwise. */

@@ -1,5 +1,5 @@
-import { type Check, fields, filledText, listOf, whole } from "../../core/check.ts";
 import { isRecord } from "../../core/json.ts";
+import { type Check, fields, filledText, listOf, whole } from "../../lib/check.ts";
 
 /** A folder; a git address, with `#ref` if wanted; or a folder `path` in a repository. */
 export type SkillSource = string | { git: string; ref?: string; path?: string } | { path: string };

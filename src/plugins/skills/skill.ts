@@ -1,6 +1,6 @@
-import { flagField, readFrontMatter, textField } from "../../core/front-matter.ts";
-import { clip } from "../../core/text.ts";
 import type { Files } from "../../core/workspace.ts";
+import { flagField, readFrontMatter, textField } from "../../lib/front-matter.ts";
+import { clip } from "../../lib/text.ts";
 
 export interface Reader extends Pick<Files, "read" | "stat" | "list" | "folder"> {
   readBytes(path: string): Promise<Uint8Array>;

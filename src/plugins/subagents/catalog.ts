@@ -1,10 +1,10 @@
 import type { Context } from "../../core/context.ts";
-import { createVersionCache, readDocument } from "../../core/documents.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { PluginHost } from "../../core/plugin.ts";
-import { clip } from "../../core/text.ts";
-import { estimateTokens } from "../../core/tokens.ts";
 import type { FileInfo, Files } from "../../core/workspace.ts";
+import { createVersionCache, readDocument } from "../../lib/documents.ts";
+import { clip } from "../../lib/text.ts";
+import { estimateTokens } from "../../lib/tokens.ts";
 import { type Profile, readProfile } from "./file.ts";
 import type { Subagent } from "./settings.ts";
 

@@ -1,5 +1,5 @@
-import { namesField, readFrontMatter, textField } from "../../core/front-matter.ts";
-import { clip } from "../../core/text.ts";
+import { namesField, readFrontMatter, textField } from "../../lib/front-matter.ts";
+import { clip } from "../../lib/text.ts";
 
 /** What a child is made from. It is stored with the child, so a later edit of its file does not change it. */
 export type Profile = {

@@ -1,9 +1,9 @@
 import type { Agent } from "../../core/agent.ts";
-import { anything, type Check, expecting, fields, filledText, listOf, mapOf, text, whole } from "../../core/check.ts";
-import { isAgent } from "../../core/consult.ts";
 import { isRecord } from "../../core/json.ts";
 import type { ModelSpec } from "../../core/model.ts";
 import type { Tool } from "../../core/tool.ts";
+import { anything, type Check, expecting, fields, filledText, listOf, mapOf, text, whole } from "../../lib/check.ts";
+import { isAgent } from "../../lib/consult.ts";
 
 export interface Subagent {
   description: string;

@@ -1,10 +1,10 @@
 import type { Agent } from "../../core/agent.ts";
-import { consult } from "../../core/consult.ts";
 import { isLive, type Task, type ToolContext } from "../../core/context.ts";
-import { digest } from "../../core/digest.ts";
 import { toJson } from "../../core/json.ts";
-import { clip, isBlank } from "../../core/text.ts";
 import type { Tool } from "../../core/tool.ts";
+import { consult } from "../../lib/consult.ts";
+import { digest } from "../../lib/digest.ts";
+import { clip, isBlank } from "../../lib/text.ts";
 import { type Catalog, GENERAL, lineOf } from "./catalog.ts";
 import { chainOf } from "./role.ts";
 import type { Subagent } from "./settings.ts";

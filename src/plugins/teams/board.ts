@@ -1,4 +1,4 @@
-import { clip } from "../../core/text.ts";
+import { clip } from "../../lib/text.ts";
 
 export interface BoardTask {
   id: string;

@@ -1,6 +1,6 @@
-import { type Check, expecting, fields, mapOf, text, whole } from "../../core/check.ts";
 import type { Input } from "../../core/message.ts";
 import type { Plugin, PluginHost } from "../../core/plugin.ts";
+import { type Check, expecting, fields, mapOf, text, whole } from "../../lib/check.ts";
 import { describeBoard, LEAD } from "./board.ts";
 import { createKeeper } from "./keeper.ts";
 import { memberName, teamOf, teamTool } from "./tool.ts";

@@ -1,6 +1,6 @@
-import { nearest } from "../../core/check.ts";
-import { type ToolsFile, usableName } from "../../core/tools-file.ts";
-import { matchesWildcards } from "../../core/wildcards.ts";
+import { nearest } from "../../lib/check.ts";
+import { type ToolsFile, usableName } from "../../lib/tools-file.ts";
+import { matchesWildcards } from "../../lib/wildcards.ts";
 
 /** The tools for skills, subagents, planning and finding tools, which an `allow` list need not name. */
 const ALWAYS_ALLOWED = /^(load_skill|propose_skill|team|find_tools|use_tool|(agent|task|plan)_(?!.*__).*)$/;

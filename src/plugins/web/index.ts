@@ -1,6 +1,6 @@
-import { OFFSET } from "../../core/paging.ts";
 import type { Plugin } from "../../core/plugin.ts";
 import type { Tool } from "../../core/tool.ts";
+import { OFFSET } from "../../lib/paging.ts";
 import type { ToMarkdown } from "./page.ts";
 import type { WebSettings } from "./settings.ts";
 

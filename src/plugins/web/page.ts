@@ -1,7 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import type { Content } from "../../core/message.ts";
-import { pageOf } from "../../core/paging.ts";
-import { clip } from "../../core/text.ts";
+import { pageOf } from "../../lib/paging.ts";
+import { clip } from "../../lib/text.ts";
 import { decodePage } from "./charset.ts";
 import { type Download, type DownloadOptions, download, MAX_BYTES } from "./download.ts";
 

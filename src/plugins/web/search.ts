@@ -1,6 +1,6 @@
 import type { ToolContext } from "../../core/context.ts";
 import { isRecord } from "../../core/json.ts";
-import { clip } from "../../core/text.ts";
+import { clip } from "../../lib/text.ts";
 import { download } from "./download.ts";
 import type { SearchService, WebSettings } from "./settings.ts";
 

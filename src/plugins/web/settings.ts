@@ -1,6 +1,6 @@
-import { type Check, expecting, fields, filledText, listOf, oneOf, whole } from "../../core/check.ts";
 import type { ToolContext } from "../../core/context.ts";
 import { type Awaitable, isRecord } from "../../core/json.ts";
+import { type Check, expecting, fields, filledText, listOf, oneOf, whole } from "../../lib/check.ts";
 
 export interface SearchResult {
   url: string;

@@ -1,5 +1,5 @@
 import type { Agent } from "../../core/agent.ts";
-import { expecting, fields, filledText, mapOf, refuse, text } from "../../core/check.ts";
+import { expecting, fields, filledText, mapOf, refuse, text } from "../../lib/check.ts";
 
 export interface A2aAgentOptions {
   /** What comes before `/.well-known/agent-card.json`, or the address of the card itself. */

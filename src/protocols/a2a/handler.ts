@@ -7,9 +7,9 @@ import {
   VersionNotSupportedError,
 } from "@a2a-js/sdk/errors";
 import { type Agent, isBelayAgent } from "../../core/agent.ts";
-import { filledText, oneOf } from "../../core/check.ts";
 import { isRecord } from "../../core/json.ts";
-import { clip } from "../../core/text.ts";
+import { filledText, oneOf } from "../../lib/check.ts";
+import { clip } from "../../lib/text.ts";
 import type { Handler, Host } from "../binding.ts";
 import { checkBody, readJson, requireMethod, shape } from "../body.ts";
 import { createRecent } from "../recent.ts";

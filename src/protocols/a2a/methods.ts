@@ -6,7 +6,7 @@ import {
   TaskNotFoundError,
   UnsupportedOperationError,
 } from "@a2a-js/sdk/errors";
-import { clip } from "../../core/text.ts";
+import { clip } from "../../lib/text.ts";
 import { isStop, type Step } from "../steps.ts";
 import { answersIn, newTaskOrder, type PARAMS } from "./request.ts";
 import { createUpdates, replyOf, stateOf, type TaskRecord, taskOf } from "./task.ts";

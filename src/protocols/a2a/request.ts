@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type { Message } from "@a2a-js/sdk";
 import { ContentTypeNotSupportedError } from "@a2a-js/sdk/errors";
-import { type Check, expecting, filledText, flag, id, listOf, oneOf, text, whole } from "../../core/check.ts";
-import { digest } from "../../core/digest.ts";
 import { isRecord } from "../../core/json.ts";
 import { type Content, textOf } from "../../core/message.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
+import { type Check, expecting, filledText, flag, id, listOf, oneOf, text, whole } from "../../lib/check.ts";
+import { digest } from "../../lib/digest.ts";
 import { answerTo, needsDecision, readAnswers, typedAnswers } from "../answers.ts";
 import { shape } from "../body.ts";
 import type { TurnOrder } from "../sources.ts";

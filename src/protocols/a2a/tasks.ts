@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BelayAgent, Session } from "../../core/agent.ts";
-import { id } from "../../core/check.ts";
 import { BelayError, type ErrorCode } from "../../core/errors.ts";
 import { noUsage } from "../../core/usage.ts";
+import { id } from "../../lib/check.ts";
 import { createStepBuffer, type StepBuffer } from "../buffer.ts";
 import type { Recent } from "../recent.ts";
 import { refusalOfInfo } from "../refusal.ts";

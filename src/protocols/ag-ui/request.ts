@@ -1,10 +1,10 @@
 import type { ContentPart, Message, ResumeEntry, RunAgentInput } from "@ag-ui/core";
-import { anything, filledText, id, listOf, oneOf, refuse, text } from "../../core/check.ts";
 import { BelayError, type Problem } from "../../core/errors.ts";
 import { isRecord, type Json } from "../../core/json.ts";
 import type { Content, InputMessage } from "../../core/message.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
-import { clip } from "../../core/text.ts";
+import { anything, filledText, id, listOf, oneOf, refuse, text } from "../../lib/check.ts";
+import { clip } from "../../lib/text.ts";
 import { answerTo } from "../answers.ts";
 import { checkBody, object, shape, tagged, textOrListOf, toolCallOf, toolName } from "../body.ts";
 import type { Conversation } from "../conversation.ts";

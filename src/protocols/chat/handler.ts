@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Agent } from "../../core/agent.ts";
-import { id, refuse } from "../../core/check.ts";
 import { hasCode } from "../../core/errors.ts";
-import { clip } from "../../core/text.ts";
+import { id, refuse } from "../../lib/check.ts";
+import { clip } from "../../lib/text.ts";
 import type { Handler, Host } from "../binding.ts";
 import { readJson, requireMethod } from "../body.ts";
 import { orderFor } from "../conversation.ts";

@@ -12,10 +12,10 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import type { Agent } from "../../core/agent.ts";
-import { type Check, text } from "../../core/check.ts";
 import { BelayError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
-import { clip } from "../../core/text.ts";
+import { type Check, text } from "../../lib/check.ts";
+import { clip } from "../../lib/text.ts";
 import type { Handler, Host } from "../binding.ts";
 import { checkBody, object, readJson, shape } from "../body.ts";
 import { refusalOf, refusalResponse } from "../refusal.ts";

@@ -1,8 +1,8 @@
 import type { CallToolResult, Tool } from "@modelcontextprotocol/sdk/types.js";
-import { expecting, fields, id, refuse, text } from "../../core/check.ts";
 import { BelayError } from "../../core/errors.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
-import { isBlank } from "../../core/text.ts";
+import { expecting, fields, id, refuse, text } from "../../lib/check.ts";
+import { isBlank } from "../../lib/text.ts";
 import { describeRequest, needsDecision, readAnswers } from "../answers.ts";
 import { object } from "../body.ts";
 import type { Stop } from "../steps.ts";

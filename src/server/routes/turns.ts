@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { UnfinishedTurn } from "../../core/api.ts";
-import { MAX_DELAY_MS } from "../../core/check.ts";
-import { isBlank } from "../../core/text.ts";
+import { MAX_DELAY_MS } from "../../lib/check.ts";
+import { isBlank } from "../../lib/text.ts";
 import { shuttingDown } from "../refusal.ts";
 import * as schemas from "../schemas.ts";
 import { eventStream } from "../stream.ts";

@@ -1,7 +1,7 @@
 import { canonicalJson } from "../../core/json.ts";
 import { type Message, partsOf } from "../../core/message.ts";
 import type { ModelRequest, ToolSpec } from "../../core/model.ts";
-import { clip } from "../../core/text.ts";
+import { clip } from "../../lib/text.ts";
 import { fingerprint } from "../../session/fingerprint.ts";
 
 export interface Finding {

@@ -1,7 +1,7 @@
 import type { ToolSpec } from "../../core/model.ts";
 import type { Plugin } from "../../core/plugin.ts";
 import type { Tool } from "../../core/tool.ts";
-import { toolsFileReader, usableName } from "../../core/tools-file.ts";
+import { toolsFileReader, usableName } from "../../lib/tools-file.ts";
 import { FIND_TOOLS } from "../../plugins/deferred/find.ts";
 import type { McpSettings } from "../../plugins/mcp/index.ts";
 import { isDisabled } from "../../plugins/mcp/settings.ts";

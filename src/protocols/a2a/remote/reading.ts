@@ -3,8 +3,8 @@ import { BelayError, messageOf } from "../../../core/errors.ts";
 import type { EventBody, Reply, StopReason } from "../../../core/event.ts";
 import { isRecord } from "../../../core/json.ts";
 import type { InputRequest } from "../../../core/permissions.ts";
-import { clip } from "../../../core/text.ts";
 import { noUsage, type Usage } from "../../../core/usage.ts";
+import { clip } from "../../../lib/text.ts";
 import { dataField, partOf } from "../wire.ts";
 
 const STOP_REASONS: unknown[] = ["stop", "length", "refusal", "max_iters", "budget", "stuck"] satisfies StopReason[];

@@ -1,5 +1,5 @@
-import { hasCode } from "./errors.ts";
-import type { FileInfo, Files } from "./workspace.ts";
+import { hasCode } from "../core/errors.ts";
+import type { FileInfo, Files } from "../core/workspace.ts";
 
 /** The file of that name in a listing, however its letters are cased. The exact spelling wins. */
 export async function fileNamed(

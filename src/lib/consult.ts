@@ -1,6 +1,6 @@
-import type { Agent, CallOptions } from "./agent.ts";
-import type { ToolContext } from "./context.ts";
-import type { Reply } from "./event.ts";
+import type { Agent, CallOptions } from "../core/agent.ts";
+import type { ToolContext } from "../core/context.ts";
+import type { Reply } from "../core/event.ts";
 
 /** Has any agent do a task for a tool call, as the same user. Its events and usage become the turn's. */
 export async function consult(

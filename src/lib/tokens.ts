@@ -1,6 +1,6 @@
-import { estimateTokens } from "./estimate.ts";
-import type { Content, Message } from "./message.ts";
-import type { ToolSpec } from "./model.ts";
+import type { Content, Message } from "../core/message.ts";
+import type { ToolSpec } from "../core/model.ts";
+import { estimateTokens } from "./estimate-tokens.ts";
 import { head, tail } from "./text.ts";
 
 export { estimateTokens };

@@ -1,4 +1,4 @@
-import { BelayError } from "./errors.ts";
+import { BelayError } from "../core/errors.ts";
 
 type Env = Record<string, string | undefined>;
 

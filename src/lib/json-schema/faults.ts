@@ -1,6 +1,6 @@
-import type { Check, Path } from "./check.ts";
-import type { Problem } from "./errors.ts";
-import { isRecord } from "./json.ts";
+import type { Problem } from "../../core/errors.ts";
+import { isRecord } from "../../core/json.ts";
+import type { Check, Path } from "../check.ts";
 
 const TYPES: unknown[] = ["object", "array", "string", "number", "integer", "boolean", "null"];
 const MAPS = ["properties", "patternProperties", "dependentSchemas", "$defs", "definitions"];

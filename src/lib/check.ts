@@ -1,5 +1,5 @@
-import { BelayError, type ErrorCode, type Problem } from "./errors.ts";
-import { isRecord } from "./json.ts";
+import { BelayError, type ErrorCode, type Problem } from "../core/errors.ts";
+import { isRecord } from "../core/json.ts";
 import { clip } from "./text.ts";
 
 // Options are checked with these rather than with a schema library, whose loading would double the start-up time.

@@ -1,4 +1,4 @@
-import type { JsonSchema } from "./json.ts";
+import type { JsonSchema } from "../core/json.ts";
 import { head, tail } from "./text.ts";
 
 /** Below the default size at which a result is moved out of the context. */

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { BelayError } from "./errors.ts";
+import { BelayError } from "../core/errors.ts";
 
 /** GB18030 includes GBK and GB2312; Windows-1252 includes the printable part of Latin-1. */
 export type Encoding = "utf-8" | "utf-16le" | "utf-16be" | "gb18030" | "windows-1252";

@@ -1,4 +1,4 @@
-import type { ApiErrorCode } from "./api.ts";
+import type { ApiErrorCode } from "../core/api.ts";
 
 /** The HTTP status of each error, on every route and in every protocol. */
 export const STATUS: Record<ApiErrorCode, number> = {

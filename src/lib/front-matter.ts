@@ -1,4 +1,4 @@
-import { isRecord } from "./json.ts";
+import { isRecord } from "../core/json.ts";
 
 // People write front matter by hand, and much of it is not YAML. So each entry is read by itself: as YAML where it
 // looks like YAML and parses, and otherwise as the text that it is.

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { TOOL_NAME } from "./tool.ts";
+import { TOOL_NAME } from "../core/tool.ts";
 import { parseToolsFile, usableName } from "./tools-file.ts";
 
 test("comments, trailing commas, notes and odd case are read", async () => {

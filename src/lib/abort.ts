@@ -1,4 +1,4 @@
-import type { Awaitable } from "./json.ts";
+import type { Awaitable } from "../core/json.ts";
 
 /** Rejects as soon as `signal` is aborted, whether or not the work heeds it. */
 export function unlessAborted<T>(signal: AbortSignal, work: Awaitable<T>): Promise<T> {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { schemaFaults } from "./schema-faults.ts";
+import { schemaFaults } from "./faults.ts";
 
 const faultsOf = (schema) => schemaFaults(schema, []).map(({ path }) => path.join("."));
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { excerpt, indexTerms, queryTerms, rank } from "./search.ts";
+import { excerpt, indexTerms, queryTerms, rank } from "./text-search.ts";
 
 test.each([
   ["翔云轮周五从上海出发", "上海"],

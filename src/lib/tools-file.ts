@@ -1,10 +1,10 @@
 import type { Node, ParseError } from "jsonc-parser";
+import { BelayError } from "../core/errors.ts";
+import { isRecord } from "../core/json.ts";
+import type { Files } from "../core/workspace.ts";
 import { nearest } from "./check.ts";
 import { digest } from "./digest.ts";
 import { createVersionCache, readDocument } from "./documents.ts";
-import { BelayError } from "./errors.ts";
-import { isRecord } from "./json.ts";
-import type { Files } from "./workspace.ts";
 
 export interface ToolsFile {
   allow: string[];

@@ -1,4 +1,4 @@
-import { isRecord, type JsonSchema } from "./json.ts";
+import { isRecord, type JsonSchema } from "../../core/json.ts";
 
 const COMBINERS = ["allOf", "anyOf", "oneOf"];
 /** Providers refuse these at the root of a tool's parameters. */

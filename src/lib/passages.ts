@@ -1,5 +1,5 @@
-import { type Message, partsOf } from "./message.ts";
-import { DEFAULT_CONTEXT_WINDOW, type Model, ModelError } from "./model.ts";
+import { type Message, partsOf } from "../core/message.ts";
+import { DEFAULT_CONTEXT_WINDOW, type Model, ModelError } from "../core/model.ts";
 import { clipTokens, estimateTokens } from "./tokens.ts";
 
 /** A message as plain text, for a reader who took no part in the conversation. */

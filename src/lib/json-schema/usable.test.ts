@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { usableSchema } from "./usable-schema.ts";
+import { usableSchema } from "./usable.ts";
 
 const text = { type: "string" };
 const object = (properties, required) => ({ type: "object", properties, ...(required && { required }) });
