@@ -1,8 +1,8 @@
 import type { AgentOptions, BelayAgent } from "./core/agent.ts";
 import { type Check, fields, refuse } from "./lib/check.ts";
 import { checkModel, resolveModels } from "./models/resolve.ts";
+import { agentChecks, schemaProblems } from "./runtime/api/options.ts";
 import { bootAgent, type Parts } from "./runtime/boot.ts";
-import { agentChecks, schemaProblems } from "./runtime/options.ts";
 import { openStore } from "./stores/open.ts";
 
 export const parts: Parts = {

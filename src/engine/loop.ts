@@ -3,14 +3,14 @@ import type { StopReason } from "../core/event.ts";
 import { textOf } from "../core/message.ts";
 import type { InputRequest } from "../core/permissions.ts";
 import { blockingRequests, nextDeadline, taskOf } from "../session/control.ts";
-import { act } from "./act.ts";
 import { budgetLeft, isSpent } from "./budget.ts";
-import { answerInText, FINAL_ANSWER, MOST_CORRECTIONS, outputInvalid, validateOutput } from "./output.ts";
-import { reason } from "./reason.ts";
-import { referenceMessage, refreshReferences } from "./references.ts";
+import { beforeStep } from "./context/before-step.ts";
+import { enterEpoch, prepareTurn, type Setup } from "./context/prepare-turn.ts";
+import { referenceMessage, refreshReferences } from "./context/references.ts";
+import { answerInText, FINAL_ANSWER, MOST_CORRECTIONS, outputInvalid, validateOutput } from "./model/output.ts";
+import { reason } from "./model/reason.ts";
 import type { Run } from "./run.ts";
-import { enterEpoch, prepareTurn, type Setup } from "./setup.ts";
-import { beforeStep } from "./step.ts";
+import { act } from "./tools/run-tool-calls.ts";
 
 export type Outcome =
   | { status: "completed"; stopReason: StopReason; output?: unknown }

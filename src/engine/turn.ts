@@ -6,9 +6,9 @@ import { unlessAborted } from "../lib/abort.ts";
 import { blockingRequests } from "../session/control.ts";
 import { acceptInput, isEmptyInput, toMessages } from "../session/input.ts";
 import type { Ending } from "../session/stop.ts";
-import { hasHook, through } from "./compose.ts";
-import { createRun } from "./context.ts";
+import { createRun } from "./create-run.ts";
 import { loop } from "./loop.ts";
+import { hasHook, through } from "./middleware.ts";
 import type { Journal, Run, TurnHost, World } from "./run.ts";
 
 /** How a run ended. With no `ending` the turn is still running, and this process lets go of it. */

@@ -18,7 +18,7 @@ import {
   whole,
 } from "../lib/check.ts";
 import { isBlank } from "../lib/text.ts";
-import { checkSchema, checkToolName } from "../runtime/options.ts";
+import { checkSchema, checkToolName } from "../runtime/api/options.ts";
 
 export type Many<T> = T | T[];
 

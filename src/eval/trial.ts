@@ -15,8 +15,8 @@ import { isDefinition } from "../environments/paths.ts";
 import { type Capabilities, checkHarnessOptions, type HarnessOptions, pluginsOf } from "../harness.ts";
 import { linkedController, unlessAborted } from "../lib/abort.ts";
 import { acceptOptions, parts } from "../react.ts";
+import { mergeOptions } from "../runtime/api/options.ts";
 import { bootAgent } from "../runtime/boot.ts";
-import { mergeOptions } from "../runtime/options.ts";
 import { type Case, type CaseTurn, listed, type StubTool } from "./cases.ts";
 import { faultsOf, type Observed } from "./judge.ts";
 

@@ -6,16 +6,16 @@ import type { Plugin } from "../core/plugin.ts";
 import type { Store } from "../core/store.ts";
 import type { Services, World } from "../engine/run.ts";
 import type { Check } from "../lib/check.ts";
-import { agentOf } from "./agent.ts";
-import { createClaims } from "./claims.ts";
-import { closedError, type Door } from "./door.ts";
-import { createHub } from "./hub.ts";
-import { createJobs } from "./jobs.ts";
-import { createLeases } from "./leases.ts";
-import type { Node } from "./node.ts";
-import { definitionOf } from "./options.ts";
-import { pluginHost, startPlugins, stopPlugins } from "./plugins.ts";
-import { createScheduler } from "./scheduler.ts";
+import { agentOf } from "./api/agent.ts";
+import { closedError, type Door } from "./api/enqueue.ts";
+import { definitionOf } from "./api/options.ts";
+import { pluginHost, startPlugins, stopPlugins } from "./api/plugin-host.ts";
+import { createHub } from "./events/bus.ts";
+import type { Node } from "./runtime.ts";
+import { createClaims } from "./worker/claims.ts";
+import { createJobs } from "./worker/jobs.ts";
+import { createLeases } from "./worker/leases.ts";
+import { createScheduler } from "./worker/scheduler.ts";
 import { realWorld, stderrLogger } from "./world.ts";
 
 /** The parts that the runtime uses and does not import. */

@@ -1,7 +1,7 @@
 // What must hold of a cluster once it is at rest, whatever has happened to it.
 import { expect } from "vitest";
 import { textOf } from "../../src/core/message.ts";
-import { loadControl } from "../../src/runtime/log.ts";
+import { loadControl } from "../../src/runtime/log/read.ts";
 import { collect } from "../agents.ts";
 import { settled, sleep } from "./cluster.ts";
 

@@ -1,6 +1,6 @@
 import { BelayError, messageOf } from "../../core/errors.ts";
 import type { HarnessOptions } from "../../harness.ts";
-import { readExport } from "../../runtime/copies.ts";
+import { readExport } from "../../runtime/log/export-import.ts";
 import type { Difference } from "./difference.ts";
 import { replayRun } from "./run.ts";
 import { type Circumstances, openStage } from "./stage.ts";

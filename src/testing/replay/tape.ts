@@ -1,9 +1,9 @@
 import type { Journal } from "../../engine/run.ts";
 import { emptyControl } from "../../session/control.ts";
+import type { Header } from "../../session/export-format.ts";
 import type { Entry, Fact } from "../../session/facts.ts";
 import { foldFact } from "../../session/fold.ts";
 import { emptyContext, foldContext, type ModelContext } from "../../session/model-context.ts";
-import type { Header } from "../../session/portable.ts";
 
 export interface Recording {
   header: Header;

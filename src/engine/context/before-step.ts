@@ -1,0 +1,134 @@
+import { messageOf } from "../../core/errors.ts";
+import type { Message } from "../../core/message.ts";
+import { DEFAULT_CONTEXT_WINDOW } from "../../core/model.ts";
+import type { Step } from "../../core/plugin.ts";
+import { isBlank } from "../../lib/text.ts";
+import { messageTokens } from "../../lib/tokens.ts";
+import { imageLeftOut } from "../../session/images.ts";
+import { fixedTokens, sizeOf } from "../../session/model-context.ts";
+import type { Run } from "../run.ts";
+import { enterEpoch, type Setup } from "./prepare-turn.ts";
+import { referenceMessage } from "./references.ts";
+
+/** Ollama counts a prompt after cutting it, so a report far below the estimate must not switch compaction off. */
+function tokensOf({ journal }: Run): number {
+  const { estimated, corrected } = sizeOf(journal.context);
+  return Math.max(corrected, Math.round(estimated * 0.75));
+}
+
+const referenceOf = (message: Message) => (message.role === "user" ? message.reference : undefined);
+const reminderName = (plugin: string) => `${plugin} (restored)`;
+
+function replaceContext(
+  run: Run,
+  setup: Setup,
+  messages: Message[],
+  task: number[],
+  tokensBefore?: number,
+  overflow?: boolean,
+): void {
+  const tokensAfter = messages.reduce((sum, each) => sum + messageTokens(each), fixedTokens(setup.epoch));
+  const compaction = tokensBefore === undefined ? undefined : { tokensBefore, tokensAfter };
+  run.journal.append({ type: "context", messages, task, compaction, ...(overflow && { overflow }) });
+  enterEpoch(run, setup);
+}
+
+async function compact(run: Run, setup: Setup, proposed: Message[], overflow: boolean): Promise<void> {
+  const { context } = run.journal;
+  const { plugins } = run.definition;
+  const tokensBefore = tokensOf(run);
+  const staying = new Set(proposed);
+  const dropped = context.messages.filter((message) => !staying.has(message));
+  for (const plugin of plugins) {
+    try {
+      await plugin.beforeCompaction?.(dropped, run.ctx);
+    } catch (error) {
+      run.signal.throwIfAborted();
+      run.services.logger.warn({ plugin: plugin.name }, `${plugin.name} failed before compaction: ${messageOf(error)}`);
+    }
+  }
+
+  const restored: Message[] = setup.sources.flatMap(({ name }) => {
+    const content = context.references.get(name);
+    return content ? [{ role: "user", reference: name, content }] : [];
+  });
+  for (const plugin of plugins) {
+    const text = await plugin.afterCompaction?.(run.ctx);
+    if (text && !isBlank(text)) restored.push(referenceMessage(reminderName(plugin.name), text));
+  }
+  const renewed = new Set([...setup.sources.map(({ name }) => name), ...plugins.map(({ name }) => reminderName(name))]);
+  const kept = proposed.filter((message) => !renewed.has(referenceOf(message)!));
+  const summaryEnd = kept.findIndex((message) => !referenceOf(message));
+  const messages = kept.toSpliced(summaryEnd < 0 ? kept.length : summaryEnd, 0, ...restored);
+  // A user message that the context never held is a shortened copy, and only the task is worth keeping that way.
+  const isTask = (message: Message) =>
+    context.task.includes(message) ||
+    (message.role === "user" && !message.reference && !context.messages.includes(message));
+  const task = messages.flatMap((message, index) => (isTask(message) ? [index] : []));
+  replaceContext(run, setup, messages, task, tokensBefore, overflow);
+}
+
+/** Gives every plugin its moment before a model call. Returns whether one compacted the context. */
+export async function beforeStep(run: Run, setup: Setup, reason: Step["reason"]): Promise<boolean> {
+  const { journal } = run;
+  const model = setup.models[0]!;
+  let compacted = false;
+  for (const plugin of run.definition.plugins) {
+    if (!plugin.beforeStep) continue;
+    const step: Step = {
+      reason,
+      messages: journal.context.messages,
+      task: journal.context.task,
+      get tokens() {
+        return tokensOf(run);
+      },
+      get fixedTokens() {
+        return fixedTokens(journal.context.epoch);
+      },
+      contextWindow: model.contextWindow ?? DEFAULT_CONTEXT_WINDOW,
+      maxOutputTokens: model.maxOutputTokens,
+      note(text) {
+        if (!journal.control.turn?.calls.length)
+          journal.append({ type: "reference", message: referenceMessage(plugin.name, text) });
+      },
+      async compact(messages) {
+        await compact(run, setup, messages, reason === "overflow");
+        compacted = true;
+      },
+      giveUp() {
+        const { turn } = journal.control;
+        if (turn?.status !== "running" || turn.closing) return;
+        journal.append({ type: "closing", reason: "stuck", maxIters: setup.maxIters, currentIter: turn.iters });
+      },
+    };
+    await plugin.beforeStep(step, run.ctx);
+  }
+  return compacted;
+}
+
+/** Starts a new epoch in which each message of the context has become the one at its place in `changed`. */
+export function replaceMessages(run: Run, setup: Setup, changed: Message[]): void {
+  const { messages, task } = run.journal.context;
+  const places = task.map((message) => messages.indexOf(message));
+  replaceContext(run, setup, changed, places);
+}
+
+export const hasImage = ({ content }: Message): boolean =>
+  typeof content !== "string" && content.some(({ type }) => type === "image");
+
+export function withoutImages(message: Message): Message {
+  if (typeof message.content === "string") return message;
+  const content = message.content.map((part) => (part.type === "image" ? imageLeftOut("the model refused it") : part));
+  return { ...message, content } as Message;
+}
+
+/** After a provider has refused an image: the newest message's images go first, since the older ones were accepted. */
+export function dropImages(run: Run, setup: Setup, all: boolean): boolean {
+  const { messages } = run.journal.context;
+  const unsent = messages.findLastIndex(({ role }) => role === "assistant") + 1;
+  const from = !all && messages.slice(unsent).some(hasImage) ? unsent : 0;
+  if (!messages.slice(from).some(hasImage)) return false;
+  const without = messages.map((message, index) => (index < from ? message : withoutImages(message)));
+  replaceMessages(run, setup, without);
+  return true;
+}

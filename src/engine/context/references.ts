@@ -1,0 +1,50 @@
+import { messageOf } from "../../core/errors.ts";
+import type { UserMessage } from "../../core/message.ts";
+import type { ContextSource } from "../../core/plugin.ts";
+import { isBlank } from "../../lib/text.ts";
+import { headTokens } from "../../lib/tokens.ts";
+import type { Run } from "../run.ts";
+
+const DEFAULT_MAX_TOKENS = 4000;
+const EMPTIED = "(now empty)";
+
+export function referenceMessage(name: string, text: string): UserMessage & { reference: string } {
+  // The text must not be able to close its own wrapper and pose as the user.
+  const body = text.replace(/<\/(?=reference)/gi, "<\\/");
+  return { role: "user", reference: name, content: `<reference name=${JSON.stringify(name)}>\n${body}\n</reference>` };
+}
+
+async function load(run: Run, source: ContextSource): Promise<string | undefined> {
+  const { logger } = run.services;
+  try {
+    const loaded = (await source.load(run.ctx)) ?? "";
+    const text = typeof loaded === "string" ? loaded : JSON.stringify(loaded);
+    const maxTokens = source.maxTokens ?? DEFAULT_MAX_TOKENS;
+    // No text of this length can be over the budget, so most sources are never counted.
+    if (text.length * 3 <= maxTokens) return text;
+    const kept = headTokens(text, maxTokens);
+    if (kept.length === text.length) return text;
+    logger.warn(
+      { source: source.name },
+      `The context source "${source.name}" was cut to its maxTokens of ${maxTokens}.`,
+    );
+    return `${kept}\n[cut]`;
+  } catch (error) {
+    run.signal.throwIfAborted();
+    logger.warn({ source: source.name }, `The context source "${source.name}" was skipped: ${messageOf(error)}`);
+    return undefined;
+  }
+}
+
+/** Appends each source whose text is new or has changed. `early` puts it before the turn's input. */
+export async function refreshReferences(run: Run, sources: ContextSource[], early = false): Promise<void> {
+  if (!sources.length) return;
+  const texts = await Promise.all(sources.map((source) => load(run, source)));
+  for (const [index, { name }] of sources.entries()) {
+    const text = texts[index];
+    const shown = run.journal.context.references.get(name);
+    if (text === undefined || (isBlank(text) && shown === undefined)) continue;
+    const message = referenceMessage(name, isBlank(text) ? EMPTIED : text);
+    if (message.content !== shown) run.journal.append({ type: "reference", message, ...(early && { early }) });
+  }
+}

@@ -1,0 +1,121 @@
+import type { Context } from "../core/context.ts";
+import { BelayError, messageOf } from "../core/errors.ts";
+import { type Json, toJson } from "../core/json.ts";
+import type { Model } from "../core/model.ts";
+import type { Permissions } from "../core/permissions.ts";
+import type { Workspace } from "../core/workspace.ts";
+import { UNTRUSTED } from "../session/control.ts";
+import { generateText } from "./model/model-call.ts";
+import type { Definition, Journal, Run, StagedValues, TurnHost } from "./run.ts";
+
+function stageValues(journal: Journal, turnWide: Set<string>): StagedValues {
+  const staged = new Map<string, Json>();
+  const stored = (name: string) =>
+    Object.hasOwn(journal.control.values, name) ? journal.control.values[name] : undefined;
+  return {
+    view: (touched) => ({
+      get: (name) => (staged.has(name) ? staged.get(name) : stored(name)),
+      set(name, value) {
+        staged.set(name, toJson(value));
+        touched.add(name);
+      },
+    }),
+    commit(touched = turnWide) {
+      if (!touched.size) return;
+      const names = [...touched].filter((name) => staged.has(name));
+      if (names.length)
+        journal.append({ type: "values", values: Object.fromEntries(names.map((name) => [name, staged.get(name)!])) });
+      for (const name of names) staged.delete(name);
+      touched.clear();
+    },
+  };
+}
+
+/** A variant's permissions are stored with its turn and passed to its children, so no process runs them more loosely. */
+export function permissionsOf({ journal: { control }, definition }: TurnHost): Permissions {
+  return control.turn?.settings.variant?.permissions ?? control.heritage?.permissions ?? definition.permissions;
+}
+
+/** Kept from turn to turn, since a model learns which fields its server refuses and what it has warned of. */
+const resolved = new WeakMap<Definition, Model[]>();
+
+export async function modelsOf({ definition, services, ctx }: Run): Promise<Model[]> {
+  const { model } = definition;
+  if (typeof model === "function") return services.resolveModels(await model(ctx));
+  if (!resolved.has(definition)) resolved.set(definition, services.resolveModels(model));
+  return resolved.get(definition)!;
+}
+
+export interface RunControls {
+  run: Run;
+  /** Fills `ctx.locals`. */
+  loadLocals(): Promise<void>;
+}
+
+/** `afterEmit` decides when a custom event is committed. */
+export function createRun(host: TurnHost, afterEmit: () => void): RunControls {
+  const { journal, services, userId, sessionId, signal } = host;
+  const { control } = journal;
+  const touched = new Set<string>();
+  const values = stageValues(journal, touched);
+  let locals = host.locals ?? {};
+  let workspace: Workspace | undefined;
+
+  const ctx: Context = {
+    userId,
+    sessionId,
+    turnId: control.turn?.id ?? "",
+    signal,
+    extra: structuredClone(control.turn?.settings.extra ?? control.heritage?.extra ?? {}),
+    get locals() {
+      return locals;
+    },
+    get workspace() {
+      workspace ??= services.workspace({ userId, sessionId: control.heritage?.lineage.rootSessionId ?? sessionId });
+      return workspace;
+    },
+    parent: control.heritage?.lineage,
+    permissionMode: permissionsOf(host).mode ?? "default",
+    get untrusted() {
+      return control.values[UNTRUSTED] === true;
+    },
+    get messages() {
+      return journal.context.messages;
+    },
+    values: values.view(touched),
+    emit(name, value) {
+      if (signal.aborted) return;
+      let json: Json;
+      try {
+        json = toJson(value);
+      } catch (cause) {
+        throw new BelayError("invalid_input", `The value of the event "${name}" is not JSON: ${messageOf(cause)}`, {
+          cause,
+        });
+      }
+      journal.append({ type: "custom", name: String(name), value: json });
+      afterEmit();
+    },
+    async generate(request) {
+      const models = request.model ? services.resolveModels(request.model) : await modelsOf(run);
+      const { text, usage } = await generateText(models, request, {
+        ...services,
+        retry: host.definition.retry,
+        signal,
+      });
+      journal.append({ type: "usage", usage, ...(control.turn?.status === "running" && { ofTurn: true }) });
+      return text;
+    },
+    schedule: (order) => journal.schedule(order),
+  };
+  // Not enumerable, so that spreading or logging `ctx` works in an agent that has no workspace.
+  Object.defineProperty(ctx, "workspace", { enumerable: false });
+
+  const run: Run = { ...host, ctx, values };
+  return {
+    run,
+    async loadLocals() {
+      if (host.locals === undefined) locals = (await host.definition.locals?.(ctx)) ?? locals;
+    },
+  };
+}

@@ -1,0 +1,141 @@
+import type { RetrySettings } from "../../core/agent.ts";
+import type { GenerateRequest } from "../../core/context.ts";
+import { BelayError, messageOf } from "../../core/errors.ts";
+import type { Logger } from "../../core/logger.ts";
+import {
+  type Model,
+  type ModelDelta,
+  ModelError,
+  type ModelReply,
+  type ModelRequest,
+  type Price,
+} from "../../core/model.ts";
+import type { Usage } from "../../core/usage.ts";
+import { linkedController, pause, unlessAborted } from "../../lib/abort.ts";
+import type { World } from "../run.ts";
+
+const LONGEST_WAIT_MS = 60_000;
+const LONGEST_BACKOFF_MS = 30_000;
+
+export interface CallSettings {
+  world: World;
+  logger: Logger;
+  retry: RetrySettings;
+  signal: AbortSignal;
+  /** Called before each attempt, with why the last one failed. Gives where its deltas go. */
+  onAttempt?(model: Model, failure: string | undefined): (delta: ModelDelta) => void;
+  /** A failure that the caller can mend, so no other model is tried. */
+  mendable?(error: ModelError, model: Model): boolean;
+}
+
+function usageOf({ usage = {} }: ModelReply, price: Price | undefined): Usage {
+  const { inputTokens = 0, outputTokens = 0, cachedTokens = 0, reasoningTokens = 0, cacheWriteTokens = 0 } = usage;
+  const tokens = { inputTokens, outputTokens, cachedTokens, reasoningTokens };
+  if (!price) return tokens;
+  const perMillion =
+    (inputTokens - cachedTokens - cacheWriteTokens) * price.input +
+    cachedTokens * (price.cachedInput ?? price.input) +
+    cacheWriteTokens * (price.cacheWrite ?? price.input) +
+    outputTokens * price.output;
+  return { ...tokens, costUsd: perMillion / 1e6 };
+}
+
+async function attempt(
+  model: Model,
+  request: ModelRequest,
+  settings: CallSettings,
+  failure?: string,
+): Promise<ModelReply> {
+  const { idleTimeoutMs } = settings.retry;
+  const { controller, unlink } = linkedController(settings.signal);
+  const emit = settings.onAttempt?.(model, failure);
+  let over = false;
+  let heardAt = settings.world.now();
+  const alive = () => {
+    heardAt = settings.world.now();
+  };
+  // One timer that looks back, since resetting a timer at each delta costs more than the delta.
+  const checkIdle = () => {
+    const left = heardAt + idleTimeoutMs - settings.world.now();
+    if (left > 0) timer = setTimeout(checkIdle, left);
+    else controller.abort(new ModelError("transient", `it sent nothing for ${idleTimeoutMs} ms (retry.idleTimeoutMs)`));
+  };
+  let timer = setTimeout(checkIdle, idleTimeoutMs);
+  try {
+    const reply = model.generate(request, {
+      signal: controller.signal,
+      alive,
+      emit(delta) {
+        alive();
+        if (!over) emit?.(delta);
+      },
+      warn: (message) => settings.logger.warn({ model: model.id }, message),
+    });
+    return await unlessAborted(controller.signal, reply);
+  } finally {
+    over = true;
+    clearTimeout(timer);
+    unlink();
+  }
+}
+
+/** How long to wait before attempt `tried + 1`, or `undefined` if there should be none. */
+function retryDelay(error: unknown, tried: number, { retry, world }: CallSettings): number | undefined {
+  if (!(error instanceof ModelError) || error.kind !== "transient" || tried >= retry.attempts) return undefined;
+  if (error.retryAfterMs !== undefined) return error.retryAfterMs > LONGEST_WAIT_MS ? undefined : error.retryAfterMs;
+  return Math.min(LONGEST_BACKOFF_MS, retry.baseDelayMs * 2 ** (tried - 1)) * (0.75 + world.random() / 2);
+}
+
+function explain(model: Model, error: unknown, tried: number): string {
+  const line = `${model.id} failed${tried > 1 ? ` ${tried} times` : ""}: ${messageOf(error).replace(/\.$/, "")}.`;
+  if (!(error instanceof ModelError)) return line;
+  if (error.retryAfterMs) return `${line} Try again in ${Math.ceil(error.retryAfterMs / 1000)} seconds.`;
+  if (error.kind === "overflow")
+    return `${line} The conversation is too long for it: compact it, or start a new session.`;
+  return error.kind === "transient" ? `${line} Try again later, or list a fallback model.` : line;
+}
+
+/** Tries each model in turn until one answers. Rejects with `model_error`, or with the signal's reason. */
+export async function callModels(
+  models: Model[],
+  request: ModelRequest,
+  settings: CallSettings,
+): Promise<{ model: Model; reply: ModelReply; usage: Usage }> {
+  const failures: string[] = [];
+  let cause: unknown;
+  for (const model of models) {
+    for (let tried = 1; ; tried++) {
+      settings.signal.throwIfAborted();
+      try {
+        const reply = await attempt(model, request, settings, cause === undefined ? undefined : messageOf(cause));
+        return { model, reply, usage: usageOf(reply, model.price) };
+      } catch (error) {
+        settings.signal.throwIfAborted();
+        cause = error;
+      }
+      const delay = retryDelay(cause, tried, settings);
+      if (delay === undefined) {
+        failures.push(explain(model, cause, tried));
+        break;
+      }
+      await pause(delay, settings.signal);
+    }
+    if (cause instanceof ModelError && settings.mendable?.(cause, model)) break;
+  }
+  throw new BelayError("model_error", failures.join("\n"), { cause });
+}
+
+export async function generateText(
+  models: Model[],
+  { system, prompt, whole }: GenerateRequest,
+  settings: CallSettings,
+): Promise<{ text: string; usage: Usage }> {
+  const request: ModelRequest = {
+    system: system.toWellFormed(),
+    tools: [],
+    messages: [{ role: "user", content: prompt.toWellFormed() }],
+  };
+  const { reply, usage } = await callModels(models, request, settings);
+  const unusable = reply.finishReason === "refusal" || (whole && reply.finishReason === "length");
+  return { text: unusable ? "" : (reply.text ?? ""), usage };
+}

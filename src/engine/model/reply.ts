@@ -1,0 +1,84 @@
+import { isRecord, toJson } from "../../core/json.ts";
+import { type AssistantMessage, type Message, type ToolCall, textOf } from "../../core/message.ts";
+import type { ModelReply } from "../../core/model.ts";
+import type { Tool } from "../../core/tool.ts";
+import { refuse } from "../../lib/check.ts";
+import { clip, isBlank } from "../../lib/text.ts";
+import type { Target } from "../../session/facts.ts";
+import { checkMessage, safeToolName } from "../../session/input.ts";
+
+const CUT_OFF = "the reply reached its length limit before the arguments were complete; send less at a time";
+const REFUSED = "the provider stopped the reply that held them, as against its policy";
+const MOST_REDIRECTS = 4;
+
+/** Broken arguments are never repaired: a guess at the rest of a write is worse than no write. */
+function readArguments(json: string, mayBeCut: boolean): { args: ToolCall["args"]; unreadable?: string } {
+  if (isBlank(json)) return mayBeCut ? { args: {}, unreadable: CUT_OFF } : { args: {} };
+  try {
+    let args = JSON.parse(json) ?? {};
+    if (typeof args === "string") args = JSON.parse(args);
+    if (isRecord(args)) return { args };
+  } catch {
+    if (mayBeCut) return { args: {}, unreadable: CUT_OFF };
+  }
+  return { args: {}, unreadable: `they are not a valid JSON object: ${clip(json, 200)}` };
+}
+
+/** Notes in `unreadable`, by call id, the calls whose arguments had to be replaced by `{}`. */
+export function messageOfReply(
+  reply: ModelReply,
+  callId: (index: number) => string,
+  unreadable: Map<string, string>,
+): AssistantMessage {
+  const message: AssistantMessage = { role: "assistant", content: reply.text ?? "" };
+  if (reply.thinking) message.thinking = reply.thinking;
+  if (reply.toolCalls?.length) {
+    message.toolCalls = reply.toolCalls.map((call, index, all) => {
+      const id = callId(index);
+      const read =
+        reply.finishReason === "refusal"
+          ? { args: {}, unreadable: REFUSED }
+          : readArguments(call.arguments ?? "", reply.finishReason === "length" && index === all.length - 1);
+      if (read.unreadable) unreadable.set(id, read.unreadable);
+      return { id, name: safeToolName(call.name ?? ""), args: read.args };
+    });
+  }
+  if (reply.replay) message.replay = reply.replay;
+  return message;
+}
+
+/** Checks what a middleware returned. A call keeps its id only if this step gave it, since a cache would repeat ids. */
+export function acceptMessage(given: Message | string, issued: Set<string>, newId: () => string): AssistantMessage {
+  const draft = { ...(typeof given === "string" ? { content: given } : given), role: "assistant" } as AssistantMessage;
+  if (Array.isArray(draft.toolCalls)) {
+    draft.toolCalls = draft.toolCalls.map((call) => ({ ...call, id: issued.delete(call?.id) ? call.id : newId() }));
+  }
+  refuse("turn_failed", "A middleware returned a message that cannot be used", checkMessage(draft, ["message"]));
+  const { thinking, replay } = draft;
+  const calls = draft.toolCalls?.map(({ id, name, args = {} }) => ({ id, name: safeToolName(name), args }));
+  const message = {
+    role: "assistant",
+    content: textOf(draft.content ?? ""),
+    thinking,
+    toolCalls: calls?.length ? calls : undefined,
+    replay,
+  };
+  return toJson(message) as unknown as AssistantMessage;
+}
+
+/** The call that a doorway such as `use_tool` stands for. */
+export function targetOf(call: ToolCall, tools: Map<string, Tool>): Target | undefined {
+  let target: Target | undefined;
+  for (let hops = 0; hops < MOST_REDIRECTS; hops++) {
+    const { name, args } = target ?? call;
+    let next: Target | undefined;
+    try {
+      next = tools.get(name)?.redirect?.(args);
+    } catch {
+      // The doorway then runs as itself, and its schema tells the model what was wrong.
+    }
+    if (!next) break;
+    target = { name: next.name, args: next.args };
+  }
+  return target;
+}

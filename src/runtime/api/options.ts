@@ -1,0 +1,191 @@
+import type { AgentOptions, VariantOptions } from "../../core/agent.ts";
+import { messageOf, type Problem } from "../../core/errors.ts";
+import { isRecord } from "../../core/json.ts";
+import { PERMISSION_MODES } from "../../core/permissions.ts";
+import { isStandardSchema } from "../../core/schema.ts";
+import { EFFECTS, TOOL_NAME, type Tool } from "../../core/tool.ts";
+import type { Definition } from "../../engine/run.ts";
+import { jsonSchemaOf } from "../../engine/schema/validate.ts";
+import { parseRule } from "../../engine/tools/rules.ts";
+import {
+  anything,
+  type Check,
+  callable,
+  expecting,
+  fields,
+  filledText,
+  flag,
+  id,
+  listOf,
+  MAX_DELAY_MS,
+  oneOf,
+  positive,
+  text,
+  whole,
+} from "../../lib/check.ts";
+
+const orFunction =
+  (check: Check): Check =>
+  (value, path) =>
+    typeof value === "function" ? [] : check(value, path);
+
+/** A list whose items have names, each its own. */
+function named(item: Check): Check {
+  return (value, path) => {
+    const problems = listOf(item)(value, path);
+    const seen = new Set<string>();
+    for (const [index, each] of (Array.isArray(value) ? value : []).entries()) {
+      const name = each?.name;
+      if (typeof name !== "string") continue;
+      if (seen.has(name))
+        problems.push({ path: [...path, index], message: `is a second one named ${name}; rename or remove it` });
+      seen.add(name);
+    }
+    return problems;
+  };
+}
+
+export const checkToolName = expecting(
+  "1 to 64 letters, digits, _ or -",
+  (value) => typeof value === "string" && TOOL_NAME.test(value),
+);
+export const checkSchema = expecting(
+  "a Standard Schema or a JSON Schema object",
+  (value) => isStandardSchema(value) || isRecord(value),
+);
+export const checkRule = expecting(
+  'a rule such as "name" or "name(pattern)"',
+  (value) => typeof value === "string" && !!parseRule(value),
+);
+
+const tool = fields(
+  {
+    name: checkToolName,
+    description: text,
+    input: checkSchema,
+    run: callable,
+    effect: orFunction(oneOf(...EFFECTS)),
+    reconcile: callable,
+    approval: orFunction(flag),
+    timeoutMs: whole(1, MAX_DELAY_MS),
+    parallel: flag,
+    readOnly: orFunction(flag),
+    subject: callable,
+    deferred: flag,
+    question: flag,
+    redirect: callable,
+  },
+  { required: ["name", "description", "input"] },
+);
+
+const callables = (...names: string[]) => Object.fromEntries(names.map((name) => [name, callable]));
+const hooks = callables("onAgent", "onReasoning", "onModelCall", "onActing", "onSystemPrompt", "onStateReady");
+/** A middleware may keep things of its own, but a function named like a hook that is none is a slip. */
+const middleware: Check = (value, path) => {
+  const looksLikeHook = ([name, each]: [string, unknown]) =>
+    name in hooks || (/^on[A-Z]/.test(name) && typeof each === "function");
+  return fields(hooks)(isRecord(value) ? Object.fromEntries(Object.entries(value).filter(looksLikeHook)) : value, path);
+};
+const source = fields(
+  { name: filledText, load: callable, every: oneOf("turn", "step"), maxTokens: whole(1) },
+  { required: ["name", "load"] },
+);
+const lists = { tools: named(tool), middleware: listOf(middleware), contextSources: named(source) };
+const plugin = fields(
+  { name: filledText, ...lists, ...callables("start", "stop", "prepare") },
+  { required: ["name"], open: true },
+);
+const rules = listOf(checkRule);
+
+export function variantChecks(model: Check): Record<keyof VariantOptions, Check> {
+  return {
+    model: orFunction(model),
+    instructions: text,
+    ...lists,
+    locals: callable,
+    permissions: fields({ mode: oneOf(...PERMISSION_MODES), allow: rules, ask: rules, deny: rules }),
+    maxIters: whole(1),
+    budget: fields({ tokens: positive, costUsd: positive, ms: positive }),
+    retry: fields({ attempts: whole(1), baseDelayMs: whole(0, MAX_DELAY_MS), idleTimeoutMs: whole(1, MAX_DELAY_MS) }),
+  };
+}
+
+export function agentChecks(model: Check): Record<keyof AgentOptions, Check> {
+  const notReserved = expecting('a name that does not end in "/jobs"', (value) => !String(value).endsWith("/jobs"));
+  const isStore = (value: unknown) => isRecord(value) && typeof value.commit === "function";
+  return {
+    ...variantChecks(model),
+    name: (value, path) => [...id(value, path), ...notReserved(value, path)],
+    plugins: named(plugin),
+    store: expecting(
+      '"memory", a SQLite path, a postgres:// URL or a Store',
+      (value) => (typeof value === "string" && value !== "") || isStore(value),
+    ),
+    leaseMs: whole(100, MAX_DELAY_MS),
+    worker: oneOf(true, false, "own"),
+    concurrency: whole(1),
+    logger: fields(
+      { ...callables("debug", "info", "warn", "error"), level: anything },
+      { required: ["debug", "info", "warn", "error"], open: true },
+    ),
+  };
+}
+
+/** What only turning the tools' schemas into JSON Schema can show. */
+export async function schemaProblems(options: Partial<AgentOptions> | undefined): Promise<Problem[]> {
+  const problems = await toolProblems(options?.tools, []);
+  for (const [index, each] of (Array.isArray(options?.plugins) ? options.plugins : []).entries()) {
+    problems.push(...(await toolProblems(each?.tools, ["plugins", index])));
+  }
+  return problems;
+}
+
+async function toolProblems(tools: unknown, owner: Problem["path"]): Promise<Problem[]> {
+  const problems: Problem[] = [];
+  for (const [index, each] of (Array.isArray(tools) ? (tools as Tool[]) : []).entries()) {
+    const path = [...owner, "tools", index, "input"];
+    if (checkSchema(each?.input, path).length) continue;
+    try {
+      const schema = await jsonSchemaOf(each.input);
+      if ((schema.type ?? "object") !== "object")
+        problems.push({ path, message: `of ${each.name} must describe an object` });
+      else if (Object.values(each.input).some(isStandardSchema) && !isStandardSchema(each.input)) {
+        problems.push({ path, message: `of ${each.name} is a bare set of fields; wrap it, as in z.object({ … })` });
+      }
+    } catch (error) {
+      problems.push({ path, message: `of ${each.name}: ${messageOf(error)}` });
+    }
+  }
+  return problems;
+}
+
+const given = <T extends object>(object: T | undefined): Partial<T> =>
+  Object.fromEntries(Object.entries(object ?? {}).filter(([, value]) => value !== undefined)) as Partial<T>;
+
+/** `over` on top of `base`, with objects merged and lists replaced. */
+export function mergeOptions<T extends VariantOptions>(base: T, over: VariantOptions): T {
+  return {
+    ...base,
+    ...given(over),
+    permissions: { ...base.permissions, ...given(over.permissions) },
+    budget: { ...base.budget, ...given(over.budget) },
+    retry: { ...base.retry, ...given(over.retry) },
+  };
+}
+
+export function definitionOf(options: AgentOptions): Definition {
+  const { plugins = [] } = options;
+  return {
+    model: options.model,
+    instructions: options.instructions ?? "",
+    tools: [...(options.tools ?? [])],
+    middleware: [options, ...plugins].flatMap((each) => each.middleware ?? []),
+    contextSources: [options, ...plugins].flatMap((each) => each.contextSources ?? []),
+    locals: options.locals,
+    permissions: given(options.permissions),
+    maxIters: options.maxIters ?? 50,
+    budget: given(options.budget),
+    retry: { attempts: 4, baseDelayMs: 500, idleTimeoutMs: 120_000, ...given(options.retry) },
+    plugins,
+  };
+}

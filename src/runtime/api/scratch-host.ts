@@ -1,0 +1,32 @@
+import type { SessionKey } from "../../core/store.ts";
+import type { Journal, TurnHost } from "../../engine/run.ts";
+import { activeTurn } from "../../session/control.ts";
+import type { Fact } from "../../session/facts.ts";
+import { foldFact } from "../../session/fold.ts";
+import { foldContext } from "../../session/model-context.ts";
+import { loadState } from "../log/read.ts";
+import { bareHost } from "../worker/run-turn.ts";
+import type { Door } from "./enqueue.ts";
+
+/** A copy of a session on which its next turn can be prepared, and which commits nothing. */
+export async function scratchHost({ node, definition, variant }: Door, key: SessionKey): Promise<TurnHost> {
+  const { control, context } = await loadState(node.store, key);
+  const { now } = node.services.world;
+  const nothing = () => {};
+  const append = (fact: Fact) => {
+    foldFact(control, fact, { seq: control.seq + 1, at: now(), turnId: "" });
+    foldContext(context, fact);
+  };
+  if (!activeTurn(control)) append({ type: "turn", settings: { extra: control.turn?.settings.extra, variant } });
+  const journal: Journal = {
+    control,
+    context,
+    now,
+    append,
+    apply: nothing,
+    schedule: nothing,
+    live: nothing,
+    flush: async () => {},
+  };
+  return bareHost(node, key, journal, definition, node.closed);
+}

@@ -1,0 +1,117 @@
+import type { CallOptions, SubmitOptions } from "../../core/agent.ts";
+import { BelayError, messageOf } from "../../core/errors.ts";
+import { isRecord, type Json, type JsonSchema, toJson } from "../../core/json.ts";
+import type { Input } from "../../core/message.ts";
+import type { ToolSpec } from "../../core/model.ts";
+import type { Answer, InputRequest } from "../../core/permissions.ts";
+import type { Schema } from "../../core/schema.ts";
+import { jsonSchemaOf } from "../../engine/schema/validate.ts";
+import {
+  anything,
+  type Check,
+  expecting,
+  fields,
+  flag,
+  id,
+  listOf,
+  mapOf,
+  oneOf,
+  refuse,
+  text,
+} from "../../lib/check.ts";
+import type { TurnSettings } from "../../session/facts.ts";
+import { instructionsIn } from "../../session/input.ts";
+import { checkRule, checkSchema, checkToolName } from "./options.ts";
+
+// What callers pass with a turn, checked before anything is stored.
+
+const externalTool = fields(
+  { name: checkToolName, description: text, input: checkSchema, parameters: checkSchema },
+  { required: ["name"], open: true },
+);
+const turnFields = { output: checkSchema, extra: anything, instructions: text, tools: listOf(externalTool) };
+const idFields = { userId: id, sessionId: id, untrusted: flag };
+
+const approve = fields({
+  decision: anything,
+  remember: (value, path) => (typeof value === "string" ? checkRule : flag)(value, path),
+});
+const deny = fields({ decision: oneOf("approve", "deny"), reason: text }, { required: ["decision"] });
+const checkAnswer: Check = (value, path) => {
+  if (isRecord(value) && "result" in value) return fields({ result: anything })(value, path);
+  return (isRecord(value) && value.decision === "approve" ? approve : deny)(value, path);
+};
+
+export const checkSignal = expecting("an AbortSignal", (value) => value instanceof AbortSignal);
+export const checkIds = fields(idFields, { open: true });
+export const checkSubmit = fields({ ...turnFields, requestId: id });
+export const checkCall = fields({
+  ...idFields,
+  ...turnFields,
+  signal: checkSignal,
+  locals: anything,
+  answers: mapOf(checkAnswer),
+});
+
+export function accept(check: Check, value: unknown, name = "options"): void {
+  refuse("invalid_input", "The request cannot be used", check(value, [name]));
+}
+
+function storable(what: string, value: unknown): Json {
+  try {
+    return toJson(value);
+  } catch (cause) {
+    throw new BelayError("invalid_input", `${what} is stored, so it must be JSON: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** Checks that the answer fits the kind of request, and gives the form that is stored. */
+export function acceptAnswer({ kind }: InputRequest, answer: Answer): Answer {
+  accept(checkAnswer, answer, "answer");
+  const isResult = "result" in answer;
+  if (kind === "approval" && isResult) {
+    throw new BelayError(
+      "invalid_input",
+      'An approval is answered with { decision: "approve" } or { decision: "deny" }.',
+    );
+  }
+  if ((kind === "external" || kind === "question") && !isResult && answer.decision === "approve") {
+    throw new BelayError(
+      "invalid_input",
+      `A request of kind ${kind} is answered with { result } or { decision: "deny" }.`,
+    );
+  }
+  return isResult ? { result: storable("A result", answer.result ?? "") } : answer;
+}
+
+async function shown(what: string, schema: Schema): Promise<JsonSchema> {
+  try {
+    return await jsonSchemaOf(schema);
+  } catch (cause) {
+    throw new BelayError("invalid_input", `${what}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+export async function settingsOf(
+  input: Input,
+  options: SubmitOptions | CallOptions,
+  variant: TurnSettings["variant"],
+): Promise<TurnSettings> {
+  const settings: TurnSettings = {};
+  const instructions = [options.instructions ?? "", ...instructionsIn(input)].filter(Boolean).join("\n\n");
+  if (instructions) settings.instructions = instructions;
+  if (variant) settings.variant = variant;
+  if (options.extra !== undefined) settings.extra = storable("extra", options.extra);
+  if (options.output) settings.output = await shown("output", options.output);
+  if (options.tools?.length) {
+    const tools: ToolSpec[] = [];
+    for (const tool of options.tools) {
+      const { name, description = "" } = tool;
+      // `parameters` is what OpenAI's clients call it.
+      const schema = tool.input ?? (tool as { parameters?: Schema }).parameters ?? {};
+      tools.push({ name, description, parameters: { type: "object", ...(await shown(`Tool ${name}`, schema)) } });
+    }
+    settings.tools = tools;
+  }
+  return settings;
+}

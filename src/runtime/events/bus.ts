@@ -1,0 +1,129 @@
+import { messageOf } from "../../core/errors.ts";
+import type { AgentEvent, BusEvent } from "../../core/event.ts";
+import type { Json } from "../../core/json.ts";
+import type { Logger } from "../../core/logger.ts";
+import { keyText, type SessionKey, type Signal, type Store } from "../../core/store.ts";
+import type { Entry } from "../../session/facts.ts";
+
+/** What a session's watchers are told. `base` is the last commit before it; `n` counts one run's live events. */
+export type Notice =
+  | { type: "changed" }
+  | { type: "entry"; entry: Entry }
+  | { type: "live"; run: string; n: number; base: number; event: AgentEvent }
+  | { type: "snapshot"; run: string; n: number; base: number; events: AgentEvent[] }
+  /** A child's live event, which has no place in its parent's order. */
+  | { type: "aside"; event: AgentEvent };
+
+/** A watcher in another process says so more often than this, and only watched sessions are published. */
+const WATCHED_FOR_MS = 15_000;
+const PUBLISH_AFTER_MS = 5;
+
+/** Carries events to this process's subscribers, and notices to a session's watchers here and on other nodes. */
+export interface Hub {
+  subscribe(listener: (event: BusEvent) => void): () => void;
+  broadcast(key: SessionKey, event: AgentEvent): void;
+  /** Sessions are named by `keyText` where the key itself is not needed. */
+  listen(id: string, listener: (notice: Notice) => void): () => void;
+  isWatched(id: string): boolean;
+  notify(key: SessionKey, id: string, notice: Notice): void;
+  /** Asks whoever runs the session, here or elsewhere, for its unfinished blocks and what follows them. */
+  requestSnapshot(key: SessionKey): void;
+  /** Says that the session runs here, until the function returned is called. */
+  host(id: string, snapshot: () => Notice): () => void;
+  onSignal(signal: Signal): void;
+}
+
+export function createHub(store: Store, logger: Logger, now: () => number): Hub {
+  const subscribers = new Set<{ listener(event: BusEvent): void }>();
+  const listeners = new Map<string, Set<(notice: Notice) => void>>();
+  const hosted = new Map<string, () => Notice>();
+  const watchedUntil = new Map<string, number>();
+  const outgoing = new Map<string, { key: SessionKey; notices: Notice[] }>();
+
+  function tell(id: string, notice: Notice): void {
+    for (const listener of listeners.get(id) ?? []) listener(notice);
+  }
+
+  function publishAll(): void {
+    for (const { key, notices } of outgoing.values()) store.publish?.(key, notices as unknown as Json);
+    outgoing.clear();
+  }
+
+  function publish(key: SessionKey, id: string, notice: Notice): void {
+    if (!outgoing.size) setTimeout(publishAll, PUBLISH_AFTER_MS).unref();
+    if (!outgoing.has(id)) outgoing.set(id, { key, notices: [] });
+    outgoing.get(id)!.notices.push(notice);
+  }
+
+  function onWatch(key: SessionKey, id: string): void {
+    // Kept in order of expiry.
+    watchedUntil.delete(id);
+    watchedUntil.set(id, now() + WATCHED_FOR_MS);
+    for (const [oldest, until] of watchedUntil) {
+      if (until > now()) break;
+      watchedUntil.delete(oldest);
+    }
+    const snapshot = hosted.get(id);
+    if (snapshot) publish(key, id, snapshot());
+  }
+
+  const isWatchedElsewhere = (id: string) => watchedUntil.size > 0 && (watchedUntil.get(id) ?? 0) > now();
+  const complain = (error: unknown) => logger.warn({}, `A subscriber threw: ${messageOf(error)}`);
+
+  return {
+    subscribe(listener) {
+      const subscriber = { listener };
+      subscribers.add(subscriber);
+      return () => void subscribers.delete(subscriber);
+    },
+    broadcast(key, event) {
+      if (!subscribers.size) return;
+      const withUser = { ...event, userId: key.userId || undefined };
+      for (const subscriber of subscribers) {
+        try {
+          const returned: unknown = subscriber.listener(withUser);
+          if (returned instanceof Promise) returned.catch(complain);
+        } catch (error) {
+          complain(error);
+        }
+      }
+    },
+    listen(id, listener) {
+      const set = listeners.get(id) ?? new Set();
+      listeners.set(id, set.add(listener));
+      return () => {
+        if (set.delete(listener) && !set.size) listeners.delete(id);
+      };
+    },
+    isWatched: (id) => listeners.has(id) || isWatchedElsewhere(id),
+    notify(key, id, notice) {
+      tell(id, notice);
+      // Other nodes learn of commits from the store.
+      if (notice.type !== "entry" && notice.type !== "changed" && isWatchedElsewhere(id)) publish(key, id, notice);
+    },
+    requestSnapshot(key) {
+      const id = keyText(key);
+      const snapshot = hosted.get(id);
+      if (snapshot) tell(id, snapshot());
+      store.publish?.(key, "watch");
+    },
+    host(id, snapshot) {
+      hosted.set(id, snapshot);
+      return () => {
+        hosted.delete(id);
+        tell(id, { type: "changed" });
+      };
+    },
+    onSignal(signal) {
+      if (signal.type === "missed") {
+        for (const id of listeners.keys()) tell(id, { type: "changed" });
+        return;
+      }
+      const id = keyText(signal.key);
+      if (signal.type === "changed") {
+        if (!hosted.has(id)) tell(id, { type: "changed" });
+      } else if (signal.data === "watch") onWatch(signal.key, id);
+      else if (Array.isArray(signal.data)) for (const notice of signal.data) tell(id, notice as unknown as Notice);
+    },
+  };
+}

@@ -1,0 +1,76 @@
+import type { AgentEvent, EventBody } from "../../core/event.ts";
+import { keyText, type Lease } from "../../core/store.ts";
+import type { Control } from "../../session/control.ts";
+import { createNarrator } from "../../session/event-dedupe.ts";
+import { eventsOf } from "../../session/events.ts";
+import type { Entry } from "../../session/facts.ts";
+import type { Node } from "../runtime.ts";
+
+/** Tells everyone who listens what happens in a session that this process holds. */
+export interface Announcer {
+  live(event: EventBody): void;
+  committed(entry: Entry): void;
+  close(): void;
+}
+
+export function createAnnouncer({ hub, claims, services }: Node, lease: Lease, control: Control): Announcer {
+  const { key } = lease;
+  const id = keyText(key);
+  const run = services.world.unique();
+  const narrator = createNarrator();
+  let base = lease.head;
+  let n = 0;
+
+  function stamp(body: EventBody, turnId: string): AgentEvent {
+    const event = body as AgentEvent;
+    event.sessionId = key.sessionId;
+    event.turnId = turnId;
+    return event;
+  }
+
+  function passUp(own: AgentEvent): void {
+    // The parent's own log tells it that its child began and stopped.
+    const inParentsLog = own.type === "agent_end" || (own.type === "agent_start" && own.input !== undefined);
+    let event = own;
+    for (const [index, { sessionId, turnId, label, toolCallId }] of control.heritage!.ancestors.entries()) {
+      if (index === 0 && inParentsLog) return;
+      const above = { ...key, sessionId };
+      const aboveId = keyText(above);
+      event = { type: "subagent", label, toolCallId, event, sessionId, turnId };
+      hub.broadcast(above, event);
+      claims.get(aboveId, turnId)?.onEvent?.(event);
+      if (hub.isWatched(aboveId)) hub.notify(above, aboveId, { type: "aside", event });
+    }
+  }
+
+  function emit(event: AgentEvent): void {
+    hub.broadcast(key, event);
+    claims.get(id, event.turnId)?.onEvent?.(event);
+    if (control.heritage) passUp(event);
+  }
+
+  const turnId = () => control.turn?.id ?? "";
+  const close = hub.host(id, () => ({
+    type: "snapshot",
+    run,
+    n,
+    base,
+    events: narrator.snapshot().map((body) => stamp(body, turnId())),
+  }));
+
+  return {
+    close,
+    live(body) {
+      const event = stamp(body, turnId());
+      narrator.heard(event);
+      if (hub.isWatched(id)) hub.notify(key, id, { type: "live", run, n, base, event });
+      n++;
+      emit(event);
+    },
+    committed(entry) {
+      base = entry.seq;
+      hub.notify(key, id, { type: "entry", entry });
+      for (const body of narrator.catchUp(eventsOf(entry, key.sessionId))) emit(stamp(body, entry.turnId));
+    },
+  };
+}

@@ -1,0 +1,63 @@
+import { BelayError } from "../../core/errors.ts";
+import type { SessionKey, Store } from "../../core/store.ts";
+import { summaryOf } from "../../session/control.ts";
+import { createExportReader, detachCopy, entryLine, type Header, headerLine } from "../../session/export-format.ts";
+import { type Entry, encodeEntry } from "../../session/facts.ts";
+import { findStop, noSuchTurn } from "../events/wait.ts";
+import type { Node } from "../runtime.ts";
+import { readEntries } from "./read.ts";
+
+const PAGE = 256;
+
+async function headOf(store: Store, key: SessionKey): Promise<number> {
+  const record = await store.get(key);
+  if (!record) throw new BelayError("not_found", `There is no session ${JSON.stringify(key.sessionId)} for this user.`);
+  return record.head;
+}
+
+export async function* exportSession({ store }: Node, key: SessionKey): AsyncGenerator<string> {
+  const head = await headOf(store, key);
+  yield headerLine(key, head);
+  for (let after = 0; after < head; after += PAGE) {
+    const limit = Math.min(PAGE, head - after);
+    const page = await store.read(key, { after, limit });
+    if (page.length < limit) throw new BelayError("not_found", "The session was deleted while it was being exported.");
+    yield* page.map(entryLine);
+  }
+}
+
+export async function readExport(
+  lines: string | Iterable<string> | AsyncIterable<string>,
+): Promise<{ header: Header; entries: Entry[] }> {
+  const wrong = () =>
+    new BelayError("invalid_input", "import takes the lines of an export: a string, or a list or stream of strings.");
+  if (typeof lines !== "string" && !(Symbol.iterator in Object(lines) || Symbol.asyncIterator in Object(lines)))
+    throw wrong();
+  const reader = createExportReader();
+  for await (const piece of typeof lines === "string" ? [lines] : lines) {
+    if (typeof piece !== "string") throw wrong();
+    for (const line of piece.replace(/\r?\n$/, "").split(/\r\n|\r|\n/)) reader.add(line);
+  }
+  return reader.finish();
+}
+
+export async function createCopy({ store, services }: Node, key: SessionKey, original: Entry[]): Promise<void> {
+  const { entries, control } = detachCopy(original, services.world.now());
+  if (await store.create(key, { entries: entries.map(encodeEntry), summary: summaryOf(control) })) return;
+  throw new BelayError(
+    "conflict",
+    `The session ${JSON.stringify(key.sessionId)} exists already. Delete it, or choose another id.`,
+  );
+}
+
+export async function forkSession(
+  node: Node,
+  from: SessionKey,
+  to: SessionKey,
+  atTurn: string | undefined,
+): Promise<void> {
+  const head = await headOf(node.store, from);
+  const end = atTurn === undefined ? head : (await findStop(node.store, from, atTurn, head))?.seq;
+  if (end === undefined) throw noSuchTurn(atTurn!);
+  await createCopy(node, to, await readEntries(node.store, from, { to: end }));
+}

@@ -1,0 +1,102 @@
+import { BelayError, messageOf } from "../../core/errors.ts";
+import type { SessionKey, Store } from "../../core/store.ts";
+import { type Control, emptyControl } from "../../session/control.ts";
+import { decodeEntry, type Entry } from "../../session/facts.ts";
+import { foldEntry } from "../../session/fold.ts";
+import { decodeItem, type Item } from "../../session/inbox.ts";
+import { emptyContext, foldContext, type ModelContext } from "../../session/model-context.ts";
+
+const PAGE = 256;
+
+/** Raise it whenever `Control` changes shape: older checkpoints are then ignored, and rebuilt from the log. */
+const CHECKPOINT_VERSION = 1;
+
+export interface SessionState {
+  control: Control;
+  context: ModelContext;
+  checkpointSeq: number;
+}
+
+function damaged(key: SessionKey, part: string, cause: unknown): BelayError {
+  const what = `${part} of session ${JSON.stringify(key.sessionId)} cannot be read (${messageOf(cause)})`;
+  return new BelayError("store_error", `${what}. Restore the store from a backup, or delete that session.`, { cause });
+}
+
+/** Gives `visit` each entry in (`after`, `to`]. */
+export async function readLog(
+  store: Store,
+  key: SessionKey,
+  { after = 0, to = Infinity }: { after?: number; to?: number },
+  visit: (entry: Entry) => void,
+): Promise<void> {
+  for (let seq = after; seq < to; ) {
+    const limit = Math.min(PAGE, to - seq);
+    const page = await store.read(key, { after: seq, limit });
+    for (const stored of page) {
+      seq = stored.seq;
+      try {
+        visit(decodeEntry(stored));
+      } catch (cause) {
+        throw damaged(key, `Entry ${seq}`, cause);
+      }
+    }
+    if (page.length < limit) return;
+  }
+}
+
+export async function readEntries(
+  store: Store,
+  key: SessionKey,
+  range: { after?: number; to?: number },
+): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  await readLog(store, key, range, (entry) => entries.push(entry));
+  return entries;
+}
+
+export async function readInbox(store: Store, key: SessionKey): Promise<Item[]> {
+  return (await store.inbox(key)).map((stored) => {
+    try {
+      return decodeItem(stored);
+    } catch (cause) {
+      throw damaged(key, `Inbox item ${stored.id}`, cause);
+    }
+  });
+}
+
+export const encodeCheckpoint = (control: Control): string => JSON.stringify({ version: CHECKPOINT_VERSION, control });
+
+async function readCheckpoint(store: Store, key: SessionKey): Promise<Control> {
+  const stored = await store.checkpoint(key);
+  try {
+    const { version, control } = JSON.parse(stored?.data ?? "{}");
+    if (version === CHECKPOINT_VERSION && control.seq === stored?.seq) return control;
+  } catch {
+    // It is only a cache.
+  }
+  return emptyControl();
+}
+
+/** Everything but the messages. With `known`, only what has happened since is read. */
+export async function loadControl(store: Store, key: SessionKey, known?: Control): Promise<Control> {
+  const control = known ?? (await readCheckpoint(store, key));
+  await readLog(store, key, { after: control.seq }, (entry) => foldEntry(control, entry));
+  return control;
+}
+
+/** Reads from the last checkpoint or the last compaction, whichever is earlier, and so never a long log whole. */
+export async function loadState(
+  store: Store,
+  key: SessionKey,
+  known?: SessionState,
+  head = Infinity,
+): Promise<SessionState> {
+  const control = known?.control ?? (head === 0 ? emptyControl() : await readCheckpoint(store, key));
+  const state = known ?? { control, context: emptyContext(), checkpointSeq: control.seq };
+  const after = known ? control.seq : Math.min(control.seq, control.contextFrom - 1);
+  await readLog(store, key, { after, to: head }, (entry) => {
+    if (entry.seq > control.seq) foldEntry(control, entry);
+    for (const fact of entry.facts) foldContext(state.context, fact);
+  });
+  return state;
+}

@@ -1,0 +1,81 @@
+import type { SearchHit } from "../../core/agent.ts";
+import { type Message, textOf } from "../../core/message.ts";
+import type { SessionKey, Store } from "../../core/store.ts";
+import { head } from "../../lib/text.ts";
+import { excerpt, indexTerms, queryTerms } from "../../lib/text-search.ts";
+import type { Entry } from "../../session/facts.ts";
+import { messagesOf } from "../../session/transcript.ts";
+import { readEntries } from "./read.ts";
+
+const PAGE = 512;
+const INDEXED_CHARS = 100_000;
+const MOST_TERMS = 32;
+const EXCERPT_CHARS = 240;
+
+function searchableText(message: Message): string {
+  const args =
+    message.role === "assistant" ? (message.toolCalls ?? []).flatMap((call) => Object.values(call.args)) : [];
+  const said = args.map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
+  return head([textOf(message.content), ...said].join("\n"), INDEXED_CHARS);
+}
+
+const messagesIn = (entry: Entry) => entry.facts.flatMap(messagesOf);
+
+async function index(store: Store, key: SessionKey, indexed: number): Promise<void> {
+  for (let from = indexed; ; from += PAGE) {
+    const entries = await readEntries(store, key, { after: from, to: from + PAGE });
+    if (!entries.length) return;
+    const documents = entries.map((entry) => ({
+      seq: entry.seq,
+      terms: indexTerms(messagesIn(entry).map(searchableText).join("\n")),
+    }));
+    await store.search.add(
+      key,
+      { from, to: entries.at(-1)!.seq },
+      documents.filter(({ terms }) => terms.length),
+    );
+    if (entries.length < PAGE) return;
+    // A first search may have years to index, and turns must go on meanwhile.
+    await new Promise(setImmediate);
+  }
+}
+
+function hitIn(entry: Entry, sessionId: string, terms: string[]): SearchHit[] {
+  const scored = messagesIn(entry).map((message) => {
+    const text = searchableText(message);
+    const folded = text.normalize("NFKC").toLowerCase();
+    return { message, text, score: terms.filter((term) => folded.includes(term)).length };
+  });
+  const best = scored.sort((a, b) => b.score - a.score)[0];
+  if (!best) return [];
+  const { role, name } = best.message;
+  return [
+    {
+      sessionId,
+      seq: entry.seq,
+      at: entry.at,
+      role,
+      ...(name && { name }),
+      text: excerpt(best.text, terms, EXCERPT_CHARS),
+    },
+  ];
+}
+
+/** Brings the user's index up to date first, so that turns pay nothing for it. */
+export async function searchSessions(
+  store: Store,
+  agent: string,
+  userId: string,
+  query: string,
+  limit: number,
+): Promise<SearchHit[]> {
+  const terms = queryTerms(head(query, 1000)).slice(0, MOST_TERMS);
+  if (!terms.length) return [];
+  for (const { key, indexed } of await store.search.behind(agent, userId)) await index(store, key, indexed);
+  const hits: SearchHit[] = [];
+  for (const { key, seq } of await store.search.find(agent, userId, terms, limit)) {
+    for (const entry of await readEntries(store, key, { after: seq - 1, to: seq }))
+      hits.push(...hitIn(entry, key.sessionId, terms));
+  }
+  return hits.sort((a, b) => b.at - a.at);
+}

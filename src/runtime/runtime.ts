@@ -1,0 +1,25 @@
+import type { Store } from "../core/store.ts";
+import type { Definition, Services } from "../engine/run.ts";
+import type { Hub } from "./events/bus.ts";
+import type { Claims } from "./worker/claims.ts";
+import type { Leases } from "./worker/leases.ts";
+
+/** What one agent in one process shares among its sessions, its variants and its jobs. */
+export interface Node {
+  name: string;
+  store: Store;
+  services: Services;
+  definition: Definition;
+  leaseMs: number;
+  concurrency: number;
+  worker: boolean | "own";
+  hub: Hub;
+  claims: Claims;
+  leases: Leases;
+  /** Aborted when `close()` is called. */
+  closing: AbortSignal;
+  /** Aborted when the drain is over. */
+  closed: AbortSignal;
+  /** Called when this process has ordered a job. */
+  onJobOrdered(): void;
+}

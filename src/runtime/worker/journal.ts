@@ -1,0 +1,160 @@
+import { BelayError, hasCode } from "../../core/errors.ts";
+import type { Commit, Delivery, Lease } from "../../core/store.ts";
+import type { Journal } from "../../engine/run.ts";
+import { inheritedNames } from "../../engine/tools/children.ts";
+import { pause } from "../../lib/abort.ts";
+import type { Change } from "../../session/change.ts";
+import { summaryOf } from "../../session/control.ts";
+import { type Entry, encodeEntry, type Fact, isProgress } from "../../session/facts.ts";
+import { foldFact } from "../../session/fold.ts";
+import { encodeItem } from "../../session/inbox.ts";
+import { foldContext } from "../../session/model-context.ts";
+import type { Announcer } from "../events/publisher.ts";
+import { encodeCheckpoint, type SessionState } from "../log/read.ts";
+import type { Node } from "../runtime.ts";
+import { jobDelivery } from "./jobs.ts";
+
+const CHECKPOINT_EVERY = 32;
+
+/** How long a commit is tried again while the store is away, as during a database's restart. */
+const PATIENCE_MS = 30_000;
+
+export const leaseLost = (): BelayError =>
+  new BelayError(
+    "conflict",
+    "The session was deleted, or taken over while this process was silent for longer than leaseMs.",
+  );
+
+export interface JournalHooks {
+  announcer: Announcer;
+  /** Aborted, with the reason, once nothing more can be committed. */
+  broken: AbortController;
+  /** Whether the lease is still this process's, with time to spare. */
+  confirm(): Promise<boolean>;
+  consumed(ids: string[]): void;
+  committed(result: { arrivals: number; sent: Delivery[]; progress: boolean }): void;
+  /** How long other processes should leave a child's turn to this one. */
+  childDelayMs(): number;
+}
+
+export interface SessionJournal extends Journal {
+  /** Starts a commit that belongs to a new turn. The one before must have been flushed. */
+  beginTurn(turnId: string): void;
+}
+
+export function createJournal(node: Node, lease: Lease, state: SessionState, hooks: JournalHooks): SessionJournal {
+  const { store, services } = node;
+  const { control, context } = state;
+  const skew = lease.now - services.world.now();
+  const now = () => services.world.now() + skew;
+  const inherited = inheritedNames(node.definition);
+  let entry: Entry | undefined;
+  let consume: string[] = [];
+  let send: Delivery[] = [];
+  let summary = "";
+  let written: Promise<void> = Promise.resolve();
+
+  function openEntry(turnId = control.turn?.id ?? ""): Entry {
+    entry ??= { seq: control.seq + 1, at: now(), turnId, facts: [] };
+    return entry;
+  }
+
+  function append(fact: Fact): void {
+    const current = openEntry();
+    foldFact(control, fact, current);
+    foldContext(context, fact);
+    current.facts.push(fact);
+    if (fact.type === "values" && control.tasks.length) passDown(fact.values);
+  }
+
+  function passDown(changed: Extract<Fact, { type: "values" }>["values"]): void {
+    const values = Object.fromEntries(Object.entries(changed).filter(([name]) => inherited.includes(name)));
+    if (!Object.keys(values).length) return;
+    const children = new Set(control.tasks.flatMap((task) => (task.relayed ? [] : [task.sessionId])));
+    const item = { id: `values:${services.world.unique()}`, type: "values", values } as const;
+    apply({ send: [...children].map((sessionId) => ({ sessionId, item })) });
+  }
+
+  function apply(change: Change): void {
+    for (const fact of change.facts ?? []) append(fact);
+    if (change.consume?.length) {
+      consume.push(...change.consume);
+      hooks.consumed(change.consume);
+    }
+    for (const { sessionId, item } of change.send ?? []) {
+      const toChild = sessionId !== control.heritage?.lineage.sessionId;
+      send.push({
+        key: { ...lease.key, sessionId },
+        items: [encodeItem(item)],
+        wakeInMs: toChild && item.type !== "interrupt" ? hooks.childDelayMs() : 0,
+        ifExists: item.type !== "turn",
+      });
+    }
+  }
+
+  /** Taken in one go with the state that it describes, so that the checkpoint and the summary match the entry. */
+  function takeCommit(sync: boolean | undefined): Commit {
+    const commit: Commit = { sync };
+    if (consume.length) [commit.consume, consume] = [consume, []];
+    if (send.length) [commit.send, send] = [send, []];
+    if (!entry?.facts.length) return commit;
+
+    control.seq = entry.seq;
+    commit.entry = encodeEntry(entry);
+    commit.progress = entry.facts.some(isProgress);
+    const current = summaryOf(control);
+    const text = `${current.state} ${current.pending} ${current.title}`;
+    if (text !== summary) [commit.summary, summary] = [current, text];
+    if (entry.seq - state.checkpointSeq >= CHECKPOINT_EVERY || control.contextFrom > state.checkpointSeq + 1) {
+      commit.checkpoint = { seq: entry.seq, data: encodeCheckpoint(control) };
+      state.checkpointSeq = entry.seq;
+    }
+    return commit;
+  }
+
+  async function patiently<T>(ask: () => Promise<T>): Promise<T> {
+    const giveUpAt = now() + PATIENCE_MS;
+    for (let delay = 50; ; delay = Math.min(delay * 2, 1000)) {
+      try {
+        return await ask();
+      } catch (error) {
+        if (!hasCode(error, "store_unavailable") || now() >= giveUpAt || node.closed.aborted) throw error;
+        await pause(delay, hooks.broken.signal);
+      }
+    }
+  }
+
+  async function write(commit: Commit, committed: Entry | undefined): Promise<void> {
+    hooks.broken.signal.throwIfAborted();
+    let arrivals: number | undefined;
+    try {
+      arrivals = await patiently(() => store.commit(lease, commit));
+      // A process that was paused while the answer was on its way must not start a tool on the strength of it.
+      if (arrivals === undefined || (commit.sync && !(await patiently(hooks.confirm)))) throw leaseLost();
+    } catch (error) {
+      hooks.broken.abort(error);
+      throw error;
+    }
+    if (committed) hooks.announcer.committed(committed);
+    hooks.committed({ arrivals, sent: commit.send ?? [], progress: !!commit.progress });
+  }
+
+  return {
+    control,
+    context,
+    now,
+    append,
+    apply,
+    live: hooks.announcer.live,
+    beginTurn: (turnId) => void openEntry(turnId),
+    schedule: (order) => void send.push(jobDelivery(node.name, lease.key.userId, order)),
+    flush({ sync } = {}) {
+      if (!entry && !consume.length && !send.length) return written;
+      const committed = entry?.facts.length ? entry : undefined;
+      const commit = takeCommit(sync);
+      entry = undefined;
+      written = written.then(() => write(commit, committed));
+      return written;
+    },
+  };
+}
