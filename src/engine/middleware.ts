@@ -10,7 +10,7 @@ export const hasHook = (middleware: Middleware[], hook: keyof Middleware): boole
   middleware.some((each) => each[hook]);
 
 /** Runs `innermost` inside every middleware's `hook`, the first listed outermost. */
-export function through<H extends AroundHook>(
+export function runMiddleware<H extends AroundHook>(
   middleware: Middleware[],
   hook: H,
   value: Value<H>,

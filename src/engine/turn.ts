@@ -8,7 +8,7 @@ import { acceptInput, isEmptyInput, toMessages } from "../session/input.ts";
 import type { Ending } from "../session/stop.ts";
 import { createRun } from "./create-run.ts";
 import { loop } from "./loop.ts";
-import { hasHook, through } from "./middleware.ts";
+import { hasHook, runMiddleware } from "./middleware.ts";
 import type { Journal, Run, TurnHost, World } from "./run.ts";
 
 /** How a run ended. With no `ending` the turn is still running, and this process lets go of it. */
@@ -52,7 +52,7 @@ export function addInput(journal: Journal, world: World, input: Input, as: "inpu
   if (messages.length) journal.append({ type: "messages", as, messages, ...(!own && { rewritten: true }) });
 }
 
-export async function announceState(run: Run): Promise<void> {
+export async function runStateReadyHooks(run: Run): Promise<void> {
   const { middleware } = run.definition;
   if (!hasHook(middleware, "onStateReady")) return;
   const before = run.journal.control.values;
@@ -100,7 +100,7 @@ export async function runTurn(host: TurnHost, input: Input): Promise<RunResult> 
   async function innermost(passed: Input): Promise<Reply<unknown>> {
     if (released) throw new Released();
     const accepted = passed === input ? input : acceptInput(passed);
-    if (!opened) await announceState(run);
+    if (!opened) await runStateReadyHooks(run);
     if (!opened || passed !== input) open(accepted);
     await journal.flush();
     const outcome = await loop(run);
@@ -119,7 +119,7 @@ export async function runTurn(host: TurnHost, input: Input): Promise<RunResult> 
 
   async function throughMiddleware(): Promise<RunResult> {
     await loadLocals();
-    const given = await through(host.definition.middleware, "onAgent", input, run.ctx, innermost);
+    const given = await runMiddleware(host.definition.middleware, "onAgent", input, run.ctx, innermost);
     if (released) return {};
     const reply = typeof given === "string" ? ({ text: given } as unknown as Reply<unknown>) : given;
     const ending = endingOf(run, reply);

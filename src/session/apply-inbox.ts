@@ -7,7 +7,7 @@ import { answerItem, type Item, type ItemOf, interruptsTurn } from "./inbox.ts";
 const before = (items: readonly Item[], item: Item) => items.slice(0, items.indexOf(item));
 
 /** What follows from consuming an item that needs no turn and keeps no place in the queue; `undefined` leaves it in the inbox. */
-export function absorb(control: Control, item: Item, items: readonly Item[]): Change | undefined {
+export function applyInboxItem(control: Control, item: Item, items: readonly Item[]): Change | undefined {
   switch (item.type) {
     case "values":
       return { facts: [{ type: "values", values: item.values }] };

@@ -7,7 +7,7 @@ import type { Answer, InputRequest } from "../core/permissions.ts";
 import type { Summary } from "../core/store.ts";
 import type { Effect } from "../core/tool.ts";
 import { noUsage, type Usage } from "../core/usage.ts";
-import type { Heritage, Remembered, StopFact, Target, TurnSettings } from "./facts.ts";
+import type { Inheritance, Remembered, StopFact, Target, TurnSettings } from "./facts.ts";
 
 /** A call of the current step that has no result yet. `name` and `args` are the real tool's. */
 export interface OpenCall extends ToolCall {
@@ -74,7 +74,7 @@ export interface Control {
   /** Fingerprints of writes whose outcome is unknown. */
   doubts: string[];
   tasks: TaskState[];
-  heritage?: Heritage;
+  heritage?: Inheritance;
   /** Runs that began after a crash, since the last progress. */
   attempts: number;
   /** The entry that the model's context can be rebuilt from. */

@@ -12,7 +12,7 @@ interface Block {
  * Remembers what one listener has been shown of the blocks that are not committed yet. A block can reach a listener
  * three ways: live, in a snapshot for a latecomer, and in its commit. The narrator lets each part through once.
  */
-export interface Narrator {
+export interface EventDedupe {
   /** Notes an event that directly follows those before it. */
   heard(event: EventBody): void;
   /** Of events whose blocks begin at their start, those that are news. */
@@ -21,7 +21,7 @@ export interface Narrator {
   snapshot(): EventBody[];
 }
 
-export function createNarrator(): Narrator {
+export function createEventDedupe(): EventDedupe {
   let call: { id: string; model: string; attempt: number } | undefined;
   const said = new Map<string, Block>();
   const running = new Map<string, Block>();

@@ -33,7 +33,7 @@ export interface Ancestor {
 }
 
 /** What a child takes from its parent. */
-export interface Heritage {
+export interface Inheritance {
   lineage: Lineage;
   /** The parent first. */
   ancestors: Ancestor[];
@@ -98,7 +98,7 @@ export interface StopFact {
 
 export type Fact =
   /** `direct`: a caller in the process holds this turn, so it ends if the process does. */
-  | { type: "turn"; settings: TurnSettings; direct?: true; heritage?: Heritage }
+  | { type: "turn"; settings: TurnSettings; direct?: true; heritage?: Inheritance }
   | { type: "resumed"; direct?: true }
   /** `supplied`: by a middleware in the model's place. `rewritten`: a middleware changed the input. */
   | { type: "messages"; as: "input" | "steering" | "observed" | "supplied"; messages: Message[]; rewritten?: true }

@@ -3,13 +3,13 @@ import type { Input, Message } from "../core/message.ts";
 import type { Answer } from "../core/permissions.ts";
 import type { InboxItem } from "../core/store.ts";
 import type { Usage } from "../core/usage.ts";
-import type { Heritage, Report, TurnSettings } from "./facts.ts";
+import type { Inheritance, Report, TurnSettings } from "./facts.ts";
 
 // Like facts, these are part of the stored format.
 
 export type ItemBody =
   /** Its id is the turn's. */
-  | { type: "turn"; input: Input; settings: TurnSettings; direct?: true; heritage?: Heritage }
+  | { type: "turn"; input: Input; settings: TurnSettings; direct?: true; heritage?: Inheritance }
   /** If it starts a turn, its id is the turn's. */
   | { type: "steer"; input: Input }
   | { type: "observe"; messages: Message[] }

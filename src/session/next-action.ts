@@ -3,7 +3,7 @@ import { activeTurn, type Control, nextDeadline, type TaskState } from "./contro
 import { type Item, type ItemOf, interruptsTurn } from "./inbox.ts";
 
 /** What the holder of a session's lease should do next. */
-export type Business =
+export type NextAction =
   | { do: "rest"; until?: number }
   | { do: "observe"; item: ItemOf<"observe"> }
   | { do: "start"; item: ItemOf<"turn" | "steer"> }
@@ -14,7 +14,7 @@ export type Business =
   | { do: "interrupt"; because: "asked" | "orphaned" | "superseded" };
 
 /** `items` are what is left in the inbox once everything that can be absorbed has been. */
-export function nextBusiness(control: Control, items: readonly Item[], now: number): Business {
+export function nextAction(control: Control, items: readonly Item[], now: number): NextAction {
   const turn = activeTurn(control);
   const resume = items.find((item) => item.type === "resume");
   if (!turn) return resume ? { do: "resume", item: resume } : nextInQueue(control, items);
@@ -32,7 +32,7 @@ export function nextBusiness(control: Control, items: readonly Item[], now: numb
   return { do: "rest", ...(until < Infinity && { until }) };
 }
 
-function nextInQueue(control: Control, items: readonly Item[]): Business {
+function nextInQueue(control: Control, items: readonly Item[]): NextAction {
   for (const item of items) {
     if (item.type === "observe") return { do: "observe", item };
     if (item.type === "turn" || item.type === "steer") return { do: "start", item };
@@ -42,7 +42,7 @@ function nextInQueue(control: Control, items: readonly Item[]): Business {
 }
 
 /** A queued turn that was interrupted. The log records that only when its time comes, but nothing can change it. */
-export function isCalledOff(control: Control, items: readonly Item[], turnId: string): boolean {
+export function isCancelledInQueue(control: Control, items: readonly Item[], turnId: string): boolean {
   if (control.turn?.id === turnId || !interruptsTurn(items, turnId)) return false;
   const place = items.filter(({ type }) => type === "turn" || type === "resume").findIndex(({ id }) => id === turnId);
   // At the head of an idle session it is being recorded, or has begun.
@@ -50,7 +50,7 @@ export function isCalledOff(control: Control, items: readonly Item[], turnId: st
 }
 
 /** Whether the turn has a stop still to come, given what waits in the inbox. */
-export function isUnderway(control: Control, items: readonly Item[], turnId: string): boolean {
+export function isUnfinished(control: Control, items: readonly Item[], turnId: string): boolean {
   const { turn } = control;
   if (turn?.id !== turnId) return items.some((item) => item.id === turnId);
   if (turn.status === "completed") return false;

@@ -16,14 +16,17 @@ export function resultFact(call: OpenCall, { content, isError }: ToolResult): Re
   };
 }
 
-export function doubtOf(call: OpenCall): string {
+export function unknownOutcomeText(call: OpenCall): string {
   const { name, args } = call.bound ?? call;
   return callFingerprint(name, args);
 }
 
 function abandonCall(call: OpenCall, why: string): ResultFact {
   if (call.started === "write" && !call.awaits) {
-    return { ...resultFact(call, { content: `${why} ${MAY_HAVE_HAPPENED}`, isError: true }), doubt: doubtOf(call) };
+    return {
+      ...resultFact(call, { content: `${why} ${MAY_HAVE_HAPPENED}`, isError: true }),
+      doubt: unknownOutcomeText(call),
+    };
   }
   const handedOut = call.waitsFor?.request.kind === "external" || call.settledBy;
   const outcome =

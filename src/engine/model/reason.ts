@@ -9,7 +9,7 @@ import { checkMessage, instructionsIn } from "../../session/input.ts";
 import { requestOf } from "../../session/model-context.ts";
 import { beforeStep, dropImages } from "../context/before-step.ts";
 import type { Setup } from "../context/prepare-turn.ts";
-import { hasHook, through } from "../middleware.ts";
+import { hasHook, runMiddleware } from "../middleware.ts";
 import type { Run } from "../run.ts";
 import { callModels } from "./model-call.ts";
 import { withdrawRefused } from "./refused-input.ts";
@@ -109,8 +109,8 @@ async function askThroughMiddleware(run: Run, setup: Setup, models: Model[], tal
     return askModel(run, setup, models, request, tally);
   };
   const step = { iter: turn.iters + 1, messages: logged.messages.slice() };
-  const message = await through(middleware, "onReasoning", step, run.ctx, ({ messages }) =>
-    through(middleware, "onModelCall", { ...logged, tools: logged.tools.slice(), messages }, run.ctx, call),
+  const message = await runMiddleware(middleware, "onReasoning", step, run.ctx, ({ messages }) =>
+    runMiddleware(middleware, "onModelCall", { ...logged, tools: logged.tools.slice(), messages }, run.ctx, call),
   );
   return acceptMessage(message, tally.issued, () => `call_${run.services.world.unique()}`);
 }

@@ -5,7 +5,7 @@ import type { ToolResult } from "../../core/tool.ts";
 import { noUsage } from "../../core/usage.ts";
 import type { Change } from "../../session/change.ts";
 import { deadlineOf, type OpenCall, taskOf, UNTRUSTED } from "../../session/control.ts";
-import type { Heritage } from "../../session/facts.ts";
+import type { Inheritance } from "../../session/facts.ts";
 import { type Item, interruptItem } from "../../session/inbox.ts";
 import { acceptInput } from "../../session/input.ts";
 import { taskResult } from "../../session/stop.ts";
@@ -38,7 +38,7 @@ function orderItem(run: Run, call: OpenCall, task: Task, { input, child }: TaskO
     label: task.label,
     role: "role" in child ? toJson(child.role) : null,
   };
-  const heritage: Heritage = {
+  const heritage: Inheritance = {
     lineage,
     ancestors: [
       { sessionId: run.sessionId, turnId: turn.id, label: task.label, toolCallId: call.id },

@@ -9,7 +9,7 @@ import { clip } from "../../lib/text.ts";
 import type { OpenCall } from "../../session/control.ts";
 import type { Target } from "../../session/facts.ts";
 import { callFingerprint } from "../../session/fingerprint.ts";
-import { doubtOf, MAY_HAVE_HAPPENED } from "../../session/stop.ts";
+import { MAY_HAVE_HAPPENED, unknownOutcomeText } from "../../session/stop.ts";
 import { describeTool, type Setup } from "../context/prepare-turn.ts";
 import type { Run } from "../run.ts";
 import { validate } from "../schema/validate.ts";
@@ -46,7 +46,7 @@ function answeredResult(attempt: Attempt, { kind, answer }: NonNullable<OpenCall
   const reason = "reason" in answer && answer.reason ? ` Reason: ${answer.reason}` : "";
   if (kind !== "uncertain")
     return failed(`${kind === "question" ? "The user did not answer." : "The user denied this call."}${reason}`);
-  attempt.doubt = doubtOf(attempt.call);
+  attempt.doubt = unknownOutcomeText(attempt.call);
   return failed(`The outcome of this call is unknown, and it was not run again. ${MAY_HAVE_HAPPENED}${reason}`);
 }
 
@@ -129,7 +129,7 @@ async function execute(attempt: Attempt, tool: Tool, target: Target, args: unkno
   try {
     const returned = await withinTime(attempt, tool, (ctx) => tool.run!(args, ctx));
     if (returned === TIMED_OUT) {
-      if (effect === "write") attempt.doubt = doubtOf(call);
+      if (effect === "write") attempt.doubt = unknownOutcomeText(call);
       return failed(
         `${tool.name} timed out after ${tool.timeoutMs} ms.${effect === "write" ? ` ${MAY_HAVE_HAPPENED}` : ""}`,
       );
@@ -139,7 +139,7 @@ async function execute(attempt: Attempt, tool: Tool, target: Target, args: unkno
     return { content: toContent(returned) };
   } catch (error) {
     run.signal.throwIfAborted();
-    if (effect === "write" && hasCode(error, "outcome_unknown")) attempt.doubt = doubtOf(call);
+    if (effect === "write" && hasCode(error, "outcome_unknown")) attempt.doubt = unknownOutcomeText(call);
     else attempt.finished = true;
     return failed(`${tool.name} failed: ${messageOf(error)}`);
   } finally {

@@ -6,9 +6,9 @@ import type { ToolResult } from "../../core/tool.ts";
 import { head } from "../../lib/text.ts";
 import { type OpenCall, taskOf } from "../../session/control.ts";
 import type { ResultFact } from "../../session/facts.ts";
-import { doubtOf, resultFact } from "../../session/stop.ts";
+import { resultFact, unknownOutcomeText } from "../../session/stop.ts";
 import type { Setup } from "../context/prepare-turn.ts";
-import { hasHook, through } from "../middleware.ts";
+import { hasHook, runMiddleware } from "../middleware.ts";
 import { FINAL_ANSWER, judgeAnswer } from "../model/output.ts";
 import type { Run } from "../run.ts";
 import { validate } from "../schema/validate.ts";
@@ -131,7 +131,7 @@ export async function settleCall(group: Group, call: OpenCall, askOnly = false):
   let result: ToolResult;
   try {
     const given = { id: call.id, name: call.name, args: hooked ? copyJson(call.args) : call.args };
-    const passed = await through(definition.middleware, "onActing", given, attempt.ctx, innermost);
+    const passed = await runMiddleware(definition.middleware, "onActing", given, attempt.ctx, innermost);
     result = boundResult(passed);
     rewritten = passed.content !== own?.content || !passed.isError !== !own?.isError;
   } catch (error) {
@@ -146,7 +146,7 @@ export async function settleCall(group: Group, call: OpenCall, askOnly = false):
     if (hooked && rewritten) fact.rewritten = true;
     // Whatever kept a started write from being settled, such as a middleware that threw, its outcome stays unknown.
     const unsettled = call.started === "write" && result.isError && !attempt.finished && !call.settledBy;
-    const doubt = attempt.doubt ?? (unsettled ? doubtOf(call) : undefined);
+    const doubt = attempt.doubt ?? (unsettled ? unknownOutcomeText(call) : undefined);
     if (delivered) journal.append({ type: "told", taskIds: [delivered] });
     journal.append(doubt ? { ...fact, doubt } : fact);
   };

@@ -1,7 +1,7 @@
 import type { AgentEvent, EventBody } from "../../core/event.ts";
 import { keyText, type Lease } from "../../core/store.ts";
 import type { Control } from "../../session/control.ts";
-import { createNarrator } from "../../session/event-dedupe.ts";
+import { createEventDedupe } from "../../session/event-dedupe.ts";
 import { eventsOf } from "../../session/events.ts";
 import type { Entry } from "../../session/facts.ts";
 import type { Node } from "../runtime.ts";
@@ -17,7 +17,7 @@ export function createAnnouncer({ hub, claims, services }: Node, lease: Lease, c
   const { key } = lease;
   const id = keyText(key);
   const run = services.world.unique();
-  const narrator = createNarrator();
+  const narrator = createEventDedupe();
   let base = lease.head;
   let n = 0;
 

@@ -5,7 +5,7 @@ import { noUsage } from "../../core/usage.ts";
 import type { Control } from "../../session/control.ts";
 import { replyOf } from "../../session/events.ts";
 import type { StopFact } from "../../session/facts.ts";
-import { isCalledOff, isUnderway } from "../../session/next-action.ts";
+import { isCancelledInQueue, isUnfinished } from "../../session/next-action.ts";
 import { loadControl, readEntries, readInbox } from "../log/read.ts";
 import type { Node } from "../runtime.ts";
 import type { Notice } from "./bus.ts";
@@ -47,9 +47,9 @@ async function look(store: Store, key: SessionKey, turnId: string, last?: Sight)
   // The inbox first: an item that leaves it is in the log by then.
   const items = await readInbox(store, key);
   const control = await loadControl(store, key, known);
-  if (isCalledOff(control, items, turnId))
+  if (isCancelledInQueue(control, items, turnId))
     return { control, createdAt, stop: { type: "stop", status: "interrupted", text: "", usage: noUsage } };
-  if (isUnderway(control, items, turnId)) return { control, createdAt };
+  if (isUnfinished(control, items, turnId)) return { control, createdAt };
   const stop =
     control.turn?.id === turnId ? control.turn.stop : (await findStop(store, key, turnId, control.seq))?.stop;
   if (!stop) throw noSuchTurn(turnId);

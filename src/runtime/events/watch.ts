@@ -1,7 +1,7 @@
 import { hasCode } from "../../core/errors.ts";
 import type { AgentEvent, EventBody } from "../../core/event.ts";
 import { keyText, type SessionKey } from "../../core/store.ts";
-import { createNarrator } from "../../session/event-dedupe.ts";
+import { createEventDedupe } from "../../session/event-dedupe.ts";
 import { eventsOf } from "../../session/events.ts";
 import type { Entry } from "../../session/facts.ts";
 import { readEntries } from "../log/read.ts";
@@ -73,7 +73,7 @@ export async function* watchSession(
   key: SessionKey,
   { after, follow, signal }: WatchOptions,
 ): AsyncGenerator<AgentEvent> {
-  const narrator = createNarrator();
+  const narrator = createEventDedupe();
   const notices = follow ? listenTo(node, key, signal) : undefined;
   const ended = () => signal?.aborted || node.closed.aborted;
   let seq = after;

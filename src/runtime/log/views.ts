@@ -7,7 +7,7 @@ import { addUsage } from "../../core/usage.ts";
 import { activeTurn, emptyControl, pendingRequests, summaryOf } from "../../session/control.ts";
 import { foldEntry } from "../../session/fold.ts";
 import { emptyContext, foldContext, requestOf } from "../../session/model-context.ts";
-import { isCalledOff, isUnderway } from "../../session/next-action.ts";
+import { isCancelledInQueue, isUnfinished } from "../../session/next-action.ts";
 import { foldTranscript } from "../../session/transcript.ts";
 import type { View } from "../api/enqueue.ts";
 import { loadState, readInbox, readLog } from "./read.ts";
@@ -32,7 +32,7 @@ export async function snapshotOf(store: Store, key: SessionKey): Promise<Session
 
 function stateOf({ control, items }: View): SessionStateName {
   const { turn } = control;
-  if (turn && isUnderway(control, items, turn.id)) return "running";
+  if (turn && isUnfinished(control, items, turn.id)) return "running";
   return activeTurn(control) ? "suspended" : "idle";
 }
 
@@ -42,7 +42,7 @@ export function statusOf(view: View): SessionStatus {
   return {
     state: stateOf(view),
     queued: items.filter(
-      ({ id, type }) => startsTurn(type) && id !== control.turn?.id && !isCalledOff(control, items, id),
+      ({ id, type }) => startsTurn(type) && id !== control.turn?.id && !isCancelledInQueue(control, items, id),
     ).length,
     usage: items.reduce((sum, item) => (item.type === "usage" ? addUsage(sum, item.usage) : sum), { ...control.usage }),
     seq: control.seq,

@@ -1,6 +1,6 @@
 import type { Lease, Store } from "../../core/store.ts";
 import type { Journal } from "../../engine/run.ts";
-import { absorb } from "../../session/apply-inbox.ts";
+import { applyInboxItem } from "../../session/apply-inbox.ts";
 import { UNTRUSTED } from "../../session/control.ts";
 import type { Item } from "../../session/inbox.ts";
 import { readInbox } from "../log/read.ts";
@@ -68,7 +68,7 @@ export function createMailbox(store: Store, lease: Lease, onNews: () => void): M
     absorbInto(journal: Journal) {
       mailbox.hasNews = false;
       for (const item of mailbox.items) {
-        const change = absorb(journal.control, item, mailbox.items);
+        const change = applyInboxItem(journal.control, item, mailbox.items);
         if (!change) continue;
         takeItem(journal, item);
         journal.apply(change);

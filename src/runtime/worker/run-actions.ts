@@ -3,7 +3,7 @@ import { textOf } from "../../core/message.ts";
 import { referenceMessage } from "../../engine/context/references.ts";
 import { addInput } from "../../engine/turn.ts";
 import { interruptsTurn } from "../../session/inbox.ts";
-import { type Business, isUnderway, nextBusiness } from "../../session/next-action.ts";
+import { isUnfinished, type NextAction, nextAction } from "../../session/next-action.ts";
 import { taskResult } from "../../session/stop.ts";
 import type { Node } from "../runtime.ts";
 import { takeItem } from "./inbox-reader.ts";
@@ -20,7 +20,7 @@ const WHY = {
   superseded: "The user sent a new message instead of answering.",
 };
 
-type Work = Extract<Business, { do: "start" | "deliver" | "continue" | "resume" }>;
+type Work = Extract<NextAction, { do: "start" | "deliver" | "continue" | "resume" }>;
 
 /** What the scheduler decides for a holder. */
 export interface Desk {
@@ -84,7 +84,7 @@ function begin(node: Node, { journal }: Hold, work: Work): Input {
 /** Ends the claims whose turns another process has seen to. */
 function dropStaleClaims(node: Node, hold: Hold, delivered: Set<unknown>): void {
   for (const claim of node.claims.of(hold.id)) {
-    if (delivered.has(claim) && !isUnderway(hold.journal.control, hold.mailbox.items, claim.turnId)) {
+    if (delivered.has(claim) && !isUnfinished(hold.journal.control, hold.mailbox.items, claim.turnId)) {
       node.claims.end(claim, { elsewhere: true });
     }
   }
@@ -140,7 +140,7 @@ export async function serve(node: Node, hold: Hold, desk: Desk): Promise<Served>
     dropStaleClaims(node, hold, delivered);
     if (journal.control.turn?.status !== "running") await desk.runErrands(hold);
 
-    const business = nextBusiness(journal.control, mailbox.items, journal.now());
+    const business = nextAction(journal.control, mailbox.items, journal.now());
     if (business.do === "rest") {
       if (mailbox.stale || mailbox.hasNews) continue;
       return { wakeInMs: business.until && Math.max(0, business.until - journal.now()) };

@@ -5,9 +5,9 @@ import type { Input, Message } from "../../core/message.ts";
 import { budgetLeft, isSpent } from "../../engine/budget.ts";
 import { prepareTurn } from "../../engine/context/prepare-turn.ts";
 import { createRun } from "../../engine/create-run.ts";
-import { through } from "../../engine/middleware.ts";
+import { runMiddleware } from "../../engine/middleware.ts";
 import type { Run } from "../../engine/run.ts";
-import { announceState } from "../../engine/turn.ts";
+import { runStateReadyHooks } from "../../engine/turn.ts";
 import { isDefinition } from "../../environments/paths.ts";
 import { acceptInput, toMessages } from "../../session/input.ts";
 import { callDue, replayCall } from "./call.ts";
@@ -58,7 +58,7 @@ function replyOf({ journal, sessionId }: Run): Reply<unknown> {
 async function walk(stage: Stage, run: Run, opening: number, end: number): Promise<Finding | undefined> {
   const { tape, aside } = stage;
   const asked = aside.calls;
-  await announceState(run);
+  await runStateReadyHooks(run);
   tape.playTo(opening);
   const setup = await prepareTurn(run);
   const excuse =
@@ -123,7 +123,7 @@ async function enter(stage: Stage, end: number): Promise<Finding | undefined> {
       await walked;
       return replyOf(run);
     };
-    await through(host.definition.middleware, "onAgent", form, run.ctx, innermost).catch((error) => {
+    await runMiddleware(host.definition.middleware, "onAgent", form, run.ctx, innermost).catch((error) => {
       obstacle = { part: "flow", summary: `today a middleware fails the turn: ${messageOf(error)}` };
     });
     if (walked) return walked;
