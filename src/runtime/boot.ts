@@ -6,15 +6,15 @@ import type { Plugin } from "../core/plugin.ts";
 import type { Store } from "../core/store.ts";
 import type { Services, World } from "../engine/run.ts";
 import type { Check } from "../lib/check.ts";
-import { agentOf } from "./api/agent.ts";
-import { closedError, type Door } from "./api/enqueue.ts";
+import { createAgent } from "./api/agent.ts";
+import { type AgentScope, closedError } from "./api/enqueue.ts";
 import { definitionOf } from "./api/options.ts";
 import { pluginHost, startPlugins, stopPlugins } from "./api/plugin-host.ts";
-import { createHub } from "./events/bus.ts";
-import type { Node } from "./runtime.ts";
+import { createEventBus } from "./events/bus.ts";
+import type { Runtime } from "./runtime.ts";
 import { createClaims } from "./worker/claims.ts";
 import { createJobs } from "./worker/jobs.ts";
-import { createLeases } from "./worker/leases.ts";
+import { createLeaseRenewer } from "./worker/leases.ts";
 import { createScheduler } from "./worker/scheduler.ts";
 import { realWorld, stderrLogger } from "./world.ts";
 
@@ -48,7 +48,7 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
   const [closing, closed] = [new AbortController(), new AbortController()];
   setMaxListeners(0, closing.signal, closed.signal);
 
-  const node: Node = {
+  const runtime: Runtime = {
     name,
     store,
     services,
@@ -56,19 +56,19 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
     leaseMs,
     concurrency,
     worker,
-    hub: createHub(store, logger, world.now),
+    bus: createEventBus(store, logger, world.now),
     claims: createClaims(() => scheduler.checkDrained()),
-    leases: createLeases(store, leaseMs, logger, world.now),
+    leases: createLeaseRenewer(store, leaseMs, logger, world.now),
     closing: closing.signal,
     closed: closed.signal,
-    onJobOrdered: () => jobs.look(),
+    onJobScheduled: () => jobs.pollSoon(),
   };
-  const scheduler = createScheduler(node);
-  const jobs = createJobs(node);
-  const door: Door = { node, scheduler, definition: node.definition, line: new Map() };
+  const scheduler = createScheduler(runtime);
+  const jobs = createJobs(runtime);
+  const scope: AgentScope = { runtime, scheduler, definition: runtime.definition, pendingWrites: new Map() };
   const started: Plugin[] = [];
   const unwatch = store.watch((signal) => {
-    node.hub.onSignal(signal);
+    runtime.bus.onSignal(signal);
     scheduler.onSignal(signal);
   });
 
@@ -82,8 +82,8 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
     await Promise.race([scheduler.drained(), outOfTime]);
     for (const timer of timers) clearTimeout(timer);
     closed.abort(closedError());
-    await Promise.all([scheduler.stop(), jobs.stop(), ...door.line.values()]);
-    for (const claim of node.claims.all()) node.claims.end(claim, { error: closedError() });
+    await Promise.all([scheduler.stop(), jobs.stop(), ...scope.pendingWrites.values()]);
+    for (const claim of runtime.claims.all()) runtime.claims.end(claim, { error: closedError() });
     await stopPlugins(started, logger);
     unwatch();
     if (store !== location) await store.close();
@@ -98,11 +98,11 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
   }
 
   try {
-    await startPlugins(node.definition.plugins, pluginHost(door), started);
+    await startPlugins(runtime.definition.plugins, pluginHost(scope), started);
     await Promise.all([scheduler.start(), jobs.start()]);
   } catch (error) {
     await close(0);
     throw error;
   }
-  return agentOf(door, options, { close, maintain: jobs.maintain, checkModel: parts.checkModel });
+  return createAgent(scope, options, { close, maintain: jobs.maintain, checkModel: parts.checkModel });
 }

@@ -1,11 +1,11 @@
 import type { Store } from "../core/store.ts";
 import type { Definition, Services } from "../engine/run.ts";
-import type { Hub } from "./events/bus.ts";
+import type { EventBus } from "./events/bus.ts";
 import type { Claims } from "./worker/claims.ts";
-import type { Leases } from "./worker/leases.ts";
+import type { LeaseRenewer } from "./worker/leases.ts";
 
 /** What one agent in one process shares among its sessions, its variants and its jobs. */
-export interface Node {
+export interface Runtime {
   name: string;
   store: Store;
   services: Services;
@@ -13,13 +13,13 @@ export interface Node {
   leaseMs: number;
   concurrency: number;
   worker: boolean | "own";
-  hub: Hub;
+  bus: EventBus;
   claims: Claims;
-  leases: Leases;
+  leases: LeaseRenewer;
   /** Aborted when `close()` is called. */
   closing: AbortSignal;
   /** Aborted when the drain is over. */
   closed: AbortSignal;
   /** Called when this process has ordered a job. */
-  onJobOrdered(): void;
+  onJobScheduled(): void;
 }

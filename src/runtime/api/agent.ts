@@ -6,12 +6,12 @@ import { acceptInput, toMessages } from "../../session/input.ts";
 import { createCopy, readExport } from "../log/export-import.ts";
 import { jobsAgent } from "../worker/jobs.ts";
 import { callDirectly, streamDirectly } from "./call.ts";
-import { type Door, deliver, inLine, keyOf } from "./enqueue.ts";
+import { type AgentScope, deliver, inSessionOrder, keyOf } from "./enqueue.ts";
 import { definitionOf, mergeOptions, variantChecks } from "./options.ts";
 import { scratchHost } from "./scratch-host.ts";
 import { openSession } from "./session.ts";
-import { directoryOf } from "./sessions.ts";
-import { accept } from "./validate.ts";
+import { createSessionsApi } from "./sessions.ts";
+import { assertValid } from "./validate.ts";
 
 const DEFAULT_DRAIN_MS = 25_000;
 const checkClose = fields({
@@ -25,81 +25,81 @@ export interface Lifecycle {
 }
 
 function storedPart(
-  before: Door["variant"],
+  before: AgentScope["variant"],
   changes: VariantOptions,
   definition: Definition,
-): NonNullable<Door["variant"]> {
+): NonNullable<AgentScope["variant"]> {
   const changed = (["instructions", "permissions", "maxIters", "budget"] as const).filter(
     (name) => changes[name] !== undefined,
   );
   return { ...before, ...Object.fromEntries(changed.map((name) => [name, definition[name]])) };
 }
 
-export function agentOf(door: Door, options: AgentOptions, lifecycle: Lifecycle): BelayAgent {
-  const { node, scheduler } = door;
-  const { store, services } = node;
+export function createAgent(scope: AgentScope, options: AgentOptions, lifecycle: Lifecycle): BelayAgent {
+  const { runtime, scheduler } = scope;
+  const { store, services } = runtime;
 
   const agent: BelayAgent = {
-    ...directoryOf(door),
-    plugins: node.definition.plugins.map(({ name }) => name),
-    call: (input, callOptions) => callDirectly(door, input, callOptions) as never,
-    streamEvents: (input, callOptions) => streamDirectly(door, input, callOptions),
+    ...createSessionsApi(scope),
+    plugins: runtime.definition.plugins.map(({ name }) => name),
+    call: (input, callOptions) => callDirectly(scope, input, callOptions) as never,
+    streamEvents: (input, callOptions) => streamDirectly(scope, input, callOptions),
 
     async observe(input, ids = {}) {
-      node.closing.throwIfAborted();
-      const key = keyOf(door, ids);
+      runtime.closing.throwIfAborted();
+      const key = keyOf(scope, ids);
       const messages = toMessages(acceptInput(input), () => `call_${services.world.unique()}`);
       if (!messages.length) return;
       const item = { id: `observe:${services.world.unique()}`, type: "observe", messages } as const;
-      await inLine(door, key, () => deliver(door, key, [item], { untrusted: ids.untrusted }));
-      await scheduler.tidy(key);
+      await inSessionOrder(scope, key, () => deliver(scope, key, [item], { untrusted: ids.untrusted }));
+      await scheduler.applyInbox(key);
     },
 
     with(changes) {
       refuse("invalid_config", "The variant cannot be made", fields(variantChecks(lifecycle.checkModel))(changes, []));
       const merged = mergeOptions(options, changes);
       const definition = definitionOf(merged);
-      return agentOf(
-        { ...door, definition, variant: storedPart(door.variant, changes, definition) },
+      return createAgent(
+        { ...scope, definition, variant: storedPart(scope.variant, changes, definition) },
         merged,
         lifecycle,
       );
     },
 
     async import(lines, ids = {}) {
-      node.closing.throwIfAborted();
+      runtime.closing.throwIfAborted();
       const { header, entries } = await readExport(lines);
       const named = ids.userId !== undefined || ids.sessionId !== undefined;
       const target = {
         userId: named ? ids.userId : header.userId || undefined,
         sessionId: ids.sessionId ?? header.sessionId,
       };
-      await createCopy(node, keyOf(door, target), entries);
-      return openSession(door, target);
+      await createCopy(runtime, keyOf(scope, target), entries);
+      return openSession(scope, target);
     },
 
     async inspect(caller = {}) {
-      node.closed.throwIfAborted();
-      return billOf(await scratchHost(door, keyOf(door, caller)));
+      runtime.closed.throwIfAborted();
+      return billOf(await scratchHost(scope, keyOf(scope, caller)));
     },
 
     async maintain() {
-      node.closing.throwIfAborted();
+      runtime.closing.throwIfAborted();
       await lifecycle.maintain();
     },
 
     async eraseUser(userId) {
-      node.closing.throwIfAborted();
-      accept(id, userId, "userId");
-      await store.erase(node.name, userId);
-      await store.erase(jobsAgent(node.name), userId);
+      runtime.closing.throwIfAborted();
+      assertValid(id, userId, "userId");
+      await store.erase(runtime.name, userId);
+      await store.erase(jobsAgent(runtime.name), userId);
       scheduler.forget({ userId });
-      for (const plugin of node.definition.plugins) await plugin.eraseUser?.(userId);
+      for (const plugin of runtime.definition.plugins) await plugin.eraseUser?.(userId);
     },
 
     async ready() {
-      if (node.closing.aborted) return false;
-      const probe = store.get({ agent: node.name, userId: "", sessionId: "" });
+      if (runtime.closing.aborted) return false;
+      const probe = store.get({ agent: runtime.name, userId: "", sessionId: "" });
       return probe.then(
         () => true,
         () => false,
@@ -107,7 +107,7 @@ export function agentOf(door: Door, options: AgentOptions, lifecycle: Lifecycle)
     },
 
     async close(closeOptions = {}) {
-      accept(checkClose, closeOptions);
+      assertValid(checkClose, closeOptions);
       await lifecycle.close(Math.min(MAX_DELAY_MS, closeOptions.drainMs ?? DEFAULT_DRAIN_MS));
     },
     [Symbol.asyncDispose]: () => agent.close(),

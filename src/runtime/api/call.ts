@@ -10,8 +10,16 @@ import { acceptInput, isEmptyInput } from "../../session/input.ts";
 import { createEventQueue } from "../events/event-queue.ts";
 import { replyOrThrow, waitForStop } from "../events/wait.ts";
 import type { Claim, ClaimOutcome } from "../worker/claims.ts";
-import { type Door, deliver, inLine, keyOf, notPending, unanswered, viewOf } from "./enqueue.ts";
-import { accept, acceptAnswer, checkCall, settingsOf } from "./validate.ts";
+import {
+  type AgentScope,
+  deliver,
+  inSessionOrder,
+  keyOf,
+  loadView,
+  notPendingError,
+  unansweredRequests,
+} from "./enqueue.ts";
+import { acceptAnswer, assertValid, checkCall, settingsOf } from "./validate.ts";
 
 interface DirectCall {
   key: SessionKey;
@@ -22,44 +30,49 @@ interface DirectCall {
 }
 
 async function continuation(
-  door: Door,
+  scope: AgentScope,
   call: DirectCall,
   input: Input,
   answers: NonNullable<CallOptions["answers"]>,
 ): Promise<Item[]> {
-  const view = await viewOf(door, call.key);
-  const pending = unanswered(view);
+  const view = await loadView(scope, call.key);
+  const pending = unansweredRequests(view);
   const items = Object.entries(answers).map(([id, answer]) => {
     const request = pending.find((each) => each.id === id);
-    if (!request) throw notPending(id);
+    if (!request) throw notPendingError(id);
     return answerItem(id, acceptAnswer(request, answer));
   });
   const turn = activeTurn(view.control);
-  if (turn?.status !== "suspended" || door.node.claims.get(keyText(call.key), turn.id)?.direct) {
+  if (turn?.status !== "suspended" || scope.runtime.claims.get(keyText(call.key), turn.id)?.direct) {
     throw new BelayError("not_found", "This session has no suspended turn to continue. Answer with session.respond().");
   }
   call.turnId = turn.id;
-  const { unique } = door.node.services.world;
+  const { unique } = scope.runtime.services.world;
   if (!isEmptyInput(input)) items.push({ id: `turn_${unique()}`, type: "steer", input });
   return [...items, { id: `resume:${unique()}`, type: "resume", turnId: turn.id, direct: true }];
 }
 
 /** Puts the turn in the inbox like any other, with a claim that makes it run here. Throws on bad input. */
-function startCall(door: Door, given: Input, options: CallOptions, onEvent?: (event: AgentEvent) => void): DirectCall {
-  const { node, scheduler } = door;
-  node.closing.throwIfAborted();
-  accept(checkCall, options);
+function startCall(
+  scope: AgentScope,
+  given: Input,
+  options: CallOptions,
+  onEvent?: (event: AgentEvent) => void,
+): DirectCall {
+  const { runtime, scheduler } = scope;
+  runtime.closing.throwIfAborted();
+  assertValid(checkCall, options);
   const input = acceptInput(given);
   const { signal, untrusted, answers = {} } = options;
   signal?.throwIfAborted();
 
-  const key = keyOf(door, options);
+  const key = keyOf(scope, options);
   let settle!: (outcome: ClaimOutcome) => void;
   const settled = new Promise<ClaimOutcome>((resolve) => {
     settle = resolve;
   });
-  const call = { key, turnId: `turn_${node.services.world.unique()}` } as DirectCall;
-  const { definition } = door;
+  const call = { key, turnId: `turn_${runtime.services.world.unique()}` } as DirectCall;
+  const { definition } = scope;
   const { locals, output } = options;
   let claim: Claim = {
     key,
@@ -74,19 +87,19 @@ function startCall(door: Door, given: Input, options: CallOptions, onEvent?: (ev
     settle,
   };
   // At once, so that a `close()` straight after this call waits for it.
-  node.claims.add(claim);
+  runtime.claims.add(claim);
 
   let itemId = call.turnId;
-  const accepted = inLine(door, key, async () => {
+  const accepted = inSessionOrder(scope, key, async () => {
     const continues = Object.keys(answers).length > 0;
     const items: Item[] = continues
-      ? await continuation(door, call, input, answers)
+      ? await continuation(scope, call, input, answers)
       : [
           {
             id: call.turnId,
             type: "turn",
             input,
-            settings: await settingsOf(input, options, door.variant),
+            settings: await settingsOf(input, options, scope.variant),
             direct: true,
           },
         ];
@@ -94,27 +107,28 @@ function startCall(door: Door, given: Input, options: CallOptions, onEvent?: (ev
       itemId = items.at(-1)!.id;
       const provisional = claim;
       claim = { ...claim, turnId: call.turnId };
-      node.claims.add(claim);
-      node.claims.end(provisional);
+      runtime.claims.add(claim);
+      runtime.claims.end(provisional);
     }
     // Other workers need not wake unless this process dies first.
-    if (!(await deliver(door, key, items, { untrusted, wakeInMs: node.leaseMs })))
-      throw notPending(Object.keys(answers).join(", "));
+    if (!(await deliver(scope, key, items, { untrusted, wakeInMs: runtime.leaseMs })))
+      throw notPendingError(Object.keys(answers).join(", "));
     claim.delivered = true;
     scheduler.own(key);
-    scheduler.kick(key);
+    scheduler.schedule(key);
   });
 
   async function interrupt(): Promise<void> {
     await accepted;
-    if (node.claims.get(keyText(key), call.turnId) !== claim || scheduler.interruptHere(key, call.turnId)) return;
-    await deliver(door, key, [interruptItem(call.turnId, node.services.world.unique())]);
+    if (runtime.claims.get(keyText(key), call.turnId) !== claim || scheduler.interruptIfRunning(key, call.turnId))
+      return;
+    await deliver(scope, key, [interruptItem(call.turnId, runtime.services.world.unique())]);
     // It may be far back in the queue, and the caller should not have to wait for that.
-    await scheduler.tidy(key);
-    if (scheduler.interruptHere(key, call.turnId)) return;
-    node.claims.end(claim, { error: signal?.reason ?? new DOMException("The turn was interrupted.", "AbortError") });
+    await scheduler.applyInbox(key);
+    if (scheduler.interruptIfRunning(key, call.turnId)) return;
+    runtime.claims.end(claim, { error: signal?.reason ?? new DOMException("The turn was interrupted.", "AbortError") });
   }
-  call.interrupt = () => interrupt().catch((error) => node.claims.end(claim, { error }));
+  call.interrupt = () => interrupt().catch((error) => runtime.claims.end(claim, { error }));
 
   async function outcome(): DirectCall["outcome"] {
     signal?.addEventListener("abort", call.interrupt);
@@ -123,7 +137,7 @@ function startCall(door: Door, given: Input, options: CallOptions, onEvent?: (ev
       const result = await settled;
       if ("error" in result) throw result.error;
       if ("stop" in result) return result;
-      const stop = await waitForStop(node, key, call.turnId, signal);
+      const stop = await waitForStop(runtime, key, call.turnId, signal);
       const { turnId } = call;
       for (const body of eventsOf({ seq: 0, at: 0, turnId, facts: [stop] }, key.sessionId))
         onEvent?.({ ...body, sessionId: key.sessionId, turnId });
@@ -134,15 +148,19 @@ function startCall(door: Door, given: Input, options: CallOptions, onEvent?: (ev
       throw error;
     } finally {
       signal?.removeEventListener("abort", call.interrupt);
-      node.claims.end(claim);
+      runtime.claims.end(claim);
     }
   }
   call.outcome = outcome();
   return call;
 }
 
-export async function callDirectly(door: Door, input: Input, options: CallOptions = {}): Promise<Reply<unknown>> {
-  const call = startCall(door, input, options);
+export async function callDirectly(
+  scope: AgentScope,
+  input: Input,
+  options: CallOptions = {},
+): Promise<Reply<unknown>> {
+  const call = startCall(scope, input, options);
   const { stop, result } = await call.outcome;
   if (stop.status === "interrupted") options.signal?.throwIfAborted();
   if (result.error) throw result.error;
@@ -151,7 +169,7 @@ export async function callDirectly(door: Door, input: Input, options: CallOption
   return reply;
 }
 
-export function streamDirectly(door: Door, input: Input, options: CallOptions = {}): AsyncIterable<AgentEvent> {
+export function streamDirectly(scope: AgentScope, input: Input, options: CallOptions = {}): AsyncIterable<AgentEvent> {
   let call: DirectCall | undefined;
   let ended = false;
 
@@ -164,8 +182,8 @@ export function streamDirectly(door: Door, input: Input, options: CallOptions = 
   function fail(error: unknown): void {
     const abortedFirst = !call && options?.signal?.aborted && error === options.signal.reason;
     if (call || abortedFirst) {
-      const { sessionId } = call?.key ?? keyOf(door, options);
-      const ids = { sessionId, turnId: call?.turnId ?? `turn_${door.node.services.world.unique()}` };
+      const { sessionId } = call?.key ?? keyOf(scope, options);
+      const ids = { sessionId, turnId: call?.turnId ?? `turn_${scope.runtime.services.world.unique()}` };
       const code = error instanceof BelayError ? error.code : "turn_failed";
       if (options.signal?.aborted) onEvent({ type: "agent_end", status: "interrupted", ...ids });
       else onEvent({ type: "agent_end", status: "failed", error: { code, message: messageOf(error) }, ...ids });
@@ -177,7 +195,7 @@ export function streamDirectly(door: Door, input: Input, options: CallOptions = 
   const queue = createEventQueue(
     () => {
       try {
-        call = startCall(door, input, options, onEvent);
+        call = startCall(scope, input, options, onEvent);
         call.outcome.then(() => queue.end(), fail);
       } catch (error) {
         fail(error);

@@ -7,73 +7,73 @@ import { type Control, pendingRequests } from "../../session/control.ts";
 import type { TurnSettings } from "../../session/facts.ts";
 import { answerId, encodeItem, type Item } from "../../session/inbox.ts";
 import { loadControl, readInbox } from "../log/read.ts";
-import type { Node } from "../runtime.ts";
+import type { Runtime } from "../runtime.ts";
 import type { Scheduler } from "../worker/scheduler.ts";
-import { accept, checkIds } from "./validate.ts";
+import { assertValid, checkIds } from "./validate.ts";
 
 /** An agent or one of its variants, as the way in to its sessions. */
-export interface Door {
-  node: Node;
+export interface AgentScope {
+  runtime: Runtime;
   scheduler: Scheduler;
   definition: Definition;
   /** Set for a variant: what of it is stored with its turns. */
   variant?: NonNullable<TurnSettings["variant"]>;
   /** For each session, the delivery that the next must wait for. */
-  line: Map<string, Promise<unknown>>;
+  pendingWrites: Map<string, Promise<unknown>>;
 }
 
 export const closedError = (): BelayError =>
   new BelayError("closed", "The agent is closed. Create a new one to go on.");
 
-export function keyOf({ node }: Door, ids: SessionIds): SessionKey {
-  accept(checkIds, ids);
+export function keyOf({ runtime }: AgentScope, ids: SessionIds): SessionKey {
+  assertValid(checkIds, ids);
   return {
-    agent: node.name,
+    agent: runtime.name,
     userId: ids.userId ?? "",
-    sessionId: ids.sessionId ?? `s_${node.services.world.unique()}`,
+    sessionId: ids.sessionId ?? `s_${runtime.services.world.unique()}`,
   };
 }
 
 /** Runs `work` after the session's earlier deliveries from this process, so that turns keep the order they were asked in. */
-export function inLine<T>({ line }: Door, key: SessionKey, work: () => Promise<T>): Promise<T> {
+export function inSessionOrder<T>({ pendingWrites }: AgentScope, key: SessionKey, work: () => Promise<T>): Promise<T> {
   const id = keyText(key);
-  const before = line.get(id);
+  const before = pendingWrites.get(id);
   const result = before ? before.then(work) : work();
   const leave = () => {
-    if (line.get(id) === place) line.delete(id);
+    if (pendingWrites.get(id) === place) pendingWrites.delete(id);
   };
   const place: Promise<void> = result.then(leave, leave);
-  line.set(id, place);
+  pendingWrites.set(id, place);
   return result;
 }
 
 export function deliver(
-  { node }: Door,
+  { runtime }: AgentScope,
   key: SessionKey,
   items: Item[],
   options: { untrusted?: boolean; wakeInMs?: number; ifExists?: boolean } = {},
 ): Promise<boolean> {
   const { untrusted, wakeInMs = 0, ifExists } = options;
   const marked = untrusted ? items.map((item): Item => ({ ...item, untrusted })) : items;
-  return node.store.deliver({ key, items: marked.map(encodeItem), wakeInMs, ifExists });
+  return runtime.store.deliver({ key, items: marked.map(encodeItem), wakeInMs, ifExists });
 }
 
-export interface View {
+export interface SessionView {
   control: Control;
   items: Item[];
 }
 
 /** The inbox is read first: an item that leaves it is in the log by then. */
-export async function viewOf({ node }: Door, key: SessionKey): Promise<View> {
-  const items = await readInbox(node.store, key);
-  return { items, control: await loadControl(node.store, key) };
+export async function loadView({ runtime }: AgentScope, key: SessionKey): Promise<SessionView> {
+  const items = await readInbox(runtime.store, key);
+  return { items, control: await loadControl(runtime.store, key) };
 }
 
-export function unanswered({ control, items }: View): InputRequest[] {
+export function unansweredRequests({ control, items }: SessionView): InputRequest[] {
   return pendingRequests(control).filter(({ id }) => !items.some((item) => item.id === answerId(id)));
 }
 
-export const notPending = (id: string): BelayError =>
+export const notPendingError = (id: string): BelayError =>
   new BelayError(
     "not_found",
     `No request ${JSON.stringify(id)} is pending in this session; it may have been answered already.`,

@@ -29,8 +29,8 @@ const orFunction =
   (value, path) =>
     typeof value === "function" ? [] : check(value, path);
 
-/** A list whose items have names, each its own. */
-function named(item: Check): Check {
+/** A list in which no two items have the same name. */
+function uniquelyNamed(item: Check): Check {
   return (value, path) => {
     const problems = listOf(item)(value, path);
     const seen = new Set<string>();
@@ -78,9 +78,9 @@ const tool = fields(
   { required: ["name", "description", "input"] },
 );
 
-const callables = (...names: string[]) => Object.fromEntries(names.map((name) => [name, callable]));
-const hooks = callables("onAgent", "onReasoning", "onModelCall", "onActing", "onSystemPrompt", "onStateReady");
-/** A middleware may keep things of its own, but a function named like a hook that is none is a slip. */
+const functionChecks = (...names: string[]) => Object.fromEntries(names.map((name) => [name, callable]));
+const hooks = functionChecks("onAgent", "onReasoning", "onModelCall", "onActing", "onSystemPrompt", "onStateReady");
+/** A middleware may have other fields. But a function named `onSomething` that is not a hook is probably a typo. */
 const middleware: Check = (value, path) => {
   const looksLikeHook = ([name, each]: [string, unknown]) =>
     name in hooks || (/^on[A-Z]/.test(name) && typeof each === "function");
@@ -90,9 +90,13 @@ const source = fields(
   { name: filledText, load: callable, every: oneOf("turn", "step"), maxTokens: whole(1) },
   { required: ["name", "load"] },
 );
-const lists = { tools: named(tool), middleware: listOf(middleware), contextSources: named(source) };
+const listChecks = {
+  tools: uniquelyNamed(tool),
+  middleware: listOf(middleware),
+  contextSources: uniquelyNamed(source),
+};
 const plugin = fields(
-  { name: filledText, ...lists, ...callables("start", "stop", "prepare") },
+  { name: filledText, ...listChecks, ...functionChecks("start", "stop", "prepare") },
   { required: ["name"], open: true },
 );
 const rules = listOf(checkRule);
@@ -101,7 +105,7 @@ export function variantChecks(model: Check): Record<keyof VariantOptions, Check>
   return {
     model: orFunction(model),
     instructions: text,
-    ...lists,
+    ...listChecks,
     locals: callable,
     permissions: fields({ mode: oneOf(...PERMISSION_MODES), allow: rules, ask: rules, deny: rules }),
     maxIters: whole(1),
@@ -116,7 +120,7 @@ export function agentChecks(model: Check): Record<keyof AgentOptions, Check> {
   return {
     ...variantChecks(model),
     name: (value, path) => [...id(value, path), ...notReserved(value, path)],
-    plugins: named(plugin),
+    plugins: uniquelyNamed(plugin),
     store: expecting(
       '"memory", a SQLite path, a postgres:// URL or a Store',
       (value) => (typeof value === "string" && value !== "") || isStore(value),
@@ -125,13 +129,13 @@ export function agentChecks(model: Check): Record<keyof AgentOptions, Check> {
     worker: oneOf(true, false, "own"),
     concurrency: whole(1),
     logger: fields(
-      { ...callables("debug", "info", "warn", "error"), level: anything },
+      { ...functionChecks("debug", "info", "warn", "error"), level: anything },
       { required: ["debug", "info", "warn", "error"], open: true },
     ),
   };
 }
 
-/** What only turning the tools' schemas into JSON Schema can show. */
+/** Finds the problems that show only when the tools' schemas are converted to JSON Schema. */
 export async function schemaProblems(options: Partial<AgentOptions> | undefined): Promise<Problem[]> {
   const problems = await toolProblems(options?.tools, []);
   for (const [index, each] of (Array.isArray(options?.plugins) ? options.plugins : []).entries()) {
@@ -159,20 +163,21 @@ async function toolProblems(tools: unknown, owner: Problem["path"]): Promise<Pro
   return problems;
 }
 
-const given = <T extends object>(object: T | undefined): Partial<T> =>
+const withoutUndefined = <T extends object>(object: T | undefined): Partial<T> =>
   Object.fromEntries(Object.entries(object ?? {}).filter(([, value]) => value !== undefined)) as Partial<T>;
 
-/** `over` on top of `base`, with objects merged and lists replaced. */
+/** Applies `over` to `base`. Objects are merged, and lists are replaced. */
 export function mergeOptions<T extends VariantOptions>(base: T, over: VariantOptions): T {
   return {
     ...base,
-    ...given(over),
-    permissions: { ...base.permissions, ...given(over.permissions) },
-    budget: { ...base.budget, ...given(over.budget) },
-    retry: { ...base.retry, ...given(over.retry) },
+    ...withoutUndefined(over),
+    permissions: { ...base.permissions, ...withoutUndefined(over.permissions) },
+    budget: { ...base.budget, ...withoutUndefined(over.budget) },
+    retry: { ...base.retry, ...withoutUndefined(over.retry) },
   };
 }
 
+/** What the engine needs to run a turn: the options with their defaults, and the plugins' middleware and sources. */
 export function definitionOf(options: AgentOptions): Definition {
   const { plugins = [] } = options;
   return {
@@ -182,10 +187,10 @@ export function definitionOf(options: AgentOptions): Definition {
     middleware: [options, ...plugins].flatMap((each) => each.middleware ?? []),
     contextSources: [options, ...plugins].flatMap((each) => each.contextSources ?? []),
     locals: options.locals,
-    permissions: given(options.permissions),
+    permissions: withoutUndefined(options.permissions),
     maxIters: options.maxIters ?? 50,
-    budget: given(options.budget),
-    retry: { attempts: 4, baseDelayMs: 500, idleTimeoutMs: 120_000, ...given(options.retry) },
+    budget: withoutUndefined(options.budget),
+    retry: { attempts: 4, baseDelayMs: 500, idleTimeoutMs: 120_000, ...withoutUndefined(options.retry) },
     plugins,
   };
 }

@@ -4,48 +4,51 @@ import type { Plugin, PluginHost } from "../../core/plugin.ts";
 import { createRun, modelsOf } from "../../engine/create-run.ts";
 import { generateText } from "../../engine/model/model-call.ts";
 import { jobDelivery } from "../worker/jobs.ts";
-import { type Door, deliver, keyOf } from "./enqueue.ts";
+import { type AgentScope, deliver, keyOf } from "./enqueue.ts";
 import { scratchHost } from "./scratch-host.ts";
-import { directoryOf } from "./sessions.ts";
+import { createSessionsApi } from "./sessions.ts";
 
-export function pluginHost(door: Door): PluginHost {
-  const { node, scheduler } = door;
-  const { store, services } = node;
+/** The object that each plugin gets in `start`. */
+export function pluginHost(scope: AgentScope): PluginHost {
+  const { runtime, scheduler } = scope;
+  const { store, services } = runtime;
   return {
-    ...directoryOf(door),
+    ...createSessionsApi(scope),
     logger: services.logger,
     store,
-    worker: node.worker === true,
+    worker: runtime.worker === true,
     resolveModel: services.resolveModels,
-    async schedule({ userId = "", ...order }) {
-      await store.deliver(jobDelivery(node.name, userId, order));
-      node.onJobOrdered();
+    async schedule({ userId = "", ...job }) {
+      await store.deliver(jobDelivery(runtime.name, userId, job));
+      runtime.onJobScheduled();
     },
     async eraseSession(caller) {
-      for (const plugin of node.definition.plugins) await plugin.eraseSession?.(caller);
+      for (const plugin of runtime.definition.plugins) await plugin.eraseSession?.(caller);
     },
-    async generate({ userId, sessionId, signal = node.closed, ...request }) {
-      const key = keyOf(door, { userId, sessionId });
-      const { model = node.definition.model } = request;
-      const routed = async () => {
-        const { run, loadLocals } = createRun(await scratchHost(door, key), () => {});
+    async generate({ userId, sessionId, signal = runtime.closed, ...request }) {
+      const key = keyOf(scope, { userId, sessionId });
+      const { model = runtime.definition.model } = request;
+      const resolveForCaller = async () => {
+        const { run, loadLocals } = createRun(await scratchHost(scope, key), () => {});
         await loadLocals();
         return modelsOf(run);
       };
-      const models = typeof model === "function" ? await routed() : services.resolveModels(model);
+      const models = typeof model === "function" ? await resolveForCaller() : services.resolveModels(model);
       const { text, usage } = await generateText(models, request, {
         ...services,
-        retry: node.definition.retry,
+        retry: runtime.definition.retry,
         signal,
       });
+      if (sessionId === undefined) return text;
       const item = { id: `usage:${services.world.unique()}`, type: "usage", usage } as const;
-      if (sessionId !== undefined && (await deliver(door, key, [item], { ifExists: true }))) await scheduler.tidy(key);
+      const stored = await deliver(scope, key, [item], { ifExists: true });
+      if (stored) await scheduler.applyInbox(key);
       return text;
     },
   };
 }
 
-/** In reverse. One that fails to stop is logged, and the rest still stop. */
+/** Stops plugins in reverse order. A failure is logged, and the other plugins still stop. */
 export async function stopPlugins(started: Plugin[], logger: Logger): Promise<void> {
   for (const plugin of started.toReversed()) {
     try {
@@ -56,7 +59,7 @@ export async function stopPlugins(started: Plugin[], logger: Logger): Promise<vo
   }
 }
 
-/** In order, adding each to `started` once it has. */
+/** Starts plugins in order. Each is added to `started`, so that the caller can stop them if a later one fails. */
 export async function startPlugins(plugins: Plugin[], host: PluginHost, started: Plugin[]): Promise<void> {
   for (const plugin of plugins) {
     try {

@@ -5,13 +5,13 @@ import type { Fact } from "../../session/facts.ts";
 import { foldFact } from "../../session/fold.ts";
 import { foldContext } from "../../session/model-context.ts";
 import { loadState } from "../log/read.ts";
-import { bareHost } from "../worker/run-turn.ts";
-import type { Door } from "./enqueue.ts";
+import { baseTurnHost } from "../worker/run-turn.ts";
+import type { AgentScope } from "./enqueue.ts";
 
 /** A copy of a session on which its next turn can be prepared, and which commits nothing. */
-export async function scratchHost({ node, definition, variant }: Door, key: SessionKey): Promise<TurnHost> {
-  const { control, context } = await loadState(node.store, key);
-  const { now } = node.services.world;
+export async function scratchHost({ runtime, definition, variant }: AgentScope, key: SessionKey): Promise<TurnHost> {
+  const { control, context } = await loadState(runtime.store, key);
+  const { now } = runtime.services.world;
   const nothing = () => {};
   const append = (fact: Fact) => {
     foldFact(control, fact, { seq: control.seq + 1, at: now(), turnId: "" });
@@ -28,5 +28,5 @@ export async function scratchHost({ node, definition, variant }: Door, key: Sess
     live: nothing,
     flush: async () => {},
   };
-  return bareHost(node, key, journal, definition, node.closed);
+  return baseTurnHost(runtime, key, journal, definition, runtime.closed);
 }

@@ -4,9 +4,9 @@ import { isRecord } from "../../core/json.ts";
 import type { SessionFilter } from "../../core/store.ts";
 import { expecting, fields, flag, id, text, whole } from "../../lib/check.ts";
 import { searchSessions } from "../log/search.ts";
-import type { Door } from "./enqueue.ts";
+import type { AgentScope } from "./enqueue.ts";
 import { openSession } from "./session.ts";
-import { accept, checkIds } from "./validate.ts";
+import { assertValid, checkIds } from "./validate.ts";
 
 const isCursor = (value: unknown) =>
   typeof value === "string" || Number.isFinite(value) || (isRecord(value) && Number.isFinite(value.updatedAt));
@@ -18,38 +18,41 @@ const checkQuery = fields({
 });
 const checkSearch = fields({ userId: id, limit: whole(1, 1000) });
 
-async function cursorOf({ node }: Door, { userId = "", before }: SessionQuery): Promise<SessionFilter["before"]> {
+async function cursorOf(
+  { runtime }: AgentScope,
+  { userId = "", before }: SessionQuery,
+): Promise<SessionFilter["before"]> {
   if (before === undefined) return undefined;
   if (typeof before === "number") return { updatedAt: before };
   if (typeof before !== "string") return { updatedAt: before.updatedAt, sessionId: before.sessionId };
-  const last = await node.store.get({ agent: node.name, userId, sessionId: before });
+  const last = await runtime.store.get({ agent: runtime.name, userId, sessionId: before });
   if (!last)
     throw new BelayError("not_found", `before names a session that does not exist: ${JSON.stringify(before)}.`);
   return { updatedAt: last.updatedAt, sessionId: before };
 }
 
 /** What programs and plugins alike can ask about an agent's sessions. */
-export function directoryOf(door: Door): Sessions {
-  const { node } = door;
-  const { name, store } = node;
+export function createSessionsApi(scope: AgentScope): Sessions {
+  const { runtime } = scope;
+  const { name, store } = runtime;
   return {
     name,
-    session: (ids = {}) => openSession(door, ids),
-    subscribe: node.hub.subscribe,
+    session: (ids = {}) => openSession(scope, ids),
+    subscribe: runtime.bus.subscribe,
     workspace(caller = {}) {
-      accept(checkIds, caller);
-      return node.services.workspace(caller);
+      assertValid(checkIds, caller);
+      return runtime.services.workspace(caller);
     },
     async sessions(query = {}) {
-      node.closed.throwIfAborted();
-      accept(checkQuery, query);
+      runtime.closed.throwIfAborted();
+      assertValid(checkQuery, query);
       const { userId = "", limit = 50, waiting } = query;
       const records = await store.list({
         agent: name,
         userId,
         parent: null,
         waiting,
-        before: await cursorOf(door, query),
+        before: await cursorOf(scope, query),
         limit,
       });
       return records.map(({ key, title, state, pending, createdAt, updatedAt }): SessionInfo => {
@@ -57,9 +60,9 @@ export function directoryOf(door: Door): Sessions {
       });
     },
     async search(query, options = {}) {
-      node.closed.throwIfAborted();
-      accept(text, query, "query");
-      accept(checkSearch, options);
+      runtime.closed.throwIfAborted();
+      assertValid(text, query, "query");
+      assertValid(checkSearch, options);
       return searchSessions(store, name, options.userId ?? "", query, options.limit ?? 20);
     },
   };

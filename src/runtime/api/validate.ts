@@ -53,7 +53,7 @@ export const checkCall = fields({
   answers: mapOf(checkAnswer),
 });
 
-export function accept(check: Check, value: unknown, name = "options"): void {
+export function assertValid(check: Check, value: unknown, name = "options"): void {
   refuse("invalid_input", "The request cannot be used", check(value, [name]));
 }
 
@@ -67,7 +67,7 @@ function storable(what: string, value: unknown): Json {
 
 /** Checks that the answer fits the kind of request, and gives the form that is stored. */
 export function acceptAnswer({ kind }: InputRequest, answer: Answer): Answer {
-  accept(checkAnswer, answer, "answer");
+  assertValid(checkAnswer, answer, "answer");
   const isResult = "result" in answer;
   if (kind === "approval" && isResult) {
     throw new BelayError(

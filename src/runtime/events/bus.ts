@@ -6,7 +6,7 @@ import { keyText, type SessionKey, type Signal, type Store } from "../../core/st
 import type { Entry } from "../../session/facts.ts";
 
 /** What a session's watchers are told. `base` is the last commit before it; `n` counts one run's live events. */
-export type Notice =
+export type SessionUpdate =
   | { type: "changed" }
   | { type: "entry"; entry: Entry }
   | { type: "live"; run: string; n: number; base: number; event: AgentEvent }
@@ -19,40 +19,40 @@ const WATCHED_FOR_MS = 15_000;
 const PUBLISH_AFTER_MS = 5;
 
 /** Carries events to this process's subscribers, and notices to a session's watchers here and on other nodes. */
-export interface Hub {
+export interface EventBus {
   subscribe(listener: (event: BusEvent) => void): () => void;
   broadcast(key: SessionKey, event: AgentEvent): void;
   /** Sessions are named by `keyText` where the key itself is not needed. */
-  listen(id: string, listener: (notice: Notice) => void): () => void;
+  listen(id: string, listener: (update: SessionUpdate) => void): () => void;
   isWatched(id: string): boolean;
-  notify(key: SessionKey, id: string, notice: Notice): void;
+  notify(key: SessionKey, id: string, update: SessionUpdate): void;
   /** Asks whoever runs the session, here or elsewhere, for its unfinished blocks and what follows them. */
   requestSnapshot(key: SessionKey): void;
   /** Says that the session runs here, until the function returned is called. */
-  host(id: string, snapshot: () => Notice): () => void;
+  host(id: string, snapshot: () => SessionUpdate): () => void;
   onSignal(signal: Signal): void;
 }
 
-export function createHub(store: Store, logger: Logger, now: () => number): Hub {
+export function createEventBus(store: Store, logger: Logger, now: () => number): EventBus {
   const subscribers = new Set<{ listener(event: BusEvent): void }>();
-  const listeners = new Map<string, Set<(notice: Notice) => void>>();
-  const hosted = new Map<string, () => Notice>();
+  const listeners = new Map<string, Set<(update: SessionUpdate) => void>>();
+  const hosted = new Map<string, () => SessionUpdate>();
   const watchedUntil = new Map<string, number>();
-  const outgoing = new Map<string, { key: SessionKey; notices: Notice[] }>();
+  const outgoing = new Map<string, { key: SessionKey; updates: SessionUpdate[] }>();
 
-  function tell(id: string, notice: Notice): void {
-    for (const listener of listeners.get(id) ?? []) listener(notice);
+  function tell(id: string, update: SessionUpdate): void {
+    for (const listener of listeners.get(id) ?? []) listener(update);
   }
 
   function publishAll(): void {
-    for (const { key, notices } of outgoing.values()) store.publish?.(key, notices as unknown as Json);
+    for (const { key, updates } of outgoing.values()) store.publish?.(key, updates as unknown as Json);
     outgoing.clear();
   }
 
-  function publish(key: SessionKey, id: string, notice: Notice): void {
+  function publish(key: SessionKey, id: string, update: SessionUpdate): void {
     if (!outgoing.size) setTimeout(publishAll, PUBLISH_AFTER_MS).unref();
-    if (!outgoing.has(id)) outgoing.set(id, { key, notices: [] });
-    outgoing.get(id)!.notices.push(notice);
+    if (!outgoing.has(id)) outgoing.set(id, { key, updates: [] });
+    outgoing.get(id)!.updates.push(update);
   }
 
   function onWatch(key: SessionKey, id: string): void {
@@ -96,10 +96,10 @@ export function createHub(store: Store, logger: Logger, now: () => number): Hub 
       };
     },
     isWatched: (id) => listeners.has(id) || isWatchedElsewhere(id),
-    notify(key, id, notice) {
-      tell(id, notice);
+    notify(key, id, update) {
+      tell(id, update);
       // Other nodes learn of commits from the store.
-      if (notice.type !== "entry" && notice.type !== "changed" && isWatchedElsewhere(id)) publish(key, id, notice);
+      if (update.type !== "entry" && update.type !== "changed" && isWatchedElsewhere(id)) publish(key, id, update);
     },
     requestSnapshot(key) {
       const id = keyText(key);
@@ -123,7 +123,8 @@ export function createHub(store: Store, logger: Logger, now: () => number): Hub 
       if (signal.type === "changed") {
         if (!hosted.has(id)) tell(id, { type: "changed" });
       } else if (signal.data === "watch") onWatch(signal.key, id);
-      else if (Array.isArray(signal.data)) for (const notice of signal.data) tell(id, notice as unknown as Notice);
+      else if (Array.isArray(signal.data))
+        for (const update of signal.data) tell(id, update as unknown as SessionUpdate);
     },
   };
 }

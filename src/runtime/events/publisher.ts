@@ -4,20 +4,20 @@ import type { Control } from "../../session/control.ts";
 import { createEventDedupe } from "../../session/event-dedupe.ts";
 import { eventsOf } from "../../session/events.ts";
 import type { Entry } from "../../session/facts.ts";
-import type { Node } from "../runtime.ts";
+import type { Runtime } from "../runtime.ts";
 
 /** Tells everyone who listens what happens in a session that this process holds. */
-export interface Announcer {
+export interface Publisher {
   live(event: EventBody): void;
   committed(entry: Entry): void;
   close(): void;
 }
 
-export function createAnnouncer({ hub, claims, services }: Node, lease: Lease, control: Control): Announcer {
+export function createPublisher({ bus, claims, services }: Runtime, lease: Lease, control: Control): Publisher {
   const { key } = lease;
   const id = keyText(key);
   const run = services.world.unique();
-  const narrator = createEventDedupe();
+  const dedupe = createEventDedupe();
   let base = lease.head;
   let n = 0;
 
@@ -37,40 +37,40 @@ export function createAnnouncer({ hub, claims, services }: Node, lease: Lease, c
       const above = { ...key, sessionId };
       const aboveId = keyText(above);
       event = { type: "subagent", label, toolCallId, event, sessionId, turnId };
-      hub.broadcast(above, event);
+      bus.broadcast(above, event);
       claims.get(aboveId, turnId)?.onEvent?.(event);
-      if (hub.isWatched(aboveId)) hub.notify(above, aboveId, { type: "aside", event });
+      if (bus.isWatched(aboveId)) bus.notify(above, aboveId, { type: "aside", event });
     }
   }
 
   function emit(event: AgentEvent): void {
-    hub.broadcast(key, event);
+    bus.broadcast(key, event);
     claims.get(id, event.turnId)?.onEvent?.(event);
     if (control.heritage) passUp(event);
   }
 
   const turnId = () => control.turn?.id ?? "";
-  const close = hub.host(id, () => ({
+  const close = bus.host(id, () => ({
     type: "snapshot",
     run,
     n,
     base,
-    events: narrator.snapshot().map((body) => stamp(body, turnId())),
+    events: dedupe.snapshot().map((body) => stamp(body, turnId())),
   }));
 
   return {
     close,
     live(body) {
       const event = stamp(body, turnId());
-      narrator.heard(event);
-      if (hub.isWatched(id)) hub.notify(key, id, { type: "live", run, n, base, event });
+      dedupe.heard(event);
+      if (bus.isWatched(id)) bus.notify(key, id, { type: "live", run, n, base, event });
       n++;
       emit(event);
     },
     committed(entry) {
       base = entry.seq;
-      hub.notify(key, id, { type: "entry", entry });
-      for (const body of narrator.catchUp(eventsOf(entry, key.sessionId))) emit(stamp(body, entry.turnId));
+      bus.notify(key, id, { type: "entry", entry });
+      for (const body of dedupe.catchUp(eventsOf(entry, key.sessionId))) emit(stamp(body, entry.turnId));
     },
   };
 }

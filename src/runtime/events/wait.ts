@@ -7,11 +7,11 @@ import { replyOf } from "../../session/events.ts";
 import type { StopFact } from "../../session/facts.ts";
 import { isCancelledInQueue, isUnfinished } from "../../session/next-action.ts";
 import { loadControl, readEntries, readInbox } from "../log/read.ts";
-import type { Node } from "../runtime.ts";
-import type { Notice } from "./bus.ts";
+import type { Runtime } from "../runtime.ts";
+import type { SessionUpdate } from "./bus.ts";
 import { listenTo } from "./watch.ts";
 
-const PAGE = 64;
+const PAGE_SIZE = 64;
 
 /** An earlier turn's last stop and where it stands, looked for from the end of the log. */
 export async function findStop(
@@ -20,8 +20,8 @@ export async function findStop(
   turnId: string,
   head: number,
 ): Promise<{ stop: StopFact; seq: number } | undefined> {
-  for (let to = head; to > 0; to -= PAGE) {
-    for (const entry of (await readEntries(store, key, { after: Math.max(0, to - PAGE), to })).reverse()) {
+  for (let to = head; to > 0; to -= PAGE_SIZE) {
+    for (const entry of (await readEntries(store, key, { after: Math.max(0, to - PAGE_SIZE), to })).reverse()) {
       const stop = entry.turnId === turnId ? entry.facts.findLast((fact) => fact.type === "stop") : undefined;
       if (stop) return { stop, seq: entry.seq };
     }
@@ -29,7 +29,7 @@ export async function findStop(
   return undefined;
 }
 
-export const noSuchTurn = (turnId: string): BelayError =>
+export const noSuchTurnError = (turnId: string): BelayError =>
   new BelayError("not_found", `This session has no turn ${JSON.stringify(turnId)}.`);
 
 interface Sight {
@@ -40,7 +40,7 @@ interface Sight {
 
 async function look(store: Store, key: SessionKey, turnId: string, last?: Sight): Promise<Sight> {
   const record = await store.get(key);
-  if (!record) throw noSuchTurn(turnId);
+  if (!record) throw noSuchTurnError(turnId);
   const { createdAt, head } = record;
   // The session may have been deleted and made again since the last look.
   const known = last?.createdAt === createdAt && last.control.seq <= head ? last.control : undefined;
@@ -52,7 +52,7 @@ async function look(store: Store, key: SessionKey, turnId: string, last?: Sight)
   if (isUnfinished(control, items, turnId)) return { control, createdAt };
   const stop =
     control.turn?.id === turnId ? control.turn.stop : (await findStop(store, key, turnId, control.seq))?.stop;
-  if (!stop) throw noSuchTurn(turnId);
+  if (!stop) throw noSuchTurnError(turnId);
   return { control, createdAt, stop };
 }
 
@@ -61,43 +61,47 @@ export function replyOrThrow(stop: StopFact, key: SessionKey, turnId: string): R
   return replyOf(stop, key.sessionId, turnId);
 }
 
-export async function peekTurn({ store }: Node, key: SessionKey, turnId: string): Promise<Reply<unknown> | undefined> {
+export async function peekTurn(
+  { store }: Runtime,
+  key: SessionKey,
+  turnId: string,
+): Promise<Reply<unknown> | undefined> {
   const { stop } = await look(store, key, turnId);
   return stop && replyOrThrow(stop, key, turnId);
 }
 
-const mayBeStop = (notice: Notice) =>
-  notice.type === "changed" || (notice.type === "entry" && notice.entry.facts.some(({ type }) => type === "stop"));
+const mayBeStop = (update: SessionUpdate) =>
+  update.type === "changed" || (update.type === "entry" && update.entry.facts.some(({ type }) => type === "stop"));
 
 export async function waitForStop(
-  node: Node,
+  runtime: Runtime,
   key: SessionKey,
   turnId: string,
   signal?: AbortSignal,
 ): Promise<StopFact> {
-  const notices = listenTo(node, key, signal, mayBeStop);
+  const updates = listenTo(runtime, key, signal, mayBeStop);
   let seen: Sight | undefined;
   try {
     for (;;) {
       signal?.throwIfAborted();
       try {
-        seen = await look(node.store, key, turnId, seen);
+        seen = await look(runtime.store, key, turnId, seen);
         if (seen.stop) return seen.stop;
       } catch (error) {
-        if (!hasCode(error, "store_unavailable") && !hasCode(error, "not_found")) node.closed.throwIfAborted();
+        if (!hasCode(error, "store_unavailable") && !hasCode(error, "not_found")) runtime.closed.throwIfAborted();
         if (!hasCode(error, "store_unavailable")) throw error;
       }
-      const notice = await notices.next();
+      const update = await updates.next();
       // An ending that was committed here just before the close must not be lost to it.
       const stop =
-        notice?.type === "entry" &&
-        notice.entry.turnId === turnId &&
-        notice.entry.facts.findLast((fact) => fact.type === "stop");
+        update?.type === "entry" &&
+        update.entry.turnId === turnId &&
+        update.entry.facts.findLast((fact) => fact.type === "stop");
       if (stop && stop.status === "completed") return stop;
       signal?.throwIfAborted();
-      if (!notice) node.closed.throwIfAborted();
+      if (!update) runtime.closed.throwIfAborted();
     }
   } finally {
-    notices.stop();
+    updates.stop();
   }
 }

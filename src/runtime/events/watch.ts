@@ -5,42 +5,42 @@ import { createEventDedupe } from "../../session/event-dedupe.ts";
 import { eventsOf } from "../../session/events.ts";
 import type { Entry } from "../../session/facts.ts";
 import { readEntries } from "../log/read.ts";
-import type { Node } from "../runtime.ts";
-import type { Notice } from "./bus.ts";
+import type { Runtime } from "../runtime.ts";
+import type { SessionUpdate } from "./bus.ts";
 
 /** A watcher that falls this far behind forgets what it was sent, and catches up from the log. */
-const MOST_NOTICES = 2048;
+const MAX_QUEUED_UPDATES = 2048;
 /** Signals can be lost, so the log is read this often anyway. */
 const RECHECK_MS = 2000;
-const PAGE = 128;
+const PAGE_SIZE = 128;
 
-export interface Notices {
+export interface UpdateListener {
   /** The next notice, or `undefined` once the listener has been stopped. */
-  next(): Promise<Notice | undefined> | Notice | undefined;
+  next(): Promise<SessionUpdate | undefined> | SessionUpdate | undefined;
   stop(): void;
 }
 
 /** Keeps the process alive until it is stopped, by `signal` or by the agent's close. */
 export function listenTo(
-  node: Node,
+  runtime: Runtime,
   key: SessionKey,
   signal: AbortSignal | undefined,
-  wanted?: (notice: Notice) => boolean,
-): Notices {
-  let queue: Notice[] = [];
+  wanted?: (update: SessionUpdate) => boolean,
+): UpdateListener {
+  let queue: SessionUpdate[] = [];
   let wake: (() => void) | undefined;
   let stopped = false;
 
-  function push(notice: Notice): void {
-    if (wanted && !wanted(notice)) return;
-    if (queue.length >= MOST_NOTICES) queue = [{ type: "changed" }];
-    else if (notice.type !== "changed" || queue.at(-1)?.type !== "changed") queue.push(notice);
+  function push(update: SessionUpdate): void {
+    if (wanted && !wanted(update)) return;
+    if (queue.length >= MAX_QUEUED_UPDATES) queue = [{ type: "changed" }];
+    else if (update.type !== "changed" || queue.at(-1)?.type !== "changed") queue.push(update);
     wake?.();
   }
 
-  const unlisten = node.hub.listen(keyText(key), push);
+  const unlisten = runtime.bus.listen(keyText(key), push);
   const timer = setInterval(push, RECHECK_MS, { type: "changed" });
-  const enders = signal ? [signal, node.closed] : [node.closed];
+  const enders = signal ? [signal, runtime.closed] : [runtime.closed];
   function stop(): void {
     stopped = true;
     unlisten();
@@ -51,7 +51,7 @@ export function listenTo(
   for (const ender of enders) ender.addEventListener("abort", stop);
   if (enders.some(({ aborted }) => aborted)) stop();
 
-  function next(): ReturnType<Notices["next"]> {
+  function next(): ReturnType<UpdateListener["next"]> {
     if (stopped) return undefined;
     if (queue.length) return queue.shift();
     return new Promise<void>((resolve) => {
@@ -69,13 +69,13 @@ export interface WatchOptions {
 
 /** A session's events from the log, and then as they happen, with no gap and nothing twice. */
 export async function* watchSession(
-  node: Node,
+  runtime: Runtime,
   key: SessionKey,
   { after, follow, signal }: WatchOptions,
 ): AsyncGenerator<AgentEvent> {
-  const narrator = createEventDedupe();
-  const notices = follow ? listenTo(node, key, signal) : undefined;
-  const ended = () => signal?.aborted || node.closed.aborted;
+  const dedupe = createEventDedupe();
+  const updates = follow ? listenTo(runtime, key, signal) : undefined;
+  const ended = () => signal?.aborted || runtime.closed.aborted;
   let seq = after;
   let feed: { run: string; n: number } | undefined;
   let askedForSnapshot = false;
@@ -88,26 +88,26 @@ export async function* watchSession(
   function tell(entry: Entry): AgentEvent[] {
     seq = entry.seq;
     existed = true;
-    const events = stamped(narrator.catchUp(eventsOf(entry, key.sessionId)), entry.turnId);
+    const events = stamped(dedupe.catchUp(eventsOf(entry, key.sessionId)), entry.turnId);
     if (events.length) Object.assign(events.at(-1)!, { seq, at: entry.at });
     return events;
   }
 
   async function* readUpTo(to: number): AsyncGenerator<AgentEvent> {
     for (let more = true; more && seq < to && !ended(); ) {
-      const entries = await readEntries(node.store, key, { after: seq, to: Math.min(to, seq + PAGE) }).catch(
+      const entries = await readEntries(runtime.store, key, { after: seq, to: Math.min(to, seq + PAGE_SIZE) }).catch(
         (error) => {
           if (follow && (ended() || hasCode(error, "store_unavailable"))) return [];
           throw error;
         },
       );
-      more = entries.length === PAGE;
+      more = entries.length === PAGE_SIZE;
       for (const entry of entries) yield* tell(entry);
     }
   }
 
   async function wasDeleted(): Promise<boolean> {
-    const record = await node.store.get(key).catch(() => null);
+    const record = await runtime.store.get(key).catch(() => null);
     if (!record) return existed && record === undefined;
     existed = true;
     createdAt ??= record.createdAt;
@@ -117,48 +117,48 @@ export async function* watchSession(
 
   function askForSnapshot(): void {
     askedForSnapshot = true;
-    node.hub.requestSnapshot(key);
+    runtime.bus.requestSnapshot(key);
   }
 
-  function fromFeed(notice: Extract<Notice, { type: "live" | "snapshot" }>): AgentEvent[] {
-    const { run, n } = notice;
-    if (notice.type === "snapshot") askedForSnapshot = false;
-    const follows = notice.type === "snapshot" || n === 0 || (feed?.run === run && feed.n === n);
-    if (notice.base !== seq || !follows) {
+  function fromFeed(update: Extract<SessionUpdate, { type: "live" | "snapshot" }>): AgentEvent[] {
+    const { run, n } = update;
+    if (update.type === "snapshot") askedForSnapshot = false;
+    const follows = update.type === "snapshot" || n === 0 || (feed?.run === run && feed.n === n);
+    if (update.base !== seq || !follows) {
       feed = undefined;
-      if (!askedForSnapshot && notice.type === "live") askForSnapshot();
+      if (!askedForSnapshot && update.type === "live") askForSnapshot();
       return [];
     }
-    if (notice.type === "snapshot") {
+    if (update.type === "snapshot") {
       feed = { run, n };
-      return stamped(narrator.catchUp(notice.events), notice.events[0]?.turnId ?? "");
+      return stamped(dedupe.catchUp(update.events), update.events[0]?.turnId ?? "");
     }
     feed = { run, n: n + 1 };
-    if (!("delta" in notice.event)) return stamped(narrator.catchUp([notice.event]), notice.event.turnId);
-    narrator.heard(notice.event);
-    return [notice.event];
+    if (!("delta" in update.event)) return stamped(dedupe.catchUp([update.event]), update.event.turnId);
+    dedupe.heard(update.event);
+    return [update.event];
   }
 
   try {
-    if (notices) node.hub.requestSnapshot(key);
+    if (updates) runtime.bus.requestSnapshot(key);
     yield* readUpTo(Infinity);
-    if (!notices) return;
+    if (!updates) return;
     askForSnapshot();
-    for (let notice = await notices.next(); notice; notice = await notices.next()) {
-      if (notice.type === "aside") yield notice.event;
-      else if (notice.type === "changed") {
+    for (let update = await updates.next(); update; update = await updates.next()) {
+      if (update.type === "aside") yield update.event;
+      else if (update.type === "changed") {
         const before = seq;
         yield* readUpTo(Infinity);
         if (seq === before && (await wasDeleted())) return;
         askForSnapshot();
       } else {
-        const before = notice.type === "entry" ? notice.entry.seq - 1 : notice.base;
+        const before = update.type === "entry" ? update.entry.seq - 1 : update.base;
         if (before > seq) yield* readUpTo(before);
-        if (notice.type !== "entry") for (const event of fromFeed(notice)) yield event;
-        else if (before === seq) for (const event of tell(notice.entry)) yield event;
+        if (update.type !== "entry") for (const event of fromFeed(update)) yield event;
+        else if (before === seq) for (const event of tell(update.entry)) yield event;
       }
     }
   } finally {
-    notices?.stop();
+    updates?.stop();
   }
 }

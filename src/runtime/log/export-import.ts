@@ -3,11 +3,11 @@ import type { SessionKey, Store } from "../../core/store.ts";
 import { summaryOf } from "../../session/control.ts";
 import { createExportReader, detachCopy, entryLine, type Header, headerLine } from "../../session/export-format.ts";
 import { type Entry, encodeEntry } from "../../session/facts.ts";
-import { findStop, noSuchTurn } from "../events/wait.ts";
-import type { Node } from "../runtime.ts";
+import { findStop, noSuchTurnError } from "../events/wait.ts";
+import type { Runtime } from "../runtime.ts";
 import { readEntries } from "./read.ts";
 
-const PAGE = 256;
+const PAGE_SIZE = 256;
 
 async function headOf(store: Store, key: SessionKey): Promise<number> {
   const record = await store.get(key);
@@ -15,11 +15,11 @@ async function headOf(store: Store, key: SessionKey): Promise<number> {
   return record.head;
 }
 
-export async function* exportSession({ store }: Node, key: SessionKey): AsyncGenerator<string> {
+export async function* exportSession({ store }: Runtime, key: SessionKey): AsyncGenerator<string> {
   const head = await headOf(store, key);
   yield headerLine(key, head);
-  for (let after = 0; after < head; after += PAGE) {
-    const limit = Math.min(PAGE, head - after);
+  for (let after = 0; after < head; after += PAGE_SIZE) {
+    const limit = Math.min(PAGE_SIZE, head - after);
     const page = await store.read(key, { after, limit });
     if (page.length < limit) throw new BelayError("not_found", "The session was deleted while it was being exported.");
     yield* page.map(entryLine);
@@ -41,7 +41,7 @@ export async function readExport(
   return reader.finish();
 }
 
-export async function createCopy({ store, services }: Node, key: SessionKey, original: Entry[]): Promise<void> {
+export async function createCopy({ store, services }: Runtime, key: SessionKey, original: Entry[]): Promise<void> {
   const { entries, control } = detachCopy(original, services.world.now());
   if (await store.create(key, { entries: entries.map(encodeEntry), summary: summaryOf(control) })) return;
   throw new BelayError(
@@ -51,13 +51,13 @@ export async function createCopy({ store, services }: Node, key: SessionKey, ori
 }
 
 export async function forkSession(
-  node: Node,
+  runtime: Runtime,
   from: SessionKey,
   to: SessionKey,
   atTurn: string | undefined,
 ): Promise<void> {
-  const head = await headOf(node.store, from);
-  const end = atTurn === undefined ? head : (await findStop(node.store, from, atTurn, head))?.seq;
-  if (end === undefined) throw noSuchTurn(atTurn!);
-  await createCopy(node, to, await readEntries(node.store, from, { to: end }));
+  const head = await headOf(runtime.store, from);
+  const end = atTurn === undefined ? head : (await findStop(runtime.store, from, atTurn, head))?.seq;
+  if (end === undefined) throw noSuchTurnError(atTurn!);
+  await createCopy(runtime, to, await readEntries(runtime.store, from, { to: end }));
 }

@@ -6,7 +6,7 @@ import { foldEntry } from "../../session/fold.ts";
 import { decodeItem, type Item } from "../../session/inbox.ts";
 import { emptyContext, foldContext, type ModelContext } from "../../session/model-context.ts";
 
-const PAGE = 256;
+const PAGE_SIZE = 256;
 
 /** Raise it whenever `Control` changes shape: older checkpoints are then ignored, and rebuilt from the log. */
 const CHECKPOINT_VERSION = 1;
@@ -17,7 +17,7 @@ export interface SessionState {
   checkpointSeq: number;
 }
 
-function damaged(key: SessionKey, part: string, cause: unknown): BelayError {
+function unreadableError(key: SessionKey, part: string, cause: unknown): BelayError {
   const what = `${part} of session ${JSON.stringify(key.sessionId)} cannot be read (${messageOf(cause)})`;
   return new BelayError("store_error", `${what}. Restore the store from a backup, or delete that session.`, { cause });
 }
@@ -27,17 +27,17 @@ export async function readLog(
   store: Store,
   key: SessionKey,
   { after = 0, to = Infinity }: { after?: number; to?: number },
-  visit: (entry: Entry) => void,
+  onEntry: (entry: Entry) => void,
 ): Promise<void> {
   for (let seq = after; seq < to; ) {
-    const limit = Math.min(PAGE, to - seq);
+    const limit = Math.min(PAGE_SIZE, to - seq);
     const page = await store.read(key, { after: seq, limit });
     for (const stored of page) {
       seq = stored.seq;
       try {
-        visit(decodeEntry(stored));
+        onEntry(decodeEntry(stored));
       } catch (cause) {
-        throw damaged(key, `Entry ${seq}`, cause);
+        throw unreadableError(key, `Entry ${seq}`, cause);
       }
     }
     if (page.length < limit) return;
@@ -59,7 +59,7 @@ export async function readInbox(store: Store, key: SessionKey): Promise<Item[]> 
     try {
       return decodeItem(stored);
     } catch (cause) {
-      throw damaged(key, `Inbox item ${stored.id}`, cause);
+      throw unreadableError(key, `Inbox item ${stored.id}`, cause);
     }
   });
 }

@@ -7,9 +7,9 @@ import type { Entry } from "../../session/facts.ts";
 import { messagesOf } from "../../session/transcript.ts";
 import { readEntries } from "./read.ts";
 
-const PAGE = 512;
+const PAGE_SIZE = 512;
 const INDEXED_CHARS = 100_000;
-const MOST_TERMS = 32;
+const MAX_TERMS = 32;
 const EXCERPT_CHARS = 240;
 
 function searchableText(message: Message): string {
@@ -22,8 +22,8 @@ function searchableText(message: Message): string {
 const messagesIn = (entry: Entry) => entry.facts.flatMap(messagesOf);
 
 async function index(store: Store, key: SessionKey, indexed: number): Promise<void> {
-  for (let from = indexed; ; from += PAGE) {
-    const entries = await readEntries(store, key, { after: from, to: from + PAGE });
+  for (let from = indexed; ; from += PAGE_SIZE) {
+    const entries = await readEntries(store, key, { after: from, to: from + PAGE_SIZE });
     if (!entries.length) return;
     const documents = entries.map((entry) => ({
       seq: entry.seq,
@@ -34,7 +34,7 @@ async function index(store: Store, key: SessionKey, indexed: number): Promise<vo
       { from, to: entries.at(-1)!.seq },
       documents.filter(({ terms }) => terms.length),
     );
-    if (entries.length < PAGE) return;
+    if (entries.length < PAGE_SIZE) return;
     // A first search may have years to index, and turns must go on meanwhile.
     await new Promise(setImmediate);
   }
@@ -69,7 +69,7 @@ export async function searchSessions(
   query: string,
   limit: number,
 ): Promise<SearchHit[]> {
-  const terms = queryTerms(head(query, 1000)).slice(0, MOST_TERMS);
+  const terms = queryTerms(head(query, 1000)).slice(0, MAX_TERMS);
   if (!terms.length) return [];
   for (const { key, indexed } of await store.search.behind(agent, userId)) await index(store, key, indexed);
   const hits: SearchHit[] = [];

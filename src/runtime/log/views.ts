@@ -9,7 +9,7 @@ import { foldEntry } from "../../session/fold.ts";
 import { emptyContext, foldContext, requestOf } from "../../session/model-context.ts";
 import { isCancelledInQueue, isUnfinished } from "../../session/next-action.ts";
 import { foldTranscript } from "../../session/transcript.ts";
-import type { View } from "../api/enqueue.ts";
+import type { SessionView } from "../api/enqueue.ts";
 import { loadState, readInbox, readLog } from "./read.ts";
 
 // What can be learnt of a session without its lease.
@@ -30,13 +30,13 @@ export async function snapshotOf(store: Store, key: SessionKey): Promise<Session
   };
 }
 
-function stateOf({ control, items }: View): SessionStateName {
+function stateOf({ control, items }: SessionView): SessionStateName {
   const { turn } = control;
   if (turn && isUnfinished(control, items, turn.id)) return "running";
   return activeTurn(control) ? "suspended" : "idle";
 }
 
-export function statusOf(view: View): SessionStatus {
+export function statusOf(view: SessionView): SessionStatus {
   const { control, items } = view;
   const startsTurn = (type: string) => type === "turn" || (type === "steer" && !activeTurn(control));
   return {

@@ -1,26 +1,26 @@
-import type { Hold } from "./leased-session.ts";
+import type { LeasedSession } from "./leased-session.ts";
 
-interface Errand {
-  work(hold: Hold): Promise<void>;
+interface ExclusiveTask {
+  work(session: LeasedSession): Promise<void>;
   resolve(): void;
   reject(error: unknown): void;
 }
 
 /** Work that needs a session's lease and no running turn, such as compaction. Sessions are named by `keyText`. */
-export interface Errands {
-  add(id: string, work: Errand["work"]): Promise<void>;
+export interface ExclusiveTasks {
+  add(id: string, work: ExclusiveTask["work"]): Promise<void>;
   has(id: string): boolean;
-  run(hold: Hold): Promise<void>;
+  run(session: LeasedSession): Promise<void>;
   /** The session does not exist, so there is nothing to do. */
   skip(id: string): void;
   /** With no id, every session's. */
   fail(error: unknown, id?: string): void;
 }
 
-export function createErrands(): Errands {
-  const waiting = new Map<string, Errand[]>();
+export function createExclusiveTasks(): ExclusiveTasks {
+  const waiting = new Map<string, ExclusiveTask[]>();
 
-  function take(id: string): Errand[] {
+  function take(id: string): ExclusiveTask[] {
     const taken = waiting.get(id) ?? [];
     waiting.delete(id);
     return taken;
@@ -29,8 +29,8 @@ export function createErrands(): Errands {
   return {
     add: (id, work) => new Promise((resolve, reject) => waiting.set(id, [...take(id), { work, resolve, reject }])),
     has: (id) => waiting.has(id),
-    async run(hold) {
-      for (const { work, resolve, reject } of take(hold.id)) await work(hold).then(resolve, reject);
+    async run(session) {
+      for (const { work, resolve, reject } of take(session.id)) await work(session).then(resolve, reject);
     },
     skip(id) {
       for (const { resolve } of take(id)) resolve();

@@ -3,21 +3,23 @@ import { BelayError, messageOf } from "../../core/errors.ts";
 import type { Plugin } from "../../core/plugin.ts";
 import { type Delivery, keyText, type Lease, type SessionKey } from "../../core/store.ts";
 import { linkedController, pause, unlessAborted } from "../../lib/abort.ts";
-import type { Node } from "../runtime.ts";
-import { type Finder, startFinder } from "./poller.ts";
+import type { Runtime } from "../runtime.ts";
+import { type Poller, startPoller } from "./poller.ts";
 
-// A job is stored as a session with no log, so the lease and wake-up that serve turns serve jobs too.
+// A job is stored as a session with no log, so that jobs use the same leases and wake-up times as turns.
 
-const AT_ONCE = 4;
-const LOOK_EVERY_MS = 1000;
-const AFTER_FAILURE_MS = 5 * 60_000;
-/** A job that keeps killing its process is left alone for this long. */
-const AFTER_CRASHES = { count: 3, ms: 60 * 60_000 };
-const MOST_JOBS_MAINTAINED = 100_000;
-const MOST_ROUNDS = 5;
+const MAX_CONCURRENT_JOBS = 4;
+const POLL_INTERVAL_MS = 1000;
+const RETRY_AFTER_FAILURE_MS = 5 * 60_000;
+/** A job that keeps killing its process is postponed: after `count` crashes, by `ms`. */
+const CRASH_BACKOFF = { count: 3, ms: 60 * 60_000 };
+const MAX_JOBS_PER_ROUND = 100_000;
+const MAX_MAINTAIN_ROUNDS = 5;
 
+/** The agent name under which an agent's jobs are stored. */
 export const jobsAgent = (name: string): string => `${name}/jobs`;
 
+/** The delivery that stores a job and sets the time when it is due. */
 export function jobDelivery(agent: string, userId: string, { name, key, delayMs }: JobOrder): Delivery {
   return {
     key: { agent: jobsAgent(agent), userId, sessionId: `${name}:${key}` },
@@ -28,35 +30,43 @@ export function jobDelivery(agent: string, userId: string, { name, key, delayMs 
 
 export interface Jobs {
   start(): Promise<void>;
-  look(): void;
+  /** Tells the poller that a job may have become due. */
+  pollSoon(): void;
+  /** Runs every stored job now, due or not. Rejects with the first failure, after trying them all. */
   maintain(): Promise<void>;
   stop(): Promise<void>;
 }
 
-export function createJobs(node: Node): Jobs {
-  const { store, services, leaseMs } = node;
-  const agent = jobsAgent(node.name);
+export function createJobs(runtime: Runtime): Jobs {
+  const { store, services, leaseMs } = runtime;
+  const agent = jobsAgent(runtime.name);
   const handlers = new Map<string, NonNullable<Plugin["jobs"]>[string]>(
-    node.definition.plugins.flatMap((plugin) => Object.entries(plugin.jobs ?? {})),
+    runtime.definition.plugins.flatMap((plugin) => Object.entries(plugin.jobs ?? {})),
   );
   const running = new Set<Promise<unknown>>();
-  const sparedOnce = new Set<string>();
-  let finder: Finder | undefined;
+  const postponedForCrashes = new Set<string>();
+  let poller: Poller | undefined;
 
-  const nameOf = ({ sessionId }: SessionKey) => [...handlers.keys()].find((name) => sessionId.startsWith(`${name}:`));
+  const handlerNameOf = ({ sessionId }: SessionKey) =>
+    [...handlers.keys()].find((name) => sessionId.startsWith(`${name}:`));
 
-  /** When the job is due again, if ever. */
-  async function perform(lease: Lease, forced: boolean): Promise<number | undefined> {
+  /** A job that has crashed too often is postponed once before each new attempt. */
+  function shouldPostpone({ key, crashes }: Lease): boolean {
+    if (crashes < CRASH_BACKOFF.count) return false;
+    const wasPostponed = postponedForCrashes.delete(keyText(key));
+    if (!wasPostponed) postponedForCrashes.add(keyText(key));
+    return !wasPostponed;
+  }
+
+  /** Returns the delay until the job is due again, or `undefined` if it is finished. */
+  async function runHandler(lease: Lease, forced: boolean): Promise<number | undefined> {
     const { key } = lease;
-    const name = nameOf(key);
+    const name = handlerNameOf(key);
     // Another process may have the plugin that this one lacks.
-    if (!name) return AFTER_FAILURE_MS;
-    if (lease.crashes >= AFTER_CRASHES.count && !forced && !sparedOnce.delete(keyText(key))) {
-      sparedOnce.add(keyText(key));
-      return AFTER_CRASHES.ms;
-    }
-    const { controller, unlink } = linkedController(node.closing);
-    const stopRenewing = node.leases.keep(lease, { lost: () => controller.abort() });
+    if (!name) return RETRY_AFTER_FAILURE_MS;
+    if (!forced && shouldPostpone(lease)) return CRASH_BACKOFF.ms;
+    const { controller, unlink } = linkedController(runtime.closing);
+    const stopRenewing = runtime.leases.keep(lease, { lost: () => controller.abort() });
     try {
       const job = {
         userId: key.userId || undefined,
@@ -64,73 +74,85 @@ export function createJobs(node: Node): Jobs {
         signal: controller.signal,
         forced,
       };
-      const again = await unlessAborted(controller.signal, handlers.get(name)!(job));
+      const repeat = await unlessAborted(controller.signal, handlers.get(name)!(job));
       if (lease.crashes) await store.commit(lease, { progress: true });
-      return again && Math.max(0, Math.ceil(again.againInMs));
+      return repeat && Math.max(0, Math.ceil(repeat.againInMs));
     } finally {
       stopRenewing();
       unlink();
     }
   }
 
-  /** `false` if another holds the job. */
+  /** Returns `false` if the job's lease could not be taken. */
   async function run(key: SessionKey, forced: boolean): Promise<boolean> {
     const lease = await store.acquire(key, leaseMs);
     if (!lease) return false;
     let wakeInMs: number | undefined;
     try {
-      wakeInMs = await perform(lease, forced);
+      wakeInMs = await runHandler(lease, forced);
       return true;
     } catch (error) {
-      wakeInMs = node.closing.aborted ? 0 : AFTER_FAILURE_MS;
+      wakeInMs = runtime.closing.aborted ? 0 : RETRY_AFTER_FAILURE_MS;
       throw error;
     } finally {
       await store.release(lease, { seen: lease.arrivals, wakeInMs, remove: wakeInMs === undefined });
     }
   }
 
-  function tracked<T>(work: Promise<T>): Promise<T> {
+  function track<T>(work: Promise<T>): Promise<T> {
     running.add(work);
     return work.finally(() => running.delete(work));
   }
 
   async function runDue(key: SessionKey): Promise<void> {
-    if (node.closing.aborted) return;
+    if (runtime.closing.aborted) return;
     try {
-      await tracked(run(key, false));
-      finder?.look();
+      await track(run(key, false));
+      poller?.pollSoon();
     } catch (error) {
-      if (!node.closing.aborted)
+      if (!runtime.closing.aborted)
         services.logger.warn(
-          { job: nameOf(key) },
+          { job: handlerNameOf(key) },
           `A background job failed, and will be tried again: ${messageOf(error)}`,
         );
     }
   }
 
+  /** If another worker is running the job, waits until its lease is free or the job is gone. */
   async function runNow(key: SessionKey): Promise<void> {
-    while (!(await tracked(run(key, true))) && (await store.get(key))) await pause(50, node.closing);
+    for (;;) {
+      const ran = await track(run(key, true));
+      if (ran || !(await store.get(key))) return;
+      await pause(50, runtime.closing);
+    }
   }
 
   return {
-    look: () => finder?.look(),
+    pollSoon: () => poller?.pollSoon(),
     async start() {
-      if (!handlers.size || !node.worker) return;
-      const room = () => AT_ONCE - running.size;
-      finder = await startFinder(node, { agent, concurrency: AT_ONCE, everyMs: LOOK_EVERY_MS, room, run: runDue });
+      if (!handlers.size || !runtime.worker) return;
+      const freeSlots = () => MAX_CONCURRENT_JOBS - running.size;
+      poller = await startPoller(runtime, {
+        agent,
+        concurrency: MAX_CONCURRENT_JOBS,
+        everyMs: POLL_INTERVAL_MS,
+        freeSlots,
+        run: runDue,
+      });
     },
     async maintain() {
       const failures: unknown[] = [];
-      const standing = new Set<string>();
-      // A job may order another. One that is still there after it ran has failed or repeats, and is not run twice.
-      for (let round = 0; round < MOST_ROUNDS; round++) {
-        const due = await store.due(agent, { limit: MOST_JOBS_MAINTAINED, early: true });
-        const keys = due.filter((key) => nameOf(key) && !standing.has(keyText(key)));
+      const stillStored = new Set<string>();
+      // A job may schedule another, so there are several rounds.
+      // A job that is still stored after it ran has failed or repeats. It is not run twice.
+      for (let round = 0; round < MAX_MAINTAIN_ROUNDS; round++) {
+        const due = await store.due(agent, { limit: MAX_JOBS_PER_ROUND, early: true });
+        const keys = due.filter((key) => handlerNameOf(key) && !stillStored.has(keyText(key)));
         if (!keys.length) break;
         for (const key of keys) {
-          node.closing.throwIfAborted();
+          runtime.closing.throwIfAborted();
           await runNow(key).catch((error) => failures.push(error));
-          if (await store.get(key)) standing.add(keyText(key));
+          if (await store.get(key)) stillStored.add(keyText(key));
         }
       }
       const [cause] = failures;
@@ -140,7 +162,7 @@ export function createJobs(node: Node): Jobs {
         : new BelayError("turn_failed", `Background work failed: ${messageOf(cause)}`, { cause });
     },
     async stop() {
-      await finder?.stop();
+      await poller?.stop();
       await Promise.allSettled(running);
     },
   };

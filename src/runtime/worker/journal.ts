@@ -9,9 +9,9 @@ import { type Entry, encodeEntry, type Fact, isProgress } from "../../session/fa
 import { foldFact } from "../../session/fold.ts";
 import { encodeItem } from "../../session/inbox.ts";
 import { foldContext } from "../../session/model-context.ts";
-import type { Announcer } from "../events/publisher.ts";
+import type { Publisher } from "../events/publisher.ts";
 import { encodeCheckpoint, type SessionState } from "../log/read.ts";
-import type { Node } from "../runtime.ts";
+import type { Runtime } from "../runtime.ts";
 import { jobDelivery } from "./jobs.ts";
 
 const CHECKPOINT_EVERY = 32;
@@ -19,14 +19,14 @@ const CHECKPOINT_EVERY = 32;
 /** How long a commit is tried again while the store is away, as during a database's restart. */
 const PATIENCE_MS = 30_000;
 
-export const leaseLost = (): BelayError =>
+export const leaseLostError = (): BelayError =>
   new BelayError(
     "conflict",
     "The session was deleted, or taken over while this process was silent for longer than leaseMs.",
   );
 
 export interface JournalHooks {
-  announcer: Announcer;
+  publisher: Publisher;
   /** Aborted, with the reason, once nothing more can be committed. */
   broken: AbortController;
   /** Whether the lease is still this process's, with time to spare. */
@@ -42,12 +42,17 @@ export interface SessionJournal extends Journal {
   beginTurn(turnId: string): void;
 }
 
-export function createJournal(node: Node, lease: Lease, state: SessionState, hooks: JournalHooks): SessionJournal {
-  const { store, services } = node;
+export function createJournal(
+  runtime: Runtime,
+  lease: Lease,
+  state: SessionState,
+  hooks: JournalHooks,
+): SessionJournal {
+  const { store, services } = runtime;
   const { control, context } = state;
   const skew = lease.now - services.world.now();
   const now = () => services.world.now() + skew;
-  const inherited = inheritedNames(node.definition);
+  const inherited = inheritedNames(runtime.definition);
   let entry: Entry | undefined;
   let consume: string[] = [];
   let send: Delivery[] = [];
@@ -118,7 +123,7 @@ export function createJournal(node: Node, lease: Lease, state: SessionState, hoo
       try {
         return await ask();
       } catch (error) {
-        if (!hasCode(error, "store_unavailable") || now() >= giveUpAt || node.closed.aborted) throw error;
+        if (!hasCode(error, "store_unavailable") || now() >= giveUpAt || runtime.closed.aborted) throw error;
         await pause(delay, hooks.broken.signal);
       }
     }
@@ -130,12 +135,12 @@ export function createJournal(node: Node, lease: Lease, state: SessionState, hoo
     try {
       arrivals = await patiently(() => store.commit(lease, commit));
       // A process that was paused while the answer was on its way must not start a tool on the strength of it.
-      if (arrivals === undefined || (commit.sync && !(await patiently(hooks.confirm)))) throw leaseLost();
+      if (arrivals === undefined || (commit.sync && !(await patiently(hooks.confirm)))) throw leaseLostError();
     } catch (error) {
       hooks.broken.abort(error);
       throw error;
     }
-    if (committed) hooks.announcer.committed(committed);
+    if (committed) hooks.publisher.committed(committed);
     hooks.committed({ arrivals, sent: commit.send ?? [], progress: !!commit.progress });
   }
 
@@ -145,9 +150,9 @@ export function createJournal(node: Node, lease: Lease, state: SessionState, hoo
     now,
     append,
     apply,
-    live: hooks.announcer.live,
+    live: hooks.publisher.live,
     beginTurn: (turnId) => void openEntry(turnId),
-    schedule: (order) => void send.push(jobDelivery(node.name, lease.key.userId, order)),
+    schedule: (order) => void send.push(jobDelivery(runtime.name, lease.key.userId, order)),
     flush({ sync } = {}) {
       if (!entry && !consume.length && !send.length) return written;
       const committed = entry?.facts.length ? entry : undefined;

@@ -2,19 +2,19 @@ import { messageOf } from "../../core/errors.ts";
 import type { Logger } from "../../core/logger.ts";
 import type { Lease, Store } from "../../core/store.ts";
 
-export interface Holder {
+export interface LeaseListener {
   lost(): void;
   /** `askedAt`: the lease now lasts at least `leaseMs` from then. */
   renewed?(arrivals: number, askedAt: number): void;
 }
 /** Renews all of a process's leases together, three times in each lease's length. */
-export interface Leases {
+export interface LeaseRenewer {
   /** Returns the way to stop. */
-  keep(lease: Lease, holder: Holder): () => void;
+  keep(lease: Lease, listener: LeaseListener): () => void;
 }
 
-export function createLeases(store: Store, leaseMs: number, logger: Logger, now: () => number): Leases {
-  const held = new Map<Lease, Holder>();
+export function createLeaseRenewer(store: Store, leaseMs: number, logger: Logger, now: () => number): LeaseRenewer {
+  const held = new Map<Lease, LeaseListener>();
   let timer: NodeJS.Timeout | undefined;
   let renewing = false;
 
@@ -38,8 +38,8 @@ export function createLeases(store: Store, leaseMs: number, logger: Logger, now:
   }
 
   return {
-    keep(lease, holder) {
-      held.set(lease, holder);
+    keep(lease, listener) {
+      held.set(lease, listener);
       // This timer is also what keeps the process alive while there is work.
       timer ??= setInterval(renew, leaseMs / 3);
       return () => {

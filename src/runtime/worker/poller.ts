@@ -1,37 +1,37 @@
 import { messageOf } from "../../core/errors.ts";
 import type { SessionKey } from "../../core/store.ts";
-import type { Node } from "../runtime.ts";
+import type { Runtime } from "../runtime.ts";
 
 const SOON_MS = 5;
 
 /** Finds the sessions that are due: through the store's queue engine if it has one, else by asking. */
-export interface Finder {
+export interface Poller {
   /** Something may have become due. */
-  look(): void;
+  pollSoon(): void;
   stop(): Promise<void>;
 }
 
-export interface FinderSettings {
+export interface PollerSettings {
   agent: string;
   concurrency: number;
   everyMs: number;
   /** How many more could start now. */
-  room(): number;
+  freeSlots(): number;
   run(key: SessionKey): Promise<void>;
 }
 
-export async function startFinder({ store, services, leaseMs }: Node, settings: FinderSettings): Promise<Finder> {
+export async function startPoller({ store, services, leaseMs }: Runtime, settings: PollerSettings): Promise<Poller> {
   const { agent, concurrency, run } = settings;
   if (store.dispatch) {
     const queue = await store.dispatch({ agent, concurrency, leaseMs, run });
-    return { look() {}, stop: () => queue.stop() };
+    return { pollSoon() {}, stop: () => queue.stop() };
   }
 
   let stopped = false;
   let soon: NodeJS.Timeout | undefined;
   async function ask(): Promise<void> {
     soon = undefined;
-    const limit = settings.room();
+    const limit = settings.freeSlots();
     if (stopped || limit <= 0) return;
     try {
       const keys = await store.due(agent, { limit });
@@ -40,13 +40,13 @@ export async function startFinder({ store, services, leaseMs }: Node, settings: 
       if (!stopped) services.logger.warn({}, `The store could not be asked for work: ${messageOf(error)}`);
     }
   }
-  const look = () => {
+  const pollSoon = () => {
     if (!stopped) soon ??= setTimeout(ask, SOON_MS).unref();
   };
-  const timer = setInterval(look, settings.everyMs).unref();
-  look();
+  const timer = setInterval(pollSoon, settings.everyMs).unref();
+  pollSoon();
   return {
-    look,
+    pollSoon,
     async stop() {
       stopped = true;
       clearInterval(timer);

@@ -1,5 +1,5 @@
 /** One holder's place among the turns that may run at once. */
-export interface Seat {
+export interface SlotHandle {
   /** Whether it has a slot, which it takes if one is free. */
   tryTake(): boolean;
   /** For a session that already holds its lease, and so goes before those that do not. */
@@ -11,7 +11,7 @@ export interface Seat {
 /** Bounds how many turns run at once. */
 export interface Slots {
   free(): number;
-  seat(): Seat;
+  slot(): SlotHandle;
 }
 
 export function createSlots(size: number, onFree: () => void): Slots {
@@ -27,7 +27,7 @@ export function createSlots(size: number, onFree: () => void): Slots {
     }
   }
 
-  function seat(): Seat {
+  function slot(): SlotHandle {
     let seated = false;
     let waiting: { turn: Promise<void>; resolve(): void } | undefined;
 
@@ -68,5 +68,5 @@ export function createSlots(size: number, onFree: () => void): Slots {
     };
   }
 
-  return { free: () => free, seat };
+  return { free: () => free, slot };
 }

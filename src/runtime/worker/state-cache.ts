@@ -1,7 +1,7 @@
 import type { SessionState } from "../log/read.ts";
 
-const MOST_SESSIONS = 64;
-const MOST_MESSAGES = 10_000;
+const MAX_SESSIONS = 64;
+const MAX_MESSAGES = 10_000;
 const MOST_NOTES = 1000;
 
 /** Sets a note that may be forgotten: past a limit, the oldest goes. */
@@ -11,13 +11,13 @@ export function remember<T>(notes: Map<string, T>, id: string, note: T): void {
 }
 
 /** The states of the sessions that ran last, so that their next turn reads and serialises only what is new. */
-export interface RecentStates {
+export interface StateCache {
   take(incarnation: string): SessionState | undefined;
   keep(incarnation: string, state: SessionState): void;
   clear(): void;
 }
 
-export function createRecentStates(): RecentStates {
+export function createStateCache(): StateCache {
   const states = new Map<string, SessionState>();
   let messages = 0;
 
@@ -34,7 +34,7 @@ export function createRecentStates(): RecentStates {
       states.set(incarnation, state);
       messages += state.context.messages.length;
       for (const oldest of states.keys()) {
-        if (states.size <= MOST_SESSIONS && messages <= MOST_MESSAGES) break;
+        if (states.size <= MAX_SESSIONS && messages <= MAX_MESSAGES) break;
         take(oldest);
       }
     },
