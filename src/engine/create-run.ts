@@ -8,19 +8,19 @@ import { UNTRUSTED } from "../session/control.ts";
 import { generateText } from "./model/model-call.ts";
 import type { Definition, Journal, Run, StagedValues, TurnHost } from "./run.ts";
 
-function stageValues(journal: Journal, turnWide: Set<string>): StagedValues {
+function createStagedValues(journal: Journal, turnTouched: Set<string>): StagedValues {
   const staged = new Map<string, Json>();
-  const stored = (name: string) =>
+  const storedValue = (name: string) =>
     Object.hasOwn(journal.control.values, name) ? journal.control.values[name] : undefined;
   return {
     view: (touched) => ({
-      get: (name) => (staged.has(name) ? staged.get(name) : stored(name)),
+      get: (name) => (staged.has(name) ? staged.get(name) : storedValue(name)),
       set(name, value) {
         staged.set(name, toJson(value));
         touched.add(name);
       },
     }),
-    commit(touched = turnWide) {
+    commit(touched = turnTouched) {
       if (!touched.size) return;
       const names = [...touched].filter((name) => staged.has(name));
       if (names.length)
@@ -31,19 +31,21 @@ function stageValues(journal: Journal, turnWide: Set<string>): StagedValues {
   };
 }
 
-/** A variant's permissions are stored with its turn and passed to its children, so no process runs them more loosely. */
+/**
+ * A variant's permissions are stored with its turn and passed to its children, so every process applies the same ones.
+ */
 export function permissionsOf({ journal: { control }, definition }: TurnHost): Permissions {
   return control.turn?.settings.variant?.permissions ?? control.heritage?.permissions ?? definition.permissions;
 }
 
-/** Kept from turn to turn, since a model learns which fields its server refuses and what it has warned of. */
-const resolved = new WeakMap<Definition, Model[]>();
+/** Models are reused across turns, since each remembers which fields its server refuses and which warnings it gave. */
+const modelsByDefinition = new WeakMap<Definition, Model[]>();
 
 export async function modelsOf({ definition, services, ctx }: Run): Promise<Model[]> {
   const { model } = definition;
   if (typeof model === "function") return services.resolveModels(await model(ctx));
-  if (!resolved.has(definition)) resolved.set(definition, services.resolveModels(model));
-  return resolved.get(definition)!;
+  if (!modelsByDefinition.has(definition)) modelsByDefinition.set(definition, services.resolveModels(model));
+  return modelsByDefinition.get(definition)!;
 }
 
 export interface RunControls {
@@ -52,12 +54,12 @@ export interface RunControls {
   loadLocals(): Promise<void>;
 }
 
-/** `afterEmit` decides when a custom event is committed. */
+/** Builds a run and its `ctx`. `afterEmit` is called after each `ctx.emit`, and may commit the event. */
 export function createRun(host: TurnHost, afterEmit: () => void): RunControls {
   const { journal, services, userId, sessionId, signal } = host;
   const { control } = journal;
   const touched = new Set<string>();
-  const values = stageValues(journal, touched);
+  const values = createStagedValues(journal, touched);
   let locals = host.locals ?? {};
   let workspace: Workspace | undefined;
 

@@ -9,73 +9,91 @@ import type { Effect } from "../core/tool.ts";
 import { noUsage, type Usage } from "../core/usage.ts";
 import type { Inheritance, Remembered, StopFact, Target, TurnSettings } from "./facts.ts";
 
-/** A call of the current step that has no result yet. `name` and `args` are the real tool's. */
+// Checkpoints store these types as JSON, so their field names never change.
+
+/** A tool call of the current step that has no result yet. `name` and `args` are those after any redirect. */
 export interface OpenCall extends ToolCall {
   /** The name that the model used. */
   calledAs: string;
+  /** Why the arguments could not be parsed. */
   unreadable?: string;
-  /** Exactly what was approved or started, and so the only thing that this call may run. */
+  /** The exact tool and arguments that were approved or started. The call may run nothing else. */
   bound?: Target;
   approved?: true;
-  /** A person has said to run it although it may have happened. */
+  /** A person chose to run this uncertain write again. */
   mayRepeat?: true;
+  /** Set once the start of the call is logged. Reads log no start. */
   started?: Effect;
+  /** How many requests the call has made. */
   asks: number;
+  /** The unanswered request. `subject` is what an approval with `remember` would allow. */
   waitsFor?: { request: InputRequest; subject?: string };
-  /** An answer that stands in for running it. */
+  /** A denial or a supplied result. It becomes the call's result, and the tool does not run. */
   settledBy?: { kind: InputRequest["kind"]; answer: Answer };
+  /** The child that the call waits for. After `waitMs` the child goes on in the background. */
   awaits?: { taskId: string; since: number; waitMs?: number };
 }
 
 export interface TurnState {
   id: string;
   status: "running" | TurnStatus;
+  /** The turn is a direct call. */
   direct: boolean;
   settings: TurnSettings;
-  /** Replies of the model. */
+  /** How many times the model has replied. */
   iters: number;
   usage: Usage;
+  /** The text of the latest reply. */
   text: string;
   calls: OpenCall[];
-  /** The model's last word called no tool, and nothing has been said since. */
+  /** Set if the latest reply called no tool, and no message has been added since. */
   answered?: FinishReason;
+  /** Why the next model call is the last, and may use no tool. */
   closing?: "max_iters" | "stuck";
+  /** The accepted `final_answer`. */
   output?: { value: Json };
+  /** How many `final_answer` calls did not fit the schema. */
   wrongOutputs: number;
-  /** Suspended or parked, and nothing that it waits for has come. */
+  /** The turn is suspended or waits for children, and nothing that it waits for has arrived. */
   waiting: boolean;
   /** Running time before `since`. */
   ranMs: number;
+  /** When the turn started or last resumed. */
   since: number;
+  /** How many times the turn has stopped. It can resume after any stop but `completed`. */
   stops: number;
   stop?: StopFact;
 }
 
 export interface TaskState extends Task {
-  /** The parent's turn that ordered it. */
+  /** The parent's turn that started it. */
   turnId?: string;
   usage: Usage;
   pending: InputRequest[];
   text: string;
-  /** Ids of its requests that have been answered here. */
+  /** Ids of the child's requests that were answered in this session. */
   answered?: string[];
-  /** Its result needs no turn of its own. */
+  /** The model has the result, or does not want it, so no turn is started to deliver it. */
   told: boolean;
+  /** A deeper descendant's task, listed only so that its requests can be answered here. */
   relayed?: true;
 }
 
-/** All of a session but its messages: small, plain JSON, and so what a checkpoint holds. */
+/** The control state: all of a session but its messages. It is small, plain JSON, and a checkpoint is a copy of it. */
 export interface Control {
+  /** The last entry that was folded. */
   seq: number;
   title: string;
   usage: Usage;
   values: Record<string, Json>;
+  /** What approvals with `remember` have allowed. */
   remembered: Remembered[];
-  /** Fingerprints of writes whose outcome is unknown. */
+  /** Fingerprints of the uncertain writes. */
   doubts: string[];
   tasks: TaskState[];
+  /** What this session inherits from its parent, if it is a child. */
   heritage?: Inheritance;
-  /** Runs that began after a crash, since the last progress. */
+  /** How many runs began after a crash since the last progress. */
   attempts: number;
   /** The entry that the model's context can be rebuilt from. */
   contextFrom: number;
@@ -100,22 +118,24 @@ export function emptyControl(): Control {
   };
 }
 
+/** The turn that is running or suspended, if there is one. */
 export function activeTurn({ turn }: Control): TurnState | undefined {
   return turn?.status === "running" || turn?.status === "suspended" ? turn : undefined;
 }
 
+/** The task that `call` waits for. */
 export function taskOf(control: Control, call: OpenCall): TaskState | undefined {
   return call.awaits && control.tasks.find((task) => task.id === call.awaits?.taskId);
 }
 
-/** What holds the current turn up. */
+/** The requests that the current turn waits for: its own, and those of the children that it awaits. */
 export function blockingRequests(control: Control): InputRequest[] {
   return (control.turn?.calls ?? []).flatMap((call) =>
     call.waitsFor ? [call.waitsFor.request] : (taskOf(control, call)?.pending ?? []),
   );
 }
 
-/** What holds the turn up, and what children in the background wait for. */
+/** Every unanswered request, including those of children in the background. */
 export function pendingRequests(control: Control): InputRequest[] {
   const own = (control.turn?.calls ?? []).flatMap((call) => call.waitsFor?.request ?? []);
   const all = [...own, ...control.tasks.flatMap((task) => task.pending)];
@@ -125,7 +145,8 @@ export function pendingRequests(control: Control): InputRequest[] {
 /** When a call stops waiting for its child. Time that the child spends waiting for a person does not count. */
 export function deadlineOf(control: Control, call: OpenCall): number {
   const waitMs = call.awaits?.waitMs;
-  if (waitMs === undefined || (waitMs > 0 && taskOf(control, call)?.status === "suspended")) return Infinity;
+  if (waitMs === undefined) return Infinity;
+  if (waitMs > 0 && taskOf(control, call)?.status === "suspended") return Infinity;
   return call.awaits!.since + waitMs;
 }
 
@@ -133,11 +154,17 @@ export function nextDeadline(control: Control): number {
   return Math.min(...(control.turn?.calls ?? []).map((call) => deadlineOf(control, call)));
 }
 
-export function summaryOf(control: Control): Summary {
+function sessionState(control: Control): Summary["state"] {
   const turn = activeTurn(control);
+  if (!turn) return "idle";
+  return turn.status === "suspended" && turn.waiting ? "suspended" : "running";
+}
+
+/** The row that lists of sessions show. */
+export function summaryOf(control: Control): Summary {
   return {
     title: control.title,
-    state: !turn ? "idle" : turn.status === "suspended" && turn.waiting ? "suspended" : "running",
+    state: sessionState(control),
     pending: pendingRequests(control).length,
     ...(control.heritage && { parent: control.heritage.lineage.sessionId }),
   };

@@ -1,42 +1,53 @@
 import { isRecord, toJson } from "../core/json.ts";
 import { type Input, type InputMessage, type Message, type Part, type ToolCall, textOf } from "../core/message.ts";
-import { anything, type Check, expecting, fields, flag, listOf, oneOf, refuse, text } from "../lib/check.ts";
+import { type Check, expecting, fields, flag, listOf, oneOf, refuse, text } from "../lib/check.ts";
 import { isBlank } from "../lib/text.ts";
 import { checkImages } from "./images.ts";
 
-const open = (shape: Record<string, Check>, ...required: string[]) => fields(shape, { required, open: true });
-const textPart = open({ type: oneOf("text", "image"), text }, "type", "text");
-const imagePart = open({ url: text }, "url");
-const part: Check = (value, path) => (isRecord(value) && value.type === "image" ? imagePart : textPart)(value, path);
-const textOrList = (what: string, item: Check): Check => {
-  const either = expecting(what, (value) => typeof value === "string");
-  return (value, path) => (Array.isArray(value) ? listOf(item) : either)(value, path);
-};
-const checkContent = textOrList("text or a list of parts", part);
+/** An object that may have other fields too. */
+const objectWith = (shape: Record<string, Check>, ...required: string[]) => fields(shape, { required, open: true });
 
-const toolCall = open({ id: text, name: text, args: open({}) }, "id", "name");
-const byRole: Record<string, Check> = {
-  assistant: open({
-    content: (value, path) => (value === null ? [] : checkContent(value, path)),
-    name: text,
-    toolCalls: listOf(toolCall),
-  }),
-  tool: open({ content: checkContent, toolCallId: text, name: text, isError: flag }, "content", "toolCallId"),
+const checkTextPart = objectWith({ type: oneOf("text", "image"), text }, "type", "text");
+const checkImagePart = objectWith({ url: text }, "url");
+const checkPart: Check = (value, path) => {
+  const isImage = isRecord(value) && value.type === "image";
+  return isImage ? checkImagePart(value, path) : checkTextPart(value, path);
 };
-const spoken = open(
+
+function textOrList(description: string, checkItem: Check): Check {
+  const checkText = expecting(description, (value) => typeof value === "string");
+  return (value, path) => (Array.isArray(value) ? listOf(checkItem)(value, path) : checkText(value, path));
+}
+
+const checkContent = textOrList("text or a list of parts", checkPart);
+const checkToolCall = objectWith({ id: text, name: text, args: objectWith({}) }, "id", "name");
+const checkAssistantMessage = objectWith({
+  content: (value, path) => (value === null ? [] : checkContent(value, path)),
+  name: text,
+  toolCalls: listOf(checkToolCall),
+});
+const checkToolMessage = objectWith(
+  { content: checkContent, toolCallId: text, name: text, isError: flag },
+  "content",
+  "toolCallId",
+);
+const checkOtherMessage = objectWith(
   { role: oneOf("user", "assistant", "tool", "system"), content: checkContent, name: text },
   "role",
   "content",
 );
+
 export const checkMessage: Check = (value, path) => {
-  const role = isRecord(value) && typeof value.role === "string" && Object.hasOwn(byRole, value.role) && value.role;
-  return (role ? byRole[role]! : spoken)(value, path);
+  const role = isRecord(value) ? value.role : undefined;
+  if (role === "assistant") return checkAssistantMessage(value, path);
+  if (role === "tool") return checkToolMessage(value, path);
+  return checkOtherMessage(value, path);
 };
 
 const isMessageList = (input: unknown): input is unknown[] =>
   Array.isArray(input) && input.some((each) => isRecord(each) && "role" in each);
 
-/** Takes the field names of OpenAI's messages too, since that is how most stored histories look. */
+/** Accepts OpenAI's field names too, since most stored histories use them. */
 function fromOpenAi(message: unknown): unknown {
   if (!isRecord(message)) return message;
   const { tool_calls: calls, tool_call_id: toolCallId, ...rest } = message;
@@ -45,13 +56,13 @@ function fromOpenAi(message: unknown): unknown {
     rest.toolCalls ??= calls.map((call) => ({
       id: call?.id,
       name: call?.function?.name,
-      args: parsed(call?.function?.arguments),
+      args: parseArguments(call?.function?.arguments),
     }));
   }
   return rest;
 }
 
-function parsed(json: unknown): unknown {
+function parseArguments(json: unknown): unknown {
   try {
     const args = JSON.parse(json as string);
     return isRecord(args) ? args : {};
@@ -60,21 +71,23 @@ function parsed(json: unknown): unknown {
   }
 }
 
-/** Checks a caller's input, and gives a copy of it that can be stored. */
+/** Checks a caller's input, and returns a copy that can be stored. */
 export function acceptInput(given: unknown): Input {
-  const listed = isRecord(given) && ("role" in given || "type" in given) ? [given] : given;
-  const input = isMessageList(listed) ? listed.map(fromOpenAi) : listed;
+  if (typeof given === "string") return given;
+  const isSingleItem = isRecord(given) && ("role" in given || "type" in given);
+  const list = isSingleItem ? [given] : given;
+  const input = isMessageList(list) ? list.map(fromOpenAi) : list;
   const check = isMessageList(input)
     ? listOf(checkMessage)
-    : textOrList("text, or a list of parts or of messages", part);
-  refuse("invalid_input", "The input cannot be used", (typeof input === "string" ? anything : check)(input, ["input"]));
-  return typeof input === "string" ? input : (toJson(input) as unknown as Input);
+    : textOrList("text, or a list of parts or of messages", checkPart);
+  refuse("invalid_input", "The input cannot be used", check(input, ["input"]));
+  return toJson(input) as unknown as Input;
 }
 
 export const isEmptyInput = (input: Input): boolean =>
   typeof input === "string" ? isBlank(input) : input.length === 0;
 
-/** What the input's `system` messages say. */
+/** The texts of the input's `system` messages. */
 export function instructionsIn(input: Input): string[] {
   if (!isMessageList(input)) return [];
   return (input as InputMessage[]).flatMap((message) => (message.role === "system" ? [textOf(message.content)] : []));
@@ -83,12 +96,12 @@ export function instructionsIn(input: Input): string[] {
 /** A name that providers accept, whatever a model or a client made up. */
 export const safeToolName = (name: string): string => name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
 
-/** Calls that repeat an id get new ones, which their results follow. */
+/** Converts input to messages. A tool call whose id is missing or repeated gets a new id, and so does its result. */
 export function toMessages(input: Input, newId: () => string): Message[] {
   if (!isMessageList(input))
     return isEmptyInput(input) ? [] : [{ role: "user", content: checkImages(input as string | Part[]) }];
 
-  const seen = new Set<string>();
+  const usedIds = new Set<string>();
   let unanswered: { givenId: string; call: ToolCall }[] = [];
   return (input as InputMessage[]).flatMap((message): Message[] => {
     const speaker = message.name ? { name: message.name } : undefined;
@@ -99,8 +112,8 @@ export function toMessages(input: Input, newId: () => string): Message[] {
         return [{ role: "user", content: checkImages(message.content), ...speaker }];
       case "assistant": {
         unanswered = (message.toolCalls ?? []).map(({ id: givenId, name, args = {} }) => {
-          const id = !givenId || seen.has(givenId) ? newId() : givenId;
-          seen.add(id);
+          const id = !givenId || usedIds.has(givenId) ? newId() : givenId;
+          usedIds.add(id);
           return { givenId, call: { id, name: safeToolName(name), args } };
         });
         const toolCalls = unanswered.map(({ call }) => call);
