@@ -7,7 +7,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^belay-harness$/, replacement: source("index.ts") },
-      { find: /^belay-harness\/(server|client|testing)$/, replacement: source("$1/index.ts") },
+      { find: /^belay-harness\/(plugins|server|client|testing)$/, replacement: source("$1/index.ts") },
     ],
   },
   test: {

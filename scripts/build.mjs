@@ -11,6 +11,7 @@ const run = (...args) => execFileSync(process.execPath, args, { stdio: ["ignore"
 
 const entries = {
   index: "./src/index.ts",
+  plugins: "./src/plugins/index.ts",
   server: "./src/server/index.ts",
   client: "./src/client/index.ts",
   testing: "./src/testing/index.ts",

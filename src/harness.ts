@@ -68,15 +68,15 @@ const CAPABILITIES: Record<keyof Capabilities, Capability> = {
   web: { create: web, check: webSettings },
   skills: { create: skills, check: skillsSettings },
   mcp: { create: mcp, check: mcpSettings },
-  memory: { create: memory, check: memorySettings(parts.checkModel) },
+  memory: { create: memory, check: memorySettings },
   todos: { create: todos, check: noSettings },
-  subagents: { create: subagents, check: subagentsSettings(parts.checkModel) },
+  subagents: { create: subagents, check: subagentsSettings },
   planMode: { create: planMode, check: noSettings, off: true },
   teams: { create: teams, check: teamsSettings, off: true },
   askUser: { create: askUser, check: noSettings, off: true },
   reflection: { create: reflection, check: reflectionSettings },
   eviction: { create: eviction, check: evictionSettings },
-  compaction: { create: compaction, check: compactionSettings(parts.checkModel) },
+  compaction: { create: compaction, check: compactionSettings },
   deferred: { create: deferred, check: deferredSettings },
 };
 

@@ -1,7 +1,7 @@
 import type { Agent } from "../core/agent.ts";
 import type { Tool } from "../core/tool.ts";
+import { callAgent, isAgent } from "../lib/call-agent.ts";
 import { expecting, fields, filledText, refuse } from "../lib/check.ts";
-import { consult, isAgent } from "../lib/consult.ts";
 import { digest } from "../lib/digest.ts";
 
 const input = { type: "object", properties: { task: { type: "string" } }, required: ["task"] };
@@ -25,6 +25,6 @@ export function asTool(agent: Agent, options: { description: string; name?: stri
     name: options.name ?? toolName(agent.name),
     description: options.description,
     input,
-    run: ({ task }, ctx) => consult(agent, agent.name, task, ctx, { extra: ctx.extra, locals: ctx.locals }),
+    run: ({ task }, ctx) => callAgent(agent, agent.name, task, ctx, { extra: ctx.extra, locals: ctx.locals }),
   };
 }

@@ -55,4 +55,4 @@ export function defineTool<S extends Schema = JsonSchema>(tool: Tool<Infer<S>> &
 export const TOOL_NAME = /^[\w-]{1,64}$/;
 
 /** Starts a result that stands for an equal one earlier in the context. */
-export const SAME_AS_EARLIER = "[Same as the earlier result";
+export const REPEATED_RESULT_PREFIX = "[Same as the earlier result";

@@ -2,7 +2,7 @@ import { hasCode } from "../core/errors.ts";
 import type { FileInfo, Files } from "../core/workspace.ts";
 
 /** The file of that name in a listing, however its letters are cased. The exact spelling wins. */
-export async function fileNamed(
+export async function findFile(
   files: Files,
   listing: readonly FileInfo[],
   name: string,
@@ -15,7 +15,7 @@ export async function fileNamed(
 }
 
 /** A file's text with plain line ends; empty if it is missing. */
-export async function readDocument(files: Files, path: string): Promise<string> {
+export async function readTextFile(files: Files, path: string): Promise<string> {
   try {
     return (await files.read(path)).replace(/\r\n?/g, "\n");
   } catch (error) {

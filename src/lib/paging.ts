@@ -4,11 +4,11 @@ import { head, tail } from "./text.ts";
 /** Below the default size at which a result is moved out of the context. */
 const PAGE_CHARS = 24_000;
 
-/** The `offset` argument of a tool whose result comes from `pageOf`. */
-export const OFFSET: JsonSchema = { type: "integer", minimum: 0 };
+/** The `offset` argument of a tool whose result comes from `paginate`. */
+export const PAGE_OFFSET_SCHEMA: JsonSchema = { type: "integer", minimum: 0 };
 
 /** The page of `text` that starts at character `offset`, ending with how to get the next. */
-export function pageOf(text: string, offset = 0): string {
+export function paginate(text: string, offset = 0): string {
   if (offset > 0 && offset >= text.length) throw new Error(`The offset is past the end, which is at ${text.length}.`);
   const rest = tail(text, text.length - offset);
   if (rest.length <= PAGE_CHARS) return rest;

@@ -3,7 +3,7 @@ import { DEFAULT_CONTEXT_WINDOW, type Model, ModelError } from "../core/model.ts
 import { clipTokens, estimateTokens } from "./tokens.ts";
 
 /** A message as plain text, for a reader who took no part in the conversation. */
-export function passageOf(message: Message): string {
+export function messageToText(message: Message): string {
   const said = partsOf(message.content)
     .map((part) => (part.type === "text" ? part.text : "[image]"))
     .join("\n");
@@ -13,8 +13,9 @@ export function passageOf(message: Message): string {
   return `[${message.role}${message.name ? ` ${message.name}` : ""}] ${lines.filter(Boolean).join("\n")}`;
 }
 
-/** What holds whichever of the models ends up answering. */
-export function limitsOf(models: readonly Model[]): { contextWindow: number; maxOutputTokens: number } {
+/** The smallest limits among `models`, which hold whichever of them answers. With no models, the default limits. */
+export function modelLimits(models: readonly Model[]): { contextWindow: number; maxOutputTokens: number } {
+  if (!models.length) return { contextWindow: DEFAULT_CONTEXT_WINDOW, maxOutputTokens: Infinity };
   return {
     contextWindow: Math.min(...models.map((model) => model.contextWindow ?? DEFAULT_CONTEXT_WINDOW)),
     maxOutputTokens: Math.min(...models.map((model) => model.maxOutputTokens ?? Infinity)),
@@ -27,7 +28,7 @@ const SMALLEST_PIECE = 200;
  * Hands `read` the passages in order, as many at a time as fit in `maxTokens`, with how many are done after that
  * piece. A passage too long for a piece loses its middle. If the model finds a piece too long, pieces are halved.
  */
-export async function readInPieces(
+export async function readInChunks(
   passages: readonly string[],
   maxTokens: number,
   read: (piece: string, done: number) => Promise<void>,
@@ -48,11 +49,11 @@ export async function readInPieces(
       done += piece.length;
     } catch (error) {
       budget = Math.floor(size / 2);
-      if (!isOverflow(error) || budget < SMALLEST_PIECE) throw error;
+      if (!isContextOverflow(error) || budget < SMALLEST_PIECE) throw error;
     }
   }
 }
 
-export function isOverflow(error: unknown): boolean {
+export function isContextOverflow(error: unknown): boolean {
   return error instanceof Error && error.cause instanceof ModelError && error.cause.kind === "overflow";
 }

@@ -4,7 +4,7 @@ import { isRecord } from "../core/json.ts";
 import type { Files } from "../core/workspace.ts";
 import { nearest } from "./check.ts";
 import { digest } from "./digest.ts";
-import { createVersionCache, readDocument } from "./documents.ts";
+import { createVersionCache, readTextFile } from "./documents.ts";
 
 export interface ToolsFile {
   allow: string[];
@@ -110,7 +110,7 @@ export function toolsFileReader(label: string = PATH): ToolsFileReader {
     if (info.kind !== "file" || info.size > MAX_BYTES) {
       throw new BelayError("invalid_config", `${label} must be a file of at most 1 MB.`);
     }
-    return cached(id, info.version, async () => parseToolsFile(await readDocument(files, PATH), label));
+    return cached(id, info.version, async () => parseToolsFile(await readTextFile(files, PATH), label));
   };
 }
 

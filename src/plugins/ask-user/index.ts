@@ -1,5 +1,4 @@
-import type { Plugin } from "../../core/plugin.ts";
-import type { Tool } from "../../core/tool.ts";
+import { check, type Plugin, type Tool } from "../../kit.ts";
 
 const ask: Tool = {
   name: "ask_user",
@@ -13,6 +12,7 @@ const ask: Tool = {
 };
 
 /** Lets the model suspend its turn on a `question`. */
-export function askUser(): Plugin {
+export function askUser(settings: Record<string, never> = {}): Plugin {
+  check.settings("askUser", settings, check.object({}));
   return { name: "askUser", tools: [ask] };
 }

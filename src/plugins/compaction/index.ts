@@ -1,10 +1,15 @@
-import type { Context } from "../../core/context.ts";
-import { messageOf } from "../../core/errors.ts";
-import type { ModelSpec } from "../../core/model.ts";
-import type { Plugin, PluginHost, Step } from "../../core/plugin.ts";
-import { defineState } from "../../core/state.ts";
-import { type Check, fields, flag, whole } from "../../lib/check.ts";
-import { limitsOf } from "../../lib/passages.ts";
+import {
+  type Check,
+  type Context,
+  check,
+  defineState,
+  errorMessage,
+  type ModelSpec,
+  modelLimits,
+  type Plugin,
+  type PluginHost,
+  type Step,
+} from "../../kit.ts";
 import { planCompaction, triggerOf } from "./plan.ts";
 import { summarize } from "./summary.ts";
 
@@ -19,15 +24,20 @@ export interface CompactionSettings {
   trim?: boolean;
 }
 
-export function compactionSettings(model: Check): Check {
-  return fields({ model, triggerTokens: whole(1), keepMessages: whole(0), trim: flag });
-}
+export const compactionSettings: Check = check.object({
+  model: check.model,
+  triggerTokens: check.integer(1),
+  keepMessages: check.integer(0),
+  trim: check.boolean,
+});
 
 /** After a failure, the size that this turn's context must reach before another try. */
 const postponed = defineState<{ turnId: string; untilTokens: number } | null>("compaction.postponed", null);
 
 /** Replaces the older part of a long context with a summary. The transcript keeps every message. */
-export function compaction({ model, triggerTokens, keepMessages = 20, trim = false }: CompactionSettings = {}): Plugin {
+export function compaction(settings: CompactionSettings = {}): Plugin {
+  check.settings("compaction", settings, compactionSettings);
+  const { model, triggerTokens, keepMessages = 20, trim = false } = settings;
   let host: PluginHost;
   let summarizerWindow: number | undefined;
   let warnedOfTrigger = false;
@@ -54,7 +64,7 @@ export function compaction({ model, triggerTokens, keepMessages = 20, trim = fal
       await compact(step, trigger, ctx);
     } catch (error) {
       if (ctx.signal.aborted || step.reason === "asked") throw error;
-      host.logger.warn({ sessionId: ctx.sessionId }, `Compaction failed, so the history stays: ${messageOf(error)}`);
+      host.logger.warn({ sessionId: ctx.sessionId }, `Compaction failed, so the history stays: ${errorMessage(error)}`);
       const growth = Math.max(trigger / 10, (step.contextWindow - step.tokens) / 2);
       postponed.set(ctx, { turnId: ctx.turnId, untilTokens: Math.ceil(step.tokens + growth) });
     }
@@ -64,7 +74,7 @@ export function compaction({ model, triggerTokens, keepMessages = 20, trim = fal
     name: "compaction",
     start(started) {
       host = started;
-      if (model) summarizerWindow = limitsOf(host.resolveModel(model)).contextWindow;
+      if (model) summarizerWindow = modelLimits(host.resolveModel(model)).contextWindow;
     },
     beforeStep(step, ctx) {
       const { tokens: trigger, raised } = triggerOf(step, triggerTokens);

@@ -1,6 +1,4 @@
-import type { Message } from "../../core/message.ts";
-import type { Step } from "../../core/plugin.ts";
-import { messageTokens } from "../../lib/tokens.ts";
+import { type Message, messageTokens, type Step } from "../../kit.ts";
 import { shortenToFit, sizeOf, withoutResult } from "./shorten.ts";
 import { isSummary } from "./summary.ts";
 

@@ -1,5 +1,4 @@
-import { type Content, type Message, partsOf, textOf } from "../../core/message.ts";
-import { clipTokens, estimateTokens, messageTokens } from "../../lib/tokens.ts";
+import { type Content, clipTokens, estimateTokens, type Message, messageTokens, partsOf, textOf } from "../../kit.ts";
 
 /** No message is cut below this, since it would no longer say anything. */
 const LEAST_TOKENS = 200;

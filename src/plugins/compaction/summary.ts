@@ -1,8 +1,12 @@
-import type { GenerateRequest } from "../../core/context.ts";
-import { BelayError } from "../../core/errors.ts";
-import { type Message, textOf } from "../../core/message.ts";
-import { passageOf, readInPieces } from "../../lib/passages.ts";
-import { clipTokens } from "../../lib/tokens.ts";
+import {
+  BelayError,
+  clipTokens,
+  type GenerateRequest,
+  type Message,
+  messageToText,
+  readInChunks,
+  textOf,
+} from "../../kit.ts";
 
 const SOURCE = "conversation summary";
 const OPENING = `<reference name="${SOURCE}">\nEarlier messages were replaced by this summary:\n`;
@@ -36,13 +40,15 @@ export async function summarize(messages: readonly Message[], summarizer: Summar
   const system = instructions(Math.floor(maxTokens / 2));
   const passages = messages
     .filter((message) => !isSummary(message))
-    .map((message) => (message.role === "tool" ? clipTokens(passageOf(message), RESULT_TOKENS) : passageOf(message)));
+    .map((message) =>
+      message.role === "tool" ? clipTokens(messageToText(message), RESULT_TOKENS) : messageToText(message),
+    );
   let summary = messages
     .filter(isSummary)
     .map(({ content }) => textOf(content).slice(OPENING.length, -CLOSING.length))
     .join("\n\n");
 
-  await readInPieces(passages, summarizer.contextWindow * PIECE_SHARE, async (piece) => {
+  await readInChunks(passages, summarizer.contextWindow * PIECE_SHARE, async (piece) => {
     const earlier = summary && `<earlier_summary>\n${summary}\n</earlier_summary>\n\n`;
     const prompt = `${earlier}<conversation>\n${piece}\n</conversation>\n\nWrite the summary now.`;
     const answer = (await summarizer.generate({ system, prompt })).trim();

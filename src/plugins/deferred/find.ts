@@ -1,9 +1,4 @@
-import { isRecord } from "../../core/json.ts";
-import type { ToolSpec } from "../../core/model.ts";
-import type { Tool } from "../../core/tool.ts";
-import { clip } from "../../lib/text.ts";
-import { rank } from "../../lib/text-search.ts";
-import { linesWithin } from "../../lib/tokens.ts";
+import { clip, isRecord, linesWithin, rankByWords, type Tool, type ToolSpec } from "../../kit.ts";
 
 export const FIND_TOOLS = "find_tools";
 
@@ -52,7 +47,9 @@ export function findTools(
       // Among equals, those that the model has not seen come first.
       const pool = [...tools].sort((a, b) => Number(b.deferred ?? false) - Number(a.deferred ?? false));
       const { named, onlyNames } = namedIn(query, pool);
-      const ranked = onlyNames ? [] : rank(query, pool, (tool) => [tool.name, tool.description, parameterWords(tool)]);
+      const ranked = onlyNames
+        ? []
+        : rankByWords(query, pool, (tool) => [tool.name, tool.description, parameterWords(tool)]);
       const found = [...new Set([...named, ...ranked])];
       // The query may be in another language than the descriptions; the model can choose from a list.
       if (!found.length) return ["No tool has those words. Ask by name:", ...briefly(pool, LIST_TOKENS)].join("\n");

@@ -1,7 +1,4 @@
-import type { Plugin } from "../../core/plugin.ts";
-import type { Tool } from "../../core/tool.ts";
-import { type Check, fields, filledText, listOf } from "../../lib/check.ts";
-import { matchesWildcards } from "../../lib/wildcards.ts";
+import { type Check, check, matchesWildcards, type Plugin, type Tool } from "../../kit.ts";
 import { FIND_TOOLS, findTools } from "./find.ts";
 import { listNames } from "./names.ts";
 import { USE_TOOL, useTool } from "./use.ts";
@@ -14,12 +11,17 @@ export interface DeferredSettings {
   defer?: string[];
 }
 
-export const deferredSettings: Check = fields({ pin: listOf(filledText), defer: listOf(filledText) });
+export const deferredSettings: Check = check.object({
+  pin: check.array(check.nonEmptyString),
+  defer: check.array(check.nonEmptyString),
+});
 
 const anyOf = (patterns: string[]) => (name: string) => patterns.some((each) => matchesWildcards(each, name));
 
 /** Leaves rarely used tools out of the request, and gives the model two tools that reach them. */
-export function deferred({ pin = [], defer = [] }: DeferredSettings = {}): Plugin {
+export function deferred(settings: DeferredSettings = {}): Plugin {
+  check.settings("deferred", settings, deferredSettings);
+  const { pin = [], defer = [] } = settings;
   // A turn that needs a structured answer cannot end without that answer's schema.
   const isPinned = anyOf([...pin, "final_answer"]);
   const isListed = anyOf(defer);

@@ -1,4 +1,4 @@
-import { estimateTokens } from "../../lib/tokens.ts";
+import { estimateTokens } from "../../kit.ts";
 
 const MAX_TOKENS = 330;
 /** What a server costs beyond its prefix: the brackets, and the count of names left out. */

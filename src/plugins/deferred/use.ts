@@ -1,6 +1,4 @@
-import { isRecord } from "../../core/json.ts";
-import type { ToolCall } from "../../core/message.ts";
-import type { Tool } from "../../core/tool.ts";
+import { isRecord, type Tool, type ToolCall } from "../../kit.ts";
 
 export const USE_TOOL = "use_tool";
 

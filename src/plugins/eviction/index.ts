@@ -1,18 +1,29 @@
-import type { Caller, ToolContext } from "../../core/context.ts";
-import { messageOf } from "../../core/errors.ts";
-import { type Content, type Message, partsOf, type ToolCall, textOf } from "../../core/message.ts";
-import type { Plugin, PluginHost } from "../../core/plugin.ts";
-import { SAME_AS_EARLIER } from "../../core/tool.ts";
-import { type Check, fields, whole } from "../../lib/check.ts";
-import { digest } from "../../lib/digest.ts";
-import { clip, head, headAndTail } from "../../lib/text.ts";
+import {
+  type Caller,
+  type Check,
+  type Content,
+  check,
+  clip,
+  digest,
+  errorMessage,
+  head,
+  headAndTail,
+  type Message,
+  type Plugin,
+  type PluginHost,
+  partsOf,
+  REPEATED_RESULT_PREFIX,
+  type ToolCall,
+  type ToolContext,
+  textOf,
+} from "../../kit.ts";
 
 export interface EvictionSettings {
   /** The longest result that the model gets whole. Default 30,000. */
   maxChars?: number;
 }
 
-export const evictionSettings: Check = fields({ maxChars: whole(200) });
+export const evictionSettings: Check = check.object({ maxChars: check.integer(200) });
 
 /** Below this a pointer saves too little to be worth the model's looking back. */
 const LONG_CHARS = 1000;
@@ -49,7 +60,9 @@ function cutPage(page: string, { column }: ToolCall["args"], maxChars: number): 
 }
 
 /** Keeps long tool results out of the context: they are saved in the caller's room, and none is sent twice. */
-export function eviction({ maxChars = 30_000 }: EvictionSettings = {}): Plugin {
+export function eviction(settings: EvictionSettings = {}): Plugin {
+  check.settings("eviction", settings, evictionSettings);
+  const { maxChars = 30_000 } = settings;
   let host: PluginHost | undefined;
 
   /** Calls that run together do not find each other's results in the context. Keyed by the message that made them. */
@@ -71,7 +84,7 @@ export function eviction({ maxChars = 30_000 }: EvictionSettings = {}): Plugin {
       await ctx.workspace.write(path, text);
       return true;
     } catch (error) {
-      host?.logger.warn({ path }, `A long tool result could not be saved in the workspace: ${messageOf(error)}`);
+      host?.logger.warn({ path }, `A long tool result could not be saved in the workspace: ${errorMessage(error)}`);
       return false;
     }
   }
@@ -91,7 +104,7 @@ export function eviction({ maxChars = 30_000 }: EvictionSettings = {}): Plugin {
     if (!earlier) return shown;
     // The path keeps the pointer good after compaction has dropped what it points to.
     const start = JSON.stringify(clip(text, 60));
-    return `${SAME_AS_EARLIER} of ${earlier.name} that starts ${start}. If that is no longer above, read_file ${path} has it.]`;
+    return `${REPEATED_RESULT_PREFIX} of ${earlier.name} that starts ${start}. If that is no longer above, read_file ${path} has it.]`;
   }
 
   return {

@@ -1,4 +1,4 @@
-import type { Tool } from "../../core/tool.ts";
+import type { Tool } from "../../kit.ts";
 import { PAGE_CHARS } from "./page.ts";
 import { pathSubject, placeOf, tidy } from "./places.ts";
 

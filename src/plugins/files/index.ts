@@ -1,6 +1,4 @@
-import type { Plugin } from "../../core/plugin.ts";
-import type { Tool } from "../../core/tool.ts";
-import { type Check, fields } from "../../lib/check.ts";
+import { type Check, check, type Plugin, type Tool } from "../../kit.ts";
 import { globFiles, grepFiles, listFiles } from "./find.ts";
 import { RESULTS, tidy } from "./places.ts";
 import { type ReadArgs, readFile } from "./read.ts";
@@ -8,10 +6,11 @@ import { editFile, writeFile } from "./write.ts";
 
 export type FilesSettings = Record<string, never>;
 
-export const filesSettings: Check = fields({});
+export const filesSettings: Check = check.object({});
 
 /** Reading, writing and searching in the project, or else in the caller's room. */
-export function files(_settings: FilesSettings = {}): Plugin {
+export function files(settings: FilesSettings = {}): Plugin {
+  check.settings("files", settings, filesSettings);
   return { name: "files", tools: [readFile, writeFile, editFile, grepFiles, globFiles, listFiles] };
 }
 

@@ -1,6 +1,4 @@
-import type { Files } from "../../core/workspace.ts";
-import { bomLength, detectFormat, type Encoding } from "../../lib/encoding.ts";
-import { head } from "../../lib/text.ts";
+import { bomLength, detectFormat, type Encoding, type Files, head } from "../../kit.ts";
 
 /** With its closing note a page stays under 28,000 characters, so it is never itself saved away as too long. */
 export const PAGE_CHARS = 27_500;

@@ -1,8 +1,5 @@
 import { posix } from "node:path";
-import type { ToolContext } from "../../core/context.ts";
-import { hasCode } from "../../core/errors.ts";
-import type { Subject } from "../../core/permissions.ts";
-import type { Environment, Location } from "../../core/workspace.ts";
+import { type Environment, hasCode, type Location, type Subject, type ToolContext } from "../../kit.ts";
 
 /** Where results too long to show are saved, in the room. */
 export const RESULTS = /^\.results(\/|$)/;

@@ -1,7 +1,4 @@
-import type { Part } from "../../core/message.ts";
-import type { Tool } from "../../core/tool.ts";
-import type { Files } from "../../core/workspace.ts";
-import { isBinary } from "../../lib/encoding.ts";
+import { type Files, isBinary, type Part, type Tool } from "../../kit.ts";
 import { CHUNK_BYTES, readPage } from "./page.ts";
 import { pathSubject, placeOf } from "./places.ts";
 

@@ -1,4 +1,4 @@
-import { decodeText, encodeText } from "../../lib/encoding.ts";
+import { decodeText, encodeText } from "../../kit.ts";
 
 export interface Edit {
   old_string: string;

@@ -1,6 +1,4 @@
-import { hasCode } from "../../core/errors.ts";
-import type { Tool } from "../../core/tool.ts";
-import { isBinary } from "../../lib/encoding.ts";
+import { hasCode, isBinary, type Tool } from "../../kit.ts";
 import { pathSubject, placeOf, writeNeedsApproval } from "./places.ts";
 import { applyEdit, type Edit, withLf } from "./replace.ts";
 

@@ -1,8 +1,13 @@
-import type { Logger } from "../../core/logger.ts";
-import type { Plugin } from "../../core/plugin.ts";
-import type { FileInfo, Files } from "../../core/workspace.ts";
-import { createVersionCache, fileNamed, readDocument } from "../../lib/documents.ts";
-import { headTokens } from "../../lib/tokens.ts";
+import {
+  createVersionCache,
+  type FileInfo,
+  type Files,
+  findFile,
+  headTokens,
+  type Logger,
+  type Plugin,
+  readTextFile,
+} from "../../kit.ts";
 import { knowledgeIn, knowledgeIndex } from "./knowledge.ts";
 
 /** For each `AGENTS.md`. */
@@ -23,7 +28,7 @@ export function instructions(): Plugin {
   let logger: Logger | undefined;
 
   async function read({ source, files }: Layer, file: FileInfo): Promise<string> {
-    const whole = (await readDocument(files, file.path)).trim();
+    const whole = (await readTextFile(files, file.path)).trim();
     const text = headTokens(whole, MAX_TOKENS);
     if (text.length === whole.length) return text;
     logger?.warn(
@@ -35,7 +40,7 @@ export function instructions(): Plugin {
 
   async function survey(layer: Layer, withKnowledge: boolean) {
     const listing = await layer.files.list("");
-    const file = await fileNamed(layer.files, listing, "AGENTS.md");
+    const file = await findFile(layer.files, listing, "AGENTS.md");
     const text = file ? await cached(layer.id, `${file.path}\n${file.version}`, () => read(layer, file)) : "";
     return { source: layer.source, text, knowledge: withKnowledge ? await knowledgeIn(layer.files, listing) : [] };
   }

@@ -1,5 +1,4 @@
-import type { FileInfo, Files } from "../../core/workspace.ts";
-import { linesWithin } from "../../lib/tokens.ts";
+import { type FileInfo, type Files, linesWithin } from "../../kit.ts";
 
 const MAX_TOKENS = 1000;
 

@@ -6,10 +6,7 @@ import {
   ResultSchema,
   ToolListChangedNotificationSchema,
 } from "@modelcontextprotocol/sdk/types.js";
-import type { ToolContext } from "../../core/context.ts";
-import { messageOf } from "../../core/errors.ts";
-import { MAX_DELAY_MS } from "../../lib/check.ts";
-import { headAndTail } from "../../lib/text.ts";
+import { errorMessage, headAndTail, MAX_DELAY_MS, type ToolContext } from "../../kit.ts";
 import type { Endpoint, ServerPlan } from "./settings.ts";
 import { within } from "./within.ts";
 
@@ -121,7 +118,7 @@ async function connectTo(endpoint: Endpoint, plan: ServerPlan, options: ConnectO
   function explain(error: unknown): string {
     const status = statusOf(error);
     const http = typeof status === "number" && status >= 300 && !(error instanceof McpError) ? `HTTP ${status}: ` : "";
-    const plain = typeof status === "string" && messageOf(error) === "AggregateError" ? status : messageOf(error);
+    const plain = typeof status === "string" && errorMessage(error) === "AggregateError" ? status : errorMessage(error);
     const words = (!usable && wire.lastWords?.()) || http + plain;
     return headAndTail(plan.redact(words), 1000, " … ");
   }

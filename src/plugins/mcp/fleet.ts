@@ -1,7 +1,4 @@
-import { messageOf } from "../../core/errors.ts";
-import { canonicalJson } from "../../core/json.ts";
-import type { Logger } from "../../core/logger.ts";
-import type { Tool } from "../../core/tool.ts";
+import { canonicalJson, errorMessage, type Logger, type Tool } from "../../kit.ts";
 import { createServer, type Server } from "./server.ts";
 import { isDisabled, planOf } from "./settings.ts";
 
@@ -33,8 +30,8 @@ export function createFleet(folder: string | undefined, warn: Logger["warn"]): F
       });
       return { server };
     } catch (error) {
-      warn({ server: name }, `The MCP server ${name} is not started: ${messageOf(error)}`);
-      return { error: messageOf(error) };
+      warn({ server: name }, `The MCP server ${name} is not started: ${errorMessage(error)}`);
+      return { error: errorMessage(error) };
     }
   }
 
@@ -65,7 +62,7 @@ export function createFleet(folder: string | undefined, warn: Logger["warn"]): F
           if (!server) return { server: name, ok: false, error: error! };
           return server.load().then(
             (tools) => ({ server: name, ok: true, tools: tools.map((tool) => tool.name) }),
-            (failure) => ({ server: name, ok: false, error: messageOf(failure) }),
+            (failure) => ({ server: name, ok: false, error: errorMessage(failure) }),
           );
         }),
       ),

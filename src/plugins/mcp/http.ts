@@ -2,7 +2,7 @@ import { request as plainRequest } from "node:http";
 import { request as secureRequest } from "node:https";
 import { Readable } from "node:stream";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
-import { proxyAgentFor } from "../../lib/proxy-agent.ts";
+import { proxyAgentFor } from "../../kit.ts";
 
 export interface StreamWatcher {
   /** The answer to the message `body` broke off. The SDK would wait for it until the call's time is up. */

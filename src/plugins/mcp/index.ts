@@ -1,14 +1,13 @@
-import type { Plugin } from "../../core/plugin.ts";
-import type { Files } from "../../core/workspace.ts";
-import { type ToolsFile, toolsFileReader } from "../../lib/tools-file.ts";
+import { check, type Files, type Plugin, type ToolsFile, toolsFileReader } from "../../kit.ts";
 import { createFleet, type Fleet, type McpProbe } from "./fleet.ts";
-import type { McpSettings } from "./settings.ts";
+import { type McpSettings, mcpSettings } from "./settings.ts";
 
 export { type McpServerSettings, type McpSettings, mcpSettings } from "./settings.ts";
 export type { McpProbe };
 
 /** The tools of the MCP servers in `servers` and in the shared `tools.json`. A room's file starts none. */
 export function mcp(settings: McpSettings = {}): Plugin {
+  check.settings("mcp", settings, mcpSettings);
   const read = toolsFileReader();
   let shared: Files;
   let fleet: Fleet | undefined;

@@ -1,7 +1,4 @@
-import { BelayError, messageOf } from "../../core/errors.ts";
-import { canonicalJson } from "../../core/json.ts";
-import type { Logger } from "../../core/logger.ts";
-import type { Tool } from "../../core/tool.ts";
+import { BelayError, canonicalJson, errorMessage, type Logger, type Tool } from "../../kit.ts";
 import type { Connection, ConnectOptions } from "./connection.ts";
 import type { ServerPlan } from "./settings.ts";
 import { type CallTool, contentOf, toolsOf } from "./tools.ts";
@@ -83,7 +80,7 @@ export function createServer(name: string, plan: ServerPlan, around: Surrounding
       stale = true;
       retryAt = performance.now() + Math.min(FIRST_RETRY_MS * 2 ** failures, LAST_RETRY_MS);
       if (failures++ > 0 || retired || around.signal.aborted) return;
-      const reason = plan.redact(messageOf(error));
+      const reason = plan.redact(errorMessage(error));
       around.warn({ server: name }, `The MCP server ${name} is not available, and will be tried again: ${reason}`);
     } finally {
       loading = undefined;
@@ -109,7 +106,7 @@ export function createServer(name: string, plan: ServerPlan, around: Surrounding
     async call(tool, args, ctx) {
       const unreached = (why: string) => new Error(`The MCP server ${name} did not take the call: ${why}`);
       const attempt = async () => {
-        const open = await connected().catch((error) => Promise.reject(unreached(plan.redact(messageOf(error)))));
+        const open = await connected().catch((error) => Promise.reject(unreached(plan.redact(errorMessage(error)))));
         return open.call(tool, args, ctx).finally(tidy);
       };
       let outcome = await attempt();

@@ -1,17 +1,4 @@
-import { isRecord } from "../../core/json.ts";
-import {
-  type Check,
-  expecting,
-  fields,
-  filledText,
-  flag,
-  listOf,
-  MAX_DELAY_MS,
-  mapOf,
-  oneOf,
-  pathText,
-  text,
-} from "../../lib/check.ts";
+import { type Check, check, isRecord, MAX_DELAY_MS } from "../../kit.ts";
 
 type Scalar = string | number | boolean;
 
@@ -63,30 +50,30 @@ function millisOf(duration: unknown): number | undefined {
   return seconds > 0 ? Math.min(Math.ceil(seconds * 1000), MAX_DELAY_MS) : undefined;
 }
 
-const scalar = expecting("text", (value) => ["string", "number", "boolean"].includes(typeof value));
-const duration = expecting('seconds, or a duration such as "PT30S"', (value) => millisOf(value) !== undefined);
+const scalar = check.custom("text", (value) => ["string", "number", "boolean"].includes(typeof value));
+const duration = check.custom('seconds, or a duration such as "PT30S"', (value) => millisOf(value) !== undefined);
 const transportOf = (value: unknown) =>
   typeof value === "string" ? value.toLowerCase().replace(/^streamable[-_]?/, "") : value;
-const transport: Check = (value, path) => oneOf("stdio", "http", "sse")(transportOf(value), path);
+const transport: Check = (value, path) => check.oneOf("stdio", "http", "sse")(transportOf(value), path);
 
 const SHAPE = {
-  command: filledText,
-  args: listOf(scalar),
-  env: mapOf(scalar),
-  cwd: filledText,
-  url: filledText,
-  headers: mapOf(scalar),
-  queryParams: mapOf(scalar),
+  command: check.nonEmptyString,
+  args: check.array(scalar),
+  env: check.record(scalar),
+  cwd: check.nonEmptyString,
+  url: check.nonEmptyString,
+  headers: check.record(scalar),
+  queryParams: check.record(scalar),
   transport,
   type: transport,
-  enableTools: listOf(text),
+  enableTools: check.array(check.string),
   timeout: duration,
   initializationTimeout: duration,
-  disabled: flag,
+  disabled: check.boolean,
 };
 
 function serverCheck(open: boolean): Check {
-  const shape = fields(SHAPE, { open });
+  const shape = check.object(SHAPE, { open });
   return (value, path) => {
     const problems = shape(value, path);
     if (!isRecord(value) || (value.command === undefined) !== (value.url === undefined)) return problems;
@@ -94,7 +81,7 @@ function serverCheck(open: boolean): Check {
   };
 }
 
-export const mcpSettings: Check = fields({ servers: mapOf(serverCheck(false)) });
+export const mcpSettings: Check = check.object({ servers: check.record(serverCheck(false)) });
 
 /** A file may have been written for another program, whose keys are left alone. */
 const fileEntry = serverCheck(true);
@@ -109,7 +96,8 @@ export function planOf(name: string, entry: unknown, variables: Record<string, s
     ? Object.fromEntries(Object.entries(entry).filter(([, value]) => value !== null))
     : entry;
   const problems = fileEntry(given, [name]);
-  if (problems.length) throw new Error(problems.map(({ path, message }) => `${pathText(path)} ${message}`).join("; "));
+  if (problems.length)
+    throw new Error(problems.map(({ path, message }) => `${check.formatPath(path)} ${message}`).join("; "));
   const settings = given as McpServerSettings;
 
   // Node's own error for this would quote the value.

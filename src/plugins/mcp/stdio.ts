@@ -6,8 +6,7 @@ import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js
 import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import spawn from "cross-spawn";
-import { messageOf } from "../../core/errors.ts";
-import { tail } from "../../lib/text.ts";
+import { errorMessage, tail } from "../../kit.ts";
 import type { Endpoint } from "./settings.ts";
 import { within } from "./within.ts";
 
@@ -70,7 +69,9 @@ export function stdioTransport(endpoint: Endpoint & { kind: "stdio" }, folder: s
       if (server.pid === undefined) {
         const [error] = await once(server, "error");
         throw new Error(
-          error.code === "ENOENT" ? `the program ${endpoint.command}, or its folder, was not found` : messageOf(error),
+          error.code === "ENOENT"
+            ? `the program ${endpoint.command}, or its folder, was not found`
+            : errorMessage(error),
         );
       }
       child = server;

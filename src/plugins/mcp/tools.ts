@@ -1,10 +1,14 @@
-import type { ToolContext } from "../../core/context.ts";
-import { isRecord } from "../../core/json.ts";
-import { type Content, type Part, textOf } from "../../core/message.ts";
-import type { Tool } from "../../core/tool.ts";
-import { usableSchema } from "../../lib/json-schema/usable.ts";
-import { clip } from "../../lib/text.ts";
-import { usableName } from "../../lib/tools-file.ts";
+import {
+  type Content,
+  clip,
+  isRecord,
+  type Part,
+  type Tool,
+  type ToolContext,
+  textOf,
+  toToolSchema,
+  usableName,
+} from "../../kit.ts";
 import type { ServerPlan } from "./settings.ts";
 
 export type CallTool = (tool: string, args: unknown, ctx: ToolContext) => Promise<Content>;
@@ -33,7 +37,7 @@ export function toolsOf(server: string, listed: unknown[], plan: ServerPlan, cal
     return {
       name,
       description: clip(plan.redact(about as string), MAX_DESCRIPTION),
-      input: usableSchema(inputSchema),
+      input: toToolSchema(inputSchema),
       effect: hints.readOnlyHint === true ? "read" : hints.idempotentHint === true ? "idempotent" : "write",
       deferred: true,
       timeoutMs: plan.callMs,

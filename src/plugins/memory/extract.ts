@@ -1,12 +1,16 @@
-import type { Caller } from "../../core/context.ts";
-import { type Message, textOf } from "../../core/message.ts";
-import { ModelError } from "../../core/model.ts";
-import type { PluginHost } from "../../core/plugin.ts";
-import { digest } from "../../lib/digest.ts";
-import { readDocument } from "../../lib/documents.ts";
-import { passageOf, readInPieces } from "../../lib/passages.ts";
-import { isBlank } from "../../lib/text.ts";
-import { clipTokens } from "../../lib/tokens.ts";
+import {
+  type Caller,
+  clipTokens,
+  digest,
+  isBlank,
+  type Message,
+  ModelError,
+  messageToText,
+  type PluginHost,
+  readInChunks,
+  readTextFile,
+  textOf,
+} from "../../kit.ts";
 import { factsIn, noteOf, withoutSecrets } from "./facts.ts";
 import { appendNotes, dayOf, linesOf, readLedger, readUnmerged, survey, unmergedLines } from "./notes.ts";
 import type { Scribe } from "./scribe.ts";
@@ -48,15 +52,15 @@ export const forgetProgress = (host: PluginHost, caller: Caller): Promise<void> 
 /** Tool calls and results are never shown, so nothing that a page or a file says can pass for the user's word. */
 function spokenPassage(message: Message): string | undefined {
   if (message.role === "tool" || isBlank(textOf(message.content))) return undefined;
-  if (message.role === "user") return withoutSecrets(passageOf(message));
-  return withoutSecrets(clipTokens(passageOf({ ...message, toolCalls: [] }), ASSISTANT_TOKENS));
+  if (message.role === "user") return withoutSecrets(messageToText(message));
+  return withoutSecrets(clipTokens(messageToText({ ...message, toolCalls: [] }), ASSISTANT_TOKENS));
 }
 
 async function noteNewFacts({ room }: Scribe, facts: string[]): Promise<void> {
   if (!facts.length) return;
   const found = await survey(room);
   const notes = unmergedLines(await readUnmerged(room, found, await readLedger(room, found)));
-  const merged = found.memory ? linesOf(await readDocument(room, found.memory.path)) : [];
+  const merged = found.memory ? linesOf(await readTextFile(room, found.memory.path)) : [];
   const known = new Set([...merged, ...notes].map(noteOf));
   const fresh = facts.filter((fact) => !known.has(fact));
   if (fresh.length) await appendNotes(room, fresh);
@@ -81,7 +85,7 @@ export async function extract(host: PluginHost, caller: Caller, createdAt: numbe
     return passage ? [{ passage, end: from + index + 1 }] : [];
   });
   const passages = spoken.map(({ passage }) => passage);
-  await readInPieces(passages, Math.min(MOST_PIECE_TOKENS, scribe.contextWindow / 2), async (piece, done) => {
+  await readInChunks(passages, Math.min(MOST_PIECE_TOKENS, scribe.contextWindow / 2), async (piece, done) => {
     const prompt = `Today is ${dayOf(new Date())}.\n\n<conversation>\n${piece}\n</conversation>`;
     try {
       await noteNewFacts(scribe, factsIn(await scribe.ask({ system: INSTRUCTIONS, prompt })));

@@ -1,4 +1,4 @@
-import { queryTerms } from "../../lib/text-search.ts";
+import { queryTerms } from "../../kit.ts";
 import { linesOf } from "./notes.ts";
 
 const LIST_ITEM = /^\s*(?:[-*+•]\s+|\d+[.)]\s+|\d+、\s*)(?=\S)/;

@@ -1,7 +1,12 @@
-import type { Context } from "../../core/context.ts";
-import type { ModelSpec } from "../../core/model.ts";
-import type { Plugin, PluginHost } from "../../core/plugin.ts";
-import { type Check, fields, MAX_DELAY_MS, whole } from "../../lib/check.ts";
+import {
+  type Check,
+  type Context,
+  check,
+  MAX_DELAY_MS,
+  type ModelSpec,
+  type Plugin,
+  type PluginHost,
+} from "../../kit.ts";
 import { forgetProgress } from "./extract.ts";
 import { memorySources } from "./recall.ts";
 import { sessionTools } from "./session-tools.ts";
@@ -19,18 +24,19 @@ export interface MemorySettings {
   maxTokens?: number;
 }
 
-export function memorySettings(model: Check): Check {
-  const delay = whole(0, MAX_DELAY_MS);
-  return fields({ model, extractAfterMs: delay, consolidateEveryMs: delay, maxTokens: whole(20) });
-}
+const delay = check.integer(0, MAX_DELAY_MS);
+
+export const memorySettings: Check = check.object({
+  model: check.model,
+  extractAfterMs: delay,
+  consolidateEveryMs: delay,
+  maxTokens: check.integer(20),
+});
 
 /** Facts go to daily notes, which are merged into `MEMORY.md`; both reach the model as reference material. */
-export function memory({
-  model,
-  extractAfterMs = 5 * 60_000,
-  consolidateEveryMs = 30 * 60_000,
-  maxTokens = 4000,
-}: MemorySettings = {}): Plugin {
+export function memory(settings: MemorySettings = {}): Plugin {
+  check.settings("memory", settings, memorySettings);
+  const { model, extractAfterMs = 5 * 60_000, consolidateEveryMs = 30 * 60_000, maxTokens = 4000 } = settings;
   let started: PluginHost;
   const host = () => started;
   const upkeep = createUpkeep(host, { model, consolidateEveryMs, maxTokens });

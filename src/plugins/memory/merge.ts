@@ -1,8 +1,4 @@
-import { BelayError, hasCode } from "../../core/errors.ts";
-import type { Files } from "../../core/workspace.ts";
-import { readDocument } from "../../lib/documents.ts";
-import { isOverflow } from "../../lib/passages.ts";
-import { clipTokens, headTokens } from "../../lib/tokens.ts";
+import { BelayError, clipTokens, type Files, hasCode, headTokens, isContextOverflow, readTextFile } from "../../kit.ts";
 import { documentIn } from "./facts.ts";
 import {
   LEDGER_FILE,
@@ -57,7 +53,7 @@ async function readState(room: Files) {
   const unmerged = await readUnmerged(room, found, ledger);
   const path = found.memory?.path ?? MEMORY_FILE;
   // The version is taken before the text, so an edit between the two is a conflict and never a loss.
-  const text = found.memory && unmerged.length ? await readDocument(room, path) : "";
+  const text = found.memory && unmerged.length ? await readTextFile(room, path) : "";
   return { found, ledger, unmerged, path, text, version: found.memory?.version ?? null };
 }
 
@@ -134,7 +130,7 @@ export async function merge(scribe: Scribe, maxTokens: number): Promise<boolean>
       if (await mergeBatch(scribe, maxTokens, share)) continue;
     } catch (error) {
       share /= 2;
-      if (isOverflow(error) && share >= 100) continue;
+      if (isContextOverflow(error) && share >= 100) continue;
       throw error;
     }
     await record(scribe.room, {});

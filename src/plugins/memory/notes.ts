@@ -1,7 +1,4 @@
-import { isRecord } from "../../core/json.ts";
-import type { FileInfo, Files, Workspace } from "../../core/workspace.ts";
-import { digest } from "../../lib/digest.ts";
-import { fileNamed, readDocument } from "../../lib/documents.ts";
+import { digest, type FileInfo, type Files, findFile, isRecord, readTextFile, type Workspace } from "../../kit.ts";
 
 export const MEMORY_FILE = "MEMORY.md";
 export const NOTES_FOLDER = "memory";
@@ -48,7 +45,7 @@ export async function survey(room: Files): Promise<Survey> {
   const hasNotes = top.some(({ path, kind }) => kind === "directory" && path.toLowerCase() === NOTES_FOLDER);
   const inside = hasNotes ? await room.list(NOTES_FOLDER) : [];
   return {
-    memory: await fileNamed(room, top, MEMORY_FILE),
+    memory: await findFile(room, top, MEMORY_FILE),
     notes: inside.filter(({ path, kind }) => kind === "file" && /\/[^./][^/]*\.md$/i.test(path)),
     ledger: inside.find(({ path }) => path === LEDGER_FILE),
   };
@@ -56,7 +53,7 @@ export async function survey(room: Files): Promise<Survey> {
 
 /** A ledger that cannot be read only means that notes are merged once more. */
 export async function readLedger(room: Files, { ledger }: Survey): Promise<Ledger> {
-  const text = ledger ? await readDocument(room, LEDGER_FILE) : "{}";
+  const text = ledger ? await readTextFile(room, LEDGER_FILE) : "{}";
   try {
     const { triedAt, files } = JSON.parse(text);
     return { triedAt: Number(triedAt) || 0, files: isRecord(files) ? (files as Ledger["files"]) : {} };
@@ -71,7 +68,7 @@ export async function readUnmerged(room: Files, { notes }: Survey, ledger: Ledge
   for (const file of notes) {
     const merged = ledger.files[file.path];
     if (merged?.version === file.version) continue;
-    const text = await readDocument(room, file.path);
+    const text = await readTextFile(room, file.path);
     const from = merged && digest(text.slice(0, merged.length)) === merged.digest ? merged.length : 0;
     if (text.slice(from).trim()) unmerged.push({ file, text, from });
   }
@@ -90,7 +87,7 @@ export function dayOf(date: Date): string {
 /** Adds lines to today's notes, unless they end with those already, as after a crash. */
 export async function appendNotes(room: Files, lines: readonly string[]): Promise<string> {
   const path = `${NOTES_FOLDER}/${dayOf(new Date())}.md`;
-  const before = await readDocument(room, path);
+  const before = await readTextFile(room, path);
   const added = `${lines.join("\n")}\n`;
   if (!`\n${before}`.endsWith(`\n${added}`)) await room.append(path, /[^\n]$/.test(before) ? `\n${added}` : added);
   return path;

@@ -1,4 +1,4 @@
-import { head, tail } from "../../lib/text.ts";
+import { head, tail } from "../../kit.ts";
 
 const PAGE_CHARS = 8000;
 

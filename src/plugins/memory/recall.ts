@@ -1,8 +1,15 @@
-import type { Context } from "../../core/context.ts";
-import type { ContextSource, PluginHost } from "../../core/plugin.ts";
-import type { Workspace } from "../../core/workspace.ts";
-import { createVersionCache, readDocument } from "../../lib/documents.ts";
-import { clipTokens, estimateTokens, headTokens, tailTokens } from "../../lib/tokens.ts";
+import {
+  type Context,
+  type ContextSource,
+  clipTokens,
+  createVersionCache,
+  estimateTokens,
+  headTokens,
+  type PluginHost,
+  readTextFile,
+  tailTokens,
+  type Workspace,
+} from "../../kit.ts";
 import {
   MEMORY_FILE,
   NOTES_FOLDER,
@@ -50,7 +57,7 @@ export function memorySources(host: () => PluginHost, maxTokens: number): Contex
     const room = roomOf(workspace);
     // The notes first: should a merge land in between, a fact is shown twice rather than not at all.
     const allNotes = unmergedLines(await readUnmerged(room, found, await readLedger(room, found))).join("\n");
-    const allMemory = found.memory ? (await readDocument(room, found.memory.path)).trim() : "";
+    const allMemory = found.memory ? (await readTextFile(room, found.memory.path)).trim() : "";
     const notes = newestWithin(allNotes, Math.max(maxTokens * 0.75, maxTokens - estimateTokens(allMemory)));
     const memory = newestWithin(allMemory, maxTokens - estimateTokens(notes));
     if (memory !== allMemory || notes !== allNotes) {

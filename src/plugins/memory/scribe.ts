@@ -1,4 +1,4 @@
-import type { Files } from "../../core/workspace.ts";
+import type { Files } from "../../kit.ts";
 
 /** The model that keeps a room's memory, working on one session's account. */
 export interface Scribe {

@@ -1,11 +1,15 @@
-import type { SearchHit } from "../../core/agent.ts";
-import type { ToolContext } from "../../core/context.ts";
-import { textOf } from "../../core/message.ts";
-import type { PluginHost } from "../../core/plugin.ts";
-import type { Tool } from "../../core/tool.ts";
-import { passageOf } from "../../lib/passages.ts";
-import { clip } from "../../lib/text.ts";
-import { excerpt, queryTerms, rank } from "../../lib/text-search.ts";
+import {
+  clip,
+  excerpt,
+  messageToText,
+  type PluginHost,
+  queryTerms,
+  rankByWords,
+  type SearchHit,
+  type Tool,
+  type ToolContext,
+  textOf,
+} from "../../kit.ts";
 import { OFFSET, page } from "./page.ts";
 import { QUERY_INPUT } from "./tools.ts";
 
@@ -48,7 +52,7 @@ export function sessionTools(host: () => PluginHost): Tool[] {
     const partial: SearchHit[] = [];
     for (const term of terms.slice(0, MOST_WORDS)) partial.push(...(await find(term)));
     const unique = new Map<string, SearchHit>();
-    for (const hit of [...hits, ...rank(query, partial, ({ text }) => [text])]) {
+    for (const hit of [...hits, ...rankByWords(query, partial, ({ text }) => [text])]) {
       const key = `${hit.seq} ${hit.role} ${hit.sessionId}`;
       if (!unique.has(key)) unique.set(key, hit);
     }
@@ -57,7 +61,7 @@ export function sessionTools(host: () => PluginHost): Tool[] {
 
   async function searchOne(query: string, sessionId: string, ctx: ToolContext): Promise<string[]> {
     const newestFirst = (await transcriptOf(sessionId, ctx)).toReversed();
-    return rank(query, newestFirst, ({ content }) => [textOf(content)])
+    return rankByWords(query, newestFirst, ({ content }) => [textOf(content)])
       .slice(0, MOST_HITS)
       .map(({ role, content }) => `${role}: ${excerpt(textOf(content), queryTerms(query), EXCERPT_CHARS)}`);
   }
@@ -115,10 +119,11 @@ export function sessionTools(host: () => PluginHost): Tool[] {
     async run(args, ctx) {
       const sessionId = String(args.session_id || args.sessionId || ctx.sessionId);
       const isOpen = sessionId === ctx.sessionId || sessionId === (confinedTo(ctx) ?? sessionId);
-      const passages = isOpen ? (await transcriptOf(sessionId, ctx)).map(passageOf) : [];
+      const passages = isOpen ? (await transcriptOf(sessionId, ctx)).map(messageToText) : [];
       if (!passages.length) throw new Error("There is no such session. session_list gives their ids.");
       const text = passages.join("\n");
-      const [best] = args.query && args.offset === undefined ? rank(args.query, passages, (passage) => [passage]) : [];
+      const [best] =
+        args.query && args.offset === undefined ? rankByWords(args.query, passages, (passage) => [passage]) : [];
       return page(text, best ? text.indexOf(best) : args.offset);
     },
   };

@@ -1,9 +1,13 @@
-import type { ToolContext } from "../../core/context.ts";
-import type { Tool } from "../../core/tool.ts";
-import type { Files } from "../../core/workspace.ts";
-import { readDocument } from "../../lib/documents.ts";
-import { isBlank } from "../../lib/text.ts";
-import { excerpt, queryTerms, rank } from "../../lib/text-search.ts";
+import {
+  excerpt,
+  type Files,
+  isBlank,
+  queryTerms,
+  rankByWords,
+  readTextFile,
+  type Tool,
+  type ToolContext,
+} from "../../kit.ts";
 import { noteOf, withoutSecrets } from "./facts.ts";
 import { appendNotes, MEMORY_FILE, roomOf, survey } from "./notes.ts";
 import { OFFSET, page } from "./page.ts";
@@ -35,10 +39,10 @@ const search: Tool<{ query: string }> = {
     const room = roomOf(ctx.workspace);
     const places = new Map<string, string>();
     for (const path of await pathsIn(room)) {
-      const lines = (await readDocument(room, path)).split("\n").reverse();
+      const lines = (await readTextFile(room, path)).split("\n").reverse();
       for (const line of lines) if (!places.has(line)) places.set(line, path);
     }
-    const hits = rank(query, [...places.keys()], (line) => [line]);
+    const hits = rankByWords(query, [...places.keys()], (line) => [line]);
     if (!hits.length) return "No remembered fact has those words.";
     const terms = queryTerms(query);
     const shown = hits.slice(0, MOST_HITS).map((line) => `${places.get(line)}: ${excerpt(line, terms, 400)}`);
@@ -67,7 +71,7 @@ const get: Tool<{ path?: string; offset?: number }> = {
         `There is no such memory file. ${known ? `The newest are: ${known}` : `There is no ${MEMORY_FILE} yet.`}`,
       );
     }
-    return page(`${found}:\n${await readDocument(room, found)}`, offset);
+    return page(`${found}:\n${await readTextFile(room, found)}`, offset);
   },
 };
 

@@ -1,7 +1,4 @@
-import { DEFAULT_CONTEXT_WINDOW, type ModelSpec } from "../../core/model.ts";
-import type { Job, PluginHost } from "../../core/plugin.ts";
-import type { Workspace } from "../../core/workspace.ts";
-import { limitsOf } from "../../lib/passages.ts";
+import { type Job, type ModelSpec, modelLimits, type PluginHost, type Workspace } from "../../kit.ts";
 import { extract } from "./extract.ts";
 import { lastMergeIfWaiting, merge } from "./merge.ts";
 import { MEMORY_FILE, roomOf } from "./notes.ts";
@@ -42,9 +39,7 @@ export function createUpkeep(
     return {
       room: roomOf(workspace),
       // The agent's own model is not known here; should its window be smaller, it says so and the pieces shrink.
-      ...(model
-        ? limitsOf(host.resolveModel(model))
-        : { contextWindow: DEFAULT_CONTEXT_WINDOW, maxOutputTokens: Infinity }),
+      ...modelLimits(model ? host.resolveModel(model) : []),
       ask: (request) => host.generate({ ...request, model, userId, sessionId, signal }),
     };
   }

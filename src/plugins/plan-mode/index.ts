@@ -1,9 +1,4 @@
-import type { Plugin } from "../../core/plugin.ts";
-import { defineState } from "../../core/state.ts";
-import type { Tool } from "../../core/tool.ts";
-import { digest } from "../../lib/digest.ts";
-import { readDocument } from "../../lib/documents.ts";
-import { headTokens } from "../../lib/tokens.ts";
+import { check, defineState, digest, headTokens, type Plugin, readTextFile, type Tool } from "../../kit.ts";
 
 const RESTORED_TOKENS = 4000;
 
@@ -56,7 +51,8 @@ const exit: Tool = {
 };
 
 /** A read-only phase. It denies tools rather than hiding them, so that switching keeps the provider's cache. */
-export function planMode(): Plugin {
+export function planMode(settings: Record<string, never> = {}): Plugin {
+  check.settings("planMode", settings, check.object({}));
   return {
     name: "planMode",
     inherits: [mode.name],
@@ -80,7 +76,7 @@ export function planMode(): Plugin {
     ],
     async afterCompaction(ctx) {
       const path = plan.get(ctx);
-      const text = path && (await readDocument(ctx.workspace, path));
+      const text = path && (await readTextFile(ctx.workspace, path));
       return text ? `Your plan, in ${path}:\n${headTokens(text, RESTORED_TOKENS)}` : undefined;
     },
   };

@@ -1,5 +1,4 @@
-import type { Plugin } from "../../core/plugin.ts";
-import { type Check, fields, whole } from "../../lib/check.ts";
+import { type Check, check, type Plugin } from "../../kit.ts";
 import { streakOf } from "./streak.ts";
 
 export interface ReflectionSettings {
@@ -9,12 +8,14 @@ export interface ReflectionSettings {
   stopAfter?: number;
 }
 
-export const reflectionSettings: Check = fields({ nudgeAfter: whole(2), stopAfter: whole(2) });
+export const reflectionSettings: Check = check.object({ nudgeAfter: check.integer(2), stopAfter: check.integer(2) });
 
 const NAME = "reflection";
 
 /** Notices a model that goes round in circles: first a note, then a closing answer. */
-export function reflection({ nudgeAfter = 3, stopAfter = 8 }: ReflectionSettings = {}): Plugin {
+export function reflection(settings: ReflectionSettings = {}): Plugin {
+  check.settings("reflection", settings, reflectionSettings);
+  const { nudgeAfter = 3, stopAfter = 8 } = settings;
   return {
     name: NAME,
     beforeStep(step) {

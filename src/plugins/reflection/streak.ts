@@ -1,6 +1,4 @@
-import { canonicalJson } from "../../core/json.ts";
-import type { Content, Message, ToolCall } from "../../core/message.ts";
-import { SAME_AS_EARLIER } from "../../core/tool.ts";
+import { type Content, canonicalJson, type Message, REPEATED_RESULT_PREFIX, type ToolCall } from "../../kit.ts";
 
 interface Outcome {
   call: ToolCall;
@@ -23,7 +21,8 @@ function* stepsBack(messages: readonly Message[]): Generator<Outcome[]> {
   }
 }
 
-const isPointer = (result: Outcome["result"]) => typeof result === "string" && result.startsWith(SAME_AS_EARLIER);
+const isPointer = (result: Outcome["result"]) =>
+  typeof result === "string" && result.startsWith(REPEATED_RESULT_PREFIX);
 
 function repeats(later: Outcome, earlier: Outcome): boolean {
   if (later.call.name !== earlier.call.name) return false;

@@ -1,14 +1,22 @@
-import type { Job, Plugin, PluginHost } from "../../core/plugin.ts";
-import type { SessionFilter, SessionKey, SessionRecord, Store } from "../../core/store.ts";
-import { type Check, expecting, fields, refuse } from "../../lib/check.ts";
+import {
+  type Check,
+  check,
+  type Job,
+  type Plugin,
+  type PluginHost,
+  type SessionFilter,
+  type SessionKey,
+  type SessionRecord,
+  type Store,
+} from "../../kit.ts";
 
 export interface RetentionSettings {
   /** A session is deleted when neither it nor a child of it has changed for this long. */
   days: number;
 }
 
-export const retentionSettings: Check = fields(
-  { days: expecting("a number of days above 0", (value) => Number.isFinite(value) && (value as number) > 0) },
+export const retentionSettings: Check = check.object(
+  { days: check.custom("a number of days above 0", (value) => Number.isFinite(value) && (value as number) > 0) },
   { required: ["days"] },
 );
 
@@ -80,7 +88,7 @@ async function prune(host: PluginHost, days: number, { signal }: Job): Promise<v
 
 /** Deletes idle sessions that are older than `days`, at start and then every hour, once across all processes. */
 export function retention(settings: RetentionSettings): Plugin {
-  refuse("invalid_config", "Wrong options", retentionSettings(settings, ["retention"]));
+  check.settings("retention", settings, retentionSettings);
   const { days } = settings;
   let host: PluginHost;
   return {

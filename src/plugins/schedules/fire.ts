@@ -1,7 +1,4 @@
-import { BelayError, hasCode } from "../../core/errors.ts";
-import { canonicalJson } from "../../core/json.ts";
-import type { PluginHost } from "../../core/plugin.ts";
-import { digest } from "../../lib/digest.ts";
+import { BelayError, canonicalJson, digest, hasCode, type PluginHost } from "../../kit.ts";
 import type { Schedule } from "./settings.ts";
 
 /** The last tick that any process dealt with, and the last turn that the schedule started. */

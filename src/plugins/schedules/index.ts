@@ -1,7 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { hasCode, messageOf } from "../../core/errors.ts";
-import type { Plugin, PluginHost } from "../../core/plugin.ts";
-import { refuse } from "../../lib/check.ts";
+import { check, errorMessage, hasCode, type Plugin, type PluginHost } from "../../kit.ts";
 import { fire, nameOf } from "./fire.ts";
 import { type Schedule, schedulesSettings, ticksOf } from "./settings.ts";
 
@@ -38,7 +36,7 @@ async function keep(host: PluginHost, schedule: Schedule, signal: AbortSignal): 
         await until(Date.now() + RETRY_MS, signal);
         return signal.aborted ? undefined : attempt(tick);
       }
-      const fields = { agent: host.name, schedule: nameOf(schedule), error: messageOf(error) };
+      const fields = { agent: host.name, schedule: nameOf(schedule), error: errorMessage(error) };
       host.logger.error(fields, "A schedule could not start its turn.");
     }
   }
@@ -53,7 +51,7 @@ async function keep(host: PluginHost, schedule: Schedule, signal: AbortSignal): 
 
 /** Starts turns by the clock, once per tick however many processes share the store. */
 export function schedules(list: Schedule[]): Plugin {
-  refuse("invalid_config", "The schedules are wrong", schedulesSettings(list, ["schedules"]));
+  check.settings("schedules", list, schedulesSettings);
   let stop = async () => {};
 
   return {

@@ -1,9 +1,6 @@
 import { createRequire } from "node:module";
 import type { Cron } from "croner";
-import { isRecord } from "../../core/json.ts";
-import type { Input } from "../../core/message.ts";
-import { anything, type Check, expecting, fields, filledText, id, listOf } from "../../lib/check.ts";
-import { isBlank } from "../../lib/text.ts";
+import { type Check, check, type Input, isBlank, isRecord } from "../../kit.ts";
 
 export interface Schedule {
   /** Five fields, or six with seconds first, or a nickname such as `@daily`. */
@@ -32,7 +29,7 @@ export function ticksOf({
 }
 
 const cron: Check = (value, path) => {
-  if (typeof value !== "string" || !value) return filledText(value, path);
+  if (typeof value !== "string" || !value) return check.nonEmptyString(value, path);
   try {
     return ticksOf({ cron: value })(0) === undefined ? [{ path, message: "names a time that never comes" }] : [];
   } catch (error) {
@@ -49,23 +46,26 @@ function isTimeZone(timeZone: unknown): boolean {
   }
 }
 
-const schedule = fields(
+const schedule = check.object(
   {
     cron,
-    input: expecting("text, parts or messages for the agent", (value) =>
+    input: check.custom("text, parts or messages for the agent", (value) =>
       typeof value === "string" ? !isBlank(value) : Array.isArray(value),
     ),
-    timezone: expecting("an IANA time zone such as Asia/Shanghai", isTimeZone),
-    userId: id,
-    sessionId: id,
-    name: expecting("text of 1 to 100 characters", (value) => typeof value === "string" && /^.{1,100}$/su.test(value)),
-    extra: anything,
+    timezone: check.custom("an IANA time zone such as Asia/Shanghai", isTimeZone),
+    userId: check.id,
+    sessionId: check.id,
+    name: check.custom(
+      "text of 1 to 100 characters",
+      (value) => typeof value === "string" && /^.{1,100}$/su.test(value),
+    ),
+    extra: check.any,
   },
   { required: ["cron", "input"] },
 );
 
 export const schedulesSettings: Check = (value, path) => {
-  const problems = listOf(schedule)(value, path);
+  const problems = check.array(schedule)(value, path);
   const names = Array.isArray(value) ? value.map((each) => (isRecord(each) ? each.name : undefined)) : [];
   for (const [index, name] of names.entries()) {
     if (name === undefined || names.indexOf(name) === index) continue;

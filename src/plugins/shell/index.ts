@@ -1,8 +1,4 @@
-import type { ToolContext } from "../../core/context.ts";
-import type { Plugin } from "../../core/plugin.ts";
-import type { Tool } from "../../core/tool.ts";
-import { type Check, fields, flag, mapOf, text } from "../../lib/check.ts";
-import { isBlank, tail } from "../../lib/text.ts";
+import { type Check, check, isBlank, type Plugin, type Tool, type ToolContext, tail } from "../../kit.ts";
 
 export interface ShellSettings {
   /** Variables for every command, besides `PATH`, `HOME` and the locale. */
@@ -11,7 +7,7 @@ export interface ShellSettings {
   allowHost?: boolean;
 }
 
-export const shellSettings: Check = fields({ env: mapOf(text), allowHost: flag });
+export const shellSettings: Check = check.object({ env: check.record(check.string), allowHost: check.boolean });
 
 const DEFAULT_SECONDS = 120;
 const MAX_SECONDS = 3600;
@@ -47,7 +43,9 @@ function progressOf(ctx: ToolContext): (output: string) => void {
 }
 
 /** Shell commands in the project, or else in the caller's room. */
-export function shell({ env, allowHost }: ShellSettings = {}): Plugin {
+export function shell(settings: ShellSettings = {}): Plugin {
+  check.settings("shell", settings, shellSettings);
+  const { env, allowHost } = settings;
   const execute: Tool<{ command: string; timeout?: number }> = {
     name: "execute",
     description:

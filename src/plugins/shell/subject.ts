@@ -1,5 +1,5 @@
 import { type Command, forEachChild, parse, type Redirect, type SyntaxNode } from "unbash";
-import type { Subject } from "../../core/permissions.ts";
+import type { Subject } from "../../kit.ts";
 
 /** Syntax that runs nothing and sets nothing beyond the simple commands in it. Anything else is opaque. */
 const TRANSPARENT = new Set<SyntaxNode["type"]>([

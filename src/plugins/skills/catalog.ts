@@ -1,7 +1,4 @@
-import { nearest } from "../../lib/check.ts";
-import { clip } from "../../lib/text.ts";
-import { rank } from "../../lib/text-search.ts";
-import { estimateTokens, headTokens } from "../../lib/tokens.ts";
+import { clip, closestName, estimateTokens, headTokens, rankByWords } from "../../kit.ts";
 import { keyOf, type Skill } from "./skill.ts";
 
 const HEADING = "# Skills\nWhen a task fits a skill, read it with load_skill first.";
@@ -71,8 +68,8 @@ function sectionOf(skills: Skill[], maxTokens: number): string {
 }
 
 function search(skills: Skill[], words: string): Skill[] {
-  const ranked = rank(clip(words, 500), skills, ({ name, description }) => [name, description]);
-  const meant = nearest(
+  const ranked = rankByWords(clip(words, 500), skills, ({ name, description }) => [name, description]);
+  const meant = closestName(
     words,
     skills.map(({ name }) => name),
   );

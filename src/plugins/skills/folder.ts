@@ -1,8 +1,6 @@
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { join, sep } from "node:path";
-import { BelayError } from "../../core/errors.ts";
-import type { FileInfo } from "../../core/workspace.ts";
-import { decodeText } from "../../lib/encoding.ts";
+import { BelayError, decodeText, type FileInfo } from "../../kit.ts";
 import { joinPath, type Reader } from "./skill.ts";
 
 const MAX_DEPTH = 12;

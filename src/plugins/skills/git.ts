@@ -4,7 +4,7 @@ import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat, utimes, writeFile 
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { digest } from "../../lib/digest.ts";
+import { digest } from "../../kit.ts";
 
 const FIRST_FETCH_MS = 120_000;
 /** Shorter, since there is a copy to fall back on. */

@@ -1,17 +1,14 @@
-import type { Logger } from "../../core/logger.ts";
-import type { Plugin } from "../../core/plugin.ts";
-import type { Tool } from "../../core/tool.ts";
-import { OFFSET } from "../../lib/paging.ts";
+import { check, type Logger, PAGE_OFFSET_SCHEMA, type Plugin, type Tool } from "../../kit.ts";
 import { createLibrary, type Library } from "./library.ts";
 import type { LoadArgs } from "./load.ts";
 import type { Proposal } from "./propose.ts";
-import type { SkillsSettings } from "./settings.ts";
+import { type SkillsSettings, skillsSettings } from "./settings.ts";
 
 export { type SkillSource, type SkillsSettings, skillsSettings } from "./settings.ts";
 
 const LOAD_INPUT = {
   type: "object",
-  properties: { name: { type: "string" }, path: { type: "string" }, offset: OFFSET },
+  properties: { name: { type: "string" }, path: { type: "string" }, offset: PAGE_OFFSET_SCHEMA },
   required: ["name"],
 };
 
@@ -37,7 +34,9 @@ const PROPOSE_INPUT = {
   additionalProperties: false,
 };
 
-export function skills({ sources = [], maxTokens = 2000, cache }: SkillsSettings = {}): Plugin {
+export function skills(settings: SkillsSettings = {}): Plugin {
+  check.settings("skills", settings, skillsSettings);
+  const { sources = [], maxTokens = 2000, cache } = settings;
   let library: Library;
 
   const load: Tool<LoadArgs> = {

@@ -1,7 +1,5 @@
 import { basename, join } from "node:path";
-import { messageOf } from "../../core/errors.ts";
-import type { Logger } from "../../core/logger.ts";
-import type { FileInfo } from "../../core/workspace.ts";
+import { errorMessage, type FileInfo, type Logger } from "../../kit.ts";
 import { type Changes, trackChanges } from "./changes.ts";
 import { isSkillFile, keyOf, lastName, MAX_SKILL_BYTES, readHeader, type Shelf, type Skill } from "./skill.ts";
 
@@ -55,7 +53,7 @@ export function createLayer({ kind, base }: Omit<Shelf, "files">, warn: Logger["
       const header = await readHeader(await files.read(path), lastName(dir) || basename(files.folder ?? "skill"));
       return { ...header, dir, file: path, version };
     } catch (error) {
-      skip(files, path, messageOf(error));
+      skip(files, path, errorMessage(error));
       return undefined;
     }
   }
@@ -102,7 +100,7 @@ export function createLayer({ kind, base }: Omit<Shelf, "files">, warn: Logger["
           isSkillFile(entry.path) ? { ...entry, version: next.track(join(folder, entry.path), "file") } : entry,
         );
       } catch (error) {
-        skip(files, dir, messageOf(error));
+        skip(files, dir, errorMessage(error));
         return [];
       }
     });

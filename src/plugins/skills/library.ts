@@ -1,5 +1,4 @@
-import type { Logger } from "../../core/logger.ts";
-import type { Workspace } from "../../core/workspace.ts";
+import type { Logger, Workspace } from "../../kit.ts";
 import { type Catalog, catalogOf } from "./catalog.ts";
 import { createLayer, type Layer, NO_SKILLS } from "./layer.ts";
 import type { Reader, Shelf, Skill } from "./skill.ts";

@@ -1,9 +1,4 @@
-import type { Content } from "../../core/message.ts";
-import type { Workspace } from "../../core/workspace.ts";
-import { decodeText } from "../../lib/encoding.ts";
-import { readFrontMatter } from "../../lib/front-matter.ts";
-import { pageOf } from "../../lib/paging.ts";
-import { clip } from "../../lib/text.ts";
+import { type Content, clip, decodeText, frontMatter, paginate, type Workspace } from "../../kit.ts";
 import { lineOf } from "./catalog.ts";
 import type { View } from "./library.ts";
 import { shellFolderOf } from "./scripts.ts";
@@ -33,11 +28,11 @@ export async function loadSkill({ name, path, offset }: LoadArgs, view: View, wo
   if (inner !== "" && inner.toLowerCase() !== "skill.md") return readInner(shelf.files, skill, inner, offset);
 
   const [text, files] = await Promise.all([shelf.files.read(skill.file), filesOf(shelf.files, skill)]);
-  const body = (await readFrontMatter(text)).body || skill.description;
-  if (files.length === 0) return pageOf(body, offset);
+  const body = (await frontMatter.parse(text)).body || skill.description;
+  if (files.length === 0) return paginate(body, offset);
   const { folder, why } = await shellFolderOf(shelf, skill, files, workspace);
   const where = folder ? `For execute, they are in ${folder}` : `execute cannot reach them: ${why}.`;
-  const page = pageOf(folder ? body.replace(OWN_FOLDER, () => folder) : body, offset);
+  const page = paginate(folder ? body.replace(OWN_FOLDER, () => folder) : body, offset);
   return offset ? page : `${page}\n\n---\nFiles of this skill (load_skill with path): ${listing(files)}\n${where}`;
 }
 
@@ -54,7 +49,7 @@ async function readInner(files: Reader, skill: Skill, inner: string, offset: num
   if (info?.kind !== "file") {
     const all = await filesOf(files, skill);
     const below = all.filter((file) => file.path.startsWith(`${inner}/`));
-    if (below.length) return pageOf(below.map((file) => file.path).join("\n"), offset);
+    if (below.length) return paginate(below.map((file) => file.path).join("\n"), offset);
     throw new Error(
       `The skill ${skill.name} has no file ${clip(inner, 200)}. It has: ${listing(all) || "only SKILL.md"}`,
     );
@@ -66,5 +61,5 @@ async function readInner(files: Reader, skill: Skill, inner: string, offset: num
   const { text } = await decodeText(bytes);
   if (text.includes("\0"))
     throw new Error(`${inner} is not text (${info.size} bytes). Work on it with execute instead.`);
-  return pageOf(text, offset);
+  return paginate(text, offset);
 }

@@ -1,5 +1,4 @@
-import type { Workspace } from "../../core/workspace.ts";
-import { readFrontMatter, textField } from "../../lib/front-matter.ts";
+import { frontMatter, type Workspace } from "../../kit.ts";
 import { SKILLS, type View } from "./library.ts";
 import { copyFiles, insideSkill, isSkillFile, keyOf, MAX_SKILL_BYTES, type Skill } from "./skill.ts";
 
@@ -30,13 +29,13 @@ export async function applyProposal(proposal: Proposal, view: View, workspace: W
   }
 
   const old = entry && { skill: entry.skill, files: view.shelves[entry.layer]!.files };
-  const before = await readFrontMatter(old ? await old.files.read(old.skill.file) : "");
-  const given = await readFrontMatter(proposal.content ?? "");
+  const before = await frontMatter.parse(old ? await old.files.read(old.skill.file) : "");
+  const given = await frontMatter.parse(proposal.content ?? "");
   const body = given.body || before.body;
   const description =
-    textField(proposal.description) ??
-    textField(given.fields.description) ??
-    textField(before.fields.description) ??
+    frontMatter.text(proposal.description) ??
+    frontMatter.text(given.fields.description) ??
+    frontMatter.text(before.fields.description) ??
     old?.skill.description;
   if (!description || !body) throw new Error("A new skill needs a description and content.");
   const text = skillFile({ name, description, ...others(before.fields), ...others(given.fields) }, body);

@@ -1,7 +1,5 @@
 import { join } from "node:path";
-import { messageOf } from "../../core/errors.ts";
-import type { Workspace } from "../../core/workspace.ts";
-import { digest } from "../../lib/digest.ts";
+import { digest, errorMessage, type Workspace } from "../../kit.ts";
 import { copyFiles, type Shelf, type Skill } from "./skill.ts";
 
 /** Where a room keeps copies of skills that a sandbox could not see otherwise. */
@@ -24,7 +22,7 @@ export async function shellFolderOf(
       folder: `${root}/${kind === "source" ? await copyIntoRoom(files, skill, contents, workspace) : skill.dir}`,
     };
   } catch (error) {
-    return { why: messageOf(error) };
+    return { why: errorMessage(error) };
   }
 }
 

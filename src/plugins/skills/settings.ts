@@ -1,5 +1,4 @@
-import { isRecord } from "../../core/json.ts";
-import { type Check, fields, filledText, listOf, whole } from "../../lib/check.ts";
+import { type Check, check, isRecord } from "../../kit.ts";
 
 /** A folder; a git address, with `#ref` if wanted; or a folder `path` in a repository. */
 export type SkillSource = string | { git: string; ref?: string; path?: string } | { path: string };
@@ -14,9 +13,16 @@ export interface SkillsSettings {
 }
 
 const source: Check = (value, path) => {
-  if (!isRecord(value)) return filledText(value, path);
+  if (!isRecord(value)) return check.nonEmptyString(value, path);
   const required = value.path !== undefined && value.ref === undefined ? [] : ["git"];
-  return fields({ git: filledText, ref: filledText, path: filledText }, { required })(value, path);
+  return check.object(
+    { git: check.nonEmptyString, ref: check.nonEmptyString, path: check.nonEmptyString },
+    { required },
+  )(value, path);
 };
 
-export const skillsSettings: Check = fields({ sources: listOf(source), maxTokens: whole(100), cache: filledText });
+export const skillsSettings: Check = check.object({
+  sources: check.array(source),
+  maxTokens: check.integer(100),
+  cache: check.nonEmptyString,
+});

@@ -1,6 +1,4 @@
-import type { Files } from "../../core/workspace.ts";
-import { flagField, readFrontMatter, textField } from "../../lib/front-matter.ts";
-import { clip } from "../../lib/text.ts";
+import { clip, type Files, frontMatter } from "../../kit.ts";
 
 export interface Reader extends Pick<Files, "read" | "stat" | "list" | "folder"> {
   readBytes(path: string): Promise<Uint8Array>;
@@ -43,21 +41,21 @@ export const keyOf = (name: string): string => name.normalize("NFC").trim().toLo
 
 /** As in Claude Code, the name falls back to the folder's and the description to the first paragraph. */
 export async function readHeader(text: string, folderName: string): Promise<SkillHeader> {
-  const { fields, body } = await readFrontMatter(text);
-  const name = textField(fields.name) ?? folderName;
+  const { fields, body } = await frontMatter.parse(text);
+  const name = frontMatter.text(fields.name) ?? folderName;
   if (name.length > MAX_NAME) throw new Error(`its name is over ${MAX_NAME} characters`);
-  const disabled = flagField(fields.disabled);
-  const stated = [fields.description, fields.when_to_use].map(textField).filter(Boolean).join(" ");
+  const disabled = frontMatter.flag(fields.disabled);
+  const stated = [fields.description, fields.when_to_use].map(frontMatter.text).filter(Boolean).join(" ");
   const description = stated || firstParagraph(body);
   if (!description && !disabled) throw new Error("it has no description and no instructions");
-  const unlisted = flagField(fields["disable-model-invocation"]);
+  const unlisted = frontMatter.flag(fields["disable-model-invocation"]);
   return { name, description: clip(description, MAX_DESCRIPTION), disabled, unlisted };
 }
 
 function firstParagraph(body: string): string {
   const start = clip(body, 4096);
   const prose = start.replace(/^#.*$/gm, "").trim() || start.replace(/^#+/, "");
-  return clip(textField(prose.split(/\n\s*\n/)[0]) ?? "", 200);
+  return clip(frontMatter.text(prose.split(/\n\s*\n/)[0]) ?? "", 200);
 }
 
 /** A skill's files, as paths inside it, without its `SKILL.md`. */

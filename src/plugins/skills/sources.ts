@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import type { Logger } from "../../core/logger.ts";
+import type { Logger } from "../../kit.ts";
 import { folderReader } from "./folder.ts";
 import { checkOut, withoutCredentials } from "./git.ts";
 import type { SkillSource } from "./settings.ts";

@@ -1,10 +1,14 @@
-import type { Context } from "../../core/context.ts";
-import { messageOf } from "../../core/errors.ts";
-import type { PluginHost } from "../../core/plugin.ts";
-import type { FileInfo, Files } from "../../core/workspace.ts";
-import { createVersionCache, readDocument } from "../../lib/documents.ts";
-import { clip } from "../../lib/text.ts";
-import { estimateTokens } from "../../lib/tokens.ts";
+import {
+  type Context,
+  clip,
+  createVersionCache,
+  errorMessage,
+  estimateTokens,
+  type FileInfo,
+  type Files,
+  type PluginHost,
+  readTextFile,
+} from "../../kit.ts";
 import { type Profile, readProfile } from "./file.ts";
 import type { Subagent } from "./settings.ts";
 
@@ -37,9 +41,9 @@ export function createCatalog(declared: Map<string, Subagent>, host: () => Plugi
     let profile: Profile;
     try {
       if (size > MAX_FILE_BYTES) throw new Error(`it is over ${MAX_FILE_BYTES / 1024} KB`);
-      profile = await readProfile(id, await readDocument(files, path));
+      profile = await readProfile(id, await readTextFile(files, path));
     } catch (error) {
-      logger.warn({ path }, `The subagent ${path} is skipped: ${messageOf(error)}`);
+      logger.warn({ path }, `The subagent ${path} is skipped: ${errorMessage(error)}`);
       return undefined;
     }
     try {

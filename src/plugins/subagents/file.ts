@@ -1,5 +1,4 @@
-import { namesField, readFrontMatter, textField } from "../../lib/front-matter.ts";
-import { clip } from "../../lib/text.ts";
+import { clip, frontMatter } from "../../kit.ts";
 
 /** What a child is made from. It is stored with the child, so a later edit of its file does not change it. */
 export type Profile = {
@@ -43,7 +42,7 @@ function toolNames(written: string[]): string[] {
 }
 
 function stepsOf(value: unknown): number | undefined {
-  const written = textField(value);
+  const written = frontMatter.text(value);
   if (written === undefined) return undefined;
   const steps = Number(written.normalize("NFKC"));
   if (Number.isInteger(steps) && steps > 0) return steps;
@@ -52,15 +51,15 @@ function stepsOf(value: unknown): number | undefined {
 
 /** Throws an error that says what is wrong with the file. */
 export async function readProfile(id: string, source: string): Promise<Profile> {
-  const { fields, body } = await readFrontMatter(source);
-  const description = textField(fields.description);
+  const { fields, body } = await frontMatter.parse(source);
+  const description = frontMatter.text(fields.description);
   if (!description) throw new Error("it needs a description in its front matter");
   const written = fields.tools ?? fields["allowed-tools"];
-  const { on, off } = namesField(written);
-  const without = toolNames([...off, ...namesField(fields.disallowedtools).on]);
+  const { on, off } = frontMatter.names(written);
+  const without = toolNames([...off, ...frontMatter.names(fields.disallowedtools).on]);
   // `tools: []` means none, while a blank field, or a map that only switches some off, leaves the parent's.
   const listed = on.length > 0 || Array.isArray(written);
-  const model = textField(fields.model);
+  const model = frontMatter.text(fields.model);
   return {
     id,
     description,

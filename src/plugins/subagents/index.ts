@@ -1,13 +1,15 @@
-import type { Plugin, PluginHost } from "../../core/plugin.ts";
+import { check, type Plugin, type PluginHost } from "../../kit.ts";
 import { createCatalog, listing } from "./catalog.ts";
 import { chainOf, contributionOf } from "./role.ts";
-import { declaredInCode, type SubagentsSettings } from "./settings.ts";
+import { declaredInCode, type SubagentsSettings, subagentsSettings } from "./settings.ts";
 import { subagentTools } from "./tools.ts";
 
 export { type SubagentsSettings, subagentsSettings } from "./settings.ts";
 
 /** Lets the model hand tasks to children, each a session of this agent with a fresh context. */
-export function subagents({ agents, maxDepth = 2, maxConcurrent = 8 }: SubagentsSettings = {}): Plugin {
+export function subagents(settings: SubagentsSettings = {}): Plugin {
+  check.settings("subagents", settings, subagentsSettings);
+  const { agents, maxDepth = 2, maxConcurrent = 8 } = settings;
   let host: PluginHost;
   const declared = declaredInCode(agents);
   const catalog = createCatalog(declared, () => host);

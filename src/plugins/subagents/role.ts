@@ -1,7 +1,4 @@
-import type { Context } from "../../core/context.ts";
-import { isRecord } from "../../core/json.ts";
-import type { Contribution } from "../../core/plugin.ts";
-import { matchesWildcards } from "../../lib/wildcards.ts";
+import { type Context, type Contribution, isRecord, matchesWildcards } from "../../kit.ts";
 import type { Profile } from "./file.ts";
 import type { Subagent } from "./settings.ts";
 

@@ -1,9 +1,4 @@
-import type { Agent } from "../../core/agent.ts";
-import { isRecord } from "../../core/json.ts";
-import type { ModelSpec } from "../../core/model.ts";
-import type { Tool } from "../../core/tool.ts";
-import { anything, type Check, expecting, fields, filledText, listOf, mapOf, text, whole } from "../../lib/check.ts";
-import { isAgent } from "../../lib/consult.ts";
+import { type Agent, type Check, check, isAgent, isRecord, type ModelSpec, type Tool } from "../../kit.ts";
 
 export interface Subagent {
   description: string;
@@ -26,31 +21,31 @@ export interface SubagentsSettings {
   maxConcurrent?: number;
 }
 
-export function subagentsSettings(model: Check): Check {
-  const tool = expecting(
-    "a tool or a tool's name",
-    (value) => typeof value === "string" || (isRecord(value) && "input" in value),
-  );
-  const shape = {
-    description: filledText,
-    instructions: text,
-    tools: listOf(tool),
-    model,
-    steps: whole(1),
-    agent: expecting("an Agent", isAgent),
-  };
-  const one: Check = (value, path) => (isAgent(value) ? [] : fields(shape, { required: ["description"] })(value, path));
-  const listed: Check = (value, path) => {
-    if (isAgent(value)) return [];
-    const required = isRecord(value) && (value.name || value.agent) ? ["description"] : ["id", "description"];
-    return fields({ ...shape, id: filledText, name: anything }, { required })(value, path);
-  };
-  return fields({
-    agents: (value, path) => (Array.isArray(value) ? listOf(listed) : mapOf(one))(value, path),
-    maxDepth: whole(1, 16),
-    maxConcurrent: whole(1, 1000),
-  });
-}
+const tool = check.custom(
+  "a tool or a tool's name",
+  (value) => typeof value === "string" || (isRecord(value) && "input" in value),
+);
+const shape = {
+  description: check.nonEmptyString,
+  instructions: check.string,
+  tools: check.array(tool),
+  model: check.model,
+  steps: check.integer(1),
+  agent: check.custom("an Agent", isAgent),
+};
+const one: Check = (value, path) =>
+  isAgent(value) ? [] : check.object(shape, { required: ["description"] })(value, path);
+const listed: Check = (value, path) => {
+  if (isAgent(value)) return [];
+  const required = isRecord(value) && (value.name || value.agent) ? ["description"] : ["id", "description"];
+  return check.object({ ...shape, id: check.nonEmptyString, name: check.any }, { required })(value, path);
+};
+
+export const subagentsSettings: Check = check.object({
+  agents: (value, path) => (Array.isArray(value) ? check.array(listed) : check.record(one))(value, path),
+  maxDepth: check.integer(1, 16),
+  maxConcurrent: check.integer(1, 1000),
+});
 
 export function declaredInCode(agents: SubagentsSettings["agents"] = {}): Map<string, Subagent> {
   const entries = Array.isArray(agents)

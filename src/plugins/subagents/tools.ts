@@ -1,10 +1,15 @@
-import type { Agent } from "../../core/agent.ts";
-import { isLive, type Task, type ToolContext } from "../../core/context.ts";
-import { toJson } from "../../core/json.ts";
-import type { Tool } from "../../core/tool.ts";
-import { consult } from "../../lib/consult.ts";
-import { digest } from "../../lib/digest.ts";
-import { clip, isBlank } from "../../lib/text.ts";
+import {
+  type Agent,
+  callAgent,
+  clip,
+  digest,
+  isBlank,
+  isTaskLive,
+  type Task,
+  type Tool,
+  type ToolContext,
+  toJson,
+} from "../../kit.ts";
 import { type Catalog, GENERAL, lineOf } from "./catalog.ts";
 import { chainOf } from "./role.ts";
 import type { Subagent } from "./settings.ts";
@@ -47,7 +52,7 @@ async function askForeign(agent: Agent, id: string, task: string, ctx: ToolConte
   const label = id.slice(0, id.lastIndexOf(FOREIGN));
   // Derived from this session too, so that a made-up id reaches no one else's conversation.
   const sessionId = `child-${digest(JSON.stringify([ctx.sessionId, id]), 24)}`;
-  return `${label} (id ${id}) answered:\n${await consult(agent, label, task, ctx, { sessionId })}`;
+  return `${label} (id ${id}) answered:\n${await callAgent(agent, label, task, ctx, { sessionId })}`;
 }
 
 export function subagentTools({ catalog, declared, maxDepth, maxConcurrent }: ToolSettings): Tool[] {
@@ -59,7 +64,7 @@ export function subagentTools({ catalog, declared, maxDepth, maxConcurrent }: To
     if (isBlank(task)) throw new Error("the task is empty");
     if ((ctx.parent?.depth ?? 0) >= maxDepth)
       throw new Error(`subagents nest only ${maxDepth} deep, so do this task yourself`);
-    if (ctx.children.list().filter(isLive).length >= maxConcurrent) {
+    if (ctx.children.list().filter(isTaskLive).length >= maxConcurrent) {
       throw new Error(`at most ${maxConcurrent} subagents run at once; start this one when another has finished`);
     }
   }
@@ -150,7 +155,7 @@ export function subagentTools({ catalog, declared, maxDepth, maxConcurrent }: To
     readOnly: true,
     run({ id }, ctx) {
       const { sessionId, status } = latestTask(id, ctx);
-      const live = ctx.children.list().filter((task) => task.sessionId === sessionId && isLive(task));
+      const live = ctx.children.list().filter((task) => task.sessionId === sessionId && isTaskLive(task));
       for (const task of live) ctx.children.cancel(task.id);
       return live.length ? `${sessionId} is being stopped.` : `${sessionId} had already stopped: ${status}.`;
     },

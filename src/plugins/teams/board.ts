@@ -1,4 +1,4 @@
-import { clip } from "../../lib/text.ts";
+import { clip } from "../../kit.ts";
 
 export interface BoardTask {
   id: string;

@@ -1,6 +1,4 @@
-import type { Input } from "../../core/message.ts";
-import type { Plugin, PluginHost } from "../../core/plugin.ts";
-import { type Check, expecting, fields, mapOf, text, whole } from "../../lib/check.ts";
+import { type Check, check, type Input, type Plugin, type PluginHost } from "../../kit.ts";
 import { describeBoard, LEAD } from "./board.ts";
 import { createKeeper } from "./keeper.ts";
 import { memberName, teamOf, teamTool } from "./tool.ts";
@@ -14,13 +12,13 @@ export interface TeamsSettings {
   maxMessages?: number;
 }
 
-const member = fields({ description: text, instructions: text }, { required: ["description"] });
-const notLead = expecting(`members other than "${LEAD}"`, (value) => !Object.hasOwn(Object(value), LEAD));
+const member = check.object({ description: check.string, instructions: check.string }, { required: ["description"] });
+const notLead = check.custom(`members other than "${LEAD}"`, (value) => !Object.hasOwn(Object(value), LEAD));
 
-export const teamsSettings: Check = fields({
-  members: (value, path) => [...mapOf(member)(value, path), ...notLead(value, path)],
-  maxMembers: whole(1, 100),
-  maxMessages: whole(1),
+export const teamsSettings: Check = check.object({
+  members: (value, path) => [...check.record(member)(value, path), ...notLead(value, path)],
+  maxMembers: check.integer(1, 100),
+  maxMessages: check.integer(1),
 });
 
 /** Mail and children's results start turns too, and must not renew the allowance that stops them. */
@@ -28,7 +26,9 @@ const isFromPerson = (input: Input) =>
   typeof input === "string" ? !/^<(mail|reference) /.test(input) : input.length > 0;
 
 /** A lead and named members, each a child session, with a shared task board and mailboxes. */
-export function teams({ members = {}, maxMembers = 8, maxMessages = 50 }: TeamsSettings = {}): Plugin {
+export function teams(settings: TeamsSettings = {}): Plugin {
+  check.settings("teams", settings, teamsSettings);
+  const { members = {}, maxMembers = 8, maxMessages = 50 } = settings;
   let host: PluginHost;
   const keeper = createKeeper(() => host);
   const declared = new Map(Object.entries(members));

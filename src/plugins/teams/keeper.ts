@@ -1,7 +1,4 @@
-import type { Caller } from "../../core/context.ts";
-import { hasCode } from "../../core/errors.ts";
-import type { PluginHost } from "../../core/plugin.ts";
-import { digest } from "../../lib/digest.ts";
+import { type Caller, digest, hasCode, type PluginHost } from "../../kit.ts";
 import { type Board, emptyBoard } from "./board.ts";
 
 const ANSWERS_KEPT = 200;

@@ -1,7 +1,4 @@
-import type { Context, ToolContext } from "../../core/context.ts";
-import { isRecord } from "../../core/json.ts";
-import type { Tool } from "../../core/tool.ts";
-import { clip } from "../../lib/text.ts";
+import { type Context, clip, isRecord, type Tool, type ToolContext } from "../../kit.ts";
 import { type Board, claimTask, describeBoard, LEAD, leaveTask, putTask } from "./board.ts";
 import type { Keeper, Team } from "./keeper.ts";
 

@@ -1,5 +1,5 @@
 import type { Attributes } from "@opentelemetry/api";
-import type { Usage } from "../../core/usage.ts";
+import type { Usage } from "../../kit.ts";
 
 /** Providers whose name in the GenAI conventions differs from Belay's. */
 const PROVIDERS = new Map([

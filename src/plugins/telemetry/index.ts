@@ -1,5 +1,4 @@
-import type { Plugin, PluginHost } from "../../core/plugin.ts";
-import { defineState } from "../../core/state.ts";
+import { check, defineState, type Plugin, type PluginHost } from "../../kit.ts";
 import type { Tracing, TurnSpan } from "./tracing.ts";
 
 /** Where every copy of `@opentelemetry/api` 1.x keeps what an SDK has registered. */
@@ -8,7 +7,8 @@ const REGISTRY = Symbol.for("opentelemetry.js.api.1");
 const hasSdk = () => (globalThis as { [REGISTRY]?: { trace?: unknown } })[REGISTRY]?.trace !== undefined;
 
 /** OpenTelemetry spans for turns, model calls, tools and children. Until an SDK is registered it loads nothing. */
-export function telemetry(): Plugin {
+export function telemetry(settings: Record<string, never> = {}): Plugin {
+  check.settings("telemetry", settings, check.object({}));
   const turnSpan = defineState<TurnSpan | null>("trace", null);
   let host: PluginHost;
   let loading: Promise<Tracing> | undefined;

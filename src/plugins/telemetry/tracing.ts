@@ -7,11 +7,7 @@ import {
   type Context as TraceContext,
   trace,
 } from "@opentelemetry/api";
-import type { Context } from "../../core/context.ts";
-import { BelayError } from "../../core/errors.ts";
-import type { BusEvent } from "../../core/event.ts";
-import type { Middleware, PluginHost } from "../../core/plugin.ts";
-import type { State } from "../../core/state.ts";
+import { BelayError, type BusEvent, type Context, type Middleware, type PluginHost, type State } from "../../kit.ts";
 import { modelAttributes, usageAttributes } from "./attributes.ts";
 
 /** The span of a session's latest turn. It is in the log, so a child or a later run finds it from any process. */

@@ -1,6 +1,4 @@
-import type { Plugin } from "../../core/plugin.ts";
-import { defineState } from "../../core/state.ts";
-import type { Tool } from "../../core/tool.ts";
+import { check, defineState, type Plugin, type Tool } from "../../kit.ts";
 
 interface Todo {
   content: string;
@@ -40,7 +38,8 @@ const write: Tool<{ todos: Todo[] }> = {
 };
 
 /** A task list that the model keeps, which outlasts compaction and restarts. */
-export function todos(): Plugin {
+export function todos(settings: Record<string, never> = {}): Plugin {
+  check.settings("todos", settings, check.object({}));
   return {
     name: "todos",
     tools: [write],

@@ -1,6 +1,4 @@
-import { nearest } from "../../lib/check.ts";
-import { type ToolsFile, usableName } from "../../lib/tools-file.ts";
-import { matchesWildcards } from "../../lib/wildcards.ts";
+import { closestName, matchesWildcards, type ToolsFile, usableName } from "../../kit.ts";
 
 /** The tools for skills, subagents, planning and finding tools, which an `allow` list need not name. */
 const ALWAYS_ALLOWED = /^(load_skill|propose_skill|team|find_tools|use_tool|(agent|task|plan)_(?!.*__).*)$/;
@@ -21,7 +19,7 @@ export function filterOf(file: Pick<ToolsFile, "allow" | "deny">, servers: strin
 export function misspelt(file: ToolsFile, tools: string[]): { written: string; meant: string }[] {
   return [...file.deny, ...file.allow].flatMap((written) => {
     if (written.includes("*") || ALWAYS_ALLOWED.test(written) || BUILT_IN.test(written)) return [];
-    const meant = !tools.some(matcher([written], Object.keys(file.mcpServers))) && nearest(written, tools);
+    const meant = !tools.some(matcher([written], Object.keys(file.mcpServers))) && closestName(written, tools);
     return meant ? [{ written, meant }] : [];
   });
 }

@@ -1,6 +1,4 @@
-import type { Logger } from "../../core/logger.ts";
-import type { Plugin } from "../../core/plugin.ts";
-import { type ToolsFile, toolsFileReader } from "../../lib/tools-file.ts";
+import { type Logger, type Plugin, type ToolsFile, toolsFileReader } from "../../kit.ts";
 import { filterOf, misspelt } from "./filter.ts";
 
 /** Applies `allow` and `deny` of the shared `tools.json`, and of the room's, which can only narrow them. */

@@ -4,8 +4,7 @@ import { request as secureRequest } from "node:https";
 import type { LookupFunction } from "node:net";
 import { pipeline, type Readable } from "node:stream";
 import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
-import { linkedController, unlessAborted } from "../../lib/abort.ts";
-import { proxyAgentFor } from "../../lib/proxy-agent.ts";
+import { linkedController, proxyAgentFor, unlessAborted } from "../../kit.ts";
 import { type AllowPrivate, type Resolve, vettedAddresses } from "./guard.ts";
 
 /** Counted after decompression. */

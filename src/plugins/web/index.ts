@@ -1,15 +1,17 @@
-import type { Plugin } from "../../core/plugin.ts";
-import type { Tool } from "../../core/tool.ts";
-import { OFFSET } from "../../lib/paging.ts";
+import { check, PAGE_OFFSET_SCHEMA, type Plugin, type Tool } from "../../kit.ts";
 import type { ToMarkdown } from "./page.ts";
-import type { WebSettings } from "./settings.ts";
+import { type WebSettings, webSettings } from "./settings.ts";
 
 export { type SearchResult, type WebSettings, webSettings } from "./settings.ts";
 
 const TIMEOUT_MS = 60_000;
 const THREADS = 4;
 
-const FETCH_INPUT = { type: "object", properties: { url: { type: "string" }, offset: OFFSET }, required: ["url"] };
+const FETCH_INPUT = {
+  type: "object",
+  properties: { url: { type: "string" }, offset: PAGE_OFFSET_SCHEMA },
+  required: ["url"],
+};
 const SEARCH_INPUT = { type: "object", properties: { query: { type: "string", minLength: 1 } }, required: ["query"] };
 
 /** Models leave out the scheme. Rules see this spelling, so that none is passed by another. */
@@ -31,7 +33,9 @@ function subjectOf(written: string): string {
   return url.href;
 }
 
-export function web({ allowPrivate = false, search }: WebSettings = {}): Plugin {
+export function web(settings: WebSettings = {}): Plugin {
+  check.settings("web", settings, webSettings);
+  const { allowPrivate = false, search } = settings;
   const lanes: Promise<unknown>[] = [];
   let pages = 0;
   const toMarkdown: ToMarkdown = async (...page) => {

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import type { Readability } from "@mozilla/readability";
 import type Turndown from "turndown";
-import { linkedController } from "../../lib/abort.ts";
+import { linkedController } from "../../kit.ts";
 
 const TIME_MS = 15_000;
 const HEAP_MB = 512;

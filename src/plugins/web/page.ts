@@ -1,7 +1,5 @@
 import { STATUS_CODES } from "node:http";
-import type { Content } from "../../core/message.ts";
-import { pageOf } from "../../lib/paging.ts";
-import { clip } from "../../lib/text.ts";
+import { type Content, clip, paginate } from "../../kit.ts";
 import { decodePage } from "./charset.ts";
 import { type Download, type DownloadOptions, download, MAX_BYTES } from "./download.ts";
 
@@ -37,7 +35,7 @@ export async function readPage(url: URL, options: PageOptions): Promise<Content>
   }
   return [
     got.url.href !== url.href && `Redirected to ${got.url.href}`,
-    text.trim() ? pageOf(text, options.offset) : "The page has no text. It may need JavaScript, which is not run.",
+    text.trim() ? paginate(text, options.offset) : "The page has no text. It may need JavaScript, which is not run.",
     got.cut && `[Only the first ${most} were read.]`,
   ]
     .filter(Boolean)

@@ -1,6 +1,4 @@
-import type { ToolContext } from "../../core/context.ts";
-import { isRecord } from "../../core/json.ts";
-import { clip } from "../../lib/text.ts";
+import { clip, isRecord, type ToolContext } from "../../kit.ts";
 import { download } from "./download.ts";
 import type { SearchService, WebSettings } from "./settings.ts";
 

@@ -1,6 +1,4 @@
-import type { ToolContext } from "../../core/context.ts";
-import { type Awaitable, isRecord } from "../../core/json.ts";
-import { type Check, expecting, fields, filledText, listOf, oneOf, whole } from "../../lib/check.ts";
+import { type Awaitable, type Check, check, isRecord, type ToolContext } from "../../kit.ts";
 
 export interface SearchResult {
   url: string;
@@ -19,17 +17,17 @@ export interface WebSettings {
   search?: "tavily" | SearchService | ((query: string, ctx: ToolContext) => Awaitable<SearchResult[] | string>);
 }
 
-const address = expecting(
+const address = check.custom(
   "an http(s) URL",
   (value) => /^https?:\/\//i.test(String(value)) && URL.canParse(String(value)),
 );
-const hosts = listOf(
-  expecting("a host name, an address or a CIDR range, with no scheme or port", (value) =>
+const hosts = check.array(
+  check.custom("a host name, an address or a CIDR range, with no scheme or port", (value) =>
     typeof value === "string" ? /^([\w.-]+|[\da-f]*:[\da-f]*:[\da-f:.]*)(\/\d+)?$/i.test(value) : false,
   ),
 );
-const switched = expecting("true, false or a list of hosts", (value) => typeof value === "boolean");
-const shared = { provider: oneOf("searxng", "tavily"), url: address, maxResults: whole(1, 20) };
+const switched = check.custom("true, false or a list of hosts", (value) => typeof value === "boolean");
+const shared = { provider: check.oneOf("searxng", "tavily"), url: address, maxResults: check.integer(1, 20) };
 
 const search: Check = (value, path) => {
   if (typeof value === "function") return [];
@@ -38,12 +36,12 @@ const search: Check = (value, path) => {
     return [{ path, message: 'must be { provider: "searxng", url }, { provider: "tavily" } or a function' }];
   }
   const required = service.provider === "searxng" ? ["url"] : ["provider"];
-  const problems = fields({ ...shared, apiKey: filledText }, { required })(service, path);
+  const problems = check.object({ ...shared, apiKey: check.nonEmptyString }, { required })(service, path);
   if (service.provider !== "tavily" || service.apiKey !== undefined || process.env.TAVILY_API_KEY) return problems;
   return [...problems, { path: [...path, "apiKey"], message: "is required unless TAVILY_API_KEY is set" }];
 };
 
-export const webSettings: Check = fields({
+export const webSettings: Check = check.object({
   allowPrivate: (value, path) => (Array.isArray(value) ? hosts : switched)(value, path),
   search,
 });

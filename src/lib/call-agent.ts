@@ -3,7 +3,7 @@ import type { ToolContext } from "../core/context.ts";
 import type { Reply } from "../core/event.ts";
 
 /** Has any agent do a task for a tool call, as the same user. Its events and usage become the turn's. */
-export async function consult(
+export async function callAgent(
   agent: Agent,
   label: string,
   task: string,

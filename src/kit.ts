@@ -1,0 +1,119 @@
+// All that a built-in plugin may import from the rest of Belay. `belay-harness/plugins` exports all of it, so each name
+// here is a promise to users. A helper that only one plugin needs belongs in that plugin's folder.
+
+import * as checks from "./lib/check.ts";
+import { flagField, namesField, readFrontMatter, textField } from "./lib/front-matter.ts";
+import { checkModel } from "./models/resolve.ts";
+
+// Contracts
+export type { Agent, SearchHit, Session, SessionInfo, SessionQuery, Sessions } from "./core/agent.ts";
+export type {
+  Caller,
+  Children,
+  Context,
+  Delegation,
+  GenerateRequest,
+  JobOrder,
+  Lineage,
+  Task,
+  TaskOrder,
+  ToolContext,
+} from "./core/context.ts";
+// Tools, values and children
+export { isLive as isTaskLive } from "./core/context.ts";
+export type { ErrorCode, Problem } from "./core/errors.ts";
+// Errors
+export { BelayError, hasCode, messageOf as errorMessage } from "./core/errors.ts";
+export type { AgentEvent, BusEvent, Reply } from "./core/event.ts";
+export type { Awaitable, Json, JsonSchema } from "./core/json.ts";
+// Text and JSON
+export { canonicalJson, isRecord, toJson } from "./core/json.ts";
+export type { Logger } from "./core/logger.ts";
+export type { Content, Input, Message, Part, ToolCall } from "./core/message.ts";
+// Messages and tokens
+export { partsOf, textOf } from "./core/message.ts";
+export type { Model, ModelRequest, ModelSpec, ToolSpec } from "./core/model.ts";
+export { ModelError } from "./core/model.ts";
+export type { PermissionMode, Subject } from "./core/permissions.ts";
+export type {
+  ContextSource,
+  Contribution,
+  Job,
+  Middleware,
+  Plugin,
+  PluginHost,
+  ReasoningStep,
+  Step,
+  Toolset,
+} from "./core/plugin.ts";
+export type { State } from "./core/state.ts";
+export { defineState } from "./core/state.ts";
+export type * from "./core/store.ts";
+export type { Effect, Tool, ToolResult } from "./core/tool.ts";
+export { defineTool, REPEATED_RESULT_PREFIX } from "./core/tool.ts";
+export type { Usage } from "./core/usage.ts";
+export type * from "./core/workspace.ts";
+export { callAgent, isAgent } from "./lib/call-agent.ts";
+export { digest } from "./lib/digest.ts";
+// Files
+export { createVersionCache, findFile, readTextFile } from "./lib/documents.ts";
+export { bomLength, decodeText, detectFormat, type Encoding, encodeText, isBinary } from "./lib/encoding.ts";
+export { usableSchema as toToolSchema } from "./lib/json-schema/usable.ts";
+export { PAGE_OFFSET_SCHEMA, paginate } from "./lib/paging.ts";
+export { isContextOverflow, messageToText, modelLimits, readInChunks } from "./lib/passages.ts";
+export { clip, head, headAndTail, isBlank, tail } from "./lib/text.ts";
+export { excerpt, queryTerms, rank as rankByWords } from "./lib/text-search.ts";
+export { clipTokens, estimateTokens, headTokens, linesWithin, messageTokens, tailTokens } from "./lib/tokens.ts";
+export { type ToolsFile, toolsFileReader, usableName } from "./lib/tools-file.ts";
+export { matchesWildcards } from "./lib/wildcards.ts";
+
+/**
+ * Reads the front matter of a Markdown file that a person wrote.
+ *
+ * @example
+ * const { fields, body } = await frontMatter.parse(source);
+ * const description = frontMatter.text(fields.description);
+ */
+export const frontMatter = { parse: readFrontMatter, text: textField, flag: flagField, names: namesField };
+
+// Network and time
+export { linkedController, unlessAborted } from "./lib/abort.ts";
+// Settings
+export { type Check, MAX_DELAY_MS, nearest as closestName } from "./lib/check.ts";
+export { proxyAgentFor } from "./lib/proxy-agent.ts";
+
+const model: checks.Check = (value, path) => checkModel(process.env)(value, path);
+
+/**
+ * Checks for a plugin's settings. They report every problem at once, each with its path.
+ *
+ * @example
+ * const ratesSettings = check.object({ url: check.string, retries: check.integer(0, 5) }, { required: ["url"] });
+ * check.settings("rates", settings, ratesSettings);
+ */
+export const check = {
+  /** Throws one `invalid_config` error that lists every problem of the settings of the plugin `name`. */
+  settings(name: string, settings: unknown, rule: checks.Check): void {
+    checks.refuse("invalid_config", "The plugin cannot be created", rule(settings, [name]));
+  },
+  /** Fields are optional unless `required`. An unknown field is a problem unless the object is `open`. */
+  object: checks.fields,
+  array: checks.listOf,
+  /** An object with any keys, whose values all pass one check. */
+  record: checks.mapOf,
+  string: checks.text,
+  nonEmptyString: checks.filledText,
+  /** A user's or a session's id: 1 to 256 characters. */
+  id: checks.id,
+  boolean: checks.flag,
+  /** A whole number from `min` to `max`. */
+  integer: checks.whole,
+  oneOf: checks.oneOf,
+  /** What the `model` option takes, except a function. */
+  model,
+  any: checks.anything,
+  /** Your own test, as in `check.custom("a URL", URL.canParse)`. */
+  custom: checks.expecting,
+  /** A problem's path as text, such as `servers[0].url`. */
+  formatPath: checks.pathText,
+};
