@@ -40,10 +40,14 @@ const chunks = [
   ]),
 ];
 
+// Every agent needs these at start-up, and Node takes longer to find and load a package than to run this much code.
+// They stay in `dependencies`, which brings their types and licences.
+const bundled = ["lru-cache"];
+
 await build({
   input: entries,
   platform: "node",
-  external: (id) => !id.startsWith(".") && !isAbsolute(id),
+  external: (id) => !id.startsWith(".") && !isAbsolute(id) && !bundled.includes(id),
   transform: { target: "node20" },
   preserveEntrySignatures: "strict",
   output: { dir: "dist", comments: false, minifyInternalExports: false, codeSplitting: { groups: chunks } },

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { hasCode } from "../core/errors.ts";
 import type { FileInfo, Files } from "../core/workspace.ts";
 
@@ -28,17 +29,19 @@ export type VersionCache<T> = (key: string, version: string, make: () => Promise
 
 /** Keeps what was made of a file until its version changes, for the `capacity` keys used last. */
 export function createVersionCache<T>(capacity: number): VersionCache<T> {
-  const entries = new Map<string, { version: string; value: Promise<T> }>();
+  // With `max` the cache would allocate room for all of its entries at once.
+  const entries = new LRUCache<string, { version: string; value: Promise<T> }>({
+    maxSize: capacity,
+    sizeCalculation: () => 1,
+  });
   return (key, version, make) => {
-    let entry = entries.get(key);
-    entries.delete(key);
-    if (entry?.version !== version) {
-      const value = make();
-      entry = { version, value };
-      value.catch(() => entries.get(key)?.value === value && entries.delete(key));
-    }
-    entries.set(key, entry);
-    if (entries.size > capacity) entries.delete(entries.keys().next().value!);
-    return entry.value;
+    const cached = entries.get(key);
+    if (cached?.version === version) return cached.value;
+    const value = make();
+    entries.set(key, { version, value });
+    value.catch(() => {
+      if (entries.peek(key)?.value === value) entries.delete(key);
+    });
+    return value;
   };
 }
