@@ -7,9 +7,9 @@ import type { Store } from "../core/store.ts";
 import type { Services, World } from "../engine/run.ts";
 import type { Check } from "../lib/check.ts";
 import { createAgent } from "./api/agent.ts";
-import { type AgentScope, closedError } from "./api/enqueue.ts";
 import { definitionOf } from "./api/options.ts";
 import { pluginHost, startPlugins, stopPlugins } from "./api/plugin-host.ts";
+import type { AgentScope } from "./api/scope.ts";
 import { createEventBus } from "./events/bus.ts";
 import type { Runtime } from "./runtime.ts";
 import { createClaims } from "./worker/claims.ts";
@@ -18,7 +18,7 @@ import { createLeaseRenewer } from "./worker/leases.ts";
 import { createScheduler } from "./worker/scheduler.ts";
 import { realWorld, stderrLogger } from "./world.ts";
 
-/** The parts that the runtime uses and does not import. */
+/** What the runtime is given, because its layer may not import the models or the stores. */
 export interface Parts {
   resolveModels: Services["resolveModels"];
   checkModel: Check;
@@ -26,26 +26,29 @@ export interface Parts {
   world?: World;
 }
 
-function servicesOf({ plugins = [], logger = stderrLogger() }: AgentOptions, parts: Parts): Services {
-  const supplier = plugins.find((plugin) => plugin.workspace);
+const closedError = (): BelayError => new BelayError("closed", "The agent is closed. Create a new one to go on.");
+
+function createServices({ plugins = [], logger = stderrLogger() }: AgentOptions, parts: Parts): Services {
+  const workspacePlugin = plugins.find((plugin) => plugin.workspace);
   return {
     world: parts.world ?? realWorld(),
     logger,
     resolveModels: parts.resolveModels,
     workspace(caller) {
-      if (supplier) return supplier.workspace!(caller);
+      if (workspacePlugin) return workspacePlugin.workspace!(caller);
       throw new BelayError("invalid_config", "This agent has no workspace. Create it with createHarnessAgent.");
     },
   };
 }
 
-/** `options` have been checked. If any step fails, those before it are undone. */
+/** Opens the store, and starts the plugins and the worker. `options` must be valid. If starting fails, all is closed again. */
 export async function bootAgent(options: AgentOptions, parts: Parts): Promise<BelayAgent> {
   const { name = "agent", store: location = "memory", leaseMs = 10_000, concurrency = 256, worker = true } = options;
-  const services = servicesOf(options, parts);
+  const services = createServices(options, parts);
   const { logger, world } = services;
   const store = typeof location === "string" ? await parts.openStore(location, { logger }) : location;
-  const [closing, closed] = [new AbortController(), new AbortController()];
+  const closing = new AbortController();
+  const closed = new AbortController();
   setMaxListeners(0, closing.signal, closed.signal);
 
   const runtime: Runtime = {
@@ -73,19 +76,22 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
   });
 
   let endDrain = () => {};
-  const timers: NodeJS.Timeout[] = [];
+  const drainTimers: NodeJS.Timeout[] = [];
+
+  /** Refuses new work, waits for running work until the deadline, then aborts what is left. */
   async function shutDown(): Promise<void> {
     closing.abort(closedError());
-    const outOfTime = new Promise<void>((resolve) => {
+    const drainDeadline = new Promise<void>((resolve) => {
       endDrain = resolve;
     });
-    await Promise.race([scheduler.drained(), outOfTime]);
-    for (const timer of timers) clearTimeout(timer);
+    await Promise.race([scheduler.drained(), drainDeadline]);
+    for (const timer of drainTimers) clearTimeout(timer);
     closed.abort(closedError());
     await Promise.all([scheduler.stop(), jobs.stop(), ...scope.pendingWrites.values()]);
     for (const claim of runtime.claims.all()) runtime.claims.end(claim, { error: closedError() });
     await stopPlugins(started, logger);
     unwatch();
+    // A store that the caller passed in is the caller's to close.
     if (store !== location) await store.close();
   }
 
@@ -93,7 +99,7 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
   function close(drainMs: number): Promise<void> {
     shuttingDown ??= shutDown();
     // A second call may shorten the drain.
-    if (!closed.signal.aborted) timers.push(setTimeout(endDrain, drainMs));
+    if (!closed.signal.aborted) drainTimers.push(setTimeout(endDrain, drainMs));
     return shuttingDown;
   }
 

@@ -12,14 +12,15 @@ export interface Runtime {
   definition: Definition;
   leaseMs: number;
   concurrency: number;
+  /** `true`: runs any due session. `"own"`: only those given input in this process. `false`: only direct calls. */
   worker: boolean | "own";
   bus: EventBus;
   claims: Claims;
   leases: LeaseRenewer;
   /** Aborted when `close()` is called. */
   closing: AbortSignal;
-  /** Aborted when the drain is over. */
+  /** Aborted when running work has finished after `close()`, or its time is up. */
   closed: AbortSignal;
-  /** Called when this process has ordered a job. */
+  /** Called when this process has scheduled a job. */
   onJobScheduled(): void;
 }

@@ -6,8 +6,9 @@ import { acceptInput, toMessages } from "../../session/input.ts";
 import { createCopy, readExport } from "../log/export-import.ts";
 import { jobsAgent } from "../worker/jobs.ts";
 import { callDirectly, streamDirectly } from "./call.ts";
-import { type AgentScope, deliver, inSessionOrder, keyOf } from "./enqueue.ts";
+import { deliver } from "./enqueue.ts";
 import { definitionOf, mergeOptions, variantChecks } from "./options.ts";
+import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
 import { scratchHost } from "./scratch-host.ts";
 import { openSession } from "./session.ts";
 import { createSessionsApi } from "./sessions.ts";
@@ -18,13 +19,15 @@ const checkClose = fields({
   drainMs: expecting("a number of at least 0", (value) => typeof value === "number" && value >= 0),
 });
 
+/** What `bootAgent` supplies to an agent and all its variants. */
 export interface Lifecycle {
   close(drainMs: number): Promise<void>;
   maintain(): Promise<void>;
   checkModel: Check;
 }
 
-function storedPart(
+/** The settings of a variant that are stored with its turns, so that another process can continue them. */
+function storedVariantSettings(
   before: AgentScope["variant"],
   changes: VariantOptions,
   definition: Definition,
@@ -35,6 +38,7 @@ function storedPart(
   return { ...before, ...Object.fromEntries(changed.map((name) => [name, definition[name]])) };
 }
 
+/** The `Agent` object that users call. */
 export function createAgent(scope: AgentScope, options: AgentOptions, lifecycle: Lifecycle): BelayAgent {
   const { runtime, scheduler } = scope;
   const { store, services } = runtime;
@@ -59,19 +63,17 @@ export function createAgent(scope: AgentScope, options: AgentOptions, lifecycle:
       refuse("invalid_config", "The variant cannot be made", fields(variantChecks(lifecycle.checkModel))(changes, []));
       const merged = mergeOptions(options, changes);
       const definition = definitionOf(merged);
-      return createAgent(
-        { ...scope, definition, variant: storedPart(scope.variant, changes, definition) },
-        merged,
-        lifecycle,
-      );
+      const variant = storedVariantSettings(scope.variant, changes, definition);
+      return createAgent({ ...scope, definition, variant }, merged, lifecycle);
     },
 
     async import(lines, ids = {}) {
       runtime.closing.throwIfAborted();
       const { header, entries } = await readExport(lines);
-      const named = ids.userId !== undefined || ids.sessionId !== undefined;
+      // The export's own user is used only if the caller gives neither id.
+      const hasIds = ids.userId !== undefined || ids.sessionId !== undefined;
       const target = {
-        userId: named ? ids.userId : header.userId || undefined,
+        userId: hasIds ? ids.userId : header.userId || undefined,
         sessionId: ids.sessionId ?? header.sessionId,
       };
       await createCopy(runtime, keyOf(scope, target), entries);

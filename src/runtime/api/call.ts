@@ -9,61 +9,93 @@ import { answerItem, type Item, interruptItem } from "../../session/inbox.ts";
 import { acceptInput, isEmptyInput } from "../../session/input.ts";
 import { createEventQueue } from "../events/event-queue.ts";
 import { replyOrThrow, waitForStop } from "../events/wait.ts";
+import { loadView, unansweredRequests } from "../log/views.ts";
 import type { Claim, ClaimOutcome } from "../worker/claims.ts";
-import {
-  type AgentScope,
-  deliver,
-  inSessionOrder,
-  keyOf,
-  loadView,
-  notPendingError,
-  unansweredRequests,
-} from "./enqueue.ts";
+import { deliver, enqueue, notPendingError } from "./enqueue.ts";
+import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
 import { acceptAnswer, assertValid, checkCall, settingsOf } from "./validate.ts";
 
+type TurnStop = Extract<ClaimOutcome, { stop: unknown }>;
+
+/** A turn that runs in this process while its caller waits. */
 interface DirectCall {
   key: SessionKey;
-  turnId: string;
-  /** Rejects if the turn could not be taken, or its run broke off. */
-  outcome: Promise<Extract<ClaimOutcome, { stop: unknown }>>;
+  /** The turn's id. A call with `answers` changes it to the id of the suspended turn, once that has been read. */
+  readonly turnId: string;
+  /** Rejects if the turn could not be stored, or if its run failed before a stop was recorded. */
+  outcome: Promise<TurnStop>;
   interrupt(): Promise<void>;
 }
 
-async function continuation(
-  scope: AgentScope,
-  call: DirectCall,
+/** The inbox items of one direct call, and the turn that they start or continue. */
+interface CallItems {
+  turnId: string;
+  items: Item[];
+}
+
+async function newTurnItems(scope: AgentScope, turnId: string, input: Input, options: CallOptions): Promise<CallItems> {
+  const settings = await settingsOf(input, options, scope.variant);
+  return { turnId, items: [{ id: turnId, type: "turn", input, settings, direct: true }] };
+}
+
+/** For `call(input, { answers })`: the answers, then the input as steering, then a resume of the suspended turn. */
+async function continuationItems(
+  { runtime }: AgentScope,
+  key: SessionKey,
   input: Input,
   answers: NonNullable<CallOptions["answers"]>,
-): Promise<Item[]> {
-  const view = await loadView(scope, call.key);
+): Promise<CallItems> {
+  const view = await loadView(runtime.store, key);
   const pending = unansweredRequests(view);
-  const items = Object.entries(answers).map(([id, answer]) => {
+  const items = Object.entries(answers).map(([id, answer]): Item => {
     const request = pending.find((each) => each.id === id);
     if (!request) throw notPendingError(id);
     return answerItem(id, acceptAnswer(request, answer));
   });
   const turn = activeTurn(view.control);
-  if (turn?.status !== "suspended" || scope.runtime.claims.get(keyText(call.key), turn.id)?.direct) {
+  if (turn?.status !== "suspended" || runtime.claims.get(keyText(key), turn.id)?.direct) {
     throw new BelayError("not_found", "This session has no suspended turn to continue. Answer with session.respond().");
   }
-  call.turnId = turn.id;
-  const { unique } = scope.runtime.services.world;
+  const { unique } = runtime.services.world;
   if (!isEmptyInput(input)) items.push({ id: `turn_${unique()}`, type: "steer", input });
-  return [...items, { id: `resume:${unique()}`, type: "resume", turnId: turn.id, direct: true }];
+  items.push({ id: `resume:${unique()}`, type: "resume", turnId: turn.id, direct: true });
+  return { turnId: turn.id, items };
 }
 
-/** Puts the turn in the inbox like any other, with a claim that makes it run here. Throws on bad input. */
-function startCall(
-  scope: AgentScope,
-  given: Input,
-  options: CallOptions,
-  onEvent?: (event: AgentEvent) => void,
-): DirectCall {
+/** Interrupts the claimed turn, whether it is running or still queued. */
+async function interruptCall(scope: AgentScope, claim: Claim, signal: AbortSignal | undefined): Promise<void> {
   const { runtime, scheduler } = scope;
+  const { key, turnId } = claim;
+  const hasEnded = runtime.claims.get(keyText(key), turnId) !== claim;
+  if (hasEnded || scheduler.interruptIfRunning(key, turnId)) return;
+
+  await deliver(scope, key, [interruptItem(turnId, runtime.services.world.unique())]);
+  await scheduler.applyInbox(key);
+  if (scheduler.interruptIfRunning(key, turnId)) return;
+  // The turn is queued behind others. The caller should not have to wait for them.
+  runtime.claims.end(claim, { error: signal?.reason ?? new DOMException("The turn was interrupted.", "AbortError") });
+}
+
+/** For a turn that another process ended: reads its stop from the log, and gives the caller the stop's events. */
+async function readStopFromLog(
+  { runtime }: AgentScope,
+  { key, turnId, onEvent }: Claim,
+  signal: AbortSignal | undefined,
+): Promise<TurnStop> {
+  const stop = await waitForStop(runtime, key, turnId, signal);
+  for (const body of eventsOf({ seq: 0, at: 0, turnId, facts: [stop] }, key.sessionId)) {
+    onEvent?.({ ...body, sessionId: key.sessionId, turnId });
+  }
+  return { stop, result: {} };
+}
+
+/** Puts the turn in the inbox like any other, with a claim that makes it run in this process. Throws on bad input. */
+function startCall(scope: AgentScope, given: Input, options: CallOptions, onEvent?: Claim["onEvent"]): DirectCall {
+  const { runtime, scheduler, definition } = scope;
   runtime.closing.throwIfAborted();
   assertValid(checkCall, options);
   const input = acceptInput(given);
-  const { signal, untrusted, answers = {} } = options;
+  const { signal, untrusted, locals, output, answers = {} } = options;
   signal?.throwIfAborted();
 
   const key = keyOf(scope, options);
@@ -71,12 +103,9 @@ function startCall(
   const settled = new Promise<ClaimOutcome>((resolve) => {
     settle = resolve;
   });
-  const call = { key, turnId: `turn_${runtime.services.world.unique()}` } as DirectCall;
-  const { definition } = scope;
-  const { locals, output } = options;
   let claim: Claim = {
     key,
-    turnId: call.turnId,
+    turnId: `turn_${runtime.services.world.unique()}`,
     definition,
     locals,
     output,
@@ -86,75 +115,68 @@ function startCall(
     onEvent,
     settle,
   };
-  // At once, so that a `close()` straight after this call waits for it.
+  // Added before anything is awaited, so that a `close()` straight after this call waits for it.
   runtime.claims.add(claim);
+  /** The inbox item that starts or resumes the turn. */
+  let itemId = claim.turnId;
 
-  let itemId = call.turnId;
-  const accepted = inSessionOrder(scope, key, async () => {
-    const continues = Object.keys(answers).length > 0;
-    const items: Item[] = continues
-      ? await continuation(scope, call, input, answers)
-      : [
-          {
-            id: call.turnId,
-            type: "turn",
-            input,
-            settings: await settingsOf(input, options, scope.variant),
-            direct: true,
-          },
-        ];
-    if (continues) {
-      itemId = items.at(-1)!.id;
-      const provisional = claim;
-      claim = { ...claim, turnId: call.turnId };
-      runtime.claims.add(claim);
-      runtime.claims.end(provisional);
-    }
-    // Other workers need not wake unless this process dies first.
-    if (!(await deliver(scope, key, items, { untrusted, wakeInMs: runtime.leaseMs })))
-      throw notPendingError(Object.keys(answers).join(", "));
-    claim.delivered = true;
-    scheduler.own(key);
-    scheduler.schedule(key);
+  function moveClaimTo(turnId: string): void {
+    const provisional = claim;
+    claim = { ...provisional, turnId };
+    // In this order, so that `close()` never sees the call without a claim.
+    runtime.claims.add(claim);
+    runtime.claims.end(provisional);
+  }
+
+  const enqueued = inSessionOrder(scope, key, async () => {
+    const answerIds = Object.keys(answers);
+    const { turnId, items } = answerIds.length
+      ? await continuationItems(scope, key, input, answers)
+      : await newTurnItems(scope, claim.turnId, input, options);
+    itemId = items.at(-1)!.id;
+    if (turnId !== claim.turnId) moveClaimTo(turnId);
+    const stored = await enqueue(scope, { key, items, claim, untrusted });
+    if (!stored) throw notPendingError(answerIds.join(", "));
   });
 
   async function interrupt(): Promise<void> {
-    await accepted;
-    if (runtime.claims.get(keyText(key), call.turnId) !== claim || scheduler.interruptIfRunning(key, call.turnId))
-      return;
-    await deliver(scope, key, [interruptItem(call.turnId, runtime.services.world.unique())]);
-    // It may be far back in the queue, and the caller should not have to wait for that.
-    await scheduler.applyInbox(key);
-    if (scheduler.interruptIfRunning(key, call.turnId)) return;
-    runtime.claims.end(claim, { error: signal?.reason ?? new DOMException("The turn was interrupted.", "AbortError") });
-  }
-  call.interrupt = () => interrupt().catch((error) => runtime.claims.end(claim, { error }));
-
-  async function outcome(): DirectCall["outcome"] {
-    signal?.addEventListener("abort", call.interrupt);
     try {
-      await accepted;
-      const result = await settled;
-      if ("error" in result) throw result.error;
-      if ("stop" in result) return result;
-      const stop = await waitForStop(runtime, key, call.turnId, signal);
-      const { turnId } = call;
-      for (const body of eventsOf({ seq: 0, at: 0, turnId, facts: [stop] }, key.sessionId))
-        onEvent?.({ ...body, sessionId: key.sessionId, turnId });
-      return { stop, result: {} };
+      await enqueued;
+      await interruptCall(scope, claim, signal);
     } catch (error) {
-      // Its item may still be in the inbox, where the next call would wait a whole lease for it.
+      runtime.claims.end(claim, { error });
+    }
+  }
+
+  async function waitForOutcome(): Promise<TurnStop> {
+    signal?.addEventListener("abort", interrupt);
+    try {
+      await enqueued;
+      const outcome = await settled;
+      if ("error" in outcome) throw outcome.error;
+      if ("stop" in outcome) return outcome;
+      return await readStopFromLog(scope, claim, signal);
+    } catch (error) {
+      // The item may still be in the inbox, where it would block the next call for a whole lease.
       scheduler.abandon(itemId);
       throw error;
     } finally {
-      signal?.removeEventListener("abort", call.interrupt);
+      signal?.removeEventListener("abort", interrupt);
       runtime.claims.end(claim);
     }
   }
-  call.outcome = outcome();
-  return call;
+
+  return {
+    key,
+    get turnId() {
+      return claim.turnId;
+    },
+    outcome: waitForOutcome(),
+    interrupt,
+  };
 }
 
+/** `agent.call()`. */
 export async function callDirectly(
   scope: AgentScope,
   input: Input,
@@ -169,6 +191,7 @@ export async function callDirectly(
   return reply;
 }
 
+/** The events of a direct call. The turn starts at the first read, and is interrupted if the reader stops early. */
 export function streamDirectly(scope: AgentScope, input: Input, options: CallOptions = {}): AsyncIterable<AgentEvent> {
   let call: DirectCall | undefined;
   let ended = false;
@@ -180,16 +203,18 @@ export function streamDirectly(scope: AgentScope, input: Input, options: CallOpt
   }
 
   function fail(error: unknown): void {
-    const abortedFirst = !call && options?.signal?.aborted && error === options.signal.reason;
-    if (call || abortedFirst) {
-      const { sessionId } = call?.key ?? keyOf(scope, options);
-      const ids = { sessionId, turnId: call?.turnId ?? `turn_${scope.runtime.services.world.unique()}` };
-      const code = error instanceof BelayError ? error.code : "turn_failed";
-      if (options.signal?.aborted) onEvent({ type: "agent_end", status: "interrupted", ...ids });
-      else onEvent({ type: "agent_end", status: "failed", error: { code, message: messageOf(error) }, ...ids });
+    const abortedBeforeStart = options?.signal?.aborted && error === options.signal.reason;
+    if (!call && !abortedBeforeStart) {
+      // No turn was started, so there is no event to carry the error. The iterator throws it.
+      queue.end(error);
+      return;
     }
-    // With no turn there is no event to carry the error.
-    queue.end(call || abortedFirst ? undefined : error);
+    const { sessionId } = call?.key ?? keyOf(scope, options);
+    const ids = { sessionId, turnId: call?.turnId ?? `turn_${scope.runtime.services.world.unique()}` };
+    const code = error instanceof BelayError ? error.code : "turn_failed";
+    if (options.signal?.aborted) onEvent({ type: "agent_end", status: "interrupted", ...ids });
+    else onEvent({ type: "agent_end", status: "failed", error: { code, message: messageOf(error) }, ...ids });
+    queue.end();
   }
 
   const queue = createEventQueue(

@@ -1,52 +1,52 @@
-import type { SessionIds } from "../../core/agent.ts";
 import { BelayError } from "../../core/errors.ts";
-import type { InputRequest } from "../../core/permissions.ts";
-import { keyText, type SessionKey } from "../../core/store.ts";
-import type { Definition } from "../../engine/run.ts";
-import { type Control, pendingRequests } from "../../session/control.ts";
-import type { TurnSettings } from "../../session/facts.ts";
-import { answerId, encodeItem, type Item } from "../../session/inbox.ts";
-import { loadControl, readInbox } from "../log/read.ts";
-import type { Runtime } from "../runtime.ts";
-import type { Scheduler } from "../worker/scheduler.ts";
-import { assertValid, checkIds } from "./validate.ts";
+import type { SessionKey } from "../../core/store.ts";
+import { encodeItem, type Item } from "../../session/inbox.ts";
+import type { Claim } from "../worker/claims.ts";
+import type { AgentScope } from "./scope.ts";
 
-/** An agent or one of its variants, as the way in to its sessions. */
-export interface AgentScope {
-  runtime: Runtime;
-  scheduler: Scheduler;
-  definition: Definition;
-  /** Set for a variant: what of it is stored with its turns. */
-  variant?: NonNullable<TurnSettings["variant"]>;
-  /** For each session, the delivery that the next must wait for. */
-  pendingWrites: Map<string, Promise<unknown>>;
+export interface EnqueueRequest {
+  key: SessionKey;
+  /** Input, steering, answers or a resume. They are stored in one transaction. */
+  items: Item[];
+  /** Makes the turn run in this process. Without a claim, any worker may run it. */
+  claim?: Claim;
+  untrusted?: boolean;
 }
 
-export const closedError = (): BelayError =>
-  new BelayError("closed", "The agent is closed. Create a new one to go on.");
+/**
+ * Stores the items that start or continue a turn, and schedules the session. Direct calls and submitted turns all
+ * enter here. Call it inside `inSessionOrder`.
+ *
+ * Returns `false` if nothing was stored: the request is a repeat, or it answers a session that has been deleted.
+ */
+export async function enqueue(scope: AgentScope, { key, items, claim, untrusted }: EnqueueRequest): Promise<boolean> {
+  const { runtime, scheduler } = scope;
+  const direct = claim?.direct === true;
+  // No other process has the caller or the variant, so other workers should wake only if this one dies.
+  const reserved = claim !== undefined && (direct || scope.variant !== undefined);
+  const wakeInMs = reserved ? runtime.leaseMs : 0;
+  // An answer must not create a deleted session again.
+  const ifExists = !direct && items.every(({ type }) => type === "answer" || type === "resume");
 
-export function keyOf({ runtime }: AgentScope, ids: SessionIds): SessionKey {
-  assertValid(checkIds, ids);
-  return {
-    agent: runtime.name,
-    userId: ids.userId ?? "",
-    sessionId: ids.sessionId ?? `s_${runtime.services.world.unique()}`,
-  };
+  // The claim comes first, because a worker in this process may see the items as soon as they are stored.
+  if (claim) runtime.claims.add(claim);
+  let stored: boolean;
+  try {
+    stored = await deliver(scope, key, items, { untrusted, wakeInMs, ifExists });
+  } catch (error) {
+    if (claim) runtime.claims.end(claim);
+    throw error;
+  }
+  if (direct && !stored) return false;
+
+  // A repeated submission is scheduled too, because the process that stored the first one may be gone.
+  if (claim) claim.delivered = true;
+  scheduler.own(key);
+  scheduler.schedule(key);
+  return stored;
 }
 
-/** Runs `work` after the session's earlier deliveries from this process, so that turns keep the order they were asked in. */
-export function inSessionOrder<T>({ pendingWrites }: AgentScope, key: SessionKey, work: () => Promise<T>): Promise<T> {
-  const id = keyText(key);
-  const before = pendingWrites.get(id);
-  const result = before ? before.then(work) : work();
-  const leave = () => {
-    if (pendingWrites.get(id) === place) pendingWrites.delete(id);
-  };
-  const place: Promise<void> = result.then(leave, leave);
-  pendingWrites.set(id, place);
-  return result;
-}
-
+/** Only writes to the inbox. Use it for items that start no turn: interrupts, values, usage and observed messages. */
 export function deliver(
   { runtime }: AgentScope,
   key: SessionKey,
@@ -56,21 +56,6 @@ export function deliver(
   const { untrusted, wakeInMs = 0, ifExists } = options;
   const marked = untrusted ? items.map((item): Item => ({ ...item, untrusted })) : items;
   return runtime.store.deliver({ key, items: marked.map(encodeItem), wakeInMs, ifExists });
-}
-
-export interface SessionView {
-  control: Control;
-  items: Item[];
-}
-
-/** The inbox is read first: an item that leaves it is in the log by then. */
-export async function loadView({ runtime }: AgentScope, key: SessionKey): Promise<SessionView> {
-  const items = await readInbox(runtime.store, key);
-  return { items, control: await loadControl(runtime.store, key) };
-}
-
-export function unansweredRequests({ control, items }: SessionView): InputRequest[] {
-  return pendingRequests(control).filter(({ id }) => !items.some((item) => item.id === answerId(id)));
 }
 
 export const notPendingError = (id: string): BelayError =>

@@ -4,7 +4,8 @@ import type { Plugin, PluginHost } from "../../core/plugin.ts";
 import { createRun, modelsOf } from "../../engine/create-run.ts";
 import { generateText } from "../../engine/model/model-call.ts";
 import { jobDelivery } from "../worker/jobs.ts";
-import { type AgentScope, deliver, keyOf } from "./enqueue.ts";
+import { deliver } from "./enqueue.ts";
+import { type AgentScope, keyOf } from "./scope.ts";
 import { scratchHost } from "./scratch-host.ts";
 import { createSessionsApi } from "./sessions.ts";
 

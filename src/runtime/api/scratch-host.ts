@@ -6,13 +6,13 @@ import { foldFact } from "../../session/fold.ts";
 import { foldContext } from "../../session/model-context.ts";
 import { loadState } from "../log/read.ts";
 import { baseTurnHost } from "../worker/run-turn.ts";
-import type { AgentScope } from "./enqueue.ts";
+import type { AgentScope } from "./scope.ts";
 
-/** A copy of a session on which its next turn can be prepared, and which commits nothing. */
+/** A turn host over a copy of the session in memory. It can prepare the next request, and commits nothing. */
 export async function scratchHost({ runtime, definition, variant }: AgentScope, key: SessionKey): Promise<TurnHost> {
   const { control, context } = await loadState(runtime.store, key);
   const { now } = runtime.services.world;
-  const nothing = () => {};
+  const noop = () => {};
   const append = (fact: Fact) => {
     foldFact(control, fact, { seq: control.seq + 1, at: now(), turnId: "" });
     foldContext(context, fact);
@@ -23,9 +23,9 @@ export async function scratchHost({ runtime, definition, variant }: AgentScope, 
     context,
     now,
     append,
-    apply: nothing,
-    schedule: nothing,
-    live: nothing,
+    apply: noop,
+    schedule: noop,
+    live: noop,
     flush: async () => {},
   };
   return baseTurnHost(runtime, key, journal, definition, runtime.closed);

@@ -1,31 +1,32 @@
 import type { Session, SessionIds } from "../../core/agent.ts";
-import { isLive } from "../../core/context.ts";
-import { BelayError, hasCode } from "../../core/errors.ts";
+import { BelayError } from "../../core/errors.ts";
 import type { Schema } from "../../core/schema.ts";
-import { keyText, type SessionKey } from "../../core/store.ts";
+import { keyText } from "../../core/store.ts";
 import { compactNow } from "../../engine/context/between-turns.ts";
 import { linkedController, unlessAborted } from "../../lib/abort.ts";
 import { fields, flag, id, text, whole } from "../../lib/check.ts";
-import { activeTurn, emptyControl } from "../../session/control.ts";
+import { activeTurn } from "../../session/control.ts";
 import { fingerprint } from "../../session/fingerprint.ts";
 import { answerItem, type Item, interruptItem, interruptsTurn } from "../../session/inbox.ts";
 import { acceptInput, isEmptyInput } from "../../session/input.ts";
 import { peekTurn, replyOrThrow, waitForStop } from "../events/wait.ts";
 import { watchSession } from "../events/watch.ts";
 import { exportSession, forkSession } from "../log/export-import.ts";
-import { loadControl } from "../log/read.ts";
-import { contextOf, pastRequest, snapshotOf, statusOf } from "../log/views.ts";
-import type { Claim } from "../worker/claims.ts";
-import { baseTurnHost } from "../worker/run-turn.ts";
 import {
-  type AgentScope,
-  deliver,
-  inSessionOrder,
-  keyOf,
+  contextOf,
   loadView,
-  notPendingError,
+  pastRequest,
+  type SessionView,
+  snapshotOf,
+  statusOf,
   unansweredRequests,
-} from "./enqueue.ts";
+} from "../log/views.ts";
+import type { Claim } from "../worker/claims.ts";
+import type { LeasedSession } from "../worker/leased-session.ts";
+import { baseTurnHost } from "../worker/run-turn.ts";
+import { deleteSession } from "./delete-session.ts";
+import { deliver, enqueue, notPendingError } from "./enqueue.ts";
+import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
 import { acceptAnswer, assertValid, checkSignal, checkSubmit, settingsOf } from "./validate.ts";
 
 /** The name of the plugin, and of the session value, that `setPlanMode` is for. */
@@ -33,27 +34,42 @@ const PLAN_MODE = "planMode";
 const checkWatch = fields({ after: whole(0), signal: checkSignal, follow: flag });
 const checkFork = fields({ sessionId: id, atTurn: text });
 
-async function deleteSession(scope: AgentScope, key: SessionKey): Promise<void> {
-  const { store, definition } = scope.runtime;
-  const { agent, userId, sessionId } = key;
-  // A child that has not begun is known only to its parent's log. A damaged log must not keep its session from going.
-  const { tasks } = await loadControl(store, key).catch((error) => {
-    if (hasCode(error, "store_error")) return emptyControl();
-    throw error;
-  });
-  // Before its children, so that it can start no more. Deleting it again finishes what a crash left.
-  await store.delete(key);
-  scope.scheduler.forget(key);
-  for (const task of tasks) {
-    if (isLive(task) && !task.relayed) await deleteSession(scope, { ...key, sessionId: task.sessionId });
-  }
-  for (let children = [key]; children.length; ) {
-    children = (await store.list({ agent, userId, parent: sessionId, limit: 100 })).map((child) => child.key);
-    for (const child of children) await deleteSession(scope, child);
-  }
-  for (const plugin of definition.plugins) await plugin.eraseSession?.({ userId: userId || undefined, sessionId });
+/** The turn that `interrupt()` stops when it is given no id: the active turn, or else the next one in the inbox. */
+function defaultTurnToInterrupt({ control, items }: SessionView): string | undefined {
+  const active = activeTurn(control);
+  if (active) return active.id;
+  const next = items.find(({ type }) => type === "turn" || type === "steer" || type === "resume");
+  return next?.type === "resume" ? next.turnId : next?.id;
 }
 
+/** The item that resumes the last turn. Its id counts the turn's stops, so that a repeated `resume()` is stored once. */
+function resumeItem({ control, items }: SessionView): Extract<Item, { type: "resume" }> {
+  const { turn } = control;
+  if (!turn) throw new BelayError("not_found", "There is nothing to resume: the session has no turn.");
+  // Another process may not have acted on the interrupt yet.
+  const isStopping = turn === activeTurn(control) && interruptsTurn(items, turn.id);
+  if (!isStopping && turn.status !== "interrupted" && turn.status !== "failed") {
+    throw new BelayError("not_found", `There is nothing to resume: the last turn is ${turn.status}.`);
+  }
+  const stops = turn.stops + (isStopping ? 1 : 0);
+  return { id: `resume:${turn.id}:${stops}`, type: "resume", turnId: turn.id };
+}
+
+/** Compacts a leased session. It stops if the agent closes or the lease is lost. */
+async function compactSession({ runtime, definition }: AgentScope, session: LeasedSession): Promise<void> {
+  const { key, journal, broken } = session;
+  const { controller, unlink } = linkedController(runtime.closed);
+  broken.addEventListener("abort", () => controller.abort(broken.reason));
+  try {
+    const host = baseTurnHost(runtime, key, journal, definition, controller.signal);
+    await unlessAborted(controller.signal, compactNow(host));
+  } finally {
+    unlink();
+    await journal.flush();
+  }
+}
+
+/** The `Session` object that `agent.session()` returns. Nothing is read or stored until one of its methods is called. */
 export function openSession(scope: AgentScope, ids: SessionIds): Session {
   const { runtime, scheduler } = scope;
   const { store } = runtime;
@@ -67,31 +83,23 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
     return inSessionOrder(scope, key, work);
   }
 
+  /** Reads are allowed until the agent has finished draining. */
   async function read<T>(work: () => Promise<T>): Promise<T> {
     runtime.closed.throwIfAborted();
     return work();
   }
 
-  /** Delivers an item that sets a turn going. It runs here if only this process has all that it needs. */
-  async function send(item: Item, turnId: string | undefined, output?: Schema): Promise<boolean> {
-    const needsThisProcess = runtime.worker === "own" || (runtime.worker && (scope.variant || output));
-    const claim: Claim | undefined =
-      turnId && needsThisProcess && !runtime.claims.get(keyText(key), turnId)
-        ? { key, turnId, definition: scope.definition, output, delivered: false }
-        : undefined;
-    if (claim) runtime.claims.add(claim);
-    const wakeInMs = claim && scope.variant ? runtime.leaseMs : 0;
-    // Only input makes a session: an answer must not bring a deleted one back.
-    const ifExists = item.type === "answer" || item.type === "resume";
-    const accepted = await deliver(scope, key, [item], { untrusted, wakeInMs, ifExists }).catch((error) => {
-      if (claim) runtime.claims.end(claim);
-      throw error;
-    });
-    // A repeated request too, since the first may have been stored by a process that is gone.
-    if (claim) claim.delivered = true;
-    scheduler.own(key);
-    scheduler.schedule(key);
-    return accepted;
+  /** Claims the turn if it should run here: the worker is `"own"`, or the turn uses objects that cannot be stored. */
+  function claimFor(turnId: string, output: Schema | undefined): Claim | undefined {
+    const usesLocalObjects = Boolean(scope.variant || output);
+    const runsHere = runtime.worker === "own" || (runtime.worker && usesLocalObjects);
+    if (!runsHere || runtime.claims.get(keyText(key), turnId)) return undefined;
+    return { key, turnId, definition: scope.definition, output, delivered: false };
+  }
+
+  function enqueueItem(item: Item, turnId: string | undefined, output?: Schema): Promise<boolean> {
+    const claim = turnId ? claimFor(turnId, output) : undefined;
+    return enqueue(scope, { key, items: [item], claim, untrusted });
   }
 
   return {
@@ -103,13 +111,10 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
       const input = acceptInput(given);
       const { requestId } = options;
       const turnId = `turn_${requestId === undefined ? unique() : fingerprint([keyText(key), requestId])}`;
-      await write(async () =>
-        send(
-          { id: turnId, type: "turn", input, settings: await settingsOf(input, options, scope.variant) },
-          turnId,
-          options.output,
-        ),
-      );
+      await write(async () => {
+        const settings = await settingsOf(input, options, scope.variant);
+        await enqueueItem({ id: turnId, type: "turn", input, settings }, turnId, options.output);
+      });
       return { turnId };
     },
 
@@ -117,49 +122,39 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
       const input = acceptInput(given);
       if (isEmptyInput(input)) throw new BelayError("invalid_input", "Steering needs some input.");
       const turnId = `turn_${unique()}`;
-      await write(() => send({ id: turnId, type: "steer", input }, turnId));
+      await write(() => enqueueItem({ id: turnId, type: "steer", input }, turnId));
     },
 
     async interrupt(turnId) {
       if (turnId !== undefined) assertValid(text, turnId, "turnId");
       runtime.closed.throwIfAborted();
-      const stopping = await inSessionOrder(scope, key, async () => {
-        const { control, items } = await loadView(scope, key);
-        const next = items.find(({ type }) => type === "turn" || type === "steer" || type === "resume");
-        const target = turnId ?? activeTurn(control)?.id ?? (next?.type === "resume" ? next.turnId : next?.id);
+      const interruptedId = await inSessionOrder(scope, key, async () => {
+        const view = await loadView(store, key);
+        const target = turnId ?? defaultTurnToInterrupt(view);
         if (target) await deliver(scope, key, [interruptItem(target, unique())], { ifExists: true });
         return target;
       });
-      if (!stopping) return;
-      await scheduler.applyInbox(key, stopping);
-      // A queued turn's stop is not in the log yet, so no commit tells those who wait for it here.
+      if (!interruptedId) return;
+      await scheduler.applyInbox(key, interruptedId);
+      // A queued turn's stop is not in the log yet, so no commit wakes the `wait()` calls in this process.
       runtime.bus.notify(key, keyText(key), { type: "changed" });
     },
 
     resume: () =>
       write(async () => {
-        const { control, items } = await loadView(scope, key);
-        const { turn } = control;
-        // Another process may not have acted on the interrupt yet.
-        const stopping = !!turn && turn === activeTurn(control) && interruptsTurn(items, turn.id);
-        if (!turn || !(stopping || turn.status === "interrupted" || turn.status === "failed")) {
-          throw new BelayError(
-            "not_found",
-            `There is nothing to resume: ${turn ? `the last turn is ${turn.status}` : "the session has no turn"}.`,
-          );
-        }
-        const stops = turn.stops + (stopping ? 1 : 0);
-        await send({ id: `resume:${turn.id}:${stops}`, type: "resume", turnId: turn.id }, turn.id);
-        return { turnId: turn.id };
+        const item = resumeItem(await loadView(store, key));
+        await enqueueItem(item, item.turnId);
+        return { turnId: item.turnId };
       }),
 
     respond: (requestId, answer) =>
       write(async () => {
-        const view = await loadView(scope, key);
+        const view = await loadView(store, key);
         const request = unansweredRequests(view).find((each) => each.id === requestId);
         if (!request) throw notPendingError(requestId);
-        if (!(await send(answerItem(requestId, acceptAnswer(request, answer)), activeTurn(view.control)?.id)))
-          throw notPendingError(requestId);
+        const item = answerItem(requestId, acceptAnswer(request, answer));
+        const stored = await enqueueItem(item, activeTurn(view.control)?.id);
+        if (!stored) throw notPendingError(requestId);
       }),
 
     async setPlanMode(on) {
@@ -178,26 +173,14 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
 
     async compact() {
       runtime.closing.throwIfAborted();
-      await scheduler.runExclusive(key, async ({ journal, broken }) => {
-        const { controller, unlink } = linkedController(runtime.closed);
-        broken.addEventListener("abort", () => controller.abort(broken.reason));
-        try {
-          await unlessAborted(
-            controller.signal,
-            compactNow(baseTurnHost(runtime, key, journal, scope.definition, controller.signal)),
-          );
-        } finally {
-          unlink();
-          await journal.flush();
-        }
-      });
+      await scheduler.runExclusive(key, (session) => compactSession(scope, session));
     },
 
     wait: (turnId, options) =>
       read(async () => replyOrThrow(await waitForStop(runtime, key, turnId, options?.signal), key, turnId)),
     peek: (turnId) => read(() => peekTurn(runtime, key, turnId)),
-    pending: () => read(async () => unansweredRequests(await loadView(scope, key))),
-    status: () => read(async () => statusOf(await loadView(scope, key))),
+    pending: () => read(async () => unansweredRequests(await loadView(store, key))),
+    status: () => read(async () => statusOf(await loadView(store, key))),
     snapshot: () => read(() => snapshotOf(store, key)),
     transcript: () => read(async () => (await snapshotOf(store, key)).messages),
     state: () => read(() => contextOf(store, key)),

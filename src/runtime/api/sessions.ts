@@ -4,7 +4,7 @@ import { isRecord } from "../../core/json.ts";
 import type { SessionFilter } from "../../core/store.ts";
 import { expecting, fields, flag, id, text, whole } from "../../lib/check.ts";
 import { searchSessions } from "../log/search.ts";
-import type { AgentScope } from "./enqueue.ts";
+import type { AgentScope } from "./scope.ts";
 import { openSession } from "./session.ts";
 import { assertValid, checkIds } from "./validate.ts";
 
@@ -31,7 +31,7 @@ async function cursorOf(
   return { updatedAt: last.updatedAt, sessionId: before };
 }
 
-/** What programs and plugins alike can ask about an agent's sessions. */
+/** The methods for finding and opening sessions, which both an agent and a plugin's host have. */
 export function createSessionsApi(scope: AgentScope): Sessions {
   const { runtime } = scope;
   const { name, store } = runtime;

@@ -53,11 +53,12 @@ export const checkCall = fields({
   answers: mapOf(checkAnswer),
 });
 
+/** Throws `invalid_input` with every problem that `check` finds. `name` is what the message calls the value. */
 export function assertValid(check: Check, value: unknown, name = "options"): void {
   refuse("invalid_input", "The request cannot be used", check(value, [name]));
 }
 
-function storable(what: string, value: unknown): Json {
+function toStorableJson(what: string, value: unknown): Json {
   try {
     return toJson(value);
   } catch (cause) {
@@ -81,10 +82,10 @@ export function acceptAnswer({ kind }: InputRequest, answer: Answer): Answer {
       `A request of kind ${kind} is answered with { result } or { decision: "deny" }.`,
     );
   }
-  return isResult ? { result: storable("A result", answer.result ?? "") } : answer;
+  return isResult ? { result: toStorableJson("A result", answer.result ?? "") } : answer;
 }
 
-async function shown(what: string, schema: Schema): Promise<JsonSchema> {
+async function toJsonSchema(what: string, schema: Schema): Promise<JsonSchema> {
   try {
     return await jsonSchemaOf(schema);
   } catch (cause) {
@@ -92,6 +93,7 @@ async function shown(what: string, schema: Schema): Promise<JsonSchema> {
   }
 }
 
+/** The part of a call's options that is stored with its turn. */
 export async function settingsOf(
   input: Input,
   options: SubmitOptions | CallOptions,
@@ -101,15 +103,19 @@ export async function settingsOf(
   const instructions = [options.instructions ?? "", ...instructionsIn(input)].filter(Boolean).join("\n\n");
   if (instructions) settings.instructions = instructions;
   if (variant) settings.variant = variant;
-  if (options.extra !== undefined) settings.extra = storable("extra", options.extra);
-  if (options.output) settings.output = await shown("output", options.output);
+  if (options.extra !== undefined) settings.extra = toStorableJson("extra", options.extra);
+  if (options.output) settings.output = await toJsonSchema("output", options.output);
   if (options.tools?.length) {
     const tools: ToolSpec[] = [];
     for (const tool of options.tools) {
       const { name, description = "" } = tool;
       // `parameters` is what OpenAI's clients call it.
       const schema = tool.input ?? (tool as { parameters?: Schema }).parameters ?? {};
-      tools.push({ name, description, parameters: { type: "object", ...(await shown(`Tool ${name}`, schema)) } });
+      tools.push({
+        name,
+        description,
+        parameters: { type: "object", ...(await toJsonSchema(`Tool ${name}`, schema)) },
+      });
     }
     settings.tools = tools;
   }

@@ -2,17 +2,35 @@ import type { PastRequest, SessionSnapshot, SessionStatus } from "../../core/age
 import { BelayError } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
 import type { Message } from "../../core/message.ts";
+import type { InputRequest } from "../../core/permissions.ts";
 import type { SessionKey, SessionStateName, Store } from "../../core/store.ts";
 import { addUsage } from "../../core/usage.ts";
-import { activeTurn, emptyControl, pendingRequests, summaryOf } from "../../session/control.ts";
+import { activeTurn, type Control, emptyControl, pendingRequests, summaryOf } from "../../session/control.ts";
 import { foldEntry } from "../../session/fold.ts";
+import { answerId, type Item } from "../../session/inbox.ts";
 import { emptyContext, foldContext, requestOf } from "../../session/model-context.ts";
 import { isCancelledInQueue, isUnfinished } from "../../session/next-action.ts";
 import { foldTranscript } from "../../session/transcript.ts";
-import type { SessionView } from "../api/enqueue.ts";
-import { loadState, readInbox, readLog } from "./read.ts";
+import { loadControl, loadState, readInbox, readLog } from "./read.ts";
 
-// What can be learnt of a session without its lease.
+// Reads of a session that need no lease.
+
+/** A session's control state, and the inbox items that are not yet in its log. */
+export interface SessionView {
+  control: Control;
+  items: Item[];
+}
+
+export async function loadView(store: Store, key: SessionKey): Promise<SessionView> {
+  // The inbox is read first, so that an item which is consumed between the two reads is found in the log.
+  const items = await readInbox(store, key);
+  return { items, control: await loadControl(store, key) };
+}
+
+/** The pending requests that have no answer in the inbox. */
+export function unansweredRequests({ control, items }: SessionView): InputRequest[] {
+  return pendingRequests(control).filter(({ id }) => !items.some((item) => item.id === answerId(id)));
+}
 
 export async function snapshotOf(store: Store, key: SessionKey): Promise<SessionSnapshot> {
   const control = emptyControl();
@@ -39,27 +57,37 @@ function stateOf({ control, items }: SessionView): SessionStateName {
 export function statusOf(view: SessionView): SessionStatus {
   const { control, items } = view;
   const startsTurn = (type: string) => type === "turn" || (type === "steer" && !activeTurn(control));
+  const queued = items.filter(
+    ({ id, type }) => startsTurn(type) && id !== control.turn?.id && !isCancelledInQueue(control, items, id),
+  );
+  let usage = { ...control.usage };
+  for (const item of items) {
+    if (item.type === "usage") usage = addUsage(usage, item.usage);
+  }
   return {
     state: stateOf(view),
-    queued: items.filter(
-      ({ id, type }) => startsTurn(type) && id !== control.turn?.id && !isCancelledInQueue(control, items, id),
-    ).length,
-    usage: items.reduce((sum, item) => (item.type === "usage" ? addUsage(sum, item.usage) : sum), { ...control.usage }),
+    queued: queued.length,
+    usage,
     seq: control.seq,
     ...(control.turn && { turnId: control.turn.id }),
   };
 }
 
+/** The context that the model sees next, and the values, including those that are still in the inbox. */
 export async function contextOf(
   store: Store,
   key: SessionKey,
 ): Promise<{ messages: Message[]; values: Record<string, Json> }> {
   const items = await readInbox(store, key);
   const { control, context } = await loadState(store, key);
-  const values = Object.assign({}, control.values, ...items.map((item) => (item.type === "values" ? item.values : {})));
+  const values = { ...control.values };
+  for (const item of items) {
+    if (item.type === "values") Object.assign(values, item.values);
+  }
   return { messages: structuredClone(context.messages), values };
 }
 
+/** Rebuilds the request that the model answered in commit `seq`. */
 export async function pastRequest(store: Store, key: SessionKey, seq: number): Promise<PastRequest> {
   const context = emptyContext();
   let closing = false;

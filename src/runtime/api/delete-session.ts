@@ -1,0 +1,30 @@
+import { isLive } from "../../core/context.ts";
+import { hasCode } from "../../core/errors.ts";
+import type { SessionKey } from "../../core/store.ts";
+import { emptyControl } from "../../session/control.ts";
+import { loadControl } from "../log/read.ts";
+import type { AgentScope } from "./scope.ts";
+
+/** Deletes a session, its children, and what plugins keep for them. Calling it again finishes what a crash left. */
+export async function deleteSession(scope: AgentScope, key: SessionKey): Promise<void> {
+  const { store, definition } = scope.runtime;
+  const { agent, userId, sessionId } = key;
+  // A child that has not started is known only to its parent's log.
+  const { tasks } = await loadControl(store, key).catch((error) => {
+    // A session whose log is damaged can still be deleted.
+    if (hasCode(error, "store_error")) return emptyControl();
+    throw error;
+  });
+  // The parent goes first, so that it cannot start more children.
+  await store.delete(key);
+  scope.scheduler.forget(key);
+  for (const task of tasks) {
+    if (isLive(task) && !task.relayed) await deleteSession(scope, { ...key, sessionId: task.sessionId });
+  }
+  for (;;) {
+    const children = await store.list({ agent, userId, parent: sessionId, limit: 100 });
+    if (!children.length) break;
+    for (const child of children) await deleteSession(scope, child.key);
+  }
+  for (const plugin of definition.plugins) await plugin.eraseSession?.({ userId: userId || undefined, sessionId });
+}

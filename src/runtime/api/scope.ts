@@ -1,0 +1,41 @@
+import type { SessionIds } from "../../core/agent.ts";
+import { keyText, type SessionKey } from "../../core/store.ts";
+import type { Definition } from "../../engine/run.ts";
+import type { TurnSettings } from "../../session/facts.ts";
+import type { Runtime } from "../runtime.ts";
+import type { Scheduler } from "../worker/scheduler.ts";
+import { assertValid, checkIds } from "./validate.ts";
+
+/** What the methods of an agent work with. A variant (`agent.with()`) has its own `definition` and `variant`, and shares the rest. */
+export interface AgentScope {
+  runtime: Runtime;
+  scheduler: Scheduler;
+  definition: Definition;
+  /** Set for a variant: the settings that are stored with its turns. */
+  variant?: NonNullable<TurnSettings["variant"]>;
+  /** The last write of each session that has not finished, by `keyText`. See `inSessionOrder`. */
+  pendingWrites: Map<string, Promise<unknown>>;
+}
+
+/** Checks the caller's ids and makes the store's key from them. A missing session id gets a new one. */
+export function keyOf({ runtime }: AgentScope, ids: SessionIds): SessionKey {
+  assertValid(checkIds, ids);
+  return {
+    agent: runtime.name,
+    userId: ids.userId ?? "",
+    sessionId: ids.sessionId ?? `s_${runtime.services.world.unique()}`,
+  };
+}
+
+/** Runs `work` after this process's earlier writes to the session, so that turns are queued in the order of the calls. */
+export function inSessionOrder<T>({ pendingWrites }: AgentScope, key: SessionKey, work: () => Promise<T>): Promise<T> {
+  const id = keyText(key);
+  const previous = pendingWrites.get(id);
+  const result = previous ? previous.then(work) : work();
+  const removeIfLast = () => {
+    if (pendingWrites.get(id) === settled) pendingWrites.delete(id);
+  };
+  const settled: Promise<void> = result.then(removeIfLast, removeIfLast);
+  pendingWrites.set(id, settled);
+  return result;
+}
