@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { folder } from "../../test/folder.ts";
 import { lacksPostgres, sql, startPostgres } from "../../test/postgres.ts";
-import { entries, entry, HOUR, IDLE, ODD_TEXTS } from "../testing/store-conformance/scene.ts";
+import { entries, entry, HOUR, IDLE, ODD_TEXTS } from "../testing/store-conformance/fixture.ts";
 import { agentsIn, migrateStore } from "./migrate.ts";
 import { open } from "./store.fixture.ts";
 

@@ -3,8 +3,8 @@ import { resolve } from "node:path";
 import { BelayError } from "../core/errors.ts";
 import { isPostgresUrl } from "./open.ts";
 import { readAddress } from "./postgres/address.ts";
-import { copyFile, copySession, type Outcome } from "./postgres/copy.ts";
 import { createDatabase } from "./postgres/database.ts";
+import { copyFile, copySession, type Outcome } from "./postgres/migration-target.ts";
 import { ensureSchema } from "./postgres/schema.ts";
 import { openSnapshot, type Snapshot } from "./sqlite/snapshot.ts";
 

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { onTestFinished } from "vitest";
-import { createScene } from "../testing/store-conformance/scene.ts";
+import { createScene } from "../testing/store-conformance/fixture.ts";
 import { openStore } from "./open.ts";
 
 /** A store that closes after the test, with the conformance suite's helpers. */

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Store } from "../core/store.ts";
 import { fileChecks } from "./store-conformance/files.ts";
+import { createScene } from "./store-conformance/fixture.ts";
 import { inboxChecks } from "./store-conformance/inbox.ts";
 import { leaseChecks } from "./store-conformance/leases.ts";
 import { logChecks } from "./store-conformance/log.ts";
-import { createScene } from "./store-conformance/scene.ts";
 import { searchChecks } from "./store-conformance/search.ts";
 import { signalChecks } from "./store-conformance/signals.ts";
 

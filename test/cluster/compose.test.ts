@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { until } from "../../src/testing/store-conformance/scene.ts";
+import { until } from "../../src/testing/store-conformance/fixture.ts";
 import { folder } from "../folder.ts";
 import { lacksPostgres, PASSWORD, startPostgres } from "../postgres.ts";
 

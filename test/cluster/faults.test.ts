@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { until } from "../../src/testing/store-conformance/scene.ts";
+import { until } from "../../src/testing/store-conformance/fixture.ts";
 import { deltaFrame, wireText } from "../mock-provider.ts";
 import { lacksPostgres, sql, startPostgres } from "../postgres.ts";
 import { createFleet, takeOrder } from "./fleet.ts";

@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createReActAgent } from "belay-harness";
 import { expect, onTestFinished } from "vitest";
-import { until } from "../../src/testing/store-conformance/scene.ts";
+import { until } from "../../src/testing/store-conformance/fixture.ts";
 import { folder } from "../folder.ts";
 import { mockProvider, wireText } from "../mock-provider.ts";
 

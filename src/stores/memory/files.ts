@@ -1,5 +1,5 @@
 import type { FileScope, FileStore, StoredFile } from "../../core/store.ts";
-import { fileConflict } from "../refusals.ts";
+import { fileConflict } from "../errors.ts";
 import { userText } from "./session.ts";
 
 type Area = Map<string, { file: StoredFile; data: Uint8Array }>;

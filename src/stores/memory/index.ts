@@ -1,5 +1,5 @@
 import { type Delivery, keyText, type Lease, type SessionKey, type Store } from "../../core/store.ts";
-import { outOfOrder } from "../refusals.ts";
+import { outOfOrder } from "../errors.ts";
 import { createWatchers } from "../watchers.ts";
 import { createMemoryFiles } from "./files.ts";
 import { createMemorySearch } from "./search.ts";

@@ -3,8 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import type { SessionKey } from "../../core/store.ts";
 import type { Address } from "./address.ts";
-import { explain, wasCut, wasFull, wasSilent, wasUndone } from "./failures.ts";
-import { createLine } from "./line.ts";
+import { explain, wasCut, wasFull, wasSilent, wasUndone } from "./errors.ts";
+import { createLine } from "./limiter.ts";
 
 const CONNECT_MS = 4000;
 const QUERY_MS = 8000;

@@ -2,7 +2,7 @@ import type { Logger } from "../../core/logger.ts";
 import type { Dispatch } from "../../core/store.ts";
 import { encode, keyOf } from "../columns.ts";
 import { type Database, READ } from "./database.ts";
-import { explain } from "./failures.ts";
+import { explain } from "./errors.ts";
 import { createDrain } from "./queue.ts";
 import { queueSchema } from "./schema.ts";
 import type { Signals } from "./signals.ts";

@@ -1,6 +1,6 @@
 import type { FileScope, FileStore, StoredFile } from "../../core/store.ts";
 import { AFTER_ALL, encode, type FileRow, fileOf, scopeRow } from "../columns.ts";
-import { fileConflict } from "../refusals.ts";
+import { fileConflict } from "../errors.ts";
 import { BULK_MS, type Database, digest, READ, timeoutFor } from "./database.ts";
 
 const COLUMNS = "path, length(data), modified_at, version";

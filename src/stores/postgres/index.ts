@@ -1,11 +1,11 @@
 import type { Logger } from "../../core/logger.ts";
 import type { Store } from "../../core/store.ts";
 import { readAddress } from "./address.ts";
-import { connect } from "./connections.ts";
 import { postgresFiles } from "./files.ts";
 import { postgresLeases } from "./leases.ts";
 import { postgresSearch } from "./search.ts";
 import { postgresSessions } from "./sessions.ts";
+import { connect } from "./shared-connections.ts";
 import { openSignals } from "./signals.ts";
 
 /** A store that many machines share. It makes its own schema in the database that `url` names. */

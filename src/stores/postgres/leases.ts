@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Store } from "../../core/store.ts";
 import { encode, type KeyRow, keyOf } from "../columns.ts";
-import { outOfOrder } from "../refusals.ts";
+import { outOfOrder } from "../errors.ts";
 import { deliveryArgument, summaryArgument } from "./arguments.ts";
 import { type Database, digest, keyDigest, READ, timeoutFor } from "./database.ts";
-import { codeOf } from "./failures.ts";
+import { codeOf } from "./errors.ts";
 import { OUT_OF_ORDER } from "./functions.ts";
 import type { Signals } from "./signals.ts";
 

@@ -1,6 +1,6 @@
 import type pg from "pg";
 import type { Database } from "./database.ts";
-import { explain } from "./failures.ts";
+import { explain } from "./errors.ts";
 
 const RETRY_MS = 250;
 /** A connection that only listens would never notice that its server has vanished. */

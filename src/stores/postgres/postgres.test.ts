@@ -4,7 +4,7 @@ import { connect, createServer } from "node:net";
 import { inspect } from "node:util";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { freePort, lacksPostgres, PASSWORD, sql, startPostgres } from "../../../test/postgres.ts";
-import { entry, HOUR, until } from "../../testing/store-conformance/scene.ts";
+import { entry, HOUR, until } from "../../testing/store-conformance/fixture.ts";
 import { openStore } from "../open.ts";
 import { open, spawnWithStore } from "../store.fixture.ts";
 import { readAddress } from "./address.ts";

@@ -1,6 +1,6 @@
 import { BelayError } from "../../core/errors.ts";
 import { FORMAT_VERSION } from "../../core/store.ts";
-import { newerFormat } from "../refusals.ts";
+import { newerFormat } from "../errors.ts";
 import { type Database, READ } from "./database.ts";
 import { functions } from "./functions.ts";
 import { tables } from "./tables.ts";

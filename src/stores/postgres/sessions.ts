@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type Delivery, keyText, type SessionFilter, type Store } from "../../core/store.ts";
 import { decode, encode, type KeyRow, keyOf, RECORD_COLUMNS, type RecordRow, recordOf } from "../columns.ts";
-import { outOfOrder } from "../refusals.ts";
+import { outOfOrder } from "../errors.ts";
 import { deliveryArgument, idsArgument, summaryArgument } from "./arguments.ts";
 import { BULK_MS, type Database, digest, keyDigest, READ, timeoutFor } from "./database.ts";
 import type { Signals } from "./signals.ts";

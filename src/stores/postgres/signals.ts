@@ -3,9 +3,9 @@ import type { Json } from "../../core/json.ts";
 import type { Logger } from "../../core/logger.ts";
 import type { SessionKey, Signal } from "../../core/store.ts";
 import { createWatchers } from "../watchers.ts";
-import { createJoiner, toChunks } from "./chunks.ts";
 import type { Database } from "./database.ts";
 import type { Listener } from "./listener.ts";
+import { createJoiner, toChunks } from "./notify-chunks.ts";
 import { signalChannel, wakeChannel } from "./schema.ts";
 
 /** While the database is slow, this many characters wait to be sent. Past that they become one `missed`. */

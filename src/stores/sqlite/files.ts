@@ -1,6 +1,6 @@
 import type { FileStore } from "../../core/store.ts";
 import { AFTER_ALL, encode, type FileRow, fileOf, scopeRow } from "../columns.ts";
-import { fileConflict } from "../refusals.ts";
+import { fileConflict } from "../errors.ts";
 import type { Access } from "./writer.ts";
 
 const IN_SCOPE = "agent = ? AND user_id = ? AND area = ?";

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import type { Logger } from "../../core/logger.ts";
 import type { Store } from "../../core/store.ts";
-import { closedStore } from "../refusals.ts";
+import { closedStore } from "../errors.ts";
 import { createWatchers } from "../watchers.ts";
-import { createChangeFeed } from "./changes.ts";
-import { patiently } from "./failures.ts";
+import { createChangeFeed } from "./change-feed.ts";
+import { patiently } from "./errors.ts";
 import { sqliteFiles } from "./files.ts";
 import { sqliteLeases } from "./leases.ts";
 import { openDatabase } from "./schema.ts";

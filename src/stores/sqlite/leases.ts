@@ -1,7 +1,7 @@
 import type { Commit, Lease, Store } from "../../core/store.ts";
 import { encode, type KeyRow, keyOf, keyRow } from "../columns.ts";
-import { outOfOrder } from "../refusals.ts";
-import { BY_KEY, consume, deliver, insertEntry, removeSession, setSummary } from "./rows.ts";
+import { outOfOrder } from "../errors.ts";
+import { BY_KEY, consume, deliver, insertEntry, removeSession, setSummary } from "./session-rows.ts";
 import type { Access, Transaction } from "./writer.ts";
 
 // A session's row id is never used again, so it is the incarnation; with the count of its leases it is the token.

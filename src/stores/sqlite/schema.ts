@@ -3,9 +3,9 @@ import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 import { BelayError } from "../../core/errors.ts";
 import { FORMAT_VERSION } from "../../core/store.ts";
-import { newerFormat } from "../refusals.ts";
+import { newerFormat } from "../errors.ts";
 import { type Connection, connect } from "./driver.ts";
-import { patiently } from "./failures.ts";
+import { patiently } from "./errors.ts";
 
 /** "BLAY". */
 const APPLICATION_ID = 0x424c4159;

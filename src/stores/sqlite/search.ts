@@ -1,6 +1,6 @@
 import type { SearchIndex } from "../../core/store.ts";
 import { encode, type KeyRow, keyOf, keyRow } from "../columns.ts";
-import { BY_KEY } from "./rows.ts";
+import { BY_KEY } from "./session-rows.ts";
 import type { Access } from "./writer.ts";
 
 /**

@@ -1,9 +1,9 @@
 import type { SessionFilter, Store } from "../../core/store.ts";
 import { decode, encode, type KeyRow, keyOf, keyRow, RECORD_COLUMNS, type RecordRow, recordOf } from "../columns.ts";
-import { outOfOrder } from "../refusals.ts";
-import type { ChangeFeed } from "./changes.ts";
+import { outOfOrder } from "../errors.ts";
+import type { ChangeFeed } from "./change-feed.ts";
 import type { Value } from "./driver.ts";
-import { BY_KEY, deliver, findSession, insertEntry, insertSession, removeSession, setSummary } from "./rows.ts";
+import { BY_KEY, deliver, findSession, insertEntry, insertSession, removeSession, setSummary } from "./session-rows.ts";
 import type { Access } from "./writer.ts";
 
 const SESSION = `(SELECT id FROM sessions WHERE ${BY_KEY})`;

@@ -1,6 +1,6 @@
 import { decode, RECORD_COLUMNS, type RecordRow, recordOf } from "../columns.ts";
-import type { FileCopy, SessionCopy } from "../copies.ts";
-import { explain } from "./failures.ts";
+import type { FileCopy, SessionCopy } from "../migration-source.ts";
+import { explain } from "./errors.ts";
 import { openDatabase } from "./schema.ts";
 
 export interface Snapshot {

@@ -2,7 +2,7 @@ import { chmodSync, readdirSync, readFileSync, statSync, writeFileSync } from "n
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { folder } from "../../../test/folder.ts";
-import { entries, entry, IDLE, until } from "../../testing/store-conformance/scene.ts";
+import { entries, entry, IDLE, until } from "../../testing/store-conformance/fixture.ts";
 import { open, spawnWithStore } from "../store.fixture.ts";
 import { connect } from "./driver.ts";
 import { openSqliteStore } from "./index.ts";

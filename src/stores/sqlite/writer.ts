@@ -1,8 +1,8 @@
 import { keyText, type SessionKey } from "../../core/store.ts";
 import type { Watchers } from "../watchers.ts";
-import type { ChangeFeed } from "./changes.ts";
+import type { ChangeFeed } from "./change-feed.ts";
 import type { Connection } from "./driver.ts";
-import { explain, isLocked, pauseAfter } from "./failures.ts";
+import { explain, isLocked, pauseAfter } from "./errors.ts";
 
 /** What an operation gets from the transaction that it shares with its neighbours. */
 export interface Transaction {

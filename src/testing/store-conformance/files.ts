@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { type Checks, ODD_TEXTS } from "./scene.ts";
+import { type Checks, ODD_TEXTS } from "./fixture.ts";
 
 const scopeOf = (agent: string) => ({ agent, userId: "ana", area: "room" });
 const bytes = (...values: number[]) => Uint8Array.from(values);

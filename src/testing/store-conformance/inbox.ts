@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { type Checks, entry, HOUR, item, ODD_TEXTS } from "./scene.ts";
+import { type Checks, entry, HOUR, item, ODD_TEXTS } from "./fixture.ts";
 
 export const inboxChecks: Checks = {
   async "a delivery makes its session, which is empty, idle and due"({ store, key, deliver, dueIds }) {

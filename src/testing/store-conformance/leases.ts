@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Checks, entry, HOUR, item, until } from "./scene.ts";
+import { type Checks, entry, HOUR, item, until } from "./fixture.ts";
 
 export const leaseChecks: Checks = {
   async "of those who race for a lease, one gets it"({ store, key, another, deliver }) {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { SessionFilter, SessionRecord } from "../../core/store.ts";
-import { type Checks, entries, entry, IDLE, item, ODD_TEXTS } from "./scene.ts";
+import { type Checks, entries, entry, IDLE, item, ODD_TEXTS } from "./fixture.ts";
 
 export const logChecks: Checks = {
   async "entries are read back exactly, in pages"({ store, key, hold, another }) {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import type { SessionKey } from "../../core/store.ts";
-import { type Checks, entries, IDLE, type Scene } from "./scene.ts";
+import { type Checks, entries, IDLE, type Scene } from "./fixture.ts";
 
 /** Makes a session with an entry for each text, and indexes the text's words. */
 async function index({ store }: Scene, key: SessionKey, ...texts: string[]): Promise<void> {

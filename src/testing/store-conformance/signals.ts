@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import type { Json } from "../../core/json.ts";
 import { keyText, type SessionKey } from "../../core/store.ts";
-import { type Checks, entry, HOUR, IDLE, item, ODD_TEXTS, until } from "./scene.ts";
+import { type Checks, entry, HOUR, IDLE, item, ODD_TEXTS, until } from "./fixture.ts";
 
 export const signalChecks: Checks = {
   async "a watcher hears of every kind of change"({ store, keyOf, another, deliver, hold }) {

@@ -1,4 +1,4 @@
-import { closedStore } from "../refusals.ts";
+import { closedStore } from "../errors.ts";
 import type { Address } from "./address.ts";
 import { createDatabase, type Database, type Query } from "./database.ts";
 import { type Listener, listen } from "./listener.ts";

@@ -1,5 +1,5 @@
 import { encode } from "../columns.ts";
-import type { FileCopy, SessionCopy } from "../copies.ts";
+import type { FileCopy, SessionCopy } from "../migration-source.ts";
 import { idsArgument, summaryArgument } from "./arguments.ts";
 import { type Database, digest, keyDigest, type Query, READ } from "./database.ts";
 import { FILE_FIELDS, fileFields, placeOf } from "./files.ts";
