@@ -19,7 +19,7 @@ export interface QueryOptions {
   timeoutMs?: number;
   /** Planned afresh for its values, and not prepared. */
   replan?: boolean;
-  /** Through `hints`: it waits behind no commit, and a crash of the server may undo it. */
+  /** Runs on `urgentPool`. A crash of the server may undo it. */
   urgent?: boolean;
 }
 
@@ -33,8 +33,8 @@ export interface Database {
   query: Query;
   /** For work that no running node waits on: its locks last for many round trips. */
   transaction<T>(work: (query: Query) => Promise<T>): Promise<T>;
-  /** For hints and wake-ups, whose commits wait for no disk and no turn. */
-  hints: pg.Pool;
+  /** For jobs, renewals and notifications. They do not queue behind other queries, or wait for the disk. */
+  urgentPool: pg.Pool;
   /** A connection outside the pools, not yet connected. */
   client(): pg.Client;
   close(): Promise<void>;
@@ -88,7 +88,7 @@ export function createDatabase(address: Address): Database {
   }
 
   const pool = createPool(address.poolSize, "");
-  const hints = createPool(HINT_CONNECTIONS, "SET synchronous_commit = off");
+  const urgentPool = createPool(HINT_CONNECTIONS, "SET synchronous_commit = off");
   // A pool would count the wait for a free connection toward its time-out, and so fail a burst on a healthy server.
   const [poolLine, hintsLine] = [createLine(address.poolSize, wasSilent), createLine(HINT_CONNECTIONS, wasSilent)];
   const names = new Map<string, string>();
@@ -96,7 +96,7 @@ export function createDatabase(address: Address): Database {
   async function query<Row>(text: string, values: unknown[] = [], options: QueryOptions = {}): Promise<Row[]> {
     if (!options.replan && !names.has(text)) names.set(text, `belay${names.size}`);
     const statement = { name: names.get(text), text, values, rowMode: "array", query_timeout: options.timeoutMs };
-    const [line, from] = options.urgent ? [hintsLine, hints] : [poolLine, pool];
+    const [line, from] = options.urgent ? [hintsLine, urgentPool] : [poolLine, pool];
     for (let cuts = 0, refusals = 0; ; ) {
       try {
         return (await line(() => run(from, statement))) as Row[];
@@ -132,11 +132,11 @@ export function createDatabase(address: Address): Database {
     address,
     transaction: (work) => transaction(work).catch((error) => Promise.reject(explain(address, error))),
     schema: `"${address.schema}"`,
-    hints,
+    urgentPool,
     query,
     client: () => new pg.Client(config).on("error", ignore),
     async close() {
-      await Promise.all([pool.end(), hints.end()]);
+      await Promise.all([pool.end(), urgentPool.end()]);
     },
   };
 }

@@ -3,107 +3,115 @@ import type { Dispatch } from "../../core/store.ts";
 import { encode, keyOf } from "../columns.ts";
 import { type Database, READ } from "./database.ts";
 import { explain } from "./errors.ts";
-import { createDrain } from "./queue.ts";
+import { createQueueRunner } from "./queue.ts";
 import { queueSchema } from "./schema.ts";
 import type { Signals } from "./signals.ts";
 
-/** How soon a lost notification or a dead node is noticed. */
+/** The longest time between sweeps, and so the longest that a lost notification or an expired lease goes unnoticed. */
 const SWEEP_MS = 500;
 
-/** `stop` takes no more sessions, and leaves the calls of `run` that are under way to their caller. */
+/**
+ * Calls `run` for each of the agent's sessions that is due. It takes jobs from the queue when a notification or a sweep
+ * says that there are some. `stop` takes no more, and does not wait for the calls of `run` that have started.
+ */
 export async function startDispatch(
   { db, signals, logger }: { db: Database; signals: Signals; logger?: Logger },
   { agent, concurrency, run }: Dispatch,
 ): Promise<{ stop(): Promise<void> }> {
-  const name = encode(agent);
-  const [task] = (await db.query<[string]>(`SELECT ${db.schema}.task($1)`, [name], READ))[0]!;
-  let running = 0;
+  const encodedAgent = encode(agent);
+  const [task] = (await db.query<[string]>(`SELECT ${db.schema}.task($1)`, [encodedAgent], READ))[0]!;
+  let usedSlots = 0;
   let stopped = false;
-  let failing = false;
-  let onRoom: (() => void) | undefined;
-  let draining: Promise<void> | undefined;
+  let hasWarned = false;
+  let onSlotFree: (() => void) | undefined;
+  let takingJobs: Promise<void> | undefined;
+  let mayHaveJobs = false;
   let sweeping: Promise<void> | undefined;
-  let again = false;
-  let timer: NodeJS.Timeout | undefined;
-  let timerAt = Infinity;
+  let sweepTimer: NodeJS.Timeout | undefined;
+  let nextSweepAt = Infinity;
 
-  function report(error: unknown): void {
-    if (!failing) logger?.warn({ agent }, `No work can be taken for now. ${explain(db.address, error).message}`);
-    failing = true;
+  function warnOnce(error: unknown): void {
+    if (!hasWarned) logger?.warn({ agent }, `No work can be taken for now. ${explain(db.address, error).message}`);
+    hasWarned = true;
   }
 
-  function finished(): void {
-    running--;
-    onRoom?.();
+  function freeSlot(): void {
+    usedSlots--;
+    onSlotFree?.();
   }
 
-  const drain = createDrain(db, queueSchema(db), {
+  const runQueue = createQueueRunner(db, queueSchema(db), {
     task,
-    async room() {
-      if (running >= concurrency && !stopped) {
+    async waitForSlot() {
+      if (usedSlots >= concurrency && !stopped) {
         await new Promise<void>((resolve) => {
-          onRoom = resolve;
+          onSlotFree = resolve;
         });
       }
       return !stopped;
     },
-    // The job ends here: from now on the lease says who has the session. If none is taken, the sweep makes a new job.
-    take(key) {
+    // The job is done as soon as `run` starts. From then on the lease says which worker has the session. If `run`
+    // takes no lease, the next sweep adds a new job.
+    onJob(key) {
       if (stopped) return;
-      running++;
-      run(keyOf(key)).then(finished, finished);
+      usedSlots++;
+      run(keyOf(key)).then(freeSlot, freeSlot);
     },
   });
 
-  async function drainAll(): Promise<void> {
-    while (again && !stopped) {
-      again = false;
-      await drain().catch(report);
+  async function runQueueUntilEmpty(): Promise<void> {
+    while (mayHaveJobs && !stopped) {
+      mayHaveJobs = false;
+      await runQueue().catch(warnOnce);
     }
-    draining = undefined;
+    takingJobs = undefined;
   }
 
   function takeJobs(): void {
     if (stopped) return;
-    again = true;
-    draining ??= drainAll();
+    mayHaveJobs = true;
+    takingJobs ??= runQueueUntilEmpty();
   }
 
   async function sweep(): Promise<void> {
     let nextInMs = SWEEP_MS;
     try {
-      const [row] = await db.query<[number | null]>(`SELECT ${db.schema}.sweep($1)`, [name], { urgent: true });
+      const [row] = await db.query<[number | null]>(`SELECT ${db.schema}.sweep($1)`, [encodedAgent], { urgent: true });
       const dueInMs = row?.[0] ?? Infinity;
-      failing = false;
+      hasWarned = false;
       if (dueInMs <= 0) takeJobs();
       else nextInMs = Math.min(nextInMs, dueInMs + 1);
     } catch (error) {
-      report(error);
+      warnOnce(error);
     }
     sweeping = undefined;
-    sweepIn(nextInMs);
+    scheduleSweep(nextInMs);
   }
 
-  function sweepIn(ms: number): void {
-    if (stopped || performance.now() + ms >= timerAt) return;
-    clearTimeout(timer);
-    timerAt = performance.now() + ms;
-    timer = setTimeout(() => {
-      timerAt = Infinity;
+  /** Does nothing if a sweep is already scheduled for an earlier time. */
+  function scheduleSweep(inMs: number): void {
+    if (stopped || performance.now() + inMs >= nextSweepAt) return;
+    clearTimeout(sweepTimer);
+    nextSweepAt = performance.now() + inMs;
+    sweepTimer = setTimeout(() => {
+      nextSweepAt = Infinity;
       sweeping ??= sweep();
-    }, ms).unref();
+    }, inMs).unref();
   }
 
-  const unlisten = signals.onWake(name, (inMs) => (inMs > 0 ? sweepIn(Math.min(inMs + 1, SWEEP_MS)) : takeJobs()));
-  sweepIn(0);
+  const stopListening = signals.onWake(encodedAgent, (dueInMs) => {
+    if (dueInMs > 0) scheduleSweep(Math.min(dueInMs + 1, SWEEP_MS));
+    else takeJobs();
+  });
+  scheduleSweep(0);
 
   return {
     async stop() {
       stopped = true;
-      unlisten();
-      clearTimeout(timer);
-      onRoom?.();
-      await Promise.all([draining, sweeping]);
+      stopListening();
+      clearTimeout(sweepTimer);
+      onSlotFree?.();
+      await Promise.all([takingJobs, sweeping]);
     },
   };
 }

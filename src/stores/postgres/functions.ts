@@ -2,14 +2,15 @@
 export const OUT_OF_ORDER = "BL001";
 
 /**
- * Each operation of more than one step is a function, so that no lock outlives one round trip: a node that is paused
- * at any moment holds none. Sessions are locked in the order of their keys, and before any other row.
+ * Each operation of more than one statement is a SQL function, so that no lock lasts beyond one round trip, and a paused
+ * node never holds one. To avoid deadlocks, sessions are locked in the order of their keys, and before any other row.
  */
 export const functions = (schema: string, queue: string, wakeChannel: string): string => `
 CREATE FUNCTION ${schema}.clock() RETURNS float8 LANGUAGE sql AS $$
   SELECT floor(date_part('epoch', clock_timestamp()) * 1000)
 $$;
 
+-- The queue's name for an agent's jobs.
 CREATE FUNCTION ${schema}.task(agent text) RETURNS text LANGUAGE sql STABLE AS $$
   SELECT 'wake_' || left(encode(sha256(convert_to(agent, 'UTF8')), 'hex'), 32)
 $$;
@@ -24,12 +25,13 @@ BEGIN
   PERFORM pg_notify('${wakeChannel}', greatest(due - ${schema}.clock(), 0) || ' ' || s.agent);
 END $$;
 
+-- The queue's remove_job would also send a notification, and PostgreSQL commits such transactions one at a time.
 CREATE FUNCTION ${schema}.dequeue(session bigint) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-  DELETE FROM ${queue}._private_jobs WHERE key = session::text AND locked_at IS NULL;
+  PERFORM ${queue}.complete_jobs(ARRAY[id]) FROM ${queue}.jobs WHERE key = session::text AND locked_at IS NULL;
 END $$;
 
--- The new session's id, or NULL if the key is taken.
+-- Inserts an empty session. Returns its id, or NULL if the key is taken.
 CREATE FUNCTION ${schema}.make(ids jsonb) RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
   made bigint;
@@ -66,7 +68,7 @@ BEGIN
   UPDATE ${schema}.sessions
   SET arrivals = arrivals + 1, wake_at = least(wake_at, ${schema}.clock() + (delivery->>'wakeInMs')::float8)
   WHERE id = target RETURNING * INTO s;
-  -- A holder's release enqueues it; and if the holder dies, the sweep does.
+  -- A leased session gets its job when the lease is released, or from the sweep if the holder dies.
   IF s.lease IS NULL THEN PERFORM ${schema}.enqueue(s); END IF;
   RETURN true;
 END $$;
@@ -176,26 +178,33 @@ BEGIN
   UPDATE ${schema}.sessions SET indexed_to = upto WHERE id = s.id;
 END $$;
 
--- The sessions are the truth, and jobs only hints. This gives a job to each session that is due and has none, as after
--- a node has died, and answers how many milliseconds remain until a session is due.
+-- The sessions table says what is due; a job is only a hint, and can be lost when a node dies. This adds a job for each
+-- due session that has none. It returns the milliseconds until the agent's next session is due.
 CREATE FUNCTION ${schema}.sweep(name text) RETURNS float8 LANGUAGE plpgsql AS $$
 DECLARE
   s ${schema}.sessions;
   at float8 := ${schema}.clock();
+  abandoned_jobs bigint[];
+  dead_workers text[];
 BEGIN
   FOR s IN
     SELECT * FROM ${schema}.sessions due WHERE id = ANY (
         ARRAY(SELECT id FROM ${schema}.sessions WHERE agent = name AND lease_until <= at ORDER BY lease_until LIMIT 2000) ||
         ARRAY(SELECT id FROM ${schema}.sessions WHERE agent = name AND lease_until IS NULL AND wake_at <= at ORDER BY wake_at LIMIT 200))
       AND coalesce(lease_until, wake_at) <= at
-      AND NOT EXISTS (SELECT FROM ${queue}._private_jobs j WHERE j.key = due.id::text AND j.is_available)
+      AND NOT EXISTS (
+        SELECT FROM ${queue}.jobs j WHERE j.key = due.id::text AND j.locked_at IS NULL AND j.attempts < j.max_attempts)
     FOR UPDATE SKIP LOCKED
   LOOP
     PERFORM ${schema}.enqueue(s);
   END LOOP;
-  -- A live node holds a job only for the moment that it takes to start the turn.
-  DELETE FROM ${queue}._private_jobs WHERE id = ANY (ARRAY(
-    SELECT id FROM ${queue}._private_jobs WHERE locked_at < now() - interval '10 seconds' FOR UPDATE SKIP LOCKED));
+  -- A live node locks a job only while it starts the turn, so an old lock is a dead node's. One node at a time deletes these.
+  SELECT array_agg(id), array_agg(DISTINCT locked_by) INTO abandoned_jobs, dead_workers
+  FROM ${queue}.jobs WHERE locked_at < now() - interval '10 seconds';
+  IF abandoned_jobs IS NOT NULL AND pg_try_advisory_xact_lock(hashtext('belay sweep'), hashtext('${schema}')) THEN
+    PERFORM ${queue}.force_unlock_workers(dead_workers);
+    PERFORM ${queue}.complete_jobs(abandoned_jobs);
+  END IF;
   RETURN least(
     (SELECT min(lease_until) FROM ${schema}.sessions WHERE agent = name AND lease_until IS NOT NULL),
     (SELECT min(wake_at) FROM ${schema}.sessions WHERE agent = name AND lease_until IS NULL AND wake_at IS NOT NULL)) - at;

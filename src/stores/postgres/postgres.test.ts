@@ -10,7 +10,7 @@ import { open, spawnWithStore } from "../store.fixture.ts";
 import { readAddress } from "./address.ts";
 import { createDatabase } from "./database.ts";
 
-test("the queue engine is pinned, since the schema uses its private tables", () => {
+test("the queue engine is pinned, since queue.ts changes its private tables", () => {
   const { dependencies } = createRequire(import.meta.url)("../../../package.json");
   expect(dependencies["graphile-worker"]).toMatch(/^\d+\.\d+\.\d+$/);
 });
@@ -117,6 +117,14 @@ describe.skipIf(lacksPostgres)("the PostgreSQL store", () => {
     await until("the session to run", () => ran.length);
     await until("the jobs to go", async () => !(await jobs(url)).length);
     expect(ran).toEqual(["s"]);
+  });
+
+  test("none of Belay's SQL functions touches the queue's private tables", async () => {
+    const url = await server.database();
+    await open(url);
+    const functions = await sql(url, "SELECT prosrc FROM pg_proc WHERE pronamespace = 'belay'::regnamespace");
+    expect(JSON.stringify(functions)).toContain("add_job");
+    expect(JSON.stringify(functions)).not.toContain("_private");
   });
 
   test("the queue's task counter wraps around", async () => {

@@ -3,63 +3,88 @@ import type pg from "pg";
 import type { KeyRow } from "../columns.ts";
 import type { Database } from "./database.ts";
 
-// All that touches graphile-worker, which is loaded only by a node that installs the schema or runs turns.
+// The queue is graphile-worker's. This file is loaded only by a node that installs the schema or runs turns.
+//
+// Belay uses its public interface: `runMigrations` and `runTaskListOnce` here, and `add_job`, `complete_jobs`,
+// `force_unlock_workers` and the `jobs` view in functions.ts. Three things cannot be done that way in 0.17.3. They are
+// all in this file, and they are why package.json pins that version.
+//
+// 1. Outliving a database outage. With a real pool or client, it does not await the query that completes a job, so a
+//    failure is an unhandled rejection. It also retries a server that is starting up 100 times, up to minutes apart,
+//    which nothing can cancel. So it gets a stand-in client whose queries never reject (`createQueueRunner`).
+// 2. Finding old locks quickly. Every run looks for them, and would read every job to do so. So Belay adds an index to
+//    its private table of jobs (`privateTableChanges`).
+// 3. Adding more than 2^31 jobs. Every `add_job` uses up one number of the 32-bit counter of its private table of
+//    tasks. So Belay lets that counter wrap around (`privateTableChanges`).
 
-// It would log every job. Its failures are those of its queries, which are reported where they happen.
+// It would log every job. It fails only when a query does, and Belay reports that itself.
 const logger = new Logger(() => () => {});
 
+/** Creates the queue's own schema, if it is missing. */
 export function installQueue(db: Database, schema: string): Promise<void> {
-  return runMigrations({ pgPool: db.hints, schema, logger });
+  return runMigrations({ pgPool: db.urgentPool, schema, logger });
 }
 
-export interface Taker {
+/** SQL to run once after `installQueue`. `queue` is the quoted name of the queue's schema. */
+export const privateTableChanges = (queue: string): string => `
+CREATE INDEX IF NOT EXISTS belay_locked ON ${queue}._private_jobs (locked_at) WHERE locked_at IS NOT NULL;
+ALTER TABLE ${queue}._private_tasks ALTER id SET CYCLE;
+`;
+
+export interface JobHandler {
+  /** The queue's name for this agent's jobs. */
   task: string;
-  /** Resolves when there is room for one more job; with `false` to take no more. */
-  room(): Promise<boolean>;
-  take(key: KeyRow): void;
+  /** Resolves with `true` when a slot is free, or with `false` to stop taking jobs. */
+  waitForSlot(): Promise<boolean>;
+  onJob(key: KeyRow): void;
 }
 
 /**
- * Gives a function that takes jobs until there are none, one at a time.
+ * Returns a function that takes jobs, one at a time, until none is due. It rejects if any query failed.
  *
- * graphile-worker's continuous mode polls once for each unit of concurrency, holds timers that keep the process alive,
- * and leaves a rejection unhandled when the database goes away. So it runs only on demand, through a client whose
- * queries do not reject.
+ * The queue runs only on demand, because its continuous mode polls once for each slot and keeps the process alive.
  */
-export function createDrain(db: Database, schema: string, { task, room, take }: Taker): () => Promise<void> {
-  let pool: WorkerPool;
+export function createQueueRunner(
+  db: Database,
+  schema: string,
+  { task, waitForSlot, onJob }: JobHandler,
+): () => Promise<void> {
+  let workerPool: WorkerPool;
   let failure: unknown;
-  let hasWorked = false;
-  const underWay = new Set<Promise<unknown>>();
+  let hasSucceeded = false;
+  const pendingQueries = new Set<Promise<unknown>>();
 
-  const client = {
+  const standInClient = {
     async query(statement: pg.QueryConfig) {
-      const result = db.hints.query(statement).catch((error) => {
+      const result = db.urgentPool.query(statement).catch((error) => {
         failure = error;
         return { rows: [] };
       });
-      underWay.add(result);
-      return result.finally(() => underWay.delete(result));
+      pendingQueries.add(result);
+      return result.finally(() => pendingQueries.delete(result));
     },
   };
 
-  // Awaited before each job is fetched, so a node that is full leaves the jobs to others.
+  // The queue awaits this before it fetches each job, so a node with no free slot leaves the jobs to other nodes.
   async function forbiddenFlags(): Promise<null> {
-    if (!(await room())) void pool.gracefulShutdown();
+    if (!(await waitForSlot())) void workerPool.gracefulShutdown();
     return null;
   }
 
   let options = { schema, logger, noHandleSignals: true, forbiddenFlags };
-  const tasks = { [task]: (payload: unknown) => take(payload as KeyRow) };
+  const tasks = { [task]: (payload: unknown) => onJob(payload as KeyRow) };
 
   return async () => {
     failure = undefined;
-    pool = runTaskListOnce(options, tasks, client as unknown as pg.PoolClient);
-    await pool.promise;
-    await Promise.all(underWay);
-    hasWorked ||= !failure;
-    // The first run looks up the task's id and keeps the answer, even an empty one, for as long as the options.
-    if (!hasWorked) options = { ...options };
-    if (failure) throw failure;
+    workerPool = runTaskListOnce(options, tasks, standInClient as unknown as pg.PoolClient);
+    await workerPool.promise;
+    await Promise.all(pendingQueries);
+    if (!failure) {
+      hasSucceeded = true;
+      return;
+    }
+    // The queue caches the task's id for each options object, even when the lookup failed. A new object clears that.
+    if (!hasSucceeded) options = { ...options };
+    throw failure;
   };
 }

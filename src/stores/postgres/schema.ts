@@ -42,10 +42,12 @@ export async function ensureSchema(db: Database): Promise<void> {
     await query("SET LOCAL lock_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = '100s'");
     await query("SELECT pg_advisory_xact_lock(hashtext('belay'), hashtext($1))", [schema]);
     if (await isInstalled(db)) return;
-    await (await import("./queue.ts")).installQueue(db, queueSchema(db));
+    const { installQueue, privateTableChanges } = await import("./queue.ts");
+    await installQueue(db, queueSchema(db));
     await query(
       `CREATE SCHEMA IF NOT EXISTS ${schema};
-       ${tables(schema, queue)}
+       ${privateTableChanges(queue)}
+       ${tables(schema)}
        ${functions(schema, queue, wakeChannel(db))}
        CREATE TABLE ${schema}.format (version integer PRIMARY KEY);
        INSERT INTO ${schema}.format VALUES (${FORMAT_VERSION})`,

@@ -1,5 +1,6 @@
 /** Times are milliseconds since 1970 by the database's clock. Text that users choose is escaped by `encode`. */
-export const tables = (schema: string, queue: string): string => `
+export const tables = (schema: string): string => `
+-- "key" is the digest of agent, user and session id. "owner" is the digest of agent and user.
 CREATE TABLE ${schema}.sessions (
   id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
   key uuid NOT NULL UNIQUE,
@@ -42,7 +43,8 @@ CREATE TABLE ${schema}.checkpoints (
   data text NOT NULL
 );
 
--- A consumed item keeps only the digest of its id, and the mark by which its sender knows it after a lost answer.
+-- A consumed item keeps only the digest of its id, and its mark: a random id of the delivery, by which a sender that
+-- retries after a lost response recognises its own items.
 CREATE TABLE ${schema}.inbox (
   session bigint REFERENCES ${schema}.sessions ON DELETE CASCADE,
   digest uuid,
@@ -54,6 +56,7 @@ CREATE TABLE ${schema}.inbox (
 );
 CREATE INDEX ON ${schema}.inbox (session, position) WHERE data IS NOT NULL;
 
+-- "owner" is the digest of agent and user. "scope" adds the area to those, and "place" adds the path.
 CREATE TABLE ${schema}.files (
   place uuid PRIMARY KEY,
   scope uuid NOT NULL,
@@ -80,11 +83,6 @@ CREATE TABLE ${schema}.search_entries (
 CREATE INDEX ON ${schema}.search_entries (session);
 CREATE INDEX ON ${schema}.search_entries USING gin (terms) WITH (gin_pending_list_limit = 256);
 
--- What was copied from another store, and how it stood there and here at the time.
+-- What a migration has copied, with its fingerprint in the source and in this store at that time.
 CREATE TABLE ${schema}.copied (key uuid PRIMARY KEY, source text NOT NULL, target text NOT NULL);
-
--- The queue looks for old locks whenever a node starts to take jobs, and so does the sweep.
-CREATE INDEX IF NOT EXISTS belay_locked ON ${queue}._private_jobs (locked_at) WHERE locked_at IS NOT NULL;
--- It also uses up a number of this 32-bit counter for every job, though it keeps only one for each agent.
-ALTER TABLE ${queue}._private_tasks ALTER id SET CYCLE;
 `;
