@@ -1,14 +1,14 @@
 import type { FileScope, SessionKey, SessionRecord, SessionStateName, StoredFile } from "../core/store.ts";
 
-// Databases cut text at a NUL and replace lone surrogates. This escape keeps both. It also keeps prefixes, and makes
-// the order of UTF-8 bytes the order in which JavaScript compares strings.
+// Databases cut text at a NUL and replace lone surrogates, so `encode` escapes both. An encoded prefix is a prefix of
+// the encoded text, and encoded texts sort by their UTF-8 bytes in the order in which JavaScript sorts the originals.
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is escaped
 const UNSAFE = /[\x00\x01\ud7ff-\uffff]/g;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is escaped
 const ESCAPED = /[\x01\ud7ff]([0-9a-f]{4})/g;
 
-/** Sorts after every character of an encoded text. */
+/** Sorts after every character of an encoded text, so `prefix + AFTER_ALL` is the end of a range of prefixes. */
 export const AFTER_ALL = "\ue000";
 
 export function encode(text: string): string {

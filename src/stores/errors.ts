@@ -1,23 +1,23 @@
 import { BelayError } from "../core/errors.ts";
 import { FORMAT_VERSION } from "../core/store.ts";
 
-// What every store says in the same words. `store` is its name, such as "The store ./belay.db".
+// The errors that all stores share. `store` is the store's name in messages, such as "The store ./belay.db".
 
-export function closedStore(store: string): BelayError {
+export function closedStoreError(store: string): BelayError {
   return new BelayError("store_error", `${store} is closed. Open it again to use it.`);
 }
 
-export function outOfOrder(store: string, seq: number): BelayError {
+export function outOfOrderError(store: string, seq: number): BelayError {
   return new BelayError("store_error", `${store} refused entry ${seq}, which does not follow the log's last entry.`);
 }
 
-export function newerFormat(store: string, version: number): BelayError {
+export function newerFormatError(store: string, version: number): BelayError {
   return new BelayError(
     "store_error",
     `${store} has format ${version}, newer than the format ${FORMAT_VERSION} that this Belay reads, and was left untouched. Upgrade belay-harness.`,
   );
 }
 
-export function fileConflict(path: string): BelayError {
+export function fileConflictError(path: string): BelayError {
   return new BelayError("conflict", `${path} was changed by someone else. Read it again, then write.`);
 }

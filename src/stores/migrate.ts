@@ -4,11 +4,11 @@ import { BelayError } from "../core/errors.ts";
 import { isPostgresUrl } from "./open.ts";
 import { readAddress } from "./postgres/address.ts";
 import { createDatabase } from "./postgres/database.ts";
-import { copyFile, copySession, type Outcome } from "./postgres/migration-target.ts";
+import { type CopyOutcome, copyFile, copySession } from "./postgres/migration-target.ts";
 import { ensureSchema } from "./postgres/schema.ts";
 import { openSnapshot, type Snapshot } from "./sqlite/snapshot.ts";
 
-export interface Tally {
+export interface MigrationCounts {
   copied: number;
   /** Copied by an earlier run, and the same in the source since. */
   unchanged: number;
@@ -16,9 +16,9 @@ export interface Tally {
   conflicts: string[];
 }
 
-function count(tally: Tally, outcome: Outcome, names: string[]): void {
-  if (outcome === "conflict") tally.conflicts.push(names.map((name) => JSON.stringify(name)).join(" "));
-  else tally[outcome]++;
+function count(counts: MigrationCounts, outcome: CopyOutcome, names: string[]): void {
+  if (outcome === "conflict") counts.conflicts.push(names.map((name) => JSON.stringify(name)).join(" "));
+  else counts[outcome]++;
 }
 
 function openSource(from: string): Promise<Snapshot> {
@@ -48,7 +48,7 @@ export async function migrateStore({
 }: {
   from: string;
   to: string;
-}): Promise<{ sessions: Tally; files: Tally }> {
+}): Promise<{ sessions: MigrationCounts; files: MigrationCounts }> {
   if (from.includes("://") || !isPostgresUrl(to)) {
     throw new BelayError("invalid_config", "A migration goes from the path of a SQLite store to a postgres:// URL.");
   }
@@ -57,9 +57,9 @@ export async function migrateStore({
   const target = createDatabase(address);
   try {
     await ensureSchema(target);
-    const sessions: Tally = { copied: 0, unchanged: 0, conflicts: [] };
-    const files: Tally = { copied: 0, unchanged: 0, conflicts: [] };
-    // Files first, since a worker may take up a session as soon as it is there.
+    const sessions: MigrationCounts = { copied: 0, unchanged: 0, conflicts: [] };
+    const files: MigrationCounts = { copied: 0, unchanged: 0, conflicts: [] };
+    // Files first, because a worker may run a session as soon as it is copied.
     for (const file of source.files()) {
       count(files, await copyFile(target, file), [file.scope.agent, file.scope.userId, file.scope.area, file.path]);
     }

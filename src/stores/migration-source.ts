@@ -1,12 +1,12 @@
 import type { FileScope, SessionRecord, StoredEntry } from "../core/store.ts";
 
-// What a migration carries from one store to another. `mark` changes whenever the original does.
+// What a migration reads from its source store. `fingerprint` changes whenever the session or the file does.
 
-export interface SessionCopy {
-  mark: string;
+export interface SourceSession {
+  fingerprint: string;
   record: SessionRecord;
   arrivals: number;
-  /** When it is due, if it is held or has a wake-up. */
+  /** When its lease expires, or else its wake-up time; `null` if it has neither. */
   dueAt: number | null;
   /** The log, in pages. */
   log(): Iterable<StoredEntry[]>;
@@ -15,8 +15,8 @@ export interface SessionCopy {
   inbox(): { id: string; data: string | null }[];
 }
 
-export interface FileCopy {
-  mark: string;
+export interface SourceFile {
+  fingerprint: string;
   scope: FileScope;
   path: string;
   modifiedAt: number;

@@ -3,14 +3,14 @@ import { once } from "node:events";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { onTestFinished } from "vitest";
-import { createScene } from "../testing/store-conformance/fixture.ts";
+import { createFixture } from "../testing/store-conformance/fixture.ts";
 import { openStore } from "./open.ts";
 
 /** A store that closes after the test, with the conformance suite's helpers. */
 export async function open(location, opener = openStore, options = {}) {
   const store = await opener(location, options);
   onTestFinished(() => store.close());
-  return createScene(store, "agent");
+  return createFixture(store, "agent");
 }
 
 /** Starts `body` in a process of its own, where `store` is open on `location`. `before` is shell text to run first. */

@@ -3,11 +3,11 @@ import type { Signal } from "../core/store.ts";
 
 export interface Watchers {
   add(listener: (signal: Signal) => void): () => void;
-  tell(signal: Signal): void;
-  any(): boolean;
+  emit(signal: Signal): void;
+  hasListeners(): boolean;
 }
 
-/** A listener that throws harms neither the others nor the change that it was told of. */
+/** The listeners of `Store.watch`. An error in one is logged, and affects neither the others nor the commit. */
 export function createWatchers(logger?: Logger): Watchers {
   const watchers = new Set<{ listener: (signal: Signal) => void }>();
   return {
@@ -16,7 +16,7 @@ export function createWatchers(logger?: Logger): Watchers {
       watchers.add(watcher);
       return () => void watchers.delete(watcher);
     },
-    tell(signal) {
+    emit(signal) {
       for (const { listener } of watchers) {
         try {
           listener(signal);
@@ -25,6 +25,6 @@ export function createWatchers(logger?: Logger): Watchers {
         }
       }
     },
-    any: () => watchers.size > 0,
+    hasListeners: () => watchers.size > 0,
   };
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Store } from "../core/store.ts";
 import { fileChecks } from "./store-conformance/files.ts";
-import { createScene } from "./store-conformance/fixture.ts";
+import { createFixture } from "./store-conformance/fixture.ts";
 import { inboxChecks } from "./store-conformance/inbox.ts";
 import { leaseChecks } from "./store-conformance/leases.ts";
 import { logChecks } from "./store-conformance/log.ts";
@@ -10,13 +10,13 @@ import { signalChecks } from "./store-conformance/signals.ts";
 
 export interface StoreCheck {
   name: string;
-  /** Rejects with an `AssertionError` if the store breaks the promise. */
+  /** Rejects with an `AssertionError` if the store fails the check. */
   run(): Promise<void>;
 }
 
 /**
  * What every `Store` must do, for any test runner. Each check opens a store, works under an agent name of its own, and
- * closes it. If `open` gives a new object on the same data each time, say `shared`, and they are checked together too.
+ * closes it. Set `shared` if every call of `open` reaches the same data: several objects are then checked together.
  */
 export function storeConformance(open: () => Store | Promise<Store>, options: { shared?: boolean } = {}): StoreCheck[] {
   const checks = { ...inboxChecks, ...leaseChecks, ...logChecks, ...fileChecks, ...searchChecks, ...signalChecks };
@@ -24,9 +24,14 @@ export function storeConformance(open: () => Store | Promise<Store>, options: { 
     name,
     async run() {
       const opened = [await open()];
-      const another = async () => (options.shared ? opened[opened.push(await open()) - 1]! : opened[0]!);
+      async function another(): Promise<Store> {
+        if (!options.shared) return opened[0]!;
+        const store = await open();
+        opened.push(store);
+        return store;
+      }
       try {
-        await check(createScene(opened[0]!, `check-${randomUUID()}`, another));
+        await check(createFixture(opened[0]!, `check-${randomUUID()}`, another));
       } finally {
         await Promise.all(opened.map((store) => store.close()));
       }

@@ -1,6 +1,6 @@
 import type { FileScope, FileStore, StoredFile } from "../../core/store.ts";
-import { fileConflict } from "../errors.ts";
-import { userText } from "./session.ts";
+import { fileConflictError } from "../errors.ts";
+import { userKey } from "./session.ts";
 
 type Area = Map<string, { file: StoredFile; data: Uint8Array }>;
 
@@ -8,10 +8,10 @@ export function createMemoryFiles(now: () => number): { files: FileStore; erase(
   const users = new Map<string, Map<string, Area>>();
   let versions = 0;
 
-  const areaOf = (scope: FileScope) => users.get(userText(scope.agent, scope.userId))?.get(scope.area);
+  const areaOf = (scope: FileScope) => users.get(userKey(scope.agent, scope.userId))?.get(scope.area);
 
   function makeArea(scope: FileScope): Area {
-    const user = userText(scope.agent, scope.userId);
+    const user = userKey(scope.agent, scope.userId);
     const area: Area = new Map();
     users.set(user, (users.get(user) ?? new Map()).set(scope.area, area));
     return area;
@@ -25,7 +25,8 @@ export function createMemoryFiles(now: () => number): { files: FileStore; erase(
     },
     async put(scope, path, data, { ifVersion } = {}) {
       const area = areaOf(scope);
-      if (ifVersion !== undefined && ifVersion !== (area?.get(path)?.file.version ?? null)) throw fileConflict(path);
+      if (ifVersion !== undefined && ifVersion !== (area?.get(path)?.file.version ?? null))
+        throw fileConflictError(path);
       const file = { path, size: data.length, modifiedAt: now(), version: String(++versions) };
       (area ?? makeArea(scope)).set(path, { file, data: new Uint8Array(data) });
       return { ...file };
@@ -40,5 +41,5 @@ export function createMemoryFiles(now: () => number): { files: FileStore; erase(
       areaOf(scope)?.delete(path);
     },
   };
-  return { files, erase: (agent, userId) => void users.delete(userText(agent, userId)) };
+  return { files, erase: (agent, userId) => void users.delete(userKey(agent, userId)) };
 }

@@ -1,5 +1,5 @@
 import { type Delivery, keyText, type Lease, type SessionKey, type Store } from "../../core/store.ts";
-import { outOfOrder } from "../errors.ts";
+import { outOfOrderError } from "../errors.ts";
 import { createWatchers } from "../watchers.ts";
 import { createMemoryFiles } from "./files.ts";
 import { createMemorySearch } from "./search.ts";
@@ -10,24 +10,24 @@ const NAME = "The memory store";
 /** A store that lasts as long as the object. It uses no timer and no randomness, so `now` makes it deterministic. */
 export function createMemoryStore({ now = Date.now }: { now?: () => number } = {}): Store {
   const sessions = new Map<string, MemorySession>();
-  /** Those that are held or have a wake-up, so that `due` does not read the rest. */
+  /** The sessions that have a lease or a wake-up time. `due` reads only these. */
   const scheduled = new Set<MemorySession>();
   const watchers = createWatchers();
   const { files, erase: eraseFiles } = createMemoryFiles(now);
-  const { search, forget } = createMemorySearch(sessions);
+  const { search, removeFromIndex } = createMemorySearch(sessions);
   let serial = 0;
 
   const find = (key: SessionKey) => sessions.get(keyText(key));
 
-  // Told later, so that no listener runs in the middle of a change.
-  const changed = ({ key }: MemorySession) => queueMicrotask(() => watchers.tell({ type: "changed", key }));
+  // The signal is sent in a microtask, so that no listener runs in the middle of a change.
+  const changed = ({ key }: MemorySession) => queueMicrotask(() => watchers.emit({ type: "changed", key }));
 
-  function held(lease: Lease): MemorySession | undefined {
+  function findLeased(lease: Lease): MemorySession | undefined {
     const session = find(lease.key);
     return session?.lease?.token === lease.token ? session : undefined;
   }
 
-  function make({ agent, userId, sessionId }: SessionKey): MemorySession {
+  function insertSession({ agent, userId, sessionId }: SessionKey): MemorySession {
     const at = now();
     const session: MemorySession = {
       key: { agent, userId, sessionId },
@@ -52,9 +52,10 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
   }
 
   function deliver({ key, items, wakeInMs, ifExists }: Delivery): boolean {
-    const known = find(key);
-    if (known ? items.some(({ id }) => known.inbox.has(id) || known.consumed.has(id)) : ifExists) return false;
-    const session = known ?? make(key);
+    const existing = find(key);
+    if (!existing && ifExists) return false;
+    if (existing && items.some(({ id }) => existing.inbox.has(id) || existing.consumed.has(id))) return false;
+    const session = existing ?? insertSession(key);
     for (const { id, data } of items) if (!session.inbox.has(id)) session.inbox.set(id, data);
     session.arrivals++;
     wake(session, wakeInMs);
@@ -65,7 +66,7 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
   function remove(session: MemorySession): void {
     sessions.delete(keyText(session.key));
     scheduled.delete(session);
-    forget(session);
+    removeFromIndex(session);
     changed(session);
   }
 
@@ -87,18 +88,18 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
 
     async renew(leases, leaseMs) {
       return leases.map((lease) => {
-        const session = held(lease);
+        const session = findLeased(lease);
         if (session) session.lease = { token: lease.token, until: now() + leaseMs };
         return session?.arrivals;
       });
     },
 
     async commit(lease, { entry, consume, send, summary, checkpoint, progress }) {
-      const session = held(lease);
+      const session = findLeased(lease);
       if (!session) return undefined;
       if (entry && entry.seq !== session.log.length + 1) {
         if (session.log[entry.seq - 1] === entry.data) return session.arrivals;
-        throw outOfOrder(NAME, entry.seq);
+        throw outOfOrderError(NAME, entry.seq);
       }
       if (entry) {
         session.log.push(entry.data);
@@ -117,12 +118,12 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
     },
 
     async release(lease, release) {
-      const session = held(lease);
+      const session = findLeased(lease);
       if (!session) return;
-      const hasNews = session.arrivals > release.seen;
-      if (release.remove && !hasNews) return remove(session);
+      const hasNewArrivals = session.arrivals > release.seen;
+      if (release.remove && !hasNewArrivals) return remove(session);
       session.lease = undefined;
-      session.wakeAt = hasNews ? (session.wakeAt ?? now()) : undefined;
+      session.wakeAt = hasNewArrivals ? (session.wakeAt ?? now()) : undefined;
       if (release.wakeInMs !== undefined) wake(session, release.wakeInMs);
       if (session.wakeAt === undefined) scheduled.delete(session);
       changed(session);
@@ -151,10 +152,10 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
     list: async (filter) => listSessions(sessions.values(), filter),
 
     async create(key, log) {
-      const stray = log.entries.find(({ seq }, at) => seq !== at + 1);
-      if (stray) throw outOfOrder(NAME, stray.seq);
+      const misplaced = log.entries.find(({ seq }, at) => seq !== at + 1);
+      if (misplaced) throw outOfOrderError(NAME, misplaced.seq);
       if (find(key)) return false;
-      const session = make(key);
+      const session = insertSession(key);
       session.log = log.entries.map(({ data }) => data);
       session.summary = copySummary(log.summary);
       if (log.wake) wake(session, 0);

@@ -1,7 +1,7 @@
 import { keyText, type SearchIndex } from "../../core/store.ts";
-import { type MemorySession, userText } from "./session.ts";
+import { type MemorySession, userKey } from "./session.ts";
 
-interface Indexed {
+interface IndexedEntry {
   session: MemorySession;
   seq: number;
   terms: Set<string>;
@@ -9,10 +9,10 @@ interface Indexed {
 
 export function createMemorySearch(sessions: Map<string, MemorySession>): {
   search: SearchIndex;
-  forget(session: MemorySession): void;
+  removeFromIndex(session: MemorySession): void;
 } {
   /** For each user and term, the entries that hold it, in the order they were indexed. */
-  const users = new Map<string, Map<string, Indexed[]>>();
+  const users = new Map<string, Map<string, IndexedEntry[]>>();
 
   const search: SearchIndex = {
     async behind(agent, userId) {
@@ -23,8 +23,8 @@ export function createMemorySearch(sessions: Map<string, MemorySession>): {
     async add(key, { from, to }, entries) {
       const session = sessions.get(keyText(key));
       if (!session || session.indexed < from || session.indexed >= to || session.log.length < to) return;
-      const user = userText(key.agent, key.userId);
-      const postings = users.get(user) ?? new Map<string, Indexed[]>();
+      const user = userKey(key.agent, key.userId);
+      const postings = users.get(user) ?? new Map<string, IndexedEntry[]>();
       users.set(user, postings);
       for (const { seq, terms } of entries) {
         if (seq <= session.indexed) continue;
@@ -38,7 +38,7 @@ export function createMemorySearch(sessions: Map<string, MemorySession>): {
       session.indexed = to;
     },
     async find(agent, userId, terms, limit) {
-      const postings = users.get(userText(agent, userId));
+      const postings = users.get(userKey(agent, userId));
       const [rarest = []] = terms.map((term) => postings?.get(term) ?? []).sort((a, b) => a.length - b.length);
       const hits = [];
       for (let at = rarest.length - 1; at >= 0 && hits.length < limit; at--) {
@@ -49,8 +49,8 @@ export function createMemorySearch(sessions: Map<string, MemorySession>): {
     },
   };
 
-  function forget(session: MemorySession): void {
-    const user = userText(session.key.agent, session.key.userId);
+  function removeFromIndex(session: MemorySession): void {
+    const user = userKey(session.key.agent, session.key.userId);
     const postings = users.get(user);
     if (!postings || !session.indexed) return;
     for (const [term, holders] of postings) {
@@ -61,5 +61,5 @@ export function createMemorySearch(sessions: Map<string, MemorySession>): {
     if (!postings.size) users.delete(user);
   }
 
-  return { search, forget };
+  return { search, removeFromIndex };
 }

@@ -21,7 +21,7 @@ export interface MemorySession {
 
 export const dueAt = (session: MemorySession): number | undefined => session.lease?.until ?? session.wakeAt;
 
-export const userText = (agent: string, userId: string): string => JSON.stringify([agent, userId]);
+export const userKey = (agent: string, userId: string): string => JSON.stringify([agent, userId]);
 
 export function copySummary({ title, state, pending, parent }: Summary): Summary {
   return parent === undefined ? { title, state, pending } : { title, state, pending, parent };
@@ -31,11 +31,16 @@ export function recordOf({ key, summary, log, createdAt, updatedAt }: MemorySess
   return { key: { ...key }, ...summary, head: log.length, createdAt, updatedAt };
 }
 
-const falling = (a: string, b: string) => (a === b ? 0 : a < b ? 1 : -1);
+function compareDescending(a: string, b: string): number {
+  if (a === b) return 0;
+  return a < b ? 1 : -1;
+}
 
-function isPast({ updatedAt, key }: MemorySession, before: NonNullable<SessionFilter["before"]>): boolean {
+function isAfterCursor({ updatedAt, key }: MemorySession, before: NonNullable<SessionFilter["before"]>): boolean {
   if (updatedAt !== before.updatedAt) return updatedAt < before.updatedAt;
-  return (falling(key.sessionId, before.sessionId ?? "") || falling(key.userId, before.userId ?? "")) > 0;
+  return (
+    (compareDescending(key.sessionId, before.sessionId ?? "") || compareDescending(key.userId, before.userId ?? "")) > 0
+  );
 }
 
 export function listSessions(sessions: Iterable<MemorySession>, filter: SessionFilter): SessionRecord[] {
@@ -47,11 +52,13 @@ export function listSessions(sessions: Iterable<MemorySession>, filter: SessionF
         (userId === undefined || session.key.userId === userId) &&
         (parent === undefined || (session.summary.parent ?? null) === parent) &&
         (!waiting || session.summary.pending > 0) &&
-        (!before || isPast(session, before)),
+        (!before || isAfterCursor(session, before)),
     )
     .sort(
       (a, b) =>
-        b.updatedAt - a.updatedAt || falling(a.key.sessionId, b.key.sessionId) || falling(a.key.userId, b.key.userId),
+        b.updatedAt - a.updatedAt ||
+        compareDescending(a.key.sessionId, b.key.sessionId) ||
+        compareDescending(a.key.userId, b.key.userId),
     )
     .slice(0, limit)
     .map(recordOf);

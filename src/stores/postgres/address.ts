@@ -10,12 +10,13 @@ export interface Address {
   poolSize: number;
 }
 
-const wrong = (fault: string) => new BelayError("invalid_config", `The store's postgres:// URL ${fault}.`);
+const invalidUrl = (problem: string) => new BelayError("invalid_config", `The store's postgres:// URL ${problem}.`);
 
 const MALFORMED =
   "is malformed. Write postgres://user:password@host:5432/database, and percent-encode any / ? # @ or % in the password";
 
-function take(url: URL, parameter: string): string | undefined {
+/** Reads one of Belay's own parameters, and removes it from `url`. */
+function takeParameter(url: URL, parameter: string): string | undefined {
   const value = url.searchParams.get(parameter) ?? undefined;
   if (value !== undefined) url.searchParams.delete(parameter);
   return value;
@@ -31,18 +32,18 @@ export function readAddress(location: string): Address {
     url = new URL(hasNoHost ? location.trim().replace("@/", "@localhost/") : location.trim());
     password = decodeURIComponent(url.password) || (url.searchParams.get("password") ?? "");
   } catch {
-    throw wrong(MALFORMED);
+    throw invalidUrl(MALFORMED);
   }
-  // A raw / ? or # in a password moves the rest of it to where it would be shown.
-  if (url.hash || url.pathname.includes("@") || /^\?[^=]*@/.test(url.search)) throw wrong(MALFORMED);
+  // After an unescaped / ? or #, the rest of a password would be read as the path or query, which messages show.
+  if (url.hash || url.pathname.includes("@") || /^\?[^=]*@/.test(url.search)) throw invalidUrl(MALFORMED);
 
-  const schema = take(url, "schema") ?? "belay";
+  const schema = takeParameter(url, "schema") ?? "belay";
   if (!/^[a-z_][a-z0-9_]{0,31}$/.test(schema)) {
-    throw wrong("has a wrong schema. Use up to 32 lower-case letters, digits and _, starting with a letter");
+    throw invalidUrl("has a wrong schema. Use up to 32 lower-case letters, digits and _, starting with a letter");
   }
-  const poolSize = Number(take(url, "pool_size") ?? 6);
+  const poolSize = Number(takeParameter(url, "pool_size") ?? 6);
   if (!Number.isInteger(poolSize) || poolSize < 2 || poolSize > 1000) {
-    throw wrong("has a wrong pool_size. Use a whole number from 2 to 1000");
+    throw invalidUrl("has a wrong pool_size. Use a whole number from 2 to 1000");
   }
   const name = `The store postgres://${url.username && `${url.username}@`}${url.host}${url.pathname}`;
   return { connectionString: url.href, name, password, schema, poolSize };

@@ -2,7 +2,7 @@ import type { Delivery, SessionKey, Summary } from "../../core/store.ts";
 import { encode, keyRow } from "../columns.ts";
 import { digest, keyDigest } from "./database.ts";
 
-// The JSON that the server's functions take.
+// Builds the JSON arguments of the SQL functions in functions.ts.
 
 export function idsArgument(key: SessionKey): Record<string, string> {
   const [agent, userId, sessionId] = keyRow(key);

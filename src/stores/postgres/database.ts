@@ -3,27 +3,27 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import type { SessionKey } from "../../core/store.ts";
 import type { Address } from "./address.ts";
-import { explain, wasCut, wasFull, wasSilent, wasUndone } from "./errors.ts";
-import { createLine } from "./limiter.ts";
+import { isConnectionLost, isRolledBack, isTimeout, isTooManyConnections, toStoreError } from "./errors.ts";
+import { createLimiter } from "./limiter.ts";
 
-const CONNECT_MS = 4000;
-const QUERY_MS = 8000;
-const HINT_CONNECTIONS = 2;
-const FULL_PAUSE_MS = 100;
-/** For what takes as long as its data is large. */
-export const BULK_MS = 120_000;
+const CONNECT_TIMEOUT_MS = 4000;
+const QUERY_TIMEOUT_MS = 8000;
+const URGENT_CONNECTIONS = 2;
+const REFUSAL_PAUSE_MS = 100;
+/** The time-out of queries whose time grows with their data. */
+export const BULK_TIMEOUT_MS = 120_000;
 
 export interface QueryOptions {
-  /** Running it twice is the same as running it once, so it is tried again when its connection was cut. */
-  repeatable?: boolean;
+  /** Running it twice is the same as running it once, so it is retried when its connection is lost. */
+  idempotent?: boolean;
   timeoutMs?: number;
-  /** Planned afresh for its values, and not prepared. */
+  /** Not prepared, so that the server plans it for its values each time. */
   replan?: boolean;
   /** Runs on `urgentPool`. A crash of the server may undo it. */
   urgent?: boolean;
 }
 
-/** One statement, and so one transaction that ends without a word from this process. Rows are arrays. */
+/** Runs one statement as its own transaction, which the server ends even if this process stalls. Rows are arrays. */
 export type Query = <Row extends unknown[]>(sql: string, values?: unknown[], options?: QueryOptions) => Promise<Row[]>;
 
 export interface Database {
@@ -31,7 +31,7 @@ export interface Database {
   /** The quoted name of the schema. */
   schema: string;
   query: Query;
-  /** For work that no running node waits on: its locks last for many round trips. */
+  /** Its locks last for many round trips, so use it only for work that no running node waits for. */
   transaction<T>(work: (query: Query) => Promise<T>): Promise<T>;
   /** For jobs, renewals and notifications. They do not queue behind other queries, or wait for the disk. */
   urgentPool: pg.Pool;
@@ -40,10 +40,10 @@ export interface Database {
   close(): Promise<void>;
 }
 
-export const READ: QueryOptions = { repeatable: true };
+export const READ: QueryOptions = { idempotent: true };
 
-/** Allows a second for each megabyte. */
-export const timeoutFor = (bytes: number): number => QUERY_MS + Math.ceil(bytes / 1000);
+/** The usual time-out, plus a second for each megabyte. */
+export const timeoutFor = (bytes: number): number => QUERY_TIMEOUT_MS + Math.ceil(bytes / 1000);
 
 /** Ids can be longer than an index allows, so rows are found by 128 bits of their SHA-256, kept as a uuid. */
 export function digest(...parts: string[]): string {
@@ -52,15 +52,15 @@ export function digest(...parts: string[]): string {
 
 export const keyDigest = (key: SessionKey): string => digest(key.agent, key.userId, key.sessionId);
 
-// A broken connection fails its query, if it has one, and is replaced. Unheard, its event would end the process.
+// An "error" event with no listener ends the process. A broken connection already fails its query, and is replaced.
 const ignore = () => {};
 
 async function run(pool: pg.Pool, statement: pg.QueryConfig): Promise<unknown[]> {
   try {
     return (await pool.query(statement)).rows;
   } catch (error) {
-    // This keeps its place in the line empty, so that those behind it take the connections that are already open.
-    if (wasFull(error)) await sleep(FULL_PAUSE_MS);
+    // The pause keeps this place in the limiter taken, so that waiting queries reuse the connections that are open.
+    if (isTooManyConnections(error)) await sleep(REFUSAL_PAUSE_MS);
     throw error;
   }
 }
@@ -69,14 +69,14 @@ export function createDatabase(address: Address): Database {
   const config: pg.ClientConfig = {
     connectionString: address.connectionString,
     application_name: "belay",
-    connectionTimeoutMillis: CONNECT_MS,
-    query_timeout: QUERY_MS,
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    query_timeout: QUERY_TIMEOUT_MS,
     keepAlive: true,
     keepAliveInitialDelayMillis: 10_000,
   };
 
   function createPool(max: number, settings: string): pg.Pool {
-    // A plan that was made while a table was nearly empty, as the queue's mostly is, would scan it all through a burst.
+    // Sequential scans are off: the queue's table is usually almost empty, and a plan cached then would scan it in a burst.
     const onConnect = (client: pg.ClientBase) =>
       client.query(
         `SET lock_timeout = '5s'; SET idle_in_transaction_session_timeout = '30s'; SET jit = off; SET enable_seqscan = off;
@@ -88,23 +88,39 @@ export function createDatabase(address: Address): Database {
   }
 
   const pool = createPool(address.poolSize, "");
-  const urgentPool = createPool(HINT_CONNECTIONS, "SET synchronous_commit = off");
-  // A pool would count the wait for a free connection toward its time-out, and so fail a burst on a healthy server.
-  const [poolLine, hintsLine] = [createLine(address.poolSize, wasSilent), createLine(HINT_CONNECTIONS, wasSilent)];
-  const names = new Map<string, string>();
+  const urgentPool = createPool(URGENT_CONNECTIONS, "SET synchronous_commit = off");
+  // A pool counts the wait for a free connection toward its time-out, which would fail a burst on a healthy server.
+  // So queries wait in a limiter instead.
+  const limit = createLimiter(address.poolSize, isTimeout);
+  const limitUrgent = createLimiter(URGENT_CONNECTIONS, isTimeout);
+  /** The name of each prepared statement, by its SQL. */
+  const statementNames = new Map<string, string>();
 
   async function query<Row>(text: string, values: unknown[] = [], options: QueryOptions = {}): Promise<Row[]> {
-    if (!options.replan && !names.has(text)) names.set(text, `belay${names.size}`);
-    const statement = { name: names.get(text), text, values, rowMode: "array", query_timeout: options.timeoutMs };
-    const [line, from] = options.urgent ? [hintsLine, urgentPool] : [poolLine, pool];
-    for (let cuts = 0, refusals = 0; ; ) {
+    if (!options.replan && !statementNames.has(text)) statementNames.set(text, `belay${statementNames.size}`);
+    const name = statementNames.get(text);
+    const statement = { name, text, values, rowMode: "array", query_timeout: options.timeoutMs };
+    let refusals = 0;
+    let retries = 0;
+
+    function shouldRetry(error: unknown): boolean {
+      if (isTooManyConnections(error)) {
+        refusals++;
+        return refusals * REFUSAL_PAUSE_MS < CONNECT_TIMEOUT_MS;
+      }
+      const isSafe = isRolledBack(error) || (options.idempotent && isConnectionLost(error));
+      if (!isSafe) return false;
+      // Every connection in the pool may be broken, so there is one retry for each.
+      retries++;
+      return retries <= address.poolSize;
+    }
+
+    while (true) {
       try {
-        return (await line(() => run(from, statement))) as Row[];
+        const rows = options.urgent ? limitUrgent(() => run(urgentPool, statement)) : limit(() => run(pool, statement));
+        return (await rows) as Row[];
       } catch (error) {
-        const again = wasFull(error)
-          ? ++refusals < CONNECT_MS / FULL_PAUSE_MS
-          : (wasUndone(error) || (options.repeatable && wasCut(error))) && ++cuts <= address.poolSize;
-        if (!again) throw explain(address, error);
+        if (!shouldRetry(error)) throw toStoreError(address, error);
       }
     }
   }
@@ -112,7 +128,7 @@ export function createDatabase(address: Address): Database {
   async function transaction<T>(work: (query: Query) => Promise<T>): Promise<T> {
     const client = await pool.connect();
     const query: Query = async (text, values) => {
-      const statement = { text, values, rowMode: "array", query_timeout: BULK_MS };
+      const statement = { text, values, rowMode: "array", query_timeout: BULK_TIMEOUT_MS };
       return (await client.query(statement)).rows;
     };
     try {
@@ -130,7 +146,7 @@ export function createDatabase(address: Address): Database {
 
   return {
     address,
-    transaction: (work) => transaction(work).catch((error) => Promise.reject(explain(address, error))),
+    transaction: (work) => transaction(work).catch((error) => Promise.reject(toStoreError(address, error))),
     schema: `"${address.schema}"`,
     urgentPool,
     query,

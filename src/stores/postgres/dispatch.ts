@@ -2,7 +2,7 @@ import type { Logger } from "../../core/logger.ts";
 import type { Dispatch } from "../../core/store.ts";
 import { encode, keyOf } from "../columns.ts";
 import { type Database, READ } from "./database.ts";
-import { explain } from "./errors.ts";
+import { toStoreError } from "./errors.ts";
 import { createQueueRunner } from "./queue.ts";
 import { queueSchema } from "./schema.ts";
 import type { Signals } from "./signals.ts";
@@ -31,7 +31,7 @@ export async function startDispatch(
   let nextSweepAt = Infinity;
 
   function warnOnce(error: unknown): void {
-    if (!hasWarned) logger?.warn({ agent }, `No work can be taken for now. ${explain(db.address, error).message}`);
+    if (!hasWarned) logger?.warn({ agent }, `No work can be taken for now. ${toStoreError(db.address, error).message}`);
     hasWarned = true;
   }
 

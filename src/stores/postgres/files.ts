@@ -1,20 +1,22 @@
 import type { FileScope, FileStore, StoredFile } from "../../core/store.ts";
 import { AFTER_ALL, encode, type FileRow, fileOf, scopeRow } from "../columns.ts";
-import { fileConflict } from "../errors.ts";
-import { BULK_MS, type Database, digest, READ, timeoutFor } from "./database.ts";
+import { fileConflictError } from "../errors.ts";
+import { BULK_TIMEOUT_MS, type Database, digest, READ, timeoutFor } from "./database.ts";
 
 const COLUMNS = "path, length(data), modified_at, version";
-const LONGEST = 2 ** 30 - 1;
+/** The most bytes in a `bytea`. */
+const MAX_BYTES = 2 ** 30 - 1;
 
 export const FILE_FIELDS = "place, scope, owner, agent, user_id, area, path, data";
 
-export const placeOf = (scope: FileScope, path: string): string => digest(scope.agent, scope.userId, scope.area, path);
+export const fileDigest = (scope: FileScope, path: string): string =>
+  digest(scope.agent, scope.userId, scope.area, path);
 
 /** The values of `FILE_FIELDS`. */
 export function fileFields(scope: FileScope, path: string, data: Uint8Array): unknown[] {
   const { agent, userId, area } = scope;
   return [
-    placeOf(scope, path),
+    fileDigest(scope, path),
     digest(agent, userId, area),
     digest(agent, userId),
     ...scopeRow(scope),
@@ -28,42 +30,51 @@ export function postgresFiles({ query, schema }: Database): FileStore {
   const insert = `INSERT INTO ${files} (${FILE_FIELDS}, modified_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, ${schema}.clock())`;
   const replace = (data: string) => `SET data = ${data}, modified_at = ${schema}.clock(), version = DEFAULT`;
 
-  function writing(scope: FileScope, path: string, data: Uint8Array, ifVersion?: string | null): [string, unknown[]] {
+  function writeStatement(
+    scope: FileScope,
+    path: string,
+    data: Uint8Array,
+    ifVersion?: string | null,
+  ): [string, unknown[]] {
     if (typeof ifVersion === "string") {
       const sql = `UPDATE ${files} ${replace("$2")} WHERE place = $1 AND version::text = $3`;
-      return [sql, [placeOf(scope, path), data, encode(ifVersion)]];
+      return [sql, [fileDigest(scope, path), data, encode(ifVersion)]];
     }
-    const otherwise = ifVersion === null ? "NOTHING" : `UPDATE ${replace("excluded.data")}`;
-    return [`${insert} ON CONFLICT (place) DO ${otherwise}`, fileFields(scope, path, data)];
+    const onConflict = ifVersion === null ? "NOTHING" : `UPDATE ${replace("excluded.data")}`;
+    return [`${insert} ON CONFLICT (place) DO ${onConflict}`, fileFields(scope, path, data)];
   }
 
   return {
     async get(scope, path, range) {
       const [row] = await query<[...FileRow, Uint8Array]>(
         `SELECT ${COLUMNS}, substring(data FROM $2::integer + 1 FOR $3::integer) FROM ${files} WHERE place = $1`,
-        [placeOf(scope, path), Math.min(range?.offset ?? 0, LONGEST), Math.min(range?.length ?? LONGEST, LONGEST)],
-        { ...READ, timeoutMs: BULK_MS / 4 },
+        [
+          fileDigest(scope, path),
+          Math.min(range?.offset ?? 0, MAX_BYTES),
+          Math.min(range?.length ?? MAX_BYTES, MAX_BYTES),
+        ],
+        { ...READ, timeoutMs: BULK_TIMEOUT_MS / 4 },
       );
       return row && { ...fileOf(row), data: row[4] };
     },
 
     async put(scope, path, data, { ifVersion } = {}): Promise<StoredFile> {
-      const [sql, values] = writing(scope, path, data, ifVersion);
-      const options = { repeatable: ifVersion === undefined, timeoutMs: timeoutFor(data.length) };
+      const [sql, values] = writeStatement(scope, path, data, ifVersion);
+      const options = { idempotent: ifVersion === undefined, timeoutMs: timeoutFor(data.length) };
       const [row] = await query<FileRow>(`${sql} RETURNING ${COLUMNS}`, values, options);
-      if (!row) throw fileConflict(path);
+      if (!row) throw fileConflictError(path);
       return fileOf(row);
     },
 
     async list({ agent, userId, area }, prefix, options) {
-      const beneath = `FROM ${files} WHERE scope = $1 AND starts_with(path, $2)
+      const underPrefix = `FROM ${files} WHERE scope = $1 AND starts_with(path, $2)
          AND left(path, 200) BETWEEN left($2, 200) AND left($2, 200) || $3`;
-      const entry = "substring(substr(path, length($2) + 1) from '^[^/]*/?')";
-      const newest = `SELECT DISTINCT ON (${entry}) ${COLUMNS} ${beneath} ORDER BY ${entry}, modified_at DESC`;
+      const childName = "substring(substr(path, length($2) + 1) from '^[^/]*/?')";
+      const newest = `SELECT DISTINCT ON (${childName}) ${COLUMNS} ${underPrefix} ORDER BY ${childName}, modified_at DESC`;
       const rows = await query<FileRow>(
         options?.shallow
           ? `SELECT * FROM (${newest}) AS newest ORDER BY path`
-          : `SELECT ${COLUMNS} ${beneath} ORDER BY path`,
+          : `SELECT ${COLUMNS} ${underPrefix} ORDER BY path`,
         [digest(agent, userId, area), encode(prefix), AFTER_ALL],
         READ,
       );
@@ -71,7 +82,7 @@ export function postgresFiles({ query, schema }: Database): FileStore {
     },
 
     async remove(scope, path) {
-      await query(`DELETE FROM ${files} WHERE place = $1`, [placeOf(scope, path)], { repeatable: true });
+      await query(`DELETE FROM ${files} WHERE place = $1`, [fileDigest(scope, path)], { idempotent: true });
     },
   };
 }

@@ -12,12 +12,13 @@ import { openSignals } from "./signals.ts";
 export async function openPostgresStore(url: string, { logger }: { logger?: Logger } = {}): Promise<Store> {
   const { db, listener } = await connect(readAddress(url));
   const signals = openSignals(db, listener, logger);
-  const { delivered, ...sessions } = postgresSessions(db, signals);
+  const { deliveriesSettled, ...sessions } = postgresSessions(db, signals);
   const dispatchers = new Set<{ stop(): Promise<void> }>();
   let closing: Promise<void> | undefined;
 
   async function close(): Promise<void> {
-    await Promise.all([delivered(), ...[...dispatchers].map((dispatcher) => dispatcher.stop())]);
+    const stopping = [...dispatchers].map((dispatcher) => dispatcher.stop());
+    await Promise.all([deliveriesSettled(), ...stopping]);
     await signals.close();
     await db.close();
   }
@@ -30,7 +31,8 @@ export async function openPostgresStore(url: string, { logger }: { logger?: Logg
     watch: signals.watch,
     publish: signals.publish,
     async dispatch(dispatch) {
-      const dispatcher = await (await import("./dispatch.ts")).startDispatch({ db, signals, logger }, dispatch);
+      const { startDispatch } = await import("./dispatch.ts");
+      const dispatcher = await startDispatch({ db, signals, logger }, dispatch);
       dispatchers.add(dispatcher);
       if (closing) await dispatcher.stop();
       return {

@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import type { Store } from "../../core/store.ts";
 import { encode, type KeyRow, keyOf } from "../columns.ts";
-import { outOfOrder } from "../errors.ts";
+import { outOfOrderError } from "../errors.ts";
 import { deliveryArgument, summaryArgument } from "./arguments.ts";
 import { type Database, digest, keyDigest, READ, timeoutFor } from "./database.ts";
 import { codeOf } from "./errors.ts";
 import { OUT_OF_ORDER } from "./functions.ts";
 import type { Signals } from "./signals.ts";
 
-const REPEATABLE = { repeatable: true };
+const IDEMPOTENT = { idempotent: true };
 
 export function postgresLeases(
   { query, schema, address }: Database,
@@ -16,12 +16,12 @@ export function postgresLeases(
 ): Pick<Store, "acquire" | "renew" | "commit" | "release" | "due"> {
   return {
     async acquire(key, leaseMs) {
-      // Made here, so that asking again after a lost answer finds the lease already one's own.
+      // The token is made here, so that a retry after a lost response finds that it already holds the lease.
       const token = randomUUID();
       const [row] = await query<[string, number, number, number, number]>(
         `SELECT id, head, arrivals, crashes, lease_until - $3 FROM ${schema}.acquire($1, $2, $3::float8)`,
         [keyDigest(key), token, leaseMs],
-        REPEATABLE,
+        IDEMPOTENT,
       );
       if (!row) return undefined;
       const [incarnation, head, arrivals, crashes, now] = row;
@@ -36,18 +36,18 @@ export function postgresLeases(
            SELECT id FROM ${schema}.sessions WHERE id = ANY ($1) AND lease = ANY ($2) ORDER BY key FOR UPDATE))
          RETURNING lease, arrivals`,
         [leases.map((lease) => lease.incarnation), leases.map((lease) => lease.token), leaseMs],
-        { repeatable: true, urgent: true },
+        { idempotent: true, urgent: true },
       );
       const arrivals = new Map(rows);
       return leases.map((lease) => arrivals.get(lease.token));
     },
 
-    // Every commit waits for the disk, `sync` or not: otherwise the server's crash would take back entries that live
-    // nodes have built on.
+    // Every commit waits for the disk, with or without `sync`. Otherwise a crash of the server could undo entries that
+    // running nodes already rely on.
     async commit(lease, { entry, consume, send, summary, checkpoint, progress }) {
       const deliveries = send?.length ? JSON.stringify(send.map(deliveryArgument)) : undefined;
       const size = (entry?.data.length ?? 0) + (checkpoint?.data.length ?? 0) + (deliveries?.length ?? 0);
-      const [[arrivals = null] = []] = await query<[number | null]>(
+      const [row] = await query<[number | null]>(
         `SELECT ${schema}.commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
         [
           keyDigest(lease.key),
@@ -61,10 +61,11 @@ export function postgresLeases(
           checkpoint?.data,
           deliveries,
         ],
-        { repeatable: true, timeoutMs: timeoutFor(size) },
+        { idempotent: true, timeoutMs: timeoutFor(size) },
       ).catch((error) => {
-        throw entry && codeOf(error.cause) === OUT_OF_ORDER ? outOfOrder(address.name, entry.seq) : error;
+        throw entry && codeOf(error.cause) === OUT_OF_ORDER ? outOfOrderError(address.name, entry.seq) : error;
       });
+      const arrivals = row?.[0] ?? null;
       if (arrivals === null) return undefined;
       if (entry || consume?.length) signals.changed(lease.key);
       for (const { key } of send ?? []) signals.changed(key);
@@ -75,17 +76,17 @@ export function postgresLeases(
       await query(
         `SELECT ${schema}.release($1, $2, $3, $4, $5)`,
         [keyDigest(key), token, seen, wakeInMs, remove],
-        REPEATABLE,
+        IDEMPOTENT,
       );
       signals.changed(key);
     },
 
     async due(agent, { limit, early }) {
-      const first = (column: string, test: string) =>
+      const earliestBy = (column: string, condition: string) =>
         `(SELECT agent, user_id, session_id, ${column} AS at FROM ${schema}.sessions
-          WHERE agent = $1 AND ${test} AND ${column} <= (SELECT ${schema}.clock() + $3) ORDER BY ${column} LIMIT $2)`;
+          WHERE agent = $1 AND ${condition} AND ${column} <= (SELECT ${schema}.clock() + $3) ORDER BY ${column} LIMIT $2)`;
       const rows = await query<KeyRow>(
-        `${first("lease_until", "true")} UNION ALL ${first("wake_at", "lease_until IS NULL")} ORDER BY at LIMIT $2`,
+        `${earliestBy("lease_until", "true")} UNION ALL ${earliestBy("wake_at", "lease_until IS NULL")} ORDER BY at LIMIT $2`,
         [encode(agent), Math.min(limit, Number.MAX_SAFE_INTEGER), early ? "Infinity" : 0],
         READ,
       );

@@ -1,54 +1,54 @@
 import type pg from "pg";
 import type { Database } from "./database.ts";
-import { explain } from "./errors.ts";
+import { toStoreError } from "./errors.ts";
 
 const RETRY_MS = 250;
 /** A connection that only listens would never notice that its server has vanished. */
 const PING_MS = 5000;
 
-export interface Listening {
+export interface Subscription {
   channels: Record<string, (payload: string) => void>;
-  /** It listens again, after a time in which it heard nothing. */
-  onReturn(): void;
+  /** The connection is back. Notifications sent while it was away are lost. */
+  onReconnect(): void;
 }
 
 export interface Listener {
-  /** Gives the way to stop. */
-  add(listening: Listening): () => void;
+  /** Returns a function that removes the subscription. */
+  subscribe(subscription: Subscription): () => void;
   close(): void;
 }
 
 /** Keeps one connection listening, without keeping the process alive. */
 export async function listen(db: Database, channels: string[]): Promise<Listener> {
-  const all = new Set<Listening>();
+  const subscriptions = new Set<Subscription>();
   let current: (pg.Client & { ref(): void; unref(): void }) | undefined;
   let timer: NodeJS.Timeout | undefined;
   let stopped = false;
 
-  function after(ms: number, action: () => void): void {
+  function schedule(ms: number, action: () => void): void {
     clearTimeout(timer);
     if (!stopped) timer = setTimeout(action, ms).unref();
   }
 
-  function lose(client: pg.Client): void {
+  function dropAndReconnect(client: pg.Client): void {
     if (client !== current) return;
     current = undefined;
     client.connection.stream.destroy();
-    retry();
+    reconnectLater();
   }
 
-  function onReturn(): void {
-    for (const each of all) each.onReturn();
+  function onReconnect(): void {
+    for (const subscription of subscriptions) subscription.onReconnect();
   }
 
-  const retry = () => after(RETRY_MS, () => connect().then(onReturn, retry));
+  const reconnectLater = () => schedule(RETRY_MS, () => connect().then(onReconnect, reconnectLater));
 
   function pingLater(client: pg.Client): void {
     if (client !== current) return;
-    after(PING_MS, () =>
+    schedule(PING_MS, () =>
       client.query("SELECT").then(
         () => pingLater(client),
-        () => lose(client),
+        () => dropAndReconnect(client),
       ),
     );
   }
@@ -56,27 +56,30 @@ export async function listen(db: Database, channels: string[]): Promise<Listener
   async function connect(): Promise<void> {
     const client = db.client() as NonNullable<typeof current>;
     client.on("notification", ({ channel, payload }) => {
-      for (const each of all) each.channels[channel]?.(payload ?? "");
+      for (const subscription of subscriptions) subscription.channels[channel]?.(payload ?? "");
     });
-    client.on("error", () => lose(client)).on("end", () => lose(client));
+    client.on("error", () => dropAndReconnect(client)).on("end", () => dropAndReconnect(client));
     try {
       await client.connect();
       await client.query(channels.map((channel) => `LISTEN "${channel}";`).join(""));
     } catch (error) {
       client.connection.stream.destroy();
-      throw explain(db.address, error);
+      throw toStoreError(db.address, error);
     }
     client.unref();
-    if (stopped) return void client.end();
+    if (stopped) {
+      void client.end();
+      return;
+    }
     current = client;
     pingLater(client);
   }
 
   await connect();
   return {
-    add(listening) {
-      all.add(listening);
-      return () => void all.delete(listening);
+    subscribe(subscription) {
+      subscriptions.add(subscription);
+      return () => void subscriptions.delete(subscription);
     },
     close() {
       stopped = true;

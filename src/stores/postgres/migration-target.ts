@@ -1,51 +1,62 @@
 import { encode } from "../columns.ts";
-import type { FileCopy, SessionCopy } from "../migration-source.ts";
+import type { SourceFile, SourceSession } from "../migration-source.ts";
 import { idsArgument, summaryArgument } from "./arguments.ts";
 import { type Database, digest, keyDigest, type Query, READ } from "./database.ts";
-import { FILE_FIELDS, fileFields, placeOf } from "./files.ts";
+import { FILE_FIELDS, fileDigest, fileFields } from "./files.ts";
 
-export type Outcome = "copied" | "unchanged" | "conflict";
+export type CopyOutcome = "copied" | "unchanged" | "conflict";
 
 interface Copy {
   key: string;
-  mark: string;
-  /** Locks the row whose key is `$1`, and gives a text that changes whenever it does. */
-  standing: string;
+  sourceFingerprint: string;
+  /** Locks the target's row whose key is `$1`, and selects a text that changes whenever the row does. */
+  targetFingerprintSql: string;
   replace(query: Query): Promise<void>;
 }
 
 /**
- * Copies unless that has been done, or would overwrite what was not put there by a copy. The record of it outlives the
- * row, so running again does not bring back what was deleted here.
+ * Copies one session or file, unless the source is unchanged since the last copy, or the target has changed. The record
+ * in the `copied` table outlives the row, so a later run does not bring back what was deleted from the target.
  */
-async function copy(db: Database, { key, mark, standing, replace }: Copy): Promise<Outcome> {
-  const past = async (query: Query) =>
-    (await query<[string, string]>(`SELECT source, target FROM ${db.schema}.copied WHERE key = $1`, [key], READ))[0] ??
-    [];
-  if ((await past(db.query))[0] === mark) return "unchanged";
+async function copy(
+  db: Database,
+  { key, sourceFingerprint, targetFingerprintSql, replace }: Copy,
+): Promise<CopyOutcome> {
+  async function readLastCopy(query: Query): Promise<{ source?: string; target?: string }> {
+    const sql = `SELECT source, target FROM ${db.schema}.copied WHERE key = $1`;
+    const [row] = await query<[string, string]>(sql, [key], READ);
+    return { source: row?.[0], target: row?.[1] };
+  }
+
+  async function readTargetFingerprint(query: Query): Promise<string | undefined> {
+    const [row] = await query<[string]>(targetFingerprintSql, [key]);
+    return row?.[0];
+  }
+
+  // Checked first without a transaction, because most rows of a second run are unchanged.
+  if ((await readLastCopy(db.query)).source === sourceFingerprint) return "unchanged";
   return db.transaction(async (query) => {
-    const present = async () => (await query<[string]>(standing, [key]))[0]?.[0];
     await query("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", [key]);
-    const [source, target] = await past(query);
-    if (source === mark) return "unchanged";
-    if ((await present()) !== target) return "conflict";
+    const lastCopy = await readLastCopy(query);
+    if (lastCopy.source === sourceFingerprint) return "unchanged";
+    if ((await readTargetFingerprint(query)) !== lastCopy.target) return "conflict";
     await replace(query);
     await query(
       `INSERT INTO ${db.schema}.copied VALUES ($1, $2, $3) ON CONFLICT (key) DO UPDATE SET source = $2, target = $3`,
-      [key, mark, await present()],
+      [key, sourceFingerprint, await readTargetFingerprint(query)],
     );
     return "copied";
   });
 }
 
-export function copySession(db: Database, session: SessionCopy): Promise<Outcome> {
+export function copySession(db: Database, session: SourceSession): Promise<CopyOutcome> {
   const { schema } = db;
   const { record } = session;
   const key = keyDigest(record.key);
   return copy(db, {
     key,
-    mark: session.mark,
-    standing: `SELECT concat_ws(',', id, head, arrivals, lease) FROM ${schema}.sessions WHERE key = $1 FOR UPDATE`,
+    sourceFingerprint: session.fingerprint,
+    targetFingerprintSql: `SELECT concat_ws(',', id, head, arrivals, lease) FROM ${schema}.sessions WHERE key = $1 FOR UPDATE`,
     async replace(query) {
       await query(`SELECT ${schema}.remove(id) FROM ${schema}.sessions WHERE key = $1`, [key]);
       const [id] = (await query<[string]>(`SELECT ${schema}.make($1)`, [idsArgument(record.key)]))[0]!;
@@ -76,13 +87,16 @@ export function copySession(db: Database, session: SessionCopy): Promise<Outcome
   });
 }
 
-export function copyFile(db: Database, { mark, scope, path, modifiedAt, data }: FileCopy): Promise<Outcome> {
+export function copyFile(
+  db: Database,
+  { fingerprint, scope, path, modifiedAt, data }: SourceFile,
+): Promise<CopyOutcome> {
   const files = `${db.schema}.files`;
-  const key = placeOf(scope, path);
+  const key = fileDigest(scope, path);
   return copy(db, {
     key,
-    mark,
-    standing: `SELECT version::text FROM ${files} WHERE place = $1 FOR UPDATE`,
+    sourceFingerprint: fingerprint,
+    targetFingerprintSql: `SELECT version::text FROM ${files} WHERE place = $1 FOR UPDATE`,
     async replace(query) {
       await query(`DELETE FROM ${files} WHERE place = $1`, [key]);
       const sql = `INSERT INTO ${files} (${FILE_FIELDS}, modified_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`;

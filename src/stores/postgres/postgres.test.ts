@@ -185,7 +185,7 @@ describe.skipIf(lacksPostgres)("the PostgreSQL store", () => {
     expect([await deliver(key, "the-item"), await inboxIds(key)]).toEqual([false, ["the-item"]]);
   });
 
-  test("a line that is longer than the time-out to connect is waited out", async () => {
+  test("queries may wait for a free connection longer than the time-out to connect", async () => {
     const db = createDatabase(readAddress(`${server.url}?pool_size=2`));
     onTestFinished(() => db.close());
     const rows = await Promise.all(

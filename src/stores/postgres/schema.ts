@@ -1,6 +1,6 @@
 import { BelayError } from "../../core/errors.ts";
 import { FORMAT_VERSION } from "../../core/store.ts";
-import { newerFormat } from "../errors.ts";
+import { newerFormatError } from "../errors.ts";
 import { type Database, READ } from "./database.ts";
 import { functions } from "./functions.ts";
 import { tables } from "./tables.ts";
@@ -9,7 +9,7 @@ export const queueSchema = (db: Database): string => `${db.address.schema}_queue
 export const signalChannel = (db: Database): string => `${db.address.schema}:signal`;
 export const wakeChannel = (db: Database): string => `${db.address.schema}:wake`;
 
-/** Throws if the schema is not one for this Belay to write. */
+/** Throws if the server is too old, the database is not UTF-8, or the schema has a newer format. */
 async function isInstalled({ query, schema, address }: Database): Promise<boolean> {
   const [found, encoding, version] = (
     await query<[boolean, string, number]>(
@@ -19,16 +19,14 @@ async function isInstalled({ query, schema, address }: Database): Promise<boolea
       READ,
     )
   )[0]!;
-  if (encoding !== "UTF8" || version < 130000) {
-    const fault =
-      encoding === "UTF8"
-        ? "needs PostgreSQL 13 or later"
-        : `is in ${encoding}. Create the database with ENCODING 'UTF8'`;
-    throw new BelayError("store_error", `${address.name} ${fault}.`);
+  if (encoding !== "UTF8") {
+    throw new BelayError("store_error", `${address.name} is in ${encoding}. Create the database with ENCODING 'UTF8'.`);
   }
+  if (version < 130000) throw new BelayError("store_error", `${address.name} needs PostgreSQL 13 or later.`);
   if (!found) return false;
-  const [[format = 0] = []] = await query<[number]>(`SELECT version FROM ${schema}.format`, [], READ);
-  if (format > FORMAT_VERSION) throw newerFormat(address.name, format);
+  const [row] = await query<[number]>(`SELECT version FROM ${schema}.format`, [], READ);
+  const format = row?.[0] ?? 0;
+  if (format > FORMAT_VERSION) throw newerFormatError(address.name, format);
   return true;
 }
 

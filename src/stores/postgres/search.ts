@@ -1,10 +1,10 @@
 import type { SearchIndex } from "../../core/store.ts";
 import { type KeyRow, keyOf } from "../columns.ts";
-import { BULK_MS, type Database, digest, keyDigest, READ } from "./database.ts";
+import { BULK_TIMEOUT_MS, type Database, digest, keyDigest, READ } from "./database.ts";
 
-/** Terms are kept as arrays under a GIN index, behind the start of their user's digest, so no extension is needed. */
+/** Terms are kept as arrays under a GIN index, which needs no extension. Each is prefixed with part of its user's digest. */
 export function postgresSearch({ query, schema }: Database): SearchIndex {
-  const own = (owner: string, terms: string[]) => terms.map((term) => owner.slice(0, 6) + term);
+  const withOwnerPrefix = (owner: string, terms: string[]) => terms.map((term) => owner.slice(0, 6) + term);
 
   return {
     async behind(agent, userId) {
@@ -21,22 +21,22 @@ export function postgresSearch({ query, schema }: Database): SearchIndex {
       const owner = digest(key.agent, key.userId);
       const rows = entries
         .filter(({ terms }) => terms.length)
-        .map(({ seq, terms }) => [seq, own(owner, terms).join(" ")]);
+        .map(({ seq, terms }) => [seq, withOwnerPrefix(owner, terms).join(" ")]);
       await query(`SELECT ${schema}.index_entries($1, $2, $3, $4)`, [keyDigest(key), from, to, JSON.stringify(rows)], {
-        repeatable: true,
-        timeoutMs: BULK_MS,
+        idempotent: true,
+        timeoutMs: BULK_TIMEOUT_MS,
       });
     },
 
     async find(agent, userId, terms, limit) {
       if (!terms.length) return [];
       const owner = digest(agent, userId);
-      // Planned for its terms: common ones are best found by reading back from the newest, rare ones through the index.
+      // Planned each time: common terms are found fastest by scanning from the newest entry, and rare ones by the index.
       const rows = await query<[...KeyRow, number]>(
         `SELECT agent, user_id, session_id, seq FROM (
            SELECT id, session, seq FROM ${schema}.search_entries WHERE owner = $1 AND terms @> $2 ORDER BY id DESC LIMIT $3
          ) hit JOIN ${schema}.sessions s ON s.id = hit.session ORDER BY hit.id DESC`,
-        [owner, own(owner, terms), limit],
+        [owner, withOwnerPrefix(owner, terms), limit],
         { ...READ, replan: true },
       );
       return rows.map((row) => ({ key: keyOf(row), seq: row[3] }));

@@ -1,34 +1,41 @@
 import { randomUUID } from "node:crypto";
 import { type Delivery, keyText, type SessionFilter, type Store } from "../../core/store.ts";
 import { decode, encode, type KeyRow, keyOf, RECORD_COLUMNS, type RecordRow, recordOf } from "../columns.ts";
-import { outOfOrder } from "../errors.ts";
+import { outOfOrderError } from "../errors.ts";
 import { deliveryArgument, idsArgument, summaryArgument } from "./arguments.ts";
-import { BULK_MS, type Database, digest, keyDigest, READ, timeoutFor } from "./database.ts";
+import { BULK_TIMEOUT_MS, type Database, digest, keyDigest, READ, timeoutFor } from "./database.ts";
+import { codeOf } from "./errors.ts";
 import type { Signals } from "./signals.ts";
 
-const BULK = { repeatable: true, timeoutMs: BULK_MS };
+const BULK = { idempotent: true, timeoutMs: BULK_TIMEOUT_MS };
 
 function listQuery(
   schema: string,
   { agent, userId, parent, waiting, before, limit }: SessionFilter,
 ): [string, unknown[]] {
   const values: unknown[] = [];
-  const bind = (value: unknown) => `$${values.push(value)}`;
-  const tests = [userId === undefined ? `agent = ${bind(encode(agent))}` : `owner = ${bind(digest(agent, userId))}`];
-  if (parent === null) tests.push("parent IS NULL");
+  /** Adds a value, and returns its placeholder. */
+  function bind(value: unknown): string {
+    values.push(value);
+    return `$${values.length}`;
+  }
+  const conditions = [
+    userId === undefined ? `agent = ${bind(encode(agent))}` : `owner = ${bind(digest(agent, userId))}`,
+  ];
+  if (parent === null) conditions.push("parent IS NULL");
   if (typeof parent === "string") {
     const name = bind(encode(parent));
-    tests.push(`parent = ${name} AND left(parent, 200) = left(${name}, 200)`);
+    conditions.push(`parent = ${name} AND left(parent, 200) = left(${name}, 200)`);
   }
-  if (waiting) tests.push("pending > 0");
+  if (waiting) conditions.push("pending > 0");
   if (before) {
     const { updatedAt, sessionId = "", userId = "" } = before;
-    tests.push(`updated_minute <= ${bind(Math.floor(updatedAt / 60000))}`);
-    tests.push(
+    conditions.push(`updated_minute <= ${bind(Math.floor(updatedAt / 60000))}`);
+    conditions.push(
       `(updated_at, session_id, user_id) < (${[updatedAt, encode(sessionId), encode(userId)].map(bind).join()})`,
     );
   }
-  const sql = `SELECT ${RECORD_COLUMNS} FROM ${schema}.sessions WHERE ${tests.join(" AND ")}
+  const sql = `SELECT ${RECORD_COLUMNS} FROM ${schema}.sessions WHERE ${conditions.join(" AND ")}
     ORDER BY updated_minute DESC, updated_at DESC, session_id DESC, user_id DESC
     LIMIT ${bind(Math.min(limit, Number.MAX_SAFE_INTEGER))}`;
   return [sql, values];
@@ -38,19 +45,24 @@ export function postgresSessions(
   { query, schema, address }: Database,
   signals: Signals,
 ): Pick<Store, "deliver" | "inbox" | "read" | "checkpoint" | "get" | "list" | "create" | "delete" | "erase"> & {
-  delivered(): Promise<unknown>;
+  /** Waits for the deliveries that have started. */
+  deliveriesSettled(): Promise<unknown>;
 } {
   const session = `(SELECT id FROM ${schema}.sessions WHERE key = $1)`;
-  /** Each session's latest delivery, while it is under way. Queries on different connections keep no order. */
-  const latest = new Map<string, Promise<boolean>>();
+  /** Each session's last unfinished delivery. The next waits for it, because queries on different connections have no order. */
+  const lastDeliveries = new Map<string, Promise<boolean>>();
 
-  async function deliver(delivery: Delivery, before?: Promise<boolean>): Promise<boolean> {
-    // Sent again after a lost answer, it finds its own mark on its items, and so tells them from another sender's.
+  async function deliver(delivery: Delivery, previous?: Promise<boolean>): Promise<boolean> {
+    // By the mark, a retry after a lost response tells its own items from another sender's items with the same ids.
     const text = JSON.stringify({ ...deliveryArgument(delivery), mark: randomUUID() });
-    // When the database is away, those in line fail together rather than each after a time-out of its own.
-    await before?.catch((error) => (error.code === "store_unavailable" ? Promise.reject(error) : undefined));
+    try {
+      await previous;
+    } catch (error) {
+      // When the database is unavailable, waiting deliveries fail together, and not each after a time-out of its own.
+      if (codeOf(error) === "store_unavailable") throw error;
+    }
     const [row] = await query<[boolean]>(`SELECT ${schema}.deliver($1)`, [text], {
-      repeatable: true,
+      idempotent: true,
       timeoutMs: timeoutFor(text.length),
     });
     if (row![0]) signals.changed(delivery.key);
@@ -60,15 +72,15 @@ export function postgresSessions(
   return {
     async deliver(delivery) {
       const key = keyText(delivery.key);
-      const delivered = deliver(delivery, latest.get(key));
-      latest.set(key, delivered);
+      const delivered = deliver(delivery, lastDeliveries.get(key));
+      lastDeliveries.set(key, delivered);
       try {
         return await delivered;
       } finally {
-        if (latest.get(key) === delivered) latest.delete(key);
+        if (lastDeliveries.get(key) === delivered) lastDeliveries.delete(key);
       }
     },
-    delivered: () => Promise.allSettled(latest.values()),
+    deliveriesSettled: () => Promise.allSettled(lastDeliveries.values()),
 
     async inbox(key) {
       const sql = `SELECT id, data FROM ${schema}.inbox WHERE session = ${session} AND data IS NOT NULL ORDER BY position`;
@@ -103,8 +115,8 @@ export function postgresSessions(
       (await query<RecordRow>(...listQuery(schema, filter), { ...READ, replan: true })).map(recordOf),
 
     async create(key, { entries, summary, wake }) {
-      const stray = entries.find(({ seq }, at) => seq !== at + 1);
-      if (stray) throw outOfOrder(address.name, stray.seq);
+      const misplaced = entries.find(({ seq }, at) => seq !== at + 1);
+      if (misplaced) throw outOfOrderError(address.name, misplaced.seq);
       const log = JSON.stringify(entries.map(({ data }) => data));
       const [row] = await query<[boolean]>(
         `SELECT ${schema}.create_session($1, $2, $3, $4)`,

@@ -3,14 +3,16 @@ import type { Watchers } from "../watchers.ts";
 import type { Connection } from "./driver.ts";
 
 const POLL_MS = 20;
-/** A process that falls further behind than this many transactions is told `missed`. */
-const KEPT = 256;
+/** A process that falls more than this many transactions behind gets a `missed` signal. */
+const KEPT_TRANSACTIONS = 256;
+const TRIM_EVERY = 64;
 
+/** Tells the processes that share the file which sessions have changed, through the `changes` table. */
 export interface ChangeFeed {
-  /** Inside the transaction that made the changes. */
+  /** Call it inside the transaction that made the changes. */
   record(keys: SessionKey[]): void;
-  /** Inside a transaction: keeps no trace of whose sessions have changed. */
-  blank(): void;
+  /** For erasure: removes all session keys from the table, those of the current transaction included. */
+  eraseKeys(): void;
   /** Starts to pass other connections' changes to the watchers. */
   follow(): void;
   stop(): void;
@@ -19,42 +21,45 @@ export interface ChangeFeed {
 export function createChangeFeed(db: Connection, watchers: Watchers): ChangeFeed {
   const writer = Math.floor(Math.random() * 2 ** 46);
   let timer: NodeJS.Timeout | undefined;
-  let version: number | undefined;
-  let last: number | undefined;
-  let blanked = false;
+  let seenDataVersion: number | undefined;
+  let lastSeenId: number | undefined;
+  let isErasing = false;
 
   function poll(): void {
-    const [current] = db.get<[number]>("PRAGMA data_version")!;
-    if (current === version) return;
-    const [first, newest, others] = db.get<[number | null, number | null, string]>(
+    const [dataVersion] = db.get<[number]>("PRAGMA data_version")!;
+    if (dataVersion === seenDataVersion) return;
+    const [firstId, newestId, othersJson] = db.get<[number | null, number | null, string]>(
       `SELECT min(id), max(id), json_group_array(json(keys)) FILTER (WHERE writer != ?) FROM changes
        WHERE id > coalesce(?, (SELECT max(id) - 1 FROM changes))`,
       writer,
-      last ?? null,
+      lastSeenId ?? null,
     )!;
-    const before = last;
-    version = current;
-    last = newest ?? last ?? 0;
-    if (before === undefined || first === null) return;
-    const transactions: (string[][] | null)[] = JSON.parse(others);
-    if (first > before + 1 || transactions.includes(null)) watchers.tell({ type: "missed" });
+    const previousId = lastSeenId;
+    seenDataVersion = dataVersion;
+    lastSeenId = newestId ?? lastSeenId ?? 0;
+    if (previousId === undefined || firstId === null) return;
+    const transactions: (string[][] | null)[] = JSON.parse(othersJson);
+    const wereTrimmed = firstId > previousId + 1;
+    if (wereTrimmed || transactions.includes(null)) watchers.emit({ type: "missed" });
     const keys = new Map(transactions.flatMap((each) => each ?? []).map((key) => [JSON.stringify(key), key]));
     for (const [agent = "", userId = "", sessionId = ""] of keys.values()) {
-      watchers.tell({ type: "changed", key: { agent, userId, sessionId } });
+      watchers.emit({ type: "changed", key: { agent, userId, sessionId } });
     }
   }
 
   function stop(): void {
     clearInterval(timer);
-    timer = version = last = undefined;
+    timer = undefined;
+    seenDataVersion = undefined;
+    lastSeenId = undefined;
   }
 
   function tick(): void {
     try {
-      if (watchers.any()) poll();
+      if (watchers.hasListeners()) poll();
       else stop();
     } catch {
-      // The next poll sees the same changes, and a lasting fault is reported by whatever uses the store next.
+      // The next poll sees the same changes, and a permanent error is reported by the next operation on the store.
     }
   }
 
@@ -64,17 +69,17 @@ export function createChangeFeed(db: Connection, watchers: Watchers): ChangeFeed
       const id = db.run(
         "INSERT INTO changes (writer, keys) VALUES (?, ?)",
         writer,
-        blanked ? null : text,
+        isErasing ? null : text,
       ).lastInsertRowid;
-      blanked = false;
-      if (id % 64 !== 0) return;
-      db.run("DELETE FROM changes WHERE id <= ?", id - KEPT);
-      // One's own writes do not move `data_version`, and the poll must pass them before they are trimmed.
-      version = undefined;
+      isErasing = false;
+      if (id % TRIM_EVERY !== 0) return;
+      db.run("DELETE FROM changes WHERE id <= ?", id - KEPT_TRANSACTIONS);
+      // This connection's writes do not change `data_version`. Force a poll, so that it passes them before they are trimmed.
+      seenDataVersion = undefined;
     },
-    blank() {
+    eraseKeys() {
       db.run("UPDATE changes SET keys = NULL");
-      blanked = true;
+      isErasing = true;
     },
     follow() {
       if (timer) return;

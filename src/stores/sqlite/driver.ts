@@ -25,8 +25,8 @@ function runsOnGlibc(): boolean {
 }
 
 function loadLibsql(): typeof Libsql {
-  // To learn which C library this is, it asks for a process report. That is slow, and blocks to look up the name of
-  // every open socket.
+  // libsql asks for a process report to learn which C library this is. That is slow, and blocks on a DNS lookup for every
+  // open socket. So the report is cut down while libsql loads.
   const report = process.report as { excludeNetwork?: boolean; getReport(): object };
   const { excludeNetwork = false, getReport } = report;
   report.excludeNetwork = true;
@@ -47,16 +47,21 @@ export function connect(location: string): Connection {
   // One cache for each way to run: libsql's `get` ignores its values on a statement that `all` or `run` last used.
   const [forRun, forGet, forAll] = [new Map(), new Map(), new Map()];
 
-  function use<T>(cache: Map<string, Libsql.Statement>, sql: string, values: Value[], how: "run" | "get" | "all"): T {
+  function execute<T>(
+    cache: Map<string, Libsql.Statement>,
+    sql: string,
+    values: Value[],
+    method: "run" | "get" | "all",
+  ): T {
     let statement = cache.get(sql);
     if (!statement) {
-      statement = how === "run" ? db.prepare(sql) : db.prepare(sql).raw();
+      statement = method === "run" ? db.prepare(sql) : db.prepare(sql).raw();
       cache.set(sql, statement);
     }
     try {
-      return statement[how](values) as T;
+      return statement[method](values) as T;
     } catch (error) {
-      // This resets it without running it. Left as it is, it would keep its old values and its read lock.
+      // `iterate` resets the statement without running it. Otherwise it would keep its old values and its read lock.
       statement.iterate(values);
       throw error;
     }
@@ -64,9 +69,9 @@ export function connect(location: string): Connection {
 
   return {
     exec: (sql) => void db.exec(sql),
-    run: (sql, ...values) => use(forRun, sql, values, "run"),
-    get: (sql, ...values) => use(forGet, sql, values, "get"),
-    all: (sql, ...values) => use(forAll, sql, values, "all"),
+    run: (sql, ...values) => execute(forRun, sql, values, "run"),
+    get: (sql, ...values) => execute(forGet, sql, values, "get"),
+    all: (sql, ...values) => execute(forAll, sql, values, "all"),
     rollback() {
       if (db.inTransaction) db.exec("ROLLBACK");
     },

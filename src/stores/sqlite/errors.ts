@@ -4,8 +4,8 @@ const LOCKED = /database (table )?is locked|locking protocol/;
 
 export const isLocked = (error: unknown): boolean => !(error instanceof BelayError) && LOCKED.test(messageOf(error));
 
-// By message, since libsql gives a code on only some of its paths.
-const CAUSES: [RegExp, string][] = [
+// Errors are recognised by their message, because libsql gives a code on only some of its paths.
+const ADVICE: [RegExp, string][] = [
   [/disk is full|ENOSPC|EDQUOT/, "cannot grow, because its disk is full. Free some space; what it holds is safe."],
   [
     /readonly|EROFS|EACCES|EPERM/,
@@ -20,30 +20,32 @@ const CAUSES: [RegExp, string][] = [
   ],
 ];
 
-export function explain(name: string, error: unknown): BelayError {
+/** Turns a driver's error into one that names the store and the fix. */
+export function toStoreError(name: string, error: unknown): BelayError {
   if (error instanceof BelayError) return error;
   if (isLocked(error)) {
     const advice = "is locked by another process. Try again, or stop the program that holds a transaction open on it.";
     return new BelayError("store_unavailable", `${name} ${advice}`, { cause: error });
   }
-  const said = messageOf(error);
-  const advice = CAUSES.find(([pattern]) => pattern.test(said))?.[1] ?? `failed: ${said}`;
+  const message = messageOf(error);
+  const advice = ADVICE.find(([pattern]) => pattern.test(message))?.[1] ?? `failed: ${message}`;
   return new BelayError("store_error", `${name} ${advice}`, { cause: error });
 }
 
-/** Short at first, since another process's transaction takes well under a millisecond. */
-export const pauseAfter = (waitedMs: number): number => Math.min(25, 1 + waitedMs / 50);
+/** The pause before a retry. It starts short, because another process's transaction usually takes under a millisecond. */
+export const retryDelayMs = (waitedMs: number): number => Math.min(25, 1 + waitedMs / 50);
 
-/** Tries `work` until no lock is in its way, and leaves the event loop free in between. */
-export async function patiently<T>(name: string, lockWaitMs: number, work: () => T): Promise<T> {
-  for (let since: number | undefined; ; ) {
+/** Retries `work` for up to `lockWaitMs` while the database is locked, without blocking the event loop. */
+export async function retryWhileLocked<T>(name: string, lockWaitMs: number, work: () => T): Promise<T> {
+  let lockedSince: number | undefined;
+  while (true) {
     try {
       return work();
     } catch (error) {
-      since ??= performance.now();
-      const waited = performance.now() - since;
-      if (!isLocked(error) || waited >= lockWaitMs) throw explain(name, error);
-      await new Promise((resolve) => setTimeout(resolve, pauseAfter(waited)));
+      lockedSince ??= performance.now();
+      const waited = performance.now() - lockedSince;
+      if (!isLocked(error) || waited >= lockWaitMs) throw toStoreError(name, error);
+      await new Promise((resolve) => setTimeout(resolve, retryDelayMs(waited)));
     }
   }
 }

@@ -1,18 +1,18 @@
 import type { FileStore } from "../../core/store.ts";
 import { AFTER_ALL, encode, type FileRow, fileOf, scopeRow } from "../columns.ts";
-import { fileConflict } from "../errors.ts";
-import type { Access } from "./writer.ts";
+import { fileConflictError } from "../errors.ts";
+import type { DatabaseAccess } from "./writer.ts";
 
 const IN_SCOPE = "agent = ? AND user_id = ? AND area = ?";
 const AT_PATH = `${IN_SCOPE} AND path = ?`;
 const COLUMNS = "path, length(data), modified_at, version";
-const BENEATH = `FROM files WHERE ${IN_SCOPE} AND path >= ?4 AND path < ?5`;
-const REST = "substr(path, length(?4) + 1)";
-/** Beside `max`, SQLite takes the other columns from the row that has it. */
-const NEWEST_OF_EACH = `SELECT path, length(data), max(modified_at), version ${BENEATH}
-  GROUP BY substr(${REST}, 1, instr(${REST} || '/', '/')) ORDER BY path`;
+const UNDER_PREFIX = `FROM files WHERE ${IN_SCOPE} AND path >= ?4 AND path < ?5`;
+const AFTER_PREFIX = "substr(path, length(?4) + 1)";
+/** The newest file under each name directly in the folder. SQLite takes the other columns from the row that has the `max`. */
+const NEWEST_OF_EACH = `SELECT path, length(data), max(modified_at), version ${UNDER_PREFIX}
+  GROUP BY substr(${AFTER_PREFIX}, 1, instr(${AFTER_PREFIX} || '/', '/')) ORDER BY path`;
 
-export function sqliteFiles({ db, read, write }: Access): FileStore {
+export function sqliteFiles({ db, read, write }: DatabaseAccess): FileStore {
   return {
     get: (scope, path, range) =>
       read(() => {
@@ -42,7 +42,7 @@ export function sqliteFiles({ db, read, write }: Access): FileStore {
         },
         { sync: true },
       );
-      if (!file) throw fileConflict(path);
+      if (!file) throw fileConflictError(path);
       return file;
     },
 
@@ -50,7 +50,7 @@ export function sqliteFiles({ db, read, write }: Access): FileStore {
       read(() =>
         db
           .all<FileRow>(
-            options?.shallow ? NEWEST_OF_EACH : `SELECT ${COLUMNS} ${BENEATH} ORDER BY path`,
+            options?.shallow ? NEWEST_OF_EACH : `SELECT ${COLUMNS} ${UNDER_PREFIX} ORDER BY path`,
             ...scopeRow(scope),
             encode(prefix),
             encode(prefix) + AFTER_ALL,

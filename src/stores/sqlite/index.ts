@@ -1,16 +1,16 @@
 import { resolve } from "node:path";
 import type { Logger } from "../../core/logger.ts";
 import type { Store } from "../../core/store.ts";
-import { closedStore } from "../errors.ts";
+import { closedStoreError } from "../errors.ts";
 import { createWatchers } from "../watchers.ts";
 import { createChangeFeed } from "./change-feed.ts";
-import { patiently } from "./errors.ts";
+import { retryWhileLocked } from "./errors.ts";
 import { sqliteFiles } from "./files.ts";
 import { sqliteLeases } from "./leases.ts";
 import { openDatabase } from "./schema.ts";
 import { sqliteSearch } from "./search.ts";
 import { sqliteSessions } from "./sessions.ts";
-import { type Access, createWriter } from "./writer.ts";
+import { createWriter, type DatabaseAccess } from "./writer.ts";
 
 export interface SqliteOptions {
   logger?: Logger;
@@ -31,14 +31,14 @@ export async function openSqliteStore(
   const writer = createWriter({ db, name, lockWaitMs, feed, watchers });
   let closing: Promise<void> | undefined;
 
-  const access: Access = {
+  const access: DatabaseAccess = {
     db,
     read: (work) =>
-      patiently(name, lockWaitMs, () => {
-        if (closing) throw closedStore(name);
+      retryWhileLocked(name, lockWaitMs, () => {
+        if (closing) throw closedStoreError(name);
         return work();
       }),
-    write: (work, options) => (closing ? Promise.reject(closedStore(name)) : writer.write(work, options)),
+    write: (work, options) => (closing ? Promise.reject(closedStoreError(name)) : writer.write(work, options)),
   };
 
   async function close(): Promise<void> {

@@ -1,23 +1,23 @@
 import type { Commit, Lease, Store } from "../../core/store.ts";
 import { encode, type KeyRow, keyOf, keyRow } from "../columns.ts";
-import { outOfOrder } from "../errors.ts";
+import { outOfOrderError } from "../errors.ts";
 import { BY_KEY, consume, deliver, insertEntry, removeSession, setSummary } from "./session-rows.ts";
-import type { Access, Transaction } from "./writer.ts";
+import type { DatabaseAccess, Transaction } from "./writer.ts";
 
-// A session's row id is never used again, so it is the incarnation; with the count of its leases it is the token.
+// A session's row id is never reused, so it serves as the incarnation. A token is `<row id>.<count of its leases>`.
 const HELD = "id = ?1 AND leases = ?2 AND lease_until IS NOT NULL";
-const fence = (lease: Lease) => lease.token.split(".").map(Number) as [session: number, count: number];
+const parseToken = (lease: Lease) => lease.token.split(".").map(Number) as [session: number, count: number];
 
 export function sqliteLeases(
-  { db, read, write }: Access,
+  { db, read, write }: DatabaseAccess,
   name: string,
 ): Pick<Store, "acquire" | "renew" | "commit" | "release" | "due"> {
   const heldArrivals = (lease: Lease) =>
-    db.get<[number]>(`SELECT arrivals FROM sessions WHERE ${HELD}`, ...fence(lease))?.[0];
+    db.get<[number]>(`SELECT arrivals FROM sessions WHERE ${HELD}`, ...parseToken(lease))?.[0];
 
   function commit(tx: Transaction, lease: Lease, change: Commit): number | undefined {
     const { entry, summary, checkpoint, send } = change;
-    const [session, count] = fence(lease);
+    const [session, count] = parseToken(lease);
     const row = db.get<[number, number, number]>(
       `SELECT arrivals, head, crashes FROM sessions WHERE ${HELD}`,
       session,
@@ -26,9 +26,10 @@ export function sqliteLeases(
     if (!row) return undefined;
     const [arrivals, head, crashes] = row;
     if (entry && entry.seq !== head + 1) {
-      if (db.get("SELECT 1 FROM entries WHERE id = ? << 32 | ? AND data = ?", session, entry.seq, entry.data))
-        return arrivals;
-      throw outOfOrder(name, entry.seq);
+      const sql = "SELECT 1 FROM entries WHERE id = ? << 32 | ? AND data = ?";
+      const isRepeat = db.get(sql, session, entry.seq, entry.data) !== undefined;
+      if (isRepeat) return arrivals;
+      throw outOfOrderError(name, entry.seq);
     }
     if (entry) {
       insertEntry(db, session, entry.seq, entry.data);
@@ -65,7 +66,7 @@ export function sqliteLeases(
     renew: (leases, leaseMs) =>
       write(({ now }) => {
         const sql = `UPDATE sessions SET lease_until = ?3 WHERE ${HELD} RETURNING arrivals`;
-        return leases.map((lease) => db.get<[number]>(sql, ...fence(lease), now + leaseMs)?.[0]);
+        return leases.map((lease) => db.get<[number]>(sql, ...parseToken(lease), now + leaseMs)?.[0]);
       }),
 
     commit: (lease, change) => write((tx) => commit(tx, lease, change), change),
@@ -74,14 +75,16 @@ export function sqliteLeases(
       write((tx) => {
         const row = db.get<[number, number | null]>(
           `SELECT arrivals, wake_at FROM sessions WHERE ${HELD}`,
-          ...fence(lease),
+          ...parseToken(lease),
         );
         if (!row) return;
-        const [arrivals, standing] = row;
-        const [session] = fence(lease);
+        const [arrivals, storedWakeAt] = row;
+        const [session] = parseToken(lease);
         tx.changed(lease.key);
-        if (remove && arrivals <= seen) return removeSession(db, session);
-        const wakeAt = Math.min(arrivals > seen ? (standing ?? tx.now) : Infinity, tx.now + (wakeInMs ?? Infinity));
+        const hasNewArrivals = arrivals > seen;
+        if (remove && !hasNewArrivals) return removeSession(db, session);
+        const wakeForArrivals = hasNewArrivals ? (storedWakeAt ?? tx.now) : Infinity;
+        const wakeAt = Math.min(wakeForArrivals, tx.now + (wakeInMs ?? Infinity));
         db.run(
           "UPDATE sessions SET lease_until = NULL, wake_at = ? WHERE id = ?",
           wakeAt < Infinity ? wakeAt : null,

@@ -3,9 +3,9 @@ import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 import { BelayError } from "../../core/errors.ts";
 import { FORMAT_VERSION } from "../../core/store.ts";
-import { newerFormat } from "../errors.ts";
+import { newerFormatError } from "../errors.ts";
 import { type Connection, connect } from "./driver.ts";
-import { patiently } from "./errors.ts";
+import { retryWhileLocked } from "./errors.ts";
 
 /** "BLAY". */
 const APPLICATION_ID = 0x424c4159;
@@ -40,7 +40,7 @@ CREATE INDEX sessions_children ON sessions (agent, parent, user_id) WHERE parent
 CREATE INDEX sessions_due ON sessions (agent, coalesce(lease_until, wake_at))
   WHERE coalesce(lease_until, wake_at) IS NOT NULL;
 
--- The id is session << 32 | seq, so a log lies together and needs no index.
+-- The id is session << 32 | seq, so a session's entries are stored together and need no index.
 CREATE TABLE entries (id INTEGER PRIMARY KEY, data TEXT NOT NULL);
 CREATE TABLE checkpoints (session INTEGER PRIMARY KEY, seq INTEGER NOT NULL, data TEXT NOT NULL);
 
@@ -70,13 +70,13 @@ CREATE TABLE changes (id INTEGER PRIMARY KEY, writer INTEGER NOT NULL, keys TEXT
 PRAGMA application_id = ${APPLICATION_ID};
 PRAGMA user_version = ${FORMAT_VERSION};`;
 
-/** Whether the database is still empty. Throws if it is not one for this Belay to write. */
-function isBlank(db: Connection, name: string): boolean {
+/** Whether the database is still empty. Throws if it is another program's, or has a newer format. */
+function isEmpty(db: Connection, name: string): boolean {
   const [application, version, tables] = db.get<[number, number, number]>(
     "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version",
   )!;
   if (application === APPLICATION_ID) {
-    if (version > FORMAT_VERSION) throw newerFormat(name, version);
+    if (version > FORMAT_VERSION) throw newerFormatError(name, version);
     return false;
   }
   if (application === 0 && version === 0 && tables === 0) return true;
@@ -87,31 +87,31 @@ function isBlank(db: Connection, name: string): boolean {
 }
 
 /**
- * Looks through a connection that cannot write, since closing any other folds the WAL into the file. Reading the
- * header with `fs` is no way out: closing that descriptor would drop every lock that this process has on the file.
+ * Checks the file through a read-only connection, because closing a writable one would copy the WAL into the file.
+ * Reading the header with `fs` is not safe: closing that descriptor drops every lock that this process has on the file.
  */
-function refuseForeign(path: string, name: string): void {
+function checkWithoutWriting(path: string, name: string): void {
   let db: Connection | undefined;
   try {
     db = connect(`${pathToFileURL(path)}?${existsSync(`${path}-wal`) ? "mode=ro" : "immutable=1"}`);
-    isBlank(db, name);
+    isEmpty(db, name);
   } catch (error) {
-    // Any other fault may be a passing one. The real connection meets it if it is not.
+    // Any other error may be transient. If it is not, the real connection reports it.
     if (error instanceof BelayError) throw error;
   } finally {
     db?.close();
   }
 }
 
-function prepare(db: Connection, name: string): void {
-  const blank = isBlank(db, name);
+function initialize(db: Connection, name: string): void {
+  const wasEmpty = isEmpty(db, name);
   db.exec(`PRAGMA page_size = ${PAGE_SIZE}; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4194304`);
   db.exec("PRAGMA secure_delete = ON");
   db.get("PRAGMA journal_mode = WAL");
-  if (!blank) return;
+  if (!wasEmpty) return;
   db.exec("BEGIN IMMEDIATE");
   try {
-    if (isBlank(db, name)) db.exec(TABLES);
+    if (isEmpty(db, name)) db.exec(TABLES);
     db.exec("COMMIT");
   } finally {
     db.rollback();
@@ -120,13 +120,13 @@ function prepare(db: Connection, name: string): void {
 
 /** Opens the store at the absolute `path`, and makes it if it is missing. */
 export async function openDatabase(path: string, name: string, lockWaitMs: number): Promise<Connection> {
-  const db = await patiently(name, lockWaitMs, () => {
-    if (existsSync(path)) refuseForeign(path, name);
+  const db = await retryWhileLocked(name, lockWaitMs, () => {
+    if (existsSync(path)) checkWithoutWriting(path, name);
     else mkdirSync(dirname(path), { recursive: true });
     return connect(path);
   });
   try {
-    await patiently(name, lockWaitMs, () => prepare(db, name));
+    await retryWhileLocked(name, lockWaitMs, () => initialize(db, name));
     return db;
   } catch (error) {
     db.close();

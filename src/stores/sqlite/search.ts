@@ -1,11 +1,11 @@
 import type { SearchIndex } from "../../core/store.ts";
 import { encode, type KeyRow, keyOf, keyRow } from "../columns.ts";
 import { BY_KEY } from "./session-rows.ts";
-import type { Access } from "./writer.ts";
+import type { DatabaseAccess } from "./writer.ts";
 
 /**
- * Each term is indexed behind a hash of its user, so a search reads no one else's postings. That is only for speed:
- * `find` checks whose every hit is.
+ * Each term is prefixed with this hash (FNV-1a) of its user, so that a search reads only that user's part of the index.
+ * It is only for speed: `find` also checks the user of every hit.
  */
 function userPrefix(agent: string, userId: string): string {
   let hash = 0x811c9dc5;
@@ -13,7 +13,7 @@ function userPrefix(agent: string, userId: string): string {
   return (hash >>> 0).toString(36).padStart(7, "0");
 }
 
-export function sqliteSearch({ db, read, write }: Access): SearchIndex {
+export function sqliteSearch({ db, read, write }: DatabaseAccess): SearchIndex {
   return {
     behind: (agent, userId) =>
       read(() =>

@@ -34,12 +34,15 @@ export function setSummary(db: Connection, session: number, { title, state, pend
   );
 }
 
+function hasInboxId(db: Connection, session: number, id: string): boolean {
+  return db.get("SELECT 1 FROM inbox_ids WHERE session = ? AND id = ?", session, encode(id)) !== undefined;
+}
+
 export function deliver(db: Connection, tx: Transaction, { key, items, wakeInMs, ifExists }: Delivery): boolean {
-  const known = findSession(db, key);
-  const isKnown = (session: number, id: string) =>
-    db.get("SELECT 1 FROM inbox_ids WHERE session = ? AND id = ?", session, encode(id));
-  if (known === undefined ? ifExists : items.some(({ id }) => isKnown(known, id))) return false;
-  const session = known ?? insertSession(db, tx, key);
+  const existing = findSession(db, key);
+  if (existing === undefined && ifExists) return false;
+  if (existing !== undefined && items.some(({ id }) => hasInboxId(db, existing, id))) return false;
+  const session = existing ?? insertSession(db, tx, key);
   const added = new Set<string>();
   for (const { id, data } of items) {
     if (added.has(id)) continue;

@@ -1,34 +1,34 @@
 import type { SessionFilter, Store } from "../../core/store.ts";
 import { decode, encode, type KeyRow, keyOf, keyRow, RECORD_COLUMNS, type RecordRow, recordOf } from "../columns.ts";
-import { outOfOrder } from "../errors.ts";
+import { outOfOrderError } from "../errors.ts";
 import type { ChangeFeed } from "./change-feed.ts";
 import type { Value } from "./driver.ts";
 import { BY_KEY, deliver, findSession, insertEntry, insertSession, removeSession, setSummary } from "./session-rows.ts";
-import type { Access } from "./writer.ts";
+import type { DatabaseAccess } from "./writer.ts";
 
 const SESSION = `(SELECT id FROM sessions WHERE ${BY_KEY})`;
 const SYNC = { sync: true };
 
 function listQuery({ agent, userId, parent, waiting, before, limit }: SessionFilter): [string, ...Value[]] {
-  const tests: [string, ...Value[]][] = [["agent = ?", encode(agent)]];
-  if (userId !== undefined) tests.push(["user_id = ?", encode(userId)]);
-  if (parent !== undefined) tests.push(parent === null ? ["parent IS NULL"] : ["parent = ?", encode(parent)]);
-  if (waiting) tests.push(["pending > 0"]);
+  const conditions: [string, ...Value[]][] = [["agent = ?", encode(agent)]];
+  if (userId !== undefined) conditions.push(["user_id = ?", encode(userId)]);
+  if (parent !== undefined) conditions.push(parent === null ? ["parent IS NULL"] : ["parent = ?", encode(parent)]);
+  if (waiting) conditions.push(["pending > 0"]);
   if (before) {
     const { updatedAt, sessionId = "", userId = "" } = before;
-    tests.push(["updated_at <= ?", updatedAt]);
-    tests.push(["(updated_at, session_id, user_id) < (?, ?, ?)", updatedAt, encode(sessionId), encode(userId)]);
+    conditions.push(["updated_at <= ?", updatedAt]);
+    conditions.push(["(updated_at, session_id, user_id) < (?, ?, ?)", updatedAt, encode(sessionId), encode(userId)]);
   }
   return [
     `SELECT ${RECORD_COLUMNS} FROM sessions ${typeof parent === "string" ? "INDEXED BY sessions_children" : ""}
-     WHERE ${tests.map(([sql]) => sql).join(" AND ")} ORDER BY updated_at DESC, session_id DESC, user_id DESC LIMIT ?`,
-    ...tests.flatMap(([, ...values]) => values),
+     WHERE ${conditions.map(([sql]) => sql).join(" AND ")} ORDER BY updated_at DESC, session_id DESC, user_id DESC LIMIT ?`,
+    ...conditions.flatMap(([, ...values]) => values),
     Math.min(limit, Number.MAX_SAFE_INTEGER),
   ];
 }
 
 export function sqliteSessions(
-  { db, read, write }: Access,
+  { db, read, write }: DatabaseAccess,
   name: string,
   feed: ChangeFeed,
 ): Pick<Store, "deliver" | "inbox" | "read" | "checkpoint" | "get" | "list" | "create" | "delete" | "erase"> {
@@ -77,8 +77,8 @@ export function sqliteSessions(
 
     create: (key, { entries, summary, wake }) =>
       write((tx) => {
-        const stray = entries.find(({ seq }, at) => seq !== at + 1);
-        if (stray) throw outOfOrder(name, stray.seq);
+        const misplaced = entries.find(({ seq }, at) => seq !== at + 1);
+        if (misplaced) throw outOfOrderError(name, misplaced.seq);
         if (findSession(db, key) !== undefined) return false;
         const session = insertSession(db, tx, key);
         for (const { seq, data } of entries) insertEntry(db, session, seq, data);
@@ -105,7 +105,7 @@ export function sqliteSessions(
           tx.changed(keyOf(row));
         }
         db.run("DELETE FROM files WHERE agent = ? AND user_id = ?", ...user);
-        feed.blank();
+        feed.eraseKeys();
       }, SYNC),
   };
 }

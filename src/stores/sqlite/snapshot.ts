@@ -1,19 +1,19 @@
 import { decode, RECORD_COLUMNS, type RecordRow, recordOf } from "../columns.ts";
-import type { FileCopy, SessionCopy } from "../migration-source.ts";
-import { explain } from "./errors.ts";
+import type { SourceFile, SourceSession } from "../migration-source.ts";
+import { toStoreError } from "./errors.ts";
 import { openDatabase } from "./schema.ts";
 
 export interface Snapshot {
   /** Every name under which a session or a job is stored. */
   agents(): string[];
-  sessions(): Iterable<SessionCopy>;
-  files(): Iterable<FileCopy>;
+  sessions(): Iterable<SourceSession>;
+  files(): Iterable<SourceFile>;
   close(): void;
 }
 
-const PAGE = 200;
+const PAGE_ROWS = 200;
 
-/** All of the store at the absolute `path` as it stands now, whatever other processes write meanwhile. */
+/** Reads the store at the absolute `path` in one transaction, so later writes by other processes are not seen. */
 export async function openSnapshot(path: string): Promise<Snapshot> {
   const name = `The store ${path}`;
   const db = await openDatabase(path, name, 5000);
@@ -23,24 +23,25 @@ export async function openSnapshot(path: string): Promise<Snapshot> {
     try {
       return db.all<Row>(sql, ...values);
     } catch (error) {
-      throw explain(name, error);
+      throw toStoreError(name, error);
     }
   }
 
-  /** `sql` gives rows in the order of their first column, from past its first value. */
+  /** `sql` must order its rows by their first column, and select those above its first parameter. */
   function* pages<Row extends [number, ...unknown[]]>(sql: string, ...values: number[]): Iterable<Row[]> {
-    for (let after = 0; ; ) {
-      const page = all<Row>(`${sql} LIMIT ${PAGE}`, after, ...values);
+    let after = 0;
+    while (true) {
+      const page = all<Row>(`${sql} LIMIT ${PAGE_ROWS}`, after, ...values);
       if (!page.length) return;
       yield page;
       after = page.at(-1)![0];
     }
   }
 
-  function sessionOf([id, arrivals, dueAt, ...row]: [number, number, number | null, ...RecordRow]): SessionCopy {
+  function sessionOf([id, arrivals, dueAt, ...row]: [number, number, number | null, ...RecordRow]): SourceSession {
     const record = recordOf(row);
     return {
-      mark: [record.createdAt, record.head, arrivals].join(),
+      fingerprint: [record.createdAt, record.head, arrivals].join(),
       record,
       arrivals,
       dueAt,
@@ -49,11 +50,10 @@ export async function openSnapshot(path: string): Promise<Snapshot> {
           "SELECT id & 0xffffffff, data FROM entries WHERE id > ?2 << 32 | ?1 AND id < ?2 + 1 << 32 ORDER BY id";
         for (const page of pages<[number, string]>(sql, id)) yield page.map(([seq, data]) => ({ seq, data }));
       },
-      checkpoint: () =>
-        all<[number, string]>("SELECT seq, data FROM checkpoints WHERE session = ?", id).map(([seq, data]) => ({
-          seq,
-          data,
-        }))[0],
+      checkpoint() {
+        const [row] = all<[number, string]>("SELECT seq, data FROM checkpoints WHERE session = ?", id);
+        return row && { seq: row[0], data: row[1] };
+      },
       inbox: () =>
         all<[string, string | null]>(
           "SELECT i.id, data FROM inbox_ids i LEFT JOIN inbox USING (position) WHERE i.session = ? ORDER BY position",
@@ -62,10 +62,10 @@ export async function openSnapshot(path: string): Promise<Snapshot> {
     };
   }
 
-  function fileOf([version, modifiedAt, ...place]: [number, number, ...string[]]): FileCopy {
+  function fileOf([version, modifiedAt, ...place]: [number, number, ...string[]]): SourceFile {
     const [agent = "", userId = "", area = "", path = ""] = place.map(decode);
     const data = () => Buffer.from(all<[ArrayBuffer]>("SELECT data FROM files WHERE version = ?", version)[0]![0]);
-    return { mark: [modifiedAt, version].join(), scope: { agent, userId, area }, path, modifiedAt, data };
+    return { fingerprint: [modifiedAt, version].join(), scope: { agent, userId, area }, path, modifiedAt, data };
   }
 
   return {

@@ -2,16 +2,16 @@ import { keyText, type SessionKey } from "../../core/store.ts";
 import type { Watchers } from "../watchers.ts";
 import type { ChangeFeed } from "./change-feed.ts";
 import type { Connection } from "./driver.ts";
-import { explain, isLocked, pauseAfter } from "./errors.ts";
+import { isLocked, retryDelayMs, toStoreError } from "./errors.ts";
 
-/** What an operation gets from the transaction that it shares with its neighbours. */
+/** What an operation gets from the transaction that it shares with the rest of its batch. */
 export interface Transaction {
   now: number;
   changed(key: SessionKey): void;
 }
 
-/** How the parts of the store reach the database. `work` may run more than once, so it must change nothing else. */
-export interface Access {
+/** How the parts of the store reach the database. `work` may run more than once, so it must change nothing outside the database. */
+export interface DatabaseAccess {
   db: Connection;
   read<T>(work: () => T): Promise<T>;
   write<T>(work: (tx: Transaction) => T, options?: { sync?: boolean }): Promise<T>;
@@ -35,18 +35,18 @@ interface WriterParts {
 
 /** Group commit: the writes of one turn of the event loop share a transaction and at most one fsync, in order. */
 export function createWriter({ db, name, lockWaitMs, feed, watchers }: WriterParts): {
-  write: Access["write"];
+  write: DatabaseAccess["write"];
   drained(): Promise<void>;
 } {
   let queue: Operation[] = [];
   let scheduled = false;
-  let syncing = false;
+  let isSyncOn = false;
   let onDrained: (() => void) | undefined;
 
-  function transact(batch: Operation[]): void {
+  function runTransaction(batch: Operation[]): void {
     const sync = batch.some((operation) => operation.sync);
-    if (sync !== syncing) db.exec(`PRAGMA synchronous = ${sync ? "FULL" : "NORMAL"}`);
-    syncing = sync;
+    if (sync !== isSyncOn) db.exec(`PRAGMA synchronous = ${sync ? "FULL" : "NORMAL"}`);
+    isSyncOn = sync;
     db.exec("BEGIN IMMEDIATE");
     const keys = new Map<string, SessionKey>();
     const tx: Transaction = { now: Date.now(), changed: (key) => void keys.set(keyText(key), key) };
@@ -60,40 +60,46 @@ export function createWriter({ db, name, lockWaitMs, feed, watchers }: WriterPar
       throw error;
     }
     for (const [at, operation] of batch.entries()) operation.resolve(results[at]);
-    for (const key of keys.values()) watchers.tell({ type: "changed", key });
+    for (const key of keys.values()) watchers.emit({ type: "changed", key });
   }
 
-  /** Gives back those that a lock kept out. A batch that fails is halved, until what fails is alone. */
-  function settle(batch: Operation[]): Operation[] {
+  /**
+   * Commits a batch, and returns the operations that must wait for a lock. A batch that fails is split in two and retried,
+   * until the operation that fails is alone.
+   */
+  function commitBatch(batch: Operation[]): Operation[] {
     try {
-      transact(batch);
+      runTransaction(batch);
       return [];
     } catch (error) {
-      if (isLocked(error)) return batch.filter((operation) => canWait(operation, error));
+      if (isLocked(error)) return batch.filter((operation) => keepWaitingOrReject(operation, error));
       if (batch.length === 1) {
-        batch[0]!.reject(explain(name, error));
+        batch[0]!.reject(toStoreError(name, error));
         return [];
       }
-      const second = batch.splice(batch.length >> 1);
-      const waiting = settle(batch);
-      return waiting.length ? [...waiting, ...second] : settle(second);
+      const middle = Math.floor(batch.length / 2);
+      const waiting = commitBatch(batch.slice(0, middle));
+      const secondHalf = batch.slice(middle);
+      // The second half must not overtake operations that are still waiting.
+      return waiting.length ? [...waiting, ...secondHalf] : commitBatch(secondHalf);
     }
   }
 
-  function canWait(operation: Operation, error: unknown): boolean {
+  /** Rejects an operation that has waited `lockWaitMs` for a lock. Returns whether it may go on waiting. */
+  function keepWaitingOrReject(operation: Operation, error: unknown): boolean {
     operation.lockedSince ??= performance.now();
     if (performance.now() - operation.lockedSince < lockWaitMs) return true;
-    operation.reject(explain(name, error));
+    operation.reject(toStoreError(name, error));
     return false;
   }
 
   function flush(): void {
     const batch = queue;
     queue = [];
-    const waiting = settle(batch);
+    const waiting = commitBatch(batch);
     queue = waiting.concat(queue);
     scheduled = queue.length > 0;
-    if (waiting.length) setTimeout(flush, pauseAfter(performance.now() - waiting[0]!.lockedSince!));
+    if (waiting.length) setTimeout(flush, retryDelayMs(performance.now() - waiting[0]!.lockedSince!));
     else if (scheduled) setImmediate(flush);
     else onDrained?.();
   }

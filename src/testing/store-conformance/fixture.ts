@@ -7,7 +7,7 @@ export const HOUR = 3_600_000;
 
 export const IDLE: Summary = { title: "", state: "idle", pending: 0 };
 
-/** Texts that databases cut, replace, fold together or read as syntax. */
+/** Texts that databases cut, replace, treat as equal or read as syntax. */
 export const ODD_TEXTS: string[] = [
   "a",
   "A",
@@ -40,10 +40,11 @@ export async function until<T>(what: string, probe: () => T | Promise<T>): Promi
   assert.fail(`Gave up waiting for ${what}`);
 }
 
-export interface Scene {
+/** What each check gets: a store, an agent name of its own, and helpers for both. */
+export interface Fixture {
   store: Store;
   agent: string;
-  /** Another object on the same data; or `store` itself, where there can be none. */
+  /** Opens another store on the same data. Without `shared`, it returns `store` itself. */
   another(): Promise<Store>;
   /** The session that most checks use. */
   key: SessionKey;
@@ -56,9 +57,9 @@ export interface Scene {
   log(key: SessionKey): Promise<StoredEntry[]>;
 }
 
-export type Checks = Record<string, (scene: Scene) => Promise<void>>;
+export type Checks = Record<string, (fixture: Fixture) => Promise<void>>;
 
-export function createScene(store: Store, agent: string, another: Scene["another"]): Scene {
+export function createFixture(store: Store, agent: string, another: Fixture["another"]): Fixture {
   const keyOf = (sessionId: string, userId = "ana") => ({ agent, userId, sessionId });
   return {
     store,

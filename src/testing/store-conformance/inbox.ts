@@ -58,9 +58,9 @@ export const inboxChecks: Checks = {
     assert.deepEqual(await inboxIds(key), ODD_TEXTS.slice(0, 1));
   },
 
-  async "a commit sends to other sessions and its own, and skips known ids"({ store, key, keyOf, ...scene }) {
+  async "a commit sends to other sessions and its own, and skips known ids"({ store, key, keyOf, ...fixture }) {
     const [known, fresh, absent] = [keyOf("known"), keyOf("fresh"), keyOf("absent")];
-    await scene.deliver(known, "a");
+    await fixture.deliver(known, "a");
     const send = [
       { key: known, items: [item("a"), item("b")], wakeInMs: 0 },
       { key: fresh, items: [item("d")], wakeInMs: 0 },
@@ -68,10 +68,10 @@ export const inboxChecks: Checks = {
       { key: absent, items: [item("e")], wakeInMs: 0, ifExists: true },
       { key, items: [item("f")], wakeInMs: 0 },
     ];
-    assert.equal(await store.commit(await scene.hold(key), { entry: entry(1), send }), 1);
-    assert.deepEqual(await Promise.all([known, fresh, key].map(scene.inboxIds)), [["a"], ["d", "c"], ["f"]]);
+    assert.equal(await store.commit(await fixture.hold(key), { entry: entry(1), send }), 1);
+    assert.deepEqual(await Promise.all([known, fresh, key].map(fixture.inboxIds)), [["a"], ["d", "c"], ["f"]]);
     assert.equal(await store.get(absent), undefined);
-    assert.deepEqual((await scene.dueIds()).sort(), ["fresh", "known"]);
+    assert.deepEqual((await fixture.dueIds()).sort(), ["fresh", "known"]);
   },
 
   async "sessions that send to each other at once all get through"({ store, keyOf, hold, inboxIds }) {

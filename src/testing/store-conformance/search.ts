@@ -1,25 +1,25 @@
 import assert from "node:assert/strict";
 import type { SessionKey } from "../../core/store.ts";
-import { type Checks, entries, IDLE, type Scene } from "./fixture.ts";
+import { type Checks, entries, type Fixture, IDLE } from "./fixture.ts";
 
 /** Makes a session with an entry for each text, and indexes the text's words. */
-async function index({ store }: Scene, key: SessionKey, ...texts: string[]): Promise<void> {
+async function index({ store }: Fixture, key: SessionKey, ...texts: string[]): Promise<void> {
   await store.create(key, { entries: entries(texts.length), summary: IDLE });
   const terms = texts.map((text, at) => ({ seq: at + 1, terms: text.split(" ") }));
   await store.search.add(key, { from: 0, to: texts.length }, terms);
 }
 
-async function find({ store, agent }: Scene, words: string, limit = 10): Promise<string[]> {
+async function find({ store, agent }: Fixture, words: string, limit = 10): Promise<string[]> {
   const hits = await store.search.find(agent, "ana", words.split(" "), limit);
   return hits.map(({ key, seq }) => key.sessionId + seq);
 }
 
 export const searchChecks: Checks = {
-  async "search finds one user's entries that hold every term, the latest indexed first"(scene) {
-    await index(scene, scene.keyOf("b"), "red ship 上海", "blue ship", "café हिन्दी or not");
-    await index(scene, scene.keyOf("a"), "ship red 海", "ships cafe");
-    await index(scene, scene.keyOf("c", "bo"), "red ship");
-    await index(scene, { ...scene.key, agent: `${scene.agent}2` }, "red ship");
+  async "search finds one user's entries that hold every term, the latest indexed first"(fixture) {
+    await index(fixture, fixture.keyOf("b"), "red ship 上海", "blue ship", "café हिन्दी or not");
+    await index(fixture, fixture.keyOf("a"), "ship red 海", "ships cafe");
+    await index(fixture, fixture.keyOf("c", "bo"), "red ship");
+    await index(fixture, { ...fixture.key, agent: `${fixture.agent}2` }, "red ship");
     const cases = {
       "red ship": ["a1", "b1"],
       上海: ["b1"],
@@ -29,32 +29,32 @@ export const searchChecks: Checks = {
       shi: [],
       "red blue": [],
     };
-    for (const [words, hits] of Object.entries(cases)) assert.deepEqual(await find(scene, words), hits, words);
-    assert.deepEqual(await find(scene, "ship", 2), ["a1", "b2"]);
+    for (const [words, hits] of Object.entries(cases)) assert.deepEqual(await find(fixture, words), hits, words);
+    assert.deepEqual(await find(fixture, "ship", 2), ["a1", "b2"]);
   },
 
-  async "an entry is indexed once, and behind says what is left"(scene) {
-    const { store, agent, key } = scene;
+  async "an entry is indexed once, and behind says what is left"(fixture) {
+    const { store, agent, key } = fixture;
     const ship = (...seqs: number[]) => seqs.map((seq) => ({ seq, terms: ["ship"] }));
     await store.create(key, { entries: entries(4), summary: IDLE });
     assert.deepEqual(await store.search.behind(agent, "ana"), [{ key, indexed: 0 }]);
     assert.deepEqual(await store.search.behind(agent, "bo"), []);
     await Promise.all(
-      [store, await scene.another()].map(({ search }) => search.add(key, { from: 0, to: 2 }, ship(1, 2))),
+      [store, await fixture.another()].map(({ search }) => search.add(key, { from: 0, to: 2 }, ship(1, 2))),
     );
     assert.deepEqual(await store.search.behind(agent, "ana"), [{ key, indexed: 2 }]);
     await store.search.add(key, { from: 0, to: 4 }, [...ship(1, 2, 3), { seq: 4, terms: [] }]);
-    assert.deepEqual([await find(scene, "ship"), await store.search.behind(agent, "ana")], [["s3", "s2", "s1"], []]);
+    assert.deepEqual([await find(fixture, "ship"), await store.search.behind(agent, "ana")], [["s3", "s2", "s1"], []]);
   },
 
-  async "a deleted session leaves the index"(scene) {
-    await index(scene, scene.keyOf("kept"), "ship");
-    await index(scene, scene.key, "ship secret");
-    await scene.store.delete(scene.key);
-    await scene.store.search.add(scene.key, { from: 0, to: 1 }, [{ seq: 1, terms: ["secret"] }]);
-    await index(scene, scene.key, "boat");
+  async "a deleted session leaves the index"(fixture) {
+    await index(fixture, fixture.keyOf("kept"), "ship");
+    await index(fixture, fixture.key, "ship secret");
+    await fixture.store.delete(fixture.key);
+    await fixture.store.search.add(fixture.key, { from: 0, to: 1 }, [{ seq: 1, terms: ["secret"] }]);
+    await index(fixture, fixture.key, "boat");
     assert.deepEqual(
-      [await find(scene, "ship"), await find(scene, "secret"), await find(scene, "boat")],
+      [await find(fixture, "ship"), await find(fixture, "secret"), await find(fixture, "boat")],
       [["kept1"], [], ["s1"]],
     );
   },

@@ -48,10 +48,15 @@ export const signalChecks: Checks = {
     assert.deepEqual([heard, echoed], [sent, []]);
   },
 
-  async "dispatch, where a store has it, runs what is due, within its concurrency"({ store, agent, keyOf, ...scene }) {
+  async "dispatch, where a store has it, runs what is due, within its concurrency"({
+    store,
+    agent,
+    keyOf,
+    ...fixture
+  }) {
     if (!store.dispatch) return;
-    await scene.hold(keyOf("expired"), 1);
-    await scene.deliver(keyOf("before"));
+    await fixture.hold(keyOf("expired"), 1);
+    await fixture.deliver(keyOf("before"));
     await store.deliver({ key: keyOf("later"), items: [], wakeInMs: HOUR });
     const ran = new Set<string>();
     let [running, most] = [0, 0];
@@ -64,8 +69,8 @@ export const signalChecks: Checks = {
     }
     const dispatcher = await store.dispatch({ agent, concurrency: 2, leaseMs: HOUR, run });
     await store.deliver({ key: keyOf("soon"), items: [], wakeInMs: 30 });
-    await store.release(await scene.hold(keyOf("released")), { seen: 0, wakeInMs: 0 });
-    await Promise.all(ODD_TEXTS.map((id) => scene.deliver(keyOf(id))));
+    await store.release(await fixture.hold(keyOf("released")), { seen: 0, wakeInMs: 0 });
+    await Promise.all(ODD_TEXTS.map((id) => fixture.deliver(keyOf(id))));
     const expected = new Set(["expired", "before", "soon", "released", ...ODD_TEXTS]);
     await until("every session to run", () => ran.size >= expected.size);
     await dispatcher.stop();
