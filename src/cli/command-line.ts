@@ -1,6 +1,6 @@
 import type { InputRequest } from "../core/permissions.ts";
 import type { Invocation } from "./arguments.ts";
-import { AGENT_FLAGS } from "./commands.ts";
+import { AGENT_FLAGS } from "./flags.ts";
 import { revealed } from "./plain.ts";
 
 /** One word for a POSIX shell. A control character is spelt out, in the form that bash and zsh read. */

@@ -1,31 +1,5 @@
-import type { Command, Flag } from "./arguments.ts";
-
-const config: Flag = {
-  value: "file",
-  about: "The configuration (default: belay.yaml in this folder, if there is one)",
-};
-const json: Flag = { about: "Print JSON" };
-const quiet: Flag = { short: "q", about: "Do not list tool calls on standard error" };
-
-/** The flags that say which agent is meant, and override its options. */
-export const AGENT_FLAGS: Record<string, Flag> = {
-  config,
-  agent: { value: "name", about: "Which agent, when the configuration has several" },
-  model: { value: "model", short: "m", about: "provider:model (default: the provider whose key is set, or fake:fake)" },
-  "base-url": { value: "url", about: "An OpenAI-compatible server, such as http://localhost:8000/v1" },
-  workspace: { value: "folder", about: "The agent's files and memory (default: .belay/workspaces/<name>)" },
-  store: { value: "store", about: "A SQLite file, a postgres:// URL or memory (default: .belay/belay.db)" },
-};
-
-const user: Flag = { value: "id", short: "u", about: "Whose sessions, files and memory" };
-const session: Flag = { value: "id", short: "s", about: "The session to go on with (default: a new one)" };
-const turnFlags = {
-  ...AGENT_FLAGS,
-  user,
-  session,
-  continue: { short: "c", about: "Go on with the most recent session" },
-  project: { value: "folder", about: "Work on this folder, such as a repository" },
-};
+import type { Command } from "./arguments.ts";
+import { AGENT_FLAGS, config, json, quiet, session, TURN_FLAGS, user } from "./flags.ts";
 
 export const commands: Record<string, Command> = {
   run: {
@@ -33,14 +7,14 @@ export const commands: Record<string, Command> = {
     usage: ['"task"'],
     details: `Text piped to standard input is the task, or follows it. Standard output holds the answer alone.
 Exits 0 when the turn completes, 1 when it fails, 2 on wrong use, and 3 when it waits for an answer.`,
-    flags: { ...turnFlags, json: { about: "Print every event, one JSON object a line" }, quiet },
+    flags: { ...TURN_FLAGS, json: { about: "Print every event, one JSON object a line" }, quiet },
     load: async () => (await import("./commands/run.ts")).run,
   },
   chat: {
     about: "Talk to the agent",
     usage: ['["first message"]'],
     details: "Type /help for the keys and commands. From a pipe, each line is a message.",
-    flags: turnFlags,
+    flags: TURN_FLAGS,
     load: async () => (await import("./commands/chat.ts")).chat,
   },
   sessions: {
@@ -58,7 +32,7 @@ Exits 0 when the turn completes, 1 when it fails, 2 on wrong use, and 3 when it 
 erase deletes all of a user's sessions, files and memory. Only respond calls a model.`,
     flags: {
       ...AGENT_FLAGS,
-      project: turnFlags.project,
+      project: TURN_FLAGS.project,
       user,
       session: { ...session, about: "The session; for import, its new id" },
       json,
@@ -77,7 +51,7 @@ erase deletes all of a user's sessions, files and memory. Only respond calls a m
   prompt: {
     about: "Show what the next request would cost, by capability",
     details: "It calls no model, and needs no key.",
-    flags: { ...turnFlags, json },
+    flags: { ...TURN_FLAGS, json },
     load: async () => (await import("./commands/prompt.ts")).prompt,
   },
   replay: {
@@ -87,7 +61,7 @@ erase deletes all of a user's sessions, files and memory. Only respond calls a m
 Exits 0 when every request is the same, 1 when one differs, and 2 on wrong use.`,
     flags: {
       ...AGENT_FLAGS,
-      project: turnFlags.project,
+      project: TURN_FLAGS.project,
       user,
       session: { ...session, about: "The stored session" },
       json,
