@@ -1,5 +1,5 @@
 import { hasCode, messageOf } from "../core/errors.ts";
-import { plain } from "./plain.ts";
+import { plain } from "./terminal-text.ts";
 
 export const EXIT = { done: 0, failed: 1, usage: 2, suspended: 3, SIGINT: 130, EPIPE: 141, SIGTERM: 143 } as const;
 

@@ -7,11 +7,11 @@ import { createHarnessAgent } from "../harness.ts";
 import { createLogger } from "../server/logger.ts";
 import { DRAIN_MS } from "../server/settings.ts";
 import { UNTRUSTED } from "../session/control.ts";
-import { redacting } from "./agents.ts";
 import type { Invocation } from "./arguments.ts";
 import { type Config, loadConfig } from "./config/load.ts";
 import { EXIT } from "./output.ts";
 import { stopAsked } from "./signals.ts";
+import { redacting } from "./with-agent.ts";
 
 /** What a long-running command puts in front of its agents. */
 export interface Front {

@@ -1,7 +1,7 @@
 import stringWidth from "string-width";
 import type { Bill, SessionInfo } from "../core/agent.ts";
 import type { Usage } from "../core/usage.ts";
-import { oneLine } from "./plain.ts";
+import { oneLine } from "./terminal-text.ts";
 
 export const count = (value: number): string => value.toLocaleString("en-US");
 

@@ -3,10 +3,10 @@ import { BelayError } from "../core/errors.ts";
 import type { AgentEvent, Reply, StopReason } from "../core/event.ts";
 import { type Input, textOf } from "../core/message.ts";
 import type { Invocation } from "./arguments.ts";
-import { howToAnswer } from "./command-line.ts";
 import { EXIT, note, print, readerGone, UsageError } from "./output.ts";
-import { oneLine } from "./plain.ts";
 import { stopAsked } from "./signals.ts";
+import { howToAnswer } from "./suggested-commands.ts";
+import { oneLine } from "./terminal-text.ts";
 
 /** Why an answer may be incomplete. */
 export const CUT_SHORT: Record<StopReason, string | undefined> = {

@@ -3,7 +3,7 @@ import { messageOf } from "../../core/errors.ts";
 import type { AgentEvent } from "../../core/event.ts";
 import { textOf } from "../../core/message.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
-import { plain } from "../plain.ts";
+import { plain } from "../terminal-text.ts";
 import type { Feed } from "./feed.ts";
 import { describeRequest } from "./requests.ts";
 import type { Style } from "./style.ts";

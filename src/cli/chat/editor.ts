@@ -1,7 +1,7 @@
 import { createInterface, type Key } from "node:readline";
 import { PassThrough, Writable } from "node:stream";
 import stringWidth from "string-width";
-import { plain } from "../plain.ts";
+import { plain } from "../terminal-text.ts";
 
 /** Stands for a newline inside readline's single line. It is a noncharacter, so no text holds it. */
 const BREAK = "\ufdd0";

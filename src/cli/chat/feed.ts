@@ -1,7 +1,7 @@
 import type { AgentEvent } from "../../core/event.ts";
 import { type Message, type ToolCall, textOf } from "../../core/message.ts";
-import { oneLine, plain } from "../plain.ts";
 import { count, usageText } from "../tables.ts";
+import { oneLine, plain } from "../terminal-text.ts";
 import { CUT_SHORT } from "../turn.ts";
 import { renderMarkdown, settledLength } from "./markdown.ts";
 import { fit, fold, hang, type Style, wrap } from "./style.ts";

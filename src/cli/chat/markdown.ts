@@ -1,7 +1,7 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import stringWidth from "string-width";
-import { plain } from "../plain.ts";
 import { pad } from "../tables.ts";
+import { plain } from "../terminal-text.ts";
 import { hang, type Style, wrap } from "./style.ts";
 
 const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', "#39": "'", nbsp: " " };

@@ -1,7 +1,7 @@
 import { structuredPatch } from "diff";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
 import type { Workspace } from "../../core/workspace.ts";
-import { revealed } from "../plain.ts";
+import { revealed } from "../terminal-text.ts";
 import type { Style } from "./style.ts";
 
 export interface Choice {

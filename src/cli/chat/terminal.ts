@@ -4,7 +4,7 @@ import { messageOf } from "../../core/errors.ts";
 import { textOf } from "../../core/message.ts";
 import type { Answer } from "../../core/permissions.ts";
 import { isBlank } from "../../lib/text.ts";
-import { oneLine, plain } from "../plain.ts";
+import { oneLine, plain } from "../terminal-text.ts";
 import { createConversation } from "./conversation.ts";
 import { createEditor } from "./editor.ts";
 import { createFeed } from "./feed.ts";

@@ -1,9 +1,9 @@
 import { format } from "node:util";
-import { plainLogger, withAgent } from "../agents.ts";
 import type { Invocation } from "../arguments.ts";
-import { carriedFlags, launcher, quote } from "../command-line.ts";
 import { EXIT, note } from "../output.ts";
+import { carriedFlags, launcher, quote } from "../suggested-commands.ts";
 import { chosenSession } from "../turn.ts";
+import { plainLogger, withAgent } from "../with-agent.ts";
 
 export function chat(invocation: Invocation): Promise<number> {
   const interactive = process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== "dumb";

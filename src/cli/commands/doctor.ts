@@ -8,12 +8,12 @@ import { createHarnessAgent } from "../../harness.ts";
 import { resolveModels } from "../../models/resolve.ts";
 import { probeMcp } from "../../plugins/mcp/index.ts";
 import { openStore } from "../../stores/open.ts";
-import { plainLogger } from "../agents.ts";
 import type { Invocation } from "../arguments.ts";
-import { withoutPassword } from "../command-line.ts";
 import { type AgentConfig, type Config, loadConfig } from "../config/load.ts";
 import { isSqlitePath } from "../config/paths.ts";
 import { EXIT, print } from "../output.ts";
+import { withoutPassword } from "../suggested-commands.ts";
+import { plainLogger } from "../with-agent.ts";
 
 interface Finding {
   status: "ok" | "warn" | "fail";

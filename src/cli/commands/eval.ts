@@ -4,7 +4,6 @@ import { type Case, type CasesFile, casesOf, MOST_REPEATS } from "../../eval/cas
 import { ablatable, type Capability, evaluate, outcomeOf, type Plan, runCount } from "../../eval/evaluate.ts";
 import { anything } from "../../lib/check.ts";
 import { parts } from "../../react.ts";
-import { plainLogger, redacting } from "../agents.ts";
 import { type Invocation, unknown } from "../arguments.ts";
 import { type Config, loadConfig } from "../config/load.ts";
 import { readCasesFile } from "../eval/cases-file.ts";
@@ -13,6 +12,7 @@ import { percent, reportText } from "../eval/report.ts";
 import { EXIT, note, print, UsageError } from "../output.ts";
 import { stopAsked } from "../signals.ts";
 import { count, usageText } from "../tables.ts";
+import { plainLogger, redacting } from "../with-agent.ts";
 
 const EXITS = { passed: EXIT.done, failed: EXIT.failed, inconclusive: 3 };
 

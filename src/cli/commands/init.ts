@@ -4,10 +4,10 @@ import { dirname, join } from "node:path";
 import { refuse } from "../../lib/check.ts";
 import { checkModel } from "../../models/resolve.ts";
 import type { Invocation } from "../arguments.ts";
-import { launcher, quote } from "../command-line.ts";
 import { withoutKeys } from "../config/model.ts";
 import { configSchema } from "../config/schema.ts";
 import { EXIT, print, UsageError } from "../output.ts";
+import { launcher, quote } from "../suggested-commands.ts";
 
 const config = (model: string | undefined) => `# yaml-language-server: $schema=./belay.schema.json
 # Paths are relative to this file. BELAY_SERVER_PORT and the like override it.

@@ -4,12 +4,12 @@ import { copyRoomsToStore } from "../../environments/index.ts";
 import { defaultWorkspace } from "../../harness.ts";
 import { agentsIn, migrateStore } from "../../stores/migrate.ts";
 import { isPostgresUrl, openStore } from "../../stores/open.ts";
-import { plainLogger, redacting } from "../agents.ts";
 import type { Invocation } from "../arguments.ts";
 import { type Config, loadConfig } from "../config/load.ts";
 import { isSqlitePath } from "../config/paths.ts";
 import { createSecrets } from "../config/secrets.ts";
 import { EXIT, note, print, UsageError } from "../output.ts";
+import { plainLogger, redacting } from "../with-agent.ts";
 
 /** With no configuration and no --agent, the store says whose rooms there are. Under a wrong name they would be lost. */
 async function withStoredAgents(config: Config, { values }: Invocation): Promise<Config> {

@@ -1,8 +1,8 @@
-import { withAgent } from "../agents.ts";
 import type { Invocation } from "../arguments.ts";
 import { EXIT, print } from "../output.ts";
 import { billTable } from "../tables.ts";
 import { chosenSession } from "../turn.ts";
+import { withAgent } from "../with-agent.ts";
 
 export function prompt(invocation: Invocation): Promise<number> {
   return withAgent(invocation, "bill", async (agent) => {

@@ -8,7 +8,6 @@ import { headerLine } from "../../session/export-format.ts";
 import { openStore } from "../../stores/open.ts";
 import { readRecording, replay as replayRecording, reportText } from "../../testing/replay/index.ts";
 import type { Recording } from "../../testing/replay/tape.ts";
-import { plainLogger, redacting } from "../agents.ts";
 import type { Invocation } from "../arguments.ts";
 import { readConfigFile } from "../config/file.ts";
 import { agentNames } from "../config/layers.ts";
@@ -16,6 +15,7 @@ import { loadConfig } from "../config/load.ts";
 import { isSqlitePath } from "../config/paths.ts";
 import { EXIT, note, print, UsageError } from "../output.ts";
 import { readStdin } from "../stdin.ts";
+import { plainLogger, redacting } from "../with-agent.ts";
 
 /** So that exit code 1 is left to mean that a request differs. */
 function wrongUse(error: unknown): never {

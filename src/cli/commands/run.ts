@@ -1,10 +1,10 @@
 import { decodeText } from "../../lib/encoding.ts";
 import { isBlank } from "../../lib/text.ts";
-import { withAgent } from "../agents.ts";
 import type { Invocation } from "../arguments.ts";
 import { UsageError } from "../output.ts";
 import { isRedirected, readStdin } from "../stdin.ts";
 import { chosenSession, runTurn } from "../turn.ts";
+import { withAgent } from "../with-agent.ts";
 
 async function readTask(words: string[]): Promise<string> {
   const typed = words.filter((word) => word !== "-").join(" ");

@@ -4,16 +4,16 @@ import { BelayError, messageOf } from "../../core/errors.ts";
 import { type Message, partsOf } from "../../core/message.ts";
 import type { Answer } from "../../core/permissions.ts";
 import { decodeText } from "../../lib/encoding.ts";
-import { lacksStore, withAgent } from "../agents.ts";
 import { type Invocation, unknown } from "../arguments.ts";
-import { howToAnswer } from "../command-line.ts";
 import type { AgentConfig } from "../config/load.ts";
 import { AGENT_FLAGS } from "../flags.ts";
 import { EXIT, flush, note, print, readerGone, UsageError } from "../output.ts";
-import { revealed } from "../plain.ts";
 import { readStdin } from "../stdin.ts";
+import { howToAnswer } from "../suggested-commands.ts";
 import { sessionRows, table, usageText } from "../tables.ts";
+import { revealed } from "../terminal-text.ts";
 import { runTurn } from "../turn.ts";
+import { lacksStore, withAgent } from "../with-agent.ts";
 
 interface Action {
   /** The least and most words after its name, `--session` counted as one. */

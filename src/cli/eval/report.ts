@@ -1,7 +1,7 @@
 import type { Row } from "../../eval/evaluate.ts";
 import type { Trial } from "../../eval/trial.ts";
-import { oneLine } from "../plain.ts";
 import { count, table } from "../tables.ts";
+import { oneLine } from "../terminal-text.ts";
 
 export const percent = (share: number): string => `${Number((share * 100).toFixed(1))}%`;
 const signed = (value: number | null, digits: number) => {

@@ -1,7 +1,7 @@
 import type { InputRequest } from "../core/permissions.ts";
 import type { Invocation } from "./arguments.ts";
 import { AGENT_FLAGS } from "./flags.ts";
-import { revealed } from "./plain.ts";
+import { revealed } from "./terminal-text.ts";
 
 /** One word for a POSIX shell. A control character is spelt out, in the form that bash and zsh read. */
 export function quote(word: string): string {
