@@ -11,7 +11,7 @@ export interface Flag {
 }
 
 export interface Invocation {
-  /** What is left when the command's name and flags are taken out. */
+  /** The positional arguments after the command's name. */
   words: string[];
   values: Record<string, string | undefined>;
   switches: ReadonlySet<string>;
@@ -19,17 +19,17 @@ export interface Invocation {
 
 export interface Command {
   about: string;
-  /** Each way to call it, after its name. With none, it takes flags alone. */
+  /** The arguments of each form of the command. If unset, the command takes only flags. */
   usage?: string[];
   details?: string;
   flags: Record<string, Flag>;
-  /** Gives the function that runs it and resolves to the exit code. */
+  /** Imports the command. The function that it returns resolves to the exit code. */
   load(): Promise<(invocation: Invocation) => Promise<number>>;
 }
 
 export const HELP: Record<string, Flag> = { help: { short: "h", about: "Show this help" } };
 
-export function unknown(kind: string, typed: string, names: string[]): string {
+export function unknownNameMessage(kind: string, typed: string, names: string[]): string {
   const near = nearest(typed, names);
   return `There is no ${kind} "${clip(typed, 60)}".${near ? ` Did you mean ${near}?` : ""}`;
 }
@@ -52,7 +52,7 @@ export function parseArguments(name: string, command: Command, args: string[]): 
     if (!Object.hasOwn(flags, token.name)) {
       const names = Object.keys(flags).map((flag) => `--${flag}`);
       const dashed = /\s/.test(args[token.index]!) ? " Put -- before text that starts with a dash." : "";
-      throw wrong(unknown("flag", token.rawName, token.rawName.length > 2 ? names : []) + dashed);
+      throw wrong(unknownNameMessage("flag", token.rawName, token.rawName.length > 2 ? names : []) + dashed);
     }
     const wanted = flags[token.name]!.value;
     if (!wanted) {

@@ -8,10 +8,10 @@ async function exit(code: number): Promise<never> {
   process.exit(code);
 }
 
-// Standard output is for results, so what a user's tool logs goes with the remarks.
+// Standard output is for results, so a tool's console.log goes to standard error.
 console.log = console.info = console.debug = console.error;
 process.on("uncaughtException", (error) => void exit(fail(error)));
-// What a command waits for, such as a lease, may be behind timers that do not hold the process by themselves.
+// Keep the process alive: a command may wait on unref'd timers, such as the one that polls for a lease.
 setInterval(() => {}, 3_600_000);
 
 main(process.argv.slice(2)).then(exit, (error) => exit(fail(error)));

@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { parseArguments, unknown } from "./arguments.ts";
+import { parseArguments, unknownNameMessage } from "./arguments.ts";
 import { commands } from "./commands.ts";
 import { commandHelp, overview } from "./help.ts";
 import { EXIT, note, print, UsageError } from "./output.ts";
@@ -28,5 +28,5 @@ export async function main([name, ...rest]: string[]): Promise<number> {
 function find(name: string) {
   if (Object.hasOwn(commands, name)) return commands[name]!;
   if (name.startsWith("-")) throw new UsageError(`The command comes before its flags, as in: belay run ${name} …`);
-  throw new UsageError(`${unknown("command", name, Object.keys(commands))} See belay --help.`);
+  throw new UsageError(`${unknownNameMessage("command", name, Object.keys(commands))} See belay --help.`);
 }

@@ -1,5 +1,5 @@
 import { hasCode, messageOf } from "../core/errors.ts";
-import { plain } from "./terminal-text.ts";
+import { stripControls } from "./terminal-text.ts";
 
 export const EXIT = { done: 0, failed: 1, usage: 2, suspended: 3, SIGINT: 130, EPIPE: 141, SIGTERM: 143 } as const;
 
@@ -9,10 +9,10 @@ export class UsageError extends Error {}
 const reader = new AbortController();
 
 /** Aborted when standard output can take no more, as after `| head` or when the terminal closes. */
-export const readerGone: AbortSignal = reader.signal;
+export const stdoutClosed: AbortSignal = reader.signal;
 
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE" && error.code !== "EIO" && !readerGone.aborted) {
+  if (error.code !== "EPIPE" && error.code !== "EIO" && !stdoutClosed.aborted) {
     note(`belay: cannot write to standard output: ${error.message}`);
     process.exit(EXIT.failed);
   }
@@ -22,20 +22,20 @@ process.stderr.on("error", () => {});
 
 /** A result, on standard output. A pipe or file gets the exact text, and a terminal no control characters. */
 export function print(text: string): void {
-  if (!readerGone.aborted) process.stdout.write(`${process.stdout.isTTY ? plain(text) : text}\n`);
+  if (!stdoutClosed.aborted) process.stdout.write(`${process.stdout.isTTY ? stripControls(text) : text}\n`);
 }
 
-/** A remark for the person, on standard error. */
+/** Prints a message for the user on standard error. */
 export function note(text: string): void {
-  process.stderr.write(`${plain(text)}\n`);
+  process.stderr.write(`${stripControls(text)}\n`);
 }
 
 export async function flush(): Promise<void> {
-  const streams = readerGone.aborted ? [process.stderr] : [process.stdout, process.stderr];
+  const streams = stdoutClosed.aborted ? [process.stderr] : [process.stdout, process.stderr];
   await Promise.all(streams.map((stream) => new Promise((resolve) => stream.write("", resolve))));
 }
 
-/** Reports an error, and gives the exit code that it earns. */
+/** Prints an error, and returns its exit code. */
 export function fail(error: unknown): number {
   note(`belay: ${messageOf(error)}`);
   if (process.env.BELAY_DEBUG && error instanceof Error) note(error.stack ?? "");

@@ -10,11 +10,11 @@ import { UNTRUSTED } from "../session/control.ts";
 import type { Invocation } from "./arguments.ts";
 import { type Config, loadConfig } from "./config/load.ts";
 import { EXIT } from "./output.ts";
-import { stopAsked } from "./signals.ts";
-import { redacting } from "./with-agent.ts";
+import { waitForStopSignal } from "./signals.ts";
+import { withRedactedErrors } from "./with-agent.ts";
 
-/** What a long-running command puts in front of its agents. */
-export interface Front {
+/** The HTTP server of a long-running command. */
+export interface RunningServer {
   close(options: { drainMs?: number }): Promise<void>;
 }
 
@@ -22,30 +22,30 @@ export interface Service {
   purpose: "serve" | "work";
   /** Checks or changes the configuration before anything starts. */
   adjust?(config: Config): Config;
-  startFront(agents: BelayAgent[], config: Config, logger: Logger): Promise<Front | undefined>;
+  startServer(agents: BelayAgent[], config: Config, logger: Logger): Promise<RunningServer | undefined>;
 }
 
-/** A scheduled turn comes through no route, yet it reads instructions and memory that a remote user can write. */
-const distrust: Middleware = {
+/** Marks every turn untrusted. A scheduled turn has no remote caller, but it reads files that a remote user can write. */
+const markUntrusted: Middleware = {
   onStateReady(_, ctx) {
     if (!ctx.untrusted) ctx.values.set(UNTRUSTED, true);
   },
 };
 
-async function drain(front: Front | undefined, agents: BelayAgent[], drainMs: number): Promise<unknown[]> {
+async function drain(server: RunningServer | undefined, agents: BelayAgent[], drainMs: number): Promise<unknown[]> {
   const started = performance.now();
-  const frontClosed = Promise.allSettled([front?.close({ drainMs })]);
-  // A protocol's client cannot follow its turn to another process, so open requests get the agents for half the time.
+  const serverClosed = Promise.allSettled([server?.close({ drainMs })]);
+  // A protocol's client cannot follow its turn to another process, so open requests get half of the time to finish.
   // The other half is for every turn to reach a step boundary.
-  await Promise.race([frontClosed, sleep(drainMs / 2, undefined, { ref: false })]);
+  await Promise.race([serverClosed, sleep(drainMs / 2, undefined, { ref: false })]);
   const left = Math.max(0, Math.round(drainMs - (performance.now() - started)));
   const closed = await Promise.allSettled(agents.toReversed().map((agent) => agent.close({ drainMs: left })));
-  return [...(await frontClosed), ...closed].flatMap((each) => (each.status === "rejected" ? [each.reason] : []));
+  return [...(await serverClosed), ...closed].flatMap((each) => (each.status === "rejected" ? [each.reason] : []));
 }
 
-/** Starts the agents and then the front, runs until SIGTERM or Ctrl-C, and stops them in reverse. */
+/** Starts the agents and then the server, runs until SIGTERM or Ctrl-C, and stops them in reverse. */
 export async function runService(invocation: Invocation, service: Service): Promise<number> {
-  const stopped = stopAsked();
+  const stopped = waitForStopSignal();
   // A module, a database or a plugin may hang the boot, and a stop must not wait for it.
   const unlessStopped = <T>(work: Promise<T>) => Promise.race([stopped.then(() => undefined), work]);
   const loaded = await unlessStopped(loadConfig(invocation, service.purpose));
@@ -57,19 +57,19 @@ export async function runService(invocation: Invocation, service: Service): Prom
   process.on("unhandledRejection", (error) => logger.error({ error: messageOf(error) }, "unhandled rejection"));
 
   const agents: BelayAgent[] = [];
-  let front: Front | undefined;
-  await redacting(config, async () => {
+  let server: RunningServer | undefined;
+  await withRedactedErrors(config, async () => {
     try {
       for (const options of config.agents) {
-        const middleware = [...(config.auth ? [distrust] : []), ...(options.middleware ?? [])];
+        const middleware = [...(config.auth ? [markUntrusted] : []), ...(options.middleware ?? [])];
         const agent = await unlessStopped(createHarnessAgent({ ...options, middleware, logger }));
         if (!agent) return;
         agents.push(agent);
       }
-      front = await service.startFront(agents, config, logger);
+      server = await service.startServer(agents, config, logger);
       logger.info({ signal: await stopped }, "draining");
     } finally {
-      for (const error of await drain(front, agents, config.server.drainMs ?? DRAIN_MS)) {
+      for (const error of await drain(server, agents, config.server.drainMs ?? DRAIN_MS)) {
         logger.error({ error: messageOf(error) }, "failed to stop");
       }
     }

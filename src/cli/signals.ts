@@ -3,7 +3,7 @@ import { EXIT } from "./output.ts";
 type Stop = "SIGINT" | "SIGTERM";
 
 /** Resolves at the first SIGINT or SIGTERM. A later Ctrl-C ends the process without waiting for it to wind down. */
-export function stopAsked(): Promise<Stop> {
+export function waitForStopSignal(): Promise<Stop> {
   let askedAt: number | undefined;
   return new Promise((resolve) => {
     for (const signal of ["SIGINT", "SIGTERM"] as const) {

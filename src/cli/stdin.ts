@@ -1,8 +1,8 @@
 import { fstatSync } from "node:fs";
 import { note, UsageError } from "./output.ts";
 
-/** All of standard input. If no byte has come after `patienceMs`, it is taken to be empty. */
-export function readStdin(limits: { megabytes: number; patienceMs?: number }): Promise<Buffer> {
+/** All of standard input. If no byte has come after `firstByteTimeoutMs`, it is taken to be empty. */
+export function readStdin(limits: { megabytes: number; firstByteTimeoutMs?: number }): Promise<Buffer> {
   const { stdin } = process;
   const chunks: Buffer[] = [];
   let size = 0;
@@ -12,9 +12,9 @@ export function readStdin(limits: { megabytes: number; patienceMs?: number }): P
       stdin.destroy();
       resolve(Buffer.concat(chunks));
     };
-    const silence = limits.patienceMs
+    const silence = limits.firstByteTimeoutMs
       ? // The extra turn of the loop reads what had already arrived while this process was busy.
-        setTimeout(() => setImmediate(() => size || finish()), limits.patienceMs)
+        setTimeout(() => setImmediate(() => size || finish()), limits.firstByteTimeoutMs)
       : setTimeout(() => note("Waiting for standard input. If there is none, add < /dev/null."), 3000);
     stdin.on("error", reject).on("end", finish);
     stdin.on("data", (chunk: Buffer) => {
@@ -28,7 +28,7 @@ export function readStdin(limits: { megabytes: number; patienceMs?: number }): P
   });
 }
 
-/** A shell's `|` or `<`, as against the channel that a parent program gives every child and may never close. */
+/** Whether standard input is a shell's `|` or `<`. Otherwise it may be a socket that a parent program never closes. */
 export function isRedirected(): boolean {
   const input = fstatSync(0);
   return input.isFIFO() || input.isFile();

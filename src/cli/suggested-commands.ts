@@ -1,13 +1,13 @@
 import type { InputRequest } from "../core/permissions.ts";
 import type { Invocation } from "./arguments.ts";
 import { AGENT_FLAGS } from "./flags.ts";
-import { revealed } from "./terminal-text.ts";
+import { escapeControls } from "./terminal-text.ts";
 
-/** One word for a POSIX shell. A control character is spelt out, in the form that bash and zsh read. */
+/** Quotes one argument for a POSIX shell. Control characters are escaped in the $'…' form of bash and zsh. */
 export function quote(word: string): string {
   if (/^[\p{L}\p{N}_@%+:,./-][\p{L}\p{N}_@%+=:,./-]*$/u.test(word)) return word;
-  if (revealed(word) === word) return `'${word.replaceAll("'", "'\\''")}'`;
-  return `$'${revealed(word.replace(/[\\']/g, "\\$&"))}'`;
+  if (escapeControls(word) === word) return `'${word.replaceAll("'", "'\\''")}'`;
+  return `$'${escapeControls(word.replace(/[\\']/g, "\\$&"))}'`;
 }
 
 /** How this process was started, so that a printed command works when it is pasted. */
@@ -22,8 +22,8 @@ export function withoutPassword(text: string): string {
   return text.replace(/^([\w+]+:\/\/[^:/@]*:).*@/, "$1***@").replace(/([?&]password=)[^&]*/i, "$1***");
 }
 
-/** The flags that lead another command to the same agent and user. */
-export function carriedFlags({ values }: Invocation): string[] {
+/** The flags that a suggested command must repeat to reach the same agent and user. */
+export function repeatedFlags({ values }: Invocation): string[] {
   return [...Object.keys(AGENT_FLAGS), "project", "user"].flatMap((name) =>
     values[name] === undefined ? [] : [flagText(name, withoutPassword(values[name]))],
   );
@@ -48,6 +48,6 @@ const CHOICES: Record<InputRequest["kind"], { lead: string; first: string; other
 export function howToAnswer(request: InputRequest, sessionId: string, invocation: Invocation): string {
   const { lead, first, others } = CHOICES[request.kind];
   const session = sessionId.startsWith("-") ? flagText("session", sessionId) : quote(sessionId);
-  const command = [launcher(), "sessions respond", session, quote(request.id), ...carriedFlags(invocation), first];
-  return `${revealed(`${request.tool} ${JSON.stringify(request.args)}`)} ${lead}:\n\n  ${command.join(" ")}\n\n${others}`;
+  const command = [launcher(), "sessions respond", session, quote(request.id), ...repeatedFlags(invocation), first];
+  return `${escapeControls(`${request.tool} ${JSON.stringify(request.args)}`)} ${lead}:\n\n  ${command.join(" ")}\n\n${others}`;
 }

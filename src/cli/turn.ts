@@ -3,13 +3,13 @@ import { BelayError } from "../core/errors.ts";
 import type { AgentEvent, Reply, StopReason } from "../core/event.ts";
 import { type Input, textOf } from "../core/message.ts";
 import type { Invocation } from "./arguments.ts";
-import { EXIT, note, print, readerGone, UsageError } from "./output.ts";
-import { stopAsked } from "./signals.ts";
+import { EXIT, note, print, stdoutClosed, UsageError } from "./output.ts";
+import { waitForStopSignal } from "./signals.ts";
 import { howToAnswer } from "./suggested-commands.ts";
 import { oneLine } from "./terminal-text.ts";
 
 /** Why an answer may be incomplete. */
-export const CUT_SHORT: Record<StopReason, string | undefined> = {
+export const STOP_EXPLANATIONS: Record<StopReason, string | undefined> = {
   stop: undefined,
   length: "The answer was cut at the model's output limit (maxOutputTokens).",
   refusal: "The model refused.",
@@ -40,21 +40,21 @@ function progressOf(event: AgentEvent): string | undefined {
   }
 }
 
-export interface Stopper {
+export interface StopWatcher {
   signal: AbortSignal;
   /** The exit code for whatever stopped the command. */
   code(): number;
 }
 
 /** Aborts on Ctrl-C, on SIGTERM, and when no one reads the output any more. */
-export function stopper(): Stopper {
+export function watchForStop(): StopWatcher {
   const asked = new AbortController();
   let code: number = EXIT.EPIPE;
-  void stopAsked().then((signal) => {
+  void waitForStopSignal().then((signal) => {
     code = EXIT[signal];
     asked.abort();
   });
-  readerGone.addEventListener("abort", () => asked.abort());
+  stdoutClosed.addEventListener("abort", () => asked.abort());
   return { signal: asked.signal, code: () => code };
 }
 
@@ -77,7 +77,7 @@ export async function printTurn(
   }
   if (reply?.status !== "completed") return reply;
   if (!switches.has("json") && reply.text) print(reply.text.replace(/\n$/, ""));
-  const why = CUT_SHORT[reply.stopReason];
+  const why = STOP_EXPLANATIONS[reply.stopReason];
   if (why) note(why);
   return reply;
 }
@@ -96,12 +96,12 @@ export async function runTurn(
   options: CallOptions,
   invocation: Invocation,
 ): Promise<number> {
-  const { signal, code } = stopper();
+  const { signal, code } = watchForStop();
   const reply = await printTurn(agent.streamEvents(input, { ...options, signal }), invocation).catch((error) => {
     if (!signal.aborted) throw error;
   });
   if (reply?.status === "completed") return EXIT.done;
   if (reply?.status === "suspended") return reportSuspended(reply, invocation);
-  if (!readerGone.aborted) note("Interrupted.");
+  if (!stdoutClosed.aborted) note("Interrupted.");
   return signal.aborted ? code() : EXIT.failed;
 }

@@ -25,7 +25,7 @@ export function plainLogger({ logLevel = "warn", redact }: Config, write: (text:
 }
 
 /** Runs `work`, and keeps the configuration's secrets out of whatever it throws. */
-export async function redacting<T>({ redact }: Pick<Config, "redact">, work: () => Promise<T>): Promise<T> {
+export async function withRedactedErrors<T>({ redact }: Pick<Config, "redact">, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
@@ -34,11 +34,11 @@ export async function redacting<T>({ redact }: Pick<Config, "redact">, work: () 
   }
 }
 
-export const lacksStore = ({ store }: AgentConfig): boolean => isSqlitePath(store) && !existsSync(store);
+export const isStoreMissing = ({ store }: AgentConfig): boolean => isSqlitePath(store) && !existsSync(store);
 
 /**
- * Opens the one agent that a short-lived command means, and closes it after `use`. It takes up no one else's turns and
- * starts nothing on a timer.
+ * Opens the agent for a short-lived command, and closes it after `use`. The agent does not run turns that other
+ * processes submitted, schedules or retention.
  */
 export async function withAgent<T>(
   invocation: Invocation,
@@ -49,11 +49,11 @@ export async function withAgent<T>(
   const config = await loadConfig(invocation, purpose);
   for (const notice of config.notices) note(notice);
   const { schedules: _schedules, retention: _retention, ...options } = config.agents[0]!;
-  return redacting(config, async () => {
+  return withRedactedErrors(config, async () => {
     const agent = await createHarnessAgent({
       ...options,
       // Only a turn, or a command that asks for it, makes a store: a mistyped path must not leave an empty one.
-      ...(purpose !== "turns" && lacksStore(options) && { store: "memory" }),
+      ...(purpose !== "turns" && isStoreMissing(options) && { store: "memory" }),
       ...(purpose === "records" && { mcp: false, sandbox: false, skills: false, project: undefined }),
       worker: purpose === "turns" ? "own" : false,
       logger: plainLogger(config, note),

@@ -3,7 +3,7 @@ import { messageOf } from "../../core/errors.ts";
 import type { AgentEvent } from "../../core/event.ts";
 import { textOf } from "../../core/message.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
-import { plain } from "../terminal-text.ts";
+import { stripControls } from "../terminal-text.ts";
 import type { Feed } from "./feed.ts";
 import { describeRequest } from "./requests.ts";
 import type { Style } from "./style.ts";
@@ -71,7 +71,7 @@ export function createConversation(parts: {
       for await (const event of self.session.events({ after, signal })) if (!signal.aborted) await hear(event);
     } catch (error) {
       if (signal.aborted) return;
-      feed.say("", style.red(`${plain(messageOf(error))} Type /sessions to open the session again.`));
+      feed.say("", style.red(`${stripControls(messageOf(error))} Type /sessions to open the session again.`));
       self.busySince = undefined;
       changed();
     }
@@ -90,7 +90,7 @@ export function createConversation(parts: {
       const { messages, pending, seq, state } = await self.session.snapshot();
       const earlier = messages.length - RECAP_MESSAGES;
       const left = earlier > 0 ? `, after ${earlier} earlier messages` : "";
-      feed.say("", style.dim(plain(`${seq ? "Session" : "New session"} ${self.session.sessionId}${left}`)));
+      feed.say("", style.dim(stripControls(`${seq ? "Session" : "New session"} ${self.session.sessionId}${left}`)));
       feed.recap(messages.slice(-RECAP_MESSAGES));
       if (state === "running") {
         feed.say("", style.yellow("This turn runs in another process. If that one has died, type to go on here."));
@@ -120,7 +120,7 @@ export function createConversation(parts: {
       if (!request) return;
       // At once, so that a second key press cannot answer it again.
       self.asking = undefined;
-      // The next is asked when the turn stops again, after what this answer let it do.
+      // The next request is shown when the turn stops again, after the output of the answered call.
       waiting = [];
       self.busySince ??= Date.now();
       try {

@@ -1,7 +1,7 @@
 import { createInterface, type Key } from "node:readline";
 import { PassThrough, Writable } from "node:stream";
 import stringWidth from "string-width";
-import { plain } from "../terminal-text.ts";
+import { stripControls } from "../terminal-text.ts";
 
 /** Stands for a newline inside readline's single line. It is a noncharacter, so no text holds it. */
 const BREAK = "\ufdd0";
@@ -24,13 +24,13 @@ export function createEditor(history: string[]): Editor {
     input: new PassThrough(),
     output: new Writable({ write: (_chunk, _encoding, done) => done() }),
     terminal: true,
-    history: history.map((entry) => plain(entry).replaceAll("\n", BREAK)),
+    history: history.map((entry) => stripControls(entry).replaceAll("\n", BREAK)),
     historySize: 500,
     removeHistoryDuplicates: true,
   });
   const text = () => line.line.replaceAll(BREAK, "\n");
   const insert = (added: string) =>
-    line.write(plain(added.replace(/\r\n?|[\u2028\u2029]/g, "\n")).replaceAll("\n", BREAK));
+    line.write(stripControls(added.replace(/\r\n?|[\u2028\u2029]/g, "\n")).replaceAll("\n", BREAK));
 
   /** Moves the cursor to the line above or below, if there is one. */
   function changeLine(step: number): boolean {
@@ -48,7 +48,7 @@ export function createEditor(history: string[]): Editor {
     insert,
     press(typed, key) {
       if ((key.name === "up" && changeLine(-1)) || (key.name === "down" && changeLine(1))) return;
-      if (typed && !key.ctrl && !key.meta && plain(typed) === typed) insert(typed);
+      if (typed && !key.ctrl && !key.meta && stripControls(typed) === typed) insert(typed);
       else if (!typed || key.ctrl || key.meta || key.name === "backspace") line.write(null, key);
     },
     take() {

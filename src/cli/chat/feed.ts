@@ -1,12 +1,12 @@
 import type { AgentEvent } from "../../core/event.ts";
 import { type Message, type ToolCall, textOf } from "../../core/message.ts";
 import { count, usageText } from "../tables.ts";
-import { oneLine, plain } from "../terminal-text.ts";
-import { CUT_SHORT } from "../turn.ts";
+import { oneLine, stripControls } from "../terminal-text.ts";
+import { STOP_EXPLANATIONS } from "../turn.ts";
 import { renderMarkdown, settledLength } from "./markdown.ts";
-import { fit, fold, hang, type Style, wrap } from "./style.ts";
+import { hangingIndent, hardWrap, type Style, truncate, wrap } from "./style.ts";
 
-/** Turns a session's events into lines: those that are settled, and those that still change. */
+/** Turns a session's events into lines. A settled line is final; the others are drawn again as they change. */
 export interface Feed {
   add(event: AgentEvent): void;
   /** Shows earlier messages as they looked when they were new. */
@@ -37,7 +37,7 @@ export function createFeed(style: Style, width: () => number): Feed {
     lines = lines.concat(added);
     compact &&= !added.length;
   };
-  const remark = (words: string, paint = style.dim) => add(["", ...wrap(paint(plain(words)), width())]);
+  const remark = (words: string, paint = style.dim) => add(["", ...wrap(paint(stripControls(words)), width())]);
 
   function settle(length: number) {
     add(renderMarkdown(text.slice(0, length), width(), style));
@@ -47,10 +47,10 @@ export function createFeed(style: Style, width: () => number): Feed {
   function showInput(messages: Message[] = []) {
     for (const message of messages) {
       if (message.role !== "user" || message.reference) continue;
-      const rows = plain(textOf(message.content)).split("\n");
+      const rows = stripControls(textOf(message.content)).split("\n");
       const shown = rows.length > 12 ? [...rows.slice(0, 10), `… ${count(rows.length - 10)} more lines`] : rows;
-      const folded = shown.flatMap((row) => fold(row, width() - 2)).map(style.bold);
-      add(["", ...hang(style.cyan("› "), folded)]);
+      const folded = shown.flatMap((row) => hardWrap(row, width() - 2)).map(style.bold);
+      add(["", ...hangingIndent(style.cyan("› "), folded)]);
     }
   }
 
@@ -62,8 +62,8 @@ export function createFeed(style: Style, width: () => number): Feed {
     const tally = more ? ` (${count(more + 1)} lines)` : "";
     add([
       ...(compact ? [] : [""]),
-      fit(`${isError ? style.red("✗") : style.green("✓")} ${label}`, width()),
-      ...(gist ? [`  ${(isError ? style.red : style.dim)(fit(gist, width() - 2 - tally.length) + tally)}`] : []),
+      truncate(`${isError ? style.red("✗") : style.green("✓")} ${label}`, width()),
+      ...(gist ? [`  ${(isError ? style.red : style.dim)(truncate(gist, width() - 2 - tally.length) + tally)}`] : []),
     ]);
     compact = true;
   }
@@ -111,7 +111,7 @@ export function createFeed(style: Style, width: () => number): Feed {
         return remark(`Compacted the context from ${count(event.tokensBefore)} to ${count(event.tokensAfter)} tokens.`);
       case "agent_result": {
         if (event.reply.status !== "completed") return;
-        const why = CUT_SHORT[event.reply.stopReason];
+        const why = STOP_EXPLANATIONS[event.reply.stopReason];
         if (why) remark(why, style.yellow);
         if (event.reply.usage.inputTokens) remark(usageText(event.reply.usage));
         return;

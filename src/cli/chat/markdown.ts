@@ -1,8 +1,8 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import stringWidth from "string-width";
 import { pad } from "../tables.ts";
-import { plain } from "../terminal-text.ts";
-import { hang, type Style, wrap } from "./style.ts";
+import { stripControls } from "../terminal-text.ts";
+import { hangingIndent, type Style, wrap } from "./style.ts";
 
 const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', "#39": "'", nbsp: " " };
 
@@ -68,7 +68,7 @@ function block(token: MarkedToken, width: number, style: Style): string[] {
         const box = item.task ? `[${item.checked ? "x" : " "}] ` : "";
         const marker = `${token.ordered ? `${Number(token.start) + index}.` : "•"} ${box}`;
         const lines = item.tokens.flatMap((inner) => block(inner as MarkedToken, width - marker.length, style));
-        return hang(marker, lines.length ? lines : [""]);
+        return hangingIndent(marker, lines.length ? lines : [""]);
       });
     case "table":
       return grid(token, width, style);
@@ -95,17 +95,17 @@ const blocks = (tokens: Token[], width: number, style: Style) => spaced(tokens, 
 export function renderMarkdown(text: string, width: number, style: Style): string[] {
   try {
     // Checked again because the lexer may decode an entity into a control character.
-    const tokens = JSON.parse(JSON.stringify(Lexer.lex(plain(text))), (_, value) =>
-      typeof value === "string" ? plain(value) : value,
+    const tokens = JSON.parse(JSON.stringify(Lexer.lex(stripControls(text))), (_, value) =>
+      typeof value === "string" ? stripControls(value) : value,
     );
     return spaced(tokens, width, style);
   } catch {
-    // Nested deeper than the stack.
-    return ["", ...plain(text).split("\n")];
+    // The Markdown is nested deeply enough to overflow the stack.
+    return ["", ...stripControls(text).split("\n")];
   }
 }
 
-/** How much of a growing text is blocks that nothing to come can change. */
+/** The length of the complete blocks at the start of a streaming text. Later text cannot change them. */
 export function settledLength(text: string): number {
   try {
     const tokens = Lexer.lex(text.slice(0, text.lastIndexOf("\n") + 1));

@@ -7,7 +7,7 @@ import { decodeText } from "../../lib/encoding.ts";
 import { isBlank } from "../../lib/text.ts";
 import type { Invocation } from "../arguments.ts";
 import { EXIT, note, print } from "../output.ts";
-import { printTurn, reportSuspended, stopper } from "../turn.ts";
+import { printTurn, reportSuspended, watchForStop } from "../turn.ts";
 import { ANSWERS, choicesText, describeRequest } from "./requests.ts";
 import { isSlash, runSlash } from "./slash.ts";
 import { createStyle } from "./style.ts";
@@ -28,7 +28,7 @@ export async function chatInPipe(
 ): Promise<number> {
   const userId = invocation.values.user;
   const style = createStyle(false);
-  const stop = stopper();
+  const stop = watchForStop();
   let session = agent.session({ userId, sessionId });
   let pending: InputRequest[] = [];
   let code: number = EXIT.done;

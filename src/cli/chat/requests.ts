@@ -1,13 +1,13 @@
 import { structuredPatch } from "diff";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
 import type { Workspace } from "../../core/workspace.ts";
-import { revealed } from "../terminal-text.ts";
+import { escapeControls } from "../terminal-text.ts";
 import type { Style } from "./style.ts";
 
 export interface Choice {
   key: string;
   label: string;
-  /** The answer; or what to ask for, and the answer that the typed text makes. */
+  /** Either the answer itself, or a prompt for text and a function that turns the text into the answer. */
   gives: Answer | Typed;
 }
 
@@ -19,7 +19,7 @@ export interface Typed {
 const reason: Typed = { ask: "Say what to do instead", answer: (text) => ({ decision: "deny", reason: text }) };
 const result = (ask: string): Typed => ({ ask, answer: (text) => ({ result: text }) });
 
-/** How each kind of request is answered: by one key, or with none by typing. */
+/** The keys that answer each kind of request. A kind with no keys is answered by typing. */
 export const ANSWERS: Record<InputRequest["kind"], { title: string; choices: Choice[]; typed: Typed }> = {
   approval: {
     title: "Allow %?",
@@ -49,7 +49,7 @@ export function choicesText({ kind }: InputRequest, style: Style): string {
   return choices.map(({ key, label }) => `${style.bold(`[${key}]`)} ${label}`).join("  ") || `${typed.ask}:`;
 }
 
-const linesOf = (text: string) => revealed(text.replaceAll("\r\n", "\n")).split("\n");
+const linesOf = (text: string) => escapeControls(text.replaceAll("\r\n", "\n")).split("\n");
 
 function diffLines(before: string, after: string, style: Style): string[] {
   const ended = (text: string) => text && `${text.replaceAll("\r\n", "\n").replace(/\n$/, "")}\n`;
@@ -59,7 +59,10 @@ function diffLines(before: string, after: string, style: Style): string[] {
   ];
   const paint = (line: string) => ({ "+": style.green, "-": style.red })[line[0]!] ?? style.dim;
   return hunks
-    .flatMap((lines) => [style.dim("⋮"), ...lines.map((line) => paint(line)(revealed(`${line[0]} ${line.slice(1)}`)))])
+    .flatMap((lines) => [
+      style.dim("⋮"),
+      ...lines.map((line) => paint(line)(escapeControls(`${line[0]} ${line.slice(1)}`))),
+    ])
     .slice(1);
 }
 
@@ -77,7 +80,7 @@ export async function describeRequest(
   const has = (...names: string[]) => names.every((name) => typeof args[name] === "string");
   let body: string[] = [];
   if (tool === "execute" && has("command")) {
-    body = revealed(take("command"))
+    body = escapeControls(take("command"))
       .split("\n")
       .map((line, index) => `${index ? " " : "$"} ${style.bold(line)}`);
   } else if (tool === "edit_file" && has("old_string", "new_string")) {
@@ -92,6 +95,6 @@ export async function describeRequest(
   const others = Object.entries(rest).flatMap(([name, value]) =>
     linesOf(`${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`),
   );
-  const title = ANSWERS[kind].title.split("%").join(revealed(tool));
+  const title = ANSWERS[kind].title.split("%").join(escapeControls(tool));
   return ["", style.yellow(style.bold(`? ${title}`)), ...[...others, ...body].map((line) => `  ${line}`)];
 }

@@ -1,5 +1,5 @@
 import stringWidth from "string-width";
-import { fold } from "./style.ts";
+import { hardWrap } from "./style.ts";
 
 export interface Frame {
   /** Lines that go to the scrollback, above the live ones. */
@@ -34,7 +34,7 @@ export function createScreen(out: NodeJS.WriteStream): Screen {
     const most = height() - 1;
     const lines = live
       .slice(-most)
-      .flatMap((line) => fold(line, width()))
+      .flatMap((line) => hardWrap(line, width()))
       .slice(-most);
     aboveCursor = lines.slice(0, -1 - cursor.up).map((line) => stringWidth(line));
     column = cursor.column;

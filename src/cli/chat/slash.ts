@@ -1,11 +1,11 @@
 import type { BelayAgent, Session } from "../../core/agent.ts";
-import { unknown } from "../arguments.ts";
+import { unknownNameMessage } from "../arguments.ts";
 import { billTable, count, sessionRows, table, usageText } from "../tables.ts";
 
 export interface SlashContext {
   agent: BelayAgent;
   session: Session;
-  /** Goes to that session, or with none to a new one. */
+  /** Switches to that session, or to a new one if no id is given. */
   open(sessionId?: string): Promise<void>;
   quit(): void;
 }
@@ -13,7 +13,7 @@ export interface SlashContext {
 interface Slash {
   about: string;
   takes?: string;
-  /** Gives what to show. */
+  /** Returns the text to show. */
   run(context: SlashContext, argument: string): Promise<string | undefined>;
 }
 
@@ -93,5 +93,5 @@ export async function runSlash(text: string, context: SlashContext): Promise<str
   const name = typed.toLowerCase().replace("/quit", "/exit");
   const slash = SLASHES[name];
   if (slash) return slash.run(context, words.join(" ").trim());
-  return `${unknown("command", name, Object.keys(SLASHES))} Type /help, or start with a space to send it as a message.`;
+  return `${unknownNameMessage("command", name, Object.keys(SLASHES))} Type /help, or start with a space to send it as a message.`;
 }

@@ -29,19 +29,19 @@ export function wrap(text: string, width: number): string[] {
 }
 
 /** Lines of at most `width` cells, with every space kept. */
-export function fold(text: string, width: number): string[] {
+export function hardWrap(text: string, width: number): string[] {
   const line = text.replaceAll("\t", "    ");
   if (stringWidth(line) <= width) return [line];
   return wrapAnsi(line, Math.max(width, 4), { hard: true, trim: false, wordWrap: false }).split("\n");
 }
 
 /** The start of one line, within `width` cells. */
-export function fit(text: string, width: number): string {
-  return stringWidth(text) <= width ? text : `${fold(text, width - 1)[0]}…`;
+export function truncate(text: string, width: number): string {
+  return stringWidth(text) <= width ? text : `${hardWrap(text, width - 1)[0]}…`;
 }
 
 /** Puts `first` before the first line, and as much space before the others. */
-export function hang(first: string, lines: string[]): string[] {
+export function hangingIndent(first: string, lines: string[]): string[] {
   const gap = " ".repeat(stringWidth(first));
   return lines.map((line, index) => (index ? line && gap + line : first + line));
 }

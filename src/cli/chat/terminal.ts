@@ -4,14 +4,14 @@ import { messageOf } from "../../core/errors.ts";
 import { textOf } from "../../core/message.ts";
 import type { Answer } from "../../core/permissions.ts";
 import { isBlank } from "../../lib/text.ts";
-import { oneLine, plain } from "../terminal-text.ts";
+import { oneLine, stripControls } from "../terminal-text.ts";
 import { createConversation } from "./conversation.ts";
 import { createEditor } from "./editor.ts";
 import { createFeed } from "./feed.ts";
 import { ANSWERS, choicesText, type Typed } from "./requests.ts";
 import { createScreen } from "./screen.ts";
 import { isSlash, runSlash, SLASHES } from "./slash.ts";
-import { createStyle, fit, hang, wrap } from "./style.ts";
+import { createStyle, hangingIndent, truncate, wrap } from "./style.ts";
 
 /** Alt-Enter, and Shift-Enter in the terminals that tell it from Enter. */
 const NEW_LINE_KEYS = ["\x1b\r", "\x1b\n", "\x1b[13;2u"];
@@ -34,7 +34,7 @@ export async function chatInTerminal(parts: {
   sessionId: string | undefined;
   opening: string;
   /** Sends warnings here while the screen is in use. */
-  divert(show: (text: string) => void): void;
+  redirectWarnings(show: (text: string) => void): void;
 }): Promise<string | undefined> {
   const { agent, userId } = parts;
   const { stdin, stdout } = process;
@@ -58,7 +58,7 @@ export async function chatInTerminal(parts: {
     if (!over) frame ??= setTimeout(draw, 16);
   }
 
-  /** What typed text will be taken as. A message that was half written when a request came never presses its keys. */
+  /** How typed text is used. If a request arrives while a message is being typed, its letters do not answer the request. */
   function typedAnswer(): Typed | undefined {
     if (!conversation.asking) return undefined;
     const { choices, typed } = ANSWERS[conversation.asking.kind];
@@ -77,7 +77,7 @@ export async function chatInTerminal(parts: {
     return [
       ...feed.activities().map((activity) => `${mark} ${seconds} ${activity}`),
       ...unread.map((text) => style.dim(`  ↳ ${oneLine(text, 200)}`)),
-    ].map((line) => fit(line, screen.width()));
+    ].map((line) => truncate(line, screen.width()));
   }
 
   function footer(): string {
@@ -85,7 +85,7 @@ export async function chatInTerminal(parts: {
     const matching = /^\/\w*$/.test(text) ? Object.keys(SLASHES).filter((name) => name.startsWith(text)) : [];
     const busy = conversation.busySince !== undefined && !conversation.asking;
     const usual = busy ? "Type to steer · Ctrl-C to interrupt" : "";
-    return style.dim(fit(`  ${hint ?? (matching.join("  ") || usual)}`, screen.width()));
+    return style.dim(truncate(`  ${hint ?? (matching.join("  ") || usual)}`, screen.width()));
   }
 
   function draw() {
@@ -94,7 +94,7 @@ export async function chatInTerminal(parts: {
     const { rows, row, column } = editor.layout(screen.width() - 2);
     const most = Math.max(1, Math.floor(screen.height() / 2) - 1);
     const first = Math.max(0, row + 1 - most);
-    const input = hang(style.cyan("› "), rows).slice(first, first + most);
+    const input = hangingIndent(style.cyan("› "), rows).slice(first, first + most);
     const settled = feed.take();
     const live = [...feed.draft(screen.height()), "", ...status(), ...input, footer()];
     screen.draw({ settled, live, cursor: { up: first + input.length - row, column: column + 2 } });
@@ -102,9 +102,9 @@ export async function chatInTerminal(parts: {
   }
 
   function show(text: string, paint = (line: string) => line) {
-    const fitted = (line: string) => (fit(line, screen.width()) === line ? [line] : wrap(line, screen.width()));
+    const fitted = (line: string) => (truncate(line, screen.width()) === line ? [line] : wrap(line, screen.width()));
     feed.say("");
-    for (const line of plain(text).split("\n").flatMap(fitted)) feed.say(paint(line));
+    for (const line of stripControls(text).split("\n").flatMap(fitted)) feed.say(paint(line));
     changed();
   }
 
@@ -112,7 +112,7 @@ export async function chatInTerminal(parts: {
 
   function answer(given: Answer, shown: string) {
     typing = undefined;
-    feed.say(style.dim(fit(`  → ${oneLine(shown, 200)}`, screen.width())));
+    feed.say(style.dim(truncate(`  → ${oneLine(shown, 200)}`, screen.width())));
     void attempt(conversation.answer(given));
   }
 
@@ -165,7 +165,7 @@ export async function chatInTerminal(parts: {
     }, 2000);
   }
 
-  function choose(typed: string | undefined) {
+  function selectAgents(typed: string | undefined) {
     // Full-width letters, from a Chinese input method, count too.
     const pressed = typed?.normalize("NFKC").toLowerCase();
     const choice = ANSWERS[conversation.asking!.kind].choices.find(({ key }) => key === pressed);
@@ -196,7 +196,7 @@ export async function chatInTerminal(parts: {
     else if (control === "z") suspend();
     else if (control === "l") stdout.write("\x1b[H\x1b[2J");
     else if (key.name === "escape") goBack();
-    else if (conversation.asking && !typedAnswer() && typed !== "/") choose(typed);
+    else if (conversation.asking && !typedAnswer() && typed !== "/") selectAgents(typed);
     else if (NEW_LINE_KEYS.includes(key.sequence!)) editor.insert("\n");
     // Enter pressed before the terminal became raw arrives as a line feed.
     else if (key.name === "return" || key.name === "enter") enter();
@@ -227,9 +227,9 @@ export async function chatInTerminal(parts: {
     setRaw(true);
   }
 
-  parts.divert((text) => show(text, style.yellow));
+  parts.redirectWarnings((text) => show(text, style.yellow));
   const { model } = await agent.inspect({ userId }).catch(() => ({ model: "" }));
-  feed.say(`${style.bold(plain(agent.name))} ${style.dim(plain(`· ${model} · /help for commands`))}`);
+  feed.say(`${style.bold(stripControls(agent.name))} ${style.dim(stripControls(`· ${model} · /help for commands`))}`);
   await conversation.open(parts.sessionId);
 
   emitKeypressEvents(stdin);

@@ -1,7 +1,7 @@
 import { format } from "node:util";
 import type { Invocation } from "../arguments.ts";
 import { EXIT, note } from "../output.ts";
-import { carriedFlags, launcher, quote } from "../suggested-commands.ts";
+import { launcher, quote, repeatedFlags } from "../suggested-commands.ts";
 import { chosenSession } from "../turn.ts";
 import { plainLogger, withAgent } from "../with-agent.ts";
 
@@ -22,13 +22,13 @@ export function chat(invocation: Invocation): Promise<number> {
         userId: invocation.values.user,
         sessionId,
         opening: invocation.words.join(" "),
-        divert: (show) => {
+        redirectWarnings: (show) => {
           warn = show;
         },
       });
       warn = note;
       if (last)
-        note(`\nTo go on: ${[launcher(), "chat", ...carriedFlags(invocation), `--session=${quote(last)}`].join(" ")}`);
+        note(`\nTo go on: ${[launcher(), "chat", ...repeatedFlags(invocation), `--session=${quote(last)}`].join(" ")}`);
       return EXIT.done;
     },
     // A person is there to read a plan and to answer questions.

@@ -4,21 +4,21 @@ import { type Case, type CasesFile, casesOf, MOST_REPEATS } from "../../eval/cas
 import { ablatable, type Capability, evaluate, outcomeOf, type Plan, runCount } from "../../eval/evaluate.ts";
 import { anything } from "../../lib/check.ts";
 import { parts } from "../../react.ts";
-import { type Invocation, unknown } from "../arguments.ts";
+import { type Invocation, unknownNameMessage } from "../arguments.ts";
 import { type Config, loadConfig } from "../config/load.ts";
 import { readCasesFile } from "../eval/cases-file.ts";
 import { createProgress, type Progress } from "../eval/progress.ts";
 import { percent, reportText } from "../eval/report.ts";
 import { EXIT, note, print, UsageError } from "../output.ts";
-import { stopAsked } from "../signals.ts";
+import { waitForStopSignal } from "../signals.ts";
 import { count, usageText } from "../tables.ts";
-import { plainLogger, redacting } from "../with-agent.ts";
+import { plainLogger, withRedactedErrors } from "../with-agent.ts";
 
 const EXITS = { passed: EXIT.done, failed: EXIT.failed, inconclusive: 3 };
 
 const commaList = (text = "") => [...new Set(text.split(/[,，]/).map((each) => each.trim()))].filter(Boolean);
 
-function wholeFlag({ values }: Invocation, flag: string, most: number): number | undefined {
+function integerFlag({ values }: Invocation, flag: string, most: number): number | undefined {
   const value = values[flag] === undefined ? undefined : Number(values[flag]);
   if (value === undefined || (Number.isInteger(value) && value >= 1 && value <= most)) return value;
   throw new UsageError(`--${flag} must be a whole number from 1 to ${most}.`);
@@ -34,7 +34,8 @@ function thresholdOf(text = "1"): number {
 function chosenCases(all: Case[], wanted: string[]): Case[] {
   const labels = ({ name, tags }: Case) => [name, ...tags];
   const known = all.flatMap(labels);
-  for (const label of wanted) if (!known.includes(label)) throw new UsageError(unknown("case or tag", label, known));
+  for (const label of wanted)
+    if (!known.includes(label)) throw new UsageError(unknownNameMessage("case or tag", label, known));
   return wanted.length ? all.filter((each) => labels(each).some((label) => wanted.includes(label))) : all;
 }
 
@@ -42,7 +43,7 @@ function chosenAblations(active: Capability[], { values, switches }: Invocation)
   if (values.without === undefined) return switches.has("ablate") ? active : [];
   return commaList(values.without).map((name) => {
     if (active.includes(name as Capability)) return name as Capability;
-    throw new UsageError(`${unknown("active capability", name, active)} They are: ${active.join(", ")}.`);
+    throw new UsageError(`${unknownNameMessage("active capability", name, active)} They are: ${active.join(", ")}.`);
   });
 }
 
@@ -68,8 +69,8 @@ export async function evalCases(invocation: Invocation): Promise<number> {
   const { words, values, switches } = invocation;
   if (words.length !== 1) throw new UsageError("Name one file of cases: belay eval cases.yaml. See belay eval --help.");
   const threshold = thresholdOf(values.threshold);
-  const repeat = wholeFlag(invocation, "repeat", MOST_REPEATS);
-  const concurrency = wholeFlag(invocation, "concurrency", 256) ?? 4;
+  const repeat = integerFlag(invocation, "repeat", MOST_REPEATS);
+  const concurrency = integerFlag(invocation, "concurrency", 256) ?? 4;
   const file = await readCasesFile(words[0]!, values.model ? anything : parts.checkModel);
   const cases = chosenCases(casesOf(file), commaList(values.only));
   const { config, models } = await configure(invocation, file);
@@ -84,7 +85,7 @@ export async function evalCases(invocation: Invocation): Promise<number> {
     note(text);
   });
   const stop = new AbortController();
-  void stopAsked().then((signal) => stop.abort(signal));
+  void waitForStopSignal().then((signal) => stop.abort(signal));
   const options = { ...config.agents[0]!, logger };
   const plan: Plan = {
     agents: labelsOf(models).map((model, index) => ({ model, options: { ...options, model: models[index]! } })),
@@ -101,7 +102,7 @@ export async function evalCases(invocation: Invocation): Promise<number> {
   const runs = runCount(plan);
   note(`${count(runs)} ${runs === 1 ? "run" : "runs"}, up to ${concurrency} at a time.`);
   progress = createProgress(runs);
-  const rows = await redacting(config, () => evaluate(plan))
+  const rows = await withRedactedErrors(config, () => evaluate(plan))
     .catch((error) => (stop.signal.aborted ? undefined : Promise.reject(error)))
     .finally(progress.clear);
   if (!rows) return EXIT[stop.signal.reason as "SIGINT" | "SIGTERM"];

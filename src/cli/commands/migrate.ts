@@ -9,9 +9,9 @@ import { type Config, loadConfig } from "../config/load.ts";
 import { isSqlitePath } from "../config/paths.ts";
 import { createSecrets } from "../config/secrets.ts";
 import { EXIT, note, print, UsageError } from "../output.ts";
-import { plainLogger, redacting } from "../with-agent.ts";
+import { plainLogger, withRedactedErrors } from "../with-agent.ts";
 
-/** With no configuration and no --agent, the store says whose rooms there are. Under a wrong name they would be lost. */
+/** With no configuration and no --agent, takes the agents' names from the store. Rooms copied under a wrong name are lost. */
 async function withStoredAgents(config: Config, { values }: Invocation): Promise<Config> {
   const agent = config.agents[0]!;
   const names = config.file || values.agent ? [] : await agentsIn(agent.store);
@@ -64,7 +64,7 @@ export async function migrate(invocation: Invocation): Promise<number> {
   if (!config.agents.every(({ store }) => isSqlitePath(store))) {
     throw new UsageError("Give --from the path of the SQLite store.");
   }
-  const left = await redacting(secrets, async () => copyAll(await withStoredAgents(config, invocation), to));
+  const left = await withRedactedErrors(secrets, async () => copyAll(await withStoredAgents(config, invocation), to));
   if (left.length) note(`These were not copied:\n  ${left.join("\n  ")}`);
   else note("Now set store to that URL, and filesystem to store.");
   return left.length ? EXIT.failed : EXIT.done;

@@ -15,10 +15,10 @@ import { loadConfig } from "../config/load.ts";
 import { isSqlitePath } from "../config/paths.ts";
 import { EXIT, note, print, UsageError } from "../output.ts";
 import { readStdin } from "../stdin.ts";
-import { plainLogger, redacting } from "../with-agent.ts";
+import { plainLogger, withRedactedErrors } from "../with-agent.ts";
 
-/** So that exit code 1 is left to mean that a request differs. */
-function wrongUse(error: unknown): never {
+/** Makes an error exit with 2, because replay's exit code 1 means that a request differs. */
+function throwUsageError(error: unknown): never {
   throw new UsageError(messageOf(error));
 }
 
@@ -41,7 +41,7 @@ async function fromStore(store: Store | undefined, key: SessionKey): Promise<Rec
 }
 
 /** Of several configured agents, an export goes to the one that recorded it, unless --agent says otherwise. */
-async function withItsAgent(invocation: Invocation, { header }: Recording): Promise<Invocation> {
+async function withRecordedAgent(invocation: Invocation, { header }: Recording): Promise<Invocation> {
   const { values } = invocation;
   const file = await readConfigFile(values.config ?? (process.env.BELAY_CONFIG || undefined));
   if (values.agent || !file || !agentNames(file).includes(header.agent)) return invocation;
@@ -54,16 +54,16 @@ export async function replay(invocation: Invocation): Promise<number> {
     throw new UsageError("Name one export, or one stored session with --session. See belay replay --help.");
   if (words.length && values.user) throw new UsageError("--user goes with --session: an export names its own user.");
   const exported = words[0] === undefined ? undefined : await fromFile(words[0]);
-  const config = await loadConfig(exported ? await withItsAgent(invocation, exported) : invocation, "bill");
+  const config = await loadConfig(exported ? await withRecordedAgent(invocation, exported) : invocation, "bill");
   for (const notice of config.notices) note(notice);
   const options = { ...config.agents[0]!, logger: plainLogger(config, note) };
 
-  return redacting(config, async () => {
+  return withRedactedErrors(config, async () => {
     // Opening a SQLite file would make it.
     const absent = isSqlitePath(options.store) && !existsSync(options.store);
     if (absent && !exported) throw new UsageError(`There is no store at ${options.store}. Name it with --store.`);
     const needsStore = !absent && (!exported || options.filesystem === "store");
-    const store = needsStore ? await openStore(options.store, options).catch(wrongUse) : undefined;
+    const store = needsStore ? await openStore(options.store, options).catch(throwUsageError) : undefined;
     try {
       const key = { agent: options.name, userId: values.user ?? "", sessionId: values.session ?? "" };
       const recording = exported ?? (await fromStore(store, key));

@@ -10,8 +10,8 @@ async function readTask(words: string[]): Promise<string> {
   const typed = words.filter((word) => word !== "-").join(" ");
   const asked = words.includes("-");
   if (process.stdin.isTTY && !asked) return typed;
-  const patienceMs = typed && !asked && !isRedirected() ? 50 : undefined;
-  const piped = (await decodeText(await readStdin({ megabytes: 10, patienceMs }))).text;
+  const firstByteTimeoutMs = typed && !asked && !isRedirected() ? 50 : undefined;
+  const piped = (await decodeText(await readStdin({ megabytes: 10, firstByteTimeoutMs }))).text;
   if (piped.includes("\0")) throw new UsageError("Standard input is not text.");
   return [typed, piped.trimEnd()].filter(Boolean).join("\n\n");
 }

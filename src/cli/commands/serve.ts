@@ -6,7 +6,7 @@ import { runService } from "../service.ts";
 export function serve(invocation: Invocation): Promise<number> {
   return runService(invocation, {
     purpose: "serve",
-    async startFront(agents, config, logger) {
+    async startServer(agents, config, logger) {
       const server = await createServer({ agents, auth: config.auth, server: config.server, logger });
       const { url } = await server.listen();
       print(url);

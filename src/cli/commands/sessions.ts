@@ -4,16 +4,16 @@ import { BelayError, messageOf } from "../../core/errors.ts";
 import { type Message, partsOf } from "../../core/message.ts";
 import type { Answer } from "../../core/permissions.ts";
 import { decodeText } from "../../lib/encoding.ts";
-import { type Invocation, unknown } from "../arguments.ts";
+import { type Invocation, unknownNameMessage } from "../arguments.ts";
 import type { AgentConfig } from "../config/load.ts";
 import { AGENT_FLAGS } from "../flags.ts";
-import { EXIT, flush, note, print, readerGone, UsageError } from "../output.ts";
+import { EXIT, flush, note, print, stdoutClosed, UsageError } from "../output.ts";
 import { readStdin } from "../stdin.ts";
 import { howToAnswer } from "../suggested-commands.ts";
 import { sessionRows, table, usageText } from "../tables.ts";
-import { revealed } from "../terminal-text.ts";
+import { escapeControls } from "../terminal-text.ts";
 import { runTurn } from "../turn.ts";
-import { lacksStore, withAgent } from "../with-agent.ts";
+import { isStoreMissing, withAgent } from "../with-agent.ts";
 
 interface Action {
   /** The least and most words after its name, `--session` counted as one. */
@@ -25,7 +25,7 @@ interface Action {
 const ofUser = (userId: string | undefined) =>
   userId === undefined ? " without a user; name theirs with --user" : ` for the user "${userId}"`;
 
-async function existing(agent: BelayAgent, sessionId: string, { values }: Invocation): Promise<Session> {
+async function requireSession(agent: BelayAgent, sessionId: string, { values }: Invocation): Promise<Session> {
   const session = agent.session({ userId: values.user, sessionId });
   const { seq, queued } = await session.status();
   if (seq || queued) return session;
@@ -36,7 +36,7 @@ async function existing(agent: BelayAgent, sessionId: string, { values }: Invoca
 function ifNoStore(policy: "fail" | "note" | "make"): (options: AgentConfig) => Partial<AgentConfig> {
   return (options) => {
     if (policy === "make") return { store: options.store };
-    if (!lacksStore(options)) return {};
+    if (!isStoreMissing(options)) return {};
     const message = `There is no store at ${options.store}. If it is elsewhere, give --store or --config.`;
     if (policy === "fail") throw new BelayError("not_found", message);
     note(message);
@@ -45,7 +45,7 @@ function ifNoStore(policy: "fail" | "note" | "make"): (options: AgentConfig) => 
 }
 
 /** An action that only reads or writes what is stored. */
-function onRecords(
+function storeAction(
   policy: Parameters<typeof ifNoStore>[0],
   act: (agent: BelayAgent, words: string[], invocation: Invocation) => Promise<void>,
 ): Action["run"] {
@@ -53,7 +53,7 @@ function onRecords(
     withAgent(invocation, "records", (agent) => act(agent, words, invocation).then(() => EXIT.done), ifNoStore(policy));
 }
 
-const list = onRecords("note", async (agent, _, { values, switches }) => {
+const list = storeAction("note", async (agent, _, { values, switches }) => {
   const limit = Number(values.limit ?? 50);
   if (!Number.isInteger(limit) || limit < 1) throw new UsageError("--limit must be a whole number of at least 1.");
   const query = { userId: values.user, waiting: switches.has("waiting") || undefined, limit: 1000 };
@@ -76,8 +76,8 @@ function messageText(message: Message): string {
   return `${heading.filter(Boolean).join(" ")}:\n${lines.join("\n").replace(/^/gm, "  ")}\n`;
 }
 
-const show = onRecords("note", async (agent, [sessionId], invocation) => {
-  const session = await existing(agent, sessionId!, invocation);
+const show = storeAction("note", async (agent, [sessionId], invocation) => {
+  const session = await requireSession(agent, sessionId!, invocation);
   const [snapshot, { usage }] = await Promise.all([session.snapshot(), session.status()]);
   if (invocation.switches.has("json")) return print(JSON.stringify({ sessionId, ...snapshot, usage }));
   for (const message of snapshot.messages) print(messageText(message));
@@ -85,15 +85,15 @@ const show = onRecords("note", async (agent, [sessionId], invocation) => {
   for (const request of snapshot.pending) print(`\n${howToAnswer(request, sessionId!, invocation)}`);
 });
 
-const exportSession = onRecords("note", async (agent, [sessionId], invocation) => {
-  for await (const line of (await existing(agent, sessionId!, invocation)).export()) {
-    if (readerGone.aborted) return;
+const exportSession = storeAction("note", async (agent, [sessionId], invocation) => {
+  for await (const line of (await requireSession(agent, sessionId!, invocation)).export()) {
+    if (stdoutClosed.aborted) return;
     print(line.trimEnd());
     if (process.stdout.writableNeedDrain) await flush();
   }
 });
 
-const importSession = onRecords("make", async (agent, [file = "-"], { values }) => {
+const importSession = storeAction("make", async (agent, [file = "-"], { values }) => {
   if (file === "-" && process.stdin.isTTY) throw new UsageError("Name the file to import, or pipe it in.");
   const bytes = await (file === "-" ? readStdin({ megabytes: 500 }) : readFile(file)).catch((error) => {
     throw new UsageError(`Cannot read ${file}: ${messageOf(error)}`);
@@ -106,14 +106,14 @@ const importSession = onRecords("make", async (agent, [file = "-"], { values }) 
   print(session.sessionId);
 });
 
-const remove = onRecords("note", async (agent, sessionIds, invocation) => {
-  for (const session of await Promise.all(sessionIds.map((id) => existing(agent, id, invocation)))) {
+const remove = storeAction("note", async (agent, sessionIds, invocation) => {
+  for (const session of await Promise.all(sessionIds.map((id) => requireSession(agent, id, invocation)))) {
     await session.delete();
     note(`Deleted ${session.sessionId}.`);
   }
 });
 
-const erase = onRecords("fail", async (agent, _, { values: { user } }) => {
+const erase = storeAction("fail", async (agent, _, { values: { user } }) => {
   if (!user) throw new UsageError("Say whom to erase: belay sessions erase --user <id>.");
   await agent.eraseUser(user);
   note(`Erased the sessions, files and memory that the agent "${agent.name}" kept for "${user}".`);
@@ -137,11 +137,11 @@ const respond: Action["run"] = ([sessionId, requestId], invocation) => {
     invocation,
     leave ? "records" : "turns",
     async (agent) => {
-      const session = await existing(agent, sessionId!, invocation);
+      const session = await requireSession(agent, sessionId!, invocation);
       const pending = await session.pending();
       const meant = pending.filter(({ id }) => id === (requestId ?? id));
       if (meant.length !== 1) {
-        const waits = pending.map(({ id, tool, args }) => revealed(`\n  ${id}  ${tool} ${JSON.stringify(args)}`));
+        const waits = pending.map(({ id, tool, args }) => escapeControls(`\n  ${id}  ${tool} ${JSON.stringify(args)}`));
         const choice = `Name one of the requests that the session waits for:${waits.join("")}`;
         throw new BelayError("not_found", waits.length ? choice : `The session "${sessionId}" waits for no answer.`);
       }
@@ -172,7 +172,7 @@ export function sessions(invocation: Invocation): Promise<number> {
   const { values, switches } = invocation;
   const [name = "list", ...words] = invocation.words;
   const wrong = (message: string) => new UsageError(`${message} See belay sessions --help.`);
-  if (!Object.hasOwn(actions, name)) throw wrong(unknown("action", name, Object.keys(actions)));
+  if (!Object.hasOwn(actions, name)) throw wrong(unknownNameMessage("action", name, Object.keys(actions)));
   const action = actions[name]!;
   const taken = [...Object.keys(AGENT_FLAGS), "project", "user", ...action.flags];
   const stray = [...Object.keys(values), ...switches].find((flag) => !taken.includes(flag));

@@ -15,7 +15,7 @@ export function worker(invocation: Invocation): Promise<number> {
       // One file serves both roles: its `worker: false` is meant for belay serve.
       return { ...config, agents: config.agents.map((options) => ({ ...options, worker: true })) };
     },
-    async startFront(agents, config, logger) {
+    async startServer(agents, config, logger) {
       for (const agent of agents) logEvents(agent, logger, { text: config.server.logText ?? false });
       logger.info({ agents: agents.map(({ name }) => name) }, "working");
       print("ready");

@@ -13,6 +13,6 @@ export function changeValues(settings: unknown, change: (value: unknown, key: st
   return Object.fromEntries(Object.entries(settings).map(([key, value]) => [key, change(value, key)]));
 }
 
-export function changed(settings: unknown, changes: Record<string, Change>): unknown {
+export function changeFields(settings: unknown, changes: Record<string, Change>): unknown {
   return changeValues(settings, (value, key) => (Object.hasOwn(changes, key) ? changes[key]!(value) : value));
 }

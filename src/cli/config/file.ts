@@ -9,7 +9,7 @@ import { decodeText } from "../../lib/encoding.ts";
 const MAX_BYTES = 2 ** 20;
 
 export interface ConfigFile {
-  /** As the person would write it from here. */
+  /** The path to show in messages: relative if the file is under the working folder. */
   name: string;
   folder: string;
   tree: Record<string, unknown>;
@@ -43,17 +43,17 @@ export async function readConfigFile(given: string | undefined): Promise<ConfigF
   };
 }
 
-/** What an editor, an input method or a web page leaves in a file, where the parser's own words would mislead. */
-const SLIPS: [RegExp, string][] = [
+/** Mistakes that come from editors, input methods and pasting. The YAML parser's own errors for them are misleading. */
+const TYPING_MISTAKES: [RegExp, string][] = [
   [/^[\s-]*[\w-]+：/, "The colon is full-width: write : and a space"],
   [/^ *[\u00a0\u3000]|^[\s-]*[\w-]+:[\u00a0\u3000]/, "This line has a no-break or full-width space: retype its spaces"],
   [/^ *\t/, "Tabs cannot indent YAML: use spaces"],
   [/^```/, "This is a Markdown fence: remove it"],
 ];
 
-const slipsIn = (text: string) =>
+const findTypingMistakes = (text: string) =>
   text.split("\n").flatMap((line, index) => {
-    const said = SLIPS.find(([pattern]) => pattern.test(line))?.[1];
+    const said = TYPING_MISTAKES.find(([pattern]) => pattern.test(line))?.[1];
     return said ? [{ line: index + 1, said }] : [];
   });
 
@@ -67,11 +67,11 @@ async function parse(name: string, text: string): Promise<Pick<ConfigFile, "tree
     line: lineAt(pos[0]),
     said: code === "MULTIPLE_DOCS" ? "A second document starts here: remove this ---" : message.replace(/: .*/s, ""),
   }));
-  // A tab inside a block of text is no slip, so only one that the parser tripped near counts.
-  const tripped = (line: number) =>
+  // A tab inside a block of text is valid, so report a mistake only if the parser failed near it.
+  const isNearError = (line: number) =>
     isScalar(document.contents) || faults.some((fault) => Math.abs(fault.line - line) <= 1);
-  const slips = slipsIn(text).filter(({ line }) => tripped(line));
-  const listed = (slips.length ? slips : faults).map(({ line, said }) => `\n  ${name}:${line}: ${said}`);
+  const mistakes = findTypingMistakes(text).filter(({ line }) => isNearError(line));
+  const listed = (mistakes.length ? mistakes : faults).map(({ line, said }) => `\n  ${name}:${line}: ${said}`);
   if (listed.length) throw wrong(`${name} is not valid YAML:${[...new Set(listed)].slice(0, 20).join("")}`);
   let tree: unknown;
   try {

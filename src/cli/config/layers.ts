@@ -6,11 +6,11 @@ import type { Override } from "./overrides.ts";
 
 type Tree = Record<string, unknown>;
 
-/** The keys at the top that are no agent's options. */
+/** The top-level keys that are not agent options. */
 const SECTIONS = ["server", "auth", "log", "agents"];
 
 export interface Layered {
-  /** `SECTIONS` alone: what stood at the top for every agent has been given to each. */
+  /** Has only the keys in `SECTIONS`. Top-level agent options have been copied into each agent. */
   tree: Tree & { agents: Record<string, unknown> };
   /** Where the value at `path` was written, and what it is called there. */
   origin(path: Path): { place: string | undefined; name: string; folder: string; line: number };
@@ -18,14 +18,14 @@ export interface Layered {
 
 const startsWith = (path: Path, start: Path) => start.every((step, index) => step === path[index]);
 
-/** A key with nothing after it is as good as none. */
+/** Removes keys that have no value, down to `depth` levels. */
 function withoutEmpty(value: unknown, depth: number): unknown {
   if (!isRecord(value) || !depth) return value;
   const kept = Object.entries(value).filter(([, inner]) => inner !== null);
   return Object.fromEntries(kept.map(([key, inner]) => [key, withoutEmpty(inner, depth - 1)]));
 }
 
-/** Objects merge; a model is replaced whole, since one model's key and address are no good to another. */
+/** Objects merge; a model is replaced whole, so that one model's key and address are never used for another. */
 function merge(under: unknown, over: unknown): unknown {
   if (!isRecord(under) || !isRecord(over)) return over;
   const merged = Object.entries(over).map(([key, value]) => [key, key === "model" ? value : merge(under[key], value)]);
@@ -49,11 +49,11 @@ export function agentNames(file: ConfigFile | undefined): string[] {
 }
 
 /** The file, then each override in turn. */
-export function layer(file: ConfigFile | undefined, names: string[], overrides: Override[]): Layered {
+export function mergeLayers(file: ConfigFile | undefined, names: string[], overrides: Override[]): Layered {
   const { server, auth, log, agents, $schema: _, ...shared } = file?.tree ?? {};
   const options = (name: string) => (isRecord(agents) ? agents[name] : agents) ?? {};
   const own = names.map((name) => [name, merge(withoutEmpty(shared, 2), withoutEmpty(options(name), 2))]);
-  // An `auth` whose lines are all commented out is an error, and never an open door.
+  // An `auth` whose lines are all commented out must be an error. It must not turn authentication off.
   let tree = {
     ...(withoutEmpty({ server, log }, 2) as Tree),
     auth: auth === null ? {} : auth,

@@ -3,13 +3,13 @@ import { isRecord } from "../../core/json.ts";
 import { checkHarnessOptions, type HarnessOptions } from "../../harness.ts";
 import { type Check, fields, oneOf, type Path, pathText } from "../../lib/check.ts";
 import { type AuthSettings, needsAuth, type ServerSettings, serverChecks } from "../../server/settings.ts";
-import { type Invocation, unknown } from "../arguments.ts";
+import { type Invocation, unknownNameMessage } from "../arguments.ts";
 import { UsageError } from "../output.ts";
 import { readConfigFile } from "./file.ts";
-import { agentNames, type Layered, layer } from "./layers.ts";
+import { agentNames, type Layered, mergeLayers } from "./layers.ts";
 import { fallbackModel, withoutKeys } from "./model.ts";
 import { MODULE_OPTIONS, moduleLoader } from "./modules.ts";
-import { fromFlags, fromVariables, unquoted } from "./overrides.ts";
+import { fromFlags, fromVariables, parseQuotedValues } from "./overrides.ts";
 import { absolute, withAbsolutePaths } from "./paths.ts";
 import { LOG_LEVELS } from "./schema.ts";
 import { createSecrets } from "./secrets.ts";
@@ -44,18 +44,18 @@ export interface Config {
 
 export const sectionChecks: Record<string, Check> = { ...serverChecks, log: fields({ level: oneOf(...LOG_LEVELS) }) };
 
-const MOST_LISTED = 50;
+const MAX_LISTED = 50;
 
-function choose(names: string[], { values }: Invocation, one: boolean): string[] {
+function selectAgents(names: string[], { values }: Invocation, one: boolean): string[] {
   const list = `The agents are: ${names.join(", ")}.`;
   if (values.agent && !names.includes(values.agent))
-    throw new UsageError(`${unknown("agent", values.agent, names)} ${list}`);
+    throw new UsageError(`${unknownNameMessage("agent", values.agent, names)} ${list}`);
   if (values.agent) return [values.agent];
   if (names.length > 1 && (one || values.workspace)) throw new UsageError(`Say which agent with --agent. ${list}`);
   return names;
 }
 
-function listing(problems: Problem[], origin: Layered["origin"]): string {
+function formatProblems(problems: Problem[], origin: Layered["origin"]): string {
   const placed = problems
     .map(({ path, message }) => ({ message, ...origin(path) }))
     .sort((a, b) => a.line - b.line || 0);
@@ -63,7 +63,7 @@ function listing(problems: Problem[], origin: Layered["origin"]): string {
     ...new Set(placed.map(({ place, name, message }) => `${place ? `${place}: ` : ""}${name} ${message}`)),
   ];
   const shown =
-    lines.length > MOST_LISTED ? [...lines.slice(0, MOST_LISTED), `and ${lines.length - MOST_LISTED} more`] : lines;
+    lines.length > MAX_LISTED ? [...lines.slice(0, MAX_LISTED), `and ${lines.length - MAX_LISTED} more`] : lines;
   return `The configuration has ${lines.length === 1 ? "a fault" : `${lines.length} faults`}:\n  ${shown.join("\n  ")}`;
 }
 
@@ -72,11 +72,11 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
   const needs = PURPOSES[purpose];
   const file = await readConfigFile(invocation.values.config ?? (env.BELAY_CONFIG || undefined));
   const names = file || !invocation.values.agent ? agentNames(file) : [invocation.values.agent];
-  const chosen = choose(names, invocation, needs.one);
+  const chosen = selectAgents(names, invocation, needs.one);
   const variables = fromVariables(env, names);
-  const { tree, origin } = layer(file, names, [...variables.overrides, ...fromFlags(invocation.values)]);
+  const { tree, origin } = mergeLayers(file, names, [...variables.overrides, ...fromFlags(invocation.values)]);
   const secrets = createSecrets(env);
-  const filled = unquoted(await secrets.fill(tree, [])) as Layered["tree"];
+  const filled = parseQuotedValues(await secrets.fill(tree, [])) as Layered["tree"];
   const load = moduleLoader(file?.folder ?? process.cwd());
   const notices = new Set<string>();
   const problems: Problem[] = [];
@@ -147,15 +147,15 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
   }
   if (needs.server && filled.auth === undefined && isRecord(filled.server)) problems.push(...needsAuth(filled.server));
 
-  // What is left in place of a missing secret is not judged as well.
+  // Report a missing secret once: skip other problems with the same setting.
   const unfilled = new Set(secrets.missing.map(({ path }) => pathText(path)));
   const faults = [
     ...secrets.missing.filter(({ path }) => needed(path)),
     ...problems.filter(({ path }) => !unfilled.has(pathText(path))),
   ];
-  if (faults.length) throw new BelayError("invalid_config", secrets.redact(listing(faults, origin)));
+  if (faults.length) throw new BelayError("invalid_config", secrets.redact(formatProblems(faults, origin)));
 
-  for (const stray of variables.strays)
+  for (const stray of variables.unknownVariables)
     if (!secrets.uses(stray)) notices.add(`${stray} names no setting, and is ignored.`);
   return {
     file: file?.name,

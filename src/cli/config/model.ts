@@ -1,6 +1,6 @@
 import { isRecord } from "../../core/json.ts";
 import { detectProvider, isKnownProvider } from "../../models/resolve.ts";
-import { changed, changeValues } from "./change.ts";
+import { changeFields, changeValues } from "./change.ts";
 
 /** A model's name as settings. On a named server, a prefix that is no provider belongs to the name: qwen3:8b. */
 export function asSettings(model: unknown, hasServer: boolean): unknown {
@@ -42,14 +42,14 @@ function keylessSearch(search: unknown): unknown {
 
 /** An agent's options for a command that calls no model and no tool, so that none of them needs a key. */
 export function withoutKeys(options: unknown): unknown {
-  const ownModel = (settings: unknown) => changed(settings, { model: keyless });
+  const ownModel = (settings: unknown) => changeFields(settings, { model: keyless });
   const agents = (declared: unknown) =>
     Array.isArray(declared) ? declared.map(ownModel) : changeValues(declared, ownModel);
-  return changed(options, {
+  return changeFields(options, {
     model: keyless,
     memory: ownModel,
     compaction: ownModel,
-    subagents: (settings) => changed(settings, { agents }),
-    web: (settings) => changed(settings, { search: keylessSearch }),
+    subagents: (settings) => changeFields(settings, { agents }),
+    web: (settings) => changeFields(settings, { search: keylessSearch }),
   });
 }

@@ -8,8 +8,8 @@ export const MODULE_OPTIONS = ["tools", "middleware", "plugins", "contextSources
 
 const ours = createRequire(import.meta.url);
 
-/** Always the running copy, so that a module's errors are those of the engine that calls it. Each loads on use. */
-function ownEntries(): Record<string, unknown> {
+/** A user's module imports the running copy of Belay, so that both share one BelayError class. Each entry loads on use. */
+function belayModules(): Record<string, unknown> {
   const names = ["", "/server", "/client", "/testing"].map((entry) => `belay-harness${entry}`);
   return Object.defineProperties(
     {},
@@ -26,11 +26,11 @@ function zodUnlessInstalled(folder: string): Record<string, string> {
   }
 }
 
-/** Gives the function that loads a .ts or .js file's default export. It throws the end of a sentence. */
+/** Gives the function that loads a .ts or .js file's default export. Its errors are worded to follow the option's name. */
 export function moduleLoader(folder: string): (file: string) => Promise<unknown> {
   const create = async () =>
     (await import("jiti")).createJiti(join(folder, "belay.yaml"), {
-      virtualModules: ownEntries(),
+      virtualModules: belayModules(),
       alias: zodUnlessInstalled(folder),
       nativeModules: ["zod"],
       // Not the shared temporary folder, where another user could put code.

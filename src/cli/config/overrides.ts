@@ -4,7 +4,7 @@ import type { Invocation } from "../arguments.ts";
 import { changeValues } from "./change.ts";
 import { alternatives, configSchema, type SchemaNode } from "./schema.ts";
 
-/** One setting from outside the file. An agent's option at the top of the path is every agent's. */
+/** One setting from outside the file. A path that starts with an agent option applies to every agent. */
 export interface Override {
   path: Path;
   value: unknown;
@@ -33,7 +33,7 @@ function settingAt(words: string, node: SchemaNode, agents: string[]): { path: P
   return undefined;
 }
 
-/** Text stays text unless the setting takes another type, and the text is one. */
+/** Converts text to the setting's type. Text that does not parse as that type is returned unchanged. */
 function typed(text: string, node: SchemaNode): unknown {
   const takes = (...types: string[]) => alternatives(node).some(({ type = "" }) => types.includes(type));
   const word = text.trim().toLowerCase();
@@ -42,34 +42,37 @@ function typed(text: string, node: SchemaNode): unknown {
   try {
     if (takes("array", "object") && /^[[{]/.test(word)) return JSON.parse(text);
   } catch {
-    // The check of the setting says what it wants instead.
+    // Not JSON. The setting's own check reports the error later.
   }
   return text;
 }
 
 /** Reads a quoted number or switch, as templates write them, wherever the setting takes no text. */
-export function unquoted(value: unknown, node: SchemaNode = configSchema): unknown {
+export function parseQuotedValues(value: unknown, node: SchemaNode = configSchema): unknown {
   const shapes = alternatives(node);
   if (typeof value === "string")
     return shapes.every(({ type }) => type && type !== "string") ? typed(value, node) : value;
   const nodeOf = (key: string) =>
     shapes.map(({ properties, additionalProperties }) => properties?.[key] ?? additionalProperties).find(isRecord) ??
     {};
-  return changeValues(value, (inner, key) => unquoted(inner, nodeOf(key) as SchemaNode));
+  return changeValues(value, (inner, key) => parseQuotedValues(inner, nodeOf(key) as SchemaNode));
 }
 
-/** The settings in BELAY_* variables, and the variables that look like settings and are none. */
-export function fromVariables(env: NodeJS.ProcessEnv, agents: string[]): { overrides: Override[]; strays: string[] } {
+/** The settings in BELAY_* variables, and the variables that look like settings but match none. */
+export function fromVariables(
+  env: NodeJS.ProcessEnv,
+  agents: string[],
+): { overrides: Override[]; unknownVariables: string[] } {
   const overrides: Override[] = [];
-  const strays: string[] = [];
+  const unknownVariables: string[] = [];
   for (const [source, text] of Object.entries(env)) {
     // Kubernetes sets BELAY_SERVER_PORT=tcp://… and its like for a service named belay-server.
     if (!source.startsWith("BELAY_") || !text || /^tcp:|_SERVICE_|_PORT_\d/.test(`${text} ${source}`)) continue;
     const found = settingAt(source.slice("BELAY_".length), configSchema, agents);
     if (found) overrides.push({ path: found.path, value: typed(text, found.node), source });
-    else if (/^BELAY_(SERVER|AUTH|AGENTS|LOG|MODEL)_/.test(source)) strays.push(source);
+    else if (/^BELAY_(SERVER|AUTH|AGENTS|LOG|MODEL)_/.test(source)) unknownVariables.push(source);
   }
-  return { overrides, strays };
+  return { overrides, unknownVariables };
 }
 
 const FLAG_PATHS: Record<string, Path> = {

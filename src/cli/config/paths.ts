@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { isRecord } from "../../core/json.ts";
 import { defaultWorkspace } from "../../harness.ts";
-import { changed, each } from "./change.ts";
+import { changeFields, each } from "./change.ts";
 
 /** A path as a file or flag gives it: `~` is the home folder, and a Windows editor's `.\` works anywhere. */
 export function absolute(path: string, folder: string): string {
@@ -16,7 +16,7 @@ const isPath = (value: unknown): value is string =>
 
 export const isSqlitePath = (store: unknown): store is string => isPath(store) && !/^:?memory:?$/.test(store);
 
-/** An agent's options with their paths made absolute, each from the folder of whatever set it. */
+/** An agent's options with their paths made absolute, each resolved from the folder that `folderOf` gives for it. */
 export function withAbsolutePaths(
   options: Record<string, unknown>,
   folderOf: (option: string) => string,
@@ -31,13 +31,15 @@ export function withAbsolutePaths(
     sandbox,
   } = options;
   const skillSource = (source: unknown) =>
-    isRecord(source) && source.git === undefined ? changed(source, { path: from("skills") }) : from("skills")(source);
+    isRecord(source) && source.git === undefined
+      ? changeFields(source, { path: from("skills") })
+      : from("skills")(source);
   return {
     ...options,
     store: isSqlitePath(store) ? from("store")(store) : store,
     workspace: from("workspace")(workspace),
     project: from("project")(project),
-    skills: changed(skills, { sources: each(skillSource), cache: from("skills") }),
-    sandbox: changed(sandbox, { readOnly: each(from("sandbox")) }),
+    skills: changeFields(skills, { sources: each(skillSource), cache: from("skills") }),
+    sandbox: changeFields(sandbox, { readOnly: each(from("sandbox")) }),
   };
 }

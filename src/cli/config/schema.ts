@@ -1,5 +1,5 @@
-// belay.yaml for editors, and the list of settings that BELAY_* variables spell. It judges nothing: the checks do,
-// and a test holds the two together.
+// The JSON Schema of belay.yaml, used by editors and to map BELAY_* variables to settings. It does not validate:
+// the option checks do, and a test keeps the two in agreement.
 import { PERMISSION_MODES } from "../../core/permissions.ts";
 
 export interface SchemaNode {

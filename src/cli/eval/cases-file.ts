@@ -5,7 +5,7 @@ import { type Check, pathText } from "../../lib/check.ts";
 import { readConfigFile } from "../config/file.ts";
 import { UsageError } from "../output.ts";
 
-const MOST_LISTED = 100;
+const MAX_LISTED = 100;
 
 /** Throws one error that lists every fault with its line. */
 export async function readCasesFile(path: string, checkModel: Check): Promise<CasesFile> {
@@ -19,7 +19,7 @@ export async function readCasesFile(path: string, checkModel: Check): Promise<Ca
     .sort((a, b) => a.line - b.line)
     .map(({ line, path: at, message }) => `\n  ${name}:${line}: ${pathText(at)} ${message}`);
   if (!faults.length) return tree as unknown as CasesFile;
-  const more = faults.length > MOST_LISTED ? `\n  and ${faults.length - MOST_LISTED} more` : "";
+  const more = faults.length > MAX_LISTED ? `\n  and ${faults.length - MAX_LISTED} more` : "";
   const count = faults.length === 1 ? "a fault" : `${faults.length} faults`;
-  throw new BelayError("invalid_input", `${name} has ${count}:${faults.slice(0, MOST_LISTED).join("")}${more}`);
+  throw new BelayError("invalid_input", `${name} has ${count}:${faults.slice(0, MAX_LISTED).join("")}${more}`);
 }

@@ -5,7 +5,7 @@ const ERASE = "\r\x1b[2K";
 
 export interface Progress {
   add(trial: Trial): void;
-  /** Makes way for other output. The next run draws it again. */
+  /** Erases the line so that other output can be printed. The next run draws it again. */
   clear(): void;
 }
 
