@@ -20,6 +20,8 @@ export interface Host {
   /** Whether callers need a bearer token, which the A2A card declares. */
   authenticated?: boolean;
   logger?: Logger;
+  heartbeatMs: number;
+  maxBodyBytes: number;
 }
 
 export type Handler = (request: Request, binding: Binding) => Promise<Response>;

@@ -1,44 +1,27 @@
 import { isRecord } from "../core/json.ts";
 import type { ToolCall } from "../core/message.ts";
 import { TOOL_NAME } from "../core/tool.ts";
+import { checkJsonSize, readJson } from "../http/body.ts";
+import { HttpError, type HttpErrorCode, toHttpError } from "../http/errors.ts";
 import { type Check, expecting, fields, listOf, oneOf, refuse } from "../lib/check.ts";
-import { refusalOf, refused } from "./refusal.ts";
-
-const MAX_DEPTH = 100;
 
 export function requireMethod(request: Request, method: string): void {
   if (request.method === method || (method === "GET" && request.method === "HEAD")) return;
-  throw refused({ status: 405, code: "method_not_allowed", message: `Use ${method}.`, headers: { allow: method } });
+  throw new HttpError("method_not_allowed", `Use ${method}.`, { headers: { allow: method } });
 }
 
-export async function readJson(request: Request): Promise<unknown> {
+export async function readPostedJson(request: Request, maxBytes: number): Promise<unknown> {
   requireMethod(request, "POST");
-  const text = await request.text();
-  let body: unknown;
-  try {
-    body = JSON.parse(text);
-  } catch (error) {
-    const where = /position \d+/.exec(String(error))?.[0];
-    const message = `The body is not valid JSON${where ? `: see ${where}` : ""}.`;
-    throw refused({ status: 400, code: "invalid_json", message });
-  }
-  if (isTooDeep(body))
-    throw refused({ status: 400, code: "invalid_input", message: `The JSON nests deeper than ${MAX_DEPTH} levels.` });
-  return body;
-}
-
-/** A small body can nest deeply enough to overflow the stack of whatever walks it. */
-function isTooDeep(value: unknown, depth = 0): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return depth >= MAX_DEPTH || Object.values(value).some((inner) => isTooDeep(inner, depth + 1));
+  return readJson(request, { maxBytes, syntaxErrorCode: "invalid_json" });
 }
 
 /** Throws a 400 that names every wrong field. */
-export function checkBody(body: unknown, check: Check, code = "invalid_input"): void {
+export function checkBody(body: unknown, check: Check, code: HttpErrorCode = "invalid_input"): void {
   try {
     refuse("invalid_input", "The request is wrong", isRecord(body) ? check(body, []) : object(body, ["body"]));
   } catch (error) {
-    throw refused({ ...refusalOf(error), code });
+    const { message, param } = toHttpError(error);
+    throw new HttpError(code, message, { param });
   }
 }
 
@@ -76,7 +59,8 @@ export function textOrListOf(part: Check): Check {
 export function parseJson(text: string): unknown {
   try {
     const value: unknown = JSON.parse(text);
-    return isTooDeep(value) ? undefined : value;
+    checkJsonSize(value);
+    return value;
   } catch {
     return undefined;
   }

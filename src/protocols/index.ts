@@ -1,11 +1,11 @@
 import type { Agent } from "../core/agent.ts";
+import { errorResponse, type ProtocolName } from "../http/error-formats.ts";
+import { HttpError, toHttpError } from "../http/errors.ts";
 import { clip } from "../lib/text.ts";
 import type { Binding, Handler, Host } from "./binding.ts";
-import { type ProtocolName, refusalOf, refusalResponse, refused } from "./refusal.ts";
 import { createRunners } from "./turn.ts";
 
 export type { Binding, Host } from "./binding.ts";
-export { type ProtocolName, type Refusal, refusalResponse } from "./refusal.ts";
 
 type AgentHandler = (request: Request, agentName: string, binding: Binding) => Promise<Response>;
 
@@ -36,7 +36,7 @@ export function createProtocols(host: Host): Protocols {
     try {
       return await respond();
     } catch (error) {
-      return refusalResponse(protocol, refusalOf(error, host.logger));
+      return errorResponse(toHttpError(error, host.logger), protocol);
     }
   }
 
@@ -45,8 +45,7 @@ export function createProtocols(host: Host): Protocols {
     return (request, name, binding) =>
       answer(protocol, async () => {
         const agent = host.agents.find((each) => each.name === name);
-        if (!agent)
-          throw refused({ status: 404, code: "not_found", message: `There is no agent "${clip(name, 80)}".` });
+        if (!agent) throw new HttpError("not_found", `There is no agent "${clip(name, 80)}".`);
         if (!handlers.has(name)) handlers.set(name, load(agent));
         return (await handlers.get(name)!)(request, binding);
       });

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import { isBelayAgent } from "../core/agent.ts";
-import { createRecent } from "./recent.ts";
 import type { Stop } from "./steps.ts";
 import type { Runner } from "./turn.ts";
 
@@ -22,7 +22,7 @@ export interface Scratch {
 }
 
 export function createScratch(now: () => number = Date.now): Scratch {
-  const swept = createRecent<number>(10_000);
+  const swept = new LRUCache<string, number>({ maxSize: 10_000, sizeCalculation: () => 1 });
 
   /** Deletes what a crash or an answer that never came has left behind. */
   async function sweep({ agent, userId }: Runner): Promise<void> {

@@ -6,6 +6,8 @@ import { folder } from "../../test/folder.ts";
 import { textOf } from "../core/message.ts";
 import { ModelError } from "../core/model.ts";
 import { noUsage } from "../core/usage.ts";
+import { DEFAULT_MAX_BODY_BYTES } from "../http/body.ts";
+import { DEFAULT_HEARTBEAT_MS } from "../http/sse.ts";
 import { createHarnessAgent, createReActAgent } from "../index.ts";
 import { scriptedModel } from "../testing/scripted-model.ts";
 import { createProtocols, protocolOf } from "./index.ts";
@@ -44,7 +46,13 @@ export function breaking(text, kind, script = []) {
 /** Serves agents on a loopback port. The bearer token is the user. */
 export async function mount(agents, { admit, authenticated } = {}) {
   const closing = new AbortController();
-  const protocols = createProtocols({ agents, signal: closing.signal, authenticated });
+  const protocols = createProtocols({
+    agents,
+    signal: closing.signal,
+    authenticated,
+    heartbeatMs: DEFAULT_HEARTBEAT_MS,
+    maxBodyBytes: DEFAULT_MAX_BODY_BYTES,
+  });
   const ready = gate();
   const fetch = (request) => {
     const { pathname, origin } = new URL(request.url);

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import { createStepBuffer } from "./buffer.ts";
-import { createRecent } from "./recent.ts";
 import { createSteps } from "./steps.ts";
 
 const delta = (text, id = "m1") => ({ type: "text_delta", id, delta: text });
@@ -40,16 +39,4 @@ test("what a reader leaves unread is bounded", async () => {
   for (let index = 0; index < 100; index++) buffer.push(delta("x".repeat(1000)));
   buffer.push(stop);
   expect(await drain(buffer)).toMatchObject([{ type: "failure", refusal: { code: "slow_client" } }]);
-});
-
-test("a recent map forgets what was set longest ago", () => {
-  const recent = createRecent(4, (text) => text.length);
-  for (const [key, value] of [
-    ["a", "aa"],
-    ["b", "bb"],
-    ["a", "a"],
-    ["c", "cc"],
-  ])
-    recent.set(key, value);
-  expect([...recent.values()]).toEqual(["a", "cc"]);
 });

@@ -1,9 +1,9 @@
 import type { AgentEvent, EventBody, Reply } from "../core/event.ts";
 import { addUsage, noUsage, type Usage } from "../core/usage.ts";
-import { type Refusal, refusalOfInfo } from "./refusal.ts";
+import { fromErrorInfo, type HttpError } from "../http/errors.ts";
 
 /** `usage` is what was spent since this request started or continued the turn. */
-export type Stop = { type: "reply"; reply: Reply<unknown>; usage: Usage } | { type: "failure"; refusal: Refusal };
+export type Stop = { type: "reply"; reply: Reply<unknown>; usage: Usage } | { type: "failure"; refusal: HttpError };
 
 /** What a protocol reads of a turn: its events, and then one `Stop`. */
 export type Step = EventBody | Stop;
@@ -61,7 +61,7 @@ export function createSteps(turn: { sessionId: string; turnId: string; continued
   function finish(): Step[] {
     if (end?.status === "failed") {
       const error = end.error ?? { code: "turn_failed", message: "The turn failed." };
-      return [{ type: "failure", refusal: refusalOfInfo(error) }];
+      return [{ type: "failure", refusal: fromErrorInfo(error) }];
     }
     const { sessionId, turnId } = turn;
     const known = { status: end?.status ?? "completed", text: lastText, usage, pending: [], sessionId, turnId };

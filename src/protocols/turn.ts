@@ -3,10 +3,10 @@ import { BelayError } from "../core/errors.ts";
 import type { Logger } from "../core/logger.ts";
 import type { InputMessage } from "../core/message.ts";
 import type { InputRequest } from "../core/permissions.ts";
+import { HttpError, toHttpError } from "../http/errors.ts";
 import type { Binding, Host } from "./binding.ts";
 import { createStepBuffer } from "./buffer.ts";
-import { createRecent } from "./recent.ts";
-import { refusalOf, refused } from "./refusal.ts";
+import { createJsonCache } from "./json-cache.ts";
 import { awaited, called, type Source, submitted, type TurnOrder } from "./sources.ts";
 import { createSteps, isStop, type Step, type Stop } from "./steps.ts";
 
@@ -46,11 +46,8 @@ export interface Runner {
 
 export type Runners = (agent: Agent, binding: Binding) => Runner;
 
-/** The notes of all sessions together, in characters of JSON. */
-const MAX_NOTES = 16_000_000;
-
 export function createRunners({ signal, logger }: Host): Runners {
-  const notes = createRecent<Note>(MAX_NOTES, (note) => 500 + JSON.stringify(note).length);
+  const notes = createJsonCache<Note>();
   const running = new Set<AbortController>();
   const closed = (): BelayError => new BelayError("closed", "The server is shutting down. Try again.");
   signal.addEventListener("abort", () => {
@@ -100,7 +97,7 @@ export function createRunners({ signal, logger }: Host): Runners {
       }
 
       void follow()
-        .catch((error): Stop => ({ type: "failure", refusal: refusalOf(ownError(error), logger) }))
+        .catch((error): Stop => ({ type: "failure", refusal: toHttpError(ownError(error), logger) }))
         .then(async (stop) => {
           leave();
           if (!own) notes.set(noteKey(sessionId), noteOf(order, stop));
@@ -145,7 +142,7 @@ export async function stopOf(turn: Turn, onStep?: (step: Step) => void): Promise
     if (isStop(step)) return step;
     onStep?.(step);
   }
-  throw refused({ status: 500, code: "internal", message: "The turn's steps were read twice." });
+  throw new HttpError("internal", "The turn's steps were read twice.");
 }
 
 export function onAbort(signal: AbortSignal, act: () => void): void {

@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { Hono } from "hono";
 import { type Agent, isBelayAgent } from "../core/agent.ts";
+import { HttpError } from "../http/errors.ts";
 import { clip } from "../lib/text.ts";
 import type { Protocols } from "../protocols/index.ts";
 import type { Backlog } from "./backlog.ts";
@@ -10,7 +11,6 @@ import type { Metrics } from "./metrics.ts";
 import { operations } from "./operations.ts";
 import { packageRoot } from "./package-root.ts";
 import { protocolApi } from "./protocol-api.ts";
-import { Refusal } from "./refusal.ts";
 import { AGENT_PATH, routes } from "./routes/index.ts";
 import { sessionApi } from "./session-api.ts";
 import type { Settings } from "./settings.ts";
@@ -63,7 +63,9 @@ export function createApp(dependencies: Dependencies): Hono {
   for (const [path, methods] of methodsByPath) {
     const allow = methods.join(", ");
     mount("ALL", path, "public", async ({ request }) => {
-      throw new Refusal("method_not_allowed", `${path} takes ${allow}, not ${request.method}.`, { headers: { allow } });
+      throw new HttpError("method_not_allowed", `${path} takes ${allow}, not ${request.method}.`, {
+        headers: { allow },
+      });
     });
   }
 
@@ -71,7 +73,10 @@ export function createApp(dependencies: Dependencies): Hono {
   const otherwise: Serve = async ({ request, path }) => {
     const found = ["GET", "HEAD"].includes(request.method) && (await page?.(request, path));
     if (found) return found;
-    throw new Refusal("not_found", `There is no route ${request.method} ${clip(path, 200)}. /openapi.json lists them.`);
+    throw new HttpError(
+      "not_found",
+      `There is no route ${request.method} ${clip(path, 200)}. /openapi.json lists them.`,
+    );
   };
   app.notFound(gate("other", "public", otherwise));
   return app;

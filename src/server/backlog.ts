@@ -1,6 +1,6 @@
+import { LRUCache } from "lru-cache";
 import type { BelayAgent, Session } from "../core/agent.ts";
 import { counts, tooMany } from "./limits.ts";
-import { keepRecent } from "./recent.ts";
 
 const MOST_SESSIONS = 50_000;
 
@@ -40,8 +40,12 @@ const keyOf = (agent: BelayAgent, user: string, sessionId: string) => JSON.strin
  */
 export function createBacklog(agents: BelayAgent[], most: number): Backlog {
   if (most === Infinity) return { queue: (_, deliver) => deliver(), hold: async () => () => {}, stop() {} };
-  const tallies = new Map<string, Tally>();
   const totals = counts();
+  const tallies = new LRUCache<string, Tally>({
+    maxSize: MOST_SESSIONS,
+    sizeCalculation: () => 1,
+    dispose: (tally) => totals.add(tally.user, -tally.turns),
+  });
   const recounts = new Map<string, Promise<void>>();
 
   function set(tally: Tally, turns: number): void {
@@ -85,8 +89,7 @@ export function createBacklog(agents: BelayAgent[], most: number): Backlog {
   function addTurn({ agent, session: { userId: user = "", sessionId } }: Order): Tally {
     const key = keyOf(agent, user, sessionId);
     const tally = tallies.get(key) ?? { key, agent, user, sessionId, turns: 0, arriving: 0, requestIds: new Set() };
-    const dropped = keepRecent(tallies, key, tally, MOST_SESSIONS);
-    if (dropped) totals.add(dropped.user, -dropped.turns);
+    tallies.set(key, tally);
     tally.arriving++;
     set(tally, tally.turns + 1);
     return tally;

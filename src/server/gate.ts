@@ -1,12 +1,13 @@
 import type { Context } from "hono";
 import type { Logger } from "../core/logger.ts";
-import { protocolOf, refusalResponse } from "../protocols/index.ts";
-import { refuseDeclaredSize } from "./body.ts";
+import { checkDeclaredSize } from "../http/body.ts";
+import { errorResponse } from "../http/error-formats.ts";
+import { HttpError, shuttingDown, toHttpError } from "../http/errors.ts";
+import { protocolOf } from "../protocols/index.ts";
 import type { Identify } from "./identity.ts";
 import { rateLimit } from "./limits.ts";
 import type { Metrics } from "./metrics.ts";
 import { corsHeaders, isPreflight, refuseForeign } from "./origins.ts";
-import { errorResponse, Refusal, refusalOf, shuttingDown } from "./refusal.ts";
 import type { Settings } from "./settings.ts";
 import type { Traffic, Visit } from "./traffic.ts";
 
@@ -46,18 +47,17 @@ export function createGate({ settings, authenticated, identify, traffic, metrics
     if (traffic.closing) throw shuttingDown();
     const userId = await identify(request.headers);
     if (access === "user" && authenticated && userId === undefined) {
-      throw new Refusal("invalid_input", "A trusted key must name its user in the header X-User-Id.");
+      throw new HttpError("invalid_input", "A trusted key must name its user in the header X-User-Id.");
     }
     spend(userId ?? "");
-    refuseDeclaredSize(request, settings.maxBodyBytes);
+    checkDeclaredSize(request, settings.maxBodyBytes);
     return userId;
   }
 
   function refuse(error: unknown, path: string, route: string): Response {
-    const refusal = refusalOf(error);
+    const refusal = toHttpError(error);
     if (SERVERS_OWN_FAULTS.includes(refusal.code)) logger.error({ route, err: refusal.cause }, "request failed");
-    const protocol = protocolOf(path);
-    return protocol ? refusalResponse(protocol, refusal) : errorResponse(refusal);
+    return errorResponse(refusal, protocolOf(path));
   }
 
   function finish(request: Request, { headers }: Response): void {

@@ -1,14 +1,14 @@
 import { isUtf8 } from "node:buffer";
 import { createHash, timingSafeEqual } from "node:crypto";
+import { HttpError } from "../http/errors.ts";
 import { id } from "../lib/check.ts";
-import { Refusal } from "./refusal.ts";
 import type { ApiKey, AuthSettings, JwtSettings } from "./settings.ts";
 
 /** Gives the caller's user, or throws. Behind `auth` only a trusted key that names no one has none. */
 export type Identify = (headers: Headers) => Promise<string | undefined>;
 
-export const unauthorized = (message: string): Refusal =>
-  new Refusal("unauthorized", message, { headers: { "www-authenticate": "Bearer" } });
+export const unauthorized = (message: string): HttpError =>
+  new HttpError("unauthorized", message, { headers: { "www-authenticate": "Bearer" } });
 
 export function bearerToken(headers: Headers): string | undefined {
   return headers.get("authorization")?.match(/^Bearer +(\S+)$/i)?.[1];
@@ -31,7 +31,7 @@ function namedUser(headers: Headers): string | undefined {
   // A header's bytes arrive as Latin-1, and nearly every client that sends more than ASCII means UTF-8.
   const bytes = Buffer.from(sent, "latin1");
   const user = isUtf8(bytes) ? bytes.toString() : sent;
-  if (id(user, []).length) throw new Refusal("invalid_input", "X-User-Id must be text of 1 to 256 characters.");
+  if (id(user, []).length) throw new HttpError("invalid_input", "X-User-Id must be text of 1 to 256 characters.");
   return user;
 }
 
@@ -44,7 +44,7 @@ async function jwtReader({ jwksUrl, issuer, audience, userClaim = "sub" }: JwtSe
   const signingKey = (...args: Parameters<typeof published>) =>
     published(...args).catch((cause) => {
       if (tokenFaults.some((fault) => cause instanceof fault)) throw cause;
-      throw new Refusal("auth_unavailable", "The keys that sign tokens cannot be fetched. Try again shortly.", {
+      throw new HttpError("auth_unavailable", "The keys that sign tokens cannot be fetched. Try again shortly.", {
         cause,
       });
     });
@@ -52,7 +52,7 @@ async function jwtReader({ jwksUrl, issuer, audience, userClaim = "sub" }: JwtSe
   return async (token: string): Promise<string> => {
     const rules = { issuer, audience, clockTolerance: 5 };
     const { payload } = await jwtVerify(token, signingKey, rules).catch((error) => {
-      if (error instanceof Refusal) throw error;
+      if (error instanceof HttpError) throw error;
       if (error instanceof errors.JWTExpired) throw unauthorized("The token has expired.");
       if (error instanceof errors.JWTClaimValidationFailed) {
         throw unauthorized(`The token's "${error.claim}" claim is not one that this server accepts.`);

@@ -47,7 +47,15 @@ export async function createServer(options: ServerOptions): Promise<Server> {
   const stopLogs = ownAgents.map((agent) => logEvents(agent, logger, { text: settings.logText }));
   const drained = new AbortController();
   setMaxListeners(0, drained.signal);
-  const protocols = createProtocols({ agents, signal: drained.signal, authenticated, logger });
+  const { heartbeatMs, maxBodyBytes } = settings;
+  const protocols = createProtocols({
+    agents,
+    signal: drained.signal,
+    authenticated,
+    logger,
+    heartbeatMs,
+    maxBodyBytes,
+  });
   const gate = createGate({ settings, authenticated, identify, traffic, metrics, logger });
   const app = createApp({ agents, settings, authenticated, gate, traffic, backlog, protocols, metrics });
 

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { rateLimit } from "./limits.ts";
-import { keepRecent } from "./recent.ts";
 import { AGENT, agentOf, as, auth, folder, gate, rawStatus, SESSION, serve } from "./serve.fixture.ts";
 
 const chat = { model: "support", messages: [{ role: "user", content: "Go." }] };
@@ -33,12 +32,6 @@ test("a user's bucket refills with time, up to a minute's worth", () => {
   spend("ana");
   now += 3_600_000;
   spendAll();
-});
-
-test("a bounded map drops what was used longest ago", () => {
-  const map = new Map();
-  for (const key of ["a", "b", "a", "c"]) keepRecent(map, key, key, 2);
-  expect([...map.keys()]).toEqual(["a", "c"]);
 });
 
 test("the rate is each user's own, and is refused in each protocol's shape", async () => {

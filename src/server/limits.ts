@@ -1,17 +1,17 @@
-import { keepRecent } from "./recent.ts";
-import { Refusal } from "./refusal.ts";
+import { LRUCache } from "lru-cache";
+import { HttpError } from "../http/errors.ts";
 
 const MOST_USERS = 100_000;
 
-export function tooMany(what: string, setting: string, seconds = 1): Refusal {
+export function tooMany(what: string, setting: string, seconds = 1): HttpError {
   const message = `You are over the limit of ${what} (server.limits.${setting}). Try again in ${seconds} s.`;
-  return new Refusal("rate_limited", message, { headers: { "retry-after": String(seconds) } });
+  return new HttpError("rate_limited", message, { headers: { "retry-after": String(seconds) } });
 }
 
 /** A token bucket per user, which holds a minute's worth. The function it gives throws when the bucket is empty. */
 export function rateLimit(perMinute: number, now: () => number = () => performance.now()): (user: string) => void {
   if (perMinute === Infinity) return () => {};
-  const buckets = new Map<string, { left: number; at: number }>();
+  const buckets = new LRUCache<string, { left: number; at: number }>({ maxSize: MOST_USERS, sizeCalculation: () => 1 });
   const perMs = perMinute / 60_000;
 
   return (user) => {
@@ -21,7 +21,7 @@ export function rateLimit(perMinute: number, now: () => number = () => performan
     if (left < 1) {
       throw tooMany(`${perMinute} requests a minute`, "requestsPerMinute", Math.ceil((1 - left) / perMs / 1000));
     }
-    keepRecent(buckets, user, { left: left - 1, at }, MOST_USERS);
+    buckets.set(user, { left: left - 1, at });
   };
 }
 

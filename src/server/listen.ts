@@ -3,7 +3,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { BelayError, messageOf } from "../core/errors.ts";
-import { errorResponse, Refusal } from "./refusal.ts";
+import { errorResponse } from "../http/error-formats.ts";
+import { HttpError } from "../http/errors.ts";
 
 /** Longer than a load balancer's usual minute, so that it is never the server that drops a connection being reused. */
 const KEEP_ALIVE_MS = 75_000;
@@ -30,7 +31,7 @@ export async function listen(
     // The host program's Request and Response stay its own.
     overrideGlobalObjects: false,
     errorHandler: (error) =>
-      errorResponse(new Refusal("invalid_input", `The request is not valid: ${messageOf(error)}.`)),
+      errorResponse(new HttpError("invalid_input", `The request is not valid: ${messageOf(error)}.`)),
   });
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, handler);
   try {

@@ -1,10 +1,10 @@
 import { readFile } from "node:fs/promises";
 import type { BelayAgent } from "../core/agent.ts";
+import { HttpError, shuttingDown } from "../http/errors.ts";
 import type { Serve } from "./gate.ts";
 import { bearerToken, keyFinder, unauthorized } from "./identity.ts";
 import type { Metrics } from "./metrics.ts";
 import { packageRoot } from "./package-root.ts";
-import { Refusal, shuttingDown } from "./refusal.ts";
 import type { Settings } from "./settings.ts";
 import type { Traffic } from "./traffic.ts";
 
@@ -51,7 +51,7 @@ export function operations({ agents, settings, authenticated, traffic, metrics }
     async "/readyz"() {
       if (traffic.closing) throw shuttingDown();
       if (await storesAnswer()) return Response.json({ status: "ready" });
-      throw new Refusal("store_unavailable", "An agent is closing, or its database is out of reach.");
+      throw new HttpError("store_unavailable", "An agent is closing, or its database is out of reach.");
     },
     async "/openapi.json"() {
       described ??= describeApi();

@@ -1,5 +1,5 @@
 import { isIPv4 } from "node:net";
-import { Refusal } from "./refusal.ts";
+import { HttpError } from "../http/errors.ts";
 
 export function isLoopback(hostname: string): boolean {
   const name = hostname.toLowerCase();
@@ -16,7 +16,7 @@ const parse = (url: string) => (URL.canParse(url) ? new URL(url) : undefined);
 export function refuseForeign(request: Request, origins: string[]): void {
   const host = parse(`http://${request.headers.get("host") ?? new URL(request.url).host}`);
   if (!host || !isLoopback(host.hostname)) {
-    throw new Refusal(
+    throw new HttpError(
       "forbidden",
       "With no auth this server answers only as localhost. Set auth to serve other names.",
     );
@@ -25,7 +25,10 @@ export function refuseForeign(request: Request, origins: string[]): void {
   if (origin === null || origins.includes(origin)) return;
   const page = parse(origin);
   if (page && isLoopback(page.hostname) && page.port === host.port) return;
-  throw new Refusal("forbidden", "Pages of this Origin may not call the server. List it in server.cors to allow them.");
+  throw new HttpError(
+    "forbidden",
+    "Pages of this Origin may not call the server. List it in server.cors to allow them.",
+  );
 }
 
 export function isPreflight(request: Request): boolean {

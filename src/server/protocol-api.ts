@@ -1,6 +1,5 @@
 import type { Binding, Protocols } from "../protocols/index.ts";
 import type { Backlog } from "./backlog.ts";
-import { readText } from "./body.ts";
 import type { Access, Serve } from "./gate.ts";
 import { AGENT_PATH } from "./routes/index.ts";
 import type { Settings } from "./settings.ts";
@@ -27,15 +26,9 @@ export function protocolApi({ protocols, settings, authenticated, backlog }: Dep
   const through =
     (handle: Handle): Serve =>
     async ({ request, params, visit, userId }) => {
-      const { url, method, signal } = request;
-      const sends = ["POST", "PUT", "PATCH"].includes(method);
-      const body = sends ? await readText(request, settings.maxBodyBytes) : undefined;
-      const bounded = sends ? new Request(url, { method, headers: [...request.headers], body }) : request;
-      // A Request follows another's signal only weakly, and stops once it is collected.
-      if (sends) Object.defineProperty(bounded, "signal", { value: signal });
       const admit = () => backlog.hold(userId ?? "");
       const binding = { userId, untrusted: authenticated, baseUrl: baseUrlOf(request), admit };
-      const response = await handle(bounded, params.agent!, binding);
+      const response = await handle(request, params.agent!, binding);
       if (!response.body || !response.headers.get("content-type")?.startsWith("text/event-stream")) return response;
       const reader = response.body.getReader();
       return new Response(bodyOf({ next: () => reader.read(), stop: () => reader.cancel() }, visit), response);

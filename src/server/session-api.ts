@@ -2,17 +2,20 @@ import { z } from "zod";
 import { type Agent, type BelayAgent, isBelayAgent } from "../core/agent.ts";
 import type { AgentInfo } from "../core/api.ts";
 import { isRecord } from "../core/json.ts";
+import { readJson } from "../http/body.ts";
+import { HttpError } from "../http/errors.ts";
 import { clip } from "../lib/text.ts";
 import type { Backlog } from "./backlog.ts";
-import { readJson } from "./body.ts";
 import type { Serve } from "./gate.ts";
 import { streamLimit } from "./limits.ts";
-import { Refusal } from "./refusal.ts";
 import { workspaceOf } from "./routes/files.ts";
 import type { Route } from "./routes/route.ts";
 import * as schemas from "./schemas.ts";
 import type { Settings } from "./settings.ts";
 import { validate } from "./validate.ts";
+
+/** Validating more values than this would take seconds. */
+const MAX_JSON_VALUES = 100_000;
 
 const pathIds = z.object({ sessionId: schemas.id.optional(), turnId: schemas.id.optional() });
 
@@ -45,6 +48,7 @@ interface Dependencies {
 }
 
 export function sessionApi({ agents, settings, authenticated, backlog }: Dependencies) {
+  const jsonOptions = { maxBytes: settings.maxBodyBytes, maxValues: MAX_JSON_VALUES, ifEmpty: {} };
   const openStream = streamLimit(settings.limits.streams);
 
   function find(name: string): BelayAgent {
@@ -53,7 +57,7 @@ export function sessionApi({ agents, settings, authenticated, backlog }: Depende
     const message = agent
       ? `The agent "${name}" keeps no sessions here. Reach it by chat completions, AG-UI, A2A or MCP.`
       : `There is no agent "${clip(name, 80)}". GET /v1/agents lists them.`;
-    throw new Refusal("not_found", message);
+    throw new HttpError("not_found", message);
   }
 
   function serve(route: Route): Serve {
@@ -66,7 +70,7 @@ export function sessionApi({ agents, settings, authenticated, backlog }: Depende
         : {};
       const body =
         typeof route.body === "object"
-          ? validate(route.body, withoutClaims(await readJson(request, settings.maxBodyBytes)), "body")
+          ? validate(route.body, withoutClaims(await readJson(request, jsonOptions)), "body")
           : {};
       const ids = { userId, sessionId, ...(authenticated && { untrusted: true }) };
       const staysOpen = () => visit.onEnd(openStream(userId ?? ""));

@@ -2,6 +2,8 @@ import type { Agent } from "../core/agent.ts";
 import type { Problem } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
 import type { Logger } from "../core/logger.ts";
+import { DEFAULT_MAX_BODY_BYTES } from "../http/body.ts";
+import { DEFAULT_HEARTBEAT_MS } from "../http/sse.ts";
 import {
   type Check,
   callable,
@@ -215,9 +217,9 @@ export function readSettings(options: ServerOptions): Settings {
   return {
     host: "127.0.0.1",
     port: 4100,
-    maxBodyBytes: 20 * 1024 * 1024,
+    maxBodyBytes: DEFAULT_MAX_BODY_BYTES,
     drainMs: DRAIN_MS,
-    heartbeatMs: 15_000,
+    heartbeatMs: DEFAULT_HEARTBEAT_MS,
     console: true,
     metrics: true,
     logText: false,

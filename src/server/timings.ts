@@ -1,6 +1,6 @@
+import { LRUCache } from "lru-cache";
 import type { Sessions } from "../core/agent.ts";
 import type { BusEvent } from "../core/event.ts";
-import { keepRecent } from "./recent.ts";
 
 /** A turn that moves to another process never ends here, so the store is asked about one that has gone quiet. */
 const QUIET_MS = 15_000;
@@ -27,7 +27,7 @@ export interface TimedListener {
 
 /** Gives the way to stop, and how many turns are running in this process. */
 export function timeEvents(agent: Pick<Sessions, "subscribe" | "session">, listener: TimedListener) {
-  const turns = new Map<string, Clocks>();
+  const turns = new LRUCache<string, Clocks>({ maxSize: MOST_TURNS, sizeCalculation: () => 1 });
   const since = (start: number | undefined) => (start === undefined ? undefined : performance.now() - start);
 
   const stop = agent.subscribe((event) => {
@@ -47,7 +47,7 @@ export function timeEvents(agent: Pick<Sessions, "subscribe" | "session">, liste
         silent: undefined,
         tools: new Map(),
       };
-      keepRecent(turns, key, clocks, MOST_TURNS);
+      turns.set(key, clocks);
     }
     switch (event.type) {
       case "agent_end":

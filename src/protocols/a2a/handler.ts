@@ -8,21 +8,19 @@ import {
 } from "@a2a-js/sdk/errors";
 import { type Agent, isBelayAgent } from "../../core/agent.ts";
 import { isRecord } from "../../core/json.ts";
+import { errorResponse, rpcError, rpcId } from "../../http/error-formats.ts";
+import { HttpError, toHttpError } from "../../http/errors.ts";
+import { deferredSseResponse, sseFrame } from "../../http/sse.ts";
 import { filledText, oneOf } from "../../lib/check.ts";
 import { clip } from "../../lib/text.ts";
 import type { Handler, Host } from "../binding.ts";
-import { checkBody, readJson, requireMethod, shape } from "../body.ts";
-import { createRecent } from "../recent.ts";
-import { refusalOf, refusalResponse, refused, rpcError, rpcId } from "../refusal.ts";
-import { frame, sseResponse } from "../sse.ts";
+import { checkBody, readPostedJson, requireMethod, shape } from "../body.ts";
+import { createJsonCache } from "../json-cache.ts";
 import type { Runners } from "../turn.ts";
 import { cardOf } from "./card.ts";
 import { methodsOf } from "./methods.ts";
 import { PARAMS } from "./request.ts";
 import { heldTasks, loggedTasks, type TaskMemory } from "./tasks.ts";
-
-/** What is held of the stopped tasks of an agent that has no log, in characters of JSON. */
-const MAX_HELD = 16_000_000;
 
 const envelope = shape({ jsonrpc: oneOf("2.0"), method: filledText }, "jsonrpc", "method");
 
@@ -31,12 +29,16 @@ function methodNamed(method: string): keyof typeof PARAMS {
   if (method.includes("PushNotificationConfig")) throw new PushNotificationNotSupportedError();
   if (method === "GetExtendedAgentCard") throw new UnsupportedOperationError("This agent has no extended card.");
   const message = `There is no method "${clip(method, 80)}". This is A2A 1.0, with ${Object.keys(PARAMS).join(", ")}.`;
-  throw refused({ status: 400, code: "method_not_found", message });
+  throw new HttpError("method_not_found", message);
 }
 
-export function createA2aHandler(agent: Agent, { authenticated = false, logger }: Host, runners: Runners): Handler {
+export function createA2aHandler(
+  agent: Agent,
+  { authenticated = false, logger, heartbeatMs, maxBodyBytes }: Host,
+  runners: Runners,
+): Handler {
   const memory: TaskMemory = {
-    stopped: createRecent(MAX_HELD, (held) => 500 + JSON.stringify(held).length),
+    stopped: createJsonCache(),
     running: new Map(),
   };
 
@@ -47,14 +49,10 @@ export function createA2aHandler(agent: Agent, { authenticated = false, logger }
       return Response.json(cardOf(agent.name, binding.baseUrl, authenticated));
     }
     if (!/\/a2a\/?$/.test(path)) {
-      throw refused({
-        status: 404,
-        code: "not_found",
-        message: "Post JSON-RPC to …/a2a, whose card is at …/a2a/.well-known/agent-card.json.",
-      });
+      throw new HttpError("not_found", "Post JSON-RPC to …/a2a, whose card is at …/a2a/.well-known/agent-card.json.");
     }
 
-    const body = await readJson(request);
+    const body = await readPostedJson(request, maxBodyBytes);
     const head = { jsonrpc: "2.0", id: rpcId(isRecord(body) ? body.id : null) };
     try {
       checkBody(body, envelope, "invalid_request");
@@ -70,11 +68,12 @@ export function createA2aHandler(agent: Agent, { authenticated = false, logger }
       if ("result" in outcome) return Response.json({ ...head, result: outcome.result });
       const { stream } = outcome;
       async function* frames(): AsyncIterable<string> {
-        for await (const result of stream) yield frame({ ...head, result });
+        for await (const result of stream) yield sseFrame({ ...head, result });
       }
-      return await sseResponse(frames(), (error) => frame({ ...head, error: rpcError(refusalOf(error, logger)) }));
+      const errorFrame = (error: unknown) => sseFrame({ ...head, error: rpcError(toHttpError(error, logger)) });
+      return await deferredSseResponse(frames(), { heartbeatMs, errorFrame });
     } catch (error) {
-      if (!(error instanceof A2AError)) return refusalResponse("a2a", refusalOf(error, logger), head.id);
+      if (!(error instanceof A2AError)) return errorResponse(toHttpError(error, logger), "a2a", head.id);
       return Response.json({ ...head, error: toJsonRpcError(error) }, { status: restStatusFor(error) });
     }
   };

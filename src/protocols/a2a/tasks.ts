@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { LRUCache } from "lru-cache";
 import type { BelayAgent, Session } from "../../core/agent.ts";
 import { BelayError, type ErrorCode } from "../../core/errors.ts";
 import { noUsage } from "../../core/usage.ts";
+import { fromErrorInfo } from "../../http/errors.ts";
 import { id } from "../../lib/check.ts";
 import { createStepBuffer, type StepBuffer } from "../buffer.ts";
-import type { Recent } from "../recent.ts";
-import { refusalOfInfo } from "../refusal.ts";
 import type { TurnOrder } from "../sources.ts";
 import type { Step, Stop } from "../steps.ts";
 import type { Runner, Turn } from "../turn.ts";
@@ -60,7 +60,7 @@ async function recordsIn(session: Session): Promise<Map<string, TaskRecord>> {
     if (record.turnId !== turnId) continue;
     if (event.type === "agent_result") record.stop = { type: "reply", reply: event.reply, usage: event.reply.usage };
     if (event.type === "agent_end" && event.error)
-      record.stop = { type: "failure", refusal: refusalOfInfo(event.error) };
+      record.stop = { type: "failure", refusal: fromErrorInfo(event.error) };
   }
   return records;
 }
@@ -76,7 +76,7 @@ export function loggedTasks(agent: BelayAgent, runner: Runner): Tasks {
       return reply && { type: "reply", reply, usage: reply.usage };
     } catch (error) {
       if (!(error instanceof BelayError) || NOT_THE_TURNS.includes(error.code)) throw error;
-      return { type: "failure", refusal: refusalOfInfo(error) };
+      return { type: "failure", refusal: fromErrorInfo(error) };
     }
   }
 
@@ -124,7 +124,7 @@ export interface HeldTask {
 }
 
 export interface TaskMemory {
-  stopped: Recent<HeldTask>;
+  stopped: LRUCache<string, HeldTask>;
   running: Map<string, HeldTask & { turn: Turn; watchers: Set<StepBuffer> }>;
 }
 
@@ -133,7 +133,7 @@ export function heldTasks({ stopped, running }: TaskMemory, runner: Runner): Tas
   const { userId } = runner;
   const keyOf = (taskId: string): string => JSON.stringify([userId ?? null, taskId]);
   const keyFor = (record: TaskRecord): string => keyOf(taskIdOf(record));
-  const get = (key: string): TaskRecord | undefined => (running.get(key) ?? stopped.get(key))?.record;
+  const get = (key: string): TaskRecord | undefined => (running.get(key) ?? stopped.peek(key))?.record;
 
   async function watch(task: TaskRecord): Promise<StepBuffer> {
     const buffer = createStepBuffer();
@@ -181,7 +181,7 @@ export function heldTasks({ stopped, running }: TaskMemory, runner: Runner): Tas
       return get(key) ?? task;
     },
     async list(sessionId) {
-      const own = [...stopped.values(), ...running.values()].filter((held) => held.userId === userId);
+      const own = [...[...stopped.values()].reverse(), ...running.values()].filter((held) => held.userId === userId);
       const latest = new Map(own.map(({ record }) => [taskIdOf(record), record]));
       return [...latest.values()].filter((record) => !sessionId || record.sessionId === sessionId);
     },

@@ -1,10 +1,10 @@
 import type { Agent, Session } from "../../core/agent.ts";
 import { canonicalJson, type Json } from "../../core/json.ts";
+import { toHttpError } from "../../http/errors.ts";
+import { deferredSseResponse, sseFrame } from "../../http/sse.ts";
 import type { Handler, Host } from "../binding.ts";
-import { readJson } from "../body.ts";
+import { readPostedJson } from "../body.ts";
 import { orderFor } from "../conversation.ts";
-import { refusalOf } from "../refusal.ts";
-import { frame, sseResponse } from "../sse.ts";
 import { onAbort, type Runners } from "../turn.ts";
 import { clientState, conversationOf, readRunInput } from "./request.ts";
 import { createRun } from "./run.ts";
@@ -17,9 +17,13 @@ async function valuesOf(session: Session | undefined): Promise<Record<string, Js
   return Object.fromEntries(Object.entries(values).filter(([name]) => !INTERNAL.includes(name)));
 }
 
-export function createAgUiHandler(agent: Agent, { logger }: Host, runners: Runners): Handler {
+export function createAgUiHandler(
+  agent: Agent,
+  { logger, heartbeatMs, maxBodyBytes }: Host,
+  runners: Runners,
+): Handler {
   return async (request, binding) => {
-    const input = readRunInput(await readJson(request));
+    const input = readRunInput(await readPostedJson(request, maxBodyBytes));
     const runner = runners(agent, binding);
     const session = runner.session(input.threadId);
     const before = await valuesOf(session);
@@ -36,14 +40,14 @@ export function createAgUiHandler(agent: Agent, { logger }: Host, runners: Runne
       const text = canonicalJson(snapshot);
       if (text === shown || !Object.keys(values).length) return [];
       shown = text;
-      return [frame({ type: "STATE_SNAPSHOT", snapshot })];
+      return [sseFrame({ type: "STATE_SNAPSHOT", snapshot })];
     }
 
     async function* frames(): AsyncIterable<string> {
-      yield frame(run.started);
+      yield sseFrame(run.started);
       yield* stateFrames(before);
       for await (const step of turn.steps) {
-        const events = run.read(step).map(frame);
+        const events = run.read(step).map(sseFrame);
         const last = step.type === "reply" ? events.pop() : undefined;
         yield* events;
         // A state that cannot be read just now is no reason to lose the answer.
@@ -52,11 +56,11 @@ export function createAgUiHandler(agent: Agent, { logger }: Host, runners: Runne
       }
     }
 
-    const lateError = (error: unknown): string =>
+    const errorFrame = (error: unknown): string =>
       run
-        .read({ type: "failure", refusal: refusalOf(error, logger) })
-        .map(frame)
+        .read({ type: "failure", refusal: toHttpError(error, logger) })
+        .map(sseFrame)
         .join("");
-    return sseResponse(frames(), lateError, { onCancel: hangUp });
+    return deferredSseResponse(frames(), { heartbeatMs, errorFrame, onCancel: hangUp });
   };
 }

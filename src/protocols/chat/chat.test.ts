@@ -1,6 +1,7 @@
 import OpenAI from "openai";
 import { describe, expect, test, vi } from "vitest";
 import { ModelError } from "../../core/model.ts";
+import { HttpError } from "../../http/errors.ts";
 import { createProtocols } from "../index.ts";
 import { createScratch } from "../scratch.ts";
 import {
@@ -254,7 +255,7 @@ test("a user reaches no other's session or approval, and is untrusted", async ()
 
 test("the server's limit refuses in OpenAI's shape, and is released when a turn stops", async () => {
   const release = vi.fn();
-  const refusal = Object.assign(new Error("Too many."), { status: 429, code: "busy", headers: { "retry-after": "3" } });
+  const refusal = new HttpError("rate_limited", "Too many.", { headers: { "retry-after": "3" } });
   const admit = vi.fn().mockReturnValueOnce(release).mockRejectedValue(refusal);
   const { ask } = chatOf(await serve("ReAct", ["ok"], {}, { admit }));
   await ask(hello);

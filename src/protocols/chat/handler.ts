@@ -1,14 +1,15 @@
 import { randomUUID } from "node:crypto";
 import type { Agent } from "../../core/agent.ts";
 import { hasCode } from "../../core/errors.ts";
+import { openAiError } from "../../http/error-formats.ts";
+import { HttpError, toHttpError } from "../../http/errors.ts";
+import { deferredSseResponse, sseFrame } from "../../http/sse.ts";
 import { id, refuse } from "../../lib/check.ts";
 import { clip } from "../../lib/text.ts";
 import type { Handler, Host } from "../binding.ts";
-import { readJson, requireMethod } from "../body.ts";
+import { readPostedJson, requireMethod } from "../body.ts";
 import { orderFor } from "../conversation.ts";
-import { openAiError, refusalOf, refused } from "../refusal.ts";
 import { createScratch } from "../scratch.ts";
-import { frame, sseResponse } from "../sse.ts";
 import { onAbort, type Runner, type Runners, stopOf, type Turn } from "../turn.ts";
 import { type ChatRequest, readChatRequest } from "./request.ts";
 import { type Completion, createChunker, createCompletion } from "./response.ts";
@@ -16,7 +17,7 @@ import { type Plan, planStateless } from "./stateless.ts";
 
 const seconds = (): number => Math.floor(Date.now() / 1000);
 
-export function createChatHandler({ agents, logger }: Host, runners: Runners): Handler {
+export function createChatHandler({ agents, logger, heartbeatMs, maxBodyBytes }: Host, runners: Runners): Handler {
   const scratch = createScratch();
   const booted = seconds();
   const modelOf = ({ name }: Agent): object => ({ id: name, object: "model", created: booted, owned_by: "belay" });
@@ -25,7 +26,7 @@ export function createChatHandler({ agents, logger }: Host, runners: Runners): H
     const agent = agents.find(({ name }) => name === model);
     if (agent) return agent;
     const message = `There is no agent "${clip(model, 80)}". model must be one of: ${agents.map(({ name }) => name).join(", ")}.`;
-    throw refused({ status: 404, code: "model_not_found", message, param: "model" });
+    throw new HttpError("model_not_found", message, { param: "model" });
   }
 
   return async (request, binding) => {
@@ -37,7 +38,7 @@ export function createChatHandler({ agents, logger }: Host, runners: Runners): H
       );
     }
 
-    const chat = readChatRequest(await readJson(request));
+    const chat = readChatRequest(await readPostedJson(request, maxBodyBytes));
     const runner = runners(agentNamed(chat.model), binding);
     const header = request.headers.get("x-session-id");
     const plan = await (header === null ? planStateless(runner, scratch, chat) : planKept(runner, header, chat));
@@ -60,8 +61,10 @@ export function createChatHandler({ agents, logger }: Host, runners: Runners): H
       const whole = createCompletion(completion);
       return Response.json(whole.finish(await stopOf(turn, whole.read)), { headers });
     }
-    const lateError = (error: unknown): string => frame(openAiError(refusalOf(error, logger)));
-    return sseResponse(frames(turn, createChunker(completion, chat.includeUsage), hangUp), lateError, {
+    const errorFrame = (error: unknown): string => sseFrame(openAiError(toHttpError(error, logger)));
+    return deferredSseResponse(frames(turn, createChunker(completion, chat.includeUsage), hangUp), {
+      heartbeatMs,
+      errorFrame,
       headers,
       onCancel: hangUp,
     });
@@ -72,7 +75,7 @@ export function createChatHandler({ agents, logger }: Host, runners: Runners): H
 function inWireWords(error: unknown): never {
   if (!hasCode(error, "invalid_input") || !error.message.startsWith("output:")) throw error;
   const param = "response_format";
-  throw refused({ ...refusalOf(error), param, message: error.message.replace("output", param) });
+  throw new HttpError("invalid_input", error.message.replace("output", param), { param });
 }
 
 /** A header holds no Chinese, so an id may come percent-encoded, as it does in a path. */
@@ -98,7 +101,7 @@ async function* frames(
 ): AsyncIterable<string> {
   for await (const step of turn.steps) {
     if (step.type !== "model_retry") {
-      for (const chunk of chunksOf(step)) yield frame(chunk);
+      for (const chunk of chunksOf(step)) yield sseFrame(chunk);
       continue;
     }
     try {

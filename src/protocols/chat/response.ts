@@ -1,8 +1,8 @@
 import type { Reply } from "../../core/event.ts";
 import type { Usage } from "../../core/usage.ts";
+import { HttpError } from "../../http/errors.ts";
 import { describePending } from "../answers.ts";
 import type { FunctionCall } from "../body.ts";
-import { type Refusal, refused } from "../refusal.ts";
 import type { Step, Stop } from "../steps.ts";
 
 export interface Completion {
@@ -19,7 +19,9 @@ export interface Completion {
 }
 
 /** A turn may have acted before it failed, so OpenAI's clients are told not to send the request again unasked. */
-const failure = (refusal: Refusal): Error => refused({ ...refusal, headers: { "x-should-retry": "false" } });
+function failure({ code, message, param }: HttpError): HttpError {
+  return new HttpError(code, message, { param, headers: { "x-should-retry": "false" } });
+}
 
 function usageOf({ inputTokens, outputTokens, cachedTokens, reasoningTokens }: Usage): object {
   return {
@@ -50,7 +52,7 @@ function endingOf(completion: Completion, stop: Stop): Ending {
   if (stop.type === "failure") throw failure(stop.refusal);
   const { reply } = stop;
   if (reply.status === "interrupted") {
-    throw failure({ status: 409, code: "interrupted", message: "The turn was interrupted before it had an answer." });
+    throw failure(new HttpError("interrupted", "The turn was interrupted before it had an answer."));
   }
   const calls = reply.pending
     .filter(({ kind }) => kind === "external")
@@ -135,7 +137,7 @@ export function createChunker(completion: Completion, includeUsage: boolean): (s
       case "model_retry": {
         if (!attemptSpoke) return [];
         const message = `The answer broke off after part of it was sent. Send the request again. ${step.reason}`;
-        throw failure({ status: 502, code: "model_error", message });
+        throw failure(new HttpError("model_error", message));
       }
       case "reply":
       case "failure": {

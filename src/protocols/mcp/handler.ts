@@ -14,11 +14,12 @@ import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv
 import type { Agent } from "../../core/agent.ts";
 import { BelayError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
+import { errorResponse } from "../../http/error-formats.ts";
+import { toHttpError } from "../../http/errors.ts";
 import { type Check, text } from "../../lib/check.ts";
 import { clip } from "../../lib/text.ts";
 import type { Handler, Host } from "../binding.ts";
-import { checkBody, object, readJson, shape } from "../body.ts";
-import { refusalOf, refusalResponse } from "../refusal.ts";
+import { checkBody, object, readPostedJson, shape } from "../body.ts";
 import { createScratch, isScratch, scratchId } from "../scratch.ts";
 import type { TurnOrder } from "../sources.ts";
 import type { Step } from "../steps.ts";
@@ -57,7 +58,7 @@ async function orderOf(runner: Runner, { task, session_id, answers }: ToolArgume
   return { sessionId, input: [], watch: { turnId, after: 0, quiet: true } };
 }
 
-export function createMcpHandler(agent: Agent, { logger }: Host, runners: Runners): Handler {
+export function createMcpHandler(agent: Agent, { logger, heartbeatMs, maxBodyBytes }: Host, runners: Runners): Handler {
   const tool = toolOf(agent.name);
   const scratch = createScratch();
   const jsonSchemaValidator = new AjvJsonSchemaValidator();
@@ -65,7 +66,7 @@ export function createMcpHandler(agent: Agent, { logger }: Host, runners: Runner
   const calls = new Map<string, Turn>();
 
   return async (request, binding) => {
-    const body = await readJson(request);
+    const body = await readPostedJson(request, maxBodyBytes);
     const runner = runners(agent, binding);
     const client = request.headers.get("mcp-session-id");
     const callKey = (id: unknown): string => JSON.stringify([binding.userId ?? null, client, id]);
@@ -74,7 +75,7 @@ export function createMcpHandler(agent: Agent, { logger }: Host, runners: Runner
       try {
         checkBody(body, shape({ params: PARAMS.get(body.method)! }, "params"));
       } catch (error) {
-        return refusalResponse("mcp", refusalOf(error), body.id);
+        return errorResponse(toHttpError(error), "mcp", body.id);
       }
     }
 
@@ -125,12 +126,15 @@ export function createMcpHandler(agent: Agent, { logger }: Host, runners: Runner
       try {
         return await call(extra.requestId, readArguments(params.arguments), report);
       } catch (error) {
-        const { code, message } = refusalOf(error, logger);
+        const { code, message } = toHttpError(error, logger);
         return errorResult(`${code}: ${message}`);
       }
     });
 
-    const transport = new WebStandardStreamableHTTPServerTransport({ sessionIdGenerator: undefined });
+    const transport = new WebStandardStreamableHTTPServerTransport({
+      sessionIdGenerator: undefined,
+      keepAliveMs: heartbeatMs,
+    });
     await server.connect(transport);
     const response = await transport.handleRequest(request, { parsedBody: body });
     // Nothing is kept under this id, so any node serves it. It only tells one client's request ids from another's.

@@ -5,12 +5,13 @@ import type { FileEntry } from "../../core/api.ts";
 import type { Caller } from "../../core/context.ts";
 import { hasCode } from "../../core/errors.ts";
 import type { FileInfo, Files, Workspace } from "../../core/workspace.ts";
+import { readBytes } from "../../http/body.ts";
+import { HttpError } from "../../http/errors.ts";
+import { chunkSource } from "../../http/stream.ts";
 import { digest } from "../../lib/digest.ts";
 import { clip } from "../../lib/text.ts";
-import { readBytes } from "../body.ts";
-import { Refusal } from "../refusal.ts";
 import * as schemas from "../schemas.ts";
-import { bodyOf, sourceOf } from "../stream.ts";
+import { bodyOf } from "../stream.ts";
 import { type Call, OK, type Route, route } from "./route.ts";
 
 const CHUNK = 1024 * 1024;
@@ -39,7 +40,7 @@ function cleanPath(sent = ""): string {
   const odd = (name: string) => /^\.{0,2}$|[\\\0]/.test(name) || Buffer.byteLength(name) > 255;
   if (path && (path.length > 1024 || path.split("/").some(odd))) {
     const rule = 'names of at most 255 bytes between single slashes, with no "..", "." or backslash';
-    throw new Refusal("invalid_input", `The path "${clip(path, 80)}" must be ${rule}.`);
+    throw new HttpError("invalid_input", `The path "${clip(path, 80)}" must be ${rule}.`);
   }
   return path;
 }
@@ -47,10 +48,10 @@ function cleanPath(sent = ""): string {
 /** The caller's files and the path in them, once it is clear that the caller may go there. */
 function locate({ agent, ids, params, query, request }: Call<{ sessionId?: string; layer?: "own" }>) {
   const workspace = workspaceOf(agent, { userId: ids.userId, sessionId: query.sessionId });
-  if (!workspace) throw new Refusal("not_found", `The agent "${agent.name}" has no workspace.`);
+  if (!workspace) throw new HttpError("not_found", `The agent "${agent.name}" has no workspace.`);
   const path = cleanPath(params.path);
   const writes = request.method === "PUT" || request.method === "DELETE";
-  if (writes && !path) throw new Refusal("invalid_input", "The path must name a file.");
+  if (writes && !path) throw new HttpError("invalid_input", "The path must name a file.");
   // As the laxest disk would read the name.
   const top = path
     .split(/[/:]/)[0]!
@@ -58,10 +59,10 @@ function locate({ agent, ids, params, query, request }: Call<{ sessionId?: strin
     .toLowerCase()
     .replace(/\p{Cf}|[. ]+$/gu, "");
   if (ids.untrusted && top === "tools.json") {
-    throw new Refusal("forbidden", "tools.json sets rights and may hold secrets, so only the operator can reach it.");
+    throw new HttpError("forbidden", "tools.json sets rights and may hold secrets, so only the operator can reach it.");
   }
   if (ids.untrusted && writes && !workspace.own && DEFINITION.includes(top)) {
-    throw new Refusal("forbidden", `${path} defines the agent for every user, so only the operator can change it.`);
+    throw new HttpError("forbidden", `${path} defines the agent for every user, so only the operator can change it.`);
   }
   const files: Files = query.layer ? (workspace.own ?? workspace) : workspace;
   return { files, path };
@@ -76,12 +77,12 @@ function matches(header: string, file: FileInfo | undefined): boolean {
 }
 
 const changed = (path: string) =>
-  new Refusal("conflict", `${path} is not as you last saw it. Read it again, and redo your change.`, { status: 412 });
+  new HttpError("conflict", `${path} is not as you last saw it. Read it again, and redo your change.`, { status: 412 });
 
 /** The version that a change must find: `null` for no file, `undefined` for any. */
 async function expectedVersion({ headers }: Request, files: Files, path: string): Promise<string | null | undefined> {
   const file = await files.stat(path);
-  if (file?.kind === "directory") throw new Refusal("conflict", `${path} is a folder.`);
+  if (file?.kind === "directory") throw new HttpError("conflict", `${path} is a folder.`);
   const [ifMatch, ifNoneMatch] = [headers.get("if-match"), headers.get("if-none-match")];
   if (ifMatch === null && ifNoneMatch === null) return undefined;
   if ((ifMatch !== null && !matches(ifMatch, file)) || (ifNoneMatch && matches(ifNoneMatch, file))) throw changed(path);
@@ -109,7 +110,7 @@ const read = route({
   async handle(call) {
     const { files, path } = locate(call);
     const file = path ? await files.stat(path) : undefined;
-    if (path && !file) throw new Refusal("not_found", `There is no file ${path}.`);
+    if (path && !file) throw new HttpError("not_found", `There is no file ${path}.`);
     if (file?.kind !== "file") {
       const found = await files.list(path || undefined, { recursive: call.query.recursive });
       return { files: found.map(({ version: _, ...entry }): FileEntry => entry) };
@@ -123,10 +124,10 @@ const read = route({
       new Response(body, { headers: { ...headers, "content-type": type } });
     if (call.query.text) {
       if (file.size <= call.settings.maxBodyBytes) return send(await files.read(path), "text/plain; charset=utf-8");
-      throw new Refusal("too_large", `${path} is too large to convert. Ask for it without text=true.`);
+      throw new HttpError("too_large", `${path} is too large to convert. Ask for it without text=true.`);
     }
     const binary = IMAGES.get(path.split(".").at(-1)!.toLowerCase()) ?? "application/octet-stream";
-    if (file.size > CHUNK) return send(bodyOf(sourceOf(chunksOf(files, file)), call.visit), binary);
+    if (file.size > CHUNK) return send(bodyOf(chunkSource(chunksOf(files, file)), call.visit), binary);
     const bytes = await files.readBytes(path);
     return send(bytes, isUtf8(bytes) && !bytes.includes(0) ? "text/plain; charset=utf-8" : binary);
   },

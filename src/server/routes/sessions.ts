@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { chunkSource } from "../../http/stream.ts";
 import * as schemas from "../schemas.ts";
-import { bodyOf, sourceOf } from "../stream.ts";
+import { bodyOf } from "../stream.ts";
 import { validate } from "../validate.ts";
 import { OK, type Route, route } from "./route.ts";
 
@@ -94,7 +95,7 @@ const exportLog = route({
     async function* all() {
       for (let line = first; !line.done; line = await lines.next()) yield asLine(line.value);
     }
-    return new Response(bodyOf(sourceOf(all()), visit), {
+    return new Response(bodyOf(chunkSource(all()), visit), {
       headers: {
         "content-type": "application/x-ndjson",
         "content-disposition": 'attachment; filename="session.jsonl"',

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { UnfinishedTurn } from "../../core/api.ts";
+import { shuttingDown } from "../../http/errors.ts";
 import { MAX_DELAY_MS } from "../../lib/check.ts";
 import { isBlank } from "../../lib/text.ts";
-import { shuttingDown } from "../refusal.ts";
 import * as schemas from "../schemas.ts";
 import { eventStream } from "../stream.ts";
 import { validate } from "../validate.ts";

@@ -8,7 +8,7 @@ import type { Input, Part } from "../../../core/message.ts";
 import type { Answer, InputRequest } from "../../../core/permissions.ts";
 import { fields, id, refuse } from "../../../lib/check.ts";
 import { digest } from "../../../lib/digest.ts";
-import { createRecent } from "../../recent.ts";
+import { createJsonCache } from "../../json-cache.ts";
 import { wirePartOf } from "../wire.ts";
 import { outputDemand, outputIn, partsOfInput } from "./content.ts";
 import { exchange } from "./exchange.ts";
@@ -20,9 +20,6 @@ interface Conversation {
   observed: Part[];
   waiting?: { taskId: string; turnId: string; pending: InputRequest[] };
 }
-
-/** What is held of all conversations together, in characters of JSON. */
-const MAX_HELD = 16_000_000;
 
 const ids = fields({ userId: id, sessionId: id }, { open: true });
 
@@ -38,7 +35,7 @@ function answerParts(answers: Record<string, Answer>, waiting: Conversation["wai
 }
 
 export function createRemoteAgent(name: string, client: Client): Agent {
-  const conversations = createRecent<Conversation>(MAX_HELD, (each) => 300 + JSON.stringify(each).length);
+  const conversations = createJsonCache<Conversation>();
   /** The end of each session's last turn, for as long as it has one under way. */
   const lines = new Map<string, Promise<void>>();
   const running = new Set<AbortController>();
