@@ -24,7 +24,8 @@ function takeParameter(url: URL, parameter: string): string | undefined {
 
 /** Reads `postgres://user:password@host:5432/database?schema=belay&pool_size=6`. */
 export function readAddress(location: string): Address {
-  // `URL` refuses a user without a host, which is how a socket's folder is given: postgres://user@/db?host=/run/postgresql
+  // `URL` refuses a user without a host, which is how a socket's folder is given:
+  // postgres://user@/db?host=/run/postgresql
   const hasNoHost = /^[^/]+\/\/[^/?#]*@\//.test(location);
   let url: URL;
   let password: string;

@@ -76,7 +76,8 @@ export function createDatabase(address: Address): Database {
   };
 
   function createPool(max: number, settings: string): pg.Pool {
-    // Sequential scans are off: the queue's table is usually almost empty, and a plan cached then would scan it in a burst.
+    // Sequential scans are off: the queue's table is usually almost empty, and a plan cached then would scan it in a
+    // burst.
     const onConnect = (client: pg.ClientBase) =>
       client.query(
         `SET lock_timeout = '5s'; SET idle_in_transaction_session_timeout = '30s'; SET jit = off; SET enable_seqscan = off;

@@ -30,7 +30,9 @@ const PERMANENT_ERRORS: [RegExp, string][] = [
   [/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/, "Check sslmode and sslrootcert in its URL."],
 ];
 
-/** The SQLSTATE classes for connections, rollbacks, resources, locks and shutdowns; Node's network errors; and no code. */
+/**
+ * The SQLSTATE classes for connections, rollbacks, resources, locks and shutdowns; Node's network errors; and no code.
+ */
 const isTransient = (code: string) => /^(08|40|53|55P03|57|25P03|E[A-Z_]+$|$)/.test(code);
 
 /** Turns a driver's error into one that names the store and the fix, and never shows the password. */

@@ -2,8 +2,9 @@
 export const OUT_OF_ORDER = "BL001";
 
 /**
- * Each operation of more than one statement is a SQL function, so that no lock lasts beyond one round trip, and a paused
- * node never holds one. To avoid deadlocks, sessions are locked in the order of their keys, and before any other row.
+ * Each operation of more than one statement is a SQL function, so that no lock lasts beyond one round trip, and a
+ * paused node never holds one. To avoid deadlocks, sessions are locked in the order of their keys, and before any other
+ * row.
  */
 export const functions = (schema: string, queue: string, wakeChannel: string): string => `
 CREATE FUNCTION ${schema}.clock() RETURNS float8 LANGUAGE sql AS $$
@@ -198,7 +199,8 @@ BEGIN
   LOOP
     PERFORM ${schema}.enqueue(s);
   END LOOP;
-  -- A live node locks a job only while it starts the turn, so an old lock is a dead node's. One node at a time deletes these.
+  -- A live node locks a job only while it starts the turn, so an old lock is a dead node's. One node at a time deletes
+  -- these.
   SELECT array_agg(id), array_agg(DISTINCT locked_by) INTO abandoned_jobs, dead_workers
   FROM ${queue}.jobs WHERE locked_at < now() - interval '10 seconds';
   IF abandoned_jobs IS NOT NULL AND pg_try_advisory_xact_lock(hashtext('belay sweep'), hashtext('${schema}')) THEN

@@ -2,7 +2,10 @@ import type { SearchIndex } from "../../core/store.ts";
 import { type KeyRow, keyOf } from "../columns.ts";
 import { BULK_TIMEOUT_MS, type Database, digest, keyDigest, READ } from "./database.ts";
 
-/** Terms are kept as arrays under a GIN index, which needs no extension. Each is prefixed with part of its user's digest. */
+/**
+ * Terms are kept as arrays under a GIN index, which needs no extension. Each is prefixed with part of its user's
+ * digest.
+ */
 export function postgresSearch({ query, schema }: Database): SearchIndex {
   const withOwnerPrefix = (owner: string, terms: string[]) => terms.map((term) => owner.slice(0, 6) + term);
 
@@ -31,7 +34,8 @@ export function postgresSearch({ query, schema }: Database): SearchIndex {
     async find(agent, userId, terms, limit) {
       if (!terms.length) return [];
       const owner = digest(agent, userId);
-      // Planned each time: common terms are found fastest by scanning from the newest entry, and rare ones by the index.
+      // Planned each time: common terms are found fastest by scanning from the newest entry, and rare ones by the
+      // index.
       const rows = await query<[...KeyRow, number]>(
         `SELECT agent, user_id, session_id, seq FROM (
            SELECT id, session, seq FROM ${schema}.search_entries WHERE owner = $1 AND terms @> $2 ORDER BY id DESC LIMIT $3

@@ -49,7 +49,10 @@ export function postgresSessions(
   deliveriesSettled(): Promise<unknown>;
 } {
   const session = `(SELECT id FROM ${schema}.sessions WHERE key = $1)`;
-  /** Each session's last unfinished delivery. The next waits for it, because queries on different connections have no order. */
+  /**
+   * Each session's last unfinished delivery. The next waits for it, because queries on different connections have no
+   * order.
+   */
   const lastDeliveries = new Map<string, Promise<boolean>>();
 
   async function deliver(delivery: Delivery, previous?: Promise<boolean>): Promise<boolean> {

@@ -19,7 +19,9 @@ function openShared(address: Address): SharedConnections {
   return { db, listener, openStores: 0 };
 }
 
-/** Connects one store. Closing its `db` waits for that store's queries. The last store to close ends the connections. */
+/**
+ * Connects one store. Closing its `db` waits for that store's queries. The last store to close ends the connections.
+ */
 export async function connect(address: Address): Promise<{ db: Database; listener: Listener }> {
   const key = JSON.stringify(address);
   const shared = byAddress.get(key) ?? openShared(address);

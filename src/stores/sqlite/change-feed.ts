@@ -74,7 +74,8 @@ export function createChangeFeed(db: Connection, watchers: Watchers): ChangeFeed
       isErasing = false;
       if (id % TRIM_EVERY !== 0) return;
       db.run("DELETE FROM changes WHERE id <= ?", id - KEPT_TRANSACTIONS);
-      // This connection's writes do not change `data_version`. Force a poll, so that it passes them before they are trimmed.
+      // This connection's writes do not change `data_version`. Force a poll, so that it passes them before they are
+      // trimmed.
       seenDataVersion = undefined;
     },
     eraseKeys() {

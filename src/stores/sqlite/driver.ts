@@ -25,8 +25,8 @@ function runsOnGlibc(): boolean {
 }
 
 function loadLibsql(): typeof Libsql {
-  // libsql asks for a process report to learn which C library this is. That is slow, and blocks on a DNS lookup for every
-  // open socket. So the report is cut down while libsql loads.
+  // libsql asks for a process report to learn which C library this is. That is slow, and blocks on a DNS lookup for
+  // every open socket. So the report is cut down while libsql loads.
   const report = process.report as { excludeNetwork?: boolean; getReport(): object };
   const { excludeNetwork = false, getReport } = report;
   report.excludeNetwork = true;

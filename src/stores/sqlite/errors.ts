@@ -32,7 +32,9 @@ export function toStoreError(name: string, error: unknown): BelayError {
   return new BelayError("store_error", `${name} ${advice}`, { cause: error });
 }
 
-/** The pause before a retry. It starts short, because another process's transaction usually takes under a millisecond. */
+/**
+ * The pause before a retry. It starts short, because another process's transaction usually takes under a millisecond.
+ */
 export const retryDelayMs = (waitedMs: number): number => Math.min(25, 1 + waitedMs / 50);
 
 /** Retries `work` for up to `lockWaitMs` while the database is locked, without blocking the event loop. */

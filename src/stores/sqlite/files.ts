@@ -8,7 +8,10 @@ const AT_PATH = `${IN_SCOPE} AND path = ?`;
 const COLUMNS = "path, length(data), modified_at, version";
 const UNDER_PREFIX = `FROM files WHERE ${IN_SCOPE} AND path >= ?4 AND path < ?5`;
 const AFTER_PREFIX = "substr(path, length(?4) + 1)";
-/** The newest file under each name directly in the folder. SQLite takes the other columns from the row that has the `max`. */
+/**
+ * The newest file under each name directly in the folder. SQLite takes the other columns from the row that has the
+ * `max`.
+ */
 const NEWEST_OF_EACH = `SELECT path, length(data), max(modified_at), version ${UNDER_PREFIX}
   GROUP BY substr(${AFTER_PREFIX}, 1, instr(${AFTER_PREFIX} || '/', '/')) ORDER BY path`;
 

@@ -10,7 +10,10 @@ export interface Transaction {
   changed(key: SessionKey): void;
 }
 
-/** How the parts of the store reach the database. `work` may run more than once, so it must change nothing outside the database. */
+/**
+ * How the parts of the store reach the database. `work` may run more than once, so it must change nothing outside the
+ * database.
+ */
 export interface DatabaseAccess {
   db: Connection;
   read<T>(work: () => T): Promise<T>;
@@ -64,8 +67,8 @@ export function createWriter({ db, name, lockWaitMs, feed, watchers }: WriterPar
   }
 
   /**
-   * Commits a batch, and returns the operations that must wait for a lock. A batch that fails is split in two and retried,
-   * until the operation that fails is alone.
+   * Commits a batch, and returns the operations that must wait for a lock. A batch that fails is split in two and
+   * retried, until the operation that fails is alone.
    */
   function commitBatch(batch: Operation[]): Operation[] {
     try {
