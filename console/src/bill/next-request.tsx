@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Bill } from "../../../src/client/index.ts";
-import { compact, count, percent, share } from "../ui/format.ts";
+import { compact, count, cssPercent, percent } from "../ui/format.ts";
 import { t } from "../ui/language.ts";
 
 /** As many sources as there are colours that can be told apart. The rest share grey. */
@@ -18,7 +18,7 @@ export function NextRequest({ bill: { total, items, contextWindow } }: { bill: B
       <i
         key={source}
         class={colour(index)}
-        style={{ width: share(tokens, whole) }}
+        style={{ width: cssPercent(tokens, whole) }}
         title={`${source}: ${count(tokens)}`}
       />
     ));
@@ -35,7 +35,7 @@ export function NextRequest({ bill: { total, items, contextWindow } }: { bill: B
       <div class="stack window" role="img" aria-label={filled}>
         {stack(Math.max(total, contextWindow))}
       </div>
-      {/* A young session is a sliver of the window, so the sliver is shown again at full width. */}
+      {/* A new session fills very little of the context window, so its part is shown again at full width. */}
       <svg class="lens" viewBox="0 0 100 10" preserveAspectRatio="none" aria-hidden="true">
         <path d={`M0 0H${Math.min(100, (100 * total) / contextWindow)}L100 10H0z`} />
       </svg>

@@ -4,7 +4,7 @@ import type { Step, Turn } from "../session/view.ts";
 import { compact, dollars, percent } from "../ui/format.ts";
 import { useLoad } from "../ui/hooks.ts";
 import { t } from "../ui/language.ts";
-import { Awaited } from "../ui/parts.tsx";
+import { Placeholder } from "../ui/parts.tsx";
 import { NextRequest } from "./next-request.tsx";
 import { RequestDialog } from "./request-dialog.tsx";
 import { StepChart } from "./step-chart.tsx";
@@ -24,7 +24,7 @@ export function BillPanel({ session, turns, ready, chosenTurn, onChoose, loadEar
   const steps = turns.flatMap((turn) => turn.steps.filter((step) => step.seq));
   const worked = turns.filter((turn) => turn.steps.length);
   const last = turns.at(-1);
-  // Counting a request is work for the server, so it is done as a turn stops, and not at each step.
+  // Counting a request is work for the server, so it is done when a turn starts or stops, and not at each step.
   const stop = last?.status === "running" ? "running" : `${last?.id} ${last?.status} ${last?.items.length}`;
   const bill = useLoad(() => (ready ? session.bill() : undefined), [ready, stop]);
   const usage = useLoad(() => (ready ? session.status() : undefined), [ready, stop, steps.at(-1)?.seq]).value?.usage;
@@ -45,7 +45,7 @@ export function BillPanel({ session, turns, ready, chosenTurn, onChoose, loadEar
           <dd>{usage?.costUsd === undefined ? "–" : dollars(usage.costUsd)}</dd>
         </div>
       </dl>
-      <section>{bill.value && !bill.error ? <NextRequest bill={bill.value} /> : <Awaited {...bill} />}</section>
+      <section>{bill.value && !bill.error ? <NextRequest bill={bill.value} /> : <Placeholder {...bill} />}</section>
       <section>
         <div class="section-head">
           <h2>{t("steps")}</h2>

@@ -7,7 +7,7 @@ import { useLoad } from "../ui/hooks.ts";
 import { Icon } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
 import { Pictures } from "../ui/markdown.tsx";
-import { Awaited, CopyButton, Dialog, Fold } from "../ui/parts.tsx";
+import { Collapsible, CopyButton, Dialog, Placeholder } from "../ui/parts.tsx";
 
 const line = (name: string, gist: string) => (
   <>
@@ -21,11 +21,11 @@ function Sent({ message, open }: { message: Message; open: boolean }) {
   const text = textOf(content);
   const calls = message.role === "assistant" ? message.toolCalls?.map(({ name }) => name).join(", ") : "";
   return (
-    <Fold class="tool" open={open} summary={line(role, text || calls || "")}>
+    <Collapsible class="tool" open={open} summary={line(role, text || calls || "")}>
       {text && <Code text={text} wrap />}
       <Pictures content={content} />
       {Object.keys(rest).length > 0 && <Code text={asJson(rest)} language="json" wrap />}
-    </Fold>
+    </Collapsible>
   );
 }
 
@@ -50,9 +50,9 @@ function Request({ request: { system, tools, messages, rewritten } }: { request:
       ))}
       <h3>{`${t("tools")} · ${tools.length}`}</h3>
       {tools.map((tool) => (
-        <Fold key={tool.name} class="tool" summary={line(tool.name, tool.description)}>
+        <Collapsible key={tool.name} class="tool" summary={line(tool.name, tool.description)}>
           <Code text={asJson(tool)} language="json" wrap />
-        </Fold>
+        </Collapsible>
       ))}
     </>
   );
@@ -73,7 +73,9 @@ export function RequestDialog({ session, step, onClose }: { session: RemoteSessi
         <span class="figure">{facts.filter(Boolean).join(" · ")}</span>
         {request.value && <CopyButton label={t("copyJson")} text={() => asJson(request.value)} />}
       </div>
-      <div class="past-request">{request.value ? <Request request={request.value} /> : <Awaited {...request} />}</div>
+      <div class="past-request">
+        {request.value ? <Request request={request.value} /> : <Placeholder {...request} />}
+      </div>
     </Dialog>
   );
 }

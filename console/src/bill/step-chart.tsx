@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Step } from "../session/view.ts";
-import { compact, count, dollars, share } from "../ui/format.ts";
+import { compact, count, cssPercent, dollars } from "../ui/format.ts";
 import { t } from "../ui/language.ts";
 
 const KINDS = ["cached", "fresh", "output"] as const;
@@ -16,7 +16,7 @@ function partsOf({ usage }: Step) {
   };
 }
 
-/** Tokens rise from the axis and cost hangs below it. The key beneath reads out the step that is pointed at. */
+/** Tokens are above the axis and cost is below it. The legend shows the figures of the step under the pointer. */
 export function StepChart({ steps, onOpen }: { steps: Step[]; onOpen(step: Step): void }) {
   const [pointed, setPointed] = useState<number>();
   const plot = useRef<HTMLDivElement>(null);
@@ -55,12 +55,12 @@ export function StepChart({ steps, onOpen }: { steps: Step[]; onOpen(step: Step)
             >
               <span class="above">
                 {KINDS.map((kind) => (
-                  <i key={kind} class={kind} style={{ height: share(parts[n]![kind], mostTokens) }} />
+                  <i key={kind} class={kind} style={{ height: cssPercent(parts[n]![kind], mostTokens) }} />
                 ))}
               </span>
               {mostCost > 0 && (
                 <span class="below">
-                  <i class="cost" style={{ height: share(parts[n]!.costUsd ?? 0, mostCost) }} />
+                  <i class="cost" style={{ height: cssPercent(parts[n]!.costUsd ?? 0, mostCost) }} />
                 </span>
               )}
             </button>

@@ -1,15 +1,15 @@
 import { textOf } from "../../../src/core/message.ts";
 import { clip } from "../../../src/lib/text.ts";
-import { noticeIn } from "../chat/items.tsx";
+import { readNotice } from "../chat/items.tsx";
 import { timelineOf } from "../session/timeline.ts";
 import type { Step, Turn } from "../session/view.ts";
-import { duration, share } from "../ui/format.ts";
-import { usePulse } from "../ui/hooks.ts";
+import { cssPercent, duration } from "../ui/format.ts";
+import { useTick } from "../ui/hooks.ts";
 import { t } from "../ui/language.ts";
 
 function nameOf({ items: [first] }: Turn): string {
   const text = first?.kind === "message" ? textOf(first.message.content) : "";
-  return noticeIn(text)?.title ?? (clip(text, 48) || t("turn"));
+  return readNotice(text)?.title ?? (clip(text, 48) || t("turn"));
 }
 
 interface Props {
@@ -20,7 +20,7 @@ interface Props {
 }
 
 export function Timeline({ turns, turn, onChoose, onOpen }: Props) {
-  usePulse(500, turn.status === "running");
+  useTick(500, turn.status === "running");
   const { rows, ms: whole } = timelineOf(turn, Date.now());
   return (
     <>
@@ -49,7 +49,7 @@ export function Timeline({ turns, turn, onChoose, onOpen }: Props) {
               <span class="track">
                 <i
                   class={`of-${failed ? "failure" : kind}${open ? " open" : ""}`}
-                  style={{ left: `min(${share(start, whole)}, 100% - 3px)`, width: share(ms, whole) }}
+                  style={{ left: `min(${cssPercent(start, whole)}, 100% - 3px)`, width: cssPercent(ms, whole) }}
                 />
               </span>
               <span class="figure">{open && turn.status !== "running" ? "…" : duration(ms)}</span>

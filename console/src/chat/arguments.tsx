@@ -8,13 +8,13 @@ const isBrief = (value: unknown) =>
   typeof value === "string" ? value.length <= 200 && !value.includes("\n") : JSON.stringify(value).length <= 80;
 
 /** The arguments in a few words, for a card's one line. */
-export function gistOf(args: Args = {}): string {
+export function summarizeArguments(args: Args = {}): string {
   const main = args.command ?? args.path ?? args.task ?? args.question;
   const values = typeof main === "string" ? [main] : Object.values(args).filter((value) => typeof value !== "object");
   return values.join(" · ").slice(0, 200);
 }
 
-/** Splits off what has a better form than a field: an edit, a new file, a command. */
+/** Separates the arguments that have a view of their own: an edit, a new file or a command. */
 function featureOf(tool: string, args: Args) {
   const { old_string: before, new_string: after, ...ofEdit } = args;
   if (typeof before === "string" && typeof after === "string") {

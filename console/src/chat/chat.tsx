@@ -4,12 +4,12 @@ import type { AgentEvent, AgentInfo, InputRequest, Part, RemoteAgent } from "../
 import { textOf } from "../../../src/core/message.ts";
 import { BillPanel } from "../bill/panel.tsx";
 import { useFeed } from "../session/use-feed.ts";
-import { go } from "../shell/route.ts";
+import { navigate } from "../shell/route.ts";
 import { useAction, useLoad } from "../ui/hooks.ts";
 import { Icon, Logo } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
-import { Problem, Skeleton } from "../ui/parts.tsx";
-import { keep, recall } from "../ui/storage.ts";
+import { ErrorMessage, Skeleton } from "../ui/parts.tsx";
+import { readStored, writeStored } from "../ui/storage.ts";
 import { Composer } from "./composer.tsx";
 import { Dock, readPlan } from "./dock.tsx";
 import { Bubble } from "./items.tsx";
@@ -21,7 +21,7 @@ import { type TurnActions, TurnView } from "./turn.tsx";
 /** The events after which the list of sessions, or the inbox, may differ. */
 const LISTED = ["agent_start", "agent_end", "input_required", "input_resolved"];
 const roomForBill = () => matchMedia("(min-width: 1200px)");
-const opensBill = () => roomForBill().matches && recall("bill") !== "closed";
+const opensBill = () => roomForBill().matches && readStored("bill") !== "closed";
 
 interface Props {
   agent: RemoteAgent;
@@ -53,7 +53,7 @@ export function Chat({ agent, info, sessionId, title, requests, requestsError, m
     return () => room.removeEventListener("change", fit);
   }, []);
 
-  function onNews(event: AgentEvent) {
+  function onEvent(event: AgentEvent) {
     if (LISTED.includes(event.type)) onChange();
     for (const message of ("input" in event && event.input) || []) {
       setOutbox((before) => {
@@ -71,7 +71,7 @@ export function Chat({ agent, info, sessionId, title, requests, requestsError, m
     }
   }
 
-  const feed = useFeed(session, onNews);
+  const feed = useFeed(session, onEvent);
   const { turns, custom } = feed.view;
   const ready = feed.phase !== "loading";
   const lastTurn = turns.findLast(({ status }) => status !== "idle");
@@ -92,7 +92,7 @@ export function Chat({ agent, info, sessionId, title, requests, requestsError, m
       resume: () => action.run(session.resume),
       fork: (atTurn) =>
         action.run(async () => {
-          go({ agent: agent.name, session: (await session.fork({ atTurn })).sessionId });
+          navigate({ agent: agent.name, session: (await session.fork({ atTurn })).sessionId });
           onChange();
         }),
       showBill(turnId) {
@@ -115,12 +115,12 @@ export function Chat({ agent, info, sessionId, title, requests, requestsError, m
   }
 
   function toggleBill() {
-    if (roomForBill().matches) keep("bill", billOpen ? "closed" : undefined);
+    if (roomForBill().matches) writeStored("bill", billOpen ? "closed" : undefined);
     setBillOpen(!billOpen);
   }
 
   function onDeleted() {
-    go({ agent: agent.name });
+    navigate({ agent: agent.name });
     onChange();
   }
 
@@ -191,10 +191,10 @@ export function Chat({ agent, info, sessionId, title, requests, requestsError, m
                 <p>{t("compacting")}</p>
               </div>
             )}
-            <Problem error={compaction.error} dismiss={compaction.dismiss} />
-            {state === "suspended" && <Problem error={requestsError} retry={onChange} />}
-            <Problem error={feed.error} retry={feed.retry} />
-            <Problem error={action.error} dismiss={action.dismiss} />
+            <ErrorMessage error={compaction.error} dismiss={compaction.dismiss} />
+            {state === "suspended" && <ErrorMessage error={requestsError} retry={onChange} />}
+            <ErrorMessage error={feed.error} retry={feed.retry} />
+            <ErrorMessage error={action.error} dismiss={action.dismiss} />
             <Dock
               todos={custom.todos ?? kept.value?.todos}
               plan={(custom.plan as { content?: unknown } | undefined)?.content ?? kept.value?.plan}

@@ -4,15 +4,15 @@ import { dataUrlOf, isComposing, isSubmitKey } from "../ui/browser.ts";
 import { useAction } from "../ui/hooks.ts";
 import { Icon } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
-import { IconButton, Problem } from "../ui/parts.tsx";
-import { keep, recall } from "../ui/storage.ts";
+import { ErrorMessage, IconButton } from "../ui/parts.tsx";
+import { readStored, writeStored } from "../ui/storage.ts";
 
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-/** What makes 5 MB of base64, the most that the agent takes. */
+/** This many bytes are 5 MB as base64, the most that the agent accepts. */
 const IMAGE_MB = 3.75;
 
 interface Props {
-  /** Names the draft, which outlasts a reload. */
+  /** The storage key of the draft, which survives a reload. */
   draftId: string;
   agentName: string;
   state: "idle" | "running" | "suspended";
@@ -23,7 +23,7 @@ interface Props {
 }
 
 export function Composer({ draftId, agentName, state, model, planMode, onSend, onStop }: Props) {
-  const [text, setText] = useState(() => recall(draftId, "sessionStorage") ?? "");
+  const [text, setText] = useState(() => readStored(draftId, "sessionStorage") ?? "");
   const [images, setImages] = useState<string[]>([]);
   const action = useAction();
   const field = useRef<HTMLTextAreaElement>(null);
@@ -32,7 +32,7 @@ export function Composer({ draftId, agentName, state, model, planMode, onSend, o
   const hints = { idle: t("messageTo", agentName), running: t("steerHint"), suspended: t("waitingHint") };
 
   useLayoutEffect(() => {
-    keep(draftId, text, "sessionStorage");
+    writeStored(draftId, text, "sessionStorage");
     const { style } = field.current!;
     style.height = "auto";
     if (text) style.height = `${field.current!.scrollHeight}px`;
@@ -81,7 +81,7 @@ export function Composer({ draftId, agentName, state, model, planMode, onSend, o
 
   return (
     <>
-      <Problem error={action.error} dismiss={action.dismiss} />
+      <ErrorMessage error={action.error} dismiss={action.dismiss} />
       <form
         class="composer"
         onSubmit={(event) => {

@@ -2,7 +2,7 @@ import type { RemoteAgent } from "../../../src/client/index.ts";
 import { Icon } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
 import { Markdown } from "../ui/markdown.tsx";
-import { Fold } from "../ui/parts.tsx";
+import { Collapsible } from "../ui/parts.tsx";
 
 const MARKS = { pending: "circle", in_progress: "play", completed: "check" } as const;
 
@@ -30,7 +30,7 @@ export function Dock({ todos: given, plan }: { todos: unknown; plan: unknown }) 
   return (
     <div class="dock">
       {hasPlan && (
-        <Fold
+        <Collapsible
           summary={
             <>
               <Icon name="file" />
@@ -47,10 +47,10 @@ export function Dock({ todos: given, plan }: { todos: unknown; plan: unknown }) 
           <div class="dock-body" tabIndex={0}>
             <Markdown text={plan} />
           </div>
-        </Fold>
+        </Collapsible>
       )}
       {todos.length > 0 && (
-        <Fold
+        <Collapsible
           summary={
             <>
               <Icon name="list" />
@@ -70,7 +70,7 @@ export function Dock({ todos: given, plan }: { todos: unknown; plan: unknown }) 
               </li>
             ))}
           </ul>
-        </Fold>
+        </Collapsible>
       )}
     </div>
   );

@@ -6,12 +6,12 @@ import { readCommits } from "../session/feed.ts";
 import { type Child, type Item, type Turn, viewOf } from "../session/view.ts";
 import { Code } from "../ui/code.tsx";
 import { compact } from "../ui/format.ts";
-import { useLoad, usePulse } from "../ui/hooks.ts";
+import { useLoad, useTick } from "../ui/hooks.ts";
 import { Icon } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
 import { Markdown, Pictures } from "../ui/markdown.tsx";
-import { Awaited, Fold } from "../ui/parts.tsx";
-import { gistOf } from "./arguments.tsx";
+import { Collapsible, Placeholder } from "../ui/parts.tsx";
+import { summarizeArguments } from "./arguments.tsx";
 import { StatusMark, ToolCard } from "./tool-card.tsx";
 
 export function Bubble({ content, name, note }: { content: Content; name?: string; note?: string }) {
@@ -26,19 +26,19 @@ export function Bubble({ content, name, note }: { content: Content; name?: strin
   );
 }
 
-/** What reaches the model in the user's place, but is not the user's. */
-export function noticeIn(text: string): { title: string; body: string } | undefined {
+/** Reads a notice: a message that has the user's role, but that the user did not write. */
+export function readNotice(text: string): { title: string; body: string } | undefined {
   const sender = /^<mail from="([^"\n]*)">/.exec(text)?.[1];
   if (sender === undefined && !text.startsWith('<reference name="background result">')) return undefined;
   const body = text.replace(/^<\/?(reference|mail)\b.*>$/gm, "").trim();
   return { title: sender === undefined ? t("background") : t("mail", sender), body };
 }
 
-function Said({ message }: { message: Message }) {
+function MessageBody({ message }: { message: Message }) {
   const text = textOf(message.content);
   if (message.role === "assistant") return <Markdown text={text} />;
   if (message.role === "tool") return <Code text={text} wrap />;
-  const notice = noticeIn(text);
+  const notice = readNotice(text);
   if (!notice) return <Bubble content={message.content} name={message.name} />;
   const summary = (
     <>
@@ -48,23 +48,23 @@ function Said({ message }: { message: Message }) {
     </>
   );
   return (
-    <Fold class="tool" summary={summary}>
+    <Collapsible class="tool" summary={summary}>
       <Markdown text={notice.body} />
-    </Fold>
+    </Collapsible>
   );
 }
 
-/** The parent's stream has a child's words only while they are said, so the rest comes from the child's own log. */
+/** The parent's stream carries only a child's live events, so the rest is read from the child's own log. */
 function ChildTurn({ agent, child }: { agent: RemoteAgent; child: Child }) {
   const live = child.live.turns[0];
   const settled = live?.items.filter((item) => !item.tentative && (item.kind !== "tool" || item.result)).length;
-  // A child that runs in another process is not overheard.
-  const pulse = usePulse(3000, child.status === "running");
+  // The parent's stream has no live events of a child that runs in another process.
+  const tick = useTick(3000, child.status === "running");
   const stored = useLoad(async () => {
     const { turns } = viewOf(await readCommits(agent.session(child.sessionId), 0));
     return { turn: turns.find(({ id }) => id === child.turnId) };
-  }, [child.status, settled, pulse]);
-  if (!stored.value) return <Awaited {...stored} />;
+  }, [child.status, settled, tick]);
+  if (!stored.value) return <Placeholder {...stored} />;
 
   const { turn = live } = stored.value;
   if (!turn) return null;
@@ -95,9 +95,9 @@ function ChildCard({ agent, child, gist }: { agent: RemoteAgent; child: Child; g
     </>
   );
   return (
-    <Fold class="tool child" summary={summary} open={child.status === "running" || child.status === "suspended"}>
+    <Collapsible class="tool child" summary={summary} open={child.status === "running" || child.status === "suspended"}>
       <ChildTurn agent={agent} child={child} />
-    </Fold>
+    </Collapsible>
   );
 }
 
@@ -105,18 +105,18 @@ function One({ item, status }: { item: Item; status: Turn["status"] }) {
   return useMemo(() => {
     switch (item.kind) {
       case "message":
-        return <Said message={item.message} />;
+        return <MessageBody message={item.message} />;
       case "text":
         return item.text.trim() ? <Markdown text={item.text} /> : null;
       case "thinking": {
         const active = !item.done && status === "running";
         return (
-          <Fold
+          <Collapsible
             class="thought"
             summary={<span class={active ? "busy" : ""}>{t(active ? "thinking" : "reasoning")}</span>}
           >
             <Markdown text={item.text} />
-          </Fold>
+          </Collapsible>
         );
       }
       case "compaction":
@@ -134,8 +134,8 @@ export function Items({ agent, turn }: { agent: RemoteAgent; turn: Turn }) {
     <>
       {turn.items.map((item) => {
         const children = item.kind === "tool" ? calledBy(item.id) : [];
-        const gist = item.kind === "tool" ? gistOf(item.args) : undefined;
-        // A child's card says all that the call which spawned it would.
+        const gist = item.kind === "tool" ? summarizeArguments(item.args) : undefined;
+        // A child's card replaces the card of the call that started it.
         const replaced = item.kind === "tool" && item.name === "agent_spawn" && children.length > 0;
         return (
           <Fragment key={item.id}>

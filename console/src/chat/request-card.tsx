@@ -1,11 +1,11 @@
 import { useState } from "preact/hooks";
 import type { Answer, InputRequest, RemoteAgent } from "../../../src/client/index.ts";
 import { isSubmitKey } from "../ui/browser.ts";
-import { isRefusal } from "../ui/format.ts";
+import { isApiError } from "../ui/format.ts";
 import { useAction, useLoad } from "../ui/hooks.ts";
 import { t, type Word } from "../ui/language.ts";
 import { Markdown } from "../ui/markdown.tsx";
-import { Problem } from "../ui/parts.tsx";
+import { ErrorMessage } from "../ui/parts.tsx";
 import { Arguments } from "./arguments.tsx";
 import { readPlan } from "./dock.tsx";
 
@@ -28,7 +28,7 @@ function spelledOut(args: InputRequest["args"]): InputRequest["args"] {
 interface Form {
   hint?: Word;
   field: Word;
-  /** The first is the usual one. It is off while its answer is `undefined`. */
+  /** The first is the default. One is disabled while its answer is `undefined`. */
   choices: [Word, Answer | undefined][];
 }
 
@@ -95,8 +95,8 @@ export function RequestCard({ agent, sessionId, request: { id, kind, tool, args 
   const respond = (answer: Answer) =>
     action.run(async () => {
       await session.respond(id, answer).catch((error) => {
-        // It was answered elsewhere, and so is settled all the same.
-        if (!isRefusal(error, "not_found")) throw error;
+        // The request was already answered elsewhere, which is not an error.
+        if (!isApiError(error, "not_found")) throw error;
       });
       setAnswered(true);
       onAnswered();
@@ -127,7 +127,7 @@ export function RequestCard({ agent, sessionId, request: { id, kind, tool, args 
           ))}
         </div>
       )}
-      <Problem error={action.error ?? plan.error} />
+      <ErrorMessage error={action.error ?? plan.error} />
       <div class="request-foot">
         <textarea
           class="field"

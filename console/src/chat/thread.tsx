@@ -2,19 +2,21 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAction } from "../ui/hooks.ts";
 import { t } from "../ui/language.ts";
-import { IconButton, Problem } from "../ui/parts.tsx";
+import { ErrorMessage, IconButton } from "../ui/parts.tsx";
 
 interface Props {
   children: ComponentChildren;
-  /** Given while the log goes further back. */
+  /** Present while the log has earlier entries to load. */
   loadEarlier?(): Promise<void>;
-  /** Changes when the reader sends something, which brings them to the end. */
+  /** Changes when the reader sends something, which scrolls to the end. */
   sent: number;
 }
 
 const isAtEnd = ({ scrollHeight, scrollTop, clientHeight }: Element) => scrollHeight - scrollTop - clientHeight < 8;
 
-/** Stays at the end as content grows, unless the reader has scrolled away; and keeps their place when it grows above. */
+/**
+ * Scrolls to the end as content grows, unless the reader has scrolled up. Keeps its place when content is added above.
+ */
 export function Thread({ children, loadEarlier, sent }: Props) {
   const scroller = useRef<HTMLElement>(null);
   const place = useRef({ pinned: true, top: 0, fromEnd: 0, holdUntil: 0 });
@@ -89,7 +91,7 @@ export function Thread({ children, loadEarlier, sent }: Props) {
               {t("earlier")}
             </button>
           )}
-          <Problem error={earlier.error} />
+          <ErrorMessage error={earlier.error} />
           {children}
         </div>
       </section>

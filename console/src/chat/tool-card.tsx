@@ -5,8 +5,8 @@ import { asJson } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
 import { Pictures } from "../ui/markdown.tsx";
-import { Fold } from "../ui/parts.tsx";
-import { Arguments, gistOf } from "./arguments.tsx";
+import { Collapsible } from "../ui/parts.tsx";
+import { Arguments, summarizeArguments } from "./arguments.tsx";
 
 const MARKS = {
   running: "spinner",
@@ -53,14 +53,14 @@ export function ToolCard({ tool, turnStatus }: { tool: ToolItem; turnStatus: Tur
 
   return (
     <>
-      <Fold
+      <Collapsible
         class="tool"
         open={name === "edit_file" && status === "completed"}
         summary={
           <>
             <StatusMark status={status} />
             <code>{name}</code>
-            <span class="gist">{latest || gistOf(args)}</span>
+            <span class="gist">{latest || summarizeArguments(args)}</span>
           </>
         }
       >
@@ -77,7 +77,7 @@ export function ToolCard({ tool, turnStatus }: { tool: ToolItem; turnStatus: Tur
             <Result content={result.content} />
           </>
         )}
-      </Fold>
+      </Collapsible>
       {result && <Pictures content={result.content} />}
     </>
   );

@@ -2,7 +2,7 @@ import type { RemoteSession } from "../../../src/client/index.ts";
 import type { AgentEvent } from "../../../src/core/event.ts";
 import { emptyView, reduce, type View, viewOf } from "./view.ts";
 
-/** How many commits are read at first, and with each step back. */
+/** How many commits are read at first, and by each `loadEarlier`. */
 const TAIL = 80;
 const PAGE = 200;
 
@@ -15,7 +15,7 @@ export interface FeedState {
 }
 
 export interface Feed {
-  /** Follows the session until `signal`. It may be called again, and goes on from the last commit. */
+  /** Follows the session until `signal` aborts. It may be called again, and goes on from the last commit. */
   follow(signal: AbortSignal): Promise<void>;
   loadEarlier(): Promise<void>;
 }
@@ -25,26 +25,26 @@ export const loadingFeed: FeedState = { view: emptyView, phase: "loading", earli
 /** The events of the commits in (`after`, `to`]. */
 export async function readCommits(session: RemoteSession, after: number, to = Infinity, signal?: AbortSignal) {
   const events: AgentEvent[] = [];
-  let whole = 0;
+  let committedCount = 0;
   for await (const event of session.events({ after, follow: false, signal })) {
     if (event.seq !== undefined && event.seq > to) break;
     events.push(event);
-    if (event.seq !== undefined) whole = events.length;
+    if (event.seq !== undefined) committedCount = events.length;
     if (event.seq === to) break;
   }
-  return events.slice(0, whole);
+  return events.slice(0, committedCount);
 }
 
 /** Holds the end of a session's log, so that a long session opens as quickly as a short one. */
 export function createFeed(
   session: RemoteSession,
   onChange: (state: FeedState) => void,
-  onNews: (event: AgentEvent) => void,
+  onEvent: (event: AgentEvent) => void,
 ): Feed {
   let state = loadingFeed;
   let events: AgentEvent[] = [];
   let start: number | undefined;
-  let goingBack: Promise<void> | undefined;
+  let loadingEarlier: Promise<void> | undefined;
 
   function set(change: Partial<FeedState>): void {
     state = { ...state, ...change };
@@ -58,7 +58,7 @@ export function createFeed(
       if (signal.aborted) return;
       [start, events] = [from, tail];
     }
-    // A block that was streaming comes again from its start.
+    // Drop the events after the last commit: the server sends a block that was streaming again from its start.
     events.length = events.findLastIndex(({ seq }) => seq !== undefined) + 1;
     set({ view: viewOf(events), phase: "live", earlier: start > 0, error: undefined });
 
@@ -66,12 +66,12 @@ export function createFeed(
     for await (const event of session.events({ after: events.at(-1)?.seq ?? start, signal, onConnection })) {
       events.push(event);
       set({ view: reduce(state.view, event) });
-      onNews(event);
+      onEvent(event);
     }
     if (!signal.aborted) set({ phase: "deleted" });
   }
 
-  async function goBack(): Promise<void> {
+  async function readEarlierPage(): Promise<void> {
     if (!start) return;
     const from = Math.max(0, start - PAGE);
     const older = await readCommits(session, from, start);
@@ -80,12 +80,18 @@ export function createFeed(
   }
 
   return {
-    follow: (signal) => follow(signal).catch((error) => void (signal.aborted || set({ error }))),
+    async follow(signal) {
+      try {
+        await follow(signal);
+      } catch (error) {
+        if (!signal.aborted) set({ error });
+      }
+    },
     loadEarlier() {
-      goingBack ??= goBack().finally(() => {
-        goingBack = undefined;
+      loadingEarlier ??= readEarlierPage().finally(() => {
+        loadingEarlier = undefined;
       });
-      return goingBack;
+      return loadingEarlier;
     },
   };
 }

@@ -12,7 +12,7 @@ export interface Row {
   step?: Step;
 }
 
-/** A turn's model calls, tools and children on one clock, which stands still while the turn waits for a person. */
+/** A turn's model calls, tools and children on one time axis, which leaves out the time spent waiting for a person. */
 export function timelineOf(turn: Turn, now: number): { rows: Row[]; ms: number } {
   const origin = turn.from ?? now;
   const end = turn.to ?? Math.max(now, origin);

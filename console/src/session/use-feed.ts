@@ -2,22 +2,25 @@ import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { AgentEvent, RemoteSession } from "../../../src/client/index.ts";
 import { createFeed, loadingFeed } from "./feed.ts";
 
-/** A browser opens six connections to a server, so a tab that is out of sight gives its own up. */
-export function useFeed(session: RemoteSession, onNews: (event: AgentEvent) => void) {
+/**
+ * Follows a session while the tab is visible. A browser allows six connections to a server, so a hidden tab closes its
+ * own.
+ */
+export function useFeed(session: RemoteSession, onEvent: (event: AgentEvent) => void) {
   const [state, setState] = useState(loadingFeed);
   const [attempt, setAttempt] = useState(0);
-  const listener = useRef(onNews);
-  listener.current = onNews;
+  const listener = useRef(onEvent);
+  listener.current = onEvent;
 
   const feed = useMemo(() => {
     let latest = loadingFeed;
     let frame = 0;
-    // Told in the frame that shows them, so that the page never holds half of a change.
-    const news: AgentEvent[] = [];
+    // Events are passed on in the frame that renders them, so that the page never shows half of a change.
+    const newEvents: AgentEvent[] = [];
     const draw = () => {
       frame = 0;
       setState(latest);
-      for (const event of news.splice(0)) listener.current(event);
+      for (const event of newEvents.splice(0)) listener.current(event);
     };
     return createFeed(
       session,
@@ -25,22 +28,22 @@ export function useFeed(session: RemoteSession, onNews: (event: AgentEvent) => v
         latest = next;
         if (!frame) frame = requestAnimationFrame(draw);
       },
-      (event) => news.push(event),
+      (event) => newEvents.push(event),
     );
   }, [session]);
 
   useEffect(() => {
-    let line = new AbortController();
-    const reconsider = () => {
-      line.abort();
-      line = new AbortController();
-      if (!document.hidden) feed.follow(line.signal);
+    let connection = new AbortController();
+    const reconnectIfVisible = () => {
+      connection.abort();
+      connection = new AbortController();
+      if (!document.hidden) feed.follow(connection.signal);
     };
-    reconsider();
-    document.addEventListener("visibilitychange", reconsider);
+    reconnectIfVisible();
+    document.addEventListener("visibilitychange", reconnectIfVisible);
     return () => {
-      line.abort();
-      document.removeEventListener("visibilitychange", reconsider);
+      connection.abort();
+      document.removeEventListener("visibilitychange", reconnectIfVisible);
     };
   }, [feed, attempt]);
 

@@ -4,7 +4,7 @@ import type { Usage } from "../../../src/core/usage.ts";
 
 // What a page shows of a session, as a pure function of its events. They may begin in the middle of a turn.
 
-/** Times are those of commits, so whatever is still streaming has none. */
+/** Times come from commits, so an item that is still streaming has none. */
 export interface Span {
   from?: number;
   to?: number;
@@ -27,7 +27,7 @@ export type Item = (
   | { kind: "compaction"; id: string; before: number; after: number }
   | ToolItem
 ) & {
-  /** Part of a model call that has not ended, and may yet be taken back. */
+  /** Part of a model call that has not ended, so a retry may still remove it. */
   tentative?: boolean;
 };
 
@@ -45,7 +45,7 @@ export interface Child extends Span {
   label: string;
   toolCallId?: string;
   status: TurnStatus | "running";
-  /** What was overheard of it. Its own log has the whole. */
+  /** What the parent's stream has shown of it. The child's own log has everything. */
   live: View;
 }
 
@@ -61,7 +61,7 @@ export interface Turn extends Span {
   items: Item[];
   steps: Step[];
   children: Child[];
-  /** While it waited for a person, or lay interrupted. */
+  /** The times when it waited for a person, or was interrupted. */
   pauses: Required<Span>[];
 }
 
@@ -75,7 +75,7 @@ export interface View {
 
 export const emptyView: View = { turns: [], custom: {} };
 
-/** Changes the last match, or else adds `fresh`, changed likewise. */
+/** Applies `change` to the last match. With no match, appends `change(fresh)`. */
 function upsert<T>(list: T[], matches: (each: T) => boolean, fresh: T, change: (each: T) => T): T[] {
   const index = list.findLastIndex(matches);
   return index < 0 ? [...list, change(fresh)] : list.with(index, change(list[index]!));
@@ -92,18 +92,18 @@ function withTool(turn: Turn, { id, name }: { id: string; name: string }, change
   return { ...turn, items };
 }
 
-const isCalling = (turn: Turn) => turn.steps.length > 0 && !turn.steps.at(-1)!.usage;
+const isInModelCall = (turn: Turn) => turn.steps.length > 0 && !turn.steps.at(-1)!.usage;
 
 function withText(turn: Turn, kind: "text" | "thinking", id: string, delta: string, done: boolean): Turn {
-  const fresh: Item = { kind, id, text: "", done, tentative: isCalling(turn) };
+  const fresh: Item = { kind, id, text: "", done, tentative: isInModelCall(turn) };
   const grow = (item: Item) => ("text" in item ? { ...item, text: item.text + delta, done } : item);
   return { ...turn, retry: undefined, items: upsert(turn.items, (item) => item.id === id, fresh, grow) };
 }
 
-const retracted = (turn: Turn) => turn.items.filter((item) => !item.tentative);
+const finalItems = (turn: Turn) => turn.items.filter((item) => !item.tentative);
 
 function withMessages(turn: Turn, messages: Message[] = []): Turn {
-  const place = retracted(turn).length;
+  const place = finalItems(turn).length;
   const added = messages.map((message, n): Item => ({ kind: "message", id: `m${place + n}`, message }));
   return { ...turn, items: [...turn.items, ...added] };
 }
@@ -126,7 +126,7 @@ function withChild(turn: Turn, { label, toolCallId, event }: AgentEvent & { type
   return { ...turn, children };
 }
 
-function advance(turn: Turn, event: AgentEvent, lastAt: number | undefined): Turn {
+function applyEvent(turn: Turn, event: AgentEvent, lastAt: number | undefined): Turn {
   switch (event.type) {
     case "agent_start":
       return withMessages({ ...turn, status: "running", error: undefined, stopReason: undefined }, event.input);
@@ -134,10 +134,10 @@ function advance(turn: Turn, event: AgentEvent, lastAt: number | undefined): Tur
       return withMessages(turn, event.input);
     case "model_call_start": {
       const steps = [...turn.steps.filter((step) => step.usage), { id: event.id, model: event.model, from: lastAt }];
-      return { ...turn, status: "running", retry: undefined, items: retracted(turn), steps };
+      return { ...turn, status: "running", retry: undefined, items: finalItems(turn), steps };
     }
     case "model_retry":
-      return { ...turn, retry: event.reason, items: retracted(turn) };
+      return { ...turn, retry: event.reason, items: finalItems(turn) };
     case "model_call_end": {
       const { model, usage } = event;
       const fresh: Step = { id: `s${turn.steps.length}`, model, from: lastAt };
@@ -173,7 +173,7 @@ function advance(turn: Turn, event: AgentEvent, lastAt: number | undefined): Tur
       const { tokensBefore: before, tokensAfter: after } = event;
       return {
         ...turn,
-        items: [...turn.items, { kind: "compaction", id: `c${retracted(turn).length}`, before, after }],
+        items: [...turn.items, { kind: "compaction", id: `c${finalItems(turn).length}`, before, after }],
       };
     }
     case "subagent":
@@ -187,7 +187,7 @@ function advance(turn: Turn, event: AgentEvent, lastAt: number | undefined): Tur
         error: event.error?.message,
         retry: undefined,
         to: undefined,
-        // Words that were cut off stay until the turn goes on. A call that was cut off never ran.
+        // Unfinished text stays until the turn goes on. An unfinished tool call never ran, so it is removed.
         items: turn.items.filter((item) => !(item.tentative && item.kind === "tool")),
         steps: turn.steps.filter((step) => step.usage),
       };
@@ -196,19 +196,21 @@ function advance(turn: Turn, event: AgentEvent, lastAt: number | undefined): Tur
   }
 }
 
-/** Gives a commit's time to all that began or ended in it. */
-function stamp(turn: Turn, seq: number, at: number): Turn {
-  const timed = <T extends Span>(span: T, ended: boolean): T =>
-    span.from !== undefined && (span.to !== undefined || !ended)
-      ? span
-      : { ...span, from: span.from ?? at, to: ended ? at : undefined };
-  const goesOn = turn.status === "running" && turn.to !== undefined;
+/** Sets a commit's time on everything that began or ended in it. */
+function withCommitTime(turn: Turn, seq: number, at: number): Turn {
+  function timed<T extends Span>(span: T, ended: boolean): T {
+    const needsStart = span.from === undefined;
+    const needsEnd = ended && span.to === undefined;
+    if (!needsStart && !needsEnd) return span;
+    return { ...span, from: span.from ?? at, to: ended ? at : undefined };
+  }
+  const isResuming = turn.status === "running" && turn.to !== undefined;
   const from = turn.from ?? at;
   return {
     ...turn,
     from,
     to: turn.status === "running" || turn.status === "idle" ? undefined : (turn.to ?? at),
-    pauses: goesOn ? [...turn.pauses, { from: turn.to!, to: at }] : turn.pauses,
+    pauses: isResuming ? [...turn.pauses, { from: turn.to!, to: at }] : turn.pauses,
     steps: turn.steps.map((step) =>
       step.usage && !step.seq ? { ...step, seq, from: Math.max(from, step.from ?? from), to: at } : step,
     ),
@@ -230,13 +232,14 @@ export function reduce(view: View, event: AgentEvent): View {
     view.turns,
     (turn) => turn.id === id,
     fresh,
-    (turn) => advance(turn, event, view.at),
+    (turn) => applyEvent(turn, event, view.at),
   );
   if (seq === undefined || at === undefined) return { ...view, turns };
 
-  const reported = (turn: Turn) => turn.children.some(({ status, to }) => status !== "running" && to === undefined);
+  const hasUntimedChildEnd = (turn: Turn) =>
+    turn.children.some(({ status, to }) => status !== "running" && to === undefined);
   turns = turns.map((turn) =>
-    turn.id === id || turn.id === event.turnId || reported(turn) ? stamp(turn, seq, at) : turn,
+    turn.id === id || turn.id === event.turnId || hasUntimedChildEnd(turn) ? withCommitTime(turn, seq, at) : turn,
   );
   return { ...view, turns, at };
 }

@@ -1,23 +1,23 @@
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { createClient } from "../../../src/client/index.ts";
-import { isRefusal } from "../ui/format.ts";
+import { isApiError } from "../ui/format.ts";
 import { useLoad } from "../ui/hooks.ts";
 import { locale, switchLanguage, t } from "../ui/language.ts";
-import { Empty, Problem, Skeleton } from "../ui/parts.tsx";
-import { forgetUser, keep, recall } from "../ui/storage.ts";
+import { Empty, ErrorMessage, Skeleton } from "../ui/parts.tsx";
+import { forgetUser, readStored, writeStored } from "../ui/storage.ts";
 import { Console } from "./console.tsx";
 import { Preferences } from "./preferences.tsx";
 import { type Credentials, SignIn } from "./sign-in.tsx";
 
 function savedCredentials(): Credentials | undefined {
   try {
-    return JSON.parse(recall("credentials", "sessionStorage") ?? recall("credentials") ?? "");
+    return JSON.parse(readStored("credentials", "sessionStorage") ?? readStored("credentials") ?? "");
   } catch {
     return undefined;
   }
 }
 
-/** Finds out who the reader is, and shows the console once the server agrees. */
+/** Asks for credentials if the server needs them, and shows the console once it accepts them. */
 export function App() {
   const [credentials, setCredentials] = useState(savedCredentials);
   const [expired, setExpired] = useState(false);
@@ -44,8 +44,8 @@ export function App() {
   }, [language]);
 
   function signIn(given: Credentials, stay: boolean) {
-    keep("credentials", undefined, "sessionStorage");
-    keep("credentials", JSON.stringify(given), stay ? "localStorage" : "sessionStorage");
+    writeStored("credentials", undefined, "sessionStorage");
+    writeStored("credentials", JSON.stringify(given), stay ? "localStorage" : "sessionStorage");
     setExpired(false);
     setCredentials(given);
   }
@@ -75,8 +75,8 @@ export function App() {
         <Empty icon="alert" title={t("noAgents")}>
           <p>{t("noAgentsHint")}</p>
         </Empty>
-      ) : info.error && !isRefusal(info.error, "unauthorized") ? (
-        <Problem error={info.error} retry={info.reload} />
+      ) : info.error && !isApiError(info.error, "unauthorized") ? (
+        <ErrorMessage error={info.error} retry={info.reload} />
       ) : (
         <Skeleton />
       )}

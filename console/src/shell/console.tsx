@@ -4,13 +4,13 @@ import type { Client, ServerInfo } from "../../../src/client/index.ts";
 import { randomId } from "../../../src/client/session.ts";
 import { Chat } from "../chat/chat.tsx";
 import { isComposing } from "../ui/browser.ts";
-import { useLoad, usePulse } from "../ui/hooks.ts";
+import { useLoad, useTick } from "../ui/hooks.ts";
 import { Icon, Logo } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
 import { IconButton } from "../ui/parts.tsx";
 import { Workspace } from "../workspace/workspace.tsx";
 import { Inbox, loadInbox } from "./inbox.tsx";
-import { go, hrefOf, useRoute } from "./route.ts";
+import { hrefOf, navigate, useRoute } from "./route.ts";
 import { SessionList } from "./session-list.tsx";
 
 /** Other sessions have no stream here, so their lists are read again this often. */
@@ -37,11 +37,11 @@ export function Console({ client, server, preferences, onSignOut }: Props) {
   const [changes, setChanges] = useState(0);
   const [limit, setLimit] = useState(50);
   const refresh = () => setChanges((last) => last + 1);
-  const pulse = usePulse(REFRESH_MS);
-  const inbox = useLoad(() => loadInbox(client, agents), [client, changes, pulse]);
+  const tick = useTick(REFRESH_MS);
+  const inbox = useLoad(() => loadInbox(client, agents), [client, changes, tick]);
   const sessions = useLoad(
     async () => ({ agent, ...(await agent.sessions({ limit })) }),
-    [agent, limit, changes, pulse],
+    [agent, limit, changes, tick],
   );
   const page = sessions.value?.agent === agent ? sessions.value : undefined;
   const waiting = inbox.value ?? [];
@@ -58,7 +58,7 @@ export function Console({ client, server, preferences, onSignOut }: Props) {
       if (key === "k") {
         setDrawer(true);
         requestAnimationFrame(() => document.getElementById("search")?.focus());
-      } else if (key === "o" && event.shiftKey) go({ agent: info.name });
+      } else if (key === "o" && event.shiftKey) navigate({ agent: info.name });
       else return;
       event.preventDefault();
     }
@@ -82,7 +82,7 @@ export function Console({ client, server, preferences, onSignOut }: Props) {
             <select
               aria-label={t("agent")}
               value={info.name}
-              onChange={(event) => go({ agent: event.currentTarget.value })}
+              onChange={(event) => navigate({ agent: event.currentTarget.value })}
             >
               {agents.map(({ name }) => (
                 <option key={name}>{name}</option>

@@ -4,12 +4,12 @@ import { RequestCard } from "../chat/request-card.tsx";
 import type { Loaded } from "../ui/hooks.ts";
 import { Icon } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
-import { Awaited, Empty } from "../ui/parts.tsx";
+import { Empty, Placeholder } from "../ui/parts.tsx";
 import { hrefOf } from "./route.ts";
 
-export type Waiting = PendingRequest & { agent: string };
+export type InboxRequest = PendingRequest & { agent: string };
 
-export async function loadInbox(client: Client, agents: AgentInfo[]): Promise<Waiting[]> {
+export async function loadInbox(client: Client, agents: AgentInfo[]): Promise<InboxRequest[]> {
   const lists = agents.map(async ({ name }) =>
     (await client.agent(name).pending()).map((request) => ({ ...request, agent: name })),
   );
@@ -18,7 +18,7 @@ export async function loadInbox(client: Client, agents: AgentInfo[]): Promise<Wa
 
 interface Props {
   client: Client;
-  inbox: Loaded<Waiting[]>;
+  inbox: Loaded<InboxRequest[]>;
   menu: ComponentChildren;
   onAnswered(): void;
 }
@@ -37,7 +37,7 @@ export function Inbox({ client, inbox, menu, onAnswered }: Props) {
           </Empty>
         ) : (
           <div class="column inbox">
-            {!inbox.value && <Awaited {...inbox} />}
+            {!inbox.value && <Placeholder {...inbox} />}
             {inbox.value?.map((request) => {
               const href = hrefOf({ agent: request.agent, session: request.sessionId });
               return (

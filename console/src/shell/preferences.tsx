@@ -1,12 +1,12 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import { t } from "../ui/language.ts";
 import { IconButton } from "../ui/parts.tsx";
-import { keep, recall } from "../ui/storage.ts";
+import { readStored, writeStored } from "../ui/storage.ts";
 
 const systemTheme = () => (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
 
 export function Preferences({ onLanguage }: { onLanguage(): void }) {
-  const [chosen, setChosen] = useState(() => recall("theme"));
+  const [chosen, setChosen] = useState(() => readStored("theme"));
   const other = (chosen ?? systemTheme()) === "dark" ? "light" : "dark";
   useLayoutEffect(() => {
     document.documentElement.dataset.theme = chosen ?? "";
@@ -15,7 +15,7 @@ export function Preferences({ onLanguage }: { onLanguage(): void }) {
   function switchTheme() {
     // Choosing the system's theme means following the system again.
     const next = other === systemTheme() ? undefined : other;
-    keep("theme", next);
+    writeStored("theme", next);
     setChosen(next);
   }
 

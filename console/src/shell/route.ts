@@ -4,7 +4,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 export interface Route {
   agent?: string;
   session?: string;
-  /** With none, the session's chat. */
+  /** When absent, the session's chat is shown. */
   page?: "inbox" | "workspace";
   path?: string;
 }
@@ -14,7 +14,7 @@ export const currentRoute = (): Route => Object.fromEntries(new URLSearchParams(
 export const hrefOf = (route: Route): string =>
   `#${new URLSearchParams(Object.entries(route).filter(([, value]) => value))}`;
 
-export const go = (route: Route): void => location.assign(hrefOf(route));
+export const navigate = (route: Route): void => location.assign(hrefOf(route));
 
 export function useRoute(): Route {
   const [route, setRoute] = useState(currentRoute);

@@ -4,7 +4,7 @@ import type { RemoteAgent, SessionPage } from "../../../src/client/index.ts";
 import { type Loaded, useLoad } from "../ui/hooks.ts";
 import { Icon } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
-import { Awaited } from "../ui/parts.tsx";
+import { Placeholder } from "../ui/parts.tsx";
 import { hrefOf } from "./route.ts";
 
 function ageOf(time: number) {
@@ -61,7 +61,7 @@ export function SessionList({ agent, recent, current, onMore }: Props) {
         />
       </label>
       <section class="sessions" aria-label={t("sessions")}>
-        {!sessions && <Awaited {...shown} />}
+        {!sessions && <Placeholder {...shown} />}
         {sessions?.length === 0 && <p class="hint">{t(words ? "noMatches" : "noSessions")}</p>}
         {sessions?.map(({ sessionId, title, state, pending, updatedAt, matches }, index) => {
           const age = ageOf(updatedAt);

@@ -1,14 +1,14 @@
 import { useState } from "preact/hooks";
 import { createClient } from "../../../src/client/index.ts";
-import { isRefusal } from "../ui/format.ts";
+import { isApiError } from "../ui/format.ts";
 import { useAction } from "../ui/hooks.ts";
 import { Logo } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
-import { Problem } from "../ui/parts.tsx";
+import { ErrorMessage } from "../ui/parts.tsx";
 
 export interface Credentials {
   token: string;
-  /** For a trusted key, which is no user by itself. */
+  /** The user to act for. Only a trusted key needs it, because it belongs to no user. */
   userId?: string;
 }
 
@@ -47,7 +47,7 @@ export function SignIn({ onSignIn }: { onSignIn(credentials: Credentials, stay: 
         <input type="checkbox" name="stay" />
         {t("stay")}
       </label>
-      <Problem error={isRefusal(action.error, "unauthorized") ? new Error(t("refused")) : action.error} />
+      <ErrorMessage error={isApiError(action.error, "unauthorized") ? new Error(t("refused")) : action.error} />
       <button type="submit" class="button primary" disabled={action.busy}>
         {t("signIn")}
       </button>

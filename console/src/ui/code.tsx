@@ -5,7 +5,7 @@ import { useLoad } from "./hooks.ts";
 import { t } from "./language.ts";
 import { CopyButton } from "./parts.tsx";
 
-/** Longer text is cut until asked for, and is never coloured. */
+/** Longer text is cut until the reader asks for the rest, and is never highlighted. */
 const LONG = 20_000;
 
 export function Code({ text, language, wrap }: { text: string; language?: string; wrap?: boolean }) {

@@ -10,8 +10,8 @@ const fractions = new Intl.NumberFormat("en", { style: "currency", currency: "US
 export const count = (value: number): string => plain.format(value);
 export const compact = (value: number): string => brief.format(value).replace("K", "k");
 export const dollars = (value: number): string => (value >= 0.1 ? cents : fractions).format(value);
-/** As a CSS length. */
-export const share = (part: number, whole: number): string => `${whole ? (100 * part) / whole : 0}%`;
+/** A fraction as a CSS percentage. */
+export const cssPercent = (part: number, whole: number): string => `${whole ? (100 * part) / whole : 0}%`;
 
 export function percent(part: number, whole: number): string {
   const value = whole ? (100 * part) / whole : 0;
@@ -24,13 +24,16 @@ export function duration(ms: number): string {
   return `${Math.floor(ms / 60_000)}m ${Math.floor((ms % 60_000) / 1000)}s`;
 }
 
-export const bytes = (size: number): string =>
-  size < 1024 ? `${size} B` : size < 2 ** 20 ? `${(size / 1024).toFixed(1)} KB` : `${(size / 2 ** 20).toFixed(1)} MB`;
+export function bytes(size: number): string {
+  if (size < 1024) return `${size} B`;
+  if (size < 2 ** 20) return `${(size / 1024).toFixed(1)} KB`;
+  return `${(size / 2 ** 20).toFixed(1)} MB`;
+}
 
 export const asJson = (value: unknown): string => JSON.stringify(value, null, 2);
 
-export const isRefusal = (error: unknown, code: ApiError["code"]): boolean =>
+export const isApiError = (error: unknown, code: ApiError["code"]): boolean =>
   error instanceof ApiError && error.code === code;
 
-export const explain = (error: unknown): string =>
-  isRefusal(error, "unreachable") ? t("unreachable") : messageOf(error);
+export const errorText = (error: unknown): string =>
+  isApiError(error, "unreachable") ? t("unreachable") : messageOf(error);

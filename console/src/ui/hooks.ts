@@ -6,40 +6,42 @@ export interface Loaded<T> {
   reload(): void;
 }
 
-/** Loads again whenever `inputs` change, and keeps the last value meanwhile. A late answer is dropped. */
+/** Loads again whenever `inputs` change, and keeps the last value meanwhile. An outdated result is ignored. */
 export function useLoad<T>(load: () => Promise<T> | undefined, inputs: unknown[]): Loaded<T> {
   const [state, setState] = useState<{ value?: T; error?: unknown }>({});
   const [round, setRound] = useState(0);
   useEffect(() => {
-    let wanted = true;
+    let isCurrent = true;
     load()?.then(
-      (value) => wanted && setState({ value }),
-      (error) => wanted && setState(({ value }) => ({ value, error })),
+      (value) => isCurrent && setState({ value }),
+      (error) => isCurrent && setState(({ value }) => ({ value, error })),
     );
     return () => {
-      wanted = false;
+      isCurrent = false;
     };
   }, [...inputs, round]);
   return { ...state, reload: () => setRound((last) => last + 1) };
 }
 
-/** A number that rises every `ms` while `on` and the page is in sight. */
-export function usePulse(ms: number, on = true): number {
-  const [pulse, setPulse] = useState(0);
+/** A counter that goes up every `ms` while `on` is true and the page is visible. */
+export function useTick(ms: number, on = true): number {
+  const [tick, setTick] = useState(0);
   useEffect(() => {
     if (!on) return;
-    const beat = () => document.hidden || setPulse((last) => last + 1);
-    const timer = setInterval(beat, ms);
-    document.addEventListener("visibilitychange", beat);
+    const increment = () => {
+      if (!document.hidden) setTick((last) => last + 1);
+    };
+    const timer = setInterval(increment, ms);
+    document.addEventListener("visibilitychange", increment);
     return () => {
       clearInterval(timer);
-      document.removeEventListener("visibilitychange", beat);
+      document.removeEventListener("visibilitychange", increment);
     };
   }, [ms, on]);
-  return pulse;
+  return tick;
 }
 
-/** Runs what the user asked for, and holds its failure to show. */
+/** Runs a user's action, and keeps whether it is running and its error, for display. */
 export function useAction() {
   const [state, setState] = useState<{ busy: boolean; error?: unknown }>({ busy: false });
   async function run(work: () => Promise<unknown>): Promise<void> {

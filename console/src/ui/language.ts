@@ -1,15 +1,15 @@
-import { keep, recall } from "./storage.ts";
+import { readStored, writeStored } from "./storage.ts";
 import { WORDS } from "./words.ts";
 
 export type Word = keyof typeof WORDS;
 
-let chinese = (recall("language") ?? navigator.language).startsWith("zh");
+let chinese = (readStored("language") ?? navigator.language).startsWith("zh");
 
 export const locale = (): string => (chinese ? "zh-CN" : "en");
 
 export function switchLanguage(): void {
   chinese = !chinese;
-  keep("language", locale());
+  writeStored("language", locale());
 }
 
 /** The word in the reader's language, with `values` in the places of `{0}`, `{1}`… */

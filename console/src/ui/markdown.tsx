@@ -11,7 +11,7 @@ const escaped = (text: string) => text.replace(/[&<>"']/g, (sign) => `&#${sign.c
 const isEmbedded = (url: string) => /^data:image\/(png|jpe?g|gif|webp);base64,/i.test(url);
 const hostOf = (url: string) => (/^https?:/i.test(url) && URL.canParse(url) ? new URL(url).host : undefined);
 
-/** A name such as 100%.md is not an encoding, and stays as it is. */
+/** A name such as 100%.md is not valid percent-encoding, and is left as it is. */
 function decoded(text: string): string {
   try {
     return decodeURIComponent(text);
@@ -20,7 +20,7 @@ function decoded(text: string): string {
   }
 }
 
-/** The file that a relative link names: from the room's top in a chat, and from its own folder in a file on show. */
+/** Resolves a relative link: from the room's root in a chat, and from the file's folder in a file that is shown. */
 function pathOf(href: string, { page, path }: Route): string {
   const steps = page === "workspace" && path ? path.split("/").slice(0, -1) : [];
   for (const step of href.replace(/#.*/, "").split("/")) {
@@ -54,9 +54,9 @@ const marked = new Marked({
       return link(href, escaped(host ? t("remoteImage", host) : text || href), "remote-image");
     },
   },
-  // `undefined` means "not here", and `false` leaves it to the usual rule.
+  // A tokenizer returns `undefined` for no match, and `false` to use the default rule.
   tokenizer: {
-    // HTML stays text, but for the line break, which a table's cell has no other way to hold.
+    // HTML is shown as text, except for <br>, which is the only way to break a line in a table cell.
     html: () => undefined,
     tag: (source) => (/^<br ?\/?>/i.test(source) ? false : undefined),
     // One tilde is a range, as in 3~5 天.
@@ -92,7 +92,7 @@ function Block({ token, definitions }: { token: Token; definitions: number }) {
   }, [token.raw, definitions]);
 }
 
-/** While text streams, only its last block is drawn again, so a selection in the others holds. */
+/** While text streams, only its last block is rendered again, so a selection in the others is kept. */
 export function Markdown({ text }: { text: string }) {
   return useMemo(() => {
     try {

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { copyText } from "./browser.ts";
-import { explain } from "./format.ts";
+import { errorText } from "./format.ts";
 import { Icon, type IconName } from "./icon.tsx";
 import { t } from "./language.ts";
 
@@ -28,8 +28,8 @@ export function CopyButton({ text, label = t("copy") }: { text(): string; label?
   return <IconButton icon={copied ? "check" : "copy"} label={copied ? t("copied") : label} onClick={copy} />;
 }
 
-/** Its content is drawn only while it is open. It follows `open` until the reader has chosen. */
-export function Fold(props: Parent & { summary: ComponentChildren; class?: string; open?: boolean }) {
+/** Its content is rendered only while it is open. It follows `open` until the reader opens or closes it. */
+export function Collapsible(props: Parent & { summary: ComponentChildren; class?: string; open?: boolean }) {
   const [chosen, setChosen] = useState<boolean>();
   const open = chosen ?? props.open ?? false;
   return (
@@ -85,12 +85,12 @@ export function Skeleton() {
   );
 }
 
-export function Problem({ error, retry, dismiss }: { error: unknown; retry?(): void; dismiss?(): void }) {
+export function ErrorMessage({ error, retry, dismiss }: { error: unknown; retry?(): void; dismiss?(): void }) {
   if (!error) return null;
   return (
     <div class="notice bad" role="alert">
       <Icon name="alert" />
-      <p>{explain(error)}</p>
+      <p>{errorText(error)}</p>
       {retry && (
         <button type="button" class="button" onClick={retry}>
           {t("retry")}
@@ -101,7 +101,7 @@ export function Problem({ error, retry, dismiss }: { error: unknown; retry?(): v
   );
 }
 
-/** What stands in for something that has not loaded. */
-export function Awaited({ error, reload }: { error?: unknown; reload(): void }) {
-  return error ? <Problem error={error} retry={reload} /> : <Skeleton />;
+/** A skeleton while something loads, or the error if loading failed. */
+export function Placeholder({ error, reload }: { error?: unknown; reload(): void }) {
+  return error ? <ErrorMessage error={error} retry={reload} /> : <Skeleton />;
 }

@@ -1,25 +1,25 @@
-type Shelf = "localStorage" | "sessionStorage";
+type StorageArea = "localStorage" | "sessionStorage";
 
-// A browser may refuse storage, or be full. The console then works, and forgets.
+// A browser may refuse storage, or be full. The console then still works, but saves nothing.
 
-export function recall(name: string, shelf: Shelf = "localStorage"): string | undefined {
+export function readStored(name: string, area: StorageArea = "localStorage"): string | undefined {
   try {
-    return window[shelf].getItem(`belay.${name}`) ?? undefined;
+    return window[area].getItem(`belay.${name}`) ?? undefined;
   } catch {
     return undefined;
   }
 }
 
-export function keep(name: string, value: string | undefined, shelf: Shelf = "localStorage"): void {
+export function writeStored(name: string, value: string | undefined, area: StorageArea = "localStorage"): void {
   try {
-    if (value) window[shelf].setItem(`belay.${name}`, value);
-    else window[shelf].removeItem(`belay.${name}`);
+    if (value) window[area].setItem(`belay.${name}`, value);
+    else window[area].removeItem(`belay.${name}`);
   } catch {}
 }
 
-/** The key and the unsent drafts, which the next person at this tab must not find. */
+/** Removes the credentials and the unsent drafts, so that the next person at this tab cannot read them. */
 export function forgetUser(): void {
-  keep("credentials", undefined);
+  writeStored("credentials", undefined);
   try {
     for (const name of Object.keys(sessionStorage)) if (name.startsWith("belay.")) sessionStorage.removeItem(name);
   } catch {}

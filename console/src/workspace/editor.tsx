@@ -1,11 +1,11 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { RemoteFiles } from "../../../src/client/index.ts";
 import { Diff } from "../ui/diff.tsx";
-import { isRefusal } from "../ui/format.ts";
+import { isApiError } from "../ui/format.ts";
 import { useAction, useLoad } from "../ui/hooks.ts";
 import { t } from "../ui/language.ts";
-import { Awaited, Problem } from "../ui/parts.tsx";
-import { keep, recall } from "../ui/storage.ts";
+import { ErrorMessage, Placeholder } from "../ui/parts.tsx";
+import { readStored, writeStored } from "../ui/storage.ts";
 
 /** `etag` is `null` while there is no such file. */
 interface Version {
@@ -16,7 +16,7 @@ interface Version {
 interface Props {
   files: RemoteFiles;
   path: string;
-  /** Names the unsaved text, which outlasts a reload and a visit to another page. */
+  /** The storage key of the unsaved text, which survives a reload or a visit to another page. */
   draftId: string;
   onSaved(): void;
 }
@@ -26,13 +26,13 @@ const asTyped = (text: string) => text.replace(/\r\n?/g, "\n");
 
 function readVersion(files: RemoteFiles, path: string): Promise<Version> {
   return files.read(path).catch((error) => {
-    if (isRefusal(error, "not_found")) return { text: "", etag: null };
+    if (isApiError(error, "not_found")) return { text: "", etag: null };
     throw error;
   });
 }
 
 function savedDraft(draftId: string): { base: Version; text: string } | undefined {
-  return JSON.parse(recall(draftId, "sessionStorage") ?? "null") ?? undefined;
+  return JSON.parse(readStored(draftId, "sessionStorage") ?? "null") ?? undefined;
 }
 
 function Form({ files, path, draftId, onSaved, found }: Props & { found: Version }) {
@@ -44,7 +44,7 @@ function Form({ files, path, draftId, onSaved, found }: Props & { found: Version
   const dirty = text !== asTyped(base.text);
 
   useLayoutEffect(() => {
-    keep(draftId, dirty ? JSON.stringify({ base, text }) : undefined, "sessionStorage");
+    writeStored(draftId, dirty ? JSON.stringify({ base, text }) : undefined, "sessionStorage");
     if (!dirty) return;
     const warn = (event: Event) => event.preventDefault();
     addEventListener("beforeunload", warn);
@@ -55,14 +55,14 @@ function Form({ files, path, draftId, onSaved, found }: Props & { found: Version
     action.run(async () => {
       const written = over.text.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;
       try {
-        // With no tag, someone has written since, and the old one makes the next save a conflict.
+        // No new ETag means that someone has written since. Keeping the old one makes the next save a conflict.
         const { etag = over.etag } = await files.write(path, written, { ifMatch: over.etag });
         setEdit((now) => ({ ...now, base: { text: written, etag } }));
         setTheirs(undefined);
         setSaved(true);
         onSaved();
       } catch (error) {
-        if (!isRefusal(error, "conflict")) throw error;
+        if (!isApiError(error, "conflict")) throw error;
         setTheirs(await readVersion(files, path));
       }
     });
@@ -97,7 +97,7 @@ function Form({ files, path, draftId, onSaved, found }: Props & { found: Version
           {t("save")}
         </button>
       </div>
-      <Problem error={action.error} />
+      <ErrorMessage error={action.error} />
       {theirs && (
         <div class="request" role="alert">
           <div class="request-head">
@@ -131,5 +131,7 @@ function Form({ files, path, draftId, onSaved, found }: Props & { found: Version
 
 export function Editor(props: Props) {
   const found = useLoad(() => readVersion(props.files, props.path), [props.path]);
-  return <div class="document">{found.value ? <Form {...props} found={found.value} /> : <Awaited {...found} />}</div>;
+  return (
+    <div class="document">{found.value ? <Form {...props} found={found.value} /> : <Placeholder {...found} />}</div>
+  );
 }

@@ -4,7 +4,7 @@ import { Code } from "../ui/code.tsx";
 import { useAction, useLoad } from "../ui/hooks.ts";
 import { t } from "../ui/language.ts";
 import { Markdown, Picture } from "../ui/markdown.tsx";
-import { Awaited, Empty, IconButton, Problem } from "../ui/parts.tsx";
+import { Empty, ErrorMessage, IconButton, Placeholder } from "../ui/parts.tsx";
 
 const MOST_BYTES = 5 * 2 ** 20;
 const MOST_MARKDOWN = 200_000;
@@ -41,8 +41,8 @@ export function Viewer({ files, path }: { files: RemoteFiles; path: string }) {
         <h2>{path}</h2>
         <IconButton icon="download" label={t("download")} onClick={save} />
       </div>
-      <Problem error={action.error} />
-      {preview.value ?? <Awaited {...preview} />}
+      <ErrorMessage error={action.error} />
+      {preview.value ?? <Placeholder {...preview} />}
     </section>
   );
 }

@@ -6,7 +6,7 @@ import { bytes } from "../ui/format.ts";
 import { useLoad } from "../ui/hooks.ts";
 import { Icon, type IconName } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
-import { Awaited, Fold } from "../ui/parts.tsx";
+import { Collapsible, Placeholder } from "../ui/parts.tsx";
 import { Editor } from "./editor.tsx";
 import { Viewer } from "./viewer.tsx";
 
@@ -33,7 +33,7 @@ function FileLink(props: {
 
 function Folder({ files, folder, route, saves }: { files: RemoteFiles; folder: string; route: Route; saves: number }) {
   const list = useLoad(() => files.list(folder), [folder, saves]);
-  if (!list.value) return <Awaited {...list} />;
+  if (!list.value) return <Placeholder {...list} />;
   // The two files that have a place of their own above are not listed twice.
   const entries = list.value.filter(({ path }) => path !== "MEMORY.md" && path !== "AGENTS.md").sort(foldersFirst);
   if (!entries.length) return <p class="hint">{t("emptyFolder")}</p>;
@@ -48,9 +48,9 @@ function Folder({ files, folder, route, saves }: { files: RemoteFiles; folder: s
       </>
     );
     return (
-      <Fold key={path} class="branch" summary={summary} open={route.path?.startsWith(`${path}/`) || undefined}>
+      <Collapsible key={path} class="branch" summary={summary} open={route.path?.startsWith(`${path}/`) || undefined}>
         <Folder {...{ files, route, saves }} folder={path} />
-      </Fold>
+      </Collapsible>
     );
   });
 }
