@@ -29,7 +29,7 @@ export interface Expectation {
   calls?: Many<string | { name: string; args?: Json }>;
   notCalls?: Many<string>;
   output?: Json;
-  /** By path: what the file holds, or whether it exists. */
+  /** For each path: text that the file must contain, or whether it must exist. */
   files?: Record<string, Many<string> | boolean>;
 }
 
@@ -52,7 +52,7 @@ export interface StubTool {
   result: Json;
 }
 
-interface Setting {
+interface CaseSetup {
   agent?: Partial<HarnessOptions>;
   files?: Record<string, string>;
   tools?: StubTool[];
@@ -60,65 +60,73 @@ interface Setting {
   timeout?: number;
 }
 
-export interface Case extends Required<Setting> {
+export interface Case extends Required<CaseSetup> {
   name: string;
   tags: string[];
   turns: CaseTurn[];
 }
 
-export interface CasesFile extends Setting {
+export interface CasesFile extends CaseSetup {
   models?: ModelSpec[];
   repeat?: number;
-  cases: (Setting & Partial<CaseTurn> & { name: string; tags?: Many<string>; turns?: CaseTurn[] })[];
+  cases: (CaseSetup & Partial<CaseTurn> & { name: string; tags?: Many<string>; turns?: CaseTurn[] })[];
 }
 
 export const MOST_REPEATS = 1000;
 const DEFAULT_TIMEOUT_SECONDS = 300;
-const MOST_SECONDS = 86_400;
-/** What a run decides for itself, or what only code can give. */
-const RESERVED = new Set(
+const MAX_TIMEOUT_SECONDS = 86_400;
+/** Options that a cases file may not set: the run chooses them itself, or they need code. */
+const RESERVED_OPTIONS = new Set(
   "model name store workspace project filesystem worker schedules retention tools middleware plugins".split(" "),
 );
 
-export const listed = <T>(value: Many<T> | undefined): T[] => (value === undefined ? [] : ([value].flat() as T[]));
+export const toArray = <T>(value: Many<T> | undefined): T[] => (value === undefined ? [] : ([value].flat() as T[]));
 
 const problem = (path: Path, message: string): Problem[] => [{ path, message }];
 
-const filledList =
+const nonEmptyList =
   (item: Check): Check =>
   (value, path) =>
     Array.isArray(value) && !value.length ? problem(path, "is an empty list") : listOf(item)(value, path);
 
-const many =
+const oneOrMany =
   (item: Check): Check =>
   (value, path) =>
-    (Array.isArray(value) ? filledList(item) : item)(value, path);
+    (Array.isArray(value) ? nonEmptyList(item) : item)(value, path);
 
-/** YAML reads 1.50 as 1.5 and 007 as 7, so a number is never taken for its text. */
-const quotable =
+/**
+ * Asks for quotes around a number or a boolean. YAML reads 1.50 as 1.5 and 007 as 7, so the written text cannot be
+ * recovered.
+ */
+const quotedText =
   (check: Check): Check =>
   (value, path) =>
     typeof value === "number" || typeof value === "boolean"
       ? problem(path, "must be text: put it in quotes")
       : check(value, path);
 
-const words = quotable(expecting("text that is not blank", (value) => typeof value === "string" && !isBlank(value)));
+const nonBlankText = quotedText(
+  expecting("text that is not blank", (value) => typeof value === "string" && !isBlank(value)),
+);
 
 const pattern: Check = (value, path) => {
-  if (typeof value !== "string") return words(value, path);
+  if (typeof value !== "string") return nonBlankText(value, path);
   try {
     new RegExp(value);
-    return words(value, path);
+    return nonBlankText(value, path);
   } catch (error) {
     return problem(path, `is not a regular expression (${messageOf(error)})`);
   }
 };
 
-const byPath =
+const isUnsafePath = (file: string) =>
+  /^[a-z]:|[\\\0]/i.test(file) || file.split("/").some((part) => part === "" || part === "..");
+
+const byFilePath =
   (content: Check): Check =>
   (value, path) => [
     ...Object.keys(isRecord(value) ? value : {})
-      .filter((file) => /^[a-z]:|[\\\0]/i.test(file) || file.split("/").some((step) => /^(\.\.)?$/.test(step)))
+      .filter(isUnsafePath)
       .flatMap((file) =>
         problem([...path, file], "must be a file's path inside the workspace, with / between folders"),
       ),
@@ -127,13 +135,13 @@ const byPath =
 
 const namedCall = fields({ name: checkToolName, args: mapOf(anything) }, { required: ["name"] });
 const expectationFields = fields({
-  text: many(words),
-  notText: many(words),
-  matches: many(pattern),
-  calls: many((value, path) => (isRecord(value) ? namedCall : checkToolName)(value, path)),
-  notCalls: many(checkToolName),
+  text: oneOrMany(nonBlankText),
+  notText: oneOrMany(nonBlankText),
+  matches: oneOrMany(pattern),
+  calls: oneOrMany((value, path) => (isRecord(value) ? namedCall : checkToolName)(value, path)),
+  notCalls: oneOrMany(checkToolName),
   output: anything,
-  files: byPath((value, path) => (typeof value === "boolean" ? [] : many(words)(value, path))),
+  files: byFilePath((value, path) => (typeof value === "boolean" ? [] : oneOrMany(nonBlankText)(value, path))),
 });
 const isEmpty = (value: unknown) => isRecord(value) && !Object.keys(value).length;
 const expectation: Check = (value, path) =>
@@ -143,10 +151,10 @@ const expectation: Check = (value, path) =>
 
 const agentOptions: Check = (value, path) => {
   if (!isRecord(value)) return fields({})(value, path);
-  const allowed = Object.entries(value).filter(([name]) => !RESERVED.has(name));
+  const allowed = Object.entries(value).filter(([name]) => !RESERVED_OPTIONS.has(name));
   return [
     ...Object.keys(value).flatMap((name) =>
-      RESERVED.has(name) ? problem([...path, name], "cannot be set in a cases file") : [],
+      RESERVED_OPTIONS.has(name) ? problem([...path, name], "cannot be set in a cases file") : [],
     ),
     ...checkHarnessOptions({ ...Object.fromEntries(allowed), model: "fake:fake" }, path),
   ];
@@ -156,55 +164,57 @@ const stubTool = fields(
   { name: checkToolName, description: filledText, input: checkSchema, deferred: flag, result: anything },
   { required: ["name", "description"] },
 );
-const settingFields = {
+const setupFields = {
   agent: agentOptions,
-  files: byPath(quotable(text)),
+  files: byFilePath(quotedText(text)),
   tools: listOf(stubTool),
   timeout: (value, path) =>
-    Number(value) > MOST_SECONDS ? problem(path, `is in seconds, and at most ${MOST_SECONDS}`) : positive(value, path),
+    Number(value) > MAX_TIMEOUT_SECONDS
+      ? problem(path, `is in seconds, and at most ${MAX_TIMEOUT_SECONDS}`)
+      : positive(value, path),
 } satisfies Record<string, Check>;
 const turnFields = {
-  input: words,
-  session: quotable(id),
-  user: quotable(id),
+  input: nonBlankText,
+  session: quotedText(id),
+  user: quotedText(id),
   output: checkSchema,
-  approve: many(checkToolName),
+  approve: oneOrMany(checkToolName),
   expect: expectation,
 };
 
-const lacksSchema: Check = (turn, path) =>
+const checkHasSchema: Check = (turn, path) =>
   isRecord(turn) && isRecord(turn.expect) && "output" in turn.expect && turn.output === undefined
     ? problem([...path, "expect", "output"], "needs a JSON Schema in output, beside input")
     : [];
 const turn: Check = (value, path) => [
   ...fields(turnFields, { required: ["input"] })(value, path),
-  ...lacksSchema(value, path),
+  ...checkHasSchema(value, path),
 ];
 const caseFields = fields(
-  { name: words, tags: many(words), ...settingFields, ...turnFields, turns: filledList(turn) },
+  { name: nonBlankText, tags: oneOrMany(nonBlankText), ...setupFields, ...turnFields, turns: nonEmptyList(turn) },
   { required: ["name"] },
 );
 
-const oneCase: Check = (value, path) => {
-  const problems = [...caseFields(value, path), ...lacksSchema(value, path)];
+const checkCase: Check = (value, path) => {
+  const problems = [...caseFields(value, path), ...checkHasSchema(value, path)];
   if (!isRecord(value)) return problems;
   if (value.turns !== undefined) {
     for (const name of Object.keys(turnFields).filter((field) => field in value))
       problems.push(...problem([...path, name], "cannot go with turns: move it into a turn"));
   } else if (value.input === undefined) problems.push(...problem(path, "needs input, or turns"));
-  if (![value, ...listed(value.turns)].some((each) => isRecord(each) && "expect" in each))
+  if (![value, ...toArray(value.turns)].some((each) => isRecord(each) && "expect" in each))
     problems.push(...problem(path, "has no expect, so it could never fail"));
   return problems;
 };
 
-/** Every fault of a cases file. Keys that start with `x-` are left alone, as a home for anchors. */
+/** Every problem in a cases file. Keys that start with `x-` are ignored, so that they can hold YAML anchors. */
 export function caseProblems(tree: Record<string, unknown>, checkModel: Check): Problem[] {
   const own = Object.fromEntries(Object.entries(tree).filter(([name]) => !name.startsWith("x-")));
   const shape = {
-    models: filledList(checkModel),
+    models: nonEmptyList(checkModel),
     repeat: whole(1, MOST_REPEATS),
-    ...settingFields,
-    cases: filledList(oneCase),
+    ...setupFields,
+    cases: nonEmptyList(checkCase),
   };
   const names = (Array.isArray(tree.cases) ? tree.cases : []).map((each) => each?.name);
   return [
@@ -215,15 +225,15 @@ export function caseProblems(tree: Record<string, unknown>, checkModel: Check): 
   ];
 }
 
-/** The cases of a checked file, each with the file's settings beneath its own. */
+/** The cases of a checked file. Each gets the file's settings, and its own override them. */
 export function casesOf(file: CasesFile): Case[] {
-  return file.cases.map(({ name, tags, agent, files, tools = [], timeout, turns, ...only }) => ({
+  return file.cases.map(({ name, tags, agent, files, tools = [], timeout, turns, ...singleTurn }) => ({
     name,
-    tags: listed(tags),
+    tags: toArray(tags),
     agent: { ...file.agent, ...agent },
     files: { ...file.files, ...files },
     tools: [...(file.tools ?? []).filter((shared) => !tools.some((own) => own.name === shared.name)), ...tools],
     timeout: timeout ?? file.timeout ?? DEFAULT_TIMEOUT_SECONDS,
-    turns: turns ?? [only as CaseTurn],
+    turns: turns ?? [singleTurn as CaseTurn],
   }));
 }

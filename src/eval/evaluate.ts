@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { activeCapabilities, type Capabilities, type HarnessOptions } from "../harness.ts";
 import { linkedController } from "../lib/abort.ts";
 import type { Case } from "./cases.ts";
-import { type Change, changeOf, type Summary, summarize } from "./summary.ts";
+import { type Change, compareSummaries, type Summary, summarize } from "./summary.ts";
 import { runTrial, type Trial } from "./trial.ts";
 
 export type Capability = keyof Capabilities;
@@ -21,12 +21,12 @@ export interface Plan {
 
 export interface Row extends Summary {
   model: string;
-  /** `null` for the whole agent. */
+  /** The capability that was turned off, or `null` for the full agent. */
   without: Capability | null;
   change?: Change;
 }
 
-/** What is on in at least one case. The model never sees telemetry. */
+/** The capabilities that are on in at least one case. Telemetry is left out, because it cannot affect the model. */
 export function ablatable(options: HarnessOptions, cases: Case[]): Capability[] {
   const active = cases.flatMap(({ agent }) => activeCapabilities({ ...options, ...agent }));
   return [...new Set(active)].filter((name) => name !== "telemetry");
@@ -35,7 +35,7 @@ export function ablatable(options: HarnessOptions, cases: Case[]): Capability[] 
 export const runCount = ({ agents, cases, ablate, repeat }: Plan): number =>
   agents.length * cases.length * (ablate.length + 1) * repeat;
 
-/** Each model's whole agent, followed by its ablations. */
+/** Runs the plan. For each model, it returns a row for the full agent, and then one for each ablation. */
 export async function evaluate(plan: Plan): Promise<Row[]> {
   const rounds = plan.agents.flatMap((agent) =>
     [undefined, ...plan.ablate].map((without) => ({
@@ -44,12 +44,12 @@ export async function evaluate(plan: Plan): Promise<Row[]> {
       results: plan.cases.map(({ name }) => ({ name, runs: [] as Trial[] })),
     })),
   );
-  // Rounds take turns, so that a provider's slow quarter of an hour falls on all alike.
-  function* order() {
-    for (let again = 0; again < plan.repeat; again++)
+  // Rounds are interleaved, so that a provider's slow period affects all of them equally.
+  function* interleavedRuns() {
+    for (let repetition = 0; repetition < plan.repeat; repetition++)
       for (const index of plan.cases.keys()) for (const round of rounds) yield { round, index };
   }
-  const queue = order();
+  const queue = interleavedRuns();
   const { controller, unlink } = linkedController(plan.signal);
   setMaxListeners(0, controller.signal);
 
@@ -65,21 +65,24 @@ export async function evaluate(plan: Plan): Promise<Row[]> {
   unlink();
   controller.signal.throwIfAborted();
 
-  let whole: Summary;
+  let baseline: Summary;
   return rounds.map(({ model, without, results }) => {
     const summary = summarize(results);
-    if (without) return { model, without, change: changeOf(whole, summary), ...summary };
-    whole = summary;
+    if (without) return { model, without, change: compareSummaries(baseline, summary), ...summary };
+    baseline = summary;
     return { model, without: null, ...summary };
   });
 }
 
-/** Judges the whole agents alone. `inconclusive`: it hangs on cases of which the provider failed every run. */
+/**
+ * Compares the full agents with the threshold, and ignores ablations. The outcome is `inconclusive` if it depends on
+ * cases in which the provider failed every run.
+ */
 export function outcomeOf(rows: Row[], threshold: number): "passed" | "failed" | "inconclusive" {
-  // The margin is for rounding: the mean of several thirds may fall a hair short.
-  const reaches = ({ cases }: Row, unknown: number) =>
-    cases.reduce((sum, { passRate }) => sum + (passRate ?? unknown), 0) / cases.length >= threshold - 1e-9;
-  const whole = rows.filter(({ without }) => !without);
-  if (!whole.every((row) => reaches(row, 1))) return "failed";
-  return whole.every((row) => row.passRate !== null && reaches(row, 0)) ? "passed" : "inconclusive";
+  // The margin allows for floating-point error: a mean of thirds can be slightly too small.
+  const reaches = ({ cases }: Row, rateIfUnknown: number) =>
+    cases.reduce((sum, { passRate }) => sum + (passRate ?? rateIfUnknown), 0) / cases.length >= threshold - 1e-9;
+  const baseline = rows.filter(({ without }) => !without);
+  if (!baseline.every((row) => reaches(row, 1))) return "failed";
+  return baseline.every((row) => row.passRate !== null && reaches(row, 0)) ? "passed" : "inconclusive";
 }

@@ -4,7 +4,7 @@ import type { Trial } from "./trial.ts";
 
 export interface CaseResult {
   name: string;
-  /** Of the runs that the provider did not fail; `null` if there are none. */
+  /** The share of runs that passed, not counting provider errors. `null` if every run was such an error. */
   passRate: number | null;
   runs: Trial[];
 }
@@ -15,9 +15,12 @@ export interface Summary {
   errors: number;
   /** The mean of the cases' own rates. */
   passRate: number | null;
-  /** At 95%. It counts cases and not runs, because repeats of one case pass and fail together. */
+  /**
+   * The 95% interval. Its sample size is the number of cases, not runs, because repeats of one case pass and fail
+   * together.
+   */
   interval: [number, number] | null;
-  /** Of all runs. */
+  /** The total of all runs. */
   usage: Usage;
   /** Means of the runs that the provider did not fail. */
   perRun: { tokens: number; costUsd: number | null; ms: number } | null;
@@ -30,20 +33,20 @@ export interface Change {
   tokensPerRun: number | null;
   worse: string[];
   better: string[];
-  /** The sign test's, over `worse` and `better`. */
+  /** The p-value of the sign test on `worse` and `better`. */
   p: number;
 }
 
-const judged = (runs: Trial[]) => runs.filter(({ verdict }) => verdict !== "error");
+const withoutErrors = (runs: Trial[]) => runs.filter(({ verdict }) => verdict !== "error");
 const meanTokens = (runs: Trial[]) => mean(runs.map(({ usage }) => usage.inputTokens + usage.outputTokens));
 
 export function summarize(results: Omit<CaseResult, "passRate">[]): Summary {
   const cases = results.map(({ name, runs }) => {
-    const marks = judged(runs).map(({ verdict }) => Number(verdict === "pass"));
-    return { name, passRate: marks.length ? mean(marks) : null, runs };
+    const scores = withoutErrors(runs).map(({ verdict }) => Number(verdict === "pass"));
+    return { name, passRate: scores.length ? mean(scores) : null, runs };
   });
   const all = cases.flatMap(({ runs }) => runs);
-  const counted = judged(all);
+  const counted = withoutErrors(all);
   const rates = cases.flatMap(({ passRate }) => passRate ?? []);
   const count = (wanted: Trial["verdict"]) => all.filter(({ verdict }) => verdict === wanted).length;
   const usage = all.reduce((sum, run) => addUsage(sum, run.usage), noUsage);
@@ -64,15 +67,16 @@ export function summarize(results: Omit<CaseResult, "passRate">[]): Summary {
   };
 }
 
-export function changeOf(whole: Summary, ablated: Summary): Change {
-  const pairs = whole.cases.flatMap((before, index) => {
+export function compareSummaries(baseline: Summary, ablated: Summary): Change {
+  const pairs = baseline.cases.flatMap((before, index) => {
     const after = ablated.cases[index]!;
     if (before.passRate === null || after.passRate === null) return [];
-    const tokens = meanTokens(judged(after.runs)) - meanTokens(judged(before.runs));
+    const tokens = meanTokens(withoutErrors(after.runs)) - meanTokens(withoutErrors(before.runs));
     return [{ name: before.name, gain: after.passRate - before.passRate, tokens }];
   });
   const moved = (sign: number) => pairs.filter(({ gain }) => Math.sign(gain) === sign).map(({ name }) => name);
-  const [worse, better] = [moved(-1), moved(1)];
+  const worse = moved(-1);
+  const better = moved(1);
   return {
     passRate: pairs.length ? mean(pairs.map(({ gain }) => gain)) : null,
     tokensPerRun: pairs.length ? mean(pairs.map(({ tokens }) => tokens)) : null,

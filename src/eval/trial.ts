@@ -17,8 +17,8 @@ import { linkedController, unlessAborted } from "../lib/abort.ts";
 import { acceptOptions, parts } from "../react.ts";
 import { mergeOptions } from "../runtime/api/options.ts";
 import { bootAgent } from "../runtime/boot.ts";
-import { type Case, type CaseTurn, listed, type StubTool } from "./cases.ts";
-import { faultsOf, type Observed } from "./judge.ts";
+import { type Case, type CaseTurn, type StubTool, toArray } from "./cases.ts";
+import { checkExpectation, type Observed } from "./judge.ts";
 
 /** One run of one case. */
 export interface Trial {
@@ -29,7 +29,7 @@ export interface Trial {
   ms: number;
 }
 
-const toolOf = ({ name, description, input = { type: "object" }, deferred, result = "Done." }: StubTool): Tool => ({
+const stubToTool = ({ name, description, input = { type: "object" }, deferred, result = "Done." }: StubTool): Tool => ({
   name,
   description,
   input,
@@ -40,12 +40,12 @@ const toolOf = ({ name, description, input = { type: "object" }, deferred, resul
 
 const callerOf = ({ user, session = "main" }: CaseTurn): Caller => ({ userId: user, sessionId: session });
 
-function optionsOf(base: HarnessOptions, { agent, tools }: Case, without: keyof Capabilities | undefined) {
+function trialOptions(base: HarnessOptions, { agent, tools }: Case, without: keyof Capabilities | undefined) {
   const real = (base.tools ?? []).filter(({ name }) => !tools.some((stub) => stub.name === name));
   return {
     ...(mergeOptions(base, agent) as HarnessOptions),
     ...(without && { [without]: false }),
-    tools: [...real, ...tools.map(toolOf)],
+    tools: [...real, ...tools.map(stubToTool)],
     store: "memory",
     filesystem: "local",
     project: undefined,
@@ -55,8 +55,11 @@ function optionsOf(base: HarnessOptions, { agent, tools }: Case, without: keyof 
   } satisfies HarnessOptions;
 }
 
-/** The agent's own definition, and over it the case's. No one's room or memory is copied. */
-async function define(workspace: string, from: string | undefined, files: Case["files"]): Promise<void> {
+/**
+ * Copies the files that define the agent into `workspace`, and writes the case's over them. Rooms and memory are not
+ * copied.
+ */
+async function writeDefinition(workspace: string, from: string | undefined, files: Case["files"]): Promise<void> {
   for (const name of from === undefined ? [] : DEFINITION) {
     const source = join(from!, name);
     if (existsSync(source)) await cp(source, join(workspace, name), { recursive: true, dereference: true });
@@ -69,10 +72,10 @@ async function define(workspace: string, from: string | undefined, files: Case["
 }
 
 /**
- * Keeps in `outages` each request whose last attempt failed, whoever made it: a child, a summary or a memory job hides
- * its failure from the caller. A request that is too long is the agent's own fault.
+ * Wraps a model to record in `outages` each request whose last attempt failed. The caller would not see a failure in a
+ * child, a summary or a memory job. A request that is too long is not an outage: it is the agent's own failure.
  */
-function watched(model: Model, outages: Map<unknown, string>): Model {
+function recordOutages(model: Model, outages: Map<unknown, string>): Model {
   const { id, contextWindow, maxOutputTokens, price } = model;
   return {
     ...{ id, contextWindow, maxOutputTokens, price },
@@ -81,20 +84,20 @@ function watched(model: Model, outages: Map<unknown, string>): Model {
       try {
         return await unlessAborted(call.signal, model.generate(request, call));
       } catch (error) {
-        const ofProvider = error instanceof ModelError ? error.kind !== "overflow" : !call.signal.aborted;
-        if (ofProvider) outages.set(request, `${id}: ${messageOf(error)}`);
+        const isOutage = error instanceof ModelError ? error.kind !== "overflow" : !call.signal.aborted;
+        if (isOutage) outages.set(request, `${id}: ${messageOf(error)}`);
         throw error;
       }
     },
   };
 }
 
-function answerOf({ kind, tool }: InputRequest, { approve }: CaseTurn): Answer {
-  if (kind === "approval" && listed(approve).includes(tool)) return { decision: "approve" };
+function answerRequest({ kind, tool }: InputRequest, { approve }: CaseTurn): Answer {
+  if (kind === "approval" && toArray(approve).includes(tool)) return { decision: "approve" };
   return { decision: "deny", reason: "Nobody is here to answer." };
 }
 
-async function playTurn(agent: BelayAgent, turn: CaseTurn, signal: AbortSignal): Promise<string[]> {
+async function runTurn(agent: BelayAgent, turn: CaseTurn, signal: AbortSignal): Promise<string[]> {
   const calls: Observed["calls"] = [];
   const unsubscribe = agent.subscribe((event) => {
     if (event.type === "tool_call_end") calls.push({ ...event, succeeded: false });
@@ -105,27 +108,28 @@ async function playTurn(agent: BelayAgent, turn: CaseTurn, signal: AbortSignal):
     const options = { ...callerOf(turn), signal };
     let reply: Reply<unknown> = await agent.call(turn.input, { ...options, output: turn.output });
     while (reply.status === "suspended") {
-      const answers = Object.fromEntries(reply.pending.map((request) => [request.id, answerOf(request, turn)]));
+      const answers = Object.fromEntries(reply.pending.map((request) => [request.id, answerRequest(request, turn)]));
       reply = await agent.call([], { ...options, answers });
     }
     const { text, output } = reply;
-    return await faultsOf(turn.expect ?? {}, { text, output, calls, files: agent.workspace(callerOf(turn)) });
+    return await checkExpectation(turn.expect ?? {}, { text, output, calls, files: agent.workspace(callerOf(turn)) });
   } finally {
     unsubscribe();
   }
 }
 
-async function play(agent: BelayAgent, { turns, timeout }: Case, outer: AbortSignal): Promise<string[]> {
+async function runTurns(agent: BelayAgent, { turns, timeout }: Case, outer: AbortSignal): Promise<string[]> {
   const { controller, unlink } = linkedController(outer);
   const timer = setTimeout(() => controller.abort(new Error(`it took over ${timeout} s`)), timeout * 1000);
   try {
     for (const [index, turn] of turns.entries()) {
-      // Between two sessions there is time for memory to be extracted.
+      // In real use, time passes between two sessions and memory is extracted.
       const before = turns[index - 1];
       if (before && (before.session !== turn.session || before.user !== turn.user))
         await unlessAborted(controller.signal, agent.maintain());
-      const faults = await playTurn(agent, turn, controller.signal);
-      if (faults.length) return faults.map((fault) => (turns.length > 1 ? `turn ${index + 1}: ${fault}` : fault));
+      const failures = await runTurn(agent, turn, controller.signal);
+      if (failures.length)
+        return failures.map((failure) => (turns.length > 1 ? `turn ${index + 1}: ${failure}` : failure));
     }
     return [];
   } catch (error) {
@@ -138,7 +142,7 @@ async function play(agent: BelayAgent, { turns, timeout }: Case, outer: AbortSig
   }
 }
 
-async function spent(agent: BelayAgent, turns: CaseTurn[]): Promise<Usage> {
+async function totalUsage(agent: BelayAgent, turns: CaseTurn[]): Promise<Usage> {
   const callers = new Map(turns.map(callerOf).map((caller) => [JSON.stringify(caller), caller]));
   const statuses = await Promise.all([...callers.values()].map((caller) => agent.session(caller).status()));
   return statuses.reduce((sum, { usage }) => addUsage(sum, usage), noUsage);
@@ -152,26 +156,26 @@ export async function runTrial(
   signal: AbortSignal,
 ): Promise<Trial> {
   const workspace = await mkdtemp(join(tmpdir(), "belay-eval-"));
-  const options = { ...optionsOf(base, testCase, without), workspace };
+  const options = { ...trialOptions(base, testCase, without), workspace };
   const outages = new Map<unknown, string>();
   let agent: BelayAgent | undefined;
   try {
     await acceptOptions(checkHarnessOptions, options);
-    await define(workspace, base.workspace, testCase.files);
+    await writeDefinition(workspace, base.workspace, testCase.files);
     agent = await bootAgent(
       { ...options, plugins: pluginsOf(options) },
-      { ...parts, resolveModels: (spec) => parts.resolveModels(spec).map((model) => watched(model, outages)) },
+      { ...parts, resolveModels: (spec) => parts.resolveModels(spec).map((model) => recordOutages(model, outages)) },
     );
     const room = agent.workspace(callerOf(testCase.turns[0]!));
     for (const [path, content] of Object.entries(testCase.files))
       if (!isDefinition(posix.normalize(path))) await room.write(path, content);
 
-    const began = performance.now();
-    const faults = await play(agent, testCase, signal);
-    const measured = { ms: Math.round(performance.now() - began), usage: await spent(agent, testCase.turns) };
-    // Even if it passed: to leave out only the failures among such runs would raise the rate.
+    const startedAt = performance.now();
+    const failures = await runTurns(agent, testCase, signal);
+    const measured = { ms: Math.round(performance.now() - startedAt), usage: await totalUsage(agent, testCase.turns) };
+    // A run with an outage is an error even if it passed. Leaving out only those that failed would raise the pass rate.
     if (outages.size) return { verdict: "error", reasons: [...new Set(outages.values())], ...measured };
-    return { verdict: faults.length ? "fail" : "pass", reasons: faults, ...measured };
+    return { verdict: failures.length ? "fail" : "pass", reasons: failures, ...measured };
   } catch (cause) {
     signal.throwIfAborted();
     throw new BelayError("invalid_config", `The case "${testCase.name}" cannot run: ${messageOf(cause)}`, { cause });

@@ -1,20 +1,24 @@
 import { type FSWatcher, statSync, watch } from "node:fs";
 import { setImmediate as nextLoop } from "node:timers/promises";
 
-/** Up to this many paths are simply looked at each time. */
-const FEW = 48;
-/** How long the system's silence is believed, since network drives and some container mounts report nothing. */
-const TRUST_MS = 2000;
+/** Up to this many paths are checked one by one each time. For more, file notifications are used. */
+const MAX_UNWATCHED_PATHS = 48;
+/**
+ * With no notification, files are still checked this often, because network drives and some container mounts send none.
+ */
+const RECHECK_MS = 2000;
 
 /** Tells cheaply whether anything that one scan of a folder read has changed since. */
-export interface Changes {
-  /** Call it before reading `path`, so that a change during the scan counts. Gives its stamp. */
+export interface ChangeTracker {
+  /**
+   * Call this before reading `path`, so that a change during the scan is noticed. Returns the path's current version.
+   */
   track(path: string, kind: "file" | "directory"): string;
-  happened(): Promise<boolean>;
+  hasChanged(): Promise<boolean>;
   close(): void;
 }
 
-function stampOf(path: string): string {
+function versionOf(path: string): string {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
     return stats ? `${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}` : "";
@@ -23,15 +27,16 @@ function stampOf(path: string): string {
   }
 }
 
-export function trackChanges(root: string): Changes {
-  const stamps = new Map([[root, stampOf(root)]]);
+export function trackChanges(root: string): ChangeTracker {
+  const versions = new Map([[root, versionOf(root)]]);
   const folders = new Set([root]);
   const watchers: FSWatcher[] = [];
+  /** `undefined` until watching is tried, and `false` once it has failed or been closed. */
   let watching: boolean | undefined;
-  let quietUntil = 0;
+  let nextCheckAt = 0;
 
-  function stir(): void {
-    quietUntil = 0;
+  function onNotification(): void {
+    nextCheckAt = 0;
   }
 
   function close(): void {
@@ -44,11 +49,11 @@ export function trackChanges(root: string): Changes {
     const recursive = process.platform === "darwin" || process.platform === "win32";
     try {
       for (const folder of recursive ? [root] : folders) {
-        watchers.push(watch(folder, { recursive, persistent: false }, stir).on("error", close));
+        watchers.push(watch(folder, { recursive, persistent: false }, onNotification).on("error", close));
       }
       watching = true;
     } catch {
-      // Out of watches: slower, and still right.
+      // The system has no watches left. Checking every file is slower, but still correct.
       close();
     }
   }
@@ -56,20 +61,20 @@ export function trackChanges(root: string): Changes {
   return {
     close,
     track(path, kind) {
-      if (!stamps.has(path)) stamps.set(path, stampOf(path));
+      if (!versions.has(path)) versions.set(path, versionOf(path));
       if (kind === "directory") folders.add(path);
-      return stamps.get(path)!;
+      return versions.get(path)!;
     },
-    async happened() {
+    async hasChanged() {
       if (watching) {
-        // The report of an edit made just before this call is read in the event loop's next poll for I/O.
+        // Let the event loop poll for I/O once, so that the notification of a very recent edit arrives.
         await nextLoop();
         await nextLoop();
-        // A watch follows the old folder when a release swaps a link above it.
-        if (watching && performance.now() < quietUntil) return stampOf(root) !== stamps.get(root);
-      } else if (watching === undefined && stamps.size > FEW) startWatching();
-      for (const [path, stamp] of stamps) if (stampOf(path) !== stamp) return true;
-      quietUntil = performance.now() + TRUST_MS;
+        // Check the root anyway: if a deployment swaps a symbolic link above it, the watch stays on the old folder.
+        if (watching && performance.now() < nextCheckAt) return versionOf(root) !== versions.get(root);
+      } else if (watching === undefined && versions.size > MAX_UNWATCHED_PATHS) startWatching();
+      for (const [path, version] of versions) if (versionOf(path) !== version) return true;
+      nextCheckAt = performance.now() + RECHECK_MS;
       return false;
     },
   };

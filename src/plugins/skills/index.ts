@@ -60,25 +60,27 @@ export function skills(settings: SkillsSettings = {}): Plugin {
     run: async (proposal, { workspace }) =>
       (await import("./propose.ts")).applyProposal(proposal, await library.view(workspace), workspace),
   };
-  const withSkills = [load, propose];
-  const withNone = { tools: [{ ...load, deferred: true }, propose] };
+  const toolsWithSkills = [load, propose];
+  const withoutSkills = { tools: [{ ...load, deferred: true }, propose] };
 
   return {
     name: "skills",
     async start({ logger }) {
       const warn: Logger["warn"] = (fields, message) => logger.warn(fields, message);
-      const shelves = await Promise.all(
+      const locations = await Promise.all(
         sources.map(async (source) => (await import("./sources.ts")).openSource(source, cache, warn)),
       );
       library = createLibrary(
-        shelves.filter((shelf) => shelf !== undefined),
+        locations.filter((location) => location !== undefined),
         maxTokens,
         warn,
       );
     },
     async prepare({ workspace }) {
       const text = (await library.view(workspace)).catalog.section;
-      return text ? { tools: withSkills, sections: [{ source: "skills", text, requires: load.name }] } : withNone;
+      return text
+        ? { tools: toolsWithSkills, sections: [{ source: "skills", text, requires: load.name }] }
+        : withoutSkills;
     },
     stop: () => library?.close(),
   };

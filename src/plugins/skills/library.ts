@@ -1,43 +1,52 @@
+import { LRUCache } from "lru-cache";
 import type { Logger, Workspace } from "../../kit.ts";
-import { type Catalog, catalogOf } from "./catalog.ts";
-import { createLayer, type Layer, NO_SKILLS } from "./layer.ts";
-import type { Reader, Shelf, Skill } from "./skill.ts";
+import { type Catalog, createCatalog } from "./catalog.ts";
+import { createLayerScanner, type LayerScanner, NO_SKILLS } from "./layer.ts";
+import type { LayerLocation, Skill, SkillFiles } from "./skill.ts";
 
-export const SKILLS = "skills";
-/** Rooms with skills of their own that are remembered; another is read again when its user comes back. */
+export const SKILLS_FOLDER = "skills";
+/** How many rooms' skills are cached. A room that was dropped is scanned again when its user comes back. */
 const MAX_ROOMS = 500;
 
-/** One caller's skills now. `shelves` and `layers` are in step, lowest first, and the last is the caller's own. */
-export interface View {
+/**
+ * One caller's skills. `locations[i]` is where `layers[i]` is kept. The lowest layer is first, and the caller's own is
+ * last.
+ */
+export interface CallerSkills {
   catalog: Catalog;
-  shelves: Shelf[];
+  locations: LayerLocation[];
   layers: (readonly Skill[])[];
 }
 
 export interface Library {
-  view(workspace: Workspace): Promise<View>;
+  view(workspace: Workspace): Promise<CallerSkills>;
   close(): void;
 }
 
-type Memo = { last?: Pick<View, "catalog" | "layers"> };
+/** The last catalog, which is reused while its layers are unchanged. */
+type CatalogCache = { last?: Pick<CallerSkills, "catalog" | "layers"> };
 
-export function createLibrary(sources: Shelf[], maxTokens: number, warn: Logger["warn"]): Library {
-  const common = [...sources, { kind: "shared", base: SKILLS } as const].map((shelf) => createLayer(shelf, warn));
-  const commonMemo: Memo = {};
-  const rooms = new Map<string, Memo & { layer: Layer }>();
+export function createLibrary(sources: LayerLocation[], maxTokens: number, warn: Logger["warn"]): Library {
+  const common = [...sources, { kind: "shared", base: SKILLS_FOLDER } as const].map((location) =>
+    createLayerScanner(location, warn),
+  );
+  const commonCache: CatalogCache = {};
+  const rooms = new LRUCache<string, CatalogCache & { scanner: LayerScanner }>({
+    max: MAX_ROOMS,
+    dispose: (room) => room.scanner.close(),
+  });
 
-  /** Most rooms have no skills, and cost one look and no memory. */
-  async function roomOf(id: string, own: Reader) {
-    const present = await own.stat(SKILLS).catch(() => undefined);
-    const known = rooms.get(id);
-    rooms.delete(id);
-    if (!present) return known?.layer.close();
-    const room = known ?? { layer: createLayer({ kind: "room", base: SKILLS }, warn) };
-    rooms.set(id, room);
-    for (const [oldest, { layer }] of rooms) {
-      if (rooms.size <= MAX_ROOMS) break;
-      layer.close();
-      rooms.delete(oldest);
+  /** The room's scanner, or `undefined` if it has no `skills/`. Most rooms have none, and are not cached. */
+  async function openRoom(id: string, own: SkillFiles) {
+    const present = await own.stat(SKILLS_FOLDER).catch(() => undefined);
+    if (!present) {
+      rooms.delete(id);
+      return undefined;
+    }
+    let room = rooms.get(id);
+    if (!room) {
+      room = { scanner: createLayerScanner({ kind: "room", base: SKILLS_FOLDER }, warn) };
+      rooms.set(id, room);
     }
     return room;
   }
@@ -45,25 +54,27 @@ export function createLibrary(sources: Shelf[], maxTokens: number, warn: Logger[
   return {
     async view(workspace) {
       const { shared, own } = workspace;
-      const shelves: Shelf[] = [...sources, { kind: "shared", files: shared, base: SKILLS }];
-      const layers = await Promise.all(common.map((layer, index) => layer.skills(shelves[index]!.files)));
-      let memo = commonMemo;
-      let relevant = layers;
+      const locations: LayerLocation[] = [...sources, { kind: "shared", files: shared, base: SKILLS_FOLDER }];
+      const layers = await Promise.all(common.map((scanner, index) => scanner.skills(locations[index]!.files)));
+      let cache = commonCache;
+      let catalogLayers = layers;
       if (own) {
-        const room = await roomOf(workspace.id, own);
-        const skills = room ? await room.layer.skills(own) : NO_SKILLS;
-        if (room && skills.length) memo = room;
-        else relevant = [...layers];
-        shelves.push({ kind: "room", files: own, base: SKILLS });
+        const room = await openRoom(workspace.id, own);
+        const skills = room ? await room.scanner.skills(own) : NO_SKILLS;
+        // Rooms with no skills share one catalog, which is made from the common layers alone.
+        if (room && skills.length) cache = room;
+        else catalogLayers = [...layers];
+        locations.push({ kind: "room", files: own, base: SKILLS_FOLDER });
         layers.push(skills);
       }
-      if (!memo.last?.layers.every((skills, index) => skills === relevant[index])) {
-        memo.last = { layers: relevant, catalog: catalogOf(relevant, maxTokens) };
+      if (!cache.last?.layers.every((skills, index) => skills === catalogLayers[index])) {
+        cache.last = { layers: catalogLayers, catalog: createCatalog(catalogLayers, maxTokens) };
       }
-      return { catalog: memo.last.catalog, shelves, layers };
+      return { catalog: cache.last.catalog, locations, layers };
     },
     close() {
-      for (const layer of [...common, ...[...rooms.values()].map((room) => room.layer)]) layer.close();
+      for (const scanner of common) scanner.close();
+      for (const room of rooms.values()) room.scanner.close();
     },
   };
 }

@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { digest, errorMessage, type Workspace } from "../../kit.ts";
-import { copyFiles, type Shelf, type Skill } from "./skill.ts";
+import { copyFiles, type LayerLocation, type Skill } from "./skill.ts";
 
 /** Where a room keeps copies of skills that a sandbox could not see otherwise. */
-const COPIES = ".skills";
+const COPIES_FOLDER = ".skills";
 
 /** The path by which a command reaches a skill's files, or why there is none. */
 export async function shellFolderOf(
-  { kind, files }: Shelf,
+  { kind, files }: LayerLocation,
   skill: Skill,
   contents: { path: string; version: string }[],
   workspace: Workspace,
@@ -27,18 +27,19 @@ export async function shellFolderOf(
 }
 
 async function copyIntoRoom(
-  files: Shelf["files"],
+  files: LayerLocation["files"],
   skill: Skill,
   contents: { path: string; version: string }[],
   workspace: Workspace,
 ): Promise<string> {
   const room = workspace.own ?? workspace;
-  const dir = `${COPIES}/${skill.name.replace(/[^\w-]+/g, "-")}-${digest(skill.name, 6)}`;
-  const stamp = `${dir}.version`;
+  const dir = `${COPIES_FOLDER}/${skill.name.replace(/[^\w-]+/g, "-")}-${digest(skill.name, 6)}`;
+  const versionFile = `${dir}.version`;
   const version = digest(JSON.stringify(contents));
-  if ((await room.stat(dir)) && (await room.stat(stamp)) && (await room.read(stamp)) === version) return dir;
+  if ((await room.stat(dir)) && (await room.stat(versionFile)) && (await room.read(versionFile)) === version)
+    return dir;
   await room.remove(dir);
   await copyFiles(files, skill, room, dir);
-  await room.write(stamp, version);
+  await room.write(versionFile, version);
   return dir;
 }

@@ -1,27 +1,27 @@
 import { clip, type Files, frontMatter } from "../../kit.ts";
 
-export interface Reader extends Pick<Files, "read" | "stat" | "list" | "folder"> {
+export interface SkillFiles extends Pick<Files, "read" | "stat" | "list" | "folder"> {
   readBytes(path: string): Promise<Uint8Array>;
 }
 
-/** Where a layer keeps its skills: the folder `base` of `files`. */
-export interface Shelf {
+/** Where a layer keeps its skills: in the folder `base` of `files`. */
+export interface LayerLocation {
   kind: "source" | "shared" | "room";
-  files: Reader;
+  files: SkillFiles;
   base: string;
 }
 
 export interface SkillHeader {
   name: string;
   description: string;
-  /** It hides a skill of its name in the layers below, and is none itself. */
+  /** The skill is off, and hides a skill of the same name in the layers below. */
   disabled: boolean;
   /** Claude Code's `disable-model-invocation`: loaded only by a name that a person has given. */
   unlisted: boolean;
 }
 
 export interface Skill extends SkillHeader {
-  /** Its folder on the shelf. */
+  /** Its folder, as a path in its layer's `files`. */
   dir: string;
   /** Its `SKILL.md`, however that is spelt. */
   file: string;
@@ -34,10 +34,10 @@ const MAX_NAME = 128;
 const MAX_DESCRIPTION = 1024;
 
 export const joinPath = (...parts: string[]): string => parts.filter(Boolean).join("/");
-export const lastName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
+export const lastSegment = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
 export const isSkillFile = (path: string): boolean => /(^|\/)skill\.md$/i.test(path);
-/** Skills whose names give one key are one skill. */
-export const keyOf = (name: string): string => name.normalize("NFC").trim().toLowerCase();
+/** Two skills with the same key count as the same skill. */
+export const skillKey = (name: string): string => name.normalize("NFC").trim().toLowerCase();
 
 /** As in Claude Code, the name falls back to the folder's and the description to the first paragraph. */
 export async function readHeader(text: string, folderName: string): Promise<SkillHeader> {
@@ -59,7 +59,10 @@ function firstParagraph(body: string): string {
 }
 
 /** A skill's files, as paths inside it, without its `SKILL.md`. */
-export async function filesOf(files: Reader, skill: Skill): Promise<{ path: string; size: number; version: string }[]> {
+export async function listSkillFiles(
+  files: SkillFiles,
+  skill: Skill,
+): Promise<{ path: string; size: number; version: string }[]> {
   const all = await files.list(skill.dir, { recursive: true });
   return all
     .filter(({ kind, path }) => kind === "file" && path !== skill.file)
@@ -68,7 +71,7 @@ export async function filesOf(files: Reader, skill: Skill): Promise<{ path: stri
 }
 
 /** `path` with its dots resolved. Throws if it leads out of the skill. */
-export function insideSkill(path: string): string {
+export function normalizeSkillPath(path: string): string {
   const steps: string[] = [];
   let escapes = /^([\\/]|[a-z]:)|\0/i.test(path);
   for (const step of path.split(/[\\/]/)) {
@@ -79,8 +82,8 @@ export function insideSkill(path: string): string {
   return steps.join("/");
 }
 
-export async function copyFiles(from: Reader, skill: Skill, to: Files, dir: string): Promise<void> {
-  const files = await filesOf(from, skill);
+export async function copyFiles(from: SkillFiles, skill: Skill, to: Files, dir: string): Promise<void> {
+  const files = await listSkillFiles(from, skill);
   if (files.reduce((sum, { size }) => sum + size, 0) > MAX_COPY_BYTES) {
     throw new Error(`The files of ${skill.name} are over 50 MB, too much to copy`);
   }

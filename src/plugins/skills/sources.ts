@@ -5,25 +5,27 @@ import type { Logger } from "../../kit.ts";
 import { folderReader } from "./folder.ts";
 import { checkOut, withoutCredentials } from "./git.ts";
 import type { SkillSource } from "./settings.ts";
-import type { Shelf } from "./skill.ts";
+import type { LayerLocation } from "./skill.ts";
 
 const GIT_ADDRESS = /^([a-z][a-z+]*:\/\/|[\w.-]+@[\w.-]+:)|\.git(#.*)?$/i;
-const USUAL_PLACES = ["skills", ".claude/skills", ".agents/skills"];
+const SKILLS_SUBFOLDERS = ["skills", ".claude/skills", ".agents/skills"];
 
-function spelledOut(source: SkillSource): { git?: string; ref?: string; path?: string } {
+function parseSource(source: SkillSource): { git?: string; ref?: string; path?: string } {
   if (typeof source !== "string") return source;
   if (!GIT_ADDRESS.test(source)) return { path: source };
   const [git, ref] = source.split("#");
   return { git, ref };
 }
 
-/** A source that cannot be had is a warning: the agent still has its other skills. */
+/**
+ * Opens a folder or fetches a repository. A failure is only a warning, because the agent still has its other skills.
+ */
 export async function openSource(
   source: SkillSource,
   cache: string | undefined,
   warn: Logger["warn"],
-): Promise<Shelf | undefined> {
-  const { git, ref, path = "" } = spelledOut(source);
+): Promise<LayerLocation | undefined> {
+  const { git, ref, path = "" } = parseSource(source);
   const shown = withoutCredentials([git, path].filter(Boolean).join(" "));
   let root = resolve(path.replace(/^~(?=[\\/]|$)/, homedir));
   if (git) {
@@ -39,8 +41,8 @@ export async function openSource(
     warn({ source: shown }, `The skill source ${shown} is not a folder, so it gives no skills`);
     if (existsSync(root)) return undefined;
   }
-  const usual = existsSync(join(root, "SKILL.md"))
+  const subfolder = existsSync(join(root, "SKILL.md"))
     ? undefined
-    : USUAL_PLACES.find((place) => existsSync(join(root, place)));
-  return { kind: "source", files: folderReader(join(root, usual ?? "")), base: "" };
+    : SKILLS_SUBFOLDERS.find((name) => existsSync(join(root, name)));
+  return { kind: "source", files: folderReader(join(root, subfolder ?? "")), base: "" };
 }

@@ -31,12 +31,15 @@ function profileOf(id: string, { description, instructions, tools, steps }: Suba
   };
 }
 
-/** `general`, then the workspace's files, the room's, and those declared in code, each replacing the one before. */
+/**
+ * Lists a caller's subagents: `general`, the workspace's files, the room's files, and those declared in code. A later
+ * one replaces an earlier one with the same id.
+ */
 export function createCatalog(declared: Map<string, Subagent>, host: () => PluginHost): Catalog {
   const cached = createVersionCache<Profile | undefined>(2000);
   const inCode = [...declared].map(([id, subagent]) => profileOf(id, subagent));
 
-  async function read(files: Files, { path, size }: FileInfo, id: string): Promise<Profile | undefined> {
+  async function readProfileFile(files: Files, { path, size }: FileInfo, id: string): Promise<Profile | undefined> {
     const { logger, resolveModel } = host();
     let profile: Profile;
     try {
@@ -58,12 +61,14 @@ export function createCatalog(declared: Map<string, Subagent>, host: () => Plugi
     }
   }
 
-  async function layer(files: Files, name: string): Promise<Profile[]> {
+  async function readFolder(files: Files, name: string): Promise<Profile[]> {
     const profiles: Profile[] = [];
     for (const listed of await files.list(FOLDER)) {
       const id = /^[^/]+\/([^._].*)\.(?:md|markdown)$/i.exec(listed.path)?.[1];
-      const file = id && listed.kind === "file" && !/^readme(\.|_|$)/i.test(id) && (await files.stat(listed.path));
-      const profile = file && (await cached(`${name}\n${file.path}`, file.version, () => read(files, file, id)));
+      if (!id || listed.kind !== "file" || /^readme(\.|_|$)/i.test(id)) continue;
+      const file = await files.stat(listed.path);
+      if (!file) continue;
+      const profile = await cached(`${name}\n${file.path}`, file.version, () => readProfileFile(files, file, id));
       if (profile) profiles.push(profile);
     }
     return profiles;
@@ -71,27 +76,31 @@ export function createCatalog(declared: Map<string, Subagent>, host: () => Plugi
 
   return async ({ workspace, untrusted }) => {
     const [shared, own = []] = await Promise.all([
-      layer(workspace.shared, "shared"),
-      workspace.own && layer(workspace.own, workspace.id),
+      readFolder(workspace.shared, "shared"),
+      workspace.own && readFolder(workspace.own, workspace.id),
     ]);
-    // A remote user does not get to choose what the operator's keys are spent on.
+    // Ignore `model` in a remote user's own files, so that they cannot choose what the operator pays for.
     const room = untrusted ? own.map((profile) => ({ ...profile, model: undefined })) : own;
     return new Map([GENERAL, ...shared, ...room, ...inCode].map((profile) => [profile.id, profile]));
   };
 }
 
-export const lineOf = ({ id, description }: Profile): string => `- ${id}: ${clip(description, DESCRIPTION_CHARS)}`;
+export const formatProfileLine = ({ id, description }: Profile): string =>
+  `- ${id}: ${clip(description, DESCRIPTION_CHARS)}`;
 
-/** For the system prompt. With `general` alone the tool's own description says enough. */
-export function listing(profiles: Map<string, Profile>): string {
+/**
+ * The list of subagents for the system prompt. It is empty if there is only `general`, which the tool's description
+ * covers.
+ */
+export function promptListing(profiles: Map<string, Profile>): string {
   if (profiles.size === 1 && profiles.get(GENERAL.id) === GENERAL) return "";
   const lines = ["Subagents for agent_spawn:"];
   let tokens = 0;
   for (const profile of profiles.values()) {
-    tokens += estimateTokens(lineOf(profile));
+    tokens += estimateTokens(formatProfileLine(profile));
     if (tokens > LIST_TOKENS)
       return `${lines.join("\n")}\n…and ${profiles.size - lines.length + 1} more: see agent_list.`;
-    lines.push(lineOf(profile));
+    lines.push(formatProfileLine(profile));
   }
   return lines.join("\n");
 }

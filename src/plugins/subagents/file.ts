@@ -1,6 +1,9 @@
 import { clip, frontMatter } from "../../kit.ts";
 
-/** What a child is made from. It is stored with the child, so a later edit of its file does not change it. */
+/**
+ * A subagent's definition. A copy is stored with each child, so editing the file does not change a child that has
+ * started.
+ */
 export type Profile = {
   id: string;
   description: string;
@@ -30,18 +33,21 @@ const RENAMED: Record<string, string[]> = {
   askuserquestion: ["ask_user"],
 };
 
-/** A name stands for itself too, since a user's own tool may be called `read`. */
+/**
+ * Translates Claude Code's tool names to ours. The written name is kept too, because a user's own tool may be called
+ * `read`.
+ */
 function toolNames(written: string[]): string[] {
   return written.flatMap((each) => {
     const name = each.replace(/\(.*$/s, "").replace(/^mcp__/, "");
     const isServer = each.startsWith("mcp__") && !name.includes("__");
-    const isTheirs = /^[A-Z]/.test(name) || name === "bash" || name === "grep" || name === "glob";
-    const renamed = isTheirs && Object.hasOwn(RENAMED, name.toLowerCase()) ? RENAMED[name.toLowerCase()]! : [];
+    const isClaudeCodeName = /^[A-Z]/.test(name) || name === "bash" || name === "grep" || name === "glob";
+    const renamed = isClaudeCodeName && Object.hasOwn(RENAMED, name.toLowerCase()) ? RENAMED[name.toLowerCase()]! : [];
     return [isServer ? `${name}__*` : name, ...renamed];
   });
 }
 
-function stepsOf(value: unknown): number | undefined {
+function parseSteps(value: unknown): number | undefined {
   const written = frontMatter.text(value);
   if (written === undefined) return undefined;
   const steps = Number(written.normalize("NFKC"));
@@ -58,15 +64,15 @@ export async function readProfile(id: string, source: string): Promise<Profile> 
   const { on, off } = frontMatter.names(written);
   const without = toolNames([...off, ...frontMatter.names(fields.disallowedtools).on]);
   // `tools: []` means none, while a blank field, or a map that only switches some off, leaves the parent's.
-  const listed = on.length > 0 || Array.isArray(written);
+  const hasAllowList = on.length > 0 || Array.isArray(written);
   const model = frontMatter.text(fields.model);
   return {
     id,
     description,
     instructions: body.trim() || undefined,
-    tools: listed ? toolNames(on) : undefined,
+    tools: hasAllowList ? toolNames(on) : undefined,
     without: without.length ? without : undefined,
     model: model?.toLowerCase() === "inherit" ? undefined : model,
-    steps: stepsOf(fields.steps ?? fields.maxiters ?? fields.maxturns),
+    steps: parseSteps(fields.steps ?? fields.maxiters ?? fields.maxturns),
   };
 }

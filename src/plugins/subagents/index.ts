@@ -1,6 +1,6 @@
 import { check, type Plugin, type PluginHost } from "../../kit.ts";
-import { createCatalog, listing } from "./catalog.ts";
-import { chainOf, contributionOf } from "./role.ts";
+import { createCatalog, promptListing } from "./catalog.ts";
+import { childContribution, profileChain } from "./role.ts";
 import { declaredInCode, type SubagentsSettings, subagentsSettings } from "./settings.ts";
 import { subagentTools } from "./tools.ts";
 
@@ -21,9 +21,9 @@ export function subagents(settings: SubagentsSettings = {}): Plugin {
       host = started;
     },
     async prepare(ctx) {
-      const chain = chainOf(ctx);
-      const own = chain.length ? contributionOf(chain, declared) : {};
-      const list = { source: "subagents", text: listing(await catalog(ctx)), requires: "agent_spawn" };
+      const chain = profileChain(ctx);
+      const own = chain.length ? childContribution(chain, declared) : {};
+      const list = { source: "subagents", text: promptListing(await catalog(ctx)), requires: "agent_spawn" };
       return { ...own, sections: [...(own.sections ?? []), list] };
     },
   };

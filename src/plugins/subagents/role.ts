@@ -2,16 +2,16 @@ import { type Context, type Contribution, isRecord, matchesWildcards } from "../
 import type { Profile } from "./file.ts";
 import type { Subagent } from "./settings.ts";
 
-/** The profiles of a child's ancestors and then its own, since each narrows the next. */
-export function chainOf({ parent }: Context): Profile[] {
+/** The profiles of a child's ancestors, and then its own. A child may use only the tools that all of them allow. */
+export function profileChain({ parent }: Context): Profile[] {
   return isRecord(parent?.role) && Array.isArray(parent.role.subagent) ? (parent.role.subagent as Profile[]) : [];
 }
 
-const BRIEF =
+const SUBAGENT_PROMPT =
   "You are a subagent. Do the task you are given; your last message is all that the agent who sent it will see.";
 
-/** What makes a turn this subagent's. */
-export function contributionOf(chain: Profile[], declared: Map<string, Subagent>): Contribution {
+/** The instructions, model and tools that a child's turn gets from its profiles. */
+export function childContribution(chain: Profile[], declared: Map<string, Subagent>): Contribution {
   const ownTools = ({ id }: Profile) => (declared.get(id)?.tools ?? []).filter((tool) => typeof tool !== "string");
   const modelOf = (profile: Profile) => declared.get(profile.id)?.model ?? profile.model;
   const matches = (patterns: string[], name: string) =>
@@ -22,7 +22,7 @@ export function contributionOf(chain: Profile[], declared: Map<string, Subagent>
     instructions: chain.findLast(({ instructions }) => instructions)?.instructions,
     model: chain.map(modelOf).findLast(Boolean),
     maxIters: own.steps,
-    sections: [{ source: "subagents", text: BRIEF }],
+    sections: [{ source: "subagents", text: SUBAGENT_PROMPT }],
     tools: chain.flatMap(ownTools),
     filterTools: (name) =>
       isOwn(name) ||

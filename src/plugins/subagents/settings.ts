@@ -8,7 +8,7 @@ export interface Subagent {
   model?: ModelSpec;
   /** Its `maxIters`. */
   steps?: number;
-  /** Any agent, which does the work instead. Nothing can be promised of it, so it counts as a write. */
+  /** Another agent that does the work. Belay cannot know what it does, so a call to it counts as a write. */
   agent?: Agent;
 }
 
@@ -33,16 +33,17 @@ const shape = {
   steps: check.integer(1),
   agent: check.custom("an Agent", isAgent),
 };
-const one: Check = (value, path) =>
+const checkMapEntry: Check = (value, path) =>
   isAgent(value) ? [] : check.object(shape, { required: ["description"] })(value, path);
-const listed: Check = (value, path) => {
+const checkListEntry: Check = (value, path) => {
   if (isAgent(value)) return [];
   const required = isRecord(value) && (value.name || value.agent) ? ["description"] : ["id", "description"];
   return check.object({ ...shape, id: check.nonEmptyString, name: check.any }, { required })(value, path);
 };
 
 export const subagentsSettings: Check = check.object({
-  agents: (value, path) => (Array.isArray(value) ? check.array(listed) : check.record(one))(value, path),
+  agents: (value, path) =>
+    (Array.isArray(value) ? check.array(checkListEntry) : check.record(checkMapEntry))(value, path),
   maxDepth: check.integer(1, 16),
   maxConcurrent: check.integer(1, 1000),
 });

@@ -10,22 +10,24 @@ import {
   type ToolContext,
   toJson,
 } from "../../kit.ts";
-import { type Catalog, GENERAL, lineOf } from "./catalog.ts";
-import { chainOf } from "./role.ts";
+import { type Catalog, formatProfileLine, GENERAL } from "./catalog.ts";
+import { profileChain } from "./role.ts";
 import type { Subagent } from "./settings.ts";
 
 const DEFAULT_WAIT_SECONDS = 600;
-/** Joins a foreign agent's id to one conversation with it. */
-const FOREIGN = "@";
+/**
+ * The id of a conversation with an external agent is `<agent id>@<hash>`. An external agent is one given as `agent`.
+ */
+const ID_SEPARATOR = "@";
 
 const text = { type: "string" };
 const timeout_seconds = { type: "number" };
-const object = (properties: object, ...required: string[]) => ({ type: "object", properties, required });
+const objectSchema = (properties: object, ...required: string[]) => ({ type: "object", properties, required });
 const INPUTS = {
-  spawn: object({ agent_id: text, task: text, timeout_seconds }, "agent_id", "task"),
-  send: object({ id: text, message: text, timeout_seconds }, "id", "message"),
-  output: object({ id: text, timeout_seconds }, "id"),
-  cancel: object({ id: text }, "id"),
+  spawn: objectSchema({ agent_id: text, task: text, timeout_seconds }, "agent_id", "task"),
+  send: objectSchema({ id: text, message: text, timeout_seconds }, "id", "message"),
+  output: objectSchema({ id: text, timeout_seconds }, "id"),
+  cancel: objectSchema({ id: text }, "id"),
   none: { type: "object" },
 };
 
@@ -48,19 +50,21 @@ function latestTask(id: string, ctx: ToolContext): Task {
   );
 }
 
-async function askForeign(agent: Agent, id: string, task: string, ctx: ToolContext): Promise<string> {
-  const label = id.slice(0, id.lastIndexOf(FOREIGN));
-  // Derived from this session too, so that a made-up id reaches no one else's conversation.
+async function callExternal(agent: Agent, id: string, task: string, ctx: ToolContext): Promise<string> {
+  const label = id.slice(0, id.lastIndexOf(ID_SEPARATOR));
+  // This session's id is part of the hash, so that a made-up id cannot reach someone else's conversation.
   const sessionId = `child-${digest(JSON.stringify([ctx.sessionId, id]), 24)}`;
   return `${label} (id ${id}) answered:\n${await callAgent(agent, label, task, ctx, { sessionId })}`;
 }
 
 export function subagentTools({ catalog, declared, maxDepth, maxConcurrent }: ToolSettings): Tool[] {
-  const foreign = (agentId: unknown) => declared.get(agentId as string)?.agent;
-  const foreignOf = (id: unknown) =>
-    typeof id === "string" && id.includes(FOREIGN) ? foreign(id.slice(0, id.lastIndexOf(FOREIGN))) : undefined;
+  const externalAgent = (agentId: unknown) => declared.get(agentId as string)?.agent;
+  const externalAgentOfConversation = (id: unknown) =>
+    typeof id === "string" && id.includes(ID_SEPARATOR)
+      ? externalAgent(id.slice(0, id.lastIndexOf(ID_SEPARATOR)))
+      : undefined;
 
-  function checkRoom(task: string, ctx: ToolContext): void {
+  function assertCanStart(task: string, ctx: ToolContext): void {
     if (isBlank(task)) throw new Error("the task is empty");
     if ((ctx.parent?.depth ?? 0) >= maxDepth)
       throw new Error(`subagents nest only ${maxDepth} deep, so do this task yourself`);
@@ -75,9 +79,9 @@ export function subagentTools({ catalog, declared, maxDepth, maxConcurrent }: To
       'Give a self-contained task to a subagent with a fresh context. agent_id "general" has your tools. timeout_seconds 0 runs it in the background.',
     input: INPUTS.spawn,
     parallel: true,
-    // A child of ours inherits the mode and the rules, and starting it is one commit.
-    effect: ({ agent_id }) => (foreign(agent_id) ? "write" : "idempotent"),
-    readOnly: ({ agent_id }) => !foreign(agent_id),
+    // Starting a child changes nothing by itself: it takes one commit, and the child inherits the mode and the rules.
+    effect: ({ agent_id }) => (externalAgent(agent_id) ? "write" : "idempotent"),
+    readOnly: ({ agent_id }) => !externalAgent(agent_id),
     subject: ({ agent_id }) => agent_id,
     async run({ agent_id: id, task, timeout_seconds: seconds }, ctx) {
       const profiles = await catalog(ctx);
@@ -86,10 +90,10 @@ export function subagentTools({ catalog, declared, maxDepth, maxConcurrent }: To
         throw new Error(
           `there is no subagent ${clip(id, 80)}. These exist: ${clip([...profiles.keys()].join(", "), 2000)}`,
         );
-      checkRoom(task, ctx);
-      const agent = foreign(id);
-      if (agent) return askForeign(agent, `${id}${FOREIGN}${digest(ctx.idempotencyKey, 8)}`, task, ctx);
-      const role = toJson({ subagent: [...chainOf(ctx), profile] });
+      assertCanStart(task, ctx);
+      const agent = externalAgent(id);
+      if (agent) return callExternal(agent, `${id}${ID_SEPARATOR}${digest(ctx.idempotencyKey, 8)}`, task, ctx);
+      const role = toJson({ subagent: [...profileChain(ctx), profile] });
       return ctx.children.start({ input: task, child: { label: profile.id, role }, waitMs: waitMs(seconds) });
     },
   };
@@ -101,12 +105,12 @@ export function subagentTools({ catalog, declared, maxDepth, maxConcurrent }: To
     input: INPUTS.send,
     deferred: true,
     parallel: true,
-    effect: ({ id }) => (foreignOf(id) ? "write" : "idempotent"),
-    readOnly: ({ id }) => !foreignOf(id),
+    effect: ({ id }) => (externalAgentOfConversation(id) ? "write" : "idempotent"),
+    readOnly: ({ id }) => !externalAgentOfConversation(id),
     run({ id, message, timeout_seconds: seconds }, ctx) {
-      checkRoom(message, ctx);
-      const agent = foreignOf(id);
-      if (agent) return askForeign(agent, id, message, ctx);
+      assertCanStart(message, ctx);
+      const agent = externalAgentOfConversation(id);
+      if (agent) return callExternal(agent, id, message, ctx);
       return ctx.children.start({
         input: message,
         child: { sessionId: latestTask(id, ctx).sessionId },
@@ -115,31 +119,29 @@ export function subagentTools({ catalog, declared, maxDepth, maxConcurrent }: To
     },
   };
 
-  const reading = { deferred: true, effect: "read" } as const;
+  const deferredRead = { deferred: true, effect: "read" } as const;
   const agents: Tool = {
-    ...reading,
+    ...deferredRead,
     name: "agent_list",
     description: "List the subagents that agent_spawn can start.",
     input: INPUTS.none,
-    run: async (_, ctx) => [...(await catalog(ctx)).values()].map(lineOf).join("\n"),
+    run: async (_, ctx) => [...(await catalog(ctx)).values()].map(formatProfileLine).join("\n"),
   };
 
   const tasks: Tool = {
-    ...reading,
+    ...deferredRead,
     name: "task_list",
     description: "List the subagents that you have spawned, each with its id and status.",
     input: INPUTS.none,
     run(_, ctx) {
       const latest = new Map(ctx.children.list().map((task) => [task.sessionId, task]));
-      return (
-        [...latest.values()].map(({ sessionId, label, status }) => `- ${sessionId} (${label}): ${status}`).join("\n") ||
-        "You have spawned none."
-      );
+      const lines = [...latest.values()].map(({ sessionId, label, status }) => `- ${sessionId} (${label}): ${status}`);
+      return lines.join("\n") || "You have spawned none.";
     },
   };
 
   const output: Tool<{ id: string; timeout_seconds?: number }> = {
-    ...reading,
+    ...deferredRead,
     name: "task_output",
     description: "Wait for a subagent in the background and get its result. timeout_seconds 0 does not wait.",
     input: INPUTS.output,

@@ -1,6 +1,6 @@
 import { type Check, check, type Input, type Plugin, type PluginHost } from "../../kit.ts";
 import { describeBoard, LEAD } from "./board.ts";
-import { createKeeper } from "./keeper.ts";
+import { createBoardStore, type Team } from "./keeper.ts";
 import { memberName, teamOf, teamTool } from "./tool.ts";
 
 export interface TeamsSettings {
@@ -8,7 +8,7 @@ export interface TeamsSettings {
   members?: Record<string, { description: string; instructions?: string }>;
   /** Default 8. */
   maxMembers?: number;
-  /** Mail within a team between one word of the user's and the next. Default 50. */
+  /** The most mail within a team between two messages from the user. Default 50. */
   maxMessages?: number;
 }
 
@@ -21,7 +21,9 @@ export const teamsSettings: Check = check.object({
   maxMessages: check.integer(1),
 });
 
-/** Mail and children's results start turns too, and must not renew the allowance that stops them. */
+/**
+ * Only a person's message resets the mail count. Mail and children's results start turns too, and must not reset it.
+ */
 const isFromPerson = (input: Input) =>
   typeof input === "string" ? !/^<(mail|reference) /.test(input) : input.length > 0;
 
@@ -30,16 +32,14 @@ export function teams(settings: TeamsSettings = {}): Plugin {
   check.settings("teams", settings, teamsSettings);
   const { members = {}, maxMembers = 8, maxMessages = 50 } = settings;
   let host: PluginHost;
-  const keeper = createKeeper(() => host);
+  const boards = createBoardStore(() => host);
   const declared = new Map(Object.entries(members));
-  const tool = teamTool(
-    keeper,
-    { declared: [...declared.keys()], maxMembers, maxMessages },
-    async ({ userId = "", sessionId }) => {
-      return (await host.store.get({ agent: host.name, userId, sessionId })) !== undefined;
-    },
-  );
+  async function sessionExists({ userId = "", sessionId }: Team): Promise<boolean> {
+    return (await host.store.get({ agent: host.name, userId, sessionId })) !== undefined;
+  }
+  const tool = teamTool(boards, { declared: [...declared.keys()], maxMembers, maxMessages }, sessionExists);
   const roster = [...declared].map(([name, { description }]) => `- ${name}: ${description}`);
+  const leadPrompt = roster.length ? `You lead a team. A send to one of these starts them:\n${roster.join("\n")}` : "";
 
   return {
     name: "teams",
@@ -49,21 +49,21 @@ export function teams(settings: TeamsSettings = {}): Plugin {
     prepare(ctx) {
       const name = memberName(ctx);
       if (ctx.parent && name === undefined) return undefined;
-      const brief =
+      const prompt =
         name === undefined
-          ? roster.length && `You lead a team. A send to one of these starts them:\n${roster.join("\n")}`
+          ? leadPrompt
           : `You are ${name}, a member of a team. Your last message of each turn goes to the lead.`;
       return {
         tools: [tool],
         instructions: name === undefined ? undefined : declared.get(name)?.instructions,
-        sections: brief ? [{ source: "teams", text: brief, requires: tool.name }] : [],
+        sections: prompt ? [{ source: "teams", text: prompt, requires: tool.name }] : [],
       };
     },
     middleware: [
       {
         async onAgent(input, ctx, next) {
-          if (!ctx.parent && isFromPerson(input) && (await keeper.read(teamOf(ctx))).sent) {
-            await keeper.change(teamOf(ctx), undefined, (board) => {
+          if (!ctx.parent && isFromPerson(input) && (await boards.read(teamOf(ctx))).sent) {
+            await boards.change(teamOf(ctx), undefined, (board) => {
               board.sent = 0;
               return "";
             });
@@ -74,9 +74,9 @@ export function teams(settings: TeamsSettings = {}): Plugin {
     ],
     async afterCompaction(ctx) {
       if (ctx.parent && memberName(ctx) === undefined) return undefined;
-      const board = await keeper.read(teamOf(ctx));
+      const board = await boards.read(teamOf(ctx));
       return board.members.length || board.tasks.length ? describeBoard(board) : undefined;
     },
-    eraseSession: keeper.remove,
+    eraseSession: boards.remove,
   };
 }

@@ -1,7 +1,7 @@
 import { scriptedModel } from "belay-harness/testing";
 import { expect, test } from "vitest";
 import { ana, byHistory, call, calls, gate, harness, nextEvent, said, sqliteFile } from "../../../test/agents.ts";
-import { claimTask, describeBoard, emptyBoard, leaveTask, putTask } from "./board.ts";
+import { claimTask, completeOrRelease, describeBoard, emptyBoard, putTask } from "./board.ts";
 
 const team = (action, rest = {}) => call("team", { action, ...rest });
 const nameOf = ({ system }) => /You are (\S+), a member/.exec(system)?.[1] ?? "lead";
@@ -18,10 +18,10 @@ test("a task waits for its dependencies, has one owner, and cannot be part of a 
     "Task 1 is yours: Quote",
     "No task is ready to be claimed.",
   ]);
-  expect(() => leaveTask(board, "b", "1", "mine")).toThrow("not yours");
-  expect(leaveTask(board, "a", "1", "1,900")).toBe("Task 1 is done. Now ready: 2.");
+  expect(() => completeOrRelease(board, "b", "1", "mine")).toThrow("not yours");
+  expect(completeOrRelease(board, "a", "1", "1,900")).toBe("Task 1 is done. Now ready: 2.");
   expect(claimTask(board, "b", "2")).toMatch(/Result of 1: 1,900/);
-  leaveTask(board, "b", "2", undefined);
+  completeOrRelease(board, "b", "2", undefined);
   expect(describeBoard(board)).toMatch(/2 Book \[ready\]/);
 });
 

@@ -1,6 +1,6 @@
 import { type Context, clip, isRecord, type Tool, type ToolContext } from "../../kit.ts";
-import { type Board, claimTask, describeBoard, LEAD, leaveTask, putTask } from "./board.ts";
-import type { Keeper, Team } from "./keeper.ts";
+import { type Board, claimTask, completeOrRelease, describeBoard, LEAD, putTask } from "./board.ts";
+import type { BoardStore, Team } from "./keeper.ts";
 
 const ACTIONS = ["add_member", "send", "add_task", "claim", "complete", "release", "board"] as const;
 const MAX_TEXT = 20_000;
@@ -47,21 +47,24 @@ export const teamOf = ({ userId, sessionId, parent }: Context): Team => ({
   sessionId: parent?.sessionId ?? sessionId,
 });
 
-const letter = (from: string, text: string) =>
+const formatMail = (from: string, text: string) =>
   `<mail from=${JSON.stringify(from)}>\n${text.replace(/<\/(?=mail)/gi, "<\\/")}\n</mail>`;
 
-function needed(args: Args, field: "name" | "text" | "id"): string {
+function requiredArg(args: Args, field: "name" | "text" | "id"): string {
   const value = args[field]?.trim();
   if (!value) throw new Error(`${args.action} needs ${field}`);
   return value;
 }
 
-export function teamTool(keeper: Keeper, limits: Limits, exists: (session: Team) => Promise<boolean>): Tool<Args> {
-  /** A member whose start was never committed, as after a crash, is not one. */
+export function teamTool(boards: BoardStore, limits: Limits, exists: (session: Team) => Promise<boolean>): Tool<Args> {
+  /**
+   * The session of a member or the lead. After a crash, the board may list a member whose session was never created; it
+   * does not count.
+   */
   async function sessionOf(name: string, ctx: ToolContext): Promise<string | undefined> {
     const team = teamOf(ctx);
     if (name === LEAD) return team.sessionId;
-    const sessionId = (await keeper.read(team)).members.find((member) => member.name === name)?.sessionId;
+    const sessionId = (await boards.read(team)).members.find((member) => member.name === name)?.sessionId;
     return sessionId && (await exists({ ...team, sessionId })) ? sessionId : undefined;
   }
 
@@ -69,10 +72,10 @@ export function teamTool(keeper: Keeper, limits: Limits, exists: (session: Team)
     if (ctx.parent) throw new Error("only the lead can add members");
     if (await sessionOf(name, ctx)) throw new Error(`${name} is on the team already; use send`);
     const { sessionId } = ctx.children.start({
-      input: letter(LEAD, brief),
+      input: formatMail(LEAD, brief),
       child: { label: name, role: { member: name } },
     }).delegated;
-    return keeper.change(teamOf(ctx), undefined, (board) => {
+    return boards.change(teamOf(ctx), undefined, (board) => {
       const others = board.members.filter((member) => member.name !== name);
       if (others.length >= limits.maxMembers) throw new Error(`a team has at most ${limits.maxMembers} members`);
       board.members = [...others, { name, sessionId }];
@@ -84,7 +87,7 @@ export function teamTool(keeper: Keeper, limits: Limits, exists: (session: Team)
     if (to === from) throw new Error("you cannot mail yourself");
     const sessionId = await sessionOf(to, ctx);
     if (!sessionId && from === LEAD && limits.declared.includes(to)) return addMember(to, text, ctx);
-    const answer = await keeper.change(teamOf(ctx), ctx.idempotencyKey, (board) => {
+    const answer = await boards.change(teamOf(ctx), ctx.idempotencyKey, (board) => {
       if (!sessionId)
         throw new Error(
           `${clip(to, 64)} is not on the team, which has: ${[LEAD, ...board.members.map(({ name }) => name)].join(", ")}`,
@@ -97,18 +100,18 @@ export function teamTool(keeper: Keeper, limits: Limits, exists: (session: Team)
       board.sent++;
       return `Sent to ${to}.`;
     });
-    ctx.children.steer(sessionId!, letter(from, text));
+    ctx.children.steer(sessionId!, formatMail(from, text));
     return answer;
   }
 
   async function run(args: Args, ctx: ToolContext): Promise<string> {
     const who = memberName(ctx) ?? LEAD;
-    const change = (edit: (board: Board) => string) => keeper.change(teamOf(ctx), ctx.idempotencyKey, edit);
+    const change = (edit: (board: Board) => string) => boards.change(teamOf(ctx), ctx.idempotencyKey, edit);
     switch (args.action) {
       case "add_member":
-        return addMember(needed(args, "name"), needed(args, "text"), ctx);
+        return addMember(requiredArg(args, "name"), requiredArg(args, "text"), ctx);
       case "send":
-        return send(who, needed(args, "name"), needed(args, "text"), ctx);
+        return send(who, requiredArg(args, "name"), requiredArg(args, "text"), ctx);
       case "add_task":
         return change((board) =>
           putTask(board, { id: args.id || undefined, title: args.text, dependsOn: args.depends_on }),
@@ -116,11 +119,11 @@ export function teamTool(keeper: Keeper, limits: Limits, exists: (session: Team)
       case "claim":
         return change((board) => claimTask(board, who, args.id || undefined));
       case "complete":
-        return change((board) => leaveTask(board, who, needed(args, "id"), args.text ?? ""));
+        return change((board) => completeOrRelease(board, who, requiredArg(args, "id"), args.text ?? ""));
       case "release":
-        return change((board) => leaveTask(board, who, needed(args, "id"), undefined));
+        return change((board) => completeOrRelease(board, who, requiredArg(args, "id"), undefined));
       case "board":
-        return describeBoard(await keeper.read(teamOf(ctx)));
+        return describeBoard(await boards.read(teamOf(ctx)));
     }
   }
 
