@@ -18,7 +18,7 @@ import { acceptOptions, parts } from "../react.ts";
 import { mergeOptions } from "../runtime/api/options.ts";
 import { bootAgent } from "../runtime/boot.ts";
 import { type Case, type CaseTurn, type StubTool, toArray } from "./cases.ts";
-import { checkExpectation, type Observed } from "./judge.ts";
+import { checkExpectation, type Observed } from "./expectations.ts";
 
 /** One run of one case. */
 export interface Trial {

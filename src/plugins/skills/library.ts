@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Logger, Workspace } from "../../kit.ts";
 import { type Catalog, createCatalog } from "./catalog.ts";
-import { createLayerScanner, type LayerScanner, NO_SKILLS } from "./layer.ts";
+import { createLayerScanner, type LayerScanner, NO_SKILLS } from "./layer-scanner.ts";
 import type { LayerLocation, Skill, SkillFiles } from "./skill.ts";
 
 export const SKILLS_FOLDER = "skills";

@@ -2,10 +2,10 @@ import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Logger } from "../../kit.ts";
-import { folderReader } from "./folder.ts";
 import { checkOut, withoutCredentials } from "./git.ts";
 import type { SkillSource } from "./settings.ts";
 import type { LayerLocation } from "./skill.ts";
+import { folderReader } from "./source-files.ts";
 
 const GIT_ADDRESS = /^([a-z][a-z+]*:\/\/|[\w.-]+@[\w.-]+:)|\.git(#.*)?$/i;
 const SKILLS_SUBFOLDERS = ["skills", ".claude/skills", ".agents/skills"];

@@ -9,7 +9,7 @@ import {
   type PluginHost,
   readTextFile,
 } from "../../kit.ts";
-import { type Profile, readProfile } from "./file.ts";
+import { type Profile, readProfile } from "./profile.ts";
 import type { Subagent } from "./settings.ts";
 
 const FOLDER = "subagents";

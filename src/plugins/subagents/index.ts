@@ -1,6 +1,6 @@
 import { check, type Plugin, type PluginHost } from "../../kit.ts";
 import { createCatalog, promptListing } from "./catalog.ts";
-import { childContribution, profileChain } from "./role.ts";
+import { childContribution, profileChain } from "./child.ts";
 import { declaredInCode, type SubagentsSettings, subagentsSettings } from "./settings.ts";
 import { subagentTools } from "./tools.ts";
 

@@ -18,7 +18,7 @@ import {
   tool,
 } from "../../../test/agents.ts";
 import { folder } from "../../../test/folder.ts";
-import { readProfile } from "./file.ts";
+import { readProfile } from "./profile.ts";
 
 const clerk = (frontMatter = "") =>
   folder({ "subagents/clerk.md": `---\ndescription: Books containers\n${frontMatter}---\nYou are the clerk.\n` });

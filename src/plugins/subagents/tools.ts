@@ -11,7 +11,7 @@ import {
   toJson,
 } from "../../kit.ts";
 import { type Catalog, formatProfileLine, GENERAL } from "./catalog.ts";
-import { profileChain } from "./role.ts";
+import { profileChain } from "./child.ts";
 import type { Subagent } from "./settings.ts";
 
 const DEFAULT_WAIT_SECONDS = 600;

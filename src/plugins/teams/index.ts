@@ -1,6 +1,6 @@
 import { type Check, check, type Input, type Plugin, type PluginHost } from "../../kit.ts";
 import { describeBoard, LEAD } from "./board.ts";
-import { createBoardStore, type Team } from "./keeper.ts";
+import { createBoardStore, type Team } from "./board-store.ts";
 import { memberName, teamOf, teamTool } from "./tool.ts";
 
 export interface TeamsSettings {

@@ -1,6 +1,6 @@
 import { type Context, clip, isRecord, type Tool, type ToolContext } from "../../kit.ts";
 import { type Board, claimTask, completeOrRelease, describeBoard, LEAD, putTask } from "./board.ts";
-import type { BoardStore, Team } from "./keeper.ts";
+import type { BoardStore, Team } from "./board-store.ts";
 
 const ACTIONS = ["add_member", "send", "add_task", "claim", "complete", "release", "board"] as const;
 const MAX_TEXT = 20_000;

@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
 import { errorMessage, type FileInfo, type Logger } from "../../kit.ts";
-import { type ChangeTracker, trackChanges } from "./changes.ts";
+import { type ChangeTracker, trackChanges } from "./change-tracker.ts";
 import {
   isSkillFile,
   type LayerLocation,

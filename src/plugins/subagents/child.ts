@@ -1,5 +1,5 @@
 import { type Context, type Contribution, isRecord, matchesWildcards } from "../../kit.ts";
-import type { Profile } from "./file.ts";
+import type { Profile } from "./profile.ts";
 import type { Subagent } from "./settings.ts";
 
 /** The profiles of a child's ancestors, and then its own. A child may use only the tools that all of them allow. */
