@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { folder } from "./folder.ts";
+import { linksIn } from "./markdown.ts";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const markdownIn = (path) =>
@@ -55,14 +56,12 @@ const anchorOf = (heading) =>
 
 test("every link between pages leads somewhere", () => {
   const broken = pages.flatMap(({ path, text }) =>
-    [...text.replace(/```.*?```|`[^`\n]*`/gs, "").matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].flatMap(
-      ([link, file, anchor]) => {
-        const target = file ? join(root, dirname(path), file) : join(root, path);
-        const headings = () =>
-          [...readFileSync(target, "utf8").matchAll(/^#+ (.*)$/gm)].map(([, heading]) => anchorOf(heading));
-        return existsSync(target) && (!anchor || headings().includes(anchor)) ? [] : [`${path}: ${link}`];
-      },
-    ),
+    linksIn(text).flatMap(({ link, file, anchor }) => {
+      const target = file ? join(root, dirname(path), file) : join(root, path);
+      const headings = () =>
+        [...readFileSync(target, "utf8").matchAll(/^#+ (.*)$/gm)].map(([, heading]) => anchorOf(heading));
+      return existsSync(target) && (!anchor || headings().includes(anchor)) ? [] : [`${path}: ${link}`];
+    }),
   );
   expect(broken).toEqual([]);
 });

@@ -1,9 +1,10 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { folder } from "./folder.ts";
+import { linksIn } from "./markdown.ts";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
@@ -18,16 +19,27 @@ test("the public API is the one recorded in api/", () => {
   run(process.execPath, ["scripts/api.mjs", "--check"]);
 });
 
-test("the packed files pass publint and attw, and hold the console and no test", () => {
+test("the packed files pass publint and attw, and hold the console, the manual with all that it links to, and no test", () => {
   // A copy with no scripts, since packing would build again under the other tests' feet.
   const copy = folder();
-  for (const path of [...manifest.files, "LICENSE", "README.md"])
+  for (const path of [...manifest.files.filter((pattern) => !pattern.startsWith("!")), "LICENSE", "README.md"])
     cpSync(join(root, path), join(copy, path), { recursive: true });
   writeFileSync(join(copy, "package.json"), JSON.stringify({ ...manifest, scripts: {} }));
+  // What running an example leaves behind must not be published.
+  const leftovers = ["examples/freight/.env", "examples/freight/workspace/MEMORY.md"];
+  for (const path of leftovers) writeFileSync(join(copy, path), "private");
   const [{ filename, files }] = Object.values(JSON.parse(run("npm", ["pack", "--json"], copy)));
   const paths = files.map(({ path }) => path);
   expect(paths).toContain("dist/console/index.html");
   expect(paths.filter((path) => /\.(test|fixture)\./.test(path))).toEqual([]);
+  expect(paths.filter((path) => leftovers.includes(path))).toEqual([]);
+  expect(paths).toContain("docs/cli.md");
+  const pages = paths.filter((path) => /^(docs\/|README).*\.md$/.test(path));
+  const targets = pages.flatMap((page) =>
+    linksIn(readFileSync(join(copy, page), "utf8")).map(({ file }) => (file ? join(dirname(page), file) : page)),
+  );
+  const isPacked = (target) => paths.some((path) => path === target || path.startsWith(`${target}/`));
+  expect(targets.filter((target) => !isPacked(target))).toEqual([]);
   run(join(root, "node_modules/.bin/publint"), ["--strict", filename], copy);
   run(join(root, "node_modules/.bin/attw"), ["--profile", "esm-only", "--no-definitely-typed", filename], copy);
 });
