@@ -109,7 +109,7 @@ leave that open.`,
   init: {
     about: "Write a working project",
     usage: ["[folder]"],
-    details: "Files that exist are left as they are.",
+    details: "Files that exist are left as they are, except that .gitignore gets the lines that it lacks.",
     flags: { model: { value: "model", short: "m", about: "The model to write in belay.yaml" } },
     load: async () => (await import("./commands/init.ts")).init,
   },

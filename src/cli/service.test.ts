@@ -16,6 +16,16 @@ test("init writes a project that runs with nothing installed, and overwrites not
   expect([doctor.code, onFile.code, onFile.stderr]).toEqual([0, 2, expect.stringContaining("is a file")]);
 });
 
+test("init writes a case that eval passes, and adds .env to a .gitignore once", async () => {
+  const cwd = folder({ ".gitignore": "node_modules" });
+  await belay(["init"], { cwd });
+  const ignored = readFileSync(join(cwd, ".gitignore"), "utf8");
+  expect(ignored.split("\n")).toEqual(expect.arrayContaining(["node_modules", ".env", ".belay/"]));
+  const [evaluated] = await Promise.all([belay(["eval", "cases.yaml"], { cwd }), belay(["init"], { cwd })]);
+  expect([evaluated.code, evaluated.stdout]).toEqual([0, expect.stringContaining("Passed")]);
+  expect(readFileSync(join(cwd, ".gitignore"), "utf8")).toBe(ignored);
+});
+
 test("an API that runs no turn and a worker share a file, log JSON, and exit 0 on SIGTERM", async () => {
   const mock = await mockProvider(["Friday."]);
   const yaml = `worker: false\nauth: { apiKeys: [{ key: "$secret:KEY", user: ana }] }\nmodel: ${JSON.stringify(mock.model)}`;

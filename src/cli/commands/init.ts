@@ -1,5 +1,5 @@
 import { existsSync, statSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
+import { appendFile, mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { refuse } from "../../lib/check.ts";
 import { checkModel } from "../../models/resolve.ts";
@@ -11,6 +11,7 @@ import { launcher, quote } from "../suggested-commands.ts";
 
 const config = (model: string | undefined) => `# yaml-language-server: $schema=./belay.schema.json
 # Paths are relative to this file. BELAY_SERVER_PORT and the like override it.
+# Put keys such as DEEPSEEK_API_KEY=... in a file named .env, beside this one.
 store: ./.belay/belay.db
 
 server:
@@ -47,13 +48,34 @@ export default [currentTime];
 
 const AGENTS = "You are a helpful assistant. Answer in the user's language, and say so when you do not know.\n";
 
-const IGNORED = `# Sessions, users' files and memory
+const CASES = `# Run these with: belay eval cases.yaml
+cases:
+  - name: looks at the clock
+    input: What time is it in Shanghai?
+    expect:
+      calls: current_time
+`;
+
+const IGNORED = `# Keys
+.env
+
+# Sessions, users' files and memory
 .belay/
 workspace/users/
 workspace/memory/
 workspace/MEMORY.md
 workspace/.results/
 `;
+
+/** Appends the patterns that the project's own .gitignore lacks. */
+async function extendGitignore(path: string): Promise<void> {
+  const present = (await readFile(path, "utf8")).split("\n").map((line) => line.trim());
+  const patterns = IGNORED.split("\n").filter((line) => line && !line.startsWith("#"));
+  const missing = patterns.filter((pattern) => !present.includes(pattern) && !present.includes(`!${pattern}`));
+  if (!missing.length) return print(`kept   ${path}`);
+  await appendFile(path, `\n# Belay: keys, sessions, users' files and memory\n${missing.join("\n")}\n`);
+  print(`added  ${missing.join(" ")} to ${path}`);
+}
 
 export async function init({ words, values: { model } }: Invocation): Promise<number> {
   const [folder = ".", ...more] = words;
@@ -70,6 +92,7 @@ export async function init({ words, values: { model } }: Invocation): Promise<nu
     "belay.schema.json": `${JSON.stringify(configSchema)}\n`,
     "tools.ts": TOOLS,
     "workspace/AGENTS.md": AGENTS,
+    "cases.yaml": CASES,
     ".gitignore": IGNORED,
   };
   for (const [name, content] of Object.entries(files)) {
@@ -80,10 +103,11 @@ export async function init({ words, values: { model } }: Invocation): Promise<nu
       print(`wrote  ${path}`);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
-      print(`kept   ${path}${name === ".gitignore" ? " (it should list .belay/ and workspace/users/)" : ""}`);
+      if (name === ".gitignore") await extendGitignore(path);
+      else print(`kept   ${path}`);
     }
   }
-  const steps = ['run "What time is it?"', "chat", "serve"].map((step) => `${launcher()} ${step}`);
+  const steps = ['run "What time is it?"', "chat", "eval cases.yaml", "serve"].map((step) => `${launcher()} ${step}`);
   print(`\nNext:\n  ${[...(folder === "." ? [] : [`cd ${quote(folder)}`]), ...steps].join("\n  ")}`);
   return EXIT.done;
 }
