@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { parseArguments, unknownNameMessage } from "./arguments.ts";
 import { commands } from "./commands.ts";
+import { loadEnvFile } from "./config/env-file.ts";
 import { commandHelp, overview } from "./help.ts";
 import { EXIT, note, print, UsageError } from "./output.ts";
 
@@ -20,9 +21,16 @@ export async function main([name, ...rest]: string[]): Promise<number> {
   }
   const command = find(name);
   const invocation = parseArguments(name, command, rest);
-  if (!invocation.switches.has("help")) return (await command.load())(invocation);
-  print(commandHelp(name, command));
-  return EXIT.done;
+  if (invocation.switches.has("help")) {
+    print(commandHelp(name, command));
+    return EXIT.done;
+  }
+  if (command.flags.config) {
+    const config = invocation.values.config ?? (process.env.BELAY_CONFIG || ".");
+    for (const warning of await loadEnvFile(config, process.env)) note(`warning: ${warning}`);
+  }
+  const run = await command.load();
+  return run(invocation);
 }
 
 function find(name: string) {

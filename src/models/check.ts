@@ -116,5 +116,6 @@ function placeProblems(settings: ModelSettings, env: Env, path: Path): Problem[]
   // A gateway may need no key, or take it in a header.
   if (baseURL !== undefined || Object.keys(headers ?? {}).some((each) => /^authorization$|api-key$/i.test(each)))
     return [];
-  return problem(`needs a key for ${name}: set ${provider.keyVariables.join(" or ")}, or pass apiKey`);
+  const envFile = "belay reads the .env beside its configuration; a program needs --env-file=.env";
+  return problem(`needs a key for ${name}: set ${provider.keyVariables.join(" or ")}, or pass apiKey (${envFile})`);
 }

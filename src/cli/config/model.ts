@@ -24,7 +24,8 @@ export function fallbackModel(env: NodeJS.ProcessEnv): Fallback {
   if (found) return { model: found.model, notice: `Using ${found.model}, because ${found.variable} is set.` };
   const notice =
     "Using fake:fake, which is not a real model. For a real one, set DEEPSEEK_API_KEY, DASHSCOPE_API_KEY, " +
-    "OPENAI_API_KEY, ANTHROPIC_API_KEY or another provider's key, or pass --model and --base-url.";
+    "OPENAI_API_KEY, ANTHROPIC_API_KEY or another provider's key, in the environment or in a .env file beside " +
+    "belay.yaml. Or pass --model and --base-url.";
   return { model: "fake:fake", notice };
 }
 

@@ -27,7 +27,9 @@ export function createSecrets(env: NodeJS.ProcessEnv): Secrets {
     const [value, file] = [env[name]?.trim(), env[`${name}_FILE`]];
     if (value) return value;
     if (!file)
-      throw new Error(`needs the secret ${name}: set ${name}, or ${name}_FILE to the path of a file that holds it`);
+      throw new Error(
+        `needs the secret ${name}: set ${name}, or ${name}_FILE to the path of a file that holds it, in the environment or in .env`,
+      );
     // The path is not quoted: people put the secret itself there by mistake.
     const bytes = await readFile(file).catch(({ code }) => {
       throw new Error(`needs the secret ${name}, but the file that ${name}_FILE names cannot be read (${code})`);
