@@ -7,8 +7,8 @@ import { budgetLeft, isSpent } from "./budget.ts";
 import { beforeStep } from "./context/before-step.ts";
 import { enterEpoch, prepareTurn, type Setup } from "./context/prepare-turn.ts";
 import { referenceMessage, refreshReferences } from "./context/references.ts";
+import { reason } from "./model/ask-model.ts";
 import { answerInText, FINAL_ANSWER, MOST_CORRECTIONS, outputInvalid, validateOutput } from "./model/output.ts";
-import { reason } from "./model/reason.ts";
 import type { Run } from "./run.ts";
 import { act } from "./tools/run-tool-calls.ts";
 

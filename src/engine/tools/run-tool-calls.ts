@@ -2,7 +2,7 @@ import type { OpenCall } from "../../session/control.ts";
 import type { Setup } from "../context/prepare-turn.ts";
 import type { Run } from "../run.ts";
 import { effectOf } from "./authorize.ts";
-import { type Group, isWaiting, settleCall, wouldAsk } from "./settle-call.ts";
+import { type Group, isWaiting, settleCall, wouldAsk } from "./process-call.ts";
 
 function isParallel({ tools }: Setup, call: OpenCall): boolean {
   const tool = tools.get(call.name);

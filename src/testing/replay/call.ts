@@ -3,7 +3,7 @@ import type { InputRequest } from "../../core/permissions.ts";
 import type { Middleware } from "../../core/plugin.ts";
 import type { Tool } from "../../core/tool.ts";
 import { FINAL_ANSWER } from "../../engine/model/output.ts";
-import { settleCall } from "../../engine/tools/settle-call.ts";
+import { settleCall } from "../../engine/tools/process-call.ts";
 import type { OpenCall } from "../../session/control.ts";
 import type { Fact, ResultFact } from "../../session/facts.ts";
 import { diffOf, type Finding, messageText } from "./difference.ts";

@@ -6,7 +6,7 @@ import { budgetLeft, isSpent } from "../../engine/budget.ts";
 import { beforeStep } from "../../engine/context/before-step.ts";
 import { enterEpoch, type Setup } from "../../engine/context/prepare-turn.ts";
 import { hasHook } from "../../engine/middleware.ts";
-import { reason } from "../../engine/model/reason.ts";
+import { reason } from "../../engine/model/ask-model.ts";
 import type { Journal, Run } from "../../engine/run.ts";
 import type { Fact, ReplyFact } from "../../session/facts.ts";
 import { type Epoch, requestOf } from "../../session/model-context.ts";
