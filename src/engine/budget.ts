@@ -13,21 +13,24 @@ export function budgetLeft({ journal, definition }: Run): Budget {
   return left;
 }
 
-const warned = new WeakSet<Model>();
+const warnedModels = new WeakSet<Model>();
 
-/** A limit that can never be reached must not pass for one that holds. */
-export function warnOfUnpriced({ definition, services }: Run, models: Model[]): void {
+/** `budget.costUsd` cannot stop a model that has no price, so the user is told, once for each model. */
+export function warnOfUnpricedModels({ definition, services }: Run, models: Model[]): void {
   if (definition.budget.costUsd === undefined) return;
   for (const model of models) {
-    if (model.price || warned.has(model)) continue;
-    warned.add(model);
+    if (model.price || warnedModels.has(model)) continue;
+    warnedModels.add(model);
     services.logger.warn({ model: model.id }, `budget.costUsd does not limit ${model.id}: give that model a price.`);
   }
 }
 
-export const isSpent = (left: Budget): boolean => Object.values(left).some((amount) => amount <= 0);
+export const isBudgetSpent = (left: Budget): boolean => Object.values(left).some((amount) => amount <= 0);
 
-/** Children that run together divide the tokens and the money, and each has all of the time. */
-export function shareOf({ tokens, costUsd, ms }: Budget, children: number): Budget {
-  return { tokens: tokens && tokens / children, costUsd: costUsd && costUsd / children, ms };
+/**
+ * The budget of each of several children that run together. They share the tokens and the cost, and each gets all the
+ * time.
+ */
+export function divideBudget({ tokens, costUsd, ms }: Budget, childCount: number): Budget {
+  return { tokens: tokens && tokens / childCount, costUsd: costUsd && costUsd / childCount, ms };
 }

@@ -3,43 +3,55 @@ import type { StopReason } from "../core/event.ts";
 import { textOf } from "../core/message.ts";
 import type { InputRequest } from "../core/permissions.ts";
 import { blockingRequests, nextDeadline, taskOf } from "../session/control.ts";
-import { budgetLeft, isSpent } from "./budget.ts";
+import { budgetLeft, isBudgetSpent } from "./budget.ts";
 import { beforeStep } from "./context/before-step.ts";
-import { enterEpoch, prepareTurn, type Setup } from "./context/prepare-turn.ts";
+import { enterEpoch, prepareTurn, type TurnSetup } from "./context/prepare-turn.ts";
 import { referenceMessage, refreshReferences } from "./context/references.ts";
-import { reason } from "./model/ask-model.ts";
-import { answerInText, FINAL_ANSWER, MOST_CORRECTIONS, outputInvalid, validateOutput } from "./model/output.ts";
+import { askModel } from "./model/ask-model.ts";
+import {
+  FINAL_ANSWER,
+  MAX_CORRECTIONS,
+  outputInvalidError,
+  parseAnswerFromText,
+  validateOutput,
+} from "./model/output.ts";
 import type { Run } from "./run.ts";
-import { act } from "./tools/run-tool-calls.ts";
+import { runToolCalls } from "./tools/run-tool-calls.ts";
 
-export type Outcome =
+export type LoopOutcome =
   | { status: "completed"; stopReason: StopReason; output?: unknown }
   | { status: "suspended"; pending: InputRequest[] }
-  /** The turn is not over, but this process lets go of it. */
+  /** The turn is not over, but this process releases its lease. */
   | { status: "released" };
 
-/** Every call of the step waits. A turn is suspended only once its children have all stopped, so that it asks once. */
-async function block(run: Run): Promise<Outcome | undefined> {
+/**
+ * Called when every open tool call waits. The turn is suspended only after all its children have stopped, so that their
+ * requests are shown together. Returns `undefined` if the loop should go on.
+ */
+async function suspendOrAwaitChildren(run: Run): Promise<LoopOutcome | undefined> {
   const { control } = run.journal;
-  const childRuns = control.turn!.calls.some((call) => taskOf(control, call)?.status === "running");
-  if (!childRuns) return { status: "suspended", pending: blockingRequests(control) };
+  const hasRunningChild = control.turn!.calls.some((call) => taskOf(control, call)?.status === "running");
+  if (!hasRunningChild) return { status: "suspended", pending: blockingRequests(control) };
   if (await run.idle(nextDeadline(control))) return undefined;
   run.journal.append({ type: "parked" });
   return { status: "released" };
 }
 
-/** The model has had its last word. `undefined` if it has been asked for the structured answer that it left out. */
-async function conclude(run: Run, nudges: number): Promise<Outcome | undefined> {
+/**
+ * Called when the model has answered. If the turn needs a structured answer and has none, this reminds the model and
+ * returns `undefined`.
+ */
+async function finishTurn(run: Run, reminders: number): Promise<LoopOutcome | undefined> {
   const { settings, output, answered, closing, text, wrongOutputs } = run.journal.control.turn!;
   const stopReason = closing ?? (answered === "length" || answered === "refusal" ? answered : "stop");
   if (!settings.output) return { status: "completed", stopReason };
 
-  const verdict = output ? await validateOutput(run, output.value) : await answerInText(run, text);
-  if (verdict.ok) return { status: "completed", stopReason, output: verdict.value };
-  if (output) throw outputInvalid(verdict.problems);
-  if (stopReason !== "stop") throw outputInvalid(`the turn stopped with ${stopReason}`);
-  if (nudges + wrongOutputs >= MOST_CORRECTIONS)
-    throw outputInvalid(`it answered in text instead of calling ${FINAL_ANSWER}`);
+  const validation = output ? await validateOutput(run, output.value) : await parseAnswerFromText(run, text);
+  if (validation.ok) return { status: "completed", stopReason, output: validation.value };
+  if (output) throw outputInvalidError(validation.problems);
+  if (stopReason !== "stop") throw outputInvalidError(`the turn stopped with ${stopReason}`);
+  if (reminders + wrongOutputs >= MAX_CORRECTIONS)
+    throw outputInvalidError(`it answered in text instead of calling ${FINAL_ANSWER}`);
   run.journal.append({
     type: "reference",
     message: referenceMessage("output", `Give your answer by calling ${FINAL_ANSWER}.`),
@@ -47,12 +59,13 @@ async function conclude(run: Run, nudges: number): Promise<Outcome | undefined> 
   return undefined;
 }
 
-async function think(run: Run, setup: Setup, sourcesLoaded: boolean): Promise<void> {
+/** Brings the context up to date, lets plugins compact it, and asks the model. */
+async function runModelStep(run: Run, setup: TurnSetup, sourcesLoaded: boolean): Promise<void> {
   const { journal } = run;
   const turn = journal.control.turn!;
   const sources = sourcesLoaded ? setup.sources.filter(({ every }) => every === "step") : setup.sources;
-  const unsent = turn.iters === 0 && turn.stops === 0;
-  await refreshReferences(run, sources, unsent);
+  const inputIsUnsent = turn.iters === 0 && turn.stops === 0;
+  await refreshReferences(run, sources, inputIsUnsent);
   enterEpoch(run, setup);
   if (!journal.context.messages.length) {
     throw new BelayError(
@@ -64,44 +77,49 @@ async function think(run: Run, setup: Setup, sourcesLoaded: boolean): Promise<vo
   if (!turn.closing && turn.iters >= setup.maxIters) {
     journal.append({ type: "closing", reason: "max_iters", maxIters: setup.maxIters, currentIter: turn.iters });
   }
-  await reason(run, setup);
+  await askModel(run, setup);
 }
 
-/** Takes the next step that the log calls for until the turn stops. After a crash it simply starts further on. */
-export async function loop(run: Run): Promise<Outcome> {
+/**
+ * Takes the next step that the log calls for, until the turn stops. After a crash the same loop goes on from the log.
+ */
+export async function loop(run: Run): Promise<LoopOutcome> {
   const { control, context } = run.journal;
   const turn = control.turn!;
   const setup = await prepareTurn(run);
   let sourcesLoaded = false;
-  let nudges = 0;
+  let reminders = 0;
 
   for (;;) {
     run.signal.throwIfAborted();
     const hasAnswer = () => !turn.calls.length && (turn.answered !== undefined || turn.output !== undefined);
-    const spent = !turn.calls.length && isSpent(budgetLeft(run));
-    // Steering that this turn could no longer act on stays in the inbox, and starts the next.
-    await run.readInbox({ steering: !turn.calls.length && !turn.closing && !spent, fresh: hasAnswer() });
+    const budgetSpent = !turn.calls.length && isBudgetSpent(budgetLeft(run));
+    // Steering that this turn cannot act on stays in the inbox, and starts the next turn.
+    await run.readInbox({ steering: !turn.calls.length && !turn.closing && !budgetSpent, fresh: hasAnswer() });
 
     if (hasAnswer()) {
-      const outcome = await conclude(run, nudges++);
+      const outcome = await finishTurn(run, reminders++);
       if (outcome) return outcome;
     } else if (run.shouldHandOver()) {
       return { status: "released" };
     } else if (turn.calls.length) {
-      const outcome = (await act(run, setup)) ? undefined : await block(run);
+      const madeProgress = await runToolCalls(run, setup);
+      if (madeProgress) continue;
+      const outcome = await suspendOrAwaitChildren(run);
       if (outcome) return outcome;
-    } else if (turn.wrongOutputs > MOST_CORRECTIONS) {
-      throw outputInvalid(textOf(context.messages.at(-1)?.content ?? "").replace(/^.*?: |\. Call .*$/g, ""));
-    } else if (spent) {
-      if (turn.settings.output) throw outputInvalid("the budget was spent first");
+    } else if (turn.wrongOutputs > MAX_CORRECTIONS) {
+      throw outputInvalidError(textOf(context.messages.at(-1)?.content ?? "").replace(/^.*?: |\. Call .*$/g, ""));
+    } else if (budgetSpent) {
+      if (turn.settings.output) throw outputInvalidError("the budget was spent first");
       return { status: "completed", stopReason: "budget" };
     } else {
       try {
-        await think(run, setup, sourcesLoaded);
+        await runModelStep(run, setup, sourcesLoaded);
       } catch (error) {
-        throw nudges && hasCode(error, "model_error")
-          ? outputInvalid(`when asked again, ${error.message}`, error)
-          : error;
+        if (reminders && hasCode(error, "model_error")) {
+          throw outputInvalidError(`when asked again, ${error.message}`, error);
+        }
+        throw error;
       }
       sourcesLoaded = true;
     }

@@ -9,7 +9,7 @@ type Result<H extends AroundHook> = Awaited<ReturnType<NonNullable<Middleware[H]
 export const hasHook = (middleware: Middleware[], hook: keyof Middleware): boolean =>
   middleware.some((each) => each[hook]);
 
-/** Runs `innermost` inside every middleware's `hook`, the first listed outermost. */
+/** Runs `innermost` inside every middleware's `hook`. The first middleware in the list is the outermost. */
 export function runMiddleware<H extends AroundHook>(
   middleware: Middleware[],
   hook: H,
@@ -19,13 +19,13 @@ export function runMiddleware<H extends AroundHook>(
 ): Promise<Result<H>> {
   type Hook = (value: Value<H>, ctx: Ctx<H>, next: (value?: Value<H>) => Promise<Result<H>>) => Awaitable<Result<H>>;
 
-  async function enter(from: number, given: Value<H>): Promise<Result<H>> {
+  async function runFrom(from: number, current: Value<H>): Promise<Result<H>> {
     let index = from;
     while (index < middleware.length && !middleware[index]![hook]) index++;
     const layer = middleware[index];
-    if (!layer) return innermost(given);
-    const result = await (layer[hook] as unknown as Hook).call(layer, given, ctx, (passed = given) =>
-      enter(index + 1, passed),
+    if (!layer) return innermost(current);
+    const result = await (layer[hook] as unknown as Hook).call(layer, current, ctx, (passed = current) =>
+      runFrom(index + 1, passed),
     );
     if (result === undefined || result === null) {
       throw new TypeError(
@@ -34,5 +34,5 @@ export function runMiddleware<H extends AroundHook>(
     }
     return result;
   }
-  return enter(0, value);
+  return runFrom(0, value);
 }

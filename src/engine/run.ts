@@ -13,7 +13,7 @@ import type { Control } from "../session/control.ts";
 import type { Fact } from "../session/facts.ts";
 import type { ModelContext } from "../session/model-context.ts";
 
-/** What differs from one run of a program to the next. A simulation passes its own. */
+/** The clock, randomness and ids. A simulation passes its own, so that a run can be repeated. */
 export interface World {
   now(): number;
   random(): number;
@@ -43,22 +43,22 @@ export interface Services {
   workspace(caller: Caller): Workspace;
 }
 
-/** A session's state and the way to add to it. The state changes at once; the log at the next `flush`. */
+/** A session's state, and the way to add facts. The state changes at once, and the log at the next `flush`. */
 export interface Journal {
   readonly control: Control;
   readonly context: ModelContext;
-  /** By the store's clock. */
+  /** The time by the store's clock. */
   now(): number;
   append(fact: Fact): void;
   apply(change: Change): void;
   schedule(order: JobOrder): void;
   /** Resolves once all that was appended is committed. `sync`: it must survive a power cut. */
   flush(options?: { sync?: boolean }): Promise<void>;
-  /** Shows an event that is not a fact yet. */
+  /** Publishes a live event, which is not stored. */
   live(event: EventBody): void;
 }
 
-/** What the runtime lends the engine for one run of one turn. */
+/** What the runtime gives the engine for one run of one turn. */
 export interface TurnHost {
   readonly userId: string | undefined;
   readonly sessionId: string;
@@ -67,27 +67,36 @@ export interface TurnHost {
   readonly services: Services;
   /** Aborted when the turn must stop at once. */
   readonly signal: AbortSignal;
-  /** The caller's, when they are in this process. */
+  /** `locals` and `output` are the caller's own objects. They are set only when the caller is in this process. */
   readonly locals?: unknown;
   readonly output?: Schema;
-  /** Takes in answers and children's reports, and steering too if the turn can read it. `fresh` asks the store first. */
+  /**
+   * Applies the answers and children's reports in the inbox, and steering too if `steering` is set. With `fresh`, it
+   * reads the inbox from the store first.
+   */
   readInbox(options: { steering: boolean; fresh?: boolean }): Promise<void>;
-  /** The agent is closing, and another process should carry the turn on. */
+  /** Whether the agent is closing, so that another process should continue the turn. */
   shouldHandOver(): boolean;
-  /** Waits, holding no slot, for news or `until`. `false` if the turn should let go of its lease instead. */
+  /**
+   * Frees the slot and waits for an inbox item, or until the time `until`. Returns `false` if the turn should release
+   * its lease instead.
+   */
   idle(until: number): Promise<boolean>;
 }
 
-/** One run of a turn. Its journal refuses everything once the run is over, so a straggler cannot write. */
+/**
+ * One run of a turn: from when it starts or resumes in this process until it stops or is released. After that its
+ * journal ignores writes.
+ */
 export interface Run extends TurnHost {
   readonly ctx: Context;
   readonly values: StagedValues;
 }
 
-/** Session values that are set but not committed. Everyone sees them at once. */
+/** Session values that are set but not committed. Every hook and tool of the run sees them at once. */
 export interface StagedValues {
-  /** Records in `touched` what is set through it. */
+  /** A `ctx.values` that adds to `touched` the name of each value that it sets. */
   view(touched: Set<string>): Context["values"];
-  /** Appends the touched values, and forgets that they were. */
+  /** Appends the values named in `touched` to the journal, and clears `touched`. */
   commit(touched?: Set<string>): void;
 }

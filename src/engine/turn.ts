@@ -11,25 +11,25 @@ import { loop } from "./loop.ts";
 import { hasHook, runMiddleware } from "./middleware.ts";
 import type { Journal, Run, TurnHost, World } from "./run.ts";
 
-/** How a run ended. With no `ending` the turn is still running, and this process lets go of it. */
+/** How a run ended. With no `ending` the turn is not over, and this process releases its lease. */
 export interface RunResult {
   ending?: Ending;
-  /** It was aborted before its input reached the history. */
+  /** The run was aborted before its input was logged. */
   unopened?: true;
-  /** As the caller in this process gets them: an output with its transforms, an error with its cause. */
+  /** For a caller in this process: the output after its schema's transforms, and the error with its cause. */
   output?: unknown;
   error?: BelayError;
 }
 
 /** Thrown through `onAgent` when the turn leaves this process. Catching it changes nothing. */
-class Released extends Error {
+class TurnReleased extends Error {
   override readonly name = "Released";
   override readonly message =
     "The turn waits for its children or moves to another process, and will come through again.";
 }
 
-/** A journal that stops taking anything once the run is over, since an aborted run's code may still be running. */
-function fenced(journal: Journal, isOver: () => boolean): Journal {
+/** A journal that ignores writes once the run is over, since an aborted run's code may still be running. */
+function fenceJournal(journal: Journal, isOver: () => boolean): Journal {
   const unlessOver =
     <T>(action: (value: T) => void) =>
     (value: T) => {
@@ -43,15 +43,23 @@ function fenced(journal: Journal, isOver: () => boolean): Journal {
     apply: unlessOver(journal.apply),
     schedule: unlessOver(journal.schedule),
     live: unlessOver(journal.live),
-    flush: (options) => (isOver() ? Promise.reject(new Released()) : journal.flush(options)),
+    flush: (options) => (isOver() ? Promise.reject(new TurnReleased()) : journal.flush(options)),
   };
 }
 
-export function addInput(journal: Journal, world: World, input: Input, as: "input" | "steering", own = true): void {
+/** Logs input as messages. `unchanged` is false if a middleware rewrote it. */
+export function addInput(
+  journal: Journal,
+  world: World,
+  input: Input,
+  as: "input" | "steering",
+  unchanged = true,
+): void {
   const messages = toMessages(input, () => `call_${world.unique()}`);
-  if (messages.length) journal.append({ type: "messages", as, messages, ...(!own && { rewritten: true }) });
+  if (messages.length) journal.append({ type: "messages", as, messages, ...(!unchanged && { rewritten: true }) });
 }
 
+/** Runs each `onStateReady` hook on a copy of the state, and keeps the values that they change. */
 export async function runStateReadyHooks(run: Run): Promise<void> {
   const { middleware } = run.definition;
   if (!hasHook(middleware, "onStateReady")) return;
@@ -63,11 +71,11 @@ export async function runStateReadyHooks(run: Run): Promise<void> {
   }
 }
 
-function storable(output: unknown): Json | undefined {
+function toStorableOutput(output: unknown): Json | undefined {
   try {
     return output === undefined ? undefined : toJson(output);
   } catch {
-    // A transform may give a BigInt or a cycle. The caller here still gets it.
+    // A schema's transform may return a BigInt or a cycle. A caller in this process still gets the value.
     return null;
   }
 }
@@ -78,34 +86,36 @@ function endingOf({ journal: { control } }: Run, reply: Reply<unknown>): Ending 
   const pending = blockingRequests(control);
   if (reply.status === "suspended" && pending.length) return { status: "suspended", text, pending };
   if (reply.status === "interrupted") return { status: "interrupted", text };
-  return { status: "completed", stopReason: reply.stopReason ?? "stop", text, output: storable(reply.output) };
+  return { status: "completed", stopReason: reply.stopReason ?? "stop", text, output: toStorableOutput(reply.output) };
 }
 
-/** Runs the session's current turn until it stops or leaves. `input` is what has not reached its history yet. */
+/** Runs the session's current turn until it stops or is released. `input` is the input that is not yet in the log. */
 export async function runTurn(host: TurnHost, input: Input): Promise<RunResult> {
-  let over = false;
-  let opened = false;
+  let isOver = false;
+  let inputLogged = false;
   let released = false;
-  const journal = fenced(host.journal, () => over || host.signal.aborted);
-  // The inbox's copy of the input goes with the first commit, so nothing is committed until the history has it.
-  const commitSoon = () => opened && queueMicrotask(() => journal.flush().catch(() => {}));
+  const journal = fenceJournal(host.journal, () => isOver || host.signal.aborted);
+  // The first commit removes the input from the inbox, so nothing may be committed until the input is logged.
+  const commitSoon = () => {
+    if (inputLogged) queueMicrotask(() => journal.flush().catch(() => {}));
+  };
   const { run, loadLocals } = createRun({ ...host, journal }, commitSoon);
   const turn = journal.control.turn!;
 
-  function open(accepted: Input): void {
-    addInput(journal, host.services.world, accepted, opened ? "steering" : "input", accepted === input);
-    opened = true;
+  function logInput(accepted: Input): void {
+    addInput(journal, host.services.world, accepted, inputLogged ? "steering" : "input", accepted === input);
+    inputLogged = true;
   }
 
-  async function innermost(passed: Input): Promise<Reply<unknown>> {
-    if (released) throw new Released();
+  async function runLoop(passed: Input): Promise<Reply<unknown>> {
+    if (released) throw new TurnReleased();
     const accepted = passed === input ? input : acceptInput(passed);
-    if (!opened) await runStateReadyHooks(run);
-    if (!opened || passed !== input) open(accepted);
+    if (!inputLogged) await runStateReadyHooks(run);
+    if (!inputLogged || passed !== input) logInput(accepted);
     await journal.flush();
     const outcome = await loop(run);
     released = outcome.status === "released";
-    if (released) throw new Released();
+    if (released) throw new TurnReleased();
     const { sessionId } = host;
     return {
       text: turn.text,
@@ -117,14 +127,15 @@ export async function runTurn(host: TurnHost, input: Input): Promise<RunResult> 
     } as Reply<unknown>;
   }
 
-  async function throughMiddleware(): Promise<RunResult> {
+  async function runWithMiddleware(): Promise<RunResult> {
     await loadLocals();
-    const given = await runMiddleware(host.definition.middleware, "onAgent", input, run.ctx, innermost);
+    const returned = await runMiddleware(host.definition.middleware, "onAgent", input, run.ctx, runLoop);
     if (released) return {};
-    const reply = typeof given === "string" ? ({ text: given } as unknown as Reply<unknown>) : given;
+    const reply = typeof returned === "string" ? ({ text: returned } as unknown as Reply<unknown>) : returned;
     const ending = endingOf(run, reply);
-    if (!opened) {
-      open(input);
+    if (!inputLogged) {
+      // A middleware answered without calling `next`.
+      logInput(input);
       if (ending.text && !turn.calls.length) {
         journal.append({ type: "messages", as: "supplied", messages: [{ role: "assistant", content: ending.text }] });
       }
@@ -133,18 +144,18 @@ export async function runTurn(host: TurnHost, input: Input): Promise<RunResult> 
   }
 
   try {
-    return await unlessAborted(host.signal, throughMiddleware());
+    return await unlessAborted(host.signal, runWithMiddleware());
   } catch (cause) {
-    if (host.signal.aborted && !opened) return { unopened: true };
+    if (host.signal.aborted && !inputLogged) return { unopened: true };
     if (released || host.signal.aborted) return {};
     const error =
       cause instanceof BelayError
         ? cause
         : new BelayError("turn_failed", `The turn failed: ${messageOf(cause)}`, { cause });
-    const withheld = opened || isEmptyInput(input) ? undefined : input;
+    const withheld = inputLogged || isEmptyInput(input) ? undefined : input;
     return { error, ending: { status: "failed", error: { code: error.code, message: error.message }, withheld } };
   } finally {
     run.values.commit();
-    over = true;
+    isOver = true;
   }
 }

@@ -4,9 +4,12 @@ import { activeTurn, type Control, pendingRequests } from "./control.ts";
 import type { Fact } from "./facts.ts";
 import { answerItem, type Item, type ItemOf, interruptsTurn } from "./inbox.ts";
 
-const before = (items: readonly Item[], item: Item) => items.slice(0, items.indexOf(item));
+const itemsBefore = (items: readonly Item[], item: Item) => items.slice(0, items.indexOf(item));
 
-/** What follows from consuming an item that needs no turn and keeps no place in the queue; `undefined` leaves it in the inbox. */
+/**
+ * The change to commit for an item that can be applied at once, with no turn. `{}` consumes the item and changes
+ * nothing. `undefined` leaves it in the inbox, for `nextAction`.
+ */
 export function applyInboxItem(control: Control, item: Item, items: readonly Item[]): Change | undefined {
   switch (item.type) {
     case "values":
@@ -14,43 +17,47 @@ export function applyInboxItem(control: Control, item: Item, items: readonly Ite
     case "usage":
       return { facts: [{ type: "usage", usage: item.usage }] };
     case "answer":
-      return absorbAnswer(control, item);
+      return applyAnswer(control, item);
     case "report":
-      return absorbReport(control, item);
+      return applyReport(control, item);
     case "interrupt": {
       const { turnId } = item;
-      const comes = (other: Item) => other.id === turnId || (other.type === "resume" && other.turnId === turnId);
-      return activeTurn(control)?.id === turnId || before(items, item).some(comes) ? undefined : {};
+      const startsTurn = (other: Item) => other.id === turnId || (other.type === "resume" && other.turnId === turnId);
+      const hasTurnToInterrupt = activeTurn(control)?.id === turnId || itemsBefore(items, item).some(startsTurn);
+      return hasTurnToInterrupt ? undefined : {};
     }
     case "resume": {
       const { turn } = control;
       if (turn?.id !== item.turnId || turn.status === "completed") return {};
-      return turn.status !== "running" || interruptsTurn(before(items, item), turn.id) ? undefined : {};
+      const hasTurnToResume = turn.status !== "running" || interruptsTurn(itemsBefore(items, item), turn.id);
+      return hasTurnToResume ? undefined : {};
     }
     default:
       return undefined;
   }
 }
 
-function absorbAnswer(control: Control, { requestId, answer }: ItemOf<"answer">): Change {
+function applyAnswer(control: Control, { requestId, answer }: ItemOf<"answer">): Change {
   const request = pendingRequests(control).find(({ id }) => id === requestId);
   if (!request) return {};
-  const asker = control.tasks.find((task) => task.pending.some(({ id }) => id === requestId));
+  const askingTask = control.tasks.find((task) => task.pending.some(({ id }) => id === requestId));
   return {
     facts: [{ type: "answered", request, answer }],
-    send: asker && [{ sessionId: asker.sessionId, item: answerItem(requestId, answer) }],
+    send: askingTask && [{ sessionId: askingTask.sessionId, item: answerItem(requestId, answer) }],
   };
 }
 
-/** A report can cross an answer on its way. The child then goes on, and what was answered must not be asked again. */
+/**
+ * A child may send its report just before it gets an answer. It then goes on, so the answered request must not be shown
+ * again.
+ */
 function withoutAnswered(item: ItemOf<"report">, answered: string[] = []): ItemOf<"report"> {
   const pending = item.pending.filter(({ id }) => !answered.includes(id));
-  return pending.length === item.pending.length
-    ? item
-    : { ...item, pending, task: { ...item.task, status: "running" } };
+  if (pending.length === item.pending.length) return item;
+  return { ...item, pending, task: { ...item.task, status: "running" } };
 }
 
-function absorbReport(control: Control, reported: ItemOf<"report">): Change {
+function applyReport(control: Control, reported: ItemOf<"report">): Change {
   const known = control.tasks.find(({ id }) => id === reported.task.id);
   const item = withoutAnswered(reported, known?.answered);
   const { task, text, usage, pending, relayed } = item;
@@ -58,17 +65,17 @@ function absorbReport(control: Control, reported: ItemOf<"report">): Change {
   if (!relayed) {
     const turn = activeTurn(control);
     const ofTurn = turn && (known?.turnId ?? turn.id) === turn.id;
-    facts.push({ type: "usage", usage: spentSince(known?.usage, usage), ...(ofTurn && { ofTurn: true }) });
+    facts.push({ type: "usage", usage: usageSince(known?.usage, usage), ...(ofTurn && { ofTurn: true }) });
   }
 
-  // An awaited child's requests travel up in this session's own report; a background child's must be passed on.
+  // An awaited child's requests reach the parent in this session's own report. A background child's must be relayed.
   const parent = control.heritage?.lineage.sessionId;
   const awaited = control.turn?.calls.some((call) => call.awaits?.taskId === task.id);
   if (!parent || awaited || !(pending.length || known?.pending.length)) return { facts };
   return { facts, send: [{ sessionId: parent, item: { ...item, text: "", relayed: true } }] };
 }
 
-function spentSince(before: Usage | undefined, now: Usage): Usage {
+function usageSince(before: Usage | undefined, now: Usage): Usage {
   if (!before) return now;
   return {
     inputTokens: now.inputTokens - before.inputTokens,

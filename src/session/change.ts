@@ -4,8 +4,8 @@ import type { Item } from "./inbox.ts";
 /** What a pure decision adds to the next commit. */
 export interface Change {
   facts?: Fact[];
-  /** Inbox ids. */
+  /** The ids of the inbox items to remove. */
   consume?: string[];
-  /** To sessions of the same agent and user. Only a turn's order makes a session that is missing. */
+  /** Items for other sessions of the same agent and user. Only a `turn` item creates a session that does not exist. */
   send?: { sessionId: string; item: Item }[];
 }

@@ -9,23 +9,23 @@ interface Block {
 }
 
 /**
- * Remembers what one listener has been shown of the blocks that are not committed yet. A block can reach a listener
- * three ways: live, in a snapshot for a latecomer, and in its commit. The narrator lets each part through once.
+ * Remembers what one listener has seen of the blocks that are not committed yet. A block can reach a listener in three
+ * ways: live, in a snapshot for a listener that joins late, and in its commit. This lets each part through once.
  */
 export interface EventDedupe {
-  /** Notes an event that directly follows those before it. */
+  /** Records a live event that the listener has been sent. */
   heard(event: EventBody): void;
-  /** Of events whose blocks begin at their start, those that are news. */
+  /** Takes events that give each block from its start, and returns the parts that the listener has not seen. */
   catchUp(events: EventBody[]): EventBody[];
-  /** The unfinished blocks from their start. */
+  /** The events of the uncommitted blocks, each from its start. */
   snapshot(): EventBody[];
 }
 
 export function createEventDedupe(): EventDedupe {
-  let call: { id: string; model: string; attempt: number } | undefined;
-  const said = new Map<string, Block>();
-  const running = new Map<string, Block>();
-  const blocksOf = (event: BlockEvent) => (event.type.startsWith("tool_result") ? running : said);
+  let modelCall: { id: string; model: string; attempt: number } | undefined;
+  const replyBlocks = new Map<string, Block>();
+  const resultBlocks = new Map<string, Block>();
+  const blocksOf = (event: BlockEvent) => (event.type.startsWith("tool_result") ? resultBlocks : replyBlocks);
 
   function heard(event: EventBody): void {
     switch (event.type) {
@@ -46,39 +46,39 @@ export function createEventDedupe(): EventDedupe {
       case "text_end":
       case "thinking_end":
       case "tool_call_end": {
-        const block = said.get(event.id);
+        const block = replyBlocks.get(event.id);
         if (block) block.ended = true;
         break;
       }
       case "tool_result_end":
-        running.delete(event.id);
+        resultBlocks.delete(event.id);
         break;
       case "model_call_start":
-        call = { id: event.id, model: event.model, attempt: 1 };
-        said.clear();
+        modelCall = { id: event.id, model: event.model, attempt: 1 };
+        replyBlocks.clear();
         break;
       case "model_retry":
-        if (call) call = { ...call, id: event.id, attempt: event.attempt };
-        said.clear();
+        if (modelCall) modelCall = { ...modelCall, id: event.id, attempt: event.attempt };
+        replyBlocks.clear();
         break;
       case "model_call_end":
-        call = undefined;
-        said.clear();
+        modelCall = undefined;
+        replyBlocks.clear();
         break;
       case "agent_end":
-        call = undefined;
-        said.clear();
-        running.clear();
+        modelCall = undefined;
+        replyBlocks.clear();
+        resultBlocks.clear();
         break;
     }
   }
 
-  function newsIn(event: EventBody): EventBody | undefined {
+  function unseenPart(event: EventBody): EventBody | undefined {
     switch (event.type) {
       case "model_call_start":
-        if (!call) return event;
-        if (call.id === event.id) return undefined;
-        return { type: "model_retry", id: event.id, attempt: call.attempt + 1, reason: "the call was made again" };
+        if (!modelCall) return event;
+        if (modelCall.id === event.id) return undefined;
+        return { type: "model_retry", id: event.id, attempt: modelCall.attempt + 1, reason: "the call was made again" };
       case "text_start":
       case "thinking_start":
       case "tool_call_start":
@@ -97,37 +97,35 @@ export function createEventDedupe(): EventDedupe {
       }
       case "text_end":
       case "thinking_end":
-        return said.get(event.id)?.ended ? undefined : event;
+        return replyBlocks.get(event.id)?.ended ? undefined : event;
       default:
         return event;
     }
   }
 
-  function retell({ start, text, ended }: Block): EventBody[] {
+  function blockEvents({ start, text, ended }: Block): EventBody[] {
     const kind = start.type.slice(0, -"_start".length);
-    const events = [
-      start,
-      text && { ...start, type: `${kind}_delta`, delta: text },
-      ended && { ...start, type: `${kind}_end` },
-    ];
-    return events.filter(Boolean) as EventBody[];
+    const events: EventBody[] = [start];
+    if (text) events.push({ ...start, type: `${kind}_delta`, delta: text } as EventBody);
+    if (ended) events.push({ ...start, type: `${kind}_end` } as EventBody);
+    return events;
   }
 
   return {
     heard,
     catchUp(events) {
-      const news: EventBody[] = [];
+      const unseen: EventBody[] = [];
       for (const event of events) {
-        const fresh = newsIn(event);
-        if (!fresh) continue;
-        heard(fresh);
-        news.push(fresh);
+        const part = unseenPart(event);
+        if (!part) continue;
+        heard(part);
+        unseen.push(part);
       }
-      return news;
+      return unseen;
     },
     snapshot: () => [
-      ...(call ? [{ type: "model_call_start", id: call.id, model: call.model } as const] : []),
-      ...[...said.values(), ...running.values()].flatMap(retell),
+      ...(modelCall ? [{ type: "model_call_start", id: modelCall.id, model: modelCall.model } as const] : []),
+      ...[...replyBlocks.values(), ...resultBlocks.values()].flatMap(blockEvents),
     ],
   };
 }

@@ -9,7 +9,7 @@ export function replyOf(stop: StopFact, sessionId: string, turnId: string): Repl
 
 export const blockId = (attemptId: string, kind: "text" | "thinking"): string => `${attemptId}-${kind}`;
 
-function block(kind: "text" | "thinking", attemptId: string, delta: string | undefined): EventBody[] {
+function blockEvents(kind: "text" | "thinking", attemptId: string, delta: string | undefined): EventBody[] {
   if (!delta) return [];
   const id = blockId(attemptId, kind);
   return [
@@ -22,8 +22,8 @@ function block(kind: "text" | "thinking", attemptId: string, delta: string | und
 function replyEvents({ id, model, message, targets, usage, finishReason }: ReplyFact): EventBody[] {
   const events: EventBody[] = [
     { type: "model_call_start", id, model },
-    ...block("thinking", id, message.thinking),
-    ...block("text", id, message.content),
+    ...blockEvents("thinking", id, message.thinking),
+    ...blockEvents("text", id, message.content),
   ];
   for (const call of message.toolCalls ?? []) {
     const { name, args } = targets?.[call.id] ?? call;
@@ -47,7 +47,7 @@ function factEvents(fact: Fact, entry: Entry, sessionId: string): EventBody[] {
       return [{ type: "agent_start" }];
     case "messages":
       if (fact.as === "supplied")
-        return block("text", `${entry.turnId}-${entry.seq}`, fact.messages[0]?.content as string);
+        return blockEvents("text", `${entry.turnId}-${entry.seq}`, fact.messages[0]?.content as string);
       if (fact.as === "input" && entry.facts.some(({ type }) => type === "turn")) return [];
       return [{ type: "input_added", input: fact.messages }];
     case "context":
@@ -76,9 +76,9 @@ function factEvents(fact: Fact, entry: Entry, sessionId: string): EventBody[] {
     }
     case "report": {
       const { label, sessionId, id: turnId, status } = fact.task;
-      const asks = fact.pending.map((request): EventBody => ({ type: "input_required", request }));
-      if (fact.relayed || status === "running") return asks;
-      return [{ type: "subagent", label, event: { type: "agent_end", status, sessionId, turnId } }, ...asks];
+      const requestEvents = fact.pending.map((request): EventBody => ({ type: "input_required", request }));
+      if (fact.relayed || status === "running") return requestEvents;
+      return [{ type: "subagent", label, event: { type: "agent_end", status, sessionId, turnId } }, ...requestEvents];
     }
     case "custom":
       return [{ type: "custom", name: fact.name, value: fact.value }];

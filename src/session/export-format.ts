@@ -22,55 +22,56 @@ export function headerLine(key: SessionKey, entries: number): string {
   return JSON.stringify({ belay: "session", format: FORMAT_VERSION, ...key, entries } satisfies Header);
 }
 
+/** Adds `seq` to the entry's stored JSON without parsing it. */
 export const entryLine = ({ seq, data }: StoredEntry): string => `{"seq":${seq},${data.slice(1)}`;
 
-const having = (shape: Record<string, Check>) => fields(shape, { required: Object.keys(shape), open: true });
-const object = having({});
+const objectWith = (shape: Record<string, Check>) => fields(shape, { required: Object.keys(shape), open: true });
+const object = objectWith({});
 const count: Check = (value, path) => (typeof value === "number" ? [] : whole(0)(value, path));
-const usage = having({ inputTokens: count, outputTokens: count, cachedTokens: count, reasoningTokens: count });
-const request = having({
+const usage = objectWith({ inputTokens: count, outputTokens: count, cachedTokens: count, reasoningTokens: count });
+const request = objectWith({
   id: text,
   kind: oneOf("approval", "external", "question", "uncertain"),
   tool: text,
   args: object,
 });
-const task = having({ id: text, sessionId: text, label: text, status: text });
-const checkHeader = having({ format: whole(1), userId: text, sessionId: text, entries: whole(0) });
+const task = objectWith({ id: text, sessionId: text, label: text, status: text });
+const checkHeader = objectWith({ format: whole(1), userId: text, sessionId: text, entries: whole(0) });
 
-const FACTS: Record<Fact["type"], Check> = {
-  turn: having({ settings: object }),
+const FACT_CHECKS: Record<Fact["type"], Check> = {
+  turn: objectWith({ settings: object }),
   resumed: object,
-  messages: having({ as: oneOf("input", "steering", "observed", "supplied"), messages: listOf(checkMessage) }),
-  reference: having({ message: checkMessage }),
-  epoch: having({
+  messages: objectWith({ as: oneOf("input", "steering", "observed", "supplied"), messages: listOf(checkMessage) }),
+  reference: objectWith({ message: checkMessage }),
+  epoch: objectWith({
     system: text,
     model: text,
-    tools: listOf(having({ name: text, description: text, parameters: object })),
+    tools: listOf(objectWith({ name: text, description: text, parameters: object })),
   }),
-  context: having({ messages: listOf(checkMessage), task: listOf(whole(-1)) }),
-  closing: having({ reason: oneOf("max_iters", "stuck") }),
-  reply: having({ id: text, model: text, message: checkMessage, usage, finishReason: text }),
-  started: having({ callId: text, effect: text }),
-  result: having({ message: checkMessage }),
-  asked: having({ callId: text, request }),
-  answered: having({ request, answer: object }),
-  task: having({ task }),
-  report: having({ task, text, usage, pending: listOf(request) }),
-  told: having({ taskIds: listOf(text) }),
+  context: objectWith({ messages: listOf(checkMessage), task: listOf(whole(-1)) }),
+  closing: objectWith({ reason: oneOf("max_iters", "stuck") }),
+  reply: objectWith({ id: text, model: text, message: checkMessage, usage, finishReason: text }),
+  started: objectWith({ callId: text, effect: text }),
+  result: objectWith({ message: checkMessage }),
+  asked: objectWith({ callId: text, request }),
+  answered: objectWith({ request, answer: object }),
+  task: objectWith({ task }),
+  report: objectWith({ task, text, usage, pending: listOf(request) }),
+  told: objectWith({ taskIds: listOf(text) }),
   parked: object,
   attempt: object,
   detached: object,
-  values: having({ values: object }),
-  custom: having({ name: text }),
-  usage: having({ usage }),
-  stop: having({ status: oneOf("completed", "suspended", "interrupted", "failed"), text, usage }),
+  values: objectWith({ values: object }),
+  custom: objectWith({ name: text }),
+  usage: objectWith({ usage }),
+  stop: objectWith({ status: oneOf("completed", "suspended", "interrupted", "failed"), text, usage }),
 };
-const checkKind = having({ type: oneOf(...Object.keys(FACTS)) });
+const checkFactType = objectWith({ type: oneOf(...Object.keys(FACT_CHECKS)) });
 const checkFact: Check = (value, path) => {
-  const problems = checkKind(value, path);
-  return problems.length ? problems : FACTS[(value as Fact).type](value, path);
+  const problems = checkFactType(value, path);
+  return problems.length ? problems : FACT_CHECKS[(value as Fact).type](value, path);
 };
-const checkEntry = having({ seq: whole(1), at: count, turnId: text, facts: listOf(checkFact) });
+const checkEntry = objectWith({ seq: whole(1), at: count, turnId: text, facts: listOf(checkFact) });
 
 /** Takes an export line by line, and refuses it at the first line that is wrong. */
 export function createExportReader(): { add(line: string): void; finish(): { header: Header; entries: Entry[] } } {
@@ -78,42 +79,42 @@ export function createExportReader(): { add(line: string): void; finish(): { hea
   const control = emptyControl();
   const context = emptyContext();
   let header: Header | undefined;
-  let number = 0;
-  const wrong = (what: string) =>
-    new BelayError("invalid_input", `Nothing was imported: line ${number} ${what}. Export the session again.`);
+  let lineNumber = 0;
+  const lineError = (what: string) =>
+    new BelayError("invalid_input", `Nothing was imported: line ${lineNumber} ${what}. Export the session again.`);
 
   function checked<T>(check: Check, value: unknown): T {
     const [problem] = check(value, []);
-    if (problem) throw wrong(`is wrong: ${pathText(problem.path) || "it"} ${problem.message}`);
+    if (problem) throw lineError(`is wrong: ${pathText(problem.path) || "it"} ${problem.message}`);
     return value as T;
   }
 
   function readHeader(value: unknown): Header {
-    if (!isRecord(value) || value.belay !== "session") throw wrong("is not the header of a Belay session export");
-    const read = checked<Header>(checkHeader, value);
-    if (read.format <= FORMAT_VERSION) return read;
+    if (!isRecord(value) || value.belay !== "session") throw lineError("is not the header of a Belay session export");
+    const parsed = checked<Header>(checkHeader, value);
+    if (parsed.format <= FORMAT_VERSION) return parsed;
     throw new BelayError(
       "invalid_input",
-      `The export has format ${read.format}, and this Belay reads up to ${FORMAT_VERSION}. Upgrade belay-harness.`,
+      `The export has format ${parsed.format}, and this Belay reads up to ${FORMAT_VERSION}. Upgrade belay-harness.`,
     );
   }
 
   function readEntry(value: unknown): Entry {
     const entry = checked<Entry>(checkEntry, value);
-    if (entry.seq !== entries.length + 1) throw wrong(`has seq ${entry.seq} where ${entries.length + 1} was due`);
+    if (entry.seq !== entries.length + 1) throw lineError(`has seq ${entry.seq} where ${entries.length + 1} was due`);
     try {
       foldEntry(control, entry);
       for (const fact of entry.facts) foldContext(context, fact);
       eventsOf(entry, "");
     } catch (error) {
-      throw wrong(`does not follow from the lines before it (${messageOf(error)})`);
+      throw lineError(`does not follow from the lines before it (${messageOf(error)})`);
     }
     return entry;
   }
 
   return {
     add(line) {
-      number++;
+      lineNumber++;
       // `trim` takes off a BOM too.
       const json = line.trim();
       if (!json) return;
@@ -121,7 +122,7 @@ export function createExportReader(): { add(line: string): void; finish(): { hea
       try {
         value = JSON.parse(json);
       } catch {
-        throw wrong("is not whole JSON");
+        throw lineError("is not whole JSON");
       }
       if (header) entries.push(readEntry(value));
       else header = readHeader(value);
@@ -129,28 +130,31 @@ export function createExportReader(): { add(line: string): void; finish(): { hea
     finish() {
       if (!header) throw new BelayError("invalid_input", "Nothing was imported: the export is empty.");
       if (entries.length !== header.entries)
-        throw wrong(`ends the export after ${entries.length} of its ${header.entries} entries`);
+        throw lineError(`ends the export after ${entries.length} of its ${header.entries} entries`);
       return { header, entries };
     },
   };
 }
 
-/** A copy must not go on with the original's work, or writes would run twice; nor does it get its children. */
+/**
+ * Prepares a log for import or fork. The copy's running turn is interrupted, or its writes would run twice. The copy
+ * has no children and no parent.
+ */
 export function detachCopy(entries: Entry[], at: number): { entries: Entry[]; control: Control } {
   const control = emptyControl();
   for (const entry of entries) foldEntry(control, entry);
   const { turn } = control;
-  const closing: Entry = { seq: control.seq + 1, at, turnId: turn?.id ?? "", facts: [] };
+  const lastEntry: Entry = { seq: control.seq + 1, at, turnId: turn?.id ?? "", facts: [] };
   const add = (facts: Fact[] = []) => {
-    for (const fact of facts) foldFact(control, fact, closing);
-    closing.facts.push(...facts);
+    for (const fact of facts) foldFact(control, fact, lastEntry);
+    lastEntry.facts.push(...facts);
   };
 
-  const waitsOnItsOwn = turn?.waiting && !turn.calls.some((call) => call.awaits);
-  if (turn?.status === "running" || (turn?.status === "suspended" && !waitsOnItsOwn)) {
+  const waitsOnlyForPerson = turn?.waiting && !turn.calls.some((call) => call.awaits);
+  if (turn?.status === "running" || (turn?.status === "suspended" && !waitsOnlyForPerson)) {
     add(abandonCalls(control, "The session was copied in mid-turn.").facts);
     add(stopTurn(control, "", { status: "interrupted" }).facts);
   }
   if (control.tasks.length || control.heritage) add([{ type: "detached" }]);
-  return { entries: closing.facts.length ? [...entries, closing] : entries, control };
+  return { entries: lastEntry.facts.length ? [...entries, lastEntry] : entries, control };
 }

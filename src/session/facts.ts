@@ -11,7 +11,7 @@ import type { Usage } from "../core/usage.ts";
 
 // These types are the stored format. Adding an optional field is safe; anything else needs a new FORMAT_VERSION.
 
-/** What the caller chose for one turn, so that any process can carry it on. */
+/** What the caller chose for one turn. It is stored so that any process can continue the turn. */
 export interface TurnSettings {
   extra?: Json;
   instructions?: string;
@@ -21,7 +21,9 @@ export interface TurnSettings {
   variant?: { instructions?: string; permissions?: Permissions; maxIters?: number; budget?: Budget };
 }
 
-/** A rule that an approval added: one of the person's own, or one tool and, if it has one, one subject. */
+/**
+ * What an approval with `remember` allows: a rule that the person wrote, or one tool with one subject's fingerprint.
+ */
 export type Remembered = { rule: string } | { tool: string; subject?: string };
 
 /** The turn that a child's events pass through, and the call that started the child. */
@@ -42,6 +44,7 @@ export interface Inheritance {
   extra?: Json;
 }
 
+/** The tool and the arguments that a call runs. */
 export type Target = Pick<ToolCall, "name" | "args">;
 
 export interface ReplyFact {
@@ -51,7 +54,7 @@ export interface ReplyFact {
   message: AssistantMessage;
   usage: Usage;
   finishReason: FinishReason;
-  /** By call id: the call that a doorway tool stands for. */
+  /** By call id: the real call behind a call of a redirecting tool, such as `use_tool`. */
   targets?: Record<string, Target>;
   /** By call id: why its arguments could not be read. */
   unreadable?: Record<string, string>;
@@ -62,11 +65,11 @@ export interface ReplyFact {
 export interface ResultFact {
   type: "result";
   message: ToolMessage;
-  /** The tool that ran, if the model called it through a doorway. */
+  /** The real tool, if the model called it through a redirecting tool. */
   tool?: string;
   /** The fingerprint of a write that may or may not have happened. */
   doubt?: string;
-  /** For `final_answer`. */
+  /** Set for a `final_answer` call. */
   output?: { accepted: true; value: Json } | { accepted: false };
   /** A middleware changed it or answered itself, so a replay must not put it through middleware again. */
   rewritten?: true;
@@ -76,10 +79,10 @@ export interface ResultFact {
 export interface Report {
   task: Task;
   text: string;
-  /** The whole turn's so far. */
+  /** The usage of the child's whole turn so far. */
   usage: Usage;
   pending: InputRequest[];
-  /** From further down, passed up only so that its requests can be answered at the top. */
+  /** The report is a deeper descendant's, passed up only so that its requests can be answered in the root session. */
   relayed?: true;
 }
 
@@ -97,15 +100,15 @@ export interface StopFact {
 }
 
 export type Fact =
-  /** `direct`: a caller in the process holds this turn, so it ends if the process does. */
+  /** A turn starts. `direct`: it is a direct call. `heritage`: what it inherits, if the session is a child. */
   | { type: "turn"; settings: TurnSettings; direct?: true; heritage?: Inheritance }
   | { type: "resumed"; direct?: true }
-  /** `supplied`: by a middleware in the model's place. `rewritten`: a middleware changed the input. */
+  /** `supplied`: a middleware answered instead of the model. `rewritten`: a middleware changed the input. */
   | { type: "messages"; as: "input" | "steering" | "observed" | "supplied"; messages: Message[]; rewritten?: true }
   /** `early`: goes before the turn's input, which no model has seen yet. */
   | { type: "reference"; message: UserMessage & { reference: string }; early?: true }
   | { type: "epoch"; system: string; tools: ToolSpec[]; model: string }
-  /** The whole new context. `task` indexes the turn's own input in it. */
+  /** Replaces the whole context. `task` holds the indexes of the turn's own input in `messages`. */
   | {
       type: "context";
       messages: Message[];
@@ -114,14 +117,16 @@ export type Fact =
       /** The provider had refused the request as too long. */
       overflow?: true;
     }
+  /** The next model call is the turn's last, and may use no tool. */
   | { type: "closing"; reason: "max_iters" | "stuck"; maxIters: number; currentIter: number }
   | ReplyFact
-  /** `target`, when it differs from the model's call. */
+  /** A tool that is not a read is about to run. `target` is set if middleware changed the model's call. */
   | { type: "started"; callId: string; effect: Effect; target?: Target }
   | ResultFact
+  /** A call makes a request. `subject` is the fingerprint of what an approval with `remember` would allow. */
   | { type: "asked"; callId: string; request: InputRequest; subject?: string }
   | { type: "answered"; request: InputRequest; answer: Answer }
-  /** A child's turn has been ordered, or is awaited again. With `callId`, that call waits for it. */
+  /** A child's turn is started (`fresh`), or is awaited again. With `callId`, that call waits for it. */
   | { type: "task"; task: Task; callId?: string; waitMs?: number; fresh?: true }
   | ({ type: "report" } & Report)
   /** These tasks' results have been passed on, or are not wanted. */
@@ -138,7 +143,7 @@ export type Fact =
   | { type: "usage"; usage: Usage; ofTurn?: true }
   | StopFact;
 
-/** Shows that the session is getting somewhere, whatever kills its processes. */
+/** Whether the fact resets the count of crashes that leads to `crash_loop`. */
 export const isProgress = ({ type }: Fact): boolean => type === "reply" || type === "result" || type === "stop";
 
 /** One commit. */

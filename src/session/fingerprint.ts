@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { canonicalJson } from "../core/json.ts";
 
-/** The same short text for equal JSON values. */
+/** A short hash that is the same for equal JSON values, whatever the order of their keys. */
 export function fingerprint(value: unknown): string {
   return createHash("sha256").update(canonicalJson(value)).digest("base64url").slice(0, 22);
 }

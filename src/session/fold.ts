@@ -6,7 +6,7 @@ import type { Control, OpenCall, TurnState } from "./control.ts";
 import { type Entry, type Fact, isProgress, type ReplyFact, type ResultFact, type StopFact } from "./facts.ts";
 import { callFingerprint } from "./fingerprint.ts";
 
-type Of<T extends Fact["type"]> = Extract<Fact, { type: T }>;
+type FactOf<T extends Fact["type"]> = Extract<Fact, { type: T }>;
 type Stamp = Omit<Entry, "facts">;
 
 const TITLE_LENGTH = 80;
@@ -24,7 +24,7 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
   switch (fact.type) {
     case "turn":
       control.turn = newTurn(fact, stamp);
-      // A child stays what it was first made.
+      // A child keeps the lineage of its first turn.
       if (fact.heritage) control.heritage = { ...fact.heritage, lineage: (control.heritage ?? fact.heritage).lineage };
       break;
     case "resumed":
@@ -48,10 +48,9 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
       foldReply(control, turn, fact);
       break;
     case "started": {
-      const call = openCall(turn, fact.callId);
+      const call = findOpenCall(turn, fact.callId);
       call.started = fact.effect;
-      if (fact.target) call.bound = fact.target;
-      else call.bound = { name: call.name, args: call.args };
+      call.bound = fact.target ?? { name: call.name, args: call.args };
       delete call.mayRepeat;
       break;
     }
@@ -59,7 +58,7 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
       foldResult(control, turn, fact);
       break;
     case "asked": {
-      const call = openCall(turn, fact.callId);
+      const call = findOpenCall(turn, fact.callId);
       call.asks++;
       call.waitsFor = { request: fact.request, subject: fact.subject };
       break;
@@ -104,7 +103,7 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
   }
 }
 
-function newTurn(fact: Of<"turn">, stamp: Stamp): TurnState {
+function newTurn(fact: FactOf<"turn">, stamp: Stamp): TurnState {
   return {
     id: stamp.turnId,
     status: "running",
@@ -122,13 +121,13 @@ function newTurn(fact: Of<"turn">, stamp: Stamp): TurnState {
   };
 }
 
-function openCall(turn: TurnState, id: string): OpenCall {
+function findOpenCall(turn: TurnState, id: string): OpenCall {
   const call = turn.calls.find((open) => open.id === id);
   if (!call) throw new Error(`no open tool call ${JSON.stringify(id)}`);
   return call;
 }
 
-function foldMessages(control: Control, { as, messages }: Of<"messages">): void {
+function foldMessages(control: Control, { as, messages }: FactOf<"messages">): void {
   const first = control.title ? undefined : messages.find((message) => message.role === "user");
   if (first) control.title = clip(head(textOf(first.content), 400).replace(/\s+/g, " ").trim(), TITLE_LENGTH);
   if (as !== "steering" || !control.turn) return;
@@ -153,7 +152,7 @@ function foldReply(control: Control, turn: TurnState, fact: ReplyFact): void {
 }
 
 function foldResult(control: Control, turn: TurnState, { message, doubt, output }: ResultFact): void {
-  const call = openCall(turn, message.toolCallId);
+  const call = findOpenCall(turn, message.toolCallId);
   turn.calls = turn.calls.filter((open) => open !== call);
   turn.waiting = false;
   if (doubt && !control.doubts.includes(doubt)) control.doubts.push(doubt);
@@ -161,7 +160,7 @@ function foldResult(control: Control, turn: TurnState, { message, doubt, output 
   else if (output) turn.wrongOutputs++;
 }
 
-function foldAnswer(control: Control, { request, answer }: Of<"answered">, stamp: Stamp): void {
+function foldAnswer(control: Control, { request, answer }: FactOf<"answered">, stamp: Stamp): void {
   const { turn } = control;
   for (const task of control.tasks) {
     if (!task.pending.some(({ id }) => id === request.id)) continue;
@@ -196,12 +195,17 @@ function foldAnswer(control: Control, { request, answer }: Of<"answered">, stamp
   else if (answer.remember) control.remembered.push({ tool: request.tool, subject });
 }
 
-function foldTask(control: Control, turn: TurnState, { task, callId, waitMs, fresh }: Of<"task">, stamp: Stamp): void {
+function foldTask(
+  control: Control,
+  turn: TurnState,
+  { task, callId, waitMs, fresh }: FactOf<"task">,
+  stamp: Stamp,
+): void {
   if (fresh) control.tasks.push({ ...task, turnId: turn.id, usage: noUsage, pending: [], text: "", told: false });
-  if (callId) openCall(turn, callId).awaits = { taskId: task.id, since: stamp.at, waitMs };
+  if (callId) findOpenCall(turn, callId).awaits = { taskId: task.id, since: stamp.at, waitMs };
 }
 
-function foldReport(control: Control, { task, text, usage, pending, relayed }: Of<"report">): void {
+function foldReport(control: Control, { task, text, usage, pending, relayed }: FactOf<"report">): void {
   let known = control.tasks.find(({ id }) => id === task.id);
   if (!known) {
     known = { ...task, usage, pending, text, told: !!relayed, relayed };
@@ -221,6 +225,6 @@ function foldStop(turn: TurnState, fact: StopFact, stamp: Stamp): void {
   turn.waiting = fact.status === "suspended";
   turn.stops++;
   turn.stop = fact;
-  // So that `resume` asks the model again rather than failing on the same answer.
+  // `resume` must ask the model again, rather than fail on the same answer.
   if (fact.status === "failed") delete turn.answered;
 }

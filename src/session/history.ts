@@ -19,8 +19,8 @@ function cleanContent(content: Content): Content {
   return parts.length ? parts : "";
 }
 
-/** A frozen copy with no half characters and no empty blocks, or nothing if nothing is left. */
-function clean(message: Message): Message | undefined {
+/** A frozen copy with no lone surrogates and no blank parts. Returns `undefined` if nothing is left. */
+function cleanMessage(message: Message): Message | undefined {
   const content = cleanContent(message.content);
   const copy = { ...message, content } as Message;
   if (copy.role === "assistant" && copy.thinking) copy.thinking = copy.thinking.toWellFormed();
@@ -31,21 +31,22 @@ function clean(message: Message): Message | undefined {
   return Object.freeze(copy);
 }
 
-/** Puts a result among those that end `messages`, in the order of the calls. */
+/** Inserts a result among the tool results at the end of `messages`, in the order of their calls. */
 export function placeResult(messages: Message[], result: ToolMessage): void {
   let first = messages.length;
   while (messages[first - 1]?.role === "tool") first--;
-  const asker = messages[first - 1];
+  const assistantMessage = messages[first - 1];
   let at = messages.length;
-  if (at > first && asker?.role === "assistant") {
-    const rank = (message: Message) =>
-      asker.toolCalls?.findIndex(({ id }) => id === (message as ToolMessage).toolCallId) ?? 0;
-    const own = rank(result);
-    while (at > first && rank(messages[at - 1]!) > own) at--;
+  if (at > first && assistantMessage?.role === "assistant") {
+    const callIndex = (message: Message) =>
+      assistantMessage.toolCalls?.findIndex(({ id }) => id === (message as ToolMessage).toolCallId) ?? 0;
+    const resultIndex = callIndex(result);
+    while (at > first && callIndex(messages[at - 1]!) > resultIndex) at--;
   }
   messages.splice(at, 0, result);
 }
 
+/** Gives an error result to each call that has none. */
 export function closeCalls(history: History): void {
   for (const { id, name } of history.open) {
     placeResult(
@@ -56,9 +57,9 @@ export function closeCalls(history: History): void {
   history.open = [];
 }
 
-/** Returns the message as it was added, if it was. */
+/** Adds a cleaned copy of the message and returns it. An empty message is not added. */
 export function addMessage(history: History, raw: Message): Message | undefined {
-  const message = clean(raw);
+  const message = cleanMessage(raw);
   if (!message) return undefined;
   if (message.role !== "tool") {
     closeCalls(history);

@@ -6,8 +6,8 @@ const MAX_BASE64_LENGTH = 5 * 1024 * 1024;
 const startsWith = (bytes: Buffer, text: string, offset = 0) =>
   bytes.toString("latin1", offset, offset + text.length) === text;
 
-/** The type of a whole image, by its first bytes and the mark that ends it. */
-function sniff(bytes: Buffer): string | undefined {
+/** The image's media type, from its first bytes. Returns `undefined` if the file is cut short or of another type. */
+function detectImageType(bytes: Buffer): string | undefined {
   if (startsWith(bytes, "\x89PNG\r\n\x1a\n")) return bytes.includes("IEND", 8, "latin1") ? "image/png" : undefined;
   if (startsWith(bytes, "\xff\xd8\xff")) return bytes.includes("\xff\xd9", 3, "latin1") ? "image/jpeg" : undefined;
   if (startsWith(bytes, "GIF87a") || startsWith(bytes, "GIF89a"))
@@ -27,7 +27,7 @@ function checkImage(url: string): Part {
   if (!header) return imageLeftOut("it is neither an http(s) URL nor a base64 data URL");
   if (url.length - header[0].length > MAX_BASE64_LENGTH) return imageLeftOut("it is over 5 MB as base64");
   const bytes = Buffer.from(url.slice(header[0].length), "base64");
-  const type = sniff(bytes);
+  const type = detectImageType(bytes);
   if (!type) return imageLeftOut("it is not a whole PNG, JPEG, GIF or WebP file");
   return { type: "image", url: `data:${type};base64,${bytes.toString("base64")}` };
 }

@@ -8,9 +8,9 @@ import type { Inheritance, Report, TurnSettings } from "./facts.ts";
 // Like facts, these are part of the stored format.
 
 export type ItemBody =
-  /** Its id is the turn's. */
+  /** The item's id is the turn's id. */
   | { type: "turn"; input: Input; settings: TurnSettings; direct?: true; heritage?: Inheritance }
-  /** If it starts a turn, its id is the turn's. */
+  /** If no turn is running this starts one, and the item's id is the turn's id. */
   | { type: "steer"; input: Input }
   | { type: "observe"; messages: Message[] }
   | { type: "answer"; requestId: string; answer: Answer }
@@ -20,6 +20,7 @@ export type ItemBody =
   | { type: "values"; values: Record<string, Json> }
   | { type: "usage"; usage: Usage };
 
+/** `untrusted`: the item came from a remote user. */
 export type Item = ItemBody & { id: string; untrusted?: true };
 
 export type ItemOf<T extends Item["type"]> = Extract<Item, { type: T }>;

@@ -13,11 +13,11 @@ export interface Epoch {
 /** What the model sees. Within an epoch it only grows. */
 export interface ModelContext extends History {
   epoch?: Epoch;
-  /** The current turn's request and steering. */
+  /** The current turn's input and steering. */
   task: Message[];
   /** The latest text of each source of reference material. */
   references: Map<string, Message["content"]>;
-  /** What the provider counted in the last request, which ended before message `length`. */
+  /** The provider's token count for the last request, which held the first `length` messages. */
   reported?: { tokens: number; length: number };
 }
 
@@ -32,22 +32,22 @@ export function foldContext(context: ModelContext, fact: Fact): void {
       break;
     case "messages": {
       const added = fact.messages.flatMap((message) => addMessage(context, message) ?? []);
-      if (fact.as === "input" || fact.as === "steering") context.task.push(...lastRequest(added));
+      if (fact.as === "input" || fact.as === "steering") context.task.push(...lastUserMessages(added));
       break;
     }
     case "reference": {
-      const message = addReference(context, fact.message);
+      const message = addAndTrackReference(context, fact.message);
       if (message && fact.early) moveBeforeTask(context, message);
       break;
     }
     case "epoch":
       context.epoch = { system: fact.system, tools: fact.tools, model: fact.model };
-      context.messages = renew(context.messages);
+      context.messages = messagesForNewEpoch(context.messages);
       delete context.reported;
       break;
     case "context": {
       Object.assign(context, emptyContext(), { epoch: undefined, reported: undefined });
-      const added = fact.messages.map((message) => addReference(context, message));
+      const added = fact.messages.map((message) => addAndTrackReference(context, message));
       context.task = fact.task.flatMap((index) => added[index] ?? []);
       break;
     }
@@ -65,20 +65,20 @@ export function foldContext(context: ModelContext, fact: Fact): void {
   }
 }
 
-function addReference(context: ModelContext, raw: Message): Message | undefined {
+function addAndTrackReference(context: ModelContext, raw: Message): Message | undefined {
   if (raw.role === "user" && raw.reference) context.references.set(raw.reference, raw.content);
   return addMessage(context, raw);
 }
 
-/** The last run of user messages: input may be a whole history, of which only the end is the task. */
-function lastRequest(messages: Message[]): Message[] {
+/** The last consecutive user messages. Input may be a whole history, and only its end is the turn's task. */
+function lastUserMessages(messages: Message[]): Message[] {
   const end = messages.findLastIndex(({ role }) => role === "user") + 1;
   let start = end;
   while (messages[start - 1]?.role === "user") start--;
   return messages.slice(start, end);
 }
 
-/** So that the user's words come last. */
+/** Moves the reference that was just added to before the turn's input, so that the user's words come last. */
 function moveBeforeTask({ messages, task }: ModelContext, reference: Message): void {
   messages.pop();
   let at = messages.length;
@@ -86,19 +86,22 @@ function moveBeforeTask({ messages, task }: ModelContext, reference: Message): v
   messages.splice(at, 0, reference);
 }
 
-/** A new epoch keeps only the latest of each reference, and no signature over the old one. */
-function renew(messages: Message[]): Message[] {
+/**
+ * Keeps only the latest message of each reference, and drops the providers' signatures that were tied to the old epoch.
+ */
+function messagesForNewEpoch(messages: Message[]): Message[] {
   const latest = new Map<string, Message>();
   for (const message of messages)
     if (message.role === "user" && message.reference) latest.set(message.reference, message);
   return messages.flatMap((message): Message[] => {
     if (message.role === "user" && message.reference) return latest.get(message.reference) === message ? [message] : [];
     if (message.role !== "assistant" || !message.replay?.epochBound) return [message];
-    const { replay: _void, ...unsigned } = message;
+    const { replay: _signature, ...unsigned } = message;
     return [Object.freeze(unsigned)];
   });
 }
 
+/** The next request to the model. With `closing`, the model may use no tool. */
 export function requestOf(context: ModelContext, closing: boolean): ModelRequest {
   const history: History = { messages: context.messages.slice(), open: context.open };
   closeCalls(history);
@@ -106,14 +109,15 @@ export function requestOf(context: ModelContext, closing: boolean): ModelRequest
   return { system, tools, messages: history.messages, ...(closing && tools.length > 0 && { toolChoice: "none" }) };
 }
 
-const fixedSizes = new WeakMap<Epoch, number>();
+const fixedTokensByEpoch = new WeakMap<Epoch, number>();
 
+/** The estimated tokens of the system prompt and the tools. */
 export function fixedTokens(epoch: Epoch | undefined): number {
   if (!epoch) return 0;
-  let tokens = fixedSizes.get(epoch);
+  let tokens = fixedTokensByEpoch.get(epoch);
   if (tokens === undefined) {
     tokens = epoch.tools.reduce((sum, tool) => sum + toolTokens(tool), estimateTokens(epoch.system));
-    fixedSizes.set(epoch, tokens);
+    fixedTokensByEpoch.set(epoch, tokens);
   }
   return tokens;
 }
@@ -122,13 +126,13 @@ export function fixedTokens(epoch: Epoch | undefined): number {
 export function sizeOf(context: ModelContext): { estimated: number; corrected: number } {
   const { messages, reported } = context;
   let sent = fixedTokens(context.epoch);
-  let since = 0;
+  let unsent = 0;
   for (let i = 0; i < messages.length; i++) {
     if (i < (reported?.length ?? 0)) sent += messageTokens(messages[i]!);
-    else since += messageTokens(messages[i]!);
+    else unsent += messageTokens(messages[i]!);
   }
-  if (!reported || !sent) return { estimated: sent + since, corrected: sent + since };
-  // A short request is mostly the provider's own framing, so its ratio says little about new text.
+  if (!reported || !sent) return { estimated: sent + unsent, corrected: sent + unsent };
+  // The ratio is limited, since the count of a short request is mostly the provider's overhead.
   const ratio = Math.min(1.5, Math.max(0.75, reported.tokens / sent));
-  return { estimated: sent + since, corrected: Math.round(reported.tokens + since * ratio) };
+  return { estimated: sent + unsent, corrected: Math.round(reported.tokens + unsent * ratio) };
 }

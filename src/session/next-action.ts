@@ -4,6 +4,7 @@ import { type Item, type ItemOf, interruptsTurn } from "./inbox.ts";
 
 /** What the holder of a session's lease should do next. */
 export type NextAction =
+  /** There is nothing to do until an item arrives, or until the time `until`. */
   | { do: "rest"; until?: number }
   | { do: "observe"; item: ItemOf<"observe"> }
   | { do: "start"; item: ItemOf<"turn" | "steer"> }
@@ -11,9 +12,10 @@ export type NextAction =
   | { do: "deliver"; tasks: TaskState[] }
   | { do: "continue" }
   | { do: "resume"; item?: ItemOf<"resume"> }
+  /** `orphaned`: the caller of a direct call died. `superseded`: a new direct call replaces a suspended turn. */
   | { do: "interrupt"; because: "asked" | "orphaned" | "superseded" };
 
-/** `items` are what is left in the inbox once everything that can be absorbed has been. */
+/** `items` are those that `applyInboxItem` left in the inbox. */
 export function nextAction(control: Control, items: readonly Item[], now: number): NextAction {
   const turn = activeTurn(control);
   const resume = items.find((item) => item.type === "resume");
@@ -25,7 +27,7 @@ export function nextAction(control: Control, items: readonly Item[], now: number
     const superseded = items.some((item) => item.type === "turn" && item.direct && !interruptsTurn(items, item.id));
     return superseded ? { do: "interrupt", because: "superseded" } : { do: "rest" };
   }
-  // A direct turn keeps its lease until it stops, so whoever finds one running has outlived its caller.
+  // A direct call keeps its lease until its turn stops. So if a new holder finds the turn running, its caller has died.
   if (turn.direct) return { do: "interrupt", because: "orphaned" };
   const until = nextDeadline(control);
   if (!turn.waiting || until <= now) return { do: "continue" };
@@ -41,15 +43,20 @@ function nextInQueue(control: Control, items: readonly Item[]): NextAction {
   return tasks.length ? { do: "deliver", tasks } : { do: "rest" };
 }
 
-/** A queued turn that was interrupted. The log records that only when its time comes, but nothing can change it. */
+/**
+ * Whether a queued turn has been interrupted. The log records that only when the turn reaches the head of the queue,
+ * but it is already certain.
+ */
 export function isCancelledInQueue(control: Control, items: readonly Item[], turnId: string): boolean {
   if (control.turn?.id === turnId || !interruptsTurn(items, turnId)) return false;
-  const place = items.filter(({ type }) => type === "turn" || type === "resume").findIndex(({ id }) => id === turnId);
-  // At the head of an idle session it is being recorded, or has begun.
-  return place >= (activeTurn(control) ? 0 : 1);
+  const queueIndex = items
+    .filter(({ type }) => type === "turn" || type === "resume")
+    .findIndex(({ id }) => id === turnId);
+  // The first turn in an idle session's queue does not count: it is being logged, or has begun.
+  return queueIndex >= (activeTurn(control) ? 0 : 1);
 }
 
-/** Whether the turn has a stop still to come, given what waits in the inbox. */
+/** Whether the turn will run and stop again, given what waits in the inbox. */
 export function isUnfinished(control: Control, items: readonly Item[], turnId: string): boolean {
   const { turn } = control;
   if (turn?.id !== turnId) return items.some((item) => item.id === turnId);

@@ -16,7 +16,8 @@ export function resultFact(call: OpenCall, { content, isError }: ToolResult): Re
   };
 }
 
-export function unknownOutcomeText(call: OpenCall): string {
+/** Identifies an uncertain write, so that a later call with the same arguments asks first. */
+export function writeFingerprint(call: OpenCall): string {
   const { name, args } = call.bound ?? call;
   return callFingerprint(name, args);
 }
@@ -25,12 +26,12 @@ function abandonCall(call: OpenCall, why: string): ResultFact {
   if (call.started === "write" && !call.awaits) {
     return {
       ...resultFact(call, { content: `${why} ${MAY_HAVE_HAPPENED}`, isError: true }),
-      doubt: unknownOutcomeText(call),
+      doubt: writeFingerprint(call),
     };
   }
-  const handedOut = call.waitsFor?.request.kind === "external" || call.settledBy;
+  const mayHaveRunOutside = call.waitsFor?.request.kind === "external" || call.settledBy;
   const outcome =
-    call.started || call.awaits || handedOut ? "This call did not finish." : "This call was not carried out.";
+    call.started || call.awaits || mayHaveRunOutside ? "This call did not finish." : "This call was not carried out.";
   return resultFact(call, { content: `${why} ${outcome}`, isError: true });
 }
 
@@ -61,8 +62,9 @@ export function stopTurn(control: Control, sessionId: string, ending: Ending): C
   if (!lineage) return { facts };
 
   const task: Task = { id: turn.id, sessionId, label: lineage.label, status: stop.status };
-  const early = stop.stopReason && stop.stopReason !== "stop" ? `\n(It stopped early: ${stop.stopReason}.)` : "";
-  const text = stop.error?.message ?? stop.text + early;
+  const earlyStopNote =
+    stop.stopReason && stop.stopReason !== "stop" ? `\n(It stopped early: ${stop.stopReason}.)` : "";
+  const text = stop.error?.message ?? stop.text + earlyStopNote;
   const report = { task, text, usage: turn.usage, pending: stop.pending ?? [] };
   return {
     facts,

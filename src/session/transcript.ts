@@ -2,7 +2,7 @@ import type { Message } from "../core/message.ts";
 import type { Entry, Fact } from "./facts.ts";
 import { placeResult } from "./history.ts";
 
-/** What was said in a fact, without reference material and providers' signatures. */
+/** The messages in a fact, without reference material and providers' signatures. */
 export function messagesOf(fact: Fact): Message[] {
   switch (fact.type) {
     case "messages":

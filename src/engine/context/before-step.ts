@@ -7,21 +7,25 @@ import { messageTokens } from "../../lib/tokens.ts";
 import { imageLeftOut } from "../../session/images.ts";
 import { fixedTokens, sizeOf } from "../../session/model-context.ts";
 import type { Run } from "../run.ts";
-import { enterEpoch, type Setup } from "./prepare-turn.ts";
+import { enterEpoch, type TurnSetup } from "./prepare-turn.ts";
 import { referenceMessage } from "./references.ts";
 
-/** Ollama counts a prompt after cutting it, so a report far below the estimate must not switch compaction off. */
-function tokensOf({ journal }: Run): number {
+/**
+ * The size of the next request. Ollama counts a prompt after cutting it, so a provider's count is never taken to be
+ * less than 75% of our estimate: otherwise compaction would never start.
+ */
+function contextTokens({ journal }: Run): number {
   const { estimated, corrected } = sizeOf(journal.context);
   return Math.max(corrected, Math.round(estimated * 0.75));
 }
 
-const referenceOf = (message: Message) => (message.role === "user" ? message.reference : undefined);
-const reminderName = (plugin: string) => `${plugin} (restored)`;
+const referenceNameOf = (message: Message) => (message.role === "user" ? message.reference : undefined);
+/** The name of the reference message that holds a plugin's `afterCompaction` text. */
+export const restoredReferenceName = (plugin: string): string => `${plugin} (restored)`;
 
 function replaceContext(
   run: Run,
-  setup: Setup,
+  setup: TurnSetup,
   messages: Message[],
   task: number[],
   tokensBefore?: number,
@@ -33,12 +37,13 @@ function replaceContext(
   enterEpoch(run, setup);
 }
 
-async function compact(run: Run, setup: Setup, proposed: Message[], overflow: boolean): Promise<void> {
+/** Replaces the context with `proposed`, and puts back the reference material that the model still needs. */
+async function compact(run: Run, setup: TurnSetup, proposed: Message[], overflow: boolean): Promise<void> {
   const { context } = run.journal;
   const { plugins } = run.definition;
-  const tokensBefore = tokensOf(run);
-  const staying = new Set(proposed);
-  const dropped = context.messages.filter((message) => !staying.has(message));
+  const tokensBefore = contextTokens(run);
+  const proposedSet = new Set(proposed);
+  const dropped = context.messages.filter((message) => !proposedSet.has(message));
   for (const plugin of plugins) {
     try {
       await plugin.beforeCompaction?.(dropped, run.ctx);
@@ -54,13 +59,16 @@ async function compact(run: Run, setup: Setup, proposed: Message[], overflow: bo
   });
   for (const plugin of plugins) {
     const text = await plugin.afterCompaction?.(run.ctx);
-    if (text && !isBlank(text)) restored.push(referenceMessage(reminderName(plugin.name), text));
+    if (text && !isBlank(text)) restored.push(referenceMessage(restoredReferenceName(plugin.name), text));
   }
-  const renewed = new Set([...setup.sources.map(({ name }) => name), ...plugins.map(({ name }) => reminderName(name))]);
-  const kept = proposed.filter((message) => !renewed.has(referenceOf(message)!));
-  const summaryEnd = kept.findIndex((message) => !referenceOf(message));
+  const restoredNames = new Set([
+    ...setup.sources.map(({ name }) => name),
+    ...plugins.map(({ name }) => restoredReferenceName(name)),
+  ]);
+  const kept = proposed.filter((message) => !restoredNames.has(referenceNameOf(message)!));
+  const summaryEnd = kept.findIndex((message) => !referenceNameOf(message));
   const messages = kept.toSpliced(summaryEnd < 0 ? kept.length : summaryEnd, 0, ...restored);
-  // A user message that the context never held is a shortened copy, and only the task is worth keeping that way.
+  // A user message that was not in the context is a shortened copy, and compaction shortens only the turn's input.
   const isTask = (message: Message) =>
     context.task.includes(message) ||
     (message.role === "user" && !message.reference && !context.messages.includes(message));
@@ -68,8 +76,8 @@ async function compact(run: Run, setup: Setup, proposed: Message[], overflow: bo
   replaceContext(run, setup, messages, task, tokensBefore, overflow);
 }
 
-/** Gives every plugin its moment before a model call. Returns whether one compacted the context. */
-export async function beforeStep(run: Run, setup: Setup, reason: Step["reason"]): Promise<boolean> {
+/** Runs every plugin's `beforeStep` hook. Returns whether one compacted the context. */
+export async function beforeStep(run: Run, setup: TurnSetup, reason: Step["reason"]): Promise<boolean> {
   const { journal } = run;
   const model = setup.models[0]!;
   let compacted = false;
@@ -80,7 +88,7 @@ export async function beforeStep(run: Run, setup: Setup, reason: Step["reason"])
       messages: journal.context.messages,
       task: journal.context.task,
       get tokens() {
-        return tokensOf(run);
+        return contextTokens(run);
       },
       get fixedTokens() {
         return fixedTokens(journal.context.epoch);
@@ -106,11 +114,11 @@ export async function beforeStep(run: Run, setup: Setup, reason: Step["reason"])
   return compacted;
 }
 
-/** Starts a new epoch in which each message of the context has become the one at its place in `changed`. */
-export function replaceMessages(run: Run, setup: Setup, changed: Message[]): void {
+/** Replaces each message of the context with the one at the same index in `changed`, and starts a new epoch. */
+export function replaceMessages(run: Run, setup: TurnSetup, changed: Message[]): void {
   const { messages, task } = run.journal.context;
-  const places = task.map((message) => messages.indexOf(message));
-  replaceContext(run, setup, changed, places);
+  const taskIndexes = task.map((message) => messages.indexOf(message));
+  replaceContext(run, setup, changed, taskIndexes);
 }
 
 export const hasImage = ({ content }: Message): boolean =>
@@ -122,11 +130,14 @@ export function withoutImages(message: Message): Message {
   return { ...message, content } as Message;
 }
 
-/** After a provider has refused an image: the newest message's images go first, since the older ones were accepted. */
-export function dropImages(run: Run, setup: Setup, all: boolean): boolean {
+/**
+ * Removes images from the context after a provider has refused one. Unless `all` is set, only those since the last
+ * reply are removed, if there are any, since the older ones were accepted. Returns whether it removed any.
+ */
+export function dropImages(run: Run, setup: TurnSetup, all: boolean): boolean {
   const { messages } = run.journal.context;
-  const unsent = messages.findLastIndex(({ role }) => role === "assistant") + 1;
-  const from = !all && messages.slice(unsent).some(hasImage) ? unsent : 0;
+  const firstUnanswered = messages.findLastIndex(({ role }) => role === "assistant") + 1;
+  const from = !all && messages.slice(firstUnanswered).some(hasImage) ? firstUnanswered : 0;
   if (!messages.slice(from).some(hasImage)) return false;
   const without = messages.map((message, index) => (index < from ? message : withoutImages(message)));
   replaceMessages(run, setup, without);

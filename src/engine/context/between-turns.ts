@@ -8,43 +8,45 @@ import { beforeStep } from "./before-step.ts";
 import { enterEpoch, prepareTurn } from "./prepare-turn.ts";
 import { refreshReferences } from "./references.ts";
 
-// What needs a turn's set-up without being a turn.
+// Work that needs a turn's models, tools and prompt, but is not a turn.
 
-async function setUp(host: TurnHost) {
+async function prepareRun(host: TurnHost) {
   const { run, loadLocals } = createRun(host, () => {});
   await loadLocals();
   return { run, setup: await prepareTurn(run) };
 }
 
 export async function compactNow(host: TurnHost): Promise<void> {
-  const { run, setup } = await setUp(host);
+  const { run, setup } = await prepareRun(host);
   enterEpoch(run, setup);
   await beforeStep(run, setup, "asked");
   run.values.commit();
 }
 
-/** `host.journal` must be a scratch copy: the next request is built in it. */
+/** The bill of the next request. `host.journal` must be a scratch copy, since the request is built in it. */
 export async function billOf(host: TurnHost): Promise<Bill> {
-  const { run, setup } = await setUp(host);
+  const { run, setup } = await prepareRun(host);
   const { context } = host.journal;
   await refreshReferences(run, setup.sources);
   enterEpoch(run, setup);
 
-  const lines = new Map<string, number>();
-  const charge = (source: string, tokens: number) => tokens > 0 && lines.set(source, (lines.get(source) ?? 0) + tokens);
+  const tokensBySource = new Map<string, number>();
+  function charge(source: string, tokens: number): void {
+    if (tokens > 0) tokensBySource.set(source, (tokensBySource.get(source) ?? 0) + tokens);
+  }
   for (const { source, text } of setup.sections) charge(source, estimateTokens(text));
-  charge(
-    "middleware",
-    estimateTokens(setup.epoch.system) - estimateTokens(setup.sections.map(({ text }) => text).join("\n\n")),
-  );
+  const systemBeforeMiddleware = setup.sections.map(({ text }) => text).join("\n\n");
+  charge("middleware", estimateTokens(setup.epoch.system) - estimateTokens(systemBeforeMiddleware));
   for (const [index, tool] of setup.epoch.tools.entries())
     charge(setup.toolSources[index] ?? "output", toolTokens(tool));
-  for (const message of context.messages)
-    charge((message.role === "user" && message.reference) || "history", messageTokens(message));
+  for (const message of context.messages) {
+    const reference = message.role === "user" ? message.reference : undefined;
+    charge(reference || "history", messageTokens(message));
+  }
 
   const { estimated, corrected } = sizeOf(context);
   const scale = estimated ? corrected / estimated : 1;
-  const items = [...lines].map(([source, tokens]) => ({ source, tokens: Math.round(tokens * scale) }));
+  const items = [...tokensBySource].map(([source, tokens]) => ({ source, tokens: Math.round(tokens * scale) }));
   const { id: model, contextWindow = DEFAULT_CONTEXT_WINDOW } = setup.models[0]!;
   return { total: items.reduce((sum, { tokens }) => sum + tokens, 0), items, model, contextWindow };
 }

@@ -6,19 +6,19 @@ import type { Tool } from "../../core/tool.ts";
 import { hasPlainRoot, usableSchema } from "../../lib/json-schema/usable.ts";
 import { isBlank } from "../../lib/text.ts";
 import type { Epoch } from "../../session/model-context.ts";
-import { warnOfUnpriced } from "../budget.ts";
+import { warnOfUnpricedModels } from "../budget.ts";
 import { modelsOf } from "../create-run.ts";
 import { FINAL_ANSWER, finalAnswerSpec } from "../model/output.ts";
 import type { Run } from "../run.ts";
-import { shownSchema } from "../schema/validate.ts";
+import { schemaForModel } from "../schema/validate.ts";
 
-type Sourced = { tool: Tool; source: string };
+type SourcedTool = { tool: Tool; source: string };
 
-/** What one run of a turn works with. */
-export interface Setup {
+/** The models, tools and system prompt of one run of a turn. */
+export interface TurnSetup {
   models: Model[];
   maxIters: number;
-  /** Hidden ones too. */
+  /** Every tool that can be called, including those that are left out of the request. */
   tools: Map<string, Tool>;
   sources: ContextSource[];
   epoch: Epoch;
@@ -27,27 +27,33 @@ export interface Setup {
   toolSources: string[];
 }
 
-const specs = new WeakMap<Tool, ToolSpec>();
+const specsByTool = new WeakMap<Tool, ToolSpec>();
 
+/** The tool as a model is shown it. */
 export async function describeTool(tool: Tool): Promise<ToolSpec> {
-  let spec = specs.get(tool);
+  let spec = specsByTool.get(tool);
   if (spec) return spec;
   let schema: JsonSchema;
   try {
-    schema = await shownSchema(tool.input);
+    schema = await schemaForModel(tool.input);
   } catch (cause) {
     throw new BelayError("invalid_config", `Tool ${tool.name}: ${messageOf(cause)}`, { cause });
   }
   // Providers want an object at the root, and some want its properties listed even when there are none.
   const parameters = hasPlainRoot(schema) ? { type: "object", properties: {}, ...schema } : usableSchema(schema);
   spec = { name: tool.name, description: tool.description, parameters };
+  // Only the fake model reads this. It is not enumerable, so it is neither logged nor sent.
   Object.defineProperty(spec, "effect", { value: tool.run && tool.effect });
-  specs.set(tool, spec);
+  specsByTool.set(tool, spec);
   return spec;
 }
 
 /** The first tool of each name wins, so the user's own replace a plugin's. */
-function gatherTools(run: Run, parts: (Contribution | undefined)[], allows: (name: string) => boolean): Sourced[] {
+function gatherTools(
+  run: Run,
+  contributions: (Contribution | undefined)[],
+  allows: (name: string) => boolean,
+): SourcedTool[] {
   const { tools, plugins } = run.definition;
   const external = (run.journal.control.turn?.settings.tools ?? []).map(
     ({ name, description, parameters }): Tool => ({ name, description, input: parameters }),
@@ -57,9 +63,9 @@ function gatherTools(run: Run, parts: (Contribution | undefined)[], allows: (nam
     ["tools", external],
   ];
   for (const [index, plugin] of plugins.entries())
-    offered.push([plugin.name, plugin.tools], [plugin.name, parts[index]?.tools]);
+    offered.push([plugin.name, plugin.tools], [plugin.name, contributions[index]?.tools]);
 
-  const byName = new Map<string, Sourced>();
+  const byName = new Map<string, SourcedTool>();
   for (const [source, list = []] of offered) {
     for (const tool of list) if (!byName.has(tool.name) && allows(tool.name)) byName.set(tool.name, { tool, source });
   }
@@ -68,13 +74,13 @@ function gatherTools(run: Run, parts: (Contribution | undefined)[], allows: (nam
 
 async function arrangeTools(
   run: Run,
-  parts: (Contribution | undefined)[],
-): Promise<{ all: Sourced[]; shown: Sourced[] }> {
+  contributions: (Contribution | undefined)[],
+): Promise<{ all: SourcedTool[]; shown: SourcedTool[] }> {
   const wantsOutput = run.journal.control.turn?.settings.output !== undefined;
-  const filters = parts.flatMap((part) => (part?.filterTools ? [part] : []));
+  const filters = contributions.flatMap((contribution) => (contribution?.filterTools ? [contribution] : []));
   const allows = (name: string) =>
-    !(wantsOutput && name === FINAL_ANSWER) && filters.every((part) => part.filterTools!(name));
-  const all = gatherTools(run, parts, allows);
+    !(wantsOutput && name === FINAL_ANSWER) && filters.every((contribution) => contribution.filterTools!(name));
+  const all = gatherTools(run, contributions, allows);
   const hidden = new Set<string>();
   for (const plugin of run.definition.plugins) {
     if (!plugin.arrangeTools) continue;
@@ -89,27 +95,31 @@ async function arrangeTools(
   return { all, shown: all.filter(({ tool }) => !hidden.has(tool.name)) };
 }
 
-export async function prepareTurn(run: Run): Promise<Setup> {
+/** Combines the agent's definition, the turn's settings and each plugin's `prepare` result. */
+export async function prepareTurn(run: Run): Promise<TurnSetup> {
   const { definition, ctx } = run;
   const settings = run.journal.control.turn?.settings ?? {};
-  const parts = await Promise.all(definition.plugins.map((plugin) => plugin.prepare?.(ctx)));
-  const override = <K extends keyof Contribution>(key: K) => parts.findLast((part) => part?.[key] !== undefined)?.[key];
+  const contributions = await Promise.all(definition.plugins.map((plugin) => plugin.prepare?.(ctx)));
+  const lastContributed = <K extends keyof Contribution>(key: K) =>
+    contributions.findLast((contribution) => contribution?.[key] !== undefined)?.[key];
 
-  const model = override("model");
+  const model = lastContributed("model");
   const models = model ? run.services.resolveModels(model) : await modelsOf(run);
-  warnOfUnpriced(run, models);
-  const { all, shown } = await arrangeTools(run, parts);
+  warnOfUnpricedModels(run, models);
+  const { all, shown } = await arrangeTools(run, contributions);
   const tools: ToolSpec[] = [];
-  for (const { tool } of shown) tools.push(specs.get(tool) ?? (await describeTool(tool)));
+  for (const { tool } of shown) tools.push(specsByTool.get(tool) ?? (await describeTool(tool)));
   if (settings.output) tools.push(finalAnswerSpec(settings.output));
 
   const byName = new Map(all.map(({ tool }) => [tool.name, tool]));
   const sections = [
     {
       source: "instructions",
-      text: override("instructions") ?? settings.variant?.instructions ?? definition.instructions,
+      text: lastContributed("instructions") ?? settings.variant?.instructions ?? definition.instructions,
     },
-    ...parts.flatMap((part) => part?.sections ?? []).filter(({ requires }) => !requires || byName.has(requires)),
+    ...contributions
+      .flatMap((contribution) => contribution?.sections ?? [])
+      .filter(({ requires }) => !requires || byName.has(requires)),
     { source: "instructions", text: settings.instructions ?? "" },
   ].filter(({ text }) => !isBlank(text));
   let system = sections.map(({ text }) => text).join("\n\n");
@@ -122,7 +132,7 @@ export async function prepareTurn(run: Run): Promise<Setup> {
 
   return {
     models,
-    maxIters: override("maxIters") ?? settings.variant?.maxIters ?? definition.maxIters,
+    maxIters: lastContributed("maxIters") ?? settings.variant?.maxIters ?? definition.maxIters,
     tools: byName,
     sources: definition.contextSources,
     epoch: { system: system.toWellFormed(), tools, model: models[0]!.id },
@@ -139,6 +149,6 @@ function sameEpoch(a: Epoch | undefined, b: Epoch): boolean {
 }
 
 /** Logs the system prompt and tools if they are not those of the current epoch. */
-export function enterEpoch({ journal }: Run, { epoch }: Setup): void {
+export function enterEpoch({ journal }: Run, { epoch }: TurnSetup): void {
   if (!sameEpoch(journal.context.epoch, epoch)) journal.append({ type: "epoch", ...epoch });
 }

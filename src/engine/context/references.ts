@@ -6,7 +6,7 @@ import { headTokens } from "../../lib/tokens.ts";
 import type { Run } from "../run.ts";
 
 const DEFAULT_MAX_TOKENS = 4000;
-const EMPTIED = "(now empty)";
+const EMPTY_TEXT = "(now empty)";
 
 export function referenceMessage(name: string, text: string): UserMessage & { reference: string } {
   // The text must not be able to close its own wrapper and pose as the user.
@@ -14,13 +14,14 @@ export function referenceMessage(name: string, text: string): UserMessage & { re
   return { role: "user", reference: name, content: `<reference name=${JSON.stringify(name)}>\n${body}\n</reference>` };
 }
 
-async function load(run: Run, source: ContextSource): Promise<string | undefined> {
+/** The source's text, cut to its `maxTokens`. Returns `undefined` if the source throws. */
+async function loadSource(run: Run, source: ContextSource): Promise<string | undefined> {
   const { logger } = run.services;
   try {
     const loaded = (await source.load(run.ctx)) ?? "";
     const text = typeof loaded === "string" ? loaded : JSON.stringify(loaded);
     const maxTokens = source.maxTokens ?? DEFAULT_MAX_TOKENS;
-    // No text of this length can be over the budget, so most sources are never counted.
+    // A character is at most 3 tokens, so a short text needs no counting.
     if (text.length * 3 <= maxTokens) return text;
     const kept = headTokens(text, maxTokens);
     if (kept.length === text.length) return text;
@@ -39,12 +40,12 @@ async function load(run: Run, source: ContextSource): Promise<string | undefined
 /** Appends each source whose text is new or has changed. `early` puts it before the turn's input. */
 export async function refreshReferences(run: Run, sources: ContextSource[], early = false): Promise<void> {
   if (!sources.length) return;
-  const texts = await Promise.all(sources.map((source) => load(run, source)));
+  const texts = await Promise.all(sources.map((source) => loadSource(run, source)));
   for (const [index, { name }] of sources.entries()) {
     const text = texts[index];
-    const shown = run.journal.context.references.get(name);
-    if (text === undefined || (isBlank(text) && shown === undefined)) continue;
-    const message = referenceMessage(name, isBlank(text) ? EMPTIED : text);
-    if (message.content !== shown) run.journal.append({ type: "reference", message, ...(early && { early }) });
+    const previous = run.journal.context.references.get(name);
+    if (text === undefined || (isBlank(text) && previous === undefined)) continue;
+    const message = referenceMessage(name, isBlank(text) ? EMPTY_TEXT : text);
+    if (message.content !== previous) run.journal.append({ type: "reference", message, ...(early && { early }) });
   }
 }

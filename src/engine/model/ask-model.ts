@@ -8,36 +8,41 @@ import { repairHistory } from "../../session/history.ts";
 import { checkMessage, instructionsIn } from "../../session/input.ts";
 import { requestOf } from "../../session/model-context.ts";
 import { beforeStep, dropImages } from "../context/before-step.ts";
-import type { Setup } from "../context/prepare-turn.ts";
+import type { TurnSetup } from "../context/prepare-turn.ts";
 import { hasHook, runMiddleware } from "../middleware.ts";
 import type { Run } from "../run.ts";
 import { callModels } from "./model-call.ts";
-import { withdrawRefused } from "./refused-input.ts";
-import { acceptMessage, messageOfReply, targetOf } from "./reply.ts";
-import { createStream, type Stream } from "./stream.ts";
+import { removeRefusedMessages } from "./refused-input.ts";
+import { acceptMiddlewareMessage, resolveRedirect, toAssistantMessage } from "./reply.ts";
+import { createReplyStream, type ReplyStream } from "./stream.ts";
 
-const MOST_REMEDIES = 4;
+const MAX_RECOVERIES = 4;
 
 /** What the model calls of one step have done so far. Middleware may make none, or several. */
-interface Tally {
+interface StepState {
   attempts: number;
-  answers: number;
-  stream?: Stream;
+  replies: number;
+  stream?: ReplyStream;
   model?: Model;
   /** Why the last attempt failed, when the step has had to begin again. */
   failure?: string;
   finishReason?: FinishReason;
   usage: Usage;
+  /** A middleware changed the request. */
   rewritten: boolean;
-  issued: Set<string>;
+  issuedCallIds: Set<string>;
+  /** By call id: why its arguments could not be parsed. */
   unreadable: Map<string, string>;
 }
+
+/** The engine can fix a request that is too long, or that holds an image which the provider refuses. */
+const isRecoverable = ({ kind }: ModelError) => kind === "overflow" || kind === "image";
 
 const sameItems = (a: readonly unknown[], b: readonly unknown[]) =>
   a === b || (a.length === b.length && a.every((item, index) => item === b[index]));
 
-/** The logged request if that is what middleware passed on; else theirs, made acceptable. */
-function settleRequest(logged: ModelRequest, passed: ModelRequest): ModelRequest {
+/** Returns `logged` if middleware changed nothing. Otherwise checks the changed request, and repairs its history. */
+function acceptMiddlewareRequest(logged: ModelRequest, passed: ModelRequest): ModelRequest {
   const sameMessages = sameItems(passed.messages, logged.messages);
   const sameTools = sameItems(passed.tools, logged.tools);
   if (sameMessages && sameTools && passed.system === logged.system && passed.toolChoice === logged.toolChoice)
@@ -52,18 +57,18 @@ function settleRequest(logged: ModelRequest, passed: ModelRequest): ModelRequest
   refuse("turn_failed", "A middleware passed on messages that cannot be used", problems);
   // Code written for other libraries adds to the system prompt with a message.
   const system = [passed.system, ...instructionsIn(passed.messages)].filter(Boolean).join("\n\n");
-  const messages = passed.messages.flatMap((each) =>
-    (each.role as string) === "system" ? [] : [each.content == null ? { ...each, content: "" } : each],
-  );
+  const messages = passed.messages
+    .filter((each) => (each.role as string) !== "system")
+    .map((each) => (each.content == null ? { ...each, content: "" } : each));
   return { ...passed, system, tools, messages: repairHistory(messages) };
 }
 
-async function askModel(
+async function sendRequest(
   run: Run,
-  setup: Setup,
+  setup: TurnSetup,
   models: Model[],
   request: ModelRequest,
-  tally: Tally,
+  state: StepState,
 ): Promise<AssistantMessage> {
   const { journal, services } = run;
   run.values.commit();
@@ -76,112 +81,126 @@ async function askModel(
     logger: services.logger,
     retry: run.definition.retry,
     signal: run.signal,
-    mendable: ({ kind }) => kind === "overflow" || kind === "image",
+    isRecoverable,
     onAttempt(model, failure) {
-      const stream = createStream({ unique: services.world.unique, live: journal.live, shows });
-      const reason = failure ?? tally.failure ?? "a middleware called the model again";
-      if (tally.attempts++) journal.live({ type: "model_retry", id: stream.id, attempt: tally.attempts, reason });
+      const stream = createReplyStream({ unique: services.world.unique, live: journal.live, shows });
+      const reason = failure ?? state.failure ?? "a middleware called the model again";
+      state.attempts++;
+      if (state.attempts > 1) journal.live({ type: "model_retry", id: stream.id, attempt: state.attempts, reason });
       else journal.live({ type: "model_call_start", id: stream.id, model: model.id });
-      tally.stream = stream;
-      tally.model = model;
+      state.stream = stream;
+      state.model = model;
       return stream.push;
     },
   });
-  tally.answers++;
-  tally.usage = addUsage(tally.usage, usage);
-  tally.finishReason = reply.finishReason;
-  const message = messageOfReply(reply, tally.stream!.callId, tally.unreadable);
-  for (const { id } of message.toolCalls ?? []) tally.issued.add(id);
+  state.replies++;
+  state.usage = addUsage(state.usage, usage);
+  state.finishReason = reply.finishReason;
+  const message = toAssistantMessage(reply, state.stream!.callId, state.unreadable);
+  for (const { id } of message.toolCalls ?? []) state.issuedCallIds.add(id);
   return message;
 }
 
-async function askThroughMiddleware(run: Run, setup: Setup, models: Model[], tally: Tally): Promise<AssistantMessage> {
+async function sendThroughMiddleware(
+  run: Run,
+  setup: TurnSetup,
+  models: Model[],
+  state: StepState,
+): Promise<AssistantMessage> {
   const { middleware } = run.definition;
   const turn = run.journal.control.turn!;
   const logged = requestOf(run.journal.context, turn.closing !== undefined);
   if (!hasHook(middleware, "onReasoning") && !hasHook(middleware, "onModelCall")) {
-    return askModel(run, setup, models, logged, tally);
+    return sendRequest(run, setup, models, logged, state);
   }
 
   const call = (passed: ModelRequest): Promise<Message> => {
-    const request = settleRequest(logged, passed);
-    tally.rewritten = request !== logged;
-    return askModel(run, setup, models, request, tally);
+    const request = acceptMiddlewareRequest(logged, passed);
+    state.rewritten = request !== logged;
+    return sendRequest(run, setup, models, request, state);
   };
   const step = { iter: turn.iters + 1, messages: logged.messages.slice() };
   const message = await runMiddleware(middleware, "onReasoning", step, run.ctx, ({ messages }) =>
     runMiddleware(middleware, "onModelCall", { ...logged, tools: logged.tools.slice(), messages }, run.ctx, call),
   );
-  return acceptMessage(message, tally.issued, () => `call_${run.services.world.unique()}`);
+  return acceptMiddlewareMessage(message, state.issuedCallIds, () => `call_${run.services.world.unique()}`);
 }
 
-/** Answers a request that is too long by compaction, and a refused image by leaving it out; failing that, by the next model. */
-async function askWithRemedies(run: Run, setup: Setup, tally: Tally): Promise<AssistantMessage> {
+/**
+ * Compacts a request that is too long, and leaves out an image that is refused. If that does not help, tries the next
+ * model. The last resort is to remove earlier messages that the provider refuses.
+ */
+async function sendWithRecovery(run: Run, setup: TurnSetup, state: StepState): Promise<AssistantMessage> {
   let models = setup.models;
-  for (let remedies = 0; ; remedies++) {
+  for (let recoveries = 0; ; recoveries++) {
     try {
-      return await askThroughMiddleware(run, setup, models, tally);
+      return await sendThroughMiddleware(run, setup, models, state);
     } catch (error) {
       const cause = hasCode(error, "model_error") ? error.cause : undefined;
       if (!(cause instanceof ModelError)) throw error;
-      tally.failure = cause.message;
-      const mendable = cause.kind === "overflow" || cause.kind === "image";
-      const mended =
-        mendable &&
-        remedies < MOST_REMEDIES &&
-        (cause.kind === "image" ? dropImages(run, setup, remedies > 0) : await beforeStep(run, setup, "overflow"));
-      const failed = models.indexOf(tally.model!);
-      models = models.slice(Math.max(0, failed) + (mended ? 0 : 1));
-      if (mendable && models.length) continue;
-      if (!withdrawRefused(run, setup, cause)) throw error;
+      state.failure = cause.message;
+      let recovered = false;
+      if (isRecoverable(cause) && recoveries < MAX_RECOVERIES) {
+        recovered =
+          cause.kind === "image" ? dropImages(run, setup, recoveries > 0) : await beforeStep(run, setup, "overflow");
+      }
+      const failedIndex = Math.max(0, models.indexOf(state.model!));
+      models = models.slice(recovered ? failedIndex : failedIndex + 1);
+      if (isRecoverable(cause) && models.length) continue;
+      if (!removeRefusedMessages(run, setup, cause)) throw error;
       models = setup.models;
     }
   }
 }
 
-function replyFact(run: Run, setup: Setup, message: AssistantMessage, tally: Tally): ReplyFact {
+function finishReasonOf(message: AssistantMessage, reported: FinishReason | undefined): FinishReason {
+  if (reported === "length" || reported === "refusal") return reported;
+  return message.toolCalls?.length ? "tool_calls" : "stop";
+}
+
+function toReplyFact(run: Run, setup: TurnSetup, message: AssistantMessage, state: StepState): ReplyFact {
   const calls = message.toolCalls ?? [];
-  const reported = tally.finishReason;
   const fact: ReplyFact = {
     type: "reply",
-    id: tally.stream?.id ?? run.services.world.unique(),
-    model: (tally.model ?? setup.models[0]!).id,
+    id: state.stream?.id ?? run.services.world.unique(),
+    model: (state.model ?? setup.models[0]!).id,
     message,
-    usage: tally.usage,
-    finishReason: reported === "length" || reported === "refusal" ? reported : calls.length ? "tool_calls" : "stop",
+    usage: state.usage,
+    finishReason: finishReasonOf(message, state.finishReason),
   };
-  if (tally.rewritten || tally.answers !== 1) fact.rewritten = true;
-  if (tally.unreadable.size) fact.unreadable = Object.fromEntries(tally.unreadable);
+  if (state.rewritten || state.replies !== 1) fact.rewritten = true;
+  if (state.unreadable.size) fact.unreadable = Object.fromEntries(state.unreadable);
   for (const call of calls) {
-    const target: Target | undefined = targetOf(call, setup.tools);
+    const target: Target | undefined = resolveRedirect(call, setup.tools);
     if (target) fact.targets = { ...fact.targets, [call.id]: target };
   }
   return fact;
 }
 
-/** One step of the model: builds the request, gets the reply, and appends it. */
-export async function reason(run: Run, setup: Setup): Promise<void> {
-  const tally: Tally = {
+/** Builds the step's request, gets the model's reply, and appends it to the journal. */
+export async function askModel(run: Run, setup: TurnSetup): Promise<void> {
+  const state: StepState = {
     attempts: 0,
-    answers: 0,
+    replies: 0,
     usage: noUsage,
     rewritten: false,
-    issued: new Set(),
+    issuedCallIds: new Set(),
     unreadable: new Map(),
   };
   let message: AssistantMessage;
   try {
-    message = await askWithRemedies(run, setup, tally);
+    message = await sendWithRecovery(run, setup, state);
   } catch (error) {
     // A middleware may throw after the model has answered, and those tokens were paid for.
-    if (tally.answers && !run.signal.aborted) run.journal.append({ type: "usage", usage: tally.usage, ofTurn: true });
+    if (state.replies && !run.signal.aborted) run.journal.append({ type: "usage", usage: state.usage, ofTurn: true });
     throw error;
   }
   if (run.journal.control.turn!.closing && message.toolCalls) {
-    const { toolCalls: _dropped, replay: _ofTheCalls, ...answer } = message;
+    // The closing call may use no tool. The provider's signature covers the calls, so it is dropped with them.
+    const { toolCalls: _dropped, replay: _signature, ...answer } = message;
     message = answer;
   }
-  tally.stream?.close({ text: message.content, thinking: message.thinking });
-  run.journal.append(replyFact(run, setup, message, tally));
+  state.stream?.close({ text: message.content, thinking: message.thinking });
+  run.journal.append(toReplyFact(run, setup, message, state));
   run.values.commit();
 }

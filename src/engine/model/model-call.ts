@@ -14,18 +14,18 @@ import type { Usage } from "../../core/usage.ts";
 import { linkedController, pause, unlessAborted } from "../../lib/abort.ts";
 import type { World } from "../run.ts";
 
-const LONGEST_WAIT_MS = 60_000;
-const LONGEST_BACKOFF_MS = 30_000;
+const MAX_RETRY_AFTER_MS = 60_000;
+const MAX_BACKOFF_MS = 30_000;
 
 export interface CallSettings {
   world: World;
   logger: Logger;
   retry: RetrySettings;
   signal: AbortSignal;
-  /** Called before each attempt, with why the last one failed. Gives where its deltas go. */
+  /** Called before each attempt, with the reason that the previous one failed. Returns the listener for its deltas. */
   onAttempt?(model: Model, failure: string | undefined): (delta: ModelDelta) => void;
-  /** A failure that the caller can mend, so no other model is tried. */
-  mendable?(error: ModelError, model: Model): boolean;
+  /** Whether the caller can fix this failure itself. If so, no fallback model is tried. */
+  isRecoverable?(error: ModelError, model: Model): boolean;
 }
 
 function usageOf({ usage = {} }: ModelReply, price: Price | undefined): Usage {
@@ -40,7 +40,7 @@ function usageOf({ usage = {} }: ModelReply, price: Price | undefined): Usage {
   return { ...tokens, costUsd: perMillion / 1e6 };
 }
 
-async function attempt(
+async function callModelOnce(
   model: Model,
   request: ModelRequest,
   settings: CallSettings,
@@ -49,15 +49,15 @@ async function attempt(
   const { idleTimeoutMs } = settings.retry;
   const { controller, unlink } = linkedController(settings.signal);
   const emit = settings.onAttempt?.(model, failure);
-  let over = false;
-  let heardAt = settings.world.now();
+  let isOver = false;
+  let lastActivityAt = settings.world.now();
   const alive = () => {
-    heardAt = settings.world.now();
+    lastActivityAt = settings.world.now();
   };
-  // One timer that looks back, since resetting a timer at each delta costs more than the delta.
+  // The timer checks the time of the last delta when it fires. Resetting it at each delta would cost more CPU.
   const checkIdle = () => {
-    const left = heardAt + idleTimeoutMs - settings.world.now();
-    if (left > 0) timer = setTimeout(checkIdle, left);
+    const remainingMs = lastActivityAt + idleTimeoutMs - settings.world.now();
+    if (remainingMs > 0) timer = setTimeout(checkIdle, remainingMs);
     else controller.abort(new ModelError("transient", `it sent nothing for ${idleTimeoutMs} ms (retry.idleTimeoutMs)`));
   };
   let timer = setTimeout(checkIdle, idleTimeoutMs);
@@ -67,27 +67,29 @@ async function attempt(
       alive,
       emit(delta) {
         alive();
-        if (!over) emit?.(delta);
+        if (!isOver) emit?.(delta);
       },
       warn: (message) => settings.logger.warn({ model: model.id }, message),
     });
     return await unlessAborted(controller.signal, reply);
   } finally {
-    over = true;
+    isOver = true;
     clearTimeout(timer);
     unlink();
   }
 }
 
-/** How long to wait before attempt `tried + 1`, or `undefined` if there should be none. */
-function retryDelay(error: unknown, tried: number, { retry, world }: CallSettings): number | undefined {
-  if (!(error instanceof ModelError) || error.kind !== "transient" || tried >= retry.attempts) return undefined;
-  if (error.retryAfterMs !== undefined) return error.retryAfterMs > LONGEST_WAIT_MS ? undefined : error.retryAfterMs;
-  return Math.min(LONGEST_BACKOFF_MS, retry.baseDelayMs * 2 ** (tried - 1)) * (0.75 + world.random() / 2);
+/** How long to wait before the next attempt, or `undefined` if there should be none. */
+function retryDelay(error: unknown, attempts: number, { retry, world }: CallSettings): number | undefined {
+  if (!(error instanceof ModelError) || error.kind !== "transient" || attempts >= retry.attempts) return undefined;
+  if (error.retryAfterMs !== undefined) return error.retryAfterMs > MAX_RETRY_AFTER_MS ? undefined : error.retryAfterMs;
+  const backoffMs = Math.min(MAX_BACKOFF_MS, retry.baseDelayMs * 2 ** (attempts - 1));
+  const jitter = 0.75 + world.random() / 2;
+  return backoffMs * jitter;
 }
 
-function explain(model: Model, error: unknown, tried: number): string {
-  const line = `${model.id} failed${tried > 1 ? ` ${tried} times` : ""}: ${messageOf(error).replace(/\.$/, "")}.`;
+function describeFailure(model: Model, error: unknown, attempts: number): string {
+  const line = `${model.id} failed${attempts > 1 ? ` ${attempts} times` : ""}: ${messageOf(error).replace(/\.$/, "")}.`;
   if (!(error instanceof ModelError)) return line;
   if (error.retryAfterMs) return `${line} Try again in ${Math.ceil(error.retryAfterMs / 1000)} seconds.`;
   if (error.kind === "overflow")
@@ -104,27 +106,28 @@ export async function callModels(
   const failures: string[] = [];
   let cause: unknown;
   for (const model of models) {
-    for (let tried = 1; ; tried++) {
+    for (let attempts = 1; ; attempts++) {
       settings.signal.throwIfAborted();
       try {
-        const reply = await attempt(model, request, settings, cause === undefined ? undefined : messageOf(cause));
+        const reply = await callModelOnce(model, request, settings, cause === undefined ? undefined : messageOf(cause));
         return { model, reply, usage: usageOf(reply, model.price) };
       } catch (error) {
         settings.signal.throwIfAborted();
         cause = error;
       }
-      const delay = retryDelay(cause, tried, settings);
+      const delay = retryDelay(cause, attempts, settings);
       if (delay === undefined) {
-        failures.push(explain(model, cause, tried));
+        failures.push(describeFailure(model, cause, attempts));
         break;
       }
       await pause(delay, settings.signal);
     }
-    if (cause instanceof ModelError && settings.mendable?.(cause, model)) break;
+    if (cause instanceof ModelError && settings.isRecoverable?.(cause, model)) break;
   }
   throw new BelayError("model_error", failures.join("\n"), { cause });
 }
 
+/** One model call with no tools. The text is empty if the model refused, or if `whole` is set and the reply was cut. */
 export async function generateText(
   models: Model[],
   { system, prompt, whole }: GenerateRequest,

@@ -9,13 +9,13 @@ import type { Run } from "../run.ts";
 import { type Validation, validate } from "../schema/validate.ts";
 
 export const FINAL_ANSWER = "final_answer";
-export const MOST_CORRECTIONS = 2;
+export const MAX_CORRECTIONS = 2;
 
-/** Arguments are always an object, so any other kind of answer travels in a field. */
+/** A tool's arguments are always an object, so any other kind of answer is wrapped in a field named `value`. */
 const isWrapped = (schema: JsonSchema) => (schema.type ?? (schema.properties && "object")) !== "object";
 
-/** A model that leaves the field out of a union of objects has still given the answer. */
-function answerIn(args: OpenCall["args"], schema: JsonSchema): Json {
+/** Takes the answer out of `value`. For a union of objects, an answer that the model did not wrap is accepted too. */
+function unwrapAnswer(args: OpenCall["args"], schema: JsonSchema): Json {
   const inField = isWrapped(schema) && Object.hasOwn(args, "value") && (schema.type || Object.keys(args).length === 1);
   return inField ? args.value : args;
 }
@@ -31,7 +31,9 @@ export function finalAnswerSpec(schema: JsonSchema): ToolSpec {
   return { name: FINAL_ANSWER, description: "Give your final answer. Call this to finish.", parameters };
 }
 
-/** By the caller's own schema if they are here, else by its stored JSON Schema. */
+/**
+ * Validates with the caller's own schema if the caller is in this process, and otherwise with the stored JSON Schema.
+ */
 export async function validateOutput(run: Run, value: unknown): Promise<Validation> {
   const stored = run.journal.control.turn!.settings.output!;
   if (!isWrapped(stored) && !stored.type && !isRecord(value)) return { ok: false, problems: "expected an object" };
@@ -43,33 +45,34 @@ export async function validateOutput(run: Run, value: unknown): Promise<Validati
   }
 }
 
-export async function judgeAnswer(run: Run, call: OpenCall): Promise<ResultFact> {
-  const given = answerIn(call.args, run.journal.control.turn!.settings.output!);
-  const verdict: Validation = call.unreadable
+/** The result of a `final_answer` call: accepted, or an error that asks the model to try again. */
+export async function checkFinalAnswer(run: Run, call: OpenCall): Promise<ResultFact> {
+  const answer = unwrapAnswer(call.args, run.journal.control.turn!.settings.output!);
+  const validation: Validation = call.unreadable
     ? { ok: false, problems: call.unreadable }
-    : await validateOutput(run, given);
-  if (verdict.ok) return { ...resultFact(call, { content: "Accepted." }), output: { accepted: true, value: given } };
-  const content = `The answer does not fit the schema: ${verdict.problems}. Call ${FINAL_ANSWER} again.`;
+    : await validateOutput(run, answer);
+  if (validation.ok)
+    return { ...resultFact(call, { content: "Accepted." }), output: { accepted: true, value: answer } };
+  const content = `The answer does not fit the schema: ${validation.problems}. Call ${FINAL_ANSWER} again.`;
   return { ...resultFact(call, { content, isError: true }), output: { accepted: false } };
 }
 
 /** Some models write the JSON rather than call the tool. */
-export async function answerInText(run: Run, text: string): Promise<Validation> {
+export async function parseAnswerFromText(run: Run, text: string): Promise<Validation> {
+  const withoutCodeFence = text
+    .trim()
+    .replace(/^```(?:json)?/i, "")
+    .replace(/```$/, "");
   let value: unknown;
   try {
-    value = JSON.parse(
-      text
-        .trim()
-        .replace(/^```(?:json)?/i, "")
-        .replace(/```$/, ""),
-    );
+    value = JSON.parse(withoutCodeFence);
   } catch {
     return { ok: false, problems: "it is not JSON" };
   }
   return validateOutput(run, value);
 }
 
-export function outputInvalid(what: string, cause?: unknown): BelayError {
+export function outputInvalidError(what: string, cause?: unknown): BelayError {
   const advice = "Simplify the `output` schema, describe its fields, or use a stronger model.";
   return new BelayError("output_invalid", `The model gave no answer that fits the schema: ${what}. ${advice}`, {
     cause,

@@ -9,10 +9,10 @@ import { checkMessage, safeToolName } from "../../session/input.ts";
 
 const CUT_OFF = "the reply reached its length limit before the arguments were complete; send less at a time";
 const REFUSED = "the provider stopped the reply that held them, as against its policy";
-const MOST_REDIRECTS = 4;
+const MAX_REDIRECTS = 4;
 
-/** Broken arguments are never repaired: a guess at the rest of a write is worse than no write. */
-function readArguments(json: string, mayBeCut: boolean): { args: ToolCall["args"]; unreadable?: string } {
+/** Broken JSON is never repaired, since a write with guessed arguments is worse than no write. */
+function parseArguments(json: string, mayBeCut: boolean): { args: ToolCall["args"]; unreadable?: string } {
   if (isBlank(json)) return mayBeCut ? { args: {}, unreadable: CUT_OFF } : { args: {} };
   try {
     let args = JSON.parse(json) ?? {};
@@ -24,8 +24,8 @@ function readArguments(json: string, mayBeCut: boolean): { args: ToolCall["args"
   return { args: {}, unreadable: `they are not a valid JSON object: ${clip(json, 200)}` };
 }
 
-/** Notes in `unreadable`, by call id, the calls whose arguments had to be replaced by `{}`. */
-export function messageOfReply(
+/** A call whose arguments cannot be parsed gets `{}`, and the reason is added to `unreadable` under the call's id. */
+export function toAssistantMessage(
   reply: ModelReply,
   callId: (index: number) => string,
   unreadable: Map<string, string>,
@@ -35,23 +35,33 @@ export function messageOfReply(
   if (reply.toolCalls?.length) {
     message.toolCalls = reply.toolCalls.map((call, index, all) => {
       const id = callId(index);
-      const read =
+      const parsed =
         reply.finishReason === "refusal"
           ? { args: {}, unreadable: REFUSED }
-          : readArguments(call.arguments ?? "", reply.finishReason === "length" && index === all.length - 1);
-      if (read.unreadable) unreadable.set(id, read.unreadable);
-      return { id, name: safeToolName(call.name ?? ""), args: read.args };
+          : parseArguments(call.arguments ?? "", reply.finishReason === "length" && index === all.length - 1);
+      if (parsed.unreadable) unreadable.set(id, parsed.unreadable);
+      return { id, name: safeToolName(call.name ?? ""), args: parsed.args };
     });
   }
   if (reply.replay) message.replay = reply.replay;
   return message;
 }
 
-/** Checks what a middleware returned. A call keeps its id only if this step gave it, since a cache would repeat ids. */
-export function acceptMessage(given: Message | string, issued: Set<string>, newId: () => string): AssistantMessage {
+/**
+ * Checks the message that a middleware returned. A call keeps its id only if this step issued it, since a cached reply
+ * would repeat old ids.
+ */
+export function acceptMiddlewareMessage(
+  given: Message | string,
+  issuedCallIds: Set<string>,
+  newId: () => string,
+): AssistantMessage {
   const draft = { ...(typeof given === "string" ? { content: given } : given), role: "assistant" } as AssistantMessage;
   if (Array.isArray(draft.toolCalls)) {
-    draft.toolCalls = draft.toolCalls.map((call) => ({ ...call, id: issued.delete(call?.id) ? call.id : newId() }));
+    draft.toolCalls = draft.toolCalls.map((call) => ({
+      ...call,
+      id: issuedCallIds.delete(call?.id) ? call.id : newId(),
+    }));
   }
   refuse("turn_failed", "A middleware returned a message that cannot be used", checkMessage(draft, ["message"]));
   const { thinking, replay } = draft;
@@ -66,16 +76,16 @@ export function acceptMessage(given: Message | string, issued: Set<string>, newI
   return toJson(message) as unknown as AssistantMessage;
 }
 
-/** The call that a doorway such as `use_tool` stands for. */
-export function targetOf(call: ToolCall, tools: Map<string, Tool>): Target | undefined {
+/** The real call behind a call of a redirecting tool, such as `use_tool`. Returns `undefined` for any other call. */
+export function resolveRedirect(call: ToolCall, tools: Map<string, Tool>): Target | undefined {
   let target: Target | undefined;
-  for (let hops = 0; hops < MOST_REDIRECTS; hops++) {
+  for (let hops = 0; hops < MAX_REDIRECTS; hops++) {
     const { name, args } = target ?? call;
     let next: Target | undefined;
     try {
       next = tools.get(name)?.redirect?.(args);
     } catch {
-      // The doorway then runs as itself, and its schema tells the model what was wrong.
+      // The redirecting tool then runs as itself, and its schema tells the model what was wrong.
     }
     if (!next) break;
     target = { name: next.name, args: next.args };

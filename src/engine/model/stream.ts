@@ -4,31 +4,37 @@ import { blockId } from "../../session/events.ts";
 import { safeToolName } from "../../session/input.ts";
 
 /** Turns one attempt's deltas into block events. */
-export interface Stream {
+export interface ReplyStream {
   readonly id: string;
   push(delta: ModelDelta): void;
-  /** Ends the text or thinking that is open, unless it is the start of `whole`, whose commit will finish it. */
-  close(whole?: { text: string; thinking: string | undefined }): void;
+  /**
+   * Ends the open text or thinking block. If it is the only block of its kind and `finalReply` has such text, it stays
+   * open, and the reply's commit ends it.
+   */
+  close(finalReply?: { text: string; thinking: string | undefined }): void;
   /** The id of the reply's call at `index`. */
   callId(index: number): string;
 }
 
-export interface StreamSettings {
+export interface ReplyStreamSettings {
   unique(): string;
   live(event: EventBody): void;
   /** A call that will be dropped or redirected is not shown as it streams. */
   shows(toolName: string): boolean;
 }
 
-export function createStream({ unique, live, shows }: StreamSettings): Stream {
+export function createReplyStream({ unique, live, shows }: ReplyStreamSettings): ReplyStream {
   const id = unique();
   const calls = new Map<number, { id: string; name?: string }>();
-  const opened = { text: 0, thinking: 0 };
-  let open: { kind: "text" | "thinking"; id: string; delta: "text_delta" | "thinking_delta" } | undefined;
+  const blockCounts = { text: 0, thinking: 0 };
+  let openBlock: { kind: "text" | "thinking"; id: string; delta: "text_delta" | "thinking_delta" } | undefined;
 
-  const close: Stream["close"] = (whole) => {
-    if (open && !(whole?.[open.kind] && opened[open.kind] === 1)) live({ type: `${open.kind}_end`, id: open.id });
-    open = undefined;
+  const close: ReplyStream["close"] = (finalReply) => {
+    if (!openBlock) return;
+    const { kind } = openBlock;
+    const endsAtCommit = finalReply?.[kind] && blockCounts[kind] === 1;
+    if (!endsAtCommit) live({ type: `${kind}_end`, id: openBlock.id });
+    openBlock = undefined;
   };
 
   function callAt(index: number) {
@@ -54,13 +60,16 @@ export function createStream({ unique, live, shows }: StreamSettings): Stream {
     push(delta) {
       if (delta.type === "tool_call") return pushCall(delta);
       if (!delta.text) return;
-      if (open?.kind !== delta.type) {
+      if (openBlock?.kind !== delta.type) {
         close();
         const kind = delta.type;
-        open = { kind, id: blockId(id, kind) + (opened[kind]++ || ""), delta: `${kind}_delta` };
-        live({ type: `${kind}_start`, id: open.id });
+        // The first block of a kind has the id that the commit will use. Later ones are numbered.
+        const suffix = blockCounts[kind] === 0 ? "" : String(blockCounts[kind]);
+        blockCounts[kind]++;
+        openBlock = { kind, id: blockId(id, kind) + suffix, delta: `${kind}_delta` };
+        live({ type: `${kind}_start`, id: openBlock.id });
       }
-      live({ type: open.delta, id: open.id, delta: delta.text });
+      live({ type: openBlock.delta, id: openBlock.id, delta: delta.text });
     },
   };
 }

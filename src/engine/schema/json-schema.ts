@@ -4,35 +4,35 @@ import { pathText } from "../../lib/check.ts";
 import { schemaFaults } from "../../lib/json-schema/faults.ts";
 import { compiles } from "../../lib/json-schema/usable.ts";
 
-const MOST_FLAWS = 8;
-const NOTES = /^(\$|x-|(title|description|default|examples)$)/;
+const MAX_PROBLEMS = 8;
+const ANNOTATIONS = /^(\$|x-|(title|description|default|examples)$)/;
 const KEYWORDS =
   /^(type|\$ref|enum|const|required|items|not|if|pattern|(all|any|one)Of|(\w+P|p)roperties|m(in|ax)(imum|[A-Z]\w+))$/;
 
-/** The same pattern for Unicode mode, which refuses the needless escapes and the `[\w-.]` that people often write. */
-function strict(written: string): string {
-  if (compiles(written)) return written;
-  return written.replace(/\\([wds])-|\\([^a-z\d])/giu, (_, kind?: string, mark?: string) =>
+/** Rewrites a pattern for Unicode mode, which refuses needless escapes and `[\w-.]`. People often write both. */
+function toUnicodePattern(pattern: string): string {
+  if (compiles(pattern)) return pattern;
+  return pattern.replace(/\\([wds])-|\\([^a-z\d])/giu, (_, kind?: string, mark?: string) =>
     kind ? `\\${kind}\\x2d` : `\\u{${mark!.codePointAt(0)!.toString(16)}}`,
   );
 }
 
-/** A copy for the validator, which marks up what it is given. */
-export function enforceable(schema: JsonSchema): JsonSchema {
+/** A copy of the schema for the validator, which changes the object that it is given. */
+export function forValidator(schema: JsonSchema): JsonSchema {
   return JSON.parse(JSON.stringify(schema), (key, value) =>
-    key === "pattern" && typeof value === "string" ? strict(value) : value,
+    key === "pattern" && typeof value === "string" ? toUnicodePattern(value) : value,
   );
 }
 
-/** What is wrong with a plain JSON Schema, or `""`. It would otherwise enforce nothing, or fail every turn. */
-export function flawsOf(schema: JsonSchema): string {
+/** What is wrong with a plain JSON Schema, or `""`. A wrong schema would enforce nothing, or fail every turn. */
+export function describeSchemaProblems(schema: JsonSchema): string {
   const names = Object.keys(schema);
-  if (!names.some((name) => KEYWORDS.test(name)) && names.some((name) => !NOTES.test(name)))
+  if (!names.some((name) => KEYWORDS.test(name)) && names.some((name) => !ANNOTATIONS.test(name)))
     return 'it is a bare set of fields; wrap it, as in { type: "object", properties: { … } } or z.object({ … })';
-  const mixed = Object.entries(isRecord(schema.properties) ? schema.properties : {}).find(([, each]) =>
+  const libraryProperty = Object.entries(isRecord(schema.properties) ? schema.properties : {}).find(([, each]) =>
     isStandardSchema(each),
   );
-  if (mixed) return `properties.${mixed[0]} is a library's schema inside a plain one; use one kind`;
-  const faults = schemaFaults(enforceable(schema), []).slice(0, MOST_FLAWS);
+  if (libraryProperty) return `properties.${libraryProperty[0]} is a library's schema inside a plain one; use one kind`;
+  const faults = schemaFaults(forValidator(schema), []).slice(0, MAX_PROBLEMS);
   return faults.map(({ path, message }) => `${pathText(path)} ${message}`).join("; ");
 }

@@ -3,20 +3,20 @@ import { isRecord, type JsonSchema, toJson } from "../../core/json.ts";
 import { isStandardSchema, type Schema, type StandardSchema } from "../../core/schema.ts";
 import { type Path, pathText } from "../../lib/check.ts";
 import { clip } from "../../lib/text.ts";
-import { enforceable, flawsOf } from "./json-schema.ts";
+import { describeSchemaProblems, forValidator } from "./json-schema.ts";
 
 export type Validation = { ok: true; value: unknown } | { ok: false; problems: string };
 
-const MOST_PROBLEMS = 8;
+const MAX_PROBLEMS = 8;
 const jsonSchemas = new WeakMap<object, Promise<JsonSchema>>();
 const validators = new WeakMap<object, Promise<(value: unknown) => Validation>>();
 
-function remembered<T>(cache: WeakMap<object, T>, key: object, make: () => T): T {
+function cached<T>(cache: WeakMap<object, T>, key: object, make: () => T): T {
   if (!cache.has(key)) cache.set(key, make());
   return cache.get(key)!;
 }
 
-async function generate(schema: StandardSchema): Promise<unknown> {
+async function convertToJsonSchema(schema: StandardSchema): Promise<unknown> {
   const standard = schema["~standard"] as StandardSchema["~standard"] & {
     jsonSchema?: { input(options: object): unknown };
   };
@@ -38,31 +38,31 @@ async function generate(schema: StandardSchema): Promise<unknown> {
 }
 
 /** Drops what generators add that costs tokens and tells a model nothing. */
-function lean(generated: unknown): JsonSchema {
-  const isBound = (key: string, value: unknown) =>
+function withoutNoise(generated: unknown): JsonSchema {
+  const isDefaultBound = (key: string, value: unknown) =>
     (key === "minimum" || key === "maximum") && Math.abs(value as number) === Number.MAX_SAFE_INTEGER;
   return JSON.parse(
     JSON.stringify(generated, function (key, value) {
-      if (isBound(key, value) || (key === "$schema" && typeof value === "string")) return undefined;
-      return key === "pattern" && typeof value === "string" && typeof this.format === "string" && value.length > 80
-        ? undefined
-        : value;
+      if (isDefaultBound(key, value) || (key === "$schema" && typeof value === "string")) return undefined;
+      const isLongFormatPattern =
+        key === "pattern" && typeof value === "string" && typeof this.format === "string" && value.length > 80;
+      return isLongFormatPattern ? undefined : value;
     }),
   );
 }
 
-/** For a schema as a user hands it in, so one that is not valid is refused. */
+/** The JSON Schema of a schema that a user passed. Throws `invalid_config` if it is not valid. */
 export async function jsonSchemaOf(schema: Schema): Promise<JsonSchema> {
-  const shown = await shownSchema(schema);
-  const flaws = isStandardSchema(schema) ? "" : flawsOf(schema);
-  if (flaws) throw new BelayError("invalid_config", `The JSON Schema is not valid: ${flaws}`);
-  return shown;
+  const jsonSchema = await schemaForModel(schema);
+  const problems = isStandardSchema(schema) ? "" : describeSchemaProblems(schema);
+  if (problems) throw new BelayError("invalid_config", `The JSON Schema is not valid: ${problems}`);
+  return jsonSchema;
 }
 
-export function shownSchema(schema: Schema): Promise<JsonSchema> {
-  return remembered(jsonSchemas, schema, async () => {
+export function schemaForModel(schema: Schema): Promise<JsonSchema> {
+  return cached(jsonSchemas, schema, async () => {
     try {
-      if (isStandardSchema(schema)) return lean(await generate(schema));
+      if (isStandardSchema(schema)) return withoutNoise(await convertToJsonSchema(schema));
       const { $schema: _dialect, ...rest } = toJson(schema) as JsonSchema;
       return rest;
     } catch (cause) {
@@ -71,9 +71,9 @@ export function shownSchema(schema: Schema): Promise<JsonSchema> {
   });
 }
 
-function failure(problems: { path: Path; message: string }[]): Validation {
+function toFailure(problems: { path: Path; message: string }[]): Validation {
   const lines = problems.map(({ path, message }) => (path.length ? `${pathText(path)}: ` : "") + clip(message, 300));
-  return { ok: false, problems: [...new Set(lines)].slice(0, MOST_PROBLEMS).join("; ") };
+  return { ok: false, problems: [...new Set(lines)].slice(0, MAX_PROBLEMS).join("; ") };
 }
 
 async function compile(schema: JsonSchema): Promise<(value: unknown) => Validation> {
@@ -82,15 +82,16 @@ async function compile(schema: JsonSchema): Promise<(value: unknown) => Validati
   }
   const { Validator } = await import("@cfworker/json-schema");
   const validator = new Validator(
-    enforceable(schema),
+    forValidator(schema),
     /draft-04/.test(String(schema.$schema)) ? "4" : "2020-12",
     false,
   );
   return (value) => {
     const { valid, errors } = validator.validate(value);
     if (valid) return { ok: true, value };
+    // These keywords only say that something inside them failed.
     const causes = errors.filter(({ keyword }) => !["properties", "items", "$ref", "allOf", "false"].includes(keyword));
-    return failure(
+    return toFailure(
       (causes.length ? causes : errors).map(({ instanceLocation, error }) => ({
         path: instanceLocation.split("/").slice(1).map(decodeURIComponent),
         message: error,
@@ -99,12 +100,12 @@ async function compile(schema: JsonSchema): Promise<(value: unknown) => Validati
   };
 }
 
-/** The value that passes is the schema's output, with its defaults and transforms. */
+/** On success, `value` is the schema's output, with its defaults and transforms applied. */
 export async function validate(schema: Schema, value: unknown): Promise<Validation> {
-  if (!isStandardSchema(schema)) return (await remembered(validators, schema, () => compile(schema)))(value);
+  if (!isStandardSchema(schema)) return (await cached(validators, schema, () => compile(schema)))(value);
   const result = await schema["~standard"].validate(value);
   if (!result.issues) return { ok: true, value: result.value };
-  return failure(
+  return toFailure(
     Array.from(result.issues, ({ path = [], message }) => ({
       path: Array.from(path, (step) => (typeof step === "object" ? step.key : step)).map((key) =>
         typeof key === "number" ? key : String(key),

@@ -6,10 +6,10 @@ import type { Effect, Tool } from "../../core/tool.ts";
 import { fingerprint } from "../../session/fingerprint.ts";
 import { permissionsOf } from "../create-run.ts";
 import type { Run } from "../run.ts";
-import { catches, covers, hasPattern, parseRule, type Rule } from "./rules.ts";
+import { findMatchingRule, hasPattern, isAllowedBy, parseRule, type Rule } from "./rules.ts";
 
-/** `subject` is what `remember` would allow from then on. */
-export type Verdict = { do: "run" } | { do: "deny"; reason: string } | { do: "ask"; subject?: string };
+/** `subject` is the fingerprint of what an approval with `remember` would allow. */
+export type Decision = { do: "run" } | { do: "deny"; reason: string } | { do: "ask"; subject?: string };
 
 export function effectOf(tool: Tool, args: unknown): Effect {
   return (typeof tool.effect === "function" ? tool.effect(args) : tool.effect) ?? "write";
@@ -20,7 +20,7 @@ function isReadOnly(tool: Tool, args: unknown): boolean {
   return tool.readOnly ?? (tool.question || effectOf(tool, args) === "read");
 }
 
-const parse = (texts: string[] = []): Rule[] => texts.flatMap((text) => parseRule(text) ?? []);
+const parseRules = (texts: string[] = []): Rule[] => texts.flatMap((text) => parseRule(text) ?? []);
 
 /** A tool that names no subject is matched by its `command` or `path` argument. */
 async function subjectOf(tool: Tool, call: ToolCall, args: unknown, ctx: ToolContext): Promise<Subject | undefined> {
@@ -37,28 +37,32 @@ async function subjectOf(tool: Tool, call: ToolCall, args: unknown, ctx: ToolCon
     };
   }
   if (typeof path !== "string") return undefined;
-  const plain = posix.normalize(path.replaceAll("\\", "/"));
-  return { texts: [plain], paths: true, opaque: plain.startsWith("../") };
+  const normalized = posix.normalize(path.replaceAll("\\", "/"));
+  return { texts: [normalized], paths: true, opaque: normalized.startsWith("../") };
 }
 
-/** Judges the final call, after all middleware. `args` are its arguments as the tool's schema gave them back. */
+/**
+ * Decides whether a call runs, is denied or needs approval. It is called after all middleware, and `args` are the
+ * validated arguments.
+ */
 export async function authorize(
   run: Run,
   tool: Tool,
   call: ToolCall,
   args: unknown,
   ctx: ToolContext,
-): Promise<Verdict> {
+): Promise<Decision> {
   const { mode = "default", ...lists } = permissionsOf(run);
-  const [deny, ask, allow] = [parse(lists.deny), parse(lists.ask), parse(lists.allow)];
-  let found: Promise<Subject | undefined> | undefined;
+  const [deny, ask, allow] = [parseRules(lists.deny), parseRules(lists.ask), parseRules(lists.allow)];
+  let cachedSubject: Promise<Subject | undefined> | undefined;
   const subject = () => {
-    found ??= subjectOf(tool, call, args, ctx);
-    return found;
+    cachedSubject ??= subjectOf(tool, call, args, ctx);
+    return cachedSubject;
   };
+  // A subject can be slow to compute, so it is computed only for a rule that has a pattern.
   const subjectFor = (rules: Rule[]) => (hasPattern(rules, tool.name) ? subject() : undefined);
 
-  const denial = deny.length ? catches(deny, tool.name, await subjectFor(deny)) : undefined;
+  const denial = deny.length ? findMatchingRule(deny, tool.name, await subjectFor(deny)) : undefined;
   if (denial)
     return { do: "deny", reason: `the rule ${denial.tool}${denial.pattern ? `(${denial.pattern})` : ""} denies it` };
   const readOnly = isReadOnly(tool, args);
@@ -69,19 +73,20 @@ export async function authorize(
   if (mode === "bypass") return { do: "run" };
   if (mode === "explore" && !readOnly) return { do: "deny", reason: "only reading is allowed in explore mode" };
 
-  if (!(ask.length && catches(ask, tool.name, await subjectFor(ask)))) {
-    if (!tool.approval || covers(allow, tool.name, await subjectFor(allow))) return { do: "run" };
+  const askRule = ask.length ? findMatchingRule(ask, tool.name, await subjectFor(ask)) : undefined;
+  if (!askRule) {
+    if (!tool.approval || isAllowedBy(allow, tool.name, await subjectFor(allow))) return { do: "run" };
     if (typeof tool.approval === "function" && !(await tool.approval(args, ctx))) return { do: "run" };
   }
 
-  // What a person has said to remember is more recent and more specific than an ask rule, so it wins.
-  const exact = await subject();
-  const key = exact && fingerprint(exact.opaque ? call.args : exact.texts);
+  // A remembered approval is more recent and more specific than an ask rule, so it wins.
+  const callSubject = await subject();
+  const key = callSubject && fingerprint(callSubject.opaque ? call.args : callSubject.texts);
   const { remembered, heritage } = run.journal.control;
-  const known = [...remembered, ...(heritage?.remembered ?? [])];
-  const ownRules = parse(known.flatMap((each) => ("rule" in each ? [each.rule] : [])));
-  const isKnown = known.some((each) => "tool" in each && each.tool === tool.name && each.subject === key);
-  if (isKnown || covers(ownRules, tool.name, exact)) return { do: "run" };
+  const allRemembered = [...remembered, ...(heritage?.remembered ?? [])];
+  const rememberedRules = parseRules(allRemembered.flatMap((each) => ("rule" in each ? [each.rule] : [])));
+  const isRemembered = allRemembered.some((each) => "tool" in each && each.tool === tool.name && each.subject === key);
+  if (isRemembered || isAllowedBy(rememberedRules, tool.name, callSubject)) return { do: "run" };
   return mode === "dontAsk"
     ? { do: "deny", reason: "it needs approval, and nobody can be asked" }
     : { do: "ask", subject: key };

@@ -9,32 +9,36 @@ import type { Inheritance } from "../../session/facts.ts";
 import { type Item, interruptItem } from "../../session/inbox.ts";
 import { acceptInput } from "../../session/input.ts";
 import { taskResult } from "../../session/stop.ts";
-import { budgetLeft, shareOf } from "../budget.ts";
+import { budgetLeft, divideBudget } from "../budget.ts";
 import type { Definition, Run } from "../run.ts";
-import { failed } from "./results.ts";
+import { errorResult } from "./results.ts";
 
+/** The names of the session values that children take from their parent. */
 export function inheritedNames({ plugins }: Pick<Definition, "plugins">): string[] {
   return [UNTRUSTED, ...plugins.flatMap((plugin) => plugin.inherits ?? [])];
 }
 
-/** Tasks that calls of one step have ordered and that are not in the log yet, so that a limit counts them too. */
-export type Ordered = Set<Task>;
+/** Tasks that the calls of one step have started but that are not in the log yet. Limits must count them too. */
+export type UncommittedTasks = Set<Task>;
 
 export interface CallChildren {
   children: Children;
-  /** Appends what the tool ordered. Returns whether `returned` makes the call wait. */
+  /**
+   * Appends what the tool started, awaited, cancelled or steered. Returns whether `returned` makes the call wait for a
+   * child.
+   */
   commit(returned: unknown): boolean;
   discard(): void;
 }
 
-function orderItem(run: Run, call: OpenCall, task: Task, { input, child }: TaskOrder, siblings: number): Item {
+function childTurnItem(run: Run, call: OpenCall, task: Task, { input, child }: TaskOrder, siblingCount: number): Item {
   const { control } = run.journal;
   const turn = control.turn!;
-  const own = control.heritage;
+  const inherited = control.heritage;
   const lineage: Lineage = {
     sessionId: run.sessionId,
-    rootSessionId: own?.lineage.rootSessionId ?? run.sessionId,
-    depth: (own?.lineage.depth ?? 0) + 1,
+    rootSessionId: inherited?.lineage.rootSessionId ?? run.sessionId,
+    depth: (inherited?.lineage.depth ?? 0) + 1,
     label: task.label,
     role: "role" in child ? toJson(child.role) : null,
   };
@@ -42,17 +46,17 @@ function orderItem(run: Run, call: OpenCall, task: Task, { input, child }: TaskO
     lineage,
     ancestors: [
       { sessionId: run.sessionId, turnId: turn.id, label: task.label, toolCallId: call.id },
-      ...(own?.ancestors ?? []),
+      ...(inherited?.ancestors ?? []),
     ],
-    remembered: [...control.remembered, ...(own?.remembered ?? [])],
-    permissions: turn.settings.variant?.permissions ?? own?.permissions,
-    extra: turn.settings.extra ?? own?.extra,
+    remembered: [...control.remembered, ...(inherited?.remembered ?? [])],
+    permissions: turn.settings.variant?.permissions ?? inherited?.permissions,
+    extra: turn.settings.extra ?? inherited?.extra,
   };
-  const settings = { variant: { budget: shareOf(budgetLeft(run), siblings) } };
+  const settings = { variant: { budget: divideBudget(budgetLeft(run), siblingCount) } };
   return { id: task.id, type: "turn", input: acceptInput(input), settings, heritage };
 }
 
-function inheritedValues(run: Run, task: Task): Item {
+function inheritedValuesItem(run: Run, task: Task): Item {
   const values: Record<string, Json> = {};
   for (const name of inheritedNames(run.definition)) {
     const value = run.ctx.values.get(name);
@@ -61,53 +65,63 @@ function inheritedValues(run: Run, task: Task): Item {
   return { id: `values:${task.id}`, type: "values", values };
 }
 
-export function childrenOf(run: Run, call: OpenCall, ordered: Ordered, siblings: () => number): CallChildren {
+/** The `ctx.children` of one tool call. What the tool does with it takes effect only at `commit`. */
+export function createCallChildren(
+  run: Run,
+  call: OpenCall,
+  uncommitted: UncommittedTasks,
+  siblingCount: () => number,
+): CallChildren {
   const { journal, services } = run;
-  const tasks = () => journal.control.tasks.filter(({ relayed }) => !relayed);
-  const plain = ({ id, sessionId, label, status }: Task): Task => ({ id, sessionId, label, status });
+  const ownTasks = () => journal.control.tasks.filter(({ relayed }) => !relayed);
+  const toTask = ({ id, sessionId, label, status }: Task): Task => ({ id, sessionId, label, status });
   const orders = new Map<Delegation, { item?: Item; waitMs?: number }>();
   const cancelled: Task[] = [];
-  const mail: NonNullable<Change["send"]> = [];
+  const steering: NonNullable<Change["send"]> = [];
 
-  function find(wanted: (task: Task) => boolean, id: string): Task {
-    const task = tasks().findLast(wanted);
+  function findTask(wanted: (task: Task) => boolean, id: string): Task {
+    const task = ownTasks().findLast(wanted);
     if (!task) throw new BelayError("not_found", `This session has no child "${id}".`);
-    return plain(task);
+    return toTask(task);
   }
 
   function discard(): void {
-    for (const { delegated } of orders.keys()) ordered.delete(delegated);
+    for (const { delegated } of orders.keys()) uncommitted.delete(delegated);
     orders.clear();
     cancelled.length = 0;
-    mail.length = 0;
+    steering.length = 0;
+  }
+
+  function newChildSession(label: string): { sessionId: string; label: string } {
+    const prefix = label.replace(/[^\w-]/g, "").slice(0, 32) || "child";
+    return { sessionId: `${prefix}-${services.world.unique()}`, label };
   }
 
   const children: Children = {
-    list: () => [...tasks().map(plain), ...ordered],
+    list: () => [...ownTasks().map(toTask), ...uncommitted],
     start(order) {
       const { child } = order;
       const { sessionId, label } =
         "sessionId" in child
-          ? find((task) => task.sessionId === child.sessionId, child.sessionId)
-          : {
-              label: child.label,
-              sessionId: `${child.label.replace(/[^\w-]/g, "").slice(0, 32) || "child"}-${services.world.unique()}`,
-            };
+          ? findTask((task) => task.sessionId === child.sessionId, child.sessionId)
+          : newChildSession(child.label);
       const task: Task = { id: `turn_${services.world.unique()}`, sessionId, label, status: "running" };
       const delegation = { delegated: task };
-      orders.set(delegation, { item: orderItem(run, call, task, order, siblings()), waitMs: order.waitMs });
-      ordered.add(task);
+      orders.set(delegation, { item: childTurnItem(run, call, task, order, siblingCount()), waitMs: order.waitMs });
+      uncommitted.add(task);
       return delegation;
     },
     await(taskId, waitMs) {
-      const delegation = { delegated: find(({ id }) => id === taskId, taskId) };
+      const delegation = { delegated: findTask(({ id }) => id === taskId, taskId) };
       orders.set(delegation, { waitMs });
       return delegation;
     },
-    cancel: (taskId) => void cancelled.push(find(({ id }) => id === taskId, taskId)),
+    cancel(taskId) {
+      cancelled.push(findTask(({ id }) => id === taskId, taskId));
+    },
     steer(sessionId, input) {
       const item: Item = { id: `turn_${services.world.unique()}`, type: "steer", input: acceptInput(input) };
-      mail.push({ sessionId, item: run.ctx.untrusted ? { ...item, untrusted: true } : item });
+      steering.push({ sessionId, item: run.ctx.untrusted ? { ...item, untrusted: true } : item });
     },
     relay(label, event) {
       journal.live({ type: "subagent", label, toolCallId: call.id, event });
@@ -124,7 +138,7 @@ export function childrenOf(run: Run, call: OpenCall, ordered: Ordered, siblings:
       if (item || wait) journal.append({ type: "task", task, ...wait, ...(item && { fresh: true }) });
       if (item)
         journal.apply({
-          send: [item, inheritedValues(run, task)].map((each) => ({ sessionId: task.sessionId, item: each })),
+          send: [item, inheritedValuesItem(run, task)].map((each) => ({ sessionId: task.sessionId, item: each })),
         });
     }
     for (const task of cancelled) {
@@ -135,7 +149,7 @@ export function childrenOf(run: Run, call: OpenCall, ordered: Ordered, siblings:
           : [],
       });
     }
-    journal.apply({ send: mail });
+    journal.apply({ send: steering });
     discard();
     return waits;
   }
@@ -144,9 +158,9 @@ export function childrenOf(run: Run, call: OpenCall, ordered: Ordered, siblings:
 }
 
 /** The result of a call that awaits a child, or `undefined` while it should go on waiting. */
-export function childOutcome({ journal }: Run, call: OpenCall): ToolResult | undefined {
+export function awaitedChildResult({ journal }: Run, call: OpenCall): ToolResult | undefined {
   const task = taskOf(journal.control, call);
-  if (!task) return failed("The child that this call waited for belongs to another session.");
+  if (!task) return errorResult("The child that this call waited for belongs to another session.");
   if (!isLive(task)) return taskResult(task);
   if (deadlineOf(journal.control, call) > journal.now()) return undefined;
   return {

@@ -9,68 +9,76 @@ import { clip } from "../../lib/text.ts";
 import type { OpenCall } from "../../session/control.ts";
 import type { Target } from "../../session/facts.ts";
 import { callFingerprint } from "../../session/fingerprint.ts";
-import { MAY_HAVE_HAPPENED, unknownOutcomeText } from "../../session/stop.ts";
-import { describeTool, type Setup } from "../context/prepare-turn.ts";
+import { MAY_HAVE_HAPPENED, writeFingerprint } from "../../session/stop.ts";
+import { describeTool, type TurnSetup } from "../context/prepare-turn.ts";
 import type { Run } from "../run.ts";
 import { validate } from "../schema/validate.ts";
 import { authorize, effectOf } from "./authorize.ts";
-import { type CallChildren, childOutcome } from "./children.ts";
-import { failed, toContent } from "./results.ts";
+import { awaitedChildResult, type CallChildren } from "./children.ts";
+import { errorResult, toContent } from "./results.ts";
 
-/** One go at a call, from inside all middleware. */
-export interface Attempt {
+/** One attempt at a tool call, as seen from inside all middleware. */
+export interface ToolAttempt {
   run: Run;
-  setup: Setup;
+  setup: TurnSetup;
   call: OpenCall;
   ctx: ToolContext;
   children: CallChildren;
   /** An earlier call still waits, so this one may ask for approval but not run. */
   askOnly: boolean;
-  announce(): void;
-  /** The tool has run to its end in this process, so a middleware that runs it again knows what it does. */
+  /** Publishes `tool_result_start`, once. */
+  emitStart(): void;
+  /** The tool ran to its end in this process. If a middleware runs it again, that is deliberate, not recovery. */
   finished?: boolean;
+  /** The fingerprint of this call, if it is a write whose outcome is unknown. */
   doubt?: string;
 }
 
+/** The outcome of a call that must wait for an answer or a child. */
 export const WAIT = Symbol("wait");
 type Outcome = ToolResult | typeof WAIT;
 
-function ask({ run, call }: Attempt, kind: InputRequest["kind"], { name, args }: Target, subject?: string): Outcome {
+function requestInput(
+  { run, call }: ToolAttempt,
+  kind: InputRequest["kind"],
+  { name, args }: Target,
+  subject?: string,
+): Outcome {
   const request = { id: call.asks ? `${call.id}-${call.asks + 1}` : call.id, kind, tool: name, args };
   run.journal.append({ type: "asked", callId: call.id, request, subject });
   return WAIT;
 }
 
-function answeredResult(attempt: Attempt, { kind, answer }: NonNullable<OpenCall["settledBy"]>): ToolResult {
+function resultFromAnswer(attempt: ToolAttempt, { kind, answer }: NonNullable<OpenCall["settledBy"]>): ToolResult {
   if ("result" in answer) return { content: toContent(answer.result) };
   const reason = "reason" in answer && answer.reason ? ` Reason: ${answer.reason}` : "";
   if (kind !== "uncertain")
-    return failed(`${kind === "question" ? "The user did not answer." : "The user denied this call."}${reason}`);
-  attempt.doubt = unknownOutcomeText(attempt.call);
-  return failed(`The outcome of this call is unknown, and it was not run again. ${MAY_HAVE_HAPPENED}${reason}`);
+    return errorResult(`${kind === "question" ? "The user did not answer." : "The user denied this call."}${reason}`);
+  attempt.doubt = writeFingerprint(attempt.call);
+  return errorResult(`The outcome of this call is unknown, and it was not run again. ${MAY_HAVE_HAPPENED}${reason}`);
 }
 
-function unknownTool(name: string, tools: Map<string, Tool>): ToolResult {
+function unknownToolResult(name: string, tools: Map<string, Tool>): ToolResult {
   const names = [...tools.keys()];
-  const near = nearest(name, names);
-  const hint = near
-    ? `Did you mean ${near}?`
-    : names.length
-      ? `The tools are: ${clip(names.join(", "), 1000)}`
-      : "There are no tools.";
-  return failed(`There is no tool named ${clip(name, 100)}. ${hint}`);
+  const nearestName = nearest(name, names);
+  let hint = "There are no tools.";
+  if (nearestName) hint = `Did you mean ${nearestName}?`;
+  else if (names.length) hint = `The tools are: ${clip(names.join(", "), 1000)}`;
+  return errorResult(`There is no tool named ${clip(name, 100)}. ${hint}`);
 }
 
-async function wrongArguments(tool: Tool, problems: string): Promise<ToolResult> {
+async function wrongArgumentsResult(tool: Tool, problems: string): Promise<ToolResult> {
   const schema = JSON.stringify((await describeTool(tool)).parameters);
-  return failed(`${tool.name} was not run, because of its arguments: ${problems}\nIts schema: ${clip(schema, 8000)}`);
+  return errorResult(
+    `${tool.name} was not run, because of its arguments: ${problems}\nIts schema: ${clip(schema, 8000)}`,
+  );
 }
 
 const TIMED_OUT = Symbol("timed out");
 
 /** Neither a time-out nor an abort waits for a tool that ignores its signal. */
-async function withinTime<T>(
-  { run, ctx }: Attempt,
+async function withTimeout<T>(
+  { run, ctx }: ToolAttempt,
   tool: Tool,
   work: (ctx: ToolContext) => T,
 ): Promise<Awaited<T> | typeof TIMED_OUT> {
@@ -83,8 +91,8 @@ async function withinTime<T>(
   );
   const signal = { value: controller.signal, enumerable: true };
   try {
-    const timed = Object.create(run.ctx, { ...Object.getOwnPropertyDescriptors(ctx), signal });
-    return await unlessAborted(controller.signal, work(timed) as Awaited<T>);
+    const ctxWithTimeout = Object.create(run.ctx, { ...Object.getOwnPropertyDescriptors(ctx), signal });
+    return await unlessAborted(controller.signal, work(ctxWithTimeout) as Awaited<T>);
   } catch (error) {
     if (controller.signal.aborted && !run.signal.aborted) return TIMED_OUT;
     throw error;
@@ -94,15 +102,22 @@ async function withinTime<T>(
   }
 }
 
-/** A write had started, and its end was never logged. `undefined` means that it did not happen. */
-async function recoverWrite(attempt: Attempt, tool: Tool | undefined, target: Target): Promise<Outcome | undefined> {
+/**
+ * Handles a write whose start was logged but whose result was not. Asks the tool's `reconcile`, or else a person.
+ * Returns `undefined` if the write did not happen.
+ */
+async function recoverWrite(
+  attempt: ToolAttempt,
+  tool: Tool | undefined,
+  target: Target,
+): Promise<Outcome | undefined> {
   if (tool?.reconcile && !attempt.doubt) {
     try {
       const checked = await validate(tool.input, copyJson(target.args));
-      const found = checked.ok
-        ? await withinTime(attempt, tool, (ctx) => tool.reconcile!(checked.value, ctx))
-        : TIMED_OUT;
-      if (found !== TIMED_OUT) return found ? { content: toContent(found.result) } : undefined;
+      if (checked.ok) {
+        const found = await withTimeout(attempt, tool, (ctx) => tool.reconcile!(checked.value, ctx));
+        if (found !== TIMED_OUT) return found ? { content: toContent(found.result) } : undefined;
+      }
     } catch (error) {
       attempt.run.signal.throwIfAborted();
       attempt.run.services.logger.warn(
@@ -111,74 +126,75 @@ async function recoverWrite(attempt: Attempt, tool: Tool | undefined, target: Ta
       );
     }
   }
-  return ask(attempt, "uncertain", target);
+  return requestInput(attempt, "uncertain", target);
 }
 
-async function execute(attempt: Attempt, tool: Tool, target: Target, args: unknown, effect: Effect): Promise<Outcome> {
+async function runTool(
+  attempt: ToolAttempt,
+  tool: Tool,
+  target: Target,
+  args: unknown,
+  effect: Effect,
+): Promise<Outcome> {
   const { run, call } = attempt;
   if (effect !== "read") {
-    const same =
+    const isModelsCall =
       target.name === call.name &&
       (target.args === call.args || canonicalJson(target.args) === canonicalJson(call.args));
-    run.journal.append({ type: "started", callId: call.id, effect, ...(!same && { target }) });
-    // An idempotent call too: if a power cut took its id, it would run again under another key.
+    run.journal.append({ type: "started", callId: call.id, effect, ...(!isModelsCall && { target }) });
+    // An idempotent call is synced too: if a power cut lost its id, it would run again under another key.
     await run.journal.flush({ sync: true });
   }
-  attempt.announce();
+  attempt.emitStart();
   attempt.finished = false;
   try {
-    const returned = await withinTime(attempt, tool, (ctx) => tool.run!(args, ctx));
+    const returned = await withTimeout(attempt, tool, (ctx) => tool.run!(args, ctx));
     if (returned === TIMED_OUT) {
-      if (effect === "write") attempt.doubt = unknownOutcomeText(call);
-      return failed(
+      if (effect === "write") attempt.doubt = writeFingerprint(call);
+      return errorResult(
         `${tool.name} timed out after ${tool.timeoutMs} ms.${effect === "write" ? ` ${MAY_HAVE_HAPPENED}` : ""}`,
       );
     }
     attempt.finished = true;
-    if (attempt.children.commit(returned)) return childOutcome(run, call) ?? WAIT;
+    if (attempt.children.commit(returned)) return awaitedChildResult(run, call) ?? WAIT;
     return { content: toContent(returned) };
   } catch (error) {
     run.signal.throwIfAborted();
-    if (effect === "write" && hasCode(error, "outcome_unknown")) attempt.doubt = unknownOutcomeText(call);
+    if (effect === "write" && hasCode(error, "outcome_unknown")) attempt.doubt = writeFingerprint(call);
     else attempt.finished = true;
-    return failed(`${tool.name} failed: ${messageOf(error)}`);
+    return errorResult(`${tool.name} failed: ${messageOf(error)}`);
   } finally {
     attempt.children.discard();
   }
 }
 
-/** Validates, authorizes and runs what middleware passed on, or finds out why the call must wait. */
-export async function perform(attempt: Attempt, passed: Target): Promise<Outcome> {
+/** Validates, authorizes and runs the call that middleware passed on. Returns `WAIT` if it must wait. */
+export async function executeToolCall(attempt: ToolAttempt, passed: Target): Promise<Outcome> {
   const { run, setup, call } = attempt;
-  if (call.awaits) return childOutcome(run, call) ?? WAIT;
-  if (call.settledBy) return answeredResult(attempt, call.settledBy);
+  if (call.awaits) return awaitedChildResult(run, call) ?? WAIT;
+  if (call.settledBy) return resultFromAnswer(attempt, call.settledBy);
 
-  // What a person approved, or what had started before a crash, is what runs, whatever middleware says this time.
+  // What a person approved, or what started before a crash, is what runs, even if middleware passes something else.
   const target = call.bound && (call.approved || !attempt.finished) ? call.bound : passed;
   const tool = setup.tools.get(target.name);
   if (call.started === "write" && !call.mayRepeat && !attempt.finished) {
     const recovered = await recoverWrite(attempt, tool, target);
     if (recovered) return recovered;
   }
-  if (!tool) return unknownTool(target.name, setup.tools);
-  if (call.unreadable) return wrongArguments(tool, call.unreadable);
+  if (!tool) return unknownToolResult(target.name, setup.tools);
+  if (call.unreadable) return wrongArgumentsResult(tool, call.unreadable);
   const checked = await validate(tool.input, copyJson(target.args));
-  if (!checked.ok) return wrongArguments(tool, checked.problems);
+  if (!checked.ok) return wrongArgumentsResult(tool, checked.problems);
 
-  const verdict = await authorize(run, tool, { id: call.id, ...target }, checked.value, attempt.ctx);
-  if (verdict.do === "deny") return failed(`${tool.name} was denied: ${verdict.reason}`);
+  const decision = await authorize(run, tool, { id: call.id, ...target }, checked.value, attempt.ctx);
+  if (decision.do === "deny") return errorResult(`${tool.name} was denied: ${decision.reason}`);
   const effect = effectOf(tool, checked.value);
   const { doubts } = run.journal.control;
-  if (
-    effect === "write" &&
-    doubts.length &&
-    !call.mayRepeat &&
-    doubts.includes(callFingerprint(target.name, target.args))
-  ) {
-    return ask(attempt, "uncertain", target);
-  }
-  if (verdict.do === "ask" && !call.approved) return ask(attempt, "approval", target, verdict.subject);
+  const repeatsUncertainWrite =
+    effect === "write" && doubts.length > 0 && doubts.includes(callFingerprint(target.name, target.args));
+  if (repeatsUncertainWrite && !call.mayRepeat) return requestInput(attempt, "uncertain", target);
+  if (decision.do === "ask" && !call.approved) return requestInput(attempt, "approval", target, decision.subject);
   if (attempt.askOnly) return WAIT;
-  if (!tool.run) return ask(attempt, tool.question ? "question" : "external", target);
-  return execute(attempt, tool, target, checked.value, effect);
+  if (!tool.run) return requestInput(attempt, tool.question ? "question" : "external", target);
+  return runTool(attempt, tool, target, checked.value, effect);
 }

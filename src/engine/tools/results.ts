@@ -6,20 +6,21 @@ import { checkImages } from "../../session/images.ts";
 
 export const MAX_RESULT_CHARS = 1_000_000;
 const MAX_RESULT_IMAGES = 20;
-const CUT = `\n[… cut: a result holds at most ${MAX_RESULT_CHARS} characters …]\n`;
+const CUT_MARK = `\n[… cut: a result holds at most ${MAX_RESULT_CHARS} characters …]\n`;
 
-export const failed = (content: string): ToolResult => ({ content, isError: true });
+export const errorResult = (content: string): ToolResult => ({ content, isError: true });
 
 function isPart(value: unknown): value is Part {
   if (!isRecord(value)) return false;
-  // With further fields it is a record of the tool's own, unless it holds an image that would flood the context as text.
-  const bare = Object.keys(value).length === 2;
-  if (value.type === "text") return bare && typeof value.text === "string";
-  return value.type === "image" && typeof value.url === "string" && (bare || value.url.startsWith("data:"));
+  // An object with other fields is the tool's own data, not a part. A data URL is the exception: as JSON text it would
+  // fill the context.
+  const hasNoOtherFields = Object.keys(value).length === 2;
+  if (value.type === "text") return hasNoOtherFields && typeof value.text === "string";
+  return value.type === "image" && typeof value.url === "string" && (hasNoOtherFields || value.url.startsWith("data:"));
 }
 
-/** What JSON would refuse, or write as `{}`. */
-function spelledOut(_: string, value: unknown): unknown {
+/** Converts the values that `JSON.stringify` would refuse, or write as `{}`. */
+function jsonReplacer(_: string, value: unknown): unknown {
   if (typeof value === "bigint") return String(value);
   if (value instanceof Map) return Object.fromEntries(value);
   if (value instanceof Set) return [...value];
@@ -31,21 +32,21 @@ export function toContent(value: unknown): Content {
   if (typeof value === "string") return value;
   if (Array.isArray(value) && value.length && value.every(isPart)) return value;
   if (isPart(value)) return [value];
-  return JSON.stringify(value, spelledOut) ?? "";
+  return JSON.stringify(value, jsonReplacer) ?? "";
 }
 
-/** The last check before a result is committed, after every middleware. */
-export function boundResult(result: ToolResult | string): ToolResult {
+/** Cuts a result to the size limits and checks its images. It runs after all middleware, just before the commit. */
+export function limitResult(result: ToolResult | string): ToolResult {
   const { content: given, isError } = typeof result === "string" ? { content: result, isError: false } : result;
   const content = toContent(given);
-  if (typeof content === "string") return { content: headAndTail(content, MAX_RESULT_CHARS, CUT), isError };
-  let room = MAX_RESULT_CHARS;
+  if (typeof content === "string") return { content: headAndTail(content, MAX_RESULT_CHARS, CUT_MARK), isError };
+  let charsLeft = MAX_RESULT_CHARS;
   let images = 0;
   const parts = content.flatMap((part): Part[] => {
     if (part.type === "image") return ++images > MAX_RESULT_IMAGES ? [] : [part];
-    if (room <= 0) return [];
-    const text = headAndTail(part.text, room, CUT);
-    room -= text.length;
+    if (charsLeft <= 0) return [];
+    const text = headAndTail(part.text, charsLeft, CUT_MARK);
+    charsLeft -= text.length;
     return [{ type: "text", text }];
   });
   if (images > MAX_RESULT_IMAGES)

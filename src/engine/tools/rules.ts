@@ -14,18 +14,22 @@ export function parseRule(text: string): Rule | undefined {
 const matchesPath = (pattern: string, path: string) =>
   matchesRuns(pattern.replace(/^\.\//, "").replace(/\/$/, "/**").split("/"), path.split("/"), "**", matchesWildcards);
 
-/** `git status *` covers a bare `git status` too. */
+/** `git status *` also matches `git status` with no arguments. */
 const matchesCommand = (pattern: string, text: string) =>
   matchesWildcards(pattern, text) || (pattern.endsWith(" *") && matchesWildcards(pattern.slice(0, -2), text));
 
-const forTool = (rules: Rule[], tool: string) => rules.filter((rule) => matchesWildcards(rule.tool, tool));
+const rulesForTool = (rules: Rule[], tool: string) => rules.filter((rule) => matchesWildcards(rule.tool, tool));
 
-export const hasPattern = (rules: Rule[], tool: string): boolean => forTool(rules, tool).some((rule) => rule.pattern);
+export const hasPattern = (rules: Rule[], tool: string): boolean =>
+  rulesForTool(rules, tool).some((rule) => rule.pattern);
 
-/** For deny and ask, which err toward matching: any text or alias, a path in any case, a bare file name in any folder. */
-export function catches(rules: Rule[], tool: string, subject: Subject | undefined): Rule | undefined {
+/**
+ * Finds a deny or ask rule for the call. When in doubt it matches: any one text or alias is enough, paths ignore case,
+ * and a pattern with no slash matches in every folder.
+ */
+export function findMatchingRule(rules: Rule[], tool: string, subject: Subject | undefined): Rule | undefined {
   const texts = [...(subject?.texts ?? []), ...(subject?.aliases ?? [])];
-  return forTool(rules, tool).find(({ pattern }) => {
+  return rulesForTool(rules, tool).find(({ pattern }) => {
     if (pattern === undefined) return true;
     if (!subject?.paths) return texts.some((text) => matchesCommand(pattern, text));
     const anywhere = pattern.includes("/") ? pattern : `**/${pattern}`;
@@ -33,9 +37,9 @@ export function catches(rules: Rule[], tool: string, subject: Subject | undefine
   });
 }
 
-/** For allow, which errs toward not matching: every text must be covered. */
-export function covers(rules: Rule[], tool: string, subject: Subject | undefined): boolean {
-  const patterns = forTool(rules, tool).map(({ pattern }) => pattern);
+/** Whether allow rules permit the call. When in doubt they do not: every text of the subject must match a rule. */
+export function isAllowedBy(rules: Rule[], tool: string, subject: Subject | undefined): boolean {
+  const patterns = rulesForTool(rules, tool).map(({ pattern }) => pattern);
   if (patterns.includes(undefined)) return true;
   if (!subject?.texts.length || subject.opaque) return false;
   const matches = subject.paths ? matchesPath : matchesCommand;

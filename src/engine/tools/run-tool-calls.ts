@@ -1,10 +1,10 @@
 import type { OpenCall } from "../../session/control.ts";
-import type { Setup } from "../context/prepare-turn.ts";
+import type { TurnSetup } from "../context/prepare-turn.ts";
 import type { Run } from "../run.ts";
 import { effectOf } from "./authorize.ts";
-import { type Group, isWaiting, settleCall, wouldAsk } from "./process-call.ts";
+import { type CallGroup, isWaiting, needsApproval, processToolCall } from "./process-call.ts";
 
-function isParallel({ tools }: Setup, call: OpenCall): boolean {
+function isParallel({ tools }: TurnSetup, call: OpenCall): boolean {
   const tool = tools.get(call.name);
   if (!tool) return false;
   try {
@@ -16,54 +16,60 @@ function isParallel({ tools }: Setup, call: OpenCall): boolean {
 }
 
 /** The first open call, with its neighbours if they may all run together. */
-function nextGroup(setup: Setup, calls: OpenCall[]): OpenCall[] {
+function nextGroup(setup: TurnSetup, calls: OpenCall[]): OpenCall[] {
   const end = calls.findIndex((call) => !isParallel(setup, call));
   return calls.slice(0, end < 0 ? calls.length : Math.max(1, end));
 }
 
-async function runTogether(group: Group, calls: OpenCall[]): Promise<void> {
+async function runGroup(group: CallGroup, calls: OpenCall[]): Promise<void> {
   const { journal } = group.run;
   if (calls.length === 1) {
-    (await settleCall(group, calls[0]!))();
-    // A write's result must not wait behind a compaction either.
-    return calls[0]!.started === "write" ? journal.flush() : undefined;
+    const call = calls[0]!;
+    const append = await processToolCall(group, call);
+    append();
+    // Commit a write's result now: a compaction may come next, and a crash during it would make the write uncertain.
+    if (call.started === "write") await journal.flush();
+    return;
   }
 
   const outcomes = calls.map(async (call) => {
-    const append = await settleCall(group, call);
-    // A write's result must not wait behind a slow read, where a crash would turn it into a doubt.
+    const append = await processToolCall(group, call);
+    // Commit a write's result now: a crash while a slow read finishes would make the write uncertain.
     if (call.started !== "write") return append;
     append();
     await journal.flush();
     return undefined;
   });
+  // They are awaited in order below, so an early rejection must not count as unhandled.
   for (const outcome of outcomes) outcome.catch(() => {});
   for (const outcome of outcomes) {
-    (await outcome)?.();
+    const append = await outcome;
+    append?.();
     await journal.flush();
   }
 }
 
-/** So that a person sees the approvals of one step together, and not one after another. */
-async function askAhead(group: Group, later: OpenCall[]): Promise<void> {
+/** Requests approval for the step's later calls now, so that a person sees all the requests together. */
+async function requestLaterApprovals(group: CallGroup, later: OpenCall[]): Promise<void> {
   for (const call of later) {
     if (call.asks) continue;
-    if (!(await wouldAsk(group, call))) return;
-    (await settleCall(group, call, true))();
+    if (!(await needsApproval(group, call))) return;
+    const append = await processToolCall(group, call, { askOnly: true });
+    append();
   }
 }
 
-/** Carries out the next group of calls. Returns `false` if the step can go no further until something arrives. */
-export async function act(run: Run, setup: Setup): Promise<boolean> {
+/** Runs the next group of tool calls. Returns `false` if they all wait for an answer or a child. */
+export async function runToolCalls(run: Run, setup: TurnSetup): Promise<boolean> {
   const turn = run.journal.control.turn!;
   const calls = nextGroup(setup, turn.calls);
   const ready = calls.filter((call) => !isWaiting(run, call));
-  const group: Group = { run, setup, calls: ready, ordered: new Set() };
+  const group: CallGroup = { run, setup, calls: ready, uncommitted: new Set() };
   if (!ready.length) {
-    if (calls.some((call) => call.waitsFor)) await askAhead(group, turn.calls.slice(calls.length));
+    if (calls.some((call) => call.waitsFor)) await requestLaterApprovals(group, turn.calls.slice(calls.length));
     return false;
   }
   await run.journal.flush();
-  await runTogether(group, ready);
+  await runGroup(group, ready);
   return true;
 }

@@ -3,7 +3,7 @@ import type { InputRequest } from "../../core/permissions.ts";
 import type { Middleware } from "../../core/plugin.ts";
 import type { Tool } from "../../core/tool.ts";
 import { FINAL_ANSWER } from "../../engine/model/output.ts";
-import { settleCall } from "../../engine/tools/process-call.ts";
+import { processToolCall } from "../../engine/tools/process-call.ts";
 import type { OpenCall } from "../../session/control.ts";
 import type { Fact, ResultFact } from "../../session/facts.ts";
 import { diffOf, type Finding, messageText } from "./difference.ts";
@@ -80,13 +80,13 @@ async function settle({ stage, run, setup }: Scene, { call, result }: Due, alone
     run: { ...run, definition: { ...run.definition, middleware: [...run.definition.middleware, recorded] } },
     setup: { ...setup, tools: new Map([...setup.tools].map(([name, tool]) => [name, muted(tool)])) },
     calls: [],
-    ordered: new Set<never>(),
+    uncommitted: new Set<never>(),
   };
   await stage.tape.attempt(
     async () => {
       const { context, control } = run.journal;
       while (alone && context.messages.at(-1)?.role === "tool") context.messages.pop();
-      (await settleCall(group, control.turn!.calls.find(({ id }) => id === call.id)!))();
+      (await processToolCall(group, control.turn!.calls.find(({ id }) => id === call.id)!))();
     },
     (fact) => {
       if (fact.type === "asked") today.asked = fact.request.kind;

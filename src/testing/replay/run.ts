@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import type { Reply } from "../../core/event.ts";
 import type { Input, Message } from "../../core/message.ts";
-import { budgetLeft, isSpent } from "../../engine/budget.ts";
+import { budgetLeft, isBudgetSpent } from "../../engine/budget.ts";
 import { prepareTurn } from "../../engine/context/prepare-turn.ts";
 import { createRun } from "../../engine/create-run.ts";
 import { runMiddleware } from "../../engine/middleware.ts";
@@ -86,7 +86,7 @@ async function walk(stage: Stage, run: Run, opening: number, end: number): Promi
     }
     if (fact.type === "stop" && fact.stopReason === "budget") {
       const left = budgetLeft(run);
-      if (left.ms === undefined && !isSpent(left))
+      if (left.ms === undefined && !isBudgetSpent(left))
         return { part: "flow", summary: "the budget was spent here, and today the turn would go on." };
     }
     tape.playTo(tape.position + 1);

@@ -2,11 +2,11 @@ import { hasCode, messageOf } from "../../core/errors.ts";
 import { type Message, textOf } from "../../core/message.ts";
 import { type Model, ModelError, type ModelReply, type ModelRequest } from "../../core/model.ts";
 import type { Plugin } from "../../core/plugin.ts";
-import { budgetLeft, isSpent } from "../../engine/budget.ts";
+import { budgetLeft, isBudgetSpent } from "../../engine/budget.ts";
 import { beforeStep } from "../../engine/context/before-step.ts";
-import { enterEpoch, type Setup } from "../../engine/context/prepare-turn.ts";
+import { enterEpoch, type TurnSetup } from "../../engine/context/prepare-turn.ts";
 import { hasHook } from "../../engine/middleware.ts";
-import { reason } from "../../engine/model/ask-model.ts";
+import { askModel } from "../../engine/model/ask-model.ts";
 import type { Journal, Run } from "../../engine/run.ts";
 import type { Fact, ReplyFact } from "../../session/facts.ts";
 import { type Epoch, requestOf } from "../../session/model-context.ts";
@@ -17,7 +17,7 @@ import type { FactOf, Tape } from "./tape.ts";
 export interface Scene {
   stage: Stage;
   run: Run;
-  setup: Setup;
+  setup: TurnSetup;
   /** Why today's system prompt and tools cannot be held against the recorded ones. */
   excuse: string | undefined;
 }
@@ -99,7 +99,7 @@ async function makeRequest(
 
   const plugins = run.definition.plugins.map((plugin) => restoring(plugin, () => contexts[0]?.messages));
   const own: Run = { ...run, definition: { ...run.definition, plugins } };
-  const ownSetup: Setup = { ...setup, epoch, models: [model] };
+  const ownSetup: TurnSetup = { ...setup, epoch, models: [model] };
   const sources = new Set(["output", ...setup.sources.map(({ name }) => name)]);
 
   async function step(): Promise<void> {
@@ -110,7 +110,7 @@ async function makeRequest(
     const { closing, iters } = journal.control.turn!;
     if (!closing && iters >= setup.maxIters)
       journal.append({ type: "closing", reason: "max_iters", maxIters: setup.maxIters, currentIter: iters });
-    await reason(own, ownSetup);
+    await askModel(own, ownSetup);
   }
 
   aside.fails = !contexts.length && facts.some((fact) => fact.type === "values" && fact.values["compaction.postponed"]);
@@ -145,7 +145,8 @@ async function judge({ stage, run }: Scene, today: Today, { rewritten }: ReplyFa
 export async function replayStep(scene: Scene, at: number): Promise<Finding | undefined> {
   const { stage, run, setup, excuse } = scene;
   const { tape, notes } = stage;
-  if (isSpent(budgetLeft(run))) return { part: "flow", summary: "today the budget is spent before this request." };
+  if (isBudgetSpent(budgetLeft(run)))
+    return { part: "flow", summary: "today the budget is spent before this request." };
   const facts = tape.facts.slice(tape.position, at);
   const reply = tape.facts[at] as ReplyFact;
   const { system, tools, model } =
