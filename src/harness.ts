@@ -46,7 +46,7 @@ export interface Capabilities {
   deferred?: boolean | DeferredSettings;
 }
 
-export interface HarnessOptions extends AgentOptions, Capabilities, Partial<Omit<WorkspaceSettings, "store">> {
+export interface HarnessOptions extends AgentOptions, Capabilities, Partial<WorkspaceSettings> {
   schedules?: Schedule[];
   retention?: RetentionSettings | false;
 }
@@ -99,7 +99,7 @@ export const checkHarnessOptions: Check = fields(
 );
 
 export function pluginsOf(options: HarnessOptions & Pick<WorkspaceSettings, "workspace">): Plugin[] {
-  const { isolation, project, filesystem, sandbox, store, plugins: own = [] } = options;
+  const { isolation, project, filesystem, sandbox, plugins: own = [] } = options;
   const active = activeCapabilities(options);
   const builtIn = [
     instructions(),
@@ -113,7 +113,7 @@ export function pluginsOf(options: HarnessOptions & Pick<WorkspaceSettings, "wor
   // A user's plugin takes the place of the built-in of its name, and one that supplies a workspace replaces ours.
   const rooms = own.some((plugin) => plugin.workspace)
     ? []
-    : [workspace({ workspace: options.workspace, isolation, project, filesystem, sandbox, store })];
+    : [workspace({ workspace: options.workspace, isolation, project, filesystem, sandbox })];
   return [...rooms, ...own, ...builtIn.filter(({ name }) => !own.some((plugin) => plugin.name === name))];
 }
 

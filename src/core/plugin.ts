@@ -100,7 +100,17 @@ export interface Job {
   forced: boolean;
 }
 
+/** What a plugin uses in a replay, in place of the servers that it would reach. */
+export interface ReplayHost {
+  /** The recorded tools whose names start with one of `prefixes`. Their calls get the recorded results. */
+  recordedTools(prefixes: string[]): Tool[];
+  /** Adds a line to the replay's report. */
+  note(text: string): void;
+}
+
 export interface PluginHost extends Sessions {
+  /** Set when the agent only replays a recording. The plugin must then start no process and reach no server. */
+  readonly replay?: ReplayHost;
   readonly logger: Logger;
   /** For what is no one session's: `store.files` keeps documents with a version check. */
   readonly store: Store;

@@ -172,6 +172,8 @@ export interface Dispatch {
  * An idle store does not keep the process alive.
  */
 export interface Store {
+  /** The path of its database, if that is a file on this machine. The workspace hides it from tools. */
+  readonly file?: string;
   /**
    * Survives a power cut. Deliveries made one after another in a process arrive in that order, awaited or not.
    * `false`, with nothing changed, if any item's id is known or `ifExists` fails.

@@ -5,6 +5,7 @@ import type { Caller } from "../core/context.ts";
 import { BelayError, messageOf } from "../core/errors.ts";
 import type { Plugin, PluginHost } from "../core/plugin.ts";
 import type { ExecOptions, Workspace } from "../core/workspace.ts";
+import { fields, refuse } from "../lib/check.ts";
 import { environment, type Parts } from "./environment.ts";
 import { layered } from "./layered.ts";
 import { type Layout, layoutOf } from "./layout.ts";
@@ -13,7 +14,7 @@ import { localFiles, type Tree } from "./local/files.ts";
 import type { RoomsCopied, RoomsToCopy } from "./migrate.ts";
 import { ownerOf, roomPath, roomScope, SESSIONS, USERS } from "./rooms.ts";
 import { PROJECT_MOUNT, ROOM_MOUNT, type Runner } from "./runner.ts";
-import type { SandboxSettings, WorkspaceSettings } from "./settings.ts";
+import { type SandboxSettings, type WorkspaceSettings, workspaceChecks } from "./settings.ts";
 import type { Copies } from "./store/copies.ts";
 import { storedFiles } from "./store/files.ts";
 
@@ -37,7 +38,7 @@ export async function copyRoomsToStore(options: RoomsToCopy): Promise<RoomsCopie
   return (await import("./migrate.ts")).copyRooms(options);
 }
 
-function prepareFolders(settings: WorkspaceSettings): Layout {
+function prepareFolders(settings: WorkspaceSettings, storeFile: string | undefined): Layout {
   const wrong = (option: "workspace" | "project", reason: string) =>
     new BelayError("invalid_config", `${option} must name a folder, but ${settings[option]} ${reason}.`);
   try {
@@ -48,11 +49,19 @@ function prepareFolders(settings: WorkspaceSettings): Layout {
   if (settings.project !== undefined && !statSync(settings.project, { throwIfNoEntry: false })?.isDirectory()) {
     throw wrong("project", "is not one");
   }
-  return layoutOf(settings);
+  return layoutOf({ ...settings, store: storeFile });
 }
 
-/** Gives every caller a room over the shared definition, and runs their commands. */
+const workspaceSettings = fields(workspaceChecks, { required: ["workspace"] });
+
+/**
+ * Gives every caller a room over the shared files, and runs their commands. Most other built-ins need it.
+ *
+ * @example
+ * await createReActAgent({ model, plugins: [workspace({ workspace: "./desk" }), files()] });
+ */
 export function workspace(settings: WorkspaceSettings): Plugin {
+  refuse("invalid_config", "The plugin cannot be created", workspaceSettings(settings, ["workspace"]));
   const { isolation = "user", sandbox } = settings;
   const inStore = settings.filesystem === "store";
   const sandboxed = Boolean(sandbox);
@@ -124,7 +133,7 @@ export function workspace(settings: WorkspaceSettings): Plugin {
     name: "workspace",
     async start(given) {
       host = given;
-      layout = prepareFolders(settings);
+      layout = prepareFolders(settings, host.store.file);
       shared = localFiles(layout.definition);
       if (sandboxed) await runner();
       if (statSync(running(), { throwIfNoEntry: false })) await (await import("./stand-ins.ts")).sweep(running());

@@ -25,7 +25,8 @@ function storeFiles(store: unknown): string[] {
   return ["", "-wal", "-shm", "-journal"].map((suffix) => file + suffix);
 }
 
-export function layoutOf(settings: Pick<WorkspaceSettings, "workspace" | "project" | "store">): Layout {
+/** `store` is the store's location. A SQLite file inside the workspace or the project is hidden. */
+export function layoutOf(settings: Pick<WorkspaceSettings, "workspace" | "project"> & { store?: unknown }): Layout {
   const root = realPath(resolve(settings.workspace));
   const stored = storeFiles(settings.store);
   const within = (folder: string, paths: string[]) => paths.flatMap((path) => inside(folder, path) || []);

@@ -33,8 +33,6 @@ export interface WorkspaceSettings {
   /** Where rooms live. Default `"local"`. */
   filesystem?: "local" | "store";
   sandbox?: SandboxSettings;
-  /** The agent's `store` option. A SQLite file inside the workspace or the project is hidden. */
-  store?: unknown;
 }
 
 const anySandbox = { kind: oneOf("bubblewrap", "container"), network: flag, readOnly: listOf(filledText) };

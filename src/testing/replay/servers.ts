@@ -1,10 +1,7 @@
 import type { ToolSpec } from "../../core/model.ts";
-import type { Plugin } from "../../core/plugin.ts";
+import type { ReplayHost } from "../../core/plugin.ts";
 import type { Tool } from "../../core/tool.ts";
-import { toolsFileReader, usableName } from "../../lib/tools-file.ts";
 import { FIND_TOOLS } from "../../plugins/deferred/find.ts";
-import type { McpSettings } from "../../plugins/mcp/index.ts";
-import { isDisabled } from "../../plugins/mcp/settings.ts";
 import type { FactOf, Tape } from "./tape.ts";
 
 /** Sorts last and fits in no list, so it is counted among "40 more" as the tool that it stands for was. */
@@ -30,31 +27,25 @@ function recordedTools({ facts, position, journal }: Tape): ToolSpec[] {
   return tools;
 }
 
-/** Stands in for the MCP plugin, and starts no server: those that are configured today offer what they did then. */
+/** Offers plugins the tools that their servers had in the recording, so that they need start none. */
 export function recordedServers(
   tape: Tape,
-  settings: McpSettings,
   notes: Set<string>,
-): { plugin: Plugin; isRemote(tool: string): boolean } {
-  const read = toolsFileReader();
-  let prefixes: string[] = [];
-  const isRemote = (tool: string) => prefixes.some((prefix) => tool.startsWith(prefix));
+): { replay: ReplayHost; isRemote(tool: string): boolean } {
+  const offered = new Set<string>();
   const standIn = { deferred: true, effect: "read", run: () => "" } as const;
 
-  const plugin: Plugin = {
-    name: "mcp",
-    async prepare({ workspace }) {
-      const entries = Object.entries({ ...(await read(workspace.shared, ""))?.mcpServers, ...settings.servers });
-      const names = entries.flatMap(([name, entry]) => (isDisabled(entry) ? [] : [name]));
-      prefixes = names.map((name) => usableName(`${name}__x`).slice(0, -1));
-      if (names.length) notes.add(`No MCP server was started: the tools of ${names.join(", ")} are as recorded.`);
+  const replay: ReplayHost = {
+    note: (text) => void notes.add(text),
+    recordedTools(prefixes) {
+      for (const prefix of prefixes) offered.add(prefix);
       const shown = recordedTools(tape);
       const tools: Tool[] = [
         ...shown.map(({ name, description, parameters }) => ({ ...standIn, name, description, input: parameters })),
         ...hiddenNames(shown).map((name) => ({ ...standIn, name, description: "", input: { type: "object" } })),
       ];
-      return { tools: tools.filter(({ name }) => isRemote(name)) };
+      return tools.filter(({ name }) => prefixes.some((prefix) => name.startsWith(prefix)));
     },
   };
-  return { plugin, isRemote };
+  return { replay, isRemote: (tool) => [...offered].some((prefix) => tool.startsWith(prefix)) };
 }

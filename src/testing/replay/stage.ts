@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { withoutKeys } from "../../cli/config/model.ts";
 import type { Model, ModelSpec } from "../../core/model.ts";
-import type { Plugin } from "../../core/plugin.ts";
+import type { Plugin, ReplayHost } from "../../core/plugin.ts";
 import type { FileStore, Store } from "../../core/store.ts";
 import type { Files } from "../../core/workspace.ts";
 import type { TurnHost } from "../../engine/run.ts";
@@ -53,11 +53,19 @@ function readOnly<T extends Files>(files: T, sandboxed: boolean): T {
 }
 
 /** The sandbox is not started, but what needs approval depends on there being one. */
-function harmless(plugin: Plugin, sandboxed: boolean): Plugin {
-  if (!plugin.jobs && !plugin.workspace) return plugin;
+function harmless(plugin: Plugin, sandboxed: boolean, replay: ReplayHost): Plugin {
+  const start: Plugin["start"] = (host) => plugin.start?.({ ...host, replay });
   const workspace: Plugin["workspace"] =
     plugin.workspace && ((caller) => readOnly(plugin.workspace!(caller), sandboxed));
-  return Object.create(plugin, { jobs: { value: undefined }, workspace: { value: workspace } });
+  const replaced: Partial<Plugin> = { start, workspace, jobs: undefined };
+  // Methods keep the plugin as their `this`, since it may be an instance of a class with private fields.
+  return new Proxy({} as Plugin, {
+    get(_, field: keyof Plugin) {
+      if (Object.hasOwn(replaced, field)) return replaced[field];
+      const value = plugin[field];
+      return typeof value === "function" ? value.bind(plugin) : value;
+    },
+  });
 }
 
 function withRooms(store: Store, files: FileStore | undefined): Store {
@@ -74,7 +82,7 @@ export async function openStage(tape: Tape, given: HarnessOptions, { harness, fi
   const { logger = stderrLogger(), workspace: folder = defaultWorkspace(options.name ?? "agent") } = options;
   const notes = new Set<string>();
   const aside = { calls: 0, fails: false };
-  const servers = recordedServers(tape, typeof options.mcp === "object" ? options.mcp : {}, notes);
+  const servers = recordedServers(tape, notes);
 
   async function generate() {
     if (aside.fails) throw new Error("this call failed when it was recorded");
@@ -91,10 +99,12 @@ export async function openStage(tape: Tape, given: HarnessOptions, { harness, fi
   const tidy = async () => void (empty && (await rm(empty, { recursive: true, force: true })));
   const idle = { telemetry: false, sandbox: false, schedules: [] as never[], retention: false } as const;
   const own = options.plugins ?? [];
-  const plugins = (harness ? pluginsOf({ ...options, ...idle, workspace: empty ?? folder }) : own)
-    .map((plugin) => (plugin.name === "mcp" && !own.includes(plugin) ? servers.plugin : plugin))
-    .map((plugin) => harmless(plugin, Boolean(options.sandbox)));
-  const store = withRooms(await parts.openStore("memory", { logger }), files);
+  const plugins = (harness ? pluginsOf({ ...options, ...idle, workspace: empty ?? folder }) : own).map((plugin) =>
+    harmless(plugin, Boolean(options.sandbox), servers.replay),
+  );
+  // The real store's file stays hidden from tools, as it was in the recording.
+  const file = typeof options.store === "string" ? options.store : options.store?.file;
+  const store = { ...withRooms(await parts.openStore("memory", { logger }), files), file };
   const staged = { ...options, plugins, logger, store, worker: false };
   const agent = await bootAgent(staged, { ...parts, resolveModels }).catch(async (error) => {
     await tidy();
