@@ -1,5 +1,6 @@
 import type { Context } from "./context.ts";
 import { toJson } from "./json.ts";
+import { valueKey } from "./names.ts";
 
 export interface State<T> {
   readonly name: string;
@@ -8,14 +9,21 @@ export interface State<T> {
   set(ctx: Pick<Context, "values">, value: T): void;
 }
 
-/** A JSON value of the session, committed with the step that set it. */
+/**
+ * Declares a JSON value that is kept with each session. It is committed with the step that sets it.
+ *
+ * @example
+ * const cart = defineState<string[]>("cart", []);
+ * cart.set(ctx, [...cart.get(ctx), "tea"]); // in a tool or a hook
+ */
 export function defineState<T>(name: string, initial: T): State<T> {
+  const key = valueKey(name);
   return {
     name,
     get(ctx) {
-      const value = ctx.values.get(name);
+      const value = ctx.values.get(key);
       return structuredClone(value === undefined ? initial : value) as T;
     },
-    set: (ctx, value) => ctx.values.set(name, toJson(value)),
+    set: (ctx, value) => ctx.values.set(key, toJson(value)),
   };
 }

@@ -2,22 +2,28 @@ import type { Context } from "../core/context.ts";
 import { BelayError, messageOf } from "../core/errors.ts";
 import { type Json, toJson } from "../core/json.ts";
 import type { Model } from "../core/model.ts";
+import { readValue, valueKey } from "../core/names.ts";
 import type { Permissions } from "../core/permissions.ts";
 import type { Workspace } from "../core/workspace.ts";
-import { UNTRUSTED } from "../session/control.ts";
+import { isUntrusted, UNTRUSTED } from "../session/control.ts";
 import { generateText } from "./model/model-call.ts";
 import type { Definition, Journal, Run, StagedValues, TurnHost } from "./run.ts";
 
 function createStagedValues(journal: Journal, turnTouched: Set<string>): StagedValues {
   const staged = new Map<string, Json>();
-  const storedValue = (name: string) =>
-    Object.hasOwn(journal.control.values, name) ? journal.control.values[name] : undefined;
+  function lookUp(key: string): Json | undefined {
+    if (staged.has(key)) return staged.get(key);
+    return Object.hasOwn(journal.control.values, key) ? journal.control.values[key] : undefined;
+  }
   return {
     view: (touched) => ({
-      get: (name) => (staged.has(name) ? staged.get(name) : storedValue(name)),
+      get: (name) => readValue(name, lookUp),
       set(name, value) {
-        staged.set(name, toJson(value));
-        touched.add(name);
+        // A session that a remote user has reached never becomes trusted again.
+        if (name === UNTRUSTED && value !== true) return;
+        const key = valueKey(name);
+        staged.set(key, toJson(value));
+        touched.add(key);
       },
     }),
     commit(touched = turnTouched) {
@@ -79,7 +85,7 @@ export function createRun(host: TurnHost, afterEmit: () => void): RunControls {
     parent: control.heritage?.lineage,
     permissionMode: permissionsOf(host).mode ?? "default",
     get untrusted() {
-      return control.values[UNTRUSTED] === true;
+      return isUntrusted(control);
     },
     get messages() {
       return journal.context.messages;

@@ -2,6 +2,7 @@ import { BelayError, messageOf } from "../core/errors.ts";
 import type { Reply } from "../core/event.ts";
 import { type Json, toJson } from "../core/json.ts";
 import type { Input } from "../core/message.ts";
+import { publicValues } from "../core/names.ts";
 import { unlessAborted } from "../lib/abort.ts";
 import { blockingRequests } from "../session/control.ts";
 import { acceptInput, isEmptyInput, toMessages } from "../session/input.ts";
@@ -63,7 +64,7 @@ export function addInput(
 export async function runStateReadyHooks(run: Run): Promise<void> {
   const { middleware } = run.definition;
   if (!hasHook(middleware, "onStateReady")) return;
-  const before = run.journal.control.values;
+  const before = publicValues(run.journal.control.values);
   const state = { messages: run.journal.context.messages.slice(), values: structuredClone(before) };
   for (const layer of middleware) await layer.onStateReady?.(state, run.ctx);
   for (const [name, value] of Object.entries(state.values)) {

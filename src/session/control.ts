@@ -3,6 +3,7 @@ import type { TurnStatus } from "../core/event.ts";
 import type { Json } from "../core/json.ts";
 import type { ToolCall } from "../core/message.ts";
 import type { FinishReason } from "../core/model.ts";
+import { readValue } from "../core/names.ts";
 import type { Answer, InputRequest } from "../core/permissions.ts";
 import type { Summary } from "../core/store.ts";
 import type { Effect } from "../core/tool.ts";
@@ -102,7 +103,9 @@ export interface Control {
 }
 
 /** The session value that marks a session as reached by a remote user. */
-export const UNTRUSTED = "untrusted";
+export const UNTRUSTED = "belay:untrusted";
+
+export const isUntrusted = ({ values }: Control): boolean => readValue(UNTRUSTED, (key) => values[key]) === true;
 
 export function emptyControl(): Control {
   return {

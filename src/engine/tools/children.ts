@@ -1,6 +1,7 @@
 import { type Children, type Delegation, isLive, type Lineage, type Task, type TaskOrder } from "../../core/context.ts";
 import { BelayError } from "../../core/errors.ts";
 import { type Json, toJson } from "../../core/json.ts";
+import { valueKey } from "../../core/names.ts";
 import type { ToolResult } from "../../core/tool.ts";
 import { noUsage } from "../../core/usage.ts";
 import type { Change } from "../../session/change.ts";
@@ -15,7 +16,7 @@ import { errorResult } from "./results.ts";
 
 /** The names of the session values that children take from their parent. */
 export function inheritedNames({ plugins }: Pick<Definition, "plugins">): string[] {
-  return [UNTRUSTED, ...plugins.flatMap((plugin) => plugin.inherits ?? [])];
+  return [UNTRUSTED, ...plugins.flatMap((plugin) => plugin.inherits ?? []).map(valueKey)];
 }
 
 /** Tasks that the calls of one step have started but that are not in the log yet. Limits must count them too. */

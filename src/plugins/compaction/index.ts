@@ -32,7 +32,7 @@ export const compactionSettings: Check = check.object({
 });
 
 /** After a failure, the size that this turn's context must reach before another try. */
-const postponed = defineState<{ turnId: string; untilTokens: number } | null>("compaction.postponed", null);
+const postponed = defineState<{ turnId: string; untilTokens: number } | null>("belay:compaction.postponed", null);
 
 /** Replaces the older part of a long context with a summary. The transcript keeps every message. */
 export function compaction(settings: CompactionSettings = {}): Plugin {

@@ -45,7 +45,7 @@ export function memory(settings: MemorySettings = {}): Plugin {
   function order(ctx: Context, name: keyof typeof jobs, delayMs: number): void {
     ctx.schedule({ name, key: ctx.parent?.rootSessionId ?? ctx.sessionId, delayMs });
   }
-  const jobs = { "memory.idle": upkeep(extractAfterMs), "memory.compacted": upkeep(0, { midTurn: true }) };
+  const jobs = { "belay:memory.idle": upkeep(extractAfterMs), "belay:memory.compacted": upkeep(0, { midTurn: true }) };
 
   return {
     name: "memory",
@@ -55,20 +55,20 @@ export function memory(settings: MemorySettings = {}): Plugin {
       if (model) given.resolveModel(model);
     },
     tools: [
-      ...memoryTools((ctx) => order(ctx, "memory.idle", Math.min(extractAfterMs, consolidateEveryMs))),
+      ...memoryTools((ctx) => order(ctx, "belay:memory.idle", Math.min(extractAfterMs, consolidateEveryMs))),
       ...sessionTools(host),
     ],
     contextSources: memorySources(host, maxTokens),
     middleware: [
       {
         onStateReady(_, ctx) {
-          if (!ctx.parent) order(ctx, "memory.idle", extractAfterMs);
+          if (!ctx.parent) order(ctx, "belay:memory.idle", extractAfterMs);
         },
       },
     ],
     // Facts are read from the transcript, where compaction drops nothing, so they are taken at once and the turn need not wait.
     beforeCompaction(_, ctx) {
-      if (!ctx.parent) order(ctx, "memory.compacted", 0);
+      if (!ctx.parent) order(ctx, "belay:memory.compacted", 0);
     },
     jobs,
     eraseSession: (caller) => forgetProgress(started, caller),

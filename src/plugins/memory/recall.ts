@@ -79,7 +79,7 @@ export function memorySources(host: () => PluginHost, maxTokens: number): Contex
   // The first source to load looks at the room, and leaves what it found for the second.
   const waiting = new WeakMap<Context, Promise<Recalled>>();
   const source = (name: string, part: keyof Recalled): ContextSource => ({
-    name,
+    name: `belay:${name}`,
     maxTokens: maxTokens + 20,
     async load(ctx) {
       // A child starts fresh, and knows only what its task says.

@@ -3,9 +3,9 @@ import { check, defineState, digest, headTokens, type Plugin, readTextFile, type
 const RESTORED_TOKENS = 4000;
 
 /** `null` until it is first switched. `session.setPlanMode` sets it by this name. */
-const mode = defineState<boolean | null>("planMode", null);
+const mode = defineState<boolean | null>("belay:planMode", null);
 /** The plan's path, once there is one. */
-const plan = defineState<string | null>("plan", null);
+const plan = defineState<string | null>("belay:plan", null);
 
 const noArguments = { type: "object" };
 const planning = { effect: "idempotent", readOnly: true } as const;
@@ -64,7 +64,7 @@ export function planMode(settings: Record<string, never> = {}): Plugin {
         : undefined,
     contextSources: [
       {
-        name: "plan mode",
+        name: "belay:plan mode",
         every: "step",
         load(ctx) {
           const on = mode.get(ctx);
@@ -76,7 +76,9 @@ export function planMode(settings: Record<string, never> = {}): Plugin {
     ],
     async afterCompaction(ctx) {
       const path = plan.get(ctx);
-      const text = path && (await readTextFile(ctx.workspace, path));
+      // In a session of format 1, this may be a user's own value named `plan`.
+      if (typeof path !== "string" || !path.startsWith("plans/")) return undefined;
+      const text = await readTextFile(ctx.workspace, path);
       return text ? `Your plan, in ${path}:\n${headTokens(text, RESTORED_TOKENS)}` : undefined;
     },
   };

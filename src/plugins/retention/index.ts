@@ -95,10 +95,10 @@ export function retention(settings: RetentionSettings): Plugin {
     name: "retention",
     start(started) {
       host = started;
-      return host.schedule({ name: "prune", key: "sessions", delayMs: 0 });
+      return host.schedule({ name: "belay:prune", key: "sessions", delayMs: 0 });
     },
     jobs: {
-      async prune(job) {
+      async "belay:prune"(job) {
         await prune(host, days, job);
         return { againInMs: EVERY_MS };
       },

@@ -9,7 +9,7 @@ const hasSdk = () => (globalThis as { [REGISTRY]?: { trace?: unknown } })[REGIST
 /** OpenTelemetry spans for turns, model calls, tools and children. Until an SDK is registered it loads nothing. */
 export function telemetry(settings: Record<string, never> = {}): Plugin {
   check.settings("telemetry", settings, check.object({}));
-  const turnSpan = defineState<TurnSpan | null>("trace", null);
+  const turnSpan = defineState<TurnSpan | null>("belay:trace", null);
   let host: PluginHost;
   let loading: Promise<Tracing> | undefined;
   let tracing: Tracing | undefined;

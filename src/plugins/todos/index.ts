@@ -7,7 +7,7 @@ interface Todo {
 
 const MOST_TODOS = 100;
 const MARKS = { pending: " ", in_progress: "~", completed: "x" };
-const list = defineState<Todo[]>("todos", []);
+const list = defineState<Todo[]>("belay:todos", []);
 
 const write: Tool<{ todos: Todo[] }> = {
   name: "todo_write",
@@ -44,7 +44,10 @@ export function todos(settings: Record<string, never> = {}): Plugin {
     name: "todos",
     tools: [write],
     afterCompaction(ctx) {
-      const lines = list.get(ctx).map(({ content, status }) => `- [${MARKS[status]}] ${content}`);
+      const saved = list.get(ctx);
+      // In a session of format 1, this may be a user's own value named `todos`.
+      if (!Array.isArray(saved) || !saved.every((todo) => Object.hasOwn(MARKS, todo?.status))) return undefined;
+      const lines = saved.map(({ content, status }) => `- [${MARKS[status]}] ${content}`);
       return lines.length ? `Your task list (~ is in progress):\n${lines.join("\n")}` : undefined;
     },
   };

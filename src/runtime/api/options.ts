@@ -18,11 +18,13 @@ import {
   id,
   listOf,
   MAX_DELAY_MS,
+  mapOf,
   oneOf,
   positive,
   text,
   whole,
 } from "../../lib/check.ts";
+import { contextSourcesOf, nameClashes } from "./plugin-names.ts";
 
 const orFunction =
   (check: Check): Check =>
@@ -95,10 +97,35 @@ const listChecks = {
   middleware: listOf(middleware),
   contextSources: uniquelyNamed(source),
 };
-const plugin = fields(
-  { name: filledText, ...listChecks, ...functionChecks("start", "stop", "prepare") },
+const pluginFields = fields(
+  {
+    name: filledText,
+    ...listChecks,
+    ...functionChecks("start", "stop", "prepare", "arrangeTools", "guard", "beforeStep", "beforeCompaction"),
+    ...functionChecks("afterCompaction", "workspace", "eraseUser", "eraseSession"),
+    inherits: listOf(filledText),
+    jobs: mapOf(callable),
+  },
   { required: ["name"], open: true },
 );
+
+/** Middleware hooks that are put straight on a plugin, where they would never run. */
+const strayHooks: Check = (value, path) => {
+  if (!isRecord(value)) return [];
+  // A plugin may list itself as its middleware, or call its own method from there.
+  const layers = Array.isArray(value.middleware) ? value.middleware : [];
+  return Object.keys(hooks)
+    .filter((hook) => typeof value[hook] === "function" && !layers.some((layer) => isRecord(layer) && hook in layer))
+    .map((hook) => ({
+      path: [...path, hook],
+      message: `is a middleware hook, which does not run on a plugin itself; write middleware: [{ ${hook} }]`,
+    }));
+};
+
+const pluginList: Check = (value, path) => [
+  ...uniquelyNamed(pluginFields)(value, path),
+  ...(Array.isArray(value) ? [...listOf(strayHooks)(value, path), ...nameClashes(value, path)] : []),
+];
 const rules = listOf(checkRule);
 
 export function variantChecks(model: Check): Record<keyof VariantOptions, Check> {
@@ -120,7 +147,7 @@ export function agentChecks(model: Check): Record<keyof AgentOptions, Check> {
   return {
     ...variantChecks(model),
     name: (value, path) => [...id(value, path), ...notReserved(value, path)],
-    plugins: uniquelyNamed(plugin),
+    plugins: pluginList,
     store: expecting(
       '"memory", a SQLite path, a postgres:// URL or a Store',
       (value) => (typeof value === "string" && value !== "") || isStore(value),
@@ -185,7 +212,7 @@ export function definitionOf(options: AgentOptions): Definition {
     instructions: options.instructions ?? "",
     tools: [...(options.tools ?? [])],
     middleware: [options, ...plugins].flatMap((each) => each.middleware ?? []),
-    contextSources: [options, ...plugins].flatMap((each) => each.contextSources ?? []),
+    contextSources: contextSourcesOf(options),
     locals: options.locals,
     permissions: withoutUndefined(options.permissions),
     maxIters: options.maxIters ?? 50,

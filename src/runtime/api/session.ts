@@ -30,7 +30,7 @@ import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
 import { acceptAnswer, assertValid, checkSignal, checkSubmit, settingsOf } from "./validate.ts";
 
 /** The name of the plugin, and of the session value, that `setPlanMode` is for. */
-const PLAN_MODE = "planMode";
+const PLAN_MODE = { plugin: "planMode", value: "belay:planMode" };
 const checkWatch = fields({ after: whole(0), signal: checkSignal, follow: flag });
 const checkFork = fields({ sessionId: id, atTurn: text });
 
@@ -159,14 +159,16 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
 
     async setPlanMode(on) {
       assertValid(flag, on, "on");
-      if (!runtime.definition.plugins.some(({ name }) => name === PLAN_MODE)) {
+      if (!runtime.definition.plugins.some(({ name }) => name === PLAN_MODE.plugin)) {
         throw new BelayError(
           "invalid_config",
           "This agent has no plan mode. Create it with createHarnessAgent({ planMode: true }).",
         );
       }
       await write(() =>
-        deliver(scope, key, [{ id: `values:${unique()}`, type: "values", values: { [PLAN_MODE]: on } }], { untrusted }),
+        deliver(scope, key, [{ id: `values:${unique()}`, type: "values", values: { [PLAN_MODE.value]: on } }], {
+          untrusted,
+        }),
       );
       await scheduler.applyInbox(key);
     },

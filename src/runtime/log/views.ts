@@ -2,6 +2,7 @@ import type { PastRequest, SessionSnapshot, SessionStatus } from "../../core/age
 import { BelayError } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
 import type { Message } from "../../core/message.ts";
+import { publicValues } from "../../core/names.ts";
 import type { InputRequest } from "../../core/permissions.ts";
 import type { SessionKey, SessionStateName, Store } from "../../core/store.ts";
 import { addUsage } from "../../core/usage.ts";
@@ -42,7 +43,7 @@ export async function snapshotOf(store: Store, key: SessionKey): Promise<Session
   return {
     state: summaryOf(control).state,
     messages,
-    values: control.values,
+    values: publicValues(control.values),
     pending: pendingRequests(control),
     seq: control.seq,
   };
@@ -84,7 +85,7 @@ export async function contextOf(
   for (const item of items) {
     if (item.type === "values") Object.assign(values, item.values);
   }
-  return { messages: structuredClone(context.messages), values };
+  return { messages: structuredClone(context.messages), values: publicValues(values) };
 }
 
 /** Rebuilds the request that the model answered in commit `seq`. */

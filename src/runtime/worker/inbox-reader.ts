@@ -1,7 +1,7 @@
 import type { Lease, Store } from "../../core/store.ts";
 import type { Journal } from "../../engine/run.ts";
 import { applyInboxItem } from "../../session/apply-inbox.ts";
-import { UNTRUSTED } from "../../session/control.ts";
+import { isUntrusted, UNTRUSTED } from "../../session/control.ts";
 import type { Item } from "../../session/inbox.ts";
 import { readInbox } from "../log/read.ts";
 
@@ -22,7 +22,7 @@ export interface InboxReader {
 
 export function consumeItem(journal: Journal, item: Item): void {
   journal.apply({ consume: [item.id] });
-  if (item.untrusted && !journal.control.values[UNTRUSTED])
+  if (item.untrusted && !isUntrusted(journal.control))
     journal.append({ type: "values", values: { [UNTRUSTED]: true } });
 }
 

@@ -1,5 +1,6 @@
 import type { JobOrder } from "../../core/context.ts";
 import { BelayError, messageOf } from "../../core/errors.ts";
+import { BELAY_PREFIX } from "../../core/names.ts";
 import type { Plugin } from "../../core/plugin.ts";
 import { type Delivery, keyText, type Lease, type SessionKey } from "../../core/store.ts";
 import { linkedController, pause, unlessAborted } from "../../lib/abort.ts";
@@ -47,8 +48,18 @@ export function createJobs(runtime: Runtime): Jobs {
   const postponedForCrashes = new Set<string>();
   let poller: Poller | undefined;
 
-  const handlerNameOf = ({ sessionId }: SessionKey) =>
-    [...handlers.keys()].find((name) => sessionId.startsWith(`${name}:`));
+  // Longest first, since a name may hold a colon and start with another name.
+  const names = [...handlers.keys()].sort((a, b) => b.length - a.length);
+
+  /** Format 1 stored Belay's jobs with no prefix. Such a job is Belay's unless a user's plugin has its name. */
+  function jobOf({ sessionId }: SessionKey): { name: string; key: string; unprefixed: boolean } | undefined {
+    for (const id of [sessionId, BELAY_PREFIX + sessionId]) {
+      const candidates = id === sessionId ? names : names.filter((each) => each.startsWith(BELAY_PREFIX));
+      const name = candidates.find((each) => id.startsWith(`${each}:`));
+      if (name) return { name, key: id.slice(name.length + 1), unprefixed: id !== sessionId };
+    }
+    return undefined;
+  }
 
   /** A job that has crashed too often is postponed once before each new attempt. */
   function shouldPostpone({ key, crashes }: Lease): boolean {
@@ -61,21 +72,26 @@ export function createJobs(runtime: Runtime): Jobs {
   /** Returns the delay until the job is due again, or `undefined` if it is finished. */
   async function runHandler(lease: Lease, forced: boolean): Promise<number | undefined> {
     const { key } = lease;
-    const name = handlerNameOf(key);
+    const stored = jobOf(key);
     // Another process may have the plugin that this one lacks.
-    if (!name) return RETRY_AFTER_FAILURE_MS;
+    if (!stored) return RETRY_AFTER_FAILURE_MS;
     if (!forced && shouldPostpone(lease)) return CRASH_BACKOFF.ms;
     const { controller, unlink } = linkedController(runtime.closing);
     const stopRenewing = runtime.leases.keep(lease, { lost: () => controller.abort() });
     try {
       const job = {
         userId: key.userId || undefined,
-        key: key.sessionId.slice(name.length + 1),
+        key: stored.key,
         signal: controller.signal,
         forced,
       };
-      const repeat = await unlessAborted(controller.signal, handlers.get(name)!(job));
+      const repeat = await unlessAborted(controller.signal, handlers.get(stored.name)!(job));
       if (lease.crashes) await store.commit(lease, { progress: true });
+      if (repeat && stored.unprefixed) {
+        // It goes on under its full name, or it would repeat beside the job of that name for ever.
+        await store.deliver(jobDelivery(runtime.name, key.userId, { ...stored, delayMs: repeat.againInMs }));
+        return undefined;
+      }
       return repeat && Math.max(0, Math.ceil(repeat.againInMs));
     } finally {
       stopRenewing();
@@ -112,7 +128,7 @@ export function createJobs(runtime: Runtime): Jobs {
     } catch (error) {
       if (!runtime.closing.aborted)
         services.logger.warn(
-          { job: handlerNameOf(key) },
+          { job: jobOf(key)?.name },
           `A background job failed, and will be tried again: ${messageOf(error)}`,
         );
     }
@@ -147,7 +163,7 @@ export function createJobs(runtime: Runtime): Jobs {
       // A job that is still stored after it ran has failed or repeats. It is not run twice.
       for (let round = 0; round < MAX_MAINTAIN_ROUNDS; round++) {
         const due = await store.due(agent, { limit: MAX_JOBS_PER_ROUND, early: true });
-        const keys = due.filter((key) => handlerNameOf(key) && !stillStored.has(keyText(key)));
+        const keys = due.filter((key) => jobOf(key) && !stillStored.has(keyText(key)));
         if (!keys.length) break;
         for (const key of keys) {
           runtime.closing.throwIfAborted();

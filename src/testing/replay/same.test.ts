@@ -161,7 +161,7 @@ test("an overflow, a refused image and a summary that failed", async () => {
   const work = working(pages(8));
   const options = { tools: [page()], compaction: { triggerTokens: 4000 } };
   const failed = await record((request) => (request.tools.length ? work(request) : ""), options);
-  expect((await expectSame(failed, { values: { "compaction.postponed": expect.anything() } })).notes).toEqual([]);
+  expect((await expectSame(failed, { values: { "belay:compaction.postponed": expect.anything() } })).notes).toEqual([]);
 });
 
 test("eviction, repeats, reflection, maxIters and a budget", async () => {

@@ -1,6 +1,7 @@
 import { hasCode, messageOf } from "../../core/errors.ts";
 import { type Message, textOf } from "../../core/message.ts";
 import { type Model, ModelError, type ModelReply, type ModelRequest } from "../../core/model.ts";
+import { publicValues } from "../../core/names.ts";
 import type { Plugin } from "../../core/plugin.ts";
 import { budgetLeft, isBudgetSpent } from "../../engine/budget.ts";
 import { beforeStep } from "../../engine/context/before-step.ts";
@@ -113,7 +114,9 @@ async function makeRequest(
     await askModel(own, ownSetup);
   }
 
-  aside.fails = !contexts.length && facts.some((fact) => fact.type === "values" && fact.values["compaction.postponed"]);
+  aside.fails =
+    !contexts.length &&
+    facts.some((fact) => fact.type === "values" && publicValues(fact.values)["compaction.postponed"]);
   await tape.attempt(step, intercept).catch((error) => {
     today.error = error;
   });
