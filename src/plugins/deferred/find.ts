@@ -3,8 +3,8 @@ import { clip, isRecord, linesWithin, rankByWords, type Tool, type ToolSpec } fr
 export const FIND_TOOLS = "find_tools";
 
 const INPUT = { type: "object", properties: { query: { type: "string" } }, required: ["query"] };
-const MOST_SCHEMAS = 5;
-const MOST_NAMED = 20;
+const MAX_SCHEMAS = 5;
+const MAX_SCHEMAS_BY_NAME = 20;
 const LIST_TOKENS = 1500;
 
 function parameterWords({ input }: Tool): string {
@@ -15,19 +15,23 @@ function parameterWords({ input }: Tool): string {
 }
 
 /** Tools whose name is in the query, with or without their server's prefix. */
-function namedIn(query: string, tools: readonly Tool[]): { named: Tool[]; onlyNames: boolean } {
+function toolsNamedIn(query: string, tools: readonly Tool[]): { named: Tool[]; onlyNames: boolean } {
   const words = new Set(query.toLowerCase().match(/[\w-]+/g));
-  const unused = new Set(words);
+  const unmatchedWords = new Set(words);
   const named = tools.filter(({ name }) => {
     const full = name.toLowerCase();
-    unused.delete(full);
+    unmatchedWords.delete(full);
     return words.has(full) || words.has(full.replace(/^.+?__/, ""));
   });
   // A plain word may be a tool's name by chance, so it is searched for as well.
-  return { named, onlyNames: named.length > 0 && !unused.size && [...words].every((word) => /[_-]/.test(word)) };
+  return {
+    named,
+    onlyNames: named.length > 0 && !unmatchedWords.size && [...words].every((word) => /[_-]/.test(word)),
+  };
 }
 
-function briefly(tools: readonly Tool[], maxTokens: number): string[] {
+/** One short line for each tool, up to `maxTokens`. */
+function summaryLines(tools: readonly Tool[], maxTokens: number): string[] {
   const lines = tools.map(({ name, description }) => `${name}: ${clip(description.replace(/\s+/g, " "), 80)}`);
   const shown = linesWithin(lines, maxTokens);
   return shown.length < lines.length ? [...shown, `…and ${lines.length - shown.length} more; try other words.`] : shown;
@@ -44,19 +48,21 @@ export function findTools(
     input: INPUT,
     effect: "read",
     async run({ query }) {
-      // Among equals, those that the model has not seen come first.
-      const pool = [...tools].sort((a, b) => Number(b.deferred ?? false) - Number(a.deferred ?? false));
-      const { named, onlyNames } = namedIn(query, pool);
+      // When scores tie, deferred tools come first, because the model has not seen them.
+      const candidates = [...tools].sort((a, b) => Number(b.deferred ?? false) - Number(a.deferred ?? false));
+      const { named, onlyNames } = toolsNamedIn(query, candidates);
       const ranked = onlyNames
         ? []
-        : rankByWords(query, pool, (tool) => [tool.name, tool.description, parameterWords(tool)]);
+        : rankByWords(query, candidates, (tool) => [tool.name, tool.description, parameterWords(tool)]);
       const found = [...new Set([...named, ...ranked])];
       // The query may be in another language than the descriptions; the model can choose from a list.
-      if (!found.length) return ["No tool has those words. Ask by name:", ...briefly(pool, LIST_TOKENS)].join("\n");
-      const count = Math.max(MOST_SCHEMAS, Math.min(named.length, MOST_NAMED));
+      if (!found.length)
+        return ["No tool has those words. Ask by name:", ...summaryLines(candidates, LIST_TOKENS)].join("\n");
+      const count = Math.max(MAX_SCHEMAS, Math.min(named.length, MAX_SCHEMAS_BY_NAME));
       const specs = await Promise.all(found.slice(0, count).map(describe));
-      const others = found.length > count ? ["Other matches:", ...briefly(found.slice(count), LIST_TOKENS / 5)] : [];
-      return [...specs.map((spec) => JSON.stringify(spec)), ...others].join("\n");
+      const lines = specs.map((spec) => JSON.stringify(spec));
+      if (found.length > count) lines.push("Other matches:", ...summaryLines(found.slice(count), LIST_TOKENS / 5));
+      return lines.join("\n");
     },
   };
 }

@@ -16,28 +16,29 @@ export const deferredSettings: Check = check.object({
   defer: check.array(check.nonEmptyString),
 });
 
-const anyOf = (patterns: string[]) => (name: string) => patterns.some((each) => matchesWildcards(each, name));
+const matchesAny = (patterns: string[]) => (name: string) => patterns.some((each) => matchesWildcards(each, name));
 
 /** Leaves rarely used tools out of the request, and gives the model two tools that reach them. */
 export function deferred(settings: DeferredSettings = {}): Plugin {
   check.settings("deferred", settings, deferredSettings);
   const { pin = [], defer = [] } = settings;
-  // A turn that needs a structured answer cannot end without that answer's schema.
-  const isPinned = anyOf([...pin, "final_answer"]);
-  const isListed = anyOf(defer);
+  // `final_answer` is never deferred: the model needs its schema to give a structured answer.
+  const isPinned = matchesAny([...pin, "final_answer"]);
+  const isListed = matchesAny(defer);
   const isHidden = ({ name, deferred }: Tool) => (deferred || isListed(name)) && !isPinned(name);
-  let last = { key: "", list: "" };
+  // The list is the same for most turns, and counting its tokens is slow.
+  let cached = { key: "", list: "" };
 
   return {
     name: "deferred",
     arrangeTools(toolset) {
       const tools = toolset.tools.map(({ tool }) => tool);
       const hide = tools.filter(isHidden).map(({ name }) => name);
-      const isFree = (door: string) => toolset.allows(door) && !tools.some(({ name }) => name === door);
-      if (!hide.length || !isFree(FIND_TOOLS) || !isFree(USE_TOOL)) return undefined;
+      const canAdd = (toolName: string) => toolset.allows(toolName) && !tools.some(({ name }) => name === toolName);
+      if (!hide.length || !canAdd(FIND_TOOLS) || !canAdd(USE_TOOL)) return undefined;
       const key = hide.join();
-      if (key !== last.key) last = { key, list: listNames(hide) };
-      return { hide, add: [findTools(tools, last.list, (tool) => toolset.describe(tool)), useTool(tools)] };
+      if (key !== cached.key) cached = { key, list: listNames(hide) };
+      return { hide, add: [findTools(tools, cached.list, (tool) => toolset.describe(tool)), useTool(tools)] };
     },
   };
 }

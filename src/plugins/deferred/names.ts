@@ -1,7 +1,7 @@
 import { estimateTokens } from "../../kit.ts";
 
 const MAX_TOKENS = 330;
-/** What a server costs beyond its prefix: the brackets, and the count of names left out. */
+/** The tokens that a server takes besides its prefix: the brackets, and the count of names left out. */
 const GROUP_TOKENS = 6;
 
 interface Group {
@@ -10,7 +10,7 @@ interface Group {
   shown: number;
 }
 
-function groupsOf(names: readonly string[]): Group[] {
+function groupByServer(names: readonly string[]): Group[] {
   const groups = new Map<string, Group>([["", { prefix: "", names: [], shown: 0 }]]);
   // Sorted, so that the order in which servers answered does not change the request.
   for (const name of [...names].sort()) {
@@ -22,29 +22,32 @@ function groupsOf(names: readonly string[]): Group[] {
 }
 
 function render({ prefix, names, shown }: Group): string {
-  const list = [...names.slice(0, shown), ...(shown < names.length ? [`${names.length - shown} more`] : [])].join(", ");
+  const items = names.slice(0, shown);
+  if (shown < names.length) items.push(`${names.length - shown} more`);
+  const list = items.join(", ");
   return prefix ? `${prefix}{${list}}` : list;
 }
 
-/** The names within a budget, each server's under its prefix: `web_fetch; port__{berths, tides, 40 more}`. */
+/** Lists as many names as fit, grouped by server: `web_fetch; port__{berths, tides, 40 more}`. */
 export function listNames(names: readonly string[]): string {
-  const all = groupsOf(names);
-  let left = MAX_TOKENS;
-  const afford = (tokens: number) => {
-    if (tokens > left) return false;
-    left -= tokens;
+  const all = groupByServer(names);
+  let remaining = MAX_TOKENS;
+  const trySpend = (tokens: number) => {
+    if (tokens > remaining) return false;
+    remaining -= tokens;
     return true;
   };
-  const groups = all.filter(({ prefix }) => !prefix || afford(estimateTokens(prefix) + GROUP_TOKENS));
+  const groups = all.filter(({ prefix }) => !prefix || trySpend(estimateTokens(prefix) + GROUP_TOKENS));
   // A name from each group in turn, so that one large server does not crowd out the others.
-  for (let open = groups; open.length; ) {
-    open = open.filter((group) => {
+  for (let growing = groups; growing.length; ) {
+    growing = growing.filter((group) => {
       const name = group.names[group.shown];
-      if (name === undefined || !afford(estimateTokens(`, ${name}`))) return false;
+      if (name === undefined || !trySpend(estimateTokens(`, ${name}`))) return false;
       group.shown++;
       return true;
     });
   }
-  const unnamed = all.length - groups.length;
-  return [...groups.map(render), ...(unnamed ? [`${unnamed} more servers`] : [])].join("; ");
+  const parts = groups.map(render);
+  if (all.length > groups.length) parts.push(`${all.length - groups.length} more servers`);
+  return parts.join("; ");
 }

@@ -8,8 +8,8 @@ const INPUT = {
   required: ["name"],
 };
 
-/** Models also write the arguments as JSON text, under another key, or beside the name. */
-function argumentsOf({ name: _, ...rest }: ToolCall["args"]): ToolCall["args"] | undefined {
+/** Reads the inner call's arguments. Models also send them as JSON text, under another key, or beside `name`. */
+function readArguments({ name: _, ...rest }: ToolCall["args"]): ToolCall["args"] | undefined {
   const key = ["args", "arguments", "parameters"].find((each) => each in rest);
   let given: unknown = key ? rest[key] : rest;
   if (typeof given === "string") {
@@ -19,10 +19,11 @@ function argumentsOf({ name: _, ...rest }: ToolCall["args"]): ToolCall["args"] |
       return undefined;
     }
   }
-  return isRecord(given) ? given : given === null ? {} : undefined;
+  if (given === null) return {};
+  return isRecord(given) ? given : undefined;
 }
 
-/** The list shows a server's tools without their prefix, which may then be left off where it is clear. */
+/** Adds the server's prefix to a bare name, if only one tool matches. The model sees bare names in the list. */
 function fullName(name: string, tools: readonly Tool[]): string {
   if (tools.some((tool) => tool.name === name)) return name;
   const [only, other] = tools.filter((tool) => tool.name.endsWith(`__${name}`));
@@ -37,7 +38,7 @@ export function useTool(tools: readonly Tool[]): Tool {
     effect: "read",
     redirect(call) {
       const name = typeof call.name === "string" ? call.name.trim() : "";
-      const args = argumentsOf(call);
+      const args = readArguments(call);
       return name && name !== USE_TOOL && args ? { name: fullName(name, tools), args } : undefined;
     },
     run() {

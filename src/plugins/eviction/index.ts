@@ -25,16 +25,17 @@ export interface EvictionSettings {
 
 export const evictionSettings: Check = check.object({ maxChars: check.integer(200) });
 
-/** Below this a pointer saves too little to be worth the model's looking back. */
-const LONG_CHARS = 1000;
+/** A repeated result is replaced by a pointer only from this length. A shorter one saves too little. */
+const MIN_DEDUPE_CHARS = 1000;
+/** Space kept for the line that says how to read on. */
 const ADVICE_CHARS = 70;
 const FOLDER = ".results";
 
-const folderOf = ({ userId, sessionId }: Caller) => `${FOLDER}/${digest(JSON.stringify([userId, sessionId]), 12)}`;
+const resultsFolder = ({ userId, sessionId }: Caller) => `${FOLDER}/${digest(JSON.stringify([userId, sessionId]), 12)}`;
 
-/** Named by its content, so that the same result has the same path and the same short form. */
-function pathOf(text: string, { userId, sessionId, parent }: ToolContext): string {
-  return `${folderOf({ userId, sessionId: parent?.rootSessionId ?? sessionId })}/${digest(text)}.txt`;
+/** The file is named by a hash of its content, so equal results get the same path and the same shortened text. */
+function resultPath(text: string, { userId, sessionId, parent }: ToolContext): string {
+  return `${resultsFolder({ userId, sessionId: parent?.rootSessionId ?? sessionId })}/${digest(text)}.txt`;
 }
 
 const readsSavedResult = ({ name, args }: ToolCall) => name === "read_file" && String(args.path).includes(`${FOLDER}/`);
@@ -44,18 +45,28 @@ function withText(content: Content, text: string): Content {
   return images.length ? [{ type: "text", text }, ...images] : text;
 }
 
-function resultShowing(text: string, messages: readonly Message[]): Message | undefined {
+function findResultWithText(text: string, messages: readonly Message[]): Message | undefined {
   return messages.findLast((message) => message.role === "tool" && textOf(message.content) === text);
 }
 
-/** A page of `read_file` within `maxChars`, and where to go on. Saving it again would send the model round in a circle. */
+/** `read_file` starts each line with its number and a tab. */
+function lineNumberOf(text: string): number | undefined {
+  const number = Number.parseInt(text, 10);
+  return number >= 0 && text.startsWith(`${number}\t`) ? number : undefined;
+}
+
+/**
+ * Cuts a page of a saved result to `maxChars`, and says where to read on. Evicting the page would only give the model
+ * another path to read, without end.
+ */
 function cutPage(page: string, { column }: ToolCall["args"], maxChars: number): string {
   const shown = head(page, maxChars - ADVICE_CHARS);
   const lastBreak = shown.lastIndexOf("\n");
-  const [label, line] = /^(\d+)\t/.exec(page.slice(lastBreak + 1)) ?? [];
-  if (!label) return `${shown}\n[Cut here. Read on with a later offset and a smaller limit.]`;
+  const line = lineNumberOf(page.slice(lastBreak + 1));
+  if (line === undefined) return `${shown}\n[Cut here. Read on with a later offset and a smaller limit.]`;
   if (lastBreak >= 0) return `${shown.slice(0, lastBreak)}\n[More follows: read on with offset=${line}]`;
-  const next = Math.max(1, Number(column) || 1) + shown.length - label.length;
+  const firstColumn = Math.max(1, Number(column) || 1);
+  const next = firstColumn + shown.length - `${line}\t`.length;
   return `${shown}\n[The line goes on: read on with offset=${line} column=${next}]`;
 }
 
@@ -65,17 +76,20 @@ export function eviction(settings: EvictionSettings = {}): Plugin {
   const { maxChars = 30_000 } = settings;
   let host: PluginHost | undefined;
 
-  /** Calls that run together do not find each other's results in the context. Keyed by the message that made them. */
-  const steps = new WeakMap<Message, Map<string, ToolCall>>();
+  /**
+   * The first call with each result, for each step. Parallel calls need this, because their results are not in the
+   * context yet. The key is the assistant message that made the calls.
+   */
+  const callsByStep = new WeakMap<Message, Map<string, ToolCall>>();
 
   /** Another call of this step that has had the same result. */
-  function twinOf(text: string, call: ToolCall, { messages }: ToolContext): ToolCall | undefined {
+  function parallelCallWithResult(text: string, call: ToolCall, { messages }: ToolContext): ToolCall | undefined {
     const step = messages.findLast(({ role }) => role === "assistant");
     if (step?.role !== "assistant" || (step.toolCalls?.length ?? 0) < 2) return undefined;
-    const results = steps.get(step) ?? new Map<string, ToolCall>();
+    const results = callsByStep.get(step) ?? new Map<string, ToolCall>();
     const key = digest(text);
     const first = results.get(key) ?? call;
-    steps.set(step, results.set(key, first));
+    callsByStep.set(step, results.set(key, first));
     return first.id === call.id ? undefined : first;
   }
 
@@ -90,19 +104,20 @@ export function eviction(settings: EvictionSettings = {}): Plugin {
   }
 
   async function shorten(text: string, call: ToolCall, ctx: ToolContext): Promise<string> {
-    const isOver = text.length > maxChars;
-    if (readsSavedResult(call)) return isOver ? cutPage(text, call.args, maxChars) : text;
-    const original = twinOf(text, call, ctx) ?? (isOver ? undefined : resultShowing(text, ctx.messages));
-    if (!isOver && !original) return text;
+    const isTooLong = text.length > maxChars;
+    if (readsSavedResult(call)) return isTooLong ? cutPage(text, call.args, maxChars) : text;
+    const original =
+      parallelCallWithResult(text, call, ctx) ?? (isTooLong ? undefined : findResultWithText(text, ctx.messages));
+    if (!isTooLong && !original) return text;
 
-    const path = pathOf(text, ctx);
+    const path = resultPath(text, ctx);
     const cut = (where: string) => headAndTail(text, maxChars, `\n[… ${text.length} characters in all; ${where} …]\n`);
     if (!(await save(path, text, ctx))) return cut("the middle could not be saved");
     const shown = cut(`read_file ${path} has them`);
-    if (isOver && shown.length < LONG_CHARS) return shown;
-    const earlier = original ?? resultShowing(shown, ctx.messages);
+    if (isTooLong && shown.length < MIN_DEDUPE_CHARS) return shown;
+    const earlier = original ?? findResultWithText(shown, ctx.messages);
     if (!earlier) return shown;
-    // The path keeps the pointer good after compaction has dropped what it points to.
+    // With the path, the pointer still works after compaction has dropped the earlier result.
     const start = JSON.stringify(clip(text, 60));
     return `${REPEATED_RESULT_PREFIX} of ${earlier.name} that starts ${start}. If that is no longer above, read_file ${path} has it.]`;
   }
@@ -117,12 +132,12 @@ export function eviction(settings: EvictionSettings = {}): Plugin {
         async onActing(call, ctx, next) {
           const result = await next(call);
           const text = textOf(result.content);
-          if (text.length < LONG_CHARS && text.length <= maxChars) return result;
+          if (text.length < MIN_DEDUPE_CHARS && text.length <= maxChars) return result;
           const shown = await shorten(text, call, ctx);
           return shown === text ? result : { ...result, content: withText(result.content, shown) };
         },
       },
     ],
-    eraseSession: (caller) => host?.workspace(caller).remove(folderOf(caller)),
+    eraseSession: (caller) => host?.workspace(caller).remove(resultsFolder(caller)),
   };
 }

@@ -8,16 +8,17 @@ import {
   type Plugin,
   readTextFile,
 } from "../../kit.ts";
-import { knowledgeIn, knowledgeIndex } from "./knowledge.ts";
+import { knowledgeIndex, listKnowledge } from "./knowledge.ts";
 
-/** For each `AGENTS.md`. */
+/** The limit for each `AGENTS.md`. */
 const MAX_TOKENS = 10_000;
 const CACHED_FILES = 1000;
 
-interface Layer {
-  /** Tells this folder from others, in the cache. */
+/** A folder that may hold an `AGENTS.md`: the workspace, a room or the project. */
+interface Folder {
+  /** The folder's key in the cache. */
   id: string;
-  /** The line of the bill. */
+  /** The name under which the bill lists this text. */
   source: string;
   files: Files;
 }
@@ -27,10 +28,10 @@ export function instructions(): Plugin {
   const cached = createVersionCache<string>(CACHED_FILES);
   let logger: Logger | undefined;
 
-  async function read({ source, files }: Layer, file: FileInfo): Promise<string> {
-    const whole = (await readTextFile(files, file.path)).trim();
-    const text = headTokens(whole, MAX_TOKENS);
-    if (text.length === whole.length) return text;
+  async function readAgentsFile({ source, files }: Folder, file: FileInfo): Promise<string> {
+    const fullText = (await readTextFile(files, file.path)).trim();
+    const text = headTokens(fullText, MAX_TOKENS);
+    if (text.length === fullText.length) return text;
     logger?.warn(
       { file: source, maxTokens: MAX_TOKENS },
       `${source} is over its budget of ${MAX_TOKENS} tokens, so its end is left out. Move details to knowledge/ or a skill.`,
@@ -38,11 +39,13 @@ export function instructions(): Plugin {
     return `${text}\n[The rest of ${file.path} is left out: it is over ${MAX_TOKENS} tokens.]`;
   }
 
-  async function survey(layer: Layer, withKnowledge: boolean) {
-    const listing = await layer.files.list("");
-    const file = await findFile(layer.files, listing, "AGENTS.md");
-    const text = file ? await cached(layer.id, `${file.path}\n${file.version}`, () => read(layer, file)) : "";
-    return { source: layer.source, text, knowledge: withKnowledge ? await knowledgeIn(layer.files, listing) : [] };
+  async function readFolder(folder: Folder, withKnowledge: boolean) {
+    const listing = await folder.files.list("");
+    const file = await findFile(folder.files, listing, "AGENTS.md");
+    const text = file
+      ? await cached(folder.id, `${file.path}\n${file.version}`, () => readAgentsFile(folder, file))
+      : "";
+    return { source: folder.source, text, knowledge: withKnowledge ? await listKnowledge(folder.files, listing) : [] };
   }
 
   return {
@@ -51,16 +54,16 @@ export function instructions(): Plugin {
       logger = host.logger;
     },
     async prepare({ workspace: { id, shared, own, project } }) {
-      const layers = await Promise.all([
-        survey({ id: "shared", source: "AGENTS.md", files: shared }, true),
-        ...(own ? [survey({ id: `room ${id}`, source: "AGENTS.md (room)", files: own }, true)] : []),
-        ...(project ? [survey({ id: "project", source: "AGENTS.md (project)", files: project }, false)] : []),
+      const folders = await Promise.all([
+        readFolder({ id: "shared", source: "AGENTS.md", files: shared }, true),
+        ...(own ? [readFolder({ id: `room ${id}`, source: "AGENTS.md (room)", files: own }, true)] : []),
+        ...(project ? [readFolder({ id: "project", source: "AGENTS.md (project)", files: project }, false)] : []),
       ]);
-      // The project may be the workspace itself, and a room's file may be a plain copy.
-      const sections = layers
-        .filter(({ text }, index) => text && layers.findIndex((other) => other.text === text) === index)
+      // Show equal texts once: the project may be the workspace itself, and a room's file may be a copy.
+      const sections = folders
+        .filter(({ text }, index) => text && folders.findIndex((other) => other.text === text) === index)
         .map(({ source, text }) => ({ source, text }));
-      const paths = layers.flatMap(({ knowledge }) => knowledge);
+      const paths = folders.flatMap(({ knowledge }) => knowledge);
       if (paths.length) sections.push({ source: "knowledge/", text: knowledgeIndex(paths) });
       return sections.length ? { sections } : undefined;
     },

@@ -3,7 +3,7 @@ import { type FileInfo, type Files, linesWithin } from "../../kit.ts";
 const MAX_TOKENS = 1000;
 
 /** The paths under `knowledge/`, given the listing of the folder above it. Hidden files are left out. */
-export async function knowledgeIn(files: Files, listing: readonly FileInfo[]): Promise<string[]> {
+export async function listKnowledge(files: Files, listing: readonly FileInfo[]): Promise<string[]> {
   const folder = listing.find(({ kind, path }) => kind === "directory" && path.toLowerCase() === "knowledge");
   if (!folder) return [];
   const entries = await files.list(folder.path, { recursive: true });
@@ -12,9 +12,9 @@ export async function knowledgeIn(files: Files, listing: readonly FileInfo[]): P
 
 const depthOf = (path: string) => path.split("/").length;
 
-/** Paths alone, so that editing a file leaves the system prompt as it was. */
+/** Lists only paths, so that editing a file does not change the system prompt. */
 export function knowledgeIndex(paths: readonly string[]): string {
-  // When the list is cut, the files nearest the top are the likeliest to lead to the rest.
+  // Shallow paths come first. If the list is cut, they are the most likely to lead to the other files.
   const all = [...new Set(paths)].sort().sort((a, b) => depthOf(a) - depthOf(b));
   const shown = linesWithin(all, MAX_TOKENS);
   const rest = shown.length < all.length ? [`…and ${all.length - shown.length} more: list or search knowledge/.`] : [];

@@ -1,5 +1,5 @@
 import { type Check, check, type Plugin } from "../../kit.ts";
-import { streakOf } from "./streak.ts";
+import { countRepeatedSteps } from "./streak.ts";
 
 export interface ReflectionSettings {
   /** Default 3. */
@@ -12,7 +12,7 @@ export const reflectionSettings: Check = check.object({ nudgeAfter: check.intege
 
 const NAME = "reflection";
 
-/** Notices a model that goes round in circles: first a note, then a closing answer. */
+/** Stops a model that repeats the same step: it gets a note first, and later has to give a closing answer. */
 export function reflection(settings: ReflectionSettings = {}): Plugin {
   check.settings("reflection", settings, reflectionSettings);
   const { nudgeAfter = 3, stopAfter = 8 } = settings;
@@ -21,7 +21,7 @@ export function reflection(settings: ReflectionSettings = {}): Plugin {
     beforeStep(step) {
       const last = step.messages.at(-1);
       if (step.reason !== "step" || (last?.role === "user" && last.reference === NAME)) return;
-      const { count, tools } = streakOf(step.messages, stopAfter);
+      const { count, tools } = countRepeatedSteps(step.messages, stopAfter);
       const repeated = `You have called ${tools.join(" and ")} ${count} times in a row with the same arguments and the same result.`;
       if (count >= stopAfter) {
         step.note(`${repeated} Stop, and tell the user what you have and what is in the way.`);

@@ -1,12 +1,12 @@
 import { type Content, canonicalJson, type Message, REPEATED_RESULT_PREFIX, type ToolCall } from "../../kit.ts";
 
-interface Outcome {
+interface CallWithResult {
   call: ToolCall;
   result: Content | undefined;
 }
 
 /** The current turn's steps, the last first. */
-function* stepsBack(messages: readonly Message[]): Generator<Outcome[]> {
+function* stepsNewestFirst(messages: readonly Message[]): Generator<CallWithResult[]> {
   let results = new Map<string, Content>();
   for (let index = messages.length - 1; index >= 0; index--) {
     const message = messages[index]!;
@@ -21,10 +21,11 @@ function* stepsBack(messages: readonly Message[]): Generator<Outcome[]> {
   }
 }
 
-const isPointer = (result: Outcome["result"]) =>
+/** Eviction replaces a long repeated result with a pointer to the earlier one. */
+const isPointer = (result: CallWithResult["result"]) =>
   typeof result === "string" && result.startsWith(REPEATED_RESULT_PREFIX);
 
-function repeats(later: Outcome, earlier: Outcome): boolean {
+function isSameCall(later: CallWithResult, earlier: CallWithResult): boolean {
   if (later.call.name !== earlier.call.name) return false;
   const sameResult =
     typeof later.result === "string"
@@ -33,15 +34,19 @@ function repeats(later: Outcome, earlier: Outcome): boolean {
   return sameResult && canonicalJson(later.call.args) === canonicalJson(earlier.call.args);
 }
 
-/** How many steps in a row, counting no further than `most`, made the same calls and got the same results. */
-export function streakOf(messages: readonly Message[], most: number): { count: number; tools: string[] } {
-  let later: Outcome[] | undefined;
+function isSameStep(later: CallWithResult[], earlier: CallWithResult[]): boolean {
+  return later.length === earlier.length && later.every((call, index) => isSameCall(call, earlier[index]!));
+}
+
+/** Counts the latest steps that made the same calls and got the same results. Stops counting at `max`. */
+export function countRepeatedSteps(messages: readonly Message[], max: number): { count: number; tools: string[] } {
+  let later: CallWithResult[] | undefined;
   let count = 0;
-  for (const step of stepsBack(messages)) {
-    if (later && (later.length !== step.length || !later.every((outcome, index) => repeats(outcome, step[index]!))))
-      break;
+  for (const step of stepsNewestFirst(messages)) {
+    if (later && !isSameStep(later, step)) break;
     later = step;
-    if (++count >= most) break;
+    count++;
+    if (count >= max) break;
   }
   return { count, tools: [...new Set(later?.map(({ call }) => call.name))] };
 }

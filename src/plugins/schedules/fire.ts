@@ -2,7 +2,7 @@ import { BelayError, canonicalJson, digest, hasCode, type PluginHost } from "../
 import type { Schedule } from "./settings.ts";
 
 /** The last tick that any process dealt with, and the last turn that the schedule started. */
-interface Ledger {
+interface LastRun {
   tick: number;
   sessionId: string;
   turnId: string;
@@ -10,10 +10,10 @@ interface Ledger {
 
 const hashOf = (value: unknown) => digest(canonicalJson(value), 12);
 
-/** The same in every process that has this schedule. */
-export const nameOf = (schedule: Schedule): string => schedule.name ?? `schedule-${hashOf(schedule)}`;
+/** The schedule's name, or one made from its content. Every process computes the same name. */
+export const scheduleName = (schedule: Schedule): string => schedule.name ?? `schedule-${hashOf(schedule)}`;
 
-async function isUnfinished(host: PluginHost, userId: string | undefined, last: Ledger): Promise<boolean> {
+async function isUnfinished(host: PluginHost, userId: string | undefined, last: LastRun): Promise<boolean> {
   try {
     const reply = await host.session({ userId, sessionId: last.sessionId }).peek(last.turnId);
     return reply === undefined || reply.status === "suspended";
@@ -27,15 +27,15 @@ async function isUnfinished(host: PluginHost, userId: string | undefined, last: 
 /** Starts the turn of one tick, unless another process has, or the turn of the tick before is unfinished. */
 export async function fire(host: PluginHost, schedule: Schedule, tick: number): Promise<void> {
   const { userId, input, extra } = schedule;
-  const name = nameOf(schedule);
+  const name = scheduleName(schedule);
   const scope = { agent: host.name, userId: userId ?? "", area: "schedules" };
   const path = `${hashOf(name)}.json`;
   const stored = await host.store.files.get(scope, path);
-  const last: Ledger | undefined = stored && JSON.parse(new TextDecoder().decode(stored.data));
+  const last: LastRun | undefined = stored && JSON.parse(new TextDecoder().decode(stored.data));
   if (last && last.tick >= tick) return;
 
   const time = new Date(tick).toISOString().replace(".000", "");
-  let next: Ledger;
+  let next: LastRun;
   if (last && (await isUnfinished(host, userId, last))) {
     const fields = { agent: host.name, schedule: name, tick: time, sessionId: last.sessionId, turnId: last.turnId };
     host.logger.warn(fields, "A tick was skipped, because the schedule's last turn is still running or waiting.");
@@ -48,8 +48,10 @@ export async function fire(host: PluginHost, schedule: Schedule, tick: number): 
     next = { tick, sessionId, turnId };
   }
   const data = new TextEncoder().encode(JSON.stringify(next));
-  // A turn that was started must be on record, even if another process has just recorded a skip.
-  const ifVersion = next.turnId === last?.turnId && next.sessionId === last.sessionId ? stored?.version : undefined;
+  // Only a skip is written with a version check. A started turn must be recorded even if another process just recorded
+  // a skip.
+  const wasSkipped = next.turnId === last?.turnId && next.sessionId === last.sessionId;
+  const ifVersion = wasSkipped ? stored?.version : undefined;
   await host.store.files.put(scope, path, data, { ifVersion }).catch((error) => {
     if (!hasCode(error, "conflict")) throw error;
   });

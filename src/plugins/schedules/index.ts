@@ -1,15 +1,15 @@
 import { setMaxListeners } from "node:events";
 import { check, errorMessage, hasCode, type Plugin, type PluginHost } from "../../kit.ts";
-import { fire, nameOf } from "./fire.ts";
-import { type Schedule, schedulesSettings, ticksOf } from "./settings.ts";
+import { fire, scheduleName } from "./fire.ts";
+import { type Schedule, schedulesSettings, tickFinder } from "./settings.ts";
 
 export { type Schedule, schedulesSettings };
 
-/** Timers stand still while a machine sleeps and ignore changes of its clock, so a long wait is made of short ones. */
-const LONGEST_NAP_MS = 30_000;
+/** Timers pause while a machine sleeps, and ignore changes of its clock. So a long wait is split into short ones. */
+const MAX_SLEEP_MS = 30_000;
 const RETRY_MS = 2000;
 
-async function until(time: number, signal: AbortSignal): Promise<void> {
+async function sleepUntil(time: number, signal: AbortSignal): Promise<void> {
   while (!signal.aborted && Date.now() < time) {
     await new Promise<void>((resolve) => {
       const wake = () => {
@@ -17,35 +17,35 @@ async function until(time: number, signal: AbortSignal): Promise<void> {
         signal.removeEventListener("abort", wake);
         resolve();
       };
-      const timer = setTimeout(wake, Math.min(time - Date.now(), LONGEST_NAP_MS)).unref();
+      const timer = setTimeout(wake, Math.min(time - Date.now(), MAX_SLEEP_MS)).unref();
       signal.addEventListener("abort", wake);
     });
   }
 }
 
-async function keep(host: PluginHost, schedule: Schedule, signal: AbortSignal): Promise<void> {
-  const tickAfter = ticksOf(schedule);
+async function runSchedule(host: PluginHost, schedule: Schedule, signal: AbortSignal): Promise<void> {
+  const tickAfter = tickFinder(schedule);
 
-  /** A tick outlasts a store that is away, until the next one is due. */
-  async function attempt(tick: number): Promise<void> {
+  /** If the store is unavailable, tries again until the next tick is due. */
+  async function fireWithRetry(tick: number): Promise<void> {
     try {
       await fire(host, schedule, tick);
     } catch (error) {
       if (hasCode(error, "closed")) return;
       if (hasCode(error, "store_unavailable") && Date.now() + RETRY_MS < (tickAfter(tick) ?? Infinity)) {
-        await until(Date.now() + RETRY_MS, signal);
-        return signal.aborted ? undefined : attempt(tick);
+        await sleepUntil(Date.now() + RETRY_MS, signal);
+        return signal.aborted ? undefined : fireWithRetry(tick);
       }
-      const fields = { agent: host.name, schedule: nameOf(schedule), error: errorMessage(error) };
+      const fields = { agent: host.name, schedule: scheduleName(schedule), error: errorMessage(error) };
       host.logger.error(fields, "A schedule could not start its turn.");
     }
   }
 
-  // Each tick is counted from the present, so those that passed while the process was down or busy are not made up.
+  // The next tick is computed from the present time, so ticks missed while the process was down or busy are skipped.
   for (let tick = tickAfter(Date.now()); tick !== undefined; tick = tickAfter(Math.max(tick, Date.now()))) {
-    await until(tick, signal);
+    await sleepUntil(tick, signal);
     if (signal.aborted) return;
-    await attempt(tick);
+    await fireWithRetry(tick);
   }
 }
 
@@ -60,10 +60,10 @@ export function schedules(list: Schedule[]): Plugin {
       if (!host.worker) return;
       const stopping = new AbortController();
       setMaxListeners(0, stopping.signal);
-      const kept = list.map((schedule) => keep(host, schedule, stopping.signal));
+      const running = list.map((schedule) => runSchedule(host, schedule, stopping.signal));
       stop = async () => {
         stopping.abort();
-        await Promise.all(kept);
+        await Promise.all(running);
       };
     },
     stop: () => stop(),

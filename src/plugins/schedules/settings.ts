@@ -16,11 +16,14 @@ export interface Schedule {
   extra?: unknown;
 }
 
-/** Required rather than imported, because options are checked synchronously and most agents have no schedule. */
+/**
+ * Loads `croner` on first use, since most agents have no schedule. It uses `require` because options are checked
+ * synchronously.
+ */
 const croner = (): { Cron: typeof Cron } => createRequire(import.meta.url)("croner");
 
-/** Gives the first tick after a time, if there is one. */
-export function ticksOf({
+/** Returns a function that gives the first tick after a time, if there is one. */
+export function tickFinder({
   cron,
   timezone,
 }: Pick<Schedule, "cron" | "timezone">): (after: number) => number | undefined {
@@ -31,7 +34,7 @@ export function ticksOf({
 const cron: Check = (value, path) => {
   if (typeof value !== "string" || !value) return check.nonEmptyString(value, path);
   try {
-    return ticksOf({ cron: value })(0) === undefined ? [{ path, message: "names a time that never comes" }] : [];
+    return tickFinder({ cron: value })(0) === undefined ? [{ path, message: "names a time that never comes" }] : [];
   } catch (error) {
     const why = (error as Error).message.replace(/^Cron\w*: /, "");
     return [{ path, message: `must be a cron pattern such as "0 9 * * 1-5": ${why}` }];

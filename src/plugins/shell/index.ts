@@ -13,7 +13,7 @@ const DEFAULT_SECONDS = 120;
 const MAX_SECONDS = 3600;
 /** Linux takes 128 KB in one argument. */
 const MAX_COMMAND_BYTES = 120_000;
-const PROGRESS_CHARS_A_SECOND = 16_000;
+const PROGRESS_CHARS_PER_SECOND = 16_000;
 
 const INPUT = {
   type: "object",
@@ -21,9 +21,9 @@ const INPUT = {
   required: ["command"],
 };
 
-const placeOf = ({ workspace }: ToolContext) => workspace.project ?? workspace;
+const workingFolder = ({ workspace }: ToolContext) => workspace.project ?? workspace;
 
-function flawIn(command: string): string | undefined {
+function commandProblem(command: string): string | undefined {
   if (isBlank(command)) return "The command is empty.";
   if (command.includes("\0")) return "A command cannot hold a NUL character.";
   if (Buffer.byteLength(command) <= MAX_COMMAND_BYTES) return undefined;
@@ -31,14 +31,17 @@ function flawIn(command: string): string | undefined {
 }
 
 /** Passes output on as progress, and drops what comes faster than anyone could read it. */
-function progressOf(ctx: ToolContext): (output: string) => void {
+function throttledProgress(ctx: ToolContext): (output: string) => void {
   let second = 0;
-  let allowance = 0;
+  let remainingChars = 0;
   return (output) => {
     const now = Math.floor(performance.now() / 1000) + 1;
-    if (now !== second) [second, allowance] = [now, PROGRESS_CHARS_A_SECOND];
-    if (allowance > 0) ctx.progress(tail(output, allowance));
-    allowance -= output.length;
+    if (now !== second) {
+      second = now;
+      remainingChars = PROGRESS_CHARS_PER_SECOND;
+    }
+    if (remainingChars > 0) ctx.progress(tail(output, remainingChars));
+    remainingChars -= output.length;
   };
 }
 
@@ -51,12 +54,12 @@ export function shell(settings: ShellSettings = {}): Plugin {
     description:
       "Run a command in a fresh shell in your working folder. It has no stdin, and background jobs end with it. timeout is in seconds (default 120).",
     input: INPUT,
-    approval: (_, ctx) => !placeOf(ctx).sandboxed,
+    approval: (_, ctx) => !workingFolder(ctx).sandboxed,
     subject: async ({ command }) => (await import("./subject.ts")).commandSubject(command),
     async run({ command, timeout }, ctx) {
       const seconds = timeout !== undefined && timeout > 0 ? Math.min(timeout, MAX_SECONDS) : DEFAULT_SECONDS;
-      const options = { timeoutMs: seconds * 1000, env, signal: ctx.signal, onOutput: progressOf(ctx) };
-      const { output, exitCode, timedOut } = await placeOf(ctx).exec(command, options);
+      const options = { timeoutMs: seconds * 1000, env, signal: ctx.signal, onOutput: throttledProgress(ctx) };
+      const { output, exitCode, timedOut } = await workingFolder(ctx).exec(command, options);
       if (exitCode === 0) return isBlank(output) ? "[No output]" : output;
       const ending = timedOut ? `[Timed out after ${seconds} s, and was killed]` : `[Exit code ${exitCode}]`;
       throw new Error(isBlank(output) ? ending : `${output.trimEnd()}\n${ending}`);
@@ -68,10 +71,10 @@ export function shell(settings: ShellSettings = {}): Plugin {
     guard({ name, args, external }, ctx) {
       // A client's own tool of this name runs on the client.
       if (name !== execute.name || external) return undefined;
-      if (ctx.untrusted && !allowHost && !placeOf(ctx).sandboxed) {
+      if (ctx.untrusted && !allowHost && !workingFolder(ctx).sandboxed) {
         return "Remote users may not run commands on the host. The operator can set sandbox, or shell.allowHost.";
       }
-      return flawIn(args.command);
+      return commandProblem(args.command);
     },
   };
 }

@@ -1,7 +1,7 @@
 import { type Check, check, type Input, type Plugin, type PluginHost } from "../../kit.ts";
 import { describeBoard, LEAD } from "./board.ts";
 import { createBoardStore, type Team } from "./board-store.ts";
-import { memberName, teamOf, teamTool } from "./tool.ts";
+import { MAIL_PREFIX, memberName, teamOf, teamTool } from "./tool.ts";
 
 export interface TeamsSettings {
   /** Members that the lead is told of, by name. It may add others. */
@@ -23,9 +23,12 @@ export const teamsSettings: Check = check.object({
 
 /**
  * Only a person's message resets the mail count. Mail and children's results start turns too, and must not reset it.
+ * The log does not record who sent an input, so they are known by their opening tags.
  */
-const isFromPerson = (input: Input) =>
-  typeof input === "string" ? !/^<(mail|reference) /.test(input) : input.length > 0;
+function isFromPerson(input: Input): boolean {
+  if (typeof input !== "string") return input.length > 0;
+  return !input.startsWith(MAIL_PREFIX) && !input.startsWith("<reference ");
+}
 
 /** A lead and named members, each a child session, with a shared task board and mailboxes. */
 export function teams(settings: TeamsSettings = {}): Plugin {

@@ -47,8 +47,10 @@ export const teamOf = ({ userId, sessionId, parent }: Context): Team => ({
   sessionId: parent?.sessionId ?? sessionId,
 });
 
+export const MAIL_PREFIX = "<mail ";
+
 const formatMail = (from: string, text: string) =>
-  `<mail from=${JSON.stringify(from)}>\n${text.replace(/<\/(?=mail)/gi, "<\\/")}\n</mail>`;
+  `${MAIL_PREFIX}from=${JSON.stringify(from)}>\n${text.replace(/<\/(?=mail)/gi, "<\\/")}\n</mail>`;
 
 function requiredArg(args: Args, field: "name" | "text" | "id"): string {
   const value = args[field]?.trim();

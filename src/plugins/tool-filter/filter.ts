@@ -6,17 +6,20 @@ const BUILT_IN = /^((read|write|edit)_file|(grep|glob|list)_files|execute|web_(f
 /** What AgentScope calls a tool that has another name here. */
 const RENAMED = new Map([["load_skill_through_path", "load_skill"]]);
 
-type Test = (name: string) => boolean;
+type NameTest = (name: string) => boolean;
 
-/** Whether `file` keeps a tool. `servers` are the MCP servers whose tools it may name without their prefix. */
-export function filterOf(file: Pick<ToolsFile, "allow" | "deny">, servers: string[]): Test {
+/** Returns a test of whether `file` keeps a tool. The tools of the MCP `servers` may be named without their prefix. */
+export function createFilter(file: Pick<ToolsFile, "allow" | "deny">, servers: string[]): NameTest {
   const allowed = matcher(file.allow, servers);
   const denied = matcher(file.deny, servers);
   return (name) => !denied(name) && (file.allow.length === 0 || allowed(name) || ALWAYS_ALLOWED.test(name));
 }
 
-/** The entries that name none of `tools` but nearly name one. Others may be for tools that this turn lacks. */
-export function misspelt(file: ToolsFile, tools: string[]): { written: string; meant: string }[] {
+/**
+ * Finds likely typos: entries that match no tool but are close to one. Other unmatched entries may be for tools that
+ * this turn lacks.
+ */
+export function findTypos(file: ToolsFile, tools: string[]): { written: string; meant: string }[] {
   return [...file.deny, ...file.allow].flatMap((written) => {
     if (written.includes("*") || ALWAYS_ALLOWED.test(written) || BUILT_IN.test(written)) return [];
     const meant = !tools.some(matcher([written], Object.keys(file.mcpServers))) && closestName(written, tools);
@@ -24,7 +27,7 @@ export function misspelt(file: ToolsFile, tools: string[]): { written: string; m
   });
 }
 
-function matcher(patterns: string[], servers: string[]): Test {
+function matcher(patterns: string[], servers: string[]): NameTest {
   const names = new Set<string>();
   const wildcards: string[] = [];
   for (const pattern of patterns) {

@@ -1,5 +1,5 @@
 import { type Logger, type Plugin, type ToolsFile, toolsFileReader } from "../../kit.ts";
-import { filterOf, misspelt } from "./filter.ts";
+import { createFilter, findTypos } from "./filter.ts";
 
 /** Applies `allow` and `deny` of the shared `tools.json`, and of the room's, which can only narrow them. */
 export function toolFilter(): Plugin {
@@ -7,8 +7,10 @@ export function toolFilter(): Plugin {
   const readOwn = toolsFileReader("tools.json in this user's room");
   const filters = new WeakMap<ToolsFile, { shared: ToolsFile | undefined; keeps: (name: string) => boolean }>();
   let logger: Logger | undefined;
-  /** The shared file whose names were last checked, and until that is done the tools seen. */
-  let spelling: { file: ToolsFile; seen?: Set<string> } | undefined;
+  /**
+   * The shared file that is checked for typos. `seen` collects the tool names, and is cleared once the check is done.
+   */
+  let typoCheck: { file: ToolsFile; seen?: Set<string> } | undefined;
 
   function filterFor(file: ToolsFile | undefined, shared: ToolsFile | undefined) {
     if (!file) return undefined;
@@ -19,7 +21,7 @@ export function toolFilter(): Plugin {
     if (ignored.length) {
       logger?.warn({ keys: ignored }, `${file === shared ? "" : "A room's "}tools.json has keys that are ignored`);
     }
-    const keeps = filterOf(file, Object.keys(shared?.mcpServers ?? {}));
+    const keeps = createFilter(file, Object.keys(shared?.mcpServers ?? {}));
     filters.set(file, { shared, keeps });
     return keeps;
   }
@@ -35,21 +37,21 @@ export function toolFilter(): Plugin {
         workspace.own && readOwn(workspace.own, workspace.id),
       ]);
       if (!shared && !own) return undefined;
-      const layers = [filterFor(shared, shared), filterFor(own, shared)];
-      if (shared && spelling?.file !== shared) spelling = { file: shared, seen: new Set() };
+      const activeFilters = [filterFor(shared, shared), filterFor(own, shared)];
+      if (shared && typoCheck?.file !== shared) typoCheck = { file: shared, seen: new Set() };
       return {
         filterTools(name) {
-          spelling?.seen?.add(name);
-          return layers.every((keeps) => keeps?.(name) ?? true);
+          typoCheck?.seen?.add(name);
+          return activeFilters.every((keeps) => keeps?.(name) ?? true);
         },
       };
     },
     arrangeTools() {
-      if (!spelling?.seen?.size) return undefined;
-      for (const { written, meant } of misspelt(spelling.file, [...spelling.seen])) {
+      if (!typoCheck?.seen?.size) return undefined;
+      for (const { written, meant } of findTypos(typoCheck.file, [...typoCheck.seen])) {
         logger?.warn({ tool: written }, `tools.json names "${written}", which is no tool; did you mean ${meant}?`);
       }
-      spelling.seen = undefined;
+      typoCheck.seen = undefined;
       return undefined;
     },
   };

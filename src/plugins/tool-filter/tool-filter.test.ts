@@ -1,7 +1,7 @@
 import iconv from "iconv-lite";
 import { expect, test } from "vitest";
 import { toolUser } from "../../../test/tool-user.ts";
-import { filterOf } from "./filter.ts";
+import { createFilter } from "./filter.ts";
 import { toolFilter } from "./index.ts";
 
 const tools = ["look", "pay", "ship"].map((name) => ({
@@ -33,7 +33,7 @@ test.each([
   [{ allow: ["read_file"] }, "port__read_file", false],
   [{ deny: ["load_skill_through_path"] }, "load_skill", false],
 ])("%j and %s: kept is %s", (file, name, kept) => {
-  expect(filterOf({ allow: [], deny: [], ...file }, ["port"])(name)).toBe(kept);
+  expect(createFilter({ allow: [], deny: [], ...file }, ["port"])(name)).toBe(kept);
 });
 
 test("a room's file only narrows, and only for its user", async () => {
