@@ -1,5 +1,5 @@
 import { type Check, check, type Plugin } from "../../kit.ts";
-import { countRepeatedSteps } from "./streak.ts";
+import { countRepeatedSteps } from "./repeated-steps.ts";
 
 export interface ReflectionSettings {
   /** Default 3. */
