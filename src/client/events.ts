@@ -1,6 +1,6 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { AgentEvent } from "../core/event.ts";
-import { createSplice } from "./splice.ts";
+import { createEventJoiner } from "./splice.ts";
 import { ApiError, type Transport, unreachable } from "./transport.ts";
 
 export interface EventOptions {
@@ -10,34 +10,34 @@ export interface EventOptions {
   signal?: AbortSignal;
   /** `false` gives the past events alone. */
   follow?: boolean;
-  /** Told each time the stream opens, and each time it is lost. */
+  /** Called each time the stream opens, and each time it is lost. */
   onConnection?(connected: boolean): void;
 }
 
-/** The frames of one connection. It throws `unreachable` when the line closes or falls silent. */
+/** The frames of one connection. Throws `unreachable` when the connection closes or is silent for `idleMs`. */
 async function* framesOf(
   open: (signal: AbortSignal) => Promise<Response>,
   idleMs: number,
   signal: AbortSignal | undefined,
 ): AsyncIterable<EventSourceMessage> {
-  const line = new AbortController();
-  const hangUp = () => line.abort();
-  signal?.addEventListener("abort", hangUp);
+  const connection = new AbortController();
+  const disconnect = () => connection.abort();
+  signal?.addEventListener("abort", disconnect);
 
-  // Timed only while waiting for the server, since a slow consumer is no sign of a dead line.
-  async function unlessSilent<T>(work: Promise<T>): Promise<T> {
-    const timer = setTimeout(hangUp, idleMs);
+  // The timer runs only while waiting for the server, because a slow consumer does not mean a dead connection.
+  async function withIdleTimeout<T>(work: Promise<T>): Promise<T> {
+    const timer = setTimeout(disconnect, idleMs);
     return work.finally(() => clearTimeout(timer));
   }
 
   try {
-    const reader = (await unlessSilent(open(line.signal))).body!.getReader();
-    line.signal.addEventListener("abort", () => reader.cancel().catch(() => {}));
+    const reader = (await withIdleTimeout(open(connection.signal))).body!.getReader();
+    connection.signal.addEventListener("abort", () => reader.cancel().catch(() => {}));
     const decoder = new TextDecoder();
     const frames: EventSourceMessage[] = [];
     const parser = createParser({ onEvent: (frame) => frames.push(frame) });
     for (;;) {
-      const { done, value } = await unlessSilent(reader.read()).catch((error) => {
+      const { done, value } = await withIdleTimeout(reader.read()).catch((error) => {
         throw unreachable(error);
       });
       if (done) throw unreachable("the event stream was closed");
@@ -45,8 +45,8 @@ async function* framesOf(
       yield* frames.splice(0);
     }
   } finally {
-    signal?.removeEventListener("abort", hangUp);
-    hangUp();
+    signal?.removeEventListener("abort", disconnect);
+    disconnect();
   }
 }
 
@@ -56,12 +56,12 @@ export async function* followEvents(
   { after = 0, signal, follow, onConnection }: EventOptions,
   idleMs: number,
 ): AsyncIterable<AgentEvent> {
-  const splice = createSplice(after);
+  const joiner = createEventJoiner(after);
   let failures = 0;
 
-  async function open(line: AbortSignal): Promise<Response> {
-    const response = await transport.open(path, { query: { after: splice.seq, follow }, signal: line });
-    splice.reconnected();
+  async function open(connection: AbortSignal): Promise<Response> {
+    const response = await transport.open(path, { query: { after: joiner.seq, follow }, signal: connection });
+    joiner.reconnected();
     onConnection?.(true);
     return response;
   }
@@ -73,7 +73,7 @@ export async function* followEvents(
         const value = JSON.parse(data);
         if (name === "failure") throw new ApiError(value.error.code, value.error.message, { status: value.status });
         failures = 0;
-        yield* splice.pass(value);
+        yield* joiner.accept(value);
       }
     } catch (error) {
       if (signal?.aborted) return;

@@ -36,10 +36,10 @@ export function remoteFiles(transport: Transport, agentPath: string, place: File
   const query = { ...place };
 
   /** Only a folder's list is sent as JSON. */
-  async function expect(kind: "file" | "folder", path: string, response: Response) {
+  async function expectKind(kind: "file" | "folder", path: string, response: Response) {
     const type = response.headers.get("content-type") ?? "";
-    if (type.startsWith("application/json") === (kind === "folder"))
-      return { type, etag: response.headers.get("etag")! };
+    const found = type.startsWith("application/json") ? "folder" : "file";
+    if (found === kind) return { type, etag: response.headers.get("etag")! };
     await response.body?.cancel();
     throw new ApiError("invalid_input", `${path} is not a ${kind}.`);
   }
@@ -47,17 +47,17 @@ export function remoteFiles(transport: Transport, agentPath: string, place: File
   return {
     list: async (path = "", { recursive } = {}) =>
       transport.send(urlOf(path), { query: { ...query, recursive } }, async (response) => {
-        await expect("folder", path, response);
+        await expectKind("folder", path, response);
         return ((await response.json()) as { files: FileEntry[] }).files;
       }),
     read: async (path) =>
       transport.send(urlOf(path), { query: { ...query, text: true } }, async (response) => {
-        const { etag } = await expect("file", path, response);
+        const { etag } = await expectKind("file", path, response);
         return { text: await response.text(), etag };
       }),
     readBytes: async (path) =>
       transport.send(urlOf(path), { query }, async (response) => ({
-        ...(await expect("file", path, response)),
+        ...(await expectKind("file", path, response)),
         bytes: new Uint8Array(await response.arrayBuffer()),
       })),
     write: async (path, bytes, { ifMatch } = {}) =>

@@ -13,11 +13,11 @@ export { ApiError, type ClientOptions, type RemoteFiles, type RemoteSession };
 
 export interface RemoteAgent {
   readonly name: string;
-  /** With no id, a new session. */
+  /** The session with that id, or a new one if you give none. This sends no request. */
   session(sessionId?: string): RemoteSession;
   /** Newest first; with `q`, those whose messages hold its words. `before` takes a page's `next`. */
   sessions(query?: { q?: string; limit?: number; before?: string | number; waiting?: boolean }): Promise<SessionPage>;
-  /** All that waits for this user's answer. */
+  /** The requests that wait for this user's answer, across sessions. */
   pending(): Promise<PendingRequest[]>;
   files(place?: FilePlace): RemoteFiles;
 }
@@ -25,10 +25,19 @@ export interface RemoteAgent {
 export interface Client {
   /** The server's agents, and who it takes the caller to be. */
   info(): Promise<ServerInfo>;
+  /** The agent of that name. This sends no request. */
   agent(name: string): RemoteAgent;
 }
 
-/** A client of the session API, for browsers and for Node. */
+/**
+ * Creates a client of the session API, for browsers and for Node.
+ *
+ * @example
+ * const client = createClient({ url: "http://127.0.0.1:4100", token });
+ * const session = client.agent("support").session("s1");
+ * const { turnId } = await session.submit("Where is my order?");
+ * const reply = await session.wait(turnId);
+ */
 export function createClient(options: ClientOptions): Client {
   if (typeof options?.url !== "string") {
     throw new ApiError("invalid_config", 'createClient needs a url, as in { url: "http://127.0.0.1:4100" }.');

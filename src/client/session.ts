@@ -9,13 +9,27 @@ import { segment, type Transport } from "./transport.ts";
 /** The library's `Session`, over HTTP. */
 export interface RemoteSession {
   readonly sessionId: string;
-  /** It carries a `requestId`, made here unless you give one, so a retry never starts a second turn. */
+  /**
+   * Queues a turn. It sends a `requestId`, generated unless you give one, so a retry never starts a second turn.
+   *
+   * @example
+   * const { turnId } = await session.submit("Where is my order?");
+   * const reply = await session.wait(turnId);
+   */
   submit(input: Input, options?: TurnRequest & { signal?: AbortSignal }): Promise<{ turnId: string }>;
-  /** Outlasts restarts of the server. Rejects if the turn failed. */
+  /** Waits until the turn stops, across restarts of the server. Rejects if the turn failed. */
   wait(turnId: string, options?: { signal?: AbortSignal }): Promise<Reply<unknown>>;
   /** As `wait`, but `undefined` while the turn is queued or running. */
   peek(turnId: string): Promise<Reply<unknown> | undefined>;
-  /** Reconnects by itself. Append deltas and honour `model_retry`, and nothing is lost or doubled. */
+  /**
+   * The session's events, past and then live. It reconnects by itself. On `model_retry`, discard the text of the
+   * current model call; then no text is lost or repeated.
+   *
+   * @example
+   * for await (const event of session.events()) {
+   *   if (event.type === "agent_result") console.log(event.reply.text);
+   * }
+   */
   events(options?: EventOptions): AsyncIterable<AgentEvent>;
   snapshot(): Promise<SessionSnapshot>;
   status(): Promise<SessionStatus>;
@@ -25,6 +39,12 @@ export interface RemoteSession {
   observe(input: Input): Promise<void>;
   interrupt(turnId?: string): Promise<void>;
   resume(): Promise<{ turnId: string }>;
+  /**
+   * Answers a pending request. The turn then continues in the background.
+   *
+   * @example
+   * await session.respond(reply.pending[0].id, { decision: "approve" });
+   */
   respond(id: string, answer: Answer): Promise<void>;
   fork(options?: { sessionId?: string; atTurn?: string }): Promise<RemoteSession>;
   compact(): Promise<void>;
@@ -37,7 +57,7 @@ export interface RemoteSession {
   delete(): Promise<void>;
 }
 
-/** Shorter than a proxy's usual patience with a silent response. */
+/** The length of one long poll. It is shorter than a proxy's usual idle timeout. */
 const WAIT_MS = 25_000;
 
 /** `crypto.randomUUID` is missing from pages served over plain HTTP. */
@@ -54,7 +74,9 @@ export function remoteSession(
   const path = `${agentPath}/sessions/${segment(sessionId)}`;
   const post = <T>(action: string, json: object = {}, repeat?: "safe") =>
     transport.json<T>(`${path}/${action}`, { method: "POST", json, repeat });
-  const act = async (action: string, json?: object, repeat?: "safe") => void (await post(action, json, repeat));
+  async function postAction(action: string, json?: object, repeat?: "safe"): Promise<void> {
+    await post(action, json, repeat);
+  }
   type Turn = Reply<unknown> | UnfinishedTurn;
 
   return {
@@ -67,9 +89,9 @@ export function remoteSession(
         signal,
       }),
     async wait(turnId, { signal } = {}) {
-      const order = { query: { wait: true, timeoutMs: WAIT_MS }, repeat: "always", signal } as const;
+      const request = { query: { wait: true, timeoutMs: WAIT_MS }, repeat: "always", signal } as const;
       for (;;) {
-        const turn = await transport.json<Turn>(`${path}/turns/${segment(turnId)}`, order);
+        const turn = await transport.json<Turn>(`${path}/turns/${segment(turnId)}`, request);
         if (turn.status !== "running") return turn;
       }
     },
@@ -81,24 +103,22 @@ export function remoteSession(
     snapshot: () => transport.json(path),
     status: () => transport.json(`${path}/status`),
     values: async () => (await transport.json<Pick<SessionSnapshot, "values">>(`${path}/values`)).values,
-    steer: (input) => act("steer", { input }),
-    observe: (input) => act("observe", { input }),
-    interrupt: (turnId) => act("interrupt", { turnId }, turnId ? "safe" : undefined),
+    steer: (input) => postAction("steer", { input }),
+    observe: (input) => postAction("observe", { input }),
+    interrupt: (turnId) => postAction("interrupt", { turnId }, turnId ? "safe" : undefined),
     resume: () => post("resume"),
-    respond: (id, answer) => act("respond", { id, answer }),
+    respond: (id, answer) => postAction("respond", { id, answer }),
     async fork(options) {
-      return remoteSession(
-        transport,
-        agentPath,
-        (await post<{ sessionId: string }>("fork", options)).sessionId,
-        idleMs,
-      );
+      const forked = await post<{ sessionId: string }>("fork", options);
+      return remoteSession(transport, agentPath, forked.sessionId, idleMs);
     },
-    compact: () => act("compact"),
-    setPlanMode: (on) => act("plan-mode", { on }, "safe"),
+    compact: () => postAction("compact"),
+    setPlanMode: (on) => postAction("plan-mode", { on }, "safe"),
     bill: () => transport.json(`${path}/bill`),
     request: (seq) => transport.json(`${path}/requests/${seq}`),
     export: () => transport.send(`${path}/export`, {}, (response) => response.text()),
-    delete: async () => void (await transport.json(path, { method: "DELETE", repeat: "safe" })),
+    async delete() {
+      await transport.json(path, { method: "DELETE", repeat: "safe" });
+    },
   };
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { shown } from "./reader.fixture.ts";
-import { createSplice } from "./splice.ts";
+import { createEventJoiner } from "./splice.ts";
 
 const event = (type, rest = {}) => ({ type, sessionId: "s", turnId: "t", ...rest });
 const block = (kind, id, ...deltas) => [
@@ -47,10 +47,10 @@ const connection = (after, stored) =>
 test("however connections are cut, the reader sees what one connection would have shown", () => {
   const cuts = fc.array(fc.record({ length: fc.nat(30), stored: fc.nat(commits.length) }), { maxLength: 6 });
   const property = fc.property(cuts, (drops) => {
-    const splice = createSplice(0);
+    const joiner = createEventJoiner(0);
     const delivered = [...drops, { length: Infinity, stored: 2 }].flatMap(({ length, stored }) => {
-      splice.reconnected();
-      return connection(splice.seq, stored).slice(0, length).flatMap(splice.pass);
+      joiner.reconnected();
+      return connection(joiner.seq, stored).slice(0, length).flatMap(joiner.accept);
     });
     expect(shown(delivered)).toEqual(shown(connection(0, 0)));
   });
@@ -61,9 +61,9 @@ test.each([
   ["comes again", ["1% 2% ", "3% "]],
   ["is not kept", ["3% "]],
 ])("a tool's progress is shown once, when it %s", (_, again) => {
-  const splice = createSplice(0);
+  const joiner = createEventJoiner(0);
   const running = (...deltas) => block("tool_result", "c1", ...deltas).slice(0, -1);
-  const before = [...running("1% "), { ...custom, seq: 1 }, running("2% ")[1]].flatMap(splice.pass);
-  splice.reconnected();
-  expect(shown([...before, ...running(...again).flatMap(splice.pass)])).toEqual(["tool_result: 1% 2% 3% ", "custom"]);
+  const before = [...running("1% "), { ...custom, seq: 1 }, running("2% ")[1]].flatMap(joiner.accept);
+  joiner.reconnected();
+  expect(shown([...before, ...running(...again).flatMap(joiner.accept)])).toEqual(["tool_result: 1% 2% 3% ", "custom"]);
 });

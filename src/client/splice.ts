@@ -1,50 +1,54 @@
 import type { AgentEvent } from "../core/event.ts";
 
-/** Joins the events of one connection after another, so that appending deltas and honouring `model_retry` is right. */
-export interface Splice {
+/**
+ * Joins the events of successive connections, so that a consumer who appends deltas and handles `model_retry` gets
+ * each piece of text once.
+ */
+export interface EventJoiner {
   /** Where the next connection continues. */
   readonly seq: number;
   /** A new connection begins. It sends again all that followed `seq`, and an unfinished model call from its start. */
   reconnected(): void;
   /** What the consumer gets for `event`. */
-  pass(event: AgentEvent): AgentEvent[];
+  accept(event: AgentEvent): AgentEvent[];
 }
 
-/** One kind of event about one thing, outside model calls. An event that is not a delta counts as one character. */
-interface Track {
-  /** The tool call that it is about, which may outlast commits. */
+/** What was delivered of one event type for one id, outside model calls. A non-delta event counts as one character. */
+interface Delivery {
+  /** The id of its tool call, which may span several commits. */
   tool: string | undefined;
   delivered: string;
   /** How much of it this connection has sent. */
   received: number;
 }
 
-/** Drops what was delivered before, of events that come again unchanged or not at all. */
+/** Drops events, or the starts of deltas, that were already delivered before a reconnect. */
 function createRepeatFilter() {
-  const tracks = new Map<string, Track>();
+  const deliveries = new Map<string, Delivery>();
   const runningTools = new Set<string>();
 
   function unseenPart(event: AgentEvent): AgentEvent | undefined {
     const child = event.type === "subagent" ? event.event : undefined;
-    // Only a child's start and end are kept, so nothing else of it can come twice.
+    // Only a child's start and end are stored, so its other events never come twice.
     if (child && child.type !== "agent_start" && child.type !== "agent_end") return event;
     const id = "id" in event ? event.id : undefined;
     const key = [event.type, event.turnId, id, child?.type, child?.turnId].join(" ");
     const tool = event.type.startsWith("tool_result") ? id : undefined;
-    const track = tracks.get(key) ?? { tool, delivered: "", received: 0 };
-    tracks.set(key, track);
+    const delivery = deliveries.get(key) ?? { tool, delivered: "", received: 0 };
+    deliveries.set(key, delivery);
     if (event.type === "tool_result_start") runningTools.add(event.id);
     if (event.type === "tool_result_end") runningTools.delete(event.id);
     if (event.type === "agent_end" || event.type === "input_required") runningTools.clear();
 
     const text = "delta" in event ? event.delta : ".";
-    let known = Math.min(text.length, track.delivered.length - track.received);
+    let known = Math.min(text.length, delivery.delivered.length - delivery.received);
     // A tool's progress is not kept, so what comes after a reconnect may be new from its first character.
-    if (known && !track.delivered.startsWith(text.slice(0, known), track.received)) {
-      [known, track.received] = [0, track.delivered.length];
+    if (known && !delivery.delivered.startsWith(text.slice(0, known), delivery.received)) {
+      known = 0;
+      delivery.received = delivery.delivered.length;
     }
-    track.delivered += text.slice(known);
-    track.received += text.length;
+    delivery.delivered += text.slice(known);
+    delivery.received += text.length;
     if (!known) return event;
     return "delta" in event && known < text.length ? { ...event, delta: text.slice(known) } : undefined;
   }
@@ -52,20 +56,20 @@ function createRepeatFilter() {
   return {
     unseenPart,
     reconnected() {
-      for (const track of tracks.values()) track.received = 0;
+      for (const delivery of deliveries.values()) delivery.received = 0;
     },
     committed() {
-      for (const [key, { tool }] of tracks) if (!tool || !runningTools.has(tool)) tracks.delete(key);
+      for (const [key, { tool }] of deliveries) if (!tool || !runningTools.has(tool)) deliveries.delete(key);
     },
   };
 }
 
-const OF_A_CALL = /^(model|thinking|text|tool_call)_/;
+const MODEL_CALL_EVENT = /^(model|thinking|text|tool_call)_/;
 
-export function createSplice(after: number): Splice {
+export function createEventJoiner(after: number): EventJoiner {
   const repeats = createRepeatFilter();
   /** Model calls that were delivered whole since `seq`. */
-  const whole = new Set<string>();
+  const completedCalls = new Set<string>();
   let seq = after;
   let call: { id: string; sessionId: string; turnId: string; attempt: number; repeated: boolean } | undefined;
   let retraction: AgentEvent | undefined;
@@ -73,13 +77,19 @@ export function createSplice(after: number): Splice {
   function unseen(event: AgentEvent): AgentEvent | undefined {
     if (event.type === "model_call_start" || event.type === "model_retry") {
       const { id, sessionId, turnId } = event;
-      call = { id, sessionId, turnId, attempt: "attempt" in event ? event.attempt : 1, repeated: whole.has(id) };
+      call = {
+        id,
+        sessionId,
+        turnId,
+        attempt: "attempt" in event ? event.attempt : 1,
+        repeated: completedCalls.has(id),
+      };
     }
     if (event.type === "agent_end") call = undefined;
-    if (!call || !OF_A_CALL.test(event.type)) return repeats.unseenPart(event);
+    if (!call || !MODEL_CALL_EVENT.test(event.type)) return repeats.unseenPart(event);
     const { id, repeated } = call;
     if (event.type === "model_call_end") {
-      whole.add(id);
+      completedCalls.add(id);
       call = undefined;
     }
     return repeated ? undefined : event;
@@ -91,20 +101,20 @@ export function createSplice(after: number): Splice {
     },
     reconnected() {
       repeats.reconnected();
-      // What comes again need not begin as what came before: it may be a new attempt, or the stored form of this one.
+      // The call may come again with other text, as a new attempt or in its stored form, so withdraw what was sent.
       if (call && !call.repeated) {
         const { repeated: _, attempt, ...ids } = call;
         retraction = { type: "model_retry", ...ids, attempt: attempt + 1, reason: "The connection was lost." };
       }
       call = undefined;
     },
-    pass(event) {
+    accept(event) {
       // The retraction waits for the first event, so that a page keeps its text until there is more to show.
       const events = [retraction, unseen(event)].filter((each) => each !== undefined);
       retraction = undefined;
       if (event.seq !== undefined) {
         seq = event.seq;
-        whole.clear();
+        completedCalls.clear();
         repeats.committed();
       }
       return events;

@@ -17,7 +17,7 @@ export interface ClientOptions {
   idleTimeoutMs?: number;
 }
 
-/** What the server refused, or `unreachable` with status 0 if no answer of its own came. */
+/** An error from the server. If the server gave no answer, `code` is `unreachable`. */
 export class ApiError extends Error {
   override readonly name = "ApiError";
   readonly code: ApiErrorCode | "unreachable";
@@ -36,29 +36,32 @@ export class ApiError extends Error {
   }
 }
 
-export interface Order {
+export interface RequestOptions {
   method?: string;
   query?: Record<string, string | number | boolean | undefined>;
   headers?: Record<string, string>;
   json?: unknown;
   bytes?: RequestInit["body"];
   signal?: AbortSignal;
-  /** `"safe"` repeats it when its fate is unknown, and is a GET's default; `"always"` never gives up. */
+  /**
+   * `"safe"` retries even if the request may have been carried out, and is the default for GET. `"always"` never gives
+   * up.
+   */
   repeat?: "safe" | "always";
 }
 
 export interface Transport {
-  /** One attempt, which gives only a successful response. */
-  open(path: string, order: Order): Promise<Response>;
-  send<T>(path: string, order: Order, read: (response: Response) => Promise<T>): Promise<T>;
-  json<T>(path: string, order?: Order): Promise<T>;
-  /** Waits before another attempt, or throws `error` if it is not one that passes. */
+  /** Makes one attempt. Throws unless the response is successful. */
+  open(path: string, request: RequestOptions): Promise<Response>;
+  send<T>(path: string, request: RequestOptions, read: (response: Response) => Promise<T>): Promise<T>;
+  json<T>(path: string, request?: RequestOptions): Promise<T>;
+  /** Waits before another attempt, or throws `error` if it is not temporary. */
   pause(error: unknown, failures: number, signal: AbortSignal | undefined): Promise<void>;
 }
 
-const PASSING = ["unreachable", "closed", "store_unavailable", "auth_unavailable", "rate_limited"];
-/** Answers that prove that nothing was done. */
-const UNDONE = ["closed", "auth_unavailable", "rate_limited"];
+const TEMPORARY_CODES = ["unreachable", "closed", "store_unavailable", "auth_unavailable", "rate_limited"];
+/** Errors that prove that the server did nothing, so any request may be retried. */
+const NOTHING_DONE_CODES = ["closed", "auth_unavailable", "rate_limited"];
 
 export const unreachable = (cause: unknown): ApiError =>
   new ApiError("unreachable", `The server cannot be reached: ${messageOf(cause)}`, { cause });
@@ -68,7 +71,7 @@ async function errorOf(response: Response): Promise<ApiError> {
   const { error } = ((await response.json().catch(() => undefined)) ?? {}) as { error?: Partial<ApiError> };
   const retryAfterMs = Number(response.headers.get("retry-after")) * 1000 || undefined;
   if (typeof error?.code === "string") return new ApiError(error.code, String(error.message), { status, retryAfterMs });
-  // Not the server's own words, so a proxy's.
+  // The body is not in Belay's error format, so a proxy sent it.
   const known: Record<number, ApiErrorCode> = {
     401: "unauthorized",
     404: "not_found",
@@ -86,7 +89,10 @@ export function createTransport(options: ClientOptions): Transport {
   const base = options.url.replace(/\/+$/, "");
   const { attempts = 6, baseDelayMs = 250, maxDelayMs = 5000 } = options.retry ?? {};
 
-  async function open(path: string, { method, query = {}, json, bytes, signal, ...order }: Order): Promise<Response> {
+  async function open(
+    path: string,
+    { method, query = {}, json, bytes, signal, ...request }: RequestOptions,
+  ): Promise<Response> {
     const token = typeof options.token === "function" ? await options.token() : options.token;
     if (token && /[^\x21-\x7e]/.test(token.trim())) {
       throw new ApiError("unauthorized", "The token has a character that no key or token has.");
@@ -96,7 +102,7 @@ export function createTransport(options: ClientOptions): Transport {
       ...(token && { authorization: `Bearer ${token.trim()}` }),
       ...(options.userId !== undefined && { "x-user-id": asHeader(options.userId) }),
       ...(json !== undefined && { "content-type": "application/json" }),
-      ...order.headers,
+      ...request.headers,
     };
     const given = Object.entries(query).filter(([, value]) => value !== undefined);
     const search = given.map(([name, value]) => `${name}=${encodeURIComponent(value!)}`).join("&");
@@ -110,24 +116,25 @@ export function createTransport(options: ClientOptions): Transport {
 
   async function pause(error: unknown, failures: number, signal: AbortSignal | undefined): Promise<void> {
     signal?.throwIfAborted();
-    if (!(error instanceof ApiError) || !PASSING.includes(error.code)) throw error;
-    // Spread out, so that a restarted server does not meet all its clients at once.
+    if (!(error instanceof ApiError) || !TEMPORARY_CODES.includes(error.code)) throw error;
+    // Jitter, so that a restarted server is not hit by all its clients at once.
     const backoff = Math.min(maxDelayMs, baseDelayMs * 2 ** (failures - 1)) * (0.5 + Math.random() / 2);
     const ms = error.code === "rate_limited" ? Math.max(backoff, error.retryAfterMs ?? 0) : backoff;
     await sleep(ms, signal ?? new AbortController().signal);
   }
 
-  async function send<T>(path: string, order: Order, read: (response: Response) => Promise<T>): Promise<T> {
-    const { repeat = order.method ? undefined : "safe", signal } = order;
+  async function send<T>(path: string, request: RequestOptions, read: (response: Response) => Promise<T>): Promise<T> {
+    const { repeat = request.method ? undefined : "safe", signal } = request;
     for (let failures = 1; ; failures++) {
       try {
-        return await read(await open(path, order)).catch((error) => {
+        return await read(await open(path, request)).catch((error) => {
           throw error instanceof ApiError ? error : unreachable(error);
         });
       } catch (error) {
         signal?.throwIfAborted();
-        const undone = error instanceof ApiError && UNDONE.includes(error.code);
-        if (repeat !== "always" && (failures >= attempts || !(repeat || undone))) throw error;
+        const nothingDone = error instanceof ApiError && NOTHING_DONE_CODES.includes(error.code);
+        const mayRetry = repeat === "always" || (failures < attempts && (repeat === "safe" || nothingDone));
+        if (!mayRetry) throw error;
         await pause(error, failures, signal);
       }
     }
@@ -137,7 +144,8 @@ export function createTransport(options: ClientOptions): Transport {
     open,
     send,
     pause,
-    json: <T>(path: string, order: Order = {}) => send(path, order, (response) => response.json() as Promise<T>),
+    json: <T>(path: string, request: RequestOptions = {}) =>
+      send(path, request, (response) => response.json() as Promise<T>),
   };
 }
 

@@ -12,11 +12,11 @@ export function checkDeclaredSize(request: Request, limit: number): void {
 }
 
 async function readAll(request: Request, limit: number): Promise<Uint8Array> {
-  // HTTP itself holds a body to its declared length, and reading it whole is much the quicker way.
+  // HTTP limits a body to its declared length, and reading it in one call is much faster.
   if (request.headers.has("content-length")) return new Uint8Array(await request.arrayBuffer());
   const chunks: Uint8Array[] = [];
   let size = 0;
-  // Cancelling would cut the connection before the refusal is sent.
+  // Cancelling the body would close the connection before the 413 is sent.
   for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
     size += chunk.length;
     if (size > limit) throw tooLarge(limit);

@@ -26,7 +26,7 @@ function decisionOf(value: unknown): Answer | undefined {
   return { decision: "approve", ...((remember === true || typeof remember === "string") && { remember }) };
 }
 
-/** What a client's `value` says to `request`; `undefined` if that needs a decision and this is none. */
+/** Reads a client's `value` as the answer to `request`; `undefined` if a decision is needed and `value` is not one. */
 export function answerTo(request: InputRequest, value: unknown): Answer | undefined {
   const isResult = isRecord(value) && "result" in value && Object.keys(value).length === 1;
   if (isResult && request.kind !== "approval") return { result: value.result };
@@ -34,7 +34,7 @@ export function answerTo(request: InputRequest, value: unknown): Answer | undefi
   return isRecord(value) && value.decision === "deny" ? decisionOf(value) : { result: value ?? "" };
 }
 
-/** What a person's own words say to all that waits; `undefined` if they answer nothing. */
+/** Reads typed text as answers to the pending requests; `undefined` if it answers none of them. */
 export function typedAnswers(pending: InputRequest[], text: string): Record<string, Answer> | undefined {
   const decision = decisionOf(text);
   const decisions = pending.filter(needsDecision);
@@ -57,7 +57,7 @@ export function describeRequest({ kind, tool, args }: InputRequest): string {
   }
 }
 
-/** What a turn waits for, in words that `typedAnswers` can take a reply to. */
+/** Describes the pending requests to a person, and says how to reply. */
 export function describePending(pending: InputRequest[]): string {
   const how = pending.some(needsDecision) ? ['Reply "approve" or "deny".'] : [];
   return [...pending.map(describeRequest), ...how].join("\n");

@@ -2,18 +2,21 @@ import type { Agent } from "../core/agent.ts";
 import type { Awaitable } from "../core/json.ts";
 import type { Logger } from "../core/logger.ts";
 
-/** What the server has found out about one request. Nothing in the body can change it. */
-export interface Binding {
+/** What the server knows about the caller of one request. Nothing in the body can change it. */
+export interface CallerContext {
   userId: string | undefined;
   /** The caller is a remote user, who gets no shell on the host. */
   untrusted: boolean;
   /** Where clients reach the server, with no slash at the end: what comes before `/v1`. */
   baseUrl: string;
-  /** Asked before a turn starts or goes on. It throws to refuse, and may give a function to call when the turn stops. */
-  admit?(agent: Agent): Awaitable<(() => void) | undefined>;
+  /**
+   * Called before a turn starts or continues. It throws to refuse, and may return a function to call when the turn
+   * stops.
+   */
+  acquireTurn?(agent: Agent): Awaitable<(() => void) | undefined>;
 }
 
-export interface Host {
+export interface ProtocolOptions {
   agents: readonly Agent[];
   /** Ends every open response with an error. Submitted turns go on elsewhere, so abort it after the agents have drained. */
   signal: AbortSignal;
@@ -24,4 +27,4 @@ export interface Host {
   maxBodyBytes: number;
 }
 
-export type Handler = (request: Request, binding: Binding) => Promise<Response>;
+export type Handler = (request: Request, caller: CallerContext) => Promise<Response>;

@@ -2,9 +2,9 @@ import type { Session } from "../core/agent.ts";
 import { type InputMessage, textOf } from "../core/message.ts";
 import type { Answer, InputRequest } from "../core/permissions.ts";
 import { answerTo, typedAnswers } from "./answers.ts";
-import { type Difference, difference, lastWords, overlap } from "./history.ts";
-import { awaited, type TurnOptions, type TurnOrder } from "./sources.ts";
-import type { Runner } from "./turn.ts";
+import { type Difference, difference, overlap, trailingUserMessages } from "./history.ts";
+import { pendingRequests, type TurnCommand, type TurnOptions } from "./sources.ts";
+import type { TurnRunner } from "./turn.ts";
 
 /** A request of a protocol whose clients keep the history themselves. */
 export interface Conversation {
@@ -12,13 +12,13 @@ export interface Conversation {
   /** Without system messages. */
   messages: InputMessage[];
   options: TurnOptions;
-  /** The client always sends the whole history, so a lone message that the session holds is not a new one. */
-  whole: boolean;
-  /** Answers that came beside the messages. */
+  /** The client always sends the whole history, so a single message that the session already holds is a resend. */
+  sendsWholeHistory: boolean;
+  /** Answers that the request carries outside its messages. */
   answers?(pending: InputRequest[]): Record<string, Answer>;
 }
 
-/** Tool messages that answer what is pending. Any other is the client's copy of a result that the session has. */
+/** The answers in a client's tool messages. Messages for calls that are not pending are copies of stored results. */
 export function toolAnswers(pending: InputRequest[], messages: InputMessage[]): Record<string, Answer> {
   const answers: Record<string, Answer> = {};
   for (const message of messages) {
@@ -31,58 +31,63 @@ export function toolAnswers(pending: InputRequest[], messages: InputMessage[]): 
   return answers;
 }
 
-/** The order that continues a suspended turn, if the client's messages answer it. */
+/** The input and answers that continue a suspended turn, if the client's messages answer it. */
 export function continuation(
   pending: InputRequest[],
   given: Record<string, Answer>,
-  words: InputMessage[],
-): Pick<TurnOrder, "input" | "answers"> | undefined {
+  userMessages: InputMessage[],
+): Pick<TurnCommand, "input" | "answers"> | undefined {
   if (!Object.keys(given).length) {
-    const answers = words.length === 1 ? typedAnswers(pending, textOf(words[0]!.content ?? "")) : undefined;
+    const answers =
+      userMessages.length === 1 ? typedAnswers(pending, textOf(userMessages[0]!.content ?? "")) : undefined;
     return answers && { input: [], answers };
   }
-  const passedOver: Answer = { decision: "deny", reason: "The user wrote a new message instead." };
-  const rest = words.length ? Object.fromEntries(pending.map(({ id }) => [id, passedOver])) : {};
-  return { input: words, answers: { ...rest, ...given } };
+  const superseded: Answer = { decision: "deny", reason: "The user wrote a new message instead." };
+  const rest = userMessages.length ? Object.fromEntries(pending.map(({ id }) => [id, superseded])) : {};
+  return { input: userMessages, answers: { ...rest, ...given } };
 }
 
-/** What a kept session should do about a request, so that no message is stored twice. */
-export async function orderFor(runner: Runner, conversation: Conversation): Promise<TurnOrder> {
+/** Decides whether a request starts, continues or only watches a turn, so that no message is stored twice. */
+export async function commandFor(runner: TurnRunner, conversation: Conversation): Promise<TurnCommand> {
   const { sessionId, messages, options } = conversation;
   const session = runner.session(sessionId);
-  const { pending, unheard, repeated } = session ? await compare(session, messages) : recall(runner, conversation);
+  const { pending, newMessages, repeated } = session
+    ? await compareWithSession(session, messages)
+    : compareWithNote(runner, conversation);
   const given = { ...toolAnswers(pending, messages), ...conversation.answers?.(pending) };
-  const going = continuation(pending, given, lastWords(unheard));
-  if (going) return { sessionId, options, ...going };
-  if (!session || unheard.length) return { sessionId, options, input: unheard };
+  const continued = continuation(pending, given, trailingUserMessages(newMessages));
+  if (continued) return { sessionId, options, ...continued };
+  if (!session || newMessages.length) return { sessionId, options, input: newMessages };
 
   const { turnId } = await session.status();
   const status = turnId === undefined ? "none" : await statusOf(session, turnId);
-  // After a failure the message is stored and has no answer, which an empty input asks for.
+  // After a failure the message is stored but unanswered. An empty input asks the agent to answer it.
   if (turnId === undefined || status === "failed" || status === "interrupted") return { sessionId, options, input: [] };
   if (!repeated && status === "completed") return { sessionId, options, input: [] };
-  const resent = conversation.whole || messages.some(({ role }) => role === "assistant");
-  if (repeated && !resent) return { sessionId, options, input: lastWords(messages) };
+  const resent = conversation.sendsWholeHistory || messages.some(({ role }) => role === "assistant");
+  if (repeated && !resent) return { sessionId, options, input: trailingUserMessages(messages) };
   return { sessionId, input: [], watch: { turnId, after: 0, quiet: !repeated } };
 }
 
-type Standing = Difference & { pending: InputRequest[] };
+type Comparison = Difference & { pending: InputRequest[] };
 
-async function compare(session: Session, sent: InputMessage[]): Promise<Standing> {
+/** Compares the client's messages with a Belay session's transcript. */
+async function compareWithSession(session: Session, sent: InputMessage[]): Promise<Comparison> {
   const { messages, state } = await session.snapshot();
-  const pending = state === "suspended" ? await awaited(session) : [];
+  const pending = state === "suspended" ? await pendingRequests(session) : [];
   const last = messages.at(-1);
   const answered = pending.length > 0 || (last?.role === "assistant" && !last.toolCalls?.length);
   return { pending, ...difference(messages, sent, answered) };
 }
 
-function recall(runner: Runner, { sessionId, messages }: Conversation): Standing {
+/** For an agent that has no transcript to read: compares with what this process noted about the session. */
+function compareWithNote(runner: TurnRunner, { sessionId, messages }: Conversation): Comparison {
   const note = runner.note(sessionId);
-  if (!note) return { pending: [], unheard: messages, repeated: false };
-  const words = lastWords(messages);
-  // An agent that shows no transcript may not have kept a failed message, so a plain retry reaches it again.
-  const heard = overlap(note.unanswered ?? [], words, (count) => count < words.length);
-  return { pending: note.pending, unheard: words.slice(heard), repeated: false };
+  if (!note) return { pending: [], newMessages: messages, repeated: false };
+  const userMessages = trailingUserMessages(messages);
+  // Such an agent may have dropped a message whose turn failed, so a plain retry sends it again.
+  const storedCount = overlap(note.unanswered ?? [], userMessages, (count) => count < userMessages.length);
+  return { pending: note.pending, newMessages: userMessages.slice(storedCount), repeated: false };
 }
 
 const statusOf = (session: Session, turnId: string): Promise<string> =>

@@ -20,8 +20,8 @@ test.each([
   ["a retry after the answer", "A a B b", "A a B", "", true],
   ["messages from elsewhere in between", "A a X x", "A a B", "B", false],
   ["new messages that hold an exchange", "A a", "B b C", "B b C", false],
-])("%s", (_, stored, sent, unheard, repeated) => {
+])("%s", (_, stored, sent, newMessages, repeated) => {
   const transcript = messages(stored);
   const answered = transcript.at(-1)?.role === "assistant";
-  expect(difference(transcript, messages(sent), answered)).toEqual({ unheard: messages(unheard), repeated });
+  expect(difference(transcript, messages(sent), answered)).toEqual({ newMessages: messages(newMessages), repeated });
 });

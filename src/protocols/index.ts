@@ -2,14 +2,17 @@ import type { Agent } from "../core/agent.ts";
 import { errorResponse, type ProtocolName } from "../http/error-formats.ts";
 import { HttpError, toHttpError } from "../http/errors.ts";
 import { clip } from "../lib/text.ts";
-import type { Binding, Handler, Host } from "./binding.ts";
-import { createRunners } from "./turn.ts";
+import type { CallerContext, Handler, ProtocolOptions } from "./binding.ts";
+import { createRunnerFactory } from "./turn.ts";
 
-export type { Binding, Host } from "./binding.ts";
+export type { CallerContext, ProtocolOptions } from "./binding.ts";
 
-type AgentHandler = (request: Request, agentName: string, binding: Binding) => Promise<Response>;
+type AgentHandler = (request: Request, agentName: string, caller: CallerContext) => Promise<Response>;
 
-/** Each reads the body itself, checks the method, and answers every fault in its protocol's shape: none rejects. */
+/**
+ * Each handler reads the body and checks the method. It never rejects: an error is a response in its protocol's
+ * format.
+ */
 export interface Protocols {
   /** `/v1/chat/completions`, `/v1/models` and `/v1/models/{agent}`. */
   chat: Handler;
@@ -21,16 +24,17 @@ export interface Protocols {
   mcp: AgentHandler;
 }
 
-/** The protocol that owns a path, so that the server can refuse in its shape. */
+/** The protocol that serves a path, so that the server can write errors in its format. */
 export function protocolOf(path: string): ProtocolName | undefined {
   if (/\/v1\/(chat\/completions|models(\/[^/]*)?)$/.test(path) && !path.includes("/v1/agents/")) return "chat";
   const name = /\/v1\/agents\/[^/]+\/([^/]+)/.exec(path)?.[1];
-  return name === "agui" ? "ag-ui" : name === "a2a" || name === "mcp" ? name : undefined;
+  if (name === "agui") return "ag-ui";
+  return name === "a2a" || name === "mcp" ? name : undefined;
 }
 
 /** A protocol's code is loaded by its first request. */
-export function createProtocols(host: Host): Protocols {
-  const runners = createRunners(host);
+export function createProtocols(host: ProtocolOptions): Protocols {
+  const runnerFor = createRunnerFactory(host);
 
   async function answer(protocol: ProtocolName, respond: () => Promise<Response>): Promise<Response> {
     try {
@@ -42,26 +46,26 @@ export function createProtocols(host: Host): Protocols {
 
   function perAgent(protocol: ProtocolName, load: (agent: Agent) => Promise<Handler>): AgentHandler {
     const handlers = new Map<string, Promise<Handler>>();
-    return (request, name, binding) =>
+    return (request, name, caller) =>
       answer(protocol, async () => {
         const agent = host.agents.find((each) => each.name === name);
         if (!agent) throw new HttpError("not_found", `There is no agent "${clip(name, 80)}".`);
         if (!handlers.has(name)) handlers.set(name, load(agent));
-        return (await handlers.get(name)!)(request, binding);
+        return (await handlers.get(name)!)(request, caller);
       });
   }
 
   let chat: Promise<Handler> | undefined;
   return {
-    chat: (request, binding) =>
+    chat: (request, caller) =>
       answer("chat", async () => {
-        chat ??= import("./chat/handler.ts").then((module) => module.createChatHandler(host, runners));
-        return (await chat)(request, binding);
+        chat ??= import("./chat/handler.ts").then((module) => module.createChatHandler(host, runnerFor));
+        return (await chat)(request, caller);
       }),
     agUi: perAgent("ag-ui", async (agent) =>
-      (await import("./ag-ui/handler.ts")).createAgUiHandler(agent, host, runners),
+      (await import("./ag-ui/handler.ts")).createAgUiHandler(agent, host, runnerFor),
     ),
-    a2a: perAgent("a2a", async (agent) => (await import("./a2a/handler.ts")).createA2aHandler(agent, host, runners)),
-    mcp: perAgent("mcp", async (agent) => (await import("./mcp/handler.ts")).createMcpHandler(agent, host, runners)),
+    a2a: perAgent("a2a", async (agent) => (await import("./a2a/handler.ts")).createA2aHandler(agent, host, runnerFor)),
+    mcp: perAgent("mcp", async (agent) => (await import("./mcp/handler.ts")).createMcpHandler(agent, host, runnerFor)),
   };
 }

@@ -44,7 +44,7 @@ export function breaking(text, kind, script = []) {
 }
 
 /** Serves agents on a loopback port. The bearer token is the user. */
-export async function mount(agents, { admit, authenticated } = {}) {
+export async function mount(agents, { acquireTurn, authenticated } = {}) {
   const closing = new AbortController();
   const protocols = createProtocols({
     agents,
@@ -57,11 +57,11 @@ export async function mount(agents, { admit, authenticated } = {}) {
   const fetch = (request) => {
     const { pathname, origin } = new URL(request.url);
     const userId = request.headers.get("authorization")?.slice(7);
-    const binding = { userId, untrusted: true, baseUrl: origin, admit };
+    const caller = { userId, untrusted: true, baseUrl: origin, acquireTurn };
     const protocol = protocolOf(pathname);
     if (!protocol) return new Response(null, { status: 404 });
-    if (protocol === "chat") return protocols.chat(request, binding);
-    return protocols[protocol === "ag-ui" ? "agUi" : protocol](request, pathname.split("/")[3], binding);
+    if (protocol === "chat") return protocols.chat(request, caller);
+    return protocols[protocol === "ag-ui" ? "agUi" : protocol](request, pathname.split("/")[3], caller);
   };
   const server = listen({ fetch, port: 0, hostname: "127.0.0.1" }, ready.open);
   const url = `http://127.0.0.1:${(await ready.opened).port}`;

@@ -14,20 +14,21 @@ export interface TurnOptions {
   extra?: unknown;
 }
 
-export interface TurnOrder {
+/** What a protocol asks of a turn: start one, continue a suspended one, or only watch one. */
+export interface TurnCommand {
   sessionId: string;
   input: InputMessage[];
   options?: TurnOptions;
   /** Continues the suspended turn, which reads any input as steering. */
   answers?: Record<string, Answer>;
-  /** Starts nothing, and reads a turn of a Belay agent from that commit on; if `quiet`, only its stop. */
+  /** Starts nothing, and reads a Belay agent's turn from the commit `after`. With `quiet`, only how it stops. */
   watch?: { turnId: string; after: number; quiet?: boolean };
   requestId?: string;
-  /** The session is known not to exist, which spares a read. */
+  /** The session is known to be new, which saves a read. */
   fresh?: boolean;
 }
 
-export interface Source {
+export interface TurnSource {
   turnId: string;
   /** The turn's events, up to its next stop. */
   events: AsyncIterable<AgentEvent>;
@@ -35,27 +36,28 @@ export interface Source {
 }
 
 /** A Belay agent's turn is submitted and watched, so it is durable and runs wherever there is a worker. */
-export async function submitted(session: Session, order: TurnOrder, signal: AbortSignal): Promise<Source> {
-  const { turnId, after } = order.watch ?? (await (order.answers ? respond : submit)(session, order));
+export async function submitTurn(session: Session, command: TurnCommand, signal: AbortSignal): Promise<TurnSource> {
+  const { turnId, after } = await begin(session, command);
 
-  /** Whether a suspension still holds, and is not one that an answer has ended since. */
-  async function holds(reply: Reply<unknown>): Promise<boolean> {
-    if (reply.pending.some(({ id }) => order.answers && Object.hasOwn(order.answers, id))) return false;
+  /** Whether the turn still waits for these requests. The log also holds suspensions that were answered since. */
+  async function isStillSuspended(reply: Reply<unknown>): Promise<boolean> {
+    if (reply.pending.some(({ id }) => command.answers && Object.hasOwn(command.answers, id))) return false;
     const waiting = new Set((await session.pending()).map(({ id }) => id));
     return reply.pending.every(({ id }) => waiting.has(id));
   }
 
   async function* events(): AsyncIterable<AgentEvent> {
-    let passing = false;
+    let skipping = false;
     for await (const event of session.events({ after, signal })) {
       if (event.turnId !== turnId) continue;
-      if (order.watch?.quiet && event.type !== "agent_result" && event.type !== "agent_end") continue;
-      if (event.type === "agent_result" && event.reply.status === "suspended") passing = !(await holds(event.reply));
-      else if (order.watch && endsEarly(event)) passing = !(await hasStopped(session, turnId));
-      if (!passing) yield event;
+      if (command.watch?.quiet && event.type !== "agent_result" && event.type !== "agent_end") continue;
+      if (event.type === "agent_result" && event.reply.status === "suspended")
+        skipping = !(await isStillSuspended(event.reply));
+      else if (command.watch && endsEarly(event)) skipping = !(await hasStopped(session, turnId));
+      if (!skipping) yield event;
       if (event.type !== "agent_end") continue;
-      if (!passing) return;
-      passing = false;
+      if (!skipping) return;
+      skipping = false;
     }
     throw new BelayError(
       "closed",
@@ -66,23 +68,31 @@ export async function submitted(session: Session, order: TurnOrder, signal: Abor
   return { turnId, events: events(), interrupt: () => session.interrupt(turnId) };
 }
 
-/** A turn that is read from its start may have been resumed since such an end. */
+/** An interruption or a failure. A turn that is read from its start may have been resumed after one. */
 const endsEarly = (event: AgentEvent): boolean =>
   event.type === "agent_result" ? event.reply.status === "interrupted" : event.type === "agent_end" && !!event.error;
 
 /** What the current turn waits for. A background child's requests are left out, since no turn here waits on them. */
-export async function awaited(session: Session): Promise<InputRequest[]> {
+export async function pendingRequests(session: Session): Promise<InputRequest[]> {
   const { state, turnId } = await session.status();
-  return state === "suspended" && turnId ? ((await session.peek(turnId))?.pending ?? []) : [];
+  if (state !== "suspended" || !turnId) return [];
+  const reply = await session.peek(turnId);
+  return reply?.pending ?? [];
 }
 
-async function submit(session: Session, order: TurnOrder): Promise<{ turnId: string; after: number }> {
-  const before = order.fresh ? undefined : await session.status();
-  const { turnId } = await session.submit(order.input, { ...order.options, requestId: order.requestId });
+/** Starts or continues the turn as asked. Returns its id, and the commit after which its events are read. */
+async function begin(session: Session, command: TurnCommand): Promise<{ turnId: string; after: number }> {
+  if (command.watch) return command.watch;
+  return command.answers ? respond(session, command) : submit(session, command);
+}
+
+async function submit(session: Session, command: TurnCommand): Promise<{ turnId: string; after: number }> {
+  const before = command.fresh ? undefined : await session.status();
+  const { turnId } = await session.submit(command.input, { ...command.options, requestId: command.requestId });
   if (!before) return { turnId, after: 0 };
-  const known = turnId === before.turnId || (order.requestId !== undefined && (await hasStopped(session, turnId)));
+  const known = turnId === before.turnId || (command.requestId !== undefined && (await hasStopped(session, turnId)));
   if (known) return { turnId, after: 0 };
-  // These clients cannot queue behind a question that they have passed over, so new input takes over as a call does.
+  // The client ignored the pending question. As in a direct call, its new input interrupts the waiting turn.
   if (before.state === "suspended") await session.interrupt(before.turnId);
   return { turnId, after: before.seq };
 }
@@ -90,44 +100,44 @@ async function submit(session: Session, order: TurnOrder): Promise<{ turnId: str
 const hasStopped = (session: Session, turnId: string): Promise<boolean> =>
   session.peek(turnId).then(Boolean, () => true);
 
-async function respond(session: Session, order: TurnOrder): Promise<{ turnId: string; after: number }> {
+async function respond(session: Session, command: TurnCommand): Promise<{ turnId: string; after: number }> {
   const { turnId, seq } = await session.status();
   if (turnId === undefined) throw new BelayError("not_found", "Nothing in this session waits for an answer.");
-  if (order.input.length) await session.steer(order.input);
-  for (const [id, answer] of Object.entries(order.answers ?? {})) await session.respond(id, answer);
+  if (command.input.length) await session.steer(command.input);
+  for (const [id, answer] of Object.entries(command.answers ?? {})) await session.respond(id, answer);
   return { turnId, after: seq };
 }
 
 /** Any other agent runs the turn here, through the `Agent` interface alone. */
-export function called(agent: Agent, ids: SessionIds, order: TurnOrder, closing: AbortSignal): Source {
+export function callAgent(agent: Agent, ids: SessionIds, command: TurnCommand, closing: AbortSignal): TurnSource {
   const interruption = new AbortController();
   const { signal } = interruption;
-  const turn = { sessionId: order.sessionId, turnId: randomUUID() };
-  const options = { ...order.options, ...ids, signal, ...(order.answers && { answers: order.answers }) };
-  const [only, ...others] = order.input;
-  // The simplest form that says the same, since an agent written by hand may read no other.
-  const input = only?.role === "user" && !only.name && !others.length ? only.content : order.input;
+  const turn = { sessionId: command.sessionId, turnId: randomUUID() };
+  const options = { ...command.options, ...ids, signal, ...(command.answers && { answers: command.answers }) };
+  const [only, ...others] = command.input;
+  // A single user message is passed as plain content, because a hand-written agent may accept nothing else.
+  const input = only?.role === "user" && !only.name && !others.length ? only.content : command.input;
 
-  async function* own(): AsyncIterable<AgentEvent> {
-    let silent = true;
+  async function* agentEvents(): AsyncIterable<AgentEvent> {
+    let noEvents = true;
     for await (const event of agent.streamEvents(input, options)) {
-      silent = false;
+      noEvents = false;
       yield event;
     }
-    if (silent && !signal.aborted) yield { ...turn, type: "agent_result", reply: await agent.call(input, options) };
+    if (noEvents && !signal.aborted) yield { ...turn, type: "agent_result", reply: await agent.call(input, options) };
   }
 
   /** Ends on an interruption even if the agent ignores its signal. */
   async function* events(): AsyncIterable<AgentEvent> {
-    const iterator = own()[Symbol.asyncIterator]();
-    let giveUp = (): void => {};
-    signal.addEventListener("abort", () => giveUp());
+    const iterator = agentEvents()[Symbol.asyncIterator]();
+    let stopWaiting = (): void => {};
+    signal.addEventListener("abort", () => stopWaiting());
     closing.addEventListener("abort", () => interruption.abort());
     try {
       while (!signal.aborted) {
         const next = await new Promise<IteratorResult<AgentEvent> | undefined>((resolve, reject) => {
-          giveUp = () => resolve(undefined);
-          iterator.next().then(resolve, (error) => (signal.aborted ? giveUp() : reject(error)));
+          stopWaiting = () => resolve(undefined);
+          iterator.next().then(resolve, (error) => (signal.aborted ? stopWaiting() : reject(error)));
         });
         if (next?.done) return;
         if (next) yield next.value;

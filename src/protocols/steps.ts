@@ -3,30 +3,34 @@ import { addUsage, noUsage, type Usage } from "../core/usage.ts";
 import { fromErrorInfo, type HttpError } from "../http/errors.ts";
 
 /** `usage` is what was spent since this request started or continued the turn. */
-export type Stop = { type: "reply"; reply: Reply<unknown>; usage: Usage } | { type: "failure"; refusal: HttpError };
+export type TurnStop = { type: "reply"; reply: Reply<unknown>; usage: Usage } | { type: "failure"; error: HttpError };
 
-/** What a protocol reads of a turn: its events, and then one `Stop`. */
-export type Step = EventBody | Stop;
+/** What a protocol reads of a turn: the agent's events, and then one `TurnStop`. */
+export type TurnEvent = EventBody | TurnStop;
 
-export const isStop = (step: Step): step is Stop => step.type === "reply" || step.type === "failure";
+export const isStop = (event: TurnEvent): event is TurnStop => event.type === "reply" || event.type === "failure";
 
-export interface Steps {
-  /** The steps that an event amounts to. */
-  read(event: AgentEvent): Step[];
-  /** The last steps, once the events have ended. */
-  finish(): Step[];
+export interface EventNormalizer {
+  /** The events to pass on for one of the agent's. */
+  read(event: AgentEvent): TurnEvent[];
+  /** The last events, which end with the `TurnStop`. Call it after the agent's events have ended. */
+  finish(): TurnEvent[];
 }
 
-/** Makes any agent's events regular: a delta with no id gets one, and an answer that was never streamed comes as one. */
-export function createSteps(turn: { sessionId: string; turnId: string; continued: boolean }): Steps {
+/** Normalises any agent's events: a delta with no id gets one, and an answer that was not streamed becomes a delta. */
+export function createEventNormalizer(turn: {
+  sessionId: string;
+  turnId: string;
+  continued: boolean;
+}): EventNormalizer {
   let lastText = "";
-  let spoke = false;
+  let streamedText = false;
   let usage = noUsage;
   let reply: Reply<unknown> | undefined;
   let end: Extract<EventBody, { type: "agent_end" }> | undefined;
-  let unnamed = 0;
+  let blockNumber = 0;
 
-  function read(event: AgentEvent): Step[] {
+  function read(event: AgentEvent): TurnEvent[] {
     switch (event.type) {
       case "agent_result":
         reply = event.reply;
@@ -37,40 +41,40 @@ export function createSteps(turn: { sessionId: string; turnId: string; continued
       case "model_call_start":
       case "model_retry":
         lastText = "";
-        unnamed++;
+        blockNumber++;
         return [event];
       case "model_call_end":
         usage = addUsage(usage, { ...noUsage, ...event.usage });
         return [event];
       case "text_end":
       case "thinking_end":
-        return [event.id ? event : { ...event, id: `${turn.turnId}-${unnamed++}` }];
+        return [event.id ? event : { ...event, id: `${turn.turnId}-${blockNumber++}` }];
       case "text_delta":
       case "thinking_delta":
         if (!event.delta) return [];
         if (event.type === "text_delta") {
           lastText += event.delta;
-          spoke = true;
+          streamedText = true;
         }
-        return [event.id ? event : { ...event, id: `${turn.turnId}-${unnamed}` }];
+        return [event.id ? event : { ...event, id: `${turn.turnId}-${blockNumber}` }];
       default:
         return [event];
     }
   }
 
-  function finish(): Step[] {
+  function finish(): TurnEvent[] {
     if (end?.status === "failed") {
       const error = end.error ?? { code: "turn_failed", message: "The turn failed." };
-      return [{ type: "failure", refusal: fromErrorInfo(error) }];
+      return [{ type: "failure", error: fromErrorInfo(error) }];
     }
     const { sessionId, turnId } = turn;
     const known = { status: end?.status ?? "completed", text: lastText, usage, pending: [], sessionId, turnId };
-    const whole = { ...known, ...reply, usage: { ...usage, ...reply?.usage } } as Reply<unknown>;
-    const stop: Stop = { type: "reply", reply: whole, usage: turn.continued ? usage : whole.usage };
-    // A turn that goes on and stops again with nothing new to say still reports its earlier text.
-    if (spoke || !whole.text || (turn.continued && whole.status !== "completed")) return [stop];
+    const fullReply = { ...known, ...reply, usage: { ...usage, ...reply?.usage } } as Reply<unknown>;
+    const stop: TurnStop = { type: "reply", reply: fullReply, usage: turn.continued ? usage : fullReply.usage };
+    // A continued turn that stops again still reports its earlier text, which must not be sent twice.
+    if (streamedText || !fullReply.text || (turn.continued && fullReply.status !== "completed")) return [stop];
     const id = `${turnId}-answer`;
-    return [{ type: "text_delta", id, delta: whole.text }, { type: "text_end", id }, stop];
+    return [{ type: "text_delta", id, delta: fullReply.text }, { type: "text_end", id }, stop];
   }
 
   return { read, finish };

@@ -4,50 +4,50 @@ import type { Logger } from "../core/logger.ts";
 import type { InputMessage } from "../core/message.ts";
 import type { InputRequest } from "../core/permissions.ts";
 import { HttpError, toHttpError } from "../http/errors.ts";
-import type { Binding, Host } from "./binding.ts";
-import { createStepBuffer } from "./buffer.ts";
+import type { CallerContext, ProtocolOptions } from "./binding.ts";
+import { createTurnBuffer } from "./buffer.ts";
 import { createJsonCache } from "./json-cache.ts";
-import { awaited, called, type Source, submitted, type TurnOrder } from "./sources.ts";
-import { createSteps, isStop, type Step, type Stop } from "./steps.ts";
+import { callAgent, pendingRequests, submitTurn, type TurnCommand, type TurnSource } from "./sources.ts";
+import { createEventNormalizer, isStop, type TurnEvent, type TurnStop } from "./steps.ts";
 
 export interface Turn {
   turnId: string;
-  /** For one reader. The last is a `Stop`. The turn goes on whether or not they are read. */
-  steps: AsyncIterable<Step>;
+  /** For one reader. The last event is a `TurnStop`. The turn runs whether or not they are read. */
+  events: AsyncIterable<TurnEvent>;
   /** Does nothing once the turn has stopped or the server is closing. */
   interrupt(): void;
 }
 
-export interface Hooks {
-  /** Sees every step, read or not. */
-  onStep?(step: Step): void;
+export interface TurnHooks {
+  /** Sees every event before the stop, whether or not the client reads it. */
+  onEvent?(event: TurnEvent): void;
   /** Runs before the reader gets the stop. */
-  onStop?(stop: Stop): Promise<void> | void;
+  onStop?(stop: TurnStop): Promise<void> | void;
 }
 
-/** What the server has seen of a session of an agent that offers no way to ask. */
-export interface Note {
+/** What the server remembers about a session of an agent that is not Belay's, since it cannot be asked. */
+export interface SessionNote {
   pending: InputRequest[];
   /** The last user message, if its turn did not complete. */
   unanswered?: InputMessage[];
 }
 
-/** One agent, as one caller reaches it. Every protocol runs its turns through this. */
-export interface Runner {
+/** Runs one agent's turns for one caller. Every protocol uses it. */
+export interface TurnRunner {
   agent: Agent;
   userId: string | undefined;
   logger: Logger | undefined;
   /** `undefined` unless the agent is Belay's own. */
   session(sessionId: string): Session | undefined;
-  note(sessionId: string): Note | undefined;
+  note(sessionId: string): SessionNote | undefined;
   pending(sessionId: string): Promise<InputRequest[]>;
-  start(order: TurnOrder, hooks?: Hooks): Promise<Turn>;
+  start(command: TurnCommand, hooks?: TurnHooks): Promise<Turn>;
 }
 
-export type Runners = (agent: Agent, binding: Binding) => Runner;
+export type RunnerFactory = (agent: Agent, caller: CallerContext) => TurnRunner;
 
-export function createRunners({ signal, logger }: Host): Runners {
-  const notes = createJsonCache<Note>();
+export function createRunnerFactory({ signal, logger }: ProtocolOptions): RunnerFactory {
+  const notes = createJsonCache<SessionNote>();
   const running = new Set<AbortController>();
   const closed = (): BelayError => new BelayError("closed", "The server is shutting down. Try again.");
   signal.addEventListener("abort", () => {
@@ -55,52 +55,52 @@ export function createRunners({ signal, logger }: Host): Runners {
   });
   const warn = (error: unknown): void => logger?.warn({ err: error }, "A protocol could not tidy up after a turn");
 
-  return (agent, { userId, untrusted, admit }) => {
+  return (agent, { userId, untrusted, acquireTurn }) => {
     const noteKey = (sessionId: string): string => JSON.stringify([agent.name, userId ?? null, sessionId]);
-    const session: Runner["session"] = (sessionId) =>
+    const session: TurnRunner["session"] = (sessionId) =>
       isBelayAgent(agent) ? agent.session({ userId, sessionId, untrusted }) : undefined;
 
-    async function start(order: TurnOrder, hooks: Hooks = {}): Promise<Turn> {
-      const { sessionId } = order;
-      const own = session(sessionId);
-      const release = order.watch ? undefined : await admit?.(agent);
+    async function start(command: TurnCommand, hooks: TurnHooks = {}): Promise<Turn> {
+      const { sessionId } = command;
+      const belaySession = session(sessionId);
+      const release = command.watch ? undefined : await acquireTurn?.(agent);
       const watching = new AbortController();
-      const leave = (): void => {
+      const cleanUp = (): void => {
         running.delete(watching);
         release?.();
       };
       running.add(watching);
-      let source: Source;
+      let source: TurnSource;
       try {
         if (signal.aborted) throw closed();
-        source = own
-          ? await submitted(own, order, watching.signal)
-          : called(agent, { userId, sessionId, untrusted }, order, watching.signal);
+        source = belaySession
+          ? await submitTurn(belaySession, command, watching.signal)
+          : callAgent(agent, { userId, sessionId, untrusted }, command, watching.signal);
       } catch (error) {
-        leave();
+        cleanUp();
         throw error;
       }
 
-      const buffer = createStepBuffer();
-      const pass = (step: Step): void => {
-        hooks.onStep?.(step);
-        buffer.push(step);
+      const buffer = createTurnBuffer();
+      const emit = (event: TurnEvent): void => {
+        hooks.onEvent?.(event);
+        buffer.push(event);
       };
 
-      async function follow(): Promise<Stop> {
-        const continued = Boolean(order.answers || order.watch?.quiet);
-        const steps = createSteps({ sessionId, turnId: source.turnId, continued });
-        for await (const event of source.events) steps.read(event).forEach(pass);
-        const last = steps.finish();
-        last.slice(0, -1).forEach(pass);
-        return last.at(-1) as Stop;
+      async function follow(): Promise<TurnStop> {
+        const continued = Boolean(command.answers || command.watch?.quiet);
+        const normalizer = createEventNormalizer({ sessionId, turnId: source.turnId, continued });
+        for await (const event of source.events) normalizer.read(event).forEach(emit);
+        const last = normalizer.finish();
+        last.slice(0, -1).forEach(emit);
+        return last.at(-1) as TurnStop;
       }
 
       void follow()
-        .catch((error): Stop => ({ type: "failure", refusal: toHttpError(ownError(error), logger) }))
+        .catch((error): TurnStop => ({ type: "failure", error: toHttpError(wrapAgentError(error), logger) }))
         .then(async (stop) => {
-          leave();
-          if (!own) notes.set(noteKey(sessionId), noteOf(order, stop));
+          cleanUp();
+          if (!belaySession) notes.set(noteKey(sessionId), noteOf(command, stop));
           try {
             await hooks.onStop?.(stop);
           } finally {
@@ -111,36 +111,36 @@ export function createRunners({ signal, logger }: Host): Runners {
 
       return {
         turnId: source.turnId,
-        steps: buffer,
+        events: buffer,
         interrupt() {
           if (running.has(watching) && !signal.aborted) source.interrupt().catch(warn);
         },
       };
     }
 
-    const note: Runner["note"] = (sessionId) => notes.get(noteKey(sessionId));
-    const pending: Runner["pending"] = async (sessionId) => {
-      const own = session(sessionId);
-      return own ? awaited(own) : (note(sessionId)?.pending ?? []);
+    const note: TurnRunner["note"] = (sessionId) => notes.get(noteKey(sessionId));
+    const pending: TurnRunner["pending"] = async (sessionId) => {
+      const belaySession = session(sessionId);
+      return belaySession ? pendingRequests(belaySession) : (note(sessionId)?.pending ?? []);
     };
     return { agent, userId, logger, session, note, pending, start };
   };
 }
 
-/** An agent may throw its provider's error, whose status and text are not for this server's clients. */
-const ownError = (error: unknown): Error =>
+/** Wraps an agent's own error, such as its provider's, so that clients do not see its status or text. */
+const wrapAgentError = (error: unknown): Error =>
   error instanceof BelayError ? error : new Error("The agent threw", { cause: error });
 
-function noteOf(order: TurnOrder, stop: Stop): Note {
+function noteOf(command: TurnCommand, stop: TurnStop): SessionNote {
   if (stop.type === "reply" && stop.reply.status !== "interrupted") return { pending: stop.reply.pending };
-  return { pending: [], unanswered: order.input.filter(({ role }) => role === "user").slice(-1) };
+  return { pending: [], unanswered: command.input.filter(({ role }) => role === "user").slice(-1) };
 }
 
 /** Reads a turn to its stop. */
-export async function stopOf(turn: Turn, onStep?: (step: Step) => void): Promise<Stop> {
-  for await (const step of turn.steps) {
-    if (isStop(step)) return step;
-    onStep?.(step);
+export async function stopOf(turn: Turn, onEvent?: (event: TurnEvent) => void): Promise<TurnStop> {
+  for await (const event of turn.events) {
+    if (isStop(event)) return event;
+    onEvent?.(event);
   }
   throw new HttpError("internal", "The turn's steps were read twice.");
 }

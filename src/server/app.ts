@@ -4,31 +4,35 @@ import { type Agent, isBelayAgent } from "../core/agent.ts";
 import { HttpError } from "../http/errors.ts";
 import { clip } from "../lib/text.ts";
 import type { Protocols } from "../protocols/index.ts";
-import type { Backlog } from "./backlog.ts";
+import type { TurnLimit } from "./backlog.ts";
 import { consoleFiles } from "./console.ts";
-import type { Access, Gate, Serve } from "./gate.ts";
+import type { Access, Handler, Middleware } from "./gate.ts";
 import type { Metrics } from "./metrics.ts";
-import { operations } from "./operations.ts";
+import { createOperatorRoutes } from "./operations.ts";
 import { packageRoot } from "./package-root.ts";
-import { protocolApi } from "./protocol-api.ts";
+import { createProtocolRoutes } from "./protocol-api.ts";
 import { AGENT_PATH, routes } from "./routes/index.ts";
-import { sessionApi } from "./session-api.ts";
+import { createSessionApi } from "./session-api.ts";
 import type { Settings } from "./settings.ts";
-import type { Traffic } from "./traffic.ts";
+import type { RequestTracker } from "./traffic.ts";
 
 interface Dependencies {
   agents: Agent[];
   settings: Settings;
   authenticated: boolean;
-  gate: Gate;
-  traffic: Traffic;
-  backlog: Backlog;
+  withMiddleware: Middleware;
+  tracker: RequestTracker;
+  turnLimit: TurnLimit;
   protocols: Protocols;
   metrics: Metrics | undefined;
 }
 
-/** Left encoded, so that an id may hold any character and is decoded exactly once. */
-const pathOf = ({ url }: Request) => url.slice(url.indexOf("/", url.indexOf("//") + 2)).split(/[?#]/, 1)[0]!;
+/** The path is left percent-encoded, so that an id may hold any character and is decoded exactly once. */
+function pathOf({ url }: Request): string {
+  const hostStart = url.indexOf("//") + 2;
+  const pathAndQuery = url.slice(url.indexOf("/", hostStart));
+  return pathAndQuery.split(/[?#]/, 1)[0]!;
+}
 
 /** Hono's patterns for a path as OpenAPI writes it. A `{path}` at the end may be empty. */
 function patternsOf(path: string): string[] {
@@ -38,27 +42,27 @@ function patternsOf(path: string): string[] {
   return [`${pattern}{.+}`, `${folder}/`, folder];
 }
 
-/** The table of every path that the server answers. */
+/** Registers every route of the server. */
 export function createApp(dependencies: Dependencies): Hono {
-  const { agents, settings, gate } = dependencies;
+  const { agents, settings, withMiddleware } = dependencies;
   const app = new Hono({ getPath: pathOf });
   const methodsByPath = new Map<string, string[]>();
 
-  function mount(method: string, path: string, access: Access, serve: Serve): void {
-    app.on(method, patternsOf(path), gate(path, access, serve));
+  function mount(method: string, path: string, access: Access, handler: Handler): void {
+    app.on(method, patternsOf(path), withMiddleware(path, access, handler));
     if (method !== "ALL") methodsByPath.set(path, [...(methodsByPath.get(path) ?? []), method]);
   }
 
-  const operatorRoutes = operations({ ...dependencies, agents: agents.filter(isBelayAgent) });
-  for (const [path, serve] of Object.entries(operatorRoutes)) mount("GET", path, "public", serve);
+  const operatorRoutes = createOperatorRoutes({ ...dependencies, agents: agents.filter(isBelayAgent) });
+  for (const [path, handler] of Object.entries(operatorRoutes)) mount("GET", path, "public", handler);
 
-  const sessions = sessionApi(dependencies);
+  const sessions = createSessionApi(dependencies);
   mount("GET", "/v1/agents", "token", sessions.listAgents);
-  for (const route of routes) mount(route.method, AGENT_PATH + route.path, "user", sessions.serve(route));
+  for (const route of routes) mount(route.method, AGENT_PATH + route.path, "user", sessions.handlerFor(route));
 
-  const { card, mounts } = protocolApi(dependencies);
-  mount("GET", card.path, "public", card.serve);
-  for (const [path, access, serve] of mounts) mount("ALL", path, access, serve);
+  const { card, mounts } = createProtocolRoutes(dependencies);
+  mount("GET", card.path, "public", card.handler);
+  for (const [path, access, handler] of mounts) mount("ALL", path, access, handler);
 
   for (const [path, methods] of methodsByPath) {
     const allow = methods.join(", ");
@@ -69,15 +73,17 @@ export function createApp(dependencies: Dependencies): Hono {
     });
   }
 
-  const page = settings.console ? consoleFiles(fileURLToPath(new URL("dist/console", packageRoot()))) : undefined;
-  const otherwise: Serve = async ({ request, path }) => {
-    const found = ["GET", "HEAD"].includes(request.method) && (await page?.(request, path));
+  const serveConsole = settings.console
+    ? consoleFiles(fileURLToPath(new URL("dist/console", packageRoot())))
+    : undefined;
+  const fallback: Handler = async ({ request, path }) => {
+    const found = ["GET", "HEAD"].includes(request.method) && (await serveConsole?.(request, path));
     if (found) return found;
     throw new HttpError(
       "not_found",
       `There is no route ${request.method} ${clip(path, 200)}. /openapi.json lists them.`,
     );
   };
-  app.notFound(gate("other", "public", otherwise));
+  app.notFound(withMiddleware("other", "public", fallback));
   return app;
 }

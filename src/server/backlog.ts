@@ -1,22 +1,22 @@
 import { LRUCache } from "lru-cache";
 import type { BelayAgent, Session } from "../core/agent.ts";
-import { counts, tooMany } from "./limits.ts";
+import { createCounters, rateLimitError } from "./limits.ts";
 
-const MOST_SESSIONS = 50_000;
+const MAX_SESSIONS = 50_000;
 
-/** The unfinished turns that this server put in one session. */
-interface Tally {
+/** The unfinished turns that this server submitted to one session. */
+interface SessionCount {
   key: string;
   agent: BelayAgent;
   user: string;
   sessionId: string;
   turns: number;
-  /** Deliveries on their way to the store, which a recount cannot see. */
-  arriving: number;
-  requestIds: Set<string>;
+  /** Submissions that are not stored yet, so a recount cannot see them. */
+  submitting: number;
+  requestIds: LRUCache<string, true>;
 }
 
-interface Order {
+interface Submission {
   agent: BelayAgent;
   session: Session;
   requestId?: string;
@@ -24,44 +24,46 @@ interface Order {
   joins?: boolean;
 }
 
-export interface Backlog {
-  /** Runs `deliver`, which may start a turn that outlives the request, unless the user is at the limit. */
-  queue<T>(order: Order, deliver: () => Promise<T>): Promise<T>;
-  /** Counts a turn that lasts as long as its request, until the function it gives is called. */
-  hold(user: string): Promise<() => void>;
+export interface TurnLimit {
+  /** Runs `deliver`, which may start a turn that goes on after the request. Throws 429 if the user is at the limit. */
+  submit<T>(submission: Submission, deliver: () => Promise<T>): Promise<T>;
+  /** Counts one turn until the returned function is called. Throws 429 if the user is at the limit. */
+  acquire(user: string): Promise<() => void>;
   stop(): void;
 }
 
 const keyOf = (agent: BelayAgent, user: string, sessionId: string) => JSON.stringify([agent.name, user, sessionId]);
 
 /**
- * Bounds each user's unfinished turns. Counting costs a request no query: turns are added as they are accepted, and
- * taken off as they end here. Those that end on another machine are found by a recount, before anyone is refused.
+ * Limits each user's unfinished turns. The count is kept in memory, so a request costs no query: it goes up when a
+ * turn is accepted, and down when one ends in this process. Turns may end on another node, so they are recounted from
+ * the store before a user is refused.
  */
-export function createBacklog(agents: BelayAgent[], most: number): Backlog {
-  if (most === Infinity) return { queue: (_, deliver) => deliver(), hold: async () => () => {}, stop() {} };
-  const totals = counts();
-  const tallies = new LRUCache<string, Tally>({
-    maxSize: MOST_SESSIONS,
+export function createTurnLimit(agents: BelayAgent[], limit: number): TurnLimit {
+  if (limit === Infinity) return { submit: (_, deliver) => deliver(), acquire: async () => () => {}, stop() {} };
+  const byUser = createCounters();
+  const bySession = new LRUCache<string, SessionCount>({
+    maxSize: MAX_SESSIONS,
     sizeCalculation: () => 1,
-    dispose: (tally) => totals.add(tally.user, -tally.turns),
+    dispose: (count) => byUser.add(count.user, -count.turns),
   });
+  const recentIds = () => new LRUCache<string, true>({ maxSize: limit, sizeCalculation: () => 1 });
   const recounts = new Map<string, Promise<void>>();
 
-  function set(tally: Tally, turns: number): void {
-    if (tallies.get(tally.key) !== tally) return;
-    totals.add(tally.user, Math.max(0, turns) - tally.turns);
-    tally.turns = Math.max(0, turns);
-    if (!tally.turns && !tally.arriving) tallies.delete(tally.key);
+  function setTurns(count: SessionCount, turns: number): void {
+    if (bySession.get(count.key) !== count) return;
+    byUser.add(count.user, Math.max(0, turns) - count.turns);
+    count.turns = Math.max(0, turns);
+    if (!count.turns && !count.submitting) bySession.delete(count.key);
   }
 
   async function recount(user: string): Promise<void> {
-    for (const tally of [...tallies.values()].filter((each) => each.user === user && !each.arriving)) {
-      const before = tally.turns;
-      const { state, queued } = await tally.agent
-        .session({ userId: user || undefined, sessionId: tally.sessionId })
+    for (const count of [...bySession.values()].filter((each) => each.user === user && !each.submitting)) {
+      const before = count.turns;
+      const { state, queued } = await count.agent
+        .session({ userId: user || undefined, sessionId: count.sessionId })
         .status();
-      if (tally.turns === before && !tally.arriving) set(tally, queued + (state === "running" ? 1 : 0));
+      if (count.turns === before && !count.submitting) setTurns(count, queued + (state === "running" ? 1 : 0));
     }
   }
 
@@ -70,63 +72,71 @@ export function createBacklog(agents: BelayAgent[], most: number): Backlog {
     if (known) return known;
     const started = performance.now();
     const counting = recount(user).finally(() => {
-      // A user who keeps knocking gets a tenth of the time for recounts, and no more.
-      const restMs = Math.floor(performance.now() - started) * 10;
-      if (restMs < 100) recounts.delete(user);
-      else setTimeout(() => recounts.delete(user), Math.min(restMs, 5000)).unref();
+      // Wait ten times as long as the recount took, so that repeated requests cannot keep the store busy.
+      const cooldownMs = Math.floor(performance.now() - started) * 10;
+      if (cooldownMs < 100) recounts.delete(user);
+      else setTimeout(() => recounts.delete(user), Math.min(cooldownMs, 5000)).unref();
     });
     recounts.set(user, counting);
     return counting;
   }
 
   /** Calls `take` in the same tick as the check, so that requests which arrive together cannot all pass it. */
-  async function admit<T>(user: string, take: () => T): Promise<T> {
-    if (totals.of(user) >= most) await recountOnce(user);
-    if (totals.of(user) >= most) throw tooMany(`${most} unfinished turns`, "queuedTurns");
+  async function checkLimitThen<T>(user: string, take: () => T): Promise<T> {
+    if (byUser.of(user) >= limit) await recountOnce(user);
+    if (byUser.of(user) >= limit) throw rateLimitError(`${limit} unfinished turns`, "queuedTurns");
     return take();
   }
 
-  function addTurn({ agent, session: { userId: user = "", sessionId } }: Order): Tally {
+  function addTurn({ agent, session: { userId: user = "", sessionId } }: Submission): SessionCount {
     const key = keyOf(agent, user, sessionId);
-    const tally = tallies.get(key) ?? { key, agent, user, sessionId, turns: 0, arriving: 0, requestIds: new Set() };
-    tallies.set(key, tally);
-    tally.arriving++;
-    set(tally, tally.turns + 1);
-    return tally;
+    const count = bySession.get(key) ?? {
+      key,
+      agent,
+      user,
+      sessionId,
+      turns: 0,
+      submitting: 0,
+      requestIds: recentIds(),
+    };
+    bySession.set(key, count);
+    count.submitting++;
+    setTurns(count, count.turns + 1);
+    return count;
   }
 
-  const stops = agents.map((agent) =>
+  const unsubscribes = agents.map((agent) =>
     agent.subscribe((event) => {
-      const tally = event.type === "agent_end" && tallies.get(keyOf(agent, event.userId ?? "", event.sessionId));
-      if (tally) set(tally, tally.turns - 1);
+      const count = event.type === "agent_end" && bySession.get(keyOf(agent, event.userId ?? "", event.sessionId));
+      if (count) setTurns(count, count.turns - 1);
     }),
   );
 
   return {
-    async queue(order, deliver) {
-      const { agent, session, requestId, joins } = order;
-      const known = tallies.get(keyOf(agent, session.userId ?? "", session.sessionId));
-      if (known && (joins || (requestId !== undefined && known.requestIds.has(requestId)))) return deliver();
-      const tally = await admit(session.userId ?? "", () => addTurn(order));
-      let refused = 1;
+    async submit(submission, deliver) {
+      const { agent, session, requestId, joins } = submission;
+      const known = bySession.get(keyOf(agent, session.userId ?? "", session.sessionId));
+      const isRepeat = requestId !== undefined && known?.requestIds.has(requestId);
+      if (known && (joins || isRepeat)) return deliver();
+      const count = await checkLimitThen(session.userId ?? "", () => addTurn(submission));
+      let accepted = false;
       try {
         const result = await deliver();
-        refused = 0;
-        if (tally.requestIds.size >= most) tally.requestIds.delete(tally.requestIds.values().next().value!);
-        if (requestId !== undefined) tally.requestIds.add(requestId);
+        accepted = true;
+        if (requestId !== undefined) count.requestIds.set(requestId, true);
         return result;
       } finally {
-        tally.arriving--;
-        set(tally, tally.turns - refused);
+        count.submitting--;
+        setTurns(count, accepted ? count.turns : count.turns - 1);
       }
     },
-    hold: (user) =>
-      admit(user, () => {
-        totals.add(user, 1);
-        return () => totals.add(user, -1);
+    acquire: (user) =>
+      checkLimitThen(user, () => {
+        byUser.add(user, 1);
+        return () => byUser.add(user, -1);
       }),
     stop() {
-      for (const stop of stops) stop();
+      for (const stop of unsubscribes) stop();
     },
   };
 }

@@ -4,7 +4,7 @@ import { extname, join, sep } from "node:path";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 
-const POLICY = [
+const CONTENT_SECURITY_POLICY = [
   "default-src 'none'",
   "script-src 'self'",
   "style-src 'self'",
@@ -16,7 +16,7 @@ const POLICY = [
   "frame-ancestors 'none'",
 ].join("; ");
 
-const TYPES: Record<string, string> = {
+const MEDIA_TYPES: Record<string, string> = {
   ".html": "text/html; charset=utf-8",
   ".js": "text/javascript; charset=utf-8",
   ".css": "text/css; charset=utf-8",
@@ -27,7 +27,7 @@ const TYPES: Record<string, string> = {
   ".woff2": "font/woff2",
 };
 
-const UNBUILT = `<!doctype html>
+const NO_CONSOLE_PAGE = `<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>Belay</title>
 <h1>Belay is running</h1>
 <p>This copy has no console. Build it with <code>npm run build</code>.
@@ -43,17 +43,17 @@ interface Asset {
 
 async function assetOf(name: string, plain: Buffer): Promise<Asset> {
   const etag = `W/"${createHash("sha256").update(plain).digest("base64url").slice(0, 22)}"`;
-  return { type: TYPES[extname(name)]!, plain, gzipped: await promisify(gzip)(plain, { level: 9 }), etag };
+  return { type: MEDIA_TYPES[extname(name)]!, plain, gzipped: await promisify(gzip)(plain, { level: 9 }), etag };
 }
 
-/** By URL path. A request picks from these, so no path of a caller's reaches the disk. */
+/** The files by URL path. Requests are served from this map, so a caller's path never reaches the disk. */
 async function loadAssets(folder: string): Promise<Map<string, Asset>> {
   const assets = new Map<string, Asset>();
   for (const name of await readdir(folder, { recursive: true }).catch(() => [])) {
-    const bytes = TYPES[extname(name)] && (await readFile(join(folder, name)).catch(() => undefined));
+    const bytes = MEDIA_TYPES[extname(name)] && (await readFile(join(folder, name)).catch(() => undefined));
     if (bytes) assets.set(`/${name.replaceAll(sep, "/")}`, await assetOf(name, bytes));
   }
-  assets.set("/", assets.get("/index.html") ?? (await assetOf("index.html", Buffer.from(UNBUILT))));
+  assets.set("/", assets.get("/index.html") ?? (await assetOf("index.html", Buffer.from(NO_CONSOLE_PAGE))));
   return assets;
 }
 
@@ -67,7 +67,7 @@ export function consoleFiles(folder: string): (request: Request, path: string) =
     if (!asset) return undefined;
     const headers = {
       "content-type": asset.type,
-      "content-security-policy": POLICY,
+      "content-security-policy": CONTENT_SECURITY_POLICY,
       "referrer-policy": "no-referrer",
       // The bundler puts a hash in every name under assets/.
       "cache-control": path.startsWith("/assets/") ? "public, max-age=31536000, immutable" : "no-cache",

@@ -4,8 +4,10 @@ import { HttpError } from "../http/errors.ts";
 import { id } from "../lib/check.ts";
 import type { ApiKey, AuthSettings, JwtSettings } from "./settings.ts";
 
-/** Gives the caller's user, or throws. Behind `auth` only a trusted key that names no one has none. */
-export type Identify = (headers: Headers) => Promise<string | undefined>;
+/**
+ * Returns the caller's user id, or throws. With `auth`, it is `undefined` only for a trusted key that names no user.
+ */
+export type Authenticate = (headers: Headers) => Promise<string | undefined>;
 
 export const unauthorized = (message: string): HttpError =>
   new HttpError("unauthorized", message, { headers: { "www-authenticate": "Bearer" } });
@@ -16,7 +18,7 @@ export function bearerToken(headers: Headers): string | undefined {
 
 const digest = (text: string) => createHash("sha256").update(text).digest();
 
-/** Compares digests, and all of them, so that the time taken tells nothing of any key's length, text or place. */
+/** Compares the token's hash with every key's hash, so that the time taken reveals nothing about the keys. */
 export function keyFinder<K extends { key: string }>(keys: K[]): (token: string) => K | undefined {
   const known = keys.map((entry) => ({ entry, hash: digest(entry.key) }));
   return (token) => {
@@ -25,7 +27,7 @@ export function keyFinder<K extends { key: string }>(keys: K[]): (token: string)
   };
 }
 
-function namedUser(headers: Headers): string | undefined {
+function userFromHeader(headers: Headers): string | undefined {
   const sent = headers.get("x-user-id");
   if (sent === null) return undefined;
   // A header's bytes arrive as Latin-1, and nearly every client that sends more than ASCII means UTF-8.
@@ -37,13 +39,13 @@ function namedUser(headers: Headers): string | undefined {
 
 async function jwtReader({ jwksUrl, issuer, audience, userClaim = "sub" }: JwtSettings) {
   const { createRemoteJWKSet, errors, jwtVerify } = await import("jose");
-  const published = createRemoteJWKSet(new URL(jwksUrl));
-  const tokenFaults = [errors.JWKSNoMatchingKey, errors.JWKSMultipleMatchingKeys, errors.JOSENotSupported];
+  const keySet = createRemoteJWKSet(new URL(jwksUrl));
+  const tokenErrors = [errors.JWKSNoMatchingKey, errors.JWKSMultipleMatchingKeys, errors.JOSENotSupported];
 
-  // An issuer that is down is no reason to sign a user out, so it is told apart from a bad token.
-  const signingKey = (...args: Parameters<typeof published>) =>
-    published(...args).catch((cause) => {
-      if (tokenFaults.some((fault) => cause instanceof fault)) throw cause;
+  // An issuer that is down gives 503 and not 401, so that clients do not sign their users out.
+  const signingKey = (...args: Parameters<typeof keySet>) =>
+    keySet(...args).catch((cause) => {
+      if (tokenErrors.some((fault) => cause instanceof fault)) throw cause;
       throw new HttpError("auth_unavailable", "The keys that sign tokens cannot be fetched. Try again shortly.", {
         cause,
       });
@@ -66,8 +68,8 @@ async function jwtReader({ jwksUrl, issuer, audience, userClaim = "sub" }: JwtSe
   };
 }
 
-export async function createIdentity(auth: AuthSettings | undefined): Promise<Identify> {
-  if (!auth) return async (headers) => namedUser(headers);
+export async function createAuthenticator(auth: AuthSettings | undefined): Promise<Authenticate> {
+  if (!auth) return async (headers) => userFromHeader(headers);
   const findKey = keyFinder<ApiKey>(auth.apiKeys ?? []);
   const readJwt = auth.jwt && (await jwtReader(auth.jwt));
 
@@ -75,7 +77,7 @@ export async function createIdentity(auth: AuthSettings | undefined): Promise<Id
     const token = bearerToken(headers);
     if (!token) throw unauthorized("Send a key or token in the header Authorization: Bearer <token>.");
     const key = findKey(token);
-    if (key) return key.trusted ? (namedUser(headers) ?? key.user) : key.user;
+    if (key) return key.trusted ? (userFromHeader(headers) ?? key.user) : key.user;
     if (readJwt) return readJwt(token);
     throw unauthorized("The API key is not known.");
   };

@@ -4,46 +4,68 @@ import { BelayError } from "../core/errors.ts";
 import { fields, filledText, MAX_DELAY_MS, refuse, whole } from "../lib/check.ts";
 import { createProtocols } from "../protocols/index.ts";
 import { createApp } from "./app.ts";
-import { createBacklog } from "./backlog.ts";
-import { createGate } from "./gate.ts";
-import { createIdentity } from "./identity.ts";
+import { createTurnLimit } from "./backlog.ts";
+import { createMiddleware } from "./gate.ts";
+import { createAuthenticator } from "./identity.ts";
 import { type Listener, listen } from "./listen.ts";
 import { createLogger, logEvents } from "./logger.ts";
 import { createMetrics } from "./metrics.ts";
 import { isLoopback } from "./origins.ts";
 import { readSettings, type ServerOptions } from "./settings.ts";
-import { createTraffic } from "./traffic.ts";
+import { createRequestTracker } from "./traffic.ts";
 
 export type { ApiKey, AuthSettings, JwtSettings, Limits, ServerOptions, ServerSettings } from "./settings.ts";
 
 export interface Server extends AsyncDisposable {
-  /** For mounting in another app. Paths start at `/`, so strip your prefix first. */
+  /**
+   * Answers one request, for mounting the server in another app. Paths start at `/`, so strip your prefix first.
+   *
+   * @example
+   * app.mount("/belay", server.fetch); // Hono
+   */
   fetch(request: Request): Promise<Response>;
+  /**
+   * Starts listening. Port 0 picks a free port. Without `auth`, the host must be a loopback address.
+   *
+   * @example
+   * const { url } = await server.listen({ port: 4100, host: "127.0.0.1" });
+   */
   listen(address?: { port?: number; host?: string }): Promise<{ url: string }>;
   /**
-   * Refuses new requests, ends event streams and waits, and gives the rest `drainMs` to finish. The agents stay yours
-   * to close, after it. Safe to call again.
+   * Refuses new requests, ends event streams and waits, and gives other requests `drainMs` to finish.
+   * It does not close the agents: close them afterwards. Safe to call again.
+   *
+   * @example
+   * await server.close();
+   * await agent.close();
    */
   close(options?: { drainMs?: number }): Promise<void>;
 }
 
 /** How long the protocols have to tell their clients that the server is going. */
-const FAREWELL_MS = 1000;
+const SHUTDOWN_NOTICE_MS = 1000;
 
 const checkAddress = fields({ port: whole(0, 65535), host: filledText });
 const checkClose = fields({ drainMs: whole(0, MAX_DELAY_MS) });
 
-/** Rejects with one `invalid_config` error that lists every wrong or unknown option. */
+/**
+ * Creates an HTTP server for agents: the session API, chat completions, AG-UI, A2A, MCP and the console.
+ * Rejects with one `invalid_config` error that lists every wrong or unknown option.
+ *
+ * @example
+ * const server = await createServer({ agents: [agent], auth: { apiKeys: [{ key, user: "ana" }] } });
+ * const { url } = await server.listen({ port: 4100 });
+ */
 export async function createServer(options: ServerOptions): Promise<Server> {
   const settings = readSettings(options);
   const agents = [...options.agents];
   const ownAgents = agents.filter(isBelayAgent);
   const authenticated = options.auth !== undefined;
   const logger = options.logger ?? (await createLogger({ level: "warn" }));
-  const identify = await createIdentity(options.auth);
-  const traffic = createTraffic();
-  const metrics = settings.metrics ? await createMetrics(ownAgents, () => traffic.open) : undefined;
-  const backlog = createBacklog(ownAgents, settings.limits.queuedTurns);
+  const authenticate = await createAuthenticator(options.auth);
+  const tracker = createRequestTracker();
+  const metrics = settings.metrics ? await createMetrics(ownAgents, () => tracker.open) : undefined;
+  const turnLimit = createTurnLimit(ownAgents, settings.limits.queuedTurns);
   const stopLogs = ownAgents.map((agent) => logEvents(agent, logger, { text: settings.logText }));
   const drained = new AbortController();
   setMaxListeners(0, drained.signal);
@@ -56,20 +78,20 @@ export async function createServer(options: ServerOptions): Promise<Server> {
     heartbeatMs,
     maxBodyBytes,
   });
-  const gate = createGate({ settings, authenticated, identify, traffic, metrics, logger });
-  const app = createApp({ agents, settings, authenticated, gate, traffic, backlog, protocols, metrics });
+  const withMiddleware = createMiddleware({ settings, authenticated, authenticate, tracker, metrics, logger });
+  const app = createApp({ agents, settings, authenticated, withMiddleware, tracker, turnLimit, protocols, metrics });
 
   const fetch = async (request: Request) => app.fetch(request);
   const listeners: Promise<Listener>[] = [];
   let closed: Promise<void> | undefined;
 
   async function shutDown(drainMs: number): Promise<void> {
-    await traffic.drain(drainMs);
+    await tracker.drain(drainMs);
     drained.abort();
-    await traffic.drain(FAREWELL_MS);
-    traffic.cut();
+    await tracker.drain(SHUTDOWN_NOTICE_MS);
+    tracker.abortAll();
     await Promise.allSettled(listeners.map(async (listener) => (await listener).close()));
-    for (const stop of [backlog.stop, metrics?.stop, ...stopLogs]) stop?.();
+    for (const stop of [turnLimit.stop, metrics?.stop, ...stopLogs]) stop?.();
   }
 
   async function close(how: { drainMs?: number } = {}): Promise<void> {

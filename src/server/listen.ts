@@ -6,9 +6,11 @@ import { BelayError, messageOf } from "../core/errors.ts";
 import { errorResponse } from "../http/error-formats.ts";
 import { HttpError } from "../http/errors.ts";
 
-/** Longer than a load balancer's usual minute, so that it is never the server that drops a connection being reused. */
+/**
+ * Longer than a load balancer's usual 60 seconds, so that the server never closes a connection that is being reused.
+ */
 const KEEP_ALIVE_MS = 75_000;
-/** How long a finished response may take to leave, at shutdown. */
+/** How long finished responses get to reach their clients at shutdown. */
 const FLUSH_MS = 2000;
 
 const ADVICE: Record<string, string> = {
@@ -28,7 +30,7 @@ export async function listen(
   { host, port }: { host: string; port: number },
 ): Promise<Listener> {
   const handler = getRequestListener((request) => fetch(request), {
-    // The host program's Request and Response stay its own.
+    // Do not replace the host program's global Request and Response.
     overrideGlobalObjects: false,
     errorHandler: (error) =>
       errorResponse(new HttpError("invalid_input", `The request is not valid: ${messageOf(error)}.`)),
@@ -41,17 +43,20 @@ export async function listen(
     throw new BelayError("invalid_config", `The server cannot listen on ${host}:${port}: ${why}.`, { cause });
   }
   const bound = server.address() as AddressInfo;
-  const everywhere = bound.address === "0.0.0.0" || bound.address === "::";
-  const name = everywhere ? "127.0.0.1" : bound.family === "IPv6" ? `[${bound.address}]` : bound.address;
+  const allInterfaces = bound.address === "0.0.0.0" || bound.address === "::";
+  const address = bound.family === "IPv6" ? `[${bound.address}]` : bound.address;
+  const name = allInterfaces ? "127.0.0.1" : address;
 
-  let answering = 0;
+  let openResponses = 0;
   let closing = false;
-  const hangUpIfDone = () => closing && !answering && server.closeAllConnections();
+  function closeConnectionsIfIdle(): void {
+    if (closing && !openResponses) server.closeAllConnections();
+  }
   server.on("request", (_, response) => {
-    answering++;
+    openResponses++;
     response.once("close", () => {
-      answering--;
-      hangUpIfDone();
+      openResponses--;
+      closeConnectionsIfIdle();
     });
   });
 
@@ -61,7 +66,7 @@ export async function listen(
       closing = true;
       const closed = once(server.close(), "close");
       const timer = setTimeout(() => server.closeAllConnections(), FLUSH_MS);
-      hangUpIfDone();
+      closeConnectionsIfIdle();
       await closed;
       clearTimeout(timer);
     },

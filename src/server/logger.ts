@@ -5,7 +5,7 @@ import { textOf } from "../core/message.ts";
 import { clip } from "../lib/text.ts";
 import { timeEvents } from "./timings.ts";
 
-const MOST_TEXT = 2000;
+const MAX_TEXT_LENGTH = 2000;
 
 export type LogLevel = keyof Logger | "silent";
 
@@ -21,16 +21,16 @@ export async function createLogger(options: { level: LogLevel; redact?(line: str
 
 type Line = [level: keyof Logger, message: string, fields: Record<string, unknown>];
 
-/** `said` gives text back only if the operator has asked for it. */
-function lineOf(event: BusEvent, said: (text: () => string) => string | undefined): Line | undefined {
+/** The log line for an event. `textIfEnabled` returns the text only when `logText` is set. */
+function lineOf(event: BusEvent, textIfEnabled: (text: () => string) => string | undefined): Line | undefined {
   switch (event.type) {
     case "agent_start": {
-      const text = said(() => (event.input ?? []).map(({ content }) => textOf(content)).join("\n"));
+      const text = textIfEnabled(() => (event.input ?? []).map(({ content }) => textOf(content)).join("\n"));
       return ["info", "turn started", { text }];
     }
     case "agent_result": {
       const { usage, stopReason, text } = event.reply;
-      return ["info", "turn answered", { stopReason, ...usage, text: said(() => text) }];
+      return ["info", "turn answered", { stopReason, ...usage, text: textIfEnabled(() => text) }];
     }
     case "agent_end":
       return event.error
@@ -44,7 +44,7 @@ function lineOf(event: BusEvent, said: (text: () => string) => string | undefine
       return [
         "debug",
         "tool ran",
-        { tool: event.name, isError: event.isError, text: said(() => textOf(event.content)) },
+        { tool: event.name, isError: event.isError, text: textIfEnabled(() => textOf(event.content)) },
       ];
     case "input_required":
       return ["info", "turn waits for an answer", { kind: event.request.kind, tool: event.request.tool }];
@@ -55,12 +55,15 @@ function lineOf(event: BusEvent, said: (text: () => string) => string | undefine
   }
 }
 
-/** Logs the turns that run in this process, with no message text unless `text` is set. Gives the way to stop. */
+/**
+ * Logs the turns that run in this process, without message text unless `text` is set. Returns a function that stops
+ * it.
+ */
 export function logEvents(agent: Sessions, logger: Logger, options: { text?: boolean } = {}): () => void {
-  const said = (text: () => string) => (options.text ? clip(text(), MOST_TEXT) : undefined);
+  const textIfEnabled = (text: () => string) => (options.text ? clip(text(), MAX_TEXT_LENGTH) : undefined);
   return timeEvents(agent, {
     event(event, ms) {
-      const line = lineOf(event, said);
+      const line = lineOf(event, textIfEnabled);
       if (!line) return;
       const [level, message, fields] = line;
       const { userId, sessionId, turnId } = event;

@@ -2,8 +2,8 @@ import type { BelayAgent } from "../core/agent.ts";
 import type { BusEvent } from "../core/event.ts";
 import { timeEvents } from "./timings.ts";
 
-const SECONDS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600];
-const MOST_NAMES = 200;
+const BUCKET_SECONDS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600];
+const MAX_LABEL_VALUES = 200;
 
 export interface Metrics {
   request(method: string, route: string, status: number, ms: number): void;
@@ -11,11 +11,11 @@ export interface Metrics {
   stop(): void;
 }
 
-/** Models invent tool names and callers bring their own, and every new label is a series that is kept for ever. */
+/** Limits a label's values. Models and callers can invent tool names, and each new value is a series kept for ever. */
 function boundedNames(): (name: string) => string {
   const known = new Set<string>();
   return (name) => {
-    if (known.size < MOST_NAMES && name.length <= 128) known.add(name);
+    if (known.size < MAX_LABEL_VALUES && name.length <= 128) known.add(name);
     return known.has(name) ? name : "other";
   };
 }
@@ -29,7 +29,7 @@ export async function createMetrics(agents: BelayAgent[], openRequests: () => nu
   const gauge = (name: string, help: string, ...labelNames: string[]) =>
     new Gauge({ name, help, labelNames, registers });
   const timer = (name: string, help: string, ...labelNames: string[]) =>
-    new Histogram({ name, help, labelNames, registers, buckets: SECONDS });
+    new Histogram({ name, help, labelNames, registers, buckets: BUCKET_SECONDS });
 
   const requests = counter("belay_http_requests_total", "Requests answered.", "method", "route", "status");
   const requestTime = timer("belay_http_request_duration_seconds", "Time to a response's headers.", "route");
@@ -44,7 +44,7 @@ export async function createMetrics(agents: BelayAgent[], openRequests: () => nu
   const cost = counter("belay_cost_usd_total", "The cost of models that have a price.", "agent", "model");
   const tools = counter("belay_tool_calls_total", "Tool calls finished.", "agent", "tool", "status");
   const toolTime = timer("belay_tool_duration_seconds", "Time in a tool.", "agent", "tool");
-  const asked = counter("belay_input_requests_total", "Waits for a person or a client.", "agent", "kind");
+  const inputRequests = counter("belay_input_requests_total", "Waits for a person or a client.", "agent", "kind");
   const compactions = counter("belay_compactions_total", "Contexts compacted.", "agent");
   const memory = gauge("process_resident_memory_bytes", "Resident memory.");
   const heap = gauge("nodejs_heap_size_used_bytes", "Heap in use.");
@@ -69,11 +69,11 @@ export async function createMetrics(agents: BelayAgent[], openRequests: () => nu
       tools.inc({ agent, tool, status: event.isError ? "error" : "ok" });
       time(toolTime, { tool });
     } else if (event.type === "model_retry") retries.inc({ agent });
-    else if (event.type === "input_required") asked.inc({ agent, kind: event.request.kind });
+    else if (event.type === "input_required") inputRequests.inc({ agent, kind: event.request.kind });
     else if (event.type === "compaction") compactions.inc({ agent });
   }
 
-  const watches = agents.map((agent) => ({
+  const timers = agents.map((agent) => ({
     agent: agent.name,
     ...timeEvents(agent, {
       event: (event, ms) => record(agent.name, event, ms),
@@ -94,11 +94,11 @@ export async function createMetrics(agents: BelayAgent[], openRequests: () => nu
       cpu.reset();
       cpu.inc((user + system) / 1e6);
       open.set(openRequests());
-      for (const watch of watches) running.set({ agent: watch.agent }, watch.running());
+      for (const each of timers) running.set({ agent: each.agent }, each.running());
       return new Response(await registry.metrics(), { headers: { "content-type": registry.contentType } });
     },
     stop() {
-      for (const watch of watches) watch.stop();
+      for (const each of timers) each.stop();
     },
   };
 }

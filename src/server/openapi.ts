@@ -11,7 +11,7 @@ const streamable = { body: anyJson, responses: { 200: [anyJson, "text/event-stre
 const health = { 200: z.object({ status: z.string() }) };
 
 /** What the server answers beside the session API. The protocols' bodies are as their own specifications say. */
-const OTHERS: Operation[] = [
+const OTHER_OPERATIONS: Operation[] = [
   {
     name: "health",
     summary: "Whether the process runs.",
@@ -101,7 +101,7 @@ export function openApiDocument(server: { version: string; auth: boolean; url: s
       }),
       ...Object.entries(headers).map(([name, description]) => ({ name, in: "header", description, schema: text })),
     ];
-    const answers = Object.entries(responses).map(([status, payloads]) => [
+    const described = Object.entries(responses).map(([status, payloads]) => [
       status,
       { description: status === "202" ? "Accepted" : "Done", content: content(payloads) },
     ]);
@@ -114,14 +114,17 @@ export function openApiDocument(server: { version: string; auth: boolean; url: s
         requestBody: { required: true, content: content(body === "bytes" ? "application/octet-stream" : body) },
       }),
       responses: {
-        ...Object.fromEntries(answers),
+        ...Object.fromEntries(described),
         default: { description: "Failed", content: content(schemas.failure) },
       },
     };
   }
 
   const paths: Record<string, object> = {};
-  for (const operation of [...OTHERS, ...routes.map((route) => ({ ...route, path: AGENT_PATH + route.path }))]) {
+  for (const operation of [
+    ...OTHER_OPERATIONS,
+    ...routes.map((route) => ({ ...route, path: AGENT_PATH + route.path })),
+  ]) {
     paths[operation.path] = { ...paths[operation.path], [operation.method.toLowerCase()]: describe(operation) };
   }
   return {

@@ -1,39 +1,45 @@
 import { readFile } from "node:fs/promises";
 import type { BelayAgent } from "../core/agent.ts";
 import { HttpError, shuttingDown } from "../http/errors.ts";
-import type { Serve } from "./gate.ts";
+import type { Handler } from "./gate.ts";
 import { bearerToken, keyFinder, unauthorized } from "./identity.ts";
 import type { Metrics } from "./metrics.ts";
 import { packageRoot } from "./package-root.ts";
 import type { Settings } from "./settings.ts";
-import type { Traffic } from "./traffic.ts";
+import type { RequestTracker } from "./traffic.ts";
 
-/** A database that hangs must fail the probe, not hold it. */
+/** If the database hangs, the readiness probe fails after this long. */
 const READY_WITHIN_MS = 3000;
 
 interface Dependencies {
   agents: BelayAgent[];
   settings: Settings;
   authenticated: boolean;
-  traffic: Traffic;
+  tracker: RequestTracker;
   metrics: Metrics | undefined;
 }
 
-/** What operators and their tools ask for, by path. None takes a user's token. */
-export function operations({ agents, settings, authenticated, traffic, metrics }: Dependencies): Record<string, Serve> {
-  // Probes share one question to the store, so that an open route cannot be used to load it.
-  let asking: Promise<boolean> | undefined;
-  function storesAnswer(): Promise<boolean> {
-    asking ??= new Promise<boolean>((resolve) => {
+/** The health, metrics and OpenAPI routes, by path. None needs a user's token. */
+export function createOperatorRoutes({
+  agents,
+  settings,
+  authenticated,
+  tracker,
+  metrics,
+}: Dependencies): Record<string, Handler> {
+  // Concurrent probes share one query, so that this public route cannot be used to overload the store.
+  let readiness: Promise<boolean> | undefined;
+  function storesReady(): Promise<boolean> {
+    readiness ??= new Promise<boolean>((resolve) => {
       const timer = setTimeout(resolve, READY_WITHIN_MS, false);
       Promise.all(agents.map((agent) => agent.ready().catch(() => false))).then((answers) => {
         clearTimeout(timer);
         resolve(answers.every(Boolean));
       });
     }).finally(() => {
-      asking = undefined;
+      readiness = undefined;
     });
-    return asking;
+    return readiness;
   }
 
   async function describeApi(): Promise<object> {
@@ -41,7 +47,7 @@ export function operations({ agents, settings, authenticated, traffic, metrics }
     const { version } = JSON.parse(await readFile(new URL("package.json", packageRoot()), "utf8"));
     return openApiDocument({ version, auth: authenticated, url: settings.publicUrl });
   }
-  let described: Promise<object> | undefined;
+  let document: Promise<object> | undefined;
 
   const token = typeof settings.metrics === "object" ? settings.metrics.token : undefined;
   const findToken = token && keyFinder([{ key: token }]);
@@ -49,13 +55,13 @@ export function operations({ agents, settings, authenticated, traffic, metrics }
   return {
     "/healthz": async () => Response.json({ status: "ok" }),
     async "/readyz"() {
-      if (traffic.closing) throw shuttingDown();
-      if (await storesAnswer()) return Response.json({ status: "ready" });
+      if (tracker.closing) throw shuttingDown();
+      if (await storesReady()) return Response.json({ status: "ready" });
       throw new HttpError("store_unavailable", "An agent is closing, or its database is out of reach.");
     },
     async "/openapi.json"() {
-      described ??= describeApi();
-      return Response.json(await described);
+      document ??= describeApi();
+      return Response.json(await document);
     },
     ...(metrics && {
       async "/metrics"({ request }) {

@@ -10,10 +10,10 @@ export function isLoopback(hostname: string): boolean {
 const parse = (url: string) => (URL.canParse(url) ? new URL(url) : undefined);
 
 /**
- * With no auth, a browser on this machine is the way in: another site's page can post to loopback, or point its own
- * name there. The first shows in `Origin`, the second in `Host`.
+ * Protects a server with no auth from pages in a local browser. Another site's page can post to loopback, which shows
+ * in `Origin`, or point its own name at loopback (DNS rebinding), which shows in `Host`.
  */
-export function refuseForeign(request: Request, origins: string[]): void {
+export function checkHostAndOrigin(request: Request, origins: string[]): void {
   const host = parse(`http://${request.headers.get("host") ?? new URL(request.url).host}`);
   if (!host || !isLoopback(host.hostname)) {
     throw new HttpError(
@@ -35,7 +35,7 @@ export function isPreflight(request: Request): boolean {
   return request.method === "OPTIONS" && request.headers.has("access-control-request-method");
 }
 
-/** What lets a listed origin's page read the response. Tokens travel in a header, so cookies are never allowed. */
+/** The CORS headers for an allowed origin. Tokens travel in a header, so cookies are never allowed. */
 export function corsHeaders(request: Request, origins: string[]): Record<string, string> {
   if (!origins.length) return {};
   const origin = request.headers.get("origin");

@@ -1,21 +1,21 @@
-import type { Binding, Protocols } from "../protocols/index.ts";
-import type { Backlog } from "./backlog.ts";
-import type { Access, Serve } from "./gate.ts";
+import type { CallerContext, Protocols } from "../protocols/index.ts";
+import type { TurnLimit } from "./backlog.ts";
+import type { Access, Handler } from "./gate.ts";
 import { AGENT_PATH } from "./routes/index.ts";
 import type { Settings } from "./settings.ts";
-import { bodyOf } from "./stream.ts";
+import { trackedBody } from "./stream.ts";
 
 interface Dependencies {
   protocols: Protocols;
   settings: Settings;
   authenticated: boolean;
-  backlog: Backlog;
+  turnLimit: TurnLimit;
 }
 
-type Handle = (request: Request, agent: string, binding: Binding) => Promise<Response>;
+type ProtocolHandler = (request: Request, agent: string, caller: CallerContext) => Promise<Response>;
 
-/** Where each protocol is mounted. They take every method, and refuse the wrong ones in their own words. */
-export function protocolApi({ protocols, settings, authenticated, backlog }: Dependencies) {
+/** The protocols' routes. Each gets every HTTP method, and refuses a wrong one in its own error format. */
+export function createProtocolRoutes({ protocols, settings, authenticated, turnLimit }: Dependencies) {
   function baseUrlOf(request: Request): string {
     if (settings.publicUrl) return settings.publicUrl;
     const url = new URL(request.url);
@@ -23,28 +23,31 @@ export function protocolApi({ protocols, settings, authenticated, backlog }: Dep
     return url.origin;
   }
 
-  const through =
-    (handle: Handle): Serve =>
-    async ({ request, params, visit, userId }) => {
-      const admit = () => backlog.hold(userId ?? "");
-      const binding = { userId, untrusted: authenticated, baseUrl: baseUrlOf(request), admit };
-      const response = await handle(request, params.agent!, binding);
+  const toHandler =
+    (handle: ProtocolHandler): Handler =>
+    async ({ request, params, openRequest, userId }) => {
+      const acquireTurn = () => turnLimit.acquire(userId ?? "");
+      const caller = { userId, untrusted: authenticated, baseUrl: baseUrlOf(request), acquireTurn };
+      const response = await handle(request, params.agent!, caller);
       if (!response.body || !response.headers.get("content-type")?.startsWith("text/event-stream")) return response;
       const reader = response.body.getReader();
-      return new Response(bodyOf({ next: () => reader.read(), stop: () => reader.cancel() }, visit), response);
+      return new Response(
+        trackedBody({ next: () => reader.read(), stop: () => reader.cancel() }, openRequest),
+        response,
+      );
     };
 
-  const chat = through((request, _, binding) => protocols.chat(request, binding));
-  const mounts: [path: string, access: Access, serve: Serve][] = [
+  const chat = toHandler((request, _, caller) => protocols.chat(request, caller));
+  const mounts: [path: string, access: Access, handler: Handler][] = [
     ["/v1/chat/completions", "user", chat],
     ["/v1/models", "token", chat],
     ["/v1/models/{agent}", "token", chat],
-    [`${AGENT_PATH}/agui`, "user", through(protocols.agUi)],
-    [`${AGENT_PATH}/mcp`, "user", through(protocols.mcp)],
-    [`${AGENT_PATH}/a2a`, "user", through(protocols.a2a)],
-    [`${AGENT_PATH}/a2a/{path}`, "user", through(protocols.a2a)],
+    [`${AGENT_PATH}/agui`, "user", toHandler(protocols.agUi)],
+    [`${AGENT_PATH}/mcp`, "user", toHandler(protocols.mcp)],
+    [`${AGENT_PATH}/a2a`, "user", toHandler(protocols.a2a)],
+    [`${AGENT_PATH}/a2a/{path}`, "user", toHandler(protocols.a2a)],
   ];
-  // A client learns from the card how to sign in, and it tells no more than the name in its own URL.
-  const card = { path: `${AGENT_PATH}/a2a/.well-known/agent-card.json`, serve: through(protocols.a2a) };
+  // The card is public: it tells a client how to sign in, and reveals only the name that is already in its URL.
+  const card = { path: `${AGENT_PATH}/a2a/.well-known/agent-card.json`, handler: toHandler(protocols.a2a) };
   return { mounts, card };
 }

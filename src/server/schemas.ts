@@ -30,16 +30,16 @@ const part = name(
   ]),
 );
 const content = z.union([z.string(), z.array(part)], "must be text or a list of parts");
-const speaker = z.string().optional();
+const senderName = z.string().optional();
 
 const message = name(
   "Message",
   z.discriminatedUnion("role", [
-    z.object({ role: z.enum(["user", "system"]), content, name: speaker }),
+    z.object({ role: z.enum(["user", "system"]), content, name: senderName }),
     z.object({
       role: z.literal("assistant"),
       content: content.nullish(),
-      name: speaker,
+      name: senderName,
       thinking: z.string().optional(),
       toolCalls: z.array(z.object({ id: z.string(), name: z.string(), args: object })).optional(),
     }),
@@ -47,7 +47,7 @@ const message = name(
       role: z.literal("tool"),
       content,
       toolCallId: z.string(),
-      name: speaker,
+      name: senderName,
       isError: z.boolean().optional(),
     }),
   ]),

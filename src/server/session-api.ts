@@ -5,9 +5,9 @@ import { isRecord } from "../core/json.ts";
 import { readJson } from "../http/body.ts";
 import { HttpError } from "../http/errors.ts";
 import { clip } from "../lib/text.ts";
-import type { Backlog } from "./backlog.ts";
-import type { Serve } from "./gate.ts";
-import { streamLimit } from "./limits.ts";
+import type { TurnLimit } from "./backlog.ts";
+import type { Handler } from "./gate.ts";
+import { createStreamLimit } from "./limits.ts";
 import { workspaceOf } from "./routes/files.ts";
 import type { Route } from "./routes/route.ts";
 import * as schemas from "./schemas.ts";
@@ -19,14 +19,14 @@ const MAX_JSON_VALUES = 100_000;
 
 const pathIds = z.object({ sessionId: schemas.id.optional(), turnId: schemas.id.optional() });
 
-/** The user is whoever the token says, so a body's claim is dropped, as OpenAI's `user` is. */
-function withoutClaims(body: unknown): unknown {
+/** Drops `user` and `userId` from a body. Only the token says who the user is. */
+function withoutUserFields(body: unknown): unknown {
   if (!isRecord(body)) return body;
   const { user: _user, userId: _userId, ...rest } = body;
   return rest;
 }
 
-async function describe(agent: Agent, userId: string | undefined): Promise<AgentInfo> {
+async function describeAgent(agent: Agent, userId: string | undefined): Promise<AgentInfo> {
   if (!isBelayAgent(agent)) return { name: agent.name, sessions: false, workspace: false, planMode: false };
   // An agent whose definition is broken is still listed; its turns say what is wrong.
   const bill = await agent.inspect({ userId }).catch(() => undefined);
@@ -44,14 +44,14 @@ interface Dependencies {
   agents: Agent[];
   settings: Settings;
   authenticated: boolean;
-  backlog: Backlog;
+  turnLimit: TurnLimit;
 }
 
-export function sessionApi({ agents, settings, authenticated, backlog }: Dependencies) {
+export function createSessionApi({ agents, settings, authenticated, turnLimit }: Dependencies) {
   const jsonOptions = { maxBytes: settings.maxBodyBytes, maxValues: MAX_JSON_VALUES, ifEmpty: {} };
-  const openStream = streamLimit(settings.limits.streams);
+  const openStream = createStreamLimit(settings.limits.streams);
 
-  function find(name: string): BelayAgent {
+  function findAgent(name: string): BelayAgent {
     const agent = agents.find((each) => each.name === name);
     if (agent && isBelayAgent(agent)) return agent;
     const message = agent
@@ -60,42 +60,42 @@ export function sessionApi({ agents, settings, authenticated, backlog }: Depende
     throw new HttpError("not_found", message);
   }
 
-  function serve(route: Route): Serve {
+  function handlerFor(route: Route): Handler {
     const status = Number(Object.keys(route.responses)[0]);
-    return async ({ request, params, visit, userId }) => {
-      const agent = find(params.agent!);
+    return async ({ request, params, openRequest, userId }) => {
+      const agent = findAgent(params.agent!);
       const { sessionId } = validate(pathIds, params, "path");
       const query = route.query
         ? validate(route.query, Object.fromEntries(new URL(request.url).searchParams), "query")
         : {};
       const body =
         typeof route.body === "object"
-          ? validate(route.body, withoutClaims(await readJson(request, jsonOptions)), "body")
+          ? validate(route.body, withoutUserFields(await readJson(request, jsonOptions)), "body")
           : {};
       const ids = { userId, sessionId, ...(authenticated && { untrusted: true }) };
-      const staysOpen = () => visit.onEnd(openStream(userId ?? ""));
+      const countAsStream = () => openRequest.onEnd(openStream(userId ?? ""));
       const result = await route.handle({
         request,
-        visit,
+        openRequest,
         agent,
         ids,
         params,
         query,
         body,
         settings,
-        backlog,
-        staysOpen,
+        turnLimit,
+        countAsStream,
       });
       return result instanceof Response ? result : Response.json(result, { status });
     };
   }
 
-  const listAgents: Serve = async ({ userId }) =>
+  const listAgents: Handler = async ({ userId }) =>
     Response.json({
-      agents: await Promise.all(agents.map((agent) => describe(agent, userId))),
+      agents: await Promise.all(agents.map((agent) => describeAgent(agent, userId))),
       user: userId ?? null,
       auth: authenticated,
     });
 
-  return { serve, listAgents };
+  return { handlerFor, listAgents };
 }

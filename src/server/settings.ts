@@ -94,7 +94,7 @@ const oneOrMany =
   (value, path) =>
     Array.isArray(value) ? listOf(item)(value, path) : item(value, path);
 
-// Never shown, whatever it is: a wrong key is still a secret.
+// The message never quotes the value, because a malformed key is still a secret.
 const token: Check = (value, path) =>
   typeof value === "string" && /^[\x21-\x7e]+$/.test(value)
     ? []
@@ -159,7 +159,7 @@ const serverShape: Record<keyof ServerSettings, Check> = {
   logText: flag,
 };
 
-/** For the config file too, so that its faults are listed with the rest. */
+/** Exported so that the config file's loader can list these problems together with its own. */
 export const serverChecks: { auth: Check; server: Check } = { auth, server: fields(serverShape) };
 
 const isAgent = (value: unknown): value is Agent =>
@@ -192,7 +192,11 @@ const DEFAULT_LIMITS: Limits = { requestsPerMinute: 12_000, queuedTurns: 1000, s
 // With no auth the only caller is the machine's own user.
 const NO_LIMITS: Limits = { requestsPerMinute: Infinity, queuedTurns: Infinity, streams: Infinity };
 
-const originsIn = (cors: unknown) => [isRecord(cors) ? cors.origins : cors || []].flat() as string[];
+function originsIn(cors: unknown): string[] {
+  if (!cors) return [];
+  const listed = isRecord(cors) ? cors.origins : cors;
+  return [listed].flat() as string[];
+}
 
 /** The settings that would open a server with no `auth` to strangers. */
 export function needsAuth({ host, cors }: { host?: unknown; cors?: unknown }): Problem[] {

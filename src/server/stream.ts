@@ -3,26 +3,29 @@ import type { AgentEvent } from "../core/event.ts";
 import { shuttingDown, toHttpError } from "../http/errors.ts";
 import { HEARTBEAT, namedSseFrame, sseFrame, sseFrameWithId, sseResponse } from "../http/sse.ts";
 import { type ChunkSource, streamBody } from "../http/stream.ts";
-import type { Visit } from "./traffic.ts";
+import type { OpenRequest } from "./traffic.ts";
 
 /** A response body that keeps its request open until the body ends. */
-export function bodyOf(source: ChunkSource, visit: Visit): ReadableStream<Uint8Array> {
+export function trackedBody(source: ChunkSource, openRequest: OpenRequest): ReadableStream<Uint8Array> {
   return streamBody(source, {
-    signal: visit.signal,
-    onEnd: visit.outlast(),
+    signal: openRequest.signal,
+    onEnd: openRequest.keepOpen(),
     // A body that a shutdown cuts short must not look complete.
-    abortError: () => (visit.clientLeft ? undefined : shuttingDown()),
+    abortError: () => (openRequest.clientDisconnected ? undefined : shuttingDown()),
   });
 }
 
 const eventFrame = (event: AgentEvent) =>
   event.seq === undefined ? sseFrame(event) : sseFrameWithId(event.seq, event);
 
-/** Events have no SSE name, so that `onmessage` gets them all. `end` and `failure` tell an ending from a lost line. */
-export function eventStream(
+/**
+ * Streams a session's events. They have no SSE name, so that `onmessage` gets them all. A last frame named `end` or
+ * `failure` lets the client tell a real ending from a lost connection.
+ */
+export function sessionEventStream(
   session: Session,
   options: { after: number | undefined; follow: boolean },
-  visit: Visit,
+  openRequest: OpenRequest,
   heartbeatMs: number,
 ): Response {
   const stopped = new AbortController();
@@ -31,7 +34,7 @@ export function eventStream(
     yield HEARTBEAT;
     try {
       for await (const event of session.events({ ...options, signal: stopped.signal })) yield eventFrame(event);
-      // Events also end when the agent closes. Then this throws, and the client goes on elsewhere.
+      // Events also end when the agent closes. `status()` then throws `closed`, so the client reconnects.
       if (!stopped.signal.aborted) await session.status();
       yield namedSseFrame("end", {});
     } catch (error) {
@@ -39,6 +42,6 @@ export function eventStream(
       yield namedSseFrame("failure", { error: failure, status: failure.status });
     }
   }
-  visit.onEnd(() => stopped.abort());
-  return sseResponse(frames(), { heartbeatMs, signal: visit.signal, onEnd: visit.outlast() });
+  openRequest.onEnd(() => stopped.abort());
+  return sseResponse(frames(), { heartbeatMs, signal: openRequest.signal, onEnd: openRequest.keepOpen() });
 }

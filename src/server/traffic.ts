@@ -1,37 +1,38 @@
 /** One request, from its arrival to the end of its response. */
-export interface Visit {
-  /** Aborts when the client leaves, or when the server will wait no longer. */
+export interface OpenRequest {
+  /** Aborts when the client disconnects, or when a shutdown stops waiting for this request. */
   readonly signal: AbortSignal;
-  readonly clientLeft: boolean;
-  /** Marks work that a client can pick up elsewhere, which a shutdown therefore ends at once. */
-  resumable(): void;
+  readonly clientDisconnected: boolean;
+  /** Marks a request that the client can continue on another node. A shutdown aborts it at once. */
+  markResumable(): void;
   onEnd(cleanUp: () => void): void;
-  /** The response is a stream, which will call the function given when it ends. */
-  outlast(): () => void;
-  /** The handler has returned. Ends the visit, unless its response outlasts that. */
-  answered(): void;
+  /** Keeps the request open after its handler returns, for a streamed body. Call the returned function to end it. */
+  keepOpen(): () => void;
+  /** Ends the request, unless `keepOpen` was called. */
+  handlerReturned(): void;
 }
 
-export interface Traffic {
+/** Tracks the open requests, for metrics and for a graceful shutdown. */
+export interface RequestTracker {
   readonly closing: boolean;
   /** How many requests are open. */
   readonly open: number;
-  begin(request: Request): Visit;
+  begin(request: Request): OpenRequest;
   /** Resolves when no request is open, or after `drainMs`. */
   drain(drainMs: number): Promise<void>;
   /** Aborts every open request. */
-  cut(): void;
+  abortAll(): void;
 }
 
-export function createTraffic(): Traffic {
+export function createRequestTracker(): RequestTracker {
   const open = new Set<{ resumable: boolean; abort(): void }>();
   let closing = false;
   let onEmpty = () => {};
 
-  function begin(request: Request): Visit {
+  function begin(request: Request): OpenRequest {
     // Most requests never ask for a signal, and making one is a good part of a small request's cost.
     let controller: AbortController | undefined;
-    let outlasts = false;
+    let keptOpen = false;
     const cleanUps: (() => void)[] = [];
     const abort = () => {
       controller ??= new AbortController();
@@ -56,20 +57,20 @@ export function createTraffic(): Traffic {
         }
         return controller.signal;
       },
-      get clientLeft() {
+      get clientDisconnected() {
         return request.signal.aborted;
       },
-      resumable() {
+      markResumable() {
         entry.resumable = true;
         if (closing) abort();
       },
       onEnd: (cleanUp) => void cleanUps.push(cleanUp),
-      outlast() {
-        outlasts = true;
+      keepOpen() {
+        keptOpen = true;
         return end;
       },
-      answered() {
-        if (!outlasts) end();
+      handlerReturned() {
+        if (!keptOpen) end();
       },
     };
   }
@@ -96,7 +97,7 @@ export function createTraffic(): Traffic {
     },
     begin,
     drain,
-    cut() {
+    abortAll() {
       for (const entry of open) entry.abort();
     },
   };

@@ -5,19 +5,21 @@ import { nearest, refuse } from "../lib/check.ts";
 
 type Issue = z.core.$ZodIssue;
 
-/** Of the shapes that a value could have had, the faults of the one it came nearest to. */
-function nearestShape(shapes: Issue[][]): Issue[] | undefined {
-  const outright = (issue: Issue) =>
+/** The issues of the union member that the value came closest to; `undefined` if no single member is closest. */
+function closestUnionMember(members: Issue[][]): Issue[] | undefined {
+  const isWrongType = (issue: Issue) =>
     (issue.code === "invalid_type" && !issue.path.length) || issue.code === "unrecognized_keys";
-  const wrongKind = ({ code, input, path }: Issue) =>
+  const lacksDiscriminator = ({ code, input, path }: Issue) =>
     code === "invalid_union" && isRecord(input) && !(path.at(-1)! in input);
-  const distance = (issues: Issue[]) => issues.length + issues.filter(wrongKind).length * 100;
-  const [first, second] = shapes.filter((issues) => !issues.some(outright)).sort((a, b) => distance(a) - distance(b));
+  const distance = (issues: Issue[]) => issues.length + issues.filter(lacksDiscriminator).length * 100;
+  const [first, second] = members
+    .filter((issues) => !issues.some(isWrongType))
+    .sort((a, b) => distance(a) - distance(b));
   return second && distance(second) === distance(first!) ? undefined : first;
 }
 
-function problemsOf(issue: Issue, above: Problem["path"], known: string[]): Problem[] {
-  const path = [...above, ...(issue.path as Problem["path"])];
+function problemsOf(issue: Issue, parentPath: Problem["path"], known: string[]): Problem[] {
+  const path = [...parentPath, ...(issue.path as Problem["path"])];
   switch (issue.code) {
     case "unrecognized_keys":
       return issue.keys.map((key) => {
@@ -25,7 +27,7 @@ function problemsOf(issue: Issue, above: Problem["path"], known: string[]): Prob
         return { path: [...path, key], message: `is not a known field${near ? `; did you mean ${near}?` : ""}` };
       });
     case "invalid_union": {
-      const inner = nearestShape(issue.errors)?.slice(0, 20);
+      const inner = closestUnionMember(issue.errors)?.slice(0, 20);
       if (inner) return inner.flatMap((each) => problemsOf(each, path, known));
       break;
     }

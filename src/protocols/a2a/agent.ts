@@ -1,14 +1,8 @@
 import type { Agent } from "../../core/agent.ts";
 import { expecting, fields, filledText, mapOf, refuse, text } from "../../lib/check.ts";
+import type { A2aAgentOptions } from "./options.ts";
 
-export interface A2aAgentOptions {
-  /** What comes before `/.well-known/agent-card.json`, or the address of the card itself. */
-  url: string;
-  /** Sent with every request, the one for the card included. */
-  headers?: Record<string, string>;
-  /** By default the card's, as a tool may be named. */
-  name?: string;
-}
+export type { A2aAgentOptions };
 
 const address = expecting(
   "an http or https URL",

@@ -1,6 +1,6 @@
 const MODES = ["text/plain", "application/json", "image/png", "image/jpeg", "image/gif", "image/webp"];
 
-/** The agent's card, in its JSON form. Its instructions and tools are no one's business, so it says little. */
+/** The agent's card, as JSON. It is public, so it leaves out the agent's instructions and tools. */
 export function cardOf(name: string, baseUrl: string, authenticated: boolean): object {
   const description = `Give a task or a question to the agent "${name}".`;
   const url = `${baseUrl}/v1/agents/${encodeURIComponent(name)}/a2a`;

@@ -13,14 +13,14 @@ import { HttpError, toHttpError } from "../../http/errors.ts";
 import { deferredSseResponse, sseFrame } from "../../http/sse.ts";
 import { filledText, oneOf } from "../../lib/check.ts";
 import { clip } from "../../lib/text.ts";
-import type { Handler, Host } from "../binding.ts";
+import type { Handler, ProtocolOptions } from "../binding.ts";
 import { checkBody, readPostedJson, requireMethod, shape } from "../body.ts";
 import { createJsonCache } from "../json-cache.ts";
-import type { Runners } from "../turn.ts";
+import type { RunnerFactory } from "../turn.ts";
 import { cardOf } from "./card.ts";
 import { methodsOf } from "./methods.ts";
 import { PARAMS } from "./request.ts";
-import { heldTasks, loggedTasks, type TaskMemory } from "./tasks.ts";
+import { inMemoryTasks, loggedTasks, type TaskMemory } from "./tasks.ts";
 
 const envelope = shape({ jsonrpc: oneOf("2.0"), method: filledText }, "jsonrpc", "method");
 
@@ -34,19 +34,19 @@ function methodNamed(method: string): keyof typeof PARAMS {
 
 export function createA2aHandler(
   agent: Agent,
-  { authenticated = false, logger, heartbeatMs, maxBodyBytes }: Host,
-  runners: Runners,
+  { authenticated = false, logger, heartbeatMs, maxBodyBytes }: ProtocolOptions,
+  runnerFor: RunnerFactory,
 ): Handler {
   const memory: TaskMemory = {
     stopped: createJsonCache(),
     running: new Map(),
   };
 
-  return async (request, binding) => {
+  return async (request, caller) => {
     const path = new URL(request.url).pathname;
     if (path.endsWith("/a2a/.well-known/agent-card.json")) {
       requireMethod(request, "GET");
-      return Response.json(cardOf(agent.name, binding.baseUrl, authenticated));
+      return Response.json(cardOf(agent.name, caller.baseUrl, authenticated));
     }
     if (!/\/a2a\/?$/.test(path)) {
       throw new HttpError("not_found", "Post JSON-RPC to …/a2a, whose card is at …/a2a/.well-known/agent-card.json.");
@@ -62,8 +62,8 @@ export function createA2aHandler(
       const name = methodNamed(method);
       checkBody({ params: params ?? {} }, shape({ params: PARAMS[name] }));
 
-      const runner = runners(agent, binding);
-      const tasks = isBelayAgent(agent) ? loggedTasks(agent, runner) : heldTasks(memory, runner);
+      const runner = runnerFor(agent, caller);
+      const tasks = isBelayAgent(agent) ? loggedTasks(agent, runner) : inMemoryTasks(memory, runner);
       const outcome = await methodsOf(tasks)[name](params ?? {});
       if ("result" in outcome) return Response.json({ ...head, result: outcome.result });
       const { stream } = outcome;

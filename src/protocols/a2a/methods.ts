@@ -7,8 +7,8 @@ import {
   UnsupportedOperationError,
 } from "@a2a-js/sdk/errors";
 import { clip } from "../../lib/text.ts";
-import { isStop, type Step } from "../steps.ts";
-import { answersIn, newTaskOrder, type PARAMS } from "./request.ts";
+import { isStop, type TurnEvent } from "../steps.ts";
+import { answersIn, newTaskCommand, type PARAMS } from "./request.ts";
 import { createUpdates, replyOf, stateOf, type TaskRecord, taskOf } from "./task.ts";
 import type { Running, Tasks } from "./tasks.ts";
 
@@ -21,22 +21,22 @@ const isOver = (task: TaskRecord): boolean => task.stop !== undefined && replyOf
 const lengthOf = (params: Params): number | undefined => (params.historyLength as number | null) ?? undefined;
 
 async function* streamOf(
-  { record, steps }: { record: TaskRecord; steps: AsyncIterable<Step> | Step[] },
+  { record, events }: { record: TaskRecord; events: AsyncIterable<TurnEvent> | TurnEvent[] },
   length?: number,
 ): AsyncIterable<object> {
   yield { task: Task.toJSON(taskOf(record, length)) };
   const updatesOf = createUpdates(record);
-  for await (const step of steps) {
-    // The task has not failed: this stream has, and the client can ask for the task again.
-    if (step.type === "failure" && lostSight(step)) throw step.refusal;
-    yield* updatesOf(step);
+  for await (const event of events) {
+    // Only this stream has failed, not the task. The client can ask for the task again.
+    if (event.type === "failure" && isStreamFailure(event)) throw event.error;
+    yield* updatesOf(event);
   }
 }
 
-const lostSight = ({ refusal }: Extract<Step, { type: "failure" }>): boolean =>
-  ["closed", "slow_client", "store_unavailable"].includes(refusal.code);
+const isStreamFailure = ({ error }: Extract<TurnEvent, { type: "failure" }>): boolean =>
+  ["closed", "slow_client", "store_unavailable"].includes(error.code);
 
-/** A2A's methods, on checked parameters. A lost connection cancels nothing: a task has `CancelTask` for that. */
+/** A2A's methods. Their parameters are already checked. A lost connection does not cancel a task; `CancelTask` does. */
 export function methodsOf(tasks: Tasks): Record<keyof typeof PARAMS, (params: Params) => Promise<Outcome>> {
   async function find(id: unknown): Promise<TaskRecord> {
     const task = await tasks.get(String(id));
@@ -46,7 +46,7 @@ export function methodsOf(tasks: Tasks): Record<keyof typeof PARAMS, (params: Pa
 
   async function send({ message, configuration }: SendMessageRequest): Promise<Running> {
     if (configuration?.taskPushNotificationConfig) throw new PushNotificationNotSupportedError();
-    if (!message!.taskId) return tasks.run(newTaskOrder(message!));
+    if (!message!.taskId) return tasks.run(newTaskCommand(message!));
     const task = await find(message!.taskId);
     if (message!.contextId && message!.contextId !== task.sessionId) {
       throw new RequestMalformedError("params.message.contextId is not the context of params.message.taskId.");
@@ -63,11 +63,11 @@ export function methodsOf(tasks: Tasks): Record<keyof typeof PARAMS, (params: Pa
   return {
     async SendMessage(params) {
       const request = SendMessageRequest.fromJSON(params);
-      let { record, steps } = await send(request);
+      let { record, events } = await send(request);
       if (!request.configuration?.returnImmediately) {
-        for await (const step of steps) {
-          if (step.type === "failure" && lostSight(step)) throw step.refusal;
-          if (isStop(step)) record = { ...record, stop: step, at: Date.now() };
+        for await (const event of events) {
+          if (event.type === "failure" && isStreamFailure(event)) throw event.error;
+          if (isStop(event)) record = { ...record, stop: event, at: Date.now() };
         }
       }
       return { result: { task: Task.toJSON(taskOf(record, request.configuration?.historyLength)) } };
@@ -86,7 +86,7 @@ export function methodsOf(tasks: Tasks): Record<keyof typeof PARAMS, (params: Pa
     async SubscribeToTask(params) {
       const record = await find(params.id);
       if (isOver(record)) throw new UnsupportedOperationError("The task has already ended. Use GetTask.");
-      return { stream: streamOf({ record, steps: record.stop ? [] : await tasks.watch(record) }) };
+      return { stream: streamOf({ record, events: record.stop ? [] : await tasks.watch(record) }) };
     },
     async ListTasks(params) {
       const query = ListTasksRequest.fromJSON(params);

@@ -8,7 +8,7 @@ import { type Check, expecting, filledText, flag, id, listOf, oneOf, text, whole
 import { digest } from "../../lib/digest.ts";
 import { answerTo, needsDecision, readAnswers, typedAnswers } from "../answers.ts";
 import { shape } from "../body.ts";
-import type { TurnOrder } from "../sources.ts";
+import type { TurnCommand } from "../sources.ts";
 import { dataField, dataOf, partOf } from "./wire.ts";
 
 /** In the JSON form of Protocol Buffers, empty text is an absent field. */
@@ -38,16 +38,16 @@ const send = shape(
   },
   "message",
 );
-const named = shape({ id: filledText, historyLength: whole(0) }, "id");
+const byTaskId = shape({ id: filledText, historyLength: whole(0) }, "id");
 const timestamp = expecting("a time", (value) => typeof value === "string" && !Number.isNaN(Date.parse(value)));
 const pageToken = expecting("the token of a page", (value) => typeof value === "string" && /^\d{0,9}$/.test(value));
 
 export const PARAMS = {
   SendMessage: send,
   SendStreamingMessage: send,
-  GetTask: named,
-  CancelTask: named,
-  SubscribeToTask: named,
+  GetTask: byTaskId,
+  CancelTask: byTaskId,
+  SubscribeToTask: byTaskId,
   ListTasks: shape({
     contextId: optionalId,
     pageSize: whole(1, 100),
@@ -67,7 +67,7 @@ function contentOf(message: Message): Content {
   return read.every(({ type }) => type === "text") ? textOf(read) : read;
 }
 
-export function newTaskOrder(message: Message): TurnOrder {
+export function newTaskCommand(message: Message): TurnCommand {
   const content = contentOf(message);
   // A message that is sent again gives the same task.
   const requestId = `a2a-${digest(JSON.stringify([message.messageId, content]), 32)}`;
@@ -75,17 +75,22 @@ export function newTaskOrder(message: Message): TurnOrder {
   return { sessionId, input: [{ role: "user", content }], requestId, fresh: !message.contextId };
 }
 
-/** What a message says to a task that requires input. Words that decide nothing are a denial, with its reason. */
+/**
+ * Reads a message as answers to a task that requires input. Text that is no decision denies, and becomes the reason.
+ */
 export function answersIn(message: Message, pending: InputRequest[]): Record<string, Answer> {
   const byId = dataField(message, "answers");
   if (isRecord(byId) && Object.keys(byId).length) return readAnswers(byId, pending);
-  const words = textOf(contentOf(message));
+  const replyText = textOf(contentOf(message));
   const [data] = dataOf(message);
-  const typed = data === undefined ? typedAnswers(pending, words) : undefined;
+  const typed = data === undefined ? typedAnswers(pending, replyText) : undefined;
   if (typed) return typed;
   const decisions = pending.filter(needsDecision);
   const answered = decisions.length ? decisions : pending.slice(0, 1);
   return Object.fromEntries(
-    answered.map((request) => [request.id, answerTo(request, data ?? words) ?? { decision: "deny", reason: words }]),
+    answered.map((request) => [
+      request.id,
+      answerTo(request, data ?? replyText) ?? { decision: "deny", reason: replyText },
+    ]),
   );
 }

@@ -2,16 +2,16 @@ import { Message, Role, Task, TaskState, TaskStatus } from "@a2a-js/sdk";
 import type { Reply } from "../../core/event.ts";
 import { type InputMessage, partsOf } from "../../core/message.ts";
 import { describePending } from "../answers.ts";
-import type { Step, Stop } from "../steps.ts";
+import type { TurnEvent, TurnStop } from "../steps.ts";
 import { wirePartOf } from "./wire.ts";
 
-/** A turn, as much of it as a task shows. */
+/** The parts of a turn that an A2A task shows. */
 export interface TaskRecord {
   sessionId: string;
   turnId: string;
   input: Pick<InputMessage, "role" | "content">[];
   /** Absent while it is queued or running. */
-  stop?: Stop;
+  stop?: TurnStop;
   /** When it last changed, in milliseconds since 1970. */
   at: number;
 }
@@ -20,7 +20,7 @@ type Ids = Pick<TaskRecord, "sessionId" | "turnId">;
 
 const ANSWER = "answer";
 
-/** A task's id names its session, so any node finds it, and only among the caller's own. */
+/** A task's id includes its session's, so any node can find it. The lookup covers only the caller's own sessions. */
 export const taskIdOf = ({ sessionId, turnId }: Ids): string =>
   `${turnId}.${Buffer.from(sessionId).toString("base64url")}`;
 
@@ -46,8 +46,8 @@ export const replyOf = ({ stop }: TaskRecord): Reply<unknown> | undefined =>
 function statusOf(record: TaskRecord): TaskStatus {
   const { stop } = record;
   const pending = replyOf(record)?.pending ?? [];
-  const asking = pending.length ? [{ text: describePending(pending) }, { data: { pending } }] : undefined;
-  const parts = stop?.type === "failure" ? [{ text: stop.refusal.message }] : asking;
+  const questionParts = pending.length ? [{ text: describePending(pending) }, { data: { pending } }] : undefined;
+  const parts = stop?.type === "failure" ? [{ text: stop.error.message }] : questionParts;
   const messageId = `${record.turnId}-${pending[0]?.id ?? "status"}`;
   const message = parts && {
     messageId,
@@ -60,7 +60,7 @@ function statusOf(record: TaskRecord): TaskStatus {
 }
 
 function metadataOf({ stop }: TaskRecord): object | undefined {
-  if (stop?.type === "failure") return { code: stop.refusal.code };
+  if (stop?.type === "failure") return { code: stop.error.code };
   return stop && { usage: stop.reply.usage, ...(stop.reply.stopReason && { stopReason: stop.reply.stopReason }) };
 }
 
@@ -80,25 +80,25 @@ export function taskOf(record: TaskRecord, historyLength = Infinity, withArtifac
   };
 }
 
-/** Gives each step as stream responses. There is one artifact, which a later message or attempt replaces. */
-export function createUpdates(record: TaskRecord): (step: Step) => object[] {
+/** Converts each event to stream responses. There is one artifact, which a later message or attempt replaces. */
+export function createUpdates(record: TaskRecord): (event: TurnEvent) => object[] {
   const ids = { taskId: taskIdOf(record), contextId: record.sessionId };
   let block: string | undefined;
-  let shown = "";
+  let sentText = "";
 
   function artifact(text: string, append: boolean, more: object = {}): object {
-    shown = append ? shown + text : text;
+    sentText = append ? sentText + text : text;
     return {
       artifactUpdate: { ...ids, artifact: { artifactId: ANSWER, name: ANSWER, parts: [{ text }] }, append, ...more },
     };
   }
 
-  return (step) => {
-    switch (step.type) {
+  return (event) => {
+    switch (event.type) {
       case "text_delta": {
-        const append = block === step.id;
-        block = step.id;
-        return [artifact(step.delta, append)];
+        const append = block === event.id;
+        block = event.id;
+        return [artifact(event.delta, append)];
       }
       case "model_call_end":
         block = undefined;
@@ -106,13 +106,14 @@ export function createUpdates(record: TaskRecord): (step: Step) => object[] {
       case "model_retry":
         if (block === undefined) return [];
         block = undefined;
-        return [artifact("", false, { metadata: { retry: step.reason } })];
+        return [artifact("", false, { metadata: { retry: event.reason } })];
       case "reply":
       case "failure": {
-        const stopped = { ...record, stop: step, at: Date.now() };
+        const stopped = { ...record, stop: event, at: Date.now() };
         const text = replyOf(stopped)?.text ?? "";
         const status = TaskStatus.toJSON(statusOf(stopped));
-        const last = text || shown ? [artifact(text === shown ? "" : text, text === shown, { lastChunk: true })] : [];
+        const alreadySent = text === sentText;
+        const last = text || sentText ? [artifact(alreadySent ? "" : text, alreadySent, { lastChunk: true })] : [];
         return [...last, { statusUpdate: { ...ids, status, metadata: metadataOf(stopped) } }];
       }
       default:

@@ -5,24 +5,24 @@ import { BelayError, type ErrorCode } from "../../core/errors.ts";
 import { noUsage } from "../../core/usage.ts";
 import { fromErrorInfo } from "../../http/errors.ts";
 import { id } from "../../lib/check.ts";
-import { createStepBuffer, type StepBuffer } from "../buffer.ts";
-import type { TurnOrder } from "../sources.ts";
-import type { Step, Stop } from "../steps.ts";
-import type { Runner, Turn } from "../turn.ts";
+import { createTurnBuffer, type TurnBuffer } from "../buffer.ts";
+import type { TurnCommand } from "../sources.ts";
+import { isStop, type TurnEvent, type TurnStop } from "../steps.ts";
+import type { Turn, TurnRunner } from "../turn.ts";
 import { idsOf, replyOf, type TaskRecord, taskIdOf } from "./task.ts";
 
 export interface Running {
   record: TaskRecord;
-  steps: AsyncIterable<Step>;
+  events: AsyncIterable<TurnEvent>;
 }
 
 /** One caller's tasks. */
 export interface Tasks {
   /** Starts a task, or continues `task`. */
-  run(order: TurnOrder, task?: TaskRecord): Promise<Running>;
+  run(command: TurnCommand, task?: TaskRecord): Promise<Running>;
   get(taskId: string): Promise<TaskRecord | undefined>;
-  /** The steps of a task that has not stopped. */
-  watch(task: TaskRecord): Promise<AsyncIterable<Step>>;
+  /** The events of a task that has not stopped. */
+  watch(task: TaskRecord): Promise<AsyncIterable<TurnEvent>>;
   cancel(task: TaskRecord): Promise<TaskRecord>;
   list(sessionId: string | undefined): Promise<TaskRecord[]>;
 }
@@ -30,12 +30,12 @@ export interface Tasks {
 /** Without a context, a list covers this many of the most recent sessions. */
 const LISTED_SESSIONS = 50;
 const CANCEL_WAIT_MS = 10_000;
-const NOT_THE_TURNS: ErrorCode[] = ["closed", "store_error", "store_unavailable"];
+const SERVER_ERROR_CODES: ErrorCode[] = ["closed", "store_error", "store_unavailable"];
 
-const recordOf = (order: TurnOrder, turnId: string, task?: TaskRecord): TaskRecord => ({
-  sessionId: order.sessionId,
+const recordOf = (command: TurnCommand, turnId: string, task?: TaskRecord): TaskRecord => ({
+  sessionId: command.sessionId,
   turnId: task?.turnId ?? turnId,
-  input: task?.input ?? order.input,
+  input: task?.input ?? command.input,
   at: Date.now(),
 });
 
@@ -59,52 +59,53 @@ async function recordsIn(session: Session): Promise<Map<string, TaskRecord>> {
     record.at = event.at ?? record.at;
     if (record.turnId !== turnId) continue;
     if (event.type === "agent_result") record.stop = { type: "reply", reply: event.reply, usage: event.reply.usage };
-    if (event.type === "agent_end" && event.error)
-      record.stop = { type: "failure", refusal: fromErrorInfo(event.error) };
+    if (event.type === "agent_end" && event.error) record.stop = { type: "failure", error: fromErrorInfo(event.error) };
   }
   return records;
 }
 
 /** A Belay agent's tasks are its turns, read from the log, so they outlive this process and any node serves them. */
-export function loggedTasks(agent: BelayAgent, runner: Runner): Tasks {
+export function loggedTasks(agent: BelayAgent, runner: TurnRunner): Tasks {
   const sessionOf = (sessionId: string): Session => runner.session(sessionId)!;
 
-  /** Unlike the log, this knows of a turn that is queued, and of an answer that no worker has read yet. */
-  async function peek({ sessionId, turnId }: Pick<TaskRecord, "sessionId" | "turnId">): Promise<Stop | undefined> {
+  /** How the turn stopped. Unlike the log, this also sees queued turns, and answers that no worker has read yet. */
+  async function peek({ sessionId, turnId }: Pick<TaskRecord, "sessionId" | "turnId">): Promise<TurnStop | undefined> {
     try {
       const reply = await sessionOf(sessionId).peek(turnId);
       return reply && { type: "reply", reply, usage: reply.usage };
     } catch (error) {
-      if (!(error instanceof BelayError) || NOT_THE_TURNS.includes(error.code)) throw error;
-      return { type: "failure", refusal: fromErrorInfo(error) };
+      if (!(error instanceof BelayError) || SERVER_ERROR_CODES.includes(error.code)) throw error;
+      return { type: "failure", error: fromErrorInfo(error) };
     }
   }
 
   return {
-    async run(order, task) {
-      const turn = await runner.start(order);
-      return { record: recordOf(order, turn.turnId, task), steps: turn.steps };
+    async run(command, task) {
+      const turn = await runner.start(command);
+      return { record: recordOf(command, turn.turnId, task), events: turn.events };
     },
     async get(taskId) {
       const ids = idsOf(taskId);
       if (!ids || id(ids.sessionId, []).length) return undefined;
       const stop = await peek(ids);
       const logged = (await recordsIn(sessionOf(ids.sessionId))).get(ids.turnId);
-      if (!logged && stop?.type === "failure" && stop.refusal.code === "not_found") return undefined;
+      if (!logged && stop?.type === "failure" && stop.error.code === "not_found") return undefined;
       return { input: [], at: Date.now(), ...ids, ...logged, stop };
     },
     watch: async ({ sessionId, turnId }) =>
-      (await runner.start({ sessionId, input: [], watch: { turnId, after: 0 } })).steps,
+      (await runner.start({ sessionId, input: [], watch: { turnId, after: 0 } })).events,
     async cancel(task) {
       const session = sessionOf(task.sessionId);
       await session.interrupt(task.turnId);
       // A queued turn is recorded as interrupted only when its time comes, but it will never run.
       if ((await session.status()).turnId !== task.turnId && !(await peek(task))) return cancelled(task);
-      // The turn's worker may be elsewhere or away; after a while the task is given as it stands.
-      for (let waited = 0, pause = 5; ; waited += pause, pause = Math.min(pause * 2, 250)) {
+      // The turn's worker may be on another node, or down. After the time limit, return the task as it is.
+      let waited = 0;
+      for (let pause = 5; ; pause = Math.min(pause * 2, 250)) {
         const now = { ...task, stop: await peek(task), at: Date.now() };
         if ((now.stop && replyOf(now)?.status !== "suspended") || waited > CANCEL_WAIT_MS) return now;
         await sleep(pause);
+        waited += pause;
       }
     },
     async list(only) {
@@ -118,25 +119,25 @@ export function loggedTasks(agent: BelayAgent, runner: Runner): Tasks {
   };
 }
 
-export interface HeldTask {
+export interface OwnedTask {
   userId: string | undefined;
   record: TaskRecord;
 }
 
 export interface TaskMemory {
-  stopped: LRUCache<string, HeldTask>;
-  running: Map<string, HeldTask & { turn: Turn; watchers: Set<StepBuffer> }>;
+  stopped: LRUCache<string, OwnedTask>;
+  running: Map<string, OwnedTask & { turn: Turn; watchers: Set<TurnBuffer> }>;
 }
 
-/** Any other agent's tasks are held by this process, the most recent alone. */
-export function heldTasks({ stopped, running }: TaskMemory, runner: Runner): Tasks {
+/** The tasks of an agent that is not Belay's are kept in memory. The oldest are dropped. */
+export function inMemoryTasks({ stopped, running }: TaskMemory, runner: TurnRunner): Tasks {
   const { userId } = runner;
   const keyOf = (taskId: string): string => JSON.stringify([userId ?? null, taskId]);
   const keyFor = (record: TaskRecord): string => keyOf(taskIdOf(record));
   const get = (key: string): TaskRecord | undefined => (running.get(key) ?? stopped.peek(key))?.record;
 
-  async function watch(task: TaskRecord): Promise<StepBuffer> {
-    const buffer = createStepBuffer();
+  async function watch(task: TaskRecord): Promise<TurnBuffer> {
+    const buffer = createTurnBuffer();
     const stop = get(keyFor(task))?.stop;
     if (stop) buffer.push(stop);
     else running.get(keyFor(task))?.watchers.add(buffer);
@@ -144,25 +145,25 @@ export function heldTasks({ stopped, running }: TaskMemory, runner: Runner): Tas
   }
 
   return {
-    async run(order, task) {
-      const watchers = new Set<StepBuffer>();
-      const tell = (step: Step): void => {
-        for (const watcher of watchers) watcher.push(step);
+    async run(command, task) {
+      const watchers = new Set<TurnBuffer>();
+      const broadcast = (event: TurnEvent): void => {
+        for (const watcher of watchers) watcher.push(event);
       };
       const started: Promise<Running> = runner
-        .start(order, {
-          onStep: tell,
+        .start(command, {
+          onEvent: broadcast,
           async onStop(stop) {
             const { record } = await started;
             running.delete(keyFor(record));
             stopped.set(keyFor(record), { userId, record: { ...record, stop, at: Date.now() } });
-            tell(stop);
+            broadcast(stop);
           },
         })
         .then((turn) => {
-          const record = recordOf(order, turn.turnId, task);
+          const record = recordOf(command, turn.turnId, task);
           running.set(keyFor(record), { userId, record, turn, watchers });
-          return { record, steps: turn.steps };
+          return { record, events: turn.events };
         });
       return started;
     },
@@ -172,16 +173,16 @@ export function heldTasks({ stopped, running }: TaskMemory, runner: Runner): Tas
       const key = keyFor(task);
       const turn = running.get(key)?.turn;
       if (turn) {
-        const steps = await watch(task);
+        const events = await watch(task);
         turn.interrupt();
-        for await (const _ of steps);
+        for await (const event of events) if (isStop(event)) break;
       } else {
         stopped.set(key, { userId, record: cancelled(task) });
       }
       return get(key) ?? task;
     },
     async list(sessionId) {
-      const own = [...[...stopped.values()].reverse(), ...running.values()].filter((held) => held.userId === userId);
+      const own = [...[...stopped.values()].reverse(), ...running.values()].filter((entry) => entry.userId === userId);
       const latest = new Map(own.map(({ record }) => [taskIdOf(record), record]));
       return [...latest.values()].filter((record) => !sessionId || record.sessionId === sessionId);
     },

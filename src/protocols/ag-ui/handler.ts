@@ -2,65 +2,65 @@ import type { Agent, Session } from "../../core/agent.ts";
 import { canonicalJson, type Json } from "../../core/json.ts";
 import { toHttpError } from "../../http/errors.ts";
 import { deferredSseResponse, sseFrame } from "../../http/sse.ts";
-import type { Handler, Host } from "../binding.ts";
+import type { Handler, ProtocolOptions } from "../binding.ts";
 import { readPostedJson } from "../body.ts";
-import { orderFor } from "../conversation.ts";
-import { onAbort, type Runners } from "../turn.ts";
+import { commandFor } from "../conversation.ts";
+import { onAbort, type RunnerFactory } from "../turn.ts";
 import { clientState, conversationOf, readRunInput } from "./request.ts";
 import { createRun } from "./run.ts";
 
-/** Belay's own book-keeping, which is no part of an application's state. */
-const INTERNAL = ["untrusted", "trace", "compaction.postponed"];
+/** Belay's internal values, which are left out of the application's state. */
+const INTERNAL_VALUES = ["untrusted", "trace", "compaction.postponed"];
 
 async function valuesOf(session: Session | undefined): Promise<Record<string, Json>> {
   const values = (await session?.state())?.values ?? {};
-  return Object.fromEntries(Object.entries(values).filter(([name]) => !INTERNAL.includes(name)));
+  return Object.fromEntries(Object.entries(values).filter(([name]) => !INTERNAL_VALUES.includes(name)));
 }
 
 export function createAgUiHandler(
   agent: Agent,
-  { logger, heartbeatMs, maxBodyBytes }: Host,
-  runners: Runners,
+  { logger, heartbeatMs, maxBodyBytes }: ProtocolOptions,
+  runnerFor: RunnerFactory,
 ): Handler {
-  return async (request, binding) => {
+  return async (request, caller) => {
     const input = readRunInput(await readPostedJson(request, maxBodyBytes));
-    const runner = runners(agent, binding);
+    const runner = runnerFor(agent, caller);
     const session = runner.session(input.threadId);
     const before = await valuesOf(session);
-    const order = await orderFor(runner, conversationOf(input, before));
-    const turn = await runner.start(order);
-    // `abortRun()` only hangs up, so that has to mean stop. A client that only watches has no say.
-    const hangUp = order.watch ? () => {} : turn.interrupt;
-    onAbort(request.signal, hangUp);
+    const command = await commandFor(runner, conversationOf(input, before));
+    const turn = await runner.start(command);
+    // `abortRun()` only closes the connection, so a disconnect interrupts the turn, unless the client only watches.
+    const onDisconnect = command.watch ? () => {} : turn.interrupt;
+    onAbort(request.signal, onDisconnect);
 
     const run = createRun(input);
-    let shown = canonicalJson(input.state ?? {});
+    let sentState = canonicalJson(input.state ?? {});
     function stateFrames(values: Record<string, Json>): string[] {
       const snapshot = { ...clientState(input.state, values), ...values };
       const text = canonicalJson(snapshot);
-      if (text === shown || !Object.keys(values).length) return [];
-      shown = text;
+      if (text === sentState || !Object.keys(values).length) return [];
+      sentState = text;
       return [sseFrame({ type: "STATE_SNAPSHOT", snapshot })];
     }
 
     async function* frames(): AsyncIterable<string> {
       yield sseFrame(run.started);
       yield* stateFrames(before);
-      for await (const step of turn.steps) {
-        const events = run.read(step).map(sseFrame);
-        const last = step.type === "reply" ? events.pop() : undefined;
-        yield* events;
-        // A state that cannot be read just now is no reason to lose the answer.
-        if (last || step.type === "tool_result_end") yield* stateFrames(await valuesOf(session).catch(() => ({})));
+      for await (const event of turn.events) {
+        const eventFrames = run.read(event).map(sseFrame);
+        const last = event.type === "reply" ? eventFrames.pop() : undefined;
+        yield* eventFrames;
+        // If the state cannot be read, the answer is still sent.
+        if (last || event.type === "tool_result_end") yield* stateFrames(await valuesOf(session).catch(() => ({})));
         if (last) yield last;
       }
     }
 
     const errorFrame = (error: unknown): string =>
       run
-        .read({ type: "failure", refusal: toHttpError(error, logger) })
+        .read({ type: "failure", error: toHttpError(error, logger) })
         .map(sseFrame)
         .join("");
-    return deferredSseResponse(frames(), { heartbeatMs, errorFrame, onCancel: hangUp });
+    return deferredSseResponse(frames(), { heartbeatMs, errorFrame, onCancel: onDisconnect });
   };
 }

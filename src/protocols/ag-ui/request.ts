@@ -87,7 +87,7 @@ function answersOf(resume: ResumeEntry[], pending: InputRequest[]): Record<strin
   const problems: Problem[] = [];
   for (const [index, { interruptId, status, payload }] of resume.entries()) {
     const request = pending.find(({ id }) => id === interruptId);
-    // Cancelling what was settled elsewhere is how a client gets past it.
+    // A client cancels an interrupt that was answered elsewhere in order to continue, so this is no error.
     if (!request && status === "cancelled") continue;
     if (!request) {
       const name = `resume[${index}].interruptId "${clip(interruptId, 80)}"`;
@@ -120,7 +120,7 @@ export function conversationOf(input: RunAgentInput, values: Record<string, Json
     ...input.context.map(({ description, value }) => `${description}:\n${value}`),
     ...(Object.keys(state).length ? [`The application's state:\n${JSON.stringify(state)}`] : []),
   ];
-  // Under a name of its own, so that a client cannot pass off a field as one that the server's code set.
+  // Nested under `agui`, so that a client's field cannot be mistaken for one that the server's code set.
   const options: TurnOptions = { extra: { agui: { state, forwardedProps: input.forwardedProps ?? {} } } };
   if (instructions.length) options.instructions = instructions.join("\n\n");
   if (input.tools.length) {
@@ -134,7 +134,7 @@ export function conversationOf(input: RunAgentInput, values: Record<string, Json
     sessionId: input.threadId,
     messages: input.messages.flatMap(messagesOf),
     options,
-    whole: true,
+    sendsWholeHistory: true,
     answers: (pending) => answersOf(input.resume ?? [], pending),
   };
 }

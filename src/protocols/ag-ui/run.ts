@@ -2,10 +2,10 @@ import type { Interrupt, Message, RunAgentInput, RunFinishedOutcome } from "@ag-
 import type { EventBody, Reply } from "../../core/event.ts";
 import type { InputRequest } from "../../core/permissions.ts";
 import { describeRequest, needsDecision } from "../answers.ts";
-import { isStop, type Step, type Stop } from "../steps.ts";
-import { createSpeaker, type Speaker, type WireEvent } from "./speaker.ts";
+import { isStop, type TurnEvent, type TurnStop } from "../steps.ts";
+import { createMessageTranslator, type MessageTranslator, type WireEvent } from "./speaker.ts";
 
-const DECISION = {
+const DECISION_SCHEMA = {
   type: "object",
   properties: { approved: { type: "boolean" }, reason: { type: "string" }, remember: { type: "boolean" } },
   required: ["approved"],
@@ -13,15 +13,15 @@ const DECISION = {
 
 export interface Run {
   started: WireEvent;
-  read(step: Step): WireEvent[];
+  read(event: TurnEvent): WireEvent[];
 }
 
 export function createRun(input: RunAgentInput): Run {
   const { threadId, runId, parentRunId } = input;
   const thread: Message[] = [...input.messages];
-  const main = createSpeaker(thread);
-  /** By the child's turn. */
-  const children = new Map<string, { id: string; speaker: Speaker }>();
+  const main = createMessageTranslator(thread);
+  /** By the child's turn id. */
+  const children = new Map<string, { id: string; translator: MessageTranslator }>();
   let started = 0;
 
   function readChild(
@@ -33,7 +33,7 @@ export function createRun(input: RunAgentInput): Run {
     if (!child) {
       // An id cannot be used twice in a run, and a child may stop and go on.
       const id = `${event.turnId}-${++started}`;
-      child = { id, speaker: createSpeaker(thread, id) };
+      child = { id, translator: createMessageTranslator(thread, id) };
       children.set(event.turnId, child);
       out.push({
         type: "SUBAGENT_STARTED",
@@ -44,9 +44,9 @@ export function createRun(input: RunAgentInput): Run {
       });
     }
     if (event.type === "subagent") return [...out, ...readChild(event, child.id)];
-    if (event.type !== "agent_end") return [...out, ...child.speaker.read(event)];
+    if (event.type !== "agent_end") return [...out, ...child.translator.read(event)];
     children.delete(event.turnId);
-    out.push(...child.speaker.close());
+    out.push(...child.translator.close());
     if (event.status === "completed" || event.status === "suspended") {
       const type = event.status === "completed" ? "success" : "suspended";
       return [...out, { type: "SUBAGENT_FINISHED", subagentRunId: child.id, outcome: { type } }];
@@ -58,36 +58,37 @@ export function createRun(input: RunAgentInput): Run {
   function interruptOf(request: InputRequest): Interrupt {
     const { id, kind, tool, args } = request;
     const shown = thread.some((each) => each.role === "assistant" && each.toolCalls?.some((call) => call.id === id));
+    const decisionReason = shown ? "tool_call" : "confirmation";
     return {
       id,
-      reason: !needsDecision(request) ? "input_required" : shown ? "tool_call" : "confirmation",
+      reason: needsDecision(request) ? decisionReason : "input_required",
       message: describeRequest(request),
       ...(shown && { toolCallId: id }),
-      ...(needsDecision(request) && { responseSchema: DECISION }),
+      ...(needsDecision(request) && { responseSchema: DECISION_SCHEMA }),
       metadata: { kind, tool, args },
     };
   }
 
   function outcomeOf({ status, pending }: Reply<unknown>): RunFinishedOutcome {
     if (status === "interrupted") return { type: "cancelled" };
-    const theirs = ({ kind, tool }: InputRequest): boolean =>
+    const isClientTool = ({ kind, tool }: InputRequest): boolean =>
       kind === "external" && input.tools.some(({ name }) => name === tool);
-    const interrupts = pending.filter((request) => !theirs(request)).map(interruptOf);
+    const interrupts = pending.filter((request) => !isClientTool(request)).map(interruptOf);
     if (interrupts.length) return { type: "interrupt", interrupts };
     return { type: "success", ...(pending.length > 0 && { pendingToolCallIds: pending.map(({ id }) => id) }) };
   }
 
-  function finish(stop: Stop): WireEvent[] {
-    // A child in the background outlives the run, which may not end while one is active.
-    const left = [...children.values()]
+  function finish(stop: TurnStop): WireEvent[] {
+    // A background child may still be running, but AG-UI forbids ending a run with an active subagent.
+    const childEndings = [...children.values()]
       .reverse()
-      .flatMap(({ id, speaker }): WireEvent[] => [
-        ...speaker.close(),
+      .flatMap(({ id, translator }): WireEvent[] => [
+        ...translator.close(),
         { type: "SUBAGENT_FINISHED", subagentRunId: id, outcome: { type: "suspended" } },
       ]);
-    const closing = [...left, ...main.close()];
+    const closing = [...childEndings, ...main.close()];
     if (stop.type === "failure") {
-      return [...closing, { type: "RUN_ERROR", message: stop.refusal.message, code: stop.refusal.code }];
+      return [...closing, { type: "RUN_ERROR", message: stop.error.message, code: stop.error.code }];
     }
     const { reply } = stop;
     return [
@@ -98,6 +99,9 @@ export function createRun(input: RunAgentInput): Run {
 
   return {
     started: { type: "RUN_STARTED", threadId, runId, protocolVersion: "1.0", parentRunId: parentRunId ?? undefined },
-    read: (step) => (isStop(step) ? finish(step) : step.type === "subagent" ? readChild(step) : main.read(step)),
+    read(event) {
+      if (isStop(event)) return finish(event);
+      return event.type === "subagent" ? readChild(event) : main.read(event);
+    },
   };
 }

@@ -5,7 +5,7 @@ import { canonicalJson } from "../../core/json.ts";
 import { textOf } from "../../core/message.ts";
 import { parseJson } from "../body.ts";
 
-/** AG-UI's events with their types as plain strings, which spares loading its enum. */
+/** AG-UI's events with plain strings as types, so that its enum need not be loaded at run time. */
 export type WireEvent = Event extends infer E
   ? E extends { type: infer T extends string }
     ? Omit<E, "type"> & { type: `${T}` }
@@ -14,9 +14,9 @@ export type WireEvent = Event extends infer E
 
 type Assistant = Extract<Message, { role: "assistant" }>;
 
-export interface Speaker {
+export interface MessageTranslator {
   read(event: EventBody): WireEvent[];
-  /** Ends whatever is open. */
+  /** Ends the open message and tool calls. */
   close(): WireEvent[];
 }
 
@@ -24,10 +24,10 @@ export interface Speaker {
  * Turns one agent's events into messages. `thread` is the client's list of messages, kept up to date here so that a
  * failed attempt can be taken out of it: AG-UI has no other way to withdraw what was sent.
  */
-export function createSpeaker(thread: Message[], subagentRunId?: string): Speaker {
+export function createMessageTranslator(thread: Message[], subagentRunId?: string): MessageTranslator {
   const owner = subagentRunId ? { subagentRunId } : {};
   const calls = new Map<string, ToolCall>();
-  const supplied = new Set(thread.flatMap((message) => (message.role === "tool" ? [message.toolCallId] : [])));
+  const clientResults = new Set(thread.flatMap((message) => (message.role === "tool" ? [message.toolCallId] : [])));
   let open: { block: string; message: Assistant | Extract<Message, { role: "reasoning" }> } | undefined;
   let assistant: Assistant | undefined;
   let attempt: Message[] = [];
@@ -39,6 +39,11 @@ export function createSpeaker(thread: Message[], subagentRunId?: string): Speake
     thread.push(Object.assign(message, owner));
     attempt.push(message);
     return message;
+  }
+
+  function resetAttempt(): void {
+    assistant = undefined;
+    attempt = [];
   }
 
   function endBlock(): void {
@@ -55,7 +60,7 @@ export function createSpeaker(thread: Message[], subagentRunId?: string): Speake
     calls.clear();
   }
 
-  function say(role: "assistant" | "reasoning", block: string, delta: string): void {
+  function addText(role: "assistant" | "reasoning", block: string, delta: string): void {
     if (open?.block !== block || open.message.role !== role) {
       endBlock();
       const messageId = randomUUID();
@@ -82,7 +87,7 @@ export function createSpeaker(thread: Message[], subagentRunId?: string): Speake
     const call: ToolCall = { id, type: "function", function: { name, arguments: "" } };
     assistant.toolCalls = [...(assistant.toolCalls ?? []).filter((each) => each.id !== id), call];
     calls.set(id, call);
-    supplied.delete(id);
+    clientResults.delete(id);
     send({ type: "TOOL_CALL_START", toolCallId: id, toolCallName: name, parentMessageId: assistant.id });
     return call;
   }
@@ -101,11 +106,11 @@ export function createSpeaker(thread: Message[], subagentRunId?: string): Speake
     switch (event.type) {
       case "model_call_start":
         endAll();
-        [assistant, attempt] = [undefined, []];
+        resetAttempt();
         return;
       case "text_delta":
       case "thinking_delta":
-        if (event.delta) say(event.type === "text_delta" ? "assistant" : "reasoning", event.id, event.delta);
+        if (event.delta) addText(event.type === "text_delta" ? "assistant" : "reasoning", event.id, event.delta);
         return;
       case "text_end":
       case "thinking_end":
@@ -120,7 +125,7 @@ export function createSpeaker(thread: Message[], subagentRunId?: string): Speake
       case "tool_call_end": {
         const sent = openCall(event.id, event.name).function;
         const same = canonicalJson(parseJson(sent.arguments)) === canonicalJson(event.args);
-        // What was streamed may be cut short, or a doorway to another tool. Starting a call again replaces it.
+        // The streamed call may be cut short, or name a tool that forwards to another. Starting it again replaces it.
         if (sent.name !== event.name || (sent.arguments && !same)) endCall(event.id);
         if (!same || !calls.has(event.id)) addArguments(event.id, event.name, JSON.stringify(event.args ?? {}));
         endCall(event.id);
@@ -128,20 +133,20 @@ export function createSpeaker(thread: Message[], subagentRunId?: string): Speake
       }
       case "tool_result_end": {
         // The client has the results of its own tools already.
-        if (supplied.has(event.id)) return;
+        if (clientResults.has(event.id)) return;
         endBlock();
         const content = textOf(event.content ?? "");
         const { id: messageId } = add({ id: randomUUID(), role: "tool", toolCallId: event.id, content });
         const metadata = event.isError ? { metadata: { isError: true } } : {};
         send({ type: "TOOL_CALL_RESULT", messageId, toolCallId: event.id, content, role: "tool", ...metadata });
-        [assistant, attempt] = [undefined, []];
+        resetAttempt();
         return;
       }
       case "model_retry":
         endAll();
         for (const message of attempt) thread.splice(thread.lastIndexOf(message), 1);
         if (attempt.length) out.push({ type: "MESSAGES_SNAPSHOT", messages: structuredClone(thread) });
-        [assistant, attempt] = [undefined, []];
+        resetAttempt();
         send({ type: "CUSTOM", name: "model_retry", value: { attempt: event.attempt, reason: event.reason } });
         return;
       default: {

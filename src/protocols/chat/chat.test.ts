@@ -3,7 +3,7 @@ import { describe, expect, test, vi } from "vitest";
 import { ModelError } from "../../core/model.ts";
 import { HttpError } from "../../http/errors.ts";
 import { createProtocols } from "../index.ts";
-import { createScratch } from "../scratch.ts";
+import { createScratchSessions } from "../scratch.ts";
 import {
   all,
   belay,
@@ -256,8 +256,8 @@ test("a user reaches no other's session or approval, and is untrusted", async ()
 test("the server's limit refuses in OpenAI's shape, and is released when a turn stops", async () => {
   const release = vi.fn();
   const refusal = new HttpError("rate_limited", "Too many.", { headers: { "retry-after": "3" } });
-  const admit = vi.fn().mockReturnValueOnce(release).mockRejectedValue(refusal);
-  const { ask } = chatOf(await serve("ReAct", ["ok"], {}, { admit }));
+  const acquireTurn = vi.fn().mockReturnValueOnce(release).mockRejectedValue(refusal);
+  const { ask } = chatOf(await serve("ReAct", ["ok"], {}, { acquireTurn }));
   await ask(hello);
   expect(release).toHaveBeenCalledOnce();
   const error = await ask(hello).catch((thrown) => thrown);
@@ -267,7 +267,7 @@ test("the server's limit refuses in OpenAI's shape, and is released when a turn 
 test("a scratch session that waited for a day is deleted, and no other", async () => {
   const agent = await belay({ model: "fake:fake" });
   for (const sessionId of [`scratch-${"a".repeat(20)}`, "scratch-pad"]) await agent.observe("x", { sessionId });
-  await createScratch(() => Date.now() + 25 * 3_600_000).settle({ agent }, "none", { type: "reply" }, true);
+  await createScratchSessions(() => Date.now() + 25 * 3_600_000).cleanUp({ agent }, "none", { type: "reply" }, true);
   await expect
     .poll(async () => (await agent.sessions()).map(({ sessionId }) => sessionId), { timeout: 60_000 })
     .toEqual(["scratch-pad"]);

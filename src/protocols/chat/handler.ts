@@ -6,21 +6,24 @@ import { HttpError, toHttpError } from "../../http/errors.ts";
 import { deferredSseResponse, sseFrame } from "../../http/sse.ts";
 import { id, refuse } from "../../lib/check.ts";
 import { clip } from "../../lib/text.ts";
-import type { Handler, Host } from "../binding.ts";
+import type { Handler, ProtocolOptions } from "../binding.ts";
 import { readPostedJson, requireMethod } from "../body.ts";
-import { orderFor } from "../conversation.ts";
-import { createScratch } from "../scratch.ts";
-import { onAbort, type Runner, type Runners, stopOf, type Turn } from "../turn.ts";
+import { commandFor } from "../conversation.ts";
+import { createScratchSessions } from "../scratch.ts";
+import { onAbort, type RunnerFactory, stopOf, type Turn, type TurnRunner } from "../turn.ts";
 import { type ChatRequest, readChatRequest } from "./request.ts";
 import { type Completion, createChunker, createCompletion } from "./response.ts";
 import { type Plan, planStateless } from "./stateless.ts";
 
 const seconds = (): number => Math.floor(Date.now() / 1000);
 
-export function createChatHandler({ agents, logger, heartbeatMs, maxBodyBytes }: Host, runners: Runners): Handler {
-  const scratch = createScratch();
-  const booted = seconds();
-  const modelOf = ({ name }: Agent): object => ({ id: name, object: "model", created: booted, owned_by: "belay" });
+export function createChatHandler(
+  { agents, logger, heartbeatMs, maxBodyBytes }: ProtocolOptions,
+  runnerFor: RunnerFactory,
+): Handler {
+  const scratch = createScratchSessions();
+  const startedAt = seconds();
+  const modelOf = ({ name }: Agent): object => ({ id: name, object: "model", created: startedAt, owned_by: "belay" });
 
   function agentNamed(model: string): Agent {
     const agent = agents.find(({ name }) => name === model);
@@ -29,57 +32,57 @@ export function createChatHandler({ agents, logger, heartbeatMs, maxBodyBytes }:
     throw new HttpError("model_not_found", message, { param: "model" });
   }
 
-  return async (request, binding) => {
+  return async (request, caller) => {
     const models = /\/v1\/models(?:\/([^/]*))?$/.exec(new URL(request.url).pathname);
     if (models) {
       requireMethod(request, "GET");
       return Response.json(
-        models[1] ? modelOf(agentNamed(decoded(models[1]))) : { object: "list", data: agents.map(modelOf) },
+        models[1] ? modelOf(agentNamed(percentDecoded(models[1]))) : { object: "list", data: agents.map(modelOf) },
       );
     }
 
     const chat = readChatRequest(await readPostedJson(request, maxBodyBytes));
-    const runner = runners(agentNamed(chat.model), binding);
+    const runner = runnerFor(agentNamed(chat.model), caller);
     const header = request.headers.get("x-session-id");
-    const plan = await (header === null ? planStateless(runner, scratch, chat) : planKept(runner, header, chat));
-    const turn = await runner.start(plan.order, plan.hooks).catch(inWireWords);
-    // Hanging up is this protocol's only way to say stop. A client that only watches has no say.
-    const hangUp = plan.order.watch ? () => {} : turn.interrupt;
-    onAbort(request.signal, hangUp);
+    const plan = await (header === null ? planStateless(runner, scratch, chat) : planWithSession(runner, header, chat));
+    const turn = await runner.start(plan.command, plan.hooks).catch(renameOutputError);
+    // Disconnecting is this protocol's only way to stop a turn. A client that only watches cannot stop it.
+    const onDisconnect = plan.command.watch ? () => {} : turn.interrupt;
+    onAbort(request.signal, onDisconnect);
 
     const completion: Completion = {
       id: `chatcmpl-${randomUUID()}`,
       created: seconds(),
       model: chat.model,
       json: chat.options.output !== undefined,
-      sessionId: plan.order.sessionId,
+      sessionId: plan.command.sessionId,
       callId: plan.callId,
       signature: plan.signature,
     };
     const headers: Record<string, string> = header === null ? {} : { "x-session-id": header };
     if (!chat.stream) {
-      const whole = createCompletion(completion);
-      return Response.json(whole.finish(await stopOf(turn, whole.read)), { headers });
+      const collector = createCompletion(completion);
+      return Response.json(collector.finish(await stopOf(turn, collector.read)), { headers });
     }
     const errorFrame = (error: unknown): string => sseFrame(openAiError(toHttpError(error, logger)));
-    return deferredSseResponse(frames(turn, createChunker(completion, chat.includeUsage), hangUp), {
+    return deferredSseResponse(frames(turn, createChunker(completion, chat.includeUsage), onDisconnect), {
       heartbeatMs,
       errorFrame,
       headers,
-      onCancel: hangUp,
+      onCancel: onDisconnect,
     });
   };
 }
 
 /** What the library calls `output`, this client sent as `response_format`. */
-function inWireWords(error: unknown): never {
+function renameOutputError(error: unknown): never {
   if (!hasCode(error, "invalid_input") || !error.message.startsWith("output:")) throw error;
   const param = "response_format";
   throw new HttpError("invalid_input", error.message.replace("output", param), { param });
 }
 
-/** A header holds no Chinese, so an id may come percent-encoded, as it does in a path. */
-function decoded(text: string): string {
+/** A header cannot hold text such as Chinese, so an id may be percent-encoded, as in a path. */
+function percentDecoded(text: string): string {
   try {
     return decodeURIComponent(text);
   } catch {
@@ -87,11 +90,11 @@ function decoded(text: string): string {
   }
 }
 
-async function planKept(runner: Runner, header: string, { messages, options }: ChatRequest): Promise<Plan> {
-  const sessionId = decoded(header);
+async function planWithSession(runner: TurnRunner, header: string, { messages, options }: ChatRequest): Promise<Plan> {
+  const sessionId = percentDecoded(header);
   refuse("invalid_input", "The request is wrong", id(sessionId, ["X-Session-Id"]));
-  const order = await orderFor(runner, { sessionId, messages, options, whole: false });
-  return { order, callId: (callId) => callId, signature: "" };
+  const command = await commandFor(runner, { sessionId, messages, options, sendsWholeHistory: false });
+  return { command, callId: (callId) => callId, signature: "" };
 }
 
 async function* frames(
@@ -99,13 +102,13 @@ async function* frames(
   chunksOf: ReturnType<typeof createChunker>,
   stop: () => void,
 ): AsyncIterable<string> {
-  for await (const step of turn.steps) {
-    if (step.type !== "model_retry") {
-      for (const chunk of chunksOf(step)) yield sseFrame(chunk);
+  for await (const event of turn.events) {
+    if (event.type !== "model_retry") {
+      for (const chunk of chunksOf(event)) yield sseFrame(chunk);
       continue;
     }
     try {
-      chunksOf(step);
+      chunksOf(event);
     } catch (error) {
       // No one would read the next attempt.
       stop();

@@ -42,7 +42,7 @@ const content = textOrListOf(
     image_url: shape({ image_url: shape({ url: filledText }, "url") }, "image_url"),
   }),
 );
-const spoken = shape({ content, name: text }, "content");
+const plainMessage = shape({ content, name: text }, "content");
 const call = shape(
   { id: filledText, function: shape({ name: filledText, arguments: text }, "name") },
   "id",
@@ -50,21 +50,21 @@ const call = shape(
 );
 const messages = listOf(
   tagged("role", {
-    system: spoken,
-    developer: spoken,
-    user: spoken,
+    system: plainMessage,
+    developer: plainMessage,
+    user: plainMessage,
     assistant: shape({ content, name: text, tool_calls: listOf(call) }),
     tool: shape({ content, tool_call_id: filledText }, "tool_call_id"),
   }),
 );
-const some = expecting("a list of at least one message", (value) => Array.isArray(value) && value.length > 0);
+const nonEmpty = expecting("a list of at least one message", (value) => Array.isArray(value) && value.length > 0);
 const declared = shape({ name: toolName, description: text, parameters: object }, "name");
 const namedChoice = shape({ function: shape({ name: toolName }, "name") }, "function");
 
 const request = shape(
   {
     model: filledText,
-    messages: (value, path) => (Array.isArray(value) && value.length ? messages : some)(value, path),
+    messages: (value, path) => (Array.isArray(value) && value.length ? messages : nonEmpty)(value, path),
     stream: flag,
     stream_options: shape({ include_usage: flag }),
     n: oneOf(1),
@@ -102,8 +102,8 @@ function messageOf(wire: WireMessage): InputMessage {
   return { role: "assistant", content: textOf(content), ...name, ...calls };
 }
 
-/** The agent's own tools stay free, so a choice among the client's can only be put to the model in words. */
-function demand({ tool_choice: choice, tools }: WireRequest): string[] {
+/** `tool_choice` as an instruction. Passing it to the provider would stop the agent from using its own tools. */
+function toolChoiceInstruction({ tool_choice: choice, tools }: WireRequest): string[] {
   if (!choice || choice === "auto" || choice === "none" || !tools?.length) return [];
   const names = choice === "required" ? tools.map((tool) => tool.function.name) : [choice.function.name];
   return [`You must call ${names.join(" or ")} before you answer.`];
@@ -118,10 +118,10 @@ export function readChatRequest(body: unknown): ChatRequest {
   );
   if (isRecord(wire.tool_choice))
     checkBody(body, shape({ tool_choice: shape({ function: shape({ name: offered }) }) }));
-  const instructs = ({ role }: WireMessage): boolean => role === "system" || role === "developer";
+  const isInstruction = ({ role }: WireMessage): boolean => role === "system" || role === "developer";
   const instructions = [
-    ...wire.messages.filter(instructs).map((each) => textOf(contentOf(each.content))),
-    ...demand(wire),
+    ...wire.messages.filter(isInstruction).map((each) => textOf(contentOf(each.content))),
+    ...toolChoiceInstruction(wire),
   ];
   const format = wire.response_format;
   const options: TurnOptions = {};
@@ -136,7 +136,7 @@ export function readChatRequest(body: unknown): ChatRequest {
   }
   return {
     model: wire.model,
-    messages: wire.messages.filter((each) => !instructs(each)).map(messageOf),
+    messages: wire.messages.filter((each) => !isInstruction(each)).map(messageOf),
     options,
     stream: wire.stream === true,
     includeUsage: wire.stream_options?.include_usage === true,

@@ -3,7 +3,7 @@ import type { Usage } from "../../core/usage.ts";
 import { HttpError } from "../../http/errors.ts";
 import { describePending } from "../answers.ts";
 import type { FunctionCall } from "../body.ts";
-import type { Step, Stop } from "../steps.ts";
+import type { TurnEvent, TurnStop } from "../steps.ts";
 
 export interface Completion {
   id: string;
@@ -14,12 +14,12 @@ export interface Completion {
   sessionId: string;
   /** The id under which the client sees a call of one of its tools. */
   callId(id: string): string;
-  /** Follows a question to the user, so that their reply can be led back to the session. */
+  /** Text added after a question to the user. It names the session, so that their reply can find it. */
   signature: string;
 }
 
-/** A turn may have acted before it failed, so OpenAI's clients are told not to send the request again unasked. */
-function failure({ code, message, param }: HttpError): HttpError {
+/** A turn may have run tools before it failed, so this tells OpenAI's clients not to retry automatically. */
+function withoutRetry({ code, message, param }: HttpError): HttpError {
   return new HttpError(code, message, { param, headers: { "x-should-retry": "false" } });
 }
 
@@ -48,46 +48,51 @@ interface Ending {
   extension: object;
 }
 
-function endingOf(completion: Completion, stop: Stop): Ending {
-  if (stop.type === "failure") throw failure(stop.refusal);
+function endingOf(completion: Completion, stop: TurnStop): Ending {
+  if (stop.type === "failure") throw withoutRetry(stop.error);
   const { reply } = stop;
   if (reply.status === "interrupted") {
-    throw failure(new HttpError("interrupted", "The turn was interrupted before it had an answer."));
+    throw withoutRetry(new HttpError("interrupted", "The turn was interrupted before it had an answer."));
   }
   const calls = reply.pending
     .filter(({ kind }) => kind === "external")
     .map(({ id, tool, args }): FunctionCall => {
       return { id: completion.callId(id), type: "function", function: { name: tool, arguments: JSON.stringify(args) } };
     });
-  const asks = reply.status === "suspended" && !calls.length;
+  const asksUser = reply.status === "suspended" && !calls.length;
   const output = reply.output === undefined ? reply.text : JSON.stringify(reply.output);
   const answer = completion.json && reply.status === "completed" ? output : "";
   return {
     reply,
-    closing: asks ? describePending(reply.pending) + completion.signature : answer,
+    closing: asksUser ? describePending(reply.pending) + completion.signature : answer,
     calls,
     finish: calls.length ? "tool_calls" : finishReason(reply),
     usage: usageOf(stop.usage),
-    extension: asks ? { belay: { status: "suspended", session_id: completion.sessionId, pending: reply.pending } } : {},
+    extension: asksUser
+      ? { belay: { status: "suspended", session_id: completion.sessionId, pending: reply.pending } }
+      : {},
   };
 }
 
-/** Gathers a turn into one completion. `finish` throws a refusal if the turn has no answer. */
-export function createCompletion(completion: Completion): { read(step: Step): void; finish(stop: Stop): object } {
+/** Collects a turn into one completion. `finish` throws an `HttpError` if the turn has no answer. */
+export function createCompletion(completion: Completion): {
+  read(event: TurnEvent): void;
+  finish(stop: TurnStop): object;
+} {
   const thoughts: string[] = [];
   let thinking = "";
-  let spoke = false;
+  let streamedText = false;
   return {
-    read(step) {
-      if (step.type === "text_delta") spoke = true;
-      if (step.type === "thinking_delta") thinking += step.delta;
-      if (step.type === "model_call_end") thoughts.push(thinking);
-      if (step.type === "model_call_end" || step.type === "model_retry") thinking = "";
+    read(event) {
+      if (event.type === "text_delta") streamedText = true;
+      if (event.type === "thinking_delta") thinking += event.delta;
+      if (event.type === "model_call_end") thoughts.push(thinking);
+      if (event.type === "model_call_end" || event.type === "model_retry") thinking = "";
     },
     finish(stop) {
       const { reply, closing, calls, finish, usage, extension } = endingOf(completion, stop);
       const { id, created, model, json } = completion;
-      const content = [spoke && !json ? reply.text : "", closing].filter(Boolean).join("\n\n");
+      const content = [streamedText && !json ? reply.text : "", closing].filter(Boolean).join("\n\n");
       const reasoning = [...thoughts, thinking].filter(Boolean).join("\n\n");
       const message = {
         role: "assistant",
@@ -102,13 +107,13 @@ export function createCompletion(completion: Completion): { read(step: Step): vo
   };
 }
 
-/** Gives the chunks of each step. It throws a refusal where the stream cannot go on. */
-export function createChunker(completion: Completion, includeUsage: boolean): (step: Step) => object[] {
+/** Converts each event to chunks. It throws an `HttpError` when the stream cannot continue. */
+export function createChunker(completion: Completion, includeUsage: boolean): (event: TurnEvent) => object[] {
   const { id, created, model } = completion;
   const head = { id, object: "chat.completion.chunk", created, model };
   const lastBlock: { content?: string; reasoning_content?: string } = {};
   let begun = false;
-  let attemptSpoke = false;
+  let attemptSentText = false;
 
   function chunk(delta: object, finish: string | null = null): object {
     const role = begun ? {} : { role: "assistant" };
@@ -116,34 +121,34 @@ export function createChunker(completion: Completion, includeUsage: boolean): (s
     return { ...head, choices: [{ index: 0, delta: { ...role, ...delta }, finish_reason: finish }] };
   }
 
-  /** The protocol has one message, so a turn's several are parted by a blank line. */
-  function say(field: keyof typeof lastBlock, block: string, text: string): object {
+  /** A completion has one message, so a turn's messages are joined with a blank line. */
+  function textChunk(field: keyof typeof lastBlock, block: string, text: string): object {
     const gap = lastBlock[field] !== undefined && lastBlock[field] !== block ? "\n\n" : "";
     lastBlock[field] = block;
     return chunk({ [field]: gap + text });
   }
 
-  return (step) => {
-    switch (step.type) {
+  return (event) => {
+    switch (event.type) {
       case "model_call_start":
-        attemptSpoke = false;
+        attemptSentText = false;
         return [];
       case "thinking_delta":
-        return [say("reasoning_content", step.id, step.delta)];
+        return [textChunk("reasoning_content", event.id, event.delta)];
       case "text_delta":
         if (completion.json) return [];
-        attemptSpoke = true;
-        return [say("content", step.id, step.delta)];
+        attemptSentText = true;
+        return [textChunk("content", event.id, event.delta)];
       case "model_retry": {
-        if (!attemptSpoke) return [];
-        const message = `The answer broke off after part of it was sent. Send the request again. ${step.reason}`;
-        throw failure(new HttpError("model_error", message));
+        if (!attemptSentText) return [];
+        const message = `The answer broke off after part of it was sent. Send the request again. ${event.reason}`;
+        throw withoutRetry(new HttpError("model_error", message));
       }
       case "reply":
       case "failure": {
-        const { closing, calls, finish, usage, extension } = endingOf(completion, step);
+        const { closing, calls, finish, usage, extension } = endingOf(completion, event);
         return [
-          ...(closing ? [say("content", "", closing)] : []),
+          ...(closing ? [textChunk("content", "", closing)] : []),
           ...calls.map((call, index) => chunk({ tool_calls: [{ index, ...call }] })),
           { ...chunk({}, finish), ...extension },
           ...(includeUsage ? [{ ...head, choices: [], usage }] : []),

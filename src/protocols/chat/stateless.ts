@@ -1,18 +1,19 @@
 import { type InputMessage, textOf } from "../../core/message.ts";
 import { continuation, toolAnswers } from "../conversation.ts";
-import { lastWords } from "../history.ts";
-import { SCRATCH_ID, type Scratch, scratchId } from "../scratch.ts";
-import type { TurnOrder } from "../sources.ts";
-import type { Hooks, Runner } from "../turn.ts";
+import { trailingUserMessages } from "../history.ts";
+import { SCRATCH_ID, type ScratchSessions, scratchId } from "../scratch.ts";
+import type { TurnCommand } from "../sources.ts";
+import type { TurnHooks, TurnRunner } from "../turn.ts";
 import type { ChatRequest } from "./request.ts";
 import type { Completion } from "./response.ts";
 
-// A stateless client's history lacks the calls of the agent's own tools. So a turn that has made some, or that waits
-// for a person, keeps its session, and names it in what the client will send back: a call's id, or the question.
+// A stateless client's history lacks the calls of the agent's own tools. So the session is kept when a suspended turn
+// has made such calls, or waits for a person. Its id is added to what the client will send back: a tool call's id, or
+// the text of the question.
 
 export interface Plan extends Pick<Completion, "callId" | "signature"> {
-  order: TurnOrder;
-  hooks?: Hooks;
+  command: TurnCommand;
+  hooks?: TurnHooks;
 }
 
 const MARKED_CALL = /^(.+)_s([0-9a-f]{20})$/;
@@ -28,36 +29,36 @@ function markedSession(messages: InputMessage[]): string | undefined {
 const unmarked = (message: InputMessage): InputMessage =>
   message.role === "tool" ? { ...message, toolCallId: message.toolCallId.replace(MARKED_CALL, "$1") } : message;
 
-async function continued(runner: Runner, { messages, options }: ChatRequest): Promise<TurnOrder | undefined> {
+async function continued(runner: TurnRunner, { messages, options }: ChatRequest): Promise<TurnCommand | undefined> {
   const sessionId = markedSession(messages);
   if (!sessionId) return undefined;
   const pending = await runner.pending(sessionId);
   if (!pending.length) return undefined;
-  const going = continuation(pending, toolAnswers(pending, messages.map(unmarked)), lastWords(messages));
-  if (going) return { sessionId, options, ...going };
+  const next = continuation(pending, toolAnswers(pending, messages.map(unmarked)), trailingUserMessages(messages));
+  if (next) return { sessionId, options, ...next };
   await runner.session(sessionId)?.delete();
   return undefined;
 }
 
-export async function planStateless(runner: Runner, scratch: Scratch, chat: ChatRequest): Promise<Plan> {
-  const fresh: TurnOrder = { sessionId: scratchId(), input: chat.messages, options: chat.options, fresh: true };
-  const order = (await continued(runner, chat)) ?? fresh;
-  const { sessionId } = order;
-  let acted = !order.fresh;
-  let stays = false;
+export async function planStateless(runner: TurnRunner, scratch: ScratchSessions, chat: ChatRequest): Promise<Plan> {
+  const fresh: TurnCommand = { sessionId: scratchId(), input: chat.messages, options: chat.options, fresh: true };
+  const command = (await continued(runner, chat)) ?? fresh;
+  const { sessionId } = command;
+  let ranTools = !command.fresh;
+  let keepSession = false;
   return {
-    order,
+    command,
     hooks: {
-      onStep(step) {
-        if (step.type === "tool_result_end") acted = true;
+      onEvent(event) {
+        if (event.type === "tool_result_end") ranTools = true;
       },
       onStop(stop) {
         const pending = stop.type === "reply" ? stop.reply.pending : [];
-        stays = pending.some(({ kind }) => acted || kind !== "external");
-        return scratch.settle(runner, sessionId, stop, stays);
+        keepSession = pending.some(({ kind }) => ranTools || kind !== "external");
+        return scratch.cleanUp(runner, sessionId, stop, keepSession);
       },
     },
-    callId: (id) => (stays ? `${id}_s${SCRATCH_ID.exec(sessionId)![1]}` : id),
+    callId: (id) => (keepSession ? `${id}_s${SCRATCH_ID.exec(sessionId)![1]}` : id),
     signature: `\n(session ${sessionId})`,
   };
 }

@@ -18,15 +18,15 @@ import { errorResponse } from "../../http/error-formats.ts";
 import { toHttpError } from "../../http/errors.ts";
 import { type Check, text } from "../../lib/check.ts";
 import { clip } from "../../lib/text.ts";
-import type { Handler, Host } from "../binding.ts";
+import type { Handler, ProtocolOptions } from "../binding.ts";
 import { checkBody, object, readPostedJson, shape } from "../body.ts";
-import { createScratch, isScratch, scratchId } from "../scratch.ts";
-import type { TurnOrder } from "../sources.ts";
-import type { Step } from "../steps.ts";
-import { onAbort, type Runner, type Runners, stopOf, type Turn } from "../turn.ts";
+import { createScratchSessions, isScratch, scratchId } from "../scratch.ts";
+import type { TurnCommand } from "../sources.ts";
+import type { TurnEvent } from "../steps.ts";
+import { onAbort, type RunnerFactory, stopOf, type Turn, type TurnRunner } from "../turn.ts";
 import { answersOf, errorResult, readArguments, resultOf, type ToolArguments, toolOf } from "./tool.ts";
 
-/** The SDK's stream takes whatever it is given, so this is what bounds it. */
+/** The most progress notifications per call. The SDK's stream has no bound of its own. */
 const MAX_PROGRESS = 2000;
 
 const clientInfo = shape({ name: text, version: text }, "name", "version");
@@ -40,13 +40,13 @@ const PARAMS = new Map<unknown, Check>([
   ["tools/call", shape({ name: text, arguments: object }, "name")],
 ]);
 
-function progressOf(step: Step): string | undefined {
-  if (step.type === "model_call_start") return "Thinking";
-  if (step.type === "tool_result_start") return `Running ${step.name}`;
-  return step.type === "tool_result_delta" ? clip(step.delta, 200) : undefined;
+function progressOf(event: TurnEvent): string | undefined {
+  if (event.type === "model_call_start") return "Thinking";
+  if (event.type === "tool_result_start") return `Running ${event.name}`;
+  return event.type === "tool_result_delta" ? clip(event.delta, 200) : undefined;
 }
 
-async function orderOf(runner: Runner, { task, session_id, answers }: ToolArguments): Promise<TurnOrder> {
+async function commandOf(runner: TurnRunner, { task, session_id, answers }: ToolArguments): Promise<TurnCommand> {
   const sessionId = session_id ?? scratchId();
   // A model repeats the task beside its answers, since the schema requires one.
   if (task && !answers) return { sessionId, input: [{ role: "user", content: task }], fresh: !session_id };
@@ -58,18 +58,22 @@ async function orderOf(runner: Runner, { task, session_id, answers }: ToolArgume
   return { sessionId, input: [], watch: { turnId, after: 0, quiet: true } };
 }
 
-export function createMcpHandler(agent: Agent, { logger, heartbeatMs, maxBodyBytes }: Host, runners: Runners): Handler {
+export function createMcpHandler(
+  agent: Agent,
+  { logger, heartbeatMs, maxBodyBytes }: ProtocolOptions,
+  runnerFor: RunnerFactory,
+): Handler {
   const tool = toolOf(agent.name);
-  const scratch = createScratch();
+  const scratch = createScratchSessions();
   const jsonSchemaValidator = new AjvJsonSchemaValidator();
   /** Calls in flight. A cancellation is a request of its own, which names one by client and id. */
   const calls = new Map<string, Turn>();
 
-  return async (request, binding) => {
+  return async (request, caller) => {
     const body = await readPostedJson(request, maxBodyBytes);
-    const runner = runners(agent, binding);
+    const runner = runnerFor(agent, caller);
     const client = request.headers.get("mcp-session-id");
-    const callKey = (id: unknown): string => JSON.stringify([binding.userId ?? null, client, id]);
+    const callKey = (id: unknown): string => JSON.stringify([caller.userId ?? null, client, id]);
     if (Array.isArray(body) && !body.length) checkBody(body, object, "invalid_request");
     if (isRecord(body) && PARAMS.has(body.method)) {
       try {
@@ -79,19 +83,19 @@ export function createMcpHandler(agent: Agent, { logger, heartbeatMs, maxBodyByt
       }
     }
 
-    async function call(id: unknown, args: ToolArguments, report: (step: Step) => void): Promise<CallToolResult> {
-      const order = await orderOf(runner, args);
-      const { sessionId } = order;
+    async function call(id: unknown, args: ToolArguments, report: (event: TurnEvent) => void): Promise<CallToolResult> {
+      const command = await commandOf(runner, args);
+      const { sessionId } = command;
       let kept = !isScratch(sessionId);
-      const turn = await runner.start(order, {
+      const turn = await runner.start(command, {
         async onStop(stop) {
           if (kept) return;
           kept = stop.type === "reply" && stop.reply.status === "suspended";
-          await scratch.settle(runner, sessionId, stop, kept);
+          await scratch.cleanUp(runner, sessionId, stop, kept);
         },
       });
       // In MCP a lost connection cancels nothing; but with no session, no one could ever read the answer.
-      if (order.fresh) onAbort(request.signal, turn.interrupt);
+      if (command.fresh) onAbort(request.signal, turn.interrupt);
       calls.set(callKey(id), turn);
       const stop = await stopOf(turn, report);
       if (calls.get(callKey(id)) === turn) calls.delete(callKey(id));
@@ -115,10 +119,10 @@ export function createMcpHandler(agent: Agent, { logger, heartbeatMs, maxBodyByt
       }
       const progressToken = params._meta?.progressToken;
       let progress = 0;
-      function report(step: Step): void {
-        const message = progressOf(step);
+      function report(event: TurnEvent): void {
+        const message = progressOf(event);
         if (progressToken === undefined || !message || ++progress > MAX_PROGRESS) return;
-        // Progress is a courtesy, and its client may have gone.
+        // Progress is optional, and the client may have disconnected.
         extra
           .sendNotification({ method: "notifications/progress", params: { progressToken, progress, message } })
           .catch(() => {});
@@ -137,7 +141,7 @@ export function createMcpHandler(agent: Agent, { logger, heartbeatMs, maxBodyByt
     });
     await server.connect(transport);
     const response = await transport.handleRequest(request, { parsedBody: body });
-    // Nothing is kept under this id, so any node serves it. It only tells one client's request ids from another's.
+    // No state is kept under this id, so any node serves it. It only keeps different clients' request ids apart.
     if (isInitializeRequest(body)) response.headers.set("mcp-session-id", randomUUID());
     return response;
   };

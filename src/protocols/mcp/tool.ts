@@ -5,7 +5,7 @@ import { expecting, fields, id, refuse, text } from "../../lib/check.ts";
 import { isBlank } from "../../lib/text.ts";
 import { describeRequest, needsDecision, readAnswers } from "../answers.ts";
 import { object } from "../body.ts";
-import type { Stop } from "../steps.ts";
+import type { TurnStop } from "../steps.ts";
 import { toolNameFor } from "../tool-name.ts";
 
 export interface ToolArguments {
@@ -45,28 +45,28 @@ export function readArguments(given: Record<string, unknown> = {}): ToolArgument
   // Models fill in optional arguments with empty values.
   const empty = (value: unknown): boolean => value === null || value === "" || JSON.stringify(value) === "{}";
   const args = Object.fromEntries(Object.entries(given).filter(([, value]) => !empty(value)));
-  const goesOn = args.answers || (args.session_id && args.task === undefined);
-  refuse("invalid_input", "The arguments are wrong", (goesOn ? answering : starting)(args, []));
+  const continues = args.answers || (args.session_id && args.task === undefined);
+  refuse("invalid_input", "The arguments are wrong", (continues ? answering : starting)(args, []));
   return args;
 }
 
-const ONLY_A_PERSON =
+const HOW_TO_APPROVE =
   "Only the user can approve, in this server's console or through its session API. " +
   "When they have, call again with this session_id and an empty task to get the result.";
 
-/** A tool's arguments are a model's words, so they can refuse a call and never allow one. */
+/** A model writes the tool's arguments, so they may deny a call but never approve one. */
 export function answersOf(given: Record<string, unknown>, pending: InputRequest[]): Record<string, Answer> {
   const answers = readAnswers(given, pending);
   const approves = (answer: Answer) => "decision" in answer && answer.decision === "approve";
-  if (Object.values(answers).some(approves)) throw new BelayError("forbidden", ONLY_A_PERSON);
+  if (Object.values(answers).some(approves)) throw new BelayError("forbidden", HOW_TO_APPROVE);
   return answers;
 }
 
 export const errorResult = (text: string): CallToolResult => ({ content: [{ type: "text", text }], isError: true });
 
 /** `sessionId` is absent when the session was not kept. */
-export function resultOf(stop: Stop, sessionId: string | undefined): CallToolResult {
-  if (stop.type === "failure") return errorResult(`${stop.refusal.code}: ${stop.refusal.message}`);
+export function resultOf(stop: TurnStop, sessionId: string | undefined): CallToolResult {
+  if (stop.type === "failure") return errorResult(`${stop.error.code}: ${stop.error.message}`);
   const { status, text, pending } = stop.reply;
   if (status === "interrupted") return errorResult("The turn was interrupted before it had an answer.");
   const structuredContent = { status, text, session_id: sessionId, ...(pending.length > 0 && { pending }) };
@@ -76,7 +76,7 @@ export function resultOf(stop: Stop, sessionId: string | undefined): CallToolRes
     "The agent is suspended until the user answers:",
     ...pending.map((request) => `- ${request.id}: ${describeRequest(request)}`),
     `Ask them, then call again with session_id ${JSON.stringify(sessionId)} and answers by id, each "deny" or what was asked for.`,
-    ...(pending.some(needsDecision) ? [ONLY_A_PERSON] : []),
+    ...(pending.some(needsDecision) ? [HOW_TO_APPROVE] : []),
   ];
   return { content: [{ type: "text", text: lines.join("\n") }], structuredContent };
 }

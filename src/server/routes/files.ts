@@ -11,12 +11,12 @@ import { chunkSource } from "../../http/stream.ts";
 import { digest } from "../../lib/digest.ts";
 import { clip } from "../../lib/text.ts";
 import * as schemas from "../schemas.ts";
-import { bodyOf } from "../stream.ts";
-import { type Call, OK, type Route, route } from "./route.ts";
+import { trackedBody } from "../stream.ts";
+import { OK, type Route, type RouteContext, route } from "./route.ts";
 
-const CHUNK = 1024 * 1024;
-const DEFINITION = ["agents.md", "knowledge", "skills", "subagents", "tools.json"];
-/** The only types that keep their name, since none can hold a script. */
+const CHUNK_BYTES = 1024 * 1024;
+const DEFINITION_PATHS = ["agents.md", "knowledge", "skills", "subagents", "tools.json"];
+/** The only files served with their own media type, because these cannot hold a script. */
 const IMAGES = new Map(
   Object.entries({ png: "image/png", jpg: "image/jpeg", jpeg: "image/jpeg", gif: "image/gif", webp: "image/webp" }),
 );
@@ -30,29 +30,29 @@ export function workspaceOf(agent: BelayAgent, caller: Caller): Workspace | unde
   }
 }
 
-const place = {
+const locationQuery = {
   sessionId: schemas.id.optional().describe("Whose room, for an agent with a room per session."),
   layer: z.literal("own").optional().describe("The room alone, without the shared definition beneath it."),
 };
 
 function cleanPath(sent = ""): string {
   const path = sent.replace(/\/$/, "");
-  const odd = (name: string) => /^\.{0,2}$|[\\\0]/.test(name) || Buffer.byteLength(name) > 255;
-  if (path && (path.length > 1024 || path.split("/").some(odd))) {
+  const isInvalidName = (name: string) => /^\.{0,2}$|[\\\0]/.test(name) || Buffer.byteLength(name) > 255;
+  if (path && (path.length > 1024 || path.split("/").some(isInvalidName))) {
     const rule = 'names of at most 255 bytes between single slashes, with no "..", "." or backslash';
     throw new HttpError("invalid_input", `The path "${clip(path, 80)}" must be ${rule}.`);
   }
   return path;
 }
 
-/** The caller's files and the path in them, once it is clear that the caller may go there. */
-function locate({ agent, ids, params, query, request }: Call<{ sessionId?: string; layer?: "own" }>) {
+/** Checks that the caller may use the path, and returns it with the caller's files. */
+function locate({ agent, ids, params, query, request }: RouteContext<{ sessionId?: string; layer?: "own" }>) {
   const workspace = workspaceOf(agent, { userId: ids.userId, sessionId: query.sessionId });
   if (!workspace) throw new HttpError("not_found", `The agent "${agent.name}" has no workspace.`);
   const path = cleanPath(params.path);
   const writes = request.method === "PUT" || request.method === "DELETE";
   if (writes && !path) throw new HttpError("invalid_input", "The path must name a file.");
-  // As the laxest disk would read the name.
+  // Some file systems ignore case, Unicode form, and trailing dots and spaces, so the check ignores them too.
   const top = path
     .split(/[/:]/)[0]!
     .normalize("NFKC")
@@ -61,7 +61,7 @@ function locate({ agent, ids, params, query, request }: Call<{ sessionId?: strin
   if (ids.untrusted && top === "tools.json") {
     throw new HttpError("forbidden", "tools.json sets rights and may hold secrets, so only the operator can reach it.");
   }
-  if (ids.untrusted && writes && !workspace.own && DEFINITION.includes(top)) {
+  if (ids.untrusted && writes && !workspace.own && DEFINITION_PATHS.includes(top)) {
     throw new HttpError("forbidden", `${path} defines the agent for every user, so only the operator can change it.`);
   }
   const files: Files = query.layer ? (workspace.own ?? workspace) : workspace;
@@ -76,22 +76,23 @@ function matches(header: string, file: FileInfo | undefined): boolean {
   return file !== undefined && (header === "*" || tags.includes(etagOf(file)));
 }
 
-const changed = (path: string) =>
+const changedError = (path: string) =>
   new HttpError("conflict", `${path} is not as you last saw it. Read it again, and redo your change.`, { status: 412 });
 
-/** The version that a change must find: `null` for no file, `undefined` for any. */
+/** The version that the file must have for a change to go ahead: `null` for no file, `undefined` for any version. */
 async function expectedVersion({ headers }: Request, files: Files, path: string): Promise<string | null | undefined> {
   const file = await files.stat(path);
   if (file?.kind === "directory") throw new HttpError("conflict", `${path} is a folder.`);
   const [ifMatch, ifNoneMatch] = [headers.get("if-match"), headers.get("if-none-match")];
   if (ifMatch === null && ifNoneMatch === null) return undefined;
-  if ((ifMatch !== null && !matches(ifMatch, file)) || (ifNoneMatch && matches(ifNoneMatch, file))) throw changed(path);
+  if ((ifMatch !== null && !matches(ifMatch, file)) || (ifNoneMatch && matches(ifNoneMatch, file)))
+    throw changedError(path);
   return file?.version ?? null;
 }
 
 async function* chunksOf(files: Files, file: FileInfo): AsyncIterable<Uint8Array> {
-  for (let offset = 0; offset < file.size; offset += CHUNK) {
-    yield await files.readBytes(file.path, { offset, length: CHUNK });
+  for (let offset = 0; offset < file.size; offset += CHUNK_BYTES) {
+    yield await files.readBytes(file.path, { offset, length: CHUNK_BYTES });
   }
 }
 
@@ -101,7 +102,7 @@ const read = route({
   method: "GET",
   path: "/files/{path}",
   query: z.object({
-    ...place,
+    ...locationQuery,
     text: schemas.toggle.optional().describe("As UTF-8, whatever encoding it was saved in."),
     recursive: schemas.toggle.optional().describe("List the folders below too."),
   }),
@@ -126,10 +127,11 @@ const read = route({
       if (file.size <= call.settings.maxBodyBytes) return send(await files.read(path), "text/plain; charset=utf-8");
       throw new HttpError("too_large", `${path} is too large to convert. Ask for it without text=true.`);
     }
-    const binary = IMAGES.get(path.split(".").at(-1)!.toLowerCase()) ?? "application/octet-stream";
-    if (file.size > CHUNK) return send(bodyOf(chunkSource(chunksOf(files, file)), call.visit), binary);
+    const binaryType = IMAGES.get(path.split(".").at(-1)!.toLowerCase()) ?? "application/octet-stream";
+    if (file.size > CHUNK_BYTES)
+      return send(trackedBody(chunkSource(chunksOf(files, file)), call.openRequest), binaryType);
     const bytes = await files.readBytes(path);
-    return send(bytes, isUtf8(bytes) && !bytes.includes(0) ? "text/plain; charset=utf-8" : binary);
+    return send(bytes, isUtf8(bytes) && !bytes.includes(0) ? "text/plain; charset=utf-8" : binaryType);
   },
 });
 
@@ -138,7 +140,7 @@ const write = route({
   summary: "Write a file in the caller's room. The body is its bytes.",
   method: "PUT",
   path: "/files/{path}",
-  query: z.object(place),
+  query: z.object(locationQuery),
   headers: {
     "If-Match": "Answers 412 unless the file has this ETag.",
     "If-None-Match": "`*` answers 412 if it exists.",
@@ -149,9 +151,9 @@ const write = route({
     const { files, path } = locate(call);
     const bytes = await readBytes(call.request, call.settings.maxBodyBytes);
     await files.write(path, bytes, { ifVersion: await expectedVersion(call.request, files, path) }).catch((error) => {
-      throw hasCode(error, "conflict") ? changed(path) : error;
+      throw hasCode(error, "conflict") ? changedError(path) : error;
     });
-    // If another write has already followed, its tag would let this caller overwrite it unseen.
+    // Send no ETag if another write came after ours: with it, this caller could overwrite a change it never saw.
     const file = await files.stat(path);
     const ours = file?.size === bytes.length && Buffer.compare(await files.readBytes(path), bytes) === 0;
     return Response.json(OK, { headers: ours ? { etag: etagOf(file) } : {} });
@@ -163,7 +165,7 @@ const remove = route({
   summary: "Delete a file of the caller's room.",
   method: "DELETE",
   path: "/files/{path}",
-  query: z.object(place),
+  query: z.object(locationQuery),
   headers: { "If-Match": "Answers 412 unless the file has this ETag." },
   responses: { 200: schemas.done },
   async handle(call) {

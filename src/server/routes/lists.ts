@@ -7,12 +7,12 @@ import { type Route, route } from "./route.ts";
 const PAGE = 1000;
 
 async function* everySession(agent: BelayAgent, query: SessionQuery): AsyncIterable<SessionInfo> {
-  for (let before: SessionInfo | undefined; ; ) {
+  let before: SessionInfo | undefined;
+  do {
     const page = await agent.sessions({ ...query, limit: PAGE, before });
     yield* page;
     before = page[PAGE - 1];
-    if (!before) return;
-  }
+  } while (before);
 }
 
 async function search(agent: BelayAgent, userId: string | undefined, words: string, limit: number) {
@@ -23,12 +23,14 @@ async function search(agent: BelayAgent, userId: string | undefined, words: stri
   if (!hits.length) return sessions;
   for await (const session of everySession(agent, { userId })) {
     const matches = bySession.get(session.sessionId);
-    if (matches && sessions.push({ ...session, matches }) === Math.min(limit, bySession.size)) break;
+    if (!matches) continue;
+    sessions.push({ ...session, matches });
+    if (sessions.length === Math.min(limit, bySession.size)) break;
   }
   return sessions;
 }
 
-/** A page's `next`, a time in milliseconds, or whatever else the library takes. */
+/** Parses `before`: a page's `next`, or a time in milliseconds. Other text is passed on to `agent.sessions()`. */
 function readCursor(before: string | undefined): SessionQuery["before"] {
   const [, time, sessionId] = before?.match(/^(\d{1,15})(?:~(.+))?$/s) ?? [];
   if (!time) return before;

@@ -1,13 +1,13 @@
 import type { z } from "zod";
 import type { BelayAgent, SessionIds } from "../../core/agent.ts";
-import type { Backlog } from "../backlog.ts";
+import type { TurnLimit } from "../backlog.ts";
 import type { Settings } from "../settings.ts";
-import type { Visit } from "../traffic.ts";
+import type { OpenRequest } from "../traffic.ts";
 
-/** A request that has passed identity, limits and validation. */
-export interface Call<Query = unknown, Body = unknown> {
+/** A request that has passed authentication, limits and validation. */
+export interface RouteContext<Query = unknown, Body = unknown> {
   request: Request;
-  visit: Visit;
+  openRequest: OpenRequest;
   agent: BelayAgent;
   /** The caller, and the session if the path names one. */
   ids: SessionIds;
@@ -15,15 +15,15 @@ export interface Call<Query = unknown, Body = unknown> {
   query: Query;
   body: Body;
   settings: Settings;
-  backlog: Backlog;
+  turnLimit: TurnLimit;
   /** Counts this request among the user's open streams, or throws. */
-  staysOpen(): void;
+  countAsStream(): void;
 }
 
 /** A schema for JSON, or a media type. */
 export type Payload = z.ZodType | string;
 
-/** One operation under `/v1/agents/{agent}`: what serves it and what documents it. */
+/** One operation under `/v1/agents/{agent}`: its handler and its OpenAPI description. */
 export interface Route<Query extends z.ZodObject = z.ZodObject, Body extends z.ZodObject = z.ZodObject> {
   name: string;
   summary: string;
@@ -34,9 +34,9 @@ export interface Route<Query extends z.ZodObject = z.ZodObject, Body extends z.Z
   headers?: Record<string, string>;
   /** A JSON body, or `"bytes"` for one that the handler reads. */
   body?: Body | "bytes";
-  /** By status. A handler's plain value is sent as JSON with the lowest. */
+  /** The response bodies by status. A handler's plain value is sent as JSON, with the lowest of these statuses. */
   responses: Record<number, Payload | Payload[]>;
-  handle(call: Call<z.output<Query>, z.output<Body>>): Promise<object>;
+  handle(call: RouteContext<z.output<Query>, z.output<Body>>): Promise<object>;
 }
 
 export function route<Query extends z.ZodObject, Body extends z.ZodObject>(definition: Route<Query, Body>): Route {

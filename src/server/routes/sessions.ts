@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { chunkSource } from "../../http/stream.ts";
 import * as schemas from "../schemas.ts";
-import { bodyOf } from "../stream.ts";
+import { trackedBody } from "../stream.ts";
 import { validate } from "../validate.ts";
 import { OK, type Route, route } from "./route.ts";
 
@@ -60,8 +60,8 @@ const compact = route({
   method: "POST",
   path: "/sessions/{sessionId}/compact",
   responses: { 200: schemas.done },
-  async handle({ agent, ids, backlog, visit }) {
-    visit.onEnd(await backlog.hold(ids.userId ?? ""));
+  async handle({ agent, ids, turnLimit, openRequest }) {
+    openRequest.onEnd(await turnLimit.acquire(ids.userId ?? ""));
     await agent.session(ids).compact();
     return OK;
   },
@@ -88,14 +88,14 @@ const exportLog = route({
   method: "GET",
   path: "/sessions/{sessionId}/export",
   responses: { 200: "application/x-ndjson" },
-  async handle({ agent, ids, visit }) {
+  async handle({ agent, ids, openRequest }) {
     const lines = agent.session(ids).export()[Symbol.asyncIterator]();
-    // The first line is read now, while a failure can still have its status.
+    // Read the first line before sending headers, so that a failure still gets an HTTP status.
     const first = await lines.next();
     async function* all() {
       for (let line = first; !line.done; line = await lines.next()) yield asLine(line.value);
     }
-    return new Response(bodyOf(chunkSource(all()), visit), {
+    return new Response(trackedBody(chunkSource(all()), openRequest), {
       headers: {
         "content-type": "application/x-ndjson",
         "content-disposition": 'attachment; filename="session.jsonl"',

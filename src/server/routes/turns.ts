@@ -4,9 +4,9 @@ import { shuttingDown } from "../../http/errors.ts";
 import { MAX_DELAY_MS } from "../../lib/check.ts";
 import { isBlank } from "../../lib/text.ts";
 import * as schemas from "../schemas.ts";
-import { eventStream } from "../stream.ts";
+import { sessionEventStream } from "../stream.ts";
 import { validate } from "../validate.ts";
-import { type Call, OK, type Route, route } from "./route.ts";
+import { OK, type Route, type RouteContext, route } from "./route.ts";
 
 const submit = route({
   name: "submit",
@@ -29,26 +29,29 @@ const submit = route({
       .optional(),
   }),
   responses: { 202: schemas.turn },
-  handle({ agent, ids, body: { input, ...options }, backlog }) {
+  handle({ agent, ids, body: { input, ...options }, turnLimit }) {
     const session = agent.session(ids);
-    return backlog.queue({ agent, session, requestId: options.requestId }, () => session.submit(input, options));
+    return turnLimit.submit({ agent, session, requestId: options.requestId }, () => session.submit(input, options));
   },
 });
 
 /** The reply, or `undefined` once `timeoutMs` has passed. */
-async function waitForTurn({ agent, ids, params, visit, staysOpen }: Call, timeoutMs: number | undefined) {
-  staysOpen();
-  visit.resumable();
-  if (visit.signal.aborted) throw shuttingDown();
-  const enough = new AbortController();
-  const stop = () => enough.abort();
+async function waitForTurn(
+  { agent, ids, params, openRequest, countAsStream }: RouteContext,
+  timeoutMs: number | undefined,
+) {
+  countAsStream();
+  openRequest.markResumable();
+  if (openRequest.signal.aborted) throw shuttingDown();
+  const waiting = new AbortController();
+  const stop = () => waiting.abort();
   const timer = timeoutMs === undefined ? undefined : setTimeout(stop, timeoutMs);
-  visit.signal.addEventListener("abort", stop);
+  openRequest.signal.addEventListener("abort", stop);
   try {
-    return await agent.session(ids).wait(params.turnId!, { signal: enough.signal });
+    return await agent.session(ids).wait(params.turnId!, { signal: waiting.signal });
   } catch (error) {
-    if (visit.signal.aborted) throw shuttingDown();
-    if (!enough.signal.aborted) throw error;
+    if (openRequest.signal.aborted) throw shuttingDown();
+    if (!waiting.signal.aborted) throw error;
     return agent.session(ids).peek(params.turnId!);
   } finally {
     clearTimeout(timer);
@@ -87,12 +90,12 @@ const events = route({
   }),
   headers: { "Last-Event-ID": "Replaces `after`, as when an EventSource reconnects." },
   responses: { 200: "text/event-stream" },
-  async handle({ agent, ids, query: { after, follow = true }, request, visit, settings, staysOpen }) {
+  async handle({ agent, ids, query: { after, follow = true }, request, openRequest, settings, countAsStream }) {
     const sent = { "Last-Event-ID": request.headers.get("last-event-id") || undefined };
     const from = validate(lastEventId, sent, "headers")["Last-Event-ID"] ?? after;
-    staysOpen();
-    visit.resumable();
-    return eventStream(agent.session(ids), { after: from, follow }, visit, settings.heartbeatMs);
+    countAsStream();
+    openRequest.markResumable();
+    return sessionEventStream(agent.session(ids), { after: from, follow }, openRequest, settings.heartbeatMs);
   },
 });
 
@@ -105,9 +108,9 @@ const steer = route({
   path: "/sessions/{sessionId}/steer",
   body: withInput,
   responses: { 202: schemas.done },
-  async handle({ agent, ids, body, backlog }) {
+  async handle({ agent, ids, body, turnLimit }) {
     const session = agent.session(ids);
-    await backlog.queue({ agent, session, joins: true }, () => session.steer(body.input));
+    await turnLimit.submit({ agent, session, joins: true }, () => session.steer(body.input));
     return OK;
   },
 });
@@ -141,9 +144,9 @@ const resume = route({
   method: "POST",
   path: "/sessions/{sessionId}/resume",
   responses: { 202: schemas.turn },
-  handle({ agent, ids, backlog }) {
+  handle({ agent, ids, turnLimit }) {
     const session = agent.session(ids);
-    return backlog.queue({ agent, session, joins: true }, () => session.resume());
+    return turnLimit.submit({ agent, session, joins: true }, () => session.resume());
   },
 });
 

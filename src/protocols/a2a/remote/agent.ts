@@ -10,9 +10,9 @@ import { fields, id, refuse } from "../../../lib/check.ts";
 import { digest } from "../../../lib/digest.ts";
 import { createJsonCache } from "../../json-cache.ts";
 import { wirePartOf } from "../wire.ts";
-import { outputDemand, outputIn, partsOfInput } from "./content.ts";
-import { exchange } from "./exchange.ts";
-import { createReading, reasonOf } from "./reading.ts";
+import { outputIn, outputInstruction, partsOfInput } from "./content.ts";
+import { runTask } from "./exchange.ts";
+import { createTaskReader, reasonOf } from "./reading.ts";
 
 interface Conversation {
   contextId: string;
@@ -23,21 +23,26 @@ interface Conversation {
 
 const ids = fields({ userId: id, sessionId: id }, { open: true });
 
+function plainReply(answer: Answer): unknown {
+  if ("result" in answer) return answer.result;
+  return answer.decision === "deny" ? (answer.reason ?? "No.") : "Yes.";
+}
+
 function answerParts(answers: Record<string, Answer>, waiting: Conversation["waiting"]): WirePart[] {
-  const stray = Object.keys(answers).find((key) => !waiting?.pending.some((request) => request.id === key));
-  if (stray !== undefined)
-    throw new BelayError("not_found", `Nothing in this session waits for the answer "${stray}".`);
-  // A question that stands for the whole task comes from an agent that reads plain words.
+  const unknownId = Object.keys(answers).find((key) => !waiting?.pending.some((request) => request.id === key));
+  if (unknownId !== undefined)
+    throw new BelayError("not_found", `Nothing in this session waits for the answer "${unknownId}".`);
+  // A question with the task's own id comes from an agent that is not Belay's, and expects plain text.
   const plain = answers[waiting!.taskId];
   if (!plain) return [WirePart.fromJSON({ data: { answers } })];
-  const said = "result" in plain ? plain.result : plain.decision === "deny" ? (plain.reason ?? "No.") : "Yes.";
-  return [WirePart.fromJSON(typeof said === "string" ? { text: said } : { data: said })];
+  const content = plainReply(plain);
+  return [WirePart.fromJSON(typeof content === "string" ? { text: content } : { data: content })];
 }
 
 export function createRemoteAgent(name: string, client: Client): Agent {
   const conversations = createJsonCache<Conversation>();
-  /** The end of each session's last turn, for as long as it has one under way. */
-  const lines = new Map<string, Promise<void>>();
+  /** Per session, resolves when its last queued turn ends. It makes the turns of a session run one at a time. */
+  const queueTails = new Map<string, Promise<void>>();
   const running = new Set<AbortController>();
   let closed = false;
 
@@ -54,17 +59,18 @@ export function createRemoteAgent(name: string, client: Client): Agent {
   function messageFor({ contextId, observed, waiting }: Conversation, input: Input, options: CallOptions): Message {
     const answers = options.answers && Object.keys(options.answers).length ? answerParts(options.answers, waiting) : [];
     const instructions = partsOfInput(options.instructions ?? "");
-    const said = [
+    const content = [
       ...instructions,
       ...observed,
       ...partsOfInput(input),
-      ...(options.output ? [outputDemand(options.output)] : []),
+      ...(options.output ? [outputInstruction(options.output)] : []),
     ];
-    const parts = [...answers, ...said.map(wirePartOf)];
+    const parts = [...answers, ...content.map(wirePartOf)];
     if (!parts.length)
       throw new BelayError("invalid_input", "An A2A agent needs input, or something that it has observed.");
-    // New input is the reply to a plain question; anything else that waits is left behind, as a direct call leaves it.
-    const taskId = answers.length || waiting?.pending[0]?.id === waiting?.taskId ? waiting?.taskId : undefined;
+    // New input answers a plain question. Other pending requests are abandoned, as in a direct call.
+    const isPlainQuestion = waiting?.pending[0]?.id === waiting?.taskId;
+    const taskId = answers.length || isPlainQuestion ? waiting?.taskId : undefined;
     return { ...Message.fromJSON({ messageId: randomUUID(), role: "ROLE_USER", contextId, taskId }), parts };
   }
 
@@ -77,15 +83,15 @@ export function createRemoteAgent(name: string, client: Client): Agent {
     options.signal?.throwIfAborted();
     options.signal?.addEventListener("abort", stop);
     running.add(stopping);
-    const before = lines.get(key);
-    let leave = (): void => {};
-    const left = new Promise<void>((resolve) => {
-      leave = resolve;
+    const before = queueTails.get(key);
+    let markEnded = (): void => {};
+    const ended = new Promise<void>((resolve) => {
+      markEnded = resolve;
     });
-    const line: Promise<void> = Promise.all([before, left]).then(
-      () => void (lines.get(key) === line && lines.delete(key)),
-    );
-    lines.set(key, line);
+    const tail: Promise<void> = Promise.all([before, ended]).then(() => {
+      if (queueTails.get(key) === tail) queueTails.delete(key);
+    });
+    queueTails.set(key, tail);
     try {
       await Promise.race([before, new Promise((resolve) => signal.addEventListener("abort", resolve))]);
       yield* turn(key, sessionId, input, options, signal);
@@ -93,7 +99,7 @@ export function createRemoteAgent(name: string, client: Client): Agent {
       options.signal?.removeEventListener("abort", stop);
       running.delete(stopping);
       stopping.abort();
-      leave();
+      markEnded();
     }
   }
 
@@ -107,36 +113,36 @@ export function createRemoteAgent(name: string, client: Client): Agent {
     const conversation = conversationAt(key);
     const message = messageFor(conversation, input, options);
     const turnId = (message.taskId && conversation.waiting?.turnId) || randomUUID();
-    const stamp = (event: EventBody): AgentEvent => ({ ...event, sessionId, turnId });
-    const reading = createReading(name, turnId);
+    const withIds = (event: EventBody): AgentEvent => ({ ...event, sessionId, turnId });
+    const reader = createTaskReader(name, turnId);
     let last: EventBody[];
     let reply: Reply<unknown> | undefined;
     try {
-      yield stamp({ type: "agent_start" });
-      for await (const event of exchange(client, message, reading, signal)) yield stamp(event);
-      reply = reading.reply({ sessionId, turnId });
+      yield withIds({ type: "agent_start" });
+      for await (const event of runTask(client, message, reader, signal)) yield withIds(event);
+      reply = reader.reply({ sessionId, turnId });
       if (reply.status === "completed" && options.output) reply.output = await outputIn(reply.text, options.output);
-      const asks = reply.pending.map((request): EventBody => ({ type: "input_required", request }));
-      last = [...asks, { type: "agent_result", reply }, { type: "agent_end", status: reply.status }];
+      const requestEvents = reply.pending.map((request): EventBody => ({ type: "input_required", request }));
+      last = [...requestEvents, { type: "agent_result", reply }, { type: "agent_end", status: reply.status }];
     } catch (error) {
-      const unreached = {
+      const remoteFailure = {
         code: "model_error",
         message: `The remote agent "${name}" failed: ${reasonOf(error)}`,
       } as const;
-      const info = error instanceof BelayError ? { code: error.code, message: error.message } : unreached;
+      const info = error instanceof BelayError ? { code: error.code, message: error.message } : remoteFailure;
       last = [
         signal.aborted
           ? { type: "agent_end", status: "interrupted" }
           : { type: "agent_end", status: "failed", error: info },
       ];
     } finally {
-      if (reading.taskId || reading.stopped) {
-        const waiting = reply?.pending.length ? { taskId: reading.taskId!, turnId, pending: reply.pending } : undefined;
+      if (reader.taskId || reader.stopped) {
+        const waiting = reply?.pending.length ? { taskId: reader.taskId!, turnId, pending: reply.pending } : undefined;
         const observed = conversationAt(key).observed.slice(conversation.observed.length);
-        conversations.set(key, { contextId: reading.contextId || conversation.contextId, observed, waiting });
+        conversations.set(key, { contextId: reader.contextId || conversation.contextId, observed, waiting });
       }
     }
-    yield* [...reading.close(), ...last].map(stamp);
+    yield* [...reader.close(), ...last].map(withIds);
   }
 
   async function call(input: Input, options: CallOptions = {}): Promise<Reply<unknown>> {
@@ -162,10 +168,10 @@ export function createRemoteAgent(name: string, client: Client): Agent {
     async close({ drainMs = 25_000 } = {}) {
       closed = true;
       let timer: NodeJS.Timeout | undefined;
-      const late = new Promise((resolve) => {
+      const deadline = new Promise((resolve) => {
         timer = setTimeout(resolve, drainMs);
       });
-      await Promise.race([Promise.all(lines.values()), late]);
+      await Promise.race([Promise.all(queueTails.values()), deadline]);
       clearTimeout(timer);
       for (const stopping of running) stopping.abort();
     },

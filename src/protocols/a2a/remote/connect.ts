@@ -8,7 +8,7 @@ import {
 import type { Agent } from "../../../core/agent.ts";
 import { BelayError } from "../../../core/errors.ts";
 import { toolNameFor } from "../../tool-name.ts";
-import type { A2aAgentOptions } from "../agent.ts";
+import type { A2aAgentOptions } from "../options.ts";
 import { createRemoteAgent } from "./agent.ts";
 import { reasonOf } from "./reading.ts";
 
@@ -25,18 +25,18 @@ function headersOf(given: Record<string, string>): Headers {
 
 /** Reads the agent's card, and picks the binding that it offers: JSON-RPC or REST, of A2A 1.0 or 0.3. */
 export async function connect({ url, headers = {}, name }: A2aAgentOptions): Promise<Agent> {
-  const own = headersOf(headers);
+  const extraHeaders = headersOf(headers);
   const fetchImpl: typeof fetch = (target, init) => {
     const merged = new Headers(init?.headers);
-    for (const [key, value] of own) merged.set(key, value);
+    for (const [key, value] of extraHeaders) merged.set(key, value);
     return fetch(target, { ...init, headers: merged });
   };
   const card = new URL(url);
   if (!card.pathname.endsWith(".json")) card.pathname = card.pathname.replace(/\/*$/, "/.well-known/agent-card.json");
-  const hurried: typeof fetch = (target, init) =>
+  const fetchWithTimeout: typeof fetch = (target, init) =>
     fetchImpl(target, { ...init, signal: AbortSignal.timeout(CARD_TIMEOUT_MS) });
   const legacyCompat = { enabled: true };
-  const cardResolver = new DefaultAgentCardResolver({ fetchImpl: hurried, legacyCompat });
+  const cardResolver = new DefaultAgentCardResolver({ fetchImpl: fetchWithTimeout, legacyCompat });
   const transports = [JsonRpcTransportFactory, RestTransportFactory].map(
     (Factory) => new Factory({ fetchImpl, legacyCompat }),
   );

@@ -4,13 +4,13 @@ import { type Input, type InputMessage, type Part, partsOf } from "../../../core
 import { isStandardSchema, type Schema } from "../../../core/schema.ts";
 import { parseJson } from "../../body.ts";
 
-/** A2A's message has one speaker, so any other is named in its text. */
+/** An A2A message has one sender, so any other sender's name is put in the text. */
 function partsOfMessage(message: InputMessage): Part[] {
-  const speaker = message.name ?? (message.role === "user" ? "" : message.role);
+  const sender = message.name ?? (message.role === "user" ? "" : message.role);
   const [first, ...rest] = partsOf(message.content ?? "");
-  if (!first || !speaker) return partsOf(message.content ?? "");
-  if (first.type === "text") return [{ type: "text", text: `${speaker}: ${first.text}` }, ...rest];
-  return [{ type: "text", text: `${speaker}:` }, first, ...rest];
+  if (!first || !sender) return partsOf(message.content ?? "");
+  if (first.type === "text") return [{ type: "text", text: `${sender}: ${first.text}` }, ...rest];
+  return [{ type: "text", text: `${sender}:` }, first, ...rest];
 }
 
 export function partsOfInput(input: Input): Part[] {
@@ -31,8 +31,8 @@ function jsonSchemaOf(schema: Schema): JsonSchema {
   );
 }
 
-/** A2A has no field for a schema, so it is asked for in words. */
-export const outputDemand = (schema: Schema): Part => ({
+/** A2A has no field for an output schema, so the message asks for it in text. */
+export const outputInstruction = (schema: Schema): Part => ({
   type: "text",
   text: `Answer with JSON alone, which must fit this schema: ${JSON.stringify(jsonSchemaOf(schema))}`,
 });

@@ -9,7 +9,7 @@ import { dataField, partOf } from "../wire.ts";
 
 const STOP_REASONS: unknown[] = ["stop", "length", "refusal", "max_iters", "budget", "stuck"] satisfies StopReason[];
 const KINDS: unknown[] = ["approval", "external", "question", "uncertain"] satisfies InputRequest["kind"][];
-const UNDER_WAY = [TaskState.TASK_STATE_UNSPECIFIED, TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING];
+const ACTIVE_STATES = [TaskState.TASK_STATE_UNSPECIFIED, TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING];
 
 export function reasonOf(error: unknown): string {
   const cause = error instanceof TypeError && error.cause ? `: ${messageOf(error.cause)}` : "";
@@ -34,20 +34,20 @@ function usageIn(reported: unknown): Usage {
 const isRequest = (value: unknown): value is InputRequest =>
   isRecord(value) && typeof value.id === "string" && typeof value.tool === "string" && KINDS.includes(value.kind);
 
-/** What has been read of one remote task. */
-export interface Reading {
+/** Collects the updates of one remote task, and converts them to Belay's events and reply. */
+export interface TaskReader {
   readonly taskId: string | undefined;
   readonly contextId: string | undefined;
   /** The task has ended or requires input. */
   readonly stopped: boolean;
   read(payload: StreamResponse["payload"]): EventBody[];
-  /** Ends the open text. */
+  /** Ends the open text block. */
   close(): EventBody[];
   /** Throws `model_error` if the task failed. */
   reply(ids: Pick<Reply, "sessionId" | "turnId">): Reply<unknown>;
 }
 
-export function createReading(name: string, turnId: string): Reading {
+export function createTaskReader(name: string, turnId: string): TaskReader {
   const artifacts = new Map<string, string>();
   let task: { id?: string; contextId?: string } = {};
   let status: Pick<TaskStatus, "state" | "message"> | undefined;
@@ -67,7 +67,7 @@ export function createReading(name: string, turnId: string): Reading {
     const after = append ? before + text : text;
     artifacts.set(artifactId, after);
     const grows = after.startsWith(before);
-    const delta = append ? text : grows ? after.slice(before.length) : after;
+    const delta = grows && !append ? after.slice(before.length) : text;
     if (!delta) return [];
     if (grows && open?.artifactId === artifactId) return [{ type: "text_delta", id: open.id, delta }];
     const ended = close();
@@ -75,11 +75,11 @@ export function createReading(name: string, turnId: string): Reading {
     return [...ended, { type: "text_start", id: open.id }, { type: "text_delta", id: open.id, delta }];
   }
 
-  const isStopped = (): boolean => status !== undefined && !UNDER_WAY.includes(status.state);
+  const isStopped = (): boolean => status !== undefined && !ACTIVE_STATES.includes(status.state);
   const answer = (): string => [...artifacts.values()].filter(Boolean).join("\n\n");
 
   /** An agent with no artifact answers in the message of its last status. */
-  function lastWord(): EventBody[] {
+  function statusMessageEvents(): EventBody[] {
     if (status?.state !== TaskState.TASK_STATE_COMPLETED || answer()) return [];
     return write("", textIn(status.message), false);
   }
@@ -89,17 +89,23 @@ export function createReading(name: string, turnId: string): Reading {
       case "message":
         task = { contextId: payload.value.contextId || task.contextId };
         status = { state: TaskState.TASK_STATE_COMPLETED, message: payload.value };
-        return lastWord();
+        return statusMessageEvents();
       case "task": {
         const { value } = payload;
-        [task, status, metadata] = [value, value.status, { ...metadata, ...value.metadata }];
-        return [...value.artifacts.flatMap((each) => write(each.artifactId, textIn(each), false)), ...lastWord()];
+        task = value;
+        status = value.status;
+        metadata = { ...metadata, ...value.metadata };
+        return [
+          ...value.artifacts.flatMap((each) => write(each.artifactId, textIn(each), false)),
+          ...statusMessageEvents(),
+        ];
       }
       case "statusUpdate": {
         const { value } = payload;
         task = { id: value.taskId, contextId: value.contextId };
-        [status, metadata] = [value.status, { ...metadata, ...value.metadata }];
-        return lastWord();
+        status = value.status;
+        metadata = { ...metadata, ...value.metadata };
+        return statusMessageEvents();
       }
       case "artifactUpdate": {
         const { artifact, append, metadata: about } = payload.value;
@@ -115,7 +121,7 @@ export function createReading(name: string, turnId: string): Reading {
 
   function reply(ids: Pick<Reply, "sessionId" | "turnId">): Reply<unknown> {
     const base = { ...ids, text: answer(), usage: usageIn(metadata.usage), pending: [] };
-    const said = textIn(status?.message);
+    const statusText = textIn(status?.message);
     switch (status?.state) {
       case TaskState.TASK_STATE_COMPLETED: {
         const stopReason = STOP_REASONS.includes(metadata.stopReason) ? (metadata.stopReason as StopReason) : "stop";
@@ -128,14 +134,14 @@ export function createReading(name: string, turnId: string): Reading {
         if (Array.isArray(listed) && listed.length && listed.every(isRequest)) {
           return { ...base, status: "suspended", pending: listed };
         }
-        const question: InputRequest = { id: task.id!, kind: "question", tool: name, args: { question: said } };
-        return { ...base, text: base.text || said, status: "suspended", pending: [question] };
+        const question: InputRequest = { id: task.id!, kind: "question", tool: name, args: { question: statusText } };
+        return { ...base, text: base.text || statusText, status: "suspended", pending: [question] };
       }
       default: {
         const what = status?.state === TaskState.TASK_STATE_AUTH_REQUIRED ? "needs other credentials" : "failed";
         throw new BelayError(
           "model_error",
-          `The remote agent "${name}" ${what}: ${clip(said, 2000) || "it gave no reason"}`,
+          `The remote agent "${name}" ${what}: ${clip(statusText, 2000) || "it gave no reason"}`,
         );
       }
     }
