@@ -1,6 +1,6 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { AgentEvent } from "../core/event.ts";
-import { createEventJoiner } from "./splice.ts";
+import { createEventJoiner } from "./event-joiner.ts";
 import { ApiError, type Transport, unreachable } from "./transport.ts";
 
 export interface EventOptions {

@@ -3,7 +3,7 @@ import { isRecord } from "../core/json.ts";
 import type { Answer, InputRequest } from "../core/permissions.ts";
 import { refuse } from "../lib/check.ts";
 import { clip } from "../lib/text.ts";
-import { parseJson } from "./body.ts";
+import { parseJson } from "./request-checks.ts";
 
 const APPROVE = /^(approved?|yes|批准|同意)[.!。！]?$/i;
 const DENY = /^(deny|denied|no|拒绝|不同意)[.!。！]?$/i;

@@ -3,8 +3,8 @@ import { type InputMessage, textOf } from "../core/message.ts";
 import type { Answer, InputRequest } from "../core/permissions.ts";
 import { answerTo, typedAnswers } from "./answers.ts";
 import { type Difference, difference, overlap, trailingUserMessages } from "./history.ts";
-import { pendingRequests, type TurnCommand, type TurnOptions } from "./sources.ts";
-import type { TurnRunner } from "./turn.ts";
+import type { TurnRunner } from "./turn-runner.ts";
+import { pendingRequests, type TurnCommand, type TurnOptions } from "./turn-source.ts";
 
 /** A request of a protocol whose clients keep the history themselves. */
 export interface Conversation {

@@ -2,10 +2,10 @@ import type { Agent } from "../core/agent.ts";
 import { errorResponse, type ProtocolName } from "../http/error-formats.ts";
 import { HttpError, toHttpError } from "../http/errors.ts";
 import { clip } from "../lib/text.ts";
-import type { CallerContext, Handler, ProtocolOptions } from "./binding.ts";
-import { createRunnerFactory } from "./turn.ts";
+import type { CallerContext, Handler, ProtocolOptions } from "./context.ts";
+import { createRunnerFactory } from "./turn-runner.ts";
 
-export type { CallerContext, ProtocolOptions } from "./binding.ts";
+export type { CallerContext, ProtocolOptions } from "./context.ts";
 
 type AgentHandler = (request: Request, agentName: string, caller: CallerContext) => Promise<Response>;
 

@@ -4,17 +4,17 @@ import { type Agent, isBelayAgent } from "../core/agent.ts";
 import { HttpError } from "../http/errors.ts";
 import { clip } from "../lib/text.ts";
 import type { Protocols } from "../protocols/index.ts";
-import type { TurnLimit } from "./backlog.ts";
 import { consoleFiles } from "./console.ts";
-import type { Access, Handler, Middleware } from "./gate.ts";
 import type { Metrics } from "./metrics.ts";
-import { createOperatorRoutes } from "./operations.ts";
+import type { Access, Handler, Middleware } from "./middleware.ts";
+import { createOperatorRoutes } from "./operator-routes.ts";
 import { packageRoot } from "./package-root.ts";
-import { createProtocolRoutes } from "./protocol-api.ts";
+import { createProtocolRoutes } from "./protocol-routes.ts";
+import type { RequestTracker } from "./request-tracker.ts";
 import { AGENT_PATH, routes } from "./routes/index.ts";
 import { createSessionApi } from "./session-api.ts";
 import type { Settings } from "./settings.ts";
-import type { RequestTracker } from "./traffic.ts";
+import type { TurnLimit } from "./turn-limit.ts";
 
 interface Dependencies {
   agents: Agent[];

@@ -4,15 +4,15 @@ import { BelayError } from "../core/errors.ts";
 import { fields, filledText, MAX_DELAY_MS, refuse, whole } from "../lib/check.ts";
 import { createProtocols } from "../protocols/index.ts";
 import { createApp } from "./app.ts";
-import { createTurnLimit } from "./backlog.ts";
-import { createMiddleware } from "./gate.ts";
-import { createAuthenticator } from "./identity.ts";
+import { createAuthenticator } from "./auth.ts";
 import { type Listener, listen } from "./listen.ts";
 import { createLogger, logEvents } from "./logger.ts";
 import { createMetrics } from "./metrics.ts";
+import { createMiddleware } from "./middleware.ts";
 import { isLoopback } from "./origins.ts";
+import { createRequestTracker } from "./request-tracker.ts";
 import { readSettings, type ServerOptions } from "./settings.ts";
-import { createRequestTracker } from "./traffic.ts";
+import { createTurnLimit } from "./turn-limit.ts";
 
 export type { ApiKey, AuthSettings, JwtSettings, Limits, ServerOptions, ServerSettings } from "./settings.ts";
 

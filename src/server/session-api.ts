@@ -5,13 +5,13 @@ import { isRecord } from "../core/json.ts";
 import { readJson } from "../http/body.ts";
 import { HttpError } from "../http/errors.ts";
 import { clip } from "../lib/text.ts";
-import type { TurnLimit } from "./backlog.ts";
-import type { Handler } from "./gate.ts";
 import { createStreamLimit } from "./limits.ts";
+import type { Handler } from "./middleware.ts";
 import { workspaceOf } from "./routes/files.ts";
 import type { Route } from "./routes/route.ts";
 import * as schemas from "./schemas.ts";
 import type { Settings } from "./settings.ts";
+import type { TurnLimit } from "./turn-limit.ts";
 import { validate } from "./validate.ts";
 
 /** Validating more values than this would take seconds. */

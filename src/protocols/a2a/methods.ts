@@ -7,7 +7,7 @@ import {
   UnsupportedOperationError,
 } from "@a2a-js/sdk/errors";
 import { clip } from "../../lib/text.ts";
-import { isStop, type TurnEvent } from "../steps.ts";
+import { isStop, type TurnEvent } from "../turn-events.ts";
 import { answersIn, newTaskCommand, type PARAMS } from "./request.ts";
 import { createUpdates, replyOf, stateOf, type TaskRecord, taskOf } from "./task.ts";
 import type { Running, Tasks } from "./tasks.ts";

@@ -7,8 +7,8 @@ import type { Answer, InputRequest } from "../../core/permissions.ts";
 import { type Check, expecting, filledText, flag, id, listOf, oneOf, text, whole } from "../../lib/check.ts";
 import { digest } from "../../lib/digest.ts";
 import { answerTo, needsDecision, readAnswers, typedAnswers } from "../answers.ts";
-import { shape } from "../body.ts";
-import type { TurnCommand } from "../sources.ts";
+import { shape } from "../request-checks.ts";
+import type { TurnCommand } from "../turn-source.ts";
 import { dataField, dataOf, partOf } from "./wire.ts";
 
 /** In the JSON form of Protocol Buffers, empty text is an absent field. */

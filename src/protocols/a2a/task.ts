@@ -2,7 +2,7 @@ import { Message, Role, Task, TaskState, TaskStatus } from "@a2a-js/sdk";
 import type { Reply } from "../../core/event.ts";
 import { type InputMessage, partsOf } from "../../core/message.ts";
 import { describePending } from "../answers.ts";
-import type { TurnEvent, TurnStop } from "../steps.ts";
+import type { TurnEvent, TurnStop } from "../turn-events.ts";
 import { wirePartOf } from "./wire.ts";
 
 /** The parts of a turn that an A2A task shows. */

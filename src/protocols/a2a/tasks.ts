@@ -5,10 +5,10 @@ import { BelayError, type ErrorCode } from "../../core/errors.ts";
 import { noUsage } from "../../core/usage.ts";
 import { fromErrorInfo } from "../../http/errors.ts";
 import { id } from "../../lib/check.ts";
-import { createTurnBuffer, type TurnBuffer } from "../buffer.ts";
-import type { TurnCommand } from "../sources.ts";
-import { isStop, type TurnEvent, type TurnStop } from "../steps.ts";
-import type { Turn, TurnRunner } from "../turn.ts";
+import { createTurnBuffer, type TurnBuffer } from "../turn-buffer.ts";
+import { isStop, type TurnEvent, type TurnStop } from "../turn-events.ts";
+import type { Turn, TurnRunner } from "../turn-runner.ts";
+import type { TurnCommand } from "../turn-source.ts";
 import { idsOf, replyOf, type TaskRecord, taskIdOf } from "./task.ts";
 
 export interface Running {

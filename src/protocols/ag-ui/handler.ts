@@ -2,10 +2,10 @@ import type { Agent, Session } from "../../core/agent.ts";
 import { canonicalJson, type Json } from "../../core/json.ts";
 import { toHttpError } from "../../http/errors.ts";
 import { deferredSseResponse, sseFrame } from "../../http/sse.ts";
-import type { Handler, ProtocolOptions } from "../binding.ts";
-import { readPostedJson } from "../body.ts";
+import type { Handler, ProtocolOptions } from "../context.ts";
 import { commandFor } from "../conversation.ts";
-import { onAbort, type RunnerFactory } from "../turn.ts";
+import { readPostedJson } from "../request-checks.ts";
+import { onAbort, type RunnerFactory } from "../turn-runner.ts";
 import { clientState, conversationOf, readRunInput } from "./request.ts";
 import { createRun } from "./run.ts";
 

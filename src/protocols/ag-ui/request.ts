@@ -6,9 +6,9 @@ import type { Answer, InputRequest } from "../../core/permissions.ts";
 import { anything, filledText, id, listOf, oneOf, refuse, text } from "../../lib/check.ts";
 import { clip } from "../../lib/text.ts";
 import { answerTo } from "../answers.ts";
-import { checkBody, object, shape, tagged, textOrListOf, toolCallOf, toolName } from "../body.ts";
 import type { Conversation } from "../conversation.ts";
-import type { TurnOptions } from "../sources.ts";
+import { checkBody, object, shape, tagged, textOrListOf, toolCallOf, toolName } from "../request-checks.ts";
+import type { TurnOptions } from "../turn-source.ts";
 
 const source = tagged("type", {
   url: shape({ value: filledText }, "value"),

@@ -2,8 +2,8 @@ import type { Interrupt, Message, RunAgentInput, RunFinishedOutcome } from "@ag-
 import type { EventBody, Reply } from "../../core/event.ts";
 import type { InputRequest } from "../../core/permissions.ts";
 import { describeRequest, needsDecision } from "../answers.ts";
-import { isStop, type TurnEvent, type TurnStop } from "../steps.ts";
-import { createMessageTranslator, type MessageTranslator, type WireEvent } from "./speaker.ts";
+import { isStop, type TurnEvent, type TurnStop } from "../turn-events.ts";
+import { createMessageTranslator, type MessageTranslator, type WireEvent } from "./message-translator.ts";
 
 const DECISION_SCHEMA = {
   type: "object",

@@ -3,7 +3,7 @@ import { describe, expect, test, vi } from "vitest";
 import { ModelError } from "../../core/model.ts";
 import { HttpError } from "../../http/errors.ts";
 import { createProtocols } from "../index.ts";
-import { createScratchSessions } from "../scratch.ts";
+import { createScratchSessions } from "../scratch-sessions.ts";
 import {
   all,
   belay,

@@ -1,8 +1,17 @@
 import { isRecord, type JsonSchema } from "../../core/json.ts";
 import { type Content, type InputMessage, textOf } from "../../core/message.ts";
 import { anything, expecting, filledText, flag, listOf, oneOf, text } from "../../lib/check.ts";
-import { checkBody, type FunctionCall, object, shape, tagged, textOrListOf, toolCallOf, toolName } from "../body.ts";
-import type { TurnOptions } from "../sources.ts";
+import {
+  checkBody,
+  type FunctionCall,
+  object,
+  shape,
+  tagged,
+  textOrListOf,
+  toolCallOf,
+  toolName,
+} from "../request-checks.ts";
+import type { TurnOptions } from "../turn-source.ts";
 
 type WirePart =
   | { type: "text"; text: string }

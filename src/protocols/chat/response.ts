@@ -2,8 +2,8 @@ import type { Reply } from "../../core/event.ts";
 import type { Usage } from "../../core/usage.ts";
 import { HttpError } from "../../http/errors.ts";
 import { describePending } from "../answers.ts";
-import type { FunctionCall } from "../body.ts";
-import type { TurnEvent, TurnStop } from "../steps.ts";
+import type { FunctionCall } from "../request-checks.ts";
+import type { TurnEvent, TurnStop } from "../turn-events.ts";
 
 export interface Completion {
   id: string;

@@ -1,9 +1,9 @@
 import { type InputMessage, textOf } from "../../core/message.ts";
 import { continuation, toolAnswers } from "../conversation.ts";
 import { trailingUserMessages } from "../history.ts";
-import { SCRATCH_ID, type ScratchSessions, scratchId } from "../scratch.ts";
-import type { TurnCommand } from "../sources.ts";
-import type { TurnHooks, TurnRunner } from "../turn.ts";
+import { SCRATCH_ID, type ScratchSessions, scratchId } from "../scratch-sessions.ts";
+import type { TurnHooks, TurnRunner } from "../turn-runner.ts";
+import type { TurnCommand } from "../turn-source.ts";
 import type { ChatRequest } from "./request.ts";
 import type { Completion } from "./response.ts";
 

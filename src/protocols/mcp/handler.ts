@@ -18,12 +18,12 @@ import { errorResponse } from "../../http/error-formats.ts";
 import { toHttpError } from "../../http/errors.ts";
 import { type Check, text } from "../../lib/check.ts";
 import { clip } from "../../lib/text.ts";
-import type { Handler, ProtocolOptions } from "../binding.ts";
-import { checkBody, object, readPostedJson, shape } from "../body.ts";
-import { createScratchSessions, isScratch, scratchId } from "../scratch.ts";
-import type { TurnCommand } from "../sources.ts";
-import type { TurnEvent } from "../steps.ts";
-import { onAbort, type RunnerFactory, stopOf, type Turn, type TurnRunner } from "../turn.ts";
+import type { Handler, ProtocolOptions } from "../context.ts";
+import { checkBody, object, readPostedJson, shape } from "../request-checks.ts";
+import { createScratchSessions, isScratch, scratchId } from "../scratch-sessions.ts";
+import type { TurnEvent } from "../turn-events.ts";
+import { onAbort, type RunnerFactory, stopOf, type Turn, type TurnRunner } from "../turn-runner.ts";
+import type { TurnCommand } from "../turn-source.ts";
 import { answersOf, errorResult, readArguments, resultOf, type ToolArguments, toolOf } from "./tool.ts";
 
 /** The most progress notifications per call. The SDK's stream has no bound of its own. */

@@ -11,7 +11,7 @@ import { chunkSource } from "../../http/stream.ts";
 import { digest } from "../../lib/digest.ts";
 import { clip } from "../../lib/text.ts";
 import * as schemas from "../schemas.ts";
-import { trackedBody } from "../stream.ts";
+import { trackedBody } from "../streams.ts";
 import { OK, type Route, type RouteContext, route } from "./route.ts";
 
 const CHUNK_BYTES = 1024 * 1024;

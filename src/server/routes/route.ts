@@ -1,8 +1,8 @@
 import type { z } from "zod";
 import type { BelayAgent, SessionIds } from "../../core/agent.ts";
-import type { TurnLimit } from "../backlog.ts";
+import type { OpenRequest } from "../request-tracker.ts";
 import type { Settings } from "../settings.ts";
-import type { OpenRequest } from "../traffic.ts";
+import type { TurnLimit } from "../turn-limit.ts";
 
 /** A request that has passed authentication, limits and validation. */
 export interface RouteContext<Query = unknown, Body = unknown> {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { chunkSource } from "../../http/stream.ts";
 import * as schemas from "../schemas.ts";
-import { trackedBody } from "../stream.ts";
+import { trackedBody } from "../streams.ts";
 import { validate } from "../validate.ts";
 import { OK, type Route, route } from "./route.ts";
 

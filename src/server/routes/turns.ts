@@ -4,7 +4,7 @@ import { shuttingDown } from "../../http/errors.ts";
 import { MAX_DELAY_MS } from "../../lib/check.ts";
 import { isBlank } from "../../lib/text.ts";
 import * as schemas from "../schemas.ts";
-import { sessionEventStream } from "../stream.ts";
+import { sessionEventStream } from "../streams.ts";
 import { validate } from "../validate.ts";
 import { OK, type Route, type RouteContext, route } from "./route.ts";
 

@@ -11,8 +11,8 @@ import { digest } from "../../../lib/digest.ts";
 import { createJsonCache } from "../../json-cache.ts";
 import { wirePartOf } from "../wire.ts";
 import { outputIn, outputInstruction, partsOfInput } from "./content.ts";
-import { runTask } from "./exchange.ts";
-import { createTaskReader, reasonOf } from "./reading.ts";
+import { runTask } from "./run-task.ts";
+import { createTaskReader, reasonOf } from "./task-reader.ts";
 
 interface Conversation {
   contextId: string;

@@ -10,7 +10,7 @@ import { BelayError } from "../../../core/errors.ts";
 import { toolNameFor } from "../../tool-name.ts";
 import type { A2aAgentOptions } from "../options.ts";
 import { createRemoteAgent } from "./agent.ts";
-import { reasonOf } from "./reading.ts";
+import { reasonOf } from "./task-reader.ts";
 
 const CARD_TIMEOUT_MS = 30_000;
 

@@ -2,7 +2,7 @@ import { BelayError } from "../../../core/errors.ts";
 import { isRecord, type JsonSchema } from "../../../core/json.ts";
 import { type Input, type InputMessage, type Part, partsOf } from "../../../core/message.ts";
 import { isStandardSchema, type Schema } from "../../../core/schema.ts";
-import { parseJson } from "../../body.ts";
+import { parseJson } from "../../request-checks.ts";
 
 /** An A2A message has one sender, so any other sender's name is put in the text. */
 function partsOfMessage(message: InputMessage): Part[] {

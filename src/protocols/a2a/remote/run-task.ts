@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { CancelTaskRequest, GetTaskRequest, type Message, SendMessageRequest } from "@a2a-js/sdk";
 import type { Client } from "@a2a-js/sdk/client";
 import type { EventBody } from "../../../core/event.ts";
-import type { TaskReader } from "./reading.ts";
+import type { TaskReader } from "./task-reader.ts";
 
 /** How long an abort waits to learn the task's id, and then for its cancellation. */
 const CANCEL_TIMEOUT_MS = 2000;

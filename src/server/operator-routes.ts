@@ -1,12 +1,12 @@
 import { readFile } from "node:fs/promises";
 import type { BelayAgent } from "../core/agent.ts";
 import { HttpError, shuttingDown } from "../http/errors.ts";
-import type { Handler } from "./gate.ts";
-import { bearerToken, keyFinder, unauthorized } from "./identity.ts";
+import { bearerToken, keyFinder, unauthorized } from "./auth.ts";
 import type { Metrics } from "./metrics.ts";
+import type { Handler } from "./middleware.ts";
 import { packageRoot } from "./package-root.ts";
+import type { RequestTracker } from "./request-tracker.ts";
 import type { Settings } from "./settings.ts";
-import type { RequestTracker } from "./traffic.ts";
 
 /** If the database hangs, the readiness probe fails after this long. */
 const READY_WITHIN_MS = 3000;

@@ -3,7 +3,7 @@ import type { Event, Message, ToolCall } from "@ag-ui/core";
 import type { EventBody } from "../../core/event.ts";
 import { canonicalJson } from "../../core/json.ts";
 import { textOf } from "../../core/message.ts";
-import { parseJson } from "../body.ts";
+import { parseJson } from "../request-checks.ts";
 
 /** AG-UI's events with plain strings as types, so that its enum need not be loaded at run time. */
 export type WireEvent = Event extends infer E

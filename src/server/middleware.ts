@@ -4,12 +4,12 @@ import { checkDeclaredSize } from "../http/body.ts";
 import { errorResponse } from "../http/error-formats.ts";
 import { HttpError, shuttingDown, toHttpError } from "../http/errors.ts";
 import { protocolOf } from "../protocols/index.ts";
-import type { Authenticate } from "./identity.ts";
+import type { Authenticate } from "./auth.ts";
 import { rateLimit } from "./limits.ts";
 import type { Metrics } from "./metrics.ts";
 import { checkHostAndOrigin, corsHeaders, isPreflight } from "./origins.ts";
+import type { OpenRequest, RequestTracker } from "./request-tracker.ts";
 import type { Settings } from "./settings.ts";
-import type { OpenRequest, RequestTracker } from "./traffic.ts";
 
 /** Who may call a route: anyone, any valid token (even a trusted key that names no user), or only a user. */
 export type Access = "public" | "token" | "user";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { createEventJoiner } from "./event-joiner.ts";
 import { shown } from "./reader.fixture.ts";
-import { createEventJoiner } from "./splice.ts";
 
 const event = (type, rest = {}) => ({ type, sessionId: "s", turnId: "t", ...rest });
 const block = (kind, id, ...deltas) => [

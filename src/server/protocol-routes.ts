@@ -1,9 +1,9 @@
 import type { CallerContext, Protocols } from "../protocols/index.ts";
-import type { TurnLimit } from "./backlog.ts";
-import type { Access, Handler } from "./gate.ts";
+import type { Access, Handler } from "./middleware.ts";
 import { AGENT_PATH } from "./routes/index.ts";
 import type { Settings } from "./settings.ts";
-import { trackedBody } from "./stream.ts";
+import { trackedBody } from "./streams.ts";
+import type { TurnLimit } from "./turn-limit.ts";
 
 interface Dependencies {
   protocols: Protocols;

@@ -3,7 +3,7 @@ import type { AgentEvent } from "../core/event.ts";
 import { shuttingDown, toHttpError } from "../http/errors.ts";
 import { HEARTBEAT, namedSseFrame, sseFrame, sseFrameWithId, sseResponse } from "../http/sse.ts";
 import { type ChunkSource, streamBody } from "../http/stream.ts";
-import type { OpenRequest } from "./traffic.ts";
+import type { OpenRequest } from "./request-tracker.ts";
 
 /** A response body that keeps its request open until the body ends. */
 export function trackedBody(source: ChunkSource, openRequest: OpenRequest): ReadableStream<Uint8Array> {

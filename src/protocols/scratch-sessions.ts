@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { isBelayAgent } from "../core/agent.ts";
-import type { TurnStop } from "./steps.ts";
-import type { TurnRunner } from "./turn.ts";
+import type { TurnStop } from "./turn-events.ts";
+import type { TurnRunner } from "./turn-runner.ts";
 
 const PREFIX = "scratch-";
 const KEPT_MS = 24 * 3_600_000;

@@ -1,6 +1,6 @@
 import { HttpError } from "../http/errors.ts";
 import { createEventQueue } from "../lib/event-queue.ts";
-import { isStop, type TurnEvent } from "./steps.ts";
+import { isStop, type TurnEvent } from "./turn-events.ts";
 
 /** How much of a turn, in characters of JSON, may wait for one client. */
 const MAX_UNREAD = 8_000_000;

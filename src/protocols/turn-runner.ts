@@ -4,11 +4,11 @@ import type { Logger } from "../core/logger.ts";
 import type { InputMessage } from "../core/message.ts";
 import type { InputRequest } from "../core/permissions.ts";
 import { HttpError, toHttpError } from "../http/errors.ts";
-import type { CallerContext, ProtocolOptions } from "./binding.ts";
-import { createTurnBuffer } from "./buffer.ts";
+import type { CallerContext, ProtocolOptions } from "./context.ts";
 import { createJsonCache } from "./json-cache.ts";
-import { callAgent, pendingRequests, submitTurn, type TurnCommand, type TurnSource } from "./sources.ts";
-import { createEventNormalizer, isStop, type TurnEvent, type TurnStop } from "./steps.ts";
+import { createTurnBuffer } from "./turn-buffer.ts";
+import { createEventNormalizer, isStop, type TurnEvent, type TurnStop } from "./turn-events.ts";
+import { callAgent, pendingRequests, submitTurn, type TurnCommand, type TurnSource } from "./turn-source.ts";
 
 export interface Turn {
   turnId: string;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { createTurnBuffer } from "./buffer.ts";
-import { createEventNormalizer } from "./steps.ts";
+import { createTurnBuffer } from "./turn-buffer.ts";
+import { createEventNormalizer } from "./turn-events.ts";
 
 const delta = (text, id = "m1") => ({ type: "text_delta", id, delta: text });
 const stop = { type: "failure", error: { code: "last" } };
