@@ -142,7 +142,7 @@ export async function stopOf(turn: Turn, onEvent?: (event: TurnEvent) => void): 
     if (isStop(event)) return event;
     onEvent?.(event);
   }
-  throw new HttpError("internal", "The turn's steps were read twice.");
+  throw new HttpError("internal", "The turn's events were read twice.");
 }
 
 export function onAbort(signal: AbortSignal, act: () => void): void {
