@@ -145,7 +145,7 @@ test("modules of every kind get this copy of the package, with nothing installed
     "belay.yaml": "tools: [a.cjs, b.mjs]\nmiddleware: c.ts",
     "a.cjs": 'module.exports = [{ name: "a", description: "A.", input: require("zod").object({}) }];',
     "b.mjs":
-      'import { z } from "zod/v4"; import "belay-harness/testing"; export default [{ name: "b", description: "B.", input: z.object({}) }];',
+      'import { z } from "zod/v4"; import "belay-harness/testing"; import "belay-harness/plugins"; export default [{ name: "b", description: "B.", input: z.object({}) }];',
     "c.ts": refuse,
   });
   // Only the engine's own BelayError keeps its code, which makes the exit code 2.

@@ -10,7 +10,7 @@ const ours = createRequire(import.meta.url);
 
 /** A user's module imports the running copy of Belay, so that both share one BelayError class. Each entry loads on use. */
 function belayModules(): Record<string, unknown> {
-  const names = ["", "/server", "/client", "/testing"].map((entry) => `belay-harness${entry}`);
+  const names = ["", "/plugins", "/server", "/client", "/testing"].map((entry) => `belay-harness${entry}`);
   return Object.defineProperties(
     {},
     Object.fromEntries(names.map((name) => [name, { enumerable: true, get: () => ours(name) }])),
