@@ -65,3 +65,23 @@ test("every link between pages leads somewhere", () => {
   );
   expect(broken).toEqual([]);
 });
+
+const architecture = readFileSync(join(root, "docs/architecture.md"), "utf8");
+const quotedIn = (text) => [...text.matchAll(/`([^`\n]+)`/g)].map(([, quoted]) => quoted);
+
+test("every file and folder that the architecture names exists, and it names every folder of src", () => {
+  const paths = quotedIn(architecture).filter((quoted) => /^[\w/-]+(\.ts|\/)$/.test(quoted));
+  expect(paths.filter((path) => !existsSync(join(root, "src", path)) && !existsSync(join(root, path)))).toEqual([]);
+  const folders = readdirSync(join(root, "src"), { withFileTypes: true }).filter((entry) => entry.isDirectory());
+  expect(folders.map(({ name }) => `${name}/`).filter((name) => !paths.includes(name))).toEqual([]);
+});
+
+test("every function in the architecture's walk through a turn is defined in the file beside it", () => {
+  const steps = [...architecture.matchAll(/^\| \d+ \| `(.+?)` \| (.+?) \|/gm)];
+  expect(steps.length).toBeGreaterThan(10);
+  const missing = steps.flatMap(([, file, names]) => {
+    const source = readFileSync(join(root, "src", file), "utf8");
+    return quotedIn(names).filter((name) => !new RegExp(`function\\*? ${name}\\b`).test(source));
+  });
+  expect(missing).toEqual([]);
+});
