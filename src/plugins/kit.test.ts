@@ -132,6 +132,16 @@ test("values that format 1 stored are read by Belay and by the user", async () =
   await agent.session(ana).compact();
 });
 
+test("setPlanMode reaches a plan mode that a user wrote", async () => {
+  const mode = defineState("planMode", false);
+  const model = modelThatCalls(["look"]);
+  const planMode = { name: "planMode", guard: (_, ctx) => (mode.get(ctx) ? "we are planning" : undefined) };
+  const agent = await bare({ model, tools: [tool("look", () => "Seen.")], plugins: [planMode] });
+  await agent.session(ana).setPlanMode(true);
+  await agent.call("Go.", ana);
+  expect(model.shown()).toContain("we are planning");
+});
+
 test("a user's job runs beside Belay's job of the same name", async () => {
   const ran = [];
   const start = (host) => host.schedule({ name: "prune", key: "cache", delayMs: 60_000 });

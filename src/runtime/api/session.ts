@@ -1,5 +1,6 @@
 import type { Session, SessionIds } from "../../core/agent.ts";
 import { BelayError } from "../../core/errors.ts";
+import { valueKey } from "../../core/names.ts";
 import type { Schema } from "../../core/schema.ts";
 import { keyText } from "../../core/store.ts";
 import { compactNow } from "../../engine/context/between-turns.ts";
@@ -159,14 +160,18 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
 
     async setPlanMode(on) {
       assertValid(flag, on, "on");
-      if (!runtime.definition.plugins.some(({ name }) => name === PLAN_MODE.plugin)) {
+      const plugin = runtime.definition.plugins.find(({ name }) => name === PLAN_MODE.plugin);
+      if (!plugin) {
         throw new BelayError(
           "invalid_config",
           "This agent has no plan mode. Create it with createHarnessAgent({ planMode: true }).",
         );
       }
+      const values: Record<string, boolean> = { [PLAN_MODE.value]: on };
+      // A plan mode that a user wrote reads their own value named `planMode`.
+      if (!plugin.inherits?.includes(PLAN_MODE.value)) values[valueKey("planMode")] = on;
       await write(() =>
-        deliver(scope, key, [{ id: `values:${unique()}`, type: "values", values: { [PLAN_MODE.value]: on } }], {
+        deliver(scope, key, [{ id: `values:${unique()}`, type: "values", values }], {
           untrusted,
         }),
       );
