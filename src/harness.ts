@@ -25,7 +25,7 @@ import { type WebSettings, web, webSettings } from "./plugins/web/index.ts";
 import { acceptOptions, parts, reactChecks } from "./react.ts";
 import { bootAgent } from "./runtime/boot.ts";
 
-/** `false` removes a capability whole, and `true` gives its defaults. */
+/** `false` removes a capability, and `true` turns it on with its default settings. */
 export interface Capabilities {
   telemetry?: boolean;
   files?: boolean | FilesSettings;
@@ -60,7 +60,7 @@ interface Capability {
 
 const noSettings = fields({});
 
-/** In the order of their tools, their sections of the prompt, and their hooks. */
+/** Their order here is the order of their tools, their sections of the prompt, and their hooks. */
 const CAPABILITIES: Record<keyof Capabilities, Capability> = {
   telemetry: { create: telemetry, check: noSettings },
   files: { create: files, check: filesSettings },
@@ -98,6 +98,7 @@ export const checkHarnessOptions: Check = fields(
   { required: ["model"] },
 );
 
+/** A harness's plugins, in order: the workspace, the user's own, then the built-ins. */
 export function pluginsOf(options: HarnessOptions & Pick<WorkspaceSettings, "workspace">): Plugin[] {
   const { isolation, project, filesystem, sandbox, plugins: own = [] } = options;
   const active = activeCapabilities(options);
@@ -117,12 +118,19 @@ export function pluginsOf(options: HarnessOptions & Pick<WorkspaceSettings, "wor
   return [...rooms, ...own, ...builtIn.filter(({ name }) => !own.some((plugin) => plugin.name === name))];
 }
 
-/** Whatever in the name a disk might refuse, or read as another folder, is escaped. */
+/** The default workspace folder. Characters of `name` that are unsafe in a folder's name are escaped. */
 export function defaultWorkspace(name: string): string {
   return `.belay/workspaces/${name.toWellFormed().replace(/^\.|[^\p{L}\p{N}_. -]/gu, (mark) => `%${Buffer.from(mark).toString("hex")}`)}`;
 }
 
-/** The engine with the built-in capabilities plugged in. */
+/**
+ * Creates an agent with the built-in capabilities, a workspace and a SQLite store. Rejects with `invalid_config`,
+ * which lists every wrong option.
+ *
+ * @example
+ * const agent = await createHarnessAgent({ model: "deepseek:deepseek-flash", instructions: "Be brief." });
+ * const reply = await agent.call("Hello", { userId: "ana" });
+ */
 export async function createHarnessAgent(options: HarnessOptions): Promise<BelayAgent> {
   await acceptOptions(checkHarnessOptions, options);
   const { name = "agent", store = ".belay/belay.db", workspace: folder = defaultWorkspace(name) } = options;

@@ -19,7 +19,12 @@ export async function acceptOptions(check: Check, options: AgentOptions): Promis
   refuse("invalid_config", "The agent cannot be created", problems);
 }
 
-/** The engine alone: it sends the model nothing of its own. */
+/**
+ * Creates the engine alone: no built-in tools, no prompt of its own, and a store in memory.
+ *
+ * @example
+ * const agent = await createReActAgent({ model: "deepseek:deepseek-flash", tools: [weather] });
+ */
 export async function createReActAgent(options: AgentOptions): Promise<BelayAgent> {
   await acceptOptions(fields(reactChecks, { required: ["model"] }), options);
   return bootAgent(options, parts);

@@ -14,7 +14,13 @@ function toolName(agentName: string): string {
   return /^[\x20-\x7e]+$/.test(agentName) ? plain : `agent_${digest(agentName, 8)}`;
 }
 
-/** Each call is a new session of `agent`. Nothing is known of what that does, so the tool is a write. */
+/**
+ * Makes an agent into a tool. Each call is a new session of `agent`. The tool is a write, since the agent may do
+ * anything.
+ *
+ * @example
+ * const tools = [asTool(translator, { description: "Translates a text into Chinese." })];
+ */
 export function asTool(agent: Agent, options: { description: string; name?: string }): Tool<{ task: string }> {
   const checkOptions = fields({ description: filledText, name: filledText }, { required: ["description"] });
   refuse("invalid_config", "asTool cannot make a tool", [

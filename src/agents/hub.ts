@@ -20,7 +20,14 @@ export interface MsgHub {
   broadcast(input: Input): Promise<void>;
 }
 
-/** A conversation among agents, each of which keeps it as its own session `sessionId`. */
+/**
+ * A conversation among agents. Each keeps it in a session of its own.
+ *
+ * @example
+ * const hub = createMsgHub([buyer, seller]);
+ * await hub.broadcast("Agree on a price.");
+ * await hub.call(buyer);
+ */
 export function createMsgHub(agents: Agent[], caller: Caller = {}): MsgHub {
   const problems = [...listOf(checkAgent)(agents, ["agents"]), ...fields({ userId: id, sessionId: id })(caller, [])];
   for (const [index, { name }] of (problems.length ? [] : agents).entries()) {

@@ -23,7 +23,12 @@ function linesOf(input: Input): string[] {
   return (input as InputMessage[]).map(({ name, content }) => `${name ? `${name}: ` : ""}${textOf(content ?? "")}`);
 }
 
-/** A person as an `Agent`. What they have yet to read is kept in memory alone. */
+/**
+ * Makes a person into an `Agent`. Messages that they have not read yet are kept only in memory.
+ *
+ * @example
+ * const ana = createUserAgent({ name: "ana", ask: (heard) => terminal.question(`${heard}\n> `) });
+ */
 export function createUserAgent(options: UserAgentOptions): Agent {
   refuse(
     "invalid_config",

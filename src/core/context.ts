@@ -5,13 +5,13 @@ import type { ModelSpec } from "./model.ts";
 import type { PermissionMode } from "./permissions.ts";
 import type { Workspace } from "./workspace.ts";
 
-/** Whose session, and which. No `userId` is a user of its own, apart from every named one. */
+/** A user and a session. Callers with no `userId` count as one user, apart from every named user. */
 export interface Caller {
   userId?: string;
   sessionId?: string;
 }
 
-/** What makes a session a child. It holds for every turn of that session. */
+/** A child session's place below its parent. It is the same for every turn of that session. */
 export interface Lineage {
   /** The parent's session, which has the same agent and user. */
   sessionId: string;
@@ -21,7 +21,7 @@ export interface Lineage {
   depth: number;
   /** What it is called in events and lists, such as a subagent's id. */
   label: string;
-  /** Whatever the plugin that started it wants to find again in `prepare`. */
+  /** Data from the plugin that started the child, which it can read again in `prepare`. */
   role: Json;
 }
 
@@ -38,7 +38,7 @@ export interface GenerateRequest {
 export interface JobOrder {
   /** One of a plugin's `jobs`. */
   name: string;
-  /** Orders with the same name, user and key are one job, due at the earliest time asked. */
+  /** Orders with the same name, user and key make one job, which is due at the earliest of their times. */
   key: string;
   delayMs: number;
 }
@@ -69,7 +69,7 @@ export interface Context {
   emit(name: string, value: unknown): void;
   /** Its tokens count toward the turn. Rejects with `model_error`, whose `cause` is the last `ModelError`. */
   generate(request: GenerateRequest): Promise<string>;
-  /** Orders background work for this user, in the turn's next commit. */
+  /** Schedules a job for this user. It is stored in the turn's next commit. */
   schedule(order: JobOrder): void;
 }
 
@@ -82,6 +82,7 @@ export interface Task {
   status: "running" | "suspended" | "completed" | "interrupted" | "failed";
 }
 
+/** Whether a task has not ended yet. */
 export const isLive = (task: Task): boolean => task.status === "running" || task.status === "suspended";
 
 export interface TaskOrder {

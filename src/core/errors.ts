@@ -26,6 +26,12 @@ export interface Problem {
   message: string;
 }
 
+/**
+ * Every error that Belay throws. Branch on `code`: the message is for people.
+ *
+ * @example
+ * if (error instanceof BelayError && error.code === "not_found") return undefined;
+ */
 export class BelayError extends Error {
   override readonly name = "BelayError";
   readonly code: ErrorCode;
@@ -45,10 +51,17 @@ export interface ErrorInfo {
   message: string;
 }
 
+/**
+ * Whether `error` is a `BelayError` with this code.
+ *
+ * @example
+ * if (hasCode(error, "conflict")) return retry();
+ */
 export function hasCode(error: unknown, code: ErrorCode): error is BelayError {
   return error instanceof BelayError && error.code === code;
 }
 
+/** The message of anything that was thrown. */
 export function messageOf(error: unknown): string {
   if (error instanceof Error) return error.message || error.name;
   if (typeof error !== "object" || error === null) return String(error);

@@ -34,7 +34,7 @@ export interface UserMessage {
 export interface Replay {
   provider: string;
   data: Json;
-  /** Signed over the request before it, so void in a new epoch. */
+  /** The signature covers the request before it, so it is not valid in a new epoch. */
   epochBound?: boolean;
 }
 
@@ -66,11 +66,18 @@ export type InputMessage =
 
 export type Input = string | Part[] | InputMessage[];
 
+/**
+ * The text of a message's or a result's content. Images are left out.
+ *
+ * @example
+ * const text = textOf(result.content);
+ */
 export function textOf(content: Content): string {
   if (typeof content === "string") return content;
   return content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
 }
 
+/** Content as a list of parts, even if it is a plain string. */
 export function partsOf(content: Content): Part[] {
   return typeof content === "string" ? [{ type: "text", text: content }] : content;
 }

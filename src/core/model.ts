@@ -15,7 +15,7 @@ export interface ModelRequest {
   system: string;
   tools: ToolSpec[];
   messages: Message[];
-  /** Set on a closing call. */
+  /** Set when the model must answer in text, because the turn is ending. */
   toolChoice?: "none";
 }
 
@@ -46,7 +46,7 @@ export interface ModelCall {
   signal: AbortSignal;
   /** Streams part of the reply. Optional: whatever is not streamed is reported at the end. */
   emit(delta: ModelDelta): void;
-  /** Shows that the provider is still there without a delta, so that `idleTimeoutMs` starts again. */
+  /** Restarts the `idleTimeoutMs` timer, when the provider has sent something that is not a delta. */
   alive(): void;
   warn(message: string): void;
 }
@@ -65,20 +65,26 @@ export interface Model {
   contextWindow?: number;
   maxOutputTokens?: number;
   price?: Price;
-  /** One attempt. Throw a `ModelError` to say whether another is worth making; any other error is not retried. */
+  /** One attempt. Throw a `ModelError` to say whether to retry. Any other error is not retried. */
   generate(request: ModelRequest, call: ModelCall): Promise<ModelReply>;
 }
 
 export type ModelErrorKind =
   /** 429, 5xx, a lost connection, a stream that stalled or ended early. */
   | "transient"
-  /** The prompt is too long, which compaction answers. */
+  /** The prompt is too long. The engine compacts the context and tries again. */
   | "overflow"
   /** The provider will not take an image in the request. */
   | "image"
   /** A refused key, a spent quota or a request that will never be accepted. */
   | "fatal";
 
+/**
+ * What a `Model` throws. Its kind tells the engine whether to retry, compact or give up.
+ *
+ * @example
+ * throw new ModelError("transient", "The server is busy.");
+ */
 export class ModelError extends Error {
   override readonly name = "ModelError";
   readonly kind: ModelErrorKind;

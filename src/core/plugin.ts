@@ -1,10 +1,10 @@
-import type { Sessions } from "./agent.ts";
 import type { Caller, Context, GenerateRequest, JobOrder, ToolContext } from "./context.ts";
 import type { Reply } from "./event.ts";
 import type { Awaitable, Json } from "./json.ts";
 import type { Logger } from "./logger.ts";
 import type { Input, Message, ToolCall } from "./message.ts";
 import type { Model, ModelRequest, ModelSpec, ToolSpec } from "./model.ts";
+import type { Sessions } from "./session.ts";
 import type { Store } from "./store.ts";
 import type { Tool, ToolResult } from "./tool.ts";
 import type { Workspace } from "./workspace.ts";
@@ -39,7 +39,7 @@ export interface ContextSource {
   maxTokens?: number;
 }
 
-/** A plugin's part in one turn. */
+/** What a plugin adds to one turn, or changes in it. */
 export interface Contribution {
   /** Follow the instructions in the system prompt, in the order of the plugins. `source` names the line of the bill. */
   sections?: {
@@ -87,7 +87,7 @@ export interface Step {
    * sources are dropped from the list and put back at their latest, and each plugin's `afterCompaction` is added.
    */
   compact(messages: Message[]): Promise<void>;
-  /** Makes the coming call a closing one, which ends the turn as `stuck`. */
+  /** Makes the next model call the last one, with no tools. The turn then ends as `stuck`. */
   giveUp(): void;
 }
 
@@ -108,23 +108,32 @@ export interface ReplayHost {
   note(text: string): void;
 }
 
+/** What a plugin gets in `start`. */
 export interface PluginHost extends Sessions {
   /** Set when the agent only replays a recording. The plugin must then start no process and reach no server. */
   readonly replay?: ReplayHost;
   readonly logger: Logger;
-  /** For what is no one session's: `store.files` keeps documents with a version check. */
+  /** For data that belongs to no single session. `store.files` keeps documents, with a version check. */
   readonly store: Store;
-  /** Whether this process takes up other processes' turns and jobs. */
+  /** Whether this process runs turns and jobs that other processes submitted. */
   readonly worker: boolean;
   /** Throws `invalid_config` if `spec` names no usable model. */
   resolveModel(spec: ModelSpec): Model[];
-  /** Its tokens count toward the session, if that exists. */
+  /** A model call with no tools. Its tokens count toward the session, if that exists. */
   generate(request: GenerateRequest & Caller & { signal?: AbortSignal }): Promise<string>;
+  /** Stores a job now. In a turn, use `ctx.schedule`. */
   schedule(order: JobOrder & { userId?: string }): Promise<void>;
   /** Runs every plugin's `eraseSession`, for a plugin that removes a session from the store itself. */
   eraseSession(caller: Caller & { sessionId: string }): Promise<void>;
 }
 
+/**
+ * Adds tools, hooks, context sources or jobs to an agent. See `docs/plugins.md`.
+ *
+ * @example
+ * const curfew: Plugin = { name: "curfew", guard: (call) => (call.readOnly ? undefined : "it is night") };
+ * await createHarnessAgent({ model, plugins: [curfew] });
+ */
 export interface Plugin {
   name: string;
   tools?: Tool[];

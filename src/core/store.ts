@@ -1,6 +1,6 @@
 import type { Json } from "./json.ts";
 
-/** What a store writes. A store of a newer format is refused, untouched. */
+/** The format that stores write. A store of a newer format is refused and left unchanged. */
 export const FORMAT_VERSION = 1;
 
 /** Any strings, NUL and lone surrogates included. `userId` is `""` when there is no user. */
@@ -89,7 +89,7 @@ export interface Commit {
 }
 
 export interface Release {
-  /** The `arrivals` that the holder has dealt with. If there have been more, their wake-up stands. */
+  /** The `arrivals` that the holder has handled. If more have come, the session stays due for them. */
   seen: number;
   /** Due again this long from now. With none, and no new arrivals, the session is not due. */
   wakeInMs?: number;
@@ -97,7 +97,7 @@ export interface Release {
   remove?: boolean;
 }
 
-/** A hint that something has changed. Signals may be lost, late or repeated: that only delays. */
+/** A hint that something has changed. A signal may be lost, late or repeated, which only causes a delay. */
 export type Signal =
   /** The session's log or inbox has changed, its lease was released, or it was deleted. */
   | { type: "changed"; key: SessionKey }
@@ -119,7 +119,7 @@ export interface SessionFilter {
   limit: number;
 }
 
-/** The user is `""` for what belongs to no one. `area` keeps one plugin's or room's files apart from another's. */
+/** `userId` is `""` for files of no user. `area` keeps one plugin's or room's files apart from another's. */
 export interface FileScope {
   agent: string;
   userId: string;
@@ -147,7 +147,7 @@ export interface FileStore {
   remove(scope: FileScope, path: string): Promise<void>;
 }
 
-/** An index from terms to entries. It is filled on demand, so a turn pays nothing for it. */
+/** An index from terms to entries. It is filled at the time of a search, so it does not slow down turns. */
 export interface SearchIndex {
   /** The user's sessions whose head is past what has been indexed. */
   behind(agent: string, userId: string): Promise<{ key: SessionKey; indexed: number }[]>;
@@ -182,7 +182,10 @@ export interface Store {
   /** The items not yet consumed, in order of arrival. */
   inbox(key: SessionKey): Promise<InboxItem[]>;
 
-  /** Due or not; it clears the wake-up time. `undefined` if the session is missing or its lease has not expired. */
+  /**
+   * Takes the lease, whether or not the session is due, and clears its wake-up time. `undefined` if the session is
+   * missing or another lease is still valid.
+   */
   acquire(key: SessionKey, leaseMs: number): Promise<Lease | undefined>;
   /** For each lease the session's `arrivals`, or `undefined` if the lease is lost. */
   renew(leases: Lease[], leaseMs: number): Promise<(number | undefined)[]>;
@@ -200,15 +203,15 @@ export interface Store {
   list(filter: SessionFilter): Promise<SessionRecord[]>;
   /** Makes a session with this log, whole or not at all. `false` if the key is taken. */
   create(key: SessionKey, log: { entries: StoredEntry[]; summary: Summary; wake?: boolean }): Promise<boolean>;
-  /** The log, inbox, checkpoint, index and lease. */
+  /** Deletes the session's log, inbox, checkpoint, index and lease. */
   delete(key: SessionKey): Promise<void>;
-  /** Every session and file of a user under this agent name. */
+  /** Deletes every session and file of a user under this agent name. */
   erase(agent: string, userId: string): Promise<void>;
 
   readonly files: FileStore;
   readonly search: SearchIndex;
 
-  /** Changes made through this object and through any other on the same data. Returns the way to stop. */
+  /** Reports changes made through this object or any other on the same data. Returns a function that stops it. */
   watch(listener: (signal: Signal) => void): () => void;
   /** Passes live events to other processes, in a store that can. Nothing is kept. */
   publish?(key: SessionKey, data: Json): void;

@@ -27,16 +27,20 @@ export interface Tool<Args = any> {
   /** Ask a person first, unless a rule says otherwise. */
   approval?: boolean | ((args: Args, ctx: ToolContext) => Awaitable<boolean>);
   timeoutMs?: number;
-  /** Runs together with parallel neighbours. By default reads and external tools do. */
+  /** May run at the same time as the parallel calls next to it. By default reads and external tools may. */
   parallel?: boolean;
   /** May run in `explore` and plan mode. By default reads may. */
   readOnly?: boolean | ((args: Args) => boolean);
+  /** What a permission rule's pattern is matched against, such as a path or a command. */
   subject?(args: Args, ctx: ToolContext): Awaitable<string | Subject>;
   /** In a harness the model sees only its name, and gets the rest from `find_tools`. */
   deferred?: boolean;
   /** An external tool that a person answers: its request is a `question`. */
   question?: boolean;
-  /** Makes this tool a doorway: rules, middleware and events see the call it gives. `undefined` runs this tool. */
+  /**
+   * Turns a call of this tool into a call of another. Rules, middleware and events see that other call. `undefined`
+   * runs this tool.
+   */
   redirect?(args: ToolCall["args"]): Pick<ToolCall, "name" | "args"> | undefined;
 }
 
@@ -47,6 +51,18 @@ export interface ExternalTool {
   input?: Schema;
 }
 
+/**
+ * Declares a tool, and gives `run` the argument types of its schema.
+ *
+ * @example
+ * const weather = defineTool({
+ *   name: "weather",
+ *   description: "Today's weather in a city.",
+ *   input: z.object({ city: z.string() }),
+ *   effect: "read",
+ *   run: ({ city }) => `Sunny in ${city}`,
+ * });
+ */
 export function defineTool<S extends Schema = JsonSchema>(tool: Tool<Infer<S>> & { input: S }): Tool<Infer<S>> {
   return tool;
 }
@@ -54,5 +70,5 @@ export function defineTool<S extends Schema = JsonSchema>(tool: Tool<Infer<S>> &
 /** What every provider accepts as a tool's name. */
 export const TOOL_NAME = /^[\w-]{1,64}$/;
 
-/** Starts a result that stands for an equal one earlier in the context. */
+/** The start of a tool result that was left out because it equals an earlier one in the context. */
 export const REPEATED_RESULT_PREFIX = "[Same as the earlier result";

@@ -13,7 +13,9 @@ export interface WriteOptions {
   ifVersion?: string | null;
 }
 
-/** A folder that no path leads out of: one that tries rejects with `forbidden`, a missing file with `not_found`. */
+/**
+ * The files of one folder. A path that leads outside it rejects with `forbidden`, and a missing file with `not_found`.
+ */
 export interface Files {
   /** The absolute path of these files, if they are one folder of this machine. */
   readonly folder?: string;
@@ -22,7 +24,7 @@ export interface Files {
   readBytes(path: string, range?: { offset: number; length: number }): Promise<Uint8Array>;
   /** Atomic, and makes the folders above it. */
   write(path: string, data: string | Uint8Array, options?: WriteOptions): Promise<void>;
-  /** Keeps the file's encoding, and loses nothing to another writer. */
+  /** Keeps the file's encoding. It is safe when others append at the same time. */
   append(path: string, text: string): Promise<void>;
   stat(path: string): Promise<FileInfo | undefined>;
   /** Sorted by path; `[]` if the folder is missing. */
@@ -85,7 +87,7 @@ export const DEFINITION = ["AGENTS.md", "knowledge", "skills", "subagents", "too
 export interface Workspace extends Environment {
   /** The same for every caller who shares this room, and for no other. */
   readonly id: string;
-  /** A caller that leads to this room again, without the ids that make no difference to it. */
+  /** The ids that choose this room. Ids that make no difference to the choice are left out. */
   readonly owner: { userId?: string; sessionId?: string };
   /** The definition alone: `AGENTS.md`, `knowledge/`, `skills/`, `subagents/` and `tools.json`. */
   readonly shared: Files;

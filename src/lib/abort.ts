@@ -1,6 +1,11 @@
 import type { Awaitable } from "../core/json.ts";
 
-/** Rejects as soon as `signal` is aborted, whether or not the work heeds it. */
+/**
+ * Waits for `work`, but rejects as soon as `signal` is aborted, even if the work ignores it.
+ *
+ * @example
+ * const rows = await unlessAborted(ctx.signal, database.query(sql));
+ */
 export function unlessAborted<T>(signal: AbortSignal, work: Awaitable<T>): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = () => reject(signal.reason);
@@ -30,7 +35,7 @@ export async function pause(ms: number, signal: AbortSignal): Promise<void> {
   }
 }
 
-/** A controller that `parent` aborts too, until `unlink`. */
+/** A controller that is also aborted when `parent` is. Call `unlink` when the work is done. */
 export function linkedController(parent: AbortSignal): { controller: AbortController; unlink(): void } {
   const controller = new AbortController();
   const abort = () => controller.abort(parent.reason);

@@ -2,7 +2,12 @@ import type { Agent, CallOptions } from "../core/agent.ts";
 import type { ToolContext } from "../core/context.ts";
 import type { Reply } from "../core/event.ts";
 
-/** Has any agent do a task for a tool call, as the same user. Its events and usage become the turn's. */
+/**
+ * Runs another agent from a tool, as the same user, and gives its answer. Its events and usage count toward this turn.
+ *
+ * @example
+ * run: ({ task }, ctx) => callAgent(translator, "translator", task, ctx, {})
+ */
 export async function callAgent(
   agent: Agent,
   label: string,
@@ -31,6 +36,7 @@ export async function callAgent(
   );
 }
 
+/** Whether `value` has the methods of an `Agent`. */
 export function isAgent(value: unknown): value is Agent {
   const { name, call, streamEvents, observe } = Object(value);
   return typeof name === "string" && [call, streamEvents, observe].every((method) => typeof method === "function");

@@ -17,6 +17,7 @@ function show(value: unknown): string {
   return isRecord(value) ? "an object" : String(value);
 }
 
+/** A check from a test. `what` completes the message "must be …". */
 export function expecting(what: string, test: (value: unknown) => boolean): Check {
   return (value, path) => {
     if (test(value)) return [];
@@ -24,7 +25,7 @@ export function expecting(what: string, test: (value: unknown) => boolean): Chec
   };
 }
 
-/** The longest delay that a timer takes. */
+/** The longest delay that `setTimeout` accepts. */
 export const MAX_DELAY_MS = 2 ** 31 - 1;
 
 export const anything: Check = () => [];
@@ -88,7 +89,7 @@ export function switchable(check: Check): Check {
   return (value, path) => (typeof value === "boolean" ? [] : isRecord(value) ? check(value, path) : wrong(value, path));
 }
 
-/** The name that `typed` most likely meant. */
+/** The one of `names` that is closest in spelling to `typed`, if any is close. */
 export function nearest(typed: string, names: readonly string[]): string | undefined {
   if (typed.length > 64) return undefined;
   let best: string | undefined;

@@ -2,7 +2,12 @@ import { LRUCache } from "lru-cache";
 import { hasCode } from "../core/errors.ts";
 import type { FileInfo, Files } from "../core/workspace.ts";
 
-/** The file of that name in a listing, however its letters are cased. The exact spelling wins. */
+/**
+ * Finds the file `name` in a listing, ignoring case. An exact match comes first.
+ *
+ * @example
+ * const file = await findFile(files, await files.list(), "AGENTS.md");
+ */
 export async function findFile(
   files: Files,
   listing: readonly FileInfo[],
@@ -11,11 +16,16 @@ export async function findFile(
   const folded = name.toLowerCase();
   const found = listing.filter((entry) => entry.kind === "file" && entry.path.toLowerCase() === folded);
   const file = found.find((entry) => entry.path === name) ?? found[0];
-  // Only `stat` waits out the tick of the disk's clock within which an edit would leave the version as it is.
+  // A listing's version can miss an edit made within one tick of the disk's clock. `stat` waits for that tick to end.
   return file && files.stat(file.path);
 }
 
-/** A file's text with plain line ends; empty if it is missing. */
+/**
+ * A file's text with `\n` line ends, or `""` if the file is missing.
+ *
+ * @example
+ * const notes = await readTextFile(ctx.workspace, "notes.md");
+ */
 export async function readTextFile(files: Files, path: string): Promise<string> {
   try {
     return (await files.read(path)).replace(/\r\n?/g, "\n");
@@ -27,7 +37,13 @@ export async function readTextFile(files: Files, path: string): Promise<string> 
 
 export type VersionCache<T> = (key: string, version: string, make: () => Promise<T>) => Promise<T>;
 
-/** Keeps what was made of a file until its version changes, for the `capacity` keys used last. */
+/**
+ * Caches a result for each key until the key's version changes. It keeps the `capacity` keys that were used last.
+ *
+ * @example
+ * const cached = createVersionCache<Rates>(100);
+ * const rates = await cached(file.path, file.version, () => parseRates(file));
+ */
 export function createVersionCache<T>(capacity: number): VersionCache<T> {
   // With `max` the cache would allocate room for all of its entries at once.
   const entries = new LRUCache<string, { version: string; value: Promise<T> }>({

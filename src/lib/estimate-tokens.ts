@@ -92,7 +92,12 @@ function costOfOther(code: number): number {
   return (code >= 0x3100 && code < 0xac00) || (code >= 0xe000 && code < 0xfe00) ? COST.rare : COST.sign;
 }
 
-/** An estimate of the o200k count that needs no tokenizer. */
+/**
+ * Estimates the o200k token count of a text, without a tokenizer.
+ *
+ * @example
+ * if (estimateTokens(text) > 4000) text = headTokens(text, 4000);
+ */
 export function estimateTokens(text: string): number {
   let tokens = 0;
   let before: number = NEWLINE;

@@ -7,7 +7,12 @@ const PAGE_CHARS = 24_000;
 /** The `offset` argument of a tool whose result comes from `paginate`. */
 export const PAGE_OFFSET_SCHEMA: JsonSchema = { type: "integer", minimum: 0 };
 
-/** The page of `text` that starts at character `offset`, ending with how to get the next. */
+/**
+ * The page of `text` that starts at character `offset`. Its last line tells the model how to get the next page.
+ *
+ * @example
+ * run: async ({ offset }) => paginate(await report(), offset)
+ */
 export function paginate(text: string, offset = 0): string {
   if (offset > 0 && offset >= text.length) throw new Error(`The offset is past the end, which is at ${text.length}.`);
   const rest = tail(text, text.length - offset);

@@ -2,7 +2,12 @@ import { type Message, partsOf } from "../core/message.ts";
 import { DEFAULT_CONTEXT_WINDOW, type Model, ModelError } from "../core/model.ts";
 import { clipTokens, estimateTokens } from "./tokens.ts";
 
-/** A message as plain text, for a reader who took no part in the conversation. */
+/**
+ * A message as plain text with its role and tool calls, for use in a prompt.
+ *
+ * @example
+ * const prompt = ctx.messages.map(messageToText).join("\n\n");
+ */
 export function messageToText(message: Message): string {
   const said = partsOf(message.content)
     .map((part) => (part.type === "text" ? part.text : "[image]"))
@@ -13,7 +18,12 @@ export function messageToText(message: Message): string {
   return `[${message.role}${message.name ? ` ${message.name}` : ""}] ${lines.filter(Boolean).join("\n")}`;
 }
 
-/** The smallest limits among `models`, which hold whichever of them answers. With no models, the default limits. */
+/**
+ * The smallest limits among `models`, which hold whichever of them answers. With no models, the default limits.
+ *
+ * @example
+ * const { contextWindow } = modelLimits(host.resolveModel(model));
+ */
 export function modelLimits(models: readonly Model[]): { contextWindow: number; maxOutputTokens: number } {
   if (!models.length) return { contextWindow: DEFAULT_CONTEXT_WINDOW, maxOutputTokens: Infinity };
   return {
@@ -25,8 +35,11 @@ export function modelLimits(models: readonly Model[]): { contextWindow: number; 
 const SMALLEST_PIECE = 200;
 
 /**
- * Hands `read` the passages in order, as many at a time as fit in `maxTokens`, with how many are done after that
- * piece. A passage too long for a piece loses its middle. If the model finds a piece too long, pieces are halved.
+ * Calls `read` with the passages in order, as many at a time as fit in `maxTokens`. `done` counts the passages so far.
+ * A passage that is too long loses its middle. If the model refuses a chunk as too long, chunks are halved.
+ *
+ * @example
+ * await readInChunks(passages, 8000, async (prompt) => void notes.push(await ctx.generate({ system, prompt })));
  */
 export async function readInChunks(
   passages: readonly string[],
@@ -54,6 +67,7 @@ export async function readInChunks(
   }
 }
 
+/** Whether `generate` failed because the prompt was too long for the model. */
 export function isContextOverflow(error: unknown): boolean {
   return error instanceof Error && error.cause instanceof ModelError && error.cause.kind === "overflow";
 }

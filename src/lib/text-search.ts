@@ -26,7 +26,7 @@ export function indexTerms(text: string): string[] {
   return split(text, (characters) => [...characters, ...pairs(characters)]);
 }
 
-/** A query is only ever words: it has no operators. */
+/** Splits a query into search terms. A query has no operators. */
 export function queryTerms(query: string): string[] {
   return split(query, (characters) => (characters.length === 1 ? characters : pairs(characters)));
 }
@@ -59,6 +59,9 @@ function matcher(term: string): (text: string) => number {
 /**
  * The items that hold any of the query's words, best first; ties keep their order. A rare word counts for more, and
  * each of an item's `fields` counts twice as much as the next.
+ *
+ * @example
+ * const best = rankByWords("berth fees", pages, (page) => [page.title, page.body]);
  */
 export function rank<T>(query: string, items: readonly T[], fields: (item: T) => string[]): T[] {
   const terms = queryTerms(`${query} ${splitCamelCase(query)}`).slice(0, MOST_RANKED_TERMS);

@@ -26,6 +26,7 @@ export function headAndTail(text: string, length: number, marker: string): strin
   return head(text, Math.ceil(room / 2)) + marker + tail(text, Math.floor(room / 2));
 }
 
+/** Whether `text` is empty or only white space. */
 export function isBlank(text: string): boolean {
   return !/\S/.test(text);
 }

@@ -24,7 +24,7 @@ function once(thing: object, count: () => number): number {
   return tokens;
 }
 
-/** Counted once per message, since messages never change. */
+/** Estimates a message's tokens. The result is cached, since messages never change. */
 export function messageTokens(message: Message): number {
   return once(message, () => {
     let tokens = MESSAGE_TOKENS + contentTokens(message.content);

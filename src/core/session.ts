@@ -1,0 +1,267 @@
+import type { Caller } from "./context.ts";
+import type { AgentEvent, BusEvent, Reply } from "./event.ts";
+import type { Json } from "./json.ts";
+import type { Input, Message } from "./message.ts";
+import type { ModelRequest } from "./model.ts";
+import type { Answer, InputRequest } from "./permissions.ts";
+import type { Schema } from "./schema.ts";
+import type { SessionStateName } from "./store.ts";
+import type { ExternalTool } from "./tool.ts";
+import type { Usage } from "./usage.ts";
+import type { Workspace } from "./workspace.ts";
+
+export interface TurnOptions<S extends Schema | undefined> {
+  output?: S;
+  extra?: unknown;
+  instructions?: string;
+  tools?: ExternalTool[];
+}
+
+export interface SessionIds extends Caller {
+  /** The caller is a remote user. From then on the session gets no shell on the host. */
+  untrusted?: boolean;
+}
+
+export interface SubmitOptions extends TurnOptions<Schema | undefined> {
+  requestId?: string;
+}
+
+export interface SessionStatus {
+  state: SessionStateName;
+  /** How many turns wait to start. */
+  queued: number;
+  /** The whole session's usage, including background work. */
+  usage: Usage;
+  /** The last commit; 0 if there is none. */
+  seq: number;
+  /** The current turn, or the last. */
+  turnId?: string;
+}
+
+export interface SessionSnapshot {
+  state: SessionStateName;
+  /** The transcript. */
+  messages: Message[];
+  values: Record<string, Json>;
+  pending: InputRequest[];
+  /** `events({ after: seq })` goes on from exactly here. */
+  seq: number;
+}
+
+export interface PastRequest extends ModelRequest {
+  model: string;
+  /** A middleware changed it before the model saw it. */
+  rewritten: boolean;
+}
+
+export interface Session {
+  readonly userId: string | undefined;
+  readonly sessionId: string;
+  /**
+   * Stores the input and returns at once. Any worker then runs the turn, even after a crash.
+   *
+   * @example
+   * const { turnId } = await session.submit("Book the berth.", { requestId: "order-17" });
+   */
+  submit(input: Input, options?: SubmitOptions): Promise<{ turnId: string }>;
+  /**
+   * Waits until a turn ends or is suspended. Rejects if it failed, and with `not_found` if there is no such turn.
+   *
+   * @example
+   * const reply = await session.wait(turnId);
+   */
+  wait(turnId: string, options?: { signal?: AbortSignal }): Promise<Reply<unknown>>;
+  /**
+   * Like `wait`, but gives `undefined` at once while the turn is queued or running.
+   *
+   * @example
+   * const reply = await session.peek(turnId);
+   */
+  peek(turnId: string): Promise<Reply<unknown> | undefined>;
+  /**
+   * Gives the running turn more input before its next model call. If the session is idle, it starts a turn.
+   *
+   * @example
+   * await session.steer("Use the north berth.");
+   */
+  steer(input: Input): Promise<void>;
+  /**
+   * Stops the current turn, or the named one, which may still be queued.
+   *
+   * @example
+   * await session.interrupt();
+   */
+  interrupt(turnId?: string): Promise<void>;
+  /**
+   * Lets an interrupted or failed turn go on from where it stopped.
+   *
+   * @example
+   * const { turnId } = await session.resume();
+   */
+  resume(): Promise<{ turnId: string }>;
+  /**
+   * The requests that wait for an answer, such as approvals.
+   *
+   * @example
+   * const [request] = await session.pending();
+   */
+  pending(): Promise<InputRequest[]>;
+  /**
+   * Answers a pending request. The turn goes on when it has every answer that it needs.
+   *
+   * @example
+   * await session.respond(request.id, { decision: "approve" });
+   */
+  respond(id: string, answer: Answer): Promise<void>;
+  /**
+   * Past events, then live ones until `signal` is aborted or the session is deleted. With `follow: false`, only past
+   * events.
+   *
+   * @example
+   * for await (const event of session.events({ after: seq })) console.log(event.type);
+   */
+  events(options?: { after?: number; signal?: AbortSignal; follow?: boolean }): AsyncIterable<AgentEvent>;
+  /**
+   * Every message of the session, including those that compaction took out of the context.
+   *
+   * @example
+   * const messages = await session.transcript();
+   */
+  transcript(): Promise<Message[]>;
+  /**
+   * The transcript, values and pending requests, all as of one commit.
+   *
+   * @example
+   * const { messages, seq } = await session.snapshot();
+   */
+  snapshot(): Promise<SessionSnapshot>;
+  /**
+   * Whether the session is idle, running or suspended, and what it has used.
+   *
+   * @example
+   * const { state, usage } = await session.status();
+   */
+  status(): Promise<SessionStatus>;
+  /**
+   * The context that the model sees next, and the session's values.
+   *
+   * @example
+   * const { values } = await session.state();
+   */
+  state(): Promise<{ messages: Message[]; values: Record<string, Json> }>;
+  /**
+   * The model request that was answered in commit `seq`, which is the commit of its `model_call_end`.
+   *
+   * @example
+   * const { system, messages } = await session.request(event.seq);
+   */
+  request(seq: number): Promise<PastRequest>;
+  /**
+   * Replaces the older part of the context with a summary now.
+   *
+   * @example
+   * await session.compact();
+   */
+  compact(): Promise<void>;
+  /**
+   * Switches plan mode, in which only tools that read may run. The agent needs the `planMode` plugin.
+   *
+   * @example
+   * await session.setPlanMode(true);
+   */
+  setPlanMode(on: boolean): Promise<void>;
+  /**
+   * The session's log as lines of JSON, for `agent.import` or a replay.
+   *
+   * @example
+   * for await (const line of session.export()) lines.push(line);
+   */
+  export(): AsyncIterable<string>;
+  /**
+   * Copies the session into a new one: all of it, or up to the turn `atTurn`.
+   *
+   * @example
+   * const branch = await session.fork({ atTurn: turnId });
+   */
+  fork(options: { sessionId?: string; atTurn?: string }): Promise<Session>;
+  /**
+   * Deletes the session and its children's sessions.
+   *
+   * @example
+   * await session.delete();
+   */
+  delete(): Promise<void>;
+}
+
+export interface SessionInfo {
+  sessionId: string;
+  /** The start of its first message. */
+  title: string;
+  state: SessionStateName;
+  /** How many requests wait for an answer. */
+  pending: number;
+  /** Milliseconds since 1970. */
+  createdAt: number;
+  updatedAt: number;
+}
+
+export interface SessionQuery {
+  userId?: string;
+  /** Default 50, at most 1,000. */
+  limit?: number;
+  /** The last session of the page before, or a time. */
+  before?: number | string | Pick<SessionInfo, "sessionId" | "updatedAt">;
+  /** Only sessions that wait for an answer. */
+  waiting?: boolean;
+}
+
+export interface SearchHit {
+  sessionId: string;
+  seq: number;
+  at: number;
+  role: Message["role"];
+  /** The speaker, or for a result the tool. */
+  name?: string;
+  /** The words around the match. */
+  text: string;
+}
+
+/** The ways to reach an agent's sessions. Both `BelayAgent` and `PluginHost` have them. */
+export interface Sessions {
+  readonly name: string;
+  /**
+   * A handle on one session. Nothing is read or stored until it is used.
+   *
+   * @example
+   * const session = agent.session({ userId: "ana", sessionId: "s1" });
+   */
+  session(ids?: SessionIds): Session;
+  /**
+   * One user's sessions, newest first. Children's sessions are left out.
+   *
+   * @example
+   * const waiting = await agent.sessions({ userId: "ana", waiting: true });
+   */
+  sessions(query?: SessionQuery): Promise<SessionInfo[]>;
+  /**
+   * Messages of one user's sessions that hold the query's words, newest first.
+   *
+   * @example
+   * const hits = await agent.search("berth", { userId: "ana" });
+   */
+  search(query: string, options?: { userId?: string; limit?: number }): Promise<SearchHit[]>;
+  /**
+   * Calls `listener` with the events of every user's turns. Returns a function that unsubscribes.
+   *
+   * @example
+   * const unsubscribe = agent.subscribe((event) => console.log(event.userId, event.type));
+   */
+  subscribe(listener: (event: BusEvent) => void): () => void;
+  /**
+   * The caller's room. Throws `invalid_config` unless a plugin supplies a workspace.
+   *
+   * @example
+   * await agent.workspace({ userId: "ana" }).write("notes.md", "Ships from Ningbo.");
+   */
+  workspace(caller?: Caller): Workspace;
+}
