@@ -84,7 +84,7 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
     const drainDeadline = new Promise<void>((resolve) => {
       endDrain = resolve;
     });
-    await Promise.race([scheduler.drained(), drainDeadline]);
+    await Promise.race([scheduler.drain(), drainDeadline]);
     for (const timer of drainTimers) clearTimeout(timer);
     closed.abort(closedError());
     await Promise.all([scheduler.stop(), jobs.stop(), ...scope.pendingWrites.values()]);

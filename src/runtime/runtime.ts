@@ -12,7 +12,7 @@ export interface Runtime {
   definition: Definition;
   leaseMs: number;
   concurrency: number;
-  /** `true`: runs any due session. `"own"`: only those given input in this process. `false`: only direct calls. */
+  /** Which submitted turns run here: all, none, or only those submitted in this process (`"own"`). */
   worker: boolean | "own";
   bus: EventBus;
   claims: Claims;

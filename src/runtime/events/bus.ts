@@ -5,7 +5,10 @@ import type { Logger } from "../../core/logger.ts";
 import { keyText, type SessionKey, type Signal, type Store } from "../../core/store.ts";
 import type { Entry } from "../../session/facts.ts";
 
-/** What a session's watchers are told. `base` is the last commit before it; `n` counts one run's live events. */
+/**
+ * What a session's watchers are told. `run` names one holding of the lease, `n` counts its live events, and `base` is
+ * the `seq` of the last commit before the event. Other nodes read these fields, so their names must not change.
+ */
 export type SessionUpdate =
   | { type: "changed" }
   | { type: "entry"; entry: Entry }
@@ -14,11 +17,11 @@ export type SessionUpdate =
   /** A child's live event, which has no place in its parent's order. */
   | { type: "aside"; event: AgentEvent };
 
-/** A watcher in another process says so more often than this, and only watched sessions are published. */
+/** Only watched sessions are published to other nodes. A watcher there repeats its request more often than this. */
 const WATCHED_FOR_MS = 15_000;
 const PUBLISH_AFTER_MS = 5;
 
-/** Carries events to this process's subscribers, and notices to a session's watchers here and on other nodes. */
+/** Carries events to this process's subscribers, and updates to a session's watchers here and on other nodes. */
 export interface EventBus {
   subscribe(listener: (event: BusEvent) => void): () => void;
   broadcast(key: SessionKey, event: AgentEvent): void;
@@ -26,21 +29,21 @@ export interface EventBus {
   listen(id: string, listener: (update: SessionUpdate) => void): () => void;
   isWatched(id: string): boolean;
   notify(key: SessionKey, id: string, update: SessionUpdate): void;
-  /** Asks whoever runs the session, here or elsewhere, for its unfinished blocks and what follows them. */
+  /** Asks the process that runs the session for its unfinished blocks, and for live events from then on. */
   requestSnapshot(key: SessionKey): void;
-  /** Says that the session runs here, until the function returned is called. */
-  host(id: string, snapshot: () => SessionUpdate): () => void;
+  /** Records that the session runs in this process, until the returned function is called. */
+  registerLocal(id: string, snapshot: () => SessionUpdate): () => void;
   onSignal(signal: Signal): void;
 }
 
 export function createEventBus(store: Store, logger: Logger, now: () => number): EventBus {
   const subscribers = new Set<{ listener(event: BusEvent): void }>();
   const listeners = new Map<string, Set<(update: SessionUpdate) => void>>();
-  const hosted = new Map<string, () => SessionUpdate>();
+  const localSessions = new Map<string, () => SessionUpdate>();
   const watchedUntil = new Map<string, number>();
   const outgoing = new Map<string, { key: SessionKey; updates: SessionUpdate[] }>();
 
-  function tell(id: string, update: SessionUpdate): void {
+  function notifyLocal(id: string, update: SessionUpdate): void {
     for (const listener of listeners.get(id) ?? []) listener(update);
   }
 
@@ -55,7 +58,7 @@ export function createEventBus(store: Store, logger: Logger, now: () => number):
     outgoing.get(id)!.updates.push(update);
   }
 
-  function onWatch(key: SessionKey, id: string): void {
+  function onRemoteWatch(key: SessionKey, id: string): void {
     // Kept in order of expiry.
     watchedUntil.delete(id);
     watchedUntil.set(id, now() + WATCHED_FOR_MS);
@@ -63,12 +66,12 @@ export function createEventBus(store: Store, logger: Logger, now: () => number):
       if (until > now()) break;
       watchedUntil.delete(oldest);
     }
-    const snapshot = hosted.get(id);
+    const snapshot = localSessions.get(id);
     if (snapshot) publish(key, id, snapshot());
   }
 
   const isWatchedElsewhere = (id: string) => watchedUntil.size > 0 && (watchedUntil.get(id) ?? 0) > now();
-  const complain = (error: unknown) => logger.warn({}, `A subscriber threw: ${messageOf(error)}`);
+  const logSubscriberError = (error: unknown) => logger.warn({}, `A subscriber threw: ${messageOf(error)}`);
 
   return {
     subscribe(listener) {
@@ -82,9 +85,9 @@ export function createEventBus(store: Store, logger: Logger, now: () => number):
       for (const subscriber of subscribers) {
         try {
           const returned: unknown = subscriber.listener(withUser);
-          if (returned instanceof Promise) returned.catch(complain);
+          if (returned instanceof Promise) returned.catch(logSubscriberError);
         } catch (error) {
-          complain(error);
+          logSubscriberError(error);
         }
       }
     },
@@ -97,34 +100,36 @@ export function createEventBus(store: Store, logger: Logger, now: () => number):
     },
     isWatched: (id) => listeners.has(id) || isWatchedElsewhere(id),
     notify(key, id, update) {
-      tell(id, update);
+      notifyLocal(id, update);
       // Other nodes learn of commits from the store.
       if (update.type !== "entry" && update.type !== "changed" && isWatchedElsewhere(id)) publish(key, id, update);
     },
     requestSnapshot(key) {
       const id = keyText(key);
-      const snapshot = hosted.get(id);
-      if (snapshot) tell(id, snapshot());
+      const snapshot = localSessions.get(id);
+      if (snapshot) notifyLocal(id, snapshot());
       store.publish?.(key, "watch");
     },
-    host(id, snapshot) {
-      hosted.set(id, snapshot);
+    registerLocal(id, snapshot) {
+      localSessions.set(id, snapshot);
       return () => {
-        hosted.delete(id);
-        tell(id, { type: "changed" });
+        localSessions.delete(id);
+        notifyLocal(id, { type: "changed" });
       };
     },
     onSignal(signal) {
       if (signal.type === "missed") {
-        for (const id of listeners.keys()) tell(id, { type: "changed" });
+        for (const id of listeners.keys()) notifyLocal(id, { type: "changed" });
         return;
       }
       const id = keyText(signal.key);
       if (signal.type === "changed") {
-        if (!hosted.has(id)) tell(id, { type: "changed" });
-      } else if (signal.data === "watch") onWatch(signal.key, id);
-      else if (Array.isArray(signal.data))
-        for (const update of signal.data) tell(id, update as unknown as SessionUpdate);
+        if (!localSessions.has(id)) notifyLocal(id, { type: "changed" });
+      } else if (signal.data === "watch") {
+        onRemoteWatch(signal.key, id);
+      } else if (Array.isArray(signal.data)) {
+        for (const update of signal.data) notifyLocal(id, update as unknown as SessionUpdate);
+      }
     },
   };
 }

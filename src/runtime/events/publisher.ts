@@ -6,7 +6,7 @@ import { eventsOf } from "../../session/events.ts";
 import type { Entry } from "../../session/facts.ts";
 import type { Runtime } from "../runtime.ts";
 
-/** Tells everyone who listens what happens in a session that this process holds. */
+/** Sends a leased session's events to subscribers, watchers and the direct caller, and to those of its ancestors. */
 export interface Publisher {
   live(event: EventBody): void;
   committed(entry: Entry): void;
@@ -21,6 +21,7 @@ export function createPublisher({ bus, claims, services }: Runtime, lease: Lease
   let base = lease.head;
   let n = 0;
 
+  /** Adds the ids in place, because a copy of every delta would be costly. */
   function stamp(body: EventBody, turnId: string): AgentEvent {
     const event = body as AgentEvent;
     event.sessionId = key.sessionId;
@@ -28,29 +29,30 @@ export function createPublisher({ bus, claims, services }: Runtime, lease: Lease
     return event;
   }
 
-  function passUp(own: AgentEvent): void {
+  function emitToAncestors(childEvent: AgentEvent): void {
     // The parent's own log tells it that its child began and stopped.
-    const inParentsLog = own.type === "agent_end" || (own.type === "agent_start" && own.input !== undefined);
-    let event = own;
+    const inParentsLog =
+      childEvent.type === "agent_end" || (childEvent.type === "agent_start" && childEvent.input !== undefined);
+    let event = childEvent;
     for (const [index, { sessionId, turnId, label, toolCallId }] of control.heritage!.ancestors.entries()) {
       if (index === 0 && inParentsLog) return;
-      const above = { ...key, sessionId };
-      const aboveId = keyText(above);
+      const ancestorKey = { ...key, sessionId };
+      const ancestorId = keyText(ancestorKey);
       event = { type: "subagent", label, toolCallId, event, sessionId, turnId };
-      bus.broadcast(above, event);
-      claims.get(aboveId, turnId)?.onEvent?.(event);
-      if (bus.isWatched(aboveId)) bus.notify(above, aboveId, { type: "aside", event });
+      bus.broadcast(ancestorKey, event);
+      claims.get(ancestorId, turnId)?.onEvent?.(event);
+      if (bus.isWatched(ancestorId)) bus.notify(ancestorKey, ancestorId, { type: "aside", event });
     }
   }
 
   function emit(event: AgentEvent): void {
     bus.broadcast(key, event);
     claims.get(id, event.turnId)?.onEvent?.(event);
-    if (control.heritage) passUp(event);
+    if (control.heritage) emitToAncestors(event);
   }
 
   const turnId = () => control.turn?.id ?? "";
-  const close = bus.host(id, () => ({
+  const close = bus.registerLocal(id, () => ({
     type: "snapshot",
     run,
     n,

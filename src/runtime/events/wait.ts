@@ -6,45 +6,26 @@ import type { Control } from "../../session/control.ts";
 import { replyOf } from "../../session/events.ts";
 import type { StopFact } from "../../session/facts.ts";
 import { isCancelledInQueue, isUnfinished } from "../../session/next-action.ts";
-import { loadControl, readEntries, readInbox } from "../log/read.ts";
+import { findStop, noSuchTurnError } from "../log/find-stop.ts";
+import { loadControl, readInbox } from "../log/read.ts";
 import type { Runtime } from "../runtime.ts";
 import type { SessionUpdate } from "./bus.ts";
-import { listenTo } from "./watch.ts";
+import { listenTo } from "./listen.ts";
 
-const PAGE_SIZE = 64;
-
-/** An earlier turn's last stop and where it stands, looked for from the end of the log. */
-export async function findStop(
-  store: Store,
-  key: SessionKey,
-  turnId: string,
-  head: number,
-): Promise<{ stop: StopFact; seq: number } | undefined> {
-  for (let to = head; to > 0; to -= PAGE_SIZE) {
-    for (const entry of (await readEntries(store, key, { after: Math.max(0, to - PAGE_SIZE), to })).reverse()) {
-      const stop = entry.turnId === turnId ? entry.facts.findLast((fact) => fact.type === "stop") : undefined;
-      if (stop) return { stop, seq: entry.seq };
-    }
-  }
-  return undefined;
-}
-
-export const noSuchTurnError = (turnId: string): BelayError =>
-  new BelayError("not_found", `This session has no turn ${JSON.stringify(turnId)}.`);
-
-interface Sight {
+/** What one read of the store shows of a turn. `stop` is missing while the turn is unfinished. */
+interface TurnProgress {
   control: Control;
   createdAt: number;
   stop?: StopFact;
 }
 
-async function look(store: Store, key: SessionKey, turnId: string, last?: Sight): Promise<Sight> {
+async function readProgress(store: Store, key: SessionKey, turnId: string, last?: TurnProgress): Promise<TurnProgress> {
   const record = await store.get(key);
   if (!record) throw noSuchTurnError(turnId);
   const { createdAt, head } = record;
-  // The session may have been deleted and made again since the last look.
+  // The session may have been deleted and created again since the last read.
   const known = last?.createdAt === createdAt && last.control.seq <= head ? last.control : undefined;
-  // The inbox first: an item that leaves it is in the log by then.
+  // The inbox is read first, so that an item which is consumed between the two reads is found in the log.
   const items = await readInbox(store, key);
   const control = await loadControl(store, key, known);
   if (isCancelledInQueue(control, items, turnId))
@@ -66,13 +47,19 @@ export async function peekTurn(
   key: SessionKey,
   turnId: string,
 ): Promise<Reply<unknown> | undefined> {
-  const { stop } = await look(store, key, turnId);
+  const { stop } = await readProgress(store, key, turnId);
   return stop && replyOrThrow(stop, key, turnId);
 }
 
 const mayBeStop = (update: SessionUpdate) =>
   update.type === "changed" || (update.type === "entry" && update.entry.facts.some(({ type }) => type === "stop"));
 
+function stopIn(update: SessionUpdate | undefined, turnId: string): StopFact | undefined {
+  if (update?.type !== "entry" || update.entry.turnId !== turnId) return undefined;
+  return update.entry.facts.findLast((fact) => fact.type === "stop");
+}
+
+/** Waits for the turn's next stop, in whichever process it runs. It goes on waiting while the store is unavailable. */
 export async function waitForStop(
   runtime: Runtime,
   key: SessionKey,
@@ -80,24 +67,25 @@ export async function waitForStop(
   signal?: AbortSignal,
 ): Promise<StopFact> {
   const updates = listenTo(runtime, key, signal, mayBeStop);
-  let seen: Sight | undefined;
+  let progress: TurnProgress | undefined;
   try {
     for (;;) {
       signal?.throwIfAborted();
       try {
-        seen = await look(runtime.store, key, turnId, seen);
-        if (seen.stop) return seen.stop;
+        progress = await readProgress(runtime.store, key, turnId, progress);
+        if (progress.stop) return progress.stop;
       } catch (error) {
-        if (!hasCode(error, "store_unavailable") && !hasCode(error, "not_found")) runtime.closed.throwIfAborted();
-        if (!hasCode(error, "store_unavailable")) throw error;
+        if (hasCode(error, "not_found")) throw error;
+        if (!hasCode(error, "store_unavailable")) {
+          // If the agent has closed its store, that is the cause to report.
+          runtime.closed.throwIfAborted();
+          throw error;
+        }
       }
       const update = await updates.next();
-      // An ending that was committed here just before the close must not be lost to it.
-      const stop =
-        update?.type === "entry" &&
-        update.entry.turnId === turnId &&
-        update.entry.facts.findLast((fact) => fact.type === "stop");
-      if (stop && stop.status === "completed") return stop;
+      // Taken from the update, because the store may be closed before it can be read again.
+      const stop = stopIn(update, turnId);
+      if (stop?.status === "completed") return stop;
       signal?.throwIfAborted();
       if (!update) runtime.closed.throwIfAborted();
     }

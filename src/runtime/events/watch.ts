@@ -1,6 +1,6 @@
 import { hasCode } from "../../core/errors.ts";
 import type { AgentEvent, EventBody } from "../../core/event.ts";
-import { keyText, type SessionKey } from "../../core/store.ts";
+import type { SessionKey } from "../../core/store.ts";
 import { createEventDedupe } from "../../session/event-dedupe.ts";
 import { eventsOf } from "../../session/events.ts";
 import type { Entry } from "../../session/facts.ts";
@@ -8,58 +8,9 @@ import { readEntries } from "../log/read.ts";
 import type { Runtime } from "../runtime.ts";
 import type { SessionUpdate } from "./bus.ts";
 
-/** A watcher that falls this far behind forgets what it was sent, and catches up from the log. */
-const MAX_QUEUED_UPDATES = 2048;
-/** Signals can be lost, so the log is read this often anyway. */
-const RECHECK_MS = 2000;
+import { listenTo } from "./listen.ts";
+
 const PAGE_SIZE = 128;
-
-export interface UpdateListener {
-  /** The next notice, or `undefined` once the listener has been stopped. */
-  next(): Promise<SessionUpdate | undefined> | SessionUpdate | undefined;
-  stop(): void;
-}
-
-/** Keeps the process alive until it is stopped, by `signal` or by the agent's close. */
-export function listenTo(
-  runtime: Runtime,
-  key: SessionKey,
-  signal: AbortSignal | undefined,
-  wanted?: (update: SessionUpdate) => boolean,
-): UpdateListener {
-  let queue: SessionUpdate[] = [];
-  let wake: (() => void) | undefined;
-  let stopped = false;
-
-  function push(update: SessionUpdate): void {
-    if (wanted && !wanted(update)) return;
-    if (queue.length >= MAX_QUEUED_UPDATES) queue = [{ type: "changed" }];
-    else if (update.type !== "changed" || queue.at(-1)?.type !== "changed") queue.push(update);
-    wake?.();
-  }
-
-  const unlisten = runtime.bus.listen(keyText(key), push);
-  const timer = setInterval(push, RECHECK_MS, { type: "changed" });
-  const enders = signal ? [signal, runtime.closed] : [runtime.closed];
-  function stop(): void {
-    stopped = true;
-    unlisten();
-    clearInterval(timer);
-    for (const ender of enders) ender.removeEventListener("abort", stop);
-    wake?.();
-  }
-  for (const ender of enders) ender.addEventListener("abort", stop);
-  if (enders.some(({ aborted }) => aborted)) stop();
-
-  function next(): ReturnType<UpdateListener["next"]> {
-    if (stopped) return undefined;
-    if (queue.length) return queue.shift();
-    return new Promise<void>((resolve) => {
-      wake = resolve;
-    }).then(next);
-  }
-  return { next, stop };
-}
 
 export interface WatchOptions {
   after: number;
@@ -77,41 +28,49 @@ export async function* watchSession(
   const updates = follow ? listenTo(runtime, key, signal) : undefined;
   const ended = () => signal?.aborted || runtime.closed.aborted;
   let seq = after;
-  let feed: { run: string; n: number } | undefined;
+  /** The live event that is expected next. Any other means that some were missed. */
+  let nextLive: { run: string; n: number } | undefined;
   let askedForSnapshot = false;
   let existed = after > 0;
   let createdAt: number | undefined;
 
-  const stamped = (bodies: EventBody[], turnId: string): AgentEvent[] =>
+  const withIds = (bodies: EventBody[], turnId: string): AgentEvent[] =>
     bodies.map((body) => ({ ...body, sessionId: key.sessionId, turnId }));
 
-  function tell(entry: Entry): AgentEvent[] {
+  /** Moves past the entry, and returns those of its events that were not already given live. */
+  function advanceTo(entry: Entry): AgentEvent[] {
     seq = entry.seq;
     existed = true;
-    const events = stamped(dedupe.catchUp(eventsOf(entry, key.sessionId)), entry.turnId);
+    const events = withIds(dedupe.catchUp(eventsOf(entry, key.sessionId)), entry.turnId);
     if (events.length) Object.assign(events.at(-1)!, { seq, at: entry.at });
     return events;
   }
 
+  async function readPage(to: number): Promise<Entry[]> {
+    try {
+      return await readEntries(runtime.store, key, { after: seq, to });
+    } catch (error) {
+      // A follower reads again at its next update.
+      if (follow && (ended() || hasCode(error, "store_unavailable"))) return [];
+      throw error;
+    }
+  }
+
   async function* readUpTo(to: number): AsyncGenerator<AgentEvent> {
-    for (let more = true; more && seq < to && !ended(); ) {
-      const entries = await readEntries(runtime.store, key, { after: seq, to: Math.min(to, seq + PAGE_SIZE) }).catch(
-        (error) => {
-          if (follow && (ended() || hasCode(error, "store_unavailable"))) return [];
-          throw error;
-        },
-      );
-      more = entries.length === PAGE_SIZE;
-      for (const entry of entries) yield* tell(entry);
+    while (seq < to && !ended()) {
+      const entries = await readPage(Math.min(to, seq + PAGE_SIZE));
+      for (const entry of entries) yield* advanceTo(entry);
+      if (entries.length !== PAGE_SIZE) return;
     }
   }
 
   async function wasDeleted(): Promise<boolean> {
-    const record = await runtime.store.get(key).catch(() => null);
-    if (!record) return existed && record === undefined;
+    const record = await runtime.store.get(key).catch(() => "unreadable" as const);
+    if (record === "unreadable") return false;
+    if (!record) return existed;
     existed = true;
     createdAt ??= record.createdAt;
-    // Deleted and made again, so `seq` means nothing in it.
+    // A session that was deleted and created again counts as deleted, because `seq` is a place in the old log.
     return record.createdAt !== createdAt || (seq > after && record.head < seq);
   }
 
@@ -120,21 +79,22 @@ export async function* watchSession(
     runtime.bus.requestSnapshot(key);
   }
 
-  function fromFeed(update: Extract<SessionUpdate, { type: "live" | "snapshot" }>): AgentEvent[] {
+  /** After a gap, returns nothing and asks for a snapshot. */
+  function liveEventsOf(update: Extract<SessionUpdate, { type: "live" | "snapshot" }>): AgentEvent[] {
     const { run, n } = update;
     if (update.type === "snapshot") askedForSnapshot = false;
-    const follows = update.type === "snapshot" || n === 0 || (feed?.run === run && feed.n === n);
-    if (update.base !== seq || !follows) {
-      feed = undefined;
+    const isNext = update.type === "snapshot" || n === 0 || (nextLive?.run === run && nextLive.n === n);
+    if (update.base !== seq || !isNext) {
+      nextLive = undefined;
       if (!askedForSnapshot && update.type === "live") askForSnapshot();
       return [];
     }
     if (update.type === "snapshot") {
-      feed = { run, n };
-      return stamped(dedupe.catchUp(update.events), update.events[0]?.turnId ?? "");
+      nextLive = { run, n };
+      return withIds(dedupe.catchUp(update.events), update.events[0]?.turnId ?? "");
     }
-    feed = { run, n: n + 1 };
-    if (!("delta" in update.event)) return stamped(dedupe.catchUp([update.event]), update.event.turnId);
+    nextLive = { run, n: n + 1 };
+    if (!("delta" in update.event)) return withIds(dedupe.catchUp([update.event]), update.event.turnId);
     dedupe.heard(update.event);
     return [update.event];
   }
@@ -145,17 +105,21 @@ export async function* watchSession(
     if (!updates) return;
     askForSnapshot();
     for (let update = await updates.next(); update; update = await updates.next()) {
-      if (update.type === "aside") yield update.event;
-      else if (update.type === "changed") {
-        const before = seq;
+      if (update.type === "aside") {
+        yield update.event;
+      } else if (update.type === "changed") {
+        const seqBefore = seq;
         yield* readUpTo(Infinity);
-        if (seq === before && (await wasDeleted())) return;
+        if (seq === seqBefore && (await wasDeleted())) return;
         askForSnapshot();
+      } else if (update.type === "entry") {
+        const previousSeq = update.entry.seq - 1;
+        if (previousSeq > seq) yield* readUpTo(previousSeq);
+        if (previousSeq !== seq) continue;
+        for (const event of advanceTo(update.entry)) yield event;
       } else {
-        const before = update.type === "entry" ? update.entry.seq - 1 : update.base;
-        if (before > seq) yield* readUpTo(before);
-        if (update.type !== "entry") for (const event of fromFeed(update)) yield event;
-        else if (before === seq) for (const event of tell(update.entry)) yield event;
+        if (update.base > seq) yield* readUpTo(update.base);
+        for (const event of liveEventsOf(update)) yield event;
       }
     }
   } finally {

@@ -3,8 +3,8 @@ import type { SessionKey, Store } from "../../core/store.ts";
 import { summaryOf } from "../../session/control.ts";
 import { createExportReader, detachCopy, entryLine, type Header, headerLine } from "../../session/export-format.ts";
 import { type Entry, encodeEntry } from "../../session/facts.ts";
-import { findStop, noSuchTurnError } from "../events/wait.ts";
 import type { Runtime } from "../runtime.ts";
+import { findStop, noSuchTurnError } from "./find-stop.ts";
 import { readEntries } from "./read.ts";
 
 const PAGE_SIZE = 256;
@@ -29,18 +29,19 @@ export async function* exportSession({ store }: Runtime, key: SessionKey): Async
 export async function readExport(
   lines: string | Iterable<string> | AsyncIterable<string>,
 ): Promise<{ header: Header; entries: Entry[] }> {
-  const wrong = () =>
+  const notLinesError = () =>
     new BelayError("invalid_input", "import takes the lines of an export: a string, or a list or stream of strings.");
-  if (typeof lines !== "string" && !(Symbol.iterator in Object(lines) || Symbol.asyncIterator in Object(lines)))
-    throw wrong();
+  const isIterable = Symbol.iterator in Object(lines) || Symbol.asyncIterator in Object(lines);
+  if (!isIterable) throw notLinesError();
   const reader = createExportReader();
   for await (const piece of typeof lines === "string" ? [lines] : lines) {
-    if (typeof piece !== "string") throw wrong();
+    if (typeof piece !== "string") throw notLinesError();
     for (const line of piece.replace(/\r?\n$/, "").split(/\r\n|\r|\n/)) reader.add(line);
   }
   return reader.finish();
 }
 
+/** Stores the entries as a new session, for an import or a fork. */
 export async function createCopy({ store, services }: Runtime, key: SessionKey, original: Entry[]): Promise<void> {
   const { entries, control } = detachCopy(original, services.world.now());
   if (await store.create(key, { entries: entries.map(encodeEntry), summary: summaryOf(control) })) return;

@@ -22,7 +22,7 @@ function unreadableError(key: SessionKey, part: string, cause: unknown): BelayEr
   return new BelayError("store_error", `${what}. Restore the store from a backup, or delete that session.`, { cause });
 }
 
-/** Gives `visit` each entry in (`after`, `to`]. */
+/** Calls `onEntry` for each entry after `after`, up to and including `to`. */
 export async function readLog(
   store: Store,
   key: SessionKey,
@@ -72,19 +72,19 @@ async function readCheckpoint(store: Store, key: SessionKey): Promise<Control> {
     const { version, control } = JSON.parse(stored?.data ?? "{}");
     if (version === CHECKPOINT_VERSION && control.seq === stored?.seq) return control;
   } catch {
-    // It is only a cache.
+    // A damaged checkpoint is ignored: the state is rebuilt from the log.
   }
   return emptyControl();
 }
 
-/** Everything but the messages. With `known`, only what has happened since is read. */
+/** Loads the control state. With `known`, reads only the later entries, and updates `known` in place. */
 export async function loadControl(store: Store, key: SessionKey, known?: Control): Promise<Control> {
   const control = known ?? (await readCheckpoint(store, key));
   await readLog(store, key, { after: control.seq }, (entry) => foldEntry(control, entry));
   return control;
 }
 
-/** Reads from the last checkpoint or the last compaction, whichever is earlier, and so never a long log whole. */
+/** Reads from the last checkpoint or the last compaction, whichever is earlier, so a long log is never read whole. */
 export async function loadState(
   store: Store,
   key: SessionKey,

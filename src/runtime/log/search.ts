@@ -15,13 +15,14 @@ const EXCERPT_CHARS = 240;
 function searchableText(message: Message): string {
   const args =
     message.role === "assistant" ? (message.toolCalls ?? []).flatMap((call) => Object.values(call.args)) : [];
-  const said = args.map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
-  return head([textOf(message.content), ...said].join("\n"), INDEXED_CHARS);
+  const argTexts = args.map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
+  return head([textOf(message.content), ...argTexts].join("\n"), INDEXED_CHARS);
 }
 
 const messagesIn = (entry: Entry) => entry.facts.flatMap(messagesOf);
 
-async function index(store: Store, key: SessionKey, indexed: number): Promise<void> {
+/** Adds the entries after `indexed` to the search index. */
+async function indexSession(store: Store, key: SessionKey, indexed: number): Promise<void> {
   for (let from = indexed; ; from += PAGE_SIZE) {
     const entries = await readEntries(store, key, { after: from, to: from + PAGE_SIZE });
     if (!entries.length) return;
@@ -40,11 +41,11 @@ async function index(store: Store, key: SessionKey, indexed: number): Promise<vo
   }
 }
 
-function hitIn(entry: Entry, sessionId: string, terms: string[]): SearchHit[] {
+function bestHitIn(entry: Entry, sessionId: string, terms: string[]): SearchHit[] {
   const scored = messagesIn(entry).map((message) => {
     const text = searchableText(message);
-    const folded = text.normalize("NFKC").toLowerCase();
-    return { message, text, score: terms.filter((term) => folded.includes(term)).length };
+    const normalized = text.normalize("NFKC").toLowerCase();
+    return { message, text, score: terms.filter((term) => normalized.includes(term)).length };
   });
   const best = scored.sort((a, b) => b.score - a.score)[0];
   if (!best) return [];
@@ -61,7 +62,7 @@ function hitIn(entry: Entry, sessionId: string, terms: string[]): SearchHit[] {
   ];
 }
 
-/** Brings the user's index up to date first, so that turns pay nothing for it. */
+/** Updates the user's index before it searches. Turns do no indexing, so that they stay fast. */
 export async function searchSessions(
   store: Store,
   agent: string,
@@ -71,11 +72,11 @@ export async function searchSessions(
 ): Promise<SearchHit[]> {
   const terms = queryTerms(head(query, 1000)).slice(0, MAX_TERMS);
   if (!terms.length) return [];
-  for (const { key, indexed } of await store.search.behind(agent, userId)) await index(store, key, indexed);
+  for (const { key, indexed } of await store.search.behind(agent, userId)) await indexSession(store, key, indexed);
   const hits: SearchHit[] = [];
   for (const { key, seq } of await store.search.find(agent, userId, terms, limit)) {
     for (const entry of await readEntries(store, key, { after: seq - 1, to: seq }))
-      hits.push(...hitIn(entry, key.sessionId, terms));
+      hits.push(...bestHitIn(entry, key.sessionId, terms));
   }
   return hits.sort((a, b) => b.at - a.at);
 }

@@ -1,18 +1,19 @@
+import { LRUCache } from "lru-cache";
 import { keyText, type SessionKey } from "../../core/store.ts";
 import type { Runtime } from "../runtime.ts";
 import type { LeasedSession } from "./leased-session.ts";
-import { remember } from "./state-cache.ts";
 
 /** How soon a turn that has to run alone asks again. */
-const SUSPECT_RETRY_MS = 100;
+const ISOLATION_RETRY_MS = 100;
+const MAX_TRACKED_ITEMS = 1000;
 
-/** Decides which turns are this process's to run. */
+/** Decides which turns this process may run. */
 export interface Admission {
-  /** For `worker: "own"`: later turns of this session and its children are this process's business. */
+  /** For `worker: "own"`: lets this process run the later turns of this session and its children. */
   own(key: SessionKey): void;
-  /** Nothing if the session's next turn may run here now; else how soon the session is due again. */
+  /** Returns `undefined` if the session's next turn may run here now. Otherwise, how soon the session is due again. */
   refusal(session: LeasedSession, claimed: boolean): { wakeInMs: number } | undefined;
-  /** The session has made progress, or has left this process. */
+  /** Lets another crashed session run, because this one has made progress or has been released. */
   endIsolation(id: string): void;
   /** The direct call that delivered this item has given up. */
   abandon(itemId: string): void;
@@ -22,8 +23,9 @@ export interface Admission {
 
 export function createAdmission(runtime: Runtime): Admission {
   const owned = new Set<string>();
-  const firstSeen = new Map<string, number>();
-  let suspect: string | undefined;
+  /** When each direct call's item was first found at the head of its queue. */
+  const firstSeenAt = new LRUCache<string, number>({ max: MAX_TRACKED_ITEMS });
+  let isolatedId: string | undefined;
 
   function mayRun(session: LeasedSession, claimed: boolean): boolean {
     if (runtime.closed.aborted || (runtime.closing.aborted && !runtime.claims.isAwaited(session.id))) return false;
@@ -38,18 +40,20 @@ export function createAdmission(runtime: Runtime): Admission {
     refusal(session, claimed) {
       if (!mayRun(session, claimed)) return { wakeInMs: 0 };
       if (!session.crashes || !session.journal.control.attempts) return undefined;
-      // Turns that have died twice run one at a time, so that a bad one does not get its neighbours failed.
-      suspect ??= session.id;
-      return suspect === session.id ? undefined : { wakeInMs: SUSPECT_RETRY_MS };
+      // Turns that have died twice run one at a time, so that a turn which kills the process does not fail the others.
+      isolatedId ??= session.id;
+      return isolatedId === session.id ? undefined : { wakeInMs: ISOLATION_RETRY_MS };
     },
     endIsolation(id) {
-      if (suspect === id) suspect = undefined;
+      if (isolatedId === id) isolatedId = undefined;
     },
-    abandon: (itemId) => remember(firstSeen, itemId, -Infinity),
+    abandon(itemId) {
+      firstSeenAt.set(itemId, -Infinity);
+    },
     isAbandoned(itemId) {
       const now = runtime.services.world.now();
-      if (!firstSeen.has(itemId)) remember(firstSeen, itemId, now);
-      return now - firstSeen.get(itemId)! >= runtime.leaseMs;
+      if (!firstSeenAt.has(itemId)) firstSeenAt.set(itemId, now);
+      return now - firstSeenAt.get(itemId)! >= runtime.leaseMs;
     },
   };
 }

@@ -7,12 +7,12 @@ import type { StopFact } from "../../session/facts.ts";
 
 export type ClaimOutcome =
   | { stop: StopFact; result: RunResult }
-  /** The run broke off, and the turn's stop was not recorded. */
+  /** The run failed, and the turn's stop was not recorded. */
   | { error: unknown }
-  /** Another process has dealt with the turn; the log says how. */
+  /** Another process has ended the turn. Its stop is in the log. */
   | { elsewhere: true };
 
-/** This process's interest in a turn: what cannot be stored, and who is waiting. It ends at the turn's next stop. */
+/** Reserves a turn for this process. It holds what cannot be stored, and the caller who waits. It ends at the turn's next stop. */
 export interface Claim {
   key: SessionKey;
   turnId: string;
@@ -23,20 +23,21 @@ export interface Claim {
   direct?: boolean;
   /** A direct call depends on it, so `close()` lets it finish. */
   awaited?: boolean;
-  /** Its inbox item is stored, so a holder who cannot find it knows that it is gone. */
+  /** Its inbox item is stored, so if the item is missing from the inbox, it has been consumed. */
   delivered: boolean;
   onEvent?(event: AgentEvent): void;
   settle?(outcome: ClaimOutcome): void;
 }
 
+/** This process's claims. `id` is a session's `keyText`. */
 export interface Claims {
   add(claim: Claim): void;
   get(id: string, turnId: string): Claim | undefined;
-  /** By `keyText`. */
   of(id: string): Claim[];
   all(): Claim[];
   /** Whether a direct call depends on a turn of the session. */
   isAwaited(id: string): boolean;
+  /** Does nothing if the claim has already ended. */
   end(claim: Claim, outcome?: ClaimOutcome): void;
 }
 

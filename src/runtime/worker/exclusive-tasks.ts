@@ -11,9 +11,9 @@ export interface ExclusiveTasks {
   add(id: string, work: ExclusiveTask["work"]): Promise<void>;
   has(id: string): boolean;
   run(session: LeasedSession): Promise<void>;
-  /** The session does not exist, so there is nothing to do. */
+  /** Resolves the session's tasks without running them, because the session does not exist. */
   skip(id: string): void;
-  /** With no id, every session's. */
+  /** Rejects the session's tasks or, with no id, those of every session. */
   fail(error: unknown, id?: string): void;
 }
 
@@ -27,7 +27,11 @@ export function createExclusiveTasks(): ExclusiveTasks {
   }
 
   return {
-    add: (id, work) => new Promise((resolve, reject) => waiting.set(id, [...take(id), { work, resolve, reject }])),
+    add(id, work) {
+      return new Promise((resolve, reject) => {
+        waiting.set(id, [...take(id), { work, resolve, reject }]);
+      });
+    },
     has: (id) => waiting.has(id),
     async run(session) {
       for (const { work, resolve, reject } of take(session.id)) await work(session).then(resolve, reject);
@@ -36,7 +40,8 @@ export function createExclusiveTasks(): ExclusiveTasks {
       for (const { resolve } of take(id)) resolve();
     },
     fail(error, id) {
-      for (const { reject } of (id === undefined ? [...waiting.keys()] : [id]).flatMap(take)) reject(error);
+      const ids = id === undefined ? [...waiting.keys()] : [id];
+      for (const { reject } of ids.flatMap(take)) reject(error);
     },
   };
 }

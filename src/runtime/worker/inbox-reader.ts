@@ -5,21 +5,25 @@ import { isUntrusted, UNTRUSTED } from "../../session/control.ts";
 import type { Item } from "../../session/inbox.ts";
 import { readInbox } from "../log/read.ts";
 
-/** The holder's view of a session's inbox, read again only when there is reason to. */
+/** The lease holder's copy of a session's inbox. It is read from the store again only when it is stale. */
 export interface InboxReader {
   readonly items: Item[];
-  /** The arrivals that `items` is known to cover. */
+  /** The store's count of arrivals when `items` was read. */
   readonly seen: number;
+  /** The store may have items that `items` lacks. */
   readonly stale: boolean;
-  /** Items have come since the last `absorbInto`. */
+  /** Items have come since the last `applyTo`. */
   readonly hasNewItems: boolean;
-  /** The store's count of arrivals, or with none, a hint that there may be more. */
-  expect(arrivals?: number): void;
+  /** Given the store's count of arrivals, marks the copy stale only if that count has grown. */
+  markStale(arrivals?: number): void;
+  /** Reads the inbox if the copy is stale. Reads run one at a time. */
   refresh(): Promise<void>;
-  consumed(ids: string[]): void;
+  markConsumed(ids: string[]): void;
+  /** Applies and consumes the items that need no new turn, such as answers and values. */
   applyTo(journal: Journal): void;
 }
 
+/** Removes the item from the inbox in the next commit. An untrusted item marks the whole session as untrusted. */
 export function consumeItem(journal: Journal, item: Item): void {
   journal.apply({ consume: [item.id] });
   if (item.untrusted && !isUntrusted(journal.control))
@@ -27,8 +31,8 @@ export function consumeItem(journal: Journal, item: Item): void {
 }
 
 export function createInboxReader(store: Store, lease: Lease, onNewItems: () => void): InboxReader {
-  // Consumed here, but perhaps not yet in the store.
-  let gone = new Set<string>();
+  // Items that were consumed here. The store still has them until the commit is written.
+  let consumedIds = new Set<string>();
   let arrivals = lease.arrivals;
   let reading: Promise<void> = Promise.resolve();
 
@@ -37,11 +41,11 @@ export function createInboxReader(store: Store, lease: Lease, onNewItems: () => 
     inbox.stale = false;
     const covered = arrivals;
     const stored = await readInbox(store, lease.key);
-    const before = new Set(inbox.items.map(({ id }) => id));
-    gone = new Set(stored.flatMap(({ id }) => (gone.has(id) ? [id] : [])));
-    inbox.items = stored.filter(({ id }) => !gone.has(id));
+    const knownIds = new Set(inbox.items.map(({ id }) => id));
+    consumedIds = new Set(stored.map(({ id }) => id).filter((id) => consumedIds.has(id)));
+    inbox.items = stored.filter(({ id }) => !consumedIds.has(id));
     inbox.seen = covered;
-    if (inbox.items.every(({ id }) => before.has(id))) return;
+    if (inbox.items.every(({ id }) => knownIds.has(id))) return;
     inbox.hasNewItems = true;
     onNewItems();
   }
@@ -51,19 +55,19 @@ export function createInboxReader(store: Store, lease: Lease, onNewItems: () => 
     seen: -1,
     stale: true,
     hasNewItems: false,
-    expect(count?: number) {
+    markStale(count?: number) {
       if (count !== undefined && count <= arrivals) return;
       arrivals = count ?? arrivals;
       inbox.stale = true;
     },
     refresh() {
       const attempt = reading.then(read);
-      reading = attempt.catch(() => inbox.expect());
+      reading = attempt.catch(() => inbox.markStale());
       return attempt;
     },
-    consumed(ids: string[]) {
-      for (const id of ids) gone.add(id);
-      inbox.items = inbox.items.filter(({ id }) => !gone.has(id));
+    markConsumed(ids: string[]) {
+      for (const id of ids) consumedIds.add(id);
+      inbox.items = inbox.items.filter(({ id }) => !consumedIds.has(id));
     },
     applyTo(journal: Journal) {
       inbox.hasNewItems = false;

@@ -16,8 +16,8 @@ import { jobDelivery } from "./jobs.ts";
 
 const CHECKPOINT_EVERY = 32;
 
-/** How long a commit is tried again while the store is away, as during a database's restart. */
-const PATIENCE_MS = 30_000;
+/** How long a commit is tried again while the store is unavailable, as during a database's restart. */
+const COMMIT_RETRY_MS = 30_000;
 
 export const leaseLostError = (): BelayError =>
   new BelayError(
@@ -30,7 +30,8 @@ export interface JournalHooks {
   /** Aborted, with the reason, once nothing more can be committed. */
   broken: AbortController;
   /** Whether the lease is still this process's, with time to spare. */
-  confirm(): Promise<boolean>;
+  confirmLease(): Promise<boolean>;
+  /** These inbox items will be removed by the next commit. */
   consumed(ids: string[]): void;
   committed(result: { arrivals: number; sent: Delivery[]; progress: boolean }): void;
   /** How long other processes should leave a child's turn to this one. */
@@ -42,6 +43,7 @@ export interface SessionJournal extends Journal {
   beginTurn(turnId: string): void;
 }
 
+/** Collects facts, applies them to `state` at once, and writes them as one commit at each `flush`. */
 export function createJournal(
   runtime: Runtime,
   lease: Lease,
@@ -50,14 +52,15 @@ export function createJournal(
 ): SessionJournal {
   const { store, services } = runtime;
   const { control, context } = state;
-  const skew = lease.now - services.world.now();
-  const now = () => services.world.now() + skew;
+  // Times in the log follow the store's clock, which all processes share.
+  const clockSkew = lease.now - services.world.now();
+  const now = () => services.world.now() + clockSkew;
   const inherited = inheritedNames(runtime.definition);
   let entry: Entry | undefined;
   let consume: string[] = [];
   let send: Delivery[] = [];
-  let summary = "";
-  let written: Promise<void> = Promise.resolve();
+  let lastSummary = "";
+  let lastWrite: Promise<void> = Promise.resolve();
 
   function openEntry(turnId = control.turn?.id ?? ""): Entry {
     entry ??= { seq: control.seq + 1, at: now(), turnId, facts: [] };
@@ -69,10 +72,10 @@ export function createJournal(
     foldFact(control, fact, current);
     foldContext(context, fact);
     current.facts.push(fact);
-    if (fact.type === "values" && control.tasks.length) passDown(fact.values);
+    if (fact.type === "values" && control.tasks.length) sendValuesToChildren(fact.values);
   }
 
-  function passDown(changed: Extract<Fact, { type: "values" }>["values"]): void {
+  function sendValuesToChildren(changed: Extract<Fact, { type: "values" }>["values"]): void {
     const values = Object.fromEntries(Object.entries(changed).filter(([name]) => inherited.includes(name)));
     if (!Object.keys(values).length) return;
     const children = new Set(control.tasks.flatMap((task) => (task.relayed ? [] : [task.sessionId])));
@@ -97,31 +100,41 @@ export function createJournal(
     }
   }
 
-  /** Taken in one go with the state that it describes, so that the checkpoint and the summary match the entry. */
+  /** Builds a commit from what has been collected. It is synchronous, so that the checkpoint and the summary match the entry. */
   function takeCommit(sync: boolean | undefined): Commit {
     const commit: Commit = { sync };
-    if (consume.length) [commit.consume, consume] = [consume, []];
-    if (send.length) [commit.send, send] = [send, []];
+    if (consume.length) {
+      commit.consume = consume;
+      consume = [];
+    }
+    if (send.length) {
+      commit.send = send;
+      send = [];
+    }
     if (!entry?.facts.length) return commit;
 
     control.seq = entry.seq;
     commit.entry = encodeEntry(entry);
     commit.progress = entry.facts.some(isProgress);
-    const current = summaryOf(control);
-    const text = `${current.state} ${current.pending} ${current.title}`;
-    if (text !== summary) [commit.summary, summary] = [current, text];
-    if (entry.seq - state.checkpointSeq >= CHECKPOINT_EVERY || control.contextFrom > state.checkpointSeq + 1) {
+    const summary = summaryOf(control);
+    const summaryText = `${summary.state} ${summary.pending} ${summary.title}`;
+    if (summaryText !== lastSummary) {
+      commit.summary = summary;
+      lastSummary = summaryText;
+    }
+    const compactedSinceCheckpoint = control.contextFrom > state.checkpointSeq + 1;
+    if (entry.seq - state.checkpointSeq >= CHECKPOINT_EVERY || compactedSinceCheckpoint) {
       commit.checkpoint = { seq: entry.seq, data: encodeCheckpoint(control) };
       state.checkpointSeq = entry.seq;
     }
     return commit;
   }
 
-  async function patiently<T>(ask: () => Promise<T>): Promise<T> {
-    const giveUpAt = now() + PATIENCE_MS;
+  async function retryWhileUnavailable<T>(request: () => Promise<T>): Promise<T> {
+    const giveUpAt = now() + COMMIT_RETRY_MS;
     for (let delay = 50; ; delay = Math.min(delay * 2, 1000)) {
       try {
-        return await ask();
+        return await request();
       } catch (error) {
         if (!hasCode(error, "store_unavailable") || now() >= giveUpAt || runtime.closed.aborted) throw error;
         await pause(delay, hooks.broken.signal);
@@ -133,9 +146,10 @@ export function createJournal(
     hooks.broken.signal.throwIfAborted();
     let arrivals: number | undefined;
     try {
-      arrivals = await patiently(() => store.commit(lease, commit));
-      // A process that was paused while the answer was on its way must not start a tool on the strength of it.
-      if (arrivals === undefined || (commit.sync && !(await patiently(hooks.confirm)))) throw leaseLostError();
+      arrivals = await retryWhileUnavailable(() => store.commit(lease, commit));
+      if (arrivals === undefined) throw leaseLostError();
+      // A tool starts after a synced commit. The process may have been paused since the store accepted it.
+      if (commit.sync && !(await retryWhileUnavailable(hooks.confirmLease))) throw leaseLostError();
     } catch (error) {
       hooks.broken.abort(error);
       throw error;
@@ -154,12 +168,12 @@ export function createJournal(
     beginTurn: (turnId) => void openEntry(turnId),
     schedule: (order) => void send.push(jobDelivery(runtime.name, lease.key.userId, order)),
     flush({ sync } = {}) {
-      if (!entry && !consume.length && !send.length) return written;
+      if (!entry && !consume.length && !send.length) return lastWrite;
       const committed = entry?.facts.length ? entry : undefined;
       const commit = takeCommit(sync);
       entry = undefined;
-      written = written.then(() => write(commit, committed));
-      return written;
+      lastWrite = lastWrite.then(() => write(commit, committed));
+      return lastWrite;
     },
   };
 }

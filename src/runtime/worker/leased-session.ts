@@ -14,23 +14,24 @@ export const SHUT_DOWN = new DOMException("The agent was closed.", "AbortError")
 /** A session while this process has its lease. */
 export interface LeasedSession {
   readonly key: SessionKey;
+  /** The `keyText` of `key`. */
   readonly id: string;
   readonly journal: SessionJournal;
   readonly inbox: InboxReader;
   /** Aborted once nothing more can be committed. */
   readonly broken: AbortSignal;
-  /** Leases that have expired with no progress since. */
+  /** How many of the session's leases have expired since it last made progress. */
   crashes: number;
   running?: { turnId: string; controller: AbortController };
   /** Waits for `other`, unless something new comes to the inbox or the lease is lost first. */
   waitForInboxOr(other: Promise<void>): Promise<void>;
-  /** Ends that wait. */
+  /** Ends `waitForInboxOr` early. */
   wake(): void;
-  /** There may be something new in the inbox. */
+  /** The inbox may have new items. `arrivals` is the store's count of them, if it is known. */
   noteArrival(arrivals?: number): void;
   /** Makes the current turn's children run here, with its caller's variant and locals. */
   claimChildren(): void;
-  /** The lease is gone. */
+  /** Marks the lease as lost, which aborts the running turn. */
   lose(): void;
   close(): void;
 }
@@ -39,7 +40,7 @@ export interface LeasedSessionHooks {
   /** When the lease was asked for. */
   askedAt: number;
   schedule(key: SessionKey): void;
-  progressed(): void;
+  onProgress(): void;
 }
 
 export function createLeasedSession(
@@ -55,9 +56,9 @@ export function createLeasedSession(
   const broken = new AbortController();
   let endWait: (() => void) | undefined;
   let renewedAt = hooks.askedAt;
-  const claim = () => control.turn && claims.get(id, control.turn.id);
-  // The turn's own sends are committed before its stop, so the claim is still there when they are made.
-  const runsChildrenHere = () => claim() !== undefined || runtime.worker === "own";
+  const currentClaim = () => control.turn && claims.get(id, control.turn.id);
+  // Deliveries to children are committed before the turn's stop, so the turn's claim still exists at that time.
+  const runsChildrenHere = () => currentClaim() !== undefined || runtime.worker === "own";
 
   const inbox = createInboxReader(runtime.store, lease, () => {
     const { running } = session;
@@ -66,8 +67,8 @@ export function createLeasedSession(
   });
 
   function noteArrival(arrivals?: number): void {
-    inbox.expect(arrivals);
-    // Between turns the holder reads the inbox by itself. A read that fails is made again at the next step.
+    inbox.markStale(arrivals);
+    // Between turns, `runActions` reads the inbox. A read that fails here is repeated at the next step.
     if (inbox.stale && (session.running || endWait)) inbox.refresh().catch(() => {});
   }
 
@@ -87,22 +88,28 @@ export function createLeasedSession(
     noteArrival(arrivals);
   }
 
-  /** A commit does not lengthen the lease, and a tool must not start under one that another process may be taking. */
-  async function confirm(): Promise<boolean> {
+  /**
+   * Renews the lease if half of it has passed, and returns whether it is still held. A commit does not renew it, and a
+   * tool must not start under a lease that is about to expire.
+   */
+  async function confirmLease(): Promise<boolean> {
     const { world } = runtime.services;
-    for (let oldest = runtime.leaseMs / 2; world.now() - renewedAt >= oldest; oldest = runtime.leaseMs) {
+    let maxAgeMs = runtime.leaseMs / 2;
+    while (world.now() - renewedAt >= maxAgeMs) {
       const askedAt = world.now();
       const [arrivals] = await runtime.store.renew([lease], runtime.leaseMs);
       if (arrivals === undefined) return false;
       renewed(arrivals, askedAt);
+      // Renew again only if this renewal took so long that it has already expired.
+      maxAgeMs = runtime.leaseMs;
     }
     return true;
   }
 
-  /** With `sent`, only those that it reached: the state is ahead of the log, and may know of children not yet made. */
+  /** With `sent`, claims only the children that it reached. The state is ahead of the log, and may list children that are not stored yet. */
   function claimChildren(sent?: Delivery[]): void {
     if (!runsChildrenHere()) return;
-    const { definition = runtime.definition, locals, awaited } = claim() ?? {};
+    const { definition = runtime.definition, locals, awaited } = currentClaim() ?? {};
     for (const task of control.tasks) {
       const child = { ...key, sessionId: task.sessionId };
       if (!isLive(task) || task.status === "suspended" || claims.get(keyText(child), task.id)) continue;
@@ -114,7 +121,7 @@ export function createLeasedSession(
     }
   }
 
-  function dispatch(sent: Delivery[]): void {
+  function scheduleRecipients(sent: Delivery[]): void {
     claimChildren(sent);
     for (const delivery of sent) {
       if (delivery.key.agent === key.agent) hooks.schedule(delivery.key);
@@ -126,15 +133,15 @@ export function createLeasedSession(
   const journal = createJournal(runtime, lease, state, {
     publisher,
     broken,
-    confirm,
-    consumed: inbox.consumed,
+    confirmLease,
+    consumed: inbox.markConsumed,
     childDelayMs: () => (runsChildrenHere() ? runtime.leaseMs : 0),
     committed({ arrivals, sent, progress }) {
       noteArrival(arrivals);
-      if (sent.length) dispatch(sent);
+      if (sent.length) scheduleRecipients(sent);
       if (!progress || !session.crashes) return;
       session.crashes = 0;
-      hooks.progressed();
+      hooks.onProgress();
     },
   });
   broken.signal.addEventListener("abort", () => {

@@ -7,9 +7,10 @@ export interface LeaseListener {
   /** `askedAt`: the lease now lasts at least `leaseMs` from then. */
   renewed?(arrivals: number, askedAt: number): void;
 }
+
 /** Renews all of a process's leases together, three times in each lease's length. */
 export interface LeaseRenewer {
-  /** Returns the way to stop. */
+  /** Renews the lease until the returned function is called. */
   keep(lease: Lease, listener: LeaseListener): () => void;
 }
 

@@ -2,11 +2,11 @@ import { messageOf } from "../../core/errors.ts";
 import type { SessionKey } from "../../core/store.ts";
 import type { Runtime } from "../runtime.ts";
 
-const SOON_MS = 5;
+const POLL_DELAY_MS = 5;
 
-/** Finds the sessions that are due: through the store's queue engine if it has one, else by asking. */
+/** Finds the sessions that are due: through the store's queue engine if it has one, or else by polling. */
 export interface Poller {
-  /** Something may have become due. */
+  /** Polls after a short delay, because a session may have become due. */
   pollSoon(): void;
   stop(): Promise<void>;
 }
@@ -15,7 +15,7 @@ export interface PollerSettings {
   agent: string;
   concurrency: number;
   everyMs: number;
-  /** How many more could start now. */
+  /** How many more sessions could start now. */
   freeSlots(): number;
   run(key: SessionKey): Promise<void>;
 }
@@ -28,9 +28,9 @@ export async function startPoller({ store, services, leaseMs }: Runtime, setting
   }
 
   let stopped = false;
-  let soon: NodeJS.Timeout | undefined;
-  async function ask(): Promise<void> {
-    soon = undefined;
+  let pollTimer: NodeJS.Timeout | undefined;
+  async function poll(): Promise<void> {
+    pollTimer = undefined;
     const limit = settings.freeSlots();
     if (stopped || limit <= 0) return;
     try {
@@ -41,7 +41,7 @@ export async function startPoller({ store, services, leaseMs }: Runtime, setting
     }
   }
   const pollSoon = () => {
-    if (!stopped) soon ??= setTimeout(ask, SOON_MS).unref();
+    if (!stopped) pollTimer ??= setTimeout(poll, POLL_DELAY_MS).unref();
   };
   const timer = setInterval(pollSoon, settings.everyMs).unref();
   pollSoon();
@@ -50,7 +50,7 @@ export async function startPoller({ store, services, leaseMs }: Runtime, setting
     async stop() {
       stopped = true;
       clearInterval(timer);
-      clearTimeout(soon);
+      clearTimeout(pollTimer);
     },
   };
 }

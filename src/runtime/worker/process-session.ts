@@ -1,7 +1,7 @@
 import { hasCode, messageOf } from "../../core/errors.ts";
 import { keyText, type Lease, type SessionKey } from "../../core/store.ts";
 import { activeTurn } from "../../session/control.ts";
-import { loadState } from "../log/read.ts";
+import { loadState, type SessionState } from "../log/read.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Admission } from "./admission.ts";
 import type { ExclusiveTasks } from "./exclusive-tasks.ts";
@@ -14,7 +14,7 @@ import type { Retries } from "./store-retries.ts";
 /** The store also signals this process's own commits, so a held session's inbox is read at most this often. */
 const REREAD_MS = 25;
 
-/** What all of a process's visits share. */
+/** What all of a scheduler's session processors share. */
 export interface WorkerServices {
   admission: Admission;
   exclusiveTasks: ExclusiveTasks;
@@ -24,27 +24,30 @@ export interface WorkerServices {
 }
 
 export interface ProcessingResult {
-  /** Something came that it had no time for. */
-  again: boolean;
+  /** Items arrived that were not read before the lease was released. */
+  hasNewInput: boolean;
   /** A turn was ready, and no slot was free. */
   lackedSlot: boolean;
-  /** It had the lease. */
-  held: boolean;
-  /** Those who still wait for `tidied`. */
+  /** The lease was acquired. */
+  hadLease: boolean;
+  /** The callers of `inboxApplied` that are still waiting. */
   inboxWaiters: (() => void)[];
 }
 
-/** One try for a session's lease, and all that is done under it. */
+/** One attempt to take a session's lease, do the session's work, and release the lease. */
 export interface SessionProcessor {
+  /** Set while the lease is held. */
   readonly session: LeasedSession | undefined;
-  /** Never rejects: a failure goes to those who wait here, and to the log. */
+  /** Never rejects: a failure is logged, and given to the callers who wait in this process. */
   run(): Promise<void>;
+  /** Call it once `run` has resolved. Frees the slot. */
   end(): ProcessingResult;
-  /** The session has something new. */
+  /** The inbox may have new items. */
   noteArrival(): void;
+  /** Reads the inbox again after a short delay, once for any number of calls. */
   rereadSoon(): void;
-  /** Resolves once all that needs no turn is applied, or at once if a turn other than `stopping` is in the way. */
-  inboxApplied(stopping?: string): Promise<void>;
+  /** Waits until the answers, values and interrupts in the inbox are committed. Does not wait for a running turn, unless it is being interrupted. */
+  inboxApplied(interruptedTurnId?: string): Promise<void>;
 }
 
 export function createSessionProcessor(
@@ -58,73 +61,78 @@ export function createSessionProcessor(
   const id = keyText(key);
   const inboxWaiters: (() => void)[] = [];
   let session: LeasedSession | undefined;
-  let reread: NodeJS.Timeout | undefined;
-  let [again, held, lackedSlot, inExclusiveTask] = [false, false, false, false];
+  let rereadTimer: NodeJS.Timeout | undefined;
+  let hasNewInput = false;
+  let hadLease = false;
+  let lackedSlot = false;
+  let inExclusiveTask = false;
 
-  function inboxApplied(): void {
+  function resolveInboxWaiters(): void {
     for (const resolve of inboxWaiters.splice(0)) resolve();
   }
 
   const hooks: ActionHooks = {
     slot,
     isAbandoned: admission.isAbandoned,
-    inboxApplied,
+    onInboxApplied: resolveInboxWaiters,
     admit(session, claimed) {
       const refusal = admission.refusal(session, claimed);
+      // A session with a waiting caller keeps its lease until a slot is free. Any other is left to other workers.
       lackedSlot = !refusal && !slot.tryTake() && !claims.isAwaited(id);
       return lackedSlot ? { wakeInMs: 0 } : refusal;
     },
     async runExclusiveTasks(session) {
       if (!exclusiveTasks.has(id)) return;
       inExclusiveTask = true;
-      inboxApplied();
+      resolveInboxWaiters();
       await exclusiveTasks.run(session);
       inExclusiveTask = false;
     },
   };
 
-  function fail(error: unknown): void {
+  function reportFailure(error: unknown): void {
     const fields = { userId: key.userId, sessionId: key.sessionId };
-    const lost = hasCode(error, "conflict");
-    if (lost) services.logger.info(fields, error.message);
+    const lostLease = hasCode(error, "conflict");
+    if (lostLease) services.logger.info(fields, error.message);
     else services.logger.error(fields, `A session was put aside: ${messageOf(error)}`);
     for (const claim of claims.of(id)) {
-      // A lost lease breaks off only the turn that ran under it. Calls behind that one can still have their time.
-      const affected = !lost || claim.turnId === session?.journal.control.turn?.id;
+      // A lost lease fails only the turn that ran under it. Calls that are queued behind it can still run.
+      const affected = !lostLease || claim.turnId === session?.journal.control.turn?.id;
       if (claim.direct && claim.delivered && affected) claims.end(claim, { error });
     }
-    if (!lost) exclusiveTasks.fail(error, id);
+    if (!lostLease) exclusiveTasks.fail(error, id);
+  }
+
+  /** Loads the session's state. If a cached state is usable, only the entries after it are read. */
+  function loadLeasedState(lease: Lease, cacheKey: string): Promise<SessionState> {
+    const cached = stateCache.take(cacheKey);
+    const usable = cached && cached.control.seq <= lease.head ? cached : undefined;
+    return loadState(store, key, usable, lease.head);
   }
 
   async function processLeased(lease: Lease, askedAt: number): Promise<void> {
     const cacheKey = `${lease.incarnation} ${id}`;
     let wakeInMs: number | undefined;
     try {
-      const known = stateCache.take(cacheKey);
-      const state = await loadState(
-        store,
-        key,
-        known && known.control.seq <= lease.head ? known : undefined,
-        lease.head,
-      );
+      const state = await loadLeasedState(lease, cacheKey);
       session = createLeasedSession(runtime, lease, state, {
         askedAt,
         schedule: worker.schedule,
-        progressed: () => admission.endIsolation(id),
+        onProgress: () => admission.endIsolation(id),
       });
-      const served = await runActions(runtime, session, hooks);
-      wakeInMs = served.wakeInMs;
-      // A holder reads whatever has arrived, so only what it had no time for needs another visit.
-      again = session.inbox.stale;
+      const release = await runActions(runtime, session, hooks);
+      wakeInMs = release.wakeInMs;
+      // `runActions` has read every item that arrived, unless the inbox is stale again.
+      hasNewInput = session.inbox.stale;
       retries.succeeded(id);
-      // A wait may last for weeks, so it holds no memory.
-      if (!served.dirty && !activeTurn(state.control)) stateCache.keep(cacheKey, state);
+      // A waiting turn is not cached, because the wait may last for weeks.
+      if (!release.dirty && !activeTurn(state.control)) stateCache.keep(cacheKey, state);
     } catch (error) {
-      again = hasCode(error, "conflict") && again;
+      hasNewInput = hasCode(error, "conflict") && hasNewInput;
       wakeInMs = retries.failed(id);
-      fail(error);
+      reportFailure(error);
     }
-    // What was there from the start counts as seen even if it could not be read, or the session would be due at once.
+    // Items that were there at the start count as seen even if reading failed. Otherwise the session would be due at once.
     const seen = Math.max(lease.arrivals, session?.inbox.seen ?? 0);
     session?.close();
     session = undefined;
@@ -134,12 +142,13 @@ export function createSessionProcessor(
 
   async function acquireAndProcess(): Promise<void> {
     const delivered = claims.of(id).filter((claim) => claim.delivered);
-    const wanted = delivered.length > 0 || exclusiveTasks.has(id);
+    const hasLocalWork = delivered.length > 0 || exclusiveTasks.has(id);
     const askedAt = services.world.now();
     const lease = await store.acquire(key, runtime.leaseMs);
-    held = lease !== undefined;
+    hadLease = lease !== undefined;
     if (lease) return processLeased(lease, askedAt);
-    if (!wanted || (await store.get(key))) return;
+    if (!hasLocalWork || (await store.get(key))) return;
+    // The session does not exist, so nothing should go on waiting for it.
     for (const claim of delivered) claims.end(claim, { elsewhere: true });
     exclusiveTasks.skip(id);
   }
@@ -150,29 +159,30 @@ export function createSessionProcessor(
     },
     run: () =>
       acquireAndProcess().catch((error) => {
-        again = false;
+        hasNewInput = false;
         retries.failed(id);
-        fail(error);
+        reportFailure(error);
       }),
     end() {
-      clearTimeout(reread);
+      clearTimeout(rereadTimer);
       admission.endIsolation(id);
-      slot.leave();
-      return { again, lackedSlot, held, inboxWaiters };
+      slot.release();
+      return { hasNewInput, lackedSlot, hadLease, inboxWaiters };
     },
     noteArrival() {
-      again = true;
+      hasNewInput = true;
       session?.noteArrival();
     },
     rereadSoon() {
-      reread ??= setTimeout(() => {
-        reread = undefined;
+      rereadTimer ??= setTimeout(() => {
+        rereadTimer = undefined;
         session?.noteArrival();
       }, REREAD_MS);
     },
-    async inboxApplied(stopping) {
+    async inboxApplied(interruptedTurnId) {
       const running = session?.running;
-      if (inExclusiveTask || (running && running.turnId !== stopping)) return;
+      const runsOtherTurn = running && running.turnId !== interruptedTurnId;
+      if (inExclusiveTask || runsOtherTurn) return;
       session?.wake();
       await new Promise<void>((done) => inboxWaiters.push(done));
     },

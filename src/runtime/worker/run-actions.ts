@@ -4,8 +4,9 @@ import { referenceMessage } from "../../engine/context/references.ts";
 import { addInput } from "../../engine/turn.ts";
 import { interruptsTurn } from "../../session/inbox.ts";
 import { isUnfinished, type NextAction, nextAction } from "../../session/next-action.ts";
-import { taskResult } from "../../session/stop.ts";
+import { type Ending, taskResult } from "../../session/stop.ts";
 import type { Runtime } from "../runtime.ts";
+import type { Claim } from "./claims.ts";
 import { consumeItem } from "./inbox-reader.ts";
 import type { LeasedSession } from "./leased-session.ts";
 import { endTurn, runCurrentTurn } from "./run-turn.ts";
@@ -14,39 +15,41 @@ import type { SlotHandle } from "./slots.ts";
 const MAX_CRASHES = 5;
 const ANSWER_AGAIN = "That answer could not be used. Answer again.";
 
-const WHY = {
+const STOP_REASONS = {
   asked: "The turn was interrupted.",
   orphaned: "The process stopped in mid-turn.",
   superseded: "The user sent a new message instead of answering.",
 };
 
-type Work = Extract<NextAction, { do: "start" | "deliver" | "continue" | "resume" }>;
+type TurnAction = Extract<NextAction, { do: "start" | "deliver" | "continue" | "resume" }>;
 
-/** What the scheduler decides for a holder. */
+/** What `runActions` asks of the scheduler, and tells it. */
 export interface ActionHooks {
   slot: SlotHandle;
-  /** Nothing if this process should run the session's next turn; else how soon the session is due again. */
+  /** Returns `undefined` if the session's next turn may run here now. Otherwise, how soon the session is due again. */
   admit(session: LeasedSession, claimed: boolean): { wakeInMs: number } | undefined;
-  /** All that needs no turn has been applied. */
-  inboxApplied(): void;
+  /** The answers, values and interrupts in the inbox have been committed. */
+  onInboxApplied(): void;
   /** Whether the direct call that delivered this item is gone. */
   isAbandoned(itemId: string): boolean;
-  /** Work that needs the lease and no running turn, such as compaction. */
+  /** Runs the work that needs the lease and no running turn, such as compaction. */
   runExclusiveTasks(session: LeasedSession): Promise<void>;
 }
 
+/** How the lease is to be released. */
 export interface ReleaseOptions {
+  /** How soon the session is due again. Without it, only a new inbox item makes it due. */
   wakeInMs?: number;
   /** The state in memory is ahead of the log, and must be dropped. */
   dirty?: true;
 }
 
-/** Appends the fact that starts or resumes the turn. Returns the input that its history still lacks. */
-function begin(runtime: Runtime, { journal }: LeasedSession, work: Work): Input {
+/** Appends the fact that starts or resumes the turn. Returns the input that is still to be added to the context. */
+function beginTurn(runtime: Runtime, { journal }: LeasedSession, action: TurnAction): Input {
   const { turn } = journal.control;
-  switch (work.do) {
+  switch (action.do) {
     case "start": {
-      const { item } = work;
+      const { item } = action;
       journal.beginTurn(item.id);
       const { settings = {}, direct, heritage } = item.type === "turn" ? item : {};
       journal.append({ type: "turn", settings, direct, heritage });
@@ -60,20 +63,20 @@ function begin(runtime: Runtime, { journal }: LeasedSession, work: Work): Input 
         type: "turn",
         settings: { extra, variant: variant?.permissions && { permissions: variant.permissions } },
       });
-      journal.append({ type: "told", taskIds: work.tasks.map(({ id }) => id) });
+      journal.append({ type: "told", taskIds: action.tasks.map(({ id }) => id) });
       // Wrapped, so that a child's words cannot pass for the user's.
-      return work.tasks
+      return action.tasks
         .map((task) => referenceMessage("background result", textOf(taskResult(task).content)).content)
         .join("\n");
     }
     case "resume": {
       const { withheld, status } = turn!.stop ?? {};
-      journal.append({ type: "resumed", direct: work.item?.direct });
+      journal.append({ type: "resumed", direct: action.item?.direct });
       // Some providers refuse a request that ends with the model's own words.
       if (status === "failed" && turn!.iters && journal.context.messages.at(-1)?.role === "assistant") {
         journal.append({ type: "reference", message: referenceMessage("resumed", ANSWER_AGAIN) });
       }
-      if (work.item) consumeItem(journal, work.item);
+      if (action.item) consumeItem(journal, action.item);
       return withheld ?? [];
     }
     case "continue":
@@ -81,8 +84,8 @@ function begin(runtime: Runtime, { journal }: LeasedSession, work: Work): Input 
   }
 }
 
-/** Ends the claims whose turns another process has seen to. */
-function dropStaleClaims(runtime: Runtime, session: LeasedSession, delivered: Set<unknown>): void {
+/** Ends the claims whose turns another process has ended. */
+function dropStaleClaims(runtime: Runtime, session: LeasedSession, delivered: Set<Claim>): void {
   for (const claim of runtime.claims.of(session.id)) {
     if (delivered.has(claim) && !isUnfinished(session.journal.control, session.inbox.items, claim.turnId)) {
       runtime.claims.end(claim, { elsewhere: true });
@@ -90,49 +93,76 @@ function dropStaleClaims(runtime: Runtime, session: LeasedSession, delivered: Se
   }
 }
 
-/** Does one piece of work. Returns how the holder should leave, or nothing if it should look again. */
+/** A turn that delivers background results has no id until it begins. */
+function turnIdOf({ journal }: LeasedSession, action: TurnAction): string {
+  if (action.do === "start") return action.item.id;
+  if (action.do === "deliver") return "";
+  return journal.control.turn!.id;
+}
+
+function isCrashLoop({ crashes, journal }: LeasedSession): boolean {
+  // A lease can also expire while its session waits for a slot, so only crashes during a run count.
+  return Math.min(crashes, journal.control.attempts + 1) >= MAX_CRASHES;
+}
+
+/** Records a turn's input and its stop, without running it. */
+async function endWithoutRunning(
+  runtime: Runtime,
+  session: LeasedSession,
+  action: TurnAction,
+  ending: Ending,
+  reason: string,
+): Promise<undefined> {
+  addInput(session.journal, runtime.services.world, beginTurn(runtime, session, action), "input");
+  await endTurn(runtime, session, ending, reason);
+}
+
+/** Starts or continues one turn. Returns how to release the lease, or `undefined` to go on to the next action. */
 async function runTurnAction(
   runtime: Runtime,
   session: LeasedSession,
   hooks: ActionHooks,
-  work: Work,
+  action: TurnAction,
 ): Promise<ReleaseOptions | undefined> {
   const { journal, inbox } = session;
-  const item = "item" in work ? work.item : undefined;
-  const turnId = work.do === "start" ? work.item.id : work.do === "deliver" ? "" : journal.control.turn!.id;
+  const item = "item" in action ? action.item : undefined;
+  const turnId = turnIdOf(session, action);
   const claim = runtime.claims.get(session.id, turnId);
-  const foreign = item && "direct" in item && item.direct && !claim?.direct;
-  const calledOff = interruptsTurn(inbox.items, turnId);
-  if (foreign && !calledOff && !hooks.isAbandoned(item.id)) return { wakeInMs: runtime.leaseMs };
 
-  // A lease can expire under a session that was only waiting its turn, so only deaths in a run count.
-  const deaths = Math.min(session.crashes, journal.control.attempts + 1);
-  if (foreign || calledOff || deaths >= MAX_CRASHES) {
-    addInput(journal, runtime.services.world, begin(runtime, session, work), "input");
+  if (interruptsTurn(inbox.items, turnId)) {
+    return endWithoutRunning(runtime, session, action, { status: "interrupted" }, STOP_REASONS.asked);
+  }
+  // A direct call runs only in its caller's process.
+  const callerIsElsewhere = item && "direct" in item && item.direct && !claim?.direct;
+  if (callerIsElsewhere) {
+    if (!hooks.isAbandoned(item.id)) return { wakeInMs: runtime.leaseMs };
+    return endWithoutRunning(runtime, session, action, { status: "interrupted" }, STOP_REASONS.orphaned);
+  }
+  if (isCrashLoop(session)) {
     const message = `The turn's process died ${MAX_CRASHES} times running with no progress. Find what kills it, then resume the session.`;
-    if (foreign || calledOff)
-      await endTurn(runtime, session, { status: "interrupted" }, calledOff ? WHY.asked : WHY.orphaned);
-    else await endTurn(runtime, session, { status: "failed", error: { code: "crash_loop", message } }, WHY.orphaned);
-    return undefined;
+    const error = { code: "crash_loop", message } as const;
+    return endWithoutRunning(runtime, session, action, { status: "failed", error }, STOP_REASONS.orphaned);
   }
 
+  // New items can change the next action, so it is decided again.
   if (inbox.stale || inbox.hasNewItems) return undefined;
-  hooks.inboxApplied();
+  hooks.onInboxApplied();
   const refusal = hooks.admit(session, claim !== undefined);
   if (refusal) return refusal;
   if (!hooks.slot.tryTake()) {
-    // The wait may be long, and an interrupt must not have to share it.
+    // The wait for a slot may be long, so an inbox item such as an interrupt ends it.
     await session.waitForInboxOr(hooks.slot.take());
     return undefined;
   }
   if (session.crashes) {
+    // Committed before the run, so that another crash is counted against this turn.
     journal.append({ type: "attempt" });
     await journal.flush();
-    hooks.inboxApplied();
+    hooks.onInboxApplied();
   }
-  return (await runCurrentTurn(runtime, session, hooks.slot, begin(runtime, session, work)))
-    ? undefined
-    : { wakeInMs: 0, dirty: true };
+  const input = beginTurn(runtime, session, action);
+  const inputStored = await runCurrentTurn(runtime, session, hooks.slot, input);
+  return inputStored ? undefined : { wakeInMs: 0, dirty: true };
 }
 
 /** Works through a session's inbox and turns for as long as this process has something to do there. */
@@ -143,6 +173,7 @@ export async function runActions(
 ): Promise<ReleaseOptions> {
   const { journal, inbox } = session;
   for (;;) {
+    // Listed before the inbox is read: the item of a claim that is delivered later may be missing from that read.
     const delivered = new Set(runtime.claims.of(session.id).filter((claim) => claim.delivered));
     session.broken.throwIfAborted();
     await inbox.refresh();
@@ -151,19 +182,19 @@ export async function runActions(
     dropStaleClaims(runtime, session, delivered);
     if (journal.control.turn?.status !== "running") await hooks.runExclusiveTasks(session);
 
-    const business = nextAction(journal.control, inbox.items, journal.now());
-    if (business.do === "rest") {
+    const action = nextAction(journal.control, inbox.items, journal.now());
+    if (action.do === "rest") {
       if (inbox.stale || inbox.hasNewItems) continue;
-      return { wakeInMs: business.until && Math.max(0, business.until - journal.now()) };
+      return { wakeInMs: action.until && Math.max(0, action.until - journal.now()) };
     }
-    if (business.do === "observe") {
-      consumeItem(journal, business.item);
-      journal.append({ type: "messages", as: "observed", messages: business.item.messages });
-    } else if (business.do === "interrupt") {
-      await endTurn(runtime, session, { status: "interrupted" }, WHY[business.because]);
+    if (action.do === "observe") {
+      consumeItem(journal, action.item);
+      journal.append({ type: "messages", as: "observed", messages: action.item.messages });
+    } else if (action.do === "interrupt") {
+      await endTurn(runtime, session, { status: "interrupted" }, STOP_REASONS[action.because]);
     } else {
-      const left = await runTurnAction(runtime, session, hooks, business);
-      if (left) return left;
+      const release = await runTurnAction(runtime, session, hooks, action);
+      if (release) return release;
     }
   }
 }

@@ -12,7 +12,7 @@ import { consumeItem } from "./inbox-reader.ts";
 import { INTERRUPTED, type LeasedSession, SHUT_DOWN } from "./leased-session.ts";
 import type { SlotHandle } from "./slots.ts";
 
-/** For work on a session that is not a turn, and so has no inbox and never waits. */
+/** A turn host that reads no inbox and never waits. Work that is not a turn, such as compaction, uses it as it is. */
 export function baseTurnHost(
   runtime: Runtime,
   key: SessionKey,
@@ -33,36 +33,37 @@ export function baseTurnHost(
   };
 }
 
-/** Records the current turn's stop, and gives it to whoever waits here. */
+/** Records the current turn's stop, and settles its claim. `reason` is what the model is told of calls that were left open. */
 export async function endTurn(
   runtime: Runtime,
   session: LeasedSession,
   ending: Ending,
-  why: string,
+  reason: string,
   result: RunResult = {},
 ): Promise<void> {
   const { journal, inbox } = session;
   const turn = journal.control.turn!;
   if (ending.status !== "suspended") {
-    journal.apply(abandonCalls(journal.control, why));
+    journal.apply(abandonCalls(journal.control, reason));
     const interrupts = inbox.items.filter((item) => item.type === "interrupt" && item.turnId === turn.id);
     journal.apply({ consume: interrupts.map(({ id }) => id) });
   }
   journal.apply(stopTurn(journal.control, session.key.sessionId, ending));
-  // A claim made from here on is for the turn's next stop.
+  // Read before the flush: a claim that is added during it belongs to the turn's next stop.
   const claim = runtime.claims.get(session.id, turn.id);
   await journal.flush();
   if (claim) runtime.claims.end(claim, { stop: turn.stop!, result });
 }
 
+/** Applies new inbox items to the running turn, between its steps. */
 async function readInbox(
   runtime: Runtime,
   { inbox, journal }: LeasedSession,
   options: { steering: boolean; fresh?: boolean },
   signal: AbortSignal,
 ) {
-  if (options.fresh) inbox.expect();
-  // A store that fails is not the turn's fault: the next commit meets it, and the inbox is read again after that.
+  if (options.fresh) inbox.markStale();
+  // A failed read must not fail the turn. The next commit reports the store's failure, and the inbox is read again after it.
   if (inbox.stale) await inbox.refresh().catch(() => {});
   signal.throwIfAborted();
   inbox.applyTo(journal);
@@ -73,6 +74,7 @@ async function readInbox(
   }
 }
 
+/** Gives up the slot until an inbox item arrives or the time is `until`, then takes a slot again. */
 async function waitWithoutSlot(
   session: LeasedSession,
   slot: SlotHandle,
@@ -80,7 +82,7 @@ async function waitWithoutSlot(
   signal: AbortSignal,
 ): Promise<void> {
   let timer: NodeJS.Timeout | undefined;
-  slot.leave();
+  slot.release();
   const deadline = new Promise<void>((resolve) => {
     timer = setTimeout(resolve, Math.min(MAX_DELAY_MS, until - session.journal.now()));
   });
@@ -89,9 +91,20 @@ async function waitWithoutSlot(
   await slot.take();
 }
 
+/** Marks the turn as running. Returns its signal, which is already aborted if the turn must not go on. */
+function markRunning(runtime: Runtime, session: LeasedSession, turnId: string): AbortSignal {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  session.running = { turnId, controller };
+  if (session.broken.aborted) controller.abort(session.broken.reason);
+  if (runtime.closed.aborted) controller.abort(SHUT_DOWN);
+  if (interruptsTurn(session.inbox.items, turnId)) controller.abort(INTERRUPTED);
+  return controller.signal;
+}
+
 /**
- * Runs the current turn until it stops or lets go. Returns `false` if it was cut short before its input was stored:
- * nothing may then be committed, and the inbox still has that input.
+ * Runs the current turn until it stops, waits or is handed over. Returns `false` if it was aborted before its input was
+ * stored. Nothing may be committed then, and the input is still in the inbox.
  */
 export async function runCurrentTurn(
   runtime: Runtime,
@@ -102,41 +115,37 @@ export async function runCurrentTurn(
   const { journal } = session;
   const turn = journal.control.turn!;
   const claim = runtime.claims.get(session.id, turn.id);
-  const controller = new AbortController();
-  const { signal } = controller;
-  setMaxListeners(0, signal);
-  session.running = { turnId: turn.id, controller };
-  if (session.broken.aborted) controller.abort(session.broken.reason);
-  if (runtime.closed.aborted) controller.abort(SHUT_DOWN);
-  if (interruptsTurn(session.inbox.items, turn.id)) controller.abort(INTERRUPTED);
+  const signal = markRunning(runtime, session, turn.id);
+
+  const host: TurnHost = {
+    ...baseTurnHost(runtime, session.key, journal, claim?.definition ?? runtime.definition, signal),
+    locals: claim?.locals,
+    output: claim?.output,
+    readInbox: (options) => readInbox(runtime, session, options, signal),
+    shouldHandOver: () => runtime.closing.aborted && !turn.direct && !runtime.claims.isAwaited(session.id),
+    async idle(until) {
+      await journal.flush();
+      session.claimChildren();
+      // Only a turn with a waiting caller keeps its lease while it waits for children.
+      if (!claim?.awaited && !turn.direct) return false;
+      await waitWithoutSlot(session, slot, until, signal);
+      return true;
+    },
+  };
 
   let result: RunResult;
   try {
-    result = await runTurn(
-      {
-        ...baseTurnHost(runtime, session.key, journal, claim?.definition ?? runtime.definition, signal),
-        locals: claim?.locals,
-        output: claim?.output,
-        readInbox: (options) => readInbox(runtime, session, options, signal),
-        shouldHandOver: () => runtime.closing.aborted && !turn.direct && !runtime.claims.isAwaited(session.id),
-        async idle(until) {
-          await journal.flush();
-          session.claimChildren();
-          if (!claim?.awaited && !turn.direct) return false;
-          await waitWithoutSlot(session, slot, until, signal);
-          return true;
-        },
-      },
-      input,
-    );
+    result = await runTurn(host, input);
   } finally {
     session.running = undefined;
   }
 
   session.broken.throwIfAborted();
+  // A submitted turn that was aborted by `close()` stays open, so that another worker continues it.
+  const interrupted = signal.aborted && (signal.reason !== SHUT_DOWN || turn.direct);
   if (result.ending) {
     await endTurn(runtime, session, result.ending, "The turn ended.", result);
-  } else if (signal.aborted && (signal.reason !== SHUT_DOWN || turn.direct)) {
+  } else if (interrupted) {
     if (result.unopened) addInput(journal, runtime.services.world, input, "input");
     await endTurn(runtime, session, { status: "interrupted" }, "The turn was interrupted.");
   } else if (result.unopened) {

@@ -14,101 +14,132 @@ import { createSlots } from "./slots.ts";
 import { createStateCache } from "./state-cache.ts";
 import { createRetries } from "./store-retries.ts";
 
-/** Decides which sessions this process holds, and when. */
+/** Decides which sessions this process takes the lease of, and when. */
 export interface Scheduler extends Pick<Admission, "own" | "abandon"> {
   start(): Promise<void>;
-  /** The session has something new. It runs here if this process has a claim on it, or is a worker. */
+  /** Call it when a session has new inbox items. The session runs here if this process has a claim on it, or is a worker. */
   schedule(key: SessionKey): void;
   /**
-   * Applies what needs no turn, unless a turn or another process holds the session and will. If the turn `stopping`
-   * runs here, it waits for that turn's stop too.
+   * Waits until the answers, values and interrupts in the inbox are committed. It does not wait for another process,
+   * or for a running turn unless that is `interruptedTurnId`.
    */
-  applyInbox(key: SessionKey, stopping?: string): Promise<void>;
+  applyInbox(key: SessionKey, interruptedTurnId?: string): Promise<void>;
   /** Runs `work` under the session's lease, once no turn is running. */
   runExclusive(key: SessionKey, work: (session: LeasedSession) => Promise<void>): Promise<void>;
-  /** Interrupts a turn at once if it is running here. */
+  /** Interrupts a turn at once if it is running in this process, and returns whether it was. */
   interruptIfRunning(key: SessionKey, turnId: string): boolean;
-  /** Stops at once what runs here of a deleted session, or of an erased user's. */
-  forget(whose: { userId: string; sessionId?: string }): void;
+  /** Stops this process's work on a deleted session or, without `sessionId`, on all sessions of an erased user. */
+  forget(target: { userId: string; sessionId?: string }): void;
   onSignal(signal: Signal): void;
-  /** Resolves when nothing runs here and no direct call waits. */
-  drained(): Promise<void>;
+  /** Stops looking for work. Resolves when nothing runs here and no direct call waits. */
+  drain(): Promise<void>;
+  /** Call it when a claim ends, because `drain` may be waiting for that. */
   checkDrained(): void;
-  /** Aborts what is left. */
+  /** Aborts what is still running. */
   stop(): Promise<void>;
+}
+
+interface ActiveSession {
+  processor: SessionProcessor;
+  done: Promise<void>;
+}
+
+/** A session that waits for a free slot. Each waiter is resolved when its processing has finished. */
+interface BackloggedSession {
+  key: SessionKey;
+  waiters: ((done?: Promise<void>) => void)[];
 }
 
 export function createScheduler(runtime: Runtime): Scheduler {
   const { claims } = runtime;
-  const active = new Map<string, { processor: SessionProcessor; done: Promise<void> }>();
-  const backlog = new Map<string, { key: SessionKey; started: ((done?: Promise<void>) => void)[] }>();
-  const slots = createSlots(runtime.concurrency, () => queueMicrotask(takeBacklog));
-  const [admission, exclusiveTasks, retries] = [
-    createAdmission(runtime),
-    createExclusiveTasks(),
-    createRetries(runtime.leaseMs),
-  ];
+  // Sessions are named by `keyText`.
+  const active = new Map<string, ActiveSession>();
+  const backlog = new Map<string, BackloggedSession>();
+  const slots = createSlots(runtime.concurrency, () => queueMicrotask(startBacklog));
+  const admission = createAdmission(runtime);
+  const exclusiveTasks = createExclusiveTasks();
+  const retries = createRetries(runtime.leaseMs);
   const worker: WorkerServices = { admission, exclusiveTasks, retries, stateCache: createStateCache(), schedule };
   let poller: Poller | undefined;
   let onDrained: (() => void) | undefined;
 
-  const isWanted = (id: string) => exclusiveTasks.has(id) || claims.of(id).length > 0;
+  const hasLocalWork = (id: string) => exclusiveTasks.has(id) || claims.of(id).length > 0;
   const hasCaller = (id: string) => exclusiveTasks.has(id) || claims.isAwaited(id);
 
-  function takeBacklog(): void {
+  function startBacklog(): void {
     for (const [id, { key }] of backlog) {
       if (!slots.free() || runtime.closing.aborted) return;
-      open(key, id, true);
+      startProcessing(key, id, { takeSlot: true });
     }
     poller?.pollSoon();
   }
 
-  /** Runs the session when a slot is free. It takes no lease till then, so that another worker may be quicker. */
-  function offer(key: SessionKey): Promise<void> {
+  /** Takes no lease until a slot is free, so that another worker can take the session first. */
+  function runWhenSlotFree(key: SessionKey): Promise<void> {
     const id = keyText(key);
-    if (active.has(id)) open(key, id);
-    if (active.has(id) || runtime.closing.aborted) return Promise.resolve();
-    if (slots.free()) return open(key, id, true).done;
-    if (!backlog.has(id)) backlog.set(id, { key, started: [] });
-    return new Promise((resolve) => backlog.get(id)!.started.push(resolve));
+    const current = active.get(id);
+    if (current) {
+      current.processor.noteArrival();
+      return Promise.resolve();
+    }
+    if (runtime.closing.aborted) return Promise.resolve();
+    if (slots.free()) return startProcessing(key, id, { takeSlot: true }).done;
+
+    const backlogged = backlog.get(id) ?? { key, waiters: [] };
+    backlog.set(id, backlogged);
+    return new Promise((resolve) => backlogged.waiters.push(resolve));
   }
 
   function schedule(key: SessionKey): void {
     const id = keyText(key);
     if (runtime.closed.aborted) return;
-    if (active.has(id) || hasCaller(id)) open(key, id);
-    else if (runtime.worker || isWanted(id)) void offer(key);
+    // A session with a waiting caller takes its lease at once, and waits for a slot while it holds the lease.
+    if (active.has(id) || hasCaller(id)) startProcessing(key, id);
+    else if (runtime.worker || hasLocalWork(id)) void runWhenSlotFree(key);
   }
 
-  function open(key: SessionKey, id: string, seated = false): { processor: SessionProcessor; done: Promise<void> } {
+  /** If the session is already being processed, only tells its processor to read the inbox again. */
+  function startProcessing(key: SessionKey, id: string, { takeSlot = false } = {}): ActiveSession {
     const current = active.get(id);
-    current?.processor.noteArrival();
-    if (current) return current;
+    if (current) {
+      current.processor.noteArrival();
+      return current;
+    }
 
     retries.cancel(id);
-    const slot = slots.slot();
-    if (seated) slot.tryTake();
+    const slot = slots.createHandle();
+    if (takeSlot) slot.tryTake();
     const processor = createSessionProcessor(runtime, key, slot, worker);
-    const opened = { processor, done: processor.run().then(() => follow(key, id, processor.end())) };
-    active.set(id, opened);
-    for (const started of backlog.get(id)?.started ?? []) started(opened.done);
+    const done = processor.run().then(() => afterProcessing(key, id, processor.end()));
+    const entry = { processor, done };
+    active.set(id, entry);
+    for (const resolve of backlog.get(id)?.waiters ?? []) resolve(done);
     backlog.delete(id);
-    return opened;
+    return entry;
   }
 
-  function follow(key: SessionKey, id: string, { again, lackedSlot, held, inboxWaiters }: ProcessingResult): void {
+  /** Decides whether, and when, this process comes back to the session. */
+  function afterProcessing(key: SessionKey, id: string, result: ProcessingResult): void {
+    const { hasNewInput, lackedSlot, hadLease, inboxWaiters } = result;
     active.delete(id);
-    const inboxApplied = () => {
+    const resolveWaiters = () => {
       for (const resolve of inboxWaiters) resolve();
     };
-    if (again && inboxWaiters.length && !runtime.closed.aborted)
-      return void open(key, id).processor.inboxApplied().then(inboxApplied);
-    if (again) schedule(key);
-    else if (lackedSlot) void offer(key);
-    else if (isWanted(id) && !runtime.closed.aborted) {
-      retries.later(id, { blocked: held, keepAlive: hasCaller(id) }, () => isWanted(id) && schedule(key));
+    if (hasNewInput && inboxWaiters.length && !runtime.closed.aborted) {
+      void startProcessing(key, id).processor.inboxApplied().then(resolveWaiters);
+      return;
     }
-    inboxApplied();
+
+    if (hasNewInput) {
+      schedule(key);
+    } else if (lackedSlot) {
+      void runWhenSlotFree(key);
+    } else if (hasLocalWork(id) && !runtime.closed.aborted) {
+      retries.retryLater(id, { blocked: hadLease, keepAlive: hasCaller(id) }, () => {
+        if (hasLocalWork(id)) schedule(key);
+      });
+    }
+    resolveWaiters();
     checkDrained();
   }
 
@@ -125,10 +156,10 @@ export function createScheduler(runtime: Runtime): Scheduler {
       if (runtime.worker !== true) return;
       const { name: agent, concurrency } = runtime;
       const everyMs = Math.min(250, runtime.leaseMs / 4);
-      poller = await startPoller(runtime, { agent, concurrency, everyMs, freeSlots: slots.free, run: offer });
+      poller = await startPoller(runtime, { agent, concurrency, everyMs, freeSlots: slots.free, run: runWhenSlotFree });
     },
-    async applyInbox(key, stopping) {
-      if (!runtime.closed.aborted) await open(key, keyText(key)).processor.inboxApplied(stopping);
+    async applyInbox(key, interruptedTurnId) {
+      if (!runtime.closed.aborted) await startProcessing(key, keyText(key)).processor.inboxApplied(interruptedTurnId);
     },
     runExclusive(key, work) {
       const done = exclusiveTasks.add(keyText(key), work);
@@ -137,25 +168,34 @@ export function createScheduler(runtime: Runtime): Scheduler {
     },
     interruptIfRunning(key, turnId) {
       const running = active.get(keyText(key))?.processor.session?.running;
-      if (running?.turnId === turnId) running.controller.abort(INTERRUPTED);
-      return running?.turnId === turnId;
+      if (running?.turnId !== turnId) return false;
+      running.controller.abort(INTERRUPTED);
+      return true;
     },
     forget({ userId, sessionId }) {
       for (const { processor } of active.values()) {
         const { session } = processor;
-        if (session?.key.userId === userId && (sessionId ?? session.key.sessionId) === session.key.sessionId)
-          session.lose();
+        if (session?.key.userId !== userId) continue;
+        if (sessionId === undefined || sessionId === session.key.sessionId) session.lose();
       }
     },
     onSignal(signal) {
       if (signal.type === "published") return;
-      const processor = signal.type === "changed" ? active.get(keyText(signal.key))?.processor : undefined;
-      if (processor?.session) return processor.rereadSoon();
-      if (signal.type === "missed") for (const each of active.values()) each.processor.rereadSoon();
+      if (signal.type === "changed") {
+        const processor = active.get(keyText(signal.key))?.processor;
+        if (processor?.session) {
+          processor.rereadSoon();
+          return;
+        }
+      } else if (signal.type === "missed") {
+        for (const { processor } of active.values()) processor.rereadSoon();
+      }
       poller?.pollSoon();
     },
-    drained() {
-      for (const { started } of backlog.values()) for (const resolve of started) resolve();
+    drain() {
+      for (const { waiters } of backlog.values()) {
+        for (const resolve of waiters) resolve();
+      }
       backlog.clear();
       poller?.stop().catch(() => {});
       return new Promise((resolve) => {

@@ -1,47 +1,48 @@
-/** One holder's place among the turns that may run at once. */
+/** One session's use of a slot. It has at most one. */
 export interface SlotHandle {
-  /** Whether it has a slot, which it takes if one is free. */
+  /** Takes a slot if one is free. Returns whether it has one now. */
   tryTake(): boolean;
-  /** For a session that already holds its lease, and so goes before those that do not. */
+  /** Waits for a slot. For sessions that hold their lease: they get freed slots before sessions that do not. */
   take(): Promise<void>;
-  /** Gives up its slot, or its place in the line for one. */
-  leave(): void;
+  /** Gives up its slot, or its place in the queue for one. */
+  release(): void;
 }
 
 /** Bounds how many turns run at once. */
 export interface Slots {
   free(): number;
-  slot(): SlotHandle;
+  createHandle(): SlotHandle;
 }
 
 export function createSlots(size: number, onFree: () => void): Slots {
-  const line = new Set<() => void>();
+  const waitQueue = new Set<() => void>();
   let free = size;
 
-  function give(): void {
-    const [next] = line;
-    if (next) next();
-    else {
-      free++;
-      onFree();
+  function releaseSlot(): void {
+    const [next] = waitQueue;
+    if (next) {
+      next();
+      return;
     }
+    free++;
+    onFree();
   }
 
-  function slot(): SlotHandle {
-    let seated = false;
-    let waiting: { turn: Promise<void>; resolve(): void } | undefined;
+  function createHandle(): SlotHandle {
+    let hasSlot = false;
+    let waiting: { granted: Promise<void>; resolve(): void } | undefined;
 
-    function called(): void {
-      line.delete(called);
-      seated = true;
+    function grant(): void {
+      waitQueue.delete(grant);
+      hasSlot = true;
       waiting?.resolve();
       waiting = undefined;
     }
 
     function tryTake(): boolean {
-      if (seated || !free) return seated;
+      if (hasSlot || !free) return hasSlot;
       free--;
-      seated = true;
+      hasSlot = true;
       return true;
     }
 
@@ -49,24 +50,24 @@ export function createSlots(size: number, onFree: () => void): Slots {
       tryTake,
       take() {
         if (tryTake()) return Promise.resolve();
-        if (waiting) return waiting.turn;
+        if (waiting) return waiting.granted;
         let resolve!: () => void;
-        const turn = new Promise<void>((done) => {
+        const granted = new Promise<void>((done) => {
           resolve = done;
         });
-        waiting = { turn, resolve };
-        line.add(called);
-        return turn;
+        waiting = { granted, resolve };
+        waitQueue.add(grant);
+        return granted;
       },
-      leave() {
-        line.delete(called);
+      release() {
+        waitQueue.delete(grant);
         waiting = undefined;
-        if (!seated) return;
-        seated = false;
-        give();
+        if (!hasSlot) return;
+        hasSlot = false;
+        releaseSlot();
       },
     };
   }
 
-  return { free: () => free, slot };
+  return { free: () => free, createHandle };
 }

@@ -1,50 +1,53 @@
-import { remember } from "./state-cache.ts";
+import { LRUCache } from "lru-cache";
 
-const SOONEST_MS = 100;
-const SLOWEST_MS = 1000;
-const AFTER_FAILURE = { firstMs: 1000, mostMs: 60_000 };
+const MIN_DELAY_MS = 100;
+const MAX_DELAY_MS = 1000;
+const AFTER_FAILURE = { firstMs: 1000, maxMs: 60_000 };
+const MAX_TRACKED_SESSIONS = 1000;
 
-/** When this process comes back to a session that it could not finish with. Sessions are named by `keyText`. */
+/** Times the retries of sessions whose work this process could not finish. Sessions are named by `keyText`. */
 export interface Retries {
-  /** Counts a failure, and gives how long to leave the session alone: each try may cost a call of the model. */
+  /** Counts a failure, and returns the delay before the next try. The delay grows, because each try may cost a model call. */
   failed(id: string): number;
   succeeded(id: string): void;
-  /** `blocked`: it was free but had nothing to run here, which may last for days, so the tries slow down. */
-  later(id: string, options: { blocked: boolean; keepAlive: boolean }, retry: () => void): void;
+  /**
+   * `blocked`: the lease was free, but nothing could run here. That may last for days, so the delay grows.
+   * `keepAlive`: a caller is waiting, so the timer keeps the process alive and earlier failures do not delay it.
+   */
+  retryLater(id: string, options: { blocked: boolean; keepAlive: boolean }, retry: () => void): void;
   cancel(id: string): void;
   stop(): void;
 }
 
 export function createRetries(leaseMs: number): Retries {
   const timers = new Map<string, NodeJS.Timeout>();
-  const afterFailure = new Map<string, number>();
-  const whileBlocked = new Map<string, number>();
-  // Well within a lease, after which others take a direct call for abandoned.
-  const slowestMs = Math.min(SLOWEST_MS, leaseMs / 4);
+  const failureDelays = new LRUCache<string, number>({ max: MAX_TRACKED_SESSIONS });
+  const blockedDelays = new LRUCache<string, number>({ max: MAX_TRACKED_SESSIONS });
+  // Much shorter than a lease, because after a lease other workers treat a direct call as abandoned.
+  const maxDelayMs = Math.min(MAX_DELAY_MS, leaseMs / 4);
 
   return {
     failed(id) {
-      const before = afterFailure.get(id);
-      const ms = before ? Math.min(before * 2, AFTER_FAILURE.mostMs) : AFTER_FAILURE.firstMs;
-      remember(afterFailure, id, ms);
+      const previous = failureDelays.get(id);
+      const ms = previous ? Math.min(previous * 2, AFTER_FAILURE.maxMs) : AFTER_FAILURE.firstMs;
+      failureDelays.set(id, ms);
       return ms;
     },
-    succeeded: (id) => void afterFailure.delete(id),
-    later(id, { blocked, keepAlive }, retry) {
-      const ms = Math.min(slowestMs, (blocked && (whileBlocked.get(id) ?? 0) * 2) || SOONEST_MS);
-      remember(whileBlocked, id, ms);
-      const timer = setTimeout(
-        () => {
-          timers.delete(id);
-          retry();
-        },
-        (!keepAlive && afterFailure.get(id)) || ms,
-      );
+    succeeded: (id) => void failureDelays.delete(id),
+    retryLater(id, { blocked, keepAlive }, retry) {
+      const previous = blocked ? blockedDelays.get(id) : undefined;
+      const ms = Math.min(maxDelayMs, previous ? previous * 2 : MIN_DELAY_MS);
+      blockedDelays.set(id, ms);
+      const failureDelay = keepAlive ? undefined : failureDelays.get(id);
+      const timer = setTimeout(() => {
+        timers.delete(id);
+        retry();
+      }, failureDelay ?? ms);
       timers.set(id, keepAlive ? timer : timer.unref());
     },
     cancel(id) {
       clearTimeout(timers.get(id));
-      if (timers.delete(id)) whileBlocked.delete(id);
+      if (timers.delete(id)) blockedDelays.delete(id);
     },
     stop() {
       for (const timer of timers.values()) clearTimeout(timer);
