@@ -76,9 +76,10 @@ export function createChatHandler(
 
 /** What the library calls `output`, this client sent as `response_format`. */
 function renameOutputError(error: unknown): never {
-  if (!hasCode(error, "invalid_input") || !error.message.startsWith("output:")) throw error;
+  const problem = hasCode(error, "invalid_input") ? error.problems?.[0] : undefined;
+  if (problem?.path[0] !== "output") throw error;
   const param = "response_format";
-  throw new HttpError("invalid_input", error.message.replace("output", param), { param });
+  throw new HttpError("invalid_input", `${param}: ${problem.message}`, { param });
 }
 
 /** A header cannot hold text such as Chinese, so an id may be percent-encoded, as in a path. */

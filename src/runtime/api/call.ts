@@ -3,11 +3,11 @@ import { BelayError, messageOf } from "../../core/errors.ts";
 import type { AgentEvent, Reply } from "../../core/event.ts";
 import type { Input } from "../../core/message.ts";
 import { keyText, type SessionKey } from "../../core/store.ts";
+import { createEventQueue } from "../../lib/event-queue.ts";
 import { activeTurn } from "../../session/control.ts";
 import { eventsOf } from "../../session/events.ts";
 import { answerItem, type Item, interruptItem } from "../../session/inbox.ts";
 import { acceptInput, isEmptyInput } from "../../session/input.ts";
-import { createEventQueue } from "../events/event-queue.ts";
 import { replyOrThrow, waitForStop } from "../events/wait.ts";
 import { loadView, unansweredRequests } from "../log/views.ts";
 import type { Claim, ClaimOutcome } from "../worker/claims.ts";
@@ -217,8 +217,8 @@ export function streamDirectly(scope: AgentScope, input: Input, options: CallOpt
     queue.end();
   }
 
-  const queue = createEventQueue(
-    () => {
+  const queue = createEventQueue<AgentEvent>({
+    onFirstRead() {
       try {
         call = startCall(scope, input, options, onEvent);
         call.outcome.then(() => queue.end(), fail);
@@ -226,10 +226,10 @@ export function streamDirectly(scope: AgentScope, input: Input, options: CallOpt
         fail(error);
       }
     },
-    async () => {
+    async onEarlyReturn() {
       if (!ended) await call?.interrupt();
       await call?.outcome.catch(() => {});
     },
-  );
+  });
   return queue.iterator;
 }

@@ -85,11 +85,12 @@ export function acceptAnswer({ kind }: InputRequest, answer: Answer): Answer {
   return isResult ? { result: toStorableJson("A result", answer.result ?? "") } : answer;
 }
 
-async function toJsonSchema(what: string, schema: Schema): Promise<JsonSchema> {
+async function toJsonSchema(option: "output" | "tools", what: string, schema: Schema): Promise<JsonSchema> {
   try {
     return await jsonSchemaOf(schema);
   } catch (cause) {
-    throw new BelayError("invalid_input", `${what}: ${messageOf(cause)}`, { cause });
+    const message = messageOf(cause);
+    throw new BelayError("invalid_input", `${what}: ${message}`, { cause, problems: [{ path: [option], message }] });
   }
 }
 
@@ -104,7 +105,7 @@ export async function settingsOf(
   if (instructions) settings.instructions = instructions;
   if (variant) settings.variant = variant;
   if (options.extra !== undefined) settings.extra = toStorableJson("extra", options.extra);
-  if (options.output) settings.output = await toJsonSchema("output", options.output);
+  if (options.output) settings.output = await toJsonSchema("output", "output", options.output);
   if (options.tools?.length) {
     const tools: ToolSpec[] = [];
     for (const tool of options.tools) {
@@ -114,7 +115,7 @@ export async function settingsOf(
       tools.push({
         name,
         description,
-        parameters: { type: "object", ...(await toJsonSchema(`Tool ${name}`, schema)) },
+        parameters: { type: "object", ...(await toJsonSchema("tools", `Tool ${name}`, schema)) },
       });
     }
     settings.tools = tools;
