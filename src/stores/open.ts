@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import { BelayError } from "../core/errors.ts";
 import type { Logger } from "../core/logger.ts";
 import type { Store } from "../core/store.ts";
@@ -19,6 +18,5 @@ export async function openStore(location: string, options: { logger: Logger }): 
       `store must be "memory", the path of a SQLite file, or a URL that starts with postgres://${scheme ? `, not with ${scheme}` : ""}`,
     );
   }
-  const file = resolve(location);
-  return { ...(await (await import("./sqlite/index.ts")).openSqliteStore(file, options)), file };
+  return (await import("./sqlite/index.ts")).openSqliteStore(location, options);
 }

@@ -83,7 +83,9 @@ export function Chat({ agent, info, sessionId, title, requests, requestsError, m
     if (!ready) return undefined;
     const values = await session.values();
     const plan = await readPlan(agent, sessionId, values).catch(() => undefined);
-    return { todos: values.todos, planMode: values.planMode === true, plan };
+    // Belay's values keep their prefix when the user has a value of the same name.
+    const planMode = (values["belay:planMode"] ?? values.planMode) === true;
+    return { todos: values["belay:todos"] ?? values.todos, planMode, plan };
   }, [ready, custom.planMode]);
   const planMode = kept.value?.planMode ?? false;
 

@@ -16,7 +16,8 @@ const isTodo = (value: Partial<Todo> | null): value is Todo =>
   typeof value?.content === "string" && Object.hasOwn(MARKS, String(value.status));
 
 export async function readPlan(agent: RemoteAgent, sessionId: string, values: Record<string, unknown>) {
-  return typeof values.plan === "string" ? (await agent.files({ sessionId }).read(values.plan)).text : undefined;
+  const path = values["belay:plan"] ?? values.plan;
+  return typeof path === "string" ? (await agent.files({ sessionId }).read(path)).text : undefined;
 }
 
 /** The task list and the plan, which stay in sight above the message box. */

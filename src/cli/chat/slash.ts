@@ -43,7 +43,8 @@ export const SLASHES: Record<string, Slash> = {
     takes: "[on|off]",
     async run({ session }, argument) {
       if (!["", "on", "off"].includes(argument)) return "Type /plan, /plan on or /plan off.";
-      const on = argument ? argument === "on" : !(await session.state()).values.planMode;
+      const { values } = await session.state();
+      const on = argument ? argument === "on" : !(values["belay:planMode"] ?? values.planMode);
       await session.setPlanMode(on);
       return on ? "Plan mode is on: nothing changes until you approve a plan." : "Plan mode is off.";
     },

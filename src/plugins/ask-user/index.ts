@@ -11,7 +11,12 @@ const ask: Tool = {
   question: true,
 };
 
-/** Lets the model suspend its turn on a `question`. */
+/**
+ * Lets the model suspend its turn on a `question`.
+ *
+ * @example
+ * const plugins = [askUser()];
+ */
 export function askUser(settings: Record<string, never> = {}): Plugin {
   check.settings("askUser", settings, check.object({}));
   return { name: "askUser", tools: [ask] };

@@ -18,7 +18,12 @@ export const deferredSettings: Check = check.object({
 
 const matchesAny = (patterns: string[]) => (name: string) => patterns.some((each) => matchesWildcards(each, name));
 
-/** Leaves rarely used tools out of the request, and gives the model two tools that reach them. */
+/**
+ * Leaves rarely used tools out of the request, and gives the model two tools that reach them.
+ *
+ * @example
+ * const plugins = [deferred({ defer: ["port__*"] })];
+ */
 export function deferred(settings: DeferredSettings = {}): Plugin {
   check.settings("deferred", settings, deferredSettings);
   const { pin = [], defer = [] } = settings;

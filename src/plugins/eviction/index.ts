@@ -70,7 +70,12 @@ function cutPage(page: string, { column }: ToolCall["args"], maxChars: number): 
   return `${shown}\n[The line goes on: read on with offset=${line} column=${next}]`;
 }
 
-/** Keeps long tool results out of the context: they are saved in the caller's room, and none is sent twice. */
+/**
+ * Keeps long tool results out of the context: they are saved in the caller's room, and none is sent twice.
+ *
+ * @example
+ * const plugins = [workspace({ workspace: "./desk" }), eviction({ maxChars: 10_000 })];
+ */
 export function eviction(settings: EvictionSettings = {}): Plugin {
   check.settings("eviction", settings, evictionSettings);
   const { maxChars = 30_000 } = settings;

@@ -23,7 +23,12 @@ interface Folder {
   files: Files;
 }
 
-/** `AGENTS.md` and an index of `knowledge/`, in the system prompt. */
+/**
+ * `AGENTS.md` and an index of `knowledge/`, in the system prompt.
+ *
+ * @example
+ * const plugins = [workspace({ workspace: "./desk" }), instructions()];
+ */
 export function instructions(): Plugin {
   const cached = createVersionCache<string>(CACHED_FILES);
   let logger: Logger | undefined;

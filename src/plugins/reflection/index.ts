@@ -12,7 +12,12 @@ export const reflectionSettings: Check = check.object({ nudgeAfter: check.intege
 
 const NAME = "reflection";
 
-/** Stops a model that repeats the same step: it gets a note first, and later has to give a closing answer. */
+/**
+ * Stops a model that repeats the same step: it gets a note first, and later has to give a closing answer.
+ *
+ * @example
+ * const plugins = [reflection({ stopAfter: 5 })];
+ */
 export function reflection(settings: ReflectionSettings = {}): Plugin {
   check.settings("reflection", settings, reflectionSettings);
   const { nudgeAfter = 3, stopAfter = 8 } = settings;

@@ -49,7 +49,12 @@ async function runSchedule(host: PluginHost, schedule: Schedule, signal: AbortSi
   }
 }
 
-/** Starts turns by the clock, once per tick however many processes share the store. */
+/**
+ * Starts turns by the clock, once per tick however many processes share the store.
+ *
+ * @example
+ * const plugins = [schedules([{ cron: "0 9 * * *", input: "Report the arrivals." }])];
+ */
 export function schedules(list: Schedule[]): Plugin {
   check.settings("schedules", list, schedulesSettings);
   let stop = async () => {};

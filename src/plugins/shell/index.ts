@@ -45,7 +45,12 @@ function throttledProgress(ctx: ToolContext): (output: string) => void {
   };
 }
 
-/** Shell commands in the project, or else in the caller's room. */
+/**
+ * Shell commands in the project, or else in the caller's room.
+ *
+ * @example
+ * const plugins = [workspace({ workspace: "./desk" }), shell({ env: { TZ: "Asia/Shanghai" } })];
+ */
 export function shell(settings: ShellSettings = {}): Plugin {
   check.settings("shell", settings, shellSettings);
   const { env, allowHost } = settings;

@@ -34,6 +34,12 @@ const PROPOSE_INPUT = {
   additionalProperties: false,
 };
 
+/**
+ * Lists skills in the prompt, and lets the model load one or propose a new one.
+ *
+ * @example
+ * const plugins = [workspace({ workspace: "./desk" }), skills({ maxTokens: 1000 })];
+ */
 export function skills(settings: SkillsSettings = {}): Plugin {
   check.settings("skills", settings, skillsSettings);
   const { sources = [], maxTokens = 2000, cache } = settings;

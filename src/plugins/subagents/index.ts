@@ -6,7 +6,12 @@ import { subagentTools } from "./tools.ts";
 
 export { type SubagentsSettings, subagentsSettings } from "./settings.ts";
 
-/** Lets the model hand tasks to children, each a session of this agent with a fresh context. */
+/**
+ * Lets the model hand tasks to children, each a session of this agent with a fresh context.
+ *
+ * @example
+ * const plugins = [workspace({ workspace: "./desk" }), subagents({ agents: { reviewer: { description: "Reviews a change." } } })];
+ */
 export function subagents(settings: SubagentsSettings = {}): Plugin {
   check.settings("subagents", settings, subagentsSettings);
   const { agents, maxDepth = 2, maxConcurrent = 8 } = settings;

@@ -30,7 +30,12 @@ function isFromPerson(input: Input): boolean {
   return !input.startsWith(MAIL_PREFIX) && !input.startsWith("<reference ");
 }
 
-/** A lead and named members, each a child session, with a shared task board and mailboxes. */
+/**
+ * A lead and named members, each a child session, with a shared task board and mailboxes.
+ *
+ * @example
+ * const plugins = [teams({ maxMembers: 4 })];
+ */
 export function teams(settings: TeamsSettings = {}): Plugin {
   check.settings("teams", settings, teamsSettings);
   const { members = {}, maxMembers = 8, maxMessages = 50 } = settings;

@@ -1,7 +1,12 @@
 import { type Logger, type Plugin, type ToolsFile, toolsFileReader } from "../../kit.ts";
 import { createFilter, findTypos } from "./filter.ts";
 
-/** Applies `allow` and `deny` of the shared `tools.json`, and of the room's, which can only narrow them. */
+/**
+ * Applies `allow` and `deny` of the shared `tools.json`, and of the room's, which can only narrow them.
+ *
+ * @example
+ * const plugins = [workspace({ workspace: "./desk" }), toolFilter()];
+ */
 export function toolFilter(): Plugin {
   const readShared = toolsFileReader();
   const readOwn = toolsFileReader("tools.json in this user's room");

@@ -9,7 +9,12 @@ const address = expecting(
   (value) => typeof value === "string" && /^https?:\/\//i.test(value) && URL.canParse(value),
 );
 
-/** An agent that another service runs, reached over A2A. */
+/**
+ * An agent that another service runs, reached over A2A.
+ *
+ * @example
+ * const customs = await createA2aAgent({ url: "https://customs.example.com" });
+ */
 export async function createA2aAgent(options: A2aAgentOptions): Promise<Agent> {
   const check = fields({ url: address, headers: mapOf(text), name: filledText }, { required: ["url"] });
   refuse("invalid_config", "The A2A agent's options are wrong", check(options, []));

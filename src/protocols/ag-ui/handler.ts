@@ -1,5 +1,6 @@
 import type { Agent, Session } from "../../core/agent.ts";
 import { canonicalJson, type Json } from "../../core/json.ts";
+import { BELAY_PREFIX } from "../../core/names.ts";
 import { toHttpError } from "../../http/errors.ts";
 import { deferredSseResponse, sseFrame } from "../../http/sse.ts";
 import type { Handler, ProtocolOptions } from "../context.ts";
@@ -14,7 +15,10 @@ const INTERNAL_VALUES = ["untrusted", "trace", "compaction.postponed"];
 
 async function valuesOf(session: Session | undefined): Promise<Record<string, Json>> {
   const values = (await session?.state())?.values ?? {};
-  return Object.fromEntries(Object.entries(values).filter(([name]) => !INTERNAL_VALUES.includes(name)));
+  // A user's value named `trace` is shown: Belay's own then has its prefix.
+  const isInternal = (name: string) =>
+    name.startsWith(BELAY_PREFIX) || (INTERNAL_VALUES.includes(name) && !Object.hasOwn(values, BELAY_PREFIX + name));
+  return Object.fromEntries(Object.entries(values).filter(([name]) => !isInternal(name)));
 }
 
 export function createAgUiHandler(

@@ -54,6 +54,7 @@ export async function openSqliteStore(
   }
 
   return {
+    file: path,
     ...sqliteSessions(access, name, feed),
     ...sqliteLeases(access, name),
     files: sqliteFiles(access),
