@@ -57,7 +57,15 @@ export { callAgent, isAgent } from "./lib/call-agent.ts";
 export { digest } from "./lib/digest.ts";
 // Files
 export { createVersionCache, findFile, readTextFile } from "./lib/documents.ts";
-export { bomLength, decodeText, detectFormat, type Encoding, encodeText, isBinary } from "./lib/encoding.ts";
+export {
+  createDecoder,
+  type Decoder,
+  decodeAs,
+  decodeText,
+  detectEncoding,
+  encodeText,
+  isBinary,
+} from "./lib/encoding.ts";
 export { usableSchema as toToolSchema } from "./lib/json-schema/usable.ts";
 export { PAGE_OFFSET_SCHEMA, paginate } from "./lib/paging.ts";
 export { isContextOverflow, messageToText, modelLimits, readInChunks } from "./lib/passages.ts";

@@ -1,35 +1,45 @@
 import { isUtf8 } from "node:buffer";
-import { readsAsChinese } from "../lib/encoding.ts";
+import { decodeAs, detectEncoding } from "../lib/encoding.ts";
 
 /** A line that is not UTF-8 is held back until it ends, or reaches this size. */
 const HELD_BYTES = 8192;
+/** How much of each packet the encoding is judged by, so that a flood of binary output stays cheap. */
+const SAMPLE_BYTES = 1024;
 
-function decodeLine(bytes: Buffer): string {
-  if (isUtf8(bytes)) return bytes.toString();
-  const text = new TextDecoder("gb18030").decode(bytes);
-  return readsAsChinese(text) ? text : bytes.toString();
+/** How many of `bytes` can be decoded now. A packet may end inside a character. */
+function completeLength(bytes: Buffer): number {
+  for (let cut = 0; cut <= Math.min(3, bytes.length); cut++) {
+    if (isUtf8(bytes.subarray(0, bytes.length - cut))) return bytes.length - cut;
+  }
+  const wholeLines = bytes.lastIndexOf("\n") + 1;
+  return bytes.length - wholeLines > HELD_BYTES ? bytes.length : wholeLines;
 }
 
-/** Decodes a command's output as UTF-8, but for lines in GBK, as from `cat` of such a file. With no bytes, ends it. */
-export function createOutputDecoder(): (bytes?: Buffer) => string {
-  let held: Buffer = Buffer.alloc(0);
-  return (more) => {
-    const bytes = more ? Buffer.concat([held, more]) : held;
-    // A packet may end inside a character.
-    let end = [0, 1, 2, 3]
-      .map((cut) => bytes.length - cut)
-      .find((length) => length >= 0 && isUtf8(bytes.subarray(0, length)));
-    end ??= bytes.lastIndexOf("\n") + 1;
-    if (!more || bytes.length - end > HELD_BYTES) end = bytes.length;
-    held = bytes.subarray(end);
-    if (isUtf8(bytes.subarray(0, end))) return bytes.toString("utf8", 0, end);
+/** One command can print UTF-8 lines between others, as when it shows a GBK file. */
+async function decodeLines(bytes: Buffer): Promise<string> {
+  if (isUtf8(bytes)) return bytes.toString();
+  const lines: Buffer[] = [];
+  for (let start = 0; start < bytes.length; ) {
+    const end = bytes.indexOf("\n", start) + 1 || bytes.length;
+    lines.push(bytes.subarray(start, end));
+    start = end;
+  }
+  const otherLines = Buffer.concat(lines.filter((line) => !isUtf8(line)));
+  const encoding = await detectEncoding(otherLines.subarray(0, SAMPLE_BYTES));
+  // Lines were split at the byte 0x0A, which in UTF-16 is only half of a character.
+  if (encoding.startsWith("utf-16")) return decodeAs(bytes, encoding);
+  let text = "";
+  for (const line of lines) text += isUtf8(line) ? line.toString() : await decodeAs(line, encoding);
+  return text;
+}
 
-    let text = "";
-    for (let start = 0; start < end; ) {
-      const next = Math.min(end, bytes.indexOf("\n", start) + 1 || end);
-      text += decodeLine(bytes.subarray(start, next));
-      start = next;
-    }
-    return text;
+/** Decodes a command's output packet by packet. Call it with no bytes at the end. */
+export function createOutputDecoder(): (packet?: Buffer) => Promise<string> {
+  let held: Buffer = Buffer.alloc(0);
+  return (packet) => {
+    const bytes = packet ? Buffer.concat([held, packet]) : held;
+    const length = packet ? completeLength(bytes) : bytes.length;
+    held = bytes.subarray(length);
+    return decodeLines(bytes.subarray(0, length));
   };
 }

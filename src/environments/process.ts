@@ -110,12 +110,21 @@ export function runProcess(launch: Launch, options: Omit<ExecOptions, "env">): P
       signal?.removeEventListener("abort", abort);
     }
 
+    // Decoding may have to load a library, so packets are chained to keep their order.
+    let outputHandled = Promise.resolve();
     for (const stream of [child.stdout, child.stderr]) {
       const decode = createOutputDecoder();
-      const take = (bytes?: Buffer) => {
-        const text = decode(bytes);
-        output.add(text);
-        if (text) onOutput?.(text);
+      const take = (packet?: Buffer) => {
+        outputHandled = outputHandled
+          .then(async () => {
+            const text = await decode(packet);
+            output.add(text);
+            if (text) onOutput?.(text);
+          })
+          .catch((error) => {
+            stop("abort");
+            reject(error);
+          });
       };
       stream?.on("data", take).on("end", take);
     }
@@ -133,6 +142,7 @@ export function runProcess(launch: Launch, options: Omit<ExecOptions, "env">): P
       grace = setTimeout(setImmediate, GRACE_MS, closePipes);
     });
     child.on("close", async (code, killedBy) => {
+      await outputHandled;
       disarm();
       // A killed sandbox takes a moment to empty, and must not touch its files after it is reported stopped.
       for (let waited = 0; stopped && waited < LAST_WAIT_MS && killGroup(0); waited += 10) await sleep(10);

@@ -1,7 +1,8 @@
+import { isUtf8 } from "node:buffer";
 import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { BelayError } from "../core/errors.ts";
 import type { Environment, GrepMatch, GrepOptions } from "../core/workspace.ts";
-import { decodeText, detectFormat } from "../lib/encoding.ts";
+import { decodeText, detectEncoding } from "../lib/encoding.ts";
 import type { Parts } from "./environment.ts";
 import { confine, type Folder } from "./local/confine.ts";
 import type { Tree } from "./local/files.ts";
@@ -104,23 +105,33 @@ export function searcher(
 
     const search = (more: string[]) =>
       ripgrep({ layer, starts, args: [...args, ...more], separator: NEWLINE, onRecord, jail, signal });
+    const encodings = new Map<string, Promise<string>>();
+    function encodingOf(path: string): Promise<string> {
+      if (!encodings.has(path)) encodings.set(path, detectFileEncoding(path));
+      return encodings.get(path)!;
+    }
+
     await search([]);
     // Ripgrep tells UTF-8 from UTF-16 by itself, but must be told of GBK.
     if (found.size < limit && /\p{Script=Han}/u.test(pattern)) {
       const inUtf8 = new Set(found.keys());
       await search(["--encoding=gb18030"]);
-      for (const [key, { path }] of found) if (!inUtf8.has(key) && !(await isGbk(path))) found.delete(key);
+      for (const [key, { path }] of found) {
+        if (!inUtf8.has(key) && (await encodingOf(path)) !== "gb18030") found.delete(key);
+      }
     }
     const decoded = [...found.values()].map(async ({ bytes, ...match }) => {
-      const { text } = await decodeText(bytes);
+      // One line is too short to tell an encoding by. A file that starts in UTF-8 may go on in another.
+      const fileEncoding = isUtf8(bytes) ? "utf-8" : await encodingOf(match.path);
+      const { text } = await decodeText(bytes, fileEncoding.startsWith("utf-") ? undefined : fileEncoding);
       return { ...match, text: text.replace(/\r$/, "") };
     });
     return Promise.all(decoded);
   }
 
-  async function isGbk(path: string): Promise<boolean> {
+  async function detectFileEncoding(path: string): Promise<string> {
     const start = await files.readBytes(path, { offset: 0, length: 1 << 20 }).catch(() => new Uint8Array());
-    return (await detectFormat(start, true)).encoding === "gb18030";
+    return detectEncoding(start);
   }
 
   return {

@@ -1,6 +1,6 @@
 import { BelayError, hasCode } from "../core/errors.ts";
 import type { Files } from "../core/workspace.ts";
-import { decodeText, detectFormat, encodeText } from "../lib/encoding.ts";
+import { decodeText, detectEncoding, encodeText } from "../lib/encoding.ts";
 import { quoted } from "./paths.ts";
 
 /** The most that is read in one piece, and the largest file that a store keeps. */
@@ -15,9 +15,9 @@ export const tooLarge = (path: string): BelayError =>
 export const bytesOf = (data: string | Uint8Array): Uint8Array => (typeof data === "string" ? Buffer.from(data) : data);
 
 /** `text` in the encoding of the file that starts with `start`, or `undefined` if that encoding cannot hold it. */
-export async function encodeLike(start: Uint8Array, text: string, partial = false): Promise<Uint8Array | undefined> {
-  const { encoding } = await detectFormat(start, partial);
-  return encodeText(text, { encoding, bom: false }).catch(() => undefined);
+export async function encodeLike(start: Uint8Array, text: string): Promise<Uint8Array | undefined> {
+  const encoding = await detectEncoding(start);
+  return encodeText(text, encoding).catch(() => undefined);
 }
 
 /** Appends by writing the file again, until no other writer has come between. */

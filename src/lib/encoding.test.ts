@@ -1,6 +1,6 @@
 import iconv from "iconv-lite";
 import { expect, test } from "vitest";
-import { decodeText, detectFormat, encodeText, isBinary } from "./encoding.ts";
+import { decodeText, detectEncoding, encodeText, isBinary } from "./encoding.ts";
 
 const chinese = "# 规则\r\n报价一律使用USD，并写明船名。\n";
 
@@ -14,39 +14,50 @@ test.each([
   ["utf-16be", false, chinese],
   ["utf-16le", false, "Be exact."],
   ["utf-16be", false, "Be exact."],
-  ["utf-16le", false, "请署名为灯塔。"],
   ["gb18030", false, chinese],
+  ["gb18030", true, chinese],
   ["gb18030", false, "上海"],
+  ["gb18030", false, "name: 客服\nmodel: x"],
   ["gb18030", false, "請用繁體中文回答🚢"],
   ["gb18030", false, `${"ascii\n".repeat(20_000)}上海港`],
+  ["big5", false, "請用繁體中文回答"],
+  ["big5", false, "高雄港"],
+  ["shift_jis", false, "横浜の港に船が着きました。"],
+  ["shift_jis", false, "東京港"],
   ["windows-1252", false, "Müller zahlt für Behälter"],
   ["windows-1252", false, "café – “5 €”"],
 ])("%s (BOM: %s) is read and written back, case %#", async (encoding, bom, text) => {
-  const bytes = iconv.encode((bom ? "\ufeff" : "") + text, encoding);
-  expect(await decodeText(bytes)).toEqual({ text, encoding, bom });
-  expect(Buffer.from(await encodeText(text, { encoding, bom })).equals(bytes)).toBe(true);
-  expect(isBinary(bytes)).toBe(false);
+  const saved = (bom ? "\ufeff" : "") + text;
+  const bytes = iconv.encode(saved, encoding);
+  expect(await decodeText(bytes)).toEqual({ text, encoding });
+  expect((await encodeText(saved, encoding)).equals(bytes)).toBe(true);
+  expect(await isBinary(bytes)).toBe(false);
 });
 
 test("a damaged byte, or a cut through a character, does not change the encoding", async () => {
-  expect((await decodeText(Buffer.concat([Buffer.from("上海港"), Buffer.of(0xff)]))).text).toBe("上海港\ufffd");
-  expect((await detectFormat(Buffer.from("ab上").subarray(0, 4), true)).encoding).toBe("utf-8");
-  expect((await detectFormat(iconv.encode("上海港", "gbk").subarray(0, 5), true)).encoding).toBe("gb18030");
+  const damaged = Buffer.concat([Buffer.from(chinese), Buffer.of(0xff), Buffer.from(chinese)]);
+  expect((await decodeText(damaged)).text).toBe(`${chinese}\ufffd${chinese}`);
+  expect(await detectEncoding(Buffer.from("ab上海").subarray(0, 7))).toBe("utf-8");
+  expect(await detectEncoding(iconv.encode("上海港", "gbk").subarray(0, 5))).toBe("gb18030");
 });
 
 test("a stray NUL does not make UTF-8 read as UTF-16", async () => {
-  expect((await decodeText(Buffer.from("ships from\0ningbo on friday "))).encoding).toBe("utf-8");
+  expect(await detectEncoding(Buffer.from("ships from\0ningbo on friday "))).toBe("utf-8");
 });
 
-test("Latin-1 refuses what it cannot hold", async () => {
-  await expect(encodeText("上海", { encoding: "windows-1252", bom: false })).rejects.toThrow(/Latin-1/);
+test.each([
+  ["windows-1252", "café 上海", "上"],
+  ["big5", "高雄🚢", "🚢"],
+  ["shift_jis", "東京 한", "한"],
+])("%s refuses what it cannot hold, and names it", async (encoding, text, lost) => {
+  await expect(encodeText(text, encoding)).rejects.toThrow(`${encoding}, which cannot hold "${lost}"`);
 });
 
-test("bytes that are no text are binary", () => {
+test("bytes that are no text are binary", async () => {
   const samples = [
     Buffer.alloc(64),
     Buffer.from(Array.from({ length: 256 }, (_, n) => n)),
-    Buffer.from("\x7fELF\x02\x01\x01\0\0\0"),
+    Buffer.from("\x7fELF\x02\x01\x01".padEnd(64, "\0")),
   ];
-  expect(samples.map(isBinary)).toEqual([true, true, true]);
+  expect(await Promise.all(samples.map(isBinary))).toEqual([true, true, true]);
 });

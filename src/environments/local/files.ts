@@ -133,7 +133,7 @@ export function localFiles(place: Folder, aliases: readonly string[] = [], { gua
         const stats = look(path);
         if (stats && isStandIn(path, stats)) return appendByRewriting(files, path, text);
         const start = stats ? await readBytes(path, { offset: 0, length: SMALL_BYTES }) : new Uint8Array();
-        const data = await encodeLike(start, text, start.length === SMALL_BYTES);
+        const data = await encodeLike(start, text);
         return data ? appendToFile(folder, targetOf(path), data) : appendByRewriting(files, path, text);
       }),
     stat: (asked) =>

@@ -122,6 +122,39 @@ describe("an edit", () => {
     expect(await edited(around("旧"), "旧", "新")).toEqual(around("新"));
   });
 
+  test("changes no byte outside its match, whatever the bytes are", async () => {
+    const encodings = ["utf-8", "gbk", "big5", "shift_jis", "latin1"];
+    const words = encodings.map((encoding) => iconv.encode("高雄港 café 表示\r\n", encoding));
+    const piece = fc.oneof(fc.uint8Array({ maxLength: 12 }), fc.constantFrom(...words));
+    const side = fc.array(piece, { maxLength: 5 }).map((pieces) => Buffer.concat(pieces));
+    let made = 0;
+    await fc.assert(
+      fc.asyncProperty(side, side, async (before, after) => {
+        const around = (word) => Buffer.concat([before, Buffer.from(`    ${word}    `), after]);
+        const result = await edited(around("OLD-PORT"), "OLD-PORT", "berth").catch(() => undefined);
+        if (!result) return;
+        made++;
+        expect(result).toEqual(around("berth"));
+      }),
+      { seed: 14, numRuns: 300 },
+    );
+    expect(made).toBeGreaterThan(280);
+  });
+
+  test("does not match the second byte of a character in a file that it must edit as bytes", async () => {
+    // In Shift-JIS, 表 ends with the byte of a backslash, and 0xED40 is a second code for 纊.
+    const bytes = Buffer.concat([iconv.encode("これは日本語の表です。C:\\港", "shift_jis"), Buffer.of(0xed, 0x40)]);
+    await expect(edited(bytes, "\\", "/", true)).rejects.toThrow(/would change other text/);
+    expect(await edited(bytes, "C:\\", "D:\\")).toEqual(
+      Buffer.from(bytes.toString("latin1").replace("C:", "D:"), "latin1"),
+    );
+  });
+
+  test("is refused if the file's encoding cannot hold the new text", async () => {
+    const bytes = Buffer.from("Müller zahlt", "latin1");
+    await expect(edited(bytes, "zahlt", "付款")).rejects.toThrow(/windows-1252, which cannot hold "付"/);
+  });
+
   test("changes nothing but its matches, whatever the line ends", () =>
     fc.assert(
       fc.asyncProperty(fc.array(fc.constantFrom("a", "b", "\n", "\r\n"), { maxLength: 30 }), async (units) => {

@@ -1,4 +1,4 @@
-import { bomLength, detectFormat, type Encoding, type Files, head } from "../../kit.ts";
+import { createDecoder, detectEncoding, type Files, head } from "../../kit.ts";
 
 /** With its closing note a page stays under 28,000 characters, so it is never itself saved away as too long. */
 export const PAGE_CHARS = 27_500;
@@ -34,10 +34,10 @@ function bytesAt({ files, path, start, signal }: PageRequest, offset: number, le
 const endsLinesWithCr = ({ start }: PageRequest) => start.subarray(0, -2).includes(CR) && !start.includes(LF);
 
 /** Finds the start of the wanted line, or of the last, without decoding what comes before. */
-async function skipLines(request: PageRequest, from: number): Promise<Position> {
-  const found = { offset: from, line: 1 };
+async function skipLines(request: PageRequest): Promise<Position> {
+  const found = { offset: 0, line: 1 };
   const end = endsLinesWithCr(request) ? CR : LF;
-  for (let offset = from; found.line < request.line; ) {
+  for (let offset = 0; found.line < request.line; ) {
     const bytes = await bytesAt(request, offset, SKIP_BYTES);
     if (!bytes.length) break;
     for (let at = bytes.indexOf(end); at >= 0 && found.line < request.line; at = bytes.indexOf(end, at + 1)) {
@@ -51,18 +51,18 @@ async function skipLines(request: PageRequest, from: number): Promise<Position> 
 
 /** Each line in one or more pieces, so that none is ever held whole. */
 async function* pieces(request: PageRequest): AsyncGenerator<{ line: number; text: string; ends: boolean }> {
-  const format = await detectFormat(request.start, request.start.length === CHUNK_BYTES);
-  const wide = format.encoding.startsWith("utf-16");
-  let { offset, line } = wide ? { offset: bomLength(format), line: 1 } : await skipLines(request, bomLength(format));
+  let encoding = await detectEncoding(request.start);
+  // In UTF-16 a line end cannot be found without decoding.
+  let { offset, line } = encoding.startsWith("utf-16") ? { offset: 0, line: 1 } : await skipLines(request);
   let bytes = await bytesAt(request, offset, CHUNK_BYTES);
   // A start that is all ASCII says nothing of what comes later.
-  const sure = format.bom || format.encoding !== "utf-8" || offset < request.start.length;
-  const encoding: Encoding = sure ? format.encoding : (await detectFormat(bytes, true)).encoding;
-  const decoder = new TextDecoder(encoding, { ignoreBOM: true });
+  if (encoding === "utf-8" && offset >= request.start.length) encoding = await detectEncoding(bytes);
+  const decoder = await createDecoder(encoding);
   const lineEnd = endsLinesWithCr(request) ? "\r" : "\n";
   let open = false;
   for (; bytes.length; offset += bytes.length, bytes = await bytesAt(request, offset, CHUNK_BYTES)) {
-    const texts = decoder.decode(bytes, { stream: true }).split(lineEnd);
+    const decoded = decoder.write(Buffer.from(bytes));
+    const texts = (offset === 0 ? decoded.replace(/^\ufeff/, "") : decoded).split(lineEnd);
     const rest = texts.pop()!;
     for (const text of texts) if (++line > request.line) yield { line: line - 1, text, ends: true };
     open = rest !== "" || (open && !texts.length);
@@ -70,7 +70,7 @@ async function* pieces(request: PageRequest): AsyncGenerator<{ line: number; tex
   }
   const lines = open ? line : line - 1;
   if (lines < request.line) throw new Error(`The file has only ${lines} line${lines === 1 ? "" : "s"}.`);
-  if (open) yield { line, text: decoder.decode(), ends: true };
+  if (open) yield { line, text: decoder.end() ?? "", ends: true };
 }
 
 /** Numbered lines, and a note that says how to go on if more follow. */

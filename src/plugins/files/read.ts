@@ -45,7 +45,7 @@ export const readFile = {
     const magic = String.fromCharCode(...start.subarray(0, 12));
     const image = Object.entries(IMAGE_TYPES).find(([, pattern]) => pattern.test(magic));
     if (image) return readImage(files, path, image[0]);
-    if (isBinary(start) || magic.startsWith("%PDF-")) {
+    if (magic.startsWith("%PDF-") || (await isBinary(start))) {
       throw new Error(
         `${path} is a binary file of ${(await files.stat(path))?.size} bytes, and cannot be shown as text.`,
       );

@@ -1,4 +1,4 @@
-import { decodeText, encodeText } from "../../kit.ts";
+import { decodeAs, detectEncoding, encodeText } from "../../kit.ts";
 
 export interface Edit {
   old_string: string;
@@ -69,14 +69,22 @@ function replaceText(text: string, edit: Edit): { text: string; count: number } 
 
 /** The file after the edit, with every other byte as it was. */
 export async function applyEdit(bytes: Uint8Array, edit: Edit): Promise<{ bytes: Uint8Array; count: number }> {
-  const { text, ...format } = await decodeText(bytes);
-  if (Buffer.compare(await encodeText(text, format).catch(() => new Uint8Array()), bytes) === 0) {
-    const after = replaceText(text, edit);
-    return { bytes: await encodeText(after.text, format), count: after.count };
+  if (/\p{Surrogate}/u.test(edit.old_string)) throw new Error("old_string holds half of a character. Copy it whole.");
+  const encoding = await detectEncoding(bytes);
+  const text = await decodeAs(bytes, encoding);
+  const edited = replaceText(text, edit);
+  const encodedAgain = await encodeText(text, encoding).catch(() => undefined);
+  if (encodedAgain?.equals(bytes)) return { bytes: await encodeText(edited.text, encoding), count: edited.count };
+
+  // Some bytes would not survive decoding, so the edit is made on the bytes, each held as one Latin-1 character.
+  const asBytes = async (part: string) => (await encodeText(part, encoding)).toString("latin1");
+  const byteEdit = { ...edit, old_string: await asBytes(edit.old_string), new_string: await asBytes(edit.new_string) };
+  const result = Buffer.from(replaceText(Buffer.from(bytes).toString("latin1"), byteEdit).text, "latin1");
+  // The same bytes can also occur inside other characters.
+  if ((await decodeAs(result, encoding)) !== edited.text) {
+    throw new Error(
+      `The file has bytes that are not ${encoding}, and this edit would change other text too. Include more of the text around old_string, or write the whole file again.`,
+    );
   }
-  // Some bytes would not survive decoding, so the edit is made on the bytes themselves.
-  const raw = async (each: string) => Buffer.from(await encodeText(each, { ...format, bom: false })).toString("latin1");
-  const rawEdit = { ...edit, old_string: await raw(edit.old_string), new_string: await raw(edit.new_string) };
-  const after = replaceText(Buffer.from(bytes).toString("latin1"), rawEdit);
-  return { bytes: Buffer.from(after.text, "latin1"), count: after.count };
+  return { bytes: result, count: edited.count };
 }

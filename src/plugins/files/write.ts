@@ -55,7 +55,7 @@ export const editFile: Tool<Edit & { path: string }> = {
       if (info && info.size > MAX_EDIT_BYTES)
         throw new Error(`${path} is over ${MAX_EDIT_BYTES >> 20} MB, too large to edit.`);
       const before = await files.readBytes(path);
-      if (isBinary(before)) throw new Error(`${path} is a binary file, and cannot be edited as text.`);
+      if (await isBinary(before)) throw new Error(`${path} is a binary file, and cannot be edited as text.`);
       const { bytes, count } = await applyEdit(before, edit);
       try {
         await files.write(path, bytes, { ifVersion: info?.version ?? null });

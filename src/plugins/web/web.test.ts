@@ -2,7 +2,8 @@ import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import iconv from "iconv-lite";
 import { afterEach, expect, test, vi } from "vitest";
 import { listen } from "../../../test/mock-provider.ts";
-import { decodePage } from "./charset.ts";
+import { decodeText } from "../../lib/encoding.ts";
+import { declaredCharset } from "./charset.ts";
 import { download, MAX_BYTES } from "./download.ts";
 import { web, webSettings } from "./index.ts";
 
@@ -43,11 +44,15 @@ test.each([
   ["gbk", "text/html", "", "上海港"],
   ["big5", "text/html", '<meta http-equiv="Content-Type" content="text/html; charset=big5">', "高雄港"],
   ["shift_jis", "text/xml", '<?xml version="1.0" encoding="Shift_JIS"?>', "横浜の港"],
+  ["euc-kr", "text/html; charset=euc-kr", "", "부산항"],
+  ["windows-1251", "text/html", '<meta charset="windows-1251">', "Порт"],
+  ["utf-8", "text/html; charset=gbk", "", "上海港"],
   ["utf-16", "text/plain; charset=nonsense", "", "上海港"],
   ["utf-8", "text/html; charset=iso-8859-1", "", "上海港"],
   ["windows-1252", "text/html; charset=iso-8859-1", "", "Müller 5 €"],
-])("%s sent as %s is decoded", (encoding, type, head, text) => {
-  expect(decodePage(iconv.encode(head + text, encoding), type)).toBe(head + text);
+])("%s sent as %s is decoded", async (encoding, type, head, text) => {
+  const bytes = iconv.encode(head + text, encoding);
+  expect((await decodeText(bytes, declaredCharset(bytes, type))).text).toBe(head + text);
 });
 
 test.each([
