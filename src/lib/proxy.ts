@@ -1,37 +1,47 @@
 import { BelayError } from "../core/errors.ts";
 
-type Env = Record<string, string | undefined>;
+/** A proxy on another machine would reach its own loopback, not ours. */
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
-const either = (env: Env, name: string) => env[name.toLowerCase()]?.trim() || env[name]?.trim() || undefined;
+// Unlike an import, this costs nothing at start-up.
+const net = () => process.getBuiltinModule("node:net");
 
-/** The URL of the proxy that HTTPS_PROXY, HTTP_PROXY and NO_PROXY choose for `target`. Throws if it is not usable. */
-export function proxyFor(target: URL, env: Env = process.env): string | undefined {
+const readVariable = (name: string) => process.env[name.toLowerCase()]?.trim() || process.env[name]?.trim() || "";
+
+/** The proxy that HTTPS_PROXY, HTTP_PROXY and NO_PROXY choose for `target`. Rejects if it is not usable. */
+export async function proxyFor(target: URL): Promise<URL | undefined> {
   const variable = target.protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY";
-  const value = either(env, variable);
-  if (!value || bypasses(target, either(env, "NO_PROXY") ?? "")) return undefined;
+  const value = readVariable(variable);
+  if (!value || LOOPBACK.test(target.hostname) || isAddressExempt(target.hostname)) return undefined;
+  const { getProxyForUrl } = await import("proxy-from-env");
+  const port = target.port && `:${target.port}`;
+  if (namesOf(target.hostname).some((name) => !getProxyForUrl(`${target.protocol}//${name}${port}`))) return undefined;
+  // The library would give a bare host:port the target's scheme, but such proxies speak plain HTTP.
   const address = value.includes("://") ? value : `http://${value}`;
-  if (/^https?:/i.test(address) && URL.canParse(address)) return address;
+  if (/^https?:/i.test(address) && URL.canParse(address)) return new URL(address);
   throw new BelayError("invalid_config", `${variable} must be an http or https URL, such as http://127.0.0.1:7890.`);
 }
 
-function bypasses(target: URL, list: string): boolean {
-  const host = target.hostname.replace(/^\[|\]$|\.$/g, "");
-  const port = target.port || (target.protocol === "https:" ? "443" : "80");
-  const matches = (entry: string) => {
-    if (entry.includes("/")) return inRange(host, entry);
-    const [, name = entry, only = port] = entry.match(/^\[(.+)\](?::(\d+))?$/) ?? entry.match(/^([^:]+):(\d+)$/) ?? [];
-    const domain = name.replace(/^\*?\./, "");
-    return only === port && (domain === "*" || host === domain || host.endsWith(`.${domain}`));
-  };
-  return (list.toLowerCase().match(/[^\s,]+/g) ?? []).some(matches);
+/** The names to look up in NO_PROXY, so that `corp.test` and `.corp.test` both cover that host and its subdomains. */
+function namesOf(hostname: string): string[] {
+  if (hostname.startsWith("[") || net().isIP(hostname)) return [hostname];
+  const labels = hostname.replace(/\.$/, "").split(".");
+  const domains = labels.map((_, index) => labels.slice(index).join("."));
+  return [`.${domains[0]}`, ...domains];
 }
 
-/** Whether `host` is an IPv4 address in a range such as 10.0.0.0/8. */
-function inRange(host: string, range: string): boolean {
-  const [network = "", bits] = range.split("/");
-  const prefixOf = (address: string) =>
-    /^\d+(\.\d+){3}$/.test(address)
-      ? Math.floor(address.split(".").reduce((sum, byte) => sum * 256 + Number(byte), 0) / 2 ** (32 - Number(bits)))
-      : Number.NaN;
-  return prefixOf(host) === prefixOf(network);
+/** Whether NO_PROXY has this address, or a range with it. The library knows no ranges, and no IPv6 without brackets. */
+function isAddressExempt(hostname: string): boolean {
+  const { BlockList, isIP } = net();
+  const host = hostname.replace(/^\[|\]$/g, "");
+  const version = isIP(host);
+  if (!version) return false;
+  const [family, bits] = version === 4 ? (["ipv4", 32] as const) : (["ipv6", 128] as const);
+  const exempt = new BlockList();
+  for (const entry of readVariable("NO_PROXY").split(/[\s,]+/)) {
+    const [network = "", prefix = String(bits)] = entry.split("/");
+    const isRange = isIP(network) === version && /^\d+$/.test(prefix) && Number(prefix) <= bits;
+    if (isRange) exempt.addSubnet(network, Number(prefix), family);
+  }
+  return exempt.check(host, family);
 }

@@ -15,7 +15,6 @@ export interface Endpoint {
   quirks: Quirks;
   /** Whose reasoning this is. Only an endpoint of the same origin is sent it again. */
   origin: string;
-  env: Env;
 }
 
 export function isKnownProvider(name: string): boolean {
@@ -58,7 +57,6 @@ export function endpointOf(settings: ModelSettings, env: Env): Endpoint {
     contextWindow: settings.contextWindow ?? provider?.contextWindow,
     quirks: { ...MODEL_QUIRKS.find(([pattern]) => pattern.test(settings.model))?.[1], ...provider },
     origin: name !== undefined && sameMaker ? name : address,
-    env,
   };
 }
 

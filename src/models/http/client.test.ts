@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { listen, mockProvider, streamOf } from "../../../test/mock-provider.ts";
 import { ask, failureOf, image, user } from "../ask.fixture.ts";
 
@@ -93,29 +93,34 @@ test("a prompt that Ollama cut earns a warning that names the setting", async ()
   expect((await long()).warnings).toEqual([]);
 });
 
-test("HTTP_PROXY is used, unless NO_PROXY names the host", async () => {
-  const [proxy, direct] = [await mockProvider(() => "by proxy"), await mockProvider(() => "direct")];
-  const env = { HTTP_PROXY: new URL(proxy.baseURL).origin.replace("//", "//ana:pw@") };
-  expect([(await ask(direct.model, {}, { env })).text, (await ask(direct.model, {}, { env })).text]).toEqual([
-    "by proxy",
-    "by proxy",
-  ]);
+function useProxy(variable, url) {
+  for (const name of Object.keys(process.env)) if (/_proxy$/i.test(name)) vi.stubEnv(name, undefined);
+  vi.stubEnv(variable, url);
+  onTestFinished(() => vi.unstubAllEnvs());
+}
+
+test("HTTP_PROXY is used, but not for a model on this machine", async () => {
+  const [proxy, local] = [await mockProvider(() => "by proxy"), await mockProvider(() => "direct")];
+  useProxy("HTTP_PROXY", new URL(proxy.baseURL).origin.replace("//", "//ana:pw@"));
+  const remote = { model: "m", baseURL: "http://models.test/v1" };
+  expect([(await ask(remote)).text, (await ask(remote)).text]).toEqual(["by proxy", "by proxy"]);
   const head = {
-    url: `${direct.baseURL}/chat/completions`,
+    url: `${remote.baseURL}/chat/completions`,
     headers: { "proxy-authorization": `Basic ${btoa("ana:pw")}` },
   };
   expect(proxy.heads).toMatchObject([head, head]);
-  expect((await ask(direct.model, {}, { env: { ...env, no_proxy: "127.0.0.1" } })).text).toBe("direct");
+  expect((await ask(local.model)).text).toBe("direct");
 });
 
 test("HTTPS_PROXY is asked for a tunnel, and is not shown the key", async () => {
-  const [proxy, target] = [await listen(() => {}), await listen(() => {})];
+  const proxy = await listen(() => {});
   let seen = "";
   proxy.server.on("connect", (req, socket) => {
     seen = JSON.stringify([req.url, req.headers]);
     socket.end("HTTP/1.1 502 Bad Gateway\r\ncontent-length: 0\r\n\r\n");
   });
-  const model = { model: "m", baseURL: target.url.replace("http", "https"), apiKey: "hunter2" };
-  expect(await failureOf(ask(model, {}, { env: { HTTPS_PROXY: proxy.url } }))).toMatchObject({ status: 502 });
-  expect([seen.includes(new URL(target.url).host), seen.includes("hunter2")]).toEqual([true, false]);
+  useProxy("HTTPS_PROXY", proxy.url);
+  const model = { model: "m", baseURL: "https://models.test/v1", apiKey: "hunter2" };
+  expect(await failureOf(ask(model))).toMatchObject({ status: 502 });
+  expect([seen.includes("models.test:443"), seen.includes("hunter2")]).toEqual([true, false]);
 });

@@ -21,8 +21,7 @@ export async function httpModel(endpoint: Endpoint, wire: Wire): Promise<Model["
   const url = new URL(endpoint.baseURL);
   const base = url.pathname.replace(/\/+$/, "");
   url.pathname = base.endsWith(wire.path) ? base : base + wire.path;
-  const proxyURL = proxyFor(url, endpoint.env);
-  const proxy = proxyURL === undefined ? undefined : new URL(proxyURL);
+  const proxy = await proxyFor(url);
   const post = await poster(url, headersOf(endpoint, wire), proxy);
 
   const { tool_choice: toolChoice, ...extra } = settings.extraBody ?? {};

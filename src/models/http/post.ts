@@ -1,6 +1,7 @@
 import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node:http";
 import { urlToHttpOptions } from "node:url";
 import { ModelError } from "../../core/model.ts";
+import { createProxyAgent } from "../../lib/proxy-agent.ts";
 
 /** Sends a body, and resolves when the response begins. `signal` ends the response too. */
 export type Post = (body: Buffer[], signal: AbortSignal) => Promise<IncomingMessage>;
@@ -8,23 +9,21 @@ export type Post = (body: Buffer[], signal: AbortSignal) => Promise<IncomingMess
 /** One pool for each protocol and proxy, for the whole process. A socket that waits in it keeps nothing alive. */
 const pools = new Map<string, Promise<Agent>>();
 
-async function openPool(secure: boolean, proxy: URL | undefined): Promise<Agent> {
+async function openPool(url: URL, proxy: URL | undefined): Promise<Agent> {
   const options = { keepAlive: true, keepAliveMsecs: 30_000 };
-  if (!proxy) return new (transport(secure).Agent)(options);
-  if (secure) return new (await import("https-proxy-agent")).HttpsProxyAgent(proxy, options);
-  return new (await import("http-proxy-agent")).HttpProxyAgent(proxy, options);
+  if (proxy) return createProxyAgent(url, proxy, options);
+  return new (transport(url).Agent)(options);
 }
 
 // Unlike an import, this does not touch the module's lazy exports, some of which load the whole of fetch.
-const transport = (secure: boolean) =>
-  secure ? process.getBuiltinModule("node:https") : process.getBuiltinModule("node:http");
+const transport = (url: URL) =>
+  url.protocol === "https:" ? process.getBuiltinModule("node:https") : process.getBuiltinModule("node:http");
 
 export async function poster(url: URL, headers: Record<string, string>, proxy: URL | undefined): Promise<Post> {
-  const secure = url.protocol === "https:";
   const key = `${url.protocol}${proxy ?? ""}`;
-  if (!pools.has(key)) pools.set(key, openPool(secure, proxy));
+  if (!pools.has(key)) pools.set(key, openPool(url, proxy));
   const agent = await pools.get(key)!;
-  const { request } = transport(secure);
+  const { request } = transport(url);
   const { protocol, hostname, port, path, auth } = urlToHttpOptions(url);
   const options: RequestOptions = { protocol, hostname, port, path, auth, method: "POST", headers, agent };
 
