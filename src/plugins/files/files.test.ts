@@ -32,7 +32,7 @@ describe.each(["local", "store"])("on the %s filesystem", (filesystem) => {
     "following its notes reads all of a file in %s, long lines too",
     async (encoding) => {
       const { use, room } = await toolbox(files(), { filesystem });
-      const lines = Array.from({ length: 2500 }, (_, n) => `第${n}行 ${"x".repeat(n % 200)}`);
+      const lines = Array.from({ length: 2500 }, (_, n) => `第${n}行 船期表 ${"x".repeat(n % 200)}`);
       lines[2400] = "航a".repeat(40_000);
       await room.write("a", iconv.encode(lines.join("\r\n"), encoding));
       const read = [];
@@ -118,7 +118,7 @@ describe("an edit", () => {
   });
 
   test("keeps bytes that are no text at all", async () => {
-    const around = (word) => Buffer.concat([Buffer.from(`上海港${word}`), Buffer.of(0xff)]);
+    const around = (word) => Buffer.concat([Buffer.from(`报价一律使用美元，并写明船名。${word}`), Buffer.of(0xff)]);
     expect(await edited(around("旧"), "旧", "新")).toEqual(around("新"));
   });
 
