@@ -1,22 +1,21 @@
 import { DEFINITION, type Environment, type Files } from "../core/workspace.ts";
-import type { Folder } from "./local/confine.ts";
-import type { Tree } from "./local/files.ts";
-import { beneathAny, isDefinition } from "./paths.ts";
+import type { OnDisk } from "./local/confine.ts";
+import type { ResolvingFiles } from "./local/files.ts";
+import { isDefinition, isUnderAny } from "./paths.ts";
 import type { Runner } from "./runner.ts";
 
-export interface Parts {
-  files: Tree;
+export interface EnvironmentParts {
+  files: ResolvingFiles;
   sandboxed: boolean;
   /** Whether the agent's definition is read from here. */
   defines: boolean;
-  /** Lends the layers as folders on this machine, the uppermost first. */
-  onDisk<T>(use: (layers: Folder[]) => Promise<T>): Promise<T>;
+  onDisk: OnDisk;
   exec: Environment["exec"];
   runner(): Promise<Runner>;
 }
 
 /** The definition's paths, and those that they are links to. */
-function definitionTargets(files: Tree): string[] {
+function definitionTargets(files: ResolvingFiles): string[] {
   return DEFINITION.flatMap((name) => {
     try {
       return files.resolve(name);
@@ -26,9 +25,9 @@ function definitionTargets(files: Tree): string[] {
   });
 }
 
-export function environment({ files, sandboxed, defines, onDisk, exec, runner }: Parts): Environment {
+export function createEnvironment({ files, sandboxed, defines, onDisk, exec, runner }: EnvironmentParts): Environment {
   const { resolve, ...plain } = files;
-  const searcher = async () => (await import("./search.ts")).searcher(files, onDisk, (await runner()).jail);
+  const searcher = async () => (await import("./search.ts")).createSearcher(files, onDisk, (await runner()).jail);
   return {
     ...(plain satisfies Files),
     sandboxed,
@@ -39,7 +38,7 @@ export function environment({ files, sandboxed, defines, onDisk, exec, runner }:
       const path = resolve(asked);
       const spelled = asked.replace(/^(\.\/)+/, "");
       const named = isDefinition(path) || (isDefinition(spelled) && !spelled.includes(".."));
-      return { path, defines: defines && (named || beneathAny(definitionTargets(files))(path)) };
+      return { path, defines: defines && (named || isUnderAny(definitionTargets(files))(path)) };
     },
   };
 }

@@ -2,27 +2,28 @@ import { constants, copyFileSync, existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { FileInfo } from "../core/workspace.ts";
 import { localFiles } from "./local/files.ts";
-import { markStandIn } from "./local/stamps.ts";
+import { markPlaceholder } from "./local/stamps.ts";
 import { foldersAbove } from "./paths.ts";
-import { inShell, locale, runProcess, watched } from "./process.ts";
-import type { Runner, Site } from "./runner.ts";
-import { withStandIns } from "./stand-ins.ts";
+import { inShell, localeVariables, runProcess, withWatchdog } from "./process.ts";
+import type { CommandFolders, Runner } from "./runner.ts";
+import { withPlaceholders } from "./stand-ins.ts";
 
 const NAMED_DEFINITION =
   /\b(?:skills(?:\/[\p{L}\p{N}_-][\p{L}\p{N}_.-]*)?|knowledge|subagents|AGENTS\.md|tools\.json)/gu;
 
 /** The shared files that a command line names, with all that is beneath them. */
-async function namedIn(command: string, { definition }: Site): Promise<FileInfo[]> {
+async function sharedFilesNamedIn(command: string, { definition }: CommandFolders): Promise<FileInfo[]> {
   const shared = localFiles(definition);
   const found = [...new Set(command.match(NAMED_DEFINITION))].map(async (path) => {
     const info = await shared.stat(path).catch(() => undefined);
-    return info?.kind === "directory" ? shared.list(path, { recursive: true }) : info ? [info] : [];
+    if (!info) return [];
+    return info.kind === "directory" ? shared.list(path, { recursive: true }) : [info];
   });
   return (await Promise.all(found)).flat().filter((info) => info.kind === "file");
 }
 
 /** Copies, not links: a command that writes to one must change only its own room. */
-function lend(files: FileInfo[], { room, definition }: Site): void {
+function copyIntoRoom(files: FileInfo[], { room, definition }: CommandFolders): void {
   const lacks = (path: string) => !existsSync(join(room.root, path));
   const absent = files.map(({ path }) => path).filter(lacks);
   const folders = [...new Set(absent.flatMap(foldersAbove))].filter(lacks);
@@ -33,22 +34,22 @@ function lend(files: FileInfo[], { room, definition }: Site): void {
       join(room.root, path),
       constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE,
     );
-    markStandIn(room.root, path);
+    markPlaceholder(room.root, path);
   }
-  for (const path of folders) markStandIn(room.root, path);
+  for (const path of folders) markPlaceholder(room.root, path);
 }
 
-/** Commands on the host, which nothing confines. With no mounts to show the shared definition, it is lent on demand. */
+/** Commands on the host, which nothing confines. The shared files that a command names are copied into the room. */
 export function hostRunner(): Runner {
   return {
     async run(command, site, options) {
       const cwd = (site.project ?? site.room).root;
-      const env = { PATH: process.env.PATH, HOME: process.env.HOME, ...locale(), ...options.env };
-      const run = () => runProcess(watched({ argv: inShell(command), cwd, env }), options);
+      const env = { PATH: process.env.PATH, HOME: process.env.HOME, ...localeVariables(), ...options.env };
+      const run = () => runProcess(withWatchdog({ argv: inShell(command), cwd, env }), options);
       if (site.project || cwd === site.definition.root) return run();
       mkdirSync(cwd, { recursive: true });
-      const named = await namedIn(command, site);
-      return named.length ? withStandIns(site.running, cwd, () => lend(named, site), run) : run();
+      const named = await sharedFilesNamedIn(command, site);
+      return named.length ? withPlaceholders(site.running, cwd, () => copyIntoRoom(named, site), run) : run();
     },
   };
 }

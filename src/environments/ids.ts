@@ -8,8 +8,8 @@ function escapeUnit(unit: string): string {
 }
 
 /**
- * The folder of a user or session. It has only lower-case letters, digits, `-` and `_`, so no disk takes two names for
- * one. An id too long for that is named by its hash, after a `__` that no other name holds.
+ * The folder of a user or session. It has only lower-case letters, digits, `-` and `_`, so no file system confuses two
+ * names. An id too long for that is named by its hash, after a `__` that no other name holds.
  */
 export function folderName(id: string): string {
   const device = process.platform === "win32" && WINDOWS_DEVICE.test(id);

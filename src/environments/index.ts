@@ -6,11 +6,11 @@ import { BelayError, messageOf } from "../core/errors.ts";
 import type { Plugin, PluginHost } from "../core/plugin.ts";
 import type { ExecOptions, Workspace } from "../core/workspace.ts";
 import { fields, refuse } from "../lib/check.ts";
-import { environment, type Parts } from "./environment.ts";
-import { layered } from "./layered.ts";
+import { createEnvironment } from "./environment.ts";
+import { layeredFiles } from "./layered.ts";
 import { type Layout, layoutOf } from "./layout.ts";
-import type { Folder } from "./local/confine.ts";
-import { localFiles, type Tree } from "./local/files.ts";
+import type { Folder, OnDisk } from "./local/confine.ts";
+import { localFiles, type ResolvingFiles } from "./local/files.ts";
 import type { RoomsCopied, RoomsToCopy } from "./migrate.ts";
 import { ownerOf, roomPath, roomScope, SESSIONS, USERS } from "./rooms.ts";
 import { PROJECT_MOUNT, ROOM_MOUNT, type Runner } from "./runner.ts";
@@ -68,12 +68,13 @@ export function workspace(settings: WorkspaceSettings): Plugin {
   const mountedAt = (path: string) => (sandboxed ? [path] : []);
   let host: PluginHost;
   let layout: Layout;
-  let shared: Tree;
+  let shared: ResolvingFiles;
   let started: Promise<Runner> | undefined;
   let copies: Promise<Copies> | undefined;
 
   const runner = () => (started ??= startRunner(sandbox, layout.secrets));
-  const roomCopies = () => (copies ??= import("./store/copies.ts").then((module) => module.copiesOf(host.store.files)));
+  const roomCopies = () =>
+    (copies ??= import("./store/copies.ts").then((module) => module.openRoomCopies(host.store.files)));
   const running = () => join(layout.workspace.root, USERS, ".running");
 
   function roomFolder(owner: Caller): Folder {
@@ -97,18 +98,25 @@ export function workspace(settings: WorkspaceSettings): Plugin {
       const { run } = await runner();
       const site = { room: folder, definition, project: within, running: running() };
       if (!scope || (within && !sandboxed)) return run(command, site, options);
-      // A copy has its own notes, so that the workspace may be read-only.
-      const notes = within?.root === definition.root ? { running: site.running } : {};
-      return (await roomCopies()).change(scope, (copy) => run(command, { ...site, ...copy, ...notes }, options));
+      // A copy keeps its own markers of running commands, so that the workspace may be read-only.
+      const markers = within?.root === definition.root ? { running: site.running } : {};
+      return (await roomCopies()).change(scope, (copy) => run(command, { ...site, ...copy, ...markers }, options));
     }
 
-    const onDisk: Parts["onDisk"] = async (use) => {
+    const onDisk: OnDisk = async (use) => {
       if (scope) return (await roomCopies()).read(scope, (copy) => use([copy.room, definition]));
       return use(isWorkspace ? [folder] : [folder, definition]);
     };
-    const files = isWorkspace ? own : layered(own, shared, [folder.root, ...mountedAt(ROOM_MOUNT)]);
+    const files = isWorkspace ? own : layeredFiles(own, shared, [folder.root, ...mountedAt(ROOM_MOUNT)]);
     return {
-      ...environment({ files, sandboxed, defines: true, onDisk, runner, exec: (line, options) => exec(line, options) }),
+      ...createEnvironment({
+        files,
+        sandboxed,
+        defines: true,
+        onDisk,
+        runner,
+        exec: (line, options) => exec(line, options),
+      }),
       id: `${host.name}:${roomPath(owner)}`,
       owner,
       shellPaths: sandboxed ? { shared: ROOM_MOUNT, room: ROOM_MOUNT } : { shared: definition.root, room: own.folder },
@@ -116,7 +124,7 @@ export function workspace(settings: WorkspaceSettings): Plugin {
       own: isWorkspace ? undefined : own,
       project:
         project &&
-        environment({
+        createEnvironment({
           files: localFiles(project, mountedAt(PROJECT_MOUNT)),
           sandboxed,
           defines: project.root === definition.root,
@@ -136,7 +144,10 @@ export function workspace(settings: WorkspaceSettings): Plugin {
       layout = prepareFolders(settings, host.store.file);
       shared = localFiles(layout.definition);
       if (sandboxed) await runner();
-      if (statSync(running(), { throwIfNoEntry: false })) await (await import("./stand-ins.ts")).sweep(running());
+      if (statSync(running(), { throwIfNoEntry: false })) {
+        const { removeAbandoned } = await import("./stand-ins.ts");
+        await removeAbandoned(running());
+      }
     },
     async stop() {
       await (await copies)?.discard();

@@ -1,20 +1,20 @@
 import { BelayError } from "../core/errors.ts";
 import type { Files } from "../core/workspace.ts";
-import type { Tree } from "./local/files.ts";
+import type { ResolvingFiles } from "./local/files.ts";
 import { byPath, changed, isDefinition, normalise, quoted } from "./paths.ts";
 import { appendByRewriting } from "./text.ts";
 
 /** A room over the shared definition: the room's file wins, and every write goes to the room. */
-export function layered(own: Tree, shared: Files, roots: readonly string[]): Tree {
+export function layeredFiles(own: ResolvingFiles, shared: Files, roots: readonly string[]): ResolvingFiles {
   const clean = (path: string) => normalise(path, roots);
-  const onlyShared = async (path: string) =>
+  const statIfOnlyShared = async (path: string) =>
     isDefinition(path) && !(await own.stat(path)) ? shared.stat(path) : undefined;
-  const holder = async (path: string) => ((await onlyShared(path)) ? shared : own);
+  const layerWith = async (path: string) => ((await statIfOnlyShared(path)) ? shared : own);
 
-  const files: Tree = {
+  const files: ResolvingFiles = {
     resolve: (path) => own.resolve(clean(path)),
-    read: async (path) => (await holder(clean(path))).read(clean(path)),
-    readBytes: async (path, range) => (await holder(clean(path))).readBytes(clean(path), range),
+    read: async (path) => (await layerWith(clean(path))).read(clean(path)),
+    readBytes: async (path, range) => (await layerWith(clean(path))).readBytes(clean(path), range),
     async stat(asked) {
       const path = clean(asked);
       return (await own.stat(path)) ?? (!path || isDefinition(path) ? shared.stat(path) : undefined);
@@ -28,17 +28,17 @@ export function layered(own: Tree, shared: Files, roots: readonly string[]): Tre
     },
     async write(asked, data, options) {
       const path = clean(asked);
-      const beneath = options?.ifVersion === undefined ? undefined : await onlyShared(path);
+      const beneath = options?.ifVersion === undefined ? undefined : await statIfOnlyShared(path);
       if (beneath && beneath.version !== options?.ifVersion) throw changed(path);
       return own.write(path, data, beneath ? { ifVersion: null } : options);
     },
     async append(asked, text) {
       const path = clean(asked);
-      return (await onlyShared(path)) ? appendByRewriting(files, path, text) : own.append(path, text);
+      return (await statIfOnlyShared(path)) ? appendByRewriting(files, path, text) : own.append(path, text);
     },
     async remove(asked) {
       const path = clean(asked);
-      if (await onlyShared(path)) {
+      if (await statIfOnlyShared(path)) {
         throw new BelayError(
           "forbidden",
           `${quoted(path)} is shared by every user, and cannot be removed from a room.`,

@@ -10,7 +10,7 @@ export interface Layout {
   workspace: Folder;
   definition: Folder;
   project: Folder | undefined;
-  /** What no sandbox may see by way of a system folder. */
+  /** Paths that a sandbox must hide, even when they are inside a system folder that it shows. */
   secrets: string[];
 }
 

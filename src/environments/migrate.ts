@@ -6,7 +6,7 @@ import type { SessionFilter, Store } from "../core/store.ts";
 import { folderName, idOfFolder } from "./ids.ts";
 import { layoutOf } from "./layout.ts";
 import { realPath } from "./local/confine.ts";
-import { beneathAny, child, isDefinition } from "./paths.ts";
+import { child, isDefinition, isUnderAny } from "./paths.ts";
 import { NO_USER, roomScope, SESSIONS, USERS } from "./rooms.ts";
 import type { Isolation } from "./settings.ts";
 import { createCopier } from "./store/copier.ts";
@@ -81,7 +81,7 @@ export async function copyRooms({ workspace, agent, store, isolation, from }: Ro
   }
 
   if (!existsSync(root)) return done;
-  const isHidden = beneathAny(hidden);
+  const isHidden = isUnderAny(hidden);
   await copy("", {}, (path) => isHidden(path) || isDefinition(path));
   for await (const { room, id: userId } of roomsIn(USERS)) {
     const bySession = isolation === "session" || !userId;

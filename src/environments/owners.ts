@@ -6,7 +6,7 @@ import { errnoOf } from "./local/confine.ts";
 const PID_NAMESPACE = "/proc/self/ns/pid";
 let known: string | undefined;
 
-/** Names the set of processes whose ids this one can look up. */
+/** Identifies this host and PID namespace. A process id means something only inside them. */
 function machine(): string {
   known ??= createHash("sha256")
     .update(hostname() + (existsSync(PID_NAMESPACE) ? readlinkSync(PID_NAMESPACE) : ""))
@@ -15,11 +15,11 @@ function machine(): string {
   return known;
 }
 
-/** Marks what this process leaves around, so that a later one can tell when it is abandoned. */
+/** Goes into the names of this process's temporary things, so that a later process can tell when they are abandoned. */
 export const processTag = (): string => `${machine()}-${process.pid}`;
 
 /** Whether the tagged process is known to have ended. One on another machine never is. */
-export function isGone(tag: string): boolean {
+export function hasProcessEnded(tag: string): boolean {
   const [where, pid] = tag.split("-");
   if (where !== machine() || !(Number(pid) > 0)) return false;
   try {

@@ -16,7 +16,7 @@ export const changed = (path: string): BelayError =>
   new BelayError("conflict", `${quoted(path)} has been changed by someone else. Read it again.`);
 export const isFolder = (path: string): BelayError =>
   new BelayError("invalid_input", `${quoted(path)} is a folder, not a file.`);
-export const belowFile = (path: string): BelayError =>
+export const parentIsFile = (path: string): BelayError =>
   new BelayError("invalid_input", `${quoted(path)} cannot be made: one of the folders above it is a file.`);
 
 /** The path of `target` from `root` with forward slashes, if it is there or beneath it. */
@@ -53,7 +53,7 @@ export const child = (folder: string, name: string): string => (folder ? `${fold
 export const foldersAbove = (path: string): string[] =>
   [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 
-/** Spellings that some disk takes for the same name fold to the same text. */
+/** Gives the same text for all spellings that some file system treats as one name. */
 function fold(path: string): string {
   if (PLAIN.test(path) && !/\.(\/|$)/.test(path)) return path.toLowerCase();
   const visible = path.normalize("NFKC").replace(/\p{Cf}/gu, "");
@@ -64,7 +64,7 @@ function fold(path: string): string {
 }
 
 /** A test of whether a path is one of `paths` or beneath one, in any case. */
-export function beneathAny(paths: readonly string[]): (path: string) => boolean {
+export function isUnderAny(paths: readonly string[]): (path: string) => boolean {
   let prefixes: string[] | undefined;
   return (path) => {
     if (!paths.length) return false;
@@ -74,7 +74,9 @@ export function beneathAny(paths: readonly string[]): (path: string) => boolean 
   };
 }
 
-export const isDefinition = beneathAny(DEFINITION);
+export const isDefinition = isUnderAny(DEFINITION);
 
-export const byPath = (a: { path: string }, b: { path: string }): number =>
-  a.path < b.path ? -1 : Number(a.path > b.path);
+export function byPath(a: { path: string }, b: { path: string }): number {
+  if (a.path === b.path) return 0;
+  return a.path < b.path ? -1 : 1;
+}

@@ -35,7 +35,7 @@ export const inShell = (command: string): string[] => [
 ];
 
 /** Puts a watcher beside `argv` that runs `cleanup` and kills the group if this process dies, even by SIGKILL. */
-export function watched(launch: Launch, cleanup = ":"): Launch {
+export function withWatchdog(launch: Launch, cleanup = ":"): Launch {
   const script = [
     `(trap '' TERM INT HUP; read _ <&3; ${cleanup}; kill -KILL 0) >/dev/null 2>&1 &`,
     'trap : TERM; exec 4>&2 2>/dev/null; ("$@" 2>&4 3<&- 4>&-); status=$?',
@@ -45,7 +45,7 @@ export function watched(launch: Launch, cleanup = ":"): Launch {
 }
 
 /** The locale and time zone: all that a command gets of the host's variables, besides `PATH` and `HOME`. */
-export function locale(): Record<string, string | undefined> {
+export function localeVariables(): Record<string, string | undefined> {
   const names = Object.keys(process.env).filter((name) => LOCALE.test(name));
   return { LANG: "C.UTF-8", ...Object.fromEntries(names.map((name) => [name, process.env[name]])) };
 }
@@ -104,7 +104,7 @@ export function runProcess(launch: Launch, options: Omit<ExecOptions, "env">): P
     const abort = () => stop("abort");
     const deadline = setTimeout(stop, Math.min(timeoutMs, 2 ** 31 - 1), "timeout");
     signal?.addEventListener("abort", abort);
-    function disarm() {
+    function clearTimers() {
       clearTimeout(deadline);
       clearTimeout(grace);
       signal?.removeEventListener("abort", abort);
@@ -129,11 +129,11 @@ export function runProcess(launch: Launch, options: Omit<ExecOptions, "env">): P
       stream?.on("data", take).on("end", take);
     }
     child.on("error", (cause) => {
-      disarm();
+      clearTimers();
       reject(new BelayError("sandbox_error", `The command could not be started: ${messageOf(cause)}`, { cause }));
     });
     child.on("exit", () => {
-      disarm();
+      clearTimers();
       killGroup("SIGKILL");
       // A process that has left the group may hold the pipes open. What they hold already is read first.
       const closePipes = () => {
@@ -143,7 +143,7 @@ export function runProcess(launch: Launch, options: Omit<ExecOptions, "env">): P
     });
     child.on("close", async (code, killedBy) => {
       await outputHandled;
-      disarm();
+      clearTimers();
       // A killed sandbox takes a moment to empty, and must not touch its files after it is reported stopped.
       for (let waited = 0; stopped && waited < LAST_WAIT_MS && killGroup(0); waited += 10) await sleep(10);
       if (stopped === "abort") return reject(signal?.reason);

@@ -5,13 +5,13 @@ import { join } from "node:path";
 import { BelayError } from "../core/errors.ts";
 import { clip } from "../lib/text.ts";
 import type { Folder } from "./local/confine.ts";
-import { SCRATCH } from "./local/lock.ts";
+import { TEMP_PREFIX } from "./local/lock.ts";
 import type { Runner } from "./runner.ts";
 
 const TIMEOUT_MS = 30_000;
 /** Ripgrep holds a whole line in memory, however long. */
 const MEMORY_LIMIT = ["/bin/sh", "-c", 'ulimit -d 786432 2>/dev/null; exec "$@"', "sh"];
-// What lies above the folder, such as the .gitignore of a repository that ignores the whole workspace, has no say.
+// Ignore files above the folder are not read: a repository's .gitignore may ignore the whole workspace.
 const ALWAYS = [
   ...["--no-config", "--no-ignore-parent", "--no-ignore-global", "--no-require-git"],
   ...["--no-messages", "--no-ignore-messages", "--no-mmap", "--hidden", "--null"],
@@ -29,10 +29,10 @@ export interface Search {
   signal: AbortSignal | undefined;
 }
 
-/** These come after the caller's glob, and so outrank it. */
+/** These come after the caller's glob, and so override it. */
 function exclusions({ layer, starts }: Search): string[] {
   const literal = (path: string) => path.replace(/[\\*?[\]{}! ]/g, "\\$&");
-  const args = ["--glob=!.git", `--glob=!${SCRATCH}*`];
+  const args = ["--glob=!.git", `--glob=!${TEMP_PREFIX}*`];
   args.push(...layer.hidden.map((path) => `--iglob=!/${literal(path)}`));
   if (!starts[0]) args.push("--glob=!/.results");
   const ignoreFile = lstatSync(join(layer.root, ".gitignore"), { throwIfNoEntry: false });
@@ -56,19 +56,19 @@ export async function ripgrep(search: Search): Promise<void> {
   const deadline = setTimeout(kill, TIMEOUT_MS);
   signal?.addEventListener("abort", kill);
 
-  let complaint = "";
-  let satisfied = false;
+  let stderr = "";
+  let hasEnough = false;
   let rest: Buffer = Buffer.alloc(0);
   child.stderr.setEncoding("utf8").on("data", (text) => {
-    complaint = clip(complaint + text, 600);
+    stderr = clip(stderr + text, 600);
   });
   child.stdout.on("data", (chunk: Buffer) => {
     rest = rest.length ? Buffer.concat([rest, chunk]) : chunk;
-    for (let end = rest.indexOf(separator); end >= 0 && !satisfied; end = rest.indexOf(separator)) {
-      satisfied = !search.onRecord(rest.subarray(0, end));
+    for (let end = rest.indexOf(separator); end >= 0 && !hasEnough; end = rest.indexOf(separator)) {
+      hasEnough = !search.onRecord(rest.subarray(0, end));
       rest = rest.subarray(end + 1);
     }
-    if (satisfied) kill();
+    if (hasEnough) kill();
   });
   const [code] = await once(child, "close").finally(() => {
     clearTimeout(deadline);
@@ -76,11 +76,16 @@ export async function ripgrep(search: Search): Promise<void> {
   });
 
   signal?.throwIfAborted();
-  if (satisfied || code === 0 || (code <= 2 && code !== null && !complaint) || /No files were searched/.test(complaint))
-    return;
-  const reason = /memory allocation/.test(complaint)
-    ? "a file has a line of hundreds of megabytes. Leave it out with a path or glob."
-    : complaint.replace(/^rg: |\n+Consider enabling[\s\S]*/g, "").trim() ||
-      `it took over ${TIMEOUT_MS / 1000} seconds. Narrow it with a path or glob.`;
-  throw new BelayError("invalid_input", `The search failed: ${reason}`);
+  // Exit code 1 means no match, and 2 with no message means that some file could not be read.
+  const endedQuietly = code !== null && code <= 2 && !stderr;
+  if (hasEnough || code === 0 || endedQuietly || /No files were searched/.test(stderr)) return;
+  throw new BelayError("invalid_input", `The search failed: ${failureReason(stderr)}`);
+}
+
+function failureReason(stderr: string): string {
+  if (/memory allocation/.test(stderr)) {
+    return "a file has a line of hundreds of megabytes. Leave it out with a path or glob.";
+  }
+  const message = stderr.replace(/^rg: |\n+Consider enabling[\s\S]*/g, "").trim();
+  return message || `it took over ${TIMEOUT_MS / 1000} seconds. Narrow it with a path or glob.`;
 }

@@ -6,17 +6,17 @@ export const ROOM_MOUNT = "/workspace";
 export const PROJECT_MOUNT = "/project";
 
 /** The folders of one command. It starts in the project, if there is one. */
-export interface Site {
+export interface CommandFolders {
   room: Folder;
   definition: Folder;
   project?: Folder;
-  /** A folder, out of every command's reach, for notes of which commands are running. */
+  /** A folder that no command can reach, with a marker file for each running command. */
   running: string;
 }
 
 /** The host, or one kind of sandbox. */
 export interface Runner {
-  run(command: string, site: Site, options: ExecOptions): Promise<ExecResult>;
+  run(command: string, site: CommandFolders, options: ExecOptions): Promise<ExecResult>;
   /** The start of a command line that runs `program` with only `folder` in view. */
   jail?(program: string, folder: Folder): string[];
 }

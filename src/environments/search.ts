@@ -3,9 +3,8 @@ import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { BelayError } from "../core/errors.ts";
 import type { Environment, GrepMatch, GrepOptions } from "../core/workspace.ts";
 import { decodeText, detectEncoding } from "../lib/encoding.ts";
-import type { Parts } from "./environment.ts";
-import { confine, type Folder } from "./local/confine.ts";
-import type { Tree } from "./local/files.ts";
+import { confine, type Folder, type OnDisk } from "./local/confine.ts";
+import type { ResolvingFiles } from "./local/files.ts";
 import { byPath, missing, outside } from "./paths.ts";
 import { ripgrep } from "./ripgrep.ts";
 import type { Runner } from "./runner.ts";
@@ -15,29 +14,29 @@ const NUL = 0;
 const NEWLINE = 10;
 
 /** A glob as ripgrep takes it: from the root if `anchored` or if it has a slash, and otherwise at any depth. */
-function rooted(pattern: string, anchored: boolean, files: Tree): string {
+function toRipgrepGlob(pattern: string, anchored: boolean, files: ResolvingFiles): string {
   const negated = pattern.startsWith("!");
-  let glob = pattern.slice(Number(negated));
+  let glob = negated ? pattern.slice(1) : pattern;
   if (glob.split("/").includes("..")) throw outside(pattern);
   if (glob.startsWith("/")) glob = `/${files.resolve(glob)}`;
   else if (anchored || glob.includes("/")) glob = `/${glob.replace(/^(\.\/)+/, "")}`;
   return negated ? `!${glob}` : glob;
 }
 
-/** A glob on the name alone can be given as a file type, which does not outrank .gitignore. */
+/** A glob on the name alone can be given as a file type, which does not override .gitignore. */
 function asFileType(glob: string): string[] | undefined {
   const name = /^(?:\/\*\*\/)?([^/:!]+)$/.exec(glob)?.[1];
   return name ? [`--type-add=wanted:${name}`, "--type=wanted"] : undefined;
 }
 
 /** The folder that all of a glob's matches are in, unless it is reached through a link. */
-function baseOf(glob: string, files: Tree): string {
+function baseOf(glob: string, files: ResolvingFiles): string {
   const base = /^\/([^*?[{\\]*)\//.exec(glob)?.[1] ?? "";
   return files.resolve(base) === base ? base : "";
 }
 
 /** Where to search in one layer for `path`; nowhere if the layer lacks it. */
-function startsIn(layer: Folder, path: string): string[] {
+function searchRoots(layer: Folder, path: string): string[] {
   const folder = confine(layer);
   const wanted = !path && layer.only ? readdirSync(layer.root).filter(folder.shows) : [path];
   return wanted.filter((each) => {
@@ -50,32 +49,40 @@ function startsIn(layer: Folder, path: string): string[] {
   });
 }
 
-export function searcher(
-  files: Tree,
-  onDisk: Parts["onDisk"],
+export function createSearcher(
+  files: ResolvingFiles,
+  onDisk: OnDisk,
   jail: Runner["jail"],
 ): Pick<Environment, "glob" | "grep"> {
-  async function listed(layer: Folder, starts: string[], args: string[], signal?: AbortSignal): Promise<string[]> {
+  async function listFiles(layer: Folder, starts: string[], args: string[], signal?: AbortSignal): Promise<string[]> {
     const paths: string[] = [];
-    const onRecord = (record: Buffer) => paths.push(record.toString().replace(/^\.\//, "")) > 0;
+    const onRecord = (record: Buffer) => {
+      paths.push(record.toString().replace(/^\.\//, ""));
+      return true;
+    };
     await ripgrep({ layer, starts, args: ["--files", ...args], separator: NUL, onRecord, jail, signal });
     return paths;
   }
 
-  /** To ripgrep a glob outranks .gitignore, and a file given by name outranks a glob. Two listings undo both. */
-  async function matching(layer: Folder, starts: string[], glob: string, signal?: AbortSignal): Promise<Set<string>> {
+  /** Ripgrep lets a glob override .gitignore, and a named file override a glob. So two listings are intersected. */
+  async function filesMatching(
+    layer: Folder,
+    starts: string[],
+    glob: string,
+    signal?: AbortSignal,
+  ): Promise<Set<string>> {
     const byName = !layer.only && asFileType(glob);
-    if (byName) return new Set(await listed(layer, starts, byName, signal));
+    if (byName) return new Set(await listFiles(layer, starts, byName, signal));
     const [globbed, unignored] = await Promise.all([
-      listed(layer, layer.only ? [""] : starts, [`--glob=${glob}`], signal),
-      listed(layer, starts, [], signal).then((paths) => new Set(paths)),
+      listFiles(layer, layer.only ? [""] : starts, [`--glob=${glob}`], signal),
+      listFiles(layer, starts, [], signal).then((paths) => new Set(paths)),
     ]);
     return new Set(globbed.filter((path) => unignored.has(path)));
   }
 
   async function grepLayer(layer: Folder, path: string, above: Folder[], options: GrepOptions): Promise<GrepMatch[]> {
     const { pattern, limit, signal } = options;
-    const starts = startsIn(layer, path);
+    const starts = searchRoots(layer, path);
     if (!starts.length) return [];
     const args = [
       "--line-number",
@@ -85,9 +92,9 @@ export function searcher(
       "--crlf",
     ];
     args.push(`--regexp=${pattern}`, options.ignoreCase ? "--ignore-case" : "--case-sensitive");
-    const glob = options.glob && rooted(options.glob, false, files);
+    const glob = options.glob && toRipgrepGlob(options.glob, false, files);
     const byName = glob && !layer.only && asFileType(glob);
-    const wanted = glob && !byName ? await matching(layer, starts, glob, signal) : undefined;
+    const wanted = glob && !byName ? await filesMatching(layer, starts, glob, signal) : undefined;
     if (glob) args.push(...(byName || [`--glob=${glob}`]));
     const found = new Map<string, { path: string; line: number; bytes: Buffer }>();
 
@@ -97,7 +104,7 @@ export function searcher(
       const path = record.toString("utf8", 0, pathEnd).replace(/^\.\//, "");
       const line = Number(record.toString("latin1", pathEnd + 1, lineEnd));
       const shown = pathEnd > 0 && line > 0 && wanted?.has(path) !== false && !found.has(`${line}:${path}`);
-      if (shown && !above.some((upper) => startsIn(upper, path).length)) {
+      if (shown && !above.some((upper) => searchRoots(upper, path).length)) {
         found.set(`${line}:${path}`, { path, line, bytes: record.subarray(lineEnd + 1) });
       }
       return found.size < limit;
@@ -136,11 +143,11 @@ export function searcher(
 
   return {
     glob: async (pattern, { limit, signal }) => {
-      const glob = rooted(pattern, true, files);
+      const glob = toRipgrepGlob(pattern, true, files);
       return onDisk(async (layers) => {
         const found = layers.map(async (layer) => {
-          const starts = startsIn(layer, baseOf(glob, files));
-          return starts.length ? [...(await matching(layer, starts, glob, signal))] : [];
+          const starts = searchRoots(layer, baseOf(glob, files));
+          return starts.length ? [...(await filesMatching(layer, starts, glob, signal))] : [];
         });
         return [...new Set((await Promise.all(found)).flat())].sort().slice(0, limit);
       });

@@ -13,62 +13,65 @@ import {
 import { join } from "node:path";
 import { DEFINITION } from "../core/workspace.ts";
 import { digest } from "../lib/digest.ts";
-import { exclusively, SCRATCH } from "./local/lock.ts";
-import { isStandIn } from "./local/stamps.ts";
-import { isGone, processTag } from "./owners.ts";
+import { TEMP_PREFIX, withFolderLock } from "./local/lock.ts";
+import { isPlaceholder } from "./local/stamps.ts";
+import { hasProcessEnded, processTag } from "./owners.ts";
 
-// A sandbox needs something to mount over where a definition file is missing. Taking that away also undoes the mount
-// in every other sandbox on the folder, in any process. So each command leaves a note, and the last one out tidies up.
+// Where a definition file is missing, a sandbox needs a placeholder to mount over. Removing a placeholder also removes
+// that mount in every other sandbox on the folder, in any process. So each running command has a marker file, and the
+// last command to end removes the placeholders.
 
 const keyOf = (root: string) => digest(root, 24);
 
-function clear(root: string, path: string): void {
+function removePlaceholders(root: string, path: string): void {
   const target = join(root, path);
   const stats = lstatSync(target, { throwIfNoEntry: false });
   if (!stats) return;
   if (stats.isDirectory()) {
-    for (const name of readdirSync(target)) clear(root, `${path}/${name}`);
-    if (!isStandIn(path, stats)) return;
+    for (const name of readdirSync(target)) removePlaceholders(root, `${path}/${name}`);
+    if (!isPlaceholder(path, stats)) return;
     if (readdirSync(target).length) utimesSync(target, new Date(), new Date());
     else rmdirSync(target);
-  } else if (isStandIn(path, stats)) unlinkSync(target);
+  } else if (isPlaceholder(path, stats)) unlinkSync(target);
 }
 
-/** Drops a note, and the stand-ins of its folder unless a live command still needs them. */
-function leave(running: string, note: string, root: string): void {
-  rmSync(join(running, note), { force: true });
+/** Removes a marker, and the placeholders of its folder unless a running command still needs them. */
+function removeMarker(running: string, marker: string, root: string): void {
+  rmSync(join(running, marker), { force: true });
   const key = keyOf(root);
-  if (readdirSync(running).some((other) => other.startsWith(key) && !isGone(other.split(".")[1]!))) return;
-  for (const name of DEFINITION) clear(root, name);
+  if (readdirSync(running).some((other) => other.startsWith(key) && !hasProcessEnded(other.split(".")[1]!))) return;
+  for (const name of DEFINITION) removePlaceholders(root, name);
 }
 
-/** Runs `act` after `place` has put stand-ins into `root`, and removes them afterwards. */
-export async function withStandIns<T>(
+/** Runs `act` after `create` has put placeholders into `root`, and removes them afterwards. */
+export async function withPlaceholders<T>(
   running: string,
   root: string,
-  place: () => void,
+  create: () => void,
   act: () => Promise<T>,
 ): Promise<T> {
-  const note = `${keyOf(root)}.${processTag()}.${randomUUID()}`;
+  const marker = `${keyOf(root)}.${processTag()}.${randomUUID()}`;
   mkdirSync(running, { recursive: true });
   try {
-    await exclusively(running, () => {
-      writeFileSync(join(running, note), root);
-      place();
+    await withFolderLock(running, () => {
+      writeFileSync(join(running, marker), root);
+      create();
     });
     return await act();
   } finally {
-    // Stand-ins that stay behind do no harm, so a failure here must not cost the command's result.
-    await exclusively(running, () => leave(running, note, root)).catch(() => {});
+    // Leftover placeholders do no harm, so a failure here must not lose the command's result.
+    await withFolderLock(running, () => removeMarker(running, marker, root)).catch(() => {});
   }
 }
 
-/** Tidies up after processes that were killed. */
-export async function sweep(running: string): Promise<void> {
+/** Removes the markers and placeholders of processes that were killed. */
+export async function removeAbandoned(running: string): Promise<void> {
   const abandoned = readdirSync(running).filter(
-    (note) => !note.startsWith(SCRATCH) && isGone(note.split(".")[1] ?? ""),
+    (marker) => !marker.startsWith(TEMP_PREFIX) && hasProcessEnded(marker.split(".")[1] ?? ""),
   );
-  for (const note of abandoned) {
-    await exclusively(running, () => leave(running, note, readFileSync(join(running, note), "utf8"))).catch(() => {});
+  for (const marker of abandoned) {
+    await withFolderLock(running, () =>
+      removeMarker(running, marker, readFileSync(join(running, marker), "utf8")),
+    ).catch(() => {});
   }
 }

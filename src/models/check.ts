@@ -3,7 +3,7 @@ import { isRecord, toJson } from "../core/json.ts";
 import type { AiSdkModel, Model, ModelSettings } from "../core/model.ts";
 import { type Check, expecting, fields, filledText, mapOf, nearest, type Path, text, whole } from "../lib/check.ts";
 import { clip, isBlank } from "../lib/text.ts";
-import { type Env, isKnownProvider, keyIn, settingsOf } from "./endpoint.ts";
+import { type Env, findApiKey, isKnownProvider, settingsOf } from "./endpoint.ts";
 import { PROVIDERS } from "./providers.ts";
 
 export const isOwnModel = (value: unknown): value is Model => isRecord(value) && typeof value.generate === "function";
@@ -76,11 +76,11 @@ export function checkModel(env: Env): Check {
   const one: Check = (value, path) => {
     if (isOwnModel(value)) return ownShape(value, path);
     if (isAiSdkModel(value)) return versionProblems(value, path);
-    if (typeof value === "string") return placeProblems(settingsOf(value), env, path);
+    if (typeof value === "string") return endpointProblems(settingsOf(value), env, path);
     if (!isRecord(value)) return noModel(value, path);
     const problems = settingsShape(value, path);
     if (typeof value.model !== "string" || typeof (value.provider ?? "") !== "string") return problems;
-    return [...problems, ...placeProblems(settingsOf(value as unknown as ModelSettings), env, path)];
+    return [...problems, ...endpointProblems(settingsOf(value as unknown as ModelSettings), env, path)];
   };
   return (value, path) => {
     if (!Array.isArray(value)) return one(value, path);
@@ -96,7 +96,7 @@ function versionProblems({ specificationVersion }: AiSdkModel, path: Path): Prob
 }
 
 /** Whether the settings say where the model is, and have the key to it. */
-function placeProblems(settings: ModelSettings, env: Env, path: Path): Problem[] {
+function endpointProblems(settings: ModelSettings, env: Env, path: Path): Problem[] {
   const { provider: name, model, baseURL, apiKey, headers } = settings;
   const problem = (message: string) => [{ path, message }];
   if (name !== undefined && !isKnownProvider(name)) {
@@ -111,7 +111,7 @@ function placeProblems(settings: ModelSettings, env: Env, path: Path): Problem[]
   if (isBlank(model)) return problem(`names no model${provider ? `; one is "${name}:${provider.defaultModel}"` : ""}`);
   if (!provider?.keyVariables.length || (typeof apiKey === "string" ? !isBlank(apiKey) : apiKey !== undefined))
     return [];
-  const found = keyIn(env, provider);
+  const found = findApiKey(env, provider);
   if (found) return HEADER_VALUE.test(found.key) ? [] : problem(`has a key in ${found.variable} that ${NOT_A_HEADER}`);
   // A gateway may need no key, or take it in a header.
   if (baseURL !== undefined || Object.keys(headers ?? {}).some((each) => /^authorization$|api-key$/i.test(each)))

@@ -13,7 +13,7 @@ export interface Endpoint {
   keyVariable: string | undefined;
   contextWindow: number | undefined;
   quirks: Quirks;
-  /** Whose reasoning this is. Only an endpoint of the same origin is sent it again. */
+  /** Marks the reasoning in this endpoint's replies. Reasoning is sent back only to an endpoint of the same origin. */
   origin: string;
 }
 
@@ -29,7 +29,7 @@ export function settingsOf(spec: string | ModelSettings): ModelSettings {
   return { ...settings, provider: settings.model.slice(0, colon), model: settings.model.slice(colon + 1) };
 }
 
-export function keyIn(env: Env, provider: Provider): { variable: string; key: string } | undefined {
+export function findApiKey(env: Env, provider: Provider): { variable: string; key: string } | undefined {
   const variable = provider.keyVariables.find((name) => env[name]?.trim());
   return variable === undefined ? undefined : { variable, key: env[variable]!.trim() };
 }
@@ -43,10 +43,10 @@ export function endpointOf(settings: ModelSettings, env: Env): Endpoint {
   const wire = named?.wire ?? "chat-completions";
   // A key from the environment goes only where the user named its provider, or to that provider's own host.
   const owner = named ?? (baseURL.protocol === "https:" ? provider : undefined);
-  const found = owner && keyIn(env, owner);
+  const found = owner && findApiKey(env, owner);
   const address = baseURL.origin + baseURL.pathname.replace(/\/+$/, "");
-  // Other makers serve the signed formats too, and their signatures are no good to each other.
-  const sameMaker = wire === "chat-completions" || provider?.host.test(baseURL.host);
+  // Other vendors serve the signed formats too, and do not accept each other's signatures.
+  const sameVendor = wire === "chat-completions" || provider?.host.test(baseURL.host);
   return {
     id: settings.provider ? `${settings.provider}:${settings.model}` : settings.model,
     settings,
@@ -56,7 +56,7 @@ export function endpointOf(settings: ModelSettings, env: Env): Endpoint {
     keyVariable: settings.apiKey?.trim() ? undefined : (found?.variable ?? owner?.keyVariables[0]),
     contextWindow: settings.contextWindow ?? provider?.contextWindow,
     quirks: { ...MODEL_QUIRKS.find(([pattern]) => pattern.test(settings.model))?.[1], ...provider },
-    origin: name !== undefined && sameMaker ? name : address,
+    origin: name !== undefined && sameVendor ? name : address,
   };
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { errorOf, retryAfter } from "./failure.ts";
+import { retryAfter, toModelError } from "./failure.ts";
 import { PROVIDERS } from "./providers.ts";
 
 const QUOTA = { message: "You exceeded your current quota, please check your plan.", code: "insufficient_quota" };
@@ -43,16 +43,19 @@ test.each([
   ["image", 400, { message: "messages.0.content.1.image.source.base64: image exceeds 5 MB maximum" }],
   ["image", 404, { message: "No endpoints found that support image input" }],
 ])("%s: %s %j", (kind, status, error) => {
-  expect(errorOf({ status, body: JSON.stringify({ error }) }).kind).toBe(kind);
-  expect(errorOf({ status, body: JSON.stringify([{ error }]) }).kind).toBe(kind);
+  expect(toModelError({ status, body: JSON.stringify({ error }) }).kind).toBe(kind);
+  expect(toModelError({ status, body: JSON.stringify([{ error }]) }).kind).toBe(kind);
 });
 
 test("DashScope's words for a spent quota mean a passing limit", () => {
-  expect(errorOf({ status: 429, body: { error: QUOTA } }, PROVIDERS.dashscope).kind).toBe("transient");
+  expect(toModelError({ status: 429, body: { error: QUOTA } }, PROVIDERS.dashscope).kind).toBe("transient");
 });
 
 test("a web page is reported by its title", () => {
-  const error = errorOf({ status: 502, body: "\n<html><head><title>Bad Gateway</title></head><body>…</body></html>" });
+  const error = toModelError({
+    status: 502,
+    body: "\n<html><head><title>Bad Gateway</title></head><body>…</body></html>",
+  });
   expect([error.kind, error.message]).toEqual(["transient", expect.stringMatching(/^HTTP 502[^<]*Bad Gateway[^<]*$/)]);
 });
 

@@ -29,19 +29,19 @@ const OVERFLOW = anyOf(
   "context (window|length) exceeds|token limit exceeded|total tokens.{0,40}exceed max", // MiniMax, gateways, Doubao
   "request_too_large",
 );
-const NO_MONEY = anyOf(
+const OUT_OF_CREDIT = anyOf(
   "insufficient[_ ](account )?(balance|credits?|funds)",
   "余额不足|欠费|\\b1113\\b$",
   "credit balance is too low",
   "exceeded_current_quota",
   "arrearage|FreeTierOnly|billing_(hard_limit|not_active|error)",
   "used all available credits",
-  "insufficient_user_quota|额度不足", // one-api and its kin
+  "insufficient_user_quota|额度不足", // one-api and its forks
   "in arrears|usage.limit.reached|limit exhausted|使用上限", // Zhipu 1113, 1308, 1310
   "(free|hour|week|month) allocated quota exceeded", // DashScope's trial and plans, unlike its limit per minute
 );
 const NO_QUOTA = /insufficient_quota|exceeded your current quota/i;
-const PASSING = /throttling|allocated quota|aliyun|alibabacloud|RESOURCE_EXHAUSTED/i;
+const TEMPORARY_LIMIT = /throttling|allocated quota|aliyun|alibabacloud|RESOURCE_EXHAUSTED/i;
 const IMAGE = /\bimages?\b|image_|_image|\bvision\b|multi-?modal|图片|图像/i;
 
 /** Inside a stream an error has no status, but mostly a name that stands for one. */
@@ -53,8 +53,8 @@ const STATUS_OF_NAME: [RegExp, number][] = [
 ];
 
 /** Sorts a failure by what can be done about it. The message is the provider's own, and may still hold secrets. */
-export function errorOf(failure: Failure, quirks: Quirks = {}): ModelError {
-  const { message, names, code } = read(failure.body);
+export function toModelError(failure: Failure, quirks: Quirks = {}): ModelError {
+  const { message, names, code } = parseErrorBody(failure.body);
   const status = failure.status ?? code ?? STATUS_OF_NAME.find(([pattern]) => pattern.test(names))?.[1];
   const kind = kindOf(status, `${message} ${names}`.trim(), quirks);
   const retryAfterMs = retryAfter(failure.headers ?? {}, Date.now());
@@ -64,8 +64,8 @@ export function errorOf(failure: Failure, quirks: Quirks = {}): ModelError {
 }
 
 function kindOf(status: number | undefined, words: string, quirks: Quirks): ModelErrorKind {
-  const quotaSpent = NO_QUOTA.test(words) && !quirks.quotaPasses && !PASSING.test(words);
-  if (status === 401 || status === 402 || quotaSpent || NO_MONEY.test(words)) return "fatal";
+  const quotaSpent = NO_QUOTA.test(words) && !quirks.quotaErrorIsRateLimit && !TEMPORARY_LIMIT.test(words);
+  if (status === 401 || status === 402 || quotaSpent || OUT_OF_CREDIT.test(words)) return "fatal";
   if (status === 429) return "transient";
   if (OVERFLOW.test(words)) return "overflow";
   // Local servers answer 500 to an image that they cannot read.
@@ -78,17 +78,17 @@ function kindOfStatus(status: number | undefined): ModelErrorKind {
   return status === undefined || status >= 500 || [408, 409, 425, 498].includes(status) ? "transient" : "fatal";
 }
 
-function read(body: unknown): { message: string; names: string; code?: number } {
+function parseErrorBody(body: unknown): { message: string; names: string; code?: number } {
   const parsed = typeof body === "string" ? parseOrKeep(body) : body;
   const outer = Array.isArray(parsed) ? parsed[0] : parsed;
   const error = isRecord(outer) && isRecord(outer.error) ? outer.error : outer;
-  if (!isRecord(error)) return { message: plain(String(error ?? "")), names: "" };
+  if (!isRecord(error)) return { message: toOneLine(String(error ?? "")), names: "" };
   const said = error.message ?? error.error ?? error.detail ?? error.msg ?? error;
-  // OpenRouter passes on the words of the provider behind it.
+  // OpenRouter passes on the message of the provider behind it.
   const behind = isRecord(error.metadata) && typeof error.metadata.raw === "string" ? ` ${error.metadata.raw}` : "";
   const names = [error.type, error.status, error.code].filter((name) => name && name !== "error");
   return {
-    message: plain((typeof said === "string" ? said : JSON.stringify(said)) + behind),
+    message: toOneLine((typeof said === "string" ? said : JSON.stringify(said)) + behind),
     names: [...new Set(names)].join(", "),
     code: [error.code, error.status, error.status_code].map(Number).find((code) => code >= 400 && code < 600),
   };
@@ -103,7 +103,7 @@ function parseOrKeep(text: string): unknown {
 }
 
 /** One line; of a web page, its title. */
-function plain(text: string): string {
+function toOneLine(text: string): string {
   const start = head(text, 16_000).replace(/\s+/g, " ").trim();
   if (!/^<[!?a-z]/i.test(start)) return start;
   const title = start.match(/<(?:title|h1)[^<>]*>([^<]+)/i)?.[1]?.trim();
@@ -120,8 +120,13 @@ export function retryAfter(headers: NonNullable<Failure["headers"]>, now: number
 
 export const endedEarly = () => new ModelError("transient", "The stream ended before the reply was finished.");
 
-/** `error` as the engine should have it: short, free of `secrets`, and about an image only if `request` has one. */
-export function reported(error: ModelError, request: ModelRequest, secrets: string[], advice?: string): ModelError {
+/** Shortens the message and hides `secrets`. The kind stays `image` only if `request` has an image. */
+export function sanitiseError(
+  error: ModelError,
+  request: ModelRequest,
+  secrets: string[],
+  advice?: string,
+): ModelError {
   const mistaken = error.kind === "image" && !request.messages.some((message) => hasImage(message.content));
   const said = clip(redact(error.message, secrets), 600);
   const message = advice ? `${said.replace(/\.?$/, ".")} ${advice}` : said;

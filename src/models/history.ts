@@ -4,8 +4,8 @@ import type { Json } from "../core/json.ts";
 import type { AssistantMessage, Content, Message, Part, ToolCall } from "../core/message.ts";
 import { isBlank } from "../lib/text.ts";
 
-/** Sent after a history that ends with the model's own words, to providers that refuse one. */
-export const GO_ON = "Continue.";
+/** Sent after a history that ends with an assistant message, to providers that refuse such a history. */
+export const CONTINUE_PROMPT = "Continue.";
 
 /** `id` if providers take it, else one derived from it, so that it is the same in every request. */
 export function wireId(id: string, short = false): string {
@@ -18,7 +18,7 @@ export function wireId(id: string, short = false): string {
  * The content as the model reads it. A speaker's name goes into the text, because most formats have no field for it,
  * and the one that has takes only ASCII and is ignored by most servers.
  */
-export function spoken(message: Message): Content {
+export function contentWithSpeaker(message: Message): Content {
   const { content } = message;
   if (message.role === "tool" || !message.name || content === "") return content;
   return prefixed(`${message.name}: `, content);
@@ -32,7 +32,7 @@ function prefixed(prefix: string, content: Content): Content {
 }
 
 /** A tool's result for the formats that have no flag for a failure. */
-export function markedResult({ content, isError }: { content: Content; isError?: boolean }): Content {
+export function withErrorPrefix({ content, isError }: { content: Content; isError?: boolean }): Content {
   return isError && !(typeof content === "string" && /^error\b/i.test(content))
     ? prefixed("Error: ", content)
     : content;
@@ -42,7 +42,7 @@ export function hasImage(content: Content): content is Part[] {
   return typeof content !== "string" && content.some((part) => part.type === "image");
 }
 
-export function dataOf(url: string): { mediaType: string; base64: string } | undefined {
+export function parseDataUrl(url: string): { mediaType: string; base64: string } | undefined {
   const start = url.match(/^data:([^;,]*)[^,]*,/);
   return start ? { mediaType: start[1]!, base64: url.slice(start[0].length) } : undefined;
 }
@@ -61,7 +61,7 @@ export function blocksOf(message: AssistantMessage, origin: string): Block[] {
   const layout = Array.isArray(data) ? (data as Layout) : [];
   const calls = message.toolCalls ?? [];
   const blocks: Block[] = [];
-  let text = spoken(message) as string;
+  let text = contentWithSpeaker(message) as string;
   // A middleware may have rewritten the text, which then goes whole.
   const intact = layout.reduce((sum, entry) => sum + ("text" in entry ? entry.text : 0), 0) === text.length;
   const addText = (length: number, more?: Json) => {

@@ -4,7 +4,7 @@ export type WireName = "chat-completions" | "responses" | "anthropic";
 export interface Quirks {
   /** It refuses `stream_options`, and reports usage unasked. */
   noStreamOptions?: true;
-  /** It refuses or ignores `tool_choice: "none"`, so a closing call goes without tools. */
+  /** It refuses or ignores `tool_choice: "none"`, so such a call is sent without tools. */
   noToolChoice?: true;
   /** The models that refuse `temperature`. */
   fixedTemperature?: RegExp;
@@ -18,10 +18,10 @@ export interface Quirks {
   reasoning?: "required" | "refused";
   /** Stands in for the thought signature of a call that another provider made. */
   foreignSignature?: string;
-  /** It words a passing rate limit as others word a spent quota. */
-  quotaPasses?: true;
-  /** Unless it is set up otherwise, it cuts a prompt to this many tokens without a word. */
-  silentWindow?: number;
+  /** Its message for a rate limit is the one that others use for a spent quota. */
+  quotaErrorIsRateLimit?: true;
+  /** Unless it is set up otherwise, it cuts a prompt to this many tokens with no warning. */
+  truncatesAtTokens?: number;
 }
 
 export interface Provider extends Quirks {
@@ -54,7 +54,7 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     keyVariables: ["DASHSCOPE_API_KEY"],
     defaultModel: "qwen-plus",
     contextWindow: 128_000,
-    quotaPasses: true,
+    quotaErrorIsRateLimit: true,
   },
   openai: {
     wire: "responses",
@@ -83,7 +83,7 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     defaultModel: "gemini-flash-latest",
     contextWindow: 1_000_000,
     foreignSignature: "skip_thought_signature_validator",
-    quotaPasses: true,
+    quotaErrorIsRateLimit: true,
   },
   moonshot: {
     wire: "chat-completions",
@@ -150,11 +150,11 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     defaultModel: "qwen3",
     contextWindow: 32_000,
     noToolChoice: true,
-    silentWindow: 4096,
+    truncatesAtTokens: 4096,
   },
 };
 
-/** Rules that lie in a model's chat template, and so hold on whichever server runs it. */
+/** Quirks of a model's chat template, which apply on any server that runs it. */
 export const MODEL_QUIRKS: readonly [RegExp, Quirks][] = [
   [/(mistral|mixtral|ministral|magistral|codestral|devstral|pixtral)/i, { shortCallIds: true, strictOrder: true }],
 ];

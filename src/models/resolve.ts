@@ -1,7 +1,7 @@
 import type { Model, ModelSpec, OneModel } from "../core/model.ts";
 import { refuse } from "../lib/check.ts";
 import { checkModel, isAiSdkModel, isOwnModel } from "./check.ts";
-import { type Env, endpointOf, isKnownProvider, keyIn, settingsOf } from "./endpoint.ts";
+import { type Env, endpointOf, findApiKey, isKnownProvider, settingsOf } from "./endpoint.ts";
 import { PROVIDERS } from "./providers.ts";
 
 export { checkModel, isKnownProvider };
@@ -21,7 +21,7 @@ export function resolveModels(spec: ModelSpec, env: Env): Model[] {
 /** The default model of the first provider whose key is set. */
 export function detectProvider(env: Env): { model: string; variable: string } | undefined {
   for (const [name, provider] of Object.entries(PROVIDERS)) {
-    const found = keyIn(env, provider);
+    const found = findApiKey(env, provider);
     if (found) return { model: `${name}:${provider.defaultModel}`, variable: found.variable };
   }
   return undefined;

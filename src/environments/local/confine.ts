@@ -1,7 +1,7 @@
 import { closeSync, constants, existsSync, lstatSync, mkdirSync, openSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { BelayError } from "../../core/errors.ts";
-import { belowFile, beneathAny, inside, isFolder, missing, outside, quoted } from "../paths.ts";
+import { inside, isFolder, isUnderAny, missing, outside, parentIsFile, quoted } from "../paths.ts";
 
 /** A folder on this machine, and the part of it that a caller may see. */
 export interface Folder {
@@ -12,6 +12,9 @@ export interface Folder {
   only?(path: string): boolean;
 }
 
+/** Calls `use` with an environment's layers as folders on this machine, the top layer first. */
+export type OnDisk = <T>(use: (layers: Folder[]) => Promise<T>) => Promise<T>;
+
 const MAX_LINKS = 40;
 const OPEN_FILES = "/proc/self/fd";
 let canPin: boolean | undefined;
@@ -19,12 +22,12 @@ let canPin: boolean | undefined;
 export const errnoOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
 
 /** An error that names the caller's path, and never the host's. */
-export function explain(error: unknown, path: string): unknown {
+export function toFileError(error: unknown, path: string): unknown {
   if (error instanceof BelayError) return error;
   const code = errnoOf(error);
   if (code === "ENOENT") return missing(path);
   if (code === "EISDIR") return isFolder(path);
-  if (code === "ENOTDIR" || code === "EEXIST") return belowFile(path);
+  if (code === "ENOTDIR" || code === "EEXIST") return parentIsFile(path);
   if (typeof code !== "string") return error;
   const reason = /^\w+: ([^,]+)/.exec((error as Error).message)?.[1] ?? code;
   const kind = ["EACCES", "EPERM", "EROFS", "ELOOP"].includes(code) ? "forbidden" : "store_error";
@@ -45,7 +48,7 @@ export function realPath(path: string, links = 0): string {
 }
 
 export interface Confinement {
-  /** By its spelling alone. */
+  /** Whether the caller may see this path. Links are not resolved. */
   shows(path: string): boolean;
   /** The path on the host, unchecked. */
   hostPath(path: string): string;
@@ -53,16 +56,16 @@ export interface Confinement {
   resolve(path: string): string;
   /** Opens a resolved path for reading. */
   open(path: string): number;
-  /** Lends a name for a resolved folder that goes on meaning it, whatever is renamed meanwhile. */
+  /** Opens a resolved folder. Until `release`, `at` is a path to that same folder, even if it is renamed or replaced. */
   pin(path: string, make?: boolean): { at: string; release(): void };
 }
 
 export function confine({ root, hidden, only }: Folder): Confinement {
-  const hides = beneathAny(hidden);
+  const hides = isUnderAny(hidden);
   const shows = (path: string) => !path || ((!only || only(path)) && !hides(path));
   const hostPath = (path: string) => (path ? root + sep + path : root);
 
-  function admit(real: string, asked: string): string {
+  function assertInside(real: string, asked: string): string {
     const path = inside(root, real) ?? inside(realPath(root), real);
     if (path === undefined || hides(path) || (only && !path && asked)) throw outside(asked);
     return path;
@@ -73,7 +76,7 @@ export function confine({ root, hidden, only }: Folder): Confinement {
     const fd = openSync(hostPath(path), constants.O_RDONLY | constants.O_NONBLOCK | flags);
     try {
       canPin ??= existsSync(OPEN_FILES);
-      if (canPin) admit(readlinkSync(`${OPEN_FILES}/${fd}`).replace(/ \(deleted\)$/, ""), path);
+      if (canPin) assertInside(readlinkSync(`${OPEN_FILES}/${fd}`).replace(/ \(deleted\)$/, ""), path);
       return fd;
     } catch (error) {
       closeSync(fd);
@@ -103,7 +106,7 @@ export function confine({ root, hidden, only }: Folder): Confinement {
     pin,
     resolve(path) {
       if (!shows(path)) throw outside(path);
-      return admit(realPath(hostPath(path)), path);
+      return assertInside(realPath(hostPath(path)), path);
     },
   };
 }

@@ -1,31 +1,31 @@
 import { closeSync, fstatSync, lstatSync, read, readdirSync, readSync, type Stats, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { posix } from "node:path";
-import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promises";
+import { setTimeout as sleep, setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { promisify } from "node:util";
 import { BelayError } from "../../core/errors.ts";
 import type { FileInfo, Files } from "../../core/workspace.ts";
 import { decodeText } from "../../lib/encoding.ts";
 import { byPath, child, isDefinition, isFolder, missing, normalise, outside, quoted } from "../paths.ts";
 import { appendByRewriting, bytesOf, encodeLike, MAX_FILE_BYTES, tooLarge } from "../text.ts";
-import { confine, errnoOf, explain, type Folder } from "./confine.ts";
-import { SCRATCH } from "./lock.ts";
-import { isStandIn, versionOf } from "./stamps.ts";
+import { confine, errnoOf, type Folder, toFileError } from "./confine.ts";
+import { TEMP_PREFIX } from "./lock.ts";
+import { isPlaceholder, versionOf } from "./stamps.ts";
 import { appendToFile, inFolderOf, replaceFile } from "./write.ts";
 
 // Small reads and stats are synchronous: a trip through the thread pool costs several times the call itself.
 const SMALL_BYTES = 256 * 1024;
 const CLOCK_TICK_MS = 12;
-const MAYBE = { throwIfNoEntry: false } as const;
-const readLater = promisify(read);
+const ALLOW_MISSING = { throwIfNoEntry: false } as const;
+const readAsync = promisify(read);
 
 /** Files, and where a path among them leads. */
-export interface Tree extends Files {
+export interface ResolvingFiles extends Files {
   resolve(path: string): string;
 }
 
 function infoOf(path: string, stats: Stats): FileInfo | undefined {
-  if (!(stats.isFile() || stats.isDirectory()) || isStandIn(path, stats)) return undefined;
+  if (!(stats.isFile() || stats.isDirectory()) || isPlaceholder(path, stats)) return undefined;
   const kind = stats.isFile() ? "file" : "directory";
   return { path, kind, size: kind === "file" ? stats.size : 0, modifiedAt: stats.mtimeMs, version: versionOf(stats) };
 }
@@ -34,15 +34,19 @@ function infoOf(path: string, stats: Stats): FileInfo | undefined {
  * `aliases` are other absolute names of the folder, such as the one it has in a sandbox. With `guardsDefinition` no
  * link leads a write into the definition: a sandboxed command could point a note or a saved result at `tools.json`.
  */
-export function localFiles(place: Folder, aliases: readonly string[] = [], { guardsDefinition = false } = {}): Tree {
+export function localFiles(
+  place: Folder,
+  aliases: readonly string[] = [],
+  { guardsDefinition = false } = {},
+): ResolvingFiles {
   const folder = confine(place);
   const roots = [place.root, ...aliases];
 
-  async function at<T>(asked: string, act: (path: string) => T | Promise<T>): Promise<T> {
+  async function withPath<T>(asked: string, act: (path: string) => T | Promise<T>): Promise<T> {
     try {
       return await act(normalise(asked, roots));
     } catch (error) {
-      throw explain(error, asked);
+      throw toFileError(error, asked);
     }
   }
 
@@ -57,13 +61,13 @@ export function localFiles(place: Folder, aliases: readonly string[] = [], { gua
     return target;
   }
 
-  function look(path: string): Stats | undefined {
+  function statIfVisible(path: string): Stats | undefined {
     if (!folder.shows(path)) {
       if (place.only) return undefined;
       throw outside(path);
     }
     try {
-      const stats = statSync(folder.hostPath(path), MAYBE);
+      const stats = statSync(folder.hostPath(path), ALLOW_MISSING);
       if (stats && path) folder.resolve(path);
       return stats;
     } catch (error) {
@@ -73,19 +77,19 @@ export function localFiles(place: Folder, aliases: readonly string[] = [], { gua
   }
 
   async function readBytes(path: string, range?: { offset: number; length: number }): Promise<Uint8Array> {
-    if (!look(path)) throw missing(path);
+    if (!statIfVisible(path)) throw missing(path);
     const fd = folder.open(path);
     try {
       const stats = fstatSync(fd);
       if (stats.isDirectory()) throw isFolder(path);
       if (!stats.isFile()) throw new BelayError("invalid_input", `${quoted(path)} is not a regular file.`);
-      if (isStandIn(path, stats)) throw missing(path);
+      if (isPlaceholder(path, stats)) throw missing(path);
       const offset = range?.offset ?? 0;
       const length = Math.max(0, Math.min(range?.length ?? Infinity, stats.size - offset));
       if (length > MAX_FILE_BYTES) throw tooLarge(path);
       const bytes = Buffer.allocUnsafeSlow(length);
       if (length <= SMALL_BYTES) return bytes.subarray(0, readSync(fd, bytes, 0, length, offset));
-      return bytes.subarray(0, (await readLater(fd, bytes, 0, length, offset)).bytesRead);
+      return bytes.subarray(0, (await readAsync(fd, bytes, 0, length, offset)).bytesRead);
     } finally {
       closeSync(fd);
     }
@@ -98,11 +102,14 @@ export function localFiles(place: Folder, aliases: readonly string[] = [], { gua
     try {
       for (const name of readdirSync(pinned.at)) {
         const entry = child(path, name);
-        if (name.startsWith(SCRATCH) || !folder.shows(entry)) continue;
-        const own = lstatSync(`${pinned.at}/${name}`, MAYBE);
-        const stats = own?.isSymbolicLink() ? await at(entry, look).catch(() => undefined) : own;
+        if (name.startsWith(TEMP_PREFIX) || !folder.shows(entry)) continue;
+        const own = lstatSync(`${pinned.at}/${name}`, ALLOW_MISSING);
+        const stats = own?.isSymbolicLink() ? await withPath(entry, statIfVisible).catch(() => undefined) : own;
         const info = stats && infoOf(entry, stats);
-        if (info && found.push(info) % 2000 === 0) await breathe();
+        if (info) {
+          found.push(info);
+          if (found.length % 2000 === 0) await yieldToEventLoop();
+        }
         if (recursive && own?.isDirectory()) folders.push(entry);
       }
     } finally {
@@ -115,30 +122,30 @@ export function localFiles(place: Folder, aliases: readonly string[] = [], { gua
     }
   }
 
-  const files: Tree = {
+  const files: ResolvingFiles = {
     folder: place.root,
     resolve(asked) {
       try {
         return folder.resolve(normalise(asked, roots));
       } catch (error) {
-        throw explain(error, asked);
+        throw toFileError(error, asked);
       }
     },
-    read: (asked) => at(asked, async (path) => (await decodeText(await readBytes(path))).text),
-    readBytes: (asked, range) => at(asked, (path) => readBytes(path, range)),
+    read: (asked) => withPath(asked, async (path) => (await decodeText(await readBytes(path))).text),
+    readBytes: (asked, range) => withPath(asked, (path) => readBytes(path, range)),
     write: (asked, data, options) =>
-      at(asked, (path) => replaceFile(folder, targetOf(path), bytesOf(data), options?.ifVersion)),
+      withPath(asked, (path) => replaceFile(folder, targetOf(path), bytesOf(data), options?.ifVersion)),
     append: (asked, text) =>
-      at(asked, async (path) => {
-        const stats = look(path);
-        if (stats && isStandIn(path, stats)) return appendByRewriting(files, path, text);
+      withPath(asked, async (path) => {
+        const stats = statIfVisible(path);
+        if (stats && isPlaceholder(path, stats)) return appendByRewriting(files, path, text);
         const start = stats ? await readBytes(path, { offset: 0, length: SMALL_BYTES }) : new Uint8Array();
         const data = await encodeLike(start, text);
         return data ? appendToFile(folder, targetOf(path), data) : appendByRewriting(files, path, text);
       }),
     stat: (asked) =>
-      at(asked, async (path) => {
-        let stats = look(path);
+      withPath(asked, async (path) => {
+        let stats = statIfVisible(path);
         // Until the disk's clock has ticked, an editor could change the file and leave its version as it is.
         if (
           stats?.isFile() &&
@@ -146,22 +153,22 @@ export function localFiles(place: Folder, aliases: readonly string[] = [], { gua
           Math.abs(Date.now() - stats.ctimeMs) < CLOCK_TICK_MS
         ) {
           await sleep(CLOCK_TICK_MS);
-          stats = look(path);
+          stats = statIfVisible(path);
         }
         return stats && infoOf(path, stats);
       }),
     list: (asked = "", options) =>
-      at(asked, async (path) => {
+      withPath(asked, async (path) => {
         const found: FileInfo[] = [];
-        if (look(path)?.isDirectory()) await walk(path, options?.recursive ?? false, found);
+        if (statIfVisible(path)?.isDirectory()) await walk(path, options?.recursive ?? false, found);
         return found.sort(byPath);
       }),
     remove: (asked) =>
-      at(asked, async (path) => {
+      withPath(asked, async (path) => {
         if (!path || !folder.shows(path)) throw outside(path);
         // A link is removed itself, so only the folder above it is resolved.
         const above = posix.dirname(path).replace(/^\.$/, "");
-        if (!look(above)?.isDirectory()) return;
+        if (!statIfVisible(above)?.isDirectory()) return;
         const real = child(folder.resolve(above), posix.basename(path));
         if (!folder.shows(real) || place.hidden.some((each) => each.startsWith(`${real}/`))) throw outside(path);
         await inFolderOf(folder, real, (_, target) => rm(target, { recursive: true, force: true }));

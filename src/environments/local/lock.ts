@@ -4,13 +4,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { errnoOf } from "./confine.ts";
 
 /** Starts the names of locks and half-written files, which no listing shows. */
-export const SCRATCH = ".belay-tmp-";
+export const TEMP_PREFIX = ".belay-tmp-";
 
 const STALE_MS = 5000;
 
 /** Runs `act` while no other process does so in this folder. It cannot await, so the lock is held for microseconds. */
-export async function exclusively<T>(folder: string, act: () => T): Promise<T> {
-  const lock = join(folder, `${SCRATCH}lock`);
+export async function withFolderLock<T>(folder: string, act: () => T): Promise<T> {
+  const lock = join(folder, `${TEMP_PREFIX}lock`);
   for (;;) {
     try {
       closeSync(openSync(lock, "wx"));

@@ -4,8 +4,8 @@ import { open, rm } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { changed, isFolder } from "../paths.ts";
 import type { Confinement } from "./confine.ts";
-import { exclusively, SCRATCH } from "./lock.ts";
-import { freshTime, isStandIn, versionOf } from "./stamps.ts";
+import { TEMP_PREFIX, withFolderLock } from "./lock.ts";
+import { isPlaceholder, uniqueTime, versionOf } from "./stamps.ts";
 
 /** Calls `act` with a resolved path's folder, pinned, and the path's name in it. */
 export async function inFolderOf<T>(
@@ -25,9 +25,10 @@ export async function inFolderOf<T>(
 function existing(target: string, path: string): Stats | undefined {
   const stats = lstatSync(target, { throwIfNoEntry: false });
   if (stats?.isDirectory()) throw isFolder(path);
-  return stats?.isFile() && !isStandIn(path, stats) ? stats : undefined;
+  return stats?.isFile() && !isPlaceholder(path, stats) ? stats : undefined;
 }
 
+/** Whether the file starts with `#!`. */
 export const isScript = (data: Uint8Array): boolean => data[0] === 0x23 && data[1] === 0x21;
 
 export function replaceFile(
@@ -38,22 +39,23 @@ export function replaceFile(
 ): Promise<void> {
   return inFolderOf(folder, path, async (at, target) => {
     const before = existing(target, path);
-    const draft = join(at, SCRATCH + randomUUID());
+    const draft = join(at, TEMP_PREFIX + randomUUID());
     try {
-      const file = await open(draft, "wx", before ? 0o600 : isScript(data) ? 0o777 : 0o666);
+      const newFileMode = isScript(data) ? 0o777 : 0o666;
+      const file = await open(draft, "wx", before ? 0o600 : newFileMode);
       try {
         await file.writeFile(data);
         if (before) {
-          // Only root may give a file away; anyone else's write makes it theirs, as an editor's does.
+          // Only root can keep another user's ownership. For anyone else the file becomes theirs, as with an editor.
           await file.chown(before.uid, before.gid).catch(() => {});
           await file.chmod(before.mode & 0o777);
         }
-        futimesSync(file.fd, new Date(), freshTime());
+        futimesSync(file.fd, new Date(), uniqueTime());
         await file.datasync();
       } finally {
         await file.close();
       }
-      await exclusively(at, () => {
+      await withFolderLock(at, () => {
         const now = existing(target, path);
         if (ifVersion !== undefined && ifVersion !== (now ? versionOf(now) : null)) throw changed(path);
         renameSync(draft, target);
@@ -68,7 +70,7 @@ export function replaceFile(
 export function appendToFile(folder: Confinement, path: string, data: Uint8Array): Promise<void> {
   const { O_WRONLY, O_APPEND, O_CREAT, O_NOFOLLOW, O_NONBLOCK } = constants;
   return inFolderOf(folder, path, (at, target) =>
-    exclusively(at, () => {
+    withFolderLock(at, () => {
       const fd = openSync(target, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK);
       try {
         writeFileSync(fd, data);

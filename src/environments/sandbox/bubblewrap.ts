@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readlinkSync } from "node:fs";
 import { delimiter, dirname, resolve } from "node:path";
 import { BelayError } from "../../core/errors.ts";
 import { inside } from "../paths.ts";
-import { inShell, locale, runProcess } from "../process.ts";
+import { inShell, localeVariables, runProcess } from "../process.ts";
 import { ROOM_MOUNT, type Runner } from "../runner.ts";
 import type { BubblewrapSettings } from "../settings.ts";
 import { type Mount, mask, viewOf, withMounts } from "./mounts.ts";
@@ -33,11 +33,11 @@ function mountArguments(mounts: Mount[]): string[] {
   return [...made, ...mounts.flatMap((mount) => (mount.kind === "empty" ? ["--remount-ro", mount.at] : []))];
 }
 
-const showing = (path: string) => ["--ro-bind", path, path];
+const bindReadOnly = (path: string) => ["--ro-bind", path, path];
 
 function systemArguments(): string[] {
   return SYSTEM.filter(existsSync).flatMap((path) =>
-    lstatSync(path).isSymbolicLink() ? ["--symlink", readlinkSync(path), path] : showing(path),
+    lstatSync(path).isSymbolicLink() ? ["--symlink", readlinkSync(path), path] : bindReadOnly(path),
   );
 }
 
@@ -68,9 +68,9 @@ export async function startBubblewrap(settings: BubblewrapSettings, secrets: str
   const PATH = [...onPath, ...node.map(dirname), SYSTEM_PATH].join(":");
   const base = [
     ...[bwrap, ...ISOLATED, ...(settings.network ? ["--share-net"] : []), ...systemArguments()],
-    ...[...SETTINGS, ...(settings.network ? NETWORK_SETTINGS : [])].filter(existsSync).flatMap(showing),
+    ...[...SETTINGS, ...(settings.network ? NETWORK_SETTINGS : [])].filter(existsSync).flatMap(bindReadOnly),
     ...["--proc", "/proc", "--dev", "/dev", "--size", String(TMP_BYTES), "--tmpfs", "/tmp"],
-    ...extra.flatMap(showing),
+    ...extra.flatMap(bindReadOnly),
   ];
 
   const probe = await runProcess({ argv: [...base, ...inShell(":")], env: { PATH } }, { timeoutMs: PROBE_TIMEOUT_MS });
@@ -86,8 +86,8 @@ export async function startBubblewrap(settings: BubblewrapSettings, secrets: str
       withMounts(site, (mounts, cwd) => {
         const all = mountArguments([...masksFor(secrets, [...SYSTEM, ...extra]), ...mounts]);
         const argv = [...base, ...all, "--remount-ro", "/", "--chdir", cwd, ...inShell(command)];
-        // Its own session, from being detached, leaves the command no terminal to type into.
-        return runProcess({ argv, env: { PATH, HOME: ROOM_MOUNT, ...locale(), ...options.env } }, options);
+        // The process is detached, so the command has no terminal that it could type into.
+        return runProcess({ argv, env: { PATH, HOME: ROOM_MOUNT, ...localeVariables(), ...options.env } }, options);
       }),
     jail(program, folder) {
       const itself: Mount = { kind: "read", source: program, at: program };

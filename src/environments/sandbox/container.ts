@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { basename, resolve } from "node:path";
 import { BelayError } from "../../core/errors.ts";
 import type { ExecOptions } from "../../core/workspace.ts";
-import { isGone, processTag } from "../owners.ts";
-import { inShell, locale, runProcess, shellQuote, watched } from "../process.ts";
+import { hasProcessEnded, processTag } from "../owners.ts";
+import { inShell, localeVariables, runProcess, shellQuote, withWatchdog } from "../process.ts";
 import { ROOM_MOUNT, type Runner } from "../runner.ts";
 import type { ContainerSettings } from "../settings.ts";
 import { type Mount, withMounts } from "./mounts.ts";
@@ -14,7 +14,7 @@ const PREFIX = "belay.";
 const PROBE_TIMEOUT_MS = 600_000;
 const ENGINE_TIMEOUT_MS = 30_000;
 /** The engine's command reads these itself, so a container's values for them cannot go by way of its environment. */
-const ENGINES_OWN = /^(HOME|PATH|TMPDIR|(DOCKER|CONTAINERS?|XDG|LD)_.*|\w+_proxy)$/i;
+const READ_BY_ENGINE = /^(HOME|PATH|TMPDIR|(DOCKER|CONTAINERS?|XDG|LD)_.*|\w+_proxy)$/i;
 
 /** Docker would fill these in from its own configuration, passwords and all. */
 const NO_PROXIES = Object.fromEntries(
@@ -30,16 +30,22 @@ function mountArgument(mount: Mount, podman: boolean): string {
       ? ["type=tmpfs", `target=${mount.at}`, "readonly", ...(podman ? ["notmpcopyup"] : [])]
       : ["type=bind", `source=${mount.source}`, `target=${mount.at}`, ...(mount.kind === "read" ? ["readonly"] : [])];
   // The value is a line of CSV.
-  return `--mount=${fields.map((field) => (/[",\n]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field)).join(",")}`;
+  const quote = (field: string) => (/[",\n]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field);
+  return `--mount=${fields.map(quote).join(",")}`;
+}
+
+/** Makes the files that a command writes belong to this user. Rootless Podman has its own option for that. */
+function userArguments(podman: boolean): string[] {
+  const uid = process.getuid?.();
+  if (uid === undefined) return [];
+  if (podman && uid !== 0) return ["--userns=keep-id"];
+  return [`--user=${uid}:${process.getgid?.()}`];
 }
 
 function limits(settings: ContainerSettings, podman: boolean): string[] {
-  // Files must come out as this user's, which rootless Podman arranges in another way.
-  const [uid, gid] = [process.getuid?.(), process.getgid?.()];
-  const user = uid === undefined ? [] : podman && uid !== 0 ? ["--userns=keep-id"] : [`--user=${uid}:${gid}`];
   return [
     ...["--rm", "--init", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only", "--tmpfs=/tmp:exec"],
-    ...["--pids-limit=512", `--memory=${settings.memoryMb ?? 2048}m`, ...user],
+    ...["--pids-limit=512", `--memory=${settings.memoryMb ?? 2048}m`, ...userArguments(podman)],
     ...(settings.cpus ? [`--cpus=${settings.cpus}`] : []),
     ...(settings.network ? [] : ["--network=none"]),
   ];
@@ -59,18 +65,18 @@ export async function startContainers(settings: ContainerSettings): Promise<Runn
   const extra = (settings.readOnly ?? []).map(
     (path): Mount => ({ kind: "read", source: resolve(path), at: resolve(path) }),
   );
-  const ask = (...args: string[]) =>
+  const runEngine = (...args: string[]) =>
     runProcess({ argv: [engine, ...args], env: process.env }, { timeoutMs: ENGINE_TIMEOUT_MS });
   // Podman is often installed under the name docker.
-  const podman = /podman/i.test((await ask("--version")).output);
+  const podman = /podman/i.test((await runEngine("--version")).output);
   const fixed = limits(settings, podman);
 
   async function run(command: string, mounts: Mount[], cwd: string, options: ExecOptions) {
     const name = `${PREFIX}${processTag()}.${randomUUID()}`;
-    const variables = Object.entries({ HOME: ROOM_MOUNT, ...NO_PROXIES, ...locale(), ...options.env });
+    const variables = Object.entries({ HOME: ROOM_MOUNT, ...NO_PROXIES, ...localeVariables(), ...options.env });
     // A value given by name alone stays off the command line, which every user of the host can read.
-    const passed = variables.map(([key, value]) => `--env=${ENGINES_OWN.test(key) ? `${key}=${value}` : key}`);
-    const env = { ...process.env, ...Object.fromEntries(variables.filter(([key]) => !ENGINES_OWN.test(key))) };
+    const passed = variables.map(([key, value]) => `--env=${READ_BY_ENGINE.test(key) ? `${key}=${value}` : key}`);
+    const env = { ...process.env, ...Object.fromEntries(variables.filter(([key]) => !READ_BY_ENGINE.test(key))) };
     const [shell, ...args] = inShell(command);
     const argv = [
       ...[
@@ -85,12 +91,15 @@ export async function startContainers(settings: ContainerSettings): Promise<Runn
     ];
     let ended = false;
     try {
-      const result = await runProcess(watched({ argv, env }, `${shellQuote(engine!)} rm --force ${name}`), options);
+      const result = await runProcess(
+        withWatchdog({ argv, env }, `${shellQuote(engine!)} rm --force ${name}`),
+        options,
+      );
       ended = result.exitCode !== null;
       return result;
     } finally {
       // Killing the engine's command leaves its container running.
-      if (!ended) await ask("rm", "--force", name);
+      if (!ended) await runEngine("rm", "--force", name);
     }
   }
 
@@ -101,9 +110,11 @@ export async function startContainers(settings: ContainerSettings): Promise<Runn
       `${basename(engine)} cannot run the image ${image}: ${probe.output.trim().slice(-600) || "it gave no answer"}`,
     );
   }
-  const listed = await ask("ps", "--all", `--filter=name=${PREFIX}`, "--format={{.Names}}");
-  const abandoned = listed.output.split("\n").filter((name) => name.startsWith(PREFIX) && isGone(name.split(".")[1]!));
-  if (abandoned.length) await ask("rm", "--force", ...abandoned);
+  const listed = await runEngine("ps", "--all", `--filter=name=${PREFIX}`, "--format={{.Names}}");
+  const abandoned = listed.output
+    .split("\n")
+    .filter((name) => name.startsWith(PREFIX) && hasProcessEnded(name.split(".")[1]!));
+  if (abandoned.length) await runEngine("rm", "--force", ...abandoned);
 
   return { run: (command, site, options) => withMounts(site, (mounts, cwd) => run(command, mounts, cwd, options)) };
 }

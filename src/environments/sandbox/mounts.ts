@@ -4,11 +4,11 @@ import { join } from "node:path";
 import { BelayError } from "../../core/errors.ts";
 import { DEFINITION, type ExecResult } from "../../core/workspace.ts";
 import { confine, type Folder } from "../local/confine.ts";
-import { isStandIn, markStandIn } from "../local/stamps.ts";
+import { isPlaceholder, markPlaceholder } from "../local/stamps.ts";
 import { foldersAbove, isDefinition } from "../paths.ts";
 import { USERS } from "../rooms.ts";
-import { PROJECT_MOUNT, ROOM_MOUNT, type Site } from "../runner.ts";
-import { withStandIns } from "../stand-ins.ts";
+import { type CommandFolders, PROJECT_MOUNT, ROOM_MOUNT } from "../runner.ts";
+import { withPlaceholders } from "../stand-ins.ts";
 
 /** In order: each goes over those before it. An `empty` folder is read-only, and may have mounts beneath it. */
 export type Mount = { kind: "write" | "read"; source: string; at: string } | { kind: "empty"; at: string };
@@ -23,7 +23,7 @@ export const mask = (at: string, stats: Stats): Mount =>
 export function viewOf(folder: Folder, at: string, kind: "write" | "read"): Mount[] {
   const present = folder.hidden.filter((path) => entry(join(folder.root, path))?.isSymbolicLink() === false);
   const hidden = present.filter((path) => !foldersAbove(path).some((above) => present.includes(above)));
-  // A mount point cannot be renamed, which would carry a hidden file to a path that is shown next time.
+  // Renaming a parent folder would move a hidden file to a visible path. A mount point cannot be renamed.
   const pinned = [...new Set(hidden.flatMap(foldersAbove))];
   return [
     { kind, source: folder.root, at },
@@ -45,12 +45,12 @@ function sourceIn(layer: Folder, path: string): { source: string; stats: Stats }
     // A command can change a room's links between this look and the mount, but not the shared definition's.
     stats = layer.only && entry(source);
   }
-  const vacant = stats && (stats.isDirectory() ? !readdirSync(source).length : isStandIn(path, stats));
-  return stats && !vacant ? { source, stats } : undefined;
+  const isEmpty = stats && (stats.isDirectory() ? !readdirSync(source).length : isPlaceholder(path, stats));
+  return stats && !isEmpty ? { source, stats } : undefined;
 }
 
 /** Read-only mounts that show `path` as the file tools do: the room's files over the shared ones. */
-function merged(layers: Folder[], path: string, at: string): Mount[] {
+function mergedMounts(layers: Folder[], path: string, at: string): Mount[] {
   const holders = layers.flatMap((layer) => {
     const found = sourceIn(layer, path);
     return found ? [{ layer, ...found }] : [];
@@ -59,11 +59,14 @@ function merged(layers: Folder[], path: string, at: string): Mount[] {
   if (!top) return [];
   if (!beneath?.stats.isDirectory() || !top.stats.isDirectory()) return [{ kind: "read", source: top.source, at }];
   const names = new Set(holders.flatMap(({ source }) => readdirSync(source)));
-  return [{ kind: "empty", at }, ...[...names].flatMap((name) => merged(layers, `${path}/${name}`, `${at}/${name}`))];
+  return [
+    { kind: "empty", at },
+    ...[...names].flatMap((name) => mergedMounts(layers, `${path}/${name}`, `${at}/${name}`)),
+  ];
 }
 
 /** The definition's names in a folder, as they are spelled there. */
-const definedIn = (root: string) => readdirSync(root).filter(isDefinition);
+const definitionNamesIn = (root: string) => readdirSync(root).filter(isDefinition);
 
 function definitionMounts(folder: Folder, names: string[], definition: Folder, at: string): Mount[] {
   const layers = folder.root === definition.root ? [definition] : [folder, definition];
@@ -74,22 +77,22 @@ function definitionMounts(folder: Folder, names: string[], definition: Folder, a
         `${name} is a symbolic link, which a sandbox cannot keep from being replaced. Put the file itself there.`,
       );
     }
-    const mounts = merged(layers, name, `${at}/${name}`);
+    const mounts = mergedMounts(layers, name, `${at}/${name}`);
     return mounts.length ? mounts : [{ kind: "read", source: join(folder.root, name), at: `${at}/${name}` }];
   });
 }
 
-function placeStandIns(root: string): void {
+function createPlaceholders(root: string): void {
   for (const name of DEFINITION.filter((each) => !entry(join(root, each)))) {
     if (name.includes(".")) writeFileSync(join(root, name), "", { flag: "wx" });
     else mkdirSync(join(root, name));
-    markStandIn(root, name);
+    markPlaceholder(root, name);
   }
 }
 
 /** No mount covers every other spelling, such as `agents.md`, so one that a command has made is renamed. */
-function setAsideNew(root: string, before: string[]): string[] {
-  return definedIn(root)
+function renameNewDefinitions(root: string, before: string[]): string[] {
+  return definitionNamesIn(root)
     .filter((name) => !before.includes(name))
     .map((name) => {
       const aside = `rejected-${randomUUID().slice(0, 8)}-${name}`;
@@ -100,7 +103,7 @@ function setAsideNew(root: string, before: string[]): string[] {
 
 /** Calls `run` with the mounts of a command, and the folder that it starts in. */
 export function withMounts(
-  site: Site,
+  site: CommandFolders,
   run: (mounts: Mount[], cwd: string) => Promise<ExecResult>,
 ): Promise<ExecResult> {
   const { room, project, definition, running } = site;
@@ -113,18 +116,23 @@ export function withMounts(
   }
 
   async function start(): Promise<ExecResult> {
-    const guarded = defining.map((view) => ({ ...view, names: definedIn(view.folder.root) }));
+    const guarded = defining.map((view) => ({ ...view, names: definitionNamesIn(view.folder.root) }));
     const mounts = [
       ...views.flatMap(({ folder, at }) => viewOf(folder, at, "write")),
       ...guarded.flatMap(({ folder, names, at }) => definitionMounts(folder, names, definition, at)),
     ];
     let notes: string[] = [];
     const result = await run(mounts, views.at(-1)!.at).finally(() => {
-      notes = guarded.flatMap(({ folder, names }) => setAsideNew(folder.root, names));
+      notes = guarded.flatMap(({ folder, names }) => renameNewDefinitions(folder.root, names));
     });
     return { ...result, output: result.output + notes.join("") };
   }
-  const guard = (act: () => Promise<ExecResult>, root: string) => () =>
-    withStandIns(running, root, () => placeStandIns(root), act);
-  return defining.map(({ folder }) => folder.root).reduce(guard, start)();
+
+  /** Starts the command once each of `roots` has its placeholders. */
+  function startWithPlaceholders([root, ...rest]: string[]): Promise<ExecResult> {
+    if (root === undefined) return start();
+    const create = () => createPlaceholders(root);
+    return withPlaceholders(running, root, create, () => startWithPlaceholders(rest));
+  }
+  return startWithPlaceholders(defining.map(({ folder }) => folder.root).reverse());
 }

@@ -9,8 +9,8 @@ export interface Copier {
 }
 
 /**
- * Copies files into a room, again and again, without undoing what was changed or deleted there. It goes by content and
- * version, since two machines' times say nothing. Its record holds only digests and outlives an erased user, so that
+ * Copies files into a room, again and again, without undoing what was changed or deleted there. It compares content and
+ * version, since two machines' clocks can differ. Its record holds only digests and outlives an erased user, so that
  * a later run does not bring their files back.
  */
 export async function createCopier(store: FileStore, scope: FileScope): Promise<Copier> {

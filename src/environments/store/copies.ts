@@ -4,8 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { FileScope, FileStore } from "../../core/store.ts";
 import type { ExecResult } from "../../core/workspace.ts";
-import { isGone, processTag } from "../owners.ts";
-import type { Site } from "../runner.ts";
+import { hasProcessEnded, processTag } from "../owners.ts";
+import type { CommandFolders } from "../runner.ts";
 import { extrasScope } from "./extras.ts";
 import { type Mirror, mirror } from "./mirror.ts";
 
@@ -14,21 +14,21 @@ const PREFIX = "belay-room.";
 const MAX_IDLE = 32;
 const IDLE_MS = 10 * 60_000;
 
-type Lent = Pick<Site, "room" | "running">;
+type CopyFolders = Pick<CommandFolders, "room" | "running">;
 
 interface Copy extends Mirror {
   key: string;
   scope: FileScope;
   home: string;
-  lent: Lent;
+  folders: CopyFolders;
   expiry?: NodeJS.Timeout;
 }
 
 /** Rooms of the store as folders on this machine. Each use has a copy to itself. */
 export interface Copies {
-  read<T>(scope: FileScope, use: (copy: Lent) => Promise<T>): Promise<T>;
+  read<T>(scope: FileScope, use: (copy: CopyFolders) => Promise<T>): Promise<T>;
   /** Saves what the command changed, even if it was stopped. */
-  change(scope: FileScope, run: (copy: Lent) => Promise<ExecResult>): Promise<ExecResult>;
+  change(scope: FileScope, run: (copy: CopyFolders) => Promise<ExecResult>): Promise<ExecResult>;
   /** Removes idle copies from this machine. */
   discard(which?: (scope: FileScope) => boolean): Promise<void>;
   /** Removes a room from the store too. */
@@ -38,9 +38,11 @@ export interface Copies {
 const keyOf = (scope: FileScope) => JSON.stringify([scope.agent, scope.userId, scope.area]);
 const destroy = (home: string) => rm(home, { recursive: true, force: true }).catch(() => {});
 
-export async function copiesOf(store: FileStore): Promise<Copies> {
+export async function openRoomCopies(store: FileStore): Promise<Copies> {
   let idle: Copy[] = [];
-  const abandoned = readdirSync(tmpdir()).filter((name) => name.startsWith(PREFIX) && isGone(name.split(".")[1]!));
+  const abandoned = readdirSync(tmpdir()).filter(
+    (name) => name.startsWith(PREFIX) && hasProcessEnded(name.split(".")[1]!),
+  );
   await Promise.all(abandoned.map((name) => destroy(join(tmpdir(), name))));
 
   function take(scope: FileScope): Copy {
@@ -50,18 +52,19 @@ export async function copiesOf(store: FileStore): Promise<Copies> {
     const home = mkdtempSync(join(tmpdir(), `${PREFIX}${processTag()}.`));
     const root = join(home, "room");
     mkdirSync(root);
-    const lent = { room: { root, hidden: [] }, running: join(home, "running") };
-    return { key, scope, home, lent, ...mirror(store, scope, root) };
+    const folders = { room: { root, hidden: [] }, running: join(home, "running") };
+    return { key, scope, home, folders, ...mirror(store, scope, root) };
   }
 
-  async function using<T>(scope: FileScope, use: (copy: Copy) => Promise<T>): Promise<T> {
+  async function withCopy<T>(scope: FileScope, use: (copy: Copy) => Promise<T>): Promise<T> {
     const copy = take(scope);
     clearTimeout(copy.expiry);
     try {
       await copy.pull();
       const result = await use(copy);
       copy.expiry = setTimeout(() => drop([copy]), IDLE_MS).unref();
-      if (idle.push(copy) > MAX_IDLE) await drop(idle.slice(0, 1));
+      idle.push(copy);
+      if (idle.length > MAX_IDLE) await drop(idle.slice(0, 1));
       return result;
     } catch (error) {
       await destroy(copy.home);
@@ -69,20 +72,20 @@ export async function copiesOf(store: FileStore): Promise<Copies> {
     }
   }
 
-  async function drop(going: Copy[]): Promise<void> {
-    idle = idle.filter((copy) => !going.includes(copy));
-    for (const copy of going) clearTimeout(copy.expiry);
-    await Promise.all(going.map((copy) => destroy(copy.home)));
+  async function drop(copies: Copy[]): Promise<void> {
+    idle = idle.filter((copy) => !copies.includes(copy));
+    for (const copy of copies) clearTimeout(copy.expiry);
+    await Promise.all(copies.map((copy) => destroy(copy.home)));
   }
 
   const discard: Copies["discard"] = (which = () => true) => drop(idle.filter((copy) => which(copy.scope)));
 
   return {
     discard,
-    read: (scope, use) => using(scope, (copy) => use(copy.lent)),
+    read: (scope, use) => withCopy(scope, (copy) => use(copy.folders)),
     change: (scope, run) =>
-      using(scope, async (copy) => {
-        const result = await run(copy.lent).catch(async (error) => {
+      withCopy(scope, async (copy) => {
+        const result = await run(copy.folders).catch(async (error) => {
           await copy.push();
           throw error;
         });

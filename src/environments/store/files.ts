@@ -1,8 +1,8 @@
 import type { FileScope, FileStore, StoredFile } from "../../core/store.ts";
 import type { FileInfo } from "../../core/workspace.ts";
 import { decodeText } from "../../lib/encoding.ts";
-import type { Tree } from "../local/files.ts";
-import { belowFile, byPath, foldersAbove, isFolder, missing, normalise, outside } from "../paths.ts";
+import type { ResolvingFiles } from "../local/files.ts";
+import { byPath, foldersAbove, isFolder, missing, normalise, outside, parentIsFile } from "../paths.ts";
 import { appendByRewriting, bytesOf, MAX_FILE_BYTES, tooLarge } from "../text.ts";
 import { loadExtras, saveExtras } from "./extras.ts";
 
@@ -25,10 +25,10 @@ const folderInfo = (path: string, modifiedAt: number): FileInfo => ({
 });
 
 /** A room in the store, which keeps only files: a folder exists while a file is beneath it. */
-export function storedFiles(store: FileStore, scope: FileScope): Tree {
+export function storedFiles(store: FileStore, scope: FileScope): ResolvingFiles {
   const beneath = (path: string, shallow = true) => store.list(scope, path && `${path}/`, { shallow });
 
-  const files: Tree = {
+  const files: ResolvingFiles = {
     resolve: (path) => normalise(path),
     read: async (path) => (await decodeText(await files.readBytes(path))).text,
     async readBytes(asked, range) {
@@ -46,7 +46,7 @@ export function storedFiles(store: FileStore, scope: FileScope): Tree {
         ...foldersAbove(path).map((folder) => store.get(scope, folder, NO_BYTES)),
       ]);
       if (!path || inner.length) throw isFolder(path);
-      if (outer.some(Boolean)) throw belowFile(path);
+      if (outer.some(Boolean)) throw parentIsFile(path);
       await store.put(scope, path, data, options);
     },
     append: (path, text) => appendByRewriting(files, path, text),

@@ -4,7 +4,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { hasCode } from "../../core/errors.ts";
 import type { FileScope, FileStore } from "../../core/store.ts";
-import { freshTime, versionOf } from "../local/stamps.ts";
+import { uniqueTime, versionOf } from "../local/stamps.ts";
 import { isScript } from "../local/write.ts";
 import { foldersAbove, quoted } from "../paths.ts";
 import { MAX_FILE_BYTES } from "../text.ts";
@@ -39,12 +39,12 @@ export function mirror(store: FileStore, scope: FileScope, root: string): Mirror
   const entry = (path: string) => lstatSync(at(path), { throwIfNoEntry: false });
 
   function record(path: string, stored: string, modifiedAt: number): void {
-    utimesSync(at(path), new Date(), freshTime(modifiedAt));
+    utimesSync(at(path), new Date(), uniqueTime(modifiedAt));
     known.set(path, { stored, local: versionOf(entry(path)!) });
   }
 
   /** Makes the folders above `path`, unless a file or link is in the way: nothing is written through a link. */
-  function makeWay(path: string): boolean {
+  function makeParents(path: string): boolean {
     return foldersAbove(path).every((folder) => {
       if (!entry(folder)) mkdirSync(at(folder));
       return entry(folder)!.isDirectory();
@@ -68,7 +68,7 @@ export function mirror(store: FileStore, scope: FileScope, root: string): Mirror
         const isFile = extra === "executable";
         const stale =
           wanted.get(path) !== extra || (!isFile && listed.some((file) => `${file.path}/`.startsWith(`${path}/`)));
-        if (stale && makeWay(path)) drop(path);
+        if (stale && makeParents(path)) drop(path);
       }
       for (const [path, { stored: version }] of known) {
         const newlyExecutable = wanted.get(path) === "executable" && !extras.has(path);
@@ -79,7 +79,7 @@ export function mirror(store: FileStore, scope: FileScope, root: string): Mirror
       const absent = [...stored.keys()].filter((path) => !known.has(path));
       await inParallel(absent, async (path) => {
         const file = await store.get(scope, path);
-        if (!file || !makeWay(path) || entry(path)) return;
+        if (!file || !makeParents(path) || entry(path)) return;
         await writeFile(at(path), file.data, { flag: "wx" });
         if (wanted.get(path) === "executable" || isScript(file.data)) {
           chmodSync(at(path), 0o755);
@@ -90,7 +90,7 @@ export function mirror(store: FileStore, scope: FileScope, root: string): Mirror
       for (const [path, extra] of wanted) {
         if (extra === "executable") continue;
         extras.set(path, extra);
-        if (!makeWay(path) || entry(path)) continue;
+        if (!makeParents(path) || entry(path)) continue;
         if (extra === "folder") mkdirSync(at(path));
         else symlinkSync(extra.slice("link:".length), at(path));
       }

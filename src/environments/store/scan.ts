@@ -1,8 +1,8 @@
 import type { Stats } from "node:fs";
 import { lstat, readdir, readlink } from "node:fs/promises";
 import { join } from "node:path";
-import { SCRATCH } from "../local/lock.ts";
-import { isStandIn } from "../local/stamps.ts";
+import { TEMP_PREFIX } from "../local/lock.ts";
+import { isPlaceholder } from "../local/stamps.ts";
 import { child } from "../paths.ts";
 import type { Extras } from "./extras.ts";
 
@@ -21,11 +21,11 @@ export async function scan(root: string, skips: (path: string) => boolean = () =
     });
     if (!stats) return;
     if (stats.isDirectory()) {
-      const names = (await readdir(join(root, path))).filter((name) => !name.startsWith(SCRATCH));
-      if (path && !names.length && !isStandIn(path, stats)) found.extras.set(path, "folder");
+      const names = (await readdir(join(root, path))).filter((name) => !name.startsWith(TEMP_PREFIX));
+      if (path && !names.length && !isPlaceholder(path, stats)) found.extras.set(path, "folder");
       await Promise.all(names.map((name) => (skips(child(path, name)) ? undefined : visit(child(path, name)))));
     } else if (stats.isSymbolicLink()) found.extras.set(path, `link:${await readlink(join(root, path))}`);
-    else if (stats.isFile() && !isStandIn(path, stats)) {
+    else if (stats.isFile() && !isPlaceholder(path, stats)) {
       found.files.set(path, stats);
       if (stats.mode & 0o100) found.extras.set(path, "executable");
     }

@@ -1,6 +1,6 @@
 import { type AiSdkModel, type Model, ModelError } from "../../core/model.ts";
-import { errorOf, reported } from "../failure.ts";
-import type { Loose } from "../http/wire.ts";
+import { sanitiseError, toModelError } from "../failure.ts";
+import type { ProviderJson } from "../http/wire.ts";
 import { promptOf } from "./prompt.ts";
 import { partReader } from "./reader.ts";
 
@@ -36,17 +36,17 @@ export function bridge(model: AiSdkModel): Model["generate"] {
     } catch (thrown) {
       cancel();
       call.signal.throwIfAborted();
-      throw reported(classify(thrown), request, await secretsOf(model));
+      throw sanitiseError(classify(thrown), request, await secretsOf(model));
     } finally {
       call.signal.removeEventListener("abort", cancel);
     }
   };
 }
 
-function classify(error: Loose): ModelError {
+function classify(error: ProviderJson): ModelError {
   if (error instanceof ModelError) return error;
   // A provider's own error object, from inside the stream.
-  if (!(error instanceof Error)) return errorOf({ body: error });
+  if (!(error instanceof Error)) return toModelError({ body: error });
   const {
     statusCode: status,
     responseHeaders: headers,
@@ -55,14 +55,14 @@ function classify(error: Loose): ModelError {
     cause,
     name,
     message,
-  }: Loose = error;
-  if (status >= 300) return errorOf({ status, headers, body: responseBody || message });
+  }: ProviderJson = error;
+  if (status >= 300) return toModelError({ status, headers, body: responseBody || message });
   const passing = isRetryable || LOST_CONNECTION.test(`${message} ${cause?.message}`) || name === "AI_JSONParseError";
   return new ModelError(passing ? "transient" : "fatal", message);
 }
 
 /** The specification does not show a model's key, but the SDK's own providers all keep their headers here. */
-async function secretsOf(model: Loose): Promise<string[]> {
+async function secretsOf(model: ProviderJson): Promise<string[]> {
   try {
     const { headers } = model.config;
     return Object.entries<string>(await (typeof headers === "function" ? headers() : headers))

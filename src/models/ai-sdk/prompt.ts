@@ -1,6 +1,6 @@
 import { type ImagePart, type Message, partsOf, type ToolMessage, textOf } from "../../core/message.ts";
 import type { ModelRequest } from "../../core/model.ts";
-import { blocksOf, dataOf, hasImage, spoken, wireId } from "../history.ts";
+import { blocksOf, contentWithSpeaker, hasImage, parseDataUrl, wireId } from "../history.ts";
 
 interface Entry {
   role: string;
@@ -12,7 +12,7 @@ export function promptOf({ system, messages }: ModelRequest, version: string, or
   const idOf = (id: string) => wireId(id, origin.includes("mistral"));
 
   function image({ url }: ImagePart): object {
-    const inline = dataOf(url);
+    const inline = parseDataUrl(url);
     const data = inline?.base64 ?? new URL(url);
     const tagged = inline ? { type: "data", data } : { type: "url", url: data };
     return { type: "file", mediaType: inline?.mediaType ?? "image/*", data: version === "v4" ? tagged : data };
@@ -26,7 +26,7 @@ export function promptOf({ system, messages }: ModelRequest, version: string, or
 
   function parts(message: Exclude<Message, ToolMessage>): unknown[] {
     if (message.role === "user")
-      return partsOf(spoken(message)).map((part) => (part.type === "text" ? part : image(part)));
+      return partsOf(contentWithSpeaker(message)).map((part) => (part.type === "text" ? part : image(part)));
     return blocksOf(message, origin).map((block) => {
       if ("keep" in block) return block.keep;
       if ("text" in block) return { type: "text", text: block.text, providerOptions: block.with };

@@ -2,7 +2,7 @@ import { toJson } from "../../core/json.ts";
 import { type FinishReason, type ModelCall, ModelError, type ModelReply } from "../../core/model.ts";
 import { endedEarly } from "../failure.ts";
 import type { Layout } from "../history.ts";
-import { count, type Loose } from "../http/wire.ts";
+import { count, type ProviderJson } from "../http/wire.ts";
 
 interface OpenPart {
   type: "text" | "thinking" | "tool_call";
@@ -21,9 +21,9 @@ export function partReader(call: ModelCall, origin: string) {
   const parts: OpenPart[] = [];
   const open = new Map<string, OpenPart>();
   let calls = 0;
-  let last: Loose;
+  let last: ProviderJson;
 
-  function add(type: OpenPart["type"], id: string, text: string | undefined, from: Loose): OpenPart {
+  function add(type: OpenPart["type"], id: string, text: string | undefined, from: ProviderJson): OpenPart {
     let part = open.get(type + id);
     if (!part) {
       part = { type, body: "", name: from.toolName, place: type === "tool_call" ? calls++ : calls };
@@ -39,7 +39,7 @@ export function partReader(call: ModelCall, origin: string) {
     return part;
   }
 
-  function read(part: Loose): void {
+  function read(part: ProviderJson): void {
     const { type, id } = part;
     if (type === "text-delta" || type === "text-start" || type === "text-end") add("text", id, part.delta, part);
     else if (/^reasoning-(start|delta|end)$/.test(type)) add("thinking", id, part.delta, part);
@@ -89,7 +89,7 @@ function layoutOf({ type, body, place, metadata }: OpenPart): Layout[number] {
 }
 
 /** v2 has plain numbers; later versions break each down. */
-function usageOf({ inputTokens: input, outputTokens: output, cachedInputTokens, reasoningTokens }: Loose) {
+function usageOf({ inputTokens: input, outputTokens: output, cachedInputTokens, reasoningTokens }: ProviderJson) {
   return {
     inputTokens: count(input?.total ?? input),
     outputTokens: count(output?.total ?? output),

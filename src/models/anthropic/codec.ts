@@ -1,7 +1,7 @@
 import { type Content, type Message, partsOf } from "../../core/message.ts";
 import { isBlank } from "../../lib/text.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { blocksOf, dataOf, GO_ON, spoken, wireId } from "../history.ts";
+import { blocksOf, CONTINUE_PROMPT, contentWithSpeaker, parseDataUrl, wireId } from "../history.ts";
 import type { Codec } from "../http/wire.ts";
 
 export const BREAKPOINT = { type: "ephemeral" };
@@ -15,7 +15,7 @@ const sideOf = (message: Message) => (message.role === "assistant" ? "assistant"
  */
 export function anthropicCodec({ origin }: Endpoint): Codec {
   function blocks(message: Message): unknown[] {
-    if (message.role === "user") return contentBlocks(spoken(message));
+    if (message.role === "user") return contentBlocks(contentWithSpeaker(message));
     if (message.role === "tool") {
       const content = typeof message.content === "string" ? message.content : contentBlocks(message.content);
       const id = wireId(message.toolCallId);
@@ -45,7 +45,7 @@ export function anthropicCodec({ origin }: Endpoint): Codec {
     message: (messages, index) => write(messages[index - 1], messages[index]!),
     close(messages) {
       const last = messages.at(-1);
-      const goOn = last && last.role !== "assistant" ? "" : write(last, { role: "user", content: GO_ON });
+      const goOn = last && last.role !== "assistant" ? "" : write(last, { role: "user", content: CONTINUE_PROMPT });
       return `${goOn}${CACHE}}]}]`;
     },
     // The cache is searched only twenty blocks back from a breakpoint, so the end of the last request is marked too.
@@ -59,7 +59,7 @@ export function anthropicCodec({ origin }: Endpoint): Codec {
 function contentBlocks(content: Content): object[] {
   return partsOf(content).flatMap((part): object[] => {
     if (part.type === "text") return isBlank(part.text) ? [] : [{ type: "text", text: part.text }];
-    const data = dataOf(part.url);
+    const data = parseDataUrl(part.url);
     const source = data
       ? { type: "base64", media_type: data.mediaType, data: data.base64 }
       : { type: "url", url: part.url };

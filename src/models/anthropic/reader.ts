@@ -1,12 +1,12 @@
 import type { FinishReason, ModelCall, ModelReply } from "../../core/model.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { endedEarly, errorOf } from "../failure.ts";
+import { endedEarly, toModelError } from "../failure.ts";
 import type { Layout } from "../history.ts";
-import { count, type Loose, type Reader } from "../http/wire.ts";
+import { count, type ProviderJson, type Reader } from "../http/wire.ts";
 
 interface OpenBlock {
   /** The block as it was announced. */
-  start: Loose;
+  start: ProviderJson;
   /** Its text, thinking or arguments so far. */
   body: string;
   signature: string;
@@ -22,7 +22,7 @@ const FINISH: Record<string, FinishReason> = {
 
 export function anthropicReader(call: ModelCall, { origin, quirks }: Endpoint): Reader {
   const blocks = new Map<number, OpenBlock>();
-  const usage: Record<string, Loose> = {};
+  const usage: Record<string, ProviderJson> = {};
   let calls = 0;
   let reason: string | undefined;
 
@@ -34,7 +34,7 @@ export function anthropicReader(call: ModelCall, { origin, quirks }: Endpoint): 
     else if (type === "text" || type === "thinking") call.emit({ type, text });
   }
 
-  function open(index: number, start: Loose): void {
+  function open(index: number, start: ProviderJson): void {
     const block = { start, body: "", signature: start.signature ?? "", place: calls };
     blocks.set(index, block);
     if (start.type === "tool_use") call.emit({ type: "tool_call", index: calls++, name: start.name, text: "" });
@@ -42,11 +42,11 @@ export function anthropicReader(call: ModelCall, { origin, quirks }: Endpoint): 
   }
 
   /** Later counts replace earlier ones, but some servers send 0 or null for those they gave before. */
-  function addUsage(counts: Loose): void {
+  function addUsage(counts: ProviderJson): void {
     for (const [name, value] of Object.entries(counts ?? {})) usage[name] = value || usage[name];
   }
 
-  function event(data: Loose): boolean {
+  function event(data: ProviderJson): boolean {
     if (data.type === "content_block_delta") {
       const block = blocks.get(data.index);
       const delta = data.delta ?? {};
@@ -57,12 +57,12 @@ export function anthropicReader(call: ModelCall, { origin, quirks }: Endpoint): 
     else if (data.type === "message_delta") {
       reason = data.delta?.stop_reason ?? reason;
       addUsage(data.usage);
-    } else if (data.type === "error" || data.error) throw errorOf({ body: data }, quirks);
+    } else if (data.type === "error" || data.error) throw toModelError({ body: data }, quirks);
     return data.type === "message_stop";
   }
 
-  function whole(document: Loose): void {
-    if (!Array.isArray(document.content)) throw errorOf({ body: document }, quirks);
+  function whole(document: ProviderJson): void {
+    if (!Array.isArray(document.content)) throw toModelError({ body: document }, quirks);
     for (const [index, block] of document.content.entries()) open(index, block);
     addUsage(document.usage);
     reason = document.stop_reason ?? "end_turn";

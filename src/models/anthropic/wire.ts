@@ -1,7 +1,7 @@
 import type { Model } from "../../core/model.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { httpModel } from "../http/client.ts";
-import { toolsOnce } from "../http/wire.ts";
+import { cachedTools } from "../http/wire.ts";
 import { anthropicCodec, BREAKPOINT } from "./codec.ts";
 import { anthropicReader } from "./reader.ts";
 
@@ -9,7 +9,7 @@ import { anthropicReader } from "./reader.ts";
 const MAX_TOKENS = 32_000;
 const MAX_TOKENS_OF_CLAUDE_3 = 4096;
 
-const tools = toolsOnce((specs) =>
+const tools = cachedTools((specs) =>
   specs.map(({ name, description, parameters }, index) => ({
     name,
     description,
@@ -26,7 +26,7 @@ export function connect(endpoint: Endpoint): Promise<Model["generate"]> {
     headers: { "anthropic-version": "2023-06-01", ...(apiKey && { "x-api-key": apiKey }) },
     fields: { max_tokens: settings.maxOutputTokens ?? fallback },
     tools,
-    noTool: { type: "none" },
+    toolChoiceNone: { type: "none" },
     codec: anthropicCodec(endpoint),
     reader: anthropicReader,
   });

@@ -1,4 +1,4 @@
-import type { Loose } from "../http/wire.ts";
+import type { ProviderJson } from "../http/wire.ts";
 
 const FIELDS = ["content", "reasoning_content", "reasoning"];
 const STRING_VALUE = /\s*:\s*("(?:[^"\\]|\\.)*")/y;
@@ -9,7 +9,7 @@ const MAX_CHUNK = 4096;
 interface Pattern {
   before: string;
   after: string;
-  chunk: Loose;
+  chunk: ProviderJson;
   field: string;
 }
 
@@ -17,7 +17,7 @@ interface Pattern {
  * `JSON.parse` for the chunks of one stream, where it would be half of a delta's cost. Most chunks differ from the last
  * only in their text, so only that is parsed, into the last one's object: a result is good until the next call.
  */
-export function chunkParser(): (json: string) => Loose {
+export function createChunkParser(): (json: string) => ProviderJson {
   let pattern: Pattern | undefined;
   let misses = 0;
   return (json) => {
@@ -45,7 +45,7 @@ function textIn(json: string, { before, after }: Pattern): string | undefined {
   }
 }
 
-function patternOf(json: string, chunk: Loose): Pattern | undefined {
+function patternOf(json: string, chunk: ProviderJson): Pattern | undefined {
   const delta = chunk?.choices?.[0]?.delta;
   // The reader keeps and changes reasoning details, so their chunk cannot be used twice.
   if (!delta || delta.reasoning_details || json.length > MAX_CHUNK) return undefined;

@@ -1,7 +1,7 @@
 import type { Json } from "../../core/json.ts";
 import { type AssistantMessage, type Content, type Message, type Part, textOf } from "../../core/message.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { GO_ON, hasImage, markedResult, spoken, wireId } from "../history.ts";
+import { CONTINUE_PROMPT, contentWithSpeaker, hasImage, wireId, withErrorPrefix } from "../history.ts";
 import type { Codec } from "../http/wire.ts";
 
 export type ChatReplay = {
@@ -26,7 +26,7 @@ export function chatCodec({ origin, quirks }: Endpoint): Codec {
     const standIn = quirks.foreignSignature && { google: { thought_signature: quirks.foreignSignature } };
     return {
       role: "assistant",
-      content: spoken(message),
+      content: contentWithSpeaker(message),
       reasoning_content: quirks.reasoning === "required" ? "" : undefined,
       ...(replay.field && { [replay.field]: message.thinking ?? "" }),
       reasoning_details: replay.details,
@@ -42,9 +42,9 @@ export function chatCodec({ origin, quirks }: Endpoint): Codec {
 
   function encode(message: Message): object {
     if (message.role === "assistant") return assistant(message);
-    if (message.role === "user") return user(spoken(message));
+    if (message.role === "user") return user(contentWithSpeaker(message));
     const note = hasImage(message.content) ? "\n(The images of this result follow in a user message.)" : "";
-    const content = note ? (textOf(markedResult(message)) + note).trim() : textOf(markedResult(message));
+    const content = note ? (textOf(withErrorPrefix(message)) + note).trim() : textOf(withErrorPrefix(message));
     return { role: "tool", tool_call_id: idOf(message.toolCallId), content };
   }
 
@@ -66,7 +66,7 @@ export function chatCodec({ origin, quirks }: Endpoint): Codec {
       (index ? "," : "") + listed([...afterResults(messages, index), encode(messages[index]!)]),
     close(messages) {
       const needsUser = !messages.length || (quirks.strictOrder && messages.at(-1)!.role === "assistant");
-      const last = needsUser ? [user(GO_ON)] : afterResults(messages, messages.length);
+      const last = needsUser ? [user(CONTINUE_PROMPT)] : afterResults(messages, messages.length);
       return `${last.length && messages.length ? "," : ""}${listed(last)}]`;
     },
   };
@@ -81,7 +81,7 @@ function user(content: Content): object {
   return { role: "user", content: parts };
 }
 
-/** A tool message holds only text, and nothing may part it from its neighbours, so their images follow them all. */
+/** A tool message holds only text, and tool messages must be adjacent, so their images come after the last one. */
 function imagesBefore(messages: Message[], index: number): Part[] {
   const parts: Part[] = [];
   for (let at = index - 1, result = messages[at]; result?.role === "tool"; result = messages[--at]) {

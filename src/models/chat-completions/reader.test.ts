@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { deltaFrame, frame, streamOf } from "../../../test/mock-provider.ts";
 import { play } from "../ask.fixture.ts";
-import { thinkTags } from "./think-tags.ts";
+import { createThinkTagSplitter } from "./think-tags.ts";
 
 const piece = (index, id, name, json) => ({ index, id, function: { name, arguments: json } });
 const [A, B] = ['{"a":1}', '{"b":2}'];
@@ -50,7 +50,7 @@ test.each([
     const into = (place) => (part) => {
       got[place] += part;
     };
-    const tags = thinkTags(into(0), into(1));
+    const tags = createThinkTagSplitter(into(0), into(1));
     const ends = [0, ...cuts.sort((a, b) => a - b), whole.length];
     for (let i = 1; i < ends.length; i++) tags.push(whole.slice(ends[i - 1], ends[i]));
     tags.end();

@@ -1,33 +1,33 @@
 import { type FinishReason, type ModelCall, ModelError, type ModelReply } from "../../core/model.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { endedEarly, errorOf } from "../failure.ts";
-import { count, type Loose, type Reader } from "../http/wire.ts";
-import { chunkParser } from "./chunk-parser.ts";
+import { endedEarly, toModelError } from "../failure.ts";
+import { count, type ProviderJson, type Reader } from "../http/wire.ts";
+import { createChunkParser } from "./chunk-parser.ts";
 import type { ChatReplay } from "./codec.ts";
-import { thinkTags } from "./think-tags.ts";
-import { toolCallPieces } from "./tool-calls.ts";
+import { createThinkTagSplitter } from "./think-tags.ts";
+import { createToolCallAssembler } from "./tool-calls.ts";
 
 export function chatReader(call: ModelCall, { origin, quirks }: Endpoint): Reader {
   let text = "";
   let thinking = "";
   let refused = false;
   let reason: string | undefined;
-  let ownUsage: Loose;
-  let otherUsage: Loose;
+  let ownUsage: ProviderJson;
+  let otherUsage: ProviderJson;
   const replay: ChatReplay = {};
-  const pieces = toolCallPieces(call);
+  const pieces = createToolCallAssembler(call);
 
   function addThinking(piece: string): void {
     thinking += piece;
     call.emit({ type: "thinking", text: piece });
   }
 
-  const content = thinkTags(addThinking, (piece) => {
+  const content = createThinkTagSplitter(addThinking, (piece) => {
     text += piece;
     call.emit({ type: "text", text: piece });
   });
 
-  function addReasoning(delta: Loose): void {
+  function addReasoning(delta: ProviderJson): void {
     const field = delta.reasoning_content ? "reasoning_content" : "reasoning";
     const plain = typeof delta[field] === "string" ? delta[field] : "";
     if (plain) {
@@ -41,14 +41,14 @@ export function chatReader(call: ModelCall, { origin, quirks }: Endpoint): Reade
     }
   }
 
-  function addParts(parts: Loose[]): void {
+  function addParts(parts: ProviderJson[]): void {
     for (const part of parts) {
       const piece = textIn(part?.type === "thinking" ? part.thinking : part);
       if (piece) (part.type === "thinking" ? addThinking : content.push)(piece);
     }
   }
 
-  function addDelta(delta: Loose): void {
+  function addDelta(delta: ProviderJson): void {
     if (delta.reasoning_content || delta.reasoning || delta.reasoning_details) addReasoning(delta);
     if (typeof delta.content === "string") {
       if (delta.content) content.push(delta.content);
@@ -61,10 +61,10 @@ export function chatReader(call: ModelCall, { origin, quirks }: Endpoint): Reade
     if (Array.isArray(delta.tool_calls)) for (const piece of delta.tool_calls) if (piece) pieces.add(piece);
   }
 
-  function event(chunk: Loose): boolean {
+  function event(chunk: ProviderJson): boolean {
     const choice = chunk.choices?.[0];
-    if (chunk.error || chunk.object === "error") throw errorOf({ body: chunk }, quirks);
-    if (choice?.error) throw errorOf({ body: choice }, quirks);
+    if (chunk.error || chunk.object === "error") throw toModelError({ body: chunk }, quirks);
+    if (choice?.error) throw toModelError({ body: choice }, quirks);
     ownUsage = chunk.usage ?? ownUsage;
     otherUsage = choice?.usage ?? chunk.x_groq?.usage ?? otherUsage;
     const delta = choice?.delta ?? choice?.message;
@@ -73,10 +73,10 @@ export function chatReader(call: ModelCall, { origin, quirks }: Endpoint): Reade
     return false;
   }
 
-  function whole(document: Loose): void {
+  function whole(document: ProviderJson): void {
     const message = document.choices?.[0]?.message;
-    if (!message) throw errorOf({ body: document }, quirks);
-    message.tool_calls = message.tool_calls?.map((piece: Loose, index: number) => ({ ...piece, index }));
+    if (!message) throw toModelError({ body: document }, quirks);
+    message.tool_calls = message.tool_calls?.map((piece: ProviderJson, index: number) => ({ ...piece, index }));
     event(document);
     reason ??= "stop";
   }
@@ -89,7 +89,7 @@ export function chatReader(call: ModelCall, { origin, quirks }: Endpoint): Reade
     if (calls.some(({ extra }) => extra)) replay.callExtras = calls.map(({ extra }) => extra ?? null);
     // The details hold the text as well.
     if (replay.details && replay.field === "reasoning") delete replay.field;
-    const epochBound = replay.details?.some((detail: Loose) => detail.signature) || undefined;
+    const epochBound = replay.details?.some((detail: ProviderJson) => detail.signature) || undefined;
     const kept = quirks.reasoning !== "refused" && Object.keys(replay).length > 0;
     return {
       text,
@@ -101,16 +101,16 @@ export function chatReader(call: ModelCall, { origin, quirks }: Endpoint): Reade
     };
   }
 
-  return { parse: chunkParser(), event, whole, finish };
+  return { parse: createChunkParser(), event, whole, finish };
 }
 
-function textIn(value: Loose): string {
+function textIn(value: ProviderJson): string {
   if (Array.isArray(value)) return value.map(textIn).join("");
   return typeof value === "string" ? value : typeof value?.text === "string" ? value.text : "";
 }
 
 /** A block of reasoning streams as many details, with its signature in the last; it must go back as one. */
-function addDetail(details: Loose[], detail: Loose): void {
+function addDetail(details: ProviderJson[], detail: ProviderJson): void {
   const last = details.at(-1);
   const field = detail.type === "reasoning.text" ? "text" : detail.type === "reasoning.summary" ? "summary" : undefined;
   if (!field || last?.type !== detail.type || last.index !== detail.index || last.signature) details.push(detail);
@@ -131,7 +131,7 @@ function finishOf(reason: string, hasCalls: boolean, refused: boolean): FinishRe
   return hasCalls ? "tool_calls" : "stop";
 }
 
-function usageOf(usage: Loose): ModelReply["usage"] {
+function usageOf(usage: ProviderJson): ModelReply["usage"] {
   if (!usage) return undefined;
   const input = usage.prompt_tokens_details;
   const inputTokens = count(usage.prompt_tokens);

@@ -2,7 +2,7 @@ const OPEN = "<think>";
 const CLOSE = "</think>";
 
 /** Takes a `<think>` block off the start of streamed text, wherever the pieces are cut. Later ones stay text. */
-export function thinkTags(onThinking: (text: string) => void, onText: (text: string) => void) {
+export function createThinkTagSplitter(onThinking: (text: string) => void, onText: (text: string) => void) {
   let state: "start" | "inside" | "after" | "text" = "start";
   let held = "";
 

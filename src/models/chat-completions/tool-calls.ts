@@ -1,6 +1,6 @@
 import { canonicalJson, type Json } from "../../core/json.ts";
 import type { ModelCall } from "../../core/model.ts";
-import type { Loose } from "../http/wire.ts";
+import type { ProviderJson } from "../http/wire.ts";
 
 interface OpenCall {
   id: string;
@@ -12,7 +12,7 @@ interface OpenCall {
 }
 
 /** Puts tool calls together from their pieces. Servers disagree on `index`, and on repeating `id` and `name`. */
-export function toolCallPieces(model: ModelCall) {
+export function createToolCallAssembler(model: ModelCall) {
   const calls: OpenCall[] = [];
   const atIndex = new Map<unknown, OpenCall>();
 
@@ -37,7 +37,7 @@ export function toolCallPieces(model: ModelCall) {
     call.announced = true;
   }
 
-  function add(piece: Loose): void {
+  function add(piece: ProviderJson): void {
     const id = String(piece.id ?? "");
     const name = String(piece.function?.name ?? "");
     const given = piece.function?.arguments ?? "";

@@ -1,11 +1,11 @@
 import type { Model } from "../../core/model.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { httpModel } from "../http/client.ts";
-import { bearer, toolsOnce } from "../http/wire.ts";
+import { bearer, cachedTools } from "../http/wire.ts";
 import { chatCodec } from "./codec.ts";
 import { chatReader } from "./reader.ts";
 
-const tools = toolsOnce((specs) =>
+const tools = cachedTools((specs) =>
   specs.map(({ name, description, parameters }) => ({ type: "function", function: { name, description, parameters } })),
 );
 
@@ -19,7 +19,7 @@ export function connect(endpoint: Endpoint): Promise<Model["generate"]> {
       [quirks.maxCompletionTokens ? "max_completion_tokens" : "max_tokens"]: settings.maxOutputTokens,
     },
     tools,
-    noTool: "none",
+    toolChoiceNone: "none",
     codec: chatCodec(endpoint),
     reader: chatReader,
   });

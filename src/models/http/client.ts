@@ -1,28 +1,28 @@
 import { type Model, type ModelCall, ModelError, type ModelReply, type ModelRequest } from "../../core/model.ts";
 import { proxyFor } from "../../lib/proxy.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { errorOf, reported } from "../failure.ts";
+import { sanitiseError, toModelError } from "../failure.ts";
 import { requestTokens } from "../request-tokens.ts";
 import { adviceFor, secretsOf } from "./explain.ts";
 import { historyBytes } from "./history-bytes.ts";
-import { poster } from "./post.ts";
+import { createPost } from "./post.ts";
 import { readError, readReply } from "./response.ts";
-import { staleReasoning } from "./stale-reasoning.ts";
+import { createReasoningFilter } from "./stale-reasoning.ts";
 import type { Wire } from "./wire.ts";
 
-/** Fields that a request can do without, when a server that the table does not know turns them down. */
-const DISPENSABLE = ["temperature", "stream_options", "include"];
+/** Fields that are left out of later requests if a server refuses them. */
+const OPTIONAL_FIELDS = ["temperature", "stream_options", "include"];
 const UNSUPPORTED =
   /unsupported|not (be )?(support|permit|allow)|unknown|unrecognized|deprecated|only .{1,20} allowed/i;
 
-/** Speaks `wire` to `endpoint`. */
+/** A model that sends requests to `endpoint` in the format of `wire`. */
 export async function httpModel(endpoint: Endpoint, wire: Wire): Promise<Model["generate"]> {
   const { settings, quirks } = endpoint;
   const url = new URL(endpoint.baseURL);
   const base = url.pathname.replace(/\/+$/, "");
   url.pathname = base.endsWith(wire.path) ? base : base + wire.path;
   const proxy = await proxyFor(url);
-  const post = await poster(url, headersOf(endpoint, wire), proxy);
+  const post = await createPost(url, headersOf(endpoint, wire), proxy);
 
   const { tool_choice: toolChoice, ...extra } = settings.extraBody ?? {};
   const temperature = quirks.fixedTemperature?.test(settings.model) ? undefined : settings.temperature;
@@ -33,15 +33,15 @@ export async function httpModel(endpoint: Endpoint, wire: Wire): Promise<Model["
     ...wire.fields,
     ...extra,
   };
-  let opening = openingOf(fields);
-  let warnedOfCut = false;
-  const reasoning = staleReasoning(endpoint.origin);
+  let opening = serialiseFields(fields);
+  let warnedOfTruncation = false;
+  const reasoning = createReasoningFilter(endpoint.origin);
 
   function bodyOf(request: ModelRequest): Buffer[] {
-    const closing = request.toolChoice === "none";
+    const toolsForbidden = request.toolChoice === "none";
     const body = [opening];
-    if (request.tools.length && !(closing && quirks.noToolChoice)) {
-      const choice = closing ? wire.noTool : toolChoice;
+    if (request.tools.length && !(toolsForbidden && quirks.noToolChoice)) {
+      const choice = toolsForbidden ? wire.toolChoiceNone : toolChoice;
       if (choice) body.push(Buffer.from(`"tool_choice":${JSON.stringify(choice)},`));
       body.push(wire.tools(request.tools));
     }
@@ -58,28 +58,31 @@ export async function httpModel(endpoint: Endpoint, wire: Wire): Promise<Model["
       call.signal.throwIfAborted();
       return reader.finish();
     }
-    const error = errorOf({ status, headers: response.headers, body: await readError(response) }, quirks);
-    const concession = error.kind === "fatal" && (status === 400 || status === 422) && concede(error.message, request);
-    if (!concession) throw error;
-    call.warn(`${endpoint.id} refused ${concession}, which is left out from now on.`);
+    const error = toModelError({ status, headers: response.headers, body: await readError(response) }, quirks);
+    const dropped =
+      error.kind === "fatal" && (status === 400 || status === 422) && dropRefusedPart(error.message, request);
+    if (!dropped) throw error;
+    call.warn(`${endpoint.id} refused ${dropped}, which is left out from now on.`);
     return attempt(request, call);
   }
 
-  /** Gives up what `complaint` is about, and names it, if requests can do without. */
-  function concede(complaint: string, request: ModelRequest): string | undefined {
-    if (reasoning.dropIfRefused(complaint, request.messages)) return "its own earlier reasoning";
-    const field = DISPENSABLE.find((name) => fields[name] != null && new RegExp(`\\b${name}\\b`).test(complaint));
-    if (!field || !UNSUPPORTED.test(complaint)) return undefined;
+  /** If the server refused something optional, leaves it out of later requests and returns its name. */
+  function dropRefusedPart(errorMessage: string, request: ModelRequest): string | undefined {
+    if (reasoning.dropIfRefused(errorMessage, request.messages)) return "its own earlier reasoning";
+    const field = OPTIONAL_FIELDS.find(
+      (name) => fields[name] != null && new RegExp(`\\b${name}\\b`).test(errorMessage),
+    );
+    if (!field || !UNSUPPORTED.test(errorMessage)) return undefined;
     delete fields[field];
-    opening = openingOf(fields);
+    opening = serialiseFields(fields);
     return field;
   }
 
   return async (request, call) => {
     try {
       const reply = await attempt(request, call);
-      if (quirks.silentWindow && !warnedOfCut && wasCut(request, reply, quirks.silentWindow)) {
-        warnedOfCut = true;
+      if (quirks.truncatesAtTokens && !warnedOfTruncation && wasTruncated(request, reply, quirks.truncatesAtTokens)) {
+        warnedOfTruncation = true;
         call.warn(
           `${endpoint.id} seems to have read only part of the prompt: Ollama cuts it to its context window. Start Ollama ` +
             "with a larger OLLAMA_CONTEXT_LENGTH (or set the model's num_ctx), and give the same number as contextWindow.",
@@ -89,13 +92,13 @@ export async function httpModel(endpoint: Endpoint, wire: Wire): Promise<Model["
     } catch (error) {
       call.signal.throwIfAborted();
       if (!(error instanceof ModelError)) throw error;
-      throw reported(error, request, secretsOf(endpoint, proxy), adviceFor(error, endpoint, url));
+      throw sanitiseError(error, request, secretsOf(endpoint, proxy), adviceFor(error, endpoint, url));
     }
   };
 }
 
 /** A field that is `null` is left out, so that `extraBody` can remove one of ours. */
-function openingOf(fields: Record<string, unknown>): Buffer {
+function serialiseFields(fields: Record<string, unknown>): Buffer {
   const sent = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
   return Buffer.from(`${JSON.stringify(sent).slice(0, -1)},`);
 }
@@ -113,7 +116,7 @@ function headersOf({ settings }: Endpoint, wire: Wire): Record<string, string> {
 }
 
 /** The server counted far fewer tokens than were sent. */
-function wasCut(request: ModelRequest, reply: ModelReply, window: number): boolean {
+function wasTruncated(request: ModelRequest, reply: ModelReply, window: number): boolean {
   const sent = requestTokens(request);
   const read = reply.usage?.inputTokens ?? 0;
   return sent > window && (read <= window || read < sent * 0.6);

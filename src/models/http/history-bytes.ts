@@ -2,7 +2,7 @@ import type { Message } from "../../core/message.ts";
 import type { Codec } from "./wire.ts";
 
 /** A conversation as one dialect last sent it. Bytes are only appended, since a request may still be reading them. */
-interface Written {
+interface SerialisedHistory {
   system: string | undefined;
   messages: Message[];
   bytes: Buffer;
@@ -10,13 +10,13 @@ interface Written {
   ends: number[];
 }
 
-/** Any message of a conversation leads to its bytes, by dialect; they go when its messages do. */
-const conversations = new WeakMap<Message, Map<string, Written>>();
+/** Finds a conversation's bytes, for each dialect, from any of its messages. They are freed with the messages. */
+const conversations = new WeakMap<Message, Map<string, SerialisedHistory>>();
 
 /** The system prompt and messages as JSON. Only messages that the conversation has not yet sent are serialised. */
 export function historyBytes(system: string, messages: Message[], codec: Codec): Buffer[] {
   const known = messages.findLast((message) => conversations.has(message));
-  const dialects = (known && conversations.get(known)) ?? new Map<string, Written>();
+  const dialects = (known && conversations.get(known)) ?? new Map<string, SerialisedHistory>();
   const written = dialects.get(codec.dialect) ?? { system: undefined, messages: [], bytes: Buffer.alloc(0), ends: [] };
   dialects.set(codec.dialect, written);
 
@@ -46,7 +46,7 @@ export function historyBytes(system: string, messages: Message[], codec: Codec):
   return [bytes.subarray(0, at), Buffer.from(mark.text), bytes.subarray(at), close];
 }
 
-function append(written: Written, json: string): void {
+function append(written: SerialisedHistory, json: string): void {
   const start = written.ends.at(-1)!;
   const end = start + Buffer.byteLength(json);
   if (end > written.bytes.length) {

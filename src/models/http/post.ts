@@ -6,7 +6,7 @@ import { createProxyAgent } from "../../lib/proxy-agent.ts";
 /** Sends a body, and resolves when the response begins. `signal` ends the response too. */
 export type Post = (body: Buffer[], signal: AbortSignal) => Promise<IncomingMessage>;
 
-/** One pool for each protocol and proxy, for the whole process. A socket that waits in it keeps nothing alive. */
+/** One pool for each protocol and proxy, for the whole process. An idle socket does not keep the process alive. */
 const pools = new Map<string, Promise<Agent>>();
 
 async function openPool(url: URL, proxy: URL | undefined): Promise<Agent> {
@@ -19,7 +19,7 @@ async function openPool(url: URL, proxy: URL | undefined): Promise<Agent> {
 const transport = (url: URL) =>
   url.protocol === "https:" ? process.getBuiltinModule("node:https") : process.getBuiltinModule("node:http");
 
-export async function poster(url: URL, headers: Record<string, string>, proxy: URL | undefined): Promise<Post> {
+export async function createPost(url: URL, headers: Record<string, string>, proxy: URL | undefined): Promise<Post> {
   const key = `${url.protocol}${proxy ?? ""}`;
   if (!pools.has(key)) pools.set(key, openPool(url, proxy));
   const agent = await pools.get(key)!;
@@ -41,7 +41,7 @@ export async function poster(url: URL, headers: Record<string, string>, proxy: U
       signal.addEventListener("abort", abort);
       outgoing.on("close", () => signal.removeEventListener("abort", abort));
       outgoing.on("error", (error: NodeJS.ErrnoException) => {
-        // A server may close an idle socket just as it is taken again, which is no failure of the provider's.
+        // A server may close an idle socket just as it is reused. That is not a failure, so the request is sent again.
         const stale = outgoing.reusedSocket && (error.code === "ECONNRESET" || error.code === "EPIPE");
         if (stale && mayRepeat && !signal.aborted) resolve(send(body, signal, false));
         else reject(connectionError(error, url, proxy));

@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { StringDecoder } from "node:string_decoder";
 import { createParser } from "eventsource-parser";
 import { ModelError } from "../../core/model.ts";
-import { errorOf } from "../failure.ts";
+import { toModelError } from "../failure.ts";
 import type { Reader } from "./wire.ts";
 
 /** In bytes, framing included: several times the longest reply that a model writes. */
@@ -73,9 +73,10 @@ function bodyParser(reader: Reader, onLast: () => void) {
       if (done) return;
       if (event === "error") throw errorIn(data, reader);
       const text = data.trim();
-      // Anything else is a sign of life, such as "ping".
-      if (text[0] === "{" || text[0] === "[")
+      // Anything else is a keep-alive, such as "ping".
+      if (text[0] === "{" || text[0] === "[") {
         done = text === "[DONE]" || reader.event(unwrap(parse(text, reader.parse)));
+      }
       if (done) onLast();
     },
     onError({ field, value = "" }) {
@@ -94,16 +95,16 @@ function bodyParser(reader: Reader, onLast: () => void) {
     end(): void {
       // The last event may lack its blank line.
       if (streamed) events.feed("\n\n");
-      else if (document[0] === "<") throw errorOf({ body: document });
+      else if (document[0] === "<") throw toModelError({ body: document });
       else if (document) reader.whole(unwrap(parse(document)));
     },
   };
 }
 
-/** Lets the reader word the error if it knows its shape, since it knows the provider's quirks too. */
+/** The reader gets the error first, and throws if it knows the shape, since it knows the provider's quirks. */
 function errorIn(data: string, reader: Reader): ModelError {
   if (/^\s*[{[]/.test(data)) reader.event(unwrap(parse(data)));
-  return errorOf({ body: data });
+  return toModelError({ body: data });
 }
 
 /** Gemini sends an error as a list of one. */

@@ -3,18 +3,18 @@ import type { Message } from "../../core/message.ts";
 const REFUSED = /signature|encrypted.content|thinking.{0,40}cannot be modified|required following item/i;
 
 /**
- * A provider may turn down reasoning that it signed itself, as after a change of account or a rewritten history.
+ * A provider may refuse reasoning that it signed itself, as after a change of account or a rewritten history.
  * It stays in the log, so unless it is left out the session could never go on.
  */
-export function staleReasoning(origin: string) {
+export function createReasoningFilter(origin: string) {
   let without: WeakMap<Message, Message> | undefined;
   return {
     sendable: (messages: Message[]): Message[] =>
       without ? messages.map((message) => without!.get(message) ?? message) : messages,
 
-    /** Whether `complaint` is about reasoning, and there was some left to drop. */
-    dropIfRefused(complaint: string, messages: Message[]): boolean {
-      if (!REFUSED.test(complaint)) return false;
+    /** Whether `errorMessage` is about reasoning, and there was some left to drop. */
+    dropIfRefused(errorMessage: string, messages: Message[]): boolean {
+      if (!REFUSED.test(errorMessage)) return false;
       let dropped = false;
       for (const message of messages) {
         if (message.role !== "assistant" || message.replay?.provider !== origin || without?.has(message)) continue;

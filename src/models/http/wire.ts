@@ -3,7 +3,7 @@ import type { ModelCall, ModelReply, ToolSpec } from "../../core/model.ts";
 import type { Endpoint } from "../endpoint.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: providers' JSON is read leniently, field by field
-export type Loose = any;
+export type ProviderJson = any;
 
 /** Writes the part of a request's JSON that only grows: the system prompt and the messages. */
 export interface Codec {
@@ -24,9 +24,9 @@ export interface Reader {
   /** A quicker `JSON.parse` for this format's events. */
   parse?(json: string): unknown;
   /** Returns true for the stream's last event. */
-  event(event: Loose): boolean;
+  event(event: ProviderJson): boolean;
   /** Takes the one JSON document of a server that did not stream. */
-  whole(document: Loose): void;
+  whole(document: ProviderJson): void;
   /** Throws if the reply was not finished. */
   finish(): ModelReply;
 }
@@ -35,17 +35,17 @@ export interface Reader {
 export interface Wire {
   path: string;
   headers: Record<string, string>;
-  /** The request's fields, but for tools and history. */
+  /** The request's fields, except tools and history. */
   fields: Record<string, unknown>;
   tools(specs: ToolSpec[]): Buffer;
-  /** The `tool_choice` of a closing call. */
-  noTool: unknown;
+  /** The `tool_choice` that forbids tool calls. */
+  toolChoiceNone: unknown;
   codec: Codec;
   reader(call: ModelCall, endpoint: Endpoint): Reader;
 }
 
 /** The `tools` field, serialised once for each list. */
-export function toolsOnce(encode: (specs: ToolSpec[]) => unknown[]): Wire["tools"] {
+export function cachedTools(encode: (specs: ToolSpec[]) => unknown[]): Wire["tools"] {
   const known = new WeakMap<ToolSpec[], Buffer>();
   return (specs) => {
     let bytes = known.get(specs);

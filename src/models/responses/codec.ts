@@ -1,13 +1,13 @@
 import { type Content, type Message, textOf } from "../../core/message.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { blocksOf, GO_ON, hasImage, markedResult, spoken, wireId } from "../history.ts";
+import { blocksOf, CONTINUE_PROMPT, contentWithSpeaker, hasImage, wireId, withErrorPrefix } from "../history.ts";
 import type { Codec } from "../http/wire.ts";
 
 export function responsesCodec({ origin }: Endpoint): Codec {
   function items(message: Message): unknown[] {
-    if (message.role === "user") return [{ role: "user", content: contentOf(spoken(message)) }];
+    if (message.role === "user") return [{ role: "user", content: contentOf(contentWithSpeaker(message)) }];
     if (message.role === "tool") {
-      const output = contentOf(markedResult(message));
+      const output = contentOf(withErrorPrefix(message));
       return [{ type: "function_call_output", call_id: wireId(message.toolCallId), output }];
     }
     const blocks = blocksOf(message, origin);
@@ -25,7 +25,7 @@ export function responsesCodec({ origin }: Endpoint): Codec {
     dialect: `responses ${origin}`,
     open: (system) => `${system ? `"instructions":${JSON.stringify(system)},` : ""}"input":[`,
     message: (messages, index) => (index ? "," : "") + JSON.stringify(items(messages[index]!)).slice(1, -1),
-    close: (messages) => `${messages.length ? "" : JSON.stringify({ role: "user", content: GO_ON })}]`,
+    close: (messages) => `${messages.length ? "" : JSON.stringify({ role: "user", content: CONTINUE_PROMPT })}]`,
   };
 }
 

@@ -1,12 +1,12 @@
 import type { FinishReason, ModelCall, ModelReply } from "../../core/model.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { endedEarly, errorOf } from "../failure.ts";
+import { endedEarly, toModelError } from "../failure.ts";
 import type { Layout } from "../history.ts";
-import { count, type Loose, type Reader } from "../http/wire.ts";
+import { count, type ProviderJson, type Reader } from "../http/wire.ts";
 
 interface OpenItem {
   /** The item as it was last given. */
-  item: Loose;
+  item: ProviderJson;
   /** Its text, reasoning or arguments so far. */
   body: string;
   /** How many tool calls came before it. */
@@ -18,9 +18,9 @@ export function responsesReader(call: ModelCall, { origin, quirks }: Endpoint): 
   const byKey = new Map<unknown, OpenItem>();
   let calls = 0;
   let refused = false;
-  let response: Loose;
+  let response: ProviderJson;
 
-  function open(item: Loose, index: unknown): OpenItem {
+  function open(item: ProviderJson, index: unknown): OpenItem {
     const entry = { item, body: "", place: calls };
     items.push(entry);
     for (const key of [item.id, index]) if (key !== undefined) byKey.set(key, entry);
@@ -41,23 +41,23 @@ export function responsesReader(call: ModelCall, { origin, quirks }: Endpoint): 
     else call.emit({ type: type === "reasoning" ? "thinking" : "text", text });
   }
 
-  function addDelta(type: string, data: Loose): void {
+  function addDelta(type: string, data: ProviderJson): void {
     const known = find(type, data.item_id, data.output_index);
     const entry = known ?? (type === "function_call" ? undefined : open({ type, id: data.item_id }, data.output_index));
     if (entry) add(entry, data.delta);
   }
 
   /** A finished item is whole, so it supplies whatever was not streamed. */
-  function close(item: Loose, entry: OpenItem): void {
+  function close(item: ProviderJson, entry: OpenItem): void {
     entry.item = { ...item, encrypted_content: item.encrypted_content ?? entry.item.encrypted_content };
-    refused ||= item.content?.some?.((part: Loose) => part.type === "refusal") === true;
+    refused ||= item.content?.some?.((part: ProviderJson) => part.type === "refusal") === true;
     const body = bodyOf(item);
     if (body.startsWith(entry.body)) add(entry, body.slice(entry.body.length));
   }
 
-  function end(final: Loose): void {
+  function end(final: ProviderJson): void {
     if (final.error || final.status === "failed")
-      throw errorOf({ body: final.error ?? "The response failed." }, quirks);
+      throw toModelError({ body: final.error ?? "The response failed." }, quirks);
     response = final;
     const streamed = [...items];
     for (const item of final.output ?? []) {
@@ -66,7 +66,7 @@ export function responsesReader(call: ModelCall, { origin, quirks }: Endpoint): 
     }
   }
 
-  function event(data: Loose): boolean {
+  function event(data: ProviderJson): boolean {
     switch (data.type) {
       case "response.output_text.delta":
         addDelta("message", data);
@@ -97,13 +97,13 @@ export function responsesReader(call: ModelCall, { origin, quirks }: Endpoint): 
         end({ status: data.type.slice("response.".length), ...data.response });
         return true;
       default:
-        if (data.type === "error" || data.error) throw errorOf({ body: data }, quirks);
+        if (data.type === "error" || data.error) throw toModelError({ body: data }, quirks);
     }
     return false;
   }
 
-  function whole(document: Loose): void {
-    if (!Array.isArray(document.output)) throw errorOf({ body: document }, quirks);
+  function whole(document: ProviderJson): void {
+    if (!Array.isArray(document.output)) throw toModelError({ body: document }, quirks);
     end(document);
   }
 
@@ -137,8 +137,9 @@ export function responsesReader(call: ModelCall, { origin, quirks }: Endpoint): 
   return { event, whole, finish };
 }
 
-function bodyOf(item: Loose): string {
-  const texts = (parts: Loose) => (Array.isArray(parts) ? parts.map((part) => part.text ?? part.refusal ?? "") : []);
+function bodyOf(item: ProviderJson): string {
+  const texts = (parts: ProviderJson) =>
+    Array.isArray(parts) ? parts.map((part) => part.text ?? part.refusal ?? "") : [];
   if (item.type === "function_call") return item.arguments ?? "";
   if (item.type === "reasoning") return texts(item.summary).join("\n\n") || texts(item.content).join("");
   return item.type === "message" ? texts(item.content).join("") : "";

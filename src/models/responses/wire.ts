@@ -1,7 +1,7 @@
 import type { Model } from "../../core/model.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { httpModel } from "../http/client.ts";
-import { bearer, toolsOnce } from "../http/wire.ts";
+import { bearer, cachedTools } from "../http/wire.ts";
 import { responsesCodec } from "./codec.ts";
 import { responsesReader } from "./reader.ts";
 
@@ -9,7 +9,7 @@ import { responsesReader } from "./reader.ts";
 const DOES_NOT_REASON = /^(ft:)?(gpt-[34]|chatgpt-)/;
 
 // Strict mode, the default here, would make every optional argument a required one.
-const tools = toolsOnce((specs) =>
+const tools = cachedTools((specs) =>
   specs.map(({ name, description, parameters }) => ({
     type: "function",
     name,
@@ -31,7 +31,7 @@ export function connect(endpoint: Endpoint): Promise<Model["generate"]> {
       max_output_tokens: settings.maxOutputTokens,
     },
     tools,
-    noTool: "none",
+    toolChoiceNone: "none",
     codec: responsesCodec(endpoint),
     reader: responsesReader,
   });

@@ -1,6 +1,6 @@
 import { type Check, check, type Plugin, type Tool } from "../../kit.ts";
 import { globFiles, grepFiles, listFiles } from "./find.ts";
-import { RESULTS, tidy } from "./places.ts";
+import { normalisePath, RESULTS } from "./places.ts";
 import { type ReadArgs, readFile } from "./read.ts";
 import { editFile, writeFile } from "./write.ts";
 
@@ -18,7 +18,7 @@ const readResult: Tool<ReadArgs> = {
   ...readFile,
   description: "Read a saved result. offset and limit count lines.",
   run(args, ctx) {
-    if (!RESULTS.test(tidy(args.path)))
+    if (!RESULTS.test(normalisePath(args.path)))
       throw new Error("Only saved results can be read. Their paths start with .results/");
     return readFile.run(args, ctx);
   },

@@ -1,6 +1,6 @@
 import { createDecoder, detectEncoding, type Files, head } from "../../kit.ts";
 
-/** With its closing note a page stays under 28,000 characters, so it is never itself saved away as too long. */
+/** With its closing note a page stays under 28,000 characters, so eviction never moves it to a file. */
 export const PAGE_CHARS = 27_500;
 export const CHUNK_BYTES = 256 * 1024;
 const SKIP_BYTES = 4 * 1024 * 1024;
@@ -50,7 +50,7 @@ async function skipLines(request: PageRequest): Promise<Position> {
 }
 
 /** Each line in one or more pieces, so that none is ever held whole. */
-async function* pieces(request: PageRequest): AsyncGenerator<{ line: number; text: string; ends: boolean }> {
+async function* linePieces(request: PageRequest): AsyncGenerator<{ line: number; text: string; ends: boolean }> {
   let encoding = await detectEncoding(request.start);
   // In UTF-16 a line end cannot be found without decoding.
   let { offset, line } = encoding.startsWith("utf-16") ? { offset: 0, line: 1 } : await skipLines(request);
@@ -64,7 +64,10 @@ async function* pieces(request: PageRequest): AsyncGenerator<{ line: number; tex
     const decoded = decoder.write(Buffer.from(bytes));
     const texts = (offset === 0 ? decoded.replace(/^\ufeff/, "") : decoded).split(lineEnd);
     const rest = texts.pop()!;
-    for (const text of texts) if (++line > request.line) yield { line: line - 1, text, ends: true };
+    for (const text of texts) {
+      if (line >= request.line) yield { line, text, ends: true };
+      line++;
+    }
     open = rest !== "" || (open && !texts.length);
     if (rest && line >= request.line) yield { line, text: rest, ends: false };
   }
@@ -76,23 +79,23 @@ async function* pieces(request: PageRequest): AsyncGenerator<{ line: number; tex
 /** Numbered lines, and a note that says how to go on if more follow. */
 export async function readPage(request: PageRequest): Promise<string> {
   const rows: string[] = [];
-  let room = PAGE_CHARS;
+  let charsLeft = PAGE_CHARS;
   let toSkip = request.column - 1;
   let row = "";
-  for await (const { line, text, ends } of pieces(request)) {
+  for await (const { line, text, ends } of linePieces(request)) {
     row += text.slice(toSkip);
     toSkip = ends ? 0 : Math.max(0, toSkip - text.length);
     const label = `${line}\t`;
-    if (rows.length && (rows.length >= request.limit || label.length + row.length > room)) {
+    if (rows.length && (rows.length >= request.limit || label.length + row.length > charsLeft)) {
       return `${rows.join("\n")}\n[More follows: read on with offset=${line}]`;
     }
-    if (label.length + row.length > room) {
-      const shown = head(row, room - label.length);
+    if (label.length + row.length > charsLeft) {
+      const shown = head(row, charsLeft - label.length);
       return `${label}${shown}\n[The line goes on: read on with offset=${line} column=${request.column + shown.length}]`;
     }
     if (!ends) continue;
     rows.push(label + row.replace(/\r$/, ""));
-    room -= label.length + row.length + 1;
+    charsLeft -= label.length + row.length + 1;
     row = "";
   }
   return rows.join("\n");

@@ -1,6 +1,6 @@
 import { type Files, isBinary, type Part, type Tool } from "../../kit.ts";
 import { CHUNK_BYTES, readPage } from "./page.ts";
-import { pathSubject, placeOf } from "./places.ts";
+import { environmentFor, pathSubject } from "./places.ts";
 
 const DEFAULT_LINES = 2000;
 /** Five megabytes once in base64, which is the least that a major provider takes. */
@@ -39,7 +39,7 @@ export const readFile = {
   effect: "read",
   subject: ({ path }, ctx) => pathSubject(path, ctx),
   async run({ path, offset, limit, column }, ctx) {
-    const files = await placeOf(path, ctx);
+    const files = await environmentFor(path, ctx);
     const start = await files.readBytes(path, { offset: 0, length: CHUNK_BYTES });
     if (!start.length) return "[The file is empty]";
     const magic = String.fromCharCode(...start.subarray(0, 12));

@@ -8,28 +8,29 @@ export interface Edit {
 
 export const withLf = (text: string): string => text.replaceAll("\r\n", "\n");
 
-function placesOf(text: string, { old_string, replace_all }: Edit): number[] {
-  const places: number[] = [];
+function findMatches(text: string, { old_string, replace_all }: Edit): number[] {
+  const matches: number[] = [];
   const stride = replace_all ? old_string.length : 1;
   for (let at = text.indexOf(old_string); at >= 0; at = text.indexOf(old_string, at + stride)) {
-    if (places.push(at) > 1000 && !replace_all) break;
+    matches.push(at);
+    if (matches.length > 1000 && !replace_all) break;
   }
-  if (!places.length) {
-    const squeeze = (each: string) => each.replace(/\s+/g, "");
-    const hint = squeeze(text).includes(squeeze(old_string))
+  if (!matches.length) {
+    const withoutSpaces = (each: string) => each.replace(/\s+/g, "");
+    const hint = withoutSpaces(text).includes(withoutSpaces(old_string))
       ? "Its spaces or line breaks differ from the file's. "
       : "";
     throw new Error(
       `old_string is not in the file. ${hint}Read the file and copy the text exactly, without line numbers.`,
     );
   }
-  if (places.length > 1 && !replace_all) {
-    const times = places.length > 1000 ? "over 1000" : places.length;
+  if (matches.length > 1 && !replace_all) {
+    const times = matches.length > 1000 ? "over 1000" : matches.length;
     throw new Error(
       `old_string is in the file ${times} times. Include more of the text around it, or set replace_all.`,
     );
   }
-  return places;
+  return matches;
 }
 
 /** `\n` in the edit stands for any line end, and new lines end as the line that is edited does. */
@@ -41,30 +42,33 @@ function replaceText(text: string, edit: Edit): { text: string; count: number } 
   const verbatim = edit.old_string.includes("\r") && text.includes(edit.old_string);
   const flatten = verbatim ? (each: string) => each : withLf;
   const [old_string, added] = [flatten(edit.old_string), flatten(edit.new_string)];
-  const places = placesOf(flatten(text), { ...edit, old_string });
+  const matches = findMatches(flatten(text), { ...edit, old_string });
 
   let dropped = 0;
   let nextCrlf = verbatim ? -1 : text.indexOf("\r\n");
-  /** From a place in the flattened text to the same in the real one. Places must be asked for in order. */
-  function real(place: number): number {
-    for (; nextCrlf >= 0 && nextCrlf - dropped < place; nextCrlf = text.indexOf("\r\n", nextCrlf + 2)) dropped++;
-    return place + dropped;
+  /** Maps an index in the text with LF line ends to the original text. Indexes must be asked for in order. */
+  function toOriginalIndex(match: number): number {
+    while (nextCrlf >= 0 && nextCrlf - dropped < match) {
+      dropped++;
+      nextCrlf = text.indexOf("\r\n", nextCrlf + 2);
+    }
+    return match + dropped;
   }
 
   const parts: string[] = [];
   const lastLineEnd = text.lastIndexOf("\n");
   let lineEnd = -1;
   let copied = 0;
-  for (const place of places) {
-    const start = real(place);
+  for (const match of matches) {
+    const start = toOriginalIndex(match);
     if (lineEnd < start) lineEnd = start > lastLineEnd ? lastLineEnd : text.indexOf("\n", start);
     parts.push(
       text.slice(copied, start),
       !verbatim && text[lineEnd - 1] === "\r" ? added.replaceAll("\n", "\r\n") : added,
     );
-    copied = real(place + old_string.length);
+    copied = toOriginalIndex(match + old_string.length);
   }
-  return { text: parts.join("") + text.slice(copied), count: places.length };
+  return { text: parts.join("") + text.slice(copied), count: matches.length };
 }
 
 /** The file after the edit, with every other byte as it was. */

@@ -1,5 +1,5 @@
 import { hasCode, isBinary, type Tool } from "../../kit.ts";
-import { pathSubject, placeOf, writeNeedsApproval } from "./places.ts";
+import { environmentFor, pathSubject, writeNeedsApproval } from "./places.ts";
 import { applyEdit, type Edit, withLf } from "./replace.ts";
 
 const MAX_EDIT_BYTES = 32 * 1024 * 1024;
@@ -16,7 +16,7 @@ export const writeFile: Tool<{ path: string; content: string }> = {
   subject: ({ path }, ctx) => pathSubject(path, ctx, true),
   approval: ({ path }, ctx) => writeNeedsApproval(path, ctx, true),
   async run({ path, content }, ctx) {
-    await (await placeOf(path, ctx, true)).write(path, content);
+    await (await environmentFor(path, ctx, true)).write(path, content);
     return `Wrote ${path}.`;
   },
 };
@@ -38,7 +38,7 @@ export const editFile: Tool<Edit & { path: string }> = {
   subject: ({ path }, ctx) => pathSubject(path, ctx),
   approval: ({ path }, ctx) => writeNeedsApproval(path, ctx),
   async reconcile({ path, old_string, new_string }, ctx) {
-    const text = withLf(await (await placeOf(path, ctx)).read(path));
+    const text = withLf(await (await environmentFor(path, ctx)).read(path));
     const [hasOld, hasNew] = [old_string, new_string].map((each) => text.includes(withLf(each)));
     if (!hasNew) return undefined;
     if (!hasOld) return { result: `Edited ${path}.` };
@@ -47,7 +47,7 @@ export const editFile: Tool<Edit & { path: string }> = {
   async run({ path, ...edit }, ctx) {
     if (!edit.old_string) throw new Error("old_string is empty. To make a file, use write_file.");
     if (edit.old_string === edit.new_string) throw new Error("old_string and new_string are the same.");
-    const files = await placeOf(path, ctx);
+    const files = await environmentFor(path, ctx);
     // If someone else writes the file meanwhile, the edit is made again on their version.
     for (;;) {
       ctx.signal.throwIfAborted();

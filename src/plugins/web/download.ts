@@ -5,7 +5,7 @@ import type { LookupFunction } from "node:net";
 import { pipeline, type Readable } from "node:stream";
 import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
 import { linkedController, proxyAgentFor, unlessAborted } from "../../kit.ts";
-import { type AllowPrivate, type Resolve, vettedAddresses } from "./guard.ts";
+import { type AllowPrivate, type Resolve, resolveAllowedAddresses } from "./guard.ts";
 
 /** Counted after decompression. */
 export const MAX_BYTES = 5 * 1024 * 1024;
@@ -46,14 +46,14 @@ export async function download(url: URL, options: DownloadOptions): Promise<Down
   const timer = setTimeout(() => stop.abort(new Error(`${url.host} took more than ${timeoutMs / 1000} s.`)), timeoutMs);
   try {
     // A name lookup takes no signal.
-    return await unlessAborted(stop.signal, follow(url, { ...options, signal: stop.signal }));
+    return await unlessAborted(stop.signal, followRedirects(url, { ...options, signal: stop.signal }));
   } finally {
     clearTimeout(timer);
     unlink();
   }
 }
 
-async function follow(start: URL, options: DownloadOptions): Promise<Download> {
+async function followRedirects(start: URL, options: DownloadOptions): Promise<Download> {
   let url = start;
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
     if (!/^https?:$/.test(url.protocol))
@@ -73,7 +73,7 @@ async function follow(start: URL, options: DownloadOptions): Promise<Download> {
 async function send(url: URL, options: DownloadOptions): Promise<IncomingMessage> {
   const { allowPrivate, signal, body, resolve } = options;
   const proxy = await proxyAgentFor(url);
-  const addresses = await vettedAddresses(url, allowPrivate, resolve).catch((error) => {
+  const addresses = await resolveAllowedAddresses(url, allowPrivate, resolve).catch((error) => {
     if (error.syscall !== "getaddrinfo") throw error;
     // Behind a proxy, often only the proxy can look up outside names.
     const outside = /\.(?!(local|localhost|internal|lan)\.?$)[^.]+\.?$/.test(url.hostname);
@@ -85,8 +85,8 @@ async function send(url: URL, options: DownloadOptions): Promise<IncomingMessage
       method: body === undefined ? "GET" : "POST",
       headers: { ...HEADERS, ...options.headers },
       signal,
-      // No pool: a socket that other code has opened was never vetted.
-      ...(proxy ? { agent: proxy } : { agent: false, lookup: answering(addresses) }),
+      // No pool: a socket that other code has opened was never checked.
+      ...(proxy ? { agent: proxy } : { agent: false, lookup: fixedLookup(addresses) }),
     })
       .once("response", done)
       .on("error", (error) => fail(error instanceof AggregateError ? error.errors[0] : error))
@@ -94,9 +94,14 @@ async function send(url: URL, options: DownloadOptions): Promise<IncomingMessage
   });
 }
 
-function answering(addresses: LookupAddress[]): LookupFunction {
-  return (_, { all }, answer) =>
-    setImmediate(() => (all ? answer(null, addresses) : answer(null, addresses[0]!.address, addresses[0]!.family)));
+/** A DNS lookup that always gives `addresses`. */
+function fixedLookup(addresses: LookupAddress[]): LookupFunction {
+  return (_host, { all }, callback) => {
+    setImmediate(() => {
+      if (all) callback(null, addresses);
+      else callback(null, addresses[0]!.address, addresses[0]!.family);
+    });
+  };
 }
 
 function decompressed(response: IncomingMessage): Readable {

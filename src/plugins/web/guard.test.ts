@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isPublicAddress, vettedAddresses } from "./guard.ts";
+import { isPublicAddress, resolveAllowedAddresses } from "./guard.ts";
 
 // Nothing here opens a socket or looks up a name.
 const answers =
@@ -19,11 +19,13 @@ test.each(["93.184.215.14", "172.32.0.1", "2606:4700::1", "::ffff:93.184.215.14"
 
 test.each(["2130706433", "0x7f.1", "017700000001", "127.1", "[::ffff:7f00:1]", "a.test@127.0.0.1"])(
   "the spelling %s is refused",
-  (host) => expect(vettedAddresses(new URL(`http://${host}/`), false, answers())).rejects.toThrow(/allowPrivate/),
+  (host) =>
+    expect(resolveAllowedAddresses(new URL(`http://${host}/`), false, answers())).rejects.toThrow(/allowPrivate/),
 );
 
 test("one private address among a name's refuses it, unless it is listed", async () => {
-  const vet = (allow) => vettedAddresses(new URL("http://wiki.test"), allow, answers("93.184.215.14", "10.0.0.5"));
+  const vet = (allow) =>
+    resolveAllowedAddresses(new URL("http://wiki.test"), allow, answers("93.184.215.14", "10.0.0.5"));
   for (const allow of [false, ["10.1.0.0/16", "fd00::/8", "other.test"]])
     await expect(vet(allow)).rejects.toThrow(/private/);
   for (const allow of [true, ["Wiki.test"], ["10.0.0.0/8"], ["10.0.0.5"]]) expect(await vet(allow)).toHaveLength(2);

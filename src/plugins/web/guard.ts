@@ -26,7 +26,7 @@ function covers(entry: string, address: string): boolean {
 }
 
 /** The addresses of `url`, all of them allowed. Connect to these alone: a second lookup could answer otherwise. */
-export async function vettedAddresses(
+export async function resolveAllowedAddresses(
   url: URL,
   allow: AllowPrivate,
   resolve: Resolve = (host) => lookup(host, { all: true }),

@@ -14,7 +14,7 @@ const FETCH_INPUT = {
 };
 const SEARCH_INPUT = { type: "object", properties: { query: { type: "string", minLength: 1 } }, required: ["query"] };
 
-/** Models leave out the scheme. Rules see this spelling, so that none is passed by another. */
+/** Models leave out the scheme. Rules see the normalised URL, so another spelling cannot get past them. */
 function addressOf(written: string): URL | undefined {
   const trimmed = written.trim();
   const whole = /^[a-z][a-z\d+.-]*:(?!\d+(\/|$))/i.test(trimmed) ? trimmed : `https://${trimmed}`;
