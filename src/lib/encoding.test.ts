@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { decodeText, detectEncoding, encodeText, isBinary } from "./encoding.ts";
 
 const chinese = "# 规则\r\n报价一律使用USD，并写明船名。\n";
+const code = "export const rateFor = (port) => rates.get(port) ?? defaultRate;\n".repeat(50);
 
 test.each([
   ["utf-8", false, `${chinese}🚢`],
@@ -22,6 +23,8 @@ test.each([
   ["gb18030", false, `${"ascii\n".repeat(20_000)}上海港`],
   ["big5", false, "請用繁體中文回答"],
   ["big5", false, "高雄港"],
+  ["gb18030", false, `${code}// 计算运费，单位为美元\n${code}`],
+  ["windows-1252", false, `${code}// Größe der Behälter\n${code}`],
   ["shift_jis", false, "横浜の港に船が着きました。"],
   ["shift_jis", false, "東京港"],
   ["windows-1252", false, "Müller zahlt für Behälter"],

@@ -4,6 +4,7 @@ import { BelayError } from "../core/errors.ts";
 
 /** The encodings that jschardet chooses from, by its names, with their usual names. More would make it wrong more often. */
 const ENCODINGS: Record<string, string> = {
+  ascii: "utf-8",
   "utf-8": "utf-8",
   "utf-8-sig": "utf-8",
   "utf-16": "utf-16le",
@@ -15,6 +16,8 @@ const ENCODINGS: Record<string, string> = {
   cp1252: "windows-1252",
 };
 
+const SAMPLE_BYTES = 200_000;
+
 // Both libraries are slow to load, and UTF-8 needs neither.
 let jschardet: typeof import("jschardet") | undefined;
 let iconv: typeof import("iconv-lite") | undefined;
@@ -25,14 +28,23 @@ export interface Decoder {
   end(): string | undefined;
 }
 
+/**
+ * The part of `bytes` that shows their encoding. Long runs of ASCII are shortened, or they would outweigh the rest, as in
+ * source code with a few Chinese comments. Bytes are dropped only in pairs, so UTF-16 stays aligned.
+ */
+function sampleOf(bytes: Uint8Array): Buffer {
+  const firstNonAscii = bytes.findIndex((byte) => byte > 0x7f);
+  const start = Math.max(0, firstNonAscii - (firstNonAscii % 1024));
+  const part = Buffer.from(bytes.subarray(start, start + SAMPLE_BYTES)).toString("latin1");
+  const shorten = (run: string) => run.slice(0, 8 + (run.length % 2)) + run.slice(-8);
+  return Buffer.from(part.replace(/[\t-~]{18,}/g, shorten), "latin1");
+}
+
 /** The encoding that `bytes` were most likely saved in. They may be only a part of a file. */
 export async function detectEncoding(bytes: Uint8Array): Promise<string> {
   if (isUtf8(bytes) && !bytes.includes(0)) return "utf-8";
   jschardet ??= await import("jschardet");
-  // jschardet reads only the start of what it is given, so leading ASCII is skipped, in whole blocks.
-  const firstNonAscii = bytes.findIndex((byte) => byte > 0x7f);
-  const start = Math.max(0, firstNonAscii - (firstNonAscii % 1024));
-  const { encoding } = jschardet.chardet.detect(bytes.subarray(start), {
+  const { encoding } = jschardet.chardet.detect(sampleOf(bytes), {
     includeEncodings: Object.keys(ENCODINGS),
     noMatchEncoding: "utf-8",
     compatNames: false,
