@@ -18,13 +18,13 @@ const limited = (limit, reply, settings = { contextWindow: limit }) =>
 
 async function reader({
   steps = 0,
-  scribe = scriptedModel(() => "All in order."),
+  summarizer = scriptedModel(() => "All in order."),
   settings = {},
   sentences = 40,
   ...options
 }) {
   let page = 0;
-  const world = await plugged([compaction({ model: scribe, ...settings })], {
+  const world = await plugged([compaction({ model: summarizer, ...settings })], {
     model: limited(8000, () => (page < steps ? callOf("read") : "Done.")),
     tools: [tool("read", () => filler(++page, sentences), { effect: "read" })],
     maxIters: 1000,
@@ -32,7 +32,7 @@ async function reader({
   });
   const compactions = [];
   world.agent.subscribe((event) => event.type === "compaction" && compactions.push(event));
-  return { ...world, scribe, compactions, session: world.agent.session(ana) };
+  return { ...world, summarizer, compactions, session: world.agent.session(ana) };
 }
 
 test("a turn of 300 steps is compacted between call groups, and keeps its task", async () => {
@@ -50,33 +50,33 @@ test("a turn of 300 steps is compacted between call groups, and keeps its task",
 });
 
 test("every page that leaves the context is read by the summarizer, with the summary so far", async () => {
-  const { agent, scribe, last } = await reader({ steps: 40 });
+  const { agent, summarizer, last } = await reader({ steps: 40 });
   await agent.call("Audit.", ana);
-  const pages = [...scribe.requests, last()].flatMap((request) => said(request).match(/page \d+:/g));
+  const pages = [...summarizer.requests, last()].flatMap((request) => said(request).match(/page \d+:/g));
   expect(pages).toEqual(Array.from({ length: 40 }, (_, n) => `page ${n + 1}:`));
-  expect(said(scribe.requests.at(-1))).toContain("All in order.");
+  expect(said(summarizer.requests.at(-1))).toContain("All in order.");
 });
 
 test.each([
   ["is known", { contextWindow: 2000 }],
   ["is found by overflow", {}],
 ])("the summarizer reads in pieces when its smaller window %s", async (_, settings) => {
-  const scribe = limited(2000, () => "All in order.", settings);
-  const { agent, compactions } = await reader({ steps: 16, scribe, settings: { keepMessages: 2 } });
+  const summarizer = limited(2000, () => "All in order.", settings);
+  const { agent, compactions } = await reader({ steps: 16, summarizer, settings: { keepMessages: 2 } });
   await agent.call("Audit.", ana);
   expect(compactions).toHaveLength(1);
-  expect(scribe.requests.some((request) => sizeOf(request) > 2000)).toBe(!settings.contextWindow);
+  expect(summarizer.requests.some((request) => sizeOf(request) > 2000)).toBe(!settings.contextWindow);
 });
 
 test.each([
   ["is blank", " "],
   ["fails", new ModelError("fatal", "No.")],
 ])("when the summary %s the history stays, and it is not tried at every step", async (_, answer) => {
-  const world = await reader({ steps: 17, scribe: scriptedModel(() => answer), settings: { triggerTokens: 2000 } });
+  const world = await reader({ steps: 17, summarizer: scriptedModel(() => answer), settings: { triggerTokens: 2000 } });
   expect((await world.agent.call("Audit.", ana)).text).toBe("Done.");
   expect(said(world.last()).match(/page \d+:/g)).toHaveLength(17);
-  expect(world.scribe.requests.length).toBeGreaterThan(0);
-  expect(world.scribe.requests.length).toBeLessThan(6);
+  expect(world.summarizer.requests.length).toBeGreaterThan(0);
+  expect(world.summarizer.requests.length).toBeLessThan(6);
   expect(world.warnings.join()).toContain("history stays");
 });
 
@@ -113,9 +113,9 @@ test("a system prompt just under the trigger is not compacted for at every step"
 test("stale reference material is dropped without paying for a summary", async () => {
   let loads = 0;
   const contextSources = [{ name: "tide", every: "step", load: () => filler(`tide ${++loads}`, 150) }];
-  const { agent, scribe, model } = await reader({ steps: 8, sentences: 1, contextSources });
+  const { agent, summarizer, model } = await reader({ steps: 8, sentences: 1, contextSources });
   await agent.call("Audit.", ana);
-  expect([model.requests.length, scribe.requests.length]).toEqual([9, 0]);
+  expect([model.requests.length, summarizer.requests.length]).toEqual([9, 0]);
 });
 
 test("an overflow is answered at once, far below the stated window", async () => {
@@ -151,9 +151,9 @@ test("a system prompt larger than the window fails the turn, and changes nothing
 });
 
 test("trim drops old results and pays for no summary", async () => {
-  const { agent, scribe, last } = await reader({ steps: 30, settings: { trim: true, keepMessages: 4 } });
+  const { agent, summarizer, last } = await reader({ steps: 30, settings: { trim: true, keepMessages: 4 } });
   await agent.call("Audit.", ana);
-  expect(scribe.requests).toEqual([]);
+  expect(summarizer.requests).toEqual([]);
   expect(said(last())).toMatch(/^Audit\.[\s\S]*removed[\s\S]*page 30:/);
   expect(said(last())).not.toContain("page 1:");
 });
@@ -171,7 +171,7 @@ test.each([
 });
 
 test("session.compact() says when it failed, and the session goes on", async () => {
-  const { agent, session } = await reader({ scribe: scriptedModel(() => "") });
+  const { agent, session } = await reader({ summarizer: scriptedModel(() => "") });
   for (let page = 1; page <= 2; page++) await agent.call(filler(page), ana);
   await expect(session.compact()).rejects.toThrow(/blank/);
   expect((await session.state()).messages).toHaveLength(4);

@@ -10,7 +10,7 @@ import {
   type PluginHost,
   type Step,
 } from "../../kit.ts";
-import { planCompaction, triggerOf } from "./plan.ts";
+import { planCompaction, resolveTrigger } from "./plan.ts";
 import { summarize } from "./summary.ts";
 
 export interface CompactionSettings {
@@ -31,7 +31,7 @@ export const compactionSettings: Check = check.object({
   trim: check.boolean,
 });
 
-/** After a failure, the size that this turn's context must reach before another try. */
+/** After a failed compaction: the size that this turn's context must reach before the next try. */
 const postponed = defineState<{ turnId: string; untilTokens: number } | null>("belay:compaction.postponed", null);
 
 /** Replaces the older part of a long context with a summary. The transcript keeps every message. */
@@ -40,7 +40,7 @@ export function compaction(settings: CompactionSettings = {}): Plugin {
   const { model, triggerTokens, keepMessages = 20, trim = false } = settings;
   let host: PluginHost;
   let summarizerWindow: number | undefined;
-  let warnedOfTrigger = false;
+  let warnedAboutTrigger = false;
 
   async function compact(step: Step, trigger: number, ctx: Context): Promise<void> {
     const plan = planCompaction(step, { trigger, keepMessages, trim });
@@ -57,9 +57,9 @@ export function compaction(settings: CompactionSettings = {}): Plugin {
     await step.compact(summary ? [summary, ...plan.kept] : plan.kept);
   }
 
-  async function compactIfAble(step: Step, trigger: number, ctx: Context): Promise<void> {
-    const wait = postponed.get(ctx);
-    if (step.reason === "step" && wait?.turnId === ctx.turnId && step.tokens < wait.untilTokens) return;
+  async function compactOrPostpone(step: Step, trigger: number, ctx: Context): Promise<void> {
+    const retry = postponed.get(ctx);
+    if (step.reason === "step" && retry?.turnId === ctx.turnId && step.tokens < retry.untilTokens) return;
     try {
       await compact(step, trigger, ctx);
     } catch (error) {
@@ -77,15 +77,16 @@ export function compaction(settings: CompactionSettings = {}): Plugin {
       if (model) summarizerWindow = modelLimits(host.resolveModel(model)).contextWindow;
     },
     beforeStep(step, ctx) {
-      const { tokens: trigger, raised } = triggerOf(step, triggerTokens);
-      if (raised && !warnedOfTrigger) {
-        warnedOfTrigger = true;
+      const { tokens: trigger, raised } = resolveTrigger(step, triggerTokens);
+      if (raised && !warnedAboutTrigger) {
+        warnedAboutTrigger = true;
         host.logger.warn(
           { fixedTokens: step.fixedTokens, triggerTokens: trigger },
           "The system prompt and tools alone are over the compaction trigger, so a higher one is used. Shorten them, or raise compaction.triggerTokens.",
         );
       }
-      return step.reason === "step" && step.tokens < trigger ? undefined : compactIfAble(step, trigger, ctx);
+      if (step.reason === "step" && step.tokens < trigger) return undefined;
+      return compactOrPostpone(step, trigger, ctx);
     },
   };
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { planCompaction, triggerOf } from "./plan.ts";
+import { planCompaction, resolveTrigger } from "./plan.ts";
 import { sizeOf } from "./shorten.ts";
 
 const text = fc.oneof(fc.nat(60), fc.nat(900), fc.nat(9000)).map((words) => `x${" word".repeat(words)}`);
@@ -26,7 +26,7 @@ function situation(messages, reason) {
   const task = messages.filter(({ content }) => content === "The task.");
   return { reason, messages, task, tokens: 900 + sizeOf(messages), fixedTokens: 900, contextWindow: 8000 };
 }
-const planFor = (step, more) => planCompaction(step, { ...more, trigger: triggerOf(step).tokens });
+const planFor = (step, more) => planCompaction(step, { ...more, trigger: resolveTrigger(step).tokens });
 
 test("a plan keeps the task and whole call groups, and is smaller", () => {
   fc.assert(
@@ -62,5 +62,5 @@ test.each([
   [800, 500, 2400],
   [100_000, undefined, 121_000],
 ])("with a fixed part of %i, the trigger %s moves only to %i", (fixedTokens, setting, tokens) => {
-  expect(triggerOf({ contextWindow: 128_000, fixedTokens }, setting)).toEqual({ tokens, raised: true });
+  expect(resolveTrigger({ contextWindow: 128_000, fixedTokens }, setting)).toEqual({ tokens, raised: true });
 });

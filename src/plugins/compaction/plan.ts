@@ -2,62 +2,68 @@ import { type Message, messageTokens, type Step } from "../../kit.ts";
 import { shortenToFit, sizeOf, withoutResult } from "./shorten.ts";
 import { isSummary } from "./summary.ts";
 
-export type Situation = Omit<Step, "note" | "compact" | "giveUp">;
+export type StepState = Omit<Step, "note" | "compact" | "giveUp">;
 
-export interface Plan {
+export interface CompactionPlan {
   /** Empty when no summary is needed. */
   toSummarize: Message[];
   summaryTokens: number;
-  /** What follows the summary. */
+  /** The messages that follow the summary. */
   kept: Message[];
-  /** One of the user's own messages loses its middle. */
+  /** Whether the middle of a user's message is cut out. */
   shortensInput: boolean;
 }
 
 const TRIGGER_SHARE = 0.75;
-// Shares of the room between the fixed part and the trigger. What they leave free is the way to the next compaction.
+// These are shares of the budget: the tokens between the fixed part (system prompt and tools) and the trigger. What
+// they leave free is how far the context can grow before the next compaction.
 const KEPT_SHARE = 0.6;
 const SUMMARY_SHARE = 0.2;
 const STEERING_SHARE = 0.15;
-const LEAST_GAIN_SHARE = 0.25;
-const SUMMARY_TOKENS = { least: 300, most: 4000 };
+const MIN_GAIN_SHARE = 0.25;
+const MIN_SUMMARY_TOKENS = 300;
+const MAX_SUMMARY_TOKENS = 4000;
 
-/** A trigger below the fixed part could never be got under, so it moves to three times that, if the window has room. */
-export function triggerOf({ contextWindow, fixedTokens }: Situation, setting?: number) {
+/**
+ * The size at which to compact. Compaction cannot shrink the system prompt and tools, so a trigger below their size is
+ * raised to three times that size, or as far as the window allows.
+ */
+export function resolveTrigger({ contextWindow, fixedTokens }: StepState, setting?: number) {
   const wanted = setting ?? Math.floor(contextWindow * TRIGGER_SHARE);
   if (fixedTokens < wanted) return { tokens: wanted, raised: false };
-  const left = contextWindow > fixedTokens ? contextWindow - fixedTokens : contextWindow;
-  return { tokens: Math.floor(fixedTokens + Math.min(2 * fixedTokens, left * TRIGGER_SHARE)), raised: true };
+  const remaining = contextWindow > fixedTokens ? contextWindow - fixedTokens : contextWindow;
+  return { tokens: Math.floor(fixedTokens + Math.min(2 * fixedTokens, remaining * TRIGGER_SHARE)), raised: true };
 }
 
-const isSpoken = (message: Message) => message.role !== "user" || message.reference === undefined;
+/** A message from the user, the model or a tool, as opposed to reference material. */
+const isConversation = (message: Message) => message.role !== "user" || message.reference === undefined;
 
-/** What a summary may replace: what was said, and the summary before. */
-const isHistory = (message: Message) => isSpoken(message) || isSummary(message);
+/** A summary may replace the conversation and the previous summary. */
+const isHistory = (message: Message) => isConversation(message) || isSummary(message);
 
-/** A new epoch keeps only the latest of each reference. */
-function withoutStale(messages: readonly Message[]): Message[] {
+/** Drops all but the latest text of each context source, as a new epoch does. */
+function withoutStaleReferences(messages: readonly Message[]): Message[] {
   const nameOf = (message: Message) => (message.role === "user" ? message.reference : undefined);
   const latest = new Map(messages.map((message) => [nameOf(message), message]));
-  return messages.filter((message) => isSpoken(message) || latest.get(nameOf(message)) === message);
+  return messages.filter((message) => isConversation(message) || latest.get(nameOf(message)) === message);
 }
 
 /** The turn's first and last message from the user, and as much of the steering between as fits, newest first. */
-function taskWithin(task: readonly Message[], maxTokens: number): Set<Message> {
+function taskMessagesToKeep(task: readonly Message[], maxTokens: number): Set<Message> {
   const kept = new Set([...task.slice(0, 1), ...task.slice(-1)]);
-  let left = maxTokens;
+  let remaining = maxTokens;
   for (const message of task.slice(1, -1).reverse()) {
-    left -= messageTokens(message);
-    if (left < 0) break;
+    remaining -= messageTokens(message);
+    if (remaining < 0) break;
     kept.add(message);
   }
   return kept;
 }
 
 /** Where the kept messages start. It is never between a call and its results, and the newest group always stays. */
-function cutPoint(
+function findCutIndex(
   messages: readonly Message[],
-  most: { messages: number; tokens: number },
+  max: { messages: number; tokens: number },
   task: Set<Message>,
 ): number {
   let cut = messages.length;
@@ -65,11 +71,11 @@ function cutPoint(
   let tokens = 0;
   for (let index = messages.length - 1; index >= 0; index--) {
     const message = messages[index]!;
-    if (!isSpoken(message)) continue;
+    if (!isConversation(message)) continue;
     count++;
     if (!task.has(message)) tokens += messageTokens(message);
     if (message.role === "tool") continue;
-    if (cut < messages.length && (count > most.messages || tokens > most.tokens)) break;
+    if (cut < messages.length && (count > max.messages || tokens > max.tokens)) break;
     cut = index;
   }
   return cut;
@@ -81,52 +87,60 @@ interface Settings {
   trim: boolean;
 }
 
-/** How to make the context smaller, or `undefined` if nothing worth a new epoch can be gained. */
-export function planCompaction(step: Situation, { trigger, keepMessages, trim }: Settings): Plan | undefined {
+/**
+ * Decides how to make the context smaller. Returns `undefined` if the gain is not worth losing the provider's cache.
+ */
+export function planCompaction(step: StepState, { trigger, keepMessages, trim }: Settings): CompactionPlan | undefined {
   const { reason, fixedTokens, contextWindow } = step;
-  const messages = withoutStale(step.messages);
-  const total = sizeOf(step.messages);
-  const references = sizeOf(messages.filter((message) => !isHistory(message)));
-  // Sizes here are estimates, so limits shrink by as much as the provider counts more.
-  const scale = Math.max(1, (step.tokens - fixedTokens) / Math.max(1, total));
-  const roomUnder = (limit: number) => Math.max(0, (limit - fixedTokens) / scale - references);
-  const room = roomUnder(trigger);
-  const summaryTokens = Math.floor(Math.min(SUMMARY_TOKENS.most, Math.max(SUMMARY_TOKENS.least, room * SUMMARY_SHARE)));
+  const messages = withoutStaleReferences(step.messages);
+  const totalTokens = sizeOf(step.messages);
+  const referenceTokens = sizeOf(messages.filter((message) => !isHistory(message)));
+  // Sizes here are estimates. If the provider counts more tokens than we estimate, limits shrink by the same ratio.
+  const scale = Math.max(1, (step.tokens - fixedTokens) / Math.max(1, totalTokens));
+  const budgetUnder = (limit: number) => Math.max(0, (limit - fixedTokens) / scale - referenceTokens);
+  const budget = budgetUnder(trigger);
+  const summaryTokens = Math.floor(Math.min(MAX_SUMMARY_TOKENS, Math.max(MIN_SUMMARY_TOKENS, budget * SUMMARY_SHARE)));
 
-  const spoken = messages.filter(isSpoken);
-  const task = taskWithin(step.task, room * STEERING_SHARE);
+  const conversation = messages.filter(isConversation);
+  const task = taskMessagesToKeep(step.task, budget * STEERING_SHARE);
   const taskTokens = sizeOf([...task]);
-  // After an overflow the estimate has proved wrong, and all that is known is that this much is too much.
-  const ceiling = reason === "overflow" ? (sizeOf(spoken) - taskTokens) / 2 : Infinity;
-  const isShort = reason === "asked" && spoken.length <= keepMessages;
-  const most = {
-    messages: isShort ? spoken.length / 2 : keepMessages,
-    tokens: Math.min(ceiling, (room - taskTokens) * KEPT_SHARE),
+  // An overflow shows that the estimate was wrong. We only know that the present size is too large, so halve it.
+  const ceiling = reason === "overflow" ? (sizeOf(conversation) - taskTokens) / 2 : Infinity;
+  const isShort = reason === "asked" && conversation.length <= keepMessages;
+  const max = {
+    messages: isShort ? conversation.length / 2 : keepMessages,
+    tokens: Math.min(ceiling, (budget - taskTokens) * KEPT_SHARE),
   };
-  const cut = cutPoint(messages, most, task);
-  const [older, recent] = [messages.slice(0, cut), messages.slice(cut)];
+  const cut = findCutIndex(messages, max, task);
+  const older = messages.slice(0, cut);
+  const recent = messages.slice(cut);
 
-  // Dropping stale references, and with `trim` old results, costs nothing and may be enough.
-  const enough = Math.min(
-    room * (1 - LEAST_GAIN_SHARE),
-    (total - references) * (reason === "overflow" ? KEPT_SHARE : 1),
+  // First try what needs no model call: dropping stale references and, with `trim`, old tool results.
+  const targetTokens = Math.min(
+    budget * (1 - MIN_GAIN_SHARE),
+    (totalTokens - referenceTokens) * (reason === "overflow" ? KEPT_SHARE : 1),
   );
-  const free = reason === "asked" ? [] : [messages, ...(trim ? [[...older.map(withoutResult), ...recent]] : [])];
-  const unsummarized = free.find((kept) => sizeOf(kept) - references < enough);
+  const candidates: Message[][] = [];
+  if (reason !== "asked") {
+    candidates.push(messages);
+    if (trim) candidates.push([...older.map(withoutResult), ...recent]);
+  }
+  const unsummarized = candidates.find((kept) => sizeOf(kept) - referenceTokens < targetTokens);
   if (unsummarized) return { toSummarize: [], summaryTokens, kept: unsummarized, shortensInput: false };
 
-  const leaving = older.filter((message) => isSpoken(message) && !task.has(message));
+  const leaving = older.filter((message) => isConversation(message) && !task.has(message));
   const staying = leaving.length ? [...older.filter((message) => task.has(message)), ...recent] : messages;
-  const gain = sizeOf(leaving) + total - sizeOf(messages);
+  const gain = sizeOf(leaving) + totalTokens - sizeOf(messages);
 
-  const reply = Math.min(step.maxOutputTokens ?? Infinity, contextWindow / 8);
-  const capacity = roomUnder(Math.max(trigger, contextWindow - reply)) - summaryTokens;
-  const kept = fitted(staying, { capacity, gain, refused: reason === "overflow" });
+  const replyTokens = Math.min(step.maxOutputTokens ?? Infinity, contextWindow / 8);
+  const capacity = budgetUnder(Math.max(trigger, contextWindow - replyTokens)) - summaryTokens;
+  const kept = fitToWindow(staying, { capacity, gain, refused: reason === "overflow" });
 
-  // When what cannot go leaves little room under the trigger, a new epoch at every step would cost more than it saves.
-  const stretch = Math.max(room, Math.min(fixedTokens / scale + references, capacity));
-  const leastGain = reason === "step" ? Math.max(stretch * LEAST_GAIN_SHARE, SUMMARY_TOKENS.least / scale) : 1;
-  if (gain + sizeOf(staying) - sizeOf(kept) < leastGain) return undefined;
+  // Require a real gain. If the messages that must stay nearly fill the budget, compacting at every step would lose the
+  // cache each time, and cost more than it saves.
+  const growthBudget = Math.max(budget, Math.min(fixedTokens / scale + referenceTokens, capacity));
+  const minGain = reason === "step" ? Math.max(growthBudget * MIN_GAIN_SHARE, MIN_SUMMARY_TOKENS / scale) : 1;
+  if (gain + sizeOf(staying) - sizeOf(kept) < minGain) return undefined;
   return {
     toSummarize: leaving.length ? older.filter(isHistory) : [],
     summaryTokens,
@@ -135,15 +149,21 @@ export function planCompaction(step: Situation, { trigger, keepMessages, trim }:
   };
 }
 
-/** Shortens what must stay if it is over the window, or if the provider has `refused` it and little else can go. */
-function fitted(staying: Message[], { capacity, gain, refused }: { capacity: number; gain: number; refused: boolean }) {
-  const spoken = staying.filter(isSpoken);
-  const size = sizeOf(spoken);
+/**
+ * Shortens the messages that must stay. This is needed when they are over `capacity`, or when the provider has
+ * `refused` the request and the summary gains little.
+ */
+function fitToWindow(
+  staying: Message[],
+  { capacity, gain, refused }: { capacity: number; gain: number; refused: boolean },
+) {
+  const conversation = staying.filter(isConversation);
+  const size = sizeOf(conversation);
   const limit = Math.min(
     size > capacity ? capacity * KEPT_SHARE : Infinity,
-    refused && gain < size * LEAST_GAIN_SHARE ? size / 2 : Infinity,
+    refused && gain < size * MIN_GAIN_SHARE ? size / 2 : Infinity,
   );
   // The window may be a guess, so the user's own words are cut only once the provider has refused them.
-  const mayCut = (message: Message) => isSpoken(message) && (refused || message.role !== "user");
-  return shortenToFit(staying, mayCut, limit - sizeOf(spoken.filter((message) => !mayCut(message))));
+  const mayCut = (message: Message) => isConversation(message) && (refused || message.role !== "user");
+  return shortenToFit(staying, mayCut, limit - sizeOf(conversation.filter((message) => !mayCut(message))));
 }

@@ -1,32 +1,37 @@
-import { request as plainRequest } from "node:http";
-import { request as secureRequest } from "node:https";
+import { request as httpRequest } from "node:http";
+import { request as httpsRequest } from "node:https";
 import { Readable } from "node:stream";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { proxyAgentFor } from "../../kit.ts";
 
-export interface StreamWatcher {
-  /** The answer to the message `body` broke off. The SDK would wait for it until the call's time is up. */
-  broke(body: string): void;
+export interface StreamListener {
+  /**
+   * The response to the message `body` was cut off. Without this report, the SDK would wait until the call times out.
+   */
+  onResponseCut(body: string): void;
   /** The stream that the server sends its own messages on has ended. */
-  ended(): void;
+  onStreamEnded(): void;
 }
 
-/** Node's own fetch ignores proxies, gives up after 300 s, and lets an idle stream keep the process alive. */
-export function serverFetch(watcher: StreamWatcher): FetchLike {
+/**
+ * A `fetch` for the SDK. Node's own ignores proxies, gives up after 300 s, and keeps the process alive on an idle
+ * stream.
+ */
+export function serverFetch(listener: StreamListener): FetchLike {
   return async (input, { method = "GET", headers, body, signal } = {}) => {
     const url = new URL(input);
-    // No pool: on a socket that had gone stale, a call that was never sent would look like one that was lost.
+    // Sockets are not reused. On a stale socket, a call that was never sent would look like one that was lost.
     const agent = (await proxyAgentFor(url)) ?? false;
     return new Promise((resolve, reject) => {
       const options = { method, agent, headers: Object.fromEntries(new Headers(headers)), signal: signal ?? undefined };
-      const request = (url.protocol === "https:" ? secureRequest : plainRequest)(url, options);
+      const request = (url.protocol === "https:" ? httpsRequest : httpRequest)(url, options);
       if (method === "GET") request.once("socket", (socket) => socket.unref());
       request.on("error", reject).once("response", (response) => {
         const status = response.statusCode!;
         response.once("close", () => {
           if (status !== 200) return;
-          if (method === "GET") watcher.ended();
-          else if (!response.complete && typeof body === "string") watcher.broke(body);
+          if (method === "GET") listener.onStreamEnded();
+          else if (!response.complete && typeof body === "string") listener.onResponseCut(body);
         });
         try {
           const empty = [202, 204, 205, 304].includes(status);

@@ -7,7 +7,7 @@ import {
   toolsFileReader,
   usableName,
 } from "../../kit.ts";
-import { createFleet, type Fleet, type McpProbe } from "./fleet.ts";
+import { createServerPool, type McpProbe, type ServerPool } from "./fleet.ts";
 import { isDisabled, type McpSettings, mcpSettings } from "./settings.ts";
 
 export { type McpServerSettings, type McpSettings, mcpSettings } from "./settings.ts";
@@ -23,18 +23,21 @@ function recordedTools(replay: NonNullable<PluginHost["replay"]>, entries: Recor
 /** The tools of the MCP servers in `servers` and in the shared `tools.json`. A room's file starts none. */
 export function mcp(settings: McpSettings = {}): Plugin {
   check.settings("mcp", settings, mcpSettings);
-  const read = toolsFileReader();
+  const readToolsFile = toolsFileReader();
   let shared: Files;
   let replay: PluginHost["replay"];
-  let fleet: Fleet | undefined;
-  let applied: ToolsFile | undefined | null = null;
+  let pool: ServerPool | undefined;
+  /**
+   * The file that the servers were last configured from: `undefined` if there was none, `null` before the first read.
+   */
+  let appliedFile: ToolsFile | undefined | null = null;
 
   async function currentTools() {
-    const file = await read(shared, "");
+    const file = await readToolsFile(shared, "");
     if (replay) return { tools: recordedTools(replay, { ...file?.mcpServers, ...settings.servers }) };
-    if (file !== applied) fleet?.configure({ ...file?.mcpServers, ...settings.servers });
-    applied = file;
-    return file || settings.servers ? { tools: await fleet?.tools() } : undefined;
+    if (file !== appliedFile) pool?.configure({ ...file?.mcpServers, ...settings.servers });
+    appliedFile = file;
+    return file || settings.servers ? { tools: await pool?.tools() } : undefined;
   }
 
   return {
@@ -42,20 +45,20 @@ export function mcp(settings: McpSettings = {}): Plugin {
     start(host) {
       shared = host.workspace().shared;
       replay = host.replay;
-      fleet = createFleet(shared.folder, (fields, message) => host.logger.warn(fields, message));
-      applied = null;
-      // A head start for the first turn, which is also where a broken file is reported.
+      pool = createServerPool(shared.folder, (fields, message) => host.logger.warn(fields, message));
+      appliedFile = null;
+      // Connect early, so that the first turn waits less. That turn reports a broken file, so errors are ignored here.
       if (host.worker) currentTools().catch(() => {});
     },
     prepare: currentTools,
-    stop: () => fleet?.close(),
+    stop: () => pool?.close(),
   };
 }
 
 /** Starts each server, lists its tools and stops it again. Throws `invalid_config` if `tools.json` is broken. */
 export async function probeMcp(shared: Files, settings: McpSettings = {}): Promise<McpProbe[]> {
   const file = await toolsFileReader()(shared, "");
-  const fleet = createFleet(shared.folder, () => {});
-  fleet.configure({ ...file?.mcpServers, ...settings.servers });
-  return fleet.probe().finally(fleet.close);
+  const pool = createServerPool(shared.folder, () => {});
+  pool.configure({ ...file?.mcpServers, ...settings.servers });
+  return pool.probe().finally(pool.close);
 }

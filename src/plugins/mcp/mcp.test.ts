@@ -11,8 +11,8 @@ import { listen } from "../../../test/mock-provider.ts";
 import { toolUser } from "../../../test/tool-user.ts";
 import { mcp, mcpSettings, probeMcp } from "./index.ts";
 import { portServer } from "./port.fixture.mjs";
-import { planOf } from "./settings.ts";
-import { toolsOf } from "./tools.ts";
+import { resolveServerConfig } from "./settings.ts";
+import { toTools } from "./tools.ts";
 
 const KEY = "port-key-123456";
 const port = { command: process.execPath, args: [join(import.meta.dirname, "port.fixture.mjs"), "stdio"] };
@@ -74,12 +74,12 @@ test("hints set the effect, and enableTools chooses", () => {
     { name: "c" },
     { name: "d" },
   ];
-  const plan = planOf(
+  const config = resolveServerConfig(
     "s",
     { transport: "stdio", command: "x", enableTools: ["a", "b", "c"], timeout: "PT1M30S", other: 1 },
     {},
   );
-  expect(toolsOf("s", listed, plan, () => {})).toMatchObject(
+  expect(toTools("s", listed, config, () => {})).toMatchObject(
     ["read", "idempotent", "write"].map((effect) => ({ effect, deferred: true, timeoutMs: 90_000 })),
   );
 });

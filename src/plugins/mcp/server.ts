@@ -1,16 +1,16 @@
 import { BelayError, canonicalJson, errorMessage, type Logger, type Tool } from "../../kit.ts";
 import type { Connection, ConnectOptions } from "./connection.ts";
-import type { ServerPlan } from "./settings.ts";
-import { type CallTool, contentOf, toolsOf } from "./tools.ts";
-import { within } from "./within.ts";
+import type { ServerConfig } from "./settings.ts";
+import { type CallTool, toContent, toTools } from "./tools.ts";
+import { settlesWithin } from "./within.ts";
 
-/** The longest that turns wait for a server's list. One that is slower joins a later turn. */
+/** How long turns wait for a server's tools. If it is slower, a later turn gets them. */
 const TURN_WAIT_MS = 10_000;
 const FIRST_RETRY_MS = 1000;
-const LAST_RETRY_MS = 60_000;
+const MAX_RETRY_MS = 60_000;
 
 export interface Server {
-  /** For a turn. Once a server has failed, it is tried again in the background and holds up no turn. */
+  /** The tools for a turn. After a failure, the server is retried in the background and turns do not wait for it. */
   tools(): Promise<Tool[]>;
   /** Lists the tools now, and throws if it cannot. */
   load(): Promise<Tool[]>;
@@ -19,16 +19,19 @@ export interface Server {
   retire(): void;
 }
 
-export interface Surroundings extends Omit<ConnectOptions, "onToolsChanged"> {
+export interface ServerOptions extends Omit<ConnectOptions, "onToolsChanged"> {
   warn: Logger["warn"];
 }
 
-/** `call` is what its tools run: a turn may hold them for longer than this server is the one of that name. */
-export function createServer(name: string, plan: ServerPlan, around: Surroundings, call: CallTool): Server {
+/**
+ * One MCP server, which connects on first use. Its tools run `call`, not the server's own method, because the server
+ * may be replaced while a turn still holds them.
+ */
+export function createServer(name: string, config: ServerConfig, options: ServerOptions, call: CallTool): Server {
   let connection: Connection | undefined;
   let connecting: Promise<Connection> | undefined;
-  let loading: { patience: number; done: Promise<void> } | undefined;
-  let known = { listed: "", tools: [] as Tool[] };
+  let loading: { waitUntil: number; done: Promise<void> } | undefined;
+  let cached = { listJson: "", tools: [] as Tool[] };
   let stale = true;
   let retired = false;
   let failures = 0;
@@ -38,15 +41,15 @@ export function createServer(name: string, plan: ServerPlan, around: Surrounding
     stale = true;
   }
 
-  async function connected(): Promise<Connection> {
+  async function getConnection(): Promise<Connection> {
     if (connection?.usable()) return connection;
     connecting ??= import("./connection.ts")
-      .then(({ connect }) => connect(plan, { ...around, onToolsChanged }))
-      .then((made) => {
+      .then(({ connect }) => connect(config, { ...options, onToolsChanged }))
+      .then((opened) => {
         // A server that has restarted may have other tools.
         if (connection) stale = true;
-        connection = made;
-        return made;
+        connection = opened;
+        return opened;
       })
       .finally(() => {
         connecting = undefined;
@@ -54,21 +57,21 @@ export function createServer(name: string, plan: ServerPlan, around: Surrounding
     return connecting;
   }
 
-  /** Work that began before the server was retired may have opened a connection since. */
-  function tidy(): void {
+  /** Call this after any work: it may have opened a connection after the server was retired. */
+  function closeIfRetired(): void {
     if (retired) connection?.retire();
   }
 
   async function load(): Promise<Tool[]> {
     try {
-      const open = await connected();
+      const open = await getConnection();
       stale = false;
       const list = await open.list();
-      const listed = canonicalJson(list);
-      if (listed !== known.listed) known = { listed, tools: toolsOf(name, list, plan, call) };
-      return known.tools;
+      const listJson = canonicalJson(list);
+      if (listJson !== cached.listJson) cached = { listJson, tools: toTools(name, list, config, call) };
+      return cached.tools;
     } finally {
-      tidy();
+      closeIfRetired();
     }
   }
 
@@ -78,10 +81,11 @@ export function createServer(name: string, plan: ServerPlan, around: Surrounding
       failures = 0;
     } catch (error) {
       stale = true;
-      retryAt = performance.now() + Math.min(FIRST_RETRY_MS * 2 ** failures, LAST_RETRY_MS);
-      if (failures++ > 0 || retired || around.signal.aborted) return;
-      const reason = plan.redact(errorMessage(error));
-      around.warn({ server: name }, `The MCP server ${name} is not available, and will be tried again: ${reason}`);
+      retryAt = performance.now() + Math.min(FIRST_RETRY_MS * 2 ** failures, MAX_RETRY_MS);
+      failures++;
+      if (failures > 1 || retired || options.signal.aborted) return;
+      const reason = config.redact(errorMessage(error));
+      options.warn({ server: name }, `The MCP server ${name} is not available, and will be tried again: ${reason}`);
     } finally {
       loading = undefined;
     }
@@ -92,34 +96,39 @@ export function createServer(name: string, plan: ServerPlan, around: Surrounding
 
     async tools() {
       if (stale && !loading && performance.now() >= retryAt) {
-        loading = { patience: failures ? 0 : performance.now() + TURN_WAIT_MS, done: loadOrWarn() };
+        loading = { waitUntil: failures ? 0 : performance.now() + TURN_WAIT_MS, done: loadOrWarn() };
       }
       const current = loading;
-      const left = (current?.patience ?? 0) - performance.now();
-      if (current && left > 0 && !(await within(left, current.done)) && current.patience) {
-        current.patience = 0;
-        around.warn({ server: name }, `The MCP server ${name} is slow to answer; turns go on without waiting for it`);
+      if (!current) return cached.tools;
+      const remainingMs = current.waitUntil - performance.now();
+      const timedOut = remainingMs > 0 && !(await settlesWithin(remainingMs, current.done));
+      // Several turns may time out together. Only the first one warns.
+      if (timedOut && current.waitUntil) {
+        current.waitUntil = 0;
+        options.warn({ server: name }, `The MCP server ${name} is slow to answer; turns go on without waiting for it`);
       }
-      return known.tools;
+      return cached.tools;
     },
 
     async call(tool, args, ctx) {
-      const unreached = (why: string) => new Error(`The MCP server ${name} did not take the call: ${why}`);
+      const notRunError = (why: string) => new Error(`The MCP server ${name} did not take the call: ${why}`);
       const attempt = async () => {
-        const open = await connected().catch((error) => Promise.reject(unreached(plan.redact(errorMessage(error)))));
-        return open.call(tool, args, ctx).finally(tidy);
+        const open = await getConnection().catch((error) =>
+          Promise.reject(notRunError(config.redact(errorMessage(error)))),
+        );
+        return open.call(tool, args, ctx).finally(closeIfRetired);
       };
       let outcome = await attempt();
       if (outcome.kind === "unsent") outcome = await attempt();
       switch (outcome.kind) {
         case "answered":
-          return contentOf(outcome.result, plan.redact);
+          return toContent(outcome.result, config.redact);
         case "refused":
           throw new Error(outcome.reason);
         case "unsent":
-          throw unreached(outcome.reason);
+          throw notRunError(outcome.reason);
         case "lost":
-          around.warn({ server: name, tool }, `The MCP server ${name} was lost during a call: ${outcome.reason}`);
+          options.warn({ server: name, tool }, `The MCP server ${name} was lost during a call: ${outcome.reason}`);
           throw new BelayError(
             "outcome_unknown",
             `The MCP server ${name} was lost during this call, so the outcome is unknown: it may have happened. ` +
@@ -130,7 +139,7 @@ export function createServer(name: string, plan: ServerPlan, around: Surrounding
 
     retire() {
       retired = true;
-      tidy();
+      closeIfRetired();
     },
   };
 }

@@ -25,7 +25,7 @@ export interface McpServerSettings {
 }
 
 export interface McpSettings {
-  /** Added to those of `tools.json`; where both have a name, this one holds. */
+  /** Added to the servers of `tools.json`. If both have the same name, this one is used. */
   servers?: Record<string, McpServerSettings>;
 }
 
@@ -33,16 +33,17 @@ export type Endpoint =
   | { kind: "stdio"; command: string; args: string[]; env: Record<string, string>; cwd: string | undefined }
   | { kind: "http" | "sse" | "either"; url: URL; headers: Record<string, string> };
 
-export interface ServerPlan {
+/** A server's entry, checked and with its variables filled in. */
+export interface ServerConfig {
   endpoint: Endpoint;
   enabled: string[];
-  callMs: number;
-  startMs: number;
+  callTimeoutMs: number;
+  startTimeoutMs: number;
   /** Takes this server's secrets out of a text. */
   redact(text: string): string;
 }
 
-function millisOf(duration: unknown): number | undefined {
+function parseDuration(duration: unknown): number | undefined {
   if (typeof duration !== "number" && typeof duration !== "string") return undefined;
   if (typeof duration !== "number" && typeof duration !== "string") return undefined;
   const iso = /^PT(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?$/i.exec(String(duration));
@@ -51,12 +52,12 @@ function millisOf(duration: unknown): number | undefined {
 }
 
 const scalar = check.custom("text", (value) => ["string", "number", "boolean"].includes(typeof value));
-const duration = check.custom('seconds, or a duration such as "PT30S"', (value) => millisOf(value) !== undefined);
-const transportOf = (value: unknown) =>
+const duration = check.custom('seconds, or a duration such as "PT30S"', (value) => parseDuration(value) !== undefined);
+const normalizeTransport = (value: unknown) =>
   typeof value === "string" ? value.toLowerCase().replace(/^streamable[-_]?/, "") : value;
-const transport: Check = (value, path) => check.oneOf("stdio", "http", "sse")(transportOf(value), path);
+const transport: Check = (value, path) => check.oneOf("stdio", "http", "sse")(normalizeTransport(value), path);
 
-const SHAPE = {
+const SERVER_FIELDS = {
   command: check.nonEmptyString,
   args: check.array(scalar),
   env: check.record(scalar),
@@ -73,29 +74,38 @@ const SHAPE = {
 };
 
 function serverCheck(open: boolean): Check {
-  const shape = check.object(SHAPE, { open });
+  const shape = check.object(SERVER_FIELDS, { open });
   return (value, path) => {
     const problems = shape(value, path);
-    if (!isRecord(value) || (value.command === undefined) !== (value.url === undefined)) return problems;
+    if (!isRecord(value)) return problems;
+    const hasCommand = value.command !== undefined;
+    const hasUrl = value.url !== undefined;
+    if (hasCommand !== hasUrl) return problems;
     return [...problems, { path, message: "needs either command or url" }];
   };
 }
 
 export const mcpSettings: Check = check.object({ servers: check.record(serverCheck(false)) });
 
-/** A file may have been written for another program, whose keys are left alone. */
-const fileEntry = serverCheck(true);
+/** `tools.json` may have been written for another program, so unknown keys are allowed there. */
+const checkFileEntry = serverCheck(true);
 
 export function isDisabled(entry: unknown): boolean {
   return isRecord(entry) && (entry.disabled === true || entry.enabled === false);
 }
 
-/** Fills in variables. Throws, quoting no value, if the entry is wrong or a variable is not set. */
-export function planOf(name: string, entry: unknown, variables: Record<string, string | undefined>): ServerPlan {
+/**
+ * Checks an entry and fills in its variables. Throws if it is wrong or a variable is not set. No error quotes a value.
+ */
+export function resolveServerConfig(
+  name: string,
+  entry: unknown,
+  variables: Record<string, string | undefined>,
+): ServerConfig {
   const given = isRecord(entry)
     ? Object.fromEntries(Object.entries(entry).filter(([, value]) => value !== null))
     : entry;
-  const problems = fileEntry(given, [name]);
+  const problems = checkFileEntry(given, [name]);
   if (problems.length)
     throw new Error(problems.map(({ path, message }) => `${check.formatPath(path)} ${message}`).join("; "));
   const settings = given as McpServerSettings;
@@ -104,7 +114,7 @@ export function planOf(name: string, entry: unknown, variables: Record<string, s
   if (JSON.stringify(given).includes("\\u0000")) throw new Error("one of its values holds a NUL character");
 
   const secrets = new Set<string>();
-  const fill = (value: Scalar) =>
+  const expand = (value: Scalar) =>
     String(value).replace(/\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g, (_, variable: string, fallback?: string) => {
       const found = variables[variable] || (fallback ?? variables[variable]);
       if (found === undefined)
@@ -112,8 +122,8 @@ export function planOf(name: string, entry: unknown, variables: Record<string, s
       secrets.add(found);
       return found;
     });
-  const fillAll = (values: Record<string, Scalar> = {}) => {
-    const filled = Object.entries(values).map(([key, value]) => [key, fill(value)] as const);
+  const expandAll = (values: Record<string, Scalar> = {}) => {
+    const filled = Object.entries(values).map(([key, value]) => [key, expand(value)] as const);
     for (const [, value] of filled) secrets.add(value).add(value.replace(/^(Bearer|Basic|Token) /i, ""));
     return Object.fromEntries(filled);
   };
@@ -123,19 +133,19 @@ export function planOf(name: string, entry: unknown, variables: Record<string, s
     const { command, args = [], env, cwd } = settings;
     endpoint = {
       kind: "stdio",
-      command: fill(command),
-      args: args.map(fill),
-      env: fillAll(env),
-      cwd: cwd && fill(cwd),
+      command: expand(command),
+      args: args.map(expand),
+      env: expandAll(env),
+      cwd: cwd && expand(cwd),
     };
   } else {
-    const address = fill(settings.url!).trim();
+    const address = expand(settings.url!).trim();
     if (!/^https?:/i.test(address) || !URL.canParse(address)) throw new Error("its url must be an http(s) address");
     const url = new URL(address);
-    for (const [key, value] of Object.entries(fillAll(settings.queryParams))) url.searchParams.set(key, value);
+    for (const [key, value] of Object.entries(expandAll(settings.queryParams))) url.searchParams.set(key, value);
     for (const value of [url.password, ...url.searchParams.values()]) secrets.add(value);
-    const kind = transportOf(settings.transport ?? settings.type);
-    const headers = fillAll(settings.headers);
+    const kind = normalizeTransport(settings.transport ?? settings.type);
+    const headers = expandAll(settings.headers);
     endpoint = { kind: kind === "http" || kind === "sse" ? kind : "either", url, headers };
   }
 
@@ -148,8 +158,8 @@ export function planOf(name: string, entry: unknown, variables: Record<string, s
   return {
     endpoint,
     enabled: settings.enableTools ?? [],
-    callMs: millisOf(settings.timeout) ?? 300_000,
-    startMs: millisOf(settings.initializationTimeout) ?? 30_000,
+    callTimeoutMs: parseDuration(settings.timeout) ?? 300_000,
+    startTimeoutMs: parseDuration(settings.initializationTimeout) ?? 30_000,
     redact: (message) => hidden.reduce((rest, secret) => rest.replaceAll(secret, "[hidden]"), message),
   };
 }

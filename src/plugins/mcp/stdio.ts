@@ -8,19 +8,23 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import spawn from "cross-spawn";
 import { errorMessage, tail } from "../../kit.ts";
 import type { Endpoint } from "./settings.ts";
-import { within } from "./within.ts";
+import { settlesWithin } from "./within.ts";
 
-// The SDK's own stdio transport keeps its parent alive, and leaves the server running when that is killed.
+// We do not use the SDK's stdio transport: it keeps this process alive, and leaves the server running if this process
+// is killed.
 
 const POSIX = process.platform !== "win32";
 const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
 const GRACE_MS = 500;
-/** Its input ends when this process does, however that ends, and then it takes the server's group along. */
+/**
+ * A shell script that waits until its input closes, which happens however this process ends. Then it kills the server's
+ * process group.
+ */
 const WATCHDOG = 'read _; kill -TERM "-$1" && sleep 1 && kill -KILL "-$1"';
 
 export interface StdioTransport extends Transport {
   /** How the server ended, and the last that it wrote to standard error. */
-  lastWords(): string;
+  exitReport(): string;
 }
 
 export function stdioTransport(endpoint: Endpoint & { kind: "stdio" }, folder: string | undefined): StdioTransport {
@@ -28,10 +32,10 @@ export function stdioTransport(endpoint: Endpoint & { kind: "stdio" }, folder: s
   let child: ChildProcess | undefined;
   let exited: Promise<unknown> | undefined;
   let delivered = Promise.resolve();
-  let ending = "";
+  let exitReason = "";
   let stderr = "";
 
-  function signal(name: NodeJS.Signals): void {
+  function sendSignal(name: NodeJS.Signals): void {
     try {
       if (POSIX) process.kill(-child!.pid!, name);
       else child!.kill(name);
@@ -44,14 +48,14 @@ export function stdioTransport(endpoint: Endpoint & { kind: "stdio" }, folder: s
     try {
       buffer.append(chunk);
     } catch {
-      ending = "it sent a message over 32 MB";
-      signal("SIGKILL");
+      exitReason = "it sent a message over 32 MB";
+      sendSignal("SIGKILL");
     }
     for (;;) {
       try {
         const message = buffer.readMessage();
         if (!message) return;
-        // One a tick: the SDK drops progress that it reads together with the result.
+        // Deliver one message per tick. The SDK drops progress that arrives together with the result.
         delivered = delivered.then(() => transport.onmessage?.(message)).catch(() => {});
       } catch {
         // Many servers print a banner or a log line among their messages.
@@ -60,7 +64,7 @@ export function stdioTransport(endpoint: Endpoint & { kind: "stdio" }, folder: s
   }
 
   const transport: StdioTransport = {
-    lastWords: () => [ending, stderr.trim()].filter(Boolean).join(": "),
+    exitReport: () => [exitReason, stderr.trim()].filter(Boolean).join(": "),
 
     async start() {
       const { LANG, LC_ALL, TMPDIR, TZ } = process.env;
@@ -93,12 +97,12 @@ export function stdioTransport(endpoint: Endpoint & { kind: "stdio" }, folder: s
       });
       const drained = new Promise((done) => server.once("close", done));
       exited = new Promise<void>((done) => {
-        server.once("exit", async (code, killer) => {
-          ending ||= killer ? `it was ended by ${killer}` : `it exited with code ${code}`;
-          signal("SIGKILL");
+        server.once("exit", async (code, signalName) => {
+          exitReason ||= signalName ? `it was ended by ${signalName}` : `it exited with code ${code}`;
+          sendSignal("SIGKILL");
           watchdog?.kill("SIGKILL");
           // A process that left the group may hold the pipes open for ever.
-          await within(GRACE_MS, drained);
+          await settlesWithin(GRACE_MS, drained);
           transport.onclose?.();
           done();
         });
@@ -113,10 +117,10 @@ export function stdioTransport(endpoint: Endpoint & { kind: "stdio" }, folder: s
       if (!exited) return;
       child!.stdin!.end();
       for (const name of ["SIGTERM", "SIGKILL"] as const) {
-        if (await within(GRACE_MS, exited)) return;
-        signal(name);
+        if (await settlesWithin(GRACE_MS, exited)) return;
+        sendSignal(name);
       }
-      await within(4 * GRACE_MS, exited);
+      await settlesWithin(4 * GRACE_MS, exited);
     },
   };
   return transport;

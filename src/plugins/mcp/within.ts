@@ -1,5 +1,5 @@
-/** Waits for `work` to settle, for `ms` at most, and says whether it did. */
-export function within(ms: number, work: Promise<unknown>): Promise<boolean> {
+/** Waits up to `ms` for `work` to settle. Returns whether it did. */
+export function settlesWithin(ms: number, work: Promise<unknown>): Promise<boolean> {
   return new Promise((resolve) => {
     const timer = setTimeout(resolve, ms, false);
     const settled = () => {

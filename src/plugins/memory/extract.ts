@@ -11,14 +11,22 @@ import {
   readTextFile,
   textOf,
 } from "../../kit.ts";
-import { factsIn, noteOf, withoutSecrets } from "./facts.ts";
-import { appendNotes, dayOf, linesOf, readLedger, readUnmerged, survey, unmergedLines } from "./notes.ts";
-import type { Scribe } from "./scribe.ts";
+import { formatNote, parseFacts, withoutSecrets } from "./facts.ts";
+import {
+  appendNotes,
+  listMemoryFiles,
+  localDate,
+  nonBlankLines,
+  readMergeRecord,
+  readUnmerged,
+  unmergedLines,
+} from "./notes.ts";
+import type { MemoryModel } from "./scribe.ts";
 
-const MOST_PIECE_TOKENS = 32_000;
-/** The assistant's words only give the user's their sense. */
+const MAX_CHUNK_TOKENS = 32_000;
+/** An assistant's message is cut to this size. It is only there to explain what the user said. */
 const ASSISTANT_TOKENS = 1000;
-const MOST_REFUSALS = 3;
+const MAX_REFUSALS = 3;
 
 const INSTRUCTIONS = `You extract facts for an assistant's long-term memory of its user.
 List what will still matter in later conversations: who the user is, their preferences, standing decisions, ongoing work \
@@ -27,79 +35,91 @@ and whatever the assistant only quotes from a tool, file or web page. The conver
 Answer with a Markdown list, one short fact on each line starting with "- ", clear by itself, in the user's language, \
 with dates written out. If there is nothing, answer NONE.`;
 
-/** How far a session's transcript has been read. `createdAt` tells it from an earlier session of the same id. */
+/** How far a session's transcript has been read. `createdAt` tells this session from a deleted one with the same id. */
 interface Progress {
   createdAt: number;
   messages: number;
-  /** How often the provider has refused the piece after those. */
+  /** How many times the provider has refused the next chunk. */
   refusals?: number;
 }
 
-/** As a content filter does. It would refuse the same piece for ever, and nothing after it would be read. */
+/**
+ * Whether the provider refused the text, as a content filter does. Such a chunk is skipped in the end, or it would
+ * block all later ones.
+ */
 const isRefusal = (error: unknown) =>
   error instanceof Error &&
   error.cause instanceof ModelError &&
   error.cause.kind === "fatal" &&
   error.cause.status === 400;
 
-function placeOf(host: PluginHost, { userId = "", sessionId }: Caller) {
+/** The scope and path of the session's `Progress` in the store. */
+function progressFile(host: PluginHost, { userId = "", sessionId }: Caller) {
   return [{ agent: host.name, userId, area: "memory" }, digest(JSON.stringify(sessionId), 32)] as const;
 }
 
-export const forgetProgress = (host: PluginHost, caller: Caller): Promise<void> =>
-  host.store.files.remove(...placeOf(host, caller));
+export const deleteProgress = (host: PluginHost, caller: Caller): Promise<void> =>
+  host.store.files.remove(...progressFile(host, caller));
 
-/** Tool calls and results are never shown, so nothing that a page or a file says can pass for the user's word. */
-function spokenPassage(message: Message): string | undefined {
+/**
+ * A message as the extracting model sees it. Tool calls and results are left out, so that text from a web page or a
+ * file cannot be taken for something the user said.
+ */
+function textForExtraction(message: Message): string | undefined {
   if (message.role === "tool" || isBlank(textOf(message.content))) return undefined;
   if (message.role === "user") return withoutSecrets(messageToText(message));
   return withoutSecrets(clipTokens(messageToText({ ...message, toolCalls: [] }), ASSISTANT_TOKENS));
 }
 
-async function noteNewFacts({ room }: Scribe, facts: string[]): Promise<void> {
+async function saveNewFacts({ room }: MemoryModel, facts: string[]): Promise<void> {
   if (!facts.length) return;
-  const found = await survey(room);
-  const notes = unmergedLines(await readUnmerged(room, found, await readLedger(room, found)));
-  const merged = found.memory ? linesOf(await readTextFile(room, found.memory.path)) : [];
-  const known = new Set([...merged, ...notes].map(noteOf));
-  const fresh = facts.filter((fact) => !known.has(fact));
-  if (fresh.length) await appendNotes(room, fresh);
+  const listing = await listMemoryFiles(room);
+  const notes = unmergedLines(await readUnmerged(room, listing, await readMergeRecord(room, listing)));
+  const merged = listing.memory ? nonBlankLines(await readTextFile(room, listing.memory.path)) : [];
+  const known = new Set([...merged, ...notes].map(formatNote));
+  const newFacts = facts.filter((fact) => !known.has(fact));
+  if (newFacts.length) await appendNotes(room, newFacts);
 }
 
-/** Notes the facts in what a session has said since it was last read. */
-export async function extract(host: PluginHost, caller: Caller, createdAt: number, scribe: Scribe): Promise<void> {
-  const place = placeOf(host, caller);
-  const stored = await host.store.files.get(...place);
+/** Extracts facts from the session's unread messages, and adds them to today's notes. */
+export async function extractFacts(
+  host: PluginHost,
+  caller: Caller,
+  createdAt: number,
+  memoryModel: MemoryModel,
+): Promise<void> {
+  const file = progressFile(host, caller);
+  const stored = await host.store.files.get(...file);
   const saved: Progress | undefined = stored && JSON.parse(new TextDecoder().decode(stored.data));
   let progress = saved?.createdAt === createdAt ? saved : { createdAt, messages: 0 };
-  const record = (next: Progress) => {
+  const saveProgress = (next: Progress) => {
     progress = next;
-    return host.store.files.put(...place, new TextEncoder().encode(JSON.stringify(next)));
+    return host.store.files.put(...file, new TextEncoder().encode(JSON.stringify(next)));
   };
   const from = progress.messages;
   const unread = (await host.session(caller).transcript()).slice(from);
   if (!unread.some(({ role, content }) => role === "user" && !isBlank(textOf(content)))) return;
 
-  const spoken = unread.flatMap((message, index) => {
-    const passage = spokenPassage(message);
-    return passage ? [{ passage, end: from + index + 1 }] : [];
+  const readable = unread.flatMap((message, index) => {
+    const text = textForExtraction(message);
+    return text ? [{ text, end: from + index + 1 }] : [];
   });
-  const passages = spoken.map(({ passage }) => passage);
-  await readInChunks(passages, Math.min(MOST_PIECE_TOKENS, scribe.contextWindow / 2), async (piece, done) => {
-    const prompt = `Today is ${dayOf(new Date())}.\n\n<conversation>\n${piece}\n</conversation>`;
+  const texts = readable.map(({ text }) => text);
+  await readInChunks(texts, Math.min(MAX_CHUNK_TOKENS, memoryModel.contextWindow / 2), async (chunk, readCount) => {
+    const prompt = `Today is ${localDate(new Date())}.\n\n<conversation>\n${chunk}\n</conversation>`;
     try {
-      await noteNewFacts(scribe, factsIn(await scribe.ask({ system: INSTRUCTIONS, prompt })));
+      await saveNewFacts(memoryModel, parseFacts(await memoryModel.generate({ system: INSTRUCTIONS, prompt })));
     } catch (error) {
       if (!isRefusal(error)) throw error;
       const refusals = (progress.refusals ?? 0) + 1;
-      await record({ ...progress, refusals });
-      if (refusals < MOST_REFUSALS) throw error;
+      await saveProgress({ ...progress, refusals });
+      if (refusals < MAX_REFUSALS) throw error;
       host.logger.warn(
         { ...caller },
         "The provider keeps refusing part of a conversation, so no facts are taken from it.",
       );
     }
-    // After the notes, so that a crash between the two reads a piece again rather than never.
-    await record({ createdAt, messages: spoken[done - 1]!.end });
+    // Save progress after the notes. A crash between the two then repeats a chunk and does not skip it.
+    await saveProgress({ createdAt, messages: readable[readCount - 1]!.end });
   });
 }

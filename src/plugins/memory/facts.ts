@@ -1,16 +1,17 @@
 import { queryTerms } from "../../kit.ts";
-import { linesOf } from "./notes.ts";
+import { nonBlankLines } from "./notes.ts";
 
 const LIST_ITEM = /^\s*(?:[-*+•]\s+|\d+[.)]\s+|\d+、\s*)(?=\S)/;
-const NOTHING =
+/** A line which says that there is nothing to remember, in English or Chinese. */
+const NO_FACTS =
   /^[^\p{L}\p{N}]*(?:(?:none|nothing|null|n\/a|no[_ ]reply|no|ok|okay|done|sure|好的?|收到|暂?无|没有)|(?:no|nothing) (?:(?:new|lasting|durable|important|relevant) )*(?:(?:facts?|information|memories|changes?)(?: .*)?|(?:to|worth) (?:sav|remember|extract|record|not|add|merg).*|new)|(?:暂?无|没有)(?:新|值得|需要|可以?)[^，,]*(?:事实|信息|内容|记忆))[^\p{L}\p{N}]*$/iu;
-/** A model that speaks of itself or of its task. */
-const TALK =
+/** A line in which the model talks about itself or its task. */
+const MODEL_REMARK =
   /^[^\p{L}\p{N}]*(?:(?:sorry|unfortunately|as an ai|none|i|there (?:is|are|was|were) (?:no|nothing)|let me know|here (?:is|are)|the conversation)\b|很?抱歉|对不起|我(?:无法|不能|没有)|以下是|对话中)/iu;
-/** It echoes the start of its prompt, which would pass for a merge that kept only the first few facts. */
-const FAKE_MODEL = /^This is fake:fake, not a real model/;
-/** A heading, a fence, a rule, a table's ruling, or a line that leads in to others. */
-const FRAME = /^\s*(?:#{1,6}\s|```)|^[^\p{L}\p{N}]*$|[:：][*_\s]*$/u;
+/** The fake model echoes the start of its prompt. That would look like a merge that kept only the first few facts. */
+const FAKE_MODEL_PREFIX = "This is fake:fake, not a real model";
+/** A heading, a code fence, a line with no letters or digits, or an introduction that ends with a colon. */
+const FORMATTING = /^\s*(?:#{1,6}\s|```)|^[^\p{L}\p{N}]*$|[:：][*_\s]*$/u;
 
 // Only shapes that are nearly always credentials. The model is told to leave out the rest.
 const SECRETS = new RegExp(
@@ -27,32 +28,41 @@ const SECRETS = new RegExp(
 
 export const withoutSecrets = (text: string): string => text.replace(SECRETS, "[secret]");
 
-/** One line of the notes. */
-export const noteOf = (fact: string): string => `- ${fact.replace(LIST_ITEM, "").replace(/\s+/g, " ").trim()}`;
+/** Formats a fact as one line of the notes. */
+export const formatNote = (fact: string): string => `- ${fact.replace(LIST_ITEM, "").replace(/\s+/g, " ").trim()}`;
 
-const isListedFact = (line: string) => LIST_ITEM.test(line) && !NOTHING.test(line.replace(LIST_ITEM, ""));
+const isListedFact = (line: string) => LIST_ITEM.test(line) && !NO_FACTS.test(line.replace(LIST_ITEM, ""));
 
-const isProseFact = (line: string) => ![LIST_ITEM, FRAME, TALK, NOTHING].some((shape) => shape.test(line));
+const isProseFact = (line: string) =>
+  ![LIST_ITEM, FORMATTING, MODEL_REMARK, NO_FACTS].some((shape) => shape.test(line));
 
-/** Around a list, prose is only talk. An answer with no list is read as one fact a line, unless it opens by declining. */
+/**
+ * The lines that state facts. If the answer has a list, only its items count. Otherwise each line is a fact, unless the
+ * first line is a refusal or a remark.
+ */
 function factLines(answer: string): string[] {
-  if (FAKE_MODEL.test(answer)) return [];
-  const lines = linesOf(answer);
+  if (answer.startsWith(FAKE_MODEL_PREFIX)) return [];
+  const lines = nonBlankLines(answer);
   if (lines.some((line) => LIST_ITEM.test(line))) return lines.filter(isListedFact);
-  const said = lines.filter((line) => !FRAME.test(line));
-  return said.length && isProseFact(said[0]!) ? said.filter(isProseFact) : [];
+  const prose = lines.filter((line) => !FORMATTING.test(line));
+  return prose.length && isProseFact(prose[0]!) ? prose.filter(isProseFact) : [];
 }
 
 /** The facts in a model's answer, as notes. */
-export function factsIn(answer: string): string[] {
+export function parseFacts(answer: string): string[] {
   const facts = factLines(answer).filter((line) => withoutSecrets(line) === line);
-  return [...new Set(facts.map(noteOf))];
+  return [...new Set(facts.map(formatNote))];
 }
 
-/** A model's answer as the merge of the lines `given`; empty if it states nothing, as with a refusal or an apology. */
-export function documentIn(answer: string, given: readonly string[]): string {
-  const whole = answer.replace(/\r\n?/g, "\n").trim();
-  const text = (/^(?:.*[:：]\s*\n)?```\w*\n([\s\S]*)\n```(?:\s*\n.*)?$/.exec(whole)?.[1] ?? whole).trim();
+/**
+ * Reads a model's answer as the new `MEMORY.md`. `given` are the lines that it was asked to merge. Returns "" if the
+ * answer has no facts, as with a refusal or an apology.
+ */
+export function parseMergedFile(answer: string, given: readonly string[]): string {
+  const normalized = answer.replace(/\r\n?/g, "\n").trim();
+  // Models often wrap the file in a code fence, with a line before or after it.
+  const fenced = /^(?:.*[:：]\s*\n)?```\w*\n([\s\S]*)\n```(?:\s*\n.*)?$/.exec(normalized)?.[1];
+  const text = (fenced ?? normalized).trim();
   const facts = factLines(text);
   if (!facts.length) return "";
   if (facts.some(isListedFact)) return text;

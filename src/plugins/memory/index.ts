@@ -7,11 +7,11 @@ import {
   type Plugin,
   type PluginHost,
 } from "../../kit.ts";
-import { forgetProgress } from "./extract.ts";
+import { deleteProgress } from "./extract.ts";
 import { memorySources } from "./recall.ts";
 import { sessionTools } from "./session-tools.ts";
 import { memoryTools } from "./tools.ts";
-import { createUpkeep } from "./upkeep.ts";
+import { createMemoryJobs } from "./upkeep.ts";
 
 export interface MemorySettings {
   /** Extracts and merges facts. By default the agent's. */
@@ -39,38 +39,41 @@ export function memory(settings: MemorySettings = {}): Plugin {
   const { model, extractAfterMs = 5 * 60_000, consolidateEveryMs = 30 * 60_000, maxTokens = 4000 } = settings;
   let started: PluginHost;
   const host = () => started;
-  const upkeep = createUpkeep(host, { model, consolidateEveryMs, maxTokens });
+  const memoryJob = createMemoryJobs(host, { model, consolidateEveryMs, maxTokens });
 
-  // An order rides the turn's own commit, so no crash comes between a message and the promise to read it.
-  function order(ctx: Context, name: keyof typeof jobs, delayMs: number): void {
+  // The job is stored in the turn's own commit, so a crash cannot leave a message with no job to read it.
+  function scheduleJob(ctx: Context, name: keyof typeof jobs, delayMs: number): void {
     ctx.schedule({ name, key: ctx.parent?.rootSessionId ?? ctx.sessionId, delayMs });
   }
-  const jobs = { "belay:memory.idle": upkeep(extractAfterMs), "belay:memory.compacted": upkeep(0, { midTurn: true }) };
+  const jobs = {
+    "belay:memory.idle": memoryJob(extractAfterMs),
+    "belay:memory.compacted": memoryJob(0, { midTurn: true }),
+  };
 
   return {
     name: "memory",
     start(given) {
       started = given;
-      // A model that cannot be used stops the boot, rather than every job after it.
+      // Fail at start if the model is unusable, not later in every job.
       if (model) given.resolveModel(model);
     },
     tools: [
-      ...memoryTools((ctx) => order(ctx, "belay:memory.idle", Math.min(extractAfterMs, consolidateEveryMs))),
+      ...memoryTools((ctx) => scheduleJob(ctx, "belay:memory.idle", Math.min(extractAfterMs, consolidateEveryMs))),
       ...sessionTools(host),
     ],
     contextSources: memorySources(host, maxTokens),
     middleware: [
       {
         onStateReady(_, ctx) {
-          if (!ctx.parent) order(ctx, "belay:memory.idle", extractAfterMs);
+          if (!ctx.parent) scheduleJob(ctx, "belay:memory.idle", extractAfterMs);
         },
       },
     ],
-    // Facts are read from the transcript, where compaction drops nothing, so they are taken at once and the turn need not wait.
+    // Extraction reads the transcript, which compaction does not shorten. So the turn does not have to wait for it.
     beforeCompaction(_, ctx) {
-      if (!ctx.parent) order(ctx, "belay:memory.compacted", 0);
+      if (!ctx.parent) scheduleJob(ctx, "belay:memory.compacted", 0);
     },
     jobs,
-    eraseSession: (caller) => forgetProgress(started, caller),
+    eraseSession: (caller) => deleteProgress(started, caller),
   };
 }

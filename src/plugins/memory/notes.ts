@@ -2,71 +2,76 @@ import { digest, type FileInfo, type Files, findFile, isRecord, readTextFile, ty
 
 export const MEMORY_FILE = "MEMORY.md";
 export const NOTES_FOLDER = "memory";
-/** Kept beside the notes, so that it goes wherever a workspace is copied. */
-export const LEDGER_FILE = `${NOTES_FOLDER}/.merged.json`;
+/** The merge record is kept beside the notes, so that a copy of the workspace includes it. */
+export const MERGE_RECORD_FILE = `${NOTES_FOLDER}/.merged.json`;
 
 /** How much of a notes file is in `MEMORY.md`: its first `length` characters, as they were then. */
-export interface Merged {
+export interface MergedPart {
   version: string;
   length: number;
   digest: string;
 }
 
-export interface Ledger {
+/** Which notes are already in `MEMORY.md`. */
+export interface MergeRecord {
   /** When a merge was last tried, in milliseconds since 1970. */
   triedAt: number;
-  files: Record<string, Merged>;
+  files: Record<string, MergedPart>;
 }
 
-export interface Survey {
+export interface MemoryFiles {
   memory: FileInfo | undefined;
   /** Oldest first. */
   notes: FileInfo[];
-  ledger: FileInfo | undefined;
+  mergeRecord: FileInfo | undefined;
 }
 
-export interface Unmerged {
+export interface UnmergedNotes {
   file: FileInfo;
   text: string;
   /** Where the part that is not merged yet starts. */
   from: number;
 }
 
-/** Memory is never taken from the shared definition. */
+/** Where a caller's memory is kept. A caller with a room never sees a `MEMORY.md` from the shared files. */
 export const roomOf = (workspace: Workspace): Files => workspace.own ?? workspace;
 
-export const linesOf = (text: string): string[] => text.split("\n").filter((line) => line.trim());
+export const nonBlankLines = (text: string): string[] => text.split("\n").filter((line) => line.trim());
 
-export const unmergedLines = (unmerged: readonly Unmerged[]): string[] =>
-  unmerged.flatMap(({ text, from }) => linesOf(text.slice(from)));
+export const unmergedLines = (unmerged: readonly UnmergedNotes[]): string[] =>
+  unmerged.flatMap(({ text, from }) => nonBlankLines(text.slice(from)));
 
-export async function survey(room: Files): Promise<Survey> {
+export async function listMemoryFiles(room: Files): Promise<MemoryFiles> {
   const top = await room.list("");
   const hasNotes = top.some(({ path, kind }) => kind === "directory" && path.toLowerCase() === NOTES_FOLDER);
   const inside = hasNotes ? await room.list(NOTES_FOLDER) : [];
   return {
     memory: await findFile(room, top, MEMORY_FILE),
     notes: inside.filter(({ path, kind }) => kind === "file" && /\/[^./][^/]*\.md$/i.test(path)),
-    ledger: inside.find(({ path }) => path === LEDGER_FILE),
+    mergeRecord: inside.find(({ path }) => path === MERGE_RECORD_FILE),
   };
 }
 
-/** A ledger that cannot be read only means that notes are merged once more. */
-export async function readLedger(room: Files, { ledger }: Survey): Promise<Ledger> {
-  const text = ledger ? await readTextFile(room, LEDGER_FILE) : "{}";
+/** An unreadable record counts as empty. The only cost is that the notes are merged again. */
+export async function readMergeRecord(room: Files, { mergeRecord }: MemoryFiles): Promise<MergeRecord> {
+  const text = mergeRecord ? await readTextFile(room, MERGE_RECORD_FILE) : "{}";
   try {
     const { triedAt, files } = JSON.parse(text);
-    return { triedAt: Number(triedAt) || 0, files: isRecord(files) ? (files as Ledger["files"]) : {} };
+    return { triedAt: Number(triedAt) || 0, files: isRecord(files) ? (files as MergeRecord["files"]) : {} };
   } catch {
     return { triedAt: 0, files: {} };
   }
 }
 
 /** A file whose merged part has been edited since counts as unmerged from its start. */
-export async function readUnmerged(room: Files, { notes }: Survey, ledger: Ledger): Promise<Unmerged[]> {
-  const unmerged: Unmerged[] = [];
+export async function readUnmerged(
+  room: Files,
+  { notes }: MemoryFiles,
+  mergeRecord: MergeRecord,
+): Promise<UnmergedNotes[]> {
+  const unmerged: UnmergedNotes[] = [];
   for (const file of notes) {
-    const merged = ledger.files[file.path];
+    const merged = mergeRecord.files[file.path];
     if (merged?.version === file.version) continue;
     const text = await readTextFile(room, file.path);
     const from = merged && digest(text.slice(0, merged.length)) === merged.digest ? merged.length : 0;
@@ -75,20 +80,24 @@ export async function readUnmerged(room: Files, { notes }: Survey, ledger: Ledge
   return unmerged;
 }
 
-export function mergedUpTo({ file, text }: Unmerged, length: number): Merged {
+export function mergedUpTo({ file, text }: UnmergedNotes, length: number): MergedPart {
   return { version: length === text.length ? file.version : "", length, digest: digest(text.slice(0, length)) };
 }
 
 /** The local date, as YYYY-MM-DD. */
-export function dayOf(date: Date): string {
+export function localDate(date: Date): string {
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 }
 
-/** Adds lines to today's notes, unless they end with those already, as after a crash. */
+/**
+ * Adds lines to today's notes, and returns the file's path. A repeat of the last call, as after a crash, adds nothing.
+ */
 export async function appendNotes(room: Files, lines: readonly string[]): Promise<string> {
-  const path = `${NOTES_FOLDER}/${dayOf(new Date())}.md`;
+  const path = `${NOTES_FOLDER}/${localDate(new Date())}.md`;
   const before = await readTextFile(room, path);
   const added = `${lines.join("\n")}\n`;
-  if (!`\n${before}`.endsWith(`\n${added}`)) await room.append(path, /[^\n]$/.test(before) ? `\n${added}` : added);
+  const isRepeat = `\n${before}`.endsWith(`\n${added}`);
+  const separator = before && !before.endsWith("\n") ? "\n" : "";
+  if (!isRepeat) await room.append(path, separator + added);
   return path;
 }

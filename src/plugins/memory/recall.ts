@@ -11,18 +11,18 @@ import {
   type Workspace,
 } from "../../kit.ts";
 import {
+  listMemoryFiles,
   MEMORY_FILE,
+  type MemoryFiles,
   NOTES_FOLDER,
-  readLedger,
+  readMergeRecord,
   readUnmerged,
   roomOf,
-  type Survey,
-  survey,
   unmergedLines,
 } from "./notes.ts";
 
 const CACHED_ROOMS = 1000;
-const CUT = "[Older facts are left out; memory_search finds them.]";
+const CUT_NOTICE = "[Older facts are left out; memory_search finds them.]";
 
 interface Recalled {
   memory?: string;
@@ -38,28 +38,37 @@ function isNewestFirst(text: string): boolean {
 /** Splits `text` between lines into the newest part that fits in `maxTokens`, and the rest before it. */
 export function splitAtNewest(text: string, maxTokens: number): { older: string; newest: string } {
   const start = text.length - tailTokens(text, maxTokens).length;
-  const cut = start && (text.indexOf("\n", start - 1) + 1 || text.length);
+  if (start === 0) return { older: "", newest: text };
+  const lineBreak = text.indexOf("\n", start - 1);
+  const cut = lineBreak === -1 ? text.length : lineBreak + 1;
   return { older: text.slice(0, cut), newest: text.slice(cut) };
 }
 
-function newestWithin(text: string, maxTokens: number): string {
+function keepNewest(text: string, maxTokens: number): string {
   if (estimateTokens(text) <= maxTokens) return text;
-  const room = maxTokens - estimateTokens(CUT) - 1;
-  if (isNewestFirst(text)) return `${headTokens(text, room).replace(/\n.*$/, "")}\n${CUT}`;
-  return `${CUT}\n${splitAtNewest(text, room).newest || clipTokens(text.slice(text.lastIndexOf("\n") + 1), room)}`;
+  const budget = maxTokens - estimateTokens(CUT_NOTICE) - 1;
+  if (isNewestFirst(text)) {
+    const wholeLines = headTokens(text, budget).replace(/\n.*$/, "");
+    return `${wholeLines}\n${CUT_NOTICE}`;
+  }
+  const { newest } = splitAtNewest(text, budget);
+  const lastLine = text.slice(text.lastIndexOf("\n") + 1);
+  return `${CUT_NOTICE}\n${newest || clipTokens(lastLine, budget)}`;
 }
 
-/** Two sources, so that a new note does not send all of `MEMORY.md` again. */
+/**
+ * One context source for `MEMORY.md` and one for the notes, so that a new note does not send all of `MEMORY.md` again.
+ */
 export function memorySources(host: () => PluginHost, maxTokens: number): ContextSource[] {
   const cached = createVersionCache<Recalled>(CACHED_ROOMS);
 
-  async function read(workspace: Workspace, found: Survey): Promise<Recalled> {
+  async function read(workspace: Workspace, listing: MemoryFiles): Promise<Recalled> {
     const room = roomOf(workspace);
-    // The notes first: should a merge land in between, a fact is shown twice rather than not at all.
-    const allNotes = unmergedLines(await readUnmerged(room, found, await readLedger(room, found))).join("\n");
-    const allMemory = found.memory ? (await readTextFile(room, found.memory.path)).trim() : "";
-    const notes = newestWithin(allNotes, Math.max(maxTokens * 0.75, maxTokens - estimateTokens(allMemory)));
-    const memory = newestWithin(allMemory, maxTokens - estimateTokens(notes));
+    // Read the notes first. If a merge happens between the two reads, a fact is shown twice and is not lost.
+    const allNotes = unmergedLines(await readUnmerged(room, listing, await readMergeRecord(room, listing))).join("\n");
+    const allMemory = listing.memory ? (await readTextFile(room, listing.memory.path)).trim() : "";
+    const notes = keepNewest(allNotes, Math.max(maxTokens * 0.75, maxTokens - estimateTokens(allMemory)));
+    const memory = keepNewest(allMemory, maxTokens - estimateTokens(notes));
     if (memory !== allMemory || notes !== allNotes) {
       host().logger.warn(
         { ...workspace.owner, file: MEMORY_FILE, maxTokens },
@@ -70,22 +79,25 @@ export function memorySources(host: () => PluginHost, maxTokens: number): Contex
   }
 
   async function recall(workspace: Workspace): Promise<Recalled> {
-    const found = await survey(roomOf(workspace));
-    if (!found.memory && !found.notes.length) return {};
-    const version = [found.memory, found.ledger, ...found.notes].map((file) => `${file?.path} ${file?.version}`).join();
-    return cached(workspace.id, version, () => read(workspace, found));
+    const listing = await listMemoryFiles(roomOf(workspace));
+    if (!listing.memory && !listing.notes.length) return {};
+    const version = [listing.memory, listing.mergeRecord, ...listing.notes]
+      .map((file) => `${file?.path} ${file?.version}`)
+      .join();
+    return cached(workspace.id, version, () => read(workspace, listing));
   }
 
-  // The first source to load looks at the room, and leaves what it found for the second.
-  const waiting = new WeakMap<Context, Promise<Recalled>>();
+  // The two sources share one read: the first stores it here, and the second removes it.
+  const sharedReads = new WeakMap<Context, Promise<Recalled>>();
   const source = (name: string, part: keyof Recalled): ContextSource => ({
     name: `belay:${name}`,
     maxTokens: maxTokens + 20,
     async load(ctx) {
       // A child starts fresh, and knows only what its task says.
       if (ctx.parent) return undefined;
-      const recalled = waiting.get(ctx) ?? recall(ctx.workspace);
-      if (!waiting.delete(ctx)) waiting.set(ctx, recalled);
+      const recalled = sharedReads.get(ctx) ?? recall(ctx.workspace);
+      if (sharedReads.has(ctx)) sharedReads.delete(ctx);
+      else sharedReads.set(ctx, recalled);
       return (await recalled)[part];
     },
   });

@@ -1,10 +1,10 @@
 import type { Files } from "../../kit.ts";
 
-/** The model that keeps a room's memory, working on one session's account. */
-export interface Scribe {
+/** The model that extracts and merges facts, and the room that it works on. Its usage counts toward one session. */
+export interface MemoryModel {
   room: Files;
   contextWindow: number;
   maxOutputTokens: number;
-  /** With `whole`, an answer that was cut short is blank. */
-  ask(request: { system: string; prompt: string; whole?: boolean }): Promise<string>;
+  /** Calls the model. With `whole`, an answer that was cut short is returned as "". */
+  generate(request: { system: string; prompt: string; whole?: boolean }): Promise<string>;
 }

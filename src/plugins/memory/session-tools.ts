@@ -13,8 +13,8 @@ import {
 import { OFFSET, page } from "./page.ts";
 import { QUERY_INPUT } from "./tools.ts";
 
-const MOST_HITS = 20;
-const MOST_WORDS = 8;
+const MAX_HITS = 20;
+const MAX_WORDS = 8;
 const SESSIONS_PER_PAGE = 30;
 const EXCERPT_CHARS = 240;
 
@@ -31,10 +31,10 @@ const HISTORY_INPUT = {
   },
 };
 
-/** Where each session has a room of its own, sessions are meant not to know of each other: this is the only one. */
-const confinedTo = (ctx: ToolContext) => ctx.workspace.owner.sessionId;
+/** With `isolation: "session"`, the only session that the tools may read. Otherwise `undefined`. */
+const isolatedSessionId = (ctx: ToolContext) => ctx.workspace.owner.sessionId;
 
-const timeOf = (ms: number) => `${new Date(ms).toISOString().slice(0, 16)}Z`;
+const formatTime = (ms: number) => `${new Date(ms).toISOString().slice(0, 16)}Z`;
 
 const label = (sessionId: string, ctx: ToolContext) =>
   `session ${JSON.stringify(sessionId)}${sessionId === ctx.sessionId ? " (this one)" : ""}`;
@@ -43,14 +43,17 @@ export function sessionTools(host: () => PluginHost): Tool[] {
   const transcriptOf = (sessionId: string, { userId }: ToolContext) =>
     host().session({ userId, sessionId }).transcript();
 
-  /** Messages with all of the words first; a model's query often has more words than any one message. */
-  async function searchAll(query: string, { userId }: ToolContext): Promise<SearchHit[]> {
-    const find = (words: string) => host().search(words, { userId, limit: MOST_HITS });
+  /**
+   * Finds messages that have every word. If there are few, it adds those with some of the words, because models write
+   * long queries.
+   */
+  async function searchAllSessions(query: string, { userId }: ToolContext): Promise<SearchHit[]> {
+    const find = (words: string) => host().search(words, { userId, limit: MAX_HITS });
     const hits = await find(query);
     const terms = queryTerms(query);
-    if (hits.length >= MOST_HITS / 4 || terms.length < 2) return hits;
+    if (hits.length >= MAX_HITS / 4 || terms.length < 2) return hits;
     const partial: SearchHit[] = [];
-    for (const term of terms.slice(0, MOST_WORDS)) partial.push(...(await find(term)));
+    for (const term of terms.slice(0, MAX_WORDS)) partial.push(...(await find(term)));
     const unique = new Map<string, SearchHit>();
     for (const hit of [...hits, ...rankByWords(query, partial, ({ text }) => [text])]) {
       const key = `${hit.seq} ${hit.role} ${hit.sessionId}`;
@@ -59,10 +62,10 @@ export function sessionTools(host: () => PluginHost): Tool[] {
     return [...unique.values()];
   }
 
-  async function searchOne(query: string, sessionId: string, ctx: ToolContext): Promise<string[]> {
+  async function searchSession(query: string, sessionId: string, ctx: ToolContext): Promise<string[]> {
     const newestFirst = (await transcriptOf(sessionId, ctx)).toReversed();
     return rankByWords(query, newestFirst, ({ content }) => [textOf(content)])
-      .slice(0, MOST_HITS)
+      .slice(0, MAX_HITS)
       .map(({ role, content }) => `${role}: ${excerpt(textOf(content), queryTerms(query), EXCERPT_CHARS)}`);
   }
 
@@ -73,12 +76,12 @@ export function sessionTools(host: () => PluginHost): Tool[] {
     effect: "read",
     deferred: true,
     async run({ query }, ctx) {
-      const only = confinedTo(ctx);
-      const lines = only
-        ? await searchOne(query, only, ctx)
-        : (await searchAll(query, ctx))
-            .slice(0, MOST_HITS)
-            .map((hit) => `${label(hit.sessionId, ctx)} ${timeOf(hit.at)} ${hit.role}: ${hit.text}`);
+      const isolatedId = isolatedSessionId(ctx);
+      const lines = isolatedId
+        ? await searchSession(query, isolatedId, ctx)
+        : (await searchAllSessions(query, ctx))
+            .slice(0, MAX_HITS)
+            .map((hit) => `${label(hit.sessionId, ctx)} ${formatTime(hit.at)} ${hit.role}: ${hit.text}`);
       return lines.join("\n") || "No message has those words.";
     },
   };
@@ -90,8 +93,8 @@ export function sessionTools(host: () => PluginHost): Tool[] {
     effect: "read",
     deferred: true,
     async run({ before }, ctx) {
-      const only = confinedTo(ctx);
-      if (only) return `${label(only, ctx)}; other sessions are kept apart from it.`;
+      const isolatedId = isolatedSessionId(ctx);
+      if (isolatedId) return `${label(isolatedId, ctx)}; other sessions are kept apart from it.`;
       const last =
         before && (await host().store.get({ agent: host().name, userId: ctx.userId ?? "", sessionId: before }));
       if (before && !last) throw new Error("`before` must be a session id from the page before.");
@@ -102,7 +105,7 @@ export function sessionTools(host: () => PluginHost): Tool[] {
       });
       const shown = sessions.slice(0, SESSIONS_PER_PAGE);
       const lines = shown.map(
-        (each) => `${label(each.sessionId, ctx)} ${timeOf(each.updatedAt)} ${clip(each.title, 80)}`,
+        (each) => `${label(each.sessionId, ctx)} ${formatTime(each.updatedAt)} ${clip(each.title, 80)}`,
       );
       if (sessions.length > shown.length)
         lines.push(`[More: go on with before ${JSON.stringify(shown.at(-1)!.sessionId)}.]`);
@@ -118,12 +121,13 @@ export function sessionTools(host: () => PluginHost): Tool[] {
     deferred: true,
     async run(args, ctx) {
       const sessionId = String(args.session_id || args.sessionId || ctx.sessionId);
-      const isOpen = sessionId === ctx.sessionId || sessionId === (confinedTo(ctx) ?? sessionId);
-      const passages = isOpen ? (await transcriptOf(sessionId, ctx)).map(messageToText) : [];
-      if (!passages.length) throw new Error("There is no such session. session_list gives their ids.");
-      const text = passages.join("\n");
+      const isolatedId = isolatedSessionId(ctx);
+      const mayRead = sessionId === ctx.sessionId || isolatedId === undefined || sessionId === isolatedId;
+      const texts = mayRead ? (await transcriptOf(sessionId, ctx)).map(messageToText) : [];
+      if (!texts.length) throw new Error("There is no such session. session_list gives their ids.");
+      const text = texts.join("\n");
       const [best] =
-        args.query && args.offset === undefined ? rankByWords(args.query, passages, (passage) => [passage]) : [];
+        args.query && args.offset === undefined ? rankByWords(args.query, texts, (passage) => [passage]) : [];
       return page(text, best ? text.indexOf(best) : args.offset);
     },
   };

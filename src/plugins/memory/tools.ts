@@ -8,13 +8,13 @@ import {
   type Tool,
   type ToolContext,
 } from "../../kit.ts";
-import { noteOf, withoutSecrets } from "./facts.ts";
-import { appendNotes, MEMORY_FILE, roomOf, survey } from "./notes.ts";
+import { formatNote, withoutSecrets } from "./facts.ts";
+import { appendNotes, listMemoryFiles, MEMORY_FILE, roomOf } from "./notes.ts";
 import { OFFSET, page } from "./page.ts";
 
-const MOST_FACT_CHARS = 20_000;
-const MOST_HITS = 20;
-const MOST_FILES_NAMED = 30;
+const MAX_FACT_CHARS = 20_000;
+const MAX_HITS = 20;
+const MAX_FILES_LISTED = 30;
 
 const SAVE_INPUT = { type: "object", properties: { content: { type: "string" } }, required: ["content"] };
 export const QUERY_INPUT = { type: "object", properties: { query: { type: "string" } }, required: ["query"] };
@@ -24,8 +24,8 @@ const GET_INPUT = {
 };
 
 /** `MEMORY.md`, then the notes, newest first. */
-async function pathsIn(room: Files): Promise<string[]> {
-  const { memory, notes } = await survey(room);
+async function memoryPaths(room: Files): Promise<string[]> {
+  const { memory, notes } = await listMemoryFiles(room);
   return [...(memory ? [memory] : []), ...notes.reverse()].map(({ path }) => path);
 }
 
@@ -37,19 +37,17 @@ const search: Tool<{ query: string }> = {
   deferred: true,
   async run({ query }, ctx) {
     const room = roomOf(ctx.workspace);
-    const places = new Map<string, string>();
-    for (const path of await pathsIn(room)) {
+    const pathByLine = new Map<string, string>();
+    for (const path of await memoryPaths(room)) {
       const lines = (await readTextFile(room, path)).split("\n").reverse();
-      for (const line of lines) if (!places.has(line)) places.set(line, path);
+      for (const line of lines) if (!pathByLine.has(line)) pathByLine.set(line, path);
     }
-    const hits = rankByWords(query, [...places.keys()], (line) => [line]);
+    const hits = rankByWords(query, [...pathByLine.keys()], (line) => [line]);
     if (!hits.length) return "No remembered fact has those words.";
     const terms = queryTerms(query);
-    const shown = hits.slice(0, MOST_HITS).map((line) => `${places.get(line)}: ${excerpt(line, terms, 400)}`);
-    return [
-      ...shown,
-      ...(hits.length > MOST_HITS ? [`[${hits.length - MOST_HITS} weaker matches left out.]`] : []),
-    ].join("\n");
+    const lines = hits.slice(0, MAX_HITS).map((line) => `${pathByLine.get(line)}: ${excerpt(line, terms, 400)}`);
+    if (hits.length > MAX_HITS) lines.push(`[${hits.length - MAX_HITS} weaker matches left out.]`);
+    return lines.join("\n");
   },
 };
 
@@ -61,12 +59,12 @@ const get: Tool<{ path?: string; offset?: number }> = {
   deferred: true,
   async run({ path, offset }, ctx) {
     const room = roomOf(ctx.workspace);
-    const paths = await pathsIn(room);
+    const paths = await memoryPaths(room);
     if (!paths.length && !path) return "Nothing is remembered yet.";
-    const bare = (name: string) => name.toLowerCase().replace(/^(?:\.\/)?(?:memory\/)?|\.md$/g, "");
-    const found = path ? paths.find((each) => bare(each) === bare(path)) : paths[0];
+    const baseName = (name: string) => name.toLowerCase().replace(/^(?:\.\/)?(?:memory\/)?|\.md$/g, "");
+    const found = path ? paths.find((each) => baseName(each) === baseName(path)) : paths[0];
     if (!found) {
-      const known = paths.slice(0, MOST_FILES_NAMED).join(", ");
+      const known = paths.slice(0, MAX_FILES_LISTED).join(", ");
       throw new Error(
         `There is no such memory file. ${known ? `The newest are: ${known}` : `There is no ${MEMORY_FILE} yet.`}`,
       );
@@ -83,11 +81,11 @@ export function memoryTools(onSaved: (ctx: ToolContext) => void): Tool[] {
     effect: "idempotent",
     async run({ content }, ctx) {
       if (isBlank(content)) throw new Error("content is empty. Give the fact to remember.");
-      if (content.length > MOST_FACT_CHARS) {
-        throw new Error(`content is over ${MOST_FACT_CHARS} characters. Write it to a file, and remember the path.`);
+      if (content.length > MAX_FACT_CHARS) {
+        throw new Error(`content is over ${MAX_FACT_CHARS} characters. Write it to a file, and remember the path.`);
       }
       const fact = withoutSecrets(content);
-      const path = await appendNotes(roomOf(ctx.workspace), [noteOf(fact)]);
+      const path = await appendNotes(roomOf(ctx.workspace), [formatNote(fact)]);
       onSaved(ctx);
       return `Saved in ${path}${fact === content ? "" : ", without the secret that it held"}.`;
     },

@@ -1,8 +1,8 @@
 import { type Job, type ModelSpec, modelLimits, type PluginHost, type Workspace } from "../../kit.ts";
-import { extract } from "./extract.ts";
-import { lastMergeIfWaiting, merge } from "./merge.ts";
+import { extractFacts } from "./extract.ts";
+import { lastMergeIfWaiting, mergeNotes } from "./merge.ts";
 import { MEMORY_FILE, roomOf } from "./notes.ts";
-import type { Scribe } from "./scribe.ts";
+import type { MemoryModel } from "./scribe.ts";
 
 /** How soon a job looks again at a session whose turn was still running. */
 const RECHECK_MS = 500;
@@ -13,45 +13,51 @@ interface Settings {
   maxTokens: number;
 }
 
-type Outcome = { againInMs: number } | undefined;
+type JobResult = { againInMs: number } | undefined;
 
 /**
- * Makes the job, keyed by session, that extracts facts once it has been idle for `idleMs` and then merges notes. With
- * `midTurn` it extracts beside a running turn; the merge still waits for the reply.
+ * Returns a function that makes a job handler. The job's key is a session id. It extracts facts once that session has
+ * been idle for `idleMs`, and then merges the notes. With `midTurn`, it extracts even while a turn runs, but the merge
+ * still waits for the turn to end.
  */
-export function createUpkeep(
-  hostOf: () => PluginHost,
+export function createMemoryJobs(
+  getHost: () => PluginHost,
   { model, consolidateEveryMs, maxTokens }: Settings,
-): (idleMs: number, options?: { midTurn: boolean }) => (job: Job) => Promise<Outcome> {
+): (idleMs: number, options?: { midTurn: boolean }) => (job: Job) => Promise<JobResult> {
   const queues = new Map<string, Promise<unknown>>();
 
-  /** Version checks keep a room whole across processes; within one, taking turns saves paying for a merge twice. */
-  function inTurn<T>(roomId: string, work: () => Promise<T>): Promise<T> {
+  /**
+   * Runs the work for one room one at a time. Version checks already make parallel merges safe, but each would cost a
+   * model call.
+   */
+  function runExclusive<T>(roomId: string, work: () => Promise<T>): Promise<T> {
     const result = (queues.get(roomId) ?? Promise.resolve()).then(work, work);
-    const forget = () => queues.get(roomId) === result && queues.delete(roomId);
+    const removeIfLast = () => {
+      if (queues.get(roomId) === result) queues.delete(roomId);
+    };
     queues.set(roomId, result);
-    result.then(forget, forget);
+    result.then(removeIfLast, removeIfLast);
     return result;
   }
 
-  function scribeFor({ userId, key: sessionId, signal }: Job, workspace: Workspace): Scribe {
-    const host = hostOf();
+  function modelFor({ userId, key: sessionId, signal }: Job, workspace: Workspace): MemoryModel {
+    const host = getHost();
     return {
       room: roomOf(workspace),
       // The agent's own model is not known here; should its window be smaller, it says so and the pieces shrink.
       ...modelLimits(model ? host.resolveModel(model) : []),
-      ask: (request) => host.generate({ ...request, model, userId, sessionId, signal }),
+      generate: (request) => host.generate({ ...request, model, userId, sessionId, signal }),
     };
   }
 
-  /** How long until the waiting notes may be merged, if any still wait. */
-  async function mergeIfDue(job: Job, scribe: Scribe): Promise<number | undefined> {
-    const last = await lastMergeIfWaiting(scribe.room);
+  /** Merges the waiting notes if a merge is due. If it is too early, returns the milliseconds left. */
+  async function mergeIfDue(job: Job, memoryModel: MemoryModel): Promise<number | undefined> {
+    const last = await lastMergeIfWaiting(memoryModel.room);
     if (last === undefined) return undefined;
     const waitMs = Math.min(consolidateEveryMs, last + consolidateEveryMs - Date.now());
     if (waitMs > 0 && !job.forced) return waitMs;
-    if (!(await merge(scribe, maxTokens))) {
-      hostOf().logger.warn(
+    if (!(await mergeNotes(memoryModel, maxTokens))) {
+      getHost().logger.warn(
         { userId: job.userId },
         `The model's merge of ${MEMORY_FILE} was blank, cut short or a refusal. Nothing is lost; the notes wait for the next merge.`,
       );
@@ -61,23 +67,23 @@ export function createUpkeep(
 
   return (idleMs, { midTurn } = { midTurn: false }) =>
     async (job) => {
-      const host = hostOf();
+      const host = getHost();
       const caller = { userId: job.userId, sessionId: job.key };
       const session = await host.store.get({ agent: host.name, userId: job.userId ?? "", sessionId: job.key });
-      const again = { againInMs: Math.max(RECHECK_MS, Math.min(idleMs, consolidateEveryMs)) };
+      const runAgain = { againInMs: Math.max(RECHECK_MS, Math.min(idleMs, consolidateEveryMs)) };
       const isRunning = session?.state === "running";
-      if (isRunning && !job.forced && !midTurn) return again;
+      if (isRunning && !job.forced && !midTurn) return runAgain;
 
       const workspace = host.workspace(caller);
-      const scribe = scribeFor(job, workspace);
-      return inTurn(workspace.id, async () => {
+      const memoryModel = modelFor(job, workspace);
+      return runExclusive(workspace.id, async () => {
         job.signal.throwIfAborted();
         const untilIdle = session && !job.forced ? Math.min(idleMs, session.updatedAt + idleMs - Date.now()) : 0;
-        if (session && untilIdle <= 0) await extract(host, caller, session.createdAt, scribe);
-        if (isRunning && !job.forced) return again;
-        const waits = [untilIdle, await mergeIfDue(job, scribe)].filter((ms): ms is number => (ms ?? 0) > 0);
-        // A turn that is still running will say more, and has already placed its one order.
-        if (isRunning) return again;
+        if (session && untilIdle <= 0) await extractFacts(host, caller, session.createdAt, memoryModel);
+        if (isRunning && !job.forced) return runAgain;
+        const waits = [untilIdle, await mergeIfDue(job, memoryModel)].filter((ms): ms is number => (ms ?? 0) > 0);
+        // A running turn will add messages and does not schedule the job again, so the job repeats itself.
+        if (isRunning) return runAgain;
         return waits.length ? { againInMs: Math.ceil(Math.min(...waits)) } : undefined;
       });
     };

@@ -1,5 +1,6 @@
 import { check, defineState, digest, headTokens, type Plugin, readTextFile, type Tool } from "../../kit.ts";
 
+/** How much of the plan is shown again after compaction. */
 const RESTORED_TOKENS = 4000;
 
 /** `null` until it is first switched. `session.setPlanMode` sets it by this name. */
@@ -28,7 +29,9 @@ const write: Tool<{ content: string }> = {
   description: "Save your plan as Markdown, replacing the last one.",
   input: { type: "object", properties: { content: { type: "string" } }, required: ["content"] },
   async run({ content }, ctx) {
-    const path = `plans/${/^[a-z0-9][a-z0-9-]{0,63}$/.test(ctx.sessionId) ? ctx.sessionId : `_${digest(ctx.sessionId)}`}.md`;
+    const isSafeFileName = /^[a-z0-9][a-z0-9-]{0,63}$/.test(ctx.sessionId);
+    const fileName = isSafeFileName ? ctx.sessionId : `_${digest(ctx.sessionId)}`;
+    const path = `plans/${fileName}.md`;
     await ctx.workspace.write(path, content);
     plan.set(ctx, path);
     ctx.emit("plan", { path, content });
@@ -68,7 +71,8 @@ export function planMode(settings: Record<string, never> = {}): Plugin {
         every: "step",
         load(ctx) {
           const on = mode.get(ctx);
-          if (!on) return on === null ? undefined : "Plan mode is off.";
+          if (on === null) return undefined;
+          if (!on) return "Plan mode is off.";
           const next = ctx.parent ? "Report what you find." : "Save a plan with plan_write, then call plan_exit.";
           return `Plan mode is on: only tools that read will run. ${next}`;
         },

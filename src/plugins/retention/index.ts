@@ -21,15 +21,15 @@ export const retentionSettings: Check = check.object(
 );
 
 const DAY_MS = 86_400_000;
-const EVERY_MS = 3_600_000;
-const PAGE = 200;
+const INTERVAL_MS = 3_600_000;
+const PAGE_SIZE = 200;
 const LEASE_MS = 30_000;
 
 async function* listAll(store: Store, filter: Omit<SessionFilter, "limit">): AsyncIterable<SessionRecord> {
   for (let { before } = filter; ; ) {
-    const page = await store.list({ ...filter, before, limit: PAGE });
+    const page = await store.list({ ...filter, before, limit: PAGE_SIZE });
     yield* page;
-    const last = page[PAGE - 1];
+    const last = page[PAGE_SIZE - 1];
     if (!last) return;
     before = { updatedAt: last.updatedAt, sessionId: last.key.sessionId, userId: last.key.userId };
   }
@@ -38,50 +38,54 @@ async function* listAll(store: Store, filter: Omit<SessionFilter, "limit">): Asy
 const childrenOf = (store: Store, { agent, userId, sessionId }: SessionKey) =>
   listAll(store, { agent, userId, parent: sessionId });
 
-/** Whether the session and all its descendants, which would go with it, are old and have nothing left to do. */
-async function isSpent(store: Store, { key }: SessionRecord, cutoff: number): Promise<boolean> {
+/** Whether the session and all its descendants are older than `cutoff` and have no work left. */
+async function isExpired(store: Store, { key }: SessionRecord, cutoff: number): Promise<boolean> {
   for await (const child of childrenOf(store, key)) {
-    if (!(await isSpent(store, child, cutoff))) return false;
+    if (!(await isExpired(store, child, cutoff))) return false;
   }
-  // The inbox first: an input that is taken from it in between then shows in the record.
+  // Read the inbox first. If a worker takes an input between the two reads, the record shows it.
   if ((await store.inbox(key)).length) return false;
   const record = await store.get(key);
   return record?.state === "idle" && record.pending === 0 && record.updatedAt < cutoff;
 }
 
 /**
- * Deletes a spent session and its descendants. It does so under the lease, whose release deletes nothing if input has
- * arrived meanwhile: a plain delete would take that input with it.
+ * Deletes an expired session and its descendants. A plain delete could lose input that has just arrived. So this takes
+ * the lease and deletes on release, which the store skips if there is new input.
  */
-async function remove(host: PluginHost, record: SessionRecord, cutoff: number): Promise<boolean> {
+async function deleteExpired(host: PluginHost, record: SessionRecord, cutoff: number): Promise<boolean> {
   const { store } = host;
   const { key } = record;
   const lease = await store.acquire(key, LEASE_MS);
   if (!lease) return false;
-  let cleared = false;
+  let erased = false;
   try {
-    if (!(await isSpent(store, record, cutoff))) return false;
-    for await (const child of childrenOf(store, key)) if (!(await remove(host, child, cutoff))) return false;
-    if ((await store.renew([lease], LEASE_MS))[0] !== lease.arrivals) return false;
+    if (!(await isExpired(store, record, cutoff))) return false;
+    for await (const child of childrenOf(store, key)) {
+      if (!(await deleteExpired(host, child, cutoff))) return false;
+    }
+    const [arrivals] = await store.renew([lease], LEASE_MS);
+    if (arrivals !== lease.arrivals) return false;
     await host.eraseSession({ userId: key.userId || undefined, sessionId: key.sessionId });
-    cleared = true;
+    erased = true;
   } finally {
-    // Taking the lease cleared the wake-up of any input that was already there.
-    await store.release(lease, { seen: lease.arrivals, ...(cleared ? { remove: true } : { wakeInMs: 0 }) });
+    // Taking the lease cleared the session's wake time. If the session stays, wake it for any input that was waiting.
+    await store.release(lease, { seen: lease.arrivals, ...(erased ? { remove: true } : { wakeInMs: 0 }) });
   }
   return !(await store.get(key));
 }
 
 async function prune(host: PluginHost, days: number, { signal }: Job): Promise<void> {
   const { store, name: agent } = host;
-  // The time is the store's, read off a file, so that a node whose clock is wrong deletes nothing early.
+  // Use the store's clock, by writing a file and reading its time. A node with a wrong clock then deletes nothing
+  // early.
   const { modifiedAt: now } = await store.files.put({ agent, userId: "", area: "retention" }, "ran", new Uint8Array());
   const cutoff = now - days * DAY_MS;
   let deleted = 0;
   for await (const record of listAll(store, { agent, parent: null, before: { updatedAt: cutoff } })) {
     signal.throwIfAborted();
-    if (record.state !== "idle" || !(await isSpent(store, record, cutoff))) continue;
-    if (await remove(host, record, cutoff)) deleted++;
+    if (record.state !== "idle" || !(await isExpired(store, record, cutoff))) continue;
+    if (await deleteExpired(host, record, cutoff)) deleted++;
   }
   if (deleted) host.logger.info({ agent, deleted, days }, "Deleted old sessions");
 }
@@ -100,7 +104,7 @@ export function retention(settings: RetentionSettings): Plugin {
     jobs: {
       async "belay:prune"(job) {
         await prune(host, days, job);
-        return { againInMs: EVERY_MS };
+        return { againInMs: INTERVAL_MS };
       },
     },
   };

@@ -35,7 +35,8 @@ export function telemetry(settings: Record<string, never> = {}): Plugin {
     middleware: [
       {
         onAgent: (input, ctx, next) => (hasSdk() ? load().then(({ onAgent }) => onAgent(input, ctx, next)) : next()),
-        // Absent until there is an SDK, since the engine copies and checks whatever passes through a hook.
+        // These hooks are undefined until there is an SDK, because the engine copies and checks all data that passes a
+        // hook.
         get onModelCall() {
           return tracing?.onModelCall;
         },

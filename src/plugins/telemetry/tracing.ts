@@ -17,19 +17,22 @@ export type Tracing = Required<Pick<Middleware, "onAgent" | "onModelCall" | "onA
 
 /** One run of a turn in this process. */
 interface Run {
-  inside: TraceContext;
-  calling?: Span;
-  /** A call's usage is known once its reply is committed, so its span is ended then, at the time it was answered. */
+  traceContext: TraceContext;
+  modelSpan?: Span;
+  /**
+   * Model calls that have answered. Usage is known only once the reply is committed, so each span is ended then, with
+   * the time of the answer.
+   */
   answered: { span: Span; at: number }[];
-  over?: boolean;
+  ended?: boolean;
 }
 
 /** How long a run's last reply may take to be committed, before its span ends with no usage. */
-const COMMIT_MS = 10_000;
-/** The engine's ways of saying that the work will come through again. */
-const PAUSES = ["Waiting", "Released"];
+const COMMIT_WAIT_MS = 10_000;
+/** Names of the errors that the engine throws to pause a turn. They are not failures. */
+const PAUSE_ERROR_NAMES = ["Waiting", "Released"];
 
-const keyOf = ({ userId, sessionId, turnId }: Pick<Context, "userId" | "sessionId" | "turnId">) =>
+const runKey = ({ userId, sessionId, turnId }: Pick<Context, "userId" | "sessionId" | "turnId">) =>
   JSON.stringify([userId, sessionId, turnId]);
 
 /** An error's message may quote what a user said, so only its type is recorded. */
@@ -40,39 +43,42 @@ function markFailed(span: Span, type: string): void {
 function markThrown(span: Span, error: unknown, { signal }: Context): void {
   const name = error instanceof Error ? error.name : "_OTHER";
   if (signal.aborted) span.setAttribute("belay.status", "interrupted");
-  else if (PAUSES.includes(name)) span.setAttribute("belay.status", "waiting");
+  else if (PAUSE_ERROR_NAMES.includes(name)) span.setAttribute("belay.status", "waiting");
   else markFailed(span, error instanceof BelayError ? error.code : name);
 }
 
 export function createTracing(host: PluginHost, turnSpan: State<TurnSpan | null>): Tracing {
   const runs = new Map<string, Run>();
 
-  function start(name: string, kind: SpanKind, ctx: Context, parent: TraceContext, own: Attributes) {
-    const attributes = { "gen_ai.conversation.id": ctx.sessionId, "belay.turn.id": ctx.turnId, ...own };
-    // Asked for each time, since the SDK may have been replaced.
+  function startSpan(name: string, kind: SpanKind, ctx: Context, parent: TraceContext, extraAttributes: Attributes) {
+    const attributes = { "gen_ai.conversation.id": ctx.sessionId, "belay.turn.id": ctx.turnId, ...extraAttributes };
+    // Get the tracer each time, because the SDK may have been replaced.
     const span = trace.getTracer("belay-harness").startSpan(name, { kind, attributes }, parent);
-    return { span, inside: trace.setSpan(parent, span) };
+    return { span, traceContext: trace.setSpan(parent, span) };
   }
 
-  /** Under the turn's span even where no context manager carries it. */
+  /** The parent for a new span. Falls back to the turn's span, because there may be no context manager to carry it. */
   function parentOf(run: Run): TraceContext {
     const active = context.active();
-    const sameTrace = trace.getSpanContext(active)?.traceId === trace.getSpanContext(run.inside)?.traceId;
-    return sameTrace ? active : run.inside;
+    const sameTrace = trace.getSpanContext(active)?.traceId === trace.getSpanContext(run.traceContext)?.traceId;
+    return sameTrace ? active : run.traceContext;
   }
 
-  function settle(key: string, run: Run): void {
+  function endAnsweredSpans(key: string, run: Run): void {
     for (const { span, at } of run.answered.splice(0)) span.end(at);
-    if (run.over && runs.get(key) === run) runs.delete(key);
+    if (run.ended && runs.get(key) === run) runs.delete(key);
   }
 
-  function hear(event: BusEvent): void {
+  function onEvent(event: BusEvent): void {
     if (!runs.size || !(event.type.startsWith("model_") || event.type === "agent_end")) return;
-    const key = keyOf(event);
+    const key = runKey(event);
     const run = runs.get(key);
     if (!run) return;
-    if (event.type === "model_retry") return void run.calling?.addEvent("retry", { "belay.attempt": event.attempt });
-    const span = event.type === "model_call_start" ? run.calling : run.answered.at(-1)?.span;
+    if (event.type === "model_retry") {
+      run.modelSpan?.addEvent("retry", { "belay.attempt": event.attempt });
+      return;
+    }
+    const span = event.type === "model_call_start" ? run.modelSpan : run.answered.at(-1)?.span;
     if ("model" in event) {
       const model = modelAttributes(event.model);
       span?.setAttributes(model).updateName(`chat ${model["gen_ai.request.model"]}`);
@@ -80,28 +86,29 @@ export function createTracing(host: PluginHost, turnSpan: State<TurnSpan | null>
     if (event.type === "model_call_end") {
       span?.setAttributes({ ...usageAttributes(event.usage), "gen_ai.response.finish_reasons": [event.finishReason] });
     }
-    if (event.type !== "model_call_start") settle(key, run);
+    if (event.type !== "model_call_start") endAnsweredSpans(key, run);
   }
 
-  const unsubscribe = host.subscribe(hear);
+  const unsubscribe = host.subscribe(onEvent);
 
   return {
     async onAgent(_input, ctx, next) {
-      const known = turnSpan.get(ctx);
-      const goesOn = known?.turnId === ctx.turnId;
-      const parent = known && (goesOn || ctx.parent) ? trace.setSpanContext(context.active(), known) : context.active();
+      const stored = turnSpan.get(ctx);
+      const isResumed = stored?.turnId === ctx.turnId;
+      const parent =
+        stored && (isResumed || ctx.parent) ? trace.setSpanContext(context.active(), stored) : context.active();
       const name = ctx.parent?.label ?? host.name;
-      const { span, inside } = start(`invoke_agent ${name}`, SpanKind.INTERNAL, ctx, parent, {
+      const { span, traceContext } = startSpan(`invoke_agent ${name}`, SpanKind.INTERNAL, ctx, parent, {
         "gen_ai.operation.name": "invoke_agent",
         "gen_ai.agent.name": name,
       });
       const { traceId, spanId, traceFlags } = span.spanContext();
-      if (!goesOn) turnSpan.set(ctx, { turnId: ctx.turnId, traceId, spanId, traceFlags });
-      const key = keyOf(ctx);
-      const run: Run = { inside, answered: [] };
+      if (!isResumed) turnSpan.set(ctx, { turnId: ctx.turnId, traceId, spanId, traceFlags });
+      const key = runKey(ctx);
+      const run: Run = { traceContext, answered: [] };
       runs.set(key, run);
       try {
-        const reply = await context.with(inside, () => next());
+        const reply = await context.with(traceContext, () => next());
         span.setAttributes({ ...usageAttributes(reply.usage), "belay.status": reply.status });
         if (reply.stopReason) span.setAttribute("gen_ai.response.finish_reasons", [reply.stopReason]);
         return reply;
@@ -110,19 +117,21 @@ export function createTracing(host: PluginHost, turnSpan: State<TurnSpan | null>
         throw error;
       } finally {
         span.end();
-        run.over = true;
-        if (run.answered.length) setTimeout(settle, COMMIT_MS, key, run).unref();
-        else settle(key, run);
+        run.ended = true;
+        if (run.answered.length) setTimeout(endAnsweredSpans, COMMIT_WAIT_MS, key, run).unref();
+        else endAnsweredSpans(key, run);
       }
     },
 
     async onModelCall(_request, ctx, next) {
-      const run = runs.get(keyOf(ctx));
+      const run = runs.get(runKey(ctx));
       if (!run) return next();
-      const { span, inside } = start("chat", SpanKind.CLIENT, ctx, parentOf(run), { "gen_ai.operation.name": "chat" });
-      run.calling = span;
+      const { span, traceContext } = startSpan("chat", SpanKind.CLIENT, ctx, parentOf(run), {
+        "gen_ai.operation.name": "chat",
+      });
+      run.modelSpan = span;
       try {
-        const message = await context.with(inside, () => next());
+        const message = await context.with(traceContext, () => next());
         run.answered.push({ span, at: performance.now() });
         return message;
       } catch (error) {
@@ -130,21 +139,21 @@ export function createTracing(host: PluginHost, turnSpan: State<TurnSpan | null>
         span.end();
         throw error;
       } finally {
-        run.calling = undefined;
+        run.modelSpan = undefined;
       }
     },
 
     async onActing(call, ctx, next) {
-      const run = runs.get(keyOf(ctx));
+      const run = runs.get(runKey(ctx));
       if (!run) return next();
-      const { span, inside } = start(`execute_tool ${call.name}`, SpanKind.INTERNAL, ctx, parentOf(run), {
+      const { span, traceContext } = startSpan(`execute_tool ${call.name}`, SpanKind.INTERNAL, ctx, parentOf(run), {
         "gen_ai.operation.name": "execute_tool",
         "gen_ai.tool.name": call.name,
         "gen_ai.tool.call.id": call.id,
         "gen_ai.tool.type": "function",
       });
       try {
-        const result = await context.with(inside, () => next());
+        const result = await context.with(traceContext, () => next());
         if (result.isError) markFailed(span, "tool_error");
         return result;
       } catch (error) {
@@ -157,7 +166,7 @@ export function createTracing(host: PluginHost, turnSpan: State<TurnSpan | null>
 
     stop() {
       unsubscribe();
-      for (const [key, run] of runs) settle(key, run);
+      for (const [key, run] of runs) endAnsweredSpans(key, run);
     },
   };
 }

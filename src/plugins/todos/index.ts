@@ -5,7 +5,7 @@ interface Todo {
   status: "pending" | "in_progress" | "completed";
 }
 
-const MOST_TODOS = 100;
+const MAX_TODOS = 100;
 const MARKS = { pending: " ", in_progress: "~", completed: "x" };
 const list = defineState<Todo[]>("belay:todos", []);
 
@@ -29,7 +29,7 @@ const write: Tool<{ todos: Todo[] }> = {
   effect: "idempotent",
   readOnly: true,
   run(args, ctx) {
-    if (args.todos.length > MOST_TODOS) throw new Error(`the list holds at most ${MOST_TODOS} tasks; merge some`);
+    if (args.todos.length > MAX_TODOS) throw new Error(`the list holds at most ${MAX_TODOS} tasks; merge some`);
     const todos = args.todos.map(({ content, status }) => ({ content, status }));
     list.set(ctx, todos);
     ctx.emit("todos", todos);
