@@ -8,7 +8,7 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { errorMessage, headAndTail, MAX_DELAY_MS, type ToolContext } from "../../kit.ts";
 import type { Endpoint, ServerConfig } from "./settings.ts";
-import { settlesWithin } from "./within.ts";
+import { settlesWithin } from "./settles-within.ts";
 
 // This file is imported only when there is a server, because the SDK is slow to load. It checks results loosely,
 // because the SDK's own `listTools` refuses a whole page if one tool is invalid.

@@ -7,7 +7,7 @@ import {
   toolsFileReader,
   usableName,
 } from "../../kit.ts";
-import { createServerPool, type McpProbe, type ServerPool } from "./fleet.ts";
+import { createServerPool, type McpProbe, type ServerPool } from "./server-pool.ts";
 import { isDisabled, type McpSettings, mcpSettings } from "./settings.ts";
 
 export { type McpServerSettings, type McpSettings, mcpSettings } from "./settings.ts";

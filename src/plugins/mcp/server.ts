@@ -1,8 +1,8 @@
 import { BelayError, canonicalJson, errorMessage, type Logger, type Tool } from "../../kit.ts";
 import type { Connection, ConnectOptions } from "./connection.ts";
 import type { ServerConfig } from "./settings.ts";
+import { settlesWithin } from "./settles-within.ts";
 import { type CallTool, toContent, toTools } from "./tools.ts";
-import { settlesWithin } from "./within.ts";
 
 /** How long turns wait for a server's tools. If it is slower, a later turn gets them. */
 const TURN_WAIT_MS = 10_000;

@@ -8,7 +8,7 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import spawn from "cross-spawn";
 import { errorMessage, tail } from "../../kit.ts";
 import type { Endpoint } from "./settings.ts";
-import { settlesWithin } from "./within.ts";
+import { settlesWithin } from "./settles-within.ts";
 
 // We do not use the SDK's stdio transport: it keeps this process alive, and leaves the server running if this process
 // is killed.

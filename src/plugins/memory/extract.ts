@@ -12,6 +12,7 @@ import {
   textOf,
 } from "../../kit.ts";
 import { formatNote, parseFacts, withoutSecrets } from "./facts.ts";
+import type { MemoryModel } from "./memory-model.ts";
 import {
   appendNotes,
   listMemoryFiles,
@@ -21,7 +22,6 @@ import {
   readUnmerged,
   unmergedLines,
 } from "./notes.ts";
-import type { MemoryModel } from "./scribe.ts";
 
 const MAX_CHUNK_TOKENS = 32_000;
 /** An assistant's message is cut to this size. It is only there to explain what the user said. */

@@ -7,11 +7,11 @@ import {
   type Plugin,
   type PluginHost,
 } from "../../kit.ts";
+import { memorySources } from "./context-sources.ts";
 import { deleteProgress } from "./extract.ts";
-import { memorySources } from "./recall.ts";
+import { createMemoryJobs } from "./jobs.ts";
 import { sessionTools } from "./session-tools.ts";
 import { memoryTools } from "./tools.ts";
-import { createMemoryJobs } from "./upkeep.ts";
 
 export interface MemorySettings {
   /** Extracts and merges facts. By default the agent's. */

@@ -1,5 +1,7 @@
 import { BelayError, clipTokens, type Files, hasCode, headTokens, isContextOverflow, readTextFile } from "../../kit.ts";
+import { splitAtNewest } from "./context-sources.ts";
 import { parseMergedFile } from "./facts.ts";
+import type { MemoryModel } from "./memory-model.ts";
 import {
   listMemoryFiles,
   MEMORY_FILE,
@@ -12,8 +14,6 @@ import {
   readUnmerged,
   type UnmergedNotes,
 } from "./notes.ts";
-import { splitAtNewest } from "./recall.ts";
-import type { MemoryModel } from "./scribe.ts";
 
 const BACKUP_FILE = `${NOTES_FOLDER}/.previous.md`;
 const MAX_TRIES = 5;

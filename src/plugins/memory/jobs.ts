@@ -1,8 +1,8 @@
 import { type Job, type ModelSpec, modelLimits, type PluginHost, type Workspace } from "../../kit.ts";
 import { extractFacts } from "./extract.ts";
+import type { MemoryModel } from "./memory-model.ts";
 import { lastMergeIfWaiting, mergeNotes } from "./merge.ts";
 import { MEMORY_FILE, roomOf } from "./notes.ts";
-import type { MemoryModel } from "./scribe.ts";
 
 /** How soon a job looks again at a session whose turn was still running. */
 const RECHECK_MS = 500;
