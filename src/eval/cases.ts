@@ -72,7 +72,7 @@ export interface CasesFile extends CaseSetup {
   cases: (CaseSetup & Partial<CaseTurn> & { name: string; tags?: Many<string>; turns?: CaseTurn[] })[];
 }
 
-export const MOST_REPEATS = 1000;
+export const MAX_REPEATS = 1000;
 const DEFAULT_TIMEOUT_SECONDS = 300;
 const MAX_TIMEOUT_SECONDS = 86_400;
 /** Options that a cases file may not set: the run chooses them itself, or they need code. */
@@ -212,7 +212,7 @@ export function caseProblems(tree: Record<string, unknown>, checkModel: Check): 
   const own = Object.fromEntries(Object.entries(tree).filter(([name]) => !name.startsWith("x-")));
   const shape = {
     models: nonEmptyList(checkModel),
-    repeat: whole(1, MOST_REPEATS),
+    repeat: whole(1, MAX_REPEATS),
     ...setupFields,
     cases: nonEmptyList(checkCase),
   };

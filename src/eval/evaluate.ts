@@ -7,7 +7,7 @@ import { runTrial, type Trial } from "./trial.ts";
 
 export type Capability = keyof Capabilities;
 
-export interface Plan {
+export interface EvalPlan {
   /** One agent for each model, under the name that the report gives it. */
   agents: { model: string; options: HarnessOptions }[];
   cases: Case[];
@@ -19,7 +19,7 @@ export interface Plan {
   onTrial?(trial: Trial): void;
 }
 
-export interface Row extends Summary {
+export interface ReportRow extends Summary {
   model: string;
   /** The capability that was turned off, or `null` for the full agent. */
   without: Capability | null;
@@ -27,16 +27,16 @@ export interface Row extends Summary {
 }
 
 /** The capabilities that are on in at least one case. Telemetry is left out, because it cannot affect the model. */
-export function ablatable(options: HarnessOptions, cases: Case[]): Capability[] {
+export function capabilitiesInUse(options: HarnessOptions, cases: Case[]): Capability[] {
   const active = cases.flatMap(({ agent }) => activeCapabilities({ ...options, ...agent }));
   return [...new Set(active)].filter((name) => name !== "telemetry");
 }
 
-export const runCount = ({ agents, cases, ablate, repeat }: Plan): number =>
+export const runCount = ({ agents, cases, ablate, repeat }: EvalPlan): number =>
   agents.length * cases.length * (ablate.length + 1) * repeat;
 
 /** Runs the plan. For each model, it returns a row for the full agent, and then one for each ablation. */
-export async function evaluate(plan: Plan): Promise<Row[]> {
+export async function evaluate(plan: EvalPlan): Promise<ReportRow[]> {
   const rounds = plan.agents.flatMap((agent) =>
     [undefined, ...plan.ablate].map((without) => ({
       ...agent,
@@ -78,9 +78,9 @@ export async function evaluate(plan: Plan): Promise<Row[]> {
  * Compares the full agents with the threshold, and ignores ablations. The outcome is `inconclusive` if it depends on
  * cases in which the provider failed every run.
  */
-export function outcomeOf(rows: Row[], threshold: number): "passed" | "failed" | "inconclusive" {
+export function outcomeOf(rows: ReportRow[], threshold: number): "passed" | "failed" | "inconclusive" {
   // The margin allows for floating-point error: a mean of thirds can be slightly too small.
-  const reaches = ({ cases }: Row, rateIfUnknown: number) =>
+  const reaches = ({ cases }: ReportRow, rateIfUnknown: number) =>
     cases.reduce((sum, { passRate }) => sum + (passRate ?? rateIfUnknown), 0) / cases.length >= threshold - 1e-9;
   const baseline = rows.filter(({ without }) => !without);
   if (!baseline.every((row) => reaches(row, 1))) return "failed";

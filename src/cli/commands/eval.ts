@@ -1,7 +1,14 @@
 import type { ModelSpec } from "../../core/model.ts";
 import { addUsage, noUsage } from "../../core/usage.ts";
-import { type Case, type CasesFile, casesOf, MOST_REPEATS } from "../../eval/cases.ts";
-import { ablatable, type Capability, evaluate, outcomeOf, type Plan, runCount } from "../../eval/evaluate.ts";
+import { type Case, type CasesFile, casesOf, MAX_REPEATS } from "../../eval/cases.ts";
+import {
+  type Capability,
+  capabilitiesInUse,
+  type EvalPlan,
+  evaluate,
+  outcomeOf,
+  runCount,
+} from "../../eval/evaluate.ts";
 import { anything } from "../../lib/check.ts";
 import { parts } from "../../react.ts";
 import { type Invocation, unknownNameMessage } from "../arguments.ts";
@@ -69,7 +76,7 @@ export async function evalCases(invocation: Invocation): Promise<number> {
   const { words, values, switches } = invocation;
   if (words.length !== 1) throw new UsageError("Name one file of cases: belay eval cases.yaml. See belay eval --help.");
   const threshold = thresholdOf(values.threshold);
-  const repeat = integerFlag(invocation, "repeat", MOST_REPEATS);
+  const repeat = integerFlag(invocation, "repeat", MAX_REPEATS);
   const concurrency = integerFlag(invocation, "concurrency", 256) ?? 4;
   const file = await readCasesFile(words[0]!, values.model ? anything : parts.checkModel);
   const cases = chosenCases(casesOf(file), commaList(values.only));
@@ -87,10 +94,10 @@ export async function evalCases(invocation: Invocation): Promise<number> {
   const stop = new AbortController();
   void waitForStopSignal().then((signal) => stop.abort(signal));
   const options = { ...config.agents[0]!, logger };
-  const plan: Plan = {
+  const plan: EvalPlan = {
     agents: labelsOf(models).map((model, index) => ({ model, options: { ...options, model: models[index]! } })),
     cases,
-    ablate: chosenAblations(ablatable(options, cases), invocation),
+    ablate: chosenAblations(capabilitiesInUse(options, cases), invocation),
     repeat: repeat ?? file.repeat ?? 1,
     concurrency,
     signal: stop.signal,

@@ -1,4 +1,4 @@
-import type { Row } from "../../eval/evaluate.ts";
+import type { ReportRow } from "../../eval/evaluate.ts";
 import type { Trial } from "../../eval/trial.ts";
 import { count, table } from "../tables.ts";
 import { oneLine } from "../terminal-text.ts";
@@ -10,7 +10,7 @@ const signed = (value: number | null, digits: number) => {
   return `${rounded > 0 ? "+" : ""}${count(rounded)}`;
 };
 
-function figures({ passRate, interval, passed, failed, errors, perRun }: Row): string[] {
+function figures({ passRate, interval, passed, failed, errors, perRun }: ReportRow): string[] {
   return [
     passRate === null ? "-" : percent(passRate),
     interval?.map(percent).join("–") ?? "-",
@@ -23,7 +23,7 @@ function figures({ passRate, interval, passed, failed, errors, perRun }: Row): s
 }
 
 /** The cases that have runs with this verdict, each with the first one's reasons. */
-function reasons(rows: Row[], wanted: Trial["verdict"], heading: string): string[] {
+function reasons(rows: ReportRow[], wanted: Trial["verdict"], heading: string): string[] {
   return rows.flatMap(({ model, cases }) => {
     const lines = cases.flatMap(({ name, runs }) => {
       const found = runs.filter(({ verdict }) => verdict === wanted);
@@ -34,7 +34,7 @@ function reasons(rows: Row[], wanted: Trial["verdict"], heading: string): string
   });
 }
 
-function ablationTable(rows: Row[]): string[] {
+function ablationTable(rows: ReportRow[]): string[] {
   const body = rows.flatMap(({ model, without, change }) => {
     if (!change) return [];
     const { passRate, tokensPerRun, worse, better, p } = change;
@@ -47,7 +47,7 @@ function ablationTable(rows: Row[]): string[] {
   return body.length ? [`What changes without each:\n${table([heading, ...body], [2, 3, 4, 5, 6])}`] : [];
 }
 
-export function reportText(rows: Row[]): string {
+export function reportText(rows: ReportRow[]): string {
   const whole = rows.filter(({ without }) => !without);
   const ablated = whole.length < rows.length;
   const heading = ["PASS", "95% INTERVAL", "RUNS", "ERRORS", "TOKENS/RUN", "COST/RUN", "TIME/RUN"];
