@@ -42,6 +42,7 @@ module.exports = {
       from: { path: "^src/", pathNot: TESTS },
       to: { path: `(^test/|${TESTS})` },
     },
+    { name: "no-cycles", severity: "error", from: { path: "^src/" }, to: { circular: true } },
     { name: "no-utils", severity: "error", from: {}, to: { path: "^src.*/utils?[/.]" } },
   ],
   options: { parser: "swc", doNotFollow: { path: "node_modules" }, exclude: { path: "^dist/" } },
