@@ -1,12 +1,12 @@
 // All that a built-in plugin may import from the rest of Belay. `belay-harness/plugins` exports all of it, so each name
 // here is a promise to users. A helper that only one plugin needs belongs in that plugin's folder.
+// `docs/plugins.md` lists these by subject.
 
 import * as checks from "./lib/check.ts";
 import { flagField, namesField, readFrontMatter, textField } from "./lib/front-matter.ts";
 import { checkModel } from "./models/resolve.ts";
 
-// Contracts
-export type { Agent, SearchHit, Session, SessionInfo, SessionQuery, Sessions } from "./core/agent.ts";
+export type { Agent, SearchHit, Session, SessionIds, SessionInfo, SessionQuery, Sessions } from "./core/agent.ts";
 export type {
   Caller,
   Children,
@@ -19,22 +19,18 @@ export type {
   TaskOrder,
   ToolContext,
 } from "./core/context.ts";
-// Tools, values and children
 export { isLive as isTaskLive } from "./core/context.ts";
 export type { ErrorCode, Problem } from "./core/errors.ts";
-// Errors
 export { BelayError, hasCode, messageOf as errorMessage } from "./core/errors.ts";
 export type { AgentEvent, BusEvent, Reply } from "./core/event.ts";
 export type { Awaitable, Json, JsonSchema } from "./core/json.ts";
-// Text and JSON
 export { canonicalJson, isRecord, toJson } from "./core/json.ts";
 export type { Logger } from "./core/logger.ts";
 export type { Content, Input, Message, Part, ToolCall } from "./core/message.ts";
-// Messages and tokens
 export { partsOf, textOf } from "./core/message.ts";
 export type { Model, ModelRequest, ModelSpec, ToolSpec } from "./core/model.ts";
 export { ModelError } from "./core/model.ts";
-export type { PermissionMode, Subject } from "./core/permissions.ts";
+export type { Answer, InputRequest, PermissionMode, Subject } from "./core/permissions.ts";
 export type {
   ContextSource,
   Contribution,
@@ -43,9 +39,11 @@ export type {
   Plugin,
   PluginHost,
   ReasoningStep,
+  ReplayHost,
   Step,
   Toolset,
 } from "./core/plugin.ts";
+export type { Schema } from "./core/schema.ts";
 export type { State } from "./core/state.ts";
 export { defineState } from "./core/state.ts";
 export type * from "./core/store.ts";
@@ -55,7 +53,6 @@ export type { Usage } from "./core/usage.ts";
 export type * from "./core/workspace.ts";
 export { callAgent, isAgent } from "./lib/call-agent.ts";
 export { digest } from "./lib/digest.ts";
-// Files
 export { createVersionCache, findFile, readTextFile } from "./lib/documents.ts";
 export {
   createDecoder,
@@ -84,9 +81,7 @@ export { matchesWildcards } from "./lib/wildcards.ts";
  */
 export const frontMatter = { parse: readFrontMatter, text: textField, flag: flagField, names: namesField };
 
-// Network and time
 export { linkedController, unlessAborted } from "./lib/abort.ts";
-// Settings
 export { type Check, MAX_DELAY_MS, nearest as closestName } from "./lib/check.ts";
 export { proxyAgentFor } from "./lib/proxy-agent.ts";
 

@@ -1,10 +1,11 @@
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createHarnessAgent, createReActAgent, defineState } from "belay-harness";
 import * as exported from "belay-harness/plugins";
 import { expect, onTestFinished, test } from "vitest";
 import { activeCapabilities } from "../harness.ts";
+import * as helpers from "../kit.ts";
 import { readRecording, replay } from "../testing/replay/index.ts";
 
 const kit = { ...exported };
@@ -44,6 +45,12 @@ test("every capability is exported under its option's name, and refuses a wrong 
     expect(() => kit[name]({ colour: "red" })).toThrow(`${name}.colour is not a known option`);
   }
   expect(() => kit.workspace({})).toThrow("workspace.workspace is required");
+});
+
+test("users can import every helper that the built-ins can, and the manual lists it", () => {
+  const manual = readFileSync(new URL("../../docs/plugins.md", import.meta.url), "utf8");
+  const missing = Object.keys(helpers).filter((name) => !(name in kit && manual.includes(`\`${name}\``)));
+  expect(missing).toEqual([]);
 });
 
 test("workspace() hides the file of the agent's store", async () => {

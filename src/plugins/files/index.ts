@@ -8,7 +8,12 @@ export type FilesSettings = Record<string, never>;
 
 export const filesSettings: Check = check.object({});
 
-/** Reading, writing and searching in the project, or else in the caller's room. */
+/**
+ * Reading, writing and searching in the project, or else in the caller's room.
+ *
+ * @example
+ * const plugins = [workspace({ workspace: "./desk" }), files()];
+ */
 export function files(settings: FilesSettings = {}): Plugin {
   check.settings("files", settings, filesSettings);
   return { name: "files", tools: [readFile, writeFile, editFile, grepFiles, globFiles, listFiles] };

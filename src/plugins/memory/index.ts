@@ -33,7 +33,12 @@ export const memorySettings: Check = check.object({
   maxTokens: check.integer(20),
 });
 
-/** Facts go to daily notes, which are merged into `MEMORY.md`; both reach the model as reference material. */
+/**
+ * Facts go to daily notes, which are merged into `MEMORY.md`; both reach the model as reference material.
+ *
+ * @example
+ * const plugins = [workspace({ workspace: "./desk" }), memory({ maxTokens: 2000 })];
+ */
 export function memory(settings: MemorySettings = {}): Plugin {
   check.settings("memory", settings, memorySettings);
   const { model, extractAfterMs = 5 * 60_000, consolidateEveryMs = 30 * 60_000, maxTokens = 4000 } = settings;

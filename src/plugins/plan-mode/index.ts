@@ -53,7 +53,12 @@ const exit: Tool = {
   },
 };
 
-/** A read-only phase. It denies tools rather than hiding them, so that switching keeps the provider's cache. */
+/**
+ * A read-only phase. It denies tools rather than hiding them, so that switching keeps the provider's cache.
+ *
+ * @example
+ * const plugins = [workspace({ workspace: "./desk" }), planMode()];
+ */
 export function planMode(settings: Record<string, never> = {}): Plugin {
   check.settings("planMode", settings, check.object({}));
   return {

@@ -90,7 +90,12 @@ async function prune(host: PluginHost, days: number, { signal }: Job): Promise<v
   if (deleted) host.logger.info({ agent, deleted, days }, "Deleted old sessions");
 }
 
-/** Deletes idle sessions that are older than `days`, at start and then every hour, once across all processes. */
+/**
+ * Deletes idle sessions that are older than `days`, at start and then every hour, once across all processes.
+ *
+ * @example
+ * const plugins = [retention({ days: 90 })];
+ */
 export function retention(settings: RetentionSettings): Plugin {
   check.settings("retention", settings, retentionSettings);
   const { days } = settings;

@@ -6,7 +6,12 @@ const REGISTRY = Symbol.for("opentelemetry.js.api.1");
 
 const hasSdk = () => (globalThis as { [REGISTRY]?: { trace?: unknown } })[REGISTRY]?.trace !== undefined;
 
-/** OpenTelemetry spans for turns, model calls, tools and children. Until an SDK is registered it loads nothing. */
+/**
+ * OpenTelemetry spans for turns, model calls, tools and children. Until an SDK is registered it loads nothing.
+ *
+ * @example
+ * const plugins = [telemetry()];
+ */
 export function telemetry(settings: Record<string, never> = {}): Plugin {
   check.settings("telemetry", settings, check.object({}));
   const turnSpan = defineState<TurnSpan | null>("belay:trace", null);

@@ -37,7 +37,12 @@ const write: Tool<{ todos: Todo[] }> = {
   },
 };
 
-/** A task list that the model keeps, which outlasts compaction and restarts. */
+/**
+ * A task list that the model keeps, which outlasts compaction and restarts.
+ *
+ * @example
+ * const plugins = [todos()];
+ */
 export function todos(settings: Record<string, never> = {}): Plugin {
   check.settings("todos", settings, check.object({}));
   return {

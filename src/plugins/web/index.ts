@@ -33,6 +33,12 @@ function subjectOf(written: string): string {
   return url.href;
 }
 
+/**
+ * Lets the model fetch web pages, and search the web if `search` is set.
+ *
+ * @example
+ * const plugins = [web()];
+ */
 export function web(settings: WebSettings = {}): Plugin {
   check.settings("web", settings, webSettings);
   const { allowPrivate = false, search } = settings;
