@@ -7,7 +7,7 @@ import { readEntries } from "../../runtime/log/read.ts";
 import { headerLine } from "../../session/export-format.ts";
 import { openStore } from "../../stores/open.ts";
 import { readRecording, replay as replayRecording, reportText } from "../../testing/replay/index.ts";
-import type { Recording } from "../../testing/replay/tape.ts";
+import type { Recording } from "../../testing/replay/log-cursor.ts";
 import type { Invocation } from "../arguments.ts";
 import { readConfigFile } from "../config/file.ts";
 import { agentNames } from "../config/layers.ts";

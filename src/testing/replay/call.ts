@@ -7,8 +7,8 @@ import { processToolCall } from "../../engine/tools/process-call.ts";
 import type { OpenCall } from "../../session/control.ts";
 import type { Fact, ResultFact } from "../../session/facts.ts";
 import { diffOf, type Finding, messageText } from "./difference.ts";
+import type { Tape } from "./log-cursor.ts";
 import type { Scene } from "./step.ts";
-import type { Tape } from "./tape.ts";
 
 /** A call that the engine took up at this point of the log. */
 export interface Due {

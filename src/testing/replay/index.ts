@@ -2,9 +2,9 @@ import { BelayError, messageOf } from "../../core/errors.ts";
 import type { HarnessOptions } from "../../harness.ts";
 import { readExport } from "../../runtime/log/export-import.ts";
 import type { Difference } from "./difference.ts";
+import { beginsRun, createTape, type Recording } from "./log-cursor.ts";
+import { type Circumstances, openStage } from "./replay-agent.ts";
 import { replayRun } from "./run.ts";
-import { type Circumstances, openStage } from "./stage.ts";
-import { beginsRun, createTape, type Recording } from "./tape.ts";
 
 export interface Report {
   same: boolean;

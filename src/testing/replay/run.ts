@@ -12,9 +12,9 @@ import { isDefinition } from "../../environments/paths.ts";
 import { acceptInput, toMessages } from "../../session/input.ts";
 import { callDue, replayCall } from "./call.ts";
 import { compareMessages, type Difference, type Finding } from "./difference.ts";
-import type { Stage } from "./stage.ts";
+import { beginsRun, type FactOf, type Tape } from "./log-cursor.ts";
+import type { Stage } from "./replay-agent.ts";
 import { MOST_CALLS, replayStep, replyAhead, type Scene } from "./step.ts";
-import { beginsRun, type FactOf, type Tape } from "./tape.ts";
 
 /** Where the run that starts at the tape's position ends. */
 function endOfRun({ facts, position }: Tape): number {

@@ -12,8 +12,8 @@ import type { Journal, Run } from "../../engine/run.ts";
 import type { Fact, ReplyFact } from "../../session/facts.ts";
 import { type Epoch, requestOf } from "../../session/model-context.ts";
 import { compareRequests, type Finding } from "./difference.ts";
-import { type Stage, UNRECORDED } from "./stage.ts";
-import type { FactOf, Tape } from "./tape.ts";
+import type { FactOf, Tape } from "./log-cursor.ts";
+import { type Stage, UNRECORDED } from "./replay-agent.ts";
 
 export interface Scene {
   stage: Stage;

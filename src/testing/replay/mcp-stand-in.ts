@@ -2,7 +2,9 @@ import type { ToolSpec } from "../../core/model.ts";
 import type { ReplayHost } from "../../core/plugin.ts";
 import type { Tool } from "../../core/tool.ts";
 import { FIND_TOOLS } from "../../plugins/deferred/find.ts";
-import type { FactOf, Tape } from "./tape.ts";
+import type { McpSettings } from "../../plugins/mcp/index.ts";
+import { isDisabled } from "../../plugins/mcp/settings.ts";
+import type { FactOf, Tape } from "./log-cursor.ts";
 
 /** Sorts last and fits in no list, so it is counted among "40 more" as the tool that it stands for was. */
 const unlisted = (index: number) => `${"~ ".repeat(1000)}${index}`;

@@ -14,8 +14,8 @@ import { acceptOptions, parts, reactChecks } from "../../react.ts";
 import { definitionOf } from "../../runtime/api/options.ts";
 import { bootAgent } from "../../runtime/boot.ts";
 import { realWorld, stderrLogger } from "../../runtime/world.ts";
-import { recordedServers } from "./servers.ts";
-import type { Tape } from "./tape.ts";
+import type { Tape } from "./log-cursor.ts";
+import { recordedServers } from "./mcp-stand-in.ts";
 
 export interface Circumstances {
   harness: boolean;
