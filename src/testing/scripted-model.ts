@@ -46,21 +46,21 @@ export function scriptedModel(script: Script, settings: Partial<Omit<Model, "gen
         throw new Error(`The scripted model has run out: its script has no reply for request ${index + 1}.`);
       }
       if (reply instanceof Error) throw reply;
-      return play(typeof reply === "string" ? { text: reply } : reply, call);
+      return streamReply(typeof reply === "string" ? { text: reply } : reply, call);
     },
   };
 }
 
-const piecesOf = (text = "") => text.match(/.{1,16}/gsu) ?? [];
+const splitIntoDeltas = (text = "") => text.match(/.{1,16}/gsu) ?? [];
 
-function play(message: ScriptedMessage, call: ModelCall): ModelReply {
+function streamReply(message: ScriptedMessage, call: ModelCall): ModelReply {
   const { text = "", thinking, usage } = message;
   const toolCalls = (message.toolCalls ?? message.calls ?? []).map(({ name, args = {} }) => ({
     name,
     arguments: typeof args === "string" ? args : JSON.stringify(args),
   }));
-  for (const piece of piecesOf(thinking)) call.emit({ type: "thinking", text: piece });
-  for (const piece of piecesOf(text)) call.emit({ type: "text", text: piece });
+  for (const piece of splitIntoDeltas(thinking)) call.emit({ type: "thinking", text: piece });
+  for (const piece of splitIntoDeltas(text)) call.emit({ type: "text", text: piece });
   for (const [index, { name, arguments: json }] of toolCalls.entries()) {
     call.emit({ type: "tool_call", index, name, text: json });
   }

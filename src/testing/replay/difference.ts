@@ -4,27 +4,27 @@ import type { ModelRequest, ToolSpec } from "../../core/model.ts";
 import { clip } from "../../lib/text.ts";
 import { fingerprint } from "../../session/fingerprint.ts";
 
-export interface Finding {
-  /** `flow`: today the request would not be made, or not without a stop. */
+export interface Mismatch {
+  /** `flow`: today the turn would take another course. */
   part: "system" | "tools" | "messages" | "flow";
   summary: string;
   /** Unified: `-` is recorded, `+` is today. */
   diff?: string;
 }
 
-export interface Difference extends Finding {
+export interface Difference extends Mismatch {
   /** Both count from 1. A step is one request of its turn. */
   turn: number;
   step: number;
   turnId: string;
 }
 
-const MOST_LINES = 120;
+const MAX_LINES = 120;
 const LINE_CHARS = 240;
 /** Past this many changed lines, finding the shortest diff takes long and helps no one. */
-const MOST_EDITS = 2000;
+const MAX_EDITS = 2000;
 
-/** A long line is shown around the first place where it parts from the other side's. */
+/** Shortens a long line to the part around its first difference from `other`. */
 function shortened(line: string, other = ""): string {
   if (line.length <= LINE_CHARS) return line;
   let same = 1;
@@ -39,18 +39,24 @@ export async function diffOf(recorded: string, today: string): Promise<string> {
     string,
     string,
   ];
-  const marked = (mark: string, text: string) => text.split("\n", MOST_LINES / 2 - 1).map((line) => mark + line);
-  const hunks = structuredPatch("", "", before, after, "", "", { context: 3, maxEditLength: MOST_EDITS })?.hunks ?? [
+  const marked = (mark: string, text: string) => text.split("\n", MAX_LINES / 2 - 1).map((line) => mark + line);
+  const hunks = structuredPatch("", "", before, after, "", "", { context: 3, maxEditLength: MAX_EDITS })?.hunks ?? [
     { oldStart: 1, lines: [...marked("-", before), ...marked("+", after)] },
   ];
   const all = hunks.flatMap(({ oldStart, lines }) => {
     const side = (mark: string) => lines.filter((line) => line[0] === mark);
     const [removed, added] = [side("-"), side("+")];
-    const partner = (line: string) => (line[0] === "-" ? added[removed.indexOf(line)] : removed[added.indexOf(line)]);
-    return [`@@ line ${oldStart} @@`, ...lines.map((line) => shortened(line, partner(line)))];
+    const counterpart = (line: string) =>
+      line[0] === "-" ? added[removed.indexOf(line)] : removed[added.indexOf(line)];
+    return [`@@ line ${oldStart} @@`, ...lines.map((line) => shortened(line, counterpart(line)))];
   });
-  const more = all.length > MOST_LINES ? [`… and ${all.length - MOST_LINES} more lines`] : [];
-  return ["--- recorded", "+++ today", ...all.slice(0, MOST_LINES), ...more].join("\n");
+  const more = all.length > MAX_LINES ? [`… and ${all.length - MAX_LINES} more lines`] : [];
+  return ["--- recorded", "+++ today", ...all.slice(0, MAX_LINES), ...more].join("\n");
+}
+
+function describeChange(existedBefore: boolean, existsToday: boolean): string {
+  if (!existedBefore) return "is new";
+  return existsToday ? "has changed" : "is gone";
 }
 
 /** All that a model is shown of a message. */
@@ -65,8 +71,8 @@ export function messageText(message: Message): string {
   return lines.filter(Boolean).join("\n");
 }
 
-/** The first of `recorded` that today's are not the same as, with what follows it until the two agree again. */
-export async function compareMessages(recorded: Message[], today: Message[]): Promise<Finding | undefined> {
+/** Compares two lists of messages. The diff leaves out the messages that they share at the start and at the end. */
+export async function compareMessages(recorded: Message[], today: Message[]): Promise<Mismatch | undefined> {
   const same = (a?: Message, b?: Message) => a === b || (!!a && !!b && messageText(a) === messageText(b));
   const shortest = Math.min(recorded.length, today.length);
   let first = 0;
@@ -80,11 +86,11 @@ export async function compareMessages(recorded: Message[], today: Message[]): Pr
       .map(messageText)
       .join("\n");
   const [before, after] = [text(recorded), text(today)];
-  const summary = `message ${first + 1} ${before && after ? "has changed" : before ? "is gone" : "is new"}.`;
+  const summary = `message ${first + 1} ${describeChange(before !== "", after !== "")}.`;
   return { part: "messages", summary, diff: await diffOf(before, after) };
 }
 
-async function compareTools(recorded: ToolSpec[], today: ToolSpec[]): Promise<Finding | undefined> {
+async function compareTools(recorded: ToolSpec[], today: ToolSpec[]): Promise<Mismatch | undefined> {
   const plain = ({ name, description, parameters }: ToolSpec) => canonicalJson([name, description, parameters]);
   if (recorded.map(plain).join() === today.map(plain).join()) return undefined;
   const missing = (from: ToolSpec[], others: ToolSpec[]) =>
@@ -95,9 +101,9 @@ async function compareTools(recorded: ToolSpec[], today: ToolSpec[]): Promise<Fi
     const diff = await diffOf(namesOf(recorded).join("\n"), namesOf(today).join("\n"));
     return { part: "tools", summary: "the tools are in another order.", diff };
   }
-  const [was, is] = [namesOf(before), namesOf(after)];
-  const changes = [...new Set([...was, ...is])].map(
-    (name) => `${name} ${!is.includes(name) ? "is gone" : was.includes(name) ? "has changed" : "is new"}`,
+  const [oldNames, newNames] = [namesOf(before), namesOf(after)];
+  const changes = [...new Set([...oldNames, ...newNames])].map(
+    (name) => `${name} ${describeChange(oldNames.includes(name), newNames.includes(name))}`,
   );
   const text = (tools: ToolSpec[]) =>
     tools
@@ -107,7 +113,7 @@ async function compareTools(recorded: ToolSpec[], today: ToolSpec[]): Promise<Fi
   return { part: "tools", summary, diff: await diffOf(text(before), text(after)) };
 }
 
-export async function compareRequests(recorded: ModelRequest, today: ModelRequest): Promise<Finding | undefined> {
+export async function compareRequests(recorded: ModelRequest, today: ModelRequest): Promise<Mismatch | undefined> {
   if (recorded.system !== today.system) {
     const diff = await diffOf(recorded.system, today.system);
     return { part: "system", summary: "the system prompt has changed.", diff };

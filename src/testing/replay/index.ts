@@ -2,15 +2,15 @@ import { BelayError, messageOf } from "../../core/errors.ts";
 import type { HarnessOptions } from "../../harness.ts";
 import { readExport } from "../../runtime/log/export-import.ts";
 import type { Difference } from "./difference.ts";
-import { beginsRun, createTape, type Recording } from "./log-cursor.ts";
-import { type Circumstances, openStage } from "./replay-agent.ts";
+import { beginsRun, createLogCursor, type Recording } from "./log-cursor.ts";
+import { openReplayAgent, type ReplaySettings } from "./replay-agent.ts";
 import { replayRun } from "./run.ts";
 
 export interface Report {
   same: boolean;
   sessionId: string;
   userId?: string;
-  /** How many the recording has. */
+  /** How many turns and requests the recording has. */
   turns: number;
   requests: number;
   difference?: Difference;
@@ -26,33 +26,30 @@ export function readRecording(lines: Parameters<typeof readExport>[0]): Promise<
 }
 
 /**
- * Walks the log, and wherever the engine once decided something, has today's code decide it again from the recorded
- * state. What came from outside, and when, is taken from the log, so no clock, race or random id plays a part.
+ * Walks the log. Wherever the engine made a decision, today's code makes it again from the recorded state. Everything
+ * that came from outside is taken from the log, so no clock, race or random id affects the result.
  */
-export async function replay(
-  recording: Recording,
-  options: HarnessOptions,
-  circumstances: Circumstances,
-): Promise<Report> {
-  const tape = createTape(recording);
-  const count = (type: string) => tape.facts.filter((fact) => fact.type === type).length;
-  const { agent, sessionId, userId } = recording.header;
+export async function replay(recording: Recording, options: HarnessOptions, settings: ReplaySettings): Promise<Report> {
+  const cursor = createLogCursor(recording);
+  const count = (type: string) => cursor.facts.filter((fact) => fact.type === type).length;
+  const { agent: recordedName, sessionId, userId } = recording.header;
   if (!count("reply")) {
     throw new BelayError("invalid_input", `The session "${sessionId}" holds no reply of a model to replay.`);
   }
-  const stage = await openStage(tape, options, circumstances);
+  const agent = await openReplayAgent(cursor, options, settings);
   let difference: Difference | undefined;
   try {
-    while (!difference && tape.position < tape.facts.length) {
-      const fact = tape.facts[tape.position]!;
-      tape.playTo(tape.position + 1);
-      if (beginsRun(fact)) difference = await replayRun(stage);
+    while (!difference && cursor.position < cursor.facts.length) {
+      const fact = cursor.facts[cursor.position]!;
+      cursor.playTo(cursor.position + 1);
+      if (beginsRun(fact)) difference = await replayRun(agent);
     }
   } finally {
-    await stage.close();
+    await agent.close();
   }
   const { name = "agent" } = options;
-  if (difference && name !== agent) stage.notes.add(`The agent "${agent}" recorded it, and "${name}" replayed it.`);
+  if (difference && name !== recordedName)
+    agent.notes.add(`The agent "${recordedName}" recorded it, and "${name}" replayed it.`);
   return {
     same: !difference,
     sessionId,
@@ -60,15 +57,15 @@ export async function replay(
     turns: count("turn"),
     requests: count("reply"),
     difference,
-    notes: [...stage.notes],
+    notes: [...agent.notes],
   };
 }
 
-const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+const plural = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export function reportText({ difference, turns, requests, notes }: Report): string {
-  const verdict = difference
+  const result = difference
     ? [`Differs at turn ${difference.turn}, step ${difference.step}: ${difference.summary}`, difference.diff]
-    : [`Same: ${counted(requests, "request")} in ${counted(turns, "turn")}.`];
-  return [...verdict, notes.map((note) => `Note: ${note}`).join("\n")].filter(Boolean).join("\n\n");
+    : [`Same: ${plural(requests, "request")} in ${plural(turns, "turn")}.`];
+  return [...result, notes.map((note) => `Note: ${note}`).join("\n")].filter(Boolean).join("\n\n");
 }

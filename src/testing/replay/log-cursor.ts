@@ -12,21 +12,21 @@ export interface Recording {
 
 export type FactOf<T extends Fact["type"]> = Extract<Fact, { type: T }>;
 
-/** A log, and the session as it was at `position`. */
-export interface Tape {
+/** A recorded log, a position in it, and the session's state at that position. */
+export interface LogCursor {
   readonly header: Header;
   readonly facts: Fact[];
   /** The first fact that has not been played. */
   readonly position: number;
-  /** Outside `attempt` it takes no facts. */
+  /** It ignores appended facts, except during `dryRun`. */
   readonly journal: Journal;
   entryAt(position: number): Entry;
   playTo(position: number): void;
-  /** Lets `work` append facts, each through `intercept`, and then takes them all back. */
-  attempt<T>(work: () => Promise<T>, intercept: (fact: Fact) => Fact): Promise<T>;
+  /** Runs `work`, passing each fact that it appends through `intercept`. Then restores the recorded state. */
+  dryRun<T>(work: () => Promise<T>, intercept: (fact: Fact) => Fact): Promise<T>;
 }
 
-/** After each of these the engine prepares the turn afresh. */
+/** Whether the engine starts a new run after this fact, and so prepares the turn again. */
 export const beginsRun = ({ type }: Fact): boolean => ["turn", "resumed", "attempt", "parked"].includes(type);
 
 const copyOf = (context: ModelContext): ModelContext => ({
@@ -36,7 +36,7 @@ const copyOf = (context: ModelContext): ModelContext => ({
   references: new Map(context.references),
 });
 
-export function createTape({ header, entries }: Recording): Tape {
+export function createLogCursor({ header, entries }: Recording): LogCursor {
   const facts = entries.flatMap((entry) => entry.facts);
   const entryOfFact = entries.flatMap((entry) => entry.facts.map(() => entry));
   const control = emptyControl();
@@ -44,7 +44,7 @@ export function createTape({ header, entries }: Recording): Tape {
   let position = 0;
   let intercept: ((fact: Fact) => Fact) | undefined;
   const latest = () => entryOfFact[Math.max(0, position - 1)]!;
-  const nothing = () => {};
+  const ignore = () => {};
 
   function fold(fact: Fact, entry: Entry): void {
     foldFact(control, fact, entry);
@@ -63,17 +63,19 @@ export function createTape({ header, entries }: Recording): Tape {
         return context;
       },
       now: () => latest().at,
-      append: (fact) => intercept && fold(intercept(fact), latest()),
-      apply: nothing,
-      schedule: nothing,
-      live: nothing,
+      append(fact) {
+        if (intercept) fold(intercept(fact), latest());
+      },
+      apply: ignore,
+      schedule: ignore,
+      live: ignore,
       flush: async () => {},
     },
     entryAt: (at) => entryOfFact[at]!,
     playTo(end) {
       for (; position < end; position++) fold(facts[position]!, entryOfFact[position]!);
     },
-    async attempt(work, given) {
+    async dryRun(work, given) {
       const recorded = { control: structuredClone(control), context };
       context = copyOf(context);
       intercept = given;

@@ -14,28 +14,30 @@ import { acceptOptions, parts, reactChecks } from "../../react.ts";
 import { definitionOf } from "../../runtime/api/options.ts";
 import { bootAgent } from "../../runtime/boot.ts";
 import { realWorld, stderrLogger } from "../../runtime/world.ts";
-import type { Tape } from "./log-cursor.ts";
-import { recordedServers } from "./mcp-stand-in.ts";
+import type { LogCursor } from "./log-cursor.ts";
+import { createMcpStandIn } from "./mcp-stand-in.ts";
 
-export interface Circumstances {
+export interface ReplaySettings {
   harness: boolean;
-  /** The real store's, where rooms live with `filesystem: "store"`. They are only read. */
+  /** The real store's files, where rooms live with `filesystem: "store"`. They are only read. */
   files?: FileStore;
 }
 
-/** Today's agent, with nothing in it that reaches a model, a server, the store or the disk. */
-export interface Stage {
-  tape: Tape;
+/** Today's agent, changed so that it calls no model, starts no server, and writes to no store or workspace. */
+export interface ReplayAgent {
+  cursor: LogCursor;
   host: TurnHost;
   notes: Set<string>;
-  /** Plain model calls such as `ctx.generate`, whose replies are not in the log. */
-  aside: { calls: number; fails: boolean };
-  /** Whether the tool is an MCP server's, which is known by little more than its name. */
-  isRemote(tool: string): boolean;
+  /**
+   * Counts side calls: model calls such as `ctx.generate`, whose replies are not in the log. With `fails`, they throw.
+   */
+  sideCalls: { calls: number; fails: boolean };
+  /** Whether the tool is an MCP server's. The log may have only its name. */
+  isMcpTool(tool: string): boolean;
   close(): Promise<void>;
 }
 
-/** The reply to every plain model call. */
+/** The reply to every side call. */
 export const UNRECORDED = "(a reply that was not recorded)";
 
 function readOnly<T extends Files>(files: T, sandboxed: boolean): T {
@@ -52,9 +54,12 @@ function readOnly<T extends Files>(files: T, sandboxed: boolean): T {
   });
 }
 
-/** The sandbox is not started, but what needs approval depends on there being one. */
-function harmless(plugin: Plugin, sandboxed: boolean, replay: ReplayHost): Plugin {
-  const start: Plugin["start"] = (host) => plugin.start?.({ ...host, replay });
+/**
+ * Removes a plugin's jobs, and makes its workspace read-only. No sandbox is started, but `sandboxed` is still reported,
+ * since approvals depend on it.
+ */
+function withoutSideEffects(plugin: Plugin, sandboxed: boolean): Plugin {
+  if (!plugin.jobs && !plugin.workspace) return plugin;
   const workspace: Plugin["workspace"] =
     plugin.workspace && ((caller) => readOnly(plugin.workspace!(caller), sandboxed));
   const replaced: Partial<Plugin> = { start, workspace, jobs: undefined };
@@ -68,7 +73,7 @@ function harmless(plugin: Plugin, sandboxed: boolean, replay: ReplayHost): Plugi
   });
 }
 
-function withRooms(store: Store, files: FileStore | undefined): Store {
+function withStoredFiles(store: Store, files: FileStore | undefined): Store {
   if (!files) return store;
   return {
     ...store,
@@ -76,17 +81,21 @@ function withRooms(store: Store, files: FileStore | undefined): Store {
   };
 }
 
-export async function openStage(tape: Tape, given: HarnessOptions, { harness, files }: Circumstances): Promise<Stage> {
+export async function openReplayAgent(
+  cursor: LogCursor,
+  given: HarnessOptions,
+  { harness, files }: ReplaySettings,
+): Promise<ReplayAgent> {
   const options = withoutKeys(given) as HarnessOptions;
   await acceptOptions(harness ? checkHarnessOptions : fields(reactChecks, { required: ["model"] }), options);
   const { logger = stderrLogger(), workspace: folder = defaultWorkspace(options.name ?? "agent") } = options;
   const notes = new Set<string>();
-  const aside = { calls: 0, fails: false };
-  const servers = recordedServers(tape, notes);
+  const sideCalls = { calls: 0, fails: false };
+  const mcp = createMcpStandIn(cursor, typeof options.mcp === "object" ? options.mcp : {}, notes);
 
   async function generate() {
-    if (aside.fails) throw new Error("this call failed when it was recorded");
-    aside.calls++;
+    if (sideCalls.fails) throw new Error("this call failed when it was recorded");
+    sideCalls.calls++;
     return { text: UNRECORDED };
   }
   const resolveModels = (spec: ModelSpec): Model[] =>
@@ -94,39 +103,39 @@ export async function openStage(tape: Tape, given: HarnessOptions, { harness, fi
       .resolveModels((withoutKeys({ model: spec }) as { model: ModelSpec }).model)
       .map(({ id, contextWindow, maxOutputTokens }) => ({ id, contextWindow, maxOutputTokens, generate }));
 
-  // A workspace is made when it is missing, and a replay makes nothing.
-  const empty = harness && !existsSync(folder) ? await mkdtemp(join(tmpdir(), "belay-replay-")) : undefined;
-  const tidy = async () => void (empty && (await rm(empty, { recursive: true, force: true })));
-  const idle = { telemetry: false, sandbox: false, schedules: [] as never[], retention: false } as const;
+  // An agent creates its workspace if it is missing. A replay must not, so it uses a temporary folder.
+  const temporaryFolder = harness && !existsSync(folder) ? await mkdtemp(join(tmpdir(), "belay-replay-")) : undefined;
+  async function removeTemporaryFolder() {
+    if (temporaryFolder) await rm(temporaryFolder, { recursive: true, force: true });
+  }
+  const switchedOff = { telemetry: false, sandbox: false, schedules: [] as never[], retention: false } as const;
   const own = options.plugins ?? [];
-  const plugins = (harness ? pluginsOf({ ...options, ...idle, workspace: empty ?? folder }) : own).map((plugin) =>
-    harmless(plugin, Boolean(options.sandbox), servers.replay),
-  );
-  // The real store's file stays hidden from tools, as it was in the recording.
-  const file = typeof options.store === "string" ? options.store : options.store?.file;
-  const store = { ...withRooms(await parts.openStore("memory", { logger }), files), file };
-  const staged = { ...options, plugins, logger, store, worker: false };
-  const agent = await bootAgent(staged, { ...parts, resolveModels }).catch(async (error) => {
-    await tidy();
+  const plugins = (harness ? pluginsOf({ ...options, ...switchedOff, workspace: temporaryFolder ?? folder }) : own)
+    .map((plugin) => (plugin.name === "mcp" && !own.includes(plugin) ? mcp.plugin : plugin))
+    .map((plugin) => withoutSideEffects(plugin, Boolean(options.sandbox)));
+  const store = withStoredFiles(await parts.openStore("memory", { logger }), files);
+  const replayOptions = { ...options, plugins, logger, store, worker: false };
+  const booted = await bootAgent(replayOptions, { ...parts, resolveModels }).catch(async (error) => {
+    await removeTemporaryFolder();
     throw error;
   });
 
   return {
-    tape,
+    cursor,
     notes,
-    aside,
-    isRemote: servers.isRemote,
+    sideCalls,
+    isMcpTool: mcp.isMcpTool,
     host: {
-      userId: tape.header.userId || undefined,
-      sessionId: tape.header.sessionId,
-      journal: tape.journal,
-      definition: definitionOf(staged),
-      services: { world: realWorld(), logger, resolveModels, workspace: (caller) => agent.workspace(caller) },
+      userId: cursor.header.userId || undefined,
+      sessionId: cursor.header.sessionId,
+      journal: cursor.journal,
+      definition: definitionOf(replayOptions),
+      services: { world: realWorld(), logger, resolveModels, workspace: (caller) => booted.workspace(caller) },
       signal: new AbortController().signal,
       readInbox: async () => {},
       shouldHandOver: () => false,
       idle: async () => false,
     },
-    close: () => agent.close({ drainMs: 0 }).finally(tidy),
+    close: () => booted.close({ drainMs: 0 }).finally(removeTemporaryFolder),
   };
 }

@@ -10,14 +10,16 @@ import type { Run } from "../../engine/run.ts";
 import { runStateReadyHooks } from "../../engine/turn.ts";
 import { isDefinition } from "../../environments/paths.ts";
 import { acceptInput, toMessages } from "../../session/input.ts";
-import { callDue, replayCall } from "./call.ts";
-import { compareMessages, type Difference, type Finding } from "./difference.ts";
-import { beginsRun, type FactOf, type Tape } from "./log-cursor.ts";
-import type { Stage } from "./replay-agent.ts";
-import { MOST_CALLS, replayStep, replyAhead, type Scene } from "./step.ts";
+import { recordedCallAt, replayCall } from "./call.ts";
+import { compareMessages, type Difference, type Mismatch } from "./difference.ts";
+import { beginsRun, type FactOf, type LogCursor } from "./log-cursor.ts";
+import type { ReplayAgent } from "./replay-agent.ts";
+import { MAX_CALLS, nextReplyPosition, type ReplayedRun, replayStep } from "./step.ts";
 
-/** Where the run that starts at the tape's position ends. */
-function endOfRun({ facts, position }: Tape): number {
+const MODEL_AND_TOOL_FACTS = new Set(["reply", "started", "asked", "result"]);
+
+/** The position at which the run that starts at the cursor ends. */
+function endOfRun({ facts, position }: LogCursor): number {
   for (let at = position; at < facts.length; at++) {
     if (facts[at]!.type === "stop") return at + 1;
     if (beginsRun(facts[at]!)) return at;
@@ -25,8 +27,11 @@ function endOfRun({ facts, position }: Tape): number {
   return facts.length;
 }
 
-/** Whether the session goes on to write a file that defines the agent, which today is therefore not as it was. */
-function redefinesItself({ facts, position }: Tape): boolean {
+/**
+ * Whether the session later writes a file that defines the agent. If so, today's file is not the one that this run
+ * read.
+ */
+function editsOwnDefinition({ facts, position }: LogCursor): boolean {
   const writes = new Set<string>();
   return facts.some((fact, at) => {
     if (fact.type === "result") return at >= position && !fact.message.isError && writes.has(fact.message.toolCallId);
@@ -41,8 +46,11 @@ function redefinesItself({ facts, position }: Tape): boolean {
   });
 }
 
-/** The log keeps messages, and not whether the caller wrote them as a string or as parts. */
-function formsOf(messages: Message[]): Input[] {
+/**
+ * The forms in which the caller may have given this input. The log does not say whether it was content or a list of
+ * messages.
+ */
+function possibleInputs(messages: Message[]): Input[] {
   const [only] = messages;
   const isPlain = messages.length === 1 && only!.role === "user" && !only!.name;
   return structuredClone(isPlain ? [only!.content, messages] : [messages]);
@@ -55,33 +63,40 @@ function replyOf({ journal, sessionId }: Run): Reply<unknown> {
   return { status, stopReason, output, text, usage, pending, sessionId, turnId: id } as Reply<unknown>;
 }
 
-async function walk(stage: Stage, run: Run, opening: number, end: number): Promise<Finding | undefined> {
-  const { tape, aside } = stage;
-  const asked = aside.calls;
+async function replayFacts(
+  agent: ReplayAgent,
+  run: Run,
+  afterInput: number,
+  end: number,
+): Promise<Mismatch | undefined> {
+  const { cursor, sideCalls } = agent;
+  const sideCallsBefore = sideCalls.calls;
   await runStateReadyHooks(run);
-  tape.playTo(opening);
+  cursor.playTo(afterInput);
   const setup = await prepareTurn(run);
-  const excuse =
-    aside.calls > asked
-      ? "A hook asks a model, whose reply is not recorded, so the system prompt and tools are taken as they were."
-      : redefinesItself(tape)
-        ? "The session changed the agent's own files, so until then the system prompt and tools are taken as they were."
-        : undefined;
-  const scene: Scene = { stage, run, setup, excuse };
-  const tried = new Set<string>();
+  let skipPromptReason: string | undefined;
+  if (sideCalls.calls > sideCallsBefore) {
+    skipPromptReason =
+      "A hook asks a model, whose reply is not recorded, so the system prompt and tools are taken as they were.";
+  } else if (editsOwnDefinition(cursor)) {
+    skipPromptReason =
+      "The session changed the agent's own files, so until then the system prompt and tools are taken as they were.";
+  }
+  const replayed: ReplayedRun = { agent, run, setup, skipPromptReason };
+  const replayedCalls = new Set<string>();
 
-  while (tape.position < end) {
-    const fact = tape.facts[tape.position]!;
-    const reply = replyAhead(tape);
+  while (cursor.position < end) {
+    const fact = cursor.facts[cursor.position]!;
+    const reply = nextReplyPosition(cursor);
     if (reply !== undefined) {
-      const found = await replayStep(scene, reply);
+      const found = await replayStep(replayed, reply);
       if (found) return found;
       continue;
     }
-    const due = callDue(tape);
-    if (due && !tried.has(due.key)) {
-      tried.add(due.key);
-      const found = await replayCall(scene, due);
+    const recordedCall = recordedCallAt(cursor);
+    if (recordedCall && !replayedCalls.has(recordedCall.key)) {
+      replayedCalls.add(recordedCall.key);
+      const found = await replayCall(replayed, recordedCall);
       if (found) return found;
     }
     if (fact.type === "stop" && fact.stopReason === "budget") {
@@ -89,61 +104,66 @@ async function walk(stage: Stage, run: Run, opening: number, end: number): Promi
       if (left.ms === undefined && !isBudgetSpent(left))
         return { part: "flow", summary: "the budget was spent here, and today the turn would go on." };
     }
-    tape.playTo(tape.position + 1);
+    cursor.playTo(cursor.position + 1);
   }
   return undefined;
 }
 
-/** Walks the run inside `onAgent`, as the engine does, since the later hooks may rely on what that one sets up. */
-async function enter(stage: Stage, end: number): Promise<Finding | undefined> {
-  const { tape, host, aside, notes } = stage;
-  const span = tape.facts.slice(tape.position, end);
+/** Replays the run inside `onAgent`, as the engine runs it, since later hooks may rely on what that hook sets up. */
+async function replayThroughMiddleware(agent: ReplayAgent, end: number): Promise<Mismatch | undefined> {
+  const { cursor, host, sideCalls, notes } = agent;
+  const span = cursor.facts.slice(cursor.position, end);
   const input = span.find((fact): fact is FactOf<"messages"> => fact.type === "messages" && fact.as === "input");
-  const opening = tape.position + (input ? span.indexOf(input) + 1 : 0);
+  const afterInput = cursor.position + (input ? span.indexOf(input) + 1 : 0);
   const { run, loadLocals } = createRun(host, () => {});
   await loadLocals();
   if (input?.rewritten) notes.add("A middleware rewrote the input of some turns, which is taken as it was recorded.");
 
-  const asked = aside.calls;
-  const isUnknowable = () => input?.rewritten || aside.calls > asked;
-  let walked: Promise<Finding | undefined> | undefined;
-  let firstObstacle: Finding | undefined;
-  for (const form of formsOf(input?.messages ?? [])) {
-    let obstacle: Finding | undefined = { part: "flow", summary: "today a middleware answers, and no model is asked." };
+  const sideCallsBefore = sideCalls.calls;
+  const cannotCompareInput = () => input?.rewritten || sideCalls.calls > sideCallsBefore;
+  let replaying: Promise<Mismatch | undefined> | undefined;
+  let firstMismatch: Mismatch | undefined;
+  for (const form of possibleInputs(input?.messages ?? [])) {
+    let mismatch: Mismatch | undefined = {
+      part: "flow",
+      summary: "today a middleware answers, and no model is asked.",
+    };
     let calls = 0;
     const innermost = async (passed: Input) => {
-      if (++calls > MOST_CALLS) throw new Error("it runs the turn again and again");
-      if (!walked && input && passed !== form && !isUnknowable()) {
+      if (++calls > MAX_CALLS) throw new Error("it runs the turn again and again");
+      if (!replaying && input && passed !== form && !cannotCompareInput()) {
         const messages = toMessages(acceptInput(passed), () => "call");
         const changed = await compareMessages(input.messages, messages);
-        obstacle = changed && { ...changed, summary: "a middleware changes the input." };
-        if (obstacle) return replyOf(run);
+        mismatch = changed && { ...changed, summary: "a middleware changes the input." };
+        if (mismatch) return replyOf(run);
       }
-      walked ??= walk(stage, run, opening, end);
-      await walked;
+      replaying ??= replayFacts(agent, run, afterInput, end);
+      await replaying;
       return replyOf(run);
     };
     await runMiddleware(host.definition.middleware, "onAgent", form, run.ctx, innermost).catch((error) => {
-      obstacle = { part: "flow", summary: `today a middleware fails the turn: ${messageOf(error)}` };
+      mismatch = { part: "flow", summary: `today a middleware fails the turn: ${messageOf(error)}` };
     });
-    if (walked) return walked;
-    if (isUnknowable()) return walk(stage, run, opening, end);
-    firstObstacle ??= obstacle;
+    if (replaying) return replaying;
+    if (cannotCompareInput()) return replayFacts(agent, run, afterInput, end);
+    firstMismatch ??= mismatch;
   }
-  return firstObstacle;
+  return firstMismatch;
 }
 
-/** Replays the run that starts at the tape's position, unless it never reached a model or a tool. */
-export async function replayRun(stage: Stage): Promise<Difference | undefined> {
-  const { tape } = stage;
-  const end = endOfRun(tape);
-  const acted = tape.facts.slice(tape.position, end).some(({ type }) => /^(reply|started|asked|result)$/.test(type));
-  if (!acted || tape.journal.control.turn?.status !== "running") return undefined;
-  const found = await enter(stage, end).catch(
-    (error): Finding => ({ part: "flow", summary: `today the turn fails: ${messageOf(error)}` }),
+/** Replays the run that starts at the cursor, unless it never reached a model or a tool. */
+export async function replayRun(agent: ReplayAgent): Promise<Difference | undefined> {
+  const { cursor } = agent;
+  const end = endOfRun(cursor);
+  const reachedModelOrTool = cursor.facts
+    .slice(cursor.position, end)
+    .some(({ type }) => MODEL_AND_TOOL_FACTS.has(type));
+  if (!reachedModelOrTool || cursor.journal.control.turn?.status !== "running") return undefined;
+  const found = await replayThroughMiddleware(agent, end).catch(
+    (error): Mismatch => ({ part: "flow", summary: `today the turn fails: ${messageOf(error)}` }),
   );
   if (!found) return undefined;
-  const { id, iters } = tape.journal.control.turn;
-  const turn = tape.facts.slice(0, tape.position).filter(({ type }) => type === "turn").length;
+  const { id, iters } = cursor.journal.control.turn;
+  const turn = cursor.facts.slice(0, cursor.position).filter(({ type }) => type === "turn").length;
   return { turn, step: iters + 1, turnId: id, ...found };
 }

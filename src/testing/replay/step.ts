@@ -11,25 +11,25 @@ import { askModel } from "../../engine/model/ask-model.ts";
 import type { Journal, Run } from "../../engine/run.ts";
 import type { Fact, ReplyFact } from "../../session/facts.ts";
 import { type Epoch, requestOf } from "../../session/model-context.ts";
-import { compareRequests, type Finding } from "./difference.ts";
-import type { FactOf, Tape } from "./log-cursor.ts";
-import { type Stage, UNRECORDED } from "./replay-agent.ts";
+import { compareRequests, type Mismatch } from "./difference.ts";
+import type { FactOf, LogCursor } from "./log-cursor.ts";
+import { type ReplayAgent, UNRECORDED } from "./replay-agent.ts";
 
-export interface Scene {
-  stage: Stage;
+export interface ReplayedRun {
+  agent: ReplayAgent;
   run: Run;
   setup: TurnSetup;
-  /** Why today's system prompt and tools cannot be held against the recorded ones. */
-  excuse: string | undefined;
+  /** If set, the note that says why today's system prompt and tools cannot be compared with the recorded ones. */
+  skipPromptReason: string | undefined;
 }
 
 /** A middleware that asks again until it likes the answer would never stop, since it always gets the same one. */
-export const MOST_CALLS = 20;
+export const MAX_CALLS = 20;
 
 const BEFORE_A_REPLY = new Set(["reference", "epoch", "context", "closing", "usage", "values", "custom"]);
 
-/** Where the reply is, if all that comes before it is the making of its request. */
-export function replyAhead({ facts, position }: Tape): number | undefined {
+/** The position of the next reply, if the facts before it only build its request. */
+export function nextReplyPosition({ facts, position }: LogCursor): number | undefined {
   let at = position;
   while (at < facts.length && BEFORE_A_REPLY.has(facts[at]!.type)) at++;
   return facts[at]?.type === "reply" ? at : undefined;
@@ -52,28 +52,28 @@ function restoring(plugin: Plugin, recorded: () => Message[] | undefined): Plugi
   return Object.create(plugin, { afterCompaction: { value: afterCompaction } });
 }
 
-interface Today {
-  /** As the log would have it, and as the model would get it after middleware. */
+interface TodaysRequest {
+  /** The request before middleware (`logged`), and after it (`sent`). */
   logged?: ModelRequest;
   sent?: ModelRequest;
   error?: unknown;
-  /** It rests on the reply to a plain model call, and that was no summary. */
-  guessed: boolean;
+  /** The request may depend on the reply to a side call, other than a summary. */
+  usedSideCall: boolean;
 }
 
-/** The engine's own step, with the recorded reference material, summaries and refusals of the provider. */
+/** Runs the engine's own step, with the recorded reference material, summaries and refusals of the provider. */
 async function makeRequest(
-  { stage, run, setup }: Scene,
+  { agent, run, setup }: ReplayedRun,
   epoch: Epoch,
   facts: Fact[],
   reply: ReplyFact,
-): Promise<Today> {
-  const { tape, aside } = stage;
+): Promise<TodaysRequest> {
+  const { cursor, sideCalls } = agent;
   const { journal } = run;
   const contexts = facts.filter((fact) => fact.type === "context");
   const refusals = contexts.filter(({ overflow, compaction }) => overflow || !compaction);
-  const today: Today = { guessed: false };
-  let accounted = aside.calls;
+  const today: TodaysRequest = { usedSideCall: false };
+  let sideCallsExplained = sideCalls.calls;
   let calls = 0;
 
   const model: Model = {
@@ -81,7 +81,7 @@ async function makeRequest(
     async generate(request) {
       const refusal = refusals.shift();
       if (refusal) throw new ModelError(refusal.overflow ? "overflow" : "image", "the provider refused this request");
-      if (++calls > MOST_CALLS) throw new Error("a middleware calls the model again and again");
+      if (++calls > MAX_CALLS) throw new Error("a middleware calls the model again and again");
       today.logged ??= nextRequest(journal);
       today.sent ??= request;
       return modelReplyOf(reply);
@@ -91,7 +91,7 @@ async function makeRequest(
   function intercept(fact: Fact): Fact {
     if (fact.type === "reply") today.logged ??= nextRequest(journal);
     if (fact.type !== "context") return fact;
-    accounted = aside.calls;
+    sideCallsExplained = sideCalls.calls;
     const recorded = contexts.shift()?.messages ?? [];
     const known = (message: Message, at: number) =>
       (textOf(message.content).includes(UNRECORDED) && recorded[at]) || message;
@@ -99,32 +99,35 @@ async function makeRequest(
   }
 
   const plugins = run.definition.plugins.map((plugin) => restoring(plugin, () => contexts[0]?.messages));
-  const own: Run = { ...run, definition: { ...run.definition, plugins } };
-  const ownSetup: TurnSetup = { ...setup, epoch, models: [model] };
+  const replayRun: Run = { ...run, definition: { ...run.definition, plugins } };
+  const replaySetup: TurnSetup = { ...setup, epoch, models: [model] };
   const sources = new Set(["output", ...setup.sources.map(({ name }) => name)]);
 
   async function step(): Promise<void> {
     for (const fact of facts)
       if (fact.type === "reference" && sources.has(fact.message.reference)) journal.append(fact);
-    enterEpoch(own, ownSetup);
-    await beforeStep(own, ownSetup, "step");
+    enterEpoch(replayRun, replaySetup);
+    await beforeStep(replayRun, replaySetup, "step");
     const { closing, iters } = journal.control.turn!;
     if (!closing && iters >= setup.maxIters)
       journal.append({ type: "closing", reason: "max_iters", maxIters: setup.maxIters, currentIter: iters });
-    await askModel(own, ownSetup);
+    await askModel(replayRun, replaySetup);
   }
 
-  aside.fails =
-    !contexts.length &&
-    facts.some((fact) => fact.type === "values" && publicValues(fact.values)["compaction.postponed"]);
-  await tape.attempt(step, intercept).catch((error) => {
+  sideCalls.fails =
+    !contexts.length && facts.some((fact) => fact.type === "values" && fact.values["compaction.postponed"]);
+  await cursor.dryRun(step, intercept).catch((error) => {
     today.error = error;
   });
-  aside.fails = false;
-  return { ...today, guessed: aside.calls > accounted };
+  sideCalls.fails = false;
+  return { ...today, usedSideCall: sideCalls.calls > sideCallsExplained };
 }
 
-async function judge({ stage, run }: Scene, today: Today, { rewritten }: ReplyFact): Promise<Finding | undefined> {
+async function compareStep(
+  { agent, run }: ReplayedRun,
+  today: TodaysRequest,
+  { rewritten }: ReplyFact,
+): Promise<Mismatch | undefined> {
   const { logged, sent, error } = today;
   const recorded = nextRequest(run.journal);
   if (!logged) {
@@ -140,33 +143,42 @@ async function judge({ stage, run }: Scene, today: Today, { rewritten }: ReplyFa
   const { middleware } = run.definition;
   if (!hasHook(middleware, "onReasoning") && !hasHook(middleware, "onModelCall"))
     return { part: "flow", summary: "a middleware rewrote or answered this request, and today none does." };
-  stage.notes.add("A middleware rewrote or answered some requests, which are compared as they were before it.");
+  agent.notes.add("A middleware rewrote or answered some requests, which are compared as they were before it.");
   return compareRequests(recorded, logged);
 }
 
-/** Has today's code make the request that the reply at `at` answered, and if it is the same plays on past the reply. */
-export async function replayStep(scene: Scene, at: number): Promise<Finding | undefined> {
-  const { stage, run, setup, excuse } = scene;
-  const { tape, notes } = stage;
+/**
+ * Builds, with today's code, the request that the reply at `at` answered. If it is the same, moves the cursor past the
+ * reply.
+ */
+export async function replayStep(replayed: ReplayedRun, at: number): Promise<Mismatch | undefined> {
+  const { agent, run, setup, skipPromptReason } = replayed;
+  const { cursor, notes } = agent;
   if (isBudgetSpent(budgetLeft(run)))
     return { part: "flow", summary: "today the budget is spent before this request." };
-  const facts = tape.facts.slice(tape.position, at);
-  const reply = tape.facts[at] as ReplyFact;
+  const facts = cursor.facts.slice(cursor.position, at);
+  const reply = cursor.facts[at] as ReplyFact;
   const { system, tools, model } =
     facts.findLast((fact): fact is FactOf<"epoch"> => fact.type === "epoch") ??
     run.journal.context.epoch ??
     setup.epoch;
   if (model !== setup.epoch.model) notes.add(`It was recorded on ${model}, and today's model is ${setup.epoch.model}.`);
-  const excused = excuse && (await compareRequests({ system, tools, messages: [] }, { ...setup.epoch, messages: [] }));
-  if (excused) notes.add(excuse);
+  const promptSkipped =
+    skipPromptReason && (await compareRequests({ system, tools, messages: [] }, { ...setup.epoch, messages: [] }));
+  if (promptSkipped) notes.add(skipPromptReason);
 
-  const today = await makeRequest(scene, excused ? { system, tools, model } : { ...setup.epoch, model }, facts, reply);
-  tape.playTo(at);
-  const found = await judge(scene, today, reply);
-  if (found && !today.guessed) return found;
+  const today = await makeRequest(
+    replayed,
+    promptSkipped ? { system, tools, model } : { ...setup.epoch, model },
+    facts,
+    reply,
+  );
+  cursor.playTo(at);
+  const found = await compareStep(replayed, today, reply);
+  if (found && !today.usedSideCall) return found;
   if (found) notes.add("A hook asks a model, whose reply is not recorded, so some requests are taken as they were.");
   // Values that were set after the reply are this step's, and not the next one's.
-  const ownValues = tape.facts[at + 1]?.type === "values" && tape.entryAt(at + 1) === tape.entryAt(at);
-  tape.playTo(at + (ownValues ? 2 : 1));
+  const stepSetValues = cursor.facts[at + 1]?.type === "values" && cursor.entryAt(at + 1) === cursor.entryAt(at);
+  cursor.playTo(at + (stepSetValues ? 2 : 1));
   return undefined;
 }
