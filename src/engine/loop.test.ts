@@ -116,13 +116,14 @@ describe("structured output", () => {
   });
 
   test.each([
-    ["wrong answers", call("final_answer", { teu: "many" })],
-    ["plain text", "Four."],
-  ])("fails after three %s, and the session lives on", async (_, reply) => {
+    ["wrong answers", call("final_answer", { teu: "many" }), /fits the schema: teu: .*number/],
+    ["plain text", "Four.", /answered in text/],
+  ])("fails after three %s, and the session lives on", async (_, reply, message) => {
     const model = scriptedModel([reply, reply, reply, "ok"]);
     const agent = await react({ model });
     await expect(agent.call("Go.", { ...ana, output: z.object({ teu: z.number() }) })).rejects.toMatchObject({
       code: "output_invalid",
+      message: expect.stringMatching(message),
     });
     expect((await agent.call("Well?", ana)).text).toBe("ok");
   });

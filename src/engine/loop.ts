@@ -1,6 +1,5 @@
 import { BelayError, hasCode } from "../core/errors.ts";
 import type { StopReason } from "../core/event.ts";
-import { textOf } from "../core/message.ts";
 import type { InputRequest } from "../core/permissions.ts";
 import { blockingRequests, nextDeadline, taskOf } from "../session/control.ts";
 import { budgetLeft, isBudgetSpent } from "./budget.ts";
@@ -84,8 +83,7 @@ async function runModelStep(run: Run, setup: TurnSetup, sourcesLoaded: boolean):
  * Takes the next step that the log calls for, until the turn stops. After a crash the same loop goes on from the log.
  */
 export async function loop(run: Run): Promise<LoopOutcome> {
-  const { control, context } = run.journal;
-  const turn = control.turn!;
+  const turn = run.journal.control.turn!;
   const setup = await prepareTurn(run);
   let sourcesLoaded = false;
   let reminders = 0;
@@ -108,7 +106,7 @@ export async function loop(run: Run): Promise<LoopOutcome> {
       const outcome = await suspendOrAwaitChildren(run);
       if (outcome) return outcome;
     } else if (turn.wrongOutputs > MAX_CORRECTIONS) {
-      throw outputInvalidError(textOf(context.messages.at(-1)?.content ?? "").replace(/^.*?: |\. Call .*$/g, ""));
+      throw outputInvalidError(turn.outputProblems ?? `it gave ${turn.wrongOutputs} wrong answers`);
     } else if (budgetSpent) {
       if (turn.settings.output) throw outputInvalidError("the budget was spent first");
       return { status: "completed", stopReason: "budget" };

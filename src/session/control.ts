@@ -55,6 +55,8 @@ export interface TurnState {
   output?: { value: Json };
   /** How many `final_answer` calls did not fit the schema. */
   wrongOutputs: number;
+  /** What was wrong with the last of them. */
+  outputProblems?: string;
   /** The turn is suspended or waits for children, and nothing that it waits for has arrived. */
   waiting: boolean;
   /** Running time before `since`. */

@@ -73,6 +73,16 @@ const checkFact: Check = (value, path) => {
 };
 const checkEntry = objectWith({ seq: whole(1), at: count, turnId: text, facts: listOf(checkFact) });
 
+/** An export that cannot be read. `problem` is the cause alone, for a reader that is not importing it. */
+export class InvalidExportError extends BelayError {
+  readonly problem: string;
+
+  constructor(problem: string) {
+    super("invalid_input", `Nothing was imported: ${problem}`);
+    this.problem = problem;
+  }
+}
+
 /** Takes an export line by line, and refuses it at the first line that is wrong. */
 export function createExportReader(): { add(line: string): void; finish(): { header: Header; entries: Entry[] } } {
   const entries: Entry[] = [];
@@ -80,8 +90,7 @@ export function createExportReader(): { add(line: string): void; finish(): { hea
   const context = emptyContext();
   let header: Header | undefined;
   let lineNumber = 0;
-  const lineError = (what: string) =>
-    new BelayError("invalid_input", `Nothing was imported: line ${lineNumber} ${what}. Export the session again.`);
+  const lineError = (what: string) => new InvalidExportError(`line ${lineNumber} ${what}. Export the session again.`);
 
   function checked<T>(check: Check, value: unknown): T {
     const [problem] = check(value, []);
@@ -128,7 +137,7 @@ export function createExportReader(): { add(line: string): void; finish(): { hea
       else header = readHeader(value);
     },
     finish() {
-      if (!header) throw new BelayError("invalid_input", "Nothing was imported: the export is empty.");
+      if (!header) throw new InvalidExportError("the export is empty.");
       if (entries.length !== header.entries)
         throw lineError(`ends the export after ${entries.length} of its ${header.entries} entries`);
       return { header, entries };

@@ -70,7 +70,12 @@ export interface ResultFact {
   /** The fingerprint of a write that may or may not have happened. */
   doubt?: string;
   /** Set for a `final_answer` call. */
-  output?: { accepted: true; value: Json } | { accepted: false };
+  output?: { accepted: true; value: Json } | { accepted: false; problems?: string };
+  /**
+   * On an error result: whether the engine refused to run the tool, because of its name, its arguments or a permission.
+   * Older logs do not say.
+   */
+  refused?: boolean;
   /** A middleware changed it or answered itself, so a replay must not put it through middleware again. */
   rewritten?: true;
 }
@@ -107,7 +112,8 @@ export type Fact =
   | { type: "messages"; as: "input" | "steering" | "observed" | "supplied"; messages: Message[]; rewritten?: true }
   /** `early`: goes before the turn's input, which no model has seen yet. */
   | { type: "reference"; message: UserMessage & { reference: string }; early?: true }
-  | { type: "epoch"; system: string; tools: ToolSpec[]; model: string }
+  /** `hidden`: the names of the tools that can be called but are not in `tools`. Older logs do not have it. */
+  | { type: "epoch"; system: string; tools: ToolSpec[]; model: string; hidden?: string[] }
   /** Replaces the whole context. `task` holds the indexes of the turn's own input in `messages`. */
   | {
       type: "context";

@@ -156,8 +156,12 @@ function foldResult(control: Control, turn: TurnState, { message, doubt, output 
   turn.calls = turn.calls.filter((open) => open !== call);
   turn.waiting = false;
   if (doubt && !control.doubts.includes(doubt)) control.doubts.push(doubt);
-  if (output?.accepted) turn.output = { value: output.value };
-  else if (output) turn.wrongOutputs++;
+  if (output?.accepted) {
+    turn.output = { value: output.value };
+  } else if (output) {
+    turn.wrongOutputs++;
+    turn.outputProblems = output.problems;
+  }
 }
 
 function foldAnswer(control: Control, { request, answer }: FactOf<"answered">, stamp: Stamp): void {

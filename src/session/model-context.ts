@@ -8,6 +8,8 @@ export interface Epoch {
   system: string;
   tools: ToolSpec[];
   model: string;
+  /** The names of the tools that can be called but are left out of `tools`. */
+  hidden?: string[];
 }
 
 /** What the model sees. Within an epoch it only grows. */
@@ -41,7 +43,7 @@ export function foldContext(context: ModelContext, fact: Fact): void {
       break;
     }
     case "epoch":
-      context.epoch = { system: fact.system, tools: fact.tools, model: fact.model };
+      context.epoch = { system: fact.system, tools: fact.tools, model: fact.model, hidden: fact.hidden };
       context.messages = messagesForNewEpoch(context.messages);
       delete context.reported;
       break;

@@ -75,7 +75,7 @@ function gatherTools(
 async function arrangeTools(
   run: Run,
   contributions: (Contribution | undefined)[],
-): Promise<{ all: SourcedTool[]; shown: SourcedTool[] }> {
+): Promise<{ all: SourcedTool[]; shown: SourcedTool[]; hidden: string[] }> {
   const wantsOutput = run.journal.control.turn?.settings.output !== undefined;
   const filters = contributions.flatMap((contribution) => (contribution?.filterTools ? [contribution] : []));
   const allows = (name: string) =>
@@ -92,7 +92,7 @@ async function arrangeTools(
         all.push({ tool, source: plugin.name });
     }
   }
-  return { all, shown: all.filter(({ tool }) => !hidden.has(tool.name)) };
+  return { all, shown: all.filter(({ tool }) => !hidden.has(tool.name)), hidden: [...hidden] };
 }
 
 /** Combines the agent's definition, the turn's settings and each plugin's `prepare` result. */
@@ -106,7 +106,7 @@ export async function prepareTurn(run: Run): Promise<TurnSetup> {
   const model = lastContributed("model");
   const models = model ? run.services.resolveModels(model) : await modelsOf(run);
   warnOfUnpricedModels(run, models);
-  const { all, shown } = await arrangeTools(run, contributions);
+  const { all, shown, hidden } = await arrangeTools(run, contributions);
   const tools: ToolSpec[] = [];
   for (const { tool } of shown) tools.push(specsByTool.get(tool) ?? (await describeTool(tool)));
   if (settings.output) tools.push(finalAnswerSpec(settings.output));
@@ -135,7 +135,7 @@ export async function prepareTurn(run: Run): Promise<TurnSetup> {
     maxIters: lastContributed("maxIters") ?? settings.variant?.maxIters ?? definition.maxIters,
     tools: byName,
     sources: definition.contextSources,
-    epoch: { system: system.toWellFormed(), tools, model: models[0]!.id },
+    epoch: { system: system.toWellFormed(), tools, model: models[0]!.id, ...(hidden.length > 0 && { hidden }) },
     sections,
     toolSources: shown.map(({ source }) => source),
   };

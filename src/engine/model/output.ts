@@ -54,7 +54,10 @@ export async function checkFinalAnswer(run: Run, call: OpenCall): Promise<Result
   if (validation.ok)
     return { ...resultFact(call, { content: "Accepted." }), output: { accepted: true, value: answer } };
   const content = `The answer does not fit the schema: ${validation.problems}. Call ${FINAL_ANSWER} again.`;
-  return { ...resultFact(call, { content, isError: true }), output: { accepted: false } };
+  return {
+    ...resultFact(call, { content, isError: true }),
+    output: { accepted: false, problems: validation.problems },
+  };
 }
 
 /** Some models write the JSON rather than call the tool. */

@@ -32,6 +32,8 @@ export interface ToolAttempt {
   finished?: boolean;
   /** The fingerprint of this call, if it is a write whose outcome is unknown. */
   doubt?: string;
+  /** The tool was not run, because of its name, its arguments or a permission. */
+  refused?: boolean;
 }
 
 /** The outcome of a call that must wait for an answer or a child. */
@@ -56,6 +58,11 @@ function resultFromAnswer(attempt: ToolAttempt, { kind, answer }: NonNullable<Op
     return errorResult(`${kind === "question" ? "The user did not answer." : "The user denied this call."}${reason}`);
   attempt.doubt = writeFingerprint(attempt.call);
   return errorResult(`The outcome of this call is unknown, and it was not run again. ${MAY_HAVE_HAPPENED}${reason}`);
+}
+
+function refuseCall(attempt: ToolAttempt, result: ToolResult): ToolResult {
+  attempt.refused = true;
+  return result;
 }
 
 function unknownToolResult(name: string, tools: Map<string, Tool>): ToolResult {
@@ -171,6 +178,8 @@ async function runTool(
 /** Validates, authorizes and runs the call that middleware passed on. Returns `WAIT` if it must wait. */
 export async function executeToolCall(attempt: ToolAttempt, passed: Target): Promise<Outcome> {
   const { run, setup, call } = attempt;
+  // A middleware may try again after a refusal.
+  attempt.refused = false;
   if (call.awaits) return awaitedChildResult(run, call) ?? WAIT;
   if (call.settledBy) return resultFromAnswer(attempt, call.settledBy);
 
@@ -181,13 +190,13 @@ export async function executeToolCall(attempt: ToolAttempt, passed: Target): Pro
     const recovered = await recoverWrite(attempt, tool, target);
     if (recovered) return recovered;
   }
-  if (!tool) return unknownToolResult(target.name, setup.tools);
-  if (call.unreadable) return wrongArgumentsResult(tool, call.unreadable);
+  if (!tool) return refuseCall(attempt, unknownToolResult(target.name, setup.tools));
+  if (call.unreadable) return refuseCall(attempt, await wrongArgumentsResult(tool, call.unreadable));
   const checked = await validate(tool.input, copyJson(target.args));
-  if (!checked.ok) return wrongArgumentsResult(tool, checked.problems);
+  if (!checked.ok) return refuseCall(attempt, await wrongArgumentsResult(tool, checked.problems));
 
   const decision = await authorize(run, tool, { id: call.id, ...target }, checked.value, attempt.ctx);
-  if (decision.do === "deny") return errorResult(`${tool.name} was denied: ${decision.reason}`);
+  if (decision.do === "deny") return refuseCall(attempt, errorResult(`${tool.name} was denied: ${decision.reason}`));
   const effect = effectOf(tool, checked.value);
   const { doubts } = run.journal.control;
   const repeatsUncertainWrite =

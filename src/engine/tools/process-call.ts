@@ -150,7 +150,8 @@ export async function processToolCall(group: CallGroup, call: OpenCall, { askOnl
     if (waits) return;
     const fact: ResultFact = resultFact(call, result);
     if (hasMiddleware && rewritten) fact.rewritten = true;
-    // A write that started and did not finish is uncertain, whatever the error was. A middleware may have thrown, for
+    if (result.isError) fact.refused = attempt.refused ?? false;
+    // A write that started and did not finish is uncertain, even if the error is a middleware's.
     // example.
     const outcomeUnknown = call.started === "write" && result.isError && !attempt.finished && !call.settledBy;
     const doubt = attempt.doubt ?? (outcomeUnknown ? writeFingerprint(call) : undefined);

@@ -1,4 +1,3 @@
-import { textOf } from "../../core/message.ts";
 import type { InputRequest } from "../../core/permissions.ts";
 import type { Middleware } from "../../core/plugin.ts";
 import type { Tool } from "../../core/tool.ts";
@@ -19,10 +18,12 @@ export interface RecordedCall {
   asked: InputRequest["kind"] | undefined;
   /** Absent if it waited, or was cut short. */
   result: ResultFact | undefined;
+  /** It failed without starting, and the log is too old to say whether it was refused or was a read that ran. */
+  mayBeRefused: boolean;
 }
 
-/** How the engine says that it did not run a tool. */
-const REFUSAL = /^(There is no tool named |[\w-]+ was (denied: |not run, because of its arguments: ))/;
+const UNKNOWN_REFUSAL_NOTE =
+  "The recording is from an older release and does not say whether some failed calls were refused. Today they would run.";
 
 const WAITS_FOR = { approval: "approval", external: "its result from outside", question: "an answer", uncertain: "" };
 
@@ -52,11 +53,14 @@ export function recordedCallAt(cursor: LogCursor): RecordedCall | undefined {
   const asked = fact!.type === "asked" ? fact!.request.kind : undefined;
   const result = asked ? undefined : recordedResultOf(cursor, call.id);
   if (asked === "uncertain" || (fact!.type === "result" && !result)) return undefined;
-  return { key: `${call.id} ${call.asks}`, call, asked, result };
+  const mayBeRefused = fact === result && result?.message.isError === true && result.refused === undefined;
+  return { key: `${call.id} ${call.asks}`, call, asked, result, mayBeRefused };
 }
 
 interface TodaysOutcome {
   ran: boolean;
+  /** Its start was logged, so it is not a read. */
+  started?: boolean;
   asked?: InputRequest["kind"];
   result?: ResultFact;
 }
@@ -68,7 +72,7 @@ interface TodaysOutcome {
 async function runCallToday(
   { agent, run, setup }: ReplayedRun,
   { call, result }: RecordedCall,
-  hideOtherResults: boolean,
+  { hideOtherResults }: { hideOtherResults: boolean },
 ): Promise<TodaysOutcome> {
   const today: TodaysOutcome = { ran: false };
   const recordRun = () => {
@@ -96,6 +100,7 @@ async function runCallToday(
       (await processToolCall(group, control.turn!.calls.find(({ id }) => id === call.id)!))();
     },
     (fact) => {
+      if (fact.type === "started") today.started = true;
       if (fact.type === "asked") today.asked = fact.request.kind;
       if (fact.type === "result") today.result = fact;
       return fact;
@@ -105,7 +110,7 @@ async function runCallToday(
 }
 
 async function compareCall(
-  { call: { name }, asked, result }: RecordedCall,
+  { call: { name }, asked, result, mayBeRefused }: RecordedCall,
   today: TodaysOutcome,
 ): Promise<Mismatch | undefined> {
   if (today.asked && today.asked !== asked && today.asked !== "uncertain")
@@ -115,7 +120,9 @@ async function compareCall(
   if (!result || !today.result) return undefined;
 
   const [before, after] = [messageText(result.message), messageText(today.result.message)];
-  if (today.ran && result.message.isError && REFUSAL.test(textOf(result.message.content))) {
+  // A tool that is not a read logs its start. If the recording has none, the tool did not run.
+  const wasRefused = result.refused ?? (mayBeRefused && today.started && !result.rewritten);
+  if (today.ran && wasRefused) {
     const diff = await diffOf(before, "(whatever the tool gives)");
     return { part: "messages", summary: `the call of ${name} was refused, and today it would run.`, diff };
   }
@@ -127,19 +134,22 @@ async function compareCall(
 
 export async function replayCall(replayed: ReplayedRun, recordedCall: RecordedCall): Promise<Mismatch | undefined> {
   const { agent, run, setup } = replayed;
-  const { call, result } = recordedCall;
+  const { call, result, mayBeRefused } = recordedCall;
   // The caller's own schema validated the answer, and only its JSON Schema is stored.
   if (call.name === FINAL_ANSWER && run.journal.control.turn!.settings.output) return undefined;
-  const refused = result?.message.isError && REFUSAL.test(textOf(result.message.content));
-  if (agent.isMcpTool(call.name) && (refused || !setup.tools.has(call.name))) return undefined;
+  const refused = result?.refused ?? mayBeRefused;
+  if (agent.mcp.isMcpTool(call.name) && (refused || !setup.tools.has(call.name))) return undefined;
   if (result?.rewritten) agent.notes.add("Some results are taken as they were recorded, after eviction or middleware.");
 
-  const asked = agent.sideCalls.calls;
-  // A call that ran beside others may not have seen their results.
-  const found =
-    (await compareCall(recordedCall, await runCallToday(replayed, recordedCall, false))) &&
-    (await compareCall(recordedCall, await runCallToday(replayed, recordedCall, true)));
-  if (!found || agent.sideCalls.calls === asked) return found;
+  const sideCallsBefore = agent.sideCalls.calls;
+  const today = await runCallToday(replayed, recordedCall, { hideOtherResults: false });
+  if (!(await compareCall(recordedCall, today))) {
+    if (mayBeRefused && today.ran) agent.notes.add(UNKNOWN_REFUSAL_NOTE);
+    return undefined;
+  }
+  // A call that ran in parallel with others may not have seen their results, so try once more without them.
+  const found = await compareCall(recordedCall, await runCallToday(replayed, recordedCall, { hideOtherResults: true }));
+  if (!found || agent.sideCalls.calls === sideCallsBefore) return found;
   agent.notes.add("A hook asks a model, whose reply is not recorded, so some results are taken as they were.");
   return undefined;
 }

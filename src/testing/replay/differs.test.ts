@@ -4,7 +4,7 @@ import { assertReplay, scriptedModel } from "belay-harness/testing";
 import { expect, test } from "vitest";
 import { call, collect, react, tool } from "../../../test/agents.ts";
 import { diffOf } from "./difference.ts";
-import { ids, record } from "./record.fixture.ts";
+import { asOlderRelease, ids, record } from "./record.fixture.ts";
 
 const lookup = (more = {}) => tool("lookup", () => "card 4111", more);
 const spending = { ...call("lookup"), usage: { inputTokens: 500 } };
@@ -76,6 +76,27 @@ test("a guard that is gone is found", async () => {
   expect((await asked.again({ tools: [lookup()] })).difference.summary).toMatch(
     /waited for approval, and today it does not/,
   );
+});
+
+test("a refusal is known from the log's data, and not from its words", async () => {
+  const read = lookup({ effect: "read" });
+  const denied = await record([call("lookup"), "no"], { tools: [read], permissions: { deny: ["lookup"] } });
+  expect((await denied.again({ permissions: {} })).difference.summary).toMatch(/was refused/);
+
+  const lookalike = hook({ onActing: async (_, __, next) => ({ ...(await next()), isError: true }) });
+  const tools = [tool("lookup", () => "gate was denied: closed", { effect: "read" })];
+  expect((await (await record([call("lookup"), "no"], { tools, ...lookalike })).again()).same).toBe(true);
+});
+
+test("in an older recording, a write that is allowed today differs, and a read is noted", async () => {
+  const replayAllowed = async (effect) => {
+    const options = { tools: [lookup({ effect })], permissions: { deny: ["lookup"] } };
+    const { again, lines } = await record([call("lookup"), "no"], options);
+    expect(await again({}, asOlderRelease(lines))).toMatchObject({ same: true, notes: [] });
+    return again({ permissions: {} }, asOlderRelease(lines));
+  };
+  expect((await replayAllowed("write")).difference.summary).toMatch(/was refused/);
+  expect(await replayAllowed("read")).toMatchObject({ same: true, notes: [expect.stringMatching(/older release/)] });
 });
 
 test("a sandbox is not started, and still spares a command its approval", async () => {

@@ -1,6 +1,7 @@
 import { BelayError, messageOf } from "../../core/errors.ts";
 import type { HarnessOptions } from "../../harness.ts";
 import { readExport } from "../../runtime/log/export-import.ts";
+import { InvalidExportError } from "../../session/export-format.ts";
 import type { Difference } from "./difference.ts";
 import { beginsRun, createLogCursor, type Recording } from "./log-cursor.ts";
 import { openReplayAgent, type ReplaySettings } from "./replay-agent.ts";
@@ -20,8 +21,8 @@ export interface Report {
 
 export function readRecording(lines: Parameters<typeof readExport>[0]): Promise<Recording> {
   return readExport(lines).catch((cause) => {
-    const message = messageOf(cause).replace(/^Nothing was imported: |^import /, "The session cannot be replayed: ");
-    throw new BelayError("invalid_input", message, { cause });
+    const problem = cause instanceof InvalidExportError ? cause.problem : messageOf(cause);
+    throw new BelayError("invalid_input", `The session cannot be replayed: ${problem}`, { cause });
   });
 }
 

@@ -23,3 +23,13 @@ export async function record(script, options = {}, act = (agent) => agent.call("
     );
   return { agent, workspace, lines, facts, again, unused };
 }
+
+/** The same export without the fields that the first release did not log. */
+export function asOlderRelease([header, ...entries]) {
+  const stripped = entries.map((line) => {
+    const entry = JSON.parse(line);
+    const facts = entry.facts.map(({ refused: _refused, hidden: _hidden, ...fact }) => fact);
+    return JSON.stringify({ ...entry, facts });
+  });
+  return [header, ...stripped];
+}

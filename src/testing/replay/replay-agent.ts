@@ -15,7 +15,7 @@ import { definitionOf } from "../../runtime/api/options.ts";
 import { bootAgent } from "../../runtime/boot.ts";
 import { realWorld, stderrLogger } from "../../runtime/world.ts";
 import type { LogCursor } from "./log-cursor.ts";
-import { createMcpStandIn } from "./mcp-stand-in.ts";
+import { createMcpStandIn, type McpStandIn } from "./mcp-stand-in.ts";
 
 export interface ReplaySettings {
   harness: boolean;
@@ -32,8 +32,7 @@ export interface ReplayAgent {
    * Counts side calls: model calls such as `ctx.generate`, whose replies are not in the log. With `fails`, they throw.
    */
   sideCalls: { calls: number; fails: boolean };
-  /** Whether the tool is an MCP server's. The log may have only its name. */
-  isMcpTool(tool: string): boolean;
+  mcp: McpStandIn;
   close(): Promise<void>;
 }
 
@@ -124,7 +123,7 @@ export async function openReplayAgent(
     cursor,
     notes,
     sideCalls,
-    isMcpTool: mcp.isMcpTool,
+    mcp,
     host: {
       userId: cursor.header.userId || undefined,
       sessionId: cursor.header.sessionId,

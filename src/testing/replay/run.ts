@@ -73,7 +73,7 @@ async function replayFacts(
   const sideCallsBefore = sideCalls.calls;
   await runStateReadyHooks(run);
   cursor.playTo(afterInput);
-  const setup = await prepareTurn(run);
+  const setup = agent.mcp.withRecordedToolList(await prepareTurn(run));
   let skipPromptReason: string | undefined;
   if (sideCalls.calls > sideCallsBefore) {
     skipPromptReason =

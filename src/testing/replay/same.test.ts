@@ -8,7 +8,7 @@ import { z } from "zod";
 import { call, calls, collect, gate, harness, never, nextEvent, PIXEL, said, tool } from "../../../test/agents.ts";
 import { createMemoryStore } from "../../stores/memory/index.ts";
 import { scriptedModel } from "../scripted-model.ts";
-import { ids, record } from "./record.fixture.ts";
+import { asOlderRelease, ids, record } from "./record.fixture.ts";
 
 const random = () => tool("lookup", () => crypto.randomUUID(), { effect: "read" });
 const pay = () => tool("pay", () => "paid", { approval: true });
@@ -44,7 +44,12 @@ test("turns with their own instructions, extra, output and external tools, and w
     await agent.call("three", { ...ids, output: z.object({ n: z.number().refine((n) => n > 1) }) });
     await agent.with({ instructions: "Variant." }).call("four", ids);
   });
-  await expectSame(recorded, { as: "observed" }, { type: "answered" }, { output: { accepted: false } });
+  await expectSame(
+    recorded,
+    { as: "observed" },
+    { type: "answered" },
+    { output: { accepted: false, problems: expect.any(String) } },
+  );
 });
 
 test("approvals, denials, rules, bad calls and a request that a new message replaced", async () => {
@@ -308,6 +313,20 @@ test("deferred and MCP tools, with no tool run, no server started and no file wr
   expect(run).toHaveBeenCalledTimes(1);
   expect(recorded.unused.requests).toEqual([]);
   expect((await recorded.again({ mcp: false })).difference.summary).toMatch(/port__set is gone/);
+});
+
+test("an older recording, which does not name its hidden MCP tools", async () => {
+  const tools = ["a", "b", "c"].map((name) => tool(`port__${name}`, () => "ran", { deferred: true }));
+  const mcp = { servers: { port: { command: "no-such-server" } } };
+  for (const script of [
+    [call("find_tools", { query: "a" }), "done"],
+    [call("port__b"), "done"],
+  ]) {
+    const { again, lines } = await record(script, { tools });
+    const report = await again({ tools: [], mcp }, asOlderRelease(lines));
+    expect(report.difference).toBeUndefined();
+    expect(report.notes).toContainEqual(expect.stringMatching(/older release/));
+  }
 });
 
 test("a server with more tools than the request had room to name", async () => {

@@ -4,7 +4,7 @@ import { type Model, ModelError, type ModelReply, type ModelRequest } from "../.
 import { publicValues } from "../../core/names.ts";
 import type { Plugin } from "../../core/plugin.ts";
 import { budgetLeft, isBudgetSpent } from "../../engine/budget.ts";
-import { beforeStep } from "../../engine/context/before-step.ts";
+import { beforeStep, restoredReferenceName } from "../../engine/context/before-step.ts";
 import { enterEpoch, type TurnSetup } from "../../engine/context/prepare-turn.ts";
 import { hasHook } from "../../engine/middleware.ts";
 import { askModel } from "../../engine/model/ask-model.ts";
@@ -42,14 +42,26 @@ function modelReplyOf({ message, finishReason }: ReplyFact): ModelReply {
   return { text: message.content, thinking: message.thinking, toolCalls, finishReason };
 }
 
-/** What a plugin restores after compaction may come from a file, so it is data, like a context source's text. */
-function restoring(plugin: Plugin, recorded: () => Message[] | undefined): Plugin {
+const findReference = (messages: Message[], name: string) =>
+  messages.find((message) => message.role === "user" && message.reference === name);
+
+/**
+ * What a plugin restores after compaction may come from a file, so it is taken from the recording. The hook returns a
+ * placeholder, which `recordedVersionOf` replaces.
+ */
+function withRestorePlaceholder(plugin: Plugin, recorded: () => Message[]): Plugin {
   if (!plugin.afterCompaction) return plugin;
-  const afterCompaction = () => {
-    const found = recorded()?.find((each) => each.role === "user" && each.reference === `${plugin.name} (restored)`);
-    return found && textOf(found.content).split("\n").slice(1, -1).join("\n");
-  };
+  const afterCompaction = () =>
+    findReference(recorded(), restoredReferenceName(plugin.name)) ? UNRECORDED : undefined;
   return Object.create(plugin, { afterCompaction: { value: afterCompaction } });
+}
+
+/** The recorded message for one that holds a placeholder: the reference of the same name, or the one at its index. */
+function recordedVersionOf(message: Message, index: number, recorded: Message[]): Message {
+  if (!textOf(message.content).includes(UNRECORDED)) return message;
+  const name = message.role === "user" ? message.reference : undefined;
+  const sameReference = name ? findReference(recorded, name) : undefined;
+  return sameReference ?? recorded[index] ?? message;
 }
 
 interface TodaysRequest {
@@ -93,12 +105,12 @@ async function makeRequest(
     if (fact.type !== "context") return fact;
     sideCallsExplained = sideCalls.calls;
     const recorded = contexts.shift()?.messages ?? [];
-    const known = (message: Message, at: number) =>
-      (textOf(message.content).includes(UNRECORDED) && recorded[at]) || message;
-    return { ...fact, messages: fact.messages.map(known) };
+    return { ...fact, messages: fact.messages.map((message, index) => recordedVersionOf(message, index, recorded)) };
   }
 
-  const plugins = run.definition.plugins.map((plugin) => restoring(plugin, () => contexts[0]?.messages));
+  const plugins = run.definition.plugins.map((plugin) =>
+    withRestorePlaceholder(plugin, () => contexts[0]?.messages ?? []),
+  );
   const replayRun: Run = { ...run, definition: { ...run.definition, plugins } };
   const replaySetup: TurnSetup = { ...setup, epoch, models: [model] };
   const sources = new Set(["output", ...setup.sources.map(({ name }) => name)]);
