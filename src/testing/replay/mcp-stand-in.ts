@@ -2,16 +2,13 @@ import type { ToolSpec } from "../../core/model.ts";
 import type { ReplayHost } from "../../core/plugin.ts";
 import type { Tool } from "../../core/tool.ts";
 import type { TurnSetup } from "../../engine/context/prepare-turn.ts";
-import { toolsFileReader, usableName } from "../../lib/tools-file.ts";
 import { FIND_TOOLS } from "../../plugins/deferred/find.ts";
 import { USE_TOOL } from "../../plugins/deferred/use.ts";
-import type { McpSettings } from "../../plugins/mcp/index.ts";
-import { isDisabled } from "../../plugins/mcp/settings.ts";
 import type { Epoch } from "../../session/model-context.ts";
 import type { LogCursor } from "./log-cursor.ts";
 
 export interface McpStandIn {
-  plugin: Plugin;
+  replay: ReplayHost;
   /** Whether the tool is an MCP server's. The log may have only its name. */
   isMcpTool(name: string): boolean;
   /**
@@ -45,32 +42,32 @@ function standInTool({ name, description, parameters }: ToolSpec): Tool {
   return { name, description, input: parameters, deferred: true, effect: "read", run: () => "" };
 }
 
-/** Stands in for the MCP plugin, and starts no server. Each server that is configured today offers its recorded tools. */
-export function createMcpStandIn(cursor: LogCursor, settings: McpSettings, notes: Set<string>): McpStandIn {
-  const read = toolsFileReader();
-  let prefixes: string[] = [];
-  const isMcpTool = (tool: string) => prefixes.some((prefix) => tool.startsWith(prefix));
-  const plugin: Plugin = {
-    name: "mcp",
-    async prepare({ workspace }) {
-      const entries = Object.entries({ ...(await read(workspace.shared, ""))?.mcpServers, ...settings.servers });
-      const names = entries.flatMap(([name, entry]) => (isDisabled(entry) ? [] : [name]));
-      prefixes = names.map((name) => usableName(`${name}__x`).slice(0, -1));
-      if (names.length) notes.add(`No MCP server was started: the tools of ${names.join(", ")} are as recorded.`);
+/** Offers plugins the tools that their servers had in the recording, so that they need not start them. */
+export function createMcpStandIn(cursor: LogCursor, notes: Set<string>): McpStandIn {
+  const offeredPrefixes = new Set<string>();
+  const isMcpTool = (name: string) => [...offeredPrefixes].some((prefix) => name.startsWith(prefix));
+
+  const replay: ReplayHost = {
+    note(text) {
+      notes.add(text);
+    },
+    recordedTools(prefixes) {
+      for (const prefix of prefixes) offeredPrefixes.add(prefix);
       const epoch = nextEpoch(cursor);
-      if (!epoch) return undefined;
+      if (!epoch) return [];
       const hidden = hiddenNames(epoch, cursor).map((name) => ({
         name,
         description: "",
         parameters: { type: "object" },
       }));
-      return { tools: [...epoch.tools, ...hidden].filter(({ name }) => isMcpTool(name)).map(standInTool) };
+      const hasPrefix = ({ name }: ToolSpec) => prefixes.some((prefix) => name.startsWith(prefix));
+      return [...epoch.tools, ...hidden].filter(hasPrefix).map(standInTool);
     },
   };
 
   function withRecordedToolList(setup: TurnSetup): TurnSetup {
     const recorded = nextEpoch(cursor);
-    if (!prefixes.length || !recorded || !lacksHiddenNames(recorded)) return setup;
+    if (!offeredPrefixes.size || !recorded || !lacksHiddenNames(recorded)) return setup;
     notes.add("The recording is from an older release, so the list of deferred tools is taken as it was.");
     const isLookupTool = ({ name }: ToolSpec) => name === FIND_TOOLS || name === USE_TOOL;
     const specs = setup.epoch.tools.filter((spec) => !isLookupTool(spec));
@@ -83,5 +80,5 @@ export function createMcpStandIn(cursor: LogCursor, settings: McpSettings, notes
     return { ...setup, tools, epoch: { ...setup.epoch, tools: specs } };
   }
 
-  return { plugin, isMcpTool, withRecordedToolList };
+  return { replay, isMcpTool, withRecordedToolList };
 }

@@ -57,8 +57,8 @@ function readOnly<T extends Files>(files: T, sandboxed: boolean): T {
  * Removes a plugin's jobs, and makes its workspace read-only. No sandbox is started, but `sandboxed` is still reported,
  * since approvals depend on it.
  */
-function withoutSideEffects(plugin: Plugin, sandboxed: boolean): Plugin {
-  if (!plugin.jobs && !plugin.workspace) return plugin;
+function withoutSideEffects(plugin: Plugin, sandboxed: boolean, replay: ReplayHost): Plugin {
+  const start: Plugin["start"] = (host) => plugin.start?.({ ...host, replay });
   const workspace: Plugin["workspace"] =
     plugin.workspace && ((caller) => readOnly(plugin.workspace!(caller), sandboxed));
   const replaced: Partial<Plugin> = { start, workspace, jobs: undefined };
@@ -90,7 +90,7 @@ export async function openReplayAgent(
   const { logger = stderrLogger(), workspace: folder = defaultWorkspace(options.name ?? "agent") } = options;
   const notes = new Set<string>();
   const sideCalls = { calls: 0, fails: false };
-  const mcp = createMcpStandIn(cursor, typeof options.mcp === "object" ? options.mcp : {}, notes);
+  const mcp = createMcpStandIn(cursor, notes);
 
   async function generate() {
     if (sideCalls.fails) throw new Error("this call failed when it was recorded");
@@ -109,10 +109,12 @@ export async function openReplayAgent(
   }
   const switchedOff = { telemetry: false, sandbox: false, schedules: [] as never[], retention: false } as const;
   const own = options.plugins ?? [];
-  const plugins = (harness ? pluginsOf({ ...options, ...switchedOff, workspace: temporaryFolder ?? folder }) : own)
-    .map((plugin) => (plugin.name === "mcp" && !own.includes(plugin) ? mcp.plugin : plugin))
-    .map((plugin) => withoutSideEffects(plugin, Boolean(options.sandbox)));
-  const store = withStoredFiles(await parts.openStore("memory", { logger }), files);
+  const plugins = (harness ? pluginsOf({ ...options, ...switchedOff, workspace: temporaryFolder ?? folder }) : own).map(
+    (plugin) => withoutSideEffects(plugin, Boolean(options.sandbox), mcp.replay),
+  );
+  // The real store's file stays hidden from tools, as it was in the recording.
+  const file = typeof options.store === "string" ? options.store : options.store?.file;
+  const store = { ...withStoredFiles(await parts.openStore("memory", { logger }), files), file };
   const replayOptions = { ...options, plugins, logger, store, worker: false };
   const booted = await bootAgent(replayOptions, { ...parts, resolveModels }).catch(async (error) => {
     await removeTemporaryFolder();

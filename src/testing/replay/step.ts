@@ -127,7 +127,8 @@ async function makeRequest(
   }
 
   sideCalls.fails =
-    !contexts.length && facts.some((fact) => fact.type === "values" && fact.values["compaction.postponed"]);
+    !contexts.length &&
+    facts.some((fact) => fact.type === "values" && publicValues(fact.values)["compaction.postponed"]);
   await cursor.dryRun(step, intercept).catch((error) => {
     today.error = error;
   });
