@@ -34,7 +34,12 @@ export const compactionSettings: Check = check.object({
 /** After a failed compaction: the size that this turn's context must reach before the next try. */
 const postponed = defineState<{ turnId: string; untilTokens: number } | null>("belay:compaction.postponed", null);
 
-/** Replaces the older part of a long context with a summary. The transcript keeps every message. */
+/**
+ * Replaces the older part of a long context with a summary. The transcript keeps every message.
+ *
+ * @example
+ * const plugins = [compaction({ keepMessages: 10 })];
+ */
 export function compaction(settings: CompactionSettings = {}): Plugin {
   check.settings("compaction", settings, compactionSettings);
   const { model, triggerTokens, keepMessages = 20, trim = false } = settings;

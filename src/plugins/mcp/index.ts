@@ -20,7 +20,12 @@ function recordedTools(replay: NonNullable<PluginHost["replay"]>, entries: Recor
   return replay.recordedTools(names.map((name) => usableName(`${name}__x`).slice(0, -1)));
 }
 
-/** The tools of the MCP servers in `servers` and in the shared `tools.json`. A room's file starts none. */
+/**
+ * The tools of the MCP servers in `servers` and in the shared `tools.json`. A room's file starts none.
+ *
+ * @example
+ * const plugins = [workspace({ workspace: "./desk" }), mcp({ servers: { port: { url: "https://port.example.com/mcp" } } })];
+ */
 export function mcp(settings: McpSettings = {}): Plugin {
   check.settings("mcp", settings, mcpSettings);
   const readToolsFile = toolsFileReader();
