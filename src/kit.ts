@@ -69,7 +69,8 @@ export { isContextOverflow, messageToText, modelLimits, readInChunks } from "./l
 export { clip, head, headAndTail, isBlank, tail } from "./lib/text.ts";
 export { excerpt, queryTerms, rank as rankByWords } from "./lib/text-search.ts";
 export { clipTokens, estimateTokens, headTokens, linesWithin, messageTokens, tailTokens } from "./lib/tokens.ts";
-export { type ToolsFile, toolsFileReader, usableName } from "./lib/tools-file.ts";
+export { usableName } from "./lib/tool-name.ts";
+export { type ToolsFile, toolsFileReader } from "./lib/tools-file.ts";
 export { matchesWildcards } from "./lib/wildcards.ts";
 
 /**

@@ -2,17 +2,11 @@ import type { Agent } from "../core/agent.ts";
 import type { Tool } from "../core/tool.ts";
 import { callAgent, isAgent } from "../lib/call-agent.ts";
 import { expecting, fields, filledText, refuse } from "../lib/check.ts";
-import { digest } from "../lib/digest.ts";
+import { uniqueToolNameFor } from "../lib/tool-name.ts";
 
 const input = { type: "object", properties: { task: { type: "string" } }, required: ["task"] };
 
 export const checkAgent = expecting("an Agent", isAgent);
-
-/** A name in Chinese has no characters that a provider takes, yet two such must still differ. */
-function toolName(agentName: string): string {
-  const plain = agentName.replace(/[^\w-]+/g, "_").slice(0, 64);
-  return /^[\x20-\x7e]+$/.test(agentName) ? plain : `agent_${digest(agentName, 8)}`;
-}
 
 /**
  * Makes an agent into a tool. Each call is a new session of `agent`. The tool is a write, since the agent may do
@@ -28,7 +22,7 @@ export function asTool(agent: Agent, options: { description: string; name?: stri
     ...checkOptions(options ?? {}, []),
   ]);
   return {
-    name: options.name ?? toolName(agent.name),
+    name: options.name ?? uniqueToolNameFor(agent.name),
     description: options.description,
     input,
     run: ({ task }, ctx) => callAgent(agent, agent.name, task, ctx, { extra: ctx.extra, locals: ctx.locals }),

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { TOOL_NAME } from "../core/tool.ts";
-import { parseToolsFile, usableName } from "./tools-file.ts";
+import { usableName } from "./tool-name.ts";
+import { parseToolsFile } from "./tools-file.ts";
 
 test("comments, trailing commas, notes and odd case are read", async () => {
   const text = `\ufeff{ // why

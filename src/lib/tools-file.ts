@@ -3,7 +3,6 @@ import { BelayError } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
 import type { Files } from "../core/workspace.ts";
 import { nearest } from "./check.ts";
-import { digest } from "./digest.ts";
 import { createVersionCache, readTextFile } from "./documents.ts";
 
 export interface ToolsFile {
@@ -112,10 +111,4 @@ export function toolsFileReader(label: string = PATH): ToolsFileReader {
     }
     return cached(id, info.version, async () => parseToolsFile(await readTextFile(files, PATH), label));
   };
-}
-
-/** A server's or a tool's own name in the letters that providers accept. Other scripts become a short digest. */
-export function usableName(name: string, maxLength = 64): string {
-  const plain = name.replace(/[^\0-\x7f]+/g, (run) => `u${digest(run, 6)}`).replace(/[^\w-]/g, "_");
-  return plain.length <= maxLength ? plain : `${plain.slice(0, maxLength - 7)}_${digest(plain, 6)}`;
 }

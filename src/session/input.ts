@@ -2,6 +2,7 @@ import { isRecord, toJson } from "../core/json.ts";
 import { type Input, type InputMessage, type Message, type Part, type ToolCall, textOf } from "../core/message.ts";
 import { type Check, expecting, fields, flag, listOf, oneOf, refuse, text } from "../lib/check.ts";
 import { isBlank } from "../lib/text.ts";
+import { safeToolName } from "../lib/tool-name.ts";
 import { checkImages } from "./images.ts";
 
 /** An object that may have other fields too. */
@@ -92,9 +93,6 @@ export function instructionsIn(input: Input): string[] {
   if (!isMessageList(input)) return [];
   return (input as InputMessage[]).flatMap((message) => (message.role === "system" ? [textOf(message.content)] : []));
 }
-
-/** A name that providers accept, whatever a model or a client made up. */
-export const safeToolName = (name: string): string => name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
 
 /** Converts input to messages. A tool call whose id is missing or repeated gets a new id, and so does its result. */
 export function toMessages(input: Input, newId: () => string): Message[] {

@@ -4,8 +4,9 @@ import type { ModelReply } from "../../core/model.ts";
 import type { Tool } from "../../core/tool.ts";
 import { refuse } from "../../lib/check.ts";
 import { clip, isBlank } from "../../lib/text.ts";
+import { safeToolName } from "../../lib/tool-name.ts";
 import type { Target } from "../../session/facts.ts";
-import { checkMessage, safeToolName } from "../../session/input.ts";
+import { checkMessage } from "../../session/input.ts";
 
 const CUT_OFF = "the reply reached its length limit before the arguments were complete; send less at a time";
 const REFUSED = "the provider stopped the reply that held them, as against its policy";

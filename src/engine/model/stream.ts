@@ -1,7 +1,7 @@
 import type { EventBody } from "../../core/event.ts";
 import type { ModelDelta } from "../../core/model.ts";
+import { safeToolName } from "../../lib/tool-name.ts";
 import { blockId } from "../../session/events.ts";
-import { safeToolName } from "../../session/input.ts";
 
 /** Turns one attempt's deltas into block events. */
 export interface ReplyStream {

@@ -3,9 +3,9 @@ import { BelayError } from "../../core/errors.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
 import { expecting, fields, id, refuse, text } from "../../lib/check.ts";
 import { isBlank } from "../../lib/text.ts";
+import { toolNameFor } from "../../lib/tool-name.ts";
 import { describeRequest, needsDecision, readAnswers } from "../answers.ts";
 import { object } from "../request-checks.ts";
-import { toolNameFor } from "../tool-name.ts";
 import type { TurnStop } from "../turn-events.ts";
 
 export interface ToolArguments {

@@ -7,7 +7,7 @@ import {
 } from "@a2a-js/sdk/client";
 import type { Agent } from "../../../core/agent.ts";
 import { BelayError } from "../../../core/errors.ts";
-import { toolNameFor } from "../../tool-name.ts";
+import { toolNameFor } from "../../../lib/tool-name.ts";
 import type { A2aAgentOptions } from "../options.ts";
 import { createRemoteAgent } from "./agent.ts";
 import { reasonOf } from "./task-reader.ts";
