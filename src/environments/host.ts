@@ -4,9 +4,9 @@ import type { FileInfo } from "../core/workspace.ts";
 import { localFiles } from "./local/files.ts";
 import { markPlaceholder } from "./local/stamps.ts";
 import { foldersAbove } from "./paths.ts";
+import { withPlaceholders } from "./placeholders.ts";
 import { inShell, localeVariables, runProcess, withWatchdog } from "./process.ts";
 import type { CommandFolders, Runner } from "./runner.ts";
-import { withPlaceholders } from "./stand-ins.ts";
 
 const NAMED_DEFINITION =
   /\b(?:skills(?:\/[\p{L}\p{N}_-][\p{L}\p{N}_.-]*)?|knowledge|subagents|AGENTS\.md|tools\.json)/gu;

@@ -145,7 +145,7 @@ export function workspace(settings: WorkspaceSettings): Plugin {
       shared = localFiles(layout.definition);
       if (sandboxed) await runner();
       if (statSync(running(), { throwIfNoEntry: false })) {
-        const { removeAbandoned } = await import("./stand-ins.ts");
+        const { removeAbandoned } = await import("./placeholders.ts");
         await removeAbandoned(running());
       }
     },

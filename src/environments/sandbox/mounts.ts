@@ -6,9 +6,9 @@ import { DEFINITION, type ExecResult } from "../../core/workspace.ts";
 import { confine, type Folder } from "../local/confine.ts";
 import { isPlaceholder, markPlaceholder } from "../local/stamps.ts";
 import { foldersAbove, isDefinition } from "../paths.ts";
+import { withPlaceholders } from "../placeholders.ts";
 import { USERS } from "../rooms.ts";
 import { type CommandFolders, PROJECT_MOUNT, ROOM_MOUNT } from "../runner.ts";
-import { withPlaceholders } from "../stand-ins.ts";
 
 /** In order: each goes over those before it. An `empty` folder is read-only, and may have mounts beneath it. */
 export type Mount = { kind: "write" | "read"; source: string; at: string } | { kind: "empty"; at: string };
