@@ -3,7 +3,7 @@ import type { AgentEvent, Reply } from "./event.ts";
 import type { Awaitable } from "./json.ts";
 import type { Logger } from "./logger.ts";
 import type { Input } from "./message.ts";
-import type { ModelSpec } from "./model.ts";
+import type { CorrectionCount, ModelSpec } from "./model.ts";
 import type { Answer, Permissions } from "./permissions.ts";
 import type { ContextSource, Middleware, Plugin } from "./plugin.ts";
 import type { Infer, Schema } from "./schema.ts";
@@ -157,6 +157,13 @@ export interface BelayAgent extends Agent, Sessions, AsyncDisposable {
    * const status = (await agent.ready()) ? 200 : 503;
    */
   ready(): Promise<boolean>;
+  /**
+   * How often each model has been corrected since this agent was created, by kind.
+   *
+   * @example
+   * console.table(agent.corrections?.());
+   */
+  corrections?(): CorrectionCount[];
 }
 
 export function isBelayAgent(agent: Agent): agent is BelayAgent {

@@ -49,6 +49,24 @@ export interface ModelCall {
   /** Restarts the `idleTimeoutMs` timer, when the provider has sent something that is not a delta. */
   alive(): void;
   warn(message: string): void;
+  /** Reports a `Correction` of this model's reply. */
+  reportCorrection?(kind: string, message: string): void;
+}
+
+/** A mistake of a model that was put right, refused or asked again. It is logged, and counted by model and kind. */
+export interface Correction {
+  /** The model's id. */
+  model: string;
+  /** One of a few fixed names, such as `call_as_text`. */
+  kind: string;
+  /** What the model did, and what was done about it. It is logged, so it must not quote a message. */
+  message: string;
+}
+
+export interface CorrectionCount {
+  model: string;
+  kind: string;
+  count: number;
 }
 
 /** US dollars per million tokens. */
@@ -90,12 +108,22 @@ export class ModelError extends Error {
   readonly kind: ModelErrorKind;
   readonly status?: number;
   readonly retryAfterMs?: number;
+  /** Set when the fault is in what the model wrote: the kind of `Correction`, such as `malformed_call`. */
+  readonly correction?: string;
+  /** The tokens that the failed attempt used, if they are known. */
+  readonly usage?: ModelReply["usage"];
 
-  constructor(kind: ModelErrorKind, message: string, more: { status?: number; retryAfterMs?: number } = {}) {
+  constructor(
+    kind: ModelErrorKind,
+    message: string,
+    more: Pick<ModelError, "status" | "retryAfterMs" | "correction" | "usage"> = {},
+  ) {
     super(message);
     this.kind = kind;
     this.status = more.status;
     this.retryAfterMs = more.retryAfterMs;
+    this.correction = more.correction;
+    this.usage = more.usage;
   }
 }
 
@@ -108,6 +136,8 @@ export interface ModelSettings {
   contextWindow?: number;
   maxOutputTokens?: number;
   temperature?: number;
+  /** The model's chat template opens `<think>` itself, so a reply is thinking until its `</think>`. */
+  startsThinking?: boolean;
   headers?: Record<string, string>;
   extraBody?: Record<string, unknown>;
   price?: Price;

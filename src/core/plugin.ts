@@ -121,6 +121,11 @@ export interface PluginHost extends Sessions {
   resolveModel(spec: ModelSpec): Model[];
   /** A model call with no tools. Its tokens count toward the session, if that exists. */
   generate(request: GenerateRequest & Caller & { signal?: AbortSignal }): Promise<string>;
+  /**
+   * Logs and counts a mistake of a model that the plugin put right or refused. `kind` is one of a few fixed names, and
+   * `message` must not quote the conversation. `model` is by default the agent's.
+   */
+  reportCorrection(correction: { kind: string; message: string; model?: ModelSpec }): void;
   /** Stores a job now. In a turn, use `ctx.schedule`. */
   schedule(order: JobOrder & { userId?: string }): Promise<void>;
   /** Runs every plugin's `eraseSession`, for a plugin that removes a session from the store itself. */

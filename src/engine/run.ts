@@ -2,7 +2,7 @@ import type { Budget, RetrySettings, VariantOptions } from "../core/agent.ts";
 import type { Caller, Context, JobOrder } from "../core/context.ts";
 import type { EventBody } from "../core/event.ts";
 import type { Logger } from "../core/logger.ts";
-import type { Model, ModelSpec } from "../core/model.ts";
+import type { Correction, CorrectionCount, Model, ModelSpec } from "../core/model.ts";
 import type { Permissions } from "../core/permissions.ts";
 import type { ContextSource, Middleware, Plugin } from "../core/plugin.ts";
 import type { Schema } from "../core/schema.ts";
@@ -41,6 +41,8 @@ export interface Services {
   logger: Logger;
   resolveModels(spec: ModelSpec): Model[];
   workspace(caller: Caller): Workspace;
+  reportCorrection(correction: Correction): void;
+  correctionCounts(): CorrectionCount[];
 }
 
 /** A session's state, and the way to add facts. The state changes at once, and the log at the next `flush`. */

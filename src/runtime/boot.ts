@@ -10,6 +10,7 @@ import { createAgent } from "./api/agent.ts";
 import { definitionOf } from "./api/options.ts";
 import { pluginHost, startPlugins, stopPlugins } from "./api/plugin-host.ts";
 import type { AgentScope } from "./api/scope.ts";
+import { createCorrectionLog } from "./corrections.ts";
 import { createEventBus } from "./events/bus.ts";
 import type { Runtime } from "./runtime.ts";
 import { createClaims } from "./worker/claims.ts";
@@ -34,6 +35,7 @@ function createServices({ plugins = [], logger = stderrLogger() }: AgentOptions,
     world: parts.world ?? realWorld(),
     logger,
     resolveModels: parts.resolveModels,
+    ...createCorrectionLog(logger),
     workspace(caller) {
       if (workspacePlugin) return workspacePlugin.workspace!(caller);
       throw new BelayError("invalid_config", "This agent has no workspace. Create it with createHarnessAgent.");

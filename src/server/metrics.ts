@@ -40,6 +40,7 @@ export async function createMetrics(agents: BelayAgent[], openRequests: () => nu
   const callTime = timer("belay_model_call_duration_seconds", "Model calls that were answered.", "agent", "model");
   const firstToken = timer("belay_model_first_token_seconds", "Time to a model's first output.", "agent", "model");
   const retries = counter("belay_model_retries_total", "Model calls tried again.", "agent");
+  const corrections = counter("belay_model_corrections_total", "Mistakes of models.", "agent", "model", "kind");
   const tokens = counter("belay_tokens_total", "Input includes cached; output, reasoning.", "agent", "model", "type");
   const cost = counter("belay_cost_usd_total", "The cost of models that have a price.", "agent", "model");
   const tools = counter("belay_tool_calls_total", "Tool calls finished.", "agent", "tool", "status");
@@ -93,6 +94,12 @@ export async function createMetrics(agents: BelayAgent[], openRequests: () => nu
       heap.set(heapUsed);
       cpu.reset();
       cpu.inc((user + system) / 1e6);
+      corrections.reset();
+      for (const agent of agents) {
+        for (const { model, kind, count } of agent.corrections?.() ?? []) {
+          corrections.inc({ agent: agent.name, model: modelName(model), kind }, count);
+        }
+      }
       open.set(openRequests());
       for (const each of timers) running.set({ agent: each.agent }, each.running());
       return new Response(await registry.metrics(), { headers: { "content-type": registry.contentType } });

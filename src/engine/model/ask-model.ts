@@ -77,8 +77,7 @@ async function sendRequest(
   const shows = (name: string) => !closing && !setup.tools.get(name)?.redirect;
 
   const { reply, usage } = await callModels(models, request, {
-    world: services.world,
-    logger: services.logger,
+    ...services,
     retry: run.definition.retry,
     signal: run.signal,
     isRecoverable,

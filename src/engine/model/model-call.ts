@@ -3,6 +3,7 @@ import type { GenerateRequest } from "../../core/context.ts";
 import { BelayError, messageOf } from "../../core/errors.ts";
 import type { Logger } from "../../core/logger.ts";
 import {
+  type Correction,
   type Model,
   type ModelDelta,
   ModelError,
@@ -20,6 +21,7 @@ const MAX_BACKOFF_MS = 30_000;
 export interface CallSettings {
   world: World;
   logger: Logger;
+  reportCorrection(correction: Correction): void;
   retry: RetrySettings;
   signal: AbortSignal;
   /** Called before each attempt, with the reason that the previous one failed. Returns the listener for its deltas. */
@@ -70,6 +72,7 @@ async function callModelOnce(
         if (!isOver) emit?.(delta);
       },
       warn: (message) => settings.logger.warn({ model: model.id }, message),
+      reportCorrection: (kind, message) => settings.reportCorrection({ model: model.id, kind, message }),
     });
     return await unlessAborted(controller.signal, reply);
   } finally {

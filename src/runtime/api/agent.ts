@@ -108,6 +108,8 @@ export function createAgent(scope: AgentScope, options: AgentOptions, lifecycle:
       );
     },
 
+    corrections: services.correctionCounts,
+
     async close(closeOptions = {}) {
       assertValid(checkClose, closeOptions);
       await lifecycle.close(Math.min(MAX_DELAY_MS, closeOptions.drainMs ?? DEFAULT_DRAIN_MS));

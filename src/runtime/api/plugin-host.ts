@@ -19,6 +19,12 @@ export function pluginHost(scope: AgentScope): PluginHost {
     store,
     worker: runtime.worker === true,
     resolveModel: services.resolveModels,
+    reportCorrection({ kind, message, model: given }) {
+      const model = given ?? runtime.definition.model;
+      // A function gives a model only for a caller, and there is none here.
+      const id = typeof model === "function" ? "unknown" : services.resolveModels(model)[0]!.id;
+      services.reportCorrection({ model: id, kind, message });
+    },
     async schedule({ userId = "", ...job }) {
       await store.deliver(jobDelivery(runtime.name, userId, job));
       runtime.onJobScheduled();

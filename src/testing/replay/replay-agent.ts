@@ -13,6 +13,7 @@ import { fields } from "../../lib/check.ts";
 import { acceptOptions, parts, reactChecks } from "../../react.ts";
 import { definitionOf } from "../../runtime/api/options.ts";
 import { bootAgent } from "../../runtime/boot.ts";
+import { createCorrectionLog } from "../../runtime/corrections.ts";
 import { realWorld, stderrLogger } from "../../runtime/world.ts";
 import type { LogCursor } from "./log-cursor.ts";
 import { createMcpStandIn, type McpStandIn } from "./mcp-stand-in.ts";
@@ -131,7 +132,13 @@ export async function openReplayAgent(
       sessionId: cursor.header.sessionId,
       journal: cursor.journal,
       definition: definitionOf(replayOptions),
-      services: { world: realWorld(), logger, resolveModels, workspace: (caller) => booted.workspace(caller) },
+      services: {
+        world: realWorld(),
+        logger,
+        resolveModels,
+        workspace: (caller) => booted.workspace(caller),
+        ...createCorrectionLog(logger),
+      },
       signal: new AbortController().signal,
       readInbox: async () => {},
       shouldHandOver: () => false,
