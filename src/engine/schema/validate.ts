@@ -2,6 +2,7 @@ import { BelayError, messageOf } from "../../core/errors.ts";
 import { isRecord, type JsonSchema, toJson } from "../../core/json.ts";
 import { isStandardSchema, type Schema, type StandardSchema } from "../../core/schema.ts";
 import { type Path, pathText } from "../../lib/check.ts";
+import { createValidator } from "../../lib/json-schema/validator.ts";
 import { clip } from "../../lib/text.ts";
 import { describeSchemaProblems, forValidator } from "./json-schema.ts";
 
@@ -80,15 +81,11 @@ async function compile(schema: JsonSchema): Promise<(value: unknown) => Validati
   if (Object.keys(schema).length === 1 && schema.type === "object") {
     return (value) => (isRecord(value) ? { ok: true, value } : { ok: false, problems: "expected an object" });
   }
-  const { Validator } = await import("@cfworker/json-schema");
-  const validator = new Validator(
-    forValidator(schema),
-    /draft-04/.test(String(schema.$schema)) ? "4" : "2020-12",
-    false,
-  );
+  const draft = /draft-04/.test(String(schema.$schema)) ? "4" : "2020-12";
+  const errorsIn = await createValidator(forValidator(schema), draft);
   return (value) => {
-    const { valid, errors } = validator.validate(value);
-    if (valid) return { ok: true, value };
+    const errors = errorsIn(value);
+    if (!errors.length) return { ok: true, value };
     // These keywords only say that something inside them failed.
     const causes = errors.filter(({ keyword }) => !["properties", "items", "$ref", "allOf", "false"].includes(keyword));
     return toFailure(

@@ -2,6 +2,7 @@ import { BelayError } from "../../../core/errors.ts";
 import { isRecord, type JsonSchema } from "../../../core/json.ts";
 import { type Input, type InputMessage, type Part, partsOf } from "../../../core/message.ts";
 import { isStandardSchema, type Schema } from "../../../core/schema.ts";
+import { createValidator } from "../../../lib/json-schema/validator.ts";
 import { parseJson } from "../../request-checks.ts";
 
 /** An A2A message has one sender, so any other sender's name is put in the text. */
@@ -47,8 +48,7 @@ export async function outputIn(text: string, schema: Schema): Promise<unknown> {
     if (result.issues) throw wrong(result.issues.map(({ message }) => message).join("; "));
     return result.value;
   }
-  const { Validator } = await import("@cfworker/json-schema");
-  const { valid, errors } = new Validator(structuredClone(schema), "2020-12").validate(value);
-  if (!valid) throw wrong(errors.map(({ error }) => error).join(" "));
+  const errors = (await createValidator(structuredClone(schema)))(value);
+  if (errors.length) throw wrong(errors.map(({ error }) => error).join(" "));
   return value;
 }
