@@ -1,8 +1,20 @@
+import { setImmediate as letOthersRun } from "node:timers/promises";
 import { messageOf } from "../core/errors.ts";
 import { HttpError } from "./errors.ts";
+import { createJsonMeter } from "./json-size.ts";
 
 export const DEFAULT_MAX_BODY_BYTES = 20 * 1024 * 1024;
-const MAX_DEPTH = 100;
+/** Validating many more values than this would take seconds. */
+export const DEFAULT_MAX_BODY_VALUES = 100_000;
+/** A small body can nest deeply enough to overflow the stack of whatever walks it. */
+export const MAX_JSON_DEPTH = 100;
+/** Other requests get a turn after each piece of this many characters. */
+const PIECE_CHARS = 500_000;
+
+export interface BodyLimits {
+  maxBodyBytes: number;
+  maxBodyValues: number;
+}
 
 const tooLarge = (limit: number) =>
   new HttpError("too_large", `The request's body is over the limit of ${limit} bytes (server.maxBodyBytes).`);
@@ -52,42 +64,41 @@ function decode(bytes: Uint8Array, contentType: string | null): string {
   }
 }
 
-/** A small body can nest deeply enough to overflow the stack of whatever walks it, or take seconds to validate. */
-export function checkJsonSize(value: unknown, maxValues = Infinity): void {
-  let level = [value];
-  for (let depth = 0, count = 0; level.length; depth++) {
-    const next: unknown[] = [];
-    for (const each of level) {
-      if (typeof each !== "object" || each === null) continue;
-      if (depth >= MAX_DEPTH) throw new HttpError("invalid_input", `The JSON nests deeper than ${MAX_DEPTH} levels.`);
-      for (const inner of Array.isArray(each) ? each : Object.values(each)) {
-        if (++count > maxValues) throw new HttpError("too_large", `The JSON holds more than ${maxValues} values.`);
-        next.push(inner);
-      }
+export function checkValueCount(values: number, limit: number): void {
+  if (values <= limit) return;
+  throw new HttpError("too_large", `The request's JSON holds more than ${limit} values (server.maxBodyValues).`);
+}
+
+async function checkJsonSize(text: string, maxValues: number): Promise<void> {
+  const meter = createJsonMeter();
+  for (let start = 0; start < text.length; start += PIECE_CHARS) {
+    meter.read(text.slice(start, start + PIECE_CHARS));
+    if (meter.depth > MAX_JSON_DEPTH) {
+      throw new HttpError("invalid_input", `The JSON nests deeper than ${MAX_JSON_DEPTH} levels.`);
     }
-    level = next;
+    checkValueCount(meter.values, maxValues);
+    if (text.length > PIECE_CHARS) await letOthersRun();
   }
 }
 
 interface JsonOptions {
-  maxBytes: number;
-  maxValues?: number;
   /** What an empty body stands for. Without it, an empty body is an error. */
   ifEmpty?: object;
   /** The error's code when the body is not JSON. */
   syntaxErrorCode?: "invalid_input" | "invalid_json";
 }
 
-export async function readJson(request: Request, options: JsonOptions): Promise<unknown> {
-  const { maxBytes, maxValues, ifEmpty, syntaxErrorCode = "invalid_input" } = options;
-  const text = decode(await readBytes(request, maxBytes), request.headers.get("content-type"));
+export async function readJson(request: Request, limits: BodyLimits, options: JsonOptions): Promise<unknown> {
+  const { ifEmpty, syntaxErrorCode = "invalid_input" } = options;
+  const text = decode(await readBytes(request, limits.maxBodyBytes), request.headers.get("content-type"));
   if (ifEmpty && !text.trim()) return ifEmpty;
+  await checkJsonSize(text, limits.maxBodyValues);
   let value: unknown;
   try {
     value = JSON.parse(text);
   } catch (error) {
     throw new HttpError(syntaxErrorCode, `The request's body is not JSON: ${messageOf(error)}`);
   }
-  checkJsonSize(value, maxValues);
+  if (text.length > PIECE_CHARS) await letOthersRun();
   return value;
 }

@@ -1,6 +1,7 @@
 import type { Agent } from "../core/agent.ts";
 import type { Awaitable } from "../core/json.ts";
 import type { Logger } from "../core/logger.ts";
+import type { BodyLimits } from "../http/body.ts";
 
 /** What the server knows about the caller of one request. Nothing in the body can change it. */
 export interface CallerContext {
@@ -24,7 +25,7 @@ export interface ProtocolOptions {
   authenticated?: boolean;
   logger?: Logger;
   heartbeatMs: number;
-  maxBodyBytes: number;
+  bodyLimits: BodyLimits;
 }
 
 export type Handler = (request: Request, caller: CallerContext) => Promise<Response>;

@@ -1,8 +1,9 @@
 import { isRecord } from "../core/json.ts";
 import type { ToolCall } from "../core/message.ts";
 import { TOOL_NAME } from "../core/tool.ts";
-import { checkJsonSize, readJson } from "../http/body.ts";
+import { type BodyLimits, checkValueCount, DEFAULT_MAX_BODY_VALUES, MAX_JSON_DEPTH, readJson } from "../http/body.ts";
 import { HttpError, type HttpErrorCode, toHttpError } from "../http/errors.ts";
+import { measureJson } from "../http/json-size.ts";
 import { type Check, expecting, fields, listOf, oneOf, refuse } from "../lib/check.ts";
 
 export function requireMethod(request: Request, method: string): void {
@@ -10,9 +11,9 @@ export function requireMethod(request: Request, method: string): void {
   throw new HttpError("method_not_allowed", `Use ${method}.`, { headers: { allow: method } });
 }
 
-export async function readPostedJson(request: Request, maxBytes: number): Promise<unknown> {
+export async function readPostedJson(request: Request, limits: BodyLimits): Promise<unknown> {
   requireMethod(request, "POST");
-  return readJson(request, { maxBytes, syntaxErrorCode: "invalid_json" });
+  return readJson(request, limits, { syntaxErrorCode: "invalid_json" });
 }
 
 /** Throws a 400 that names every wrong field. */
@@ -55,12 +56,12 @@ export function textOrListOf(part: Check): Check {
   return (value, path) => (Array.isArray(value) ? listOf(part) : either)(value, path);
 }
 
-/** `undefined` if `text` is not JSON, or nests too deeply. */
+/** `undefined` if `text` is not JSON, or is too deep or holds too many values. */
 export function parseJson(text: string): unknown {
+  const { depth, values } = measureJson(text);
+  if (depth > MAX_JSON_DEPTH || values > DEFAULT_MAX_BODY_VALUES) return undefined;
   try {
-    const value: unknown = JSON.parse(text);
-    checkJsonSize(value);
-    return value;
+    return JSON.parse(text);
   } catch {
     return undefined;
   }
@@ -71,6 +72,15 @@ export interface FunctionCall {
   id: string;
   type: "function";
   function: { name: string; arguments?: string | null };
+}
+
+/** A history's tool calls hold their arguments as JSON inside text, which the check of the body does not count. */
+export function checkArgumentsSize(calls: FunctionCall[], { maxBodyValues }: BodyLimits): void {
+  let values = 0;
+  for (const call of calls) {
+    values += measureJson(call.function.arguments ?? "").values;
+    checkValueCount(values, maxBodyValues);
+  }
 }
 
 /** Arguments in a client's history may have been cut short; they are replayed as `{}`. */

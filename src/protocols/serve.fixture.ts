@@ -6,7 +6,7 @@ import { folder } from "../../test/folder.ts";
 import { textOf } from "../core/message.ts";
 import { ModelError } from "../core/model.ts";
 import { noUsage } from "../core/usage.ts";
-import { DEFAULT_MAX_BODY_BYTES } from "../http/body.ts";
+import { DEFAULT_MAX_BODY_BYTES, DEFAULT_MAX_BODY_VALUES } from "../http/body.ts";
 import { DEFAULT_HEARTBEAT_MS } from "../http/sse.ts";
 import { createHarnessAgent, createReActAgent } from "../index.ts";
 import { scriptedModel } from "../testing/scripted-model.ts";
@@ -51,7 +51,7 @@ export async function mount(agents, { acquireTurn, authenticated } = {}) {
     signal: closing.signal,
     authenticated,
     heartbeatMs: DEFAULT_HEARTBEAT_MS,
-    maxBodyBytes: DEFAULT_MAX_BODY_BYTES,
+    bodyLimits: { maxBodyBytes: DEFAULT_MAX_BODY_BYTES, maxBodyValues: DEFAULT_MAX_BODY_VALUES },
   });
   const ready = gate();
   const fetch = (request) => {

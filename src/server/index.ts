@@ -69,14 +69,13 @@ export async function createServer(options: ServerOptions): Promise<Server> {
   const stopLogs = ownAgents.map((agent) => logEvents(agent, logger, { text: settings.logText }));
   const drained = new AbortController();
   setMaxListeners(0, drained.signal);
-  const { heartbeatMs, maxBodyBytes } = settings;
   const protocols = createProtocols({
     agents,
     signal: drained.signal,
     authenticated,
     logger,
-    heartbeatMs,
-    maxBodyBytes,
+    heartbeatMs: settings.heartbeatMs,
+    bodyLimits: settings,
   });
   const withMiddleware = createMiddleware({ settings, authenticated, authenticate, tracker, metrics, logger });
   const app = createApp({ agents, settings, authenticated, withMiddleware, tracker, turnLimit, protocols, metrics });

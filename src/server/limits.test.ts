@@ -14,6 +14,44 @@ test.each([`${SESSION}/turns`, "/v1/chat/completions", `${AGENT}/mcp`])(
   },
 );
 
+const JSON_ROUTES = [`${SESSION}/turns`, "/v1/chat/completions", `${AGENT}/agui`, `${AGENT}/a2a`, `${AGENT}/mcp`];
+
+test.each(JSON_ROUTES)("%s refuses deep or crowded JSON before it is parsed", async (path) => {
+  const { ask } = await serve([], {}, { maxBodyValues: 500 });
+  // Neither body is whole, so a parser would give another error.
+  const [deep, crowded] = [await ask(path, "[".repeat(1_000_000)), await ask(path, `[${"0,".repeat(501)}`)];
+  expect([deep.status, deep.body.error.message]).toEqual([400, "The JSON nests deeper than 100 levels."]);
+  expect([crowded.status, crowded.body.error.message]).toEqual([413, expect.stringContaining("server.maxBodyValues")]);
+});
+
+test("brackets in text are not counted, but the arguments of a history's tool calls are", async () => {
+  const { ask } = await serve(["ok"], {}, { maxBodyValues: 500 });
+  expect((await ask(`${SESSION}/turns`, { instructions: "\\", input: '\\"[,'.repeat(100_000) })).status).toBe(202);
+  const call = { id: "c", type: "function", function: { name: "f", arguments: JSON.stringify({ a: Array(300) }) } };
+  const messages = [{ id: "m", role: "assistant", tool_calls: [call, call], toolCalls: [call, call] }];
+  expect((await ask("/v1/chat/completions", { ...chat, messages })).status).toBe(413);
+  expect((await ask(`${AGENT}/agui`, { threadId: "t", runId: "r", messages })).status).toBe(413);
+});
+
+test("the bodies that one user has in progress are limited together, with or without a length", async () => {
+  const [asked, slow] = [gate(), gate()];
+  const script = () => {
+    asked.open();
+    return slow.opened.then(() => "ok");
+  };
+  const { url, ask } = await serve(script, {}, { auth, maxBodyBytes: 1000, limits: { queuedBytes: 1000 } });
+  const body = JSON.stringify(chat).padEnd(600);
+  const first = ask("/v1/chat/completions", body);
+  await asked.opened;
+  const refused = await ask("/v1/chat/completions", body);
+  expect([refused.status, refused.body.error.message]).toEqual([429, expect.stringContaining("queuedBytes")]);
+  expect(await rawStatus(`${url}/v1/chat/completions`, as("ana"), [body], false)).toBe(429);
+  expect((await ask(`${SESSION}/turns`, '{"input":"Go."}'.padEnd(600), as("bo"))).status).toBe(202);
+  slow.open();
+  await first;
+  expect(await rawStatus(`${url}/v1/chat/completions`, as("ana"), [body])).toBe(200);
+});
+
 test("a body of exactly the limit is taken", async () => {
   const { ask } = await serve(["ok"], {}, { maxBodyBytes: 1000 });
   expect((await ask(`${SESSION}/turns`, '{"input":"Go."}'.padEnd(1000))).status).toBe(202);

@@ -5,6 +5,7 @@ import { errorResponse } from "../http/error-formats.ts";
 import { HttpError, shuttingDown, toHttpError } from "../http/errors.ts";
 import { protocolOf } from "../protocols/index.ts";
 import type { Authenticate } from "./auth.ts";
+import { createBodyLimit } from "./body-limit.ts";
 import { rateLimit } from "./limits.ts";
 import type { Metrics } from "./metrics.ts";
 import { checkHostAndOrigin, corsHeaders, isPreflight } from "./origins.ts";
@@ -48,6 +49,7 @@ export function createMiddleware({
   logger,
 }: Dependencies): Middleware {
   const checkRate = rateLimit(settings.limits.requestsPerMinute);
+  const countBody = createBodyLimit(Math.max(settings.limits.queuedBytes, settings.maxBodyBytes));
 
   async function checkAccess(request: Request, access: Access): Promise<string | undefined> {
     if (access === "public") return undefined;
@@ -84,7 +86,10 @@ export function createMiddleware({
       if (isPreflight(request)) response = new Response(null, { status: 204 });
       else {
         userId = await checkAccess(request, access);
-        response = await handler({ request, path, params: context.req.param(), openRequest, userId });
+        const counted = access === "public" ? undefined : countBody(userId ?? "", request);
+        if (counted) openRequest.onEnd(counted.release);
+        const params = context.req.param();
+        response = await handler({ request: counted?.request ?? request, path, params, openRequest, userId });
       }
     } catch (error) {
       response = respondWithError(error, path, route);

@@ -14,9 +14,6 @@ import type { Settings } from "./settings.ts";
 import type { TurnLimit } from "./turn-limit.ts";
 import { validate } from "./validate.ts";
 
-/** Validating more values than this would take seconds. */
-const MAX_JSON_VALUES = 100_000;
-
 const pathIds = z.object({ sessionId: schemas.id.optional(), turnId: schemas.id.optional() });
 
 /** Drops `user` and `userId` from a body. Only the token says who the user is. */
@@ -48,7 +45,6 @@ interface Dependencies {
 }
 
 export function createSessionApi({ agents, settings, authenticated, turnLimit }: Dependencies) {
-  const jsonOptions = { maxBytes: settings.maxBodyBytes, maxValues: MAX_JSON_VALUES, ifEmpty: {} };
   const openStream = createStreamLimit(settings.limits.streams);
 
   function findAgent(name: string): BelayAgent {
@@ -70,7 +66,7 @@ export function createSessionApi({ agents, settings, authenticated, turnLimit }:
         : {};
       const body =
         typeof route.body === "object"
-          ? validate(route.body, withoutUserFields(await readJson(request, jsonOptions)), "body")
+          ? validate(route.body, withoutUserFields(await readJson(request, settings, { ifEmpty: {} })), "body")
           : {};
       const ids = { userId, sessionId, ...(authenticated && { untrusted: true }) };
       const countAsStream = () => openRequest.onEnd(openStream(userId ?? ""));

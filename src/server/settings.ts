@@ -2,7 +2,7 @@ import type { Agent } from "../core/agent.ts";
 import type { Problem } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
 import type { Logger } from "../core/logger.ts";
-import { DEFAULT_MAX_BODY_BYTES } from "../http/body.ts";
+import { DEFAULT_MAX_BODY_BYTES, DEFAULT_MAX_BODY_VALUES } from "../http/body.ts";
 import { DEFAULT_HEARTBEAT_MS } from "../http/sse.ts";
 import {
   type Check,
@@ -41,13 +41,17 @@ export interface AuthSettings {
   jwt?: JwtSettings;
 }
 
-/** Each is per user and per process. With no `auth`, only those that you set hold. */
+/** Each is per user. The bytes are counted across nodes, and the rest per process. With no `auth`, only those that you set hold. */
 export interface Limits {
   requestsPerMinute: number;
-  /** Turns that have been accepted and have not stopped, the running ones included. */
+  /** Turns that are queued or running, and steering and observed input that no turn has read. */
   queuedTurns: number;
   /** Event streams and waits that are open at once. */
   streams: number;
+  /** Input that is not read yet. Default 64 MB. */
+  queuedBytes?: number;
+  /** Sessions and files together. Default 2 GB. */
+  storedBytes?: number;
 }
 
 export interface ServerSettings {
@@ -55,6 +59,8 @@ export interface ServerSettings {
   host?: string;
   port?: number;
   maxBodyBytes?: number;
+  /** The most list items and object fields in a JSON body. Default 100,000. */
+  maxBodyValues?: number;
   /** Origins whose pages may call the API, such as `https://app.example.com`; `"*"` needs `auth`. */
   cors?: false | string | string[] | { origins: string | string[] };
   limits?: Partial<Limits>;
@@ -82,7 +88,7 @@ export interface ServerOptions extends ServerSettings {
 
 export type Settings = Required<Omit<ServerSettings, "cors" | "limits" | "publicUrl">> & {
   origins: string[];
-  limits: Limits;
+  limits: Required<Limits>;
   publicUrl: string | undefined;
 };
 
@@ -149,8 +155,15 @@ const serverShape: Record<keyof ServerSettings, Check> = {
   host: filledText,
   port: whole(0, 65535),
   maxBodyBytes: whole(1, 500 * 1024 * 1024),
+  maxBodyValues: whole(1),
   cors,
-  limits: fields({ requestsPerMinute: whole(1), queuedTurns: whole(1), streams: whole(1) }),
+  limits: fields({
+    requestsPerMinute: whole(1),
+    queuedTurns: whole(1),
+    streams: whole(1),
+    queuedBytes: whole(1),
+    storedBytes: whole(1),
+  }),
   drainMs: whole(0, MAX_DELAY_MS),
   heartbeatMs: whole(1, MAX_DELAY_MS),
   publicUrl: httpUrl,
@@ -188,9 +201,21 @@ const defined = <T extends object>(value: T | undefined): Partial<T> =>
   Object.fromEntries(Object.entries(value ?? {}).filter(([, each]) => each !== undefined)) as Partial<T>;
 
 export const DRAIN_MS = 25_000;
-const DEFAULT_LIMITS: Limits = { requestsPerMinute: 12_000, queuedTurns: 1000, streams: 2000 };
+const DEFAULT_LIMITS: Required<Limits> = {
+  requestsPerMinute: 12_000,
+  queuedTurns: 1000,
+  streams: 2000,
+  queuedBytes: 64 * 1024 ** 2,
+  storedBytes: 2 * 1024 ** 3,
+};
 // With no auth the only caller is the machine's own user.
-const NO_LIMITS: Limits = { requestsPerMinute: Infinity, queuedTurns: Infinity, streams: Infinity };
+const NO_LIMITS: Required<Limits> = {
+  requestsPerMinute: Infinity,
+  queuedTurns: Infinity,
+  streams: Infinity,
+  queuedBytes: Infinity,
+  storedBytes: Infinity,
+};
 
 function originsIn(cors: unknown): string[] {
   if (!cors) return [];
@@ -222,6 +247,7 @@ export function readSettings(options: ServerOptions): Settings {
     host: "127.0.0.1",
     port: 4100,
     maxBodyBytes: DEFAULT_MAX_BODY_BYTES,
+    maxBodyValues: DEFAULT_MAX_BODY_VALUES,
     drainMs: DRAIN_MS,
     heartbeatMs: DEFAULT_HEARTBEAT_MS,
     console: true,

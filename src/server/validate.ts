@@ -22,7 +22,7 @@ function problemsOf(issue: Issue, parentPath: Problem["path"], known: string[]):
   const path = [...parentPath, ...(issue.path as Problem["path"])];
   switch (issue.code) {
     case "unrecognized_keys":
-      return issue.keys.map((key) => {
+      return issue.keys.slice(0, 50).map((key) => {
         const near = path.length === 1 && nearest(key, known);
         return { path: [...path, key], message: `is not a known field${near ? `; did you mean ${near}?` : ""}` };
       });

@@ -34,7 +34,7 @@ function methodNamed(method: string): keyof typeof PARAMS {
 
 export function createA2aHandler(
   agent: Agent,
-  { authenticated = false, logger, heartbeatMs, maxBodyBytes }: ProtocolOptions,
+  { authenticated = false, logger, heartbeatMs, bodyLimits }: ProtocolOptions,
   runnerFor: RunnerFactory,
 ): Handler {
   const memory: TaskMemory = {
@@ -52,7 +52,7 @@ export function createA2aHandler(
       throw new HttpError("not_found", "Post JSON-RPC to …/a2a, whose card is at …/a2a/.well-known/agent-card.json.");
     }
 
-    const body = await readPostedJson(request, maxBodyBytes);
+    const body = await readPostedJson(request, bodyLimits);
     const head = { jsonrpc: "2.0", id: rpcId(isRecord(body) ? body.id : null) };
     try {
       checkBody(body, envelope, "invalid_request");

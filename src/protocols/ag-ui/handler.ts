@@ -23,11 +23,11 @@ async function valuesOf(session: Session | undefined): Promise<Record<string, Js
 
 export function createAgUiHandler(
   agent: Agent,
-  { logger, heartbeatMs, maxBodyBytes }: ProtocolOptions,
+  { logger, heartbeatMs, bodyLimits }: ProtocolOptions,
   runnerFor: RunnerFactory,
 ): Handler {
   return async (request, caller) => {
-    const input = readRunInput(await readPostedJson(request, maxBodyBytes));
+    const input = readRunInput(await readPostedJson(request, bodyLimits), bodyLimits);
     const runner = runnerFor(agent, caller);
     const session = runner.session(input.threadId);
     const before = await valuesOf(session);

@@ -3,11 +3,21 @@ import { BelayError, type Problem } from "../../core/errors.ts";
 import { isRecord, type Json } from "../../core/json.ts";
 import type { Content, InputMessage } from "../../core/message.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
+import type { BodyLimits } from "../../http/body.ts";
 import { anything, filledText, id, listOf, oneOf, refuse, text } from "../../lib/check.ts";
 import { clip } from "../../lib/text.ts";
 import { answerTo } from "../answers.ts";
 import type { Conversation } from "../conversation.ts";
-import { checkBody, object, shape, tagged, textOrListOf, toolCallOf, toolName } from "../request-checks.ts";
+import {
+  checkArgumentsSize,
+  checkBody,
+  object,
+  shape,
+  tagged,
+  textOrListOf,
+  toolCallOf,
+  toolName,
+} from "../request-checks.ts";
 import type { TurnOptions } from "../turn-source.ts";
 
 const source = tagged("type", {
@@ -47,9 +57,13 @@ const runInput = shape(
   "messages",
 );
 
-export function readRunInput(body: unknown): RunAgentInput {
+export function readRunInput(body: unknown, limits: BodyLimits): RunAgentInput {
   checkBody(body, runInput);
   const input = body as RunAgentInput;
+  checkArgumentsSize(
+    input.messages.flatMap((each) => (each.role === "assistant" && each.toolCalls) || []),
+    limits,
+  );
   return { ...input, tools: input.tools ?? [], context: input.context ?? [] };
 }
 

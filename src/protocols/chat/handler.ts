@@ -18,7 +18,7 @@ import { type Plan, planStateless } from "./stateless.ts";
 const seconds = (): number => Math.floor(Date.now() / 1000);
 
 export function createChatHandler(
-  { agents, logger, heartbeatMs, maxBodyBytes }: ProtocolOptions,
+  { agents, logger, heartbeatMs, bodyLimits }: ProtocolOptions,
   runnerFor: RunnerFactory,
 ): Handler {
   const scratch = createScratchSessions();
@@ -41,7 +41,7 @@ export function createChatHandler(
       );
     }
 
-    const chat = readChatRequest(await readPostedJson(request, maxBodyBytes));
+    const chat = readChatRequest(await readPostedJson(request, bodyLimits), bodyLimits);
     const runner = runnerFor(agentNamed(chat.model), caller);
     const header = request.headers.get("x-session-id");
     const plan = await (header === null ? planStateless(runner, scratch, chat) : planWithSession(runner, header, chat));

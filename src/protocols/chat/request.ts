@@ -1,7 +1,9 @@
 import { isRecord, type JsonSchema } from "../../core/json.ts";
 import { type Content, type InputMessage, textOf } from "../../core/message.ts";
+import type { BodyLimits } from "../../http/body.ts";
 import { anything, expecting, filledText, flag, listOf, oneOf, text } from "../../lib/check.ts";
 import {
+  checkArgumentsSize,
   checkBody,
   type FunctionCall,
   object,
@@ -118,9 +120,13 @@ function toolChoiceInstruction({ tool_choice: choice, tools }: WireRequest): str
   return [`You must call ${names.join(" or ")} before you answer.`];
 }
 
-export function readChatRequest(body: unknown): ChatRequest {
+export function readChatRequest(body: unknown, limits: BodyLimits): ChatRequest {
   checkBody(body, request);
   const wire = body as WireRequest;
+  checkArgumentsSize(
+    wire.messages.flatMap((each) => (each.role === "assistant" && each.tool_calls) || []),
+    limits,
+  );
   const offered = expecting(
     "the name of one of tools",
     (name) => !!wire.tools?.some((each) => each.function.name === name),

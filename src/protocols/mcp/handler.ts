@@ -60,7 +60,7 @@ async function commandOf(runner: TurnRunner, { task, session_id, answers }: Tool
 
 export function createMcpHandler(
   agent: Agent,
-  { logger, heartbeatMs, maxBodyBytes }: ProtocolOptions,
+  { logger, heartbeatMs, bodyLimits }: ProtocolOptions,
   runnerFor: RunnerFactory,
 ): Handler {
   const tool = toolOf(agent.name);
@@ -70,7 +70,7 @@ export function createMcpHandler(
   const calls = new Map<string, Turn>();
 
   return async (request, caller) => {
-    const body = await readPostedJson(request, maxBodyBytes);
+    const body = await readPostedJson(request, bodyLimits);
     const runner = runnerFor(agent, caller);
     const client = request.headers.get("mcp-session-id");
     const callKey = (id: unknown): string => JSON.stringify([caller.userId ?? null, client, id]);
