@@ -129,12 +129,13 @@ export interface Session {
    */
   transcript(): Promise<Message[]>;
   /**
-   * The transcript, values and pending requests, all as of one commit.
+   * The transcript, values and pending requests, all as of one commit. With `last`, only that many of the newest
+   * messages, at a cost that does not grow with the session.
    *
    * @example
    * const { messages, seq } = await session.snapshot();
    */
-  snapshot(): Promise<SessionSnapshot>;
+  snapshot(options?: { last?: number }): Promise<SessionSnapshot>;
   /**
    * Whether the session is idle, running or suspended, and what it has used.
    *

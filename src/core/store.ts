@@ -179,8 +179,11 @@ export interface Store {
    * `false`, with nothing changed, if any item's id is known or `ifExists` fails.
    */
   deliver(delivery: Delivery): Promise<boolean>;
-  /** The items not yet consumed, in order of arrival. */
-  inbox(key: SessionKey): Promise<InboxItem[]>;
+  /**
+   * The items not yet consumed, in order of arrival. They start after the item whose id is `after`, if that is still
+   * there, and `maxBytes` ends them as in `read`. A store may ignore both, which only costs memory and time.
+   */
+  inbox(key: SessionKey, options?: { after?: string; maxBytes?: number }): Promise<InboxItem[]>;
 
   /**
    * Takes the lease, whether or not the session is due, and clears its wake-up time. `undefined` if the session is
@@ -196,8 +199,11 @@ export interface Store {
   /** Sessions that are due, the longest waiting first; with `early`, also those held or due later. */
   due(agent: string, options: { limit: number; early?: boolean }): Promise<SessionKey[]>;
 
-  /** Entries with `seq` above `after`, in order. */
-  read(key: SessionKey, options: { after: number; limit: number }): Promise<StoredEntry[]>;
+  /**
+   * Entries with `seq` above `after`, in order. They end with the one that brings their `data` to `maxBytes` of UTF-8.
+   * A store may ignore `maxBytes`, which only costs memory.
+   */
+  read(key: SessionKey, options: { after: number; limit: number; maxBytes?: number }): Promise<StoredEntry[]>;
   checkpoint(key: SessionKey): Promise<StoredEntry | undefined>;
   get(key: SessionKey): Promise<SessionRecord | undefined>;
   list(filter: SessionFilter): Promise<SessionRecord[]>;

@@ -33,6 +33,7 @@ import { acceptAnswer, assertValid, checkSignal, checkSubmit, settingsOf } from 
 /** The name of the plugin, and of the session value, that `setPlanMode` is for. */
 const PLAN_MODE = { plugin: "planMode", value: "belay:planMode" };
 const checkWatch = fields({ after: whole(0), signal: checkSignal, follow: flag });
+const checkSnapshot = fields({ last: whole(0) });
 const checkFork = fields({ sessionId: id, atTurn: text });
 
 /** The turn that `interrupt()` stops when it is given no id: the active turn, or else the next one in the inbox. */
@@ -188,7 +189,11 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
     peek: (turnId) => read(() => peekTurn(runtime, key, turnId)),
     pending: () => read(async () => unansweredRequests(await loadView(store, key))),
     status: () => read(async () => statusOf(await loadView(store, key))),
-    snapshot: () => read(() => snapshotOf(store, key)),
+    snapshot: (options = {}) =>
+      read(() => {
+        assertValid(checkSnapshot, options);
+        return snapshotOf(store, key, options.last);
+      }),
     transcript: () => read(async () => (await snapshotOf(store, key)).messages),
     state: () => read(() => contextOf(store, key)),
     request: (seq) =>

@@ -5,8 +5,7 @@ import { decodeEntry, type Entry } from "../../session/facts.ts";
 import { foldEntry } from "../../session/fold.ts";
 import { decodeItem, type Item } from "../../session/inbox.ts";
 import { emptyContext, foldContext, type ModelContext } from "../../session/model-context.ts";
-
-const PAGE_SIZE = 256;
+import { type LogRange, logPages } from "./pages.ts";
 
 /** Raise it whenever `Control` changes shape: older checkpoints are then ignored, and rebuilt from the log. */
 const CHECKPOINT_VERSION = 1;
@@ -22,25 +21,21 @@ function unreadableError(key: SessionKey, part: string, cause: unknown): BelayEr
   return new BelayError("store_error", `${what}. Restore the store from a backup, or delete that session.`, { cause });
 }
 
-/** Calls `onEntry` for each entry after `after`, up to and including `to`. */
+/** Calls `onEntry` for each entry in the range. Only one page is in memory at a time. */
 export async function readLog(
   store: Store,
   key: SessionKey,
-  { after = 0, to = Infinity }: { after?: number; to?: number },
+  range: LogRange,
   onEntry: (entry: Entry) => void,
 ): Promise<void> {
-  for (let seq = after; seq < to; ) {
-    const limit = Math.min(PAGE_SIZE, to - seq);
-    const page = await store.read(key, { after: seq, limit });
+  for await (const page of logPages(store, key, range)) {
     for (const stored of page) {
-      seq = stored.seq;
       try {
         onEntry(decodeEntry(stored));
       } catch (cause) {
-        throw unreadableError(key, `Entry ${seq}`, cause);
+        throw unreadableError(key, `Entry ${stored.seq}`, cause);
       }
     }
-    if (page.length < limit) return;
   }
 }
 

@@ -13,6 +13,7 @@ import { emptyContext, foldContext, requestOf } from "../../session/model-contex
 import { isCancelledInQueue, isUnfinished } from "../../session/next-action.ts";
 import { foldTranscript } from "../../session/transcript.ts";
 import { loadControl, loadState, readInbox, readLog } from "./read.ts";
+import { lastMessages } from "./transcript.ts";
 
 // Reads of a session that need no lease.
 
@@ -33,13 +34,16 @@ export function unansweredRequests({ control, items }: SessionView): InputReques
   return pendingRequests(control).filter(({ id }) => !items.some((item) => item.id === answerId(id)));
 }
 
-export async function snapshotOf(store: Store, key: SessionKey): Promise<SessionSnapshot> {
-  const control = emptyControl();
-  const messages: Message[] = [];
-  await readLog(store, key, {}, (entry) => {
-    foldEntry(control, entry);
-    foldTranscript(messages, entry);
-  });
+/** With `last`, only that many of the newest messages are read. */
+export async function snapshotOf(store: Store, key: SessionKey, last?: number): Promise<SessionSnapshot> {
+  const control = last === undefined ? emptyControl() : await loadControl(store, key);
+  const messages = last === undefined ? [] : await lastMessages(store, key, control.seq, last);
+  if (last === undefined) {
+    await readLog(store, key, {}, (entry) => {
+      foldEntry(control, entry);
+      foldTranscript(messages, entry);
+    });
+  }
   return {
     state: summaryOf(control).state,
     messages,

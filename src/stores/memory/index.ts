@@ -1,11 +1,14 @@
 import { type Delivery, keyText, type Lease, type SessionKey, type Store } from "../../core/store.ts";
 import { outOfOrderError } from "../errors.ts";
+import { firstPage } from "../pages.ts";
 import { createWatchers } from "../watchers.ts";
 import { createMemoryFiles } from "./files.ts";
 import { createMemorySearch } from "./search.ts";
 import { copySummary, dueAt, listSessions, type MemorySession, recordOf } from "./session.ts";
 
 const NAME = "The memory store";
+
+const sizeOf = ({ data }: { data: string }) => Buffer.byteLength(data);
 
 /** A store that lasts as long as the object. It uses no timer and no randomness, so `now` makes it deterministic. */
 export function createMemoryStore({ now = Date.now }: { now?: () => number } = {}): Store {
@@ -72,7 +75,10 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
 
   return {
     deliver: async (delivery) => deliver(delivery),
-    inbox: async (key) => [...(find(key)?.inbox ?? [])].map(([id, data]) => ({ id, data })),
+    async inbox(key, { after, maxBytes } = {}) {
+      const items = [...(find(key)?.inbox ?? [])].map(([id, data]) => ({ id, data }));
+      return firstPage(items.slice(items.findIndex(({ id }) => id === after) + 1), sizeOf, maxBytes);
+    },
 
     async acquire(key, leaseMs) {
       const session = find(key);
@@ -138,8 +144,13 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
         .map(({ key }) => ({ ...key }));
     },
 
-    async read(key, { after, limit }) {
-      return (find(key)?.log ?? []).slice(after, after + limit).map((data, at) => ({ seq: after + at + 1, data }));
+    async read(key, { after, limit, maxBytes }) {
+      const log = (find(key)?.log ?? []).slice(after, after + limit);
+      return firstPage(
+        log.map((data, at) => ({ seq: after + at + 1, data })),
+        sizeOf,
+        maxBytes,
+      );
     },
     async checkpoint(key) {
       const checkpoint = find(key)?.checkpoint;

@@ -9,6 +9,9 @@ import type { Signals } from "./signals.ts";
 
 const BULK = { idempotent: true, timeoutMs: BULK_TIMEOUT_MS };
 
+/** The bytes of `data` in the rows before this one. PostgreSQL knows a text's size without loading it. */
+const bytesBefore = (order: string) => `sum(octet_length(data)) OVER (ORDER BY ${order}) - octet_length(data)`;
+
 function listQuery(
   schema: string,
   { agent, userId, parent, waiting, before, limit }: SessionFilter,
@@ -85,18 +88,27 @@ export function postgresSessions(
     },
     deliveriesSettled: () => Promise.allSettled(lastDeliveries.values()),
 
-    async inbox(key) {
-      const sql = `SELECT id, data FROM ${schema}.inbox WHERE session = ${session} AND data IS NOT NULL ORDER BY position`;
-      return (await query<[string, string]>(sql, [keyDigest(key)], READ)).map(([id, data]) => ({
-        id: decode(id),
-        data,
-      }));
+    async inbox(key, { after, maxBytes = Number.MAX_SAFE_INTEGER } = {}) {
+      const waiting = `FROM ${schema}.inbox WHERE session = ${session} AND data IS NOT NULL`;
+      const rows = await query<[string, string]>(
+        `SELECT id, data FROM (
+           SELECT position, id, data, ${bytesBefore("position")} AS before ${waiting}
+           AND position > coalesce((SELECT position ${waiting} AND digest = $2), 0)) AS page
+         WHERE before < $3 ORDER BY position`,
+        [keyDigest(key), after === undefined ? null : digest(after), maxBytes],
+        READ,
+      );
+      return rows.map(([id, data]) => ({ id: decode(id), data }));
     },
 
-    async read(key, { after, limit }) {
+    async read(key, { after, limit, maxBytes = Number.MAX_SAFE_INTEGER }) {
       const rows = await query<[number, string]>(
-        `SELECT seq, data FROM ${schema}.entries WHERE session = ${session} AND seq > $2::bigint ORDER BY seq LIMIT $3`,
-        [keyDigest(key), Math.min(after, Number.MAX_SAFE_INTEGER), Math.min(limit, Number.MAX_SAFE_INTEGER)],
+        `SELECT seq, data FROM (
+           SELECT seq, data, ${bytesBefore("seq")} AS before FROM (
+             SELECT seq, data FROM ${schema}.entries WHERE session = ${session} AND seq > $2::bigint ORDER BY seq LIMIT $3
+           ) AS next) AS page
+         WHERE before < $4 ORDER BY seq`,
+        [keyDigest(key), Math.min(after, Number.MAX_SAFE_INTEGER), Math.min(limit, Number.MAX_SAFE_INTEGER), maxBytes],
         READ,
       );
       return rows.map(([seq, data]) => ({ seq, data }));

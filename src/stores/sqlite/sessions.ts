@@ -1,13 +1,37 @@
 import type { SessionFilter, Store } from "../../core/store.ts";
 import { decode, encode, type KeyRow, keyOf, keyRow, RECORD_COLUMNS, type RecordRow, recordOf } from "../columns.ts";
 import { outOfOrderError } from "../errors.ts";
+import { firstPage } from "../pages.ts";
 import type { ChangeFeed } from "./change-feed.ts";
-import type { Value } from "./driver.ts";
+import type { Connection, Value } from "./driver.ts";
 import { BY_KEY, deliver, findSession, insertEntry, insertSession, removeSession, setSummary } from "./session-rows.ts";
 import type { DatabaseAccess } from "./writer.ts";
 
 const SESSION = `(SELECT id FROM sessions WHERE ${BY_KEY})`;
 const SYNC = { sync: true };
+
+/**
+ * Selects a name and `data` from the first page of the rows in `from`, an ordered query from its FROM on. The sizes are
+ * read first, because SQLite knows them without loading the text.
+ */
+function selectPage<Name>(
+  db: Connection,
+  name: string,
+  from: string,
+  values: Value[],
+  { limit = Number.MAX_SAFE_INTEGER, maxBytes }: { limit?: number; maxBytes?: number },
+): [Name, string][] {
+  // One transaction, so that another process cannot consume an item between the two queries.
+  db.run("BEGIN");
+  try {
+    const maxRows = Math.min(limit, Number.MAX_SAFE_INTEGER);
+    const sizes = db.all<[number]>(`SELECT octet_length(data) ${from} LIMIT ?`, ...values, maxRows);
+    const count = firstPage(sizes, ([size]) => size, maxBytes).length;
+    return count ? db.all<[Name, string]>(`SELECT ${name}, data ${from} LIMIT ?`, ...values, count) : [];
+  } finally {
+    db.rollback();
+  }
+}
 
 function listQuery({ agent, userId, parent, waiting, before, limit }: SessionFilter): [string, ...Value[]] {
   const conditions: [string, ...Value[]][] = [["agent = ?", encode(agent)]];
@@ -35,28 +59,24 @@ export function sqliteSessions(
   return {
     deliver: (delivery) => write((tx) => deliver(db, tx, delivery), SYNC),
 
-    inbox: (key) =>
-      read(() =>
-        db
-          .all<[string, string]>(
-            `SELECT id, data FROM inbox WHERE session = ${SESSION} ORDER BY position`,
-            ...keyRow(key),
-          )
-          .map(([id, data]) => ({ id: decode(id), data })),
-      ),
+    inbox: (key, { after, maxBytes } = {}) =>
+      read(() => {
+        const from = `FROM sessions s CROSS JOIN inbox i WHERE ${BY_KEY} AND i.session = s.id
+          AND i.position > coalesce((SELECT position FROM inbox_ids WHERE session = s.id AND id = ?), 0) ORDER BY i.position`;
+        const values = [...keyRow(key), after === undefined ? null : encode(after)];
+        return selectPage<string>(db, "i.id", from, values, { maxBytes }).map(([id, data]) => ({
+          id: decode(id),
+          data,
+        }));
+      }),
 
-    read: (key, { after, limit }) =>
-      read(() =>
-        db
-          .all<[number, string]>(
-            `SELECT e.id & 0xffffffff, e.data FROM sessions s CROSS JOIN entries e
-             WHERE ${BY_KEY} AND e.id > s.id << 32 | min(?, s.head) AND e.id <= s.id << 32 | s.head ORDER BY e.id LIMIT ?`,
-            ...keyRow(key),
-            after,
-            Math.min(limit, Number.MAX_SAFE_INTEGER),
-          )
-          .map(([seq, data]) => ({ seq, data })),
-      ),
+    read: (key, { after, ...page }) =>
+      read(() => {
+        const from = `FROM sessions s CROSS JOIN entries e
+          WHERE ${BY_KEY} AND e.id > s.id << 32 | min(?, s.head) AND e.id <= s.id << 32 | s.head ORDER BY e.id`;
+        const rows = selectPage<number>(db, "e.id & 0xffffffff", from, [...keyRow(key), after], page);
+        return rows.map(([seq, data]) => ({ seq, data }));
+      }),
 
     checkpoint: (key) =>
       read(() => {

@@ -1,0 +1,65 @@
+import type { InboxItem, SessionKey, Store, StoredEntry } from "../../core/store.ts";
+
+/** A page ends with the entry or item that brings it to this size. */
+export const PAGE_BYTES = 128 * 1024;
+const PAGE_ENTRIES = 128;
+
+/** The entries after `after`, up to and including `to`. */
+export interface LogRange {
+  after?: number;
+  to?: number;
+}
+
+const waitingReaders = new WeakMap<Store, (() => void)[]>();
+
+/**
+ * Lets other work run. Long reads of one store take turns, one in each pass of the event loop, so that many of them
+ * delay timers and other users no more than one does.
+ */
+export function yieldToOthers(store: Store): Promise<void> {
+  const waiting = waitingReaders.get(store) ?? [];
+  waitingReaders.set(store, waiting);
+  function wakeNext(): void {
+    waiting.shift()!();
+    if (waiting.length) setImmediate(wakeNext);
+  }
+  return new Promise((resolve) => {
+    if (!waiting.length) setImmediate(wakeNext);
+    waiting.push(resolve);
+  });
+}
+
+const isFull = (page: { data: string }[]) =>
+  page.reduce((bytes, { data }) => bytes + Buffer.byteLength(data), 0) >= PAGE_BYTES;
+
+/** Reads the log a page at a time. The next page is read only when it is asked for. */
+export async function* logPages(
+  store: Store,
+  key: SessionKey,
+  { after = 0, to = Infinity }: LogRange,
+): AsyncGenerator<StoredEntry[]> {
+  for (let seq = after; seq < to; ) {
+    if (seq > after) await yieldToOthers(store);
+    const limit = Math.min(PAGE_ENTRIES, to - seq);
+    const page = await store.read(key, { after: seq, limit, maxBytes: PAGE_BYTES });
+    if (!page.length) return;
+    seq = page.at(-1)!.seq;
+    const isLast = page.length < limit && !isFull(page);
+    yield page;
+    if (isLast) return;
+  }
+}
+
+/** Reads the inbox a page at a time, from the item that follows `after`. Earlier items may come too, or come again. */
+export async function* inboxPages(store: Store, key: SessionKey, after?: string): AsyncGenerator<InboxItem[]> {
+  for (let cursor = after; ; ) {
+    const page = await store.inbox(key, { after: cursor, maxBytes: PAGE_BYTES });
+    const lastId = page.at(-1)?.id;
+    // A store that ignores the options gives the whole inbox each time, so its second page ends where the first did.
+    const isLast = lastId === cursor || !isFull(page);
+    yield page;
+    if (isLast) return;
+    cursor = lastId;
+    await yieldToOthers(store);
+  }
+}

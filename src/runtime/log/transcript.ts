@@ -1,0 +1,33 @@
+import type { Message } from "../../core/message.ts";
+import type { SessionKey, Store } from "../../core/store.ts";
+import type { Entry } from "../../session/facts.ts";
+import { foldTranscript, messagesOf } from "../../session/transcript.ts";
+import { yieldToOthers } from "./pages.ts";
+import { readLog } from "./read.ts";
+
+const MAX_ENTRIES_AT_ONCE = 32;
+
+/** The last `count` messages of the transcript as of commit `head`. It reads the log backward, only as far as it must. */
+export async function lastMessages(store: Store, key: SessionKey, head: number, count: number): Promise<Message[]> {
+  if (!count) return [];
+  const newestFirst: Entry[] = [];
+  let found = 0;
+  // Tool results are put in the order of their calls, so the message that made the calls is needed too.
+  let startsWithResult = false;
+  for (let to = head; to > 0 && (found < count || startsWithResult); ) {
+    if (to < head) await yieldToOthers(store);
+    const after = Math.max(0, to - Math.min(MAX_ENTRIES_AT_ONCE, Math.max(2, count - found)));
+    const entries: Entry[] = [];
+    await readLog(store, key, { after, to }, (entry) => {
+      entries.push({ ...entry, facts: entry.facts.filter((fact) => messagesOf(fact).length) });
+    });
+    const messages = entries.flatMap(({ facts }) => facts.flatMap(messagesOf));
+    found += messages.length;
+    if (messages.length) startsWithResult = messages[0]!.role === "tool";
+    newestFirst.push(...entries.reverse());
+    to = after;
+  }
+  const transcript: Message[] = [];
+  for (const entry of newestFirst.reverse()) foldTranscript(transcript, entry);
+  return transcript.slice(-count);
+}
