@@ -10,7 +10,8 @@ async function exit(code: number): Promise<never> {
 
 // Standard output is for results, so a tool's console.log goes to standard error.
 console.log = console.info = console.debug = console.error;
-process.on("uncaughtException", (error) => void exit(fail(error)));
+// No command was waiting for this error, so only its stack says where it came from, such as a tool's timer.
+process.on("uncaughtException", (error) => void exit(fail(error, { stack: true })));
 // Keep the process alive: a command may wait on unref'd timers, such as the one that polls for a lease.
 setInterval(() => {}, 3_600_000);
 

@@ -35,10 +35,18 @@ export async function flush(): Promise<void> {
   await Promise.all(streams.map((stream) => new Promise((resolve) => stream.write("", resolve))));
 }
 
+function stackOf(error: unknown): string {
+  try {
+    return String((error instanceof Error && error.stack) || "It has no stack, because it is not an Error.");
+  } catch {
+    return "Its stack cannot be read.";
+  }
+}
+
 /** Prints an error, and returns its exit code. */
-export function fail(error: unknown): number {
+export function fail(error: unknown, { stack = Boolean(process.env.BELAY_DEBUG) } = {}): number {
   note(`belay: ${messageOf(error)}`);
-  if (process.env.BELAY_DEBUG && error instanceof Error) note(error.stack ?? "");
+  if (stack) note(stackOf(error));
   const wrongUse = error instanceof UsageError || hasCode(error, "invalid_config") || hasCode(error, "invalid_input");
   return wrongUse ? EXIT.usage : EXIT.failed;
 }

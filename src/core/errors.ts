@@ -58,15 +58,20 @@ export interface ErrorInfo {
  * if (hasCode(error, "conflict")) return retry();
  */
 export function hasCode(error: unknown, code: ErrorCode): error is BelayError {
-  return error instanceof BelayError && error.code === code;
+  try {
+    return error instanceof BelayError && error.code === code;
+  } catch {
+    // Users' code can throw anything, such as a revoked proxy.
+    return false;
+  }
 }
 
-/** The message of anything that was thrown. */
+/** The message of anything that was thrown. It never throws itself, even if a getter or `toString` does. */
 export function messageOf(error: unknown): string {
-  if (error instanceof Error) return error.message || error.name;
-  if (typeof error !== "object" || error === null) return String(error);
   try {
-    return JSON.stringify(error);
+    if (error instanceof Error) return String(error.message || error.name);
+    if (typeof error !== "object" || error === null) return String(error);
+    return JSON.stringify(error) ?? String(error);
   } catch {
     return "an error that cannot be printed";
   }

@@ -154,7 +154,7 @@ export async function runTurn(host: TurnHost, input: Input): Promise<RunResult> 
         ? cause
         : new BelayError("turn_failed", `The turn failed: ${messageOf(cause)}`, { cause });
     const withheld = inputLogged || isEmptyInput(input) ? undefined : input;
-    return { error, ending: { status: "failed", error: { code: error.code, message: error.message }, withheld } };
+    return { error, ending: { status: "failed", error: { code: error.code, message: messageOf(error) }, withheld } };
   } finally {
     run.values.commit();
     isOver = true;
