@@ -1,5 +1,4 @@
 import { mkdirSync, statSync } from "node:fs";
-import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Caller } from "../core/context.ts";
 import { BelayError, messageOf } from "../core/errors.ts";
@@ -11,6 +10,7 @@ import { layeredFiles } from "./layered.ts";
 import { type Layout, layoutOf } from "./layout.ts";
 import type { Folder, OnDisk } from "./local/confine.ts";
 import { localFiles, type ResolvingFiles } from "./local/files.ts";
+import { removeTree } from "./local/remove-tree.ts";
 import type { RoomsCopied, RoomsToCopy } from "./migrate.ts";
 import { ownerOf, roomPath, roomScope, SESSIONS, USERS } from "./rooms.ts";
 import { PROJECT_MOUNT, ROOM_MOUNT, type Runner } from "./runner.ts";
@@ -135,7 +135,7 @@ export function workspace(settings: WorkspaceSettings): Plugin {
     };
   }
 
-  const erase = (owner: Caller) => rm(roomFolder(owner).root, { recursive: true, force: true });
+  const erase = (owner: Caller) => removeTree(roomFolder(owner).root);
 
   return {
     name: "workspace",

@@ -1,9 +1,9 @@
 import { mkdirSync, mkdtempSync, readdirSync } from "node:fs";
-import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { FileScope, FileStore } from "../../core/store.ts";
 import type { ExecResult } from "../../core/workspace.ts";
+import { removeTree } from "../local/remove-tree.ts";
 import { hasProcessEnded, processTag } from "../owners.ts";
 import type { CommandFolders } from "../runner.ts";
 import { extrasScope } from "./extras.ts";
@@ -36,7 +36,7 @@ export interface Copies {
 }
 
 const keyOf = (scope: FileScope) => JSON.stringify([scope.agent, scope.userId, scope.area]);
-const destroy = (home: string) => rm(home, { recursive: true, force: true }).catch(() => {});
+const destroy = (home: string) => removeTree(home).catch(() => {});
 
 export async function openRoomCopies(store: FileStore): Promise<Copies> {
   let idle: Copy[] = [];
