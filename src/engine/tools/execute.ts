@@ -81,6 +81,16 @@ async function wrongArgumentsResult(tool: Tool, problems: string): Promise<ToolR
   );
 }
 
+const SLOW_TOOL_MINUTES = 10;
+
+function warnOfSlowTool({ run, ctx }: ToolAttempt, { name }: Tool): void {
+  if (run.signal.aborted) return;
+  run.services.logger.warn(
+    { tool: name, userId: ctx.userId, sessionId: ctx.sessionId },
+    `The tool ${name} has run for ${SLOW_TOOL_MINUTES} minutes, and its turn still holds a slot. If it hangs, interrupt the turn and give the tool a timeoutMs.`,
+  );
+}
+
 const TIMED_OUT = Symbol("timed out");
 
 /** Neither a time-out nor an abort waits for a tool that ignores its signal. */
@@ -154,6 +164,7 @@ async function runTool(
   }
   attempt.emitStart();
   attempt.finished = false;
+  const slowTimer = setTimeout(warnOfSlowTool, SLOW_TOOL_MINUTES * 60_000, attempt, tool).unref();
   try {
     const returned = await withTimeout(attempt, tool, (ctx) => tool.run!(args, ctx));
     if (returned === TIMED_OUT) {
@@ -171,6 +182,7 @@ async function runTool(
     else attempt.finished = true;
     return errorResult(`${tool.name} failed: ${messageOf(error)}`);
   } finally {
+    clearTimeout(slowTimer);
     attempt.children.discard();
   }
 }
