@@ -51,6 +51,8 @@ export interface AgentOptions extends VariantOptions {
   /** `false` runs no submitted turn; `"own"` runs only those submitted through this object, and their children. */
   worker?: boolean | "own";
   concurrency?: number;
+  /** Turns of one `userId` at once in this process. By default seven eighths of `concurrency`, rounded up. */
+  concurrencyPerUser?: number;
   /** By default warnings and errors go to standard error. */
   logger?: Logger;
 }

@@ -14,6 +14,7 @@ import { createCorrectionLog } from "./corrections.ts";
 import { createEventBus } from "./events/bus.ts";
 import type { Runtime } from "./runtime.ts";
 import { createClaims } from "./worker/claims.ts";
+import { createFences } from "./worker/fence.ts";
 import { createJobs } from "./worker/jobs.ts";
 import { createLeaseRenewer } from "./worker/leases.ts";
 import { createScheduler } from "./worker/scheduler.ts";
@@ -60,10 +61,12 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
     definition: definitionOf(options),
     leaseMs,
     concurrency,
+    concurrencyPerUser: options.concurrencyPerUser ?? Math.ceil((concurrency * 7) / 8),
     worker,
     bus: createEventBus(store, logger, world.now),
     claims: createClaims(() => scheduler.checkDrained()),
     leases: createLeaseRenewer(store, leaseMs, logger, world.now),
+    fences: createFences(store, leaseMs),
     closing: closing.signal,
     closed: closed.signal,
     onJobScheduled: () => jobs.pollSoon(),

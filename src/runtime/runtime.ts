@@ -2,6 +2,7 @@ import type { Store } from "../core/store.ts";
 import type { Definition, Services } from "../engine/run.ts";
 import type { EventBus } from "./events/bus.ts";
 import type { Claims } from "./worker/claims.ts";
+import type { Fences } from "./worker/fence.ts";
 import type { LeaseRenewer } from "./worker/leases.ts";
 
 /** What one agent in one process shares among its sessions, its variants and its jobs. */
@@ -12,11 +13,13 @@ export interface Runtime {
   definition: Definition;
   leaseMs: number;
   concurrency: number;
+  concurrencyPerUser: number;
   /** Which submitted turns run here: all, none, or only those submitted in this process (`"own"`). */
   worker: boolean | "own";
   bus: EventBus;
   claims: Claims;
   leases: LeaseRenewer;
+  fences: Fences;
   /** Aborted when `close()` is called. */
   closing: AbortSignal;
   /** Aborted when running work has finished after `close()`, or its time is up. */

@@ -1,5 +1,6 @@
 import type { BelayAgent } from "../core/agent.ts";
 import type { BusEvent } from "../core/event.ts";
+import { onTurnWait } from "../lib/turn-waits.ts";
 import { timeEvents } from "./timings.ts";
 
 const BUCKET_SECONDS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600];
@@ -36,6 +37,7 @@ export async function createMetrics(agents: BelayAgent[], openRequests: () => nu
   const open = gauge("belay_http_open_requests", "Requests being answered, event streams included.");
   const turns = counter("belay_turns_total", "Runs of a turn, by how they stopped.", "agent", "status");
   const turnTime = timer("belay_turn_duration_seconds", "Time from a turn's start to its next stop.", "agent");
+  const turnWait = timer("belay_turn_wait_seconds", "Time from storing an input to its turn's start.", "agent");
   const running = gauge("belay_turns_running", "Turns running in this process.", "agent");
   const callTime = timer("belay_model_call_duration_seconds", "Model calls that were answered.", "agent", "model");
   const firstToken = timer("belay_model_first_token_seconds", "Time to a model's first output.", "agent", "model");
@@ -82,6 +84,10 @@ export async function createMetrics(agents: BelayAgent[], openRequests: () => nu
     }),
   }));
 
+  const stopTurnWaits = onTurnWait(({ agent, ms }) => {
+    if (agents.some(({ name }) => name === agent)) turnWait.observe({ agent }, ms / 1000);
+  });
+
   return {
     request(method, route, status, ms) {
       requests.inc({ method, route, status });
@@ -105,6 +111,7 @@ export async function createMetrics(agents: BelayAgent[], openRequests: () => nu
       return new Response(await registry.metrics(), { headers: { "content-type": registry.contentType } });
     },
     stop() {
+      stopTurnWaits();
       for (const each of timers) each.stop();
     },
   };

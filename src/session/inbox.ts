@@ -20,8 +20,8 @@ export type ItemBody =
   | { type: "values"; values: Record<string, Json> }
   | { type: "usage"; usage: Usage };
 
-/** `untrusted`: the item came from a remote user. */
-export type Item = ItemBody & { id: string; untrusted?: true };
+/** `untrusted`: the item came from a remote user. `queuedAt`: when input was stored, by its sender's clock. */
+export type Item = ItemBody & { id: string; untrusted?: true; queuedAt?: number };
 
 export type ItemOf<T extends Item["type"]> = Extract<Item, { type: T }>;
 

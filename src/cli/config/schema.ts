@@ -143,6 +143,7 @@ const agent: Record<string, SchemaNode> = {
   leaseMs: about("How long a silent process keeps a session. Default: 10000.", whole(100)),
   worker: about("false: belay serve only submits and watches.", either(flag, choice("own"))),
   concurrency: about("Turns that run at once in one process. Default: 256.", whole(1)),
+  concurrencyPerUser: about("Turns of one user at once in one process. Default: 7/8 of concurrency.", whole(1)),
   workspace: about("The agent's definition and its users' rooms. Default: .belay/workspaces/<name>.", text),
   isolation: about("Who shares a room. Default: user.", choice("user", "session", "agent")),
   project: about("A folder that the file tools and the shell work in, such as a repository.", text),

@@ -4,9 +4,9 @@ import type { Definition } from "../../engine/run.ts";
 import { type Check, expecting, fields, id, MAX_DELAY_MS, refuse } from "../../lib/check.ts";
 import { acceptInput, toMessages } from "../../session/input.ts";
 import { createCopy, readExport } from "../log/export-import.ts";
-import { jobsAgent } from "../worker/jobs.ts";
 import { callDirectly, streamDirectly } from "./call.ts";
 import { deliver } from "./enqueue.ts";
+import { eraseUser } from "./erase-user.ts";
 import { definitionOf, mergeOptions, variantChecks } from "./options.ts";
 import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
 import { scratchHost } from "./scratch-host.ts";
@@ -93,10 +93,7 @@ export function createAgent(scope: AgentScope, options: AgentOptions, lifecycle:
     async eraseUser(userId) {
       runtime.closing.throwIfAborted();
       assertValid(id, userId, "userId");
-      await store.erase(runtime.name, userId);
-      await store.erase(jobsAgent(runtime.name), userId);
-      scheduler.forget({ userId });
-      for (const plugin of runtime.definition.plugins) await plugin.eraseUser?.(userId);
+      await eraseUser(scope, userId);
     },
 
     async ready() {

@@ -3,11 +3,13 @@ import { hasCode } from "../../core/errors.ts";
 import type { SessionKey } from "../../core/store.ts";
 import { emptyControl } from "../../session/control.ts";
 import { loadControl } from "../log/read.ts";
+import type { Runtime } from "../runtime.ts";
+import { deleteJobsOf } from "../worker/jobs.ts";
 import type { AgentScope } from "./scope.ts";
 
 /** Deletes a session, its children, and what plugins keep for them. Calling it again finishes what a crash left. */
 export async function deleteSession(scope: AgentScope, key: SessionKey): Promise<void> {
-  const { store, definition } = scope.runtime;
+  const { store } = scope.runtime;
   const { agent, userId, sessionId } = key;
   // A child that has not started is known only to its parent's log.
   const { tasks } = await loadControl(store, key).catch((error) => {
@@ -26,5 +28,17 @@ export async function deleteSession(scope: AgentScope, key: SessionKey): Promise
     if (!children.length) break;
     for (const child of children) await deleteSession(scope, child.key);
   }
-  for (const plugin of definition.plugins) await plugin.eraseSession?.({ userId: userId || undefined, sessionId });
+  await eraseSessionData(scope.runtime, key);
+}
+
+/** For a session that has left the store: stops its jobs and its writes, then removes what plugins keep for it. */
+export async function eraseSessionData(runtime: Runtime, key: SessionKey): Promise<void> {
+  const { userId, sessionId } = key;
+  const jobIds = await deleteJobsOf(runtime, key);
+  await runtime.fences.writesSettled(
+    (each) => each.userId === userId && [sessionId, ...jobIds].includes(each.sessionId),
+  );
+  for (const plugin of runtime.definition.plugins) {
+    await plugin.eraseSession?.({ userId: userId || undefined, sessionId });
+  }
 }

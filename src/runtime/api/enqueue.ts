@@ -26,13 +26,15 @@ export async function enqueue(scope: AgentScope, { key, items, claim, untrusted 
   const reserved = claim !== undefined && (direct || scope.variant !== undefined);
   const wakeInMs = reserved ? runtime.leaseMs : 0;
   // An answer must not create a deleted session again.
-  const ifExists = !direct && items.every(({ type }) => type === "answer" || type === "resume");
+  const ifExists = items.some(({ type }) => type === "answer" || type === "resume");
+  const queuedAt = runtime.services.world.now();
+  const stamped = items.map((item): Item => ({ ...item, queuedAt }));
 
   // The claim comes first, because a worker in this process may see the items as soon as they are stored.
   if (claim) runtime.claims.add(claim);
   let stored: boolean;
   try {
-    stored = await deliver(scope, key, items, { untrusted, wakeInMs, ifExists });
+    stored = await deliver(scope, key, stamped, { untrusted, wakeInMs, ifExists });
   } catch (error) {
     if (claim) runtime.claims.end(claim);
     throw error;

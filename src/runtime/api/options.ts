@@ -155,6 +155,7 @@ export function agentChecks(model: Check): Record<keyof AgentOptions, Check> {
     leaseMs: whole(100, MAX_DELAY_MS),
     worker: oneOf(true, false, "own"),
     concurrency: whole(1),
+    concurrencyPerUser: whole(1),
     logger: fields(
       { ...functionChecks("debug", "info", "warn", "error"), level: anything },
       { required: ["debug", "info", "warn", "error"], open: true },

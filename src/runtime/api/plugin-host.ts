@@ -1,16 +1,33 @@
+import type { Caller } from "../../core/context.ts";
 import { BelayError, messageOf } from "../../core/errors.ts";
 import type { Logger } from "../../core/logger.ts";
 import type { Plugin, PluginHost } from "../../core/plugin.ts";
+import type { Workspace } from "../../core/workspace.ts";
 import { createRun, modelsOf } from "../../engine/create-run.ts";
 import { generateText } from "../../engine/model/model-call.ts";
+import type { Runtime } from "../runtime.ts";
+import { currentFence } from "../worker/fence.ts";
+import { fencedStore, fencedWorkspace } from "../worker/fenced-writes.ts";
 import { jobDelivery } from "../worker/jobs.ts";
+import { eraseSessionData } from "./delete-session.ts";
 import { deliver } from "./enqueue.ts";
 import { type AgentScope, keyOf } from "./scope.ts";
 import { scratchHost } from "./scratch-host.ts";
 import { createSessionsApi } from "./sessions.ts";
 
+/** The runtime, with a store and workspaces that refuse the writes of a job that has been deleted. */
+function fencedRuntime(runtime: Runtime): Runtime {
+  function workspace(caller: Caller): Workspace {
+    const opened = runtime.services.workspace(caller);
+    const fence = currentFence(caller.userId ?? "");
+    return fence ? fencedWorkspace(opened, fence) : opened;
+  }
+  return { ...runtime, store: fencedStore(runtime.store), services: { ...runtime.services, workspace } };
+}
+
 /** The object that each plugin gets in `start`. */
-export function pluginHost(scope: AgentScope): PluginHost {
+export function pluginHost(agentScope: AgentScope): PluginHost {
+  const scope = { ...agentScope, runtime: fencedRuntime(agentScope.runtime) };
   const { runtime, scheduler } = scope;
   const { store, services } = runtime;
   return {
@@ -29,9 +46,7 @@ export function pluginHost(scope: AgentScope): PluginHost {
       await store.deliver(jobDelivery(runtime.name, userId, job));
       runtime.onJobScheduled();
     },
-    async eraseSession(caller) {
-      for (const plugin of runtime.definition.plugins) await plugin.eraseSession?.(caller);
-    },
+    eraseSession: ({ userId = "", sessionId }) => eraseSessionData(runtime, { agent: runtime.name, userId, sessionId }),
     async generate({ userId, sessionId, signal = runtime.closed, ...request }) {
       const key = keyOf(scope, { userId, sessionId });
       const { model = runtime.definition.model } = request;

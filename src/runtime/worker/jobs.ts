@@ -5,11 +5,14 @@ import type { Plugin } from "../../core/plugin.ts";
 import { type Delivery, keyText, type Lease, type SessionKey } from "../../core/store.ts";
 import { linkedController, pause, unlessAborted } from "../../lib/abort.ts";
 import type { Runtime } from "../runtime.ts";
+import { currentFence, withFence } from "./fence.ts";
 import { type Poller, startPoller } from "./poller.ts";
+import { createSlots } from "./slots.ts";
 
 // A job is stored as a session with no log, so that jobs use the same leases and wake-up times as turns.
 
 const MAX_CONCURRENT_JOBS = 4;
+const MAX_CONCURRENT_JOBS_PER_USER = 3;
 const POLL_INTERVAL_MS = 1000;
 const RETRY_AFTER_FAILURE_MS = 5 * 60_000;
 /** A job that keeps killing its process is postponed: after `count` crashes, by `ms`. */
@@ -27,6 +30,23 @@ export function jobDelivery(agent: string, userId: string, { name, key, delayMs 
     items: [],
     wakeInMs: Math.max(0, Math.ceil(delayMs)),
   };
+}
+
+/** Deletes the jobs whose key is this session's id, which stops them in any process. Returns their stored ids. */
+export async function deleteJobsOf(
+  { store, definition }: Runtime,
+  { agent, userId, sessionId }: SessionKey,
+): Promise<string[]> {
+  const deleted: string[] = [];
+  for (const name of definition.plugins.flatMap((plugin) => Object.keys(plugin.jobs ?? {}))) {
+    const { key } = jobDelivery(agent, userId, { name, key: sessionId, delayMs: 0 });
+    // A job may delete its own session, and must then be left to finish.
+    const isCaller = currentFence(userId)?.lease.key.sessionId === key.sessionId;
+    if (isCaller || !(await store.get(key))) continue;
+    await store.delete(key);
+    deleted.push(key.sessionId);
+  }
+  return deleted;
 }
 
 export interface Jobs {
@@ -47,6 +67,8 @@ export function createJobs(runtime: Runtime): Jobs {
   const running = new Set<Promise<unknown>>();
   const postponedForCrashes = new Set<string>();
   let poller: Poller | undefined;
+  const perUser = Math.min(MAX_CONCURRENT_JOBS_PER_USER, runtime.concurrencyPerUser);
+  const slots = createSlots(MAX_CONCURRENT_JOBS, perUser, () => {});
 
   // Longest first, since a name may hold a colon and start with another name.
   const names = [...handlers.keys()].sort((a, b) => b.length - a.length);
@@ -76,8 +98,15 @@ export function createJobs(runtime: Runtime): Jobs {
     // Another process may have the plugin that this one lacks.
     if (!stored) return RETRY_AFTER_FAILURE_MS;
     if (!forced && shouldPostpone(lease)) return CRASH_BACKOFF.ms;
+    const lost = new AbortController();
     const { controller, unlink } = linkedController(runtime.closing);
-    const stopRenewing = runtime.leases.keep(lease, { lost: () => controller.abort() });
+    function lose(): void {
+      lost.abort();
+      controller.abort();
+    }
+    const fence = runtime.fences.create(lease, lost.signal, lose);
+    const stopRenewing = runtime.leases.keep(lease, { lost: lose });
+    const stopWatching = fence.watch();
     try {
       const job = {
         userId: key.userId || undefined,
@@ -85,15 +114,23 @@ export function createJobs(runtime: Runtime): Jobs {
         signal: controller.signal,
         forced,
       };
-      const repeat = await unlessAborted(controller.signal, handlers.get(stored.name)!(job));
+      const handled = withFence(fence, () => handlers.get(stored.name)!(job));
+      const repeat = await unlessAborted(controller.signal, handled);
       if (lease.crashes) await store.commit(lease, { progress: true });
       if (repeat && stored.unprefixed) {
         // It goes on under its full name, or it would repeat beside the job of that name for ever.
-        await store.deliver(jobDelivery(runtime.name, key.userId, { ...stored, delayMs: repeat.againInMs }));
+        const renamed = jobDelivery(runtime.name, key.userId, { ...stored, delayMs: repeat.againInMs });
+        await store.commit(lease, { send: [renamed] });
         return undefined;
       }
       return repeat && Math.max(0, Math.ceil(repeat.againInMs));
+    } catch (error) {
+      // A job that was deleted or taken over has not failed, and there is no lease left to release.
+      if (lost.signal.aborted) return undefined;
+      throw error;
     } finally {
+      fence.release();
+      stopWatching();
       stopRenewing();
       unlink();
     }
@@ -122,8 +159,15 @@ export function createJobs(runtime: Runtime): Jobs {
 
   async function runDue(key: SessionKey): Promise<void> {
     if (runtime.closing.aborted) return;
+    const slot = slots.createHandle(key.userId);
+    if (!slot.tryTake()) {
+      // The job stays due, and is found again. Kept here, it could run early after another worker has postponed it.
+      // The wait stops a queue engine from handing out the user's other jobs meanwhile.
+      await Promise.race(running).catch(() => {});
+      return;
+    }
     try {
-      await track(run(key, false));
+      await track(run(key, false)).finally(slot.release);
       poller?.pollSoon();
     } catch (error) {
       if (!runtime.closing.aborted)
@@ -147,12 +191,12 @@ export function createJobs(runtime: Runtime): Jobs {
     pollSoon: () => poller?.pollSoon(),
     async start() {
       if (!handlers.size || !runtime.worker) return;
-      const freeSlots = () => MAX_CONCURRENT_JOBS - running.size;
       poller = await startPoller(runtime, {
         agent,
         concurrency: MAX_CONCURRENT_JOBS,
         everyMs: POLL_INTERVAL_MS,
-        freeSlots,
+        slots,
+        lookAhead: 0,
         run: runDue,
       });
     },

@@ -5,6 +5,7 @@ import { loadState, type SessionState } from "../log/read.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Admission } from "./admission.ts";
 import type { ExclusiveTasks } from "./exclusive-tasks.ts";
+import type { Fence } from "./fence.ts";
 import { createLeasedSession, type LeasedSession } from "./leased-session.ts";
 import { type ActionHooks, runActions } from "./run-actions.ts";
 import type { SlotHandle } from "./slots.ts";
@@ -71,7 +72,7 @@ export function createSessionProcessor(
     for (const resolve of inboxWaiters.splice(0)) resolve();
   }
 
-  const hooks: ActionHooks = {
+  const hooks: Omit<ActionHooks, "fence"> = {
     slot,
     isAbandoned: admission.isAbandoned,
     onInboxApplied: resolveInboxWaiters,
@@ -113,6 +114,7 @@ export function createSessionProcessor(
   async function processLeased(lease: Lease, askedAt: number): Promise<void> {
     const cacheKey = `${lease.incarnation} ${id}`;
     let wakeInMs: number | undefined;
+    let fence: Fence | undefined;
     try {
       const state = await loadLeasedState(lease, cacheKey);
       session = createLeasedSession(runtime, lease, state, {
@@ -120,7 +122,8 @@ export function createSessionProcessor(
         schedule: worker.schedule,
         onProgress: () => admission.endIsolation(id),
       });
-      const release = await runActions(runtime, session, hooks);
+      fence = runtime.fences.create(lease, session.broken, session.lose);
+      const release = await runActions(runtime, session, { ...hooks, fence });
       wakeInMs = release.wakeInMs;
       // `runActions` has read every item that arrived, unless the inbox is stale again.
       hasNewInput = session.inbox.stale;
@@ -134,6 +137,7 @@ export function createSessionProcessor(
     }
     // Items that were there at the start count as seen even if reading failed. Otherwise the session would be due at once.
     const seen = Math.max(lease.arrivals, session?.inbox.seen ?? 0);
+    fence?.release();
     session?.close();
     session = undefined;
     // If this fails too, the lease expires and the session is due then.

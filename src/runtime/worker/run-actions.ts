@@ -2,11 +2,13 @@ import type { Input } from "../../core/message.ts";
 import { textOf } from "../../core/message.ts";
 import { referenceMessage } from "../../engine/context/references.ts";
 import { addInput } from "../../engine/turn.ts";
+import { reportTurnWait } from "../../lib/turn-waits.ts";
 import { interruptsTurn } from "../../session/inbox.ts";
 import { isUnfinished, type NextAction, nextAction } from "../../session/next-action.ts";
 import { type Ending, taskResult } from "../../session/stop.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Claim } from "./claims.ts";
+import type { Fence } from "./fence.ts";
 import { consumeItem } from "./inbox-reader.ts";
 import type { LeasedSession } from "./leased-session.ts";
 import { endTurn, runCurrentTurn } from "./run-turn.ts";
@@ -26,6 +28,7 @@ type TurnAction = Extract<NextAction, { do: "start" | "deliver" | "continue" | "
 /** What `runActions` asks of the scheduler, and tells it. */
 export interface ActionHooks {
   slot: SlotHandle;
+  fence: Fence;
   /** Returns `undefined` if the session's next turn may run here now. Otherwise, how soon the session is due again. */
   admit(session: LeasedSession, claimed: boolean): { wakeInMs: number } | undefined;
   /** The answers, values and interrupts in the inbox have been committed. */
@@ -105,6 +108,17 @@ function isCrashLoop({ crashes, journal }: LeasedSession): boolean {
   return Math.min(crashes, journal.control.attempts + 1) >= MAX_CRASHES;
 }
 
+/** `deleteSession` cannot find a child that was started while it ran, so a new child looks for its parent. */
+async function isChildOfDeletedSession(
+  { store }: Runtime,
+  session: LeasedSession,
+  action: TurnAction,
+): Promise<boolean> {
+  if (session.journal.control.seq || action.do !== "start" || action.item.type !== "turn") return false;
+  const parentId = action.item.heritage?.lineage.sessionId;
+  return parentId !== undefined && !(await store.get({ ...session.key, sessionId: parentId }));
+}
+
 /** Records a turn's input and its stop, without running it. */
 async function endWithoutRunning(
   runtime: Runtime,
@@ -129,6 +143,10 @@ async function runTurnAction(
   const turnId = turnIdOf(session, action);
   const claim = runtime.claims.get(session.id, turnId);
 
+  if (await isChildOfDeletedSession(runtime, session, action)) {
+    await runtime.store.delete(session.key);
+    return { dirty: true };
+  }
   if (interruptsTurn(inbox.items, turnId)) {
     return endWithoutRunning(runtime, session, action, { status: "interrupted" }, STOP_REASONS.asked);
   }
@@ -160,8 +178,13 @@ async function runTurnAction(
     await journal.flush();
     hooks.onInboxApplied();
   }
+  if (item?.queuedAt !== undefined) {
+    reportTurnWait({ agent: runtime.name, ms: Math.max(0, runtime.services.world.now() - item.queuedAt) });
+  }
   const input = beginTurn(runtime, session, action);
-  const inputStored = await runCurrentTurn(runtime, session, hooks.slot, input);
+  const inputStored = await runCurrentTurn(runtime, session, hooks, input);
+  // Otherwise a session with many queued turns would keep its slot for all of them.
+  hooks.slot.yieldToOtherUsers();
   return inputStored ? undefined : { wakeInMs: 0, dirty: true };
 }
 

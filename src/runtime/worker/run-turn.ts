@@ -8,6 +8,8 @@ import { MAX_DELAY_MS } from "../../lib/check.ts";
 import { interruptsTurn } from "../../session/inbox.ts";
 import { abandonCalls, type Ending, stopTurn } from "../../session/stop.ts";
 import type { Runtime } from "../runtime.ts";
+import type { Fence } from "./fence.ts";
+import { fencedWorkspace } from "./fenced-writes.ts";
 import { consumeItem } from "./inbox-reader.ts";
 import { INTERRUPTED, type LeasedSession, SHUT_DOWN } from "./leased-session.ts";
 import type { SlotHandle } from "./slots.ts";
@@ -109,7 +111,7 @@ function markRunning(runtime: Runtime, session: LeasedSession, turnId: string): 
 export async function runCurrentTurn(
   runtime: Runtime,
   session: LeasedSession,
-  slot: SlotHandle,
+  { slot, fence }: { slot: SlotHandle; fence: Fence },
   input: Input,
 ): Promise<boolean> {
   const { journal } = session;
@@ -119,6 +121,10 @@ export async function runCurrentTurn(
 
   const host: TurnHost = {
     ...baseTurnHost(runtime, session.key, journal, claim?.definition ?? runtime.definition, signal),
+    services: {
+      ...runtime.services,
+      workspace: (caller) => fencedWorkspace(runtime.services.workspace(caller), fence),
+    },
     locals: claim?.locals,
     output: claim?.output,
     readInbox: (options) => readInbox(runtime, session, options, signal),

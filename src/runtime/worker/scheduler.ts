@@ -2,6 +2,7 @@ import { keyText, type SessionKey, type Signal } from "../../core/store.ts";
 import type { Runtime } from "../runtime.ts";
 import { type Admission, createAdmission } from "./admission.ts";
 import { createExclusiveTasks } from "./exclusive-tasks.ts";
+import { withoutFence } from "./fence.ts";
 import { INTERRUPTED, type LeasedSession, SHUT_DOWN } from "./leased-session.ts";
 import { type Poller, startPoller } from "./poller.ts";
 import {
@@ -10,9 +11,12 @@ import {
   type SessionProcessor,
   type WorkerServices,
 } from "./process-session.ts";
-import { createSlots } from "./slots.ts";
+import { createSlots, type SlotHandle } from "./slots.ts";
 import { createStateCache } from "./state-cache.ts";
 import { createRetries } from "./store-retries.ts";
+
+/** How many waiting users a worker with no free slot keeps in line, so that they can take turns. */
+const LOOK_AHEAD = 16;
 
 /** Decides which sessions this process takes the lease of, and when. */
 export interface Scheduler extends Pick<Admission, "own" | "abandon"> {
@@ -28,8 +32,11 @@ export interface Scheduler extends Pick<Admission, "own" | "abandon"> {
   runExclusive(key: SessionKey, work: (session: LeasedSession) => Promise<void>): Promise<void>;
   /** Interrupts a turn at once if it is running in this process, and returns whether it was. */
   interruptIfRunning(key: SessionKey, turnId: string): boolean;
-  /** Stops this process's work on a deleted session or, without `sessionId`, on all sessions of an erased user. */
-  forget(target: { userId: string; sessionId?: string }): void;
+  /**
+   * Stops this process's work on a deleted session or, without `sessionId`, on all sessions of an erased user.
+   * Returns how many sessions it stopped.
+   */
+  forget(target: { userId: string; sessionId?: string }): number;
   onSignal(signal: Signal): void;
   /** Stops looking for work. Resolves when nothing runs here and no direct call waits. */
   drain(): Promise<void>;
@@ -44,10 +51,12 @@ interface ActiveSession {
   done: Promise<void>;
 }
 
-/** A session that waits for a free slot. Each waiter is resolved when its processing has finished. */
+/** A session that waits for a free slot, without its lease. */
 interface BackloggedSession {
-  key: SessionKey;
-  waiters: ((done?: Promise<void>) => void)[];
+  slot: SlotHandle;
+  /** Resolves when its processing has finished. */
+  done: Promise<void>;
+  resolve(done?: Promise<void>): void;
 }
 
 export function createScheduler(runtime: Runtime): Scheduler {
@@ -55,7 +64,7 @@ export function createScheduler(runtime: Runtime): Scheduler {
   // Sessions are named by `keyText`.
   const active = new Map<string, ActiveSession>();
   const backlog = new Map<string, BackloggedSession>();
-  const slots = createSlots(runtime.concurrency, () => queueMicrotask(startBacklog));
+  const slots = createSlots(runtime.concurrency, runtime.concurrencyPerUser, () => poller?.pollSoon());
   const admission = createAdmission(runtime);
   const exclusiveTasks = createExclusiveTasks();
   const retries = createRetries(runtime.leaseMs);
@@ -66,14 +75,6 @@ export function createScheduler(runtime: Runtime): Scheduler {
   const hasLocalWork = (id: string) => exclusiveTasks.has(id) || claims.of(id).length > 0;
   const hasCaller = (id: string) => exclusiveTasks.has(id) || claims.isAwaited(id);
 
-  function startBacklog(): void {
-    for (const [id, { key }] of backlog) {
-      if (!slots.free() || runtime.closing.aborted) return;
-      startProcessing(key, id, { takeSlot: true });
-    }
-    poller?.pollSoon();
-  }
-
   /** Takes no lease until a slot is free, so that another worker can take the session first. */
   function runWhenSlotFree(key: SessionKey): Promise<void> {
     const id = keyText(key);
@@ -83,11 +84,23 @@ export function createScheduler(runtime: Runtime): Scheduler {
       return Promise.resolve();
     }
     if (runtime.closing.aborted) return Promise.resolve();
-    if (slots.free()) return startProcessing(key, id, { takeSlot: true }).done;
+    const backlogged = backlog.get(id);
+    if (backlogged) return backlogged.done;
 
-    const backlogged = backlog.get(id) ?? { key, waiters: [] };
-    backlog.set(id, backlogged);
-    return new Promise((resolve) => backlogged.waiters.push(resolve));
+    const slot = slots.createHandle(key.userId);
+    return slot.tryTake() ? startProcessing(key, id, slot).done : addToBacklog(key, id, slot);
+  }
+
+  function addToBacklog(key: SessionKey, id: string, slot: SlotHandle): Promise<void> {
+    let resolve!: BackloggedSession["resolve"];
+    const done = new Promise<void>((settle) => {
+      resolve = settle;
+    });
+    backlog.set(id, { slot, done, resolve });
+    void slot.take({ leased: false }).then(() => {
+      if (backlog.get(id)?.slot === slot) startProcessing(key, id, slot);
+    });
+    return done;
   }
 
   function schedule(key: SessionKey): void {
@@ -99,7 +112,7 @@ export function createScheduler(runtime: Runtime): Scheduler {
   }
 
   /** If the session is already being processed, only tells its processor to read the inbox again. */
-  function startProcessing(key: SessionKey, id: string, { takeSlot = false } = {}): ActiveSession {
+  function startProcessing(key: SessionKey, id: string, takenSlot?: SlotHandle): ActiveSession {
     const current = active.get(id);
     if (current) {
       current.processor.noteArrival();
@@ -107,13 +120,14 @@ export function createScheduler(runtime: Runtime): Scheduler {
     }
 
     retries.cancel(id);
-    const slot = slots.createHandle();
-    if (takeSlot) slot.tryTake();
+    const backlogged = backlog.get(id);
+    const slot = takenSlot ?? slots.createHandle(key.userId);
+    if (backlogged?.slot !== slot) backlogged?.slot.release();
     const processor = createSessionProcessor(runtime, key, slot, worker);
-    const done = processor.run().then(() => afterProcessing(key, id, processor.end()));
+    const done = withoutFence(() => processor.run().then(() => afterProcessing(key, id, processor.end())));
     const entry = { processor, done };
     active.set(id, entry);
-    for (const resolve of backlog.get(id)?.waiters ?? []) resolve(done);
+    backlogged?.resolve(done);
     backlog.delete(id);
     return entry;
   }
@@ -156,7 +170,14 @@ export function createScheduler(runtime: Runtime): Scheduler {
       if (runtime.worker !== true) return;
       const { name: agent, concurrency } = runtime;
       const everyMs = Math.min(250, runtime.leaseMs / 4);
-      poller = await startPoller(runtime, { agent, concurrency, everyMs, freeSlots: slots.free, run: runWhenSlotFree });
+      poller = await startPoller(runtime, {
+        agent,
+        concurrency,
+        everyMs,
+        slots,
+        lookAhead: LOOK_AHEAD,
+        run: runWhenSlotFree,
+      });
     },
     async applyInbox(key, interruptedTurnId) {
       if (!runtime.closed.aborted) await startProcessing(key, keyText(key)).processor.inboxApplied(interruptedTurnId);
@@ -173,11 +194,15 @@ export function createScheduler(runtime: Runtime): Scheduler {
       return true;
     },
     forget({ userId, sessionId }) {
+      let stopped = 0;
       for (const { processor } of active.values()) {
         const { session } = processor;
         if (session?.key.userId !== userId) continue;
-        if (sessionId === undefined || sessionId === session.key.sessionId) session.lose();
+        if (sessionId !== undefined && sessionId !== session.key.sessionId) continue;
+        session.lose();
+        stopped++;
       }
+      return stopped;
     },
     onSignal(signal) {
       if (signal.type === "published") return;
@@ -193,8 +218,9 @@ export function createScheduler(runtime: Runtime): Scheduler {
       poller?.pollSoon();
     },
     drain() {
-      for (const { waiters } of backlog.values()) {
-        for (const resolve of waiters) resolve();
+      for (const { slot, resolve } of backlog.values()) {
+        slot.release();
+        resolve();
       }
       backlog.clear();
       poller?.stop().catch(() => {});

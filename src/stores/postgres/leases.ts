@@ -81,13 +81,14 @@ export function postgresLeases(
       signals.changed(key);
     },
 
-    async due(agent, { limit, early }) {
+    async due(agent, { limit, early, exceptUsers = [] }: { limit: number; early?: boolean; exceptUsers?: string[] }) {
       const earliestBy = (column: string, condition: string) =>
         `(SELECT agent, user_id, session_id, ${column} AS at FROM ${schema}.sessions
-          WHERE agent = $1 AND ${condition} AND ${column} <= (SELECT ${schema}.clock() + $3) ORDER BY ${column} LIMIT $2)`;
+          WHERE agent = $1 AND ${condition} AND ${column} <= (SELECT ${schema}.clock() + $3)
+            AND user_id NOT IN (SELECT unnest($4::text[])) ORDER BY ${column} LIMIT $2)`;
       const rows = await query<KeyRow>(
         `${earliestBy("lease_until", "true")} UNION ALL ${earliestBy("wake_at", "lease_until IS NULL")} ORDER BY at LIMIT $2`,
-        [encode(agent), Math.min(limit, Number.MAX_SAFE_INTEGER), early ? "Infinity" : 0],
+        [encode(agent), Math.min(limit, Number.MAX_SAFE_INTEGER), early ? "Infinity" : 0, exceptUsers.map(encode)],
         READ,
       );
       return rows.map(keyOf);

@@ -92,14 +92,16 @@ export function sqliteLeases(
         );
       }),
 
-    due: (agent, { limit, early }) =>
+    due: (agent, { limit, early, exceptUsers = [] }: { limit: number; early?: boolean; exceptUsers?: string[] }) =>
       read(() =>
         db
           .all<KeyRow>(
             `SELECT agent, user_id, session_id FROM sessions INDEXED BY sessions_due
-             WHERE agent = ? AND coalesce(lease_until, wake_at) <= ? ORDER BY coalesce(lease_until, wake_at) LIMIT ?`,
+             WHERE agent = ? AND coalesce(lease_until, wake_at) <= ? AND user_id NOT IN (SELECT value FROM json_each(?))
+             ORDER BY coalesce(lease_until, wake_at) LIMIT ?`,
             encode(agent),
             early ? Number.MAX_VALUE : Date.now(),
+            JSON.stringify(exceptUsers.map(encode)),
             limit,
           )
           .map(keyOf),
