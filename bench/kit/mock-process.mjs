@@ -38,8 +38,9 @@ function answer(response, { steps = 0, deltas = 1, tool = "lookup", args = {} },
   }
   response.write(delta({ role: "assistant", content: "" }));
   // A chunk for each delta, as providers send them.
-  const word = Buffer.from(delta({ content: "word " }));
-  for (let sent = 1; sent < deltas; sent++) response.write(word);
+  // The words differ, since a reply that only repeats itself is cut off.
+  for (let sent = 1; sent < deltas; sent++)
+    response.write(delta({ content: `${sent.toString(36).padStart(4, "w")} ` }));
   response.write(delta({ content: `${MARK}0` }));
   response.end(ending("stop"));
 }

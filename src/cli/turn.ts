@@ -2,6 +2,7 @@ import type { BelayAgent, CallOptions } from "../core/agent.ts";
 import { BelayError } from "../core/errors.ts";
 import type { AgentEvent, Reply, StopReason } from "../core/event.ts";
 import { type Input, textOf } from "../core/message.ts";
+import { EMPTY_REPLY } from "../core/model.ts";
 import type { Invocation } from "./arguments.ts";
 import { EXIT, note, print, stdoutClosed, UsageError } from "./output.ts";
 import { waitForStopSignal } from "./signals.ts";
@@ -89,6 +90,12 @@ export function reportSuspended(reply: Pick<Reply, "pending" | "sessionId">, inv
   return EXIT.suspended;
 }
 
+/** The engine has warned of it. A user's own `Model` may mean its silence, and is not corrected for it. */
+function gaveNoAnswer(agent: BelayAgent, { text, stopReason, output }: Reply<unknown>): boolean {
+  const wasEmpty = agent.corrections?.().some(({ kind }) => kind === EMPTY_REPLY) ?? false;
+  return wasEmpty && !text && stopReason === "stop" && output === undefined;
+}
+
 /** Runs one turn as a whole command does, and gives the exit code. */
 export async function runTurn(
   agent: BelayAgent,
@@ -100,7 +107,7 @@ export async function runTurn(
   const reply = await printTurn(agent.streamEvents(input, { ...options, signal }), invocation).catch((error) => {
     if (!signal.aborted) throw error;
   });
-  if (reply?.status === "completed") return EXIT.done;
+  if (reply?.status === "completed") return gaveNoAnswer(agent, reply) ? EXIT.failed : EXIT.done;
   if (reply?.status === "suspended") return reportSuspended(reply, invocation);
   if (!stdoutClosed.aborted) note("Interrupted.");
   return signal.aborted ? code() : EXIT.failed;

@@ -40,6 +40,8 @@ export interface ModelReply {
     cacheWriteTokens?: number;
   };
   replay?: Replay;
+  /** The reply has no text and no call, and the model gave no reason. A turn then asks once more. */
+  empty?: boolean;
 }
 
 export interface ModelCall {
@@ -63,6 +65,9 @@ export interface Correction {
   message: string;
 }
 
+/** The kind of `Correction` for a reply that is `empty`. */
+export const EMPTY_REPLY = "empty_reply";
+
 export interface CorrectionCount {
   model: string;
   kind: string;
@@ -83,6 +88,8 @@ export interface Model {
   contextWindow?: number;
   maxOutputTokens?: number;
   price?: Price;
+  /** Its replies are not cut off when they repeat one passage. */
+  mayRepeat?: boolean;
   /** One attempt. Throw a `ModelError` to say whether to retry. Any other error is not retried. */
   generate(request: ModelRequest, call: ModelCall): Promise<ModelReply>;
 }

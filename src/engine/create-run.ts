@@ -4,6 +4,7 @@ import { type Json, toJson } from "../core/json.ts";
 import type { Model } from "../core/model.ts";
 import { readValue, valueKey } from "../core/names.ts";
 import type { Permissions } from "../core/permissions.ts";
+import type { Usage } from "../core/usage.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { isUntrusted, UNTRUSTED } from "../session/control.ts";
 import { generateText } from "./model/model-call.ts";
@@ -106,12 +107,15 @@ export function createRun(host: TurnHost, afterEmit: () => void): RunControls {
     },
     async generate(request) {
       const models = request.model ? services.resolveModels(request.model) : await modelsOf(run);
+      const countUsage = (usage: Usage) =>
+        journal.append({ type: "usage", usage, ...(control.turn?.status === "running" && { ofTurn: true }) });
       const { text, usage } = await generateText(models, request, {
         ...services,
         retry: host.definition.retry,
         signal,
+        onDiscard: countUsage,
       });
-      journal.append({ type: "usage", usage, ...(control.turn?.status === "running" && { ofTurn: true }) });
+      countUsage(usage);
       return text;
     },
     schedule: (order) => journal.schedule(order),

@@ -215,12 +215,17 @@ describe("a history that a provider accepts", () => {
 
   test("follows an empty reply, and arguments cut at the length limit, which never run", async () => {
     let ran = 0;
-    const mock = await mockProvider([" ", { ...calls(call("save", '{"path": "a')), finishReason: "length" }, "ok"]);
+    const mock = await mockProvider([
+      " ",
+      " ",
+      { ...calls(call("save", '{"path": "a')), finishReason: "length" },
+      "ok",
+    ]);
     const agent = await react({ model: mock.model, tools: [tool("save", () => ++ran)] });
     await agent.call("One.", ana);
     expect([(await agent.call("Two.", ana)).text, ran]).toEqual(["ok", 0]);
-    expect(mock.requests[2].messages.at(-2).tool_calls[0].function.arguments).toBe("{}");
-    expect(mock.requests[2].messages.at(-1).content).toMatch(/length limit/);
+    expect(mock.requests[3].messages.at(-2).tool_calls[0].function.arguments).toBe("{}");
+    expect(mock.requests[3].messages.at(-1).content).toMatch(/length limit/);
   });
 
   test.each([

@@ -32,7 +32,8 @@ export interface Definition {
   permissions: Permissions;
   maxIters: number;
   budget: Budget;
-  retry: RetrySettings;
+  /** `attemptsByDefault`: the user did not set `attempts`. */
+  retry: RetrySettings & { attemptsByDefault?: boolean };
   plugins: Plugin[];
 }
 

@@ -57,6 +57,7 @@ const settingsShape = fields(
     ),
     apiKey: headerValue,
     temperature: amount,
+    startsThinking: expecting("true or false", (value) => typeof value === "boolean"),
     headers: mapOf(header),
     extraBody: mapOf(extraField),
     ...limits,

@@ -47,7 +47,7 @@ function resolveModel(spec: OneModel, env: Env): Model {
 function onFirstUse(load: () => Promise<Model["generate"]>): Model["generate"] {
   let generate: Model["generate"] | undefined;
   return async (request, call) => {
-    generate ??= await load();
+    generate ??= (await import("./replies/correct-replies.ts")).correctReplies(await load());
     return generate(request, call);
   };
 }

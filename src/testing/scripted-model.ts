@@ -36,6 +36,7 @@ export function scriptedModel(script: Script, settings: Partial<Omit<Model, "gen
   return {
     ...settings,
     id: settings.id ?? "scripted",
+    mayRepeat: true,
     requests,
     async generate(request, call) {
       call.signal.throwIfAborted();

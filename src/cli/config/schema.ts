@@ -53,6 +53,7 @@ const oneModel = either(
       contextWindow: whole(1),
       maxOutputTokens: whole(1),
       temperature: amount,
+      startsThinking: about("A reply is thinking until its </think>, even with no <think>.", flag),
       headers: map(text),
       extraBody: about("Added to every request.", map({})),
       price: about(

@@ -27,7 +27,10 @@ interface StepState {
   /** Why the last attempt failed, when the step has had to begin again. */
   failure?: string;
   finishReason?: FinishReason;
+  /** Includes `discarded`. */
   usage: Usage;
+  /** The usage of replies that were not used. */
+  discarded?: Usage;
   /** A middleware changed the request. */
   rewritten: boolean;
   issuedCallIds: Set<string>;
@@ -81,6 +84,11 @@ async function sendRequest(
     retry: run.definition.retry,
     signal: run.signal,
     isRecoverable,
+    needsAnswer: true,
+    onDiscard(spent) {
+      state.usage = addUsage(state.usage, spent);
+      state.discarded = addUsage(state.discarded ?? noUsage, spent);
+    },
     onAttempt(model, failure) {
       const stream = createReplyStream({ unique: services.world.unique, live: journal.live, shows });
       const reason = failure ?? state.failure ?? "a middleware called the model again";
@@ -167,7 +175,7 @@ function toReplyFact(run: Run, setup: TurnSetup, message: AssistantMessage, stat
     usage: state.usage,
     finishReason: finishReasonOf(message, state.finishReason),
   };
-  if (state.rewritten || state.replies !== 1) fact.rewritten = true;
+  if (state.rewritten || state.replies !== 1 || state.discarded) fact.rewritten = true;
   if (state.unreadable.size) fact.unreadable = Object.fromEntries(state.unreadable);
   for (const call of calls) {
     const target: Target | undefined = resolveRedirect(call, setup.tools);
@@ -190,8 +198,9 @@ export async function askModel(run: Run, setup: TurnSetup): Promise<void> {
   try {
     message = await sendWithRecovery(run, setup, state);
   } catch (error) {
-    // A middleware may throw after the model has answered, and those tokens were paid for.
-    if (state.replies && !run.signal.aborted) run.journal.append({ type: "usage", usage: state.usage, ofTurn: true });
+    // Discarded replies were paid for, and so was one after which a middleware threw.
+    const wasPaidFor = state.replies > 0 || state.discarded !== undefined;
+    if (wasPaidFor && !run.signal.aborted) run.journal.append({ type: "usage", usage: state.usage, ofTurn: true });
     throw error;
   }
   if (run.journal.control.turn!.closing && message.toolCalls) {

@@ -1,9 +1,9 @@
-import type { RetrySettings } from "../../core/agent.ts";
 import type { GenerateRequest } from "../../core/context.ts";
 import { BelayError, messageOf } from "../../core/errors.ts";
 import type { Logger } from "../../core/logger.ts";
 import {
   type Correction,
+  EMPTY_REPLY,
   type Model,
   type ModelDelta,
   ModelError,
@@ -13,24 +13,27 @@ import {
 } from "../../core/model.ts";
 import type { Usage } from "../../core/usage.ts";
 import { linkedController, pause, unlessAborted } from "../../lib/abort.ts";
-import type { World } from "../run.ts";
-
-const MAX_RETRY_AFTER_MS = 60_000;
-const MAX_BACKOFF_MS = 30_000;
+import { createRepetitionWatcher } from "../../lib/repetition.ts";
+import type { Definition, World } from "../run.ts";
+import { createRetrySchedule } from "./retry-schedule.ts";
 
 export interface CallSettings {
   world: World;
   logger: Logger;
   reportCorrection(correction: Correction): void;
-  retry: RetrySettings;
+  retry: Definition["retry"];
   signal: AbortSignal;
   /** Called before each attempt, with the reason that the previous one failed. Returns the listener for its deltas. */
   onAttempt?(model: Model, failure: string | undefined): (delta: ModelDelta) => void;
+  /** Called with the usage of each reply that is paid for and not used. */
+  onDiscard?(usage: Usage): void;
+  /** Whether an `empty` reply is asked for once more. */
+  needsAnswer?: boolean;
   /** Whether the caller can fix this failure itself. If so, no fallback model is tried. */
   isRecoverable?(error: ModelError, model: Model): boolean;
 }
 
-function usageOf({ usage = {} }: ModelReply, price: Price | undefined): Usage {
+function usageOf({ usage = {} }: Pick<ModelReply, "usage">, price: Price | undefined): Usage {
   const { inputTokens = 0, outputTokens = 0, cachedTokens = 0, reasoningTokens = 0, cacheWriteTokens = 0 } = usage;
   const tokens = { inputTokens, outputTokens, cachedTokens, reasoningTokens };
   if (!price) return tokens;
@@ -51,6 +54,9 @@ async function callModelOnce(
   const { idleTimeoutMs } = settings.retry;
   const { controller, unlink } = linkedController(settings.signal);
   const emit = settings.onAttempt?.(model, failure);
+  const watchers = model.mayRepeat
+    ? undefined
+    : { text: createRepetitionWatcher(), thinking: createRepetitionWatcher() };
   let isOver = false;
   let lastActivityAt = settings.world.now();
   const alive = () => {
@@ -69,26 +75,24 @@ async function callModelOnce(
       alive,
       emit(delta) {
         alive();
-        if (!isOver) emit?.(delta);
+        if (isOver) return;
+        emit?.(delta);
+        const looping = delta.type !== "tool_call" && delta.text && watchers?.[delta.type]?.(delta.text);
+        if (!looping) return;
+        isOver = true;
+        controller.abort(looping);
       },
       warn: (message) => settings.logger.warn({ model: model.id }, message),
       reportCorrection: (kind, message) => settings.reportCorrection({ model: model.id, kind, message }),
     });
-    return await unlessAborted(controller.signal, reply);
+    const whole = await unlessAborted(controller.signal, reply);
+    controller.signal.throwIfAborted();
+    return whole;
   } finally {
     isOver = true;
     clearTimeout(timer);
     unlink();
   }
-}
-
-/** How long to wait before the next attempt, or `undefined` if there should be none. */
-function retryDelay(error: unknown, attempts: number, { retry, world }: CallSettings): number | undefined {
-  if (!(error instanceof ModelError) || error.kind !== "transient" || attempts >= retry.attempts) return undefined;
-  if (error.retryAfterMs !== undefined) return error.retryAfterMs > MAX_RETRY_AFTER_MS ? undefined : error.retryAfterMs;
-  const backoffMs = Math.min(MAX_BACKOFF_MS, retry.baseDelayMs * 2 ** (attempts - 1));
-  const jitter = 0.75 + world.random() / 2;
-  return backoffMs * jitter;
 }
 
 function describeFailure(model: Model, error: unknown, attempts: number): string {
@@ -97,7 +101,25 @@ function describeFailure(model: Model, error: unknown, attempts: number): string
   if (error.retryAfterMs) return `${line} Try again in ${Math.ceil(error.retryAfterMs / 1000)} seconds.`;
   if (error.kind === "overflow")
     return `${line} The conversation is too long for it: compact it, or start a new session.`;
+  if (error.correction) return `${line} If the model often does this, raise retry.attempts or list a fallback model.`;
   return error.kind === "transient" ? `${line} Try again later, or list a fallback model.` : line;
+}
+
+/** Reports an attempt that failed because of what the model wrote, and counts its tokens. */
+function discardAttempt(model: Model, error: ModelError, settings: CallSettings): void {
+  if (error.usage) settings.onDiscard?.(usageOf(error, model.price));
+  if (!error.correction) return;
+  // The error's own message may quote the reply.
+  const message = `A reply of ${model.id} was discarded: ${error.correction.replaceAll("_", " ")}.`;
+  settings.reportCorrection({ model: model.id, kind: error.correction, message });
+}
+
+function warnOfNoAnswer({ id }: Model, { thinking }: ModelReply, logger: Logger): void {
+  const what = thinking ? "reasoning but no answer" : "nothing";
+  const advice = thinking
+    ? "Lower the model's reasoning setting, or turn off startsThinking if it is set and the model writes no </think>."
+    : "If it should always answer, say so in the instructions, or choose another model.";
+  logger.warn({ model: id }, `${id} was asked twice and gave ${what}, so the reply's text is empty. ${advice}`);
 }
 
 /** Tries each model in turn until one answers. Rejects with `model_error`, or with the signal's reason. */
@@ -108,17 +130,42 @@ export async function callModels(
 ): Promise<{ model: Model; reply: ModelReply; usage: Usage }> {
   const failures: string[] = [];
   let cause: unknown;
+  let lastFailure: string | undefined;
+  let wasEmptyBefore = false;
+
+  async function callTwiceIfEmpty(model: Model): Promise<ModelReply> {
+    const reply = await callModelOnce(model, request, settings, lastFailure);
+    if (!reply.empty || !settings.needsAnswer) return reply;
+    lastFailure = "the reply had no text and no tool call";
+    settings.reportCorrection({
+      model: model.id,
+      kind: EMPTY_REPLY,
+      message: `${model.id} gave no text and no tool call.`,
+    });
+    if (wasEmptyBefore) {
+      warnOfNoAnswer(model, reply, settings.logger);
+      return reply;
+    }
+    wasEmptyBefore = true;
+    settings.onDiscard?.(usageOf(reply, model.price));
+    settings.signal.throwIfAborted();
+    return callTwiceIfEmpty(model);
+  }
+
   for (const model of models) {
+    const delayAfter = createRetrySchedule(settings.retry, settings.world, models.length > 1);
     for (let attempts = 1; ; attempts++) {
       settings.signal.throwIfAborted();
       try {
-        const reply = await callModelOnce(model, request, settings, cause === undefined ? undefined : messageOf(cause));
+        const reply = await callTwiceIfEmpty(model);
         return { model, reply, usage: usageOf(reply, model.price) };
       } catch (error) {
         settings.signal.throwIfAborted();
         cause = error;
       }
-      const delay = retryDelay(cause, attempts, settings);
+      lastFailure = messageOf(cause);
+      if (cause instanceof ModelError) discardAttempt(model, cause, settings);
+      const delay = delayAfter(cause);
       if (delay === undefined) {
         failures.push(describeFailure(model, cause, attempts));
         break;

@@ -7,7 +7,7 @@ import type { ChatReplay } from "./codec.ts";
 import { createThinkTagSplitter } from "./think-tags.ts";
 import { createToolCallAssembler } from "./tool-calls.ts";
 
-export function chatReader(call: ModelCall, { origin, quirks }: Endpoint): Reader {
+export function chatReader(call: ModelCall, { origin, quirks, settings }: Endpoint): Reader {
   let text = "";
   let thinking = "";
   let refused = false;
@@ -22,10 +22,14 @@ export function chatReader(call: ModelCall, { origin, quirks }: Endpoint): Reade
     call.emit({ type: "thinking", text: piece });
   }
 
-  const content = createThinkTagSplitter(addThinking, (piece) => {
+  function addText(piece: string): void {
     text += piece;
     call.emit({ type: "text", text: piece });
-  });
+  }
+
+  // A server that has sent reasoning in its own field has split the reply already.
+  const startsThinking = () => settings.startsThinking === true && !thinking && !refused;
+  const content = createThinkTagSplitter(addThinking, addText, startsThinking);
 
   function addReasoning(delta: ProviderJson): void {
     const field = delta.reasoning_content ? "reasoning_content" : "reasoning";

@@ -1,8 +1,17 @@
 const OPEN = "<think>";
 const CLOSE = "</think>";
+/** Endless blank text must be passed on, so that it can be cut off. */
+const MAX_LEADING_BLANK = 1000;
 
-/** Takes a `<think>` block off the start of streamed text, wherever the pieces are cut. Later ones stay text. */
-export function createThinkTagSplitter(onThinking: (text: string) => void, onText: (text: string) => void) {
+/**
+ * Takes a `<think>` block off the start of streamed text, wherever the pieces are cut. Later ones stay text.
+ * `startsThinking` is asked when the text begins: whether it is in such a block even with no `<think>`.
+ */
+export function createThinkTagSplitter(
+  onThinking: (text: string) => void,
+  onText: (text: string) => void,
+  startsThinking = () => false,
+) {
   let state: "start" | "inside" | "after" | "text" = "start";
   let held = "";
 
@@ -11,7 +20,7 @@ export function createThinkTagSplitter(onThinking: (text: string) => void, onTex
     if (state === "start") {
       const start = held.trimStart();
       if (start.startsWith(OPEN)) [state, held] = ["inside", start.slice(OPEN.length)];
-      else if (!OPEN.startsWith(start)) state = "text";
+      else if (!OPEN.startsWith(start) || held.length > MAX_LEADING_BLANK) state = startsThinking() ? "inside" : "text";
     }
     if (state === "inside") {
       const close = held.indexOf(CLOSE);

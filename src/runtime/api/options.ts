@@ -218,7 +218,13 @@ export function definitionOf(options: AgentOptions): Definition {
     permissions: withoutUndefined(options.permissions),
     maxIters: options.maxIters ?? 50,
     budget: withoutUndefined(options.budget),
-    retry: { attempts: 4, baseDelayMs: 500, idleTimeoutMs: 120_000, ...withoutUndefined(options.retry) },
+    retry: {
+      attempts: 4,
+      baseDelayMs: 500,
+      idleTimeoutMs: 120_000,
+      ...withoutUndefined(options.retry),
+      attemptsByDefault: options.retry?.attempts === undefined,
+    },
     plugins,
   };
 }
