@@ -2,6 +2,8 @@ import type { Caller } from "../../core/context.ts";
 import { BelayError, messageOf } from "../../core/errors.ts";
 import type { Logger } from "../../core/logger.ts";
 import type { Plugin, PluginHost } from "../../core/plugin.ts";
+import type { SessionKey } from "../../core/store.ts";
+import { addUsage, noUsage, type Usage } from "../../core/usage.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import { createRun, modelsOf } from "../../engine/create-run.ts";
 import { generateText } from "../../engine/model/model-call.ts";
@@ -25,10 +27,16 @@ function fencedRuntime(runtime: Runtime): Runtime {
   return { ...runtime, store: fencedStore(runtime.store), services: { ...runtime.services, workspace } };
 }
 
+async function recordUsage(scope: AgentScope, key: SessionKey, usage: Usage): Promise<void> {
+  const item = { id: `usage:${scope.runtime.services.world.unique()}`, type: "usage", usage } as const;
+  const stored = await deliver(scope, key, [item], { ifExists: true });
+  if (stored) await scope.scheduler.applyInbox(key);
+}
+
 /** The object that each plugin gets in `start`. */
 export function pluginHost(agentScope: AgentScope): PluginHost {
   const scope = { ...agentScope, runtime: fencedRuntime(agentScope.runtime) };
-  const { runtime, scheduler } = scope;
+  const { runtime } = scope;
   const { store, services } = runtime;
   return {
     ...createSessionsApi(scope),
@@ -56,16 +64,18 @@ export function pluginHost(agentScope: AgentScope): PluginHost {
         return modelsOf(run);
       };
       const models = typeof model === "function" ? await resolveForCaller() : services.resolveModels(model);
-      const { text, usage } = await generateText(models, request, {
-        ...services,
-        retry: runtime.definition.retry,
-        signal,
-      });
-      if (sessionId === undefined) return text;
-      const item = { id: `usage:${services.world.unique()}`, type: "usage", usage } as const;
-      const stored = await deliver(scope, key, [item], { ifExists: true });
-      if (stored) await scheduler.applyInbox(key);
-      return text;
+      let spent: Usage | undefined;
+      const countUsage = (usage: Usage) => {
+        spent = addUsage(spent ?? noUsage, usage);
+      };
+      try {
+        const settings = { ...services, retry: runtime.definition.retry, signal, onDiscard: countUsage };
+        const { text, usage } = await generateText(models, request, settings);
+        countUsage(usage);
+        return text;
+      } finally {
+        if (spent && sessionId !== undefined) await recordUsage(scope, key, spent);
+      }
     },
   };
 }
