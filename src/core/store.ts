@@ -134,14 +134,20 @@ export interface StoredFile {
   version: string;
 }
 
+export interface PutOptions {
+  /** Rejects with `conflict` unless the file is at this version; `null` means that it must not exist. */
+  ifVersion?: string | null;
+  /** Rejects with `conflict` if this session has been deleted, even if another has taken its key. */
+  ifSession?: Pick<Lease, "key" | "incarnation">;
+}
+
 export interface FileStore {
   get(
     scope: FileScope,
     path: string,
     range?: { offset: number; length: number },
   ): Promise<(StoredFile & { data: Uint8Array }) | undefined>;
-  /** Rejects with `conflict` unless the file is at `ifVersion`; `null` means that it must not exist. */
-  put(scope: FileScope, path: string, data: Uint8Array, options?: { ifVersion?: string | null }): Promise<StoredFile>;
+  put(scope: FileScope, path: string, data: Uint8Array, options?: PutOptions): Promise<StoredFile>;
   /** Every file whose path starts with `prefix`, sorted. With `shallow`, a deeper folder's newest file may stand for all in it. */
   list(scope: FileScope, prefix: string, options?: { shallow?: boolean }): Promise<StoredFile[]>;
   remove(scope: FileScope, path: string): Promise<void>;
@@ -196,8 +202,11 @@ export interface Store {
   commit(lease: Lease, commit: Commit): Promise<number | undefined>;
   /** Does nothing if the lease is lost. */
   release(lease: Lease, release: Release): Promise<void>;
-  /** Sessions that are due, the longest waiting first; with `early`, also those held or due later. */
-  due(agent: string, options: { limit: number; early?: boolean }): Promise<SessionKey[]>;
+  /**
+   * Sessions that are due, the longest waiting first; with `early`, also those held or due later. A store that ignores
+   * `exceptUsers` works, but one user's many sessions then hide those of others.
+   */
+  due(agent: string, options: { limit: number; early?: boolean; exceptUsers?: string[] }): Promise<SessionKey[]>;
 
   /**
    * Entries with `seq` above `after`, in order. They end with the one that brings their `data` to `maxBytes` of UTF-8.

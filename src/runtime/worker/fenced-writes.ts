@@ -29,7 +29,7 @@ export function fencedStore(store: Store): Store {
   const files = withMembers(store.files, {
     put: (put) => (scope, path, data, options) =>
       guardForUser(scope.userId, (fence) =>
-        put(scope, path, data, fence ? { ...options, ...{ ifSession: fence.lease } } : options),
+        put(scope, path, data, fence ? { ...options, ifSession: fence.lease } : options),
       ),
     remove: (remove) => (scope, path) => guardForUser(scope.userId, () => remove(scope, path)),
   });

@@ -49,13 +49,11 @@ export async function startPoller({ store, services, leaseMs }: Runtime, setting
     if (mayBeMore || foundBefore) pollSoon();
   }
 
-  /**
-   * For a full worker with a queue engine. Returns the user whom the engine serves next, or `undefined` if no user has
-   * several sessions in line. The engine's order is fair then, and polling would only compete with other workers.
-   */
-  async function firstUserIfUnfair(): Promise<string | undefined> {
-    const users = (await store.due(agent, { limit: FRONT_OF_QUEUE })).map(({ userId }) => userId);
-    return new Set(users).size < users.length ? users[0] : undefined;
+  /** Whether the queue engine would serve one user several times while another waits. */
+  async function isQueueUnfair(): Promise<boolean> {
+    const keys = await store.due(agent, { limit: FRONT_OF_QUEUE });
+    const users = new Set(keys.map(({ userId }) => userId));
+    return users.size > 1 && users.size < keys.length;
   }
 
   async function poll(): Promise<void> {
@@ -65,16 +63,13 @@ export async function startPoller({ store, services, leaseMs }: Runtime, setting
     if (stopped || (!free && blocked.length >= lookAhead)) return;
     // While nobody waits, the queue engine starts all that is due.
     if (queue && free && !blocked.length) return;
-    const limit = Math.max(free, lookAhead);
     const exceptUsers = [...blocked, ...foundThisRound];
     const askedAt = services.world.now();
     try {
-      if (queue && !free) {
-        const firstUser = await firstUserIfUnfair();
-        if (firstUser === undefined) return;
-        exceptUsers.push(firstUser);
-      }
-      const keys = await store.due(agent, { limit, ...{ exceptUsers } });
+      // While the engine's order is fair, more would only compete with other workers. One is enough to make a session
+      // with many queued turns give way.
+      const limit = queue && !free && !(await isQueueUnfair()) ? 1 : Math.max(free, lookAhead);
+      const keys = await store.due(agent, { limit, exceptUsers });
       if (stopped) return;
       const tookMs = exceptUsers.length ? services.world.now() - askedAt : 0;
       delayMs = Math.max(POLL_DELAY_MS, Math.min(everyMs, tookMs * SLOW_POLL_FACTOR));

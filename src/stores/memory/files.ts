@@ -1,10 +1,13 @@
-import type { FileScope, FileStore, StoredFile } from "../../core/store.ts";
+import type { FileScope, FileStore, SessionKey, StoredFile } from "../../core/store.ts";
 import { fileConflictError } from "../errors.ts";
 import { userKey } from "./session.ts";
 
 type Area = Map<string, { file: StoredFile; data: Uint8Array }>;
 
-export function createMemoryFiles(now: () => number): { files: FileStore; erase(agent: string, userId: string): void } {
+export function createMemoryFiles(
+  now: () => number,
+  incarnationOf: (key: SessionKey) => string | undefined,
+): { files: FileStore; erase(agent: string, userId: string): void } {
   const users = new Map<string, Map<string, Area>>();
   let versions = 0;
 
@@ -23,7 +26,8 @@ export function createMemoryFiles(now: () => number): { files: FileStore; erase(
       if (!found) return undefined;
       return { ...found.file, data: found.data.slice(range?.offset, range && range.offset + range.length) };
     },
-    async put(scope, path, data, { ifVersion } = {}) {
+    async put(scope, path, data, { ifVersion, ifSession } = {}) {
+      if (ifSession && incarnationOf(ifSession.key) !== ifSession.incarnation) throw fileConflictError(path);
       const area = areaOf(scope);
       if (ifVersion !== undefined && ifVersion !== (area?.get(path)?.file.version ?? null))
         throw fileConflictError(path);

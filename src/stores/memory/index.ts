@@ -16,7 +16,7 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
   /** The sessions that have a lease or a wake-up time. `due` reads only these. */
   const scheduled = new Set<MemorySession>();
   const watchers = createWatchers();
-  const { files, erase: eraseFiles } = createMemoryFiles(now);
+  const { files, erase: eraseFiles } = createMemoryFiles(now, (key) => find(key)?.incarnation);
   const { search, removeFromIndex } = createMemorySearch(sessions);
   let serial = 0;
 
@@ -135,10 +135,13 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
       changed(session);
     },
 
-    async due(agent, { limit, early }) {
+    async due(agent, { limit, early, exceptUsers }) {
+      const skipped = new Set(exceptUsers);
       const until = early ? Infinity : now();
       return [...scheduled]
-        .filter((session) => session.key.agent === agent && dueAt(session)! <= until)
+        .filter(
+          (session) => session.key.agent === agent && dueAt(session)! <= until && !skipped.has(session.key.userId),
+        )
         .sort((a, b) => dueAt(a)! - dueAt(b)!)
         .slice(0, limit)
         .map(({ key }) => ({ ...key }));

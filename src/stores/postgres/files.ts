@@ -1,4 +1,4 @@
-import type { FileScope, FileStore, StoredFile } from "../../core/store.ts";
+import type { FileScope, FileStore, PutOptions, StoredFile } from "../../core/store.ts";
 import { AFTER_ALL, encode, type FileRow, fileOf, scopeRow } from "../columns.ts";
 import { fileConflictError } from "../errors.ts";
 import { BULK_TIMEOUT_MS, type Database, digest, READ, timeoutFor } from "./database.ts";
@@ -27,21 +27,25 @@ export function fileFields(scope: FileScope, path: string, data: Uint8Array): un
 
 export function postgresFiles({ query, schema }: Database): FileStore {
   const files = `${schema}.files`;
-  const insert = `INSERT INTO ${files} (${FILE_FIELDS}, modified_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, ${schema}.clock())`;
+  const insert = `INSERT INTO ${files} (${FILE_FIELDS}, modified_at) SELECT $1, $2, $3, $4, $5, $6, $7, $8, ${schema}.clock()`;
+  // The lock makes a deletion of the session wait until this write has committed.
+  const sessionExists = (id: string) =>
+    `(${id}::bigint IS NULL OR EXISTS (SELECT FROM ${schema}.sessions WHERE id = ${id} FOR KEY SHARE))`;
   const replace = (data: string) => `SET data = ${data}, modified_at = ${schema}.clock(), version = DEFAULT`;
 
   function writeStatement(
     scope: FileScope,
     path: string,
     data: Uint8Array,
-    ifVersion?: string | null,
+    { ifVersion, ifSession }: PutOptions,
   ): [string, unknown[]] {
     if (typeof ifVersion === "string") {
-      const sql = `UPDATE ${files} ${replace("$2")} WHERE place = $1 AND version::text = $3`;
-      return [sql, [fileDigest(scope, path), data, encode(ifVersion)]];
+      const sql = `UPDATE ${files} ${replace("$2")} WHERE place = $1 AND version::text = $3 AND ${sessionExists("$4")}`;
+      return [sql, [fileDigest(scope, path), data, encode(ifVersion), ifSession?.incarnation]];
     }
     const onConflict = ifVersion === null ? "NOTHING" : `UPDATE ${replace("excluded.data")}`;
-    return [`${insert} ON CONFLICT (place) DO ${onConflict}`, fileFields(scope, path, data)];
+    const sql = `${insert} WHERE ${sessionExists("$9")} ON CONFLICT (place) DO ${onConflict}`;
+    return [sql, [...fileFields(scope, path, data), ifSession?.incarnation]];
   }
 
   return {
@@ -58,9 +62,9 @@ export function postgresFiles({ query, schema }: Database): FileStore {
       return row && { ...fileOf(row), data: row[4] };
     },
 
-    async put(scope, path, data, { ifVersion } = {}): Promise<StoredFile> {
-      const [sql, values] = writeStatement(scope, path, data, ifVersion);
-      const options = { idempotent: ifVersion === undefined, timeoutMs: timeoutFor(data.length) };
+    async put(scope, path, data, conditions = {}): Promise<StoredFile> {
+      const [sql, values] = writeStatement(scope, path, data, conditions);
+      const options = { idempotent: conditions.ifVersion === undefined, timeoutMs: timeoutFor(data.length) };
       const [row] = await query<FileRow>(`${sql} RETURNING ${COLUMNS}`, values, options);
       if (!row) throw fileConflictError(path);
       return fileOf(row);

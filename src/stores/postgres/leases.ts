@@ -81,7 +81,7 @@ export function postgresLeases(
       signals.changed(key);
     },
 
-    async due(agent, { limit, early, exceptUsers = [] }: { limit: number; early?: boolean; exceptUsers?: string[] }) {
+    async due(agent, { limit, early, exceptUsers = [] }) {
       const earliestBy = (column: string, condition: string) =>
         `(SELECT agent, user_id, session_id, ${column} AS at FROM ${schema}.sessions
           WHERE agent = $1 AND ${condition} AND ${column} <= (SELECT ${schema}.clock() + $3)

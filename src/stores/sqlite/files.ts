@@ -29,10 +29,12 @@ export function sqliteFiles({ db, read, write }: DatabaseAccess): FileStore {
         return row && { ...fileOf(row), data: row[4] ?? new Uint8Array() };
       }),
 
-    async put(scope, path, data, { ifVersion } = {}) {
+    async put(scope, path, data, { ifVersion, ifSession } = {}) {
       const place = [...scopeRow(scope), encode(path)];
       const file = await write(
         ({ now }) => {
+          if (ifSession && !db.get("SELECT 1 FROM sessions WHERE id = ?", Number(ifSession.incarnation)))
+            return undefined;
           const current = db.get<[string]>(`SELECT CAST(version AS TEXT) FROM files WHERE ${AT_PATH}`, ...place);
           if (ifVersion !== undefined && ifVersion !== (current?.[0] ?? null)) return undefined;
           const { lastInsertRowid } = db.run(
