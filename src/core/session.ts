@@ -129,6 +129,14 @@ export interface Session {
    */
   transcript(): Promise<Message[]>;
   /**
+   * The transcript as a stream, for a session that may not fit in memory. `upTo` is the `seq` of the last commit to
+   * read. With `images: false`, an image that was sent as data is not loaded, and its `url` is empty.
+   *
+   * @example
+   * for await (const message of session.messages({ images: false })) console.log(message.role);
+   */
+  messages(options?: { upTo?: number; images?: boolean }): AsyncIterable<Message>;
+  /**
    * The transcript, values and pending requests, all as of one commit. With `last`, only that many of the newest
    * messages, at a cost that does not grow with the session.
    *

@@ -83,9 +83,15 @@ export class InvalidExportError extends BelayError {
   }
 }
 
+export interface ExportReader {
+  /** Returns the header for the first line that is not blank, and an entry for each later one. */
+  add(line: string): Header | Entry | undefined;
+  /** Throws unless the export is whole. */
+  finish(): void;
+}
+
 /** Takes an export line by line, and refuses it at the first line that is wrong. */
-export function createExportReader(): { add(line: string): void; finish(): { header: Header; entries: Entry[] } } {
-  const entries: Entry[] = [];
+export function createExportReader(): ExportReader {
   const control = emptyControl();
   const context = emptyContext();
   let header: Header | undefined;
@@ -110,7 +116,7 @@ export function createExportReader(): { add(line: string): void; finish(): { hea
 
   function readEntry(value: unknown): Entry {
     const entry = checked<Entry>(checkEntry, value);
-    if (entry.seq !== entries.length + 1) throw lineError(`has seq ${entry.seq} where ${entries.length + 1} was due`);
+    if (entry.seq !== control.seq + 1) throw lineError(`has seq ${entry.seq} where ${control.seq + 1} was due`);
     try {
       foldEntry(control, entry);
       for (const fact of entry.facts) foldContext(context, fact);
@@ -126,32 +132,30 @@ export function createExportReader(): { add(line: string): void; finish(): { hea
       lineNumber++;
       // `trim` takes off a BOM too.
       const json = line.trim();
-      if (!json) return;
+      if (!json) return undefined;
       let value: unknown;
       try {
         value = JSON.parse(json);
       } catch {
         throw lineError("is not whole JSON");
       }
-      if (header) entries.push(readEntry(value));
-      else header = readHeader(value);
+      if (header) return readEntry(value);
+      header = readHeader(value);
+      return header;
     },
     finish() {
       if (!header) throw new InvalidExportError("the export is empty.");
-      if (entries.length !== header.entries)
-        throw lineError(`ends the export after ${entries.length} of its ${header.entries} entries`);
-      return { header, entries };
+      if (control.seq !== header.entries)
+        throw lineError(`ends the export after ${control.seq} of its ${header.entries} entries`);
     },
   };
 }
 
 /**
- * Prepares a log for import or fork. The copy's running turn is interrupted, or its writes would run twice. The copy
- * has no children and no parent.
+ * The entry that ends an imported or forked log, if one is needed. It is folded into `control`. The copy's running turn
+ * is interrupted, or its writes would run twice. The copy has no children and no parent.
  */
-export function detachCopy(entries: Entry[], at: number): { entries: Entry[]; control: Control } {
-  const control = emptyControl();
-  for (const entry of entries) foldEntry(control, entry);
+export function detachCopy(control: Control, at: number): Entry | undefined {
   const { turn } = control;
   const lastEntry: Entry = { seq: control.seq + 1, at, turnId: turn?.id ?? "", facts: [] };
   const add = (facts: Fact[] = []) => {
@@ -165,5 +169,5 @@ export function detachCopy(entries: Entry[], at: number): { entries: Entry[]; co
     add(stopTurn(control, "", { status: "interrupted" }).facts);
   }
   if (control.tasks.length || control.heritage) add([{ type: "detached" }]);
-  return { entries: lastEntry.facts.length ? [...entries, lastEntry] : entries, control };
+  return lastEntry.facts.length ? lastEntry : undefined;
 }

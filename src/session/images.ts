@@ -20,6 +20,18 @@ function detectImageType(bytes: Buffer): string | undefined {
 
 export const imageLeftOut = (why: string): Part => ({ type: "text", text: `[An image was left out: ${why}.]` });
 
+/** In a stored entry, a large image's URL is `belay-image:<name>:<length of its data URL>`. */
+export const STORED_IMAGE = "belay-image:";
+
+export const storedImageUrl = (name: string, length: number): string => `${STORED_IMAGE}${name}:${length}`;
+
+const parseStoredUrl = (url: string) => /^belay-image:([\w-]{43}):(\d{1,9})$/.exec(url);
+
+export const storedImageName = (url: string): string | undefined => parseStoredUrl(url)?.[1];
+
+/** The length of the image's URL once it is loaded. */
+export const imageSize = (url: string): number => Number(parseStoredUrl(url)?.[2] ?? url.length);
+
 function checkImage(url: string): Part {
   if (/^https?:\/\//i.test(url))
     return URL.canParse(url) ? { type: "image", url } : imageLeftOut("its URL is not valid");

@@ -1,6 +1,14 @@
 import type { Message } from "../core/message.ts";
 import type { ModelRequest, ToolSpec } from "../core/model.ts";
 import { estimateTokens, messageTokens, toolTokens } from "../lib/tokens.ts";
+import {
+  addSize,
+  type ContextSize,
+  isOverLimits,
+  sizeOfMessages,
+  withoutOldImages,
+  withoutOldText,
+} from "./context-limits.ts";
 import type { Fact } from "./facts.ts";
 import { addMessage, closeCalls, type History } from "./history.ts";
 
@@ -12,7 +20,7 @@ export interface Epoch {
   hidden?: string[];
 }
 
-/** What the model sees. Within an epoch it only grows. */
+/** What the model sees. Within an epoch it only grows, up to the limits in `context-limits.ts`. */
 export interface ModelContext extends History {
   epoch?: Epoch;
   /** The current turn's input and steering. */
@@ -21,10 +29,12 @@ export interface ModelContext extends History {
   references: Map<string, Message["content"]>;
   /** The provider's token count for the last request, which held the first `length` messages. */
   reported?: { tokens: number; length: number };
+  /** At least the size of `messages`. */
+  size: ContextSize;
 }
 
 export function emptyContext(): ModelContext {
-  return { messages: [], open: [], task: [], references: new Map() };
+  return { messages: [], open: [], task: [], references: new Map(), size: { text: 0, images: 0 } };
 }
 
 export function foldContext(context: ModelContext, fact: Fact): void {
@@ -33,7 +43,7 @@ export function foldContext(context: ModelContext, fact: Fact): void {
       context.task = [];
       break;
     case "messages": {
-      const added = fact.messages.flatMap((message) => addMessage(context, message) ?? []);
+      const added = fact.messages.flatMap((message) => addAndCount(context, message) ?? []);
       if (fact.as === "input" || fact.as === "steering") context.task.push(...lastUserMessages(added));
       break;
     }
@@ -58,18 +68,41 @@ export function foldContext(context: ModelContext, fact: Fact): void {
       if (fact.usage.inputTokens && !fact.rewritten) {
         context.reported = { tokens: fact.usage.inputTokens, length: context.messages.length };
       }
-      addMessage(context, fact.message);
+      addAndCount(context, fact.message);
       break;
     case "result":
       // The call may have been compacted away while it waited; its result then reads as a user message.
-      addMessage(context, fact.message);
+      addAndCount(context, fact.message);
       break;
   }
+  if (isOverLimits(context.size)) shrinkToLimits(context);
+}
+
+function addAndCount(context: ModelContext, raw: Message): Message | undefined {
+  const message = addMessage(context, raw);
+  if (message) addSize(context.size, message);
+  return message;
+}
+
+function shrinkToLimits(context: ModelContext): void {
+  const { messages, task, references } = context;
+  const withFewerImages = withoutOldImages(messages);
+  const kept = withoutOldText(withFewerImages);
+  context.size = sizeOfMessages(kept);
+  if (kept === messages) return;
+  const keptSet = new Set(kept);
+  context.task = task.map((each) => withFewerImages[messages.indexOf(each)]!).filter((each) => keptSet.has(each));
+  // A reference that was dropped is sent again.
+  for (const name of references.keys()) {
+    if (!kept.some((message) => message.role === "user" && message.reference === name)) references.delete(name);
+  }
+  context.messages = messagesForNewEpoch(kept);
+  delete context.reported;
 }
 
 function addAndTrackReference(context: ModelContext, raw: Message): Message | undefined {
   if (raw.role === "user" && raw.reference) context.references.set(raw.reference, raw.content);
-  return addMessage(context, raw);
+  return addAndCount(context, raw);
 }
 
 /** The last consecutive user messages. Input may be a whole history, and only its end is the turn's task. */

@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { messageOf } from "../../core/errors.ts";
 import type { SessionKey, Store } from "../../core/store.ts";
 import { decodeText } from "../../lib/encoding.ts";
-import { readEntries } from "../../runtime/log/read.ts";
+import { wholeEntries } from "../../runtime/log/export-import.ts";
 import { headerLine } from "../../session/export-format.ts";
 import { openStore } from "../../stores/open.ts";
 import { readRecording, replay as replayRecording, reportText } from "../../testing/replay/index.ts";
@@ -37,7 +37,9 @@ async function fromStore(store: Store | undefined, key: SessionKey): Promise<Rec
     const whose = key.userId ? `for the user "${key.userId}"` : "without a user; name theirs with --user";
     throw new UsageError(`The agent "${key.agent}" has no session "${key.sessionId}" ${whose}.`);
   }
-  return { header: JSON.parse(headerLine(key, head)), entries: await readEntries(store!, key, { to: head }) };
+  const entries: Recording["entries"] = [];
+  for await (const entry of wholeEntries(store!, key, head)) entries.push(entry);
+  return { header: JSON.parse(headerLine(key, head)), entries };
 }
 
 /** Of several configured agents, an export goes to the one that recorded it, unless --agent says otherwise. */

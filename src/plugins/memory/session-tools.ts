@@ -1,6 +1,7 @@
 import {
   clip,
   excerpt,
+  type Message,
   messageToText,
   type PluginHost,
   queryTerms,
@@ -40,8 +41,12 @@ const label = (sessionId: string, ctx: ToolContext) =>
   `session ${JSON.stringify(sessionId)}${sessionId === ctx.sessionId ? " (this one)" : ""}`;
 
 export function sessionTools(host: () => PluginHost): Tool[] {
-  const transcriptOf = (sessionId: string, { userId }: ToolContext) =>
-    host().session({ userId, sessionId }).transcript();
+  async function transcriptOf(sessionId: string, { userId }: ToolContext): Promise<Message[]> {
+    const messages: Message[] = [];
+    for await (const message of host().session({ userId, sessionId }).messages({ images: false }))
+      messages.push(message);
+    return messages;
+  }
 
   /**
    * Finds messages that have every word. If there are few, it adds those with some of the words, because models write

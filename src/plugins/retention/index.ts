@@ -44,7 +44,7 @@ async function isExpired(store: Store, { key }: SessionRecord, cutoff: number): 
     if (!(await isExpired(store, child, cutoff))) return false;
   }
   // Read the inbox first. If a worker takes an input between the two reads, the record shows it.
-  if ((await store.inbox(key)).length) return false;
+  if ((await store.inbox(key, { maxBytes: 1 })).length) return false;
   const record = await store.get(key);
   return record?.state === "idle" && record.pending === 0 && record.updatedAt < cutoff;
 }

@@ -3,7 +3,7 @@ import { billOf } from "../../engine/context/between-turns.ts";
 import type { Definition } from "../../engine/run.ts";
 import { type Check, expecting, fields, id, MAX_DELAY_MS, refuse } from "../../lib/check.ts";
 import { acceptInput, toMessages } from "../../session/input.ts";
-import { createCopy, readExport } from "../log/export-import.ts";
+import { createCopy, openExport } from "../log/export-import.ts";
 import { callDirectly, streamDirectly } from "./call.ts";
 import { deliver } from "./enqueue.ts";
 import { eraseUser } from "./erase-user.ts";
@@ -69,7 +69,7 @@ export function createAgent(scope: AgentScope, options: AgentOptions, lifecycle:
 
     async import(lines, ids = {}) {
       runtime.closing.throwIfAborted();
-      const { header, entries } = await readExport(lines);
+      const { header, entries } = await openExport(lines);
       // The export's own user is used only if the caller gives neither id.
       const hasIds = ids.userId !== undefined || ids.sessionId !== undefined;
       const target = {

@@ -2,6 +2,7 @@ import { isLive } from "../../core/context.ts";
 import { hasCode } from "../../core/errors.ts";
 import type { SessionKey } from "../../core/store.ts";
 import { emptyControl } from "../../session/control.ts";
+import { deleteImages } from "../log/images.ts";
 import { loadControl } from "../log/read.ts";
 import type { Runtime } from "../runtime.ts";
 import { deleteJobsOf } from "../worker/jobs.ts";
@@ -31,13 +32,14 @@ export async function deleteSession(scope: AgentScope, key: SessionKey): Promise
   await eraseSessionData(scope.runtime, key);
 }
 
-/** For a session that has left the store: stops its jobs and its writes, then removes what plugins keep for it. */
+/** For a session that has left the store: stops its jobs and its writes, then removes its images and what plugins keep for it. */
 export async function eraseSessionData(runtime: Runtime, key: SessionKey): Promise<void> {
   const { userId, sessionId } = key;
   const jobIds = await deleteJobsOf(runtime, key);
   await runtime.fences.writesSettled(
     (each) => each.userId === userId && [sessionId, ...jobIds].includes(each.sessionId),
   );
+  await deleteImages(runtime.store, key);
   for (const plugin of runtime.definition.plugins) {
     await plugin.eraseSession?.({ userId: userId || undefined, sessionId });
   }

@@ -13,6 +13,7 @@ import { acceptInput, isEmptyInput } from "../../session/input.ts";
 import { peekTurn, replyOrThrow, waitForStop } from "../events/wait.ts";
 import { watchSession } from "../events/watch.ts";
 import { exportSession, forkSession } from "../log/export-import.ts";
+import { streamTranscript } from "../log/transcript.ts";
 import {
   contextOf,
   loadView,
@@ -34,6 +35,7 @@ import { acceptAnswer, assertValid, checkSignal, checkSubmit, settingsOf } from 
 const PLAN_MODE = { plugin: "planMode", value: "belay:planMode" };
 const checkWatch = fields({ after: whole(0), signal: checkSignal, follow: flag });
 const checkSnapshot = fields({ last: whole(0) });
+const checkMessages = fields({ upTo: whole(0), images: flag });
 const checkFork = fields({ sessionId: id, atTurn: text });
 
 /** The turn that `interrupt()` stops when it is given no id: the active turn, or else the next one in the inbox. */
@@ -195,6 +197,11 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
         return snapshotOf(store, key, options.last);
       }),
     transcript: () => read(async () => (await snapshotOf(store, key)).messages),
+    messages(options = {}) {
+      assertValid(checkMessages, options);
+      runtime.closed.throwIfAborted();
+      return streamTranscript(store, key, options);
+    },
     state: () => read(() => contextOf(store, key)),
     request: (seq) =>
       read(() => {

@@ -11,7 +11,8 @@ import type { Entry } from "../../session/facts.ts";
  */
 export type SessionUpdate =
   | { type: "changed" }
-  | { type: "entry"; entry: Entry }
+  /** `size` is about the bytes that the entry takes in memory. */
+  | { type: "entry"; entry: Entry; size: number }
   | { type: "live"; run: string; n: number; base: number; event: AgentEvent }
   | { type: "snapshot"; run: string; n: number; base: number; events: AgentEvent[] }
   /** A child's live event, which has no place in its parent's order. */

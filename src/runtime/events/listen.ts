@@ -4,8 +4,17 @@ import type { SessionUpdate } from "./bus.ts";
 
 /** A watcher that falls this far behind drops its queued updates, and catches up from the log. */
 const MAX_QUEUED_UPDATES = 2048;
+const MAX_QUEUED_BYTES = 512 * 1024;
 /** Signals can be lost, so the log is read this often anyway. */
 const RECHECK_MS = 2000;
+
+/** About the bytes that a queued update keeps in memory. */
+function sizeOf(update: SessionUpdate): number {
+  if (update.type === "entry") return update.size;
+  if (update.type === "changed") return 0;
+  if (update.type === "live" && "delta" in update.event) return update.event.delta.length;
+  return JSON.stringify(update).length;
+}
 
 export interface UpdateListener {
   /** The next update, or `undefined` once the listener has been stopped. */
@@ -21,13 +30,21 @@ export function listenTo(
   wanted?: (update: SessionUpdate) => boolean,
 ): UpdateListener {
   let queue: SessionUpdate[] = [];
+  /** The size of what was queued behind other updates, since the queue was last empty. */
+  let queuedBytes = 0;
   let wake: (() => void) | undefined;
   let stopped = false;
 
   function push(update: SessionUpdate): void {
     if (wanted && !wanted(update)) return;
-    if (queue.length >= MAX_QUEUED_UPDATES) queue = [{ type: "changed" }];
-    else if (update.type !== "changed" || queue.at(-1)?.type !== "changed") queue.push(update);
+    if (!queue.length) queuedBytes = 0;
+    if (queue.length >= MAX_QUEUED_UPDATES || queuedBytes >= MAX_QUEUED_BYTES) {
+      queue = [{ type: "changed" }];
+      queuedBytes = 0;
+    } else if (update.type !== "changed" || queue.at(-1)?.type !== "changed") {
+      if (queue.length) queuedBytes += sizeOf(update);
+      queue.push(update);
+    }
     wake?.();
   }
 

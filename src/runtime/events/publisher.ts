@@ -9,7 +9,7 @@ import type { Runtime } from "../runtime.ts";
 /** Sends a leased session's events to subscribers, watchers and the direct caller, and to those of its ancestors. */
 export interface Publisher {
   live(event: EventBody): void;
-  committed(entry: Entry): void;
+  committed(entry: Entry, size: number): void;
   close(): void;
 }
 
@@ -69,9 +69,9 @@ export function createPublisher({ bus, claims, services }: Runtime, lease: Lease
       n++;
       emit(event);
     },
-    committed(entry) {
+    committed(entry, size) {
       base = entry.seq;
-      bus.notify(key, id, { type: "entry", entry });
+      bus.notify(key, id, { type: "entry", entry, size });
       for (const body of dedupe.catchUp(eventsOf(entry, key.sessionId))) emit(stamp(body, entry.turnId));
     },
   };

@@ -4,13 +4,12 @@ import type { SessionKey } from "../../core/store.ts";
 import { createEventDedupe } from "../../session/event-dedupe.ts";
 import { eventsOf } from "../../session/events.ts";
 import type { Entry } from "../../session/facts.ts";
-import { readEntries } from "../log/read.ts";
+import { loadImages, messagesWithParts } from "../log/images.ts";
+import { logPages } from "../log/pages.ts";
+import { decodeStored } from "../log/read.ts";
 import type { Runtime } from "../runtime.ts";
 import type { SessionUpdate } from "./bus.ts";
-
 import { listenTo } from "./listen.ts";
-
-const PAGE_SIZE = 128;
 
 export interface WatchOptions {
   after: number;
@@ -46,21 +45,23 @@ export async function* watchSession(
     return events;
   }
 
-  async function readPage(to: number): Promise<Entry[]> {
+  /** A reader that stops here holds one page of the log, and the images of one entry. */
+  async function* readUpTo(to: number): AsyncGenerator<AgentEvent> {
+    if (ended()) return;
     try {
-      return await readEntries(runtime.store, key, { after: seq, to });
+      for await (const page of logPages(runtime.store, key, { after: seq, to })) {
+        for (const stored of page) {
+          const entry = decodeStored(key, stored);
+          // No event holds a compaction's messages.
+          const shown = entry.facts.filter(({ type }) => type !== "context");
+          await loadImages(runtime.store, key, shown.flatMap(messagesWithParts));
+          yield* advanceTo(entry);
+        }
+        if (ended()) return;
+      }
     } catch (error) {
       // A follower reads again at its next update.
-      if (follow && (ended() || hasCode(error, "store_unavailable"))) return [];
-      throw error;
-    }
-  }
-
-  async function* readUpTo(to: number): AsyncGenerator<AgentEvent> {
-    while (seq < to && !ended()) {
-      const entries = await readPage(Math.min(to, seq + PAGE_SIZE));
-      for (const entry of entries) yield* advanceTo(entry);
-      if (entries.length !== PAGE_SIZE) return;
+      if (!follow || !(ended() || hasCode(error, "store_unavailable"))) throw error;
     }
   }
 

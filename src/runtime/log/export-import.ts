@@ -1,13 +1,17 @@
 import { BelayError } from "../../core/errors.ts";
-import type { SessionKey, Store } from "../../core/store.ts";
-import { summaryOf } from "../../session/control.ts";
+import type { SessionKey, Store, StoredEntry } from "../../core/store.ts";
+import { emptyControl, summaryOf } from "../../session/control.ts";
 import { createExportReader, detachCopy, entryLine, type Header, headerLine } from "../../session/export-format.ts";
 import { type Entry, encodeEntry } from "../../session/facts.ts";
+import { foldEntry } from "../../session/fold.ts";
+import { STORED_IMAGE } from "../../session/images.ts";
 import type { Runtime } from "../runtime.ts";
 import { findStop, noSuchTurnError } from "./find-stop.ts";
-import { readEntries } from "./read.ts";
+import { deleteOrphanedImages, loadImages, messagesWithParts, saveImages, separateImages } from "./images.ts";
+import { logPages, PAGE_BYTES, yieldToOthers } from "./pages.ts";
+import { decodeStored } from "./read.ts";
 
-const PAGE_SIZE = 256;
+type ExportLines = string | Iterable<string> | AsyncIterable<string>;
 
 async function headOf(store: Store, key: SessionKey): Promise<number> {
   const record = await store.get(key);
@@ -15,20 +19,39 @@ async function headOf(store: Store, key: SessionKey): Promise<number> {
   return record.head;
 }
 
+/** The log's first `count` entries, as they are stored. */
+async function* storedEntries(store: Store, key: SessionKey, count: number): AsyncGenerator<StoredEntry> {
+  let read = 0;
+  for await (const page of logPages(store, key, { to: count })) {
+    yield* page;
+    read += page.length;
+  }
+  if (read < count) throw new BelayError("not_found", "The session was deleted while it was being exported.");
+}
+
+async function decodeWithImages(store: Store, key: SessionKey, stored: StoredEntry): Promise<Entry> {
+  const entry = decodeStored(key, stored);
+  await loadImages(store, key, entry.facts.flatMap(messagesWithParts));
+  return entry;
+}
+
+/** The log's first `count` entries, with their images. */
+export async function* wholeEntries(store: Store, key: SessionKey, count: number): AsyncGenerator<Entry> {
+  for await (const stored of storedEntries(store, key, count)) yield await decodeWithImages(store, key, stored);
+}
+
+/** An export holds its images, so that it can be read without the store. */
 export async function* exportSession({ store }: Runtime, key: SessionKey): AsyncGenerator<string> {
   const head = await headOf(store, key);
   yield headerLine(key, head);
-  for (let after = 0; after < head; after += PAGE_SIZE) {
-    const limit = Math.min(PAGE_SIZE, head - after);
-    const page = await store.read(key, { after, limit });
-    if (page.length < limit) throw new BelayError("not_found", "The session was deleted while it was being exported.");
-    yield* page.map(entryLine);
+  for await (const stored of storedEntries(store, key, head)) {
+    const mayHaveImages = stored.data.includes(STORED_IMAGE);
+    yield entryLine(mayHaveImages ? encodeEntry(await decodeWithImages(store, key, stored)) : stored);
   }
 }
 
-export async function readExport(
-  lines: string | Iterable<string> | AsyncIterable<string>,
-): Promise<{ header: Header; entries: Entry[] }> {
+/** The export's header, and then its entries. It throws at the first line that is wrong. */
+async function* parseExport(lines: ExportLines): AsyncGenerator<Header | Entry> {
   const notLinesError = () =>
     new BelayError("invalid_input", "import takes the lines of an export: a string, or a list or stream of strings.");
   const isIterable = Symbol.iterator in Object(lines) || Symbol.asyncIterator in Object(lines);
@@ -36,19 +59,62 @@ export async function readExport(
   const reader = createExportReader();
   for await (const piece of typeof lines === "string" ? [lines] : lines) {
     if (typeof piece !== "string") throw notLinesError();
-    for (const line of piece.replace(/\r?\n$/, "").split(/\r\n|\r|\n/)) reader.add(line);
+    for (const line of piece.replace(/\r?\n$/, "").split(/\r\n|\r|\n/)) {
+      const parsed = reader.add(line);
+      if (parsed) yield parsed;
+    }
   }
-  return reader.finish();
+  reader.finish();
+}
+
+/** Reads an export's header. Its entries are read as they are asked for. */
+export async function openExport(lines: ExportLines): Promise<{ header: Header; entries: AsyncIterable<Entry> }> {
+  const parsed = parseExport(lines);
+  const header = (await parsed.next()).value as Header;
+  return { header, entries: parsed as AsyncIterable<Entry> };
+}
+
+/** Reads a whole export into memory. */
+export async function readExport(lines: ExportLines): Promise<{ header: Header; entries: Entry[] }> {
+  const opened = await openExport(lines);
+  const entries: Entry[] = [];
+  for await (const entry of opened.entries) entries.push(entry);
+  return { header: opened.header, entries };
 }
 
 /** Stores the entries as a new session, for an import or a fork. */
-export async function createCopy({ store, services }: Runtime, key: SessionKey, original: Entry[]): Promise<void> {
-  const { entries, control } = detachCopy(original, services.world.now());
-  if (await store.create(key, { entries: entries.map(encodeEntry), summary: summaryOf(control) })) return;
-  throw new BelayError(
-    "conflict",
-    `The session ${JSON.stringify(key.sessionId)} exists already. Delete it, or choose another id.`,
-  );
+export async function createCopy(
+  { store, services }: Runtime,
+  key: SessionKey,
+  original: AsyncIterable<Entry> | Entry[],
+): Promise<void> {
+  const existsError = () =>
+    new BelayError(
+      "conflict",
+      `The session ${JSON.stringify(key.sessionId)} exists already. Delete it, or choose another id.`,
+    );
+  const control = emptyControl();
+  const entries: StoredEntry[] = [];
+  let bytes = 0;
+  try {
+    for await (const whole of original) {
+      foldEntry(control, whole);
+      const { entry, images } = separateImages(whole);
+      if (images && (await store.get(key))) throw existsError();
+      if (images) await saveImages(store, key, images);
+      entries.push(encodeEntry(entry));
+      bytes += entries.at(-1)!.data.length;
+      if (bytes < PAGE_BYTES) continue;
+      bytes = 0;
+      await yieldToOthers(store);
+    }
+    const last = detachCopy(control, services.world.now());
+    if (last) entries.push(encodeEntry(last));
+    if (!(await store.create(key, { entries, summary: summaryOf(control) }))) throw existsError();
+  } catch (error) {
+    await deleteOrphanedImages(store, key);
+    throw error;
+  }
 }
 
 export async function forkSession(
@@ -60,5 +126,5 @@ export async function forkSession(
   const head = await headOf(runtime.store, from);
   const end = atTurn === undefined ? head : (await findStop(runtime.store, from, atTurn, head))?.seq;
   if (end === undefined) throw noSuchTurnError(atTurn!);
-  await createCopy(runtime, to, await readEntries(runtime.store, from, { to: end }));
+  await createCopy(runtime, to, wholeEntries(runtime.store, from, end));
 }

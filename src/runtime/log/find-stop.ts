@@ -1,7 +1,8 @@
 import { BelayError } from "../../core/errors.ts";
 import type { SessionKey, Store } from "../../core/store.ts";
 import type { StopFact } from "../../session/facts.ts";
-import { readEntries } from "./read.ts";
+import { yieldToOthers } from "./pages.ts";
+import { readLog } from "./read.ts";
 
 const PAGE_SIZE = 64;
 
@@ -13,11 +14,13 @@ export async function findStop(
   head: number,
 ): Promise<{ stop: StopFact; seq: number } | undefined> {
   for (let to = head; to > 0; to -= PAGE_SIZE) {
-    const page = await readEntries(store, key, { after: Math.max(0, to - PAGE_SIZE), to });
-    for (const entry of page.reverse()) {
+    if (to < head) await yieldToOthers(store);
+    let found: { stop: StopFact; seq: number } | undefined;
+    await readLog(store, key, { after: Math.max(0, to - PAGE_SIZE), to }, (entry) => {
       const stop = entry.turnId === turnId ? entry.facts.findLast((fact) => fact.type === "stop") : undefined;
-      if (stop) return { stop, seq: entry.seq };
-    }
+      if (stop) found = { stop, seq: entry.seq };
+    });
+    if (found) return found;
   }
   return undefined;
 }

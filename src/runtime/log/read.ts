@@ -1,10 +1,10 @@
 import { BelayError, messageOf } from "../../core/errors.ts";
-import type { SessionKey, Store } from "../../core/store.ts";
+import type { SessionKey, Store, StoredEntry } from "../../core/store.ts";
 import { type Control, emptyControl } from "../../session/control.ts";
 import { decodeEntry, type Entry } from "../../session/facts.ts";
 import { foldEntry } from "../../session/fold.ts";
-import { decodeItem, type Item } from "../../session/inbox.ts";
 import { emptyContext, foldContext, type ModelContext } from "../../session/model-context.ts";
+import { loadImages } from "./images.ts";
 import { type LogRange, logPages } from "./pages.ts";
 
 /** Raise it whenever `Control` changes shape: older checkpoints are then ignored, and rebuilt from the log. */
@@ -16,9 +16,18 @@ export interface SessionState {
   checkpointSeq: number;
 }
 
-function unreadableError(key: SessionKey, part: string, cause: unknown): BelayError {
+export function unreadableError(key: SessionKey, part: string, cause: unknown): BelayError {
   const what = `${part} of session ${JSON.stringify(key.sessionId)} cannot be read (${messageOf(cause)})`;
   return new BelayError("store_error", `${what}. Restore the store from a backup, or delete that session.`, { cause });
+}
+
+/** The entry holds links in place of its images: see `loadImages`. */
+export function decodeStored(key: SessionKey, stored: StoredEntry): Entry {
+  try {
+    return decodeEntry(stored);
+  } catch (cause) {
+    throw unreadableError(key, `Entry ${stored.seq}`, cause);
+  }
 }
 
 /** Calls `onEntry` for each entry in the range. Only one page is in memory at a time. */
@@ -37,26 +46,6 @@ export async function readLog(
       }
     }
   }
-}
-
-export async function readEntries(
-  store: Store,
-  key: SessionKey,
-  range: { after?: number; to?: number },
-): Promise<Entry[]> {
-  const entries: Entry[] = [];
-  await readLog(store, key, range, (entry) => entries.push(entry));
-  return entries;
-}
-
-export async function readInbox(store: Store, key: SessionKey): Promise<Item[]> {
-  return (await store.inbox(key)).map((stored) => {
-    try {
-      return decodeItem(stored);
-    } catch (cause) {
-      throw unreadableError(key, `Inbox item ${stored.id}`, cause);
-    }
-  });
 }
 
 export const encodeCheckpoint = (control: Control): string => JSON.stringify({ version: CHECKPOINT_VERSION, control });
@@ -89,9 +78,11 @@ export async function loadState(
   const control = known?.control ?? (head === 0 ? emptyControl() : await readCheckpoint(store, key));
   const state = known ?? { control, context: emptyContext(), checkpointSeq: control.seq };
   const after = known ? control.seq : Math.min(control.seq, control.contextFrom - 1);
+  if (after >= head) return state;
   await readLog(store, key, { after, to: head }, (entry) => {
     if (entry.seq > control.seq) foldEntry(control, entry);
     for (const fact of entry.facts) foldContext(state.context, fact);
   });
+  await loadImages(store, key, state.context.messages);
   return state;
 }

@@ -5,9 +5,9 @@ import { head } from "../../lib/text.ts";
 import { excerpt, indexTerms, queryTerms } from "../../lib/text-search.ts";
 import type { Entry } from "../../session/facts.ts";
 import { messagesOf } from "../../session/transcript.ts";
-import { readEntries } from "./read.ts";
+import { logPages, yieldToOthers } from "./pages.ts";
+import { decodeStored, readLog } from "./read.ts";
 
-const PAGE_SIZE = 512;
 const INDEXED_CHARS = 100_000;
 const MAX_TERMS = 32;
 const EXCERPT_CHARS = 240;
@@ -23,21 +23,17 @@ const messagesIn = (entry: Entry) => entry.facts.flatMap(messagesOf);
 
 /** Adds the entries after `indexed` to the search index. */
 async function indexSession(store: Store, key: SessionKey, indexed: number): Promise<void> {
-  for (let from = indexed; ; from += PAGE_SIZE) {
-    const entries = await readEntries(store, key, { after: from, to: from + PAGE_SIZE });
-    if (!entries.length) return;
+  for await (const page of logPages(store, key, { after: indexed })) {
+    const entries = page.map((stored) => decodeStored(key, stored));
     const documents = entries.map((entry) => ({
       seq: entry.seq,
       terms: indexTerms(messagesIn(entry).map(searchableText).join("\n")),
     }));
     await store.search.add(
       key,
-      { from, to: entries.at(-1)!.seq },
+      { from: entries[0]!.seq - 1, to: entries.at(-1)!.seq },
       documents.filter(({ terms }) => terms.length),
     );
-    if (entries.length < PAGE_SIZE) return;
-    // A first search may have years to index, and turns must go on meanwhile.
-    await new Promise(setImmediate);
   }
 }
 
@@ -75,8 +71,10 @@ export async function searchSessions(
   for (const { key, indexed } of await store.search.behind(agent, userId)) await indexSession(store, key, indexed);
   const hits: SearchHit[] = [];
   for (const { key, seq } of await store.search.find(agent, userId, terms, limit)) {
-    for (const entry of await readEntries(store, key, { after: seq - 1, to: seq }))
-      hits.push(...bestHitIn(entry, key.sessionId, terms));
+    await yieldToOthers(store);
+    await readLog(store, key, { after: seq - 1, to: seq }, (entry) =>
+      hits.push(...bestHitIn(entry, key.sessionId, terms)),
+    );
   }
   return hits.sort((a, b) => b.at - a.at);
 }

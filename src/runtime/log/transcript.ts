@@ -2,10 +2,41 @@ import type { Message } from "../../core/message.ts";
 import type { SessionKey, Store } from "../../core/store.ts";
 import type { Entry } from "../../session/facts.ts";
 import { foldTranscript, messagesOf } from "../../session/transcript.ts";
-import { yieldToOthers } from "./pages.ts";
-import { readLog } from "./read.ts";
+import { loadImages, withoutImageData } from "./images.ts";
+import { logPages, yieldToOthers } from "./pages.ts";
+import { decodeStored, readLog } from "./read.ts";
 
 const MAX_ENTRIES_AT_ONCE = 32;
+
+/** The transcript as of commit `to`, with links in place of its images. Only about a page is in memory at a time. */
+async function* storedMessages(store: Store, key: SessionKey, to: number | undefined): AsyncGenerator<Message> {
+  const held: Message[] = [];
+  for await (const page of logPages(store, key, { to })) {
+    for (const stored of page) foldTranscript(held, decodeStored(key, stored));
+    // The last message and its tool results are held back, because a later result may belong between them.
+    const last = held.findLastIndex(({ role }) => role !== "tool");
+    yield* held.splice(0, last);
+  }
+  yield* held;
+}
+
+/** The transcript, one message at a time. */
+export async function* streamTranscript(
+  store: Store,
+  key: SessionKey,
+  { upTo, images = true }: { upTo?: number; images?: boolean },
+): AsyncGenerator<Message> {
+  for await (const stored of storedMessages(store, key, upTo)) {
+    if (!images) {
+      yield withoutImageData(stored);
+      continue;
+    }
+    // Loaded into a copy, so that the page does not keep the images.
+    const message = Array.isArray(stored.content) ? structuredClone(stored) : stored;
+    await loadImages(store, key, [message]);
+    yield message;
+  }
+}
 
 /** The last `count` messages of the transcript as of commit `head`. It reads the log backward, only as far as it must. */
 export async function lastMessages(store: Store, key: SessionKey, head: number, count: number): Promise<Message[]> {

@@ -12,12 +12,14 @@ import { answerId, type Item } from "../../session/inbox.ts";
 import { emptyContext, foldContext, requestOf } from "../../session/model-context.ts";
 import { isCancelledInQueue, isUnfinished } from "../../session/next-action.ts";
 import { foldTranscript } from "../../session/transcript.ts";
-import { loadControl, loadState, readInbox, readLog } from "./read.ts";
+import { loadImages } from "./images.ts";
+import { readInbox } from "./inbox.ts";
+import { loadControl, loadState, readLog } from "./read.ts";
 import { lastMessages } from "./transcript.ts";
 
 // Reads of a session that need no lease.
 
-/** A session's control state, and the inbox items that are not yet in its log. */
+/** A session's control state, and the inbox items that are not yet in its log. Input is there only in outline. */
 export interface SessionView {
   control: Control;
   items: Item[];
@@ -44,6 +46,7 @@ export async function snapshotOf(store: Store, key: SessionKey, last?: number): 
       foldTranscript(messages, entry);
     });
   }
+  await loadImages(store, key, messages);
   return {
     state: summaryOf(control).state,
     messages,
@@ -110,5 +113,6 @@ export async function pastRequest(store: Store, key: SessionKey, seq: number): P
       "not_found",
       `Commit ${seq} of this session holds no reply of the model. Use the seq of a model_call_end.`,
     );
+  await loadImages(store, key, found.messages);
   return found;
 }

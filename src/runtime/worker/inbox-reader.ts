@@ -3,10 +3,16 @@ import type { Journal } from "../../engine/run.ts";
 import { applyInboxItem } from "../../session/apply-inbox.ts";
 import { isUntrusted, UNTRUSTED } from "../../session/control.ts";
 import type { Item } from "../../session/inbox.ts";
-import { readInbox } from "../log/read.ts";
+import { readInbox, readWholeItems } from "../log/inbox.ts";
+import { PAGE_BYTES } from "../log/pages.ts";
+import { leaseLostError } from "./journal.ts";
 
-/** The lease holder's copy of a session's inbox. It is read from the store again only when it is stale. */
+/** Input that joins a longer queue is kept only in outline, however small it is. */
+const SHORT_QUEUE = 16;
+
+/** The lease holder's copy of a session's inbox. When it is stale, only the items that are new are read. */
 export interface InboxReader {
+  /** Input may be there only in outline. It must be loaded before it is used. */
   readonly items: Item[];
   /** The store's count of arrivals when `items` was read. */
   readonly seen: number;
@@ -18,6 +24,8 @@ export interface InboxReader {
   markStale(arrivals?: number): void;
   /** Reads the inbox if the copy is stale. Reads run one at a time. */
   refresh(): Promise<void>;
+  /** Replaces an outline in `items` with the whole item, and returns that. */
+  load(outline: Item): Promise<Item>;
   markConsumed(ids: string[]): void;
   /** Applies and consumes the items that need no new turn, such as answers and values. */
   applyTo(journal: Journal): void;
@@ -32,7 +40,7 @@ export function consumeItem(journal: Journal, item: Item): void {
 
 export function createInboxReader(store: Store, lease: Lease, onNewItems: () => void): InboxReader {
   // Items that were consumed here. The store still has them until the commit is written.
-  let consumedIds = new Set<string>();
+  const consumedIds = new Set<string>();
   let arrivals = lease.arrivals;
   let reading: Promise<void> = Promise.resolve();
 
@@ -40,14 +48,28 @@ export function createInboxReader(store: Store, lease: Lease, onNewItems: () => 
     if (!inbox.stale) return;
     inbox.stale = false;
     const covered = arrivals;
-    const stored = await readInbox(store, lease.key);
+    const after = inbox.items.at(-1)?.id;
+    const stored = await readInbox(store, lease.key, {
+      after,
+      wholeBytes: inbox.items.length < SHORT_QUEUE ? PAGE_BYTES : 0,
+    });
     const knownIds = new Set(inbox.items.map(({ id }) => id));
-    consumedIds = new Set(stored.map(({ id }) => id).filter((id) => consumedIds.has(id)));
-    inbox.items = stored.filter(({ id }) => !consumedIds.has(id));
+    const added = stored.filter(({ id }) => !knownIds.has(id) && !consumedIds.has(id));
     inbox.seen = covered;
-    if (inbox.items.every(({ id }) => knownIds.has(id))) return;
+    if (!added.length) return;
+    inbox.items = inbox.items.concat(added);
     inbox.hasNewItems = true;
     onNewItems();
+  }
+
+  async function load({ id }: Item): Promise<Item> {
+    const previous = inbox.items[inbox.items.findIndex((item) => item.id === id) - 1];
+    const whole = await readWholeItems(store, lease.key, id, previous?.id);
+    // Only the lease's holder consumes items.
+    if (!whole.length) throw leaseLostError();
+    const byId = new Map(whole.map((item) => [item.id, item]));
+    inbox.items = inbox.items.map((item) => byId.get(item.id) ?? item);
+    return whole[0]!;
   }
 
   const inbox = {
@@ -65,6 +87,7 @@ export function createInboxReader(store: Store, lease: Lease, onNewItems: () => 
       reading = attempt.catch(() => inbox.markStale());
       return attempt;
     },
+    load,
     markConsumed(ids: string[]) {
       for (const id of ids) consumedIds.add(id);
       inbox.items = inbox.items.filter(({ id }) => !consumedIds.has(id));

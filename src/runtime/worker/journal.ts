@@ -10,6 +10,7 @@ import { foldFact } from "../../session/fold.ts";
 import { encodeItem } from "../../session/inbox.ts";
 import { foldContext } from "../../session/model-context.ts";
 import type { Publisher } from "../events/publisher.ts";
+import { deleteOrphanedImages, type Images, saveImages, separateImages } from "../log/images.ts";
 import { encodeCheckpoint, type SessionState } from "../log/read.ts";
 import type { Runtime } from "../runtime.ts";
 import { jobDelivery } from "./jobs.ts";
@@ -101,7 +102,7 @@ export function createJournal(
   }
 
   /** Builds a commit from what has been collected. It is synchronous, so that the checkpoint and the summary match the entry. */
-  function takeCommit(sync: boolean | undefined): Commit {
+  function takeCommit(sync: boolean | undefined): { commit: Commit; images?: Images } {
     const commit: Commit = { sync };
     if (consume.length) {
       commit.consume = consume;
@@ -111,10 +112,11 @@ export function createJournal(
       commit.send = send;
       send = [];
     }
-    if (!entry?.facts.length) return commit;
+    if (!entry?.facts.length) return { commit };
 
     control.seq = entry.seq;
-    commit.entry = encodeEntry(entry);
+    const { entry: stored, images } = separateImages(entry);
+    commit.entry = encodeEntry(stored);
     commit.progress = entry.facts.some(isProgress);
     const summary = summaryOf(control);
     const summaryText = `${summary.state} ${summary.pending} ${summary.title}`;
@@ -127,7 +129,7 @@ export function createJournal(
       commit.checkpoint = { seq: entry.seq, data: encodeCheckpoint(control) };
       state.checkpointSeq = entry.seq;
     }
-    return commit;
+    return { commit, images };
   }
 
   async function retryWhileUnavailable<T>(request: () => Promise<T>): Promise<T> {
@@ -142,19 +144,25 @@ export function createJournal(
     }
   }
 
-  async function write(commit: Commit, committed: Entry | undefined): Promise<void> {
+  async function write(commit: Commit, committed: Entry | undefined, images?: Images): Promise<void> {
     hooks.broken.signal.throwIfAborted();
     let arrivals: number | undefined;
     try {
+      if (images) await retryWhileUnavailable(() => saveImages(store, lease.key, images));
       arrivals = await retryWhileUnavailable(() => store.commit(lease, commit));
       if (arrivals === undefined) throw leaseLostError();
       // A tool starts after a synced commit. The process may have been paused since the store accepted it.
       if (commit.sync && !(await retryWhileUnavailable(hooks.confirmLease))) throw leaseLostError();
     } catch (error) {
       hooks.broken.abort(error);
+      if (images) await deleteOrphanedImages(store, lease.key);
       throw error;
     }
-    if (committed) hooks.publisher.committed(committed);
+    if (committed) {
+      let size = commit.entry!.data.length;
+      for (const url of images?.values() ?? []) size += url.length;
+      hooks.publisher.committed(committed, size);
+    }
     hooks.committed({ arrivals, sent: commit.send ?? [], progress: !!commit.progress });
   }
 
@@ -170,9 +178,9 @@ export function createJournal(
     flush({ sync } = {}) {
       if (!entry && !consume.length && !send.length) return lastWrite;
       const committed = entry?.facts.length ? entry : undefined;
-      const commit = takeCommit(sync);
+      const { commit, images } = takeCommit(sync);
       entry = undefined;
-      lastWrite = lastWrite.then(() => write(commit, committed));
+      lastWrite = lastWrite.then(() => write(commit, committed, images));
       return lastWrite;
     },
   };

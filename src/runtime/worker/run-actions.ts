@@ -6,6 +6,7 @@ import { reportTurnWait } from "../../lib/turn-waits.ts";
 import { interruptsTurn } from "../../session/inbox.ts";
 import { isUnfinished, type NextAction, nextAction } from "../../session/next-action.ts";
 import { type Ending, taskResult } from "../../session/stop.ts";
+import { isOutline } from "../log/inbox.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Claim } from "./claims.ts";
 import type { Fence } from "./fence.ts";
@@ -210,7 +211,9 @@ export async function runActions(
       if (inbox.stale || inbox.hasNewItems) continue;
       return { wakeInMs: action.until && Math.max(0, action.until - journal.now()) };
     }
-    if (action.do === "observe") {
+    if ("item" in action && action.item && isOutline(action.item)) {
+      await inbox.load(action.item);
+    } else if (action.do === "observe") {
       consumeItem(journal, action.item);
       journal.append({ type: "messages", as: "observed", messages: action.item.messages });
     } else if (action.do === "interrupt") {

@@ -7,6 +7,7 @@ import { unlessAborted } from "../../lib/abort.ts";
 import { MAX_DELAY_MS } from "../../lib/check.ts";
 import { interruptsTurn } from "../../session/inbox.ts";
 import { abandonCalls, type Ending, stopTurn } from "../../session/stop.ts";
+import { isOutline } from "../log/inbox.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Fence } from "./fence.ts";
 import { fencedWorkspace } from "./fenced-writes.ts";
@@ -69,8 +70,16 @@ async function readInbox(
   if (inbox.stale) await inbox.refresh().catch(() => {});
   signal.throwIfAborted();
   inbox.applyTo(journal);
-  for (const item of inbox.items) {
-    if (item.type !== "steer" || !options.steering) continue;
+  if (!options.steering) return;
+  for (const { id } of inbox.items.filter(({ type }) => type === "steer")) {
+    let item = inbox.items.find((each) => each.id === id);
+    if (item && isOutline(item)) {
+      // The steering so far is committed first, so that no commit grows with the inbox.
+      await journal.flush();
+      item = await inbox.load(item).catch(() => undefined);
+      signal.throwIfAborted();
+    }
+    if (item?.type !== "steer") return;
     consumeItem(journal, item);
     addInput(journal, runtime.services.world, item.input, "steering");
   }
