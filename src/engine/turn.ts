@@ -12,6 +12,15 @@ import { loop } from "./loop.ts";
 import { hasHook, runMiddleware } from "./middleware.ts";
 import type { Journal, Run, TurnHost, World } from "./run.ts";
 
+function toTurnError(cause: unknown): BelayError {
+  try {
+    if (cause instanceof BelayError && typeof cause.code === "string") return cause;
+  } catch {
+    // Users' code can throw anything, such as an error whose getters throw. The turn must still end.
+  }
+  return new BelayError("turn_failed", `The turn failed: ${messageOf(cause)}`, { cause });
+}
+
 /** How a run ended. With no `ending` the turn is not over, and this process releases its lease. */
 export interface RunResult {
   ending?: Ending;
@@ -149,10 +158,7 @@ export async function runTurn(host: TurnHost, input: Input): Promise<RunResult> 
   } catch (cause) {
     if (host.signal.aborted && !inputLogged) return { unopened: true };
     if (released || host.signal.aborted) return {};
-    const error =
-      cause instanceof BelayError
-        ? cause
-        : new BelayError("turn_failed", `The turn failed: ${messageOf(cause)}`, { cause });
+    const error = toTurnError(cause);
     const withheld = inputLogged || isEmptyInput(input) ? undefined : input;
     return { error, ending: { status: "failed", error: { code: error.code, message: messageOf(error) }, withheld } };
   } finally {
