@@ -1,7 +1,7 @@
 import type { Json } from "./json.ts";
 
-/** The format that stores write. A store of a newer format is refused and left unchanged. */
-export const FORMAT_VERSION = 1;
+/** The format that stores write. An older store is upgraded when it is opened; a newer one is refused and left unchanged. */
+export const FORMAT_VERSION = 2;
 
 /** Any strings, NUL and lone surrogates included. `userId` is `""` when there is no user. */
 export interface SessionKey {
@@ -222,6 +222,14 @@ export interface Store {
   delete(key: SessionKey): Promise<void>;
   /** Deletes every session and file of a user under this agent name. */
   erase(agent: string, userId: string): Promise<void>;
+
+  /**
+   * The UTF-8 bytes of a user's unconsumed inbox items, and of the user's logs and files together. It is asked for each
+   * input, so its cost must not grow with the data.
+   */
+  userBytes?(agent: string, userId: string): Promise<{ queuedBytes: number; storedBytes: number }>;
+  /** The UTF-8 bytes of a session's log; 0 if the session is missing. */
+  sessionBytes?(key: SessionKey): Promise<number>;
 
   readonly files: FileStore;
   readonly search: SearchIndex;

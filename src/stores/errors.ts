@@ -18,6 +18,9 @@ export function newerFormatError(store: string, version: number): BelayError {
   );
 }
 
+/** What a process of an older release is told when it writes to an upgraded store. It goes into SQL, so it has no quotes. */
+export const OLDER_WRITER_MESSAGE = `this store was upgraded to format ${FORMAT_VERSION}, which this process cannot write. Upgrade belay-harness, and restart it`;
+
 export function fileConflictError(path: string): BelayError {
   return new BelayError("conflict", `${path} was changed by someone else. Read it again, then write.`);
 }

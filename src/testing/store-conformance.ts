@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Store } from "../core/store.ts";
+import { byteCountChecks } from "./store-conformance/byte-counts.ts";
 import { fileChecks } from "./store-conformance/files.ts";
 import { createFixture } from "./store-conformance/fixture.ts";
 import { inboxChecks } from "./store-conformance/inbox.ts";
@@ -19,7 +20,15 @@ export interface StoreCheck {
  * closes it. Set `shared` if every call of `open` reaches the same data: several objects are then checked together.
  */
 export function storeConformance(open: () => Store | Promise<Store>, options: { shared?: boolean } = {}): StoreCheck[] {
-  const checks = { ...inboxChecks, ...leaseChecks, ...logChecks, ...fileChecks, ...searchChecks, ...signalChecks };
+  const checks = {
+    ...inboxChecks,
+    ...leaseChecks,
+    ...logChecks,
+    ...fileChecks,
+    ...searchChecks,
+    ...signalChecks,
+    ...byteCountChecks,
+  };
   return Object.entries(checks).map(([name, check]) => ({
     name,
     async run() {

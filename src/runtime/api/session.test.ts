@@ -246,7 +246,7 @@ describe("copies", () => {
     ["a missing end", (lines) => lines.slice(0, -1), /ends the export after/],
     ["no header", (lines) => lines.slice(1), /line 1 is not the header/],
     ["a wrong fact", (lines) => lines.with(1, lines[1].replace('"user"', '"robot"')), /line 2 is wrong: facts\[1\]/],
-    ["a newer format", (lines) => lines.with(0, lines[0].replace('"format":1', '"format":99')), /format 99.*Upgrade/],
+    ["a newer format", (lines) => lines.with(0, lines[0].replace(/"format":\d+/, '"format":99')), /format 99.*Upgrade/],
   ])("an import with %s stores nothing", async (_, spoil, expected) => {
     const { agent, lines } = await twoTurns();
     await expect(agent.import(spoil(lines), { userId: "bo" })).rejects.toThrow(expected);

@@ -1,5 +1,6 @@
 import type { FileScope, FileStore, SessionKey, StoredFile } from "../../core/store.ts";
 import { fileConflictError } from "../errors.ts";
+import type { ByteCounts } from "./byte-counts.ts";
 import { userKey } from "./session.ts";
 
 type Area = Map<string, { file: StoredFile; data: Uint8Array }>;
@@ -7,6 +8,7 @@ type Area = Map<string, { file: StoredFile; data: Uint8Array }>;
 export function createMemoryFiles(
   now: () => number,
   incarnationOf: (key: SessionKey) => string | undefined,
+  counts: ByteCounts,
 ): { files: FileStore; erase(agent: string, userId: string): void } {
   const users = new Map<string, Map<string, Area>>();
   let versions = 0;
@@ -32,6 +34,7 @@ export function createMemoryFiles(
       if (ifVersion !== undefined && ifVersion !== (area?.get(path)?.file.version ?? null))
         throw fileConflictError(path);
       const file = { path, size: data.length, modifiedAt: now(), version: String(++versions) };
+      counts.add(scope, { stored: data.length - (area?.get(path)?.file.size ?? 0) });
       (area ?? makeArea(scope)).set(path, { file, data: new Uint8Array(data) });
       return { ...file };
     },
@@ -42,8 +45,17 @@ export function createMemoryFiles(
         .sort((a, b) => (a.path < b.path ? -1 : 1));
     },
     async remove(scope, path) {
+      counts.add(scope, { stored: -(areaOf(scope)?.get(path)?.file.size ?? 0) });
       areaOf(scope)?.delete(path);
     },
   };
-  return { files, erase: (agent, userId) => void users.delete(userKey(agent, userId)) };
+
+  function erase(agent: string, userId: string): void {
+    for (const area of users.get(userKey(agent, userId))?.values() ?? []) {
+      for (const { file } of area.values()) counts.add({ agent, userId }, { stored: -file.size });
+    }
+    users.delete(userKey(agent, userId));
+  }
+
+  return { files, erase };
 }

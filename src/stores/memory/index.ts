@@ -2,6 +2,7 @@ import { type Delivery, keyText, type Lease, type SessionKey, type Store } from 
 import { outOfOrderError } from "../errors.ts";
 import { firstPage } from "../pages.ts";
 import { createWatchers } from "../watchers.ts";
+import { createByteCounts } from "./byte-counts.ts";
 import { createMemoryFiles } from "./files.ts";
 import { createMemorySearch } from "./search.ts";
 import { copySummary, dueAt, listSessions, type MemorySession, recordOf } from "./session.ts";
@@ -16,7 +17,8 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
   /** The sessions that have a lease or a wake-up time. `due` reads only these. */
   const scheduled = new Set<MemorySession>();
   const watchers = createWatchers();
-  const { files, erase: eraseFiles } = createMemoryFiles(now, (key) => find(key)?.incarnation);
+  const counts = createByteCounts();
+  const { files, erase: eraseFiles } = createMemoryFiles(now, (key) => find(key)?.incarnation, counts);
   const { search, removeFromIndex } = createMemorySearch(sessions);
   let serial = 0;
 
@@ -39,6 +41,7 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
       createdAt: at,
       updatedAt: at,
       log: [],
+      logBytes: 0,
       inbox: new Map(),
       consumed: new Set(),
       arrivals: 0,
@@ -47,6 +50,13 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
     };
     sessions.set(keyText(session.key), session);
     return session;
+  }
+
+  function append(session: MemorySession, data: string): void {
+    const bytes = Buffer.byteLength(data);
+    session.log.push(data);
+    session.logBytes += bytes;
+    counts.add(session.key, { stored: bytes });
   }
 
   function wake(session: MemorySession, inMs: number): void {
@@ -59,7 +69,11 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
     if (!existing && ifExists) return false;
     if (existing && items.some(({ id }) => existing.inbox.has(id) || existing.consumed.has(id))) return false;
     const session = existing ?? insertSession(key);
-    for (const { id, data } of items) if (!session.inbox.has(id)) session.inbox.set(id, data);
+    for (const { id, data } of items) {
+      if (session.inbox.has(id)) continue;
+      session.inbox.set(id, data);
+      counts.add(key, { queued: Buffer.byteLength(data) });
+    }
     session.arrivals++;
     wake(session, wakeInMs);
     changed(session);
@@ -69,6 +83,8 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
   function remove(session: MemorySession): void {
     sessions.delete(keyText(session.key));
     scheduled.delete(session);
+    counts.add(session.key, { stored: -session.logBytes });
+    for (const data of session.inbox.values()) counts.add(session.key, { queued: -Buffer.byteLength(data) });
     removeFromIndex(session);
     changed(session);
   }
@@ -108,10 +124,11 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
         throw outOfOrderError(NAME, entry.seq);
       }
       if (entry) {
-        session.log.push(entry.data);
+        append(session, entry.data);
         session.updatedAt = now();
       }
       for (const id of consume ?? []) {
+        counts.add(session.key, { queued: -Buffer.byteLength(session.inbox.get(id) ?? "") });
         session.inbox.delete(id);
         session.consumed.add(id);
       }
@@ -170,7 +187,7 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
       if (misplaced) throw outOfOrderError(NAME, misplaced.seq);
       if (find(key)) return false;
       const session = insertSession(key);
-      session.log = log.entries.map(({ data }) => data);
+      for (const { data } of log.entries) append(session, data);
       session.summary = copySummary(log.summary);
       if (log.wake) wake(session, 0);
       changed(session);
@@ -186,6 +203,9 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
       }
       eraseFiles(agent, userId);
     },
+
+    userBytes: async (agent, userId) => counts.of({ agent, userId }),
+    sessionBytes: async (key) => find(key)?.logBytes ?? 0,
 
     files,
     search,

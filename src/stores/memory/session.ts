@@ -8,6 +8,7 @@ export interface MemorySession {
   updatedAt: number;
   /** Entry `seq` is at `seq - 1`. */
   log: string[];
+  logBytes: number;
   checkpoint?: StoredEntry;
   /** Unconsumed items by id, in order of arrival. */
   inbox: Map<string, string>;

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
-import type { SessionKey } from "../../core/store.ts";
+import { FORMAT_VERSION, type SessionKey } from "../../core/store.ts";
 import type { Address } from "./address.ts";
 import { isConnectionLost, isRolledBack, isTimeout, isTooManyConnections, toStoreError } from "./errors.ts";
 import { createLimiter } from "./limiter.ts";
@@ -81,7 +81,7 @@ export function createDatabase(address: Address): Database {
     const onConnect = (client: pg.ClientBase) =>
       client.query(
         `SET lock_timeout = '5s'; SET idle_in_transaction_session_timeout = '30s'; SET jit = off; SET enable_seqscan = off;
-         SET default_transaction_isolation = 'read committed'; ${settings}`,
+         SET default_transaction_isolation = 'read committed'; SET belay.format = ${FORMAT_VERSION}; ${settings}`,
       );
     return new pg.Pool({ ...config, max, allowExitOnIdle: true, idleTimeoutMillis: 30_000, onConnect })
       .on("error", ignore)

@@ -5,19 +5,21 @@ export const OUT_OF_ORDER = "BL001";
  * Each operation of more than one statement is a SQL function, so that no lock lasts beyond one round trip, and a
  * paused node never holds one. To avoid deadlocks, sessions are locked in the order of their keys, and before any other
  * row.
+ *
+ * An upgrade replaces them all. If the arguments or the result of one change, drop the old one in the format's file.
  */
 export const functions = (schema: string, queue: string, wakeChannel: string): string => `
-CREATE FUNCTION ${schema}.clock() RETURNS float8 LANGUAGE sql AS $$
+CREATE OR REPLACE FUNCTION ${schema}.clock() RETURNS float8 LANGUAGE sql AS $$
   SELECT floor(date_part('epoch', clock_timestamp()) * 1000)
 $$;
 
 -- The queue's name for an agent's jobs.
-CREATE FUNCTION ${schema}.task(agent text) RETURNS text LANGUAGE sql STABLE AS $$
+CREATE OR REPLACE FUNCTION ${schema}.task(agent text) RETURNS text LANGUAGE sql STABLE AS $$
   SELECT 'wake_' || left(encode(sha256(convert_to(agent, 'UTF8')), 'hex'), 32)
 $$;
 
 -- A session has at most one waiting job, whose key is its id. Taking over an expired lease comes before new work.
-CREATE FUNCTION ${schema}.enqueue(s ${schema}.sessions) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION ${schema}.enqueue(s ${schema}.sessions) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   due float8 := least(coalesce(s.lease_until, s.wake_at), 1e14);
 BEGIN
@@ -27,13 +29,13 @@ BEGIN
 END $$;
 
 -- The queue's remove_job would also send a notification, and PostgreSQL commits such transactions one at a time.
-CREATE FUNCTION ${schema}.dequeue(session bigint) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION ${schema}.dequeue(session bigint) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM ${queue}.complete_jobs(ARRAY[id]) FROM ${queue}.jobs WHERE key = session::text AND locked_at IS NULL;
 END $$;
 
 -- Inserts an empty session. Returns its id, or NULL if the key is taken.
-CREATE FUNCTION ${schema}.make(ids jsonb) RETURNS bigint LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION ${schema}.make(ids jsonb) RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
   made bigint;
   at float8 := ${schema}.clock();
@@ -44,7 +46,7 @@ BEGIN
   RETURN made;
 END $$;
 
-CREATE FUNCTION ${schema}.deliver(delivery jsonb) RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION ${schema}.deliver(delivery jsonb) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   s ${schema}.sessions;
   target bigint;
@@ -74,7 +76,7 @@ BEGIN
   RETURN true;
 END $$;
 
-CREATE FUNCTION ${schema}.acquire(wanted uuid, token uuid, ms float8) RETURNS SETOF ${schema}.sessions LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION ${schema}.acquire(wanted uuid, token uuid, ms float8) RETURNS SETOF ${schema}.sessions LANGUAGE plpgsql AS $$
 DECLARE
   s ${schema}.sessions;
 BEGIN
@@ -87,13 +89,13 @@ BEGIN
   RETURN NEXT s;
 END $$;
 
-CREATE FUNCTION ${schema}.set_summary(target bigint, summary jsonb) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION ${schema}.set_summary(target bigint, summary jsonb) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE ${schema}.sessions SET title = summary->>'title', state = summary->>'state',
     pending = (summary->>'pending')::integer, parent = summary->>'parent' WHERE id = target;
 END $$;
 
-CREATE FUNCTION ${schema}.commit(held uuid, token uuid, entry_seq integer, entry text, progress boolean,
+CREATE OR REPLACE FUNCTION ${schema}.commit(held uuid, token uuid, entry_seq integer, entry text, progress boolean,
   consumed uuid[], summary jsonb, checkpoint_seq integer, checkpoint text, send jsonb)
 RETURNS integer LANGUAGE plpgsql AS $$
 DECLARE
@@ -132,13 +134,13 @@ BEGIN
   RETURN (SELECT arrivals FROM ${schema}.sessions WHERE id = s.id);
 END $$;
 
-CREATE FUNCTION ${schema}.remove(target bigint) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION ${schema}.remove(target bigint) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   DELETE FROM ${schema}.sessions WHERE id = target;
   PERFORM ${schema}.dequeue(target);
 END $$;
 
-CREATE FUNCTION ${schema}.release(held uuid, token uuid, seen integer, wake_in float8, remove boolean)
+CREATE OR REPLACE FUNCTION ${schema}.release(held uuid, token uuid, seen integer, wake_in float8, remove boolean)
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   s ${schema}.sessions;
@@ -152,7 +154,7 @@ BEGIN
   END IF;
 END $$;
 
-CREATE FUNCTION ${schema}.create_session(ids jsonb, log jsonb, summary jsonb, wake boolean) RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION ${schema}.create_session(ids jsonb, log jsonb, summary jsonb, wake boolean) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   s ${schema}.sessions;
   made bigint := ${schema}.make(ids);
@@ -166,7 +168,7 @@ BEGIN
   RETURN true;
 END $$;
 
-CREATE FUNCTION ${schema}.index_entries(wanted uuid, after integer, upto integer, entries jsonb) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION ${schema}.index_entries(wanted uuid, after integer, upto integer, entries jsonb) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   s record;
 BEGIN
@@ -181,7 +183,7 @@ END $$;
 
 -- The sessions table says what is due; a job is only a hint, and can be lost when a node dies. This adds a job for each
 -- due session that has none. It returns the milliseconds until the agent's next session is due.
-CREATE FUNCTION ${schema}.sweep(name text) RETURNS float8 LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION ${schema}.sweep(name text) RETURNS float8 LANGUAGE plpgsql AS $$
 DECLARE
   s ${schema}.sessions;
   at float8 := ${schema}.clock();

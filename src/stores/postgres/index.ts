@@ -1,6 +1,7 @@
 import type { Logger } from "../../core/logger.ts";
 import type { Store } from "../../core/store.ts";
 import { readAddress } from "./address.ts";
+import { postgresByteCounts } from "./byte-counts.ts";
 import { postgresFiles } from "./files.ts";
 import { postgresLeases } from "./leases.ts";
 import { postgresSearch } from "./search.ts";
@@ -26,6 +27,7 @@ export async function openPostgresStore(url: string, { logger }: { logger?: Logg
   return {
     ...sessions,
     ...postgresLeases(db, signals),
+    ...postgresByteCounts(db),
     files: postgresFiles(db),
     search: postgresSearch(db),
     watch: signals.watch,

@@ -70,10 +70,10 @@ describe.skipIf(lacksPostgres)("the PostgreSQL store", () => {
     const [first, second] = [await open(url), await open(`${url}?schema=select&pool_size=2`)];
     await second.deliver(second.key, "a");
     expect([await first.dueIds(), await second.dueIds()]).toEqual([[], ["s"]]);
-    await sql(url, "UPDATE belay.format SET version = 2");
+    await sql(url, "UPDATE belay.format SET version = 99");
     await expect(openStore(url, {})).rejects.toMatchObject({
       code: "store_error",
-      message: expect.stringContaining("format 2"),
+      message: expect.stringContaining("format 99"),
     });
   });
 

@@ -3,6 +3,7 @@ import { type Delivery, keyText, type SessionFilter, type Store } from "../../co
 import { decode, encode, type KeyRow, keyOf, RECORD_COLUMNS, type RecordRow, recordOf } from "../columns.ts";
 import { outOfOrderError } from "../errors.ts";
 import { deliveryArgument, idsArgument, summaryArgument } from "./arguments.ts";
+import { deleteEmptyCounts } from "./byte-counts.ts";
 import { BULK_TIMEOUT_MS, type Database, digest, keyDigest, READ, timeoutFor } from "./database.ts";
 import { codeOf } from "./errors.ts";
 import type { Signals } from "./signals.ts";
@@ -157,6 +158,7 @@ export function postgresSessions(
         BULK,
       );
       for (const row of rows) signals.changed(keyOf(row));
+      await query(deleteEmptyCounts(schema), [digest(agent, userId)], BULK);
     },
   };
 }

@@ -1,4 +1,4 @@
-import type { SessionKey } from "../../core/store.ts";
+import { FORMAT_VERSION, type SessionKey } from "../../core/store.ts";
 import type { Watchers } from "../watchers.ts";
 import type { Connection } from "./driver.ts";
 
@@ -67,7 +67,8 @@ export function createChangeFeed(db: Connection, watchers: Watchers): ChangeFeed
     record(keys) {
       const text = JSON.stringify(keys.map(({ agent, userId, sessionId }) => [agent, userId, sessionId]));
       const id = db.run(
-        "INSERT INTO changes (writer, keys) VALUES (?, ?)",
+        "INSERT INTO changes (format, writer, keys) VALUES (?, ?, ?)",
+        FORMAT_VERSION,
         writer,
         isErasing ? null : text,
       ).lastInsertRowid;

@@ -3,6 +3,7 @@ import type { Logger } from "../../core/logger.ts";
 import type { Store } from "../../core/store.ts";
 import { closedStoreError } from "../errors.ts";
 import { createWatchers } from "../watchers.ts";
+import { sqliteByteCounts } from "./byte-counts.ts";
 import { createChangeFeed } from "./change-feed.ts";
 import { retryWhileLocked } from "./errors.ts";
 import { sqliteFiles } from "./files.ts";
@@ -57,6 +58,7 @@ export async function openSqliteStore(
     file: path,
     ...sqliteSessions(access, name, feed),
     ...sqliteLeases(access, name),
+    ...sqliteByteCounts(access),
     files: sqliteFiles(access),
     search: sqliteSearch(access),
     watch(listener) {

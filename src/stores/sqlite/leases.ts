@@ -51,7 +51,8 @@ export function sqliteLeases(
       write(({ now }) => {
         const row = db.get<[number, number, number, number, number]>(
           `UPDATE sessions
-           SET leases = leases + 1, crashes = crashes + (lease_until IS NOT NULL), lease_until = ?, wake_at = NULL
+           SET leases = leases + 1, holder_lease = leases + 1,
+             crashes = crashes + (lease_until IS NOT NULL), lease_until = ?, wake_at = NULL
            WHERE ${BY_KEY} AND (lease_until IS NULL OR lease_until <= ?)
            RETURNING id, leases, head, arrivals, crashes`,
           now + leaseMs,

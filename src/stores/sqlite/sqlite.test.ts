@@ -28,8 +28,8 @@ function alter(path, sql) {
 test.each([
   [
     "a newer format",
-    "PRAGMA application_id = 0x424c4159; PRAGMA user_version = 2; CREATE TABLE t (a)",
-    "format 2.*Upgrade",
+    "PRAGMA application_id = 0x424c4159; PRAGMA user_version = 99; CREATE TABLE t (a)",
+    "format 99.*Upgrade",
   ],
   ["another program's database", "CREATE TABLE customers (name)", "another program's"],
   ["another program's database in WAL mode", "PRAGMA journal_mode = WAL; CREATE TABLE t (a)", "another program's"],
@@ -44,10 +44,10 @@ test.each([
 
 test("a newer format that is still in the WAL is refused, and the WAL kept", async () => {
   const path = await filled();
-  alter(path, "PRAGMA user_version = 2");
+  alter(path, "PRAGMA user_version = 99");
   const look = () => [statSync(path).mtimeMs, statSync(`${path}-wal`, { throwIfNoEntry: false })?.size];
   const before = look();
-  await expect(openSqliteStore(path)).rejects.toMatchObject(failure("store_error", path, "format 2"));
+  await expect(openSqliteStore(path)).rejects.toMatchObject(failure("store_error", path, "format 99"));
   expect(look()).toEqual(before);
 });
 

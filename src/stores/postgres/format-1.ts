@@ -1,5 +1,8 @@
-/** Times are milliseconds since 1970 by the database's clock. Text that users choose is escaped by `encode`. */
-export const tables = (schema: string): string => `
+/**
+ * The tables of format 1. Users have stores with exactly these, so changes go in the latest format's file.
+ * Times are milliseconds since 1970 by the database's clock. Text that users choose is escaped by `encode`.
+ */
+export const format1 = (schema: string): string => `
 -- "key" is the digest of agent, user and session id. "owner" is the digest of agent and user.
 CREATE TABLE ${schema}.sessions (
   id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -85,4 +88,6 @@ CREATE INDEX ON ${schema}.search_entries USING gin (terms) WITH (gin_pending_lis
 
 -- What a migration has copied, with its fingerprint in the source and in this store at that time.
 CREATE TABLE ${schema}.copied (key uuid PRIMARY KEY, source text NOT NULL, target text NOT NULL);
+
+CREATE TABLE ${schema}.format (version integer PRIMARY KEY);
 `;

@@ -1,0 +1,81 @@
+import { OLDER_WRITER_MESSAGE } from "../errors.ts";
+
+/** Each connection sets `belay.format`. One of format 1 does not, and may still be open. */
+const refuseOlderWriters = (schema: string, table: string) => `
+CREATE TRIGGER refuse_older_writer BEFORE INSERT OR UPDATE OR DELETE ON ${schema}.${table} FOR EACH STATEMENT
+WHEN (current_setting('belay.format', true) IS DISTINCT FROM '2') EXECUTE FUNCTION ${schema}.refuse_older_writer();`;
+
+/** What format 2 adds to format 1. It runs on a new store and on an old one, so it also fills what it adds. */
+export const format2 = (schema: string): string => `
+-- Waits for the writes under way, and holds back later ones until the triggers below can refuse them.
+LOCK TABLE ${schema}.sessions, ${schema}.files;
+
+CREATE FUNCTION ${schema}.refuse_older_writer() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  RAISE '${OLDER_WRITER_MESSAGE}';
+END $$;
+${refuseOlderWriters(schema, "sessions")}
+${refuseOlderWriters(schema, "files")}
+
+-- The bytes of each session and each user. A user's count is the sum of up to 16 rows, so that the commits of one user
+-- on different connections seldom wait for each other.
+ALTER TABLE ${schema}.sessions ADD log_bytes bigint NOT NULL DEFAULT 0, ADD inbox_bytes bigint NOT NULL DEFAULT 0;
+CREATE TABLE ${schema}.user_bytes (
+  owner uuid,
+  slot integer,
+  queued bigint NOT NULL,
+  stored bigint NOT NULL,
+  PRIMARY KEY (owner, slot)
+) WITH (fillfactor = 70);
+
+UPDATE ${schema}.sessions s SET
+  log_bytes = (SELECT coalesce(sum(octet_length(data)), 0) FROM ${schema}.entries WHERE session = s.id),
+  inbox_bytes = (SELECT coalesce(sum(octet_length(data)), 0) FROM ${schema}.inbox WHERE session = s.id);
+INSERT INTO ${schema}.user_bytes
+SELECT owner, 0, sum(inbox_bytes), sum(log_bytes) FROM (
+  SELECT owner, inbox_bytes, log_bytes FROM ${schema}.sessions UNION ALL SELECT owner, 0, length(data) FROM ${schema}.files
+) AS parts GROUP BY owner;
+
+CREATE FUNCTION ${schema}.count_entries() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+  total record;
+BEGIN
+  FOR total IN SELECT session, sum(octet_length(data)) AS bytes FROM added GROUP BY session LOOP
+    UPDATE ${schema}.sessions SET log_bytes = log_bytes + total.bytes WHERE id = total.session;
+  END LOOP;
+  RETURN NULL;
+END $$;
+CREATE TRIGGER count_entries AFTER INSERT ON ${schema}.entries REFERENCING NEW TABLE AS added
+FOR EACH STATEMENT EXECUTE FUNCTION ${schema}.count_entries();
+
+CREATE FUNCTION ${schema}.count_item() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+  bytes bigint := coalesce(octet_length(NEW.data), 0) - coalesce(octet_length(OLD.data), 0);
+BEGIN
+  UPDATE ${schema}.sessions SET inbox_bytes = inbox_bytes + bytes WHERE id = NEW.session AND bytes <> 0;
+  RETURN NULL;
+END $$;
+CREATE TRIGGER count_item AFTER INSERT OR UPDATE ON ${schema}.inbox FOR EACH ROW EXECUTE FUNCTION ${schema}.count_item();
+
+CREATE FUNCTION ${schema}.count_for_user() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+  more_queued bigint := 0;
+  more_stored bigint;
+BEGIN
+  IF TG_TABLE_NAME = 'files' THEN
+    more_stored := coalesce(length(NEW.data), 0) - coalesce(length(OLD.data), 0);
+  ELSE
+    more_queued := coalesce(NEW.inbox_bytes, 0) - OLD.inbox_bytes;
+    more_stored := coalesce(NEW.log_bytes, 0) - OLD.log_bytes;
+  END IF;
+  INSERT INTO ${schema}.user_bytes AS counts
+  VALUES (coalesce(NEW.owner, OLD.owner), pg_backend_pid() % 16, more_queued, more_stored)
+  ON CONFLICT (owner, slot) DO UPDATE SET queued = counts.queued + more_queued, stored = counts.stored + more_stored;
+  RETURN NULL;
+END $$;
+-- Deferred, so that a user's row is the last that a transaction locks.
+CREATE CONSTRAINT TRIGGER count_for_user AFTER UPDATE OF log_bytes, inbox_bytes OR DELETE ON ${schema}.sessions
+INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION ${schema}.count_for_user();
+CREATE CONSTRAINT TRIGGER count_for_user AFTER INSERT OR UPDATE OR DELETE ON ${schema}.files
+INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION ${schema}.count_for_user();
+`;

@@ -1,0 +1,60 @@
+import { OLDER_WRITER_MESSAGE } from "../errors.ts";
+
+/** Adds to the counts of the user of `row`, which is NEW or OLD. */
+const addBytes = (row: string, queued: string, stored: string) => `
+  INSERT INTO user_bytes VALUES (${row}.agent, ${row}.user_id, ${queued}, ${stored})
+  ON CONFLICT DO UPDATE SET queued = queued + excluded.queued, stored = stored + excluded.stored;
+  DELETE FROM user_bytes WHERE agent = ${row}.agent AND user_id = ${row}.user_id AND queued = 0 AND stored = 0;`;
+
+/** What format 2 adds to format 1. It runs on a new store and on an old one, so it also fills what it adds. */
+export const FORMAT_2 = `
+-- "holder" names the lock file of the process that has the lease. "holder_lease" is "leases" at the time it was set.
+ALTER TABLE sessions ADD COLUMN holder TEXT;
+ALTER TABLE sessions ADD COLUMN holder_lease INTEGER;
+CREATE INDEX sessions_holder ON sessions (holder) WHERE holder IS NOT NULL;
+
+-- A process of format 1 may still have the file open. It loses its leases, and cannot take one or change a session,
+-- because it does not set the new columns.
+UPDATE sessions SET leases = leases + 1 WHERE lease_until IS NOT NULL;
+ALTER TABLE changes ADD COLUMN format INTEGER;
+CREATE TRIGGER refuse_older_change BEFORE INSERT ON changes WHEN NEW.format IS NOT 2
+BEGIN SELECT RAISE(ABORT, '${OLDER_WRITER_MESSAGE}'); END;
+CREATE TRIGGER refuse_older_lease BEFORE UPDATE OF leases ON sessions WHEN NEW.holder_lease IS NOT NEW.leases
+BEGIN SELECT RAISE(ABORT, '${OLDER_WRITER_MESSAGE}'); END;
+
+-- The bytes of each session and each user. Triggers keep them right, whichever statement writes.
+ALTER TABLE sessions ADD COLUMN log_bytes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sessions ADD COLUMN inbox_bytes INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE user_bytes (
+  agent TEXT,
+  user_id TEXT,
+  queued INTEGER NOT NULL,
+  stored INTEGER NOT NULL,
+  PRIMARY KEY (agent, user_id)
+) WITHOUT ROWID;
+
+CREATE TRIGGER count_entry AFTER INSERT ON entries
+BEGIN UPDATE sessions SET log_bytes = log_bytes + octet_length(NEW.data) WHERE id = NEW.id >> 32; END;
+CREATE TRIGGER count_item AFTER INSERT ON inbox
+BEGIN UPDATE sessions SET inbox_bytes = inbox_bytes + octet_length(NEW.data) WHERE id = NEW.session; END;
+CREATE TRIGGER uncount_item AFTER DELETE ON inbox
+BEGIN UPDATE sessions SET inbox_bytes = inbox_bytes - octet_length(OLD.data) WHERE id = OLD.session; END;
+CREATE TRIGGER count_session AFTER UPDATE OF log_bytes, inbox_bytes ON sessions
+BEGIN ${addBytes("NEW", "NEW.inbox_bytes - OLD.inbox_bytes", "NEW.log_bytes - OLD.log_bytes")} END;
+CREATE TRIGGER uncount_session AFTER DELETE ON sessions
+BEGIN ${addBytes("OLD", "-OLD.inbox_bytes", "-OLD.log_bytes")} END;
+-- INSERT OR REPLACE runs no trigger for the row that it replaces, so that row is deleted here.
+CREATE TRIGGER count_file BEFORE INSERT ON files
+BEGIN
+  DELETE FROM files WHERE agent = NEW.agent AND user_id = NEW.user_id AND area = NEW.area AND path = NEW.path;
+  ${addBytes("NEW", "0", "length(NEW.data)")}
+END;
+CREATE TRIGGER uncount_file AFTER DELETE ON files
+BEGIN ${addBytes("OLD", "0", "-length(OLD.data)")} END;
+
+INSERT INTO user_bytes SELECT agent, user_id, 0, sum(length(data)) FROM files GROUP BY agent, user_id;
+UPDATE sessions SET
+  log_bytes = (SELECT total(octet_length(data)) FROM entries
+    WHERE entries.id BETWEEN sessions.id << 32 AND sessions.id << 32 | 0xffffffff),
+  inbox_bytes = (SELECT total(octet_length(data)) FROM inbox WHERE session = sessions.id);
+`;
