@@ -1,5 +1,6 @@
 // The mock model's own process: a Chat Completions server whose plan is in the path. See mock.mjs.
 import { createServer } from "node:http";
+import { wordsOf } from "./words.mjs";
 
 // Each reply carries its step's number, so the end of a request tells how far the turn is, and no history is parsed.
 const MARK = "bench-step-";
@@ -38,9 +39,7 @@ function answer(response, { steps = 0, deltas = 1, tool = "lookup", args = {} },
   }
   response.write(delta({ role: "assistant", content: "" }));
   // A chunk for each delta, as providers send them.
-  // The words differ, since a reply that only repeats itself is cut off.
-  for (let sent = 1; sent < deltas; sent++)
-    response.write(delta({ content: `${sent.toString(36).padStart(4, "w")} ` }));
+  for (const content of wordsOf(deltas - 1)) response.write(delta({ content }));
   response.write(delta({ content: `${MARK}0` }));
   response.end(ending("stop"));
 }

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { scratchFolder } from "../kit/index.mjs";
+import { wordsOf } from "../kit/words.mjs";
 import { lookup } from "./work.mjs";
 
 const SILENT = {
@@ -29,7 +30,7 @@ export function newHome() {
 
 /** Throws unless the caller got every answer whole, and the model every request and every result. */
 async function checkWork(mock, { steps = 0, deltas = 1 }, { answers, requests }) {
-  const whole = `${"word ".repeat(deltas - 1)}bench-step-0`;
+  const whole = `${wordsOf(deltas - 1).join("")}bench-step-0`;
   for (const { text } of answers) assert.ok(text === whole, `the caller got another answer: ${text.slice(0, 200)}`);
   assert.equal(requests, answers.length * (steps + 1), "the model was not called once a step");
   const results = (await mock.lastRequest()).messages.filter(({ role }) => role === "tool");
