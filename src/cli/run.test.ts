@@ -98,3 +98,10 @@ test("a reader that leaves ends the command quietly", async () => {
   const ran = await shell(`belay run hi --json ${on(mock).join(" ")} | head -n 1; echo \${PIPESTATUS[0]}`);
   expect(ran).toMatchObject({ stdout: expect.stringMatching(/agent_start.*\n141\n$/), stderr: "" });
 });
+
+test("a model that gives no answer, twice, makes it exit 1", async () => {
+  const mock = await mockProvider(() => ({ thinking: "There is nothing to say." }));
+  const { code, stdout, stderr } = await belay(["run", "Any news?", ...on(mock)]);
+  expect([code, stdout, mock.requests.length]).toEqual([1, "", 2]);
+  expect(stderr).toContain("gave reasoning but no answer");
+});
