@@ -115,7 +115,7 @@ async function isChildOfDeletedSession(
   session: LeasedSession,
   action: TurnAction,
 ): Promise<boolean> {
-  if (session.journal.control.seq || action.do !== "start" || action.item.type !== "turn") return false;
+  if (session.journal.control.turn || action.do !== "start" || action.item.type !== "turn") return false;
   const parentId = action.item.heritage?.lineage.sessionId;
   return parentId !== undefined && !(await store.get({ ...session.key, sessionId: parentId }));
 }
