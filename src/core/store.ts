@@ -230,6 +230,8 @@ export interface Store {
   userBytes?(agent: string, userId: string): Promise<{ queuedBytes: number; storedBytes: number }>;
   /** The UTF-8 bytes of a session's log; 0 if the session is missing. */
   sessionBytes?(key: SessionKey): Promise<number>;
+  /** Whether writes fail, or are about to, for lack of space. Deleting must still work then. */
+  isFull?(): Promise<boolean>;
 
   readonly files: FileStore;
   readonly search: SearchIndex;

@@ -3,6 +3,9 @@ import { FORMAT_VERSION } from "../core/store.ts";
 
 // The errors that all stores share. `store` is the store's name in messages, such as "The store ./belay.db".
 
+/** How long a store counts as full after a write has failed for lack of space. */
+export const FULL_AFTER_FAILURE_MS = 30_000;
+
 export function closedStoreError(store: string): BelayError {
   return new BelayError("store_error", `${store} is closed. Open it again to use it.`);
 }

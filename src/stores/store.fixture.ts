@@ -13,8 +13,11 @@ export async function open(location, opener = openStore, options = {}) {
   return createFixture(store, "agent");
 }
 
-/** Starts `body` in a process of its own, where `store` is open on `location`. `before` is shell text to run first. */
-export async function spawnWithStore(location, body, before = "") {
+/**
+ * Starts `body` in a process of its own, where `store` is open on `location`.
+ * `before` is shell text to run first, and `shell` the command that runs it.
+ */
+export async function spawnWithStore(location, body, before = "", shell = ["sh"]) {
   const here = fileURLToPath(new URL(".", import.meta.url));
   const contents = `import { openStore } from "./open.ts"; const store = await openStore(${JSON.stringify(location)}, {}); ${body}`;
   const { outputFiles } = await build({
@@ -27,7 +30,11 @@ export async function spawnWithStore(location, body, before = "") {
     // Bundled into one text, it would load the PostgreSQL packages for every store.
     external: location.startsWith("postgres") ? [] : ["./postgres/*"],
   });
-  const child = spawn("sh", ["-c", `${before}\nexec "$0" --input-type=module`, process.execPath], { cwd: here });
+  const child = spawn(
+    shell[0],
+    [...shell.slice(1), "-c", `${before}\nexec "$0" --input-type=module`, process.execPath],
+    { cwd: here },
+  );
   child.stdin.end(outputFiles[0].text);
   onTestFinished(() => void child.kill("SIGKILL"));
   const output = { stdout: "", stderr: "" };

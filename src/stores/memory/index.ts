@@ -204,6 +204,7 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
       eraseFiles(agent, userId);
     },
 
+    isFull: async () => false,
     userBytes: async (agent, userId) => counts.of({ agent, userId }),
     sessionBytes: async (key) => find(key)?.logBytes ?? 0,
 

@@ -2,8 +2,9 @@ import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { FORMAT_VERSION, type SessionKey } from "../../core/store.ts";
+import { FULL_AFTER_FAILURE_MS } from "../errors.ts";
 import type { Address } from "./address.ts";
-import { isConnectionLost, isRolledBack, isTimeout, isTooManyConnections, toStoreError } from "./errors.ts";
+import { isConnectionLost, isDiskFull, isRolledBack, isTimeout, isTooManyConnections, toStoreError } from "./errors.ts";
 import { createLimiter } from "./limiter.ts";
 
 const CONNECT_TIMEOUT_MS = 4000;
@@ -37,6 +38,8 @@ export interface Database {
   urgentPool: pg.Pool;
   /** A connection outside the pools, not yet connected. */
   client(): pg.Client;
+  /** Whether a query has just failed for lack of disk space. The server has no way to ask how much is left. */
+  isFull(): boolean;
   close(): Promise<void>;
 }
 
@@ -96,6 +99,7 @@ export function createDatabase(address: Address): Database {
   const limitUrgent = createLimiter(URGENT_CONNECTIONS, isTimeout);
   /** The name of each prepared statement, by its SQL. */
   const statementNames = new Map<string, string>();
+  let fullUntil = 0;
 
   async function query<Row>(text: string, values: unknown[] = [], options: QueryOptions = {}): Promise<Row[]> {
     if (!options.replan && !statementNames.has(text)) statementNames.set(text, `belay${statementNames.size}`);
@@ -121,6 +125,7 @@ export function createDatabase(address: Address): Database {
         const rows = options.urgent ? limitUrgent(() => run(urgentPool, statement)) : limit(() => run(pool, statement));
         return (await rows) as Row[];
       } catch (error) {
+        if (isDiskFull(error)) fullUntil = performance.now() + FULL_AFTER_FAILURE_MS;
         if (!shouldRetry(error)) throw toStoreError(address, error);
       }
     }
@@ -151,6 +156,7 @@ export function createDatabase(address: Address): Database {
     schema: `"${address.schema}"`,
     urgentPool,
     query,
+    isFull: () => performance.now() < fullUntil,
     client: () => new pg.Client(config).on("error", ignore),
     async close() {
       await Promise.all([pool.end(), urgentPool.end()]);

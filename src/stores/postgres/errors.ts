@@ -14,6 +14,8 @@ export const isConnectionLost = (error: unknown): boolean =>
 /** The server, the database or the user has no connection to spare. Nothing was sent. */
 export const isTooManyConnections = (error: unknown): boolean => codeOf(error) === "53300";
 
+export const isDiskFull = (error: unknown): boolean => codeOf(error) === "53100";
+
 /** The server did not answer in time, and is unlikely to answer the next query either. */
 export const isTimeout = (error: unknown): boolean => !codeOf(error) && /timeout/i.test(messageOf(error));
 

@@ -28,6 +28,7 @@ export async function openPostgresStore(url: string, { logger }: { logger?: Logg
     ...sessions,
     ...postgresLeases(db, signals),
     ...postgresByteCounts(db),
+    isFull: async () => db.isFull(),
     files: postgresFiles(db),
     search: postgresSearch(db),
     watch: signals.watch,

@@ -93,6 +93,21 @@ describe.skipIf(lacksPostgres)("the PostgreSQL store", () => {
     }
   });
 
+  test("the server's report of a full disk makes the store full, and deleting still works", async () => {
+    const url = await server.database();
+    const { store, key, deliver } = await open(url);
+    await deliver(key, "a");
+    await sql(
+      url,
+      `CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
+       CREATE TRIGGER refuse BEFORE INSERT ON belay.inbox EXECUTE FUNCTION refuse()`,
+    );
+    await expect(deliver(key, "b")).rejects.toThrow("disk is full");
+    expect(await store.isFull()).toBe(true);
+    await store.delete(key);
+    expect(await store.get(key)).toBeUndefined();
+  });
+
   test("a wake-up is one job, made with the input and gone with the lease", async () => {
     const url = await server.database();
     const { store, key, deliver, hold } = await open(url);

@@ -4,6 +4,10 @@ const LOCKED = /database (table )?is locked|locking protocol/;
 
 export const isLocked = (error: unknown): boolean => !(error instanceof BelayError) && LOCKED.test(messageOf(error));
 
+/** SQLite reports a quota, and a limit on a file's size, as an I/O error. */
+export const isDiskFull = (error: unknown): boolean =>
+  !(error instanceof BelayError) && /disk is full|I\/O error/.test(messageOf(error));
+
 // Errors are recognised by their message, because libsql gives a code on only some of its paths.
 const ADVICE: [RegExp, string][] = [
   [/disk is full|ENOSPC|EDQUOT/, "cannot grow, because its disk is full. Free some space; what it holds is safe."],

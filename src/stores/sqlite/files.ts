@@ -64,6 +64,9 @@ export function sqliteFiles({ db, read, write }: DatabaseAccess): FileStore {
       ),
 
     remove: (scope, path) =>
-      write(() => void db.run(`DELETE FROM files WHERE ${AT_PATH}`, ...scopeRow(scope), encode(path)), { sync: true }),
+      write(() => void db.run(`DELETE FROM files WHERE ${AT_PATH}`, ...scopeRow(scope), encode(path)), {
+        sync: true,
+        deletes: true,
+      }),
   };
 }

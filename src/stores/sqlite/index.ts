@@ -5,8 +5,10 @@ import { closedStoreError } from "../errors.ts";
 import { createWatchers } from "../watchers.ts";
 import { sqliteByteCounts } from "./byte-counts.ts";
 import { createChangeFeed } from "./change-feed.ts";
+import { createDiskSpace } from "./disk-space.ts";
 import { retryWhileLocked } from "./errors.ts";
 import { sqliteFiles } from "./files.ts";
+import { createHolders } from "./holders.ts";
 import { sqliteLeases } from "./leases.ts";
 import { openDatabase } from "./schema.ts";
 import { sqliteSearch } from "./search.ts";
@@ -29,7 +31,9 @@ export async function openSqliteStore(
   const db = await openDatabase(path, name, lockWaitMs);
   const watchers = createWatchers(logger);
   const feed = createChangeFeed(db, watchers);
-  const writer = createWriter({ db, name, lockWaitMs, feed, watchers });
+  const holders = createHolders(db, path, logger);
+  const disk = createDiskSpace(db, path);
+  const writer = createWriter({ db, name, lockWaitMs, feed, disk, watchers });
   let closing: Promise<void> | undefined;
 
   const access: DatabaseAccess = {
@@ -45,6 +49,8 @@ export async function openSqliteStore(
   async function close(): Promise<void> {
     feed.stop();
     await writer.drained();
+    holders.close();
+    disk.close();
     try {
       db.get("PRAGMA wal_checkpoint(TRUNCATE)");
     } catch (err) {
@@ -57,8 +63,9 @@ export async function openSqliteStore(
   return {
     file: path,
     ...sqliteSessions(access, name, feed),
-    ...sqliteLeases(access, name),
+    ...sqliteLeases(access, name, holders),
     ...sqliteByteCounts(access),
+    isFull: () => access.read(disk.isFull),
     files: sqliteFiles(access),
     search: sqliteSearch(access),
     watch(listener) {

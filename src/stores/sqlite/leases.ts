@@ -1,6 +1,7 @@
 import type { Commit, Lease, Store } from "../../core/store.ts";
 import { encode, type KeyRow, keyOf, keyRow } from "../columns.ts";
 import { outOfOrderError } from "../errors.ts";
+import type { Holders } from "./holders.ts";
 import { BY_KEY, consume, deliver, insertEntry, removeSession, setSummary } from "./session-rows.ts";
 import type { DatabaseAccess, Transaction } from "./writer.ts";
 
@@ -8,12 +9,29 @@ import type { DatabaseAccess, Transaction } from "./writer.ts";
 const HELD = "id = ?1 AND leases = ?2 AND lease_until IS NOT NULL";
 const parseToken = (lease: Lease) => lease.token.split(".").map(Number) as [session: number, count: number];
 
+const HOLDER_CHECK_MS = 250;
+
 export function sqliteLeases(
   { db, read, write }: DatabaseAccess,
   name: string,
+  holders: Holders,
 ): Pick<Store, "acquire" | "renew" | "commit" | "release" | "due"> {
   const heldArrivals = (lease: Lease) =>
     db.get<[number]>(`SELECT arrivals FROM sessions WHERE ${HELD}`, ...parseToken(lease))?.[0];
+
+  /** The leases are expired and not released, so that the next holder counts a crash. */
+  function expireLeasesOf(holder: string, now: number): void {
+    db.run("UPDATE sessions SET lease_until = min(lease_until, ?), holder = NULL WHERE holder = ?", now, holder);
+  }
+
+  let holdersCheckedAt = -Infinity;
+
+  async function expireDeadHolders(): Promise<void> {
+    if (performance.now() - holdersCheckedAt < HOLDER_CHECK_MS) return;
+    holdersCheckedAt = performance.now();
+    const all = await read(() => db.all<[string]>("SELECT DISTINCT holder FROM sessions WHERE holder IS NOT NULL"));
+    for (const holder of all.flat().filter(holders.isDead)) await write(({ now }) => expireLeasesOf(holder, now));
+  }
 
   function commit(tx: Transaction, lease: Lease, change: Commit): number | undefined {
     const { entry, summary, checkpoint, send } = change;
@@ -49,12 +67,15 @@ export function sqliteLeases(
   return {
     acquire: (key, leaseMs) =>
       write(({ now }) => {
+        const holder = db.get<[string | null]>(`SELECT holder FROM sessions WHERE ${BY_KEY}`, ...keyRow(key))?.[0];
+        if (holder && holders.isDead(holder)) expireLeasesOf(holder, now);
         const row = db.get<[number, number, number, number, number]>(
           `UPDATE sessions
-           SET leases = leases + 1, holder_lease = leases + 1,
+           SET leases = leases + 1, holder = ?, holder_lease = leases + 1,
              crashes = crashes + (lease_until IS NOT NULL), lease_until = ?, wake_at = NULL
            WHERE ${BY_KEY} AND (lease_until IS NULL OR lease_until <= ?)
            RETURNING id, leases, head, arrivals, crashes`,
+          holders.own(),
           now + leaseMs,
           ...keyRow(key),
           now,
@@ -87,14 +108,15 @@ export function sqliteLeases(
         const wakeForArrivals = hasNewArrivals ? (storedWakeAt ?? tx.now) : Infinity;
         const wakeAt = Math.min(wakeForArrivals, tx.now + (wakeInMs ?? Infinity));
         db.run(
-          "UPDATE sessions SET lease_until = NULL, wake_at = ? WHERE id = ?",
+          "UPDATE sessions SET lease_until = NULL, holder = NULL, wake_at = ? WHERE id = ?",
           wakeAt < Infinity ? wakeAt : null,
           session,
         );
       }),
 
-    due: (agent, { limit, early, exceptUsers = [] }: { limit: number; early?: boolean; exceptUsers?: string[] }) =>
-      read(() =>
+    async due(agent, { limit, early, exceptUsers = [] }: { limit: number; early?: boolean; exceptUsers?: string[] }) {
+      await expireDeadHolders();
+      return read(() =>
         db
           .all<KeyRow>(
             `SELECT agent, user_id, session_id FROM sessions INDEXED BY sessions_due
@@ -106,6 +128,7 @@ export function sqliteLeases(
             limit,
           )
           .map(keyOf),
-      ),
+      );
+    },
   };
 }

@@ -9,6 +9,7 @@ import type { DatabaseAccess } from "./writer.ts";
 
 const SESSION = `(SELECT id FROM sessions WHERE ${BY_KEY})`;
 const SYNC = { sync: true };
+const DELETES = { deletes: true };
 
 /**
  * Selects a name and `data` from the first page of the rows in `from`, an ordered query from its FROM on. The sizes are
@@ -114,18 +115,21 @@ export function sqliteSessions(
         if (session === undefined) return;
         removeSession(db, session);
         tx.changed(key);
-      }),
+      }, DELETES),
 
     erase: (agent, userId) =>
-      write((tx) => {
-        const user = [encode(agent), encode(userId)];
-        const sql = "SELECT agent, user_id, session_id, id FROM sessions WHERE agent = ? AND user_id = ?";
-        for (const row of db.all<[...KeyRow, number]>(sql, ...user)) {
-          removeSession(db, row[3]);
-          tx.changed(keyOf(row));
-        }
-        db.run("DELETE FROM files WHERE agent = ? AND user_id = ?", ...user);
-        feed.eraseKeys();
-      }, SYNC),
+      write(
+        (tx) => {
+          const user = [encode(agent), encode(userId)];
+          const sql = "SELECT agent, user_id, session_id, id FROM sessions WHERE agent = ? AND user_id = ?";
+          for (const row of db.all<[...KeyRow, number]>(sql, ...user)) {
+            removeSession(db, row[3]);
+            tx.changed(keyOf(row));
+          }
+          db.run("DELETE FROM files WHERE agent = ? AND user_id = ?", ...user);
+          feed.eraseKeys();
+        },
+        { ...SYNC, ...DELETES },
+      ),
   };
 }

@@ -1,8 +1,9 @@
 import { keyText, type SessionKey } from "../../core/store.ts";
 import type { Watchers } from "../watchers.ts";
 import type { ChangeFeed } from "./change-feed.ts";
+import type { DiskSpace } from "./disk-space.ts";
 import type { Connection } from "./driver.ts";
-import { isLocked, retryDelayMs, toStoreError } from "./errors.ts";
+import { isDiskFull, isLocked, retryDelayMs, toStoreError } from "./errors.ts";
 
 /** What an operation gets from the transaction that it shares with the rest of its batch. */
 export interface Transaction {
@@ -17,12 +18,14 @@ export interface Transaction {
 export interface DatabaseAccess {
   db: Connection;
   read<T>(work: () => T): Promise<T>;
-  write<T>(work: (tx: Transaction) => T, options?: { sync?: boolean }): Promise<T>;
+  /** With `deletes`, it may use the disk space that is kept in reserve. */
+  write<T>(work: (tx: Transaction) => T, options?: { sync?: boolean; deletes?: boolean }): Promise<T>;
 }
 
 interface Operation {
   work(tx: Transaction): unknown;
   sync: boolean;
+  deletes?: boolean;
   lockedSince?: number;
   resolve(result: unknown): void;
   reject(error: unknown): void;
@@ -33,11 +36,12 @@ interface WriterParts {
   name: string;
   lockWaitMs: number;
   feed: ChangeFeed;
+  disk: DiskSpace;
   watchers: Watchers;
 }
 
 /** Group commit: the writes of one turn of the event loop share a transaction and at most one fsync, in order. */
-export function createWriter({ db, name, lockWaitMs, feed, watchers }: WriterParts): {
+export function createWriter({ db, name, lockWaitMs, feed, disk, watchers }: WriterParts): {
   write: DatabaseAccess["write"];
   drained(): Promise<void>;
 } {
@@ -66,13 +70,25 @@ export function createWriter({ db, name, lockWaitMs, feed, watchers }: WriterPar
     for (const key of keys.values()) watchers.emit({ type: "changed", key });
   }
 
+  function runWithRoom(batch: Operation[]): void {
+    try {
+      runTransaction(batch);
+    } catch (error) {
+      if (!isDiskFull(error) || batch.length > 1) throw error;
+      disk.noteFailure();
+      if (!batch[0]!.deletes) throw error;
+      disk.retryDeletion(() => runTransaction(batch));
+    }
+    disk.fillReserve();
+  }
+
   /**
    * Commits a batch, and returns the operations that must wait for a lock. A batch that fails is split in two and
    * retried, until the operation that fails is alone.
    */
   function commitBatch(batch: Operation[]): Operation[] {
     try {
-      runTransaction(batch);
+      runWithRoom(batch);
       return [];
     } catch (error) {
       if (isLocked(error)) return batch.filter((operation) => keepWaitingOrReject(operation, error));
@@ -110,7 +126,7 @@ export function createWriter({ db, name, lockWaitMs, feed, watchers }: WriterPar
   return {
     write: (work, options) =>
       new Promise((resolve, reject) => {
-        queue.push({ work, sync: options?.sync ?? false, resolve, reject });
+        queue.push({ work, sync: options?.sync ?? false, deletes: options?.deletes, resolve, reject });
         if (!scheduled) setImmediate(flush);
         scheduled = true;
       }),

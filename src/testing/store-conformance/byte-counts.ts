@@ -39,6 +39,12 @@ export const byteCountChecks: Checks = {
     await expectBytes(8, 0, "bo");
   },
 
+  async "isFull, if there is one, is false while writes succeed"({ store, key, deliver }) {
+    if (!store.isFull) return;
+    await deliver(key, "a");
+    assert.equal(await store.isFull(), false);
+  },
+
   async "sessionBytes, if there is one, is the size of the log"({ store, key, hold }) {
     if (!store.sessionBytes) return;
     assert.equal(await store.sessionBytes(key), 0);

@@ -1,0 +1,82 @@
+import { randomUUID } from "node:crypto";
+import { mkdirSync, readdirSync, realpathSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { Logger } from "../../core/logger.ts";
+import { type Connection, connect } from "./driver.ts";
+
+/**
+ * Tells whether the process that holds a lease is dead. Each holder locks an empty file of its own, and the system
+ * ends that lock only when the process ends. So a stopped process is alive, and pids and host names play no part.
+ */
+export interface Holders {
+  /**
+   * This store's name as a holder, or `null` if it could not lock a file. Call it inside a write transaction: no other
+   * process can then take the new file for a dead one's, in the moment before it is locked.
+   */
+  own(): string | null;
+  /** A holder whose file is missing or unreadable is not known to be dead. */
+  isDead(holder: string): boolean;
+  close(): void;
+}
+
+export function createHolders(db: Connection, path: string, logger?: Logger): Holders {
+  const folder = `${realpathSync(path)}-holders`;
+  let name: string | null | undefined;
+  let lock: Connection | undefined;
+
+  // Node has no file locks, so these are SQLite's. A connection that only runs `exec` closes at once.
+  function isDead(holder: string): boolean {
+    if (holder === name) return false;
+    let probe: Connection | undefined;
+    try {
+      probe = connect(`${pathToFileURL(join(folder, holder))}?mode=ro`);
+      probe.exec("SELECT 1 FROM sqlite_schema");
+      return true;
+    } catch {
+      return false;
+    } finally {
+      probe?.close();
+    }
+  }
+
+  function removeUnusedFiles(): void {
+    for (const holder of readdirSync(folder)) {
+      const hasLease = db.get("SELECT 1 FROM sessions WHERE holder = ?", holder) !== undefined;
+      if (!hasLease && isDead(holder)) rmSync(join(folder, holder), { force: true });
+    }
+  }
+
+  function lockNewFile(): string | null {
+    try {
+      mkdirSync(folder, { recursive: true });
+      removeUnusedFiles();
+      const holder = randomUUID();
+      lock = connect(join(folder, holder));
+      lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
+      return holder;
+    } catch (err) {
+      logger?.warn(
+        { err },
+        `No file could be locked in ${folder}. If this process is killed, its turns wait for leaseMs.`,
+      );
+      return null;
+    }
+  }
+
+  return {
+    own() {
+      if (name === undefined) name = lockNewFile();
+      return name;
+    },
+    isDead,
+    close() {
+      lock?.close();
+      try {
+        if (name) rmSync(join(folder, name), { force: true });
+      } catch {
+        // The next holder removes it.
+      }
+    },
+  };
+}
