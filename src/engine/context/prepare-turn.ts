@@ -2,6 +2,7 @@ import { BelayError, messageOf } from "../../core/errors.ts";
 import type { JsonSchema } from "../../core/json.ts";
 import type { Model, ToolSpec } from "../../core/model.ts";
 import type { ContextSource, Contribution } from "../../core/plugin.ts";
+import { RELEASE } from "../../core/release.ts";
 import type { Tool } from "../../core/tool.ts";
 import { hasPlainRoot, usableSchema } from "../../lib/json-schema/usable.ts";
 import { isBlank } from "../../lib/text.ts";
@@ -22,9 +23,9 @@ export interface TurnSetup {
   tools: Map<string, Tool>;
   sources: ContextSource[];
   epoch: Epoch;
-  /** For the bill: where each part of the system prompt and each tool of the epoch came from. */
+  /** For the bill: where each part of the system prompt and each tool came from. */
   sections: { source: string; text: string }[];
-  toolSources: string[];
+  sourceByTool: Map<string, string>;
 }
 
 const specsByTool = new WeakMap<Tool, ToolSpec>();
@@ -137,7 +138,7 @@ export async function prepareTurn(run: Run): Promise<TurnSetup> {
     sources: definition.contextSources,
     epoch: { system: system.toWellFormed(), tools, model: models[0]!.id, ...(hidden.length > 0 && { hidden }) },
     sections,
-    toolSources: shown.map(({ source }) => source),
+    sourceByTool: new Map(all.map(({ tool, source }) => [tool.name, source])),
   };
 }
 
@@ -150,5 +151,5 @@ function sameEpoch(a: Epoch | undefined, b: Epoch): boolean {
 
 /** Logs the system prompt and tools if they are not those of the current epoch. */
 export function enterEpoch({ journal }: Run, { epoch }: TurnSetup): void {
-  if (!sameEpoch(journal.context.epoch, epoch)) journal.append({ type: "epoch", ...epoch });
+  if (!sameEpoch(journal.context.epoch, epoch)) journal.append({ type: "epoch", ...epoch, release: RELEASE });
 }

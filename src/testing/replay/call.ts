@@ -2,11 +2,13 @@ import type { InputRequest } from "../../core/permissions.ts";
 import type { Middleware } from "../../core/plugin.ts";
 import type { Tool } from "../../core/tool.ts";
 import { FINAL_ANSWER } from "../../engine/model/output.ts";
+import { validate } from "../../engine/schema/validate.ts";
 import { processToolCall } from "../../engine/tools/process-call.ts";
 import type { OpenCall } from "../../session/control.ts";
 import type { Fact, ResultFact } from "../../session/facts.ts";
 import { diffOf, type Mismatch, messageText } from "./difference.ts";
 import type { LogCursor } from "./log-cursor.ts";
+import { isBuiltInTool, isFromOlderRelease, OLDER_RELEASE_NOTE } from "./older-release.ts";
 import type { ReplayedRun } from "./step.ts";
 
 /** A tool call that the engine processed at this point of the log. */
@@ -132,6 +134,23 @@ async function compareCall(
   return { part: "messages", summary: `the result of ${name} has changed.`, diff: await diffOf(before, after) };
 }
 
+/**
+ * Whether the call's result differs only because a built-in tool has changed: it is refused in other words, or its
+ * schema does not take the recorded arguments.
+ */
+async function differsByRelease(
+  { agent, setup }: ReplayedRun,
+  { call, result }: RecordedCall,
+  today: TodaysOutcome,
+): Promise<boolean> {
+  if (!result || !today.result || today.ran || !isFromOlderRelease(agent.cursor, agent.cursor.position)) return false;
+  const tool = setup.tools.get(result.tool ?? call.name);
+  // The error for an unknown tool lists Belay's tools.
+  if (!tool) return result.message.isError === true;
+  if (!isBuiltInTool(agent, setup, tool.name)) return false;
+  return result.message.isError === true || !(await validate(tool.input, structuredClone(call.args))).ok;
+}
+
 export async function replayCall(replayed: ReplayedRun, recordedCall: RecordedCall): Promise<Mismatch | undefined> {
   const { agent, run, setup } = replayed;
   const { call, result, mayBeRefused } = recordedCall;
@@ -145,6 +164,10 @@ export async function replayCall(replayed: ReplayedRun, recordedCall: RecordedCa
   const today = await runCallToday(replayed, recordedCall, { hideOtherResults: false });
   if (!(await compareCall(recordedCall, today))) {
     if (mayBeRefused && today.ran) agent.notes.add(UNKNOWN_REFUSAL_NOTE);
+    return undefined;
+  }
+  if (await differsByRelease(replayed, recordedCall, today)) {
+    agent.notes.add(OLDER_RELEASE_NOTE);
     return undefined;
   }
   // A call that ran in parallel with others may not have seen their results, so try once more without them.

@@ -28,7 +28,7 @@ export async function record(script, options = {}, act = (agent) => agent.call("
 export function asOlderRelease([header, ...entries]) {
   const stripped = entries.map((line) => {
     const entry = JSON.parse(line);
-    const facts = entry.facts.map(({ refused: _refused, hidden: _hidden, ...fact }) => fact);
+    const facts = entry.facts.map(({ refused: _refused, hidden: _hidden, release: _release, ...fact }) => fact);
     return JSON.stringify({ ...entry, facts });
   });
   return [header, ...stripped];

@@ -29,6 +29,8 @@ export interface ReplayAgent {
   cursor: LogCursor;
   host: TurnHost;
   notes: Set<string>;
+  /** The names of the plugins that are Belay's own. */
+  builtIn: ReadonlySet<string>;
   /**
    * Counts side calls: model calls such as `ctx.generate`, whose replies are not in the log. With `fails`, they throw.
    */
@@ -125,6 +127,7 @@ export async function openReplayAgent(
   return {
     cursor,
     notes,
+    builtIn: new Set(plugins.map(({ name }) => name).filter((name) => !own.some((plugin) => plugin.name === name))),
     sideCalls,
     mcp,
     host: {

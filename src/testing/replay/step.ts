@@ -13,6 +13,7 @@ import type { Fact, ReplyFact } from "../../session/facts.ts";
 import { type Epoch, requestOf } from "../../session/model-context.ts";
 import { compareRequests, type Mismatch } from "./difference.ts";
 import type { FactOf, LogCursor } from "./log-cursor.ts";
+import { isFromOlderRelease, OLDER_RELEASE_NOTE, withoutOwnReferences, withRecordedBuiltIns } from "./older-release.ts";
 import { type ReplayAgent, UNRECORDED } from "./replay-agent.ts";
 
 export interface ReplayedRun {
@@ -137,12 +138,20 @@ async function makeRequest(
 }
 
 async function compareStep(
-  { agent, run }: ReplayedRun,
+  { agent, run, setup }: ReplayedRun,
   today: TodaysRequest,
   { rewritten }: ReplyFact,
 ): Promise<Mismatch | undefined> {
   const { logged, sent, error } = today;
   const recorded = nextRequest(run.journal);
+
+  async function compareWith(request: ModelRequest): Promise<Mismatch | undefined> {
+    const found = await compareRequests(recorded, request);
+    if (!found || !isFromOlderRelease(agent.cursor, agent.cursor.position)) return found;
+    agent.notes.add(OLDER_RELEASE_NOTE);
+    return compareRequests(...withoutOwnReferences(agent, setup, [recorded, request]));
+  }
+
   if (!logged) {
     const summary = hasCode(error, "model_error")
       ? "the provider refused this request, and today nothing mends it."
@@ -150,14 +159,14 @@ async function compareStep(
     return { part: "flow", summary };
   }
   if (!rewritten) {
-    if (sent) return compareRequests(recorded, sent);
+    if (sent) return compareWith(sent);
     return { part: "flow", summary: "today a middleware answers in the model's place." };
   }
   const { middleware } = run.definition;
   if (!hasHook(middleware, "onReasoning") && !hasHook(middleware, "onModelCall"))
     return { part: "flow", summary: "a middleware rewrote or answered this request, and today none does." };
   agent.notes.add("A middleware rewrote or answered some requests, which are compared as they were before it.");
-  return compareRequests(recorded, logged);
+  return compareWith(logged);
 }
 
 /**
@@ -176,13 +185,18 @@ export async function replayStep(replayed: ReplayedRun, at: number): Promise<Mis
     run.journal.context.epoch ??
     setup.epoch;
   if (model !== setup.epoch.model) notes.add(`It was recorded on ${model}, and today's model is ${setup.epoch.model}.`);
-  const promptSkipped =
-    skipPromptReason && (await compareRequests({ system, tools, messages: [] }, { ...setup.epoch, messages: [] }));
+  const differs = (a: Epoch, b: Epoch) => compareRequests({ ...a, messages: [] }, { ...b, messages: [] });
+  let epoch = setup.epoch;
+  if (isFromOlderRelease(cursor, at)) {
+    epoch = withRecordedBuiltIns(agent, setup, { system, tools, model });
+    if (await differs(epoch, setup.epoch)) notes.add(OLDER_RELEASE_NOTE);
+  }
+  const promptSkipped = skipPromptReason && (await differs({ system, tools, model }, epoch));
   if (promptSkipped) notes.add(skipPromptReason);
 
   const today = await makeRequest(
     replayed,
-    promptSkipped ? { system, tools, model } : { ...setup.epoch, model },
+    promptSkipped ? { system, tools, model } : { ...epoch, model },
     facts,
     reply,
   );
