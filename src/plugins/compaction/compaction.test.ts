@@ -177,3 +177,15 @@ test("session.compact() says when it failed, and the session goes on", async () 
   expect((await session.state()).messages).toHaveLength(4);
   expect((await agent.call("Still there?", ana)).text).toBe("Done.");
 });
+
+test.each([
+  ["cut by the length limit", { text: "## What the user wa", finishReason: "length" }],
+  ["blank", " "],
+])("a summary that is %s replaces nothing, and is reported", async (_, answer) => {
+  const { agent, session, last, warnings } = await reader({ summarizer: scriptedModel(() => answer) });
+  for (const text of ["Never through Kiel.", filler(1), filler(2), filler(3)]) await agent.call(text, ana);
+  await expect(session.compact()).rejects.toThrow(/maxOutputTokens/);
+  await agent.call("Plan it.", ana);
+  expect(said(last())).toContain("Kiel");
+  expect(warnings).toContainEqual(expect.stringContaining("summary was blank, refused or cut short"));
+});

@@ -54,6 +54,12 @@ export function compaction(settings: CompactionSettings = {}): Plugin {
       maxTokens: plan.summaryTokens,
       contextWindow: summarizerWindow ?? step.contextWindow,
       generate: (request) => ctx.generate({ ...request, model }),
+      onUnusable: () =>
+        host.reportCorrection({
+          kind: "unusable_summary",
+          message: "A summary was blank, refused or cut short, so it was not used.",
+          model,
+        }),
     });
     if (plan.shortensInput) {
       host.logger.warn({ sessionId: ctx.sessionId }, "A message is too long for the model, which sees only its ends.");

@@ -1,6 +1,6 @@
 import { type Message, messageTokens, type Step } from "../../kit.ts";
 import { shortenToFit, sizeOf, withoutResult } from "./shorten.ts";
-import { isSummary } from "./summary.ts";
+import { isSummary, STEPS_LEFT_OUT } from "./summary.ts";
 
 export type StepState = Omit<Step, "note" | "compact" | "giveUp">;
 
@@ -129,7 +129,10 @@ export function planCompaction(step: StepState, { trigger, keepMessages, trim }:
   if (unsummarized) return { toSummarize: [], summaryTokens, kept: unsummarized, shortensInput: false };
 
   const leaving = older.filter((message) => isConversation(message) && !task.has(message));
-  const staying = leaving.length ? [...older.filter((message) => task.has(message)), ...recent] : messages;
+  const olderTask = older.filter((message) => task.has(message));
+  const isMidTurn =
+    olderTask.length > 0 && older.slice(older.indexOf(olderTask[0]!)).some(({ role }) => role !== "user");
+  const staying = leaving.length ? [...olderTask, ...(isMidTurn ? [STEPS_LEFT_OUT] : []), ...recent] : messages;
   const gain = sizeOf(leaving) + totalTokens - sizeOf(messages);
 
   const replyTokens = Math.min(step.maxOutputTokens ?? Infinity, contextWindow / 8);

@@ -39,29 +39,34 @@ function summaryLines(tools: readonly Tool[], maxTokens: number): string[] {
 
 export function findTools(
   tools: readonly Tool[],
-  hiddenNames: string,
+  hidden: { names: readonly string[]; list: string },
   describe: (tool: Tool) => Promise<ToolSpec>,
 ): Tool<{ query: string }> {
   return {
     name: FIND_TOOLS,
-    description: `Get the schemas of more tools, by name or keyword: ${hiddenNames}`,
+    description: `Get the schemas of more tools, by name or keyword: ${hidden.list}`,
     input: INPUT,
     effect: "read",
     async run({ query }) {
-      // When scores tie, deferred tools come first, because the model has not seen them.
-      const candidates = [...tools].sort((a, b) => Number(b.deferred ?? false) - Number(a.deferred ?? false));
-      const { named, onlyNames } = toolsNamedIn(query, candidates);
+      const hiddenNames = new Set(hidden.names);
+      const isHidden = ({ name }: Tool) => hiddenNames.has(name);
+      const { named, onlyNames } = toolsNamedIn(query, tools);
       const ranked = onlyNames
         ? []
-        : rankByWords(query, candidates, (tool) => [tool.name, tool.description, parameterWords(tool)]);
-      const found = [...new Set([...named, ...ranked])];
+        : rankByWords(query, tools, (tool) => [tool.name, tool.description, parameterWords(tool)]);
+      const matches = [...new Set([...named, ...ranked])];
+      const found = matches.filter(isHidden);
+      const inSight = matches.slice(0, MAX_SCHEMAS).filter((tool) => !isHidden(tool));
       // The query may be in another language than the descriptions; the model can choose from a list.
-      if (!found.length)
-        return ["No tool has those words. Ask by name:", ...summaryLines(candidates, LIST_TOKENS)].join("\n");
-      const count = Math.max(MAX_SCHEMAS, Math.min(named.length, MAX_SCHEMAS_BY_NAME));
+      if (!matches.length)
+        return ["No tool has those words. Ask by name:", ...summaryLines(tools.filter(isHidden), LIST_TOKENS)].join(
+          "\n",
+        );
+      const count = Math.max(MAX_SCHEMAS, Math.min(named.filter(isHidden).length, MAX_SCHEMAS_BY_NAME));
       const specs = await Promise.all(found.slice(0, count).map(describe));
       const lines = specs.map((spec) => JSON.stringify(spec));
       if (found.length > count) lines.push("Other matches:", ...summaryLines(found.slice(count), LIST_TOKENS / 5));
+      if (inSight.length) lines.push(`Already among your tools: ${inSight.map(({ name }) => name).join(", ")}`);
       return lines.join("\n");
     },
   };

@@ -43,7 +43,10 @@ export function deferred(settings: DeferredSettings = {}): Plugin {
       if (!hide.length || !canAdd(FIND_TOOLS) || !canAdd(USE_TOOL)) return undefined;
       const key = hide.join();
       if (key !== cached.key) cached = { key, list: listNames(hide) };
-      return { hide, add: [findTools(tools, cached.list, (tool) => toolset.describe(tool)), useTool(tools)] };
+      return {
+        hide,
+        add: [findTools(tools, { names: hide, list: cached.list }, (tool) => toolset.describe(tool)), useTool(tools)],
+      };
     },
   };
 }

@@ -16,6 +16,8 @@ export interface CatalogEntry {
 export interface Catalog {
   /** For the system prompt; `undefined` when no skill is listed. */
   section: string | undefined;
+  /** Whether there is no skill to load, not even an unlisted one. */
+  isEmpty: boolean;
   get(name: string): CatalogEntry | undefined;
   search(words: string): Skill[];
 }
@@ -37,6 +39,7 @@ export function createCatalog(layers: (readonly Skill[])[], maxTokens: number): 
 
   return {
     section: listed.length ? promptSection(listed, maxTokens) : undefined,
+    isEmpty: entries.size === 0,
     get(name) {
       const key = skillKey(name);
       // Models also name a skill by its folder, or by the end of its path.

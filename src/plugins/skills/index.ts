@@ -1,10 +1,24 @@
-import { check, type Logger, PAGE_OFFSET_SCHEMA, type Plugin, type Tool } from "../../kit.ts";
+import {
+  type Context,
+  check,
+  defineState,
+  type Logger,
+  PAGE_OFFSET_SCHEMA,
+  type Plugin,
+  type Tool,
+} from "../../kit.ts";
 import { createLibrary, type Library } from "./library.ts";
 import type { LoadArgs } from "./load.ts";
 import type { Proposal } from "./propose.ts";
 import { type SkillsSettings, skillsSettings } from "./settings.ts";
 
 export { type SkillSource, type SkillsSettings, skillsSettings } from "./settings.ts";
+
+const LOAD_SKILL = "load_skill";
+const MAX_REMEMBERED = 10;
+
+/** The skills that this session has loaded, the latest last. */
+const loaded = defineState<string[]>("belay:skills.loaded", []);
 
 const LOAD_INPUT = {
   type: "object",
@@ -45,15 +59,25 @@ export function skills(settings: SkillsSettings = {}): Plugin {
   const { sources = [], maxTokens = 2000, cache } = settings;
   let library: Library;
 
-  const load: Tool<LoadArgs> = {
-    name: "load_skill",
+  /** What each running turn has. It is known only once every plugin has added its tools. */
+  const turns = new WeakMap<Context, { canExecute: boolean }>();
+
+  const loadTool = (turn: { canExecute: boolean }): Tool<LoadArgs> => ({
+    name: LOAD_SKILL,
     description: "Read a skill's instructions, or with path one of its files.",
     input: LOAD_INPUT,
     effect: "read",
     subject: ({ name }) => name.trim(),
-    run: async (args, { workspace }) =>
-      (await import("./load.ts")).loadSkill(args, await library.view(workspace), workspace),
-  };
+    async run(args, ctx) {
+      const { workspace } = ctx;
+      const view = await library.view(workspace);
+      const content = await (await import("./load.ts")).loadSkill(args, view, { workspace, ...turn });
+      const { name } = view.catalog.get(args.name)!.skill;
+      const others = loaded.get(ctx).filter((each) => each !== name);
+      loaded.set(ctx, [...others, name].slice(-MAX_REMEMBERED));
+      return content;
+    },
+  });
   const propose: Tool<Proposal> = {
     name: "propose_skill",
     description:
@@ -66,8 +90,6 @@ export function skills(settings: SkillsSettings = {}): Plugin {
     run: async (proposal, { workspace }) =>
       (await import("./propose.ts")).applyProposal(proposal, await library.view(workspace), workspace),
   };
-  const toolsWithSkills = [load, propose];
-  const withoutSkills = { tools: [{ ...load, deferred: true }, propose] };
 
   return {
     name: "skills",
@@ -82,11 +104,24 @@ export function skills(settings: SkillsSettings = {}): Plugin {
         warn,
       );
     },
-    async prepare({ workspace }) {
-      const text = (await library.view(workspace)).catalog.section;
-      return text
-        ? { tools: toolsWithSkills, sections: [{ source: "skills", text, requires: load.name }] }
-        : withoutSkills;
+    async prepare(ctx) {
+      const { section: text, isEmpty } = (await library.view(ctx.workspace)).catalog;
+      if (isEmpty) return { tools: [propose] };
+      const turn = { canExecute: false };
+      turns.set(ctx, turn);
+      const load = loadTool(turn);
+      if (!text) return { tools: [{ ...load, deferred: true }, propose] };
+      return { tools: [load, propose], sections: [{ source: "skills", text, requires: LOAD_SKILL }] };
+    },
+    arrangeTools({ tools }, ctx) {
+      const turn = turns.get(ctx);
+      if (turn) turn.canExecute = tools.some(({ tool }) => tool.name === "execute");
+      return undefined;
+    },
+    afterCompaction(ctx) {
+      const names = loaded.get(ctx);
+      if (!names.length) return undefined;
+      return `Skills that you loaded earlier: ${names.join(", ")}. If you are still following one and no longer see its instructions, call ${LOAD_SKILL} again.`;
     },
     stop: () => library?.close(),
   };

@@ -18,7 +18,7 @@ const FOLDER_PLACEHOLDER = /\$\{(?:CLAUDE_)?SKILL_(?:DIR|ROOT)\}|\$CLAUDE_SKILL_
 export async function loadSkill(
   { name, path, offset }: LoadArgs,
   view: CallerSkills,
-  workspace: Workspace,
+  { workspace, canExecute }: { workspace: Workspace; canExecute: boolean },
 ): Promise<Content> {
   const entry = view.catalog.get(name);
   if (!entry) {
@@ -30,17 +30,17 @@ export async function loadSkill(
   const location = view.locations[entry.layer]!;
   const relativePath = normalizeSkillPath(path ?? "");
   if (relativePath !== "" && relativePath.toLowerCase() !== "skill.md")
-    return readSkillFile(location.files, skill, relativePath, offset);
+    return readSkillFile(location.files, skill, relativePath, { offset, canExecute });
 
   const [text, files] = await Promise.all([location.files.read(skill.file), listSkillFiles(location.files, skill)]);
   const body = (await frontMatter.parse(text)).body || skill.description;
   if (files.length === 0) return paginate(body, offset);
-  const { folder, why } = await shellFolderOf(location, skill, files, workspace);
-  const where = folder ? `For execute, they are in ${folder}` : `execute cannot reach them: ${why}.`;
+  const { folder, why } = canExecute ? await shellFolderOf(location, skill, files, workspace) : {};
+  const where = folder ? `\nFor execute, they are in ${folder}` : `\nexecute cannot reach them: ${why}.`;
   const page = paginate(folder ? body.replace(FOLDER_PLACEHOLDER, () => folder) : body, offset);
   return offset
     ? page
-    : `${page}\n\n---\nFiles of this skill (load_skill with path): ${formatFileList(files)}\n${where}`;
+    : `${page}\n\n---\nFiles of this skill (load_skill with path): ${formatFileList(files)}${canExecute ? where : ""}`;
 }
 
 function formatFileList(files: { path: string }[]): string {
@@ -54,7 +54,7 @@ async function readSkillFile(
   files: SkillFiles,
   skill: Skill,
   relativePath: string,
-  offset: number | undefined,
+  { offset, canExecute }: { offset: number | undefined; canExecute: boolean },
 ): Promise<Content> {
   const path = joinPath(skill.dir, relativePath);
   const info = await files.stat(path);
@@ -66,12 +66,12 @@ async function readSkillFile(
       `The skill ${skill.name} has no file ${clip(relativePath, 200)}. It has: ${formatFileList(all) || "only SKILL.md"}`,
     );
   }
-  if (info.size > MAX_FILE_BYTES) throw new Error(`${relativePath} is over 5 MB. Work on it with execute instead.`);
+  const advice = canExecute ? " Work on it with execute instead." : "";
+  if (info.size > MAX_FILE_BYTES) throw new Error(`${relativePath} is over 5 MB.${advice}`);
   const bytes = await files.readBytes(path);
   const image = /\.(png|jpe?g|gif|webp)$/i.exec(relativePath)?.[1]?.toLowerCase().replace("jpg", "jpeg");
   if (image) return [{ type: "image", url: `data:image/${image};base64,${Buffer.from(bytes).toString("base64")}` }];
   const { text } = await decodeText(bytes);
-  if (text.includes("\0"))
-    throw new Error(`${relativePath} is not text (${info.size} bytes). Work on it with execute instead.`);
+  if (text.includes("\0")) throw new Error(`${relativePath} is not text (${info.size} bytes).${advice}`);
   return paginate(text, offset);
 }

@@ -9,6 +9,7 @@ import {
   type PluginHost,
   readTextFile,
 } from "../../kit.ts";
+import { profileChain } from "./child.ts";
 import { type Profile, readProfile } from "./profile.ts";
 import type { Subagent } from "./settings.ts";
 
@@ -83,6 +84,12 @@ export function createCatalog(declared: Map<string, Subagent>, host: () => Plugi
     const room = untrusted ? own.map((profile) => ({ ...profile, model: undefined })) : own;
     return new Map([GENERAL, ...shared, ...room, ...inCode].map((profile) => [profile.id, profile]));
   };
+}
+
+/** A child is not offered itself or a subagent above it, since it would only hand its own task on. */
+export function offeredTo(ctx: Context, profiles: Map<string, Profile>): Map<string, Profile> {
+  const working = profileChain(ctx).map(({ id }) => id);
+  return new Map([...profiles].filter(([id]) => id === GENERAL.id || !working.includes(id)));
 }
 
 export const formatProfileLine = ({ id, description }: Profile): string =>

@@ -1,5 +1,5 @@
 import { check, type Plugin, type PluginHost } from "../../kit.ts";
-import { createCatalog, promptListing } from "./catalog.ts";
+import { createCatalog, offeredTo, promptListing } from "./catalog.ts";
 import { childContribution, profileChain } from "./child.ts";
 import { declaredInCode, type SubagentsSettings, subagentsSettings } from "./settings.ts";
 import { subagentTools } from "./tools.ts";
@@ -28,7 +28,11 @@ export function subagents(settings: SubagentsSettings = {}): Plugin {
     async prepare(ctx) {
       const chain = profileChain(ctx);
       const own = chain.length ? childContribution(chain, declared) : {};
-      const list = { source: "subagents", text: promptListing(await catalog(ctx)), requires: "agent_spawn" };
+      const list = {
+        source: "subagents",
+        text: promptListing(offeredTo(ctx, await catalog(ctx))),
+        requires: "agent_spawn",
+      };
       return { ...own, sections: [...(own.sections ?? []), list] };
     },
   };

@@ -10,7 +10,7 @@ import {
   type ToolContext,
   toJson,
 } from "../../kit.ts";
-import { type Catalog, formatProfileLine, GENERAL } from "./catalog.ts";
+import { type Catalog, formatProfileLine, GENERAL, offeredTo } from "./catalog.ts";
 import { profileChain } from "./child.ts";
 import type { Subagent } from "./settings.ts";
 
@@ -88,7 +88,7 @@ export function subagentTools({ catalog, declared, maxDepth, maxConcurrent }: To
       const profile = profiles.get(id) ?? (id === "general-purpose" ? profiles.get(GENERAL.id) : undefined);
       if (!profile)
         throw new Error(
-          `there is no subagent ${clip(id, 80)}. These exist: ${clip([...profiles.keys()].join(", "), 2000)}`,
+          `there is no subagent ${clip(id, 80)}. These exist: ${clip([...offeredTo(ctx, profiles).keys()].join(", "), 2000)}`,
         );
       assertCanStart(task, ctx);
       const agent = externalAgent(id);
@@ -125,7 +125,7 @@ export function subagentTools({ catalog, declared, maxDepth, maxConcurrent }: To
     name: "agent_list",
     description: "List the subagents that agent_spawn can start.",
     input: INPUTS.none,
-    run: async (_, ctx) => [...(await catalog(ctx)).values()].map(formatProfileLine).join("\n"),
+    run: async (_, ctx) => [...offeredTo(ctx, await catalog(ctx)).values()].map(formatProfileLine).join("\n"),
   };
 
   const tasks: Tool = {

@@ -26,7 +26,7 @@ export function nameClashes(plugins: unknown[], path: Problem["path"]): Problem[
 }
 
 /** Belay's reference material that comes from no context source. Stored logs hold these names with no prefix. */
-const BELAY_REFERENCES = ["output", "resumed", "summary", "reflection"];
+const BELAY_REFERENCES = ["output", "resumed", "summary", "reflection", "earlier steps"];
 
 /**
  * Every context source, each under a name of its own, since a reference replaces an earlier one of its name.
