@@ -3,11 +3,13 @@ import type { Plugin } from "./core/plugin.ts";
 import { type WorkspaceSettings, workspace, workspaceChecks } from "./environments/index.ts";
 import { type Check, fields, switchable } from "./lib/check.ts";
 import { askUser } from "./plugins/ask-user/index.ts";
+import { type ClockSettings, clock, clockSettings } from "./plugins/clock/index.ts";
 import { type CompactionSettings, compaction, compactionSettings } from "./plugins/compaction/index.ts";
 import { type DeferredSettings, deferred, deferredSettings } from "./plugins/deferred/index.ts";
 import { type EvictionSettings, eviction, evictionSettings } from "./plugins/eviction/index.ts";
 import { type FilesSettings, files, filesSettings, readOnlyFiles } from "./plugins/files/index.ts";
 import { instructions } from "./plugins/instructions/index.ts";
+import { explainReferences } from "./plugins/instructions/references.ts";
 import { type McpSettings, mcp, mcpSettings } from "./plugins/mcp/index.ts";
 import { type MemorySettings, memory, memorySettings } from "./plugins/memory/index.ts";
 import { planMode } from "./plugins/plan-mode/index.ts";
@@ -28,6 +30,7 @@ import { bootAgent } from "./runtime/boot.ts";
 /** `false` removes a capability, and `true` turns it on with its default settings. */
 export interface Capabilities {
   telemetry?: boolean;
+  clock?: boolean | ClockSettings;
   files?: boolean | FilesSettings;
   shell?: boolean | ShellSettings;
   web?: boolean | WebSettings;
@@ -63,6 +66,7 @@ const noSettings = fields({});
 /** Their order here is the order of their tools, their sections of the prompt, and their hooks. */
 const CAPABILITIES: Record<keyof Capabilities, Capability> = {
   telemetry: { create: telemetry, check: noSettings },
+  clock: { create: clock, check: clockSettings },
   files: { create: files, check: filesSettings },
   shell: { create: shell, check: shellSettings },
   web: { create: web, check: webSettings },
@@ -102,8 +106,12 @@ export const checkHarnessOptions: Check = fields(
 export function pluginsOf(options: HarnessOptions & Pick<WorkspaceSettings, "workspace">): Plugin[] {
   const { isolation, project, filesystem, sandbox, plugins: own = [] } = options;
   const active = activeCapabilities(options);
+  const hasReferences =
+    active.some((name) => name === "clock" || name === "memory" || name === "compaction") ||
+    [options, ...own].some(({ contextSources }) => contextSources?.length);
   const builtIn = [
     instructions(),
+    ...(hasReferences ? [explainReferences()] : []),
     toolFilter(),
     // An evicted result must stay readable.
     ...(!active.includes("files") && active.includes("eviction") ? [readOnlyFiles()] : []),

@@ -2,6 +2,7 @@
 // here is a promise to users. A helper that only one plugin needs belongs in that plugin's folder.
 // `docs/plugins.md` lists these by subject.
 
+import { isTimeZone } from "./lib/calendar.ts";
 import * as checks from "./lib/check.ts";
 import { flagField, namesField, readFrontMatter, textField } from "./lib/front-matter.ts";
 import { checkModel } from "./models/resolve.ts";
@@ -51,6 +52,7 @@ export type { Effect, Tool, ToolResult } from "./core/tool.ts";
 export { defineTool, REPEATED_RESULT_PREFIX } from "./core/tool.ts";
 export type { Usage } from "./core/usage.ts";
 export type * from "./core/workspace.ts";
+export { sessionTimeZone, today } from "./lib/calendar.ts";
 export { callAgent, isAgent } from "./lib/call-agent.ts";
 export { digest } from "./lib/digest.ts";
 export { createVersionCache, findFile, readTextFile } from "./lib/documents.ts";
@@ -115,6 +117,7 @@ export const check = {
   oneOf: checks.oneOf,
   /** What the `model` option takes, except a function. */
   model,
+  timeZone: checks.expecting("an IANA time zone such as Asia/Shanghai", isTimeZone),
   any: checks.anything,
   /** Your own test, as in `check.custom("a URL", URL.canParse)`. */
   custom: checks.expecting,

@@ -24,7 +24,7 @@ async function bill() {
   const [all, bare] = [await firstRequest(harness), await firstRequest(createReActAgent)];
   const detail = "as inspect() estimates it";
   return [
-    { name: "Default harness over the bare engine", value: all.tokens - bare.tokens, unit: "tokens", atMost: 1200 },
+    { name: "Default harness over the bare engine", value: all.tokens - bare.tokens, unit: "tokens", atMost: 900 },
     ...all.items.map(({ source, tokens }) => ({ name: `Of that, ${source}`, value: tokens, unit: "tokens", detail })),
   ];
 }

@@ -3,11 +3,13 @@
 export { type WorkspaceSettings, workspace } from "../environments/index.ts";
 export * from "../kit.ts";
 export { askUser } from "./ask-user/index.ts";
+export { type ClockSettings, clock } from "./clock/index.ts";
 export { type CompactionSettings, compaction } from "./compaction/index.ts";
 export { type DeferredSettings, deferred } from "./deferred/index.ts";
 export { type EvictionSettings, eviction } from "./eviction/index.ts";
 export { type FilesSettings, files } from "./files/index.ts";
 export { instructions } from "./instructions/index.ts";
+export { explainReferences } from "./instructions/references.ts";
 export { type McpSettings, mcp } from "./mcp/index.ts";
 export { type MemorySettings, memory } from "./memory/index.ts";
 export { planMode } from "./plan-mode/index.ts";

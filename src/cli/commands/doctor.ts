@@ -5,6 +5,7 @@ import { isRecord } from "../../core/json.ts";
 import type { Model, ModelSpec } from "../../core/model.ts";
 import { probeSandbox } from "../../environments/index.ts";
 import { createHarnessAgent } from "../../harness.ts";
+import { today } from "../../lib/calendar.ts";
 import { resolveModels } from "../../models/resolve.ts";
 import { probeMcp } from "../../plugins/mcp/index.ts";
 import { openStore } from "../../stores/open.ts";
@@ -76,6 +77,18 @@ async function checkSandbox({ sandbox, shell }: AgentConfig, { auth }: Config, r
   report("warn", `none, so ${outcome}. Set sandbox: bubblewrap, or shell: false.`);
 }
 
+/** A container's zone is usually UTC, which is the wrong day for part of each day elsewhere. */
+async function checkClock({ clock }: AgentConfig, report: Report) {
+  if (clock === false) return report("ok", "off: the model is not told the date");
+  const zone = typeof clock === "object" ? clock.timeZone : undefined;
+  if (typeof zone === "function") return report("ok", "a function gives each caller's time zone");
+  const { weekday, date, timeZone } = today(zone);
+  report(
+    "ok",
+    `${weekday}, ${date} in ${timeZone}${zone ? "" : ", this process's zone (clock.timeZone sets another)"}`,
+  );
+}
+
 /** Reads the agent's definition as a turn would, and starts each MCP server. */
 async function checkWorkspace({ name, workspace, project, skills, mcp }: AgentConfig, config: Config, report: Report) {
   const logger = plainLogger({ ...config, logLevel: "warn" }, (text) => report("warn", text.replace(/^warning: /, "")));
@@ -117,6 +130,7 @@ export async function doctor(invocation: Invocation): Promise<number> {
       model: async (report) => whole && checkModels(agent, invocation.switches.has("online"), report),
       store: (report) => checkStore(agent, config!, report),
       sandbox: (report) => checkSandbox(agent, config!, report),
+      clock: (report) => checkClock(agent, report),
       workspace: (report) => checkWorkspace(agent, config!, report),
     };
     for (const [name, run] of Object.entries(checks)) {

@@ -91,7 +91,7 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
 
   async function loadModules(value: unknown, path: Path): Promise<unknown> {
     const refuse = (message: string) => void problems.push({ path, message });
-    const isList = path.at(-1) !== "locals";
+    const isList = path.at(-1) !== "locals" && path.at(-1) !== "timeZone";
     const files = isList ? [value].flat() : [value];
     if (!files.every((each) => typeof each === "string" && each)) {
       return refuse(`must be the path of a .ts or .js module${isList ? ", or a list of them" : ""}`);
@@ -132,6 +132,10 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
     );
     for (const option of MODULE_OPTIONS) {
       if (option in options) options[option] = await loadModules(options[option], [...at, option]);
+    }
+    const { clock } = options;
+    if (isRecord(clock) && /\.[cm]?[jt]s$/.test(String(clock.timeZone))) {
+      options.clock = { ...clock, timeZone: await loadModules(clock.timeZone, [...at, "clock", "timeZone"]) };
     }
     problems.push(...checkHarnessOptions(options, at));
     return options;

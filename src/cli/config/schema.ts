@@ -190,6 +190,9 @@ const agent: Record<string, SchemaNode> = {
     maxMessages: whole(1),
   }),
   askUser: capability("Asking the user a question. Off by default, except in belay chat."),
+  clock: capability("Tells the model the date.", {
+    timeZone: about("Such as Asia/Shanghai, or a module whose default export is (ctx) => zone.", text),
+  }),
   telemetry: capability("OpenTelemetry spans."),
   schedules: about("Turns that start by themselves, in belay serve and belay worker.", list(schedule)),
   retention: about("Deletes sessions that have been idle this long.", either(off, object({ days: positive }, "days"))),

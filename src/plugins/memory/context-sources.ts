@@ -23,6 +23,8 @@ import {
 
 const CACHED_ROOMS = 1000;
 const CUT_NOTICE = "[Older facts are left out; memory_search finds them.]";
+/** Without this, a note that comes back in the next turn reads like a new order from the user. */
+const NOTES_HEADING = "Notes already saved to memory. They are not new requests:";
 
 interface Recalled {
   memory?: string;
@@ -75,7 +77,7 @@ export function memorySources(host: () => PluginHost, maxTokens: number): Contex
         `${MEMORY_FILE} with its unmerged notes is over its budget of ${maxTokens} tokens, so the oldest facts are left out. Shorten it, or raise memory.maxTokens.`,
       );
     }
-    return { memory: memory || undefined, notes: notes || undefined };
+    return { memory: memory || undefined, notes: notes ? `${NOTES_HEADING}\n${notes}` : undefined };
   }
 
   async function recall(workspace: Workspace): Promise<Recalled> {
@@ -91,7 +93,7 @@ export function memorySources(host: () => PluginHost, maxTokens: number): Contex
   const sharedReads = new WeakMap<Context, Promise<Recalled>>();
   const source = (name: string, part: keyof Recalled): ContextSource => ({
     name: `belay:${name}`,
-    maxTokens: maxTokens + 20,
+    maxTokens: maxTokens + 40,
     async load(ctx) {
       // A child starts fresh, and knows only what its task says.
       if (ctx.parent) return undefined;

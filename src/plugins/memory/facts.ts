@@ -31,6 +31,8 @@ export const withoutSecrets = (text: string): string => text.replace(SECRETS, "[
 /** Formats a fact as one line of the notes. */
 export const formatNote = (fact: string): string => `- ${fact.replace(LIST_ITEM, "").replace(/\s+/g, " ").trim()}`;
 
+export const isFactLine = (line: string): boolean => !FORMATTING.test(line);
+
 const isListedFact = (line: string) => LIST_ITEM.test(line) && !NO_FACTS.test(line.replace(LIST_ITEM, ""));
 
 const isProseFact = (line: string) =>

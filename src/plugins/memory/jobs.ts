@@ -1,4 +1,12 @@
-import { type Job, type ModelSpec, modelLimits, type PluginHost, type Workspace } from "../../kit.ts";
+import {
+  type Job,
+  type ModelSpec,
+  modelLimits,
+  type PluginHost,
+  sessionTimeZone,
+  today,
+  type Workspace,
+} from "../../kit.ts";
 import { extractFacts } from "./extract.ts";
 import type { MemoryModel } from "./memory-model.ts";
 import { lastMergeIfWaiting, mergeNotes } from "./merge.ts";
@@ -42,7 +50,17 @@ export function createMemoryJobs(
 
   function modelFor({ userId, key: sessionId, signal }: Job, workspace: Workspace): MemoryModel {
     const host = getHost();
+    let zone: Promise<string | null> | undefined;
+    async function readZone() {
+      const { values } = await host.session({ userId, sessionId }).state();
+      return (values[sessionTimeZone.name] as string | undefined) ?? null;
+    }
     return {
+      async today() {
+        zone ??= readZone();
+        return today(await zone);
+      },
+      reportCorrection: (kind, message) => host.reportCorrection({ kind, message, model }),
       room: roomOf(workspace),
       // The agent's own model is not known here; should its window be smaller, it says so and the pieces shrink.
       ...modelLimits(model ? host.resolveModel(model) : []),
@@ -57,8 +75,8 @@ export function createMemoryJobs(
     const waitMs = Math.min(consolidateEveryMs, last + consolidateEveryMs - Date.now());
     if (waitMs > 0 && !job.forced) return waitMs;
     if (!(await mergeNotes(memoryModel, maxTokens))) {
-      getHost().logger.warn(
-        { userId: job.userId },
+      memoryModel.reportCorrection(
+        "unusable_merge",
         `The model's merge of ${MEMORY_FILE} was blank, cut short or a refusal. Nothing is lost; the notes wait for the next merge.`,
       );
     }

@@ -84,16 +84,11 @@ export function mergedUpTo({ file, text }: UnmergedNotes, length: number): Merge
   return { version: length === text.length ? file.version : "", length, digest: digest(text.slice(0, length)) };
 }
 
-/** The local date, as YYYY-MM-DD. */
-export function localDate(date: Date): string {
-  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
-}
-
 /**
- * Adds lines to today's notes, and returns the file's path. A repeat of the last call, as after a crash, adds nothing.
+ * Adds lines to the notes of `date`, and returns the file's path. A repeat of the last call, as after a crash, adds nothing.
  */
-export async function appendNotes(room: Files, lines: readonly string[]): Promise<string> {
-  const path = `${NOTES_FOLDER}/${localDate(new Date())}.md`;
+export async function appendNotes(room: Files, date: string, lines: readonly string[]): Promise<string> {
+  const path = `${NOTES_FOLDER}/${date}.md`;
   const before = await readTextFile(room, path);
   const added = `${lines.join("\n")}\n`;
   const isRepeat = `\n${before}`.endsWith(`\n${added}`);

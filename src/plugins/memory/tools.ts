@@ -5,8 +5,10 @@ import {
   queryTerms,
   rankByWords,
   readTextFile,
+  sessionTimeZone,
   type Tool,
   type ToolContext,
+  today,
 } from "../../kit.ts";
 import { formatNote, withoutSecrets } from "./facts.ts";
 import { appendNotes, listMemoryFiles, MEMORY_FILE, roomOf } from "./notes.ts";
@@ -76,7 +78,7 @@ const get: Tool<{ path?: string; offset?: number }> = {
 export function memoryTools(onSaved: (ctx: ToolContext) => void): Tool[] {
   const save: Tool<{ content: string }> = {
     name: "memory_save",
-    description: "Remember a lasting fact or preference for this user's future sessions.",
+    description: "Remember a lasting fact or preference for this user's future sessions. Never passwords or keys.",
     input: SAVE_INPUT,
     effect: "idempotent",
     async run({ content }, ctx) {
@@ -85,7 +87,7 @@ export function memoryTools(onSaved: (ctx: ToolContext) => void): Tool[] {
         throw new Error(`content is over ${MAX_FACT_CHARS} characters. Write it to a file, and remember the path.`);
       }
       const fact = withoutSecrets(content);
-      const path = await appendNotes(roomOf(ctx.workspace), [formatNote(fact)]);
+      const path = await appendNotes(roomOf(ctx.workspace), today(sessionTimeZone.get(ctx)).date, [formatNote(fact)]);
       onSaved(ctx);
       return `Saved in ${path}${fact === content ? "" : ", without the secret that it held"}.`;
     },

@@ -41,21 +41,13 @@ const cron: Check = (value, path) => {
   }
 };
 
-function isTimeZone(timeZone: unknown): boolean {
-  try {
-    return typeof timeZone === "string" && Boolean(new Intl.DateTimeFormat("en", { timeZone }));
-  } catch {
-    return false;
-  }
-}
-
 const schedule = check.object(
   {
     cron,
     input: check.custom("text, parts or messages for the agent", (value) =>
       typeof value === "string" ? !isBlank(value) : Array.isArray(value),
     ),
-    timezone: check.custom("an IANA time zone such as Asia/Shanghai", isTimeZone),
+    timezone: check.timeZone,
     userId: check.id,
     sessionId: check.id,
     name: check.custom(
