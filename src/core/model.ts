@@ -38,6 +38,8 @@ export interface ModelReply {
     reasoningTokens?: number;
     /** The part of the input that was written to the provider's cache. */
     cacheWriteTokens?: number;
+    /** What the call cost in US dollars. A model's `price` takes precedence. */
+    costUsd?: number;
   };
   replay?: Replay;
   /** The reply has no text and no call, and the model gave no reason. A turn then asks once more. */
@@ -50,6 +52,10 @@ export interface ModelCall {
   emit(delta: ModelDelta): void;
   /** Restarts the `idleTimeoutMs` timer, when the provider has sent something that is not a delta. */
   alive(): void;
+  /** Stops the `idleTimeoutMs` timer until the next `alive` or `emit`, while the call waits for its turn to be sent. */
+  waiting?(): void;
+  /** The same in all steps of one session, on every node. It holds the user's id, so send only a hash of it. */
+  session?: string;
   warn(message: string): void;
   /** Reports a `Correction` of this model's reply. */
   reportCorrection?(kind: string, message: string): void;
@@ -82,12 +88,26 @@ export interface Price {
   cacheWrite?: number;
 }
 
+export function costOf(usage: NonNullable<ModelReply["usage"]>, price: Price): number {
+  const { inputTokens = 0, outputTokens = 0, cachedTokens = 0, cacheWriteTokens = 0 } = usage;
+  const perMillion =
+    (inputTokens - cachedTokens - cacheWriteTokens) * price.input +
+    cachedTokens * (price.cachedInput ?? price.input) +
+    cacheWriteTokens * (price.cacheWrite ?? price.input) +
+    outputTokens * price.output;
+  return perMillion / 1e6;
+}
+
 export interface Model {
   /** Shown in events, such as `deepseek:deepseek-flash`. */
   id: string;
   contextWindow?: number;
   maxOutputTokens?: number;
   price?: Price;
+  /** Its replies have `usage.costUsd`, so a budget holds with no `price`. */
+  reportsCost?: boolean;
+  /** By default, compaction starts at this size of the context at the latest. */
+  compactAtTokens?: number;
   /** Its replies are not cut off when they repeat one passage. */
   mayRepeat?: boolean;
   /** One attempt. Throw a `ModelError` to say whether to retry. Any other error is not retried. */
@@ -134,6 +154,8 @@ export class ModelError extends Error {
   }
 }
 
+export type ReasoningLevel = "off" | "low" | "medium" | "high";
+
 export interface ModelSettings {
   /** Without one, any OpenAI-compatible server at `baseURL`. */
   provider?: string;
@@ -143,6 +165,14 @@ export interface ModelSettings {
   contextWindow?: number;
   maxOutputTokens?: number;
   temperature?: number;
+  /** How much the model thinks before it answers. Unset, the provider decides. */
+  reasoning?: ReasoningLevel;
+  /** Whether requests ask for the provider's prompt cache (default true). `"long"` asks for its longer life. */
+  cache?: boolean | "long";
+  /** Calls at once, counted over all that use this address and model in the process. */
+  concurrency?: number;
+  /** Calls in any minute, counted like `concurrency`. */
+  requestsPerMinute?: number;
   /** The model's chat template opens `<think>` itself, so a reply is thinking until its `</think>`. */
   startsThinking?: boolean;
   headers?: Record<string, string>;
@@ -163,5 +193,8 @@ export type OneModel = string | ModelSettings | AiSdkModel | Model;
 
 /** One model, or a list that is tried in order as each runs out of attempts. */
 export type ModelSpec = OneModel | OneModel[];
+
+/** The tool through which a model gives structured output. */
+export const FINAL_ANSWER = "final_answer";
 
 export const DEFAULT_CONTEXT_WINDOW = 128_000;

@@ -5,7 +5,9 @@ export interface Usage {
   outputTokens: number;
   cachedTokens: number;
   reasoningTokens: number;
-  /** Present when the model has a `price`. */
+  /** The part of the input that was written to the provider's cache. Present when there was any. */
+  cacheWriteTokens?: number;
+  /** By the model's `price`, else the provider's report, else the catalogue. Absent if there is none of these. */
   costUsd?: number;
 }
 
@@ -18,6 +20,8 @@ export function addUsage(a: Usage, b: Usage): Usage {
     cachedTokens: a.cachedTokens + b.cachedTokens,
     reasoningTokens: a.reasoningTokens + b.reasoningTokens,
   };
+  if (a.cacheWriteTokens || b.cacheWriteTokens)
+    sum.cacheWriteTokens = (a.cacheWriteTokens ?? 0) + (b.cacheWriteTokens ?? 0);
   if (a.costUsd !== undefined || b.costUsd !== undefined) sum.costUsd = (a.costUsd ?? 0) + (b.costUsd ?? 0);
   return sum;
 }

@@ -19,7 +19,7 @@ const warnedModels = new WeakSet<Model>();
 export function warnOfUnpricedModels({ definition, services }: Run, models: Model[]): void {
   if (definition.budget.costUsd === undefined) return;
   for (const model of models) {
-    if (model.price || warnedModels.has(model)) continue;
+    if (model.price || model.reportsCost || warnedModels.has(model)) continue;
     warnedModels.add(model);
     services.logger.warn({ model: model.id }, `budget.costUsd does not limit ${model.id}: give that model a price.`);
   }

@@ -76,9 +76,9 @@ async function writeDefinition(workspace: string, from: string | undefined, file
  * child, a summary or a memory job. A request that is too long is not an outage: it is the agent's own failure.
  */
 function recordOutages(model: Model, outages: Map<unknown, string>): Model {
-  const { id, contextWindow, maxOutputTokens, price } = model;
+  const { id, contextWindow, compactAtTokens, maxOutputTokens, price, reportsCost } = model;
   return {
-    ...{ id, contextWindow, maxOutputTokens, price },
+    ...{ id, contextWindow, compactAtTokens, maxOutputTokens, price, reportsCost },
     async generate(request, call) {
       outages.delete(request);
       try {

@@ -1,8 +1,20 @@
 import type { Problem } from "../core/errors.ts";
 import { isRecord, toJson } from "../core/json.ts";
 import type { AiSdkModel, Model, ModelSettings } from "../core/model.ts";
-import { type Check, expecting, fields, filledText, mapOf, nearest, type Path, text, whole } from "../lib/check.ts";
+import {
+  type Check,
+  expecting,
+  fields,
+  filledText,
+  mapOf,
+  nearest,
+  oneOf,
+  type Path,
+  text,
+  whole,
+} from "../lib/check.ts";
 import { clip, isBlank } from "../lib/text.ts";
+import { REASONING_LEVELS } from "./catalogue/lookup.ts";
 import { type Env, findApiKey, isKnownProvider, settingsOf } from "./endpoint.ts";
 import { PROVIDERS } from "./providers.ts";
 
@@ -57,6 +69,10 @@ const settingsShape = fields(
     ),
     apiKey: headerValue,
     temperature: amount,
+    reasoning: oneOf(...REASONING_LEVELS),
+    cache: oneOf(true, false, "long"),
+    concurrency: whole(1),
+    requestsPerMinute: whole(1),
     startsThinking: expecting("true or false", (value) => typeof value === "boolean"),
     headers: mapOf(header),
     extraBody: mapOf(extraField),

@@ -1,4 +1,5 @@
 import type { ModelSettings } from "../core/model.ts";
+import { type CatalogueEntry, findInCatalogue } from "./catalogue/lookup.ts";
 import { MODEL_QUIRKS, PROVIDERS, type Provider, type Quirks, type WireName } from "./providers.ts";
 
 export type Env = Record<string, string | undefined>;
@@ -9,9 +10,13 @@ export interface Endpoint {
   settings: ModelSettings;
   wire: WireName;
   baseURL: URL;
+  /** `baseURL` with no password, query or final slash. */
+  address: string;
   apiKey: string | undefined;
   keyVariable: string | undefined;
-  contextWindow: number | undefined;
+  catalogue: CatalogueEntry | undefined;
+  /** The window to assume if neither the settings nor the catalogue give one. */
+  assumedWindow: number | undefined;
   quirks: Quirks;
   /** Marks the reasoning in this endpoint's replies. Reasoning is sent back only to an endpoint of the same origin. */
   origin: string;
@@ -52,9 +57,11 @@ export function endpointOf(settings: ModelSettings, env: Env): Endpoint {
     settings,
     wire,
     baseURL,
+    address,
     apiKey: settings.apiKey?.trim() || found?.key,
     keyVariable: settings.apiKey?.trim() ? undefined : (found?.variable ?? owner?.keyVariables[0]),
-    contextWindow: settings.contextWindow ?? provider?.contextWindow,
+    catalogue: findInCatalogue(name, settings.model),
+    assumedWindow: provider?.contextWindow,
     quirks: { ...MODEL_QUIRKS.find(([pattern]) => pattern.test(settings.model))?.[1], ...provider },
     origin: name !== undefined && sameVendor ? name : address,
   };

@@ -12,6 +12,8 @@ export interface Failure {
   body: unknown;
 }
 
+export const MALFORMED_CALL = "malformed_call";
+
 const anyOf = (...patterns: string[]) => new RegExp(patterns.join("|"), "i");
 
 const OVERFLOW = anyOf(
@@ -28,6 +30,8 @@ const OVERFLOW = anyOf(
   "input length.{0,40}exceeds",
   "context (window|length) exceeds|token limit exceeded|total tokens.{0,40}exceed max", // MiniMax, gateways, Doubao
   "request_too_large",
+  "prompt token count of.{0,20}exceeds the limit", // GitHub Copilot
+  "configured context size", // local servers
 );
 const OUT_OF_CREDIT = anyOf(
   "insufficient[_ ](account )?(balance|credits?|funds)",
@@ -54,13 +58,15 @@ const STATUS_OF_NAME: [RegExp, number][] = [
 
 /** Sorts a failure by what can be done about it. The message is the provider's own, and may still hold secrets. */
 export function toModelError(failure: Failure, quirks: Quirks = {}): ModelError {
-  const { message, names, code } = parseErrorBody(failure.body);
+  const { message, names, code, waitMs } = parseErrorBody(failure.body);
   const status = failure.status ?? code ?? STATUS_OF_NAME.find(([pattern]) => pattern.test(names))?.[1];
-  const kind = kindOf(status, `${message} ${names}`.trim(), quirks);
-  const retryAfterMs = retryAfter(failure.headers ?? {}, Date.now());
+  // Groq turns down a tool call that the model wrote badly. The next attempt may do better.
+  const correction = names.includes("tool_use_failed") ? MALFORMED_CALL : undefined;
+  const kind = correction ? "transient" : kindOf(status, `${message} ${names}`.trim(), quirks);
+  const retryAfterMs = retryAfter(failure.headers ?? {}, Date.now()) ?? waitMs;
   const text = [failure.status && `HTTP ${failure.status}`, message || names].filter(Boolean).join(": ");
   const label = message && names && !message.includes(names) ? ` (${names})` : "";
-  return new ModelError(kind, text + label || "The provider reported an error.", { status, retryAfterMs });
+  return new ModelError(kind, text + label || "The provider reported an error.", { status, retryAfterMs, correction });
 }
 
 function kindOf(status: number | undefined, words: string, quirks: Quirks): ModelErrorKind {
@@ -78,7 +84,7 @@ function kindOfStatus(status: number | undefined): ModelErrorKind {
   return status === undefined || status >= 500 || [408, 409, 425, 498].includes(status) ? "transient" : "fatal";
 }
 
-function parseErrorBody(body: unknown): { message: string; names: string; code?: number } {
+function parseErrorBody(body: unknown): { message: string; names: string; code?: number; waitMs?: number } {
   const parsed = typeof body === "string" ? parseOrKeep(body) : body;
   const outer = Array.isArray(parsed) ? parsed[0] : parsed;
   const error = isRecord(outer) && isRecord(outer.error) ? outer.error : outer;
@@ -91,7 +97,15 @@ function parseErrorBody(body: unknown): { message: string; names: string; code?:
     message: toOneLine((typeof said === "string" ? said : JSON.stringify(said)) + behind),
     names: [...new Set(names)].join(", "),
     code: [error.code, error.status, error.status_code].map(Number).find((code) => code >= 400 && code < 600),
+    waitMs: waitNamedIn(error),
   };
+}
+
+/** Gemini sends no `Retry-After`. It names the wait in the error's details, and in its message. */
+function waitNamedIn({ details, message }: Record<string, unknown>): number | undefined {
+  const detail = Array.isArray(details) ? details.find((each) => each?.retryDelay) : undefined;
+  const seconds = Number.parseFloat(detail?.retryDelay ?? /\bretry in ([\d.]+)s\b/i.exec(String(message))?.[1]);
+  return seconds > 0 ? Math.ceil(seconds * 1000) : undefined;
 }
 
 function parseOrKeep(text: string): unknown {

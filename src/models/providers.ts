@@ -1,5 +1,18 @@
 export type WireName = "chat-completions" | "responses" | "anthropic";
 
+/** What a provider needs for a hit in its prompt cache. Each pattern matches the models that it applies to. */
+export interface CacheRules {
+  /** It caches only up to a block that has `cache_control`. */
+  breakpoints?: RegExp;
+  /** A breakpoint can last an hour. */
+  hour?: RegExp;
+  /** It takes `prompt_cache_retention: "24h"`. */
+  day?: RegExp;
+  /** The field, and the header, for a key that sends a session's requests to the same cache. */
+  keyField?: string;
+  keyHeader?: string;
+}
+
 /** Where a provider departs from its wire format. */
 export interface Quirks {
   /** It refuses `stream_options`, and reports usage unasked. */
@@ -22,6 +35,15 @@ export interface Quirks {
   quotaErrorIsRateLimit?: true;
   /** Unless it is set up otherwise, it cuts a prompt to this many tokens with no warning. */
   truncatesAtTokens?: number;
+  /** The Chat Completions field for the `reasoning` setting, if it is not `reasoning_effort`. */
+  reasoningField?: "thinking" | "enable_thinking" | "reasoning";
+  /** The models that refuse any field about reasoning, whether or not the catalogue lists them. */
+  neverReasons?: RegExp;
+  /** It holds a call's arguments back until they are whole, unless the request has `tool_stream`. */
+  needsToolStream?: true;
+  /** Its replies say what they cost. */
+  reportsCost?: true;
+  cache?: CacheRules;
 }
 
 export interface Provider extends Quirks {
@@ -32,9 +54,11 @@ export interface Provider extends Quirks {
   /** The usual one first. None if it needs no key. */
   keyVariables: string[];
   defaultModel: string;
-  /** On the low side, for its current models: too low only compacts early. */
+  /** For a model that the catalogue lacks. On the low side: too low only compacts early. */
   contextWindow: number;
 }
+
+const EVERY_MODEL = /^/;
 
 /** In the order in which their keys are looked for. */
 export const PROVIDERS: Readonly<Record<string, Provider>> = {
@@ -46,6 +70,7 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     defaultModel: "deepseek-flash",
     contextWindow: 128_000,
     reasoning: "required",
+    reasoningField: "thinking",
   },
   dashscope: {
     wire: "chat-completions",
@@ -55,6 +80,9 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     defaultModel: "qwen-plus",
     contextWindow: 128_000,
     quotaErrorIsRateLimit: true,
+    reasoningField: "enable_thinking",
+    // Its other models are cached unasked.
+    cache: { breakpoints: /^qwen(-(plus|flash)|[3-9][\d.]*(-coder|-vl)?-(plus|max|flash))$/, hour: /^qwen[4-9]/ },
   },
   openai: {
     wire: "responses",
@@ -65,6 +93,8 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     contextWindow: 128_000,
     fixedTemperature: /^(o\d|gpt-5(?!\.|-chat))/,
     maxCompletionTokens: true,
+    neverReasons: /^(ft:)?(gpt-[34]|chatgpt-)/,
+    cache: { keyField: "prompt_cache_key", day: /^gpt-(4\.1$|5(\.[1-5])?(-|$))/ },
   },
   anthropic: {
     wire: "anthropic",
@@ -74,6 +104,8 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     defaultModel: "claude-sonnet-5",
     contextWindow: 200_000,
     fixedTemperature: /^claude-(opus-4-[7-9]|[a-z]+-[5-9])(-|$)/,
+    neverReasons: /^claude-3-(?!7)/,
+    cache: { breakpoints: EVERY_MODEL, hour: EVERY_MODEL },
   },
   google: {
     wire: "chat-completions",
@@ -94,16 +126,21 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     contextWindow: 256_000,
     reasoning: "required",
     fixedTemperature: /^kimi-k(2\.[5-9]|[3-9])/,
+    reasoningField: "thinking",
+    neverReasons: /^moonshot-v1/,
+    cache: { keyField: "prompt_cache_key" },
   },
   zhipu: {
     wire: "chat-completions",
     baseURL: "https://open.bigmodel.cn/api/paas/v4",
     host: /^(open\.bigmodel\.cn|api\.z\.ai)$/,
     keyVariables: ["ZHIPU_API_KEY", "ZHIPUAI_API_KEY", "ZAI_API_KEY"],
-    defaultModel: "glm-5.1",
+    defaultModel: "glm-5.3",
     contextWindow: 128_000,
     noStreamOptions: true,
     noToolChoice: true,
+    reasoningField: "thinking",
+    needsToolStream: true,
   },
   openrouter: {
     wire: "chat-completions",
@@ -112,6 +149,13 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     keyVariables: ["OPENROUTER_API_KEY"],
     defaultModel: "openrouter/auto",
     contextWindow: 128_000,
+    reasoningField: "reasoning",
+    reportsCost: true,
+    cache: {
+      breakpoints: /^~?(anthropic\/|qwen\/qwen[\d.]*(-coder)?-(plus|max|flash))/,
+      hour: /^~?anthropic\//,
+      keyHeader: "x-session-id",
+    },
   },
   groq: {
     wire: "chat-completions",
@@ -133,6 +177,7 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     shortCallIds: true,
     strictOrder: true,
     reasoning: "refused",
+    cache: { keyField: "prompt_cache_key", keyHeader: "x-affinity" },
   },
   xai: {
     wire: "chat-completions",
@@ -141,6 +186,7 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     keyVariables: ["XAI_API_KEY"],
     defaultModel: "grok-4.5",
     contextWindow: 256_000,
+    cache: { keyHeader: "x-grok-conv-id" },
   },
   ollama: {
     wire: "chat-completions",

@@ -77,6 +77,7 @@ const usage = name(
     outputTokens: z.number(),
     cachedTokens: z.number(),
     reasoningTokens: z.number(),
+    cacheWriteTokens: z.number().optional(),
     costUsd: z.number().optional(),
   }),
 );

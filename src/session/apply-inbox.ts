@@ -82,6 +82,7 @@ function usageSince(before: Usage | undefined, now: Usage): Usage {
     outputTokens: now.outputTokens - before.outputTokens,
     cachedTokens: now.cachedTokens - before.cachedTokens,
     reasoningTokens: now.reasoningTokens - before.reasoningTokens,
+    ...(now.cacheWriteTokens && { cacheWriteTokens: now.cacheWriteTokens - (before.cacheWriteTokens ?? 0) }),
     ...(now.costUsd !== undefined && { costUsd: now.costUsd - (before.costUsd ?? 0) }),
   };
 }

@@ -3,6 +3,7 @@ import { BelayError, messageOf } from "../../core/errors.ts";
 import type { Logger } from "../../core/logger.ts";
 import {
   type Correction,
+  costOf,
   EMPTY_REPLY,
   type Model,
   type ModelDelta,
@@ -23,6 +24,8 @@ export interface CallSettings {
   reportCorrection(correction: Correction): void;
   retry: Definition["retry"];
   signal: AbortSignal;
+  /** Becomes `ModelCall.session`. */
+  session?: string;
   /** Called before each attempt, with the reason that the previous one failed. Returns the listener for its deltas. */
   onAttempt?(model: Model, failure: string | undefined): (delta: ModelDelta) => void;
   /** Called with the usage of each reply that is paid for and not used. */
@@ -34,15 +37,12 @@ export interface CallSettings {
 }
 
 function usageOf({ usage = {} }: Pick<ModelReply, "usage">, price: Price | undefined): Usage {
-  const { inputTokens = 0, outputTokens = 0, cachedTokens = 0, reasoningTokens = 0, cacheWriteTokens = 0 } = usage;
-  const tokens = { inputTokens, outputTokens, cachedTokens, reasoningTokens };
-  if (!price) return tokens;
-  const perMillion =
-    (inputTokens - cachedTokens - cacheWriteTokens) * price.input +
-    cachedTokens * (price.cachedInput ?? price.input) +
-    cacheWriteTokens * (price.cacheWrite ?? price.input) +
-    outputTokens * price.output;
-  return { ...tokens, costUsd: perMillion / 1e6 };
+  const { inputTokens = 0, outputTokens = 0, cachedTokens = 0, reasoningTokens = 0, cacheWriteTokens } = usage;
+  const counted: Usage = { inputTokens, outputTokens, cachedTokens, reasoningTokens };
+  if (cacheWriteTokens) counted.cacheWriteTokens = cacheWriteTokens;
+  const costUsd = price ? costOf(usage, price) : usage.costUsd;
+  if (costUsd !== undefined) counted.costUsd = costUsd;
+  return counted;
 }
 
 async function callModelOnce(
@@ -65,14 +65,18 @@ async function callModelOnce(
   // The timer checks the time of the last delta when it fires. Resetting it at each delta would cost more CPU.
   const checkIdle = () => {
     const remainingMs = lastActivityAt + idleTimeoutMs - settings.world.now();
-    if (remainingMs > 0) timer = setTimeout(checkIdle, remainingMs);
+    if (remainingMs > 0) timer = setTimeout(checkIdle, Math.min(remainingMs, idleTimeoutMs));
     else controller.abort(new ModelError("transient", `it sent nothing for ${idleTimeoutMs} ms (retry.idleTimeoutMs)`));
   };
   let timer = setTimeout(checkIdle, idleTimeoutMs);
   try {
     const reply = model.generate(request, {
       signal: controller.signal,
+      session: settings.session,
       alive,
+      waiting() {
+        lastActivityAt = Number.POSITIVE_INFINITY;
+      },
       emit(delta) {
         alive();
         if (isOver) return;

@@ -1,6 +1,7 @@
 import { toJson } from "../../core/json.ts";
-import { type FinishReason, type ModelCall, ModelError, type ModelReply } from "../../core/model.ts";
+import type { ModelCall, ModelReply } from "../../core/model.ts";
 import { endedEarly } from "../failure.ts";
+import { readFinishReason } from "../finish-reason.ts";
 import type { Layout } from "../history.ts";
 import { count, type ProviderJson } from "../http/wire.ts";
 
@@ -13,8 +14,6 @@ interface OpenPart {
   /** What the provider attached, such as a signature, by provider. */
   metadata?: Record<string, object>;
 }
-
-const FINISH: Record<string, FinishReason> = { length: "length", "content-filter": "refusal" };
 
 /** Turns the stream parts of specifications v2 to v4 into a reply. */
 export function partReader(call: ModelCall, origin: string) {
@@ -60,9 +59,11 @@ export function partReader(call: ModelCall, origin: string) {
     const reason = given?.unified ?? given;
     // The SDK's providers make up one of these when the stream closes with no reason.
     if (!reason || reason === "unknown" || (given.unified === "other" && !given.raw)) throw endedEarly();
-    if (reason === "error" || reason === "interrupted") {
-      throw new ModelError("transient", `The provider broke off its reply (${given.raw ?? reason}).`);
-    }
+    const costUsd = last.providerMetadata?.openrouter?.usage?.cost;
+    const usage = { ...usageOf(last.usage ?? {}), ...(typeof costUsd === "number" && { costUsd }) };
+    // Where the SDK has no word for the reason, the provider's own says more.
+    const word = reason === "error" || reason === "other" ? (given.raw ?? reason) : reason;
+    const finishReason = readFinishReason(word, calls > 0, usage);
     const ofType = (type: OpenPart["type"]) => parts.filter((part) => part.type === type);
     const joined = (type: OpenPart["type"]) => ofType(type).reduce((text, part) => text + part.body, "");
     const signed = parts.some(
@@ -73,8 +74,8 @@ export function partReader(call: ModelCall, origin: string) {
       text: joined("text"),
       thinking: joined("thinking") || undefined,
       toolCalls: ofType("tool_call").map(({ name, body }) => ({ name, arguments: body })),
-      finishReason: FINISH[reason] ?? (calls ? "tool_calls" : "stop"),
-      usage: usageOf(last.usage ?? {}),
+      finishReason,
+      usage,
       replay: kept ? { provider: origin, data: toJson(parts.map(layoutOf)), epochBound: signed } : undefined,
     };
   }

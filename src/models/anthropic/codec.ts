@@ -1,19 +1,21 @@
 import { type Content, type Message, partsOf } from "../../core/message.ts";
 import { isBlank } from "../../lib/text.ts";
+import { breakpointOf, endOfLastRequest } from "../cache.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { blocksOf, CONTINUE_PROMPT, contentWithSpeaker, parseDataUrl, wireId } from "../history.ts";
 import type { Codec } from "../http/wire.ts";
-
-export const BREAKPOINT = { type: "ephemeral" };
-const CACHE = `,"cache_control":${JSON.stringify(BREAKPOINT)}`;
 
 const sideOf = (message: Message) => (message.role === "assistant" ? "assistant" : "user");
 
 /**
  * Each message's last block is left without its closing brace. So the next message can join it, as neighbours of one
- * role must, and a cache breakpoint can be put on it without writing it again.
+ * role must, and a cache breakpoint can be added to it.
  */
-export function anthropicCodec({ origin }: Endpoint): Codec {
+export function anthropicCodec(endpoint: Endpoint): Codec {
+  const { origin } = endpoint;
+  const breakpoint = breakpointOf(endpoint);
+  const cacheControl = breakpoint ? `,"cache_control":${JSON.stringify(breakpoint)}` : "";
+
   function blocks(message: Message): unknown[] {
     if (message.role === "user") return contentBlocks(contentWithSpeaker(message));
     if (message.role === "tool") {
@@ -37,21 +39,20 @@ export function anthropicCodec({ origin }: Endpoint): Codec {
   }
 
   return {
-    dialect: `anthropic ${origin}`,
+    dialect: `anthropic ${origin} ${cacheControl}`,
     open(system) {
-      const prompt = JSON.stringify([{ type: "text", text: system, cache_control: BREAKPOINT }]);
+      const prompt = JSON.stringify([{ type: "text", text: system, cache_control: breakpoint }]);
       return isBlank(system) ? '"messages":[' : `"system":${prompt},"messages":[`;
     },
     message: (messages, index) => write(messages[index - 1], messages[index]!),
     close(messages) {
       const last = messages.at(-1);
       const goOn = last && last.role !== "assistant" ? "" : write(last, { role: "user", content: CONTINUE_PROMPT });
-      return `${goOn}${CACHE}}]}]`;
+      return `${goOn}${cacheControl}}]}]`;
     },
-    // The cache is searched only twenty blocks back from a breakpoint, so the end of the last request is marked too.
-    mark(messages) {
-      const after = messages.findLastIndex((message) => message.role === "assistant") - 1;
-      return after >= 0 && messages[after]!.role !== "assistant" ? { after, text: CACHE } : undefined;
+    marked(messages) {
+      const index = breakpoint ? endOfLastRequest(messages) : -1;
+      return index < 0 ? [] : [{ index, json: write(messages[index - 1], messages[index]!) + cacheControl }];
     },
   };
 }

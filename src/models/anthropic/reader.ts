@@ -1,6 +1,8 @@
-import type { FinishReason, ModelCall, ModelReply } from "../../core/model.ts";
+import type { ModelCall, ModelReply } from "../../core/model.ts";
+import { clip } from "../../lib/text.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { endedEarly, toModelError } from "../failure.ts";
+import { readFinishReason } from "../finish-reason.ts";
 import type { Layout } from "../history.ts";
 import { count, type ProviderJson, type Reader } from "../http/wire.ts";
 
@@ -14,17 +16,12 @@ interface OpenBlock {
   place: number;
 }
 
-const FINISH: Record<string, FinishReason> = {
-  max_tokens: "length",
-  model_context_window_exceeded: "length",
-  refusal: "refusal",
-};
-
-export function anthropicReader(call: ModelCall, { origin, quirks }: Endpoint): Reader {
+export function anthropicReader(call: ModelCall, { id, origin, quirks }: Endpoint): Reader {
   const blocks = new Map<number, OpenBlock>();
   const usage: Record<string, ProviderJson> = {};
   let calls = 0;
   let reason: string | undefined;
+  let stopDetails: ProviderJson;
 
   function add(block: OpenBlock, text: string | undefined): void {
     if (!text) return;
@@ -56,6 +53,7 @@ export function anthropicReader(call: ModelCall, { origin, quirks }: Endpoint): 
     else if (data.type === "message_start") addUsage(data.message?.usage);
     else if (data.type === "message_delta") {
       reason = data.delta?.stop_reason ?? reason;
+      stopDetails = data.delta?.stop_details ?? stopDetails;
       addUsage(data.usage);
     } else if (data.type === "error" || data.error) throw toModelError({ body: data }, quirks);
     return data.type === "message_stop";
@@ -66,6 +64,7 @@ export function anthropicReader(call: ModelCall, { origin, quirks }: Endpoint): 
     for (const [index, block] of document.content.entries()) open(index, block);
     addUsage(document.usage);
     reason = document.stop_reason ?? "end_turn";
+    stopDetails = document.stop_details;
   }
 
   function finish(): ModelReply {
@@ -76,7 +75,18 @@ export function anthropicReader(call: ModelCall, { origin, quirks }: Endpoint): 
     const layout = all.flatMap(layoutOf);
     const cachedTokens = count(usage.cache_read_input_tokens);
     const cacheWriteTokens = count(usage.cache_creation_input_tokens);
-    const cut = FINISH[reason] === "length";
+    const counted = {
+      inputTokens: count(usage.input_tokens) + cachedTokens + cacheWriteTokens,
+      outputTokens: count(usage.output_tokens),
+      cachedTokens,
+      reasoningTokens: count(usage.output_tokens_details?.thinking_tokens),
+      cacheWriteTokens,
+    };
+    const finishReason =
+      reason === "model_context_window_exceeded" ? "length" : readFinishReason(reason, calls > 0, counted);
+    const cut = finishReason === "length";
+    const why = [stopDetails?.category, stopDetails?.explanation].filter(Boolean).join(": ");
+    if (finishReason === "refusal" && why) call.warn(`${id} refused to answer (${clip(why, 600)})`);
     return {
       text: joined("text"),
       thinking: joined("thinking") || undefined,
@@ -85,14 +95,8 @@ export function anthropicReader(call: ModelCall, { origin, quirks }: Endpoint): 
         // A call that was cut before its first argument must not pass for one that has none.
         arguments: body || (cut ? "{" : JSON.stringify(start.input ?? {})),
       })),
-      finishReason: FINISH[reason] ?? (calls ? "tool_calls" : "stop"),
-      usage: {
-        inputTokens: count(usage.input_tokens) + cachedTokens + cacheWriteTokens,
-        outputTokens: count(usage.output_tokens),
-        cachedTokens,
-        reasoningTokens: count(usage.output_tokens_details?.thinking_tokens),
-        cacheWriteTokens,
-      },
+      finishReason,
+      usage: counted,
       replay: layout.some((entry) => "keep" in entry)
         ? { provider: origin, data: layout, epochBound: true }
         : undefined,

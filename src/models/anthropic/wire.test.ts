@@ -31,7 +31,15 @@ test("neighbours of one role are joined, and the cache is marked where this requ
     stream: true,
     max_tokens: 32_000,
     tool_choice: { type: "none" },
-    tools: [{ name: "look", description: "Looks.", input_schema: { type: "object" }, cache_control }],
+    tools: [
+      {
+        name: "look",
+        description: "Looks.",
+        eager_input_streaming: true,
+        input_schema: { type: "object" },
+        cache_control,
+      },
+    ],
     system: [{ type: "text", text: "Help.", cache_control }],
     messages: [
       user([{ type: "text", text: "张三: Go.", cache_control }]),

@@ -1,5 +1,6 @@
 import type { Json } from "../../core/json.ts";
 import { type AssistantMessage, type Content, type Message, type Part, textOf } from "../../core/message.ts";
+import { breakpointOf, endOfLastRequest } from "../cache.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { CONTINUE_PROMPT, contentWithSpeaker, hasImage, wireId, withErrorPrefix } from "../history.ts";
 import type { Codec } from "../http/wire.ts";
@@ -14,19 +15,27 @@ export type ChatReplay = {
   callExtras?: Json[];
 };
 
+interface Entry {
+  role: string;
+  content: string | object[];
+  [field: string]: unknown;
+}
+
 const BRIDGE = { role: "assistant", content: "Noted." };
 
-export function chatCodec({ origin, quirks }: Endpoint): Codec {
+export function chatCodec(endpoint: Endpoint): Codec {
+  const { origin, quirks } = endpoint;
+  const breakpoint = breakpointOf(endpoint);
   const idOf = (id: string) => wireId(id, quirks.shortCallIds);
 
-  function assistant(message: AssistantMessage): object {
+  function assistant(message: AssistantMessage): Entry {
     const own = message.replay?.provider === origin && quirks.reasoning !== "refused";
     const replay = (own ? message.replay!.data : {}) as ChatReplay;
     const calls = message.toolCalls?.length ? message.toolCalls : undefined;
     const standIn = quirks.foreignSignature && { google: { thought_signature: quirks.foreignSignature } };
     return {
       role: "assistant",
-      content: contentWithSpeaker(message),
+      content: contentWithSpeaker(message) as string,
       reasoning_content: quirks.reasoning === "required" ? "" : undefined,
       ...(replay.field && { [replay.field]: message.thinking ?? "" }),
       reasoning_details: replay.details,
@@ -40,7 +49,7 @@ export function chatCodec({ origin, quirks }: Endpoint): Codec {
     };
   }
 
-  function encode(message: Message): object {
+  function encode(message: Message): Entry {
     if (message.role === "assistant") return assistant(message);
     if (message.role === "user") return user(contentWithSpeaker(message));
     const note = hasImage(message.content) ? "\n(The images of this result follow in a user message.)" : "";
@@ -59,11 +68,27 @@ export function chatCodec({ origin, quirks }: Endpoint): Codec {
 
   const listed = (entries: object[]) => entries.map((entry) => JSON.stringify(entry)).join(",");
 
+  const write = (messages: Message[], index: number, entry: Entry) =>
+    (index ? "," : "") + listed([...afterResults(messages, index), entry]);
+
+  /** Only a part can carry a breakpoint, so text becomes a list of one. */
+  function withBreakpoint(entry: Entry): Entry {
+    if (!breakpoint || !entry.content.length) return entry;
+    const parts = typeof entry.content === "string" ? [{ type: "text", text: entry.content }] : entry.content;
+    return { ...entry, content: parts.with(-1, { ...parts.at(-1), cache_control: breakpoint }) };
+  }
+
   return {
-    dialect: `chat ${origin} ${quirks.shortCallIds} ${quirks.strictOrder}`,
-    open: (system) => `"messages":[${system ? `${JSON.stringify({ role: "system", content: system })},` : ""}`,
-    message: (messages, index) =>
-      (index ? "," : "") + listed([...afterResults(messages, index), encode(messages[index]!)]),
+    dialect: `chat ${origin} ${quirks.shortCallIds} ${quirks.strictOrder} ${JSON.stringify(breakpoint)}`,
+    open: (system) =>
+      `"messages":[${system ? `${JSON.stringify(withBreakpoint({ role: "system", content: system }))},` : ""}`,
+    message: (messages, index) => write(messages, index, encode(messages[index]!)),
+    marked(messages) {
+      const ends = breakpoint ? [endOfLastRequest(messages), messages.length - 1] : [];
+      return ends
+        .filter((index) => index >= 0)
+        .map((index) => ({ index, json: write(messages, index, withBreakpoint(encode(messages[index]!))) }));
+    },
     close(messages) {
       const needsUser = !messages.length || (quirks.strictOrder && messages.at(-1)!.role === "assistant");
       const last = needsUser ? [user(CONTINUE_PROMPT)] : afterResults(messages, messages.length);
@@ -73,7 +98,7 @@ export function chatCodec({ origin, quirks }: Endpoint): Codec {
 }
 
 /** Text goes as a string, which servers without vision insist on. */
-function user(content: Content): object {
+function user(content: Content): Entry {
   if (!hasImage(content)) return { role: "user", content: textOf(content) };
   const parts = content.map((part) =>
     part.type === "text" ? { type: "text", text: part.text } : { type: "image_url", image_url: { url: part.url } },

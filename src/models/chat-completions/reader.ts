@@ -1,6 +1,7 @@
-import { type FinishReason, type ModelCall, ModelError, type ModelReply } from "../../core/model.ts";
+import { type ModelCall, ModelError, type ModelReply } from "../../core/model.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { endedEarly, toModelError } from "../failure.ts";
+import { readFinishReason } from "../finish-reason.ts";
 import { count, type ProviderJson, type Reader } from "../http/wire.ts";
 import { createChunkParser } from "./chunk-parser.ts";
 import type { ChatReplay } from "./codec.ts";
@@ -74,6 +75,8 @@ export function chatReader(call: ModelCall, { origin, quirks, settings }: Endpoi
     const delta = choice?.delta ?? choice?.message;
     if (delta) addDelta(delta);
     if (choice?.finish_reason && choice.finish_reason !== "null") reason = String(choice.finish_reason);
+    // OpenRouter gives Gemini's own word apart.
+    if (choice?.native_finish_reason === "MALFORMED_FUNCTION_CALL") reason = choice.native_finish_reason;
     return false;
   }
 
@@ -89,7 +92,10 @@ export function chatReader(call: ModelCall, { origin, quirks, settings }: Endpoi
     if (reason === undefined) throw endedEarly();
     content.end();
     const { calls } = pieces;
-    const finishReason = finishOf(reason, calls.length > 0, refused);
+    if (reason === "model_context_window_exceeded") throw new ModelError("overflow", "The context window is full.");
+    const usage = usageOf(ownUsage ?? otherUsage);
+    const given = readFinishReason(reason, calls.length > 0, usage);
+    const finishReason = refused && given !== "length" ? "refusal" : given;
     if (calls.some(({ extra }) => extra)) replay.callExtras = calls.map(({ extra }) => extra ?? null);
     // The details hold the text as well.
     if (replay.details && replay.field === "reasoning") delete replay.field;
@@ -100,7 +106,7 @@ export function chatReader(call: ModelCall, { origin, quirks, settings }: Endpoi
       thinking: thinking || undefined,
       toolCalls: calls.map(({ name, arguments: json }) => ({ name, arguments: json })),
       finishReason,
-      usage: usageOf(ownUsage ?? otherUsage),
+      usage,
       replay: kept ? { provider: origin, data: replay, ...(epochBound && { epochBound }) } : undefined,
     };
   }
@@ -125,14 +131,11 @@ function addDetail(details: ProviderJson[], detail: ProviderJson): void {
   }
 }
 
-function finishOf(reason: string, hasCalls: boolean, refused: boolean): FinishReason {
-  if (/error|insufficient_system_resource|^abort/i.test(reason)) {
-    throw new ModelError("transient", `The provider broke off its reply (${reason}).`);
-  }
-  if (reason === "model_context_window_exceeded") throw new ModelError("overflow", "The context window is full.");
-  if (/length|max_tokens/i.test(reason)) return "length";
-  if (refused || /content_filter|sensitive|safety|refusal/i.test(reason)) return "refusal";
-  return hasCalls ? "tool_calls" : "stop";
+/** OpenRouter gives dollars, apart from what the user's own key was charged. xAI counts in ten-billionths. */
+function reportedCost(usage: ProviderJson): number | undefined {
+  if (typeof usage.cost_in_usd_ticks === "number") return count(usage.cost_in_usd_ticks) / 1e10;
+  if (typeof usage.cost !== "number") return undefined;
+  return count(usage.cost) + (usage.is_byok ? count(usage.cost_details?.upstream_inference_cost) : 0);
 }
 
 function usageOf(usage: ProviderJson): ModelReply["usage"] {
@@ -148,5 +151,6 @@ function usageOf(usage: ProviderJson): ModelReply["usage"] {
     cachedTokens: count(input?.cached_tokens || usage.prompt_cache_hit_tokens || usage.cached_tokens),
     reasoningTokens: count(usage.completion_tokens_details?.reasoning_tokens) || outputTokens - written,
     cacheWriteTokens: count(input?.cache_write_tokens || input?.cache_creation_input_tokens),
+    costUsd: reportedCost(usage),
   };
 }

@@ -1,5 +1,6 @@
 import { type Model, type ModelCall, ModelError, type ModelReply, type ModelRequest } from "../../core/model.ts";
 import { proxyFor } from "../../lib/proxy.ts";
+import { cacheKeyOf, retentionFields } from "../cache.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { sanitiseError, toModelError } from "../failure.ts";
 import { requestTokens } from "../request-tokens.ts";
@@ -11,7 +12,8 @@ import { createReasoningFilter } from "./stale-reasoning.ts";
 import type { Wire } from "./wire.ts";
 
 /** Fields that are left out of later requests if a server refuses them. */
-const OPTIONAL_FIELDS = ["temperature", "stream_options", "include"];
+const OPTIONAL_FIELDS = ["temperature", "stream_options", "include", "prompt_cache_retention"];
+const TOOL_OPTIONS = /strict|schema|eager_input_streaming|tool_stream/i;
 const UNSUPPORTED =
   /unsupported|not (be )?(support|permit|allow)|unknown|unrecognized|deprecated|only .{1,20} allowed/i;
 
@@ -31,25 +33,34 @@ export async function httpModel(endpoint: Endpoint, wire: Wire): Promise<Model["
     stream: true,
     temperature,
     ...wire.fields,
+    ...wire.reasoningFields,
+    ...retentionFields(endpoint),
     ...extra,
   };
   let opening = serialiseFields(fields);
+  const optionalFields = [...OPTIONAL_FIELDS, ...Object.keys(wire.reasoningFields).filter((name) => !(name in extra))];
+  const { keyField, keyHeader } = quirks.cache ?? {};
+  let sendsKeyField = keyField !== undefined && !(keyField in extra);
+  let { preferredTools } = wire;
   let warnedOfTruncation = false;
   const reasoning = createReasoningFilter(endpoint.origin);
 
-  function bodyOf(request: ModelRequest): Buffer[] {
+  function bodyOf(request: ModelRequest, cacheKey: string | undefined): Buffer[] {
     const toolsForbidden = request.toolChoice === "none";
     const body = [opening];
+    if (cacheKey && sendsKeyField) body.push(Buffer.from(`"${keyField}":"${cacheKey}",`));
     if (request.tools.length && !(toolsForbidden && quirks.noToolChoice)) {
       const choice = toolsForbidden ? wire.toolChoiceNone : toolChoice;
       if (choice) body.push(Buffer.from(`"tool_choice":${JSON.stringify(choice)},`));
-      body.push(wire.tools(request.tools));
+      body.push((preferredTools ?? wire.tools)(request.tools));
     }
     return body.concat(historyBytes(request.system, reasoning.sendable(request.messages), wire.codec));
   }
 
   async function attempt(request: ModelRequest, call: ModelCall): Promise<ModelReply> {
-    const response = await post(bodyOf(request), call.signal);
+    const cacheKey = cacheKeyOf(endpoint, call.session);
+    const headers = cacheKey && keyHeader ? { [keyHeader]: cacheKey } : undefined;
+    const response = await post(bodyOf(request, cacheKey), call.signal, headers);
     const status = response.statusCode ?? 0;
     call.alive();
     if (status >= 200 && status < 300) {
@@ -69,9 +80,18 @@ export async function httpModel(endpoint: Endpoint, wire: Wire): Promise<Model["
   /** If the server refused something optional, leaves it out of later requests and returns its name. */
   function dropRefusedPart(errorMessage: string, request: ModelRequest): string | undefined {
     if (reasoning.dropIfRefused(errorMessage, request.messages)) return "its own earlier reasoning";
-    const field = OPTIONAL_FIELDS.find(
-      (name) => fields[name] != null && new RegExp(`\\b${name}\\b`).test(errorMessage),
-    );
+    if (
+      TOOL_OPTIONS.test(errorMessage) &&
+      preferredTools?.(request.tools).equals(wire.tools(request.tools)) === false
+    ) {
+      preferredTools = undefined;
+      return "strict or streamed tool arguments";
+    }
+    if (sendsKeyField && errorMessage.includes(keyField!)) {
+      sendsKeyField = false;
+      return keyField;
+    }
+    const field = optionalFields.find((name) => fields[name] != null && new RegExp(`\\b${name}\\b`).test(errorMessage));
     if (!field || !UNSUPPORTED.test(errorMessage)) return undefined;
     delete fields[field];
     opening = serialiseFields(fields);

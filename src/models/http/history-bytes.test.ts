@@ -7,8 +7,8 @@ import { responsesCodec } from "../responses/codec.ts";
 import { historyBytes } from "./history-bytes.ts";
 
 const codecs = [
-  chatCodec({ origin: "a", quirks: {} }),
-  chatCodec({ origin: "b", quirks: { strictOrder: true, shortCallIds: true } }),
+  chatCodec({ origin: "a", settings: {}, quirks: {} }),
+  chatCodec({ origin: "b", settings: {}, quirks: { strictOrder: true, shortCallIds: true } }),
   anthropicCodec({ origin: "a" }),
   responsesCodec({ origin: "a" }),
 ];

@@ -38,12 +38,13 @@ export function historyBytes(system: string, messages: Message[], codec: Codec):
     conversations.set(messages[index]!, dialects);
   }
 
-  const bytes = written.bytes.subarray(0, written.ends.at(-1));
-  const close = Buffer.from(`${codec.close(messages)}}`);
-  const mark = codec.mark?.(messages);
-  if (!mark) return [bytes, close];
-  const at = written.ends[mark.after + 1];
-  return [bytes.subarray(0, at), Buffer.from(mark.text), bytes.subarray(at), close];
+  const pieces: Buffer[] = [];
+  let start = 0;
+  for (const { index, json } of codec.marked?.(messages) ?? []) {
+    pieces.push(written.bytes.subarray(start, written.ends[index]), Buffer.from(json));
+    start = written.ends[index + 1]!;
+  }
+  return [...pieces, written.bytes.subarray(start, written.ends.at(-1)), Buffer.from(`${codec.close(messages)}}`)];
 }
 
 function append(written: SerialisedHistory, json: string): void {

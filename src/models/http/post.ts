@@ -4,7 +4,11 @@ import { ModelError } from "../../core/model.ts";
 import { createProxyAgent } from "../../lib/proxy-agent.ts";
 
 /** Sends a body, and resolves when the response begins. `signal` ends the response too. */
-export type Post = (body: Buffer[], signal: AbortSignal) => Promise<IncomingMessage>;
+export type Post = (
+  body: Buffer[],
+  signal: AbortSignal,
+  moreHeaders?: Record<string, string>,
+) => Promise<IncomingMessage>;
 
 /** One pool for each protocol and proxy, for the whole process. An idle socket does not keep the process alive. */
 const pools = new Map<string, Promise<Agent>>();
@@ -27,10 +31,10 @@ export async function createPost(url: URL, headers: Record<string, string>, prox
   const { protocol, hostname, port, path, auth } = urlToHttpOptions(url);
   const options: RequestOptions = { protocol, hostname, port, path, auth, method: "POST", headers, agent };
 
-  const send = (body: Buffer[], signal: AbortSignal, mayRepeat: boolean) =>
+  const send = (body: Buffer[], signal: AbortSignal, own: RequestOptions, mayRepeat: boolean) =>
     new Promise<IncomingMessage>((resolve, reject) => {
       signal.throwIfAborted();
-      const outgoing = request(options, (response) => {
+      const outgoing = request(own, (response) => {
         mayRepeat = false;
         resolve(response);
       });
@@ -43,12 +47,13 @@ export async function createPost(url: URL, headers: Record<string, string>, prox
       outgoing.on("error", (error: NodeJS.ErrnoException) => {
         // A server may close an idle socket just as it is reused. That is not a failure, so the request is sent again.
         const stale = outgoing.reusedSocket && (error.code === "ECONNRESET" || error.code === "EPIPE");
-        if (stale && mayRepeat && !signal.aborted) resolve(send(body, signal, false));
+        if (stale && mayRepeat && !signal.aborted) resolve(send(body, signal, own, false));
         else reject(connectionError(error, url, proxy));
       });
       write(outgoing, body);
     });
-  return (body, signal) => send(body, signal, true);
+  return (body, signal, moreHeaders) =>
+    send(body, signal, moreHeaders ? { ...options, headers: { ...moreHeaders, ...headers } } : options, true);
 }
 
 /** The pieces wait for the socket, and then leave in one system call. */

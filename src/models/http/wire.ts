@@ -15,8 +15,8 @@ export interface Codec {
   message(messages: Message[], index: number): string;
   /** Ends the last field. */
   close(messages: Message[]): string;
-  /** Text to put in after one message, for this request alone. */
-  mark?(messages: Message[]): { after: number; text: string } | undefined;
+  /** The messages that are written another way in this request alone, such as with a breakpoint. In order. */
+  marked?(messages: Message[]): { index: number; json: string }[];
 }
 
 /** Turns the events of one response into a reply. Each method throws a `ModelError` if the provider failed. */
@@ -37,7 +37,11 @@ export interface Wire {
   headers: Record<string, string>;
   /** The request's fields, except tools and history. */
   fields: Record<string, unknown>;
+  /** The fields that say how much to reason. */
+  reasoningFields: Record<string, unknown>;
   tools(specs: ToolSpec[]): Buffer;
+  /** The tools with options that only some models and gateways take. They are used until the server refuses them. */
+  preferredTools?(specs: ToolSpec[]): Buffer;
   /** The `tool_choice` that forbids tool calls. */
   toolChoiceNone: unknown;
   codec: Codec;

@@ -11,6 +11,8 @@ interface OpenItem {
   body: string;
   /** How many tool calls came before it. */
   place: number;
+  /** What parts its text from that of an earlier message, such as commentary before the final answer. */
+  gap?: string;
 }
 
 export function responsesReader(call: ModelCall, { origin, quirks }: Endpoint): Reader {
@@ -35,6 +37,14 @@ export function responsesReader(call: ModelCall, { origin, quirks }: Endpoint): 
 
   function add(entry: OpenItem, text: string | undefined): void {
     if (!text) return;
+    if (
+      entry.item.type === "message" &&
+      !entry.body &&
+      items.some((other) => other.item.type === "message" && other.body)
+    ) {
+      entry.gap = "\n\n";
+      call.emit({ type: "text", text: entry.gap });
+    }
     entry.body += text;
     const { type, name } = entry.item;
     if (type === "function_call") call.emit({ type: "tool_call", index: entry.place, name, text });
@@ -109,13 +119,14 @@ export function responsesReader(call: ModelCall, { origin, quirks }: Endpoint): 
 
   function finishReason(): FinishReason {
     if (refused || response.incomplete_details?.reason === "content_filter") return "refusal";
+    if (["cancelled", "queued", "in_progress"].includes(response.status)) throw endedEarly();
     return response.status === "incomplete" ? "length" : calls ? "tool_calls" : "stop";
   }
 
   function finish(): ModelReply {
     if (!response) throw endedEarly();
     const ofType = (type: string) => items.filter(({ item }) => item.type === type);
-    const joined = (type: string) => ofType(type).reduce((text, entry) => text + entry.body, "");
+    const joined = (type: string) => ofType(type).reduce((text, entry) => text + (entry.gap ?? "") + entry.body, "");
     const layout = items.flatMap(layoutOf);
     const { usage } = response;
     return {
@@ -145,9 +156,12 @@ function bodyOf(item: ProviderJson): string {
   return item.type === "message" ? texts(item.content).join("") : "";
 }
 
-function layoutOf({ item, body, place }: OpenItem): Layout {
+function layoutOf({ item, body, place, gap }: OpenItem): Layout {
   const { type, id, summary = [], encrypted_content, phase } = item;
-  if (type === "message") return [{ text: body.length, ...(phase && { with: phase }) }];
+  if (type === "message") {
+    // The gap is a block of its own. It is blank, so it is not sent back.
+    return [...(gap ? [{ text: gap.length }] : []), { text: body.length, ...(phase && { with: phase }) }];
+  }
   if (type === "function_call") return [{ call: place }];
   // Without its encrypted content, a reasoning item refers to something that the provider did not store.
   return type === "reasoning" && encrypted_content ? [{ keep: { type, id, summary, encrypted_content } }] : [];
