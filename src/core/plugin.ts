@@ -80,6 +80,8 @@ export interface Step {
   readonly fixedTokens: number;
   readonly contextWindow: number;
   readonly maxOutputTokens: number | undefined;
+  /** The model's own `compactAtTokens`. */
+  readonly compactAtTokens?: number;
   /** Appends reference material under the plugin's name. */
   note(text: string): void;
   /**

@@ -95,6 +95,7 @@ export async function beforeStep(run: Run, setup: TurnSetup, reason: Step["reaso
       },
       contextWindow: model.contextWindow ?? DEFAULT_CONTEXT_WINDOW,
       maxOutputTokens: model.maxOutputTokens,
+      compactAtTokens: model.compactAtTokens,
       note(text) {
         if (!journal.control.turn?.calls.length)
           journal.append({ type: "reference", message: referenceMessage(plugin.name, text) });

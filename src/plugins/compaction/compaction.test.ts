@@ -189,3 +189,16 @@ test.each([
   expect(said(last())).toContain("Kiel");
   expect(warnings).toContainEqual(expect.stringContaining("summary was blank, refused or cut short"));
 });
+
+test.each([
+  [{}, true],
+  [{ triggerTokens: 50_000 }, false],
+])("a model's compactAtTokens caps the default trigger: with %j it compacts: %s", async (settings, compacts) => {
+  const model = Object.assign(
+    scriptedModel(() => "Done.", { contextWindow: 1_000_000 }),
+    { compactAtTokens: 2000 },
+  );
+  const { agent, compactions } = await reader({ model, settings });
+  for (let n = 0; n < 8; n++) await agent.call(filler(n), ana);
+  expect(compactions.length > 0).toBe(compacts);
+});

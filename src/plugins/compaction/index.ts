@@ -16,7 +16,7 @@ import { summarize } from "./summary.ts";
 export interface CompactionSettings {
   /** Writes the summaries. By default the agent's. */
   model?: ModelSpec;
-  /** By default 75% of the model's window. */
+  /** By default 75% of the model's window, and at most 200,000 if the window is from the catalogue. */
   triggerTokens?: number;
   /** The newest messages that stay word for word; fewer if they do not fit. Default 20. */
   keepMessages?: number;

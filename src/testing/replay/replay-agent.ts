@@ -103,7 +103,13 @@ export async function openReplayAgent(
   const resolveModels = (spec: ModelSpec): Model[] =>
     parts
       .resolveModels((withoutKeys({ model: spec }) as { model: ModelSpec }).model)
-      .map(({ id, contextWindow, maxOutputTokens }) => ({ id, contextWindow, maxOutputTokens, generate }));
+      .map(({ id, contextWindow, maxOutputTokens, compactAtTokens }) => ({
+        id,
+        contextWindow,
+        maxOutputTokens,
+        compactAtTokens,
+        generate,
+      }));
 
   // An agent creates its workspace if it is missing. A replay must not, so it uses a temporary folder.
   const temporaryFolder = harness && !existsSync(folder) ? await mkdtemp(join(tmpdir(), "belay-replay-")) : undefined;
