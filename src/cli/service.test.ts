@@ -124,3 +124,13 @@ test("doctor --online finds a refused key", async () => {
   const { code, stdout } = await belay(["doctor", "--online", "--model", "mock", "--base-url", mock.baseURL]);
   expect([code, stdout]).toEqual([1, expect.stringMatching(/^fail {2}agent model: mock/m)]);
 });
+
+test("doctor shows the clock's zone, which may come from a module, and refuses an unknown one", async () => {
+  async function doctor(timeZone) {
+    const cwd = folder({ "belay.yaml": `clock: { timeZone: ${timeZone} }`, "zone.mjs": 'export default () => "UTC";' });
+    return (await belay(["doctor"], { cwd })).stdout;
+  }
+  expect(await doctor("Asia/Shanghai")).toMatch(/^ok .*clock: .* in Asia\/Shanghai$/m);
+  expect(await doctor("./zone.mjs")).toMatch(/^ok .*clock: a function/m);
+  expect(await doctor("Beijing")).toMatch(/^fail .*timeZone must be an IANA time zone/s);
+});

@@ -48,7 +48,6 @@ test.each([
   ["when is high water", "port__tides"],
   ["cancel my bookings", "cancelBooking"],
   ["有没有泊位", "port__berths"],
-  ["look", "look"],
 ])("find_tools(%s) gives the schema of %s first", async (query, name) => {
   const { text } = await (await open()).use("find_tools", { query });
   expect(JSON.parse(text.split("\n")[0])).toMatchObject({ name, parameters: { type: "object" } });

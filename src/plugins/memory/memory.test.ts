@@ -260,17 +260,28 @@ describe("merging", () => {
       "# Ana\n\nShips from Ningbo, likes tea and pays in euros.",
       "# Ana\n\nShips from Ningbo, likes tea and pays in euros.\n",
     ],
-    ["Here is the file:\n```md\n- Ningbo; tea; EUR.\n```\nAnything else?", "- Ningbo; tea; EUR.\n"],
+    [
+      "Here is the file:\n```md\n- Ships from Ningbo; likes tea; pays euros.\n```\nAnything else?",
+      "- Ships from Ningbo; likes tea; pays euros.\n",
+    ],
     ["宁波装货。", "- Ships from Ningbo.\n- Likes tea.\n- Pays in euros.\n宁波装货。\n"],
   ])("the answer %j is taken, and unrelated prose replaces nothing", async (answer, file) => {
     expect((await mergeWith(() => answer)).folder.read(FILE)).toBe(file);
   });
 
+  test("an answer with the note alone loses no fact, and is counted as a correction", async () => {
+    const { folder, agent } = await mergeWith(() => "- Pays in euros.");
+    expect(folder.read(FILE)).toBe("- Ships from Ningbo.\n- Likes tea.\n- Pays in euros.\n");
+    expect(agent.corrections()).toMatchObject([{ kind: "incomplete_merge" }]);
+  });
+
   test("merged notes are shown once, stay searchable, and the file before is kept", async () => {
-    const { recalled, folder, use } = await mergeWith(() => "```markdown\n- Ningbo; tea; EUR.\n```");
-    expect(folder.read(FILE)).toBe("- Ningbo; tea; EUR.\n");
-    expect(await recalled()).not.toContain("euros");
-    expect((await use("memory_search", { query: "euro" })).text).toMatch(/^memory\/[\d-]+\.md: - Pays in euros/);
+    const { recalled, folder, use } = await mergeWith(
+      () => "```markdown\n- Ships from Ningbo; likes tea; pays euros.\n```",
+    );
+    expect(folder.read(FILE)).toBe("- Ships from Ningbo; likes tea; pays euros.\n");
+    expect(await recalled()).not.toContain("Pays in euros");
+    expect((await use("memory_search", { query: "euro" })).text).toMatch(/^memory\/[\d-]+\.md: - Pays in euros/m);
     expect(folder.read("users/ana/memory/.previous.md")).toContain("Likes tea.");
   });
 

@@ -49,7 +49,7 @@ test("a program switches it for one session, and the model is told", async () =>
   });
   await agent.session(ana).setPlanMode(true);
   await agent.call("Go.", ana);
-  expect([saved, said(model.requests[0])[0]]).toEqual([0, expect.stringMatching(/Plan mode is on/)]);
+  expect([saved, said(model.requests[0]).join()]).toEqual([0, expect.stringMatching(/Plan mode is on/)]);
   await agent.call("Go.", { ...ana, userId: "bo" });
   await agent.session(ana).setPlanMode(false);
   await agent.call("Go.", ana);

@@ -5,6 +5,7 @@ import { encode } from "gpt-tokenizer/encoding/o200k_base";
 import { describe, expect, test } from "vitest";
 import { folder } from "../../../test/folder.ts";
 import { toolUser, writeFiles } from "../../../test/tool-user.ts";
+import { shell } from "../shell/index.ts";
 import { toolFilter } from "../tool-filter/index.ts";
 import { skills } from "./index.ts";
 
@@ -16,7 +17,7 @@ const many = (count) =>
   Object.fromEntries(
     Array.from({ length: count }, (_, n) => [`skills/s${n}/SKILL.md`, skill(`s${n}`, `Handle lane ${n}.`)]),
   );
-const open = (files, settings, options) => toolUser([skills(settings), toolFilter()], files, options);
+const open = (files, settings, options) => toolUser([skills(settings), shell(), toolFilter()], files, options);
 
 test("with no skill, or no load_skill, the prompt is empty", async () => {
   expect((await (await open({})).shown()).system).toBe("");

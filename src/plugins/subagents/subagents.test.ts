@@ -6,8 +6,8 @@ import {
   call,
   calls,
   collect,
+  harness as defaultHarness,
   gate,
-  harness,
   keptLog,
   never,
   nextEvent,
@@ -20,6 +20,8 @@ import {
 import { folder } from "../../../test/folder.ts";
 import { readProfile } from "./profile.ts";
 
+// Without the clock, a request holds only what was said.
+const harness = (options) => defaultHarness({ clock: false, ...options });
 const clerk = (frontMatter = "") =>
   folder({ "subagents/clerk.md": `---\ndescription: Books containers\n${frontMatter}---\nYou are the clerk.\n` });
 const spawn = (rest = {}) => call("agent_spawn", { agent_id: "clerk", task: "Book B1.", ...rest });

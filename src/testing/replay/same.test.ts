@@ -207,7 +207,7 @@ test("children, awaited and in the background, and a child's own session", async
   const script = (request) => {
     if (!request.system.includes("You are a subagent")) return parent.shift();
     if (said(request)[0] === "later") return release.opened;
-    return request.messages.length === 1 ? call("pay") : "paid it";
+    return request.messages.at(-1).role === "user" ? call("pay") : "paid it";
   };
   const files = { "subagents/clerk.md": "---\ndescription: Pays.\n---\nPay." };
   const recorded = await record(script, { tools: [pay()], files }, async (agent) => {
