@@ -44,8 +44,8 @@ export async function lastMessages(store: Store, key: SessionKey, head: number, 
   const newestFirst: Entry[] = [];
   let found = 0;
   // Tool results are put in the order of their calls, so the message that made the calls is needed too.
-  let startsWithResult = false;
-  for (let to = head; to > 0 && (found < count || startsWithResult); ) {
+  let inOrder = 0;
+  for (let to = head; to > 0 && inOrder < count; ) {
     if (to < head) await yieldToOthers(store);
     const after = Math.max(0, to - Math.min(MAX_ENTRIES_AT_ONCE, Math.max(2, count - found)));
     const entries: Entry[] = [];
@@ -54,7 +54,8 @@ export async function lastMessages(store: Store, key: SessionKey, head: number, 
     });
     const messages = entries.flatMap(({ facts }) => facts.flatMap(messagesOf));
     found += messages.length;
-    if (messages.length) startsWithResult = messages[0]!.role === "tool";
+    const first = messages.findIndex(({ role }) => role !== "tool");
+    if (first >= 0) inOrder = found - first;
     newestFirst.push(...entries.reverse());
     to = after;
   }
