@@ -1,5 +1,6 @@
 // Runs the suites in bench/suites, each in a process of its own, and prints their figures.
 // Usage: node bench/run.mjs [--json] [--write] [name ...]. A name also picks the suites that begin with "name-".
+// The load suites run with a heap of 256 MB.
 // --write puts the figures of the suites that ran into docs/benchmarks.md, in place of those there.
 import { fork } from "node:child_process";
 import { once } from "node:events";
@@ -24,7 +25,7 @@ if (unknown.length) {
 
 async function run(suite) {
   const child = fork(new URL("kit/suite-process.mjs", import.meta.url), [new URL(`${suite}.mjs`, SUITES).href], {
-    execArgv: ["--expose-gc"],
+    execArgv: ["--expose-gc", ...(picks("load", suite) ? ["--max-old-space-size=256"] : [])],
     stdio: ["ignore", 2, 2, "ipc"],
     serialization: "advanced",
   });
