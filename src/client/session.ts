@@ -31,7 +31,8 @@ export interface RemoteSession {
    * }
    */
   events(options?: EventOptions): AsyncIterable<AgentEvent>;
-  snapshot(): Promise<SessionSnapshot>;
+  /** With `last`, it holds only that many of the newest messages, and a long session costs no more than a short one. */
+  snapshot(options?: { last?: number }): Promise<SessionSnapshot>;
   status(): Promise<SessionStatus>;
   /** A snapshot's `values` alone. */
   values(): Promise<SessionSnapshot["values"]>;
@@ -100,7 +101,7 @@ export function remoteSession(
       return turn.status === "running" ? undefined : turn;
     },
     events: (options = {}) => followEvents(transport, `${path}/events`, options, idleMs),
-    snapshot: () => transport.json(path),
+    snapshot: ({ last } = {}) => transport.json(path, { query: { last } }),
     status: () => transport.json(`${path}/status`),
     values: async () => (await transport.json<Pick<SessionSnapshot, "values">>(`${path}/values`)).values,
     steer: (input) => postAction("steer", { input }),

@@ -2,9 +2,13 @@ import type { Session } from "../core/agent.ts";
 import { type InputMessage, textOf } from "../core/message.ts";
 import type { Answer, InputRequest } from "../core/permissions.ts";
 import { answerTo, typedAnswers } from "./answers.ts";
-import { type Difference, difference, overlap, trailingUserMessages } from "./history.ts";
+import { type Difference, difference, differenceFromTail, overlap, trailingUserMessages } from "./history.ts";
 import type { TurnRunner } from "./turn-runner.ts";
 import { pendingRequests, type TurnCommand, type TurnOptions } from "./turn-source.ts";
+
+/** How many of the newest messages are read at first. If they do not settle what is new, `GROWTH` times as many are. */
+const FIRST_TAIL = 32;
+const GROWTH = 8;
 
 /** A request of a protocol whose clients keep the history themselves. */
 export interface Conversation {
@@ -66,18 +70,33 @@ export async function commandFor(runner: TurnRunner, conversation: Conversation)
   if (!repeated && status === "completed") return { sessionId, options, input: [] };
   const resent = conversation.sendsWholeHistory || messages.some(({ role }) => role === "assistant");
   if (repeated && !resent) return { sessionId, options, input: trailingUserMessages(messages) };
-  return { sessionId, input: [], watch: { turnId, after: 0, quiet: !repeated } };
+  return { sessionId, input: [], watch: { turnId, quiet: !repeated } };
 }
 
 type Comparison = Difference & { pending: InputRequest[] };
 
 /** Compares the client's messages with a Belay session's transcript. */
 async function compareWithSession(session: Session, sent: InputMessage[]): Promise<Comparison> {
-  const { messages, state } = await session.snapshot();
-  const pending = state === "suspended" ? await pendingRequests(session) : [];
-  const last = messages.at(-1);
-  const answered = pending.length > 0 || (last?.role === "assistant" && !last.toolCalls?.length);
-  return { pending, ...difference(messages, sent, answered) };
+  for (let last = FIRST_TAIL; ; last *= GROWTH) {
+    const { messages, state } = await session.snapshot({ last });
+    const pending = state === "suspended" ? await pendingRequests(session) : [];
+    const newest = messages.at(-1);
+    const answered = pending.length > 0 || (newest?.role === "assistant" && !newest.toolCalls?.length);
+    const found =
+      messages.length < last
+        ? difference(messages, sent, answered)
+        : (differenceFromTail(messages, sent, answered) ??
+          differenceFromTail(messages, sent, answered, await firstUserMessage(session)));
+    if (found) return { pending, ...found };
+  }
+}
+
+/** `undefined` unless the session began with a turn. */
+async function firstUserMessage(session: Session): Promise<InputMessage | undefined> {
+  for await (const event of session.events({ follow: false })) {
+    return event.type === "agent_start" ? event.input?.find(({ role }) => role === "user") : undefined;
+  }
+  return undefined;
 }
 
 /** For an agent that has no transcript to read: compares with what this process noted about the session. */

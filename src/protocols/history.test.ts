@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { difference } from "./history.ts";
+import { difference, differenceFromTail } from "./history.ts";
 
 /** Upper case is the user's, lower case the assistant's. */
 const messages = (line) =>
@@ -23,5 +23,21 @@ test.each([
 ])("%s", (_, stored, sent, newMessages, repeated) => {
   const transcript = messages(stored);
   const answered = transcript.at(-1)?.role === "assistant";
-  expect(difference(transcript, messages(sent), answered)).toEqual({ newMessages: messages(newMessages), repeated });
+  const expected = { newMessages: messages(newMessages), repeated };
+  expect(difference(transcript, messages(sent), answered)).toEqual(expected);
+  for (let last = 1; last < transcript.length; last++) {
+    const fromTail = differenceFromTail(transcript.slice(-last), messages(sent), answered, transcript[0]);
+    expect([undefined, expected]).toContainEqual(fromTail);
+  }
+});
+
+test.each([
+  ["the whole history", "B b", "A a B b C"],
+  ["only what is new", "B b", "C"],
+  ["the same words anew, alone", "C b C b", "C"],
+  ["the whole history, after a long turn", "step step b", "A a B b C"],
+  ["only what is new, after a long turn", "step step b", "C"],
+])("the end of a transcript settles %s", (_, tail, sent) => {
+  const found = differenceFromTail(messages(tail), messages(sent), true, messages("A")[0]);
+  expect(found).toEqual({ newMessages: messages("C"), repeated: false });
 });

@@ -20,6 +20,14 @@ const userKeys = (messages: readonly MessageText[]): string[] =>
 const endsWith = (all: string[], end: string[]): boolean =>
   end.length <= all.length && end.every((key, index) => key === all[all.length - end.length + index]);
 
+const upToLastAnswer = (messages: InputMessage[]): InputMessage[] =>
+  messages.slice(0, messages.findLastIndex(({ role }) => role === "assistant") + 1);
+
+function shareText(stored: readonly MessageText[], sent: InputMessage[]): boolean {
+  const held = new Set(stored.map(keyOf).filter(Boolean));
+  return sent.some((message) => held.has(keyOf(message)));
+}
+
 /** The user messages after the last assistant message. */
 export function trailingUserMessages(messages: InputMessage[]): InputMessage[] {
   const start = messages.findLastIndex(({ role }) => role === "assistant") + 1;
@@ -44,17 +52,40 @@ export function overlap(
  */
 export function difference(transcript: readonly MessageText[], sent: InputMessage[], answered: boolean): Difference {
   const userMessages = trailingUserMessages(sent);
-  const earlier = sent.slice(0, sent.findLastIndex(({ role }) => role === "assistant") + 1);
+  const earlier = upToLastAnswer(sent);
   const [stored, before] = [userKeys(transcript), userKeys(earlier)];
   if (!transcript.length) return { newMessages: sent, repeated: false };
-  if (before.length) {
-    const held = new Set(transcript.map(keyOf).filter(Boolean));
-    if (!earlier.some((message) => held.has(keyOf(message)))) return { newMessages: sent, repeated: false };
-  }
+  if (before.length && !shareText(transcript, earlier)) return { newMessages: sent, repeated: false };
   // A user may repeat the same text after an answer, so it counts as stored only at the same position in the history.
   const keys = userKeys(userMessages);
   const inPlace = (count: number): boolean =>
     before.length + count === stored.length && endsWith(stored, [...before, ...keys.slice(0, count)]);
   const count = overlap(transcript, userMessages, (count) => !answered || inPlace(count));
   return { newMessages: userMessages.slice(count), repeated: count > 0 && count === userMessages.length };
+}
+
+/**
+ * Like `difference`, from the end of a transcript and, if given, its `first` user message. `undefined` if more of the
+ * transcript is needed to tell.
+ */
+export function differenceFromTail(
+  tail: readonly MessageText[],
+  sent: InputMessage[],
+  answered: boolean,
+  first?: MessageText,
+): Difference | undefined {
+  const userMessages = trailingUserMessages(sent);
+  const earlier = upToLastAnswer(sent);
+  const [stored, before, keys] = [userKeys(tail), userKeys(earlier), userKeys(userMessages).slice(0, MAX_OVERLAP)];
+  if (before.length && !shareText(tail, earlier)) return undefined;
+  if (!answered) return stored.length >= keys.length ? difference(tail, sent, false) : undefined;
+
+  const allNew = { newMessages: userMessages, repeated: false };
+  // The last turn is longer than the tail. A client that has its answer is not sending its message again.
+  const answer = keyOf(tail.at(-1)!);
+  if (!stored.length && answer && earlier.length && keyOf(earlier.at(-1)!).endsWith(answer)) return allNew;
+  // After an answer, a message counts as stored only if the client's whole history, up to it, is the session's.
+  if (first && keyOf(first) !== (before[0] ?? keys[0])) return allNew;
+  const mayBeStored = keys.some((_, index) => endsWith([...before, ...keys.slice(0, index + 1)], stored));
+  return mayBeStored ? undefined : allNew;
 }

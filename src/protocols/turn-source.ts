@@ -6,6 +6,7 @@ import type { JsonSchema } from "../core/json.ts";
 import type { InputMessage } from "../core/message.ts";
 import type { Answer, InputRequest } from "../core/permissions.ts";
 import type { ExternalTool } from "../core/tool.ts";
+import { hasStopped, seqBeforeTurn } from "./turn-start.ts";
 
 export interface TurnOptions {
   output?: JsonSchema;
@@ -21,8 +22,8 @@ export interface TurnCommand {
   options?: TurnOptions;
   /** Continues the suspended turn, which reads any input as steering. */
   answers?: Record<string, Answer>;
-  /** Starts nothing, and reads a Belay agent's turn from the commit `after`. With `quiet`, only how it stops. */
-  watch?: { turnId: string; after: number; quiet?: boolean };
+  /** Starts nothing, and reads a Belay agent's turn from its start. With `quiet`, only how it stops. */
+  watch?: { turnId: string; quiet?: boolean };
   requestId?: string;
   /** The session is known to be new, which saves a read. */
   fresh?: boolean;
@@ -82,7 +83,8 @@ export async function pendingRequests(session: Session): Promise<InputRequest[]>
 
 /** Starts or continues the turn as asked. Returns its id, and the commit after which its events are read. */
 async function begin(session: Session, command: TurnCommand): Promise<{ turnId: string; after: number }> {
-  if (command.watch) return command.watch;
+  const watched = command.watch?.turnId;
+  if (watched) return { turnId: watched, after: await seqBeforeTurn(session, watched) };
   return command.answers ? respond(session, command) : submit(session, command);
 }
 
@@ -91,14 +93,11 @@ async function submit(session: Session, command: TurnCommand): Promise<{ turnId:
   const { turnId } = await session.submit(command.input, { ...command.options, requestId: command.requestId });
   if (!before) return { turnId, after: 0 };
   const known = turnId === before.turnId || (command.requestId !== undefined && (await hasStopped(session, turnId)));
-  if (known) return { turnId, after: 0 };
+  if (known) return { turnId, after: await seqBeforeTurn(session, turnId) };
   // The client ignored the pending question. As in a direct call, its new input interrupts the waiting turn.
   if (before.state === "suspended") await session.interrupt(before.turnId);
   return { turnId, after: before.seq };
 }
-
-const hasStopped = (session: Session, turnId: string): Promise<boolean> =>
-  session.peek(turnId).then(Boolean, () => true);
 
 async function respond(session: Session, command: TurnCommand): Promise<{ turnId: string; after: number }> {
   const { turnId, seq } = await session.status();

@@ -9,6 +9,7 @@ import { createTurnBuffer, type TurnBuffer } from "../turn-buffer.ts";
 import { isStop, type TurnEvent, type TurnStop } from "../turn-events.ts";
 import type { Turn, TurnRunner } from "../turn-runner.ts";
 import type { TurnCommand } from "../turn-source.ts";
+import { seqBeforeTurn } from "../turn-start.ts";
 import { idsOf, replyOf, type TaskRecord, taskIdOf } from "./task.ts";
 
 export interface Running {
@@ -45,10 +46,10 @@ function cancelled(task: TaskRecord): TaskRecord {
   return { ...task, stop: { type: "reply", reply, usage: noUsage }, at: Date.now() };
 }
 
-async function recordsIn(session: Session): Promise<Map<string, TaskRecord>> {
+async function recordsIn(session: Session, after = 0): Promise<Map<string, TaskRecord>> {
   const records = new Map<string, TaskRecord>();
   let record: TaskRecord | undefined;
-  for await (const event of session.events({ follow: false })) {
+  for await (const event of session.events({ after, follow: false })) {
     const { turnId } = event;
     if (event.type === "agent_start") {
       const input = records.get(turnId)?.input ?? event.input ?? [];
@@ -88,12 +89,12 @@ export function loggedTasks(agent: BelayAgent, runner: TurnRunner): Tasks {
       const ids = idsOf(taskId);
       if (!ids || id(ids.sessionId, []).length) return undefined;
       const stop = await peek(ids);
-      const logged = (await recordsIn(sessionOf(ids.sessionId))).get(ids.turnId);
+      const session = sessionOf(ids.sessionId);
+      const logged = (await recordsIn(session, await seqBeforeTurn(session, ids.turnId))).get(ids.turnId);
       if (!logged && stop?.type === "failure" && stop.error.code === "not_found") return undefined;
       return { input: [], at: Date.now(), ...ids, ...logged, stop };
     },
-    watch: async ({ sessionId, turnId }) =>
-      (await runner.start({ sessionId, input: [], watch: { turnId, after: 0 } })).events,
+    watch: async ({ sessionId, turnId }) => (await runner.start({ sessionId, input: [], watch: { turnId } })).events,
     async cancel(task) {
       const session = sessionOf(task.sessionId);
       await session.interrupt(task.turnId);

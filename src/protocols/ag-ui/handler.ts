@@ -14,7 +14,7 @@ import { createRun } from "./run.ts";
 const INTERNAL_VALUES = ["untrusted", "trace", "compaction.postponed"];
 
 async function valuesOf(session: Session | undefined): Promise<Record<string, Json>> {
-  const values = (await session?.state())?.values ?? {};
+  const values = (await session?.snapshot({ last: 0 }))?.values ?? {};
   // A user's value named `trace` is shown: Belay's own then has its prefix.
   const isInternal = (name: string) =>
     name.startsWith(BELAY_PREFIX) || (INTERNAL_VALUES.includes(name) && !Object.hasOwn(values, BELAY_PREFIX + name));

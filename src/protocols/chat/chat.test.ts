@@ -223,7 +223,8 @@ test("a client that reads nothing holds up no turn", async () => {
     finished.open();
   });
   const started = gate();
-  const { chat } = createProtocols({ agents: [agent], signal: new AbortController().signal });
+  const bodyLimits = { maxBodyBytes: 1000, maxBodyValues: 100 };
+  const { chat } = createProtocols({ agents: [agent], bodyLimits, signal: new AbortController().signal });
   const body = JSON.stringify({ model: "support", messages: hello, stream: true });
   const response = await chat(new Request("http://127.0.0.1/v1/chat/completions", { method: "POST", body }), {});
   started.open();
