@@ -2,6 +2,7 @@ import type { Agent } from "../core/agent.ts";
 import type { Awaitable } from "../core/json.ts";
 import type { Logger } from "../core/logger.ts";
 import type { BodyLimits } from "../http/body.ts";
+import type { TurnCommand } from "./turn-source.ts";
 
 /** What the server knows about the caller of one request. Nothing in the body can change it. */
 export interface CallerContext {
@@ -15,6 +16,8 @@ export interface CallerContext {
    * stops.
    */
   acquireTurn?(agent: Agent): Awaitable<(() => void) | undefined>;
+  /** Runs `write`, which stores the command's input, or throws to refuse it. */
+  admitInput?<T>(command: TurnCommand, write: () => Promise<T>): Promise<T>;
 }
 
 export interface ProtocolOptions {

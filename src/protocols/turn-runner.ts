@@ -55,7 +55,7 @@ export function createRunnerFactory({ signal, logger }: ProtocolOptions): Runner
   });
   const warn = (error: unknown): void => logger?.warn({ err: error }, "A protocol could not tidy up after a turn");
 
-  return (agent, { userId, untrusted, acquireTurn }) => {
+  return (agent, { userId, untrusted, acquireTurn, admitInput }) => {
     const noteKey = (sessionId: string): string => JSON.stringify([agent.name, userId ?? null, sessionId]);
     const session: TurnRunner["session"] = (sessionId) =>
       isBelayAgent(agent) ? agent.session({ userId, sessionId, untrusted }) : undefined;
@@ -73,9 +73,10 @@ export function createRunnerFactory({ signal, logger }: ProtocolOptions): Runner
       let source: TurnSource;
       try {
         if (signal.aborted) throw closed();
-        source = belaySession
-          ? await submitTurn(belaySession, command, watching.signal)
-          : callAgent(agent, { userId, sessionId, untrusted }, command, watching.signal);
+        if (belaySession) {
+          const submit = () => submitTurn(belaySession, command, watching.signal);
+          source = await (admitInput && !command.watch ? admitInput(command, submit) : submit());
+        } else source = callAgent(agent, { userId, sessionId, untrusted }, command, watching.signal);
       } catch (error) {
         cleanUp();
         throw error;

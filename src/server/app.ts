@@ -4,6 +4,7 @@ import { type Agent, isBelayAgent } from "../core/agent.ts";
 import { HttpError } from "../http/errors.ts";
 import { clip } from "../lib/text.ts";
 import type { Protocols } from "../protocols/index.ts";
+import type { ByteLimit } from "./byte-limit.ts";
 import { consoleFiles } from "./console.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Access, Handler, Middleware } from "./middleware.ts";
@@ -23,6 +24,7 @@ interface Dependencies {
   withMiddleware: Middleware;
   tracker: RequestTracker;
   turnLimit: TurnLimit;
+  byteLimit: ByteLimit;
   protocols: Protocols;
   metrics: Metrics | undefined;
 }

@@ -5,6 +5,7 @@ import { fields, filledText, MAX_DELAY_MS, refuse, whole } from "../lib/check.ts
 import { createProtocols } from "../protocols/index.ts";
 import { createApp } from "./app.ts";
 import { createAuthenticator } from "./auth.ts";
+import { checkStoresCountBytes, createByteLimit } from "./byte-limit.ts";
 import { type Listener, listen } from "./listen.ts";
 import { createLogger, logEvents } from "./logger.ts";
 import { createMetrics } from "./metrics.ts";
@@ -60,12 +61,14 @@ export async function createServer(options: ServerOptions): Promise<Server> {
   const settings = readSettings(options);
   const agents = [...options.agents];
   const ownAgents = agents.filter(isBelayAgent);
+  checkStoresCountBytes(ownAgents, options.server?.limits ?? options.limits);
   const authenticated = options.auth !== undefined;
   const logger = options.logger ?? (await createLogger({ level: "warn" }));
   const authenticate = await createAuthenticator(options.auth);
   const tracker = createRequestTracker();
   const metrics = settings.metrics ? await createMetrics(ownAgents, () => tracker.open) : undefined;
   const turnLimit = createTurnLimit(ownAgents, settings.limits.queuedTurns);
+  const byteLimit = createByteLimit(ownAgents, settings.limits);
   const stopLogs = ownAgents.map((agent) => logEvents(agent, logger, { text: settings.logText }));
   const drained = new AbortController();
   setMaxListeners(0, drained.signal);
@@ -78,7 +81,17 @@ export async function createServer(options: ServerOptions): Promise<Server> {
     bodyLimits: settings,
   });
   const withMiddleware = createMiddleware({ settings, authenticated, authenticate, tracker, metrics, logger });
-  const app = createApp({ agents, settings, authenticated, withMiddleware, tracker, turnLimit, protocols, metrics });
+  const app = createApp({
+    agents,
+    settings,
+    authenticated,
+    withMiddleware,
+    tracker,
+    turnLimit,
+    byteLimit,
+    protocols,
+    metrics,
+  });
 
   const fetch = async (request: Request) => app.fetch(request);
   const listeners: Promise<Listener>[] = [];

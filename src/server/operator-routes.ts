@@ -57,7 +57,7 @@ export function createOperatorRoutes({
     async "/readyz"() {
       if (tracker.closing) throw shuttingDown();
       if (await storesReady()) return Response.json({ status: "ready" });
-      throw new HttpError("store_unavailable", "An agent is closing, or its database is out of reach.");
+      throw new HttpError("store_unavailable", "An agent is closing, or its database is out of reach or full.");
     },
     async "/openapi.json"() {
       document ??= describeApi();

@@ -1,4 +1,5 @@
 import type { CallerContext, Protocols } from "../protocols/index.ts";
+import type { ByteLimit } from "./byte-limit.ts";
 import type { Access, Handler } from "./middleware.ts";
 import { AGENT_PATH } from "./routes/index.ts";
 import type { Settings } from "./settings.ts";
@@ -10,12 +11,13 @@ interface Dependencies {
   settings: Settings;
   authenticated: boolean;
   turnLimit: TurnLimit;
+  byteLimit: ByteLimit;
 }
 
 type ProtocolHandler = (request: Request, agent: string, caller: CallerContext) => Promise<Response>;
 
 /** The protocols' routes. Each gets every HTTP method, and refuses a wrong one in its own error format. */
-export function createProtocolRoutes({ protocols, settings, authenticated, turnLimit }: Dependencies) {
+export function createProtocolRoutes({ protocols, settings, authenticated, turnLimit, byteLimit }: Dependencies) {
   function baseUrlOf(request: Request): string {
     if (settings.publicUrl) return settings.publicUrl;
     const url = new URL(request.url);
@@ -27,7 +29,11 @@ export function createProtocolRoutes({ protocols, settings, authenticated, turnL
     (handle: ProtocolHandler): Handler =>
     async ({ request, params, openRequest, userId }) => {
       const acquireTurn = () => turnLimit.acquire(userId ?? "");
-      const caller = { userId, untrusted: authenticated, baseUrl: baseUrlOf(request), acquireTurn };
+      const admitInput: CallerContext["admitInput"] = (command, write) =>
+        command.answers
+          ? byteLimit.answer(userId, [command.answers, command.input], write)
+          : byteLimit.queue(userId, command, write);
+      const caller = { userId, untrusted: authenticated, baseUrl: baseUrlOf(request), acquireTurn, admitInput };
       const response = await handle(request, params.agent!, caller);
       if (!response.body || !response.headers.get("content-type")?.startsWith("text/event-stream")) return response;
       const reader = response.body.getReader();

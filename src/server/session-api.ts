@@ -5,14 +5,15 @@ import { isRecord } from "../core/json.ts";
 import { readJson } from "../http/body.ts";
 import { HttpError } from "../http/errors.ts";
 import { clip } from "../lib/text.ts";
+import type { ByteLimit } from "./byte-limit.ts";
 import { createStreamLimit } from "./limits.ts";
 import type { Handler } from "./middleware.ts";
-import { workspaceOf } from "./routes/files.ts";
 import type { Route } from "./routes/route.ts";
 import * as schemas from "./schemas.ts";
 import type { Settings } from "./settings.ts";
 import type { TurnLimit } from "./turn-limit.ts";
 import { validate } from "./validate.ts";
+import { workspaceOf } from "./workspace-of.ts";
 
 const pathIds = z.object({ sessionId: schemas.id.optional(), turnId: schemas.id.optional() });
 
@@ -42,9 +43,10 @@ interface Dependencies {
   settings: Settings;
   authenticated: boolean;
   turnLimit: TurnLimit;
+  byteLimit: ByteLimit;
 }
 
-export function createSessionApi({ agents, settings, authenticated, turnLimit }: Dependencies) {
+export function createSessionApi({ agents, settings, authenticated, turnLimit, byteLimit }: Dependencies) {
   const openStream = createStreamLimit(settings.limits.streams);
 
   function findAgent(name: string): BelayAgent {
@@ -80,6 +82,7 @@ export function createSessionApi({ agents, settings, authenticated, turnLimit }:
         body,
         settings,
         turnLimit,
+        byteLimit,
         countAsStream,
       });
       return result instanceof Response ? result : Response.json(result, { status });

@@ -1,10 +1,11 @@
 import { LRUCache } from "lru-cache";
 import type { BelayAgent, Session } from "../core/agent.ts";
+import { meterOf } from "../core/meter.ts";
 import { createCounters, rateLimitError } from "./limits.ts";
 
 const MAX_SESSIONS = 50_000;
 
-/** The unfinished turns that this server submitted to one session. */
+/** The unfinished turns that this server submitted to one session. Unread steering or observed input counts as one. */
 interface SessionCount {
   key: string;
   agent: BelayAgent;
@@ -13,6 +14,8 @@ interface SessionCount {
   turns: number;
   /** Submissions that are not stored yet, so a recount cannot see them. */
   submitting: number;
+  /** All submissions so far. */
+  submitted: number;
   requestIds: LRUCache<string, true>;
 }
 
@@ -20,13 +23,15 @@ interface Submission {
   agent: BelayAgent;
   session: Session;
   requestId?: string;
-  /** It joins the session's current turn if there is one, as steering does. */
+  /** It joins the session's current turn if there is one, as a resume does. */
   joins?: boolean;
+  /** No `agent_end` will follow, as with observed input. */
+  startsNoTurn?: boolean;
 }
 
 export interface TurnLimit {
   /** Runs `deliver`, which may start a turn that goes on after the request. Throws 429 if the user is at the limit. */
-  submit<T>(submission: Submission, deliver: () => Promise<T>): Promise<T>;
+  submit<T>(submission: Submission, deliver: (isRepeat: boolean) => Promise<T>): Promise<T>;
   /** Counts one turn until the returned function is called. Throws 429 if the user is at the limit. */
   acquire(user: string): Promise<() => void>;
   stop(): void;
@@ -40,7 +45,7 @@ const keyOf = (agent: BelayAgent, user: string, sessionId: string) => JSON.strin
  * the store before a user is refused.
  */
 export function createTurnLimit(agents: BelayAgent[], limit: number): TurnLimit {
-  if (limit === Infinity) return { submit: (_, deliver) => deliver(), acquire: async () => () => {}, stop() {} };
+  if (limit === Infinity) return { submit: (_, deliver) => deliver(false), acquire: async () => () => {}, stop() {} };
   const byUser = createCounters();
   const bySession = new LRUCache<string, SessionCount>({
     maxSize: MAX_SESSIONS,
@@ -57,14 +62,15 @@ export function createTurnLimit(agents: BelayAgent[], limit: number): TurnLimit 
     if (!count.turns && !count.submitting) bySession.delete(count.key);
   }
 
+  async function recountSession(count: SessionCount): Promise<void> {
+    const { agent, user, sessionId, submitting, submitted } = count;
+    const backlog = (await meterOf(agent)?.backlog({ userId: user || undefined, sessionId })) ?? 0;
+    const mayBeUnseen = submitting + count.submitted - submitted;
+    setTurns(count, Math.min(count.turns, backlog + mayBeUnseen));
+  }
+
   async function recount(user: string): Promise<void> {
-    for (const count of [...bySession.values()].filter((each) => each.user === user && !each.submitting)) {
-      const before = count.turns;
-      const { state, queued } = await count.agent
-        .session({ userId: user || undefined, sessionId: count.sessionId })
-        .status();
-      if (count.turns === before && !count.submitting) setTurns(count, queued + (state === "running" ? 1 : 0));
-    }
+    for (const count of [...bySession.values()].filter((each) => each.user === user)) await recountSession(count);
   }
 
   function recountOnce(user: string): Promise<void> {
@@ -84,7 +90,7 @@ export function createTurnLimit(agents: BelayAgent[], limit: number): TurnLimit 
   /** Calls `take` in the same tick as the check, so that requests which arrive together cannot all pass it. */
   async function checkLimitThen<T>(user: string, take: () => T): Promise<T> {
     if (byUser.of(user) >= limit) await recountOnce(user);
-    if (byUser.of(user) >= limit) throw rateLimitError(`${limit} unfinished turns`, "queuedTurns");
+    if (byUser.of(user) >= limit) throw rateLimitError(`${limit} unfinished turns and unread inputs`, "queuedTurns");
     return take();
   }
 
@@ -97,10 +103,12 @@ export function createTurnLimit(agents: BelayAgent[], limit: number): TurnLimit 
       sessionId,
       turns: 0,
       submitting: 0,
+      submitted: 0,
       requestIds: recentIds(),
     };
     bySession.set(key, count);
     count.submitting++;
+    count.submitted++;
     setTurns(count, count.turns + 1);
     return count;
   }
@@ -114,20 +122,22 @@ export function createTurnLimit(agents: BelayAgent[], limit: number): TurnLimit 
 
   return {
     async submit(submission, deliver) {
-      const { agent, session, requestId, joins } = submission;
+      const { agent, session, requestId, joins, startsNoTurn } = submission;
       const known = bySession.get(keyOf(agent, session.userId ?? "", session.sessionId));
-      const isRepeat = requestId !== undefined && known?.requestIds.has(requestId);
-      if (known && (joins || isRepeat)) return deliver();
+      const isRepeat = requestId !== undefined && known?.requestIds.has(requestId) === true;
+      if (known && (joins || isRepeat)) return deliver(isRepeat);
       const count = await checkLimitThen(session.userId ?? "", () => addTurn(submission));
       let accepted = false;
       try {
-        const result = await deliver();
+        const result = await deliver(false);
         accepted = true;
         if (requestId !== undefined) count.requestIds.set(requestId, true);
         return result;
       } finally {
         count.submitting--;
         setTurns(count, accepted ? count.turns : count.turns - 1);
+        // An idle session has read it already. If the store fails, the next recount corrects the count.
+        if (startsNoTurn && !known) await recountSession(count).catch(() => {});
       }
     },
     acquire: (user) =>

@@ -1,4 +1,5 @@
 import type { AgentOptions, BelayAgent, VariantOptions } from "../../core/agent.ts";
+import { METER, type Meter } from "../../core/meter.ts";
 import { billOf } from "../../engine/context/between-turns.ts";
 import type { Definition } from "../../engine/run.ts";
 import { type Check, expecting, fields, id, MAX_DELAY_MS, refuse } from "../../lib/check.ts";
@@ -7,6 +8,7 @@ import { createCopy, openExport } from "../log/export-import.ts";
 import { callDirectly, streamDirectly } from "./call.ts";
 import { deliver } from "./enqueue.ts";
 import { eraseUser } from "./erase-user.ts";
+import { createMeter } from "./meter.ts";
 import { definitionOf, mergeOptions, variantChecks } from "./options.ts";
 import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
 import { scratchHost } from "./scratch-host.ts";
@@ -43,8 +45,9 @@ export function createAgent(scope: AgentScope, options: AgentOptions, lifecycle:
   const { runtime, scheduler } = scope;
   const { store, services } = runtime;
 
-  const agent: BelayAgent = {
+  const agent: BelayAgent & { [METER]: Meter } = {
     ...createSessionsApi(scope),
+    [METER]: createMeter(scope),
     plugins: runtime.definition.plugins.map(({ name }) => name),
     call: (input, callOptions) => callDirectly(scope, input, callOptions) as never,
     streamEvents: (input, callOptions) => streamDirectly(scope, input, callOptions),

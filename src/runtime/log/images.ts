@@ -71,6 +71,11 @@ export async function saveImages(store: Store, key: SessionKey, images: Images):
   }
 }
 
+export async function imageBytes(store: Store, key: SessionKey): Promise<number> {
+  const files = await store.files.list(scopeOf(key), folderOf(key));
+  return files.reduce((bytes, { size }) => bytes + size, 0);
+}
+
 /** Replaces the links in `messages` with the images, in place. */
 export async function loadImages(store: Store, key: SessionKey, messages: readonly Message[]): Promise<void> {
   for (const { content } of messages) {

@@ -1,10 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { z } from "zod";
-import type { BelayAgent } from "../../core/agent.ts";
 import type { FileEntry } from "../../core/api.ts";
-import type { Caller } from "../../core/context.ts";
 import { hasCode } from "../../core/errors.ts";
-import type { FileInfo, Files, Workspace } from "../../core/workspace.ts";
+import type { FileInfo, Files } from "../../core/workspace.ts";
 import { readBytes } from "../../http/body.ts";
 import { HttpError } from "../../http/errors.ts";
 import { chunkSource } from "../../http/stream.ts";
@@ -12,6 +10,7 @@ import { digest } from "../../lib/digest.ts";
 import { clip } from "../../lib/text.ts";
 import * as schemas from "../schemas.ts";
 import { trackedBody } from "../streams.ts";
+import { workspaceOf } from "../workspace-of.ts";
 import { OK, type Route, type RouteContext, route } from "./route.ts";
 
 const CHUNK_BYTES = 1024 * 1024;
@@ -20,15 +19,6 @@ const DEFINITION_PATHS = ["agents.md", "knowledge", "skills", "subagents", "tool
 const IMAGES = new Map(
   Object.entries({ png: "image/png", jpg: "image/jpeg", jpeg: "image/jpeg", gif: "image/gif", webp: "image/webp" }),
 );
-
-export function workspaceOf(agent: BelayAgent, caller: Caller): Workspace | undefined {
-  try {
-    return agent.workspace(caller);
-  } catch (error) {
-    if (hasCode(error, "invalid_config")) return undefined;
-    throw error;
-  }
-}
 
 const locationQuery = {
   sessionId: schemas.id.optional().describe("Whose room, for an agent with a room per session."),
@@ -65,7 +55,7 @@ function locate({ agent, ids, params, query, request }: RouteContext<{ sessionId
     throw new HttpError("forbidden", `${path} defines the agent for every user, so only the operator can change it.`);
   }
   const files: Files = query.layer ? (workspace.own ?? workspace) : workspace;
-  return { files, path };
+  return { files, path, room: workspace.own ?? workspace };
 }
 
 const etagOf = ({ version }: FileInfo) => `"${digest(version, 24)}"`;
@@ -89,6 +79,8 @@ async function expectedVersion({ headers }: Request, files: Files, path: string)
     throw changedError(path);
   return file?.version ?? null;
 }
+
+const sizeOf = async (files: Files, path: string): Promise<number> => (await files.stat(path))?.size ?? 0;
 
 async function* chunksOf(files: Files, file: FileInfo): AsyncIterable<Uint8Array> {
   for (let offset = 0; offset < file.size; offset += CHUNK_BYTES) {
@@ -148,11 +140,16 @@ const write = route({
   body: "bytes",
   responses: { 200: schemas.done },
   async handle(call) {
-    const { files, path } = locate(call);
-    const bytes = await readBytes(call.request, call.settings.maxBodyBytes);
-    await files.write(path, bytes, { ifVersion: await expectedVersion(call.request, files, path) }).catch((error) => {
-      throw hasCode(error, "conflict") ? changedError(path) : error;
-    });
+    const { agent, ids, request, settings, byteLimit } = call;
+    const { files, path, room } = locate(call);
+    const bytes = await readBytes(request, settings.maxBodyBytes);
+    const ifVersion = await expectedVersion(request, files, path);
+    const growth = bytes.length - (await sizeOf(room, path));
+    await byteLimit
+      .changeFile(agent, ids.userId, growth, () => files.write(path, bytes, { ifVersion }))
+      .catch((error) => {
+        throw hasCode(error, "conflict") ? changedError(path) : error;
+      });
     // Send no ETag if another write came after ours: with it, this caller could overwrite a change it never saw.
     const file = await files.stat(path);
     const ours = file?.size === bytes.length && Buffer.compare(await files.readBytes(path), bytes) === 0;
@@ -169,9 +166,10 @@ const remove = route({
   headers: { "If-Match": "Answers 412 unless the file has this ETag." },
   responses: { 200: schemas.done },
   async handle(call) {
-    const { files, path } = locate(call);
-    await expectedVersion(call.request, files, path);
-    await files.remove(path);
+    const { agent, ids, request, byteLimit } = call;
+    const { files, path, room } = locate(call);
+    await expectedVersion(request, files, path);
+    await byteLimit.changeFile(agent, ids.userId, -(await sizeOf(room, path)), () => files.remove(path));
     return OK;
   },
 });

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { BelayAgent, SessionIds } from "../../core/agent.ts";
+import type { ByteLimit } from "../byte-limit.ts";
 import type { OpenRequest } from "../request-tracker.ts";
 import type { Settings } from "../settings.ts";
 import type { TurnLimit } from "../turn-limit.ts";
@@ -16,6 +17,7 @@ export interface RouteContext<Query = unknown, Body = unknown> {
   body: Body;
   settings: Settings;
   turnLimit: TurnLimit;
+  byteLimit: ByteLimit;
   /** Counts this request among the user's open streams, or throws. */
   countAsStream(): void;
 }

@@ -1,6 +1,8 @@
 import { z } from "zod";
+import { meterOf } from "../../core/meter.ts";
 import { chunkSource } from "../../http/stream.ts";
 import * as schemas from "../schemas.ts";
+import { snapshotJson } from "../snapshot-json.ts";
 import { trackedBody } from "../streams.ts";
 import { validate } from "../validate.ts";
 import { OK, type Route, route } from "./route.ts";
@@ -10,8 +12,14 @@ const snapshot = route({
   summary: "A snapshot, and the seq to follow its events from. A session that has not begun is empty, at seq 0.",
   method: "GET",
   path: "/sessions/{sessionId}",
+  query: z.object({ last: schemas.count(0).optional().describe("Only this many of the newest messages.") }),
   responses: { 200: schemas.snapshot },
-  handle: ({ agent, ids }) => agent.session(ids).snapshot(),
+  async handle({ agent, ids, query, openRequest }) {
+    const session = agent.session(ids);
+    if (query.last !== undefined) return session.snapshot(query);
+    const body = trackedBody(chunkSource(await snapshotJson(session)), openRequest);
+    return new Response(body, { headers: { "content-type": "application/json" } });
+  },
 });
 
 const remove = route({
@@ -51,7 +59,11 @@ const fork = route({
   path: "/sessions/{sessionId}/fork",
   body: z.strictObject({ sessionId: schemas.id.optional(), atTurn: schemas.id.optional() }),
   responses: { 201: z.object({ sessionId: z.string() }) },
-  handle: async ({ agent, ids, body }) => ({ sessionId: (await agent.session(ids).fork(body)).sessionId }),
+  async handle({ agent, ids, body, byteLimit }) {
+    const bytes = (await meterOf(agent)?.sessionBytes(ids)) ?? 0;
+    const { sessionId } = await byteLimit.store(ids.userId, bytes, () => agent.session(ids).fork(body));
+    return { sessionId };
+  },
 });
 
 const compact = route({
@@ -74,8 +86,8 @@ const planMode = route({
   path: "/sessions/{sessionId}/plan-mode",
   body: z.strictObject({ on: z.boolean() }),
   responses: { 200: schemas.done },
-  async handle({ agent, ids, body }) {
-    await agent.session(ids).setPlanMode(body.on);
+  async handle({ agent, ids, body, byteLimit }) {
+    await byteLimit.store(ids.userId, 0, () => agent.session(ids).setPlanMode(body.on));
     return OK;
   },
 });

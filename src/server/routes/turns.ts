@@ -29,9 +29,13 @@ const submit = route({
       .optional(),
   }),
   responses: { 202: schemas.turn },
-  handle({ agent, ids, body: { input, ...options }, turnLimit }) {
+  handle({ agent, ids, body, turnLimit, byteLimit }) {
+    const { input, ...options } = body;
     const session = agent.session(ids);
-    return turnLimit.submit({ agent, session, requestId: options.requestId }, () => session.submit(input, options));
+    const write = () => session.submit(input, options);
+    return turnLimit.submit({ agent, session, requestId: options.requestId }, (isRepeat) =>
+      isRepeat ? write() : byteLimit.queue(ids.userId, body, write),
+    );
   },
 });
 
@@ -108,9 +112,10 @@ const steer = route({
   path: "/sessions/{sessionId}/steer",
   body: withInput,
   responses: { 202: schemas.done },
-  async handle({ agent, ids, body, turnLimit }) {
+  async handle({ agent, ids, body, turnLimit, byteLimit }) {
     const session = agent.session(ids);
-    await turnLimit.submit({ agent, session, joins: true }, () => session.steer(body.input));
+    const write = () => session.steer(body.input);
+    await turnLimit.submit({ agent, session }, () => byteLimit.queue(ids.userId, body, write));
     return OK;
   },
 });
@@ -122,7 +127,12 @@ const observe = route({
   path: "/sessions/{sessionId}/observe",
   body: withInput,
   responses: { 200: schemas.done },
-  handle: ({ agent, ids, body }) => agent.observe(body.input, ids).then(() => OK),
+  async handle({ agent, ids, body, turnLimit, byteLimit }) {
+    const write = () => agent.observe(body.input, ids);
+    const submission = { agent, session: agent.session(ids), startsNoTurn: true };
+    await turnLimit.submit(submission, () => byteLimit.queue(ids.userId, body, write));
+    return OK;
+  },
 });
 
 const interrupt = route({
@@ -144,9 +154,11 @@ const resume = route({
   method: "POST",
   path: "/sessions/{sessionId}/resume",
   responses: { 202: schemas.turn },
-  handle({ agent, ids, turnLimit }) {
+  handle({ agent, ids, turnLimit, byteLimit }) {
     const session = agent.session(ids);
-    return turnLimit.submit({ agent, session, joins: true }, () => session.resume());
+    return turnLimit.submit({ agent, session, joins: true }, () =>
+      byteLimit.store(ids.userId, 0, () => session.resume()),
+    );
   },
 });
 
@@ -157,8 +169,8 @@ const respond = route({
   path: "/sessions/{sessionId}/respond",
   body: z.strictObject({ id: z.string().min(1).max(1024), answer: schemas.answer }),
   responses: { 202: schemas.done },
-  async handle({ agent, ids, body }) {
-    await agent.session(ids).respond(body.id, body.answer);
+  async handle({ agent, ids, body, byteLimit }) {
+    await byteLimit.answer(ids.userId, body, () => agent.session(ids).respond(body.id, body.answer));
     return OK;
   },
 });

@@ -1,0 +1,16 @@
+import type { BelayAgent, SessionIds } from "./agent.ts";
+
+/** What the server needs to know of an agent in order to limit its users. It is not public. */
+export interface Meter {
+  /** A user's bytes in the store. Absent if the store does not count them. */
+  userBytes?(userId: string): Promise<{ queuedBytes: number; storedBytes: number }>;
+  /** About how many bytes a fork of the session would store. */
+  sessionBytes(ids: SessionIds): Promise<number>;
+  /** The session's running and queued turns, and the steering and observed input that is not read yet. */
+  backlog(ids: SessionIds): Promise<number>;
+}
+
+export const METER = Symbol.for("belay.meter");
+
+/** `undefined` for an agent that was not made by Belay, though it has the same methods. */
+export const meterOf = (agent: BelayAgent): Meter | undefined => (agent as { [METER]?: Meter })[METER];
