@@ -55,7 +55,7 @@ async function commandOf(runner: TurnRunner, { task, session_id, answers }: Tool
   // A person may have answered elsewhere, so this gives the turn's next stop, or its last.
   const turnId = (await runner.session(sessionId)?.status())?.turnId;
   if (!turnId) throw new BelayError("not_found", "This session has no turn to go on with. Give a task.");
-  return { sessionId, input: [], watch: { turnId, after: 0, quiet: true } };
+  return { sessionId, input: [], watch: { turnId, quiet: true } };
 }
 
 export function createMcpHandler(
