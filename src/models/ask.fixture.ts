@@ -24,7 +24,11 @@ export function stored({ text, thinking, toolCalls, replay }) {
 }
 
 /** Makes one call, and gives the reply with what was streamed and warned of. */
-export async function ask(spec, request = {}, { env = {}, signal = new AbortController().signal, onDelta } = {}) {
+export async function ask(
+  spec,
+  request = {},
+  { env = {}, signal = new AbortController().signal, onDelta, session } = {},
+) {
   const deltas = [];
   const warnings = [];
   const emit = (delta) => {
@@ -33,7 +37,7 @@ export async function ask(spec, request = {}, { env = {}, signal = new AbortCont
   };
   const reply = await resolveModels(spec, env)[0].generate(
     { system: "", tools: [], messages: [user("Hello.")], ...request },
-    { signal, emit, alive() {}, warn: (message) => warnings.push(message) },
+    { signal, session, emit, alive() {}, warn: (message) => warnings.push(message) },
   );
   const streamed = (type) => deltas.reduce((text, delta) => text + (delta.type === type ? delta.text : ""), "");
   return { ...reply, deltas, warnings, streamed };

@@ -2,11 +2,11 @@ import { accessSync, constants, existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { hasCode, messageOf } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
-import type { Model, ModelSpec } from "../../core/model.ts";
+import { DEFAULT_CONTEXT_WINDOW, type Model, type ModelSpec } from "../../core/model.ts";
 import { probeSandbox } from "../../environments/index.ts";
 import { createHarnessAgent } from "../../harness.ts";
 import { today } from "../../lib/calendar.ts";
-import { resolveModels } from "../../models/resolve.ts";
+import { isWindowAssumed, resolveModels } from "../../models/resolve.ts";
 import { probeMcp } from "../../plugins/mcp/index.ts";
 import { openStore } from "../../stores/open.ts";
 import type { Invocation } from "../arguments.ts";
@@ -33,11 +33,20 @@ async function tryModel(model: Model, report: Report) {
 }
 
 async function checkModels({ model }: AgentConfig, online: boolean, report: Report) {
-  for (const each of resolveModels(model as ModelSpec, process.env)) {
+  const specs = [model as ModelSpec].flat();
+  for (const [index, each] of resolveModels(model as ModelSpec, process.env).entries()) {
     if (each.id.startsWith("fake:"))
       report("warn", `${each.id} is not a real model. Set model, and its provider's key.`);
     else if (online) await tryModel(each, report);
     else report("ok", `${each.id} lacks no key (--online tries it)`);
+    if (!isWindowAssumed(specs[index]!, process.env)) continue;
+    const window = (each.contextWindow ?? DEFAULT_CONTEXT_WINDOW).toLocaleString("en-US");
+    const advice = "Check its name, or set contextWindow and price.";
+    report(
+      "warn",
+      `${each.id} is not in the catalogue, so its window is taken to be ${window} tokens. ${advice}`,
+      "catalogue",
+    );
   }
 }
 

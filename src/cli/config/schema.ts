@@ -53,6 +53,15 @@ const oneModel = either(
       contextWindow: whole(1),
       maxOutputTokens: whole(1),
       temperature: amount,
+      reasoning: about("How much the model thinks. By default the provider decides.", {
+        enum: ["off", "low", "medium", "high"],
+      }),
+      cache: about(
+        "Whether to ask for the provider's prompt cache. long asks for its longer life.",
+        either(flag, { enum: ["long"] }),
+      ),
+      concurrency: about("Calls at once to this address and model, in one process.", whole(1)),
+      requestsPerMinute: about("Calls in any minute to this address and model, in one process.", whole(1)),
       startsThinking: about("A reply is thinking until its </think>, even with no <think>.", flag),
       headers: map(text),
       extraBody: about("Added to every request.", map({})),

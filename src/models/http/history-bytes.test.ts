@@ -9,7 +9,8 @@ import { historyBytes } from "./history-bytes.ts";
 const codecs = [
   chatCodec({ origin: "a", settings: {}, quirks: {} }),
   chatCodec({ origin: "b", settings: {}, quirks: { strictOrder: true, shortCallIds: true } }),
-  anthropicCodec({ origin: "a" }),
+  anthropicCodec({ origin: "a", settings: { model: "m" }, quirks: { cache: { breakpoints: /m/ } } }),
+  chatCodec({ origin: "c", settings: { model: "m" }, quirks: { cache: { breakpoints: /m/ } } }),
   responsesCodec({ origin: "a" }),
 ];
 const kinds = [() => user('翔云 "🚢"'), () => calling("a"), () => result("a", "1"), () => result("a", [image])];
