@@ -45,3 +45,20 @@ test("the limits are settings", async () => {
     ),
   ).toEqual(["stuck", 2, 5]);
 });
+
+test.each([
+  ["ab", 6, 12],
+  ["abc", 9, 15],
+  ["aab", 9, 15],
+  ["abcdefgh", 24, 30],
+])("the cycle %s earns a note after %i steps", async (cycle, note, requests) => {
+  let n = 0;
+  const step = () => call("look", { at: cycle[n++ % cycle.length] });
+  expect(await circle(step, () => "same", { maxIters: 50 })).toEqual(["stuck", note, requests]);
+});
+
+test("a cycle in which one result changes is progress", async () => {
+  let n = 0;
+  const step = () => call("look", { odd: n++ % 2 });
+  expect(await circle(step, ({ odd }) => (odd ? n : "same"))).toEqual(["max_iters", -1, 13]);
+});

@@ -1,52 +1,85 @@
 import { type Content, canonicalJson, type Message, REPEATED_RESULT_PREFIX, type ToolCall } from "../../kit.ts";
 
-interface CallWithResult {
-  call: ToolCall;
-  result: Content | undefined;
+/** The longest cycle that is looked for, in steps. */
+const MAX_PERIOD = 12;
+
+/** A step's calls, and the place of its reply in the messages. Its results follow there. */
+interface StepCalls {
+  calls: ToolCall[];
+  index: number;
 }
 
-/** The current turn's steps, the last first. */
-function* stepsNewestFirst(messages: readonly Message[]): Generator<CallWithResult[]> {
-  let results = new Map<string, Content>();
-  for (let index = messages.length - 1; index >= 0; index--) {
-    const message = messages[index]!;
-    if (message.role === "tool") results.set(message.toolCallId, message.content);
-    else if (message.role === "user") {
-      if (!message.reference) return;
-    } else {
-      if (!message.toolCalls?.length) return;
-      yield message.toolCalls.map((call) => ({ call, result: results.get(call.id) }));
-      results = new Map();
+/** The latest steps go round a cycle of `period` steps, and `length` steps are part of it. */
+export interface Cycle {
+  period: number;
+  length: number;
+  tools: string[];
+}
+
+/** Returns a function that gives the current turn's steps by age: 0 is the last. It reads only as far as it is asked. */
+function stepsByAge(messages: readonly Message[]): (age: number) => StepCalls | undefined {
+  const steps: StepCalls[] = [];
+  let index = messages.length - 1;
+  return (age) => {
+    for (; steps.length <= age && index >= 0; index--) {
+      const message = messages[index]!;
+      if (message.role === "tool" || (message.role === "user" && message.reference)) continue;
+      if (message.role === "user" || !message.toolCalls?.length) break;
+      steps.push({ calls: message.toolCalls, index });
     }
+    return steps[age];
+  };
+}
+
+function resultOf({ id }: ToolCall, step: StepCalls, messages: readonly Message[]): Content | undefined {
+  for (let index = step.index + 1; index < messages.length; index++) {
+    const message = messages[index]!;
+    if (message.role === "tool" && message.toolCallId === id) return message.content;
   }
+  return undefined;
 }
 
 /** Eviction replaces a long repeated result with a pointer to the earlier one. */
-const isPointer = (result: CallWithResult["result"]) =>
+const isPointer = (result: Content | undefined) =>
   typeof result === "string" && result.startsWith(REPEATED_RESULT_PREFIX);
 
-function isSameCall(later: CallWithResult, earlier: CallWithResult): boolean {
-  if (later.call.name !== earlier.call.name) return false;
-  const sameResult =
-    typeof later.result === "string"
-      ? later.result === earlier.result || (isPointer(later.result) && !isPointer(earlier.result))
-      : canonicalJson(later.result) === canonicalJson(earlier.result);
-  return sameResult && canonicalJson(later.call.args) === canonicalJson(earlier.call.args);
+function isSameResult(later: Content | undefined, earlier: Content | undefined): boolean {
+  if (typeof later !== "string") return canonicalJson(later) === canonicalJson(earlier);
+  return later === earlier || (isPointer(later) && !isPointer(earlier));
 }
 
-function isSameStep(later: CallWithResult[], earlier: CallWithResult[]): boolean {
-  return later.length === earlier.length && later.every((call, index) => isSameCall(call, earlier[index]!));
+/** Each call is compared with many others, over several steps. */
+const argumentTexts = new WeakMap<ToolCall, string>();
+
+function argumentText(call: ToolCall): string {
+  if (!argumentTexts.has(call)) argumentTexts.set(call, canonicalJson(call.args));
+  return argumentTexts.get(call)!;
 }
 
-/** Counts the latest steps that made the same calls and got the same results. Stops counting at `max`. */
-export function countRepeatedSteps(messages: readonly Message[], max: number): { count: number; tools: string[] } {
-  let later: CallWithResult[] | undefined;
-  let count = 0;
-  for (const step of stepsNewestFirst(messages)) {
-    if (later && !isSameStep(later, step)) break;
-    later = step;
-    count++;
-    if (count >= max) break;
+function isSameStep(later: StepCalls | undefined, earlier: StepCalls | undefined, messages: readonly Message[]) {
+  if (!later || later.calls.length !== earlier?.calls.length) return false;
+  return later.calls.every((call, place) => {
+    const other = earlier.calls[place]!;
+    return (
+      call.name === other.name &&
+      isSameResult(resultOf(call, later, messages), resultOf(other, earlier, messages)) &&
+      argumentText(call) === argumentText(other)
+    );
+  });
+}
+
+/** The cycle of the same calls with the same results that the latest steps have followed for longest, if any. */
+export function findCycle(messages: readonly Message[]): Cycle | undefined {
+  const stepAt = stepsByAge(messages);
+  let best = { period: 0, repeats: 0 };
+  for (let period = 1; period <= MAX_PERIOD && stepAt(period); period++) {
+    let repeats = 0;
+    while (isSameStep(stepAt(repeats), stepAt(repeats + period), messages)) repeats++;
+    if (repeats > best.repeats) best = { period, repeats };
   }
-  return { count, tools: [...new Set(later?.map(({ call }) => call.name))] };
+  const { period, repeats } = best;
+  if (!repeats) return undefined;
+  const round = Array.from({ length: period }, (_, place) => stepAt(period - 1 - place)!);
+  const tools = new Set(round.flatMap(({ calls }) => calls.map(({ name }) => name)));
+  return { period, length: period + repeats, tools: [...tools] };
 }
