@@ -65,6 +65,7 @@ export {
   encodeText,
   isBinary,
 } from "./lib/encoding.ts";
+export { parseExactJson } from "./lib/exact-json.ts";
 export { usableSchema as toToolSchema } from "./lib/json-schema/usable.ts";
 export { PAGE_OFFSET_SCHEMA, paginate } from "./lib/paging.ts";
 export { isContextOverflow, messageToText, modelLimits, readInChunks } from "./lib/passages.ts";

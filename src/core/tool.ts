@@ -20,6 +20,8 @@ export interface Tool<Args = any> {
   input: Schema;
   /** Returns a string, JSON or parts; a throw becomes an error result. A tool without it is external. */
   run?(args: Args, ctx: ToolContext): unknown;
+  /** Refuse a call with an argument that `input` does not name. Unlike `additionalProperties`, it costs no tokens. */
+  strict?: boolean;
   /** Default `"write"`. */
   effect?: Effect | ((args: Args) => Effect);
   /** After a crash in a write: `{ result }` if it did happen, `undefined` if it did not. */

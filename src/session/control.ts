@@ -12,12 +12,14 @@ import type { Inheritance, Remembered, StopFact, Target, TurnSettings } from "./
 
 // Checkpoints store these types as JSON, so their field names never change.
 
-/** A tool call of the current step that has no result yet. `name` and `args` are those after any redirect. */
+/** A tool call of the current step that has no result yet. `name` and `args` are those after any redirect or coercion. */
 export interface OpenCall extends ToolCall {
   /** The name that the model used. */
   calledAs: string;
   /** Why the arguments could not be parsed. */
   unreadable?: string;
+  /** It repeats an earlier write of the same reply, and is not run. */
+  isRepeat?: true;
   /** The exact tool and arguments that were approved or started. The call may run nothing else. */
   bound?: Target;
   approved?: true;

@@ -54,10 +54,12 @@ export interface ReplyFact {
   message: AssistantMessage;
   usage: Usage;
   finishReason: FinishReason;
-  /** By call id: the real call behind a call of a redirecting tool, such as `use_tool`. */
+  /** By call id: what runs, if that is another tool (as with `use_tool`) or the arguments were coerced. */
   targets?: Record<string, Target>;
   /** By call id: why its arguments could not be read. */
   unreadable?: Record<string, string>;
+  /** The ids of calls that repeat an earlier write of this reply, and are not run. */
+  repeats?: string[];
   /** A middleware changed the request, or called the model other than once. */
   rewritten?: true;
 }

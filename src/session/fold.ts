@@ -145,6 +145,7 @@ function foldReply(control: Control, turn: TurnState, fact: ReplyFact): void {
     ...fact.targets?.[call.id],
     calledAs: call.name,
     unreadable: fact.unreadable?.[call.id],
+    ...(fact.repeats?.includes(call.id) && { isRepeat: true as const }),
     asks: 0,
   }));
   if (turn.calls.length) delete turn.answered;

@@ -11,6 +11,7 @@ import { beforeStep, dropImages } from "../context/before-step.ts";
 import type { TurnSetup } from "../context/prepare-turn.ts";
 import { hasHook, runMiddleware } from "../middleware.ts";
 import type { Run } from "../run.ts";
+import { reviewCalls } from "../tools/review-calls.ts";
 import { callModels } from "./model-call.ts";
 import { removeRefusedMessages } from "./refused-input.ts";
 import { acceptMiddlewareMessage, resolveRedirect, toAssistantMessage } from "./reply.ts";
@@ -209,6 +210,8 @@ export async function askModel(run: Run, setup: TurnSetup): Promise<void> {
     message = answer;
   }
   state.stream?.close({ text: message.content, thinking: message.thinking });
-  run.journal.append(toReplyFact(run, setup, message, state));
+  const fact = toReplyFact(run, setup, message, state);
+  if (message.toolCalls) await reviewCalls(run, setup.tools, fact);
+  run.journal.append(fact);
   run.values.commit();
 }

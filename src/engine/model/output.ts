@@ -1,11 +1,20 @@
 import { BelayError, messageOf } from "../../core/errors.ts";
 import { isRecord, type Json, type JsonSchema, toJson } from "../../core/json.ts";
 import type { ToolSpec } from "../../core/model.ts";
+import { parseExactJson } from "../../lib/exact-json.ts";
 import { hasPlainRoot, usableSchema } from "../../lib/json-schema/usable.ts";
 import type { OpenCall } from "../../session/control.ts";
 import type { ResultFact } from "../../session/facts.ts";
 import { resultFact } from "../../session/stop.ts";
 import type { Run } from "../run.ts";
+import { coerce } from "../schema/coerce.ts";
+import {
+  ARGUMENT_CORRECTIONS,
+  chooseReading,
+  needsReading,
+  type Reading,
+  type ReportCorrection,
+} from "../schema/read-value.ts";
 import { type Validation, validate } from "../schema/validate.ts";
 
 export const FINAL_ANSWER = "final_answer";
@@ -45,12 +54,25 @@ export async function validateOutput(run: Run, value: unknown): Promise<Validati
   }
 }
 
+/** Reads a model's answer as the schema means it, and validates it. `answer` is the JSON that was validated. */
+async function readAnswer(run: Run, given: unknown): Promise<{ answer: Json; validation: Validation }> {
+  const { control, context } = run.journal;
+  const coerced = coerce(control.turn!.settings.output!, given);
+  const check = (value: unknown) => validateOutput(run, value);
+  const report: ReportCorrection = (kind) =>
+    run.services.reportCorrection({ model: context.epoch!.model, kind, message: ARGUMENT_CORRECTIONS[kind] });
+  const { value, problems }: Reading = needsReading(given, coerced)
+    ? await chooseReading(given, coerced, check, report)
+    : { value: given };
+  return { answer: value as Json, validation: problems ? { ok: false, problems } : await check(value) };
+}
+
 /** The result of a `final_answer` call: accepted, or an error that asks the model to try again. */
 export async function checkFinalAnswer(run: Run, call: OpenCall): Promise<ResultFact> {
-  const answer = unwrapAnswer(call.args, run.journal.control.turn!.settings.output!);
-  const validation: Validation = call.unreadable
-    ? { ok: false, problems: call.unreadable }
-    : await validateOutput(run, answer);
+  const given = unwrapAnswer(call.args, run.journal.control.turn!.settings.output!);
+  const { answer, validation } = call.unreadable
+    ? { answer: given, validation: { ok: false as const, problems: call.unreadable } }
+    : await readAnswer(run, given);
   if (validation.ok)
     return { ...resultFact(call, { content: "Accepted." }), output: { accepted: true, value: answer } };
   const content = `The answer does not fit the schema: ${validation.problems}. Call ${FINAL_ANSWER} again.`;
@@ -68,11 +90,11 @@ export async function parseAnswerFromText(run: Run, text: string): Promise<Valid
     .replace(/```$/, "");
   let value: unknown;
   try {
-    value = JSON.parse(withoutCodeFence);
+    value = parseExactJson(withoutCodeFence);
   } catch {
     return { ok: false, problems: "it is not JSON" };
   }
-  return validateOutput(run, value);
+  return (await readAnswer(run, value)).validation;
 }
 
 export function outputInvalidError(what: string, cause?: unknown): BelayError {

@@ -1,9 +1,11 @@
+import { messageOf } from "../../core/errors.ts";
 import { isRecord, toJson } from "../../core/json.ts";
 import { type AssistantMessage, type Message, type ToolCall, textOf } from "../../core/message.ts";
 import type { ModelReply } from "../../core/model.ts";
 import type { Tool } from "../../core/tool.ts";
 import { refuse } from "../../lib/check.ts";
-import { clip, isBlank } from "../../lib/text.ts";
+import { parseExactJson } from "../../lib/exact-json.ts";
+import { clip, head, isBlank, tail } from "../../lib/text.ts";
 import { safeToolName } from "../../lib/tool-name.ts";
 import type { Target } from "../../session/facts.ts";
 import { checkMessage } from "../../session/input.ts";
@@ -11,16 +13,32 @@ import { checkMessage } from "../../session/input.ts";
 const CUT_OFF = "the reply reached its length limit before the arguments were complete; send less at a time";
 const REFUSED = "the provider stopped the reply that held them, as against its policy";
 const MAX_REDIRECTS = 4;
+const CHARS_AROUND_BREAK = 60;
+
+/** The parser's message, and the text around the place that it names. A message with no position quotes the text itself. */
+function describeBreak(json: string, error: unknown): string {
+  const message = messageOf(error);
+  const position = /end of JSON/.test(message) ? json.length : Number(/at position (\d+)/.exec(message)?.[1]);
+  if (Number.isNaN(position)) return message.toWellFormed();
+  const before = tail(json.slice(0, position), CHARS_AROUND_BREAK);
+  const after = head(json.slice(position), CHARS_AROUND_BREAK);
+  return `${message}, at the mark in: ${before}<<HERE>>${after}`.toWellFormed();
+}
 
 /** Broken JSON is never repaired, since a write with guessed arguments is worse than no write. */
 function parseArguments(json: string, mayBeCut: boolean): { args: ToolCall["args"]; unreadable?: string } {
   if (isBlank(json)) return mayBeCut ? { args: {}, unreadable: CUT_OFF } : { args: {} };
+  let source = json;
   try {
-    let args = JSON.parse(json) ?? {};
-    if (typeof args === "string") args = JSON.parse(args);
+    let args = parseExactJson(source) ?? {};
+    if (typeof args === "string") {
+      source = args;
+      args = parseExactJson(source);
+    }
     if (isRecord(args)) return { args };
-  } catch {
+  } catch (error) {
     if (mayBeCut) return { args: {}, unreadable: CUT_OFF };
+    return { args: {}, unreadable: `they are not a valid JSON object: ${describeBreak(source, error)}` };
   }
   return { args: {}, unreadable: `they are not a valid JSON object: ${clip(json, 200)}` };
 }

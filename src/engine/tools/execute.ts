@@ -16,6 +16,7 @@ import { validate } from "../schema/validate.ts";
 import { authorize, effectOf } from "./authorize.ts";
 import { awaitedChildResult, type CallChildren } from "./children.ts";
 import { errorResult, toContent } from "./results.ts";
+import { unknownArguments } from "./review-calls.ts";
 
 /** One attempt at a tool call, as seen from inside all middleware. */
 export interface ToolAttempt {
@@ -80,6 +81,9 @@ async function wrongArgumentsResult(tool: Tool, problems: string): Promise<ToolR
     `${tool.name} was not run, because of its arguments: ${problems}\nIts schema: ${clip(schema, 8000)}`,
   );
 }
+
+const REPEATED_WRITE =
+  "was not run again: this reply already holds the same call, whose result is above. If it should happen once more, ask again in your next reply.";
 
 const SLOW_TOOL_MINUTES = 10;
 
@@ -204,6 +208,12 @@ export async function executeToolCall(attempt: ToolAttempt, passed: Target): Pro
   }
   if (!tool) return refuseCall(attempt, unknownToolResult(target.name, setup.tools));
   if (call.unreadable) return refuseCall(attempt, await wrongArgumentsResult(tool, call.unreadable));
+  if (call.isRepeat) return refuseCall(attempt, errorResult(`${tool.name} ${REPEATED_WRITE}`));
+  const unknown = tool.strict ? await unknownArguments(tool, call.args, target.args) : [];
+  if (unknown.length) {
+    const problems = `it has no argument named ${clip(unknown.join(" or "), 300)}`;
+    return refuseCall(attempt, await wrongArgumentsResult(tool, problems));
+  }
   const checked = await validate(tool.input, copyJson(target.args));
   if (!checked.ok) return refuseCall(attempt, await wrongArgumentsResult(tool, checked.problems));
 

@@ -52,7 +52,7 @@ async function runGroup(group: CallGroup, calls: OpenCall[]): Promise<void> {
 /** Requests approval for the step's later calls now, so that a person sees all the requests together. */
 async function requestLaterApprovals(group: CallGroup, later: OpenCall[]): Promise<void> {
   for (const call of later) {
-    if (call.asks) continue;
+    if (call.asks || call.isRepeat) continue;
     if (!(await needsApproval(group, call))) return;
     const append = await processToolCall(group, call, { askOnly: true });
     append();

@@ -1,3 +1,4 @@
+import { parseExactJson } from "../../lib/exact-json.ts";
 import type { ProviderJson } from "../http/wire.ts";
 
 const FIELDS = ["content", "reasoning_content", "reasoning"];
@@ -27,7 +28,7 @@ export function createChunkParser(): (json: string) => ProviderJson {
       pattern.chunk.choices[0].delta[pattern.field] = text;
       return pattern.chunk;
     }
-    const chunk = JSON.parse(json);
+    const chunk = parseExactJson(json);
     if (pattern) misses++;
     pattern = misses < MAX_MISSES ? patternOf(json, chunk) : undefined;
     return chunk;

@@ -2,6 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { StringDecoder } from "node:string_decoder";
 import { createParser } from "eventsource-parser";
 import { ModelError } from "../../core/model.ts";
+import { parseExactJson } from "../../lib/exact-json.ts";
 import { toModelError } from "../failure.ts";
 import type { Reader } from "./wire.ts";
 
@@ -110,7 +111,8 @@ function errorIn(data: string, reader: Reader): ModelError {
 /** Gemini sends an error as a list of one. */
 const unwrap = (value: unknown) => (Array.isArray(value) ? (value[0] ?? {}) : value);
 
-function parse(json: string, read: (json: string) => unknown = JSON.parse): unknown {
+/** Some servers send a call's arguments as an object, whose long integers must not be rounded. */
+function parse(json: string, read: (json: string) => unknown = parseExactJson): unknown {
   try {
     return read(json);
   } catch {

@@ -8,6 +8,7 @@ const ask: Tool = {
     properties: { question: { type: "string" }, options: { type: "array", items: { type: "string" } } },
     required: ["question"],
   },
+  strict: true,
   question: true,
 };
 

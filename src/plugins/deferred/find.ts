@@ -46,6 +46,7 @@ export function findTools(
     name: FIND_TOOLS,
     description: `Get the schemas of more tools, by name or keyword: ${hidden.list}`,
     input: INPUT,
+    strict: true,
     effect: "read",
     async run({ query }) {
       const hiddenNames = new Set(hidden.names);

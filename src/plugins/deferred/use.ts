@@ -1,4 +1,4 @@
-import { isRecord, type Tool, type ToolCall } from "../../kit.ts";
+import { isRecord, parseExactJson, type Tool, type ToolCall } from "../../kit.ts";
 
 export const USE_TOOL = "use_tool";
 
@@ -11,10 +11,12 @@ const INPUT = {
 /** Reads the inner call's arguments. Models also send them as JSON text, under another key, or beside `name`. */
 function readArguments({ name: _, ...rest }: ToolCall["args"]): ToolCall["args"] | undefined {
   const key = ["args", "arguments", "parameters"].find((each) => each in rest);
+  // An argument beside `args` would be lost.
+  if (key && Object.keys(rest).some((other) => other !== key && rest[other] !== null)) return undefined;
   let given: unknown = key ? rest[key] : rest;
   if (typeof given === "string") {
     try {
-      given = JSON.parse(given.trim() || "{}");
+      given = parseExactJson(given.trim() || "{}");
     } catch {
       return undefined;
     }
@@ -35,6 +37,7 @@ export function useTool(tools: readonly Tool[]): Tool {
     name: USE_TOOL,
     description: "Run a tool from find_tools, with args that fit its schema.",
     input: INPUT,
+    strict: true,
     effect: "read",
     redirect(call) {
       const name = typeof call.name === "string" ? call.name.trim() : "";

@@ -27,6 +27,7 @@ export const grepFiles: Tool<{ pattern: string; path?: string; glob?: string }> 
     properties: { pattern: { type: "string" }, path: { type: "string" }, glob: { type: "string" } },
     required: ["pattern"],
   },
+  strict: true,
   effect: "read",
   subject: ({ path = "." }, ctx) => pathSubject(path, ctx),
   async run({ pattern, path = ".", glob }, ctx) {
@@ -41,6 +42,7 @@ export const globFiles: Tool<{ pattern: string }> = {
   name: "glob_files",
   description: "Find files by glob, like **/*.md",
   input: { type: "object", properties: { pattern: { type: "string" } }, required: ["pattern"] },
+  strict: true,
   effect: "read",
   subject: ({ pattern }) => ({ texts: [normalisePath(pattern)], paths: true }),
   async run({ pattern }, ctx) {
@@ -55,6 +57,7 @@ export const listFiles: Tool<{ path?: string }> = {
   name: "list_files",
   description: "List a folder.",
   input: { type: "object", properties: { path: { type: "string" } } },
+  strict: true,
   effect: "read",
   subject: ({ path = "." }, ctx) => pathSubject(path, ctx),
   async run({ path = "." }, ctx) {

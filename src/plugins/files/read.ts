@@ -36,6 +36,7 @@ export const readFile = {
     },
     required: ["path"],
   },
+  strict: true,
   effect: "read",
   subject: ({ path }, ctx) => pathSubject(path, ctx),
   async run({ path, offset, limit, column }, ctx) {

@@ -12,6 +12,7 @@ export const writeFile: Tool<{ path: string; content: string }> = {
     properties: { path: { type: "string" }, content: { type: "string" } },
     required: ["path", "content"],
   },
+  strict: true,
   effect: "idempotent",
   subject: ({ path }, ctx) => pathSubject(path, ctx, true),
   approval: ({ path }, ctx) => writeNeedsApproval(path, ctx, true),
@@ -35,6 +36,7 @@ export const editFile: Tool<Edit & { path: string }> = {
     },
     required: ["path", "old_string", "new_string"],
   },
+  strict: true,
   subject: ({ path }, ctx) => pathSubject(path, ctx),
   approval: ({ path }, ctx) => writeNeedsApproval(path, ctx),
   async reconcile({ path, old_string, new_string }, ctx) {

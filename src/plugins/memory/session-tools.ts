@@ -78,6 +78,7 @@ export function sessionTools(host: () => PluginHost): Tool[] {
     name: "session_search",
     description: "Search this user's past conversations by keywords, and the earlier part of this one.",
     input: QUERY_INPUT,
+    strict: true,
     effect: "read",
     deferred: true,
     async run({ query }, ctx) {
@@ -95,6 +96,7 @@ export function sessionTools(host: () => PluginHost): Tool[] {
     name: "session_list",
     description: "List this user's past conversations, newest first.",
     input: LIST_INPUT,
+    strict: true,
     effect: "read",
     deferred: true,
     async run({ before }, ctx) {
@@ -118,14 +120,15 @@ export function sessionTools(host: () => PluginHost): Tool[] {
     },
   };
 
-  const history: Tool<{ session_id?: string; sessionId?: unknown; query?: string; offset?: number }> = {
+  const history: Tool<{ session_id?: string; query?: string; offset?: number }> = {
     name: "session_history",
     description: "Read the messages of one of this user's conversations, a page at a time.",
     input: HISTORY_INPUT,
+    strict: true,
     effect: "read",
     deferred: true,
     async run(args, ctx) {
-      const sessionId = String(args.session_id || args.sessionId || ctx.sessionId);
+      const sessionId = args.session_id || ctx.sessionId;
       const isolatedId = isolatedSessionId(ctx);
       const mayRead = sessionId === ctx.sessionId || isolatedId === undefined || sessionId === isolatedId;
       const texts = mayRead ? (await transcriptOf(sessionId, ctx)).map(messageToText) : [];

@@ -35,6 +35,7 @@ const search: Tool<{ query: string }> = {
   name: "memory_search",
   description: "Search the facts remembered about this user, old notes included, by keywords.",
   input: QUERY_INPUT,
+  strict: true,
   effect: "read",
   deferred: true,
   async run({ query }, ctx) {
@@ -57,6 +58,7 @@ const get: Tool<{ path?: string; offset?: number }> = {
   name: "memory_get",
   description: "Read this user's long-term memory, or one day's notes.",
   input: GET_INPUT,
+  strict: true,
   effect: "read",
   deferred: true,
   async run({ path, offset }, ctx) {
@@ -80,6 +82,7 @@ export function memoryTools(onSaved: (ctx: ToolContext) => void): Tool[] {
     name: "memory_save",
     description: "Remember a lasting fact or preference for this user's future sessions. Never passwords or keys.",
     input: SAVE_INPUT,
+    strict: true,
     effect: "idempotent",
     async run({ content }, ctx) {
       if (isBlank(content)) throw new Error("content is empty. Give the fact to remember.");

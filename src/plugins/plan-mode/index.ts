@@ -16,6 +16,7 @@ const enter: Tool = {
   name: "plan_enter",
   description: "Start plan mode: investigate and plan before changing anything.",
   input: noArguments,
+  strict: true,
   run(_, ctx) {
     mode.set(ctx, true);
     ctx.emit("planMode", true);
@@ -28,6 +29,7 @@ const write: Tool<{ content: string }> = {
   name: "plan_write",
   description: "Save your plan as Markdown, replacing the last one.",
   input: { type: "object", properties: { content: { type: "string" } }, required: ["content"] },
+  strict: true,
   async run({ content }, ctx) {
     const isSafeFileName = /^[a-z0-9][a-z0-9-]{0,63}$/.test(ctx.sessionId);
     const fileName = isSafeFileName ? ctx.sessionId : `_${digest(ctx.sessionId)}`;
@@ -44,6 +46,7 @@ const exit: Tool = {
   name: "plan_exit",
   description: "Ask the user to approve your plan and end plan mode.",
   input: noArguments,
+  strict: true,
   approval: (_, ctx) => mode.get(ctx) === true,
   run(_, ctx) {
     if (!mode.get(ctx)) return "Plan mode was not on.";

@@ -59,6 +59,7 @@ export function shell(settings: ShellSettings = {}): Plugin {
     description:
       "Run a command in a fresh shell in your working folder. It has no stdin, and background jobs end with it. timeout is in seconds (default 120).",
     input: INPUT,
+    strict: true,
     approval: (_, ctx) => !workingFolder(ctx).sandboxed,
     subject: async ({ command }) => (await import("./subject.ts")).commandSubject(command),
     async run({ command, timeout }, ctx) {

@@ -66,6 +66,7 @@ export function skills(settings: SkillsSettings = {}): Plugin {
     name: LOAD_SKILL,
     description: "Read a skill's instructions, or with path one of its files.",
     input: LOAD_INPUT,
+    strict: true,
     effect: "read",
     subject: ({ name }) => name.trim(),
     async run(args, ctx) {
@@ -83,6 +84,7 @@ export function skills(settings: SkillsSettings = {}): Plugin {
     description:
       "Propose a new skill (a procedure worth keeping), a change to one, or its removal. A person must approve it. In a change, what you leave out stays.",
     input: PROPOSE_INPUT,
+    strict: true,
     effect: "idempotent",
     approval: true,
     deferred: true,

@@ -78,6 +78,7 @@ export function subagentTools({ catalog, declared, maxDepth, maxConcurrent }: To
     description:
       'Give a self-contained task to a subagent with a fresh context. agent_id "general" has your tools. timeout_seconds 0 runs it in the background.',
     input: INPUTS.spawn,
+    strict: true,
     parallel: true,
     // Starting a child changes nothing by itself: it takes one commit, and the child inherits the mode and the rules.
     effect: ({ agent_id }) => (externalAgent(agent_id) ? "write" : "idempotent"),
@@ -103,6 +104,7 @@ export function subagentTools({ catalog, declared, maxDepth, maxConcurrent }: To
     description:
       "Send a further message to a subagent that you spawned, by the id in its answer. It remembers the rest.",
     input: INPUTS.send,
+    strict: true,
     deferred: true,
     parallel: true,
     effect: ({ id }) => (externalAgentOfConversation(id) ? "write" : "idempotent"),
@@ -125,6 +127,7 @@ export function subagentTools({ catalog, declared, maxDepth, maxConcurrent }: To
     name: "agent_list",
     description: "List the subagents that agent_spawn can start.",
     input: INPUTS.none,
+    strict: true,
     run: async (_, ctx) => [...offeredTo(ctx, await catalog(ctx)).values()].map(formatProfileLine).join("\n"),
   };
 
@@ -133,6 +136,7 @@ export function subagentTools({ catalog, declared, maxDepth, maxConcurrent }: To
     name: "task_list",
     description: "List the subagents that you have spawned, each with its id and status.",
     input: INPUTS.none,
+    strict: true,
     run(_, ctx) {
       const latest = new Map(ctx.children.list().map((task) => [task.sessionId, task]));
       const lines = [...latest.values()].map(({ sessionId, label, status }) => `- ${sessionId} (${label}): ${status}`);
@@ -145,6 +149,7 @@ export function subagentTools({ catalog, declared, maxDepth, maxConcurrent }: To
     name: "task_output",
     description: "Wait for a subagent in the background and get its result. timeout_seconds 0 does not wait.",
     input: INPUTS.output,
+    strict: true,
     run: ({ id, timeout_seconds: seconds }, ctx) => ctx.children.await(latestTask(id, ctx).id, waitMs(seconds)),
   };
 
@@ -152,6 +157,7 @@ export function subagentTools({ catalog, declared, maxDepth, maxConcurrent }: To
     name: "task_cancel",
     description: "Stop a subagent that is working in the background.",
     input: INPUTS.cancel,
+    strict: true,
     deferred: true,
     effect: "idempotent",
     readOnly: true,

@@ -130,5 +130,5 @@ export function teamTool(boards: BoardStore, limits: Limits, exists: (session: T
   }
 
   // Members inherit the mode and the rules, so the tool itself changes nothing outside the team.
-  return { name: "team", description, input, effect: "idempotent", readOnly: true, run };
+  return { name: "team", description, input, strict: true, effect: "idempotent", readOnly: true, run };
 }

@@ -26,6 +26,7 @@ const write: Tool<{ todos: Todo[] }> = {
     },
     required: ["todos"],
   },
+  strict: true,
   effect: "idempotent",
   readOnly: true,
   run(args, ctx) {

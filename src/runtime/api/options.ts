@@ -73,6 +73,7 @@ const tool = fields(
     parallel: flag,
     readOnly: orFunction(flag),
     subject: callable,
+    strict: flag,
     deferred: flag,
     question: flag,
     redirect: callable,
