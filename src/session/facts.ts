@@ -62,6 +62,8 @@ export interface ReplyFact {
   repeats?: string[];
   /** A middleware changed the request, or called the model other than once. */
   rewritten?: true;
+  /** Earlier replies to this request were discarded, and `usage` includes them. */
+  retried?: true;
 }
 
 export interface ResultFact {

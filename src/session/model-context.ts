@@ -65,7 +65,7 @@ export function foldContext(context: ModelContext, fact: Fact): void {
     }
     case "reply":
       closeCalls(context);
-      if (fact.usage.inputTokens && !fact.rewritten) {
+      if (fact.usage.inputTokens && !fact.rewritten && !fact.retried) {
         context.reported = { tokens: fact.usage.inputTokens, length: context.messages.length };
       }
       addAndCount(context, fact.message);

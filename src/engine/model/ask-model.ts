@@ -176,7 +176,8 @@ function toReplyFact(run: Run, setup: TurnSetup, message: AssistantMessage, stat
     usage: state.usage,
     finishReason: finishReasonOf(message, state.finishReason),
   };
-  if (state.rewritten || state.replies !== 1 || state.discarded) fact.rewritten = true;
+  if (state.rewritten || state.replies !== 1) fact.rewritten = true;
+  if (state.discarded) fact.retried = true;
   if (state.unreadable.size) fact.unreadable = Object.fromEntries(state.unreadable);
   for (const call of calls) {
     const target: Target | undefined = resolveRedirect(call, setup.tools);
