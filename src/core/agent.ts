@@ -153,7 +153,7 @@ export interface BelayAgent extends Agent, Sessions, AsyncDisposable {
    */
   eraseUser(userId: string): Promise<void>;
   /**
-   * Whether the agent can take work: it is not closing, and its store answers.
+   * Whether the agent can take work: it is not closing, and its store answers and is not full.
    *
    * @example
    * const status = (await agent.ready()) ? 200 : 503;

@@ -101,11 +101,12 @@ export function createAgent(scope: AgentScope, options: AgentOptions, lifecycle:
 
     async ready() {
       if (runtime.closing.aborted) return false;
-      const probe = store.get({ agent: runtime.name, userId: "", sessionId: "" });
-      return probe.then(
-        () => true,
-        () => false,
-      );
+      try {
+        await store.get({ agent: runtime.name, userId: "", sessionId: "" });
+        return !(await store.isFull?.());
+      } catch {
+        return false;
+      }
     },
 
     corrections: services.correctionCounts,
