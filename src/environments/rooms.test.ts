@@ -137,7 +137,7 @@ test("the room of no user, and a project, show neither rooms nor the store", asy
     ".belay/x": "classified",
   });
   const workspace = join(project, "ws");
-  const own = (await started({ workspace, project, store: join(workspace, "data/b.db") })).room();
+  const own = (await started({ workspace, project }, { file: join(workspace, "data/b.db") })).room();
   expect([await names(own), await names(own.project)]).toEqual([["data"], []]);
   for (const path of ["users/bo/a", "USERS/bo/a", "data/b.db", "data/b.db-wal", "data/b.db-holders/a"]) {
     await expect(own.read(path)).rejects.toMatchObject(forbidden);

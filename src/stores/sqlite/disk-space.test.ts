@@ -10,7 +10,7 @@ const PRIVATE_SHELL = ["unshare", "--map-root-user", "--mount", "sh"];
 const mount = (path) => `mount -t tmpfs -o size=48m tmpfs '${path}'`;
 const canMount = spawnSync(PRIVATE_SHELL[0], [...PRIVATE_SHELL.slice(1), "-c", mount(tmpdir())]).status === 0;
 
-async function runOnSmallDisk(body) {
+async function runOnSmallDisk(body, limit = mount, shell = PRIVATE_SHELL) {
   const disk = folder();
   const { ended } = await spawnWithStore(
     join(disk, "belay.db"),
@@ -43,8 +43,8 @@ async function runOnSmallDisk(body) {
      ${body}
      await create(key("after"), 100, 1000);
      console.log(JSON.stringify([...seen, await store.isFull()]));`,
-    mount(disk),
-    PRIVATE_SHELL,
+    limit(disk),
+    shell,
   );
   const { stdout, stderr } = await ended;
   expect(stderr).toBe("");
@@ -74,4 +74,9 @@ describe.skipIf(!canMount)("on a full disk", () => {
     const body = `fillDisk(); await fillStore(); seen.push(await store.isFull()); await store.delete(key("big"));`;
     expect(await runOnSmallDisk(body)).toEqual([false, true, false]);
   });
+});
+
+test.runIf(process.platform === "linux")("at the limit on a file's size, deleting works, and makes room", async () => {
+  const body = `await fillStore(); seen.push(await store.isFull()); await store.delete(key("big"));`;
+  expect(await runOnSmallDisk(body, () => "ulimit -f 40000", ["sh"])).toEqual([false, true, false]);
 });

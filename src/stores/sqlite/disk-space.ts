@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { closeSync, ftruncateSync, openSync, statfsSync, unlinkSync, writeSync } from "node:fs";
+import { closeSync, ftruncateSync, openSync, readFileSync, statfsSync, unlinkSync, writeSync } from "node:fs";
 import { FULL_AFTER_FAILURE_MS } from "../errors.ts";
 import type { Connection } from "./driver.ts";
 import { isDiskFull } from "./errors.ts";
@@ -21,6 +21,15 @@ export interface DiskSpace {
   close(): void;
 }
 
+/** The limit of `ulimit -f` in bytes, where the system shows it. */
+function fileSizeLimit(): number | undefined {
+  try {
+    return Number(/^Max file size +(\d+)/m.exec(readFileSync("/proc/self/limits", "latin1"))?.[1]) || undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 export function createDiskSpace(db: Connection, path: string): DiskSpace {
   let reserve: number | undefined;
   let reservedBytes = 0;
@@ -28,6 +37,9 @@ export function createDiskSpace(db: Connection, path: string): DiskSpace {
 
   const pragma = (name: string) => db.get<[number]>(`PRAGMA ${name}`)![0];
   const pageSize = pragma("page_size");
+  // Otherwise the WAL would fill with pages that the file can never take, and leave no room for a deletion.
+  const sizeLimit = fileSizeLimit();
+  if (sizeLimit) pragma(`max_page_count = ${Math.floor(sizeLimit / pageSize)}`);
 
   function freeOnDisk(): number {
     try {
