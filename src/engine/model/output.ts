@@ -1,6 +1,6 @@
 import { BelayError, messageOf } from "../../core/errors.ts";
 import { isRecord, type Json, type JsonSchema, toJson } from "../../core/json.ts";
-import type { ToolSpec } from "../../core/model.ts";
+import { FINAL_ANSWER, type ToolSpec } from "../../core/model.ts";
 import { parseExactJson } from "../../lib/exact-json.ts";
 import { hasPlainRoot, usableSchema } from "../../lib/json-schema/usable.ts";
 import type { OpenCall } from "../../session/control.ts";
@@ -17,7 +17,7 @@ import {
 } from "../schema/read-value.ts";
 import { type Validation, validate } from "../schema/validate.ts";
 
-export const FINAL_ANSWER = "final_answer";
+export { FINAL_ANSWER };
 export const MAX_CORRECTIONS = 2;
 
 /** A tool's arguments are always an object, so any other kind of answer is wrapped in a field named `value`. */
