@@ -380,3 +380,9 @@ test("any mix of calls and answers", async () => {
   );
   await fc.assert(sessions, { seed: 10, numRuns: 20, endOnFailure: true });
 });
+
+test("a step whose first reply was discarded", async () => {
+  const usage = { inputTokens: 100, outputTokens: 5 };
+  const malformed = new ModelError("transient", "Malformed.", { correction: "malformed_call", usage });
+  await expectSame(await record([malformed, "done"], { retry: { attempts: 2, baseDelayMs: 0 } }), { retried: true });
+});
