@@ -106,3 +106,12 @@ test("the corrections of the engine, a wire and a job are counted in /metrics", 
     ),
   );
 });
+
+test("a discarded reply is not counted in the size of the context", async () => {
+  const sizes: number[] = [];
+  const plugins = [{ name: "meter", beforeStep: ({ tokens }) => void sizes.push(tokens) }];
+  const { agent } = await agentOn([paid({}), paid({ content: "Friday." }), "Monday."], {}, { plugins });
+  await agent.call("When?", ana);
+  await agent.call("And back?", ana);
+  expect(sizes[1]).toBeLessThan(200);
+});
