@@ -162,3 +162,12 @@ test("Claude's reason for a refusal is a warning", async () => {
   const reply = await play(sse({ type: "message_delta", delta }), { provider: "anthropic" });
   expect([reply.finishReason, reply.warnings]).toEqual(["refusal", [expect.stringContaining("cyber: Rule 7.")]]);
 });
+
+test("an agent sends one cache key for all turns of a session, and another for another user's", async () => {
+  const mock = await mockProvider(() => "ok", { provider: "xai", model: "grok-4.5" });
+  const agent = await createReActAgent({ model: mock.model });
+  onTestFinished(() => agent.close());
+  for (const userId of ["ana", "ana", "bo"]) await agent.call("Go.", { userId, sessionId: "s1" });
+  const [first, second, other] = mock.heads.map(({ headers }) => headers["x-grok-conv-id"]);
+  expect([second, other === first]).toEqual([first, false]);
+});

@@ -84,6 +84,7 @@ async function sendRequest(
     ...services,
     retry: run.definition.retry,
     signal: run.signal,
+    session: JSON.stringify([run.userId, run.sessionId]),
     isRecoverable,
     needsAnswer: true,
     onDiscard(spent) {
