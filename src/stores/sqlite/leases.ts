@@ -114,7 +114,7 @@ export function sqliteLeases(
         );
       }),
 
-    async due(agent, { limit, early, exceptUsers = [] }: { limit: number; early?: boolean; exceptUsers?: string[] }) {
+    async due(agent, { limit, early, exceptUsers = [] }) {
       await expireDeadHolders();
       return read(() =>
         db
