@@ -19,6 +19,8 @@ const MAX_CHUNK_TOKENS = 32_000;
 /** An assistant's message is cut to this size. It is only there to explain what the user said. */
 const ASSISTANT_TOKENS = 1000;
 const MAX_REFUSALS = 3;
+/** About this many characters of a transcript are in memory at a time. */
+const BATCH_LENGTH = 1_000_000;
 
 const INSTRUCTIONS = `You extract facts for an assistant's long-term memory of its user.
 List what will still matter in later conversations: who the user is, their preferences, standing decisions, ongoing work \
@@ -73,6 +75,32 @@ async function saveNewFacts({ room, today }: MemoryModel, facts: string[]): Prom
   if (newFacts.length) await appendNotes(room, (await today()).date, newFacts);
 }
 
+/** A message's text for the model, and how many messages have been read once it has. */
+interface Passage {
+  text: string;
+  end: number;
+}
+
+/** The messages after the first `from`, in batches. There are none until the user has said something. */
+async function* unreadBatches(host: PluginHost, caller: Caller, from: number): AsyncGenerator<Passage[]> {
+  let batch: Passage[] = [];
+  let length = 0;
+  let end = 0;
+  let userSpoke = false;
+  for await (const message of host.session(caller).messages({ images: false })) {
+    const text = ++end > from && textForExtraction(message);
+    if (!text) continue;
+    userSpoke ||= message.role === "user";
+    batch.push({ text, end });
+    length += text.length;
+    if (length < BATCH_LENGTH) continue;
+    if (userSpoke) yield batch;
+    batch = [];
+    length = 0;
+  }
+  if (userSpoke) yield batch;
+}
+
 /** Extracts facts from the session's unread messages, and adds them to today's notes. */
 export async function extractFacts(
   host: PluginHost,
@@ -88,16 +116,8 @@ export async function extractFacts(
     progress = next;
     return host.store.files.put(...file, new TextEncoder().encode(JSON.stringify(next)));
   };
-  const from = progress.messages;
-  const unread = (await host.session(caller).transcript()).slice(from);
-  if (!unread.some(({ role, content }) => role === "user" && !isBlank(textOf(content)))) return;
 
-  const readable = unread.flatMap((message, index) => {
-    const text = textForExtraction(message);
-    return text ? [{ text, end: from + index + 1 }] : [];
-  });
-  const texts = readable.map(({ text }) => text);
-  await readInChunks(texts, Math.min(MAX_CHUNK_TOKENS, memoryModel.contextWindow / 2), async (chunk, readCount) => {
+  async function extractFrom(chunk: string, end: number): Promise<void> {
     const { weekday, date } = await memoryModel.today();
     const prompt = `Today is ${weekday}, ${date}.\n\n<conversation>\n${chunk}\n</conversation>`;
     try {
@@ -113,6 +133,12 @@ export async function extractFacts(
       );
     }
     // Save progress after the notes. A crash between the two then repeats a chunk and does not skip it.
-    await saveProgress({ createdAt, messages: readable[readCount - 1]!.end });
-  });
+    await saveProgress({ createdAt, messages: end });
+  }
+
+  const chunkTokens = Math.min(MAX_CHUNK_TOKENS, memoryModel.contextWindow / 2);
+  for await (const batch of unreadBatches(host, caller, progress.messages)) {
+    const texts = batch.map(({ text }) => text);
+    await readInChunks(texts, chunkTokens, (chunk, readCount) => extractFrom(chunk, batch[readCount - 1]!.end));
+  }
 }

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { type ImagePart, type Message, type Part, partsOf } from "../../core/message.ts";
-import type { FileScope, SessionKey, Store } from "../../core/store.ts";
+import type { FileScope, PutOptions, SessionKey, Store } from "../../core/store.ts";
 import type { Entry, Fact } from "../../session/facts.ts";
 import { fingerprint } from "../../session/fingerprint.ts";
 import { imageLeftOut, storedImageName, storedImageUrl } from "../../session/images.ts";
@@ -63,11 +63,11 @@ export function separateImages(entry: Entry): { entry: Entry; images?: Images } 
 }
 
 /** Stores the images that the session does not have yet. Call it before the entry that links to them is stored. */
-export async function saveImages(store: Store, key: SessionKey, images: Images): Promise<void> {
+export async function saveImages(store: Store, key: SessionKey, images: Images, options?: PutOptions): Promise<void> {
   for (const [name, url] of images) {
     const path = folderOf(key) + name;
     if (await store.files.get(scopeOf(key), path, { offset: 0, length: 1 })) continue;
-    await store.files.put(scopeOf(key), path, Buffer.from(url));
+    await store.files.put(scopeOf(key), path, Buffer.from(url), options);
   }
 }
 

@@ -148,7 +148,7 @@ export function createJournal(
     hooks.broken.signal.throwIfAborted();
     let arrivals: number | undefined;
     try {
-      if (images) await retryWhileUnavailable(() => saveImages(store, lease.key, images));
+      if (images) await retryWhileUnavailable(() => saveImages(store, lease.key, images, { ifSession: lease }));
       arrivals = await retryWhileUnavailable(() => store.commit(lease, commit));
       if (arrivals === undefined) throw leaseLostError();
       // A tool starts after a synced commit. The process may have been paused since the store accepted it.
