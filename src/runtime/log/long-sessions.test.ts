@@ -1,19 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { scriptedModel } from "belay-harness/testing";
 import { describe, expect, onTestFinished, test } from "vitest";
-import {
-  ana,
-  call,
-  calls,
-  collect,
-  gate,
-  keptLog,
-  nextEvent,
-  react,
-  said,
-  sqliteFile,
-  tool,
-} from "../../../test/agents.ts";
+import { ana, call, calls, collect, gate, keptLog, nextEvent, react, said, tool } from "../../../test/agents.ts";
+import { onEachStore } from "../../../test/each-store.ts";
 import { createMemoryStore } from "../../stores/memory/index.ts";
 import { openStore } from "../../stores/open.ts";
 import { PAGE_BYTES } from "./pages.ts";
@@ -28,15 +17,10 @@ function storeWithoutPages() {
   };
 }
 
-const STORES = {
-  memory: async () => createMemoryStore(),
-  SQLite: () => openStore(sqliteFile(), { logger: keptLog() }),
-  "a store without pages": async () => storeWithoutPages(),
-};
-
 /** The store, and the size of each result of its `read` and `inbox`. */
 async function weighed(open) {
-  const store = await open();
+  const opened = await open();
+  const store = typeof opened === "string" ? await openStore(opened, { logger: keptLog() }) : opened;
   onTestFinished(() => store.close());
   const sizes = { read: [], inbox: [] };
   const weigh =
@@ -61,7 +45,7 @@ function photo(bytes = 5000) {
   return { type: "image", url: `data:image/jpeg;base64,${jpeg.toString("base64")}` };
 }
 
-describe.each(Object.entries(STORES))("on %s", (_name, open) => {
+function storeTests(open) {
   test("the last messages, and the streamed ones, are those of the transcript", async () => {
     const { store } = await weighed(open);
     const second = gate();
@@ -131,7 +115,10 @@ describe.each(Object.entries(STORES))("on %s", (_name, open) => {
     await agent.eraseUser("ana");
     expect(await imageFiles(store)).toEqual([]);
   });
-});
+}
+
+onEachStore(storeTests);
+describe("a store without pages", () => storeTests(storeWithoutPages));
 
 test("a log that holds its images inline opens", async () => {
   const [store, image] = [createMemoryStore(), photo()];
@@ -144,7 +131,7 @@ test("a log that holds its images inline opens", async () => {
 });
 
 test("steering in mid-turn is read from the store at most twice, and all of it reaches the model", async () => {
-  const { store, sizes } = await weighed(STORES.memory);
+  const { store, sizes } = await weighed(createMemoryStore);
   const slow = gate();
   const model = scriptedModel([slow.opened, "Done."]);
   const agent = await react({ store, model });
@@ -160,7 +147,7 @@ test("steering in mid-turn is read from the store at most twice, and all of it r
 });
 
 test("in a long session, a stopped reader and the newest messages cost about a page, and long reads yield", async () => {
-  const { store, sizes } = await weighed(STORES.memory);
+  const { store, sizes } = await weighed(createMemoryStore);
   const agent = await react({ store, model: always("ok") });
   for (let i = 0; i < 330; i++) await agent.observe("word ".repeat(2000), ana);
   const session = agent.session(ana);
