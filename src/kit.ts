@@ -20,7 +20,7 @@ export type {
   TaskOrder,
   ToolContext,
 } from "./core/context.ts";
-export { isLive as isTaskLive } from "./core/context.ts";
+export { isTaskLive } from "./core/context.ts";
 export type { ErrorCode, Problem } from "./core/errors.ts";
 export { BelayError, hasCode, messageOf as errorMessage } from "./core/errors.ts";
 export type { AgentEvent, BusEvent, Reply } from "./core/event.ts";
@@ -66,11 +66,11 @@ export {
   isBinary,
 } from "./lib/encoding.ts";
 export { parseExactJson } from "./lib/exact-json.ts";
-export { usableSchema as toToolSchema } from "./lib/json-schema/usable.ts";
+export { toToolSchema } from "./lib/json-schema/usable.ts";
 export { PAGE_OFFSET_SCHEMA, paginate } from "./lib/paging.ts";
 export { isContextOverflow, messageToText, modelLimits, readInChunks } from "./lib/passages.ts";
 export { clip, head, headAndTail, isBlank, tail } from "./lib/text.ts";
-export { excerpt, queryTerms, rank as rankByWords } from "./lib/text-search.ts";
+export { excerpt, queryTerms, rankByWords } from "./lib/text-search.ts";
 export { clipTokens, estimateTokens, headTokens, linesWithin, messageTokens, tailTokens } from "./lib/tokens.ts";
 export { usableName } from "./lib/tool-name.ts";
 export { type ToolsFile, toolsFileReader } from "./lib/tools-file.ts";
@@ -86,7 +86,7 @@ export { matchesWildcards } from "./lib/wildcards.ts";
 export const frontMatter = { parse: readFrontMatter, text: textField, flag: flagField, names: namesField };
 
 export { linkedController, unlessAborted } from "./lib/abort.ts";
-export { type Check, MAX_DELAY_MS, nearest as closestName } from "./lib/check.ts";
+export { type Check, closestName, MAX_DELAY_MS } from "./lib/check.ts";
 export { proxyAgentFor } from "./lib/proxy-agent.ts";
 
 const model: checks.Check = (value, path) => checkModel(process.env)(value, path);

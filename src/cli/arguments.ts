@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { nearest } from "../lib/check.ts";
+import { closestName } from "../lib/check.ts";
 import { clip } from "../lib/text.ts";
 import { UsageError } from "./output.ts";
 
@@ -30,7 +30,7 @@ export interface Command {
 export const HELP: Record<string, Flag> = { help: { short: "h", about: "Show this help" } };
 
 export function unknownNameMessage(kind: string, typed: string, names: string[]): string {
-  const near = nearest(typed, names);
+  const near = closestName(typed, names);
   return `There is no ${kind} "${clip(typed, 60)}".${near ? ` Did you mean ${near}?` : ""}`;
 }
 

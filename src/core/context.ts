@@ -83,7 +83,7 @@ export interface Task {
 }
 
 /** Whether a task has not ended yet. */
-export const isLive = (task: Task): boolean => task.status === "running" || task.status === "suspended";
+export const isTaskLive = (task: Task): boolean => task.status === "running" || task.status === "suspended";
 
 export interface TaskOrder {
   input: Content;

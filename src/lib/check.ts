@@ -75,7 +75,7 @@ export function fields(shape: Record<string, Check>, rules: { required?: string[
     if (rules.open) return problems;
     for (const name of Object.keys(value)) {
       if (Object.hasOwn(shape, name) || value[name] === undefined) continue;
-      const near = nearest(name, names);
+      const near = closestName(name, names);
       const hint = near ? `did you mean ${near}?` : `the known ones are ${names.join(", ") || "none"}`;
       problems.push({ path: [...path, name], message: `is not a known option; ${hint}` });
     }
@@ -90,7 +90,7 @@ export function switchable(check: Check): Check {
 }
 
 /** The one of `names` that is closest in spelling to `typed`, if any is close. */
-export function nearest(typed: string, names: readonly string[]): string | undefined {
+export function closestName(typed: string, names: readonly string[]): string | undefined {
   if (typed.length > 64) return undefined;
   let best: string | undefined;
   let least = Math.max(2, Math.floor(typed.length / 3)) + 1;

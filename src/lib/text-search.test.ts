@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { excerpt, indexTerms, queryTerms, rank } from "./text-search.ts";
+import { excerpt, indexTerms, queryTerms, rankByWords } from "./text-search.ts";
 
 test.each([
   ["翔云轮周五从上海出发", "上海"],
@@ -44,5 +44,5 @@ test.each([
   ["sport", []],
   ["", []],
 ])("ranking %j gives %j", (query, names) => {
-  expect(rank(query, items, (item) => item).map(([name]) => name)).toEqual(names);
+  expect(rankByWords(query, items, (item) => item).map(([name]) => name)).toEqual(names);
 });

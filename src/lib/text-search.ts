@@ -63,7 +63,7 @@ function matcher(term: string): (text: string) => number {
  * @example
  * const best = rankByWords("berth fees", pages, (page) => [page.title, page.body]);
  */
-export function rank<T>(query: string, items: readonly T[], fields: (item: T) => string[]): T[] {
+export function rankByWords<T>(query: string, items: readonly T[], fields: (item: T) => string[]): T[] {
   const terms = queryTerms(`${query} ${splitCamelCase(query)}`).slice(0, MOST_RANKED_TERMS);
   const telling = terms.filter((term) => !FILLERS.has(term));
   const entries = items.map((item) => ({

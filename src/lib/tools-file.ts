@@ -2,7 +2,7 @@ import type { Node, ParseError } from "jsonc-parser";
 import { BelayError } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
 import type { Files } from "../core/workspace.ts";
-import { nearest } from "./check.ts";
+import { closestName } from "./check.ts";
 import { createVersionCache, readTextFile } from "./documents.ts";
 
 export interface ToolsFile {
@@ -53,7 +53,7 @@ export async function parseToolsFile(source: string, label: string = PATH): Prom
     const key = KEYS.find((known) => known.toLowerCase() === written.toLowerCase().replace(/[\s_-]/g, ""));
     if (!key) {
       // A misspelt "deny" must not pass for a file that denies nothing.
-      const meant = nearest(written, KEYS) ?? KEYS.find((known) => written.toLowerCase().startsWith(known));
+      const meant = closestName(written, KEYS) ?? KEYS.find((known) => written.toLowerCase().startsWith(known));
       if (meant) throw broken(keyNode.offset, `"${written}" is not a known key; did you mean "${meant}"`);
       file.ignored.push(written);
       continue;

@@ -3,11 +3,11 @@ import { isRecord, toJson } from "../core/json.ts";
 import type { AiSdkModel, Model, ModelSettings } from "../core/model.ts";
 import {
   type Check,
+  closestName,
   expecting,
   fields,
   filledText,
   mapOf,
-  nearest,
   oneOf,
   type Path,
   text,
@@ -117,7 +117,7 @@ function endpointProblems(settings: ModelSettings, env: Env, path: Path): Proble
   const { provider: name, model, baseURL, apiKey, headers } = settings;
   const problem = (message: string) => [{ path, message }];
   if (name !== undefined && !isKnownProvider(name)) {
-    const near = nearest(name, NAMES);
+    const near = closestName(name, NAMES);
     const hint = near ? `did you mean ${near}?` : `the known ones are ${NAMES.join(", ")}.`;
     return problem(`names the unknown provider "${clip(name, 24)}"; ${hint} Any other server is { model, baseURL }`);
   }

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { Problem } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
-import { nearest, refuse } from "../lib/check.ts";
+import { closestName, refuse } from "../lib/check.ts";
 
 type Issue = z.core.$ZodIssue;
 
@@ -23,7 +23,7 @@ function problemsOf(issue: Issue, parentPath: Problem["path"], known: string[]):
   switch (issue.code) {
     case "unrecognized_keys":
       return issue.keys.slice(0, 50).map((key) => {
-        const near = path.length === 1 && nearest(key, known);
+        const near = path.length === 1 && closestName(key, known);
         return { path: [...path, key], message: `is not a known field${near ? `; did you mean ${near}?` : ""}` };
       });
     case "invalid_union": {

@@ -1,4 +1,4 @@
-import { isLive } from "../core/context.ts";
+import { isTaskLive } from "../core/context.ts";
 import { textOf } from "../core/message.ts";
 import { addUsage, noUsage } from "../core/usage.ts";
 import { clip, head } from "../lib/text.ts";
@@ -217,10 +217,10 @@ function foldReport(control: Control, { task, text, usage, pending, relayed }: F
     control.tasks.push(known);
   }
   Object.assign(known, { status: task.status, text, usage, pending });
-  if (!isLive(known)) delete known.answered;
+  if (!isTaskLive(known)) delete known.answered;
   if (control.turn?.calls.some((call) => call.awaits?.taskId === task.id)) control.turn.waiting = false;
 
-  const stale = control.tasks.filter((each) => each.told && !isLive(each)).slice(0, -FINISHED_TASKS_KEPT);
+  const stale = control.tasks.filter((each) => each.told && !isTaskLive(each)).slice(0, -FINISHED_TASKS_KEPT);
   if (stale.length) control.tasks = control.tasks.filter((each) => !stale.includes(each));
 }
 

@@ -1,4 +1,4 @@
-import { isLive } from "../core/context.ts";
+import { isTaskLive } from "../core/context.ts";
 import { activeTurn, type Control, nextDeadline, type TaskState } from "./control.ts";
 import { type Item, type ItemOf, interruptsTurn } from "./inbox.ts";
 
@@ -39,7 +39,7 @@ function nextInQueue(control: Control, items: readonly Item[]): NextAction {
     if (item.type === "observe") return { do: "observe", item };
     if (item.type === "turn" || item.type === "steer") return { do: "start", item };
   }
-  const tasks = control.tasks.filter((task) => !task.told && !isLive(task));
+  const tasks = control.tasks.filter((task) => !task.told && !isTaskLive(task));
   return tasks.length ? { do: "deliver", tasks } : { do: "rest" };
 }
 

@@ -1,4 +1,4 @@
-import { isLive, type Task } from "../core/context.ts";
+import { isTaskLive, type Task } from "../core/context.ts";
 import type { ToolResult } from "../core/tool.ts";
 import type { Change } from "./change.ts";
 import { type Control, type OpenCall, taskOf } from "./control.ts";
@@ -45,7 +45,8 @@ export function abandonCalls(control: Control, why: string): Required<Change> {
       change.consume.push(answerId(request.id));
     }
     if (task) change.facts.push({ type: "told", taskIds: [task.id] });
-    if (task && isLive(task)) change.send.push({ sessionId: task.sessionId, item: interruptItem(task.id, call.id) });
+    if (task && isTaskLive(task))
+      change.send.push({ sessionId: task.sessionId, item: interruptItem(task.id, call.id) });
     change.facts.push(abandonCall(call, why));
   }
   return change;

@@ -4,7 +4,7 @@ import type { Model, ToolSpec } from "../../core/model.ts";
 import type { ContextSource, Contribution } from "../../core/plugin.ts";
 import { RELEASE } from "../../core/release.ts";
 import type { Tool } from "../../core/tool.ts";
-import { hasPlainRoot, usableSchema } from "../../lib/json-schema/usable.ts";
+import { hasPlainRoot, toToolSchema } from "../../lib/json-schema/usable.ts";
 import { isBlank } from "../../lib/text.ts";
 import type { Epoch } from "../../session/model-context.ts";
 import { warnOfUnpricedModels } from "../budget.ts";
@@ -41,7 +41,7 @@ export async function describeTool(tool: Tool): Promise<ToolSpec> {
     throw new BelayError("invalid_config", `Tool ${tool.name}: ${messageOf(cause)}`, { cause });
   }
   // Providers want an object at the root, and some want its properties listed even when there are none.
-  const parameters = hasPlainRoot(schema) ? { type: "object", properties: {}, ...schema } : usableSchema(schema);
+  const parameters = hasPlainRoot(schema) ? { type: "object", properties: {}, ...schema } : toToolSchema(schema);
   spec = { name: tool.name, description: tool.description, parameters };
   // Only the fake model reads this. It is not enumerable, so it is neither logged nor sent.
   Object.defineProperty(spec, "effect", { value: tool.run && tool.effect });

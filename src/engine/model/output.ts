@@ -2,7 +2,7 @@ import { BelayError, messageOf } from "../../core/errors.ts";
 import { isRecord, type Json, type JsonSchema, toJson } from "../../core/json.ts";
 import { FINAL_ANSWER, type ToolSpec } from "../../core/model.ts";
 import { parseExactJson } from "../../lib/exact-json.ts";
-import { hasPlainRoot, usableSchema } from "../../lib/json-schema/usable.ts";
+import { hasPlainRoot, toToolSchema } from "../../lib/json-schema/usable.ts";
 import type { OpenCall } from "../../session/control.ts";
 import type { ResultFact } from "../../session/facts.ts";
 import { resultFact } from "../../session/stop.ts";
@@ -30,7 +30,7 @@ function unwrapAnswer(args: OpenCall["args"], schema: JsonSchema): Json {
 }
 
 function parametersOf(schema: JsonSchema): JsonSchema {
-  if (!isWrapped(schema)) return hasPlainRoot(schema) ? { type: "object", ...schema } : usableSchema(schema);
+  if (!isWrapped(schema)) return hasPlainRoot(schema) ? { type: "object", ...schema } : toToolSchema(schema);
   const { $defs, definitions, ...value } = schema;
   return toJson({ type: "object", properties: { value }, required: ["value"], $defs, definitions }) as JsonSchema;
 }

@@ -1,4 +1,11 @@
-import { type Children, type Delegation, isLive, type Lineage, type Task, type TaskOrder } from "../../core/context.ts";
+import {
+  type Children,
+  type Delegation,
+  isTaskLive,
+  type Lineage,
+  type Task,
+  type TaskOrder,
+} from "../../core/context.ts";
 import { BelayError } from "../../core/errors.ts";
 import { type Json, toJson } from "../../core/json.ts";
 import { valueKey } from "../../core/names.ts";
@@ -145,7 +152,7 @@ export function createCallChildren(
     for (const task of cancelled) {
       journal.apply({
         facts: [{ type: "told", taskIds: [task.id] }],
-        send: isLive(task)
+        send: isTaskLive(task)
           ? [{ sessionId: task.sessionId, item: interruptItem(task.id, `${call.id}:${task.id}`) }]
           : [],
       });
@@ -162,7 +169,7 @@ export function createCallChildren(
 export function awaitedChildResult({ journal }: Run, call: OpenCall): ToolResult | undefined {
   const task = taskOf(journal.control, call);
   if (!task) return errorResult("The child that this call waited for belongs to another session.");
-  if (!isLive(task)) return taskResult(task);
+  if (!isTaskLive(task)) return taskResult(task);
   if (deadlineOf(journal.control, call) > journal.now()) return undefined;
   return {
     content: `${task.label} (id ${task.sessionId}) is working in the background. Its result will be sent to you; do not poll.`,

@@ -4,7 +4,7 @@ import { canonicalJson, copyJson } from "../../core/json.ts";
 import type { InputRequest } from "../../core/permissions.ts";
 import type { Effect, Tool, ToolResult } from "../../core/tool.ts";
 import { linkedController, unlessAborted } from "../../lib/abort.ts";
-import { nearest } from "../../lib/check.ts";
+import { closestName } from "../../lib/check.ts";
 import { clip } from "../../lib/text.ts";
 import type { OpenCall } from "../../session/control.ts";
 import type { Target } from "../../session/facts.ts";
@@ -68,7 +68,7 @@ function refuseCall(attempt: ToolAttempt, result: ToolResult): ToolResult {
 
 function unknownToolResult(name: string, tools: Map<string, Tool>): ToolResult {
   const names = [...tools.keys()];
-  const nearestName = nearest(name, names);
+  const nearestName = closestName(name, names);
   let hint = "There are no tools.";
   if (nearestName) hint = `Did you mean ${nearestName}?`;
   else if (names.length) hint = `The tools are: ${clip(names.join(", "), 1000)}`;

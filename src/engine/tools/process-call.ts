@@ -1,4 +1,4 @@
-import { type Context, isLive, type ToolContext } from "../../core/context.ts";
+import { type Context, isTaskLive, type ToolContext } from "../../core/context.ts";
 import { messageOf } from "../../core/errors.ts";
 import { copyJson, isRecord, toJson } from "../../core/json.ts";
 import type { ToolCall } from "../../core/message.ts";
@@ -127,7 +127,7 @@ export async function processToolCall(group: CallGroup, call: OpenCall, { askOnl
       throw new ToolCallWaiting();
     }
     const task = taskOf(journal.control, call);
-    if (task && !isLive(task)) deliveredTaskId = task.id;
+    if (task && !isTaskLive(task)) deliveredTaskId = task.id;
     resultBeforeMiddleware = outcome;
     return hasMiddleware ? { ...outcome } : outcome;
   }

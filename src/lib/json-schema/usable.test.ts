@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { usableSchema } from "./usable.ts";
+import { toToolSchema } from "./usable.ts";
 
 const text = { type: "string" };
 const object = (properties, required) => ({ type: "object", properties, ...(required && { required }) });
@@ -22,4 +22,4 @@ test.each([
   ["a $ref to nothing", object({ a: { $ref: "#/$defs/Gone" } }), object({ a: {} })],
   ["Python's pattern", object({ pattern: { ...text, pattern: "(?P<x>a)" } }), object({ pattern: text })],
   ["an array with no items", object({ a: { type: "array" } }), object({ a: { type: "array", items: {} } })],
-])("%s becomes a plain object schema", (_, given, wanted) => expect(usableSchema(given)).toEqual(wanted));
+])("%s becomes a plain object schema", (_, given, wanted) => expect(toToolSchema(given)).toEqual(wanted));

@@ -1,4 +1,4 @@
-import { isLive } from "../../core/context.ts";
+import { isTaskLive } from "../../core/context.ts";
 import { hasCode } from "../../core/errors.ts";
 import type { SessionKey } from "../../core/store.ts";
 import { emptyControl } from "../../session/control.ts";
@@ -22,7 +22,7 @@ export async function deleteSession(scope: AgentScope, key: SessionKey): Promise
   await store.delete(key);
   scope.scheduler.forget(key);
   for (const task of tasks) {
-    if (isLive(task) && !task.relayed) await deleteSession(scope, { ...key, sessionId: task.sessionId });
+    if (isTaskLive(task) && !task.relayed) await deleteSession(scope, { ...key, sessionId: task.sessionId });
   }
   for (;;) {
     const children = await store.list({ agent, userId, parent: sessionId, limit: 100 });

@@ -1,4 +1,4 @@
-import { isLive } from "../../core/context.ts";
+import { isTaskLive } from "../../core/context.ts";
 import { type Delivery, keyText, type Lease, type SessionKey } from "../../core/store.ts";
 import { interruptsTurn } from "../../session/inbox.ts";
 import { createPublisher } from "../events/publisher.ts";
@@ -112,7 +112,7 @@ export function createLeasedSession(
     const { definition = runtime.definition, locals, awaited } = currentClaim() ?? {};
     for (const task of control.tasks) {
       const child = { ...key, sessionId: task.sessionId };
-      if (!isLive(task) || task.status === "suspended" || claims.get(keyText(child), task.id)) continue;
+      if (!isTaskLive(task) || task.status === "suspended" || claims.get(keyText(child), task.id)) continue;
       if (sent && !sent.some((delivery) => delivery.key.sessionId === task.sessionId)) continue;
       if (task.turnId !== control.turn?.id && runtime.worker !== "own") continue;
       const waitedFor = awaited && control.turn?.calls.some((call) => call.awaits?.taskId === task.id);
