@@ -12,7 +12,9 @@ const ACTIONS = 80;
 /** What a caller may be told while things go wrong. */
 const REFUSALS = ["store_unavailable", "store_error", "closed", "not_found", "conflict", "crash_loop"];
 
-beforeEach(() => void vi.useFakeTimers());
+// `setImmediate` stays real: long reads yield with it, also while the clock stands still.
+const toFake = ["setTimeout", "clearTimeout", "setInterval", "clearInterval", "Date", "performance"];
+beforeEach(() => void vi.useFakeTimers({ toFake }));
 afterEach(() => void vi.useRealTimers());
 
 async function simulate(seed) {
