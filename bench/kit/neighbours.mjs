@@ -10,11 +10,13 @@ const agent = new Agent({ keepAlive: true });
 const headers = { authorization: `Bearer ${key}`, "x-user-id": "neighbour" };
 const SESSIONS = "/v1/agents/bench/sessions";
 
+const ignore = () => {};
+
 /** Gives the status, once the whole response has been read. */
 async function send(path, body) {
   const sent = request(url + path, { agent, headers, method: body ? "POST" : "GET" }).end(body);
   // The server may close the connection while a body that it has refused is still being sent.
-  sent.on("error", () => {});
+  sent.on("error", ignore).on("socket", (socket) => socket.off("error", ignore).on("error", ignore));
   const [response] = await once(sent, "response");
   await finished(response.resume());
   return response.statusCode;
