@@ -1,15 +1,15 @@
 import { setImmediate as letOthersRun } from "node:timers/promises";
 import { messageOf } from "../core/errors.ts";
 import { HttpError } from "./errors.ts";
-import { createJsonMeter } from "./json-size.ts";
+import { createJsonMeter, type JsonMeter } from "./json-size.ts";
 
 export const DEFAULT_MAX_BODY_BYTES = 20 * 1024 * 1024;
 /** Validating many more values than this would take seconds. */
 export const DEFAULT_MAX_BODY_VALUES = 100_000;
 /** A small body can nest deeply enough to overflow the stack of whatever walks it. */
 export const MAX_JSON_DEPTH = 100;
-/** Other requests get a turn after each piece of this many characters. */
-const PIECE_CHARS = 500_000;
+/** Other requests get a turn after each piece of this many bytes. */
+const PIECE_BYTES = 64 * 1024;
 
 export interface BodyLimits {
   maxBodyBytes: number;
@@ -23,45 +23,57 @@ export function checkDeclaredSize(request: Request, limit: number): void {
   if (Number(request.headers.get("content-length")) > limit) throw tooLarge(limit);
 }
 
-async function readAll(request: Request, limit: number): Promise<Uint8Array> {
-  // HTTP limits a body to its declared length, and reading it in one call is much faster.
-  if (request.headers.has("content-length")) return new Uint8Array(await request.arrayBuffer());
-  const chunks: Uint8Array[] = [];
-  let size = 0;
+async function chunksOf(request: Request): Promise<AsyncIterable<Uint8Array> | Uint8Array[]> {
+  // HTTP limits a body to its declared length, and reading a short one in one call is much faster.
+  const isShort = Number(request.headers.get("content-length") ?? Infinity) <= PIECE_BYTES;
+  if (isShort) return [new Uint8Array(await request.arrayBuffer())];
   // Cancelling the body would close the connection before the 413 is sent.
-  for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
-    size += chunk.length;
-    if (size > limit) throw tooLarge(limit);
-    chunks.push(chunk);
+  return request.body?.values({ preventCancel: true }) ?? [];
+}
+
+async function* piecesOf(request: Request, limit: number): AsyncIterable<Uint8Array> {
+  let size = 0;
+  try {
+    for await (const chunk of await chunksOf(request)) {
+      size += chunk.length;
+      if (size > limit) throw tooLarge(limit);
+      for (let start = 0; start < chunk.length; start += PIECE_BYTES) {
+        yield chunk.subarray(start, start + PIECE_BYTES);
+        if (size > PIECE_BYTES) await letOthersRun();
+      }
+    }
+  } catch (error) {
+    if (error instanceof HttpError) throw error;
+    throw new HttpError("invalid_input", "The request's body did not arrive whole.");
   }
-  return Buffer.concat(chunks);
 }
 
 export async function readBytes(request: Request, limit: number): Promise<Uint8Array> {
-  const bytes = await readAll(request, limit).catch((error) => {
-    throw error instanceof HttpError
-      ? error
-      : new HttpError("invalid_input", "The request's body did not arrive whole.");
-  });
-  if (bytes.length > limit) throw tooLarge(limit);
-  return bytes;
+  const pieces: Uint8Array[] = [];
+  for await (const piece of piecesOf(request, limit)) pieces.push(piece);
+  return Buffer.concat(pieces);
 }
 
 /** The encoding that a UTF-16 byte order mark names. */
-function utf16Marked(bytes: Uint8Array): string | undefined {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
-  return bytes[0] === 0xfe ? "utf-16be" : undefined;
+function utf16Marked(firstByte: number | undefined): string | undefined {
+  if (firstByte === 0xff) return "utf-16le";
+  return firstByte === 0xfe ? "utf-16be" : undefined;
 }
 
-function decode(bytes: Uint8Array, contentType: string | null): string {
-  const marked = utf16Marked(bytes);
-  const charset = marked ?? contentType?.match(/charset="?([\w-]{1,40})/i)?.[1] ?? "utf-8";
-  try {
-    return new TextDecoder(charset, { fatal: true }).decode(bytes);
-  } catch {
-    const fix = "Send UTF-8, or name the encoding, as in Content-Type: application/json; charset=gbk.";
-    throw new HttpError("invalid_input", `The request's body is not ${charset} text. ${fix}`);
-  }
+/** Returns a function that decodes the next piece of the body. Call it with none at the end. */
+function createDecoder(contentType: string | null): (piece?: Uint8Array) => string {
+  let charset: string | undefined;
+  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  return (piece) => {
+    charset ??= utf16Marked(piece?.[0]) ?? contentType?.match(/charset="?([\w-]{1,40})/i)?.[1] ?? "utf-8";
+    try {
+      decoder ??= new TextDecoder(charset, { fatal: true });
+      return decoder.decode(piece, { stream: piece !== undefined });
+    } catch {
+      const fix = "Send UTF-8, or name the encoding, as in Content-Type: application/json; charset=gbk.";
+      throw new HttpError("invalid_input", `The request's body is not ${charset} text. ${fix}`);
+    }
+  };
 }
 
 export function checkValueCount(values: number, limit: number): void {
@@ -69,16 +81,32 @@ export function checkValueCount(values: number, limit: number): void {
   throw new HttpError("too_large", `The request's JSON holds more than ${limit} values (server.maxBodyValues).`);
 }
 
-async function checkJsonSize(text: string, maxValues: number): Promise<void> {
+function checkJsonSize({ depth, values }: JsonMeter, maxValues: number): void {
+  if (depth > MAX_JSON_DEPTH)
+    throw new HttpError("invalid_input", `The JSON nests deeper than ${MAX_JSON_DEPTH} levels.`);
+  checkValueCount(values, maxValues);
+}
+
+/** Measures the JSON while it arrives, so that a body which is refused is never held in memory. */
+async function readJsonText(request: Request, limits: BodyLimits): Promise<string> {
+  const decode = createDecoder(request.headers.get("content-type"));
   const meter = createJsonMeter();
-  for (let start = 0; start < text.length; start += PIECE_CHARS) {
-    meter.read(text.slice(start, start + PIECE_CHARS));
-    if (meter.depth > MAX_JSON_DEPTH) {
-      throw new HttpError("invalid_input", `The JSON nests deeper than ${MAX_JSON_DEPTH} levels.`);
+  let text = "";
+  let refusal: unknown;
+  for await (const piece of piecesOf(request, limits.maxBodyBytes)) {
+    // The rest is read and dropped, so that the connection can be used again.
+    if (refusal) continue;
+    try {
+      const more = decode(piece);
+      meter.read(more);
+      checkJsonSize(meter, limits.maxBodyValues);
+      text += more;
+    } catch (error) {
+      refusal = error;
     }
-    checkValueCount(meter.values, maxValues);
-    if (text.length > PIECE_CHARS) await letOthersRun();
   }
+  if (refusal) throw refusal;
+  return text + decode();
 }
 
 interface JsonOptions {
@@ -90,15 +118,14 @@ interface JsonOptions {
 
 export async function readJson(request: Request, limits: BodyLimits, options: JsonOptions): Promise<unknown> {
   const { ifEmpty, syntaxErrorCode = "invalid_input" } = options;
-  const text = decode(await readBytes(request, limits.maxBodyBytes), request.headers.get("content-type"));
+  const text = await readJsonText(request, limits);
   if (ifEmpty && !text.trim()) return ifEmpty;
-  await checkJsonSize(text, limits.maxBodyValues);
   let value: unknown;
   try {
     value = JSON.parse(text);
   } catch (error) {
     throw new HttpError(syntaxErrorCode, `The request's body is not JSON: ${messageOf(error)}`);
   }
-  if (text.length > PIECE_CHARS) await letOthersRun();
+  if (text.length > PIECE_BYTES) await letOthersRun();
   return value;
 }

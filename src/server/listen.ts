@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { BelayError, messageOf } from "../core/errors.ts";
@@ -19,6 +19,15 @@ const ADVICE: Record<string, string> = {
   EADDRNOTAVAIL: "that is not an address of this machine. Set server.host",
   ENOTFOUND: "that name is not known. Set server.host",
 };
+
+/** The rest of a refused body is read and dropped. One chunk in each pass of the event loop delays nobody else. */
+function paceUnreadBody(request: IncomingMessage): void {
+  if (request.complete) return;
+  request.on("data", () => {
+    request.pause();
+    setImmediate(() => request.resume());
+  });
+}
 
 export interface Listener {
   url: string;
@@ -52,8 +61,10 @@ export async function listen(
   function closeConnectionsIfIdle(): void {
     if (closing && !openResponses) server.closeAllConnections();
   }
-  server.on("request", (_, response) => {
+  server.on("request", (request, response) => {
     openResponses++;
+    // Before Node's own listener, which drops the body as fast as it comes.
+    response.prependOnceListener("finish", () => paceUnreadBody(request));
     response.once("close", () => {
       openResponses--;
       closeConnectionsIfIdle();
