@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { rateLimit } from "./limits.ts";
+import { createRequestPacer, rateLimit } from "./limits.ts";
 import { AGENT, agentOf, as, auth, folder, gate, rawStatus, SESSION, serve } from "./serve.fixture.ts";
 
 const chat = { model: "support", messages: [{ role: "user", content: "Go." }] };
@@ -70,6 +70,17 @@ test("a user's bucket refills with time, up to a minute's worth", () => {
   spend("ana");
   now += 3_600_000;
   spendAll();
+});
+
+test("a burst of one user's requests lets another user's go first", async () => {
+  const waitToBegin = createRequestPacer();
+  const begun = [];
+  async function request(user) {
+    await waitToBegin(user);
+    begun.push(user);
+  }
+  await Promise.all(["ana", "ana", "ana", "bo"].map(request));
+  expect(begun).toEqual(["ana", "bo", "ana", "ana"]);
 });
 
 test("the rate is each user's own, and is refused in each protocol's shape", async () => {

@@ -6,7 +6,7 @@ import { HttpError, shuttingDown, toHttpError } from "../http/errors.ts";
 import { protocolOf } from "../protocols/index.ts";
 import type { Authenticate } from "./auth.ts";
 import { createBodyLimit } from "./body-limit.ts";
-import { rateLimit } from "./limits.ts";
+import { createRequestPacer, rateLimit } from "./limits.ts";
 import type { Metrics } from "./metrics.ts";
 import { checkHostAndOrigin, corsHeaders, isPreflight } from "./origins.ts";
 import type { OpenRequest, RequestTracker } from "./request-tracker.ts";
@@ -49,6 +49,7 @@ export function createMiddleware({
   logger,
 }: Dependencies): Middleware {
   const checkRate = rateLimit(settings.limits.requestsPerMinute);
+  const waitToBegin = createRequestPacer();
   const countBody = createBodyLimit(Math.max(settings.limits.queuedBytes, settings.maxBodyBytes));
 
   async function checkAccess(request: Request, access: Access): Promise<string | undefined> {
@@ -58,6 +59,7 @@ export function createMiddleware({
     if (access === "user" && authenticated && userId === undefined) {
       throw new HttpError("invalid_input", "A trusted key must name its user in the header X-User-Id.");
     }
+    if (userId !== undefined) await waitToBegin(userId);
     checkRate(userId ?? "");
     checkDeclaredSize(request, settings.maxBodyBytes);
     return userId;
