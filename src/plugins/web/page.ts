@@ -1,6 +1,6 @@
 import { STATUS_CODES } from "node:http";
-import { type Content, clip, decodeText, paginate } from "../../kit.ts";
-import { declaredCharset } from "./charset.ts";
+import { type Content, clip, paginate } from "../../kit.ts";
+import { decodePage } from "./charset.ts";
 import { type Download, type DownloadOptions, download, MAX_BYTES } from "./download.ts";
 
 const IMAGES = /^image\/(png|jpeg|gif|webp)$/;
@@ -43,7 +43,7 @@ export async function readPage(url: URL, options: PageOptions): Promise<Content>
 }
 
 async function readable(got: Download, type: string, { toMarkdown, signal }: PageOptions): Promise<string | undefined> {
-  const { text } = await decodeText(got.bytes, declaredCharset(got.bytes, got.headers["content-type"] ?? ""));
+  const text = await decodePage(got.bytes, got.headers["content-type"] ?? "");
   if (text.slice(0, 1024).includes("\0")) return undefined;
   // APIs often send JSON as text/html.
   const html = type.includes("html")

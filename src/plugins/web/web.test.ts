@@ -2,8 +2,7 @@ import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import iconv from "iconv-lite";
 import { afterEach, expect, test, vi } from "vitest";
 import { listen } from "../../../test/mock-provider.ts";
-import { decodeText } from "../../lib/encoding.ts";
-import { declaredCharset } from "./charset.ts";
+import { decodePage } from "./charset.ts";
 import { download, MAX_BYTES } from "./download.ts";
 import { web, webSettings } from "./index.ts";
 
@@ -39,6 +38,7 @@ test("a page too deep to parse still gives its text", async () => {
 
 test.each([
   ["gbk", "text/html; charset=GB2312", "", "上海港"],
+  ["gb18030", "text/html; charset=GB2312", "", "上海港🚢"],
   ["gbk", "text/html; charset=iso-8859-1", '<meta charset="gbk">', "上海港"],
   ["gbk", "text/html; charset=utf-8", "", "上海港"],
   ["gbk", "text/html", "", "上海港"],
@@ -51,8 +51,11 @@ test.each([
   ["utf-8", "text/html; charset=iso-8859-1", "", "上海港"],
   ["windows-1252", "text/html; charset=iso-8859-1", "", "Müller 5 €"],
 ])("%s sent as %s is decoded", async (encoding, type, head, text) => {
-  const bytes = iconv.encode(head + text, encoding);
-  expect((await decodeText(bytes, declaredCharset(bytes, type))).text).toBe(head + text);
+  expect(await decodePage(iconv.encode(head + text, encoding), type)).toBe(head + text);
+});
+
+test("a page in ISO-2022-JP is decoded, though its bytes are valid UTF-8", async () => {
+  expect(await decodePage(Buffer.from("\x1b$BEl5~\x1b(B"), "text/html; charset=ISO-2022-JP")).toBe("東京");
 });
 
 test.each([
