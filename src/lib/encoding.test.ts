@@ -18,6 +18,8 @@ test.each([
   ["gb18030", false, chinese],
   ["gb18030", true, chinese],
   ["gb18030", false, "上海"],
+  ["gb18030", false, "请用中文回答"],
+  ["gb18030", false, "港口,运费\n上海,100\n"],
   ["gb18030", false, "name: 客服\nmodel: x"],
   ["gb18030", false, "請用繁體中文回答🚢"],
   ["gb18030", false, `${"ascii\n".repeat(20_000)}上海港`],
@@ -38,6 +40,7 @@ test.each([
 });
 
 test("a damaged byte, or a cut through a character, does not change the encoding", async () => {
+  expect((await decodeText(Buffer.concat([Buffer.from("上海港"), Buffer.of(0xff)]))).text).toBe("上海港\ufffd");
   const damaged = Buffer.concat([Buffer.from(chinese), Buffer.of(0xff), Buffer.from(chinese)]);
   expect((await decodeText(damaged)).text).toBe(`${chinese}\ufffd${chinese}`);
   expect(await detectEncoding(Buffer.from("ab上海").subarray(0, 7))).toBe("utf-8");

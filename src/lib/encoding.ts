@@ -29,8 +29,9 @@ export interface Decoder {
 }
 
 /**
- * The part of `bytes` that shows their encoding. Long runs of ASCII are shortened, or they would outweigh the rest, as in
- * source code with a few Chinese comments. Bytes are dropped only in pairs, so UTF-16 stays aligned.
+ * The part of `bytes` that jschardet is shown. It scores ASCII too, and has no option to skip it, so it takes GBK source
+ * code with a few Chinese comments for Latin-1 unless long runs of ASCII are shortened.
+ * Bytes are dropped only in pairs, so UTF-16 stays aligned.
  */
 function sampleOf(bytes: Uint8Array): Buffer {
   const firstNonAscii = bytes.findIndex((byte) => byte > 0x7f);
