@@ -31,7 +31,7 @@ export interface RunResult {
   error?: BelayError;
 }
 
-/** Thrown through `onAgent` when the turn leaves this process. Catching it changes nothing. */
+/** Thrown through `onAgent` when the turn leaves this process. Catching it changes nothing. Plugins read its name. */
 class TurnReleased extends Error {
   override readonly name = "Released";
   override readonly message =

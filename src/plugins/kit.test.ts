@@ -196,3 +196,13 @@ test("a hook put straight on a plugin is refused, unless its middleware has that
   await expect(bare({ plugins: [plugin] })).rejects.toThrow("write middleware: [{ onActing }]");
   expect((await bare({ plugins: [{ ...plugin, middleware: [plugin] }] })).plugins).toEqual(["no-payments"]);
 });
+
+test("a plugin's function that was not called is refused, with the fix", async () => {
+  const watchlist = () => ({ name: "watchlist" });
+  await expect(bare({ model: "fake:fake", plugins: [watchlist] })).rejects.toThrow("call it, as in watchlist()");
+});
+
+test("a bare engine with no workspace names the plugin that supplies one", async () => {
+  const agent = await bare({ model: "fake:fake" });
+  expect(() => agent.workspace(ana)).toThrow("Add workspace() from belay-harness/plugins");
+});

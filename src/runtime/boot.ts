@@ -39,7 +39,10 @@ function createServices({ plugins = [], logger = stderrLogger() }: AgentOptions,
     ...createCorrectionLog(logger),
     workspace(caller) {
       if (workspacePlugin) return workspacePlugin.workspace!(caller);
-      throw new BelayError("invalid_config", "This agent has no workspace. Create it with createHarnessAgent.");
+      throw new BelayError(
+        "invalid_config",
+        "This agent has no workspace. Add workspace() from belay-harness/plugins to its plugins, or create it with createHarnessAgent.",
+      );
     },
   };
 }

@@ -25,7 +25,7 @@ export interface CallGroup {
   uncommitted: UncommittedTasks;
 }
 
-/** Thrown through middleware when a call has to wait. Catching it changes nothing. */
+/** Thrown through middleware when a call has to wait. Catching it changes nothing. Plugins read its name. */
 class ToolCallWaiting extends Error {
   override readonly name = "Waiting";
   override readonly message = "The tool call waits for an answer or a child, and will come through again.";

@@ -123,8 +123,14 @@ const strayHooks: Check = (value, path) => {
     }));
 };
 
+/** Catches `plugins: [todos]`, written for `plugins: [todos()]`. */
+const plugin: Check = (value, path) =>
+  typeof value === "function"
+    ? [{ path, message: `must be an object, not a function; call it, as in ${value.name || "myPlugin"}()` }]
+    : pluginFields(value, path);
+
 const pluginList: Check = (value, path) => [
-  ...uniquelyNamed(pluginFields)(value, path),
+  ...uniquelyNamed(plugin)(value, path),
   ...(Array.isArray(value) ? [...listOf(strayHooks)(value, path), ...nameClashes(value, path)] : []),
 ];
 const rules = listOf(checkRule);
