@@ -4,8 +4,8 @@ import { fork } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 
-const IMAGE_BYTES = 100_000;
-const IMAGES_PER_TURN = 4;
+const IMAGE_BYTES = 50_000;
+const IMAGES_PER_TURN = 20;
 
 function photo() {
   const jpeg = Buffer.concat([Buffer.from([255, 216, 255]), randomBytes(IMAGE_BYTES), Buffer.from([255, 217])]);
