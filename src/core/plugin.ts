@@ -4,7 +4,7 @@ import type { Awaitable, Json } from "./json.ts";
 import type { Logger } from "./logger.ts";
 import type { Input, Message, ToolCall } from "./message.ts";
 import type { Model, ModelRequest, ModelSpec, ToolSpec } from "./model.ts";
-import type { Sessions } from "./session.ts";
+import type { Repeat, Sessions } from "./session.ts";
 import type { Store } from "./store.ts";
 import type { Tool, ToolResult } from "./tool.ts";
 import type { Workspace } from "./workspace.ts";
@@ -102,6 +102,17 @@ export interface Job {
   forced: boolean;
 }
 
+/** A later turn that a plugin orders. */
+export interface TurnOrder {
+  /** 1 to 64 letters, digits, `_` or `-`. An order whose id the session has seen is ignored. */
+  turnId: string;
+  input: Input;
+  /** Milliseconds since 1970. */
+  at: number;
+  /** Each later turn's id is `turnId`, a dot, and its time. Cancelling the next one ends them all. */
+  repeat?: Repeat;
+}
+
 /** What a plugin uses in a replay, in place of the servers that it would reach. */
 export interface ReplayHost {
   /** The recorded tools whose names start with one of `prefixes`. Their calls get the recorded results. */
@@ -130,6 +141,8 @@ export interface PluginHost extends Sessions {
   reportCorrection(correction: { kind: string; message: string; model?: ModelSpec }): void;
   /** Stores a job now. In a turn, use `ctx.schedule`. */
   schedule(order: JobOrder & { userId?: string }): Promise<void>;
+  /** Stores a scheduled turn of the session of `ctx`. It will have the `extra` and permissions of the turn of `ctx`. */
+  scheduleTurn(ctx: Context, order: TurnOrder): Promise<void>;
   /** Runs every plugin's `eraseSession`, for a plugin that removes a session from the store itself. */
   eraseSession(caller: Caller & { sessionId: string }): Promise<void>;
 }

@@ -1,7 +1,7 @@
 import type { Caller } from "./context.ts";
 import type { AgentEvent, BusEvent, Reply } from "./event.ts";
 import type { Json } from "./json.ts";
-import type { Input, Message } from "./message.ts";
+import type { Input, Message, ToolCall } from "./message.ts";
 import type { ModelRequest } from "./model.ts";
 import type { Answer, InputRequest } from "./permissions.ts";
 import type { Schema } from "./schema.ts";
@@ -24,6 +24,26 @@ export interface SessionIds extends Caller {
 
 export interface SubmitOptions extends TurnOptions<Schema | undefined> {
   requestId?: string;
+  /** The turn starts at this time, and holds up nothing until then: a `Date`, ISO text, or milliseconds since 1970. */
+  at?: Date | string | number;
+}
+
+export type RunOptions = Pick<SubmitOptions, "requestId" | "at" | "extra">;
+
+/** When a scheduled turn is scheduled again. The zone is by default the process's. */
+export interface Repeat {
+  cron: string;
+  timeZone?: string;
+}
+
+export interface ScheduledTurn {
+  turnId: string;
+  /** Milliseconds since 1970. */
+  at: number;
+  input: Input;
+  /** The call, if `run` scheduled it. */
+  run?: Pick<ToolCall, "name" | "args">;
+  repeat?: Repeat;
 }
 
 export interface SessionStatus {
@@ -65,6 +85,21 @@ export interface Session {
    */
   submit(input: Input, options?: SubmitOptions): Promise<{ turnId: string }>;
   /**
+   * Submits a turn that runs one tool and calls no model. The reply's `output` is the tool's value, and the turn fails
+   * if the tool does.
+   *
+   * @example
+   * const { turnId } = await session.run("ship_order", { order: "A-17" });
+   */
+  run(name: string, args?: object, options?: RunOptions): Promise<{ turnId: string }>;
+  /**
+   * The turns that wait for their time, soonest first. `interrupt(turnId)` cancels one.
+   *
+   * @example
+   * const [next] = await session.scheduled();
+   */
+  scheduled(): Promise<ScheduledTurn[]>;
+  /**
    * Waits until a turn ends or is suspended. Rejects if it failed, and with `not_found` if there is no such turn.
    *
    * @example
@@ -86,7 +121,7 @@ export interface Session {
    */
   steer(input: Input): Promise<void>;
   /**
-   * Stops the current turn, or the named one, which may still be queued.
+   * Stops the current turn, or the named one, which may still be queued or scheduled.
    *
    * @example
    * await session.interrupt();

@@ -11,6 +11,11 @@ export type Effect = (typeof EFFECTS)[number];
 export interface ToolResult {
   content: Content;
   isError?: boolean;
+  /**
+   * A middleware that only shortens a result for the model sets this to its new `content`. Unless another then changes
+   * `content`, code that asked for the call gets the tool's whole value.
+   */
+  shortened?: Content;
 }
 
 // biome-ignore lint/suspicious/noExplicitAny: a list holds tools whose arguments differ

@@ -15,6 +15,7 @@ import {
   validateOutput,
 } from "./model/output.ts";
 import type { Run } from "./run.ts";
+import { advanceToolRun } from "./tool-run.ts";
 import { runToolCalls } from "./tools/run-tool-calls.ts";
 
 export type LoopOutcome =
@@ -90,6 +91,8 @@ export async function loop(run: Run): Promise<LoopOutcome> {
 
   for (;;) {
     run.signal.throwIfAborted();
+    const finishedRun = turn.settings.run && !turn.calls.length && advanceToolRun(run);
+    if (finishedRun) return { status: "completed", stopReason: "stop", ...finishedRun };
     const hasAnswer = () => !turn.calls.length && (turn.answered !== undefined || turn.output !== undefined);
     const budgetSpent = !turn.calls.length && isBudgetSpent(budgetLeft(run));
     // Steering that this turn cannot act on stays in the inbox, and starts the next turn.

@@ -22,6 +22,7 @@ export function applyInboxItem(control: Control, item: Item, items: readonly Ite
       return applyReport(control, item);
     case "interrupt": {
       const { turnId } = item;
+      if (items.some(({ id, type }) => type === "timer" && id === turnId)) return { consume: [turnId] };
       const startsTurn = (other: Item) => other.id === turnId || (other.type === "resume" && other.turnId === turnId);
       const hasTurnToInterrupt = activeTurn(control)?.id === turnId || itemsBefore(items, item).some(startsTurn);
       return hasTurnToInterrupt ? undefined : {};

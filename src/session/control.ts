@@ -1,4 +1,5 @@
 import type { Task } from "../core/context.ts";
+import type { ErrorInfo } from "../core/errors.ts";
 import type { TurnStatus } from "../core/event.ts";
 import type { Json } from "../core/json.ts";
 import type { ToolCall } from "../core/message.ts";
@@ -53,8 +54,10 @@ export interface TurnState {
   answered?: FinishReason;
   /** Why the next model call is the last, and may use no tool. */
   closing?: "max_iters" | "stuck";
-  /** The accepted `final_answer`. */
+  /** The accepted `final_answer`, or the value of the call of `session.run`. */
   output?: { value: Json };
+  /** Why the call of `session.run` failed. */
+  runError?: ErrorInfo;
   /** How many `final_answer` calls did not fit the schema. */
   wrongOutputs: number;
   /** What was wrong with the last of them. */
@@ -128,6 +131,12 @@ export function emptyControl(): Control {
 /** The turn that is running or suspended, if there is one. */
 export function activeTurn({ turn }: Control): TurnState | undefined {
   return turn?.status === "running" || turn?.status === "suspended" ? turn : undefined;
+}
+
+/** The settings of a turn that the current one leads to, with no caller of its own. */
+export function laterTurnSettings({ turn }: Control): TurnSettings {
+  const { extra, variant } = turn?.settings ?? {};
+  return { extra, variant: variant?.permissions && { permissions: variant.permissions } };
 }
 
 /** The task that `call` waits for. */

@@ -1,4 +1,5 @@
 import type { EventBody, Reply } from "../core/event.ts";
+import type { ToolCall } from "../core/message.ts";
 import type { Entry, Fact, ReplyFact, StopFact } from "./facts.ts";
 
 export function replyOf(stop: StopFact, sessionId: string, turnId: string): Reply<unknown> {
@@ -19,20 +20,21 @@ function blockEvents(kind: "text" | "thinking", attemptId: string, delta: string
   ];
 }
 
+function callEvents({ id, name, args }: ToolCall): EventBody[] {
+  return [
+    { type: "tool_call_start", id, name },
+    { type: "tool_call_delta", id, name, delta: JSON.stringify(args) },
+    { type: "tool_call_end", id, name, args },
+  ];
+}
+
 function replyEvents({ id, model, message, targets, usage, finishReason }: ReplyFact): EventBody[] {
   const events: EventBody[] = [
     { type: "model_call_start", id, model },
     ...blockEvents("thinking", id, message.thinking),
     ...blockEvents("text", id, message.content),
   ];
-  for (const call of message.toolCalls ?? []) {
-    const { name, args } = targets?.[call.id] ?? call;
-    events.push(
-      { type: "tool_call_start", id: call.id, name },
-      { type: "tool_call_delta", id: call.id, name, delta: JSON.stringify(args) },
-      { type: "tool_call_end", id: call.id, name, args },
-    );
-  }
+  for (const call of message.toolCalls ?? []) events.push(...callEvents({ ...call, ...targets?.[call.id] }));
   events.push({ type: "model_call_end", model, usage, finishReason });
   return events;
 }
@@ -46,6 +48,8 @@ function factEvents(fact: Fact, entry: Entry, sessionId: string): EventBody[] {
     case "resumed":
       return [{ type: "agent_start" }];
     case "messages":
+      if (fact.as === "run" && fact.messages[0]?.role === "assistant")
+        return (fact.messages[0].toolCalls ?? []).flatMap(callEvents);
       if (fact.as === "supplied")
         return blockEvents("text", `${entry.turnId}-${entry.seq}`, fact.messages[0]?.content as string);
       if (fact.as === "input" && entry.facts.some(({ type }) => type === "turn")) return [];

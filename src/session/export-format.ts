@@ -41,7 +41,10 @@ const checkHeader = objectWith({ format: whole(1), userId: text, sessionId: text
 const FACT_CHECKS: Record<Fact["type"], Check> = {
   turn: objectWith({ settings: object }),
   resumed: object,
-  messages: objectWith({ as: oneOf("input", "steering", "observed", "supplied"), messages: listOf(checkMessage) }),
+  messages: objectWith({
+    as: oneOf("input", "steering", "observed", "supplied", "run"),
+    messages: listOf(checkMessage),
+  }),
   reference: objectWith({ message: checkMessage }),
   epoch: objectWith({
     system: text,

@@ -17,6 +17,8 @@ export interface TurnSettings {
   instructions?: string;
   output?: JsonSchema;
   tools?: ToolSpec[];
+  /** Set by `session.run`: the turn makes this one call, and asks no model. */
+  run?: Target;
   /** The part of `agent.with()` that can be stored. */
   variant?: { instructions?: string; permissions?: Permissions; maxIters?: number; budget?: Budget };
 }
@@ -73,7 +75,7 @@ export interface ResultFact {
   tool?: string;
   /** The fingerprint of a write that may or may not have happened. */
   doubt?: string;
-  /** Set for a `final_answer` call. */
+  /** Set for a `final_answer` call, and for the call of `session.run` if it succeeded. */
   output?: { accepted: true; value: Json } | { accepted: false; problems?: string };
   /**
    * On an error result: whether the engine refused to run the tool, because of its name, its arguments or a permission.
@@ -112,8 +114,16 @@ export type Fact =
   /** A turn starts. `direct`: it is a direct call. `heritage`: what it inherits, if the session is a child. */
   | { type: "turn"; settings: TurnSettings; direct?: true; heritage?: Inheritance }
   | { type: "resumed"; direct?: true }
-  /** `supplied`: a middleware answered instead of the model. `rewritten`: a middleware changed the input. */
-  | { type: "messages"; as: "input" | "steering" | "observed" | "supplied"; messages: Message[]; rewritten?: true }
+  /**
+   * `supplied`: a middleware answered instead of the model. `run`: the call of `session.run`. `rewritten`: a middleware
+   * changed the input.
+   */
+  | {
+      type: "messages";
+      as: "input" | "steering" | "observed" | "supplied" | "run";
+      messages: Message[];
+      rewritten?: true;
+    }
   /** `early`: goes before the turn's input, which no model has seen yet. */
   | { type: "reference"; message: UserMessage & { reference: string }; early?: true }
   /**

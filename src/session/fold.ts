@@ -10,6 +10,7 @@ type FactOf<T extends Fact["type"]> = Extract<Fact, { type: T }>;
 type Stamp = Omit<Entry, "facts">;
 
 const TITLE_LENGTH = 80;
+const RUN_ERROR_LENGTH = 10_000;
 const FINISHED_TASKS_KEPT = 100;
 
 export function foldEntry(control: Control, entry: Entry): void {
@@ -130,6 +131,9 @@ function findOpenCall(turn: TurnState, id: string): OpenCall {
 function foldMessages(control: Control, { as, messages }: FactOf<"messages">): void {
   const first = control.title ? undefined : messages.find((message) => message.role === "user");
   if (first) control.title = clip(head(textOf(first.content), 400).replace(/\s+/g, " ").trim(), TITLE_LENGTH);
+  if (as === "run" && messages[0]?.role === "assistant") {
+    control.turn!.calls = (messages[0].toolCalls ?? []).map((call) => ({ ...call, calledAs: call.name, asks: 0 }));
+  }
   if (as !== "steering" || !control.turn) return;
   delete control.turn.answered;
   delete control.turn.output;
@@ -152,11 +156,15 @@ function foldReply(control: Control, turn: TurnState, fact: ReplyFact): void {
   else turn.answered = fact.finishReason;
 }
 
-function foldResult(control: Control, turn: TurnState, { message, doubt, output }: ResultFact): void {
+function foldResult(control: Control, turn: TurnState, { message, doubt, output, refused }: ResultFact): void {
   const call = findOpenCall(turn, message.toolCallId);
   turn.calls = turn.calls.filter((open) => open !== call);
   turn.waiting = false;
   if (doubt && !control.doubts.includes(doubt)) control.doubts.push(doubt);
+  if (turn.settings.run && message.isError) {
+    const code = refused ? "invalid_input" : "turn_failed";
+    turn.runError = { code, message: clip(textOf(message.content), RUN_ERROR_LENGTH) };
+  }
   if (output?.accepted) {
     turn.output = { value: output.value };
   } else if (output) {

@@ -1,6 +1,7 @@
 import type { Json } from "../core/json.ts";
 import type { Input, Message } from "../core/message.ts";
 import type { Answer } from "../core/permissions.ts";
+import type { Repeat } from "../core/session.ts";
 import type { InboxItem } from "../core/store.ts";
 import type { Usage } from "../core/usage.ts";
 import type { Inheritance, Report, TurnSettings } from "./facts.ts";
@@ -10,6 +11,8 @@ import type { Inheritance, Report, TurnSettings } from "./facts.ts";
 export type ItemBody =
   /** The item's id is the turn's id. */
   | { type: "turn"; input: Input; settings: TurnSettings; direct?: true; heritage?: Inheritance }
+  /** A scheduled turn, which starts at the time `at` or later. The item's id is the turn's id. */
+  | { type: "timer"; at: number; input: Input; settings: TurnSettings; repeat?: Repeat }
   /** If no turn is running this starts one, and the item's id is the turn's id. */
   | { type: "steer"; input: Input }
   | { type: "observe"; messages: Message[] }

@@ -1,13 +1,14 @@
 import { isTaskLive } from "../core/context.ts";
 import { activeTurn, type Control, nextDeadline, type TaskState } from "./control.ts";
 import { type Item, type ItemOf, interruptsTurn } from "./inbox.ts";
+import { startsBefore, timersIn } from "./timers.ts";
 
 /** What the holder of a session's lease should do next. */
 export type NextAction =
   /** There is nothing to do until an item arrives, or until the time `until`. */
   | { do: "rest"; until?: number }
   | { do: "observe"; item: ItemOf<"observe"> }
-  | { do: "start"; item: ItemOf<"turn" | "steer"> }
+  | { do: "start"; item: ItemOf<"turn" | "steer" | "timer"> }
   /** Starts a turn with the results of children in the background. */
   | { do: "deliver"; tasks: TaskState[] }
   | { do: "continue" }
@@ -19,7 +20,7 @@ export type NextAction =
 export function nextAction(control: Control, items: readonly Item[], now: number): NextAction {
   const turn = activeTurn(control);
   const resume = items.find((item) => item.type === "resume");
-  if (!turn) return resume ? { do: "resume", item: resume } : nextInQueue(control, items);
+  if (!turn) return resume ? { do: "resume", item: resume } : nextInQueue(control, items, now);
 
   if (interruptsTurn(items, turn.id)) return { do: "interrupt", because: "asked" };
   if (turn.status === "suspended") {
@@ -34,13 +35,13 @@ export function nextAction(control: Control, items: readonly Item[], now: number
   return { do: "rest", ...(until < Infinity && { until }) };
 }
 
-function nextInQueue(control: Control, items: readonly Item[]): NextAction {
-  for (const item of items) {
-    if (item.type === "observe") return { do: "observe", item };
-    if (item.type === "turn" || item.type === "steer") return { do: "start", item };
-  }
+function nextInQueue(control: Control, items: readonly Item[], now: number): NextAction {
+  const queued = items.find((item) => item.type === "observe" || item.type === "turn" || item.type === "steer");
+  const [timer] = timersIn(items);
+  if (timer && timer.at <= now && startsBefore(timer, queued)) return { do: "start", item: timer };
+  if (queued) return queued.type === "observe" ? { do: "observe", item: queued } : { do: "start", item: queued };
   const tasks = control.tasks.filter((task) => !task.told && !isTaskLive(task));
-  return tasks.length ? { do: "deliver", tasks } : { do: "rest" };
+  return tasks.length ? { do: "deliver", tasks } : { do: "rest", ...(timer && { until: timer.at }) };
 }
 
 /**

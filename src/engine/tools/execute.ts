@@ -35,6 +35,8 @@ export interface ToolAttempt {
   doubt?: string;
   /** The tool was not run, because of its name, its arguments or a permission. */
   refused?: boolean;
+  /** The tool's value was not text, so a result that is text holds it as JSON. */
+  isJson?: boolean;
 }
 
 /** The outcome of a call that must wait for an answer or a child. */
@@ -52,8 +54,13 @@ function requestInput(
   return WAIT;
 }
 
+function resultOfValue(attempt: ToolAttempt, value: unknown): ToolResult {
+  attempt.isJson = typeof value !== "string";
+  return { content: toContent(value) };
+}
+
 function resultFromAnswer(attempt: ToolAttempt, { kind, answer }: NonNullable<OpenCall["settledBy"]>): ToolResult {
-  if ("result" in answer) return { content: toContent(answer.result) };
+  if ("result" in answer) return resultOfValue(attempt, answer.result);
   const reason = "reason" in answer && answer.reason ? ` Reason: ${answer.reason}` : "";
   if (kind !== "uncertain")
     return errorResult(`${kind === "question" ? "The user did not answer." : "The user denied this call."}${reason}`);
@@ -137,7 +144,7 @@ async function recoverWrite(
       const checked = await validate(tool.input, copyJson(target.args));
       if (checked.ok) {
         const found = await withTimeout(attempt, tool, (ctx) => tool.reconcile!(checked.value, ctx));
-        if (found !== TIMED_OUT) return found ? { content: toContent(found.result) } : undefined;
+        if (found !== TIMED_OUT) return found ? resultOfValue(attempt, found.result) : undefined;
       }
     } catch (error) {
       attempt.run.signal.throwIfAborted();
@@ -179,7 +186,7 @@ async function runTool(
     }
     attempt.finished = true;
     if (attempt.children.commit(returned)) return awaitedChildResult(run, call) ?? WAIT;
-    return { content: toContent(returned) };
+    return resultOfValue(attempt, returned);
   } catch (error) {
     run.signal.throwIfAborted();
     if (effect === "write" && hasCode(error, "outcome_unknown")) attempt.doubt = writeFingerprint(call);

@@ -15,7 +15,7 @@ import { validate } from "../schema/validate.ts";
 import { authorize } from "./authorize.ts";
 import { awaitedChildResult, createCallChildren, type UncommittedTasks } from "./children.ts";
 import { executeToolCall, type ToolAttempt, WAIT } from "./execute.ts";
-import { errorResult, limitResult, MAX_RESULT_CHARS } from "./results.ts";
+import { errorResult, fromContent, limitResult, MAX_RESULT_CHARS } from "./results.ts";
 
 /** The calls that run together. */
 export interface CallGroup {
@@ -116,6 +116,7 @@ export async function processToolCall(group: CallGroup, call: OpenCall, { askOnl
   let deliveredTaskId: string | undefined;
   let resultBeforeMiddleware: ToolResult | undefined;
   let rewritten = true;
+  let wholeContent: ToolResult["content"] | undefined;
   const hasMiddleware = hasHook(definition.middleware, "onActing");
   async function execute(passed: ToolCall): Promise<ToolResult> {
     if (hasMiddleware && !isRecord(passed?.args))
@@ -140,6 +141,8 @@ export async function processToolCall(group: CallGroup, call: OpenCall, { askOnl
     rewritten =
       passed.content !== resultBeforeMiddleware?.content ||
       Boolean(passed.isError) !== Boolean(resultBeforeMiddleware?.isError);
+    const isOwnResult = !rewritten || (passed.shortened !== undefined && passed.shortened === passed.content);
+    if (isOwnResult) wholeContent = resultBeforeMiddleware?.content;
   } catch (error) {
     run.signal.throwIfAborted();
     result = errorResult(`${call.name} failed: ${messageOf(error)}`);
@@ -151,6 +154,11 @@ export async function processToolCall(group: CallGroup, call: OpenCall, { askOnl
     const fact: ResultFact = resultFact(call, result);
     if (hasMiddleware && rewritten) fact.rewritten = true;
     if (result.isError) fact.refused = attempt.refused ?? false;
+    else if (journal.control.turn!.settings.run) {
+      const fits = typeof wholeContent === "string" && wholeContent.length <= MAX_RESULT_CHARS;
+      const value = fits ? fromContent(wholeContent!, attempt.isJson) : fromContent(result.content, false);
+      fact.output = { accepted: true, value };
+    }
     // A write that started and did not finish is uncertain, even if the error is a middleware's.
     // example.
     const outcomeUnknown = call.started === "write" && result.isError && !attempt.finished && !call.settledBy;

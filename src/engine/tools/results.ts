@@ -1,4 +1,4 @@
-import { isRecord } from "../../core/json.ts";
+import { isRecord, type Json } from "../../core/json.ts";
 import type { Content, Part } from "../../core/message.ts";
 import type { ToolResult } from "../../core/tool.ts";
 import { headAndTail } from "../../lib/text.ts";
@@ -33,6 +33,12 @@ export function toContent(value: unknown): Content {
   if (Array.isArray(value) && value.length && value.every(isPart)) return value;
   if (isPart(value)) return [value];
   return JSON.stringify(value, jsonReplacer) ?? "";
+}
+
+/** The value that `toContent` was given, as JSON. `isJson`: that value was not text. */
+export function fromContent(content: Content, isJson: boolean | undefined): Json {
+  if (typeof content !== "string" || !isJson) return content as Json;
+  return content ? JSON.parse(content) : null;
 }
 
 /** Cuts a result to the size limits and checks its images. It runs after all middleware, just before the commit. */

@@ -139,7 +139,9 @@ export function eviction(settings: EvictionSettings = {}): Plugin {
           const text = textOf(result.content);
           if (text.length < MIN_DEDUPE_CHARS && text.length <= maxChars) return result;
           const shown = await shorten(text, call, ctx);
-          return shown === text ? result : { ...result, content: withText(result.content, shown) };
+          if (shown === text) return result;
+          const content = withText(result.content, shown);
+          return { ...result, content, shortened: content };
         },
       },
     ],

@@ -11,6 +11,8 @@ export interface EnqueueRequest {
   /** Makes the turn run in this process. Without a claim, any worker may run it. */
   claim?: Claim;
   untrusted?: boolean;
+  /** Store nothing if the session does not exist. */
+  ifExists?: boolean;
 }
 
 /**
@@ -19,14 +21,15 @@ export interface EnqueueRequest {
  *
  * Returns `false` if nothing was stored: the request is a repeat, or it answers a session that has been deleted.
  */
-export async function enqueue(scope: AgentScope, { key, items, claim, untrusted }: EnqueueRequest): Promise<boolean> {
+export async function enqueue(scope: AgentScope, request: EnqueueRequest): Promise<boolean> {
+  const { key, items, claim, untrusted } = request;
   const { runtime, scheduler } = scope;
   const direct = claim?.direct === true;
   // No other process has the caller or the variant, so other workers should wake only if this one dies.
   const reserved = claim !== undefined && (direct || scope.variant !== undefined);
   const wakeInMs = reserved ? runtime.leaseMs : 0;
   // An answer must not create a deleted session again.
-  const ifExists = items.some(({ type }) => type === "answer" || type === "resume");
+  const ifExists = request.ifExists || items.some(({ type }) => type === "answer" || type === "resume");
   const queuedAt = runtime.services.world.now();
   const stamped = items.map((item): Item => ({ ...item, queuedAt }));
 

@@ -10,12 +10,13 @@ import { generateText } from "../../engine/model/model-call.ts";
 import type { Runtime } from "../runtime.ts";
 import { currentFence } from "../worker/fence.ts";
 import { fencedStore, fencedWorkspace } from "../worker/fenced-writes.ts";
-import { jobDelivery } from "../worker/jobs.ts";
+import { checkJobOrder, jobDelivery } from "../worker/jobs.ts";
 import { eraseSessionData } from "./delete-session.ts";
 import { deliver } from "./enqueue.ts";
 import { type AgentScope, keyOf } from "./scope.ts";
 import { scratchHost } from "./scratch-host.ts";
 import { createSessionsApi } from "./sessions.ts";
+import { scheduleTurn } from "./timers.ts";
 
 /** The runtime, with a store and workspaces that refuse the writes of a job that has been deleted. */
 function fencedRuntime(runtime: Runtime): Runtime {
@@ -51,9 +52,11 @@ export function pluginHost(agentScope: AgentScope): PluginHost {
       services.reportCorrection({ model: id, kind, message });
     },
     async schedule({ userId = "", ...job }) {
+      checkJobOrder(runtime, job);
       await store.deliver(jobDelivery(runtime.name, userId, job));
       runtime.onJobScheduled();
     },
+    scheduleTurn: (ctx, order) => scheduleTurn(scope, ctx, order),
     eraseSession: ({ userId = "", sessionId }) => eraseSessionData(runtime, { agent: runtime.name, userId, sessionId }),
     async generate({ userId, sessionId, signal = runtime.closed, ...request }) {
       const key = keyOf(scope, { userId, sessionId });

@@ -1,12 +1,15 @@
-import type { Session, SessionIds } from "../../core/agent.ts";
+import type { Session, SessionIds, SubmitOptions } from "../../core/agent.ts";
 import { BelayError } from "../../core/errors.ts";
+import type { Input } from "../../core/message.ts";
 import { valueKey } from "../../core/names.ts";
 import type { Schema } from "../../core/schema.ts";
 import { keyText } from "../../core/store.ts";
 import { compactNow } from "../../engine/context/between-turns.ts";
 import { linkedController, unlessAborted } from "../../lib/abort.ts";
 import { fields, flag, id, text, whole } from "../../lib/check.ts";
+import { parseTime } from "../../lib/times.ts";
 import { activeTurn } from "../../session/control.ts";
+import type { Target } from "../../session/facts.ts";
 import { fingerprint } from "../../session/fingerprint.ts";
 import { answerItem, type Item, interruptItem, interruptsTurn } from "../../session/inbox.ts";
 import { acceptInput, isEmptyInput } from "../../session/input.ts";
@@ -29,7 +32,8 @@ import { baseTurnHost } from "../worker/run-turn.ts";
 import { deleteSession } from "./delete-session.ts";
 import { deliver, enqueue, notPendingError } from "./enqueue.ts";
 import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
-import { acceptAnswer, assertValid, checkSignal, checkSubmit, settingsOf } from "./validate.ts";
+import { addTimer, scheduledTurns } from "./timers.ts";
+import { acceptAnswer, acceptCall, assertValid, checkRun, checkSignal, checkSubmit, settingsOf } from "./validate.ts";
 
 /** The name of the plugin, and of the session value, that `setPlanMode` is for. */
 const PLAN_MODE = { plugin: "planMode", value: "belay:planMode" };
@@ -54,6 +58,10 @@ function resumeItem({ control, items }: SessionView): Extract<Item, { type: "res
   const isStopping = turn === activeTurn(control) && interruptsTurn(items, turn.id);
   if (!isStopping && turn.status !== "interrupted" && turn.status !== "failed") {
     throw new BelayError("not_found", `There is nothing to resume: the last turn is ${turn.status}.`);
+  }
+  // Its call has a result already. A new call would repeat the writes that this one finished.
+  if (turn.settings.run) {
+    throw new BelayError("not_found", "There is nothing to resume: the last turn was a run. Call run() again.");
   }
   const stops = turn.stops + (isStopping ? 1 : 0);
   return { id: `resume:${turn.id}:${stops}`, type: "resume", turnId: turn.id };
@@ -106,20 +114,32 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
     return enqueue(scope, { key, items: [item], claim, untrusted });
   }
 
+  async function submitTurn(input: Input, options: SubmitOptions, run?: Target): Promise<{ turnId: string }> {
+    const { requestId } = options;
+    const at = options.at === undefined ? undefined : parseTime(options.at);
+    const turnId = `turn_${requestId === undefined ? unique() : fingerprint([keyText(key), requestId])}`;
+    await write(async () => {
+      const settings = { ...(await settingsOf(input, options, scope.variant)), ...(run && { run }) };
+      if (at === undefined) await enqueueItem({ id: turnId, type: "turn", input, settings }, turnId, options.output);
+      else await addTimer(scope, key, { id: turnId, type: "timer", at, input, settings }, { untrusted });
+    });
+    return { turnId };
+  }
+
   return {
     userId,
     sessionId: key.sessionId,
 
     async submit(given, options = {}) {
       assertValid(checkSubmit, options);
-      const input = acceptInput(given);
-      const { requestId } = options;
-      const turnId = `turn_${requestId === undefined ? unique() : fingerprint([keyText(key), requestId])}`;
-      await write(async () => {
-        const settings = await settingsOf(input, options, scope.variant);
-        await enqueueItem({ id: turnId, type: "turn", input, settings }, turnId, options.output);
-      });
-      return { turnId };
+      return submitTurn(acceptInput(given), options);
+    },
+
+    async run(name, args = {}, options = {}) {
+      assertValid(checkRun, options);
+      const call = acceptCall(name, args);
+      // Providers refuse a history in which a tool call follows no message of the user.
+      return submitTurn(`Run ${name}.`, options, call);
     },
 
     async steer(given) {
@@ -190,6 +210,7 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
       read(async () => replyOrThrow(await waitForStop(runtime, key, turnId, options?.signal), key, turnId)),
     peek: (turnId) => read(() => peekTurn(runtime, key, turnId)),
     pending: () => read(async () => unansweredRequests(await loadView(store, key))),
+    scheduled: () => read(() => scheduledTurns(store, key)),
     status: () => read(async () => statusOf(await loadView(store, key))),
     snapshot: (options = {}) =>
       read(() => {

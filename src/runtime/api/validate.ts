@@ -19,7 +19,7 @@ import {
   refuse,
   text,
 } from "../../lib/check.ts";
-import type { TurnSettings } from "../../session/facts.ts";
+import type { Target, TurnSettings } from "../../session/facts.ts";
 import { instructionsIn } from "../../session/input.ts";
 import { checkRule, checkSchema, checkToolName } from "./options.ts";
 
@@ -44,7 +44,8 @@ const checkAnswer: Check = (value, path) => {
 
 export const checkSignal = expecting("an AbortSignal", (value) => value instanceof AbortSignal);
 export const checkIds = fields(idFields, { open: true });
-export const checkSubmit = fields({ ...turnFields, requestId: id });
+export const checkSubmit = fields({ ...turnFields, requestId: id, at: anything });
+export const checkRun = fields({ extra: anything, requestId: id, at: anything });
 export const checkCall = fields({
   ...idFields,
   ...turnFields,
@@ -64,6 +65,14 @@ function toStorableJson(what: string, value: unknown): Json {
   } catch (cause) {
     throw new BelayError("invalid_input", `${what} is stored, so it must be JSON: ${messageOf(cause)}`, { cause });
   }
+}
+
+/** Checks the call of `session.run`, and gives the form that is stored. */
+export function acceptCall(name: string, args: unknown): Target {
+  assertValid(checkToolName, name, "name");
+  const stored = toStorableJson("args", args);
+  assertValid(expecting("an object", isRecord), stored, "args");
+  return { name, args: stored as Target["args"] };
 }
 
 /** Checks that the answer fits the kind of request, and gives the form that is stored. */

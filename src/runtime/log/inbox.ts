@@ -11,6 +11,7 @@ export const isOutline = (item: Item): item is Outline => "outline" in item;
 function outlineOf(item: Item): Item | Outline {
   switch (item.type) {
     case "turn":
+    case "timer":
       return { ...item, input: [], settings: {}, outline: true };
     case "steer":
       return { ...item, input: [], outline: true };
@@ -32,11 +33,12 @@ function decode(key: SessionKey, stored: InboxItem): Item {
 /**
  * The items that follow the item `after`, and perhaps earlier ones. Only the first `wholeBytes` are kept whole,
  * and the rest as outlines, so a queue of any size fits in memory and an interrupt behind it is seen.
+ * With `wholeTimers`, scheduled turns are all kept whole.
  */
 export async function readInbox(
   store: Store,
   key: SessionKey,
-  { after, wholeBytes = 0 }: { after?: string; wholeBytes?: number } = {},
+  { after, wholeBytes = 0, wholeTimers }: { after?: string; wholeBytes?: number; wholeTimers?: boolean } = {},
 ): Promise<Item[]> {
   const items = new Map<string, Item>();
   let bytes = 0;
@@ -45,7 +47,8 @@ export async function readInbox(
       if (items.has(stored.id)) continue;
       const item = decode(key, stored);
       bytes += stored.data.length;
-      items.set(item.id, bytes <= wholeBytes ? item : outlineOf(item));
+      const isWhole = bytes <= wholeBytes || (wholeTimers && item.type === "timer");
+      items.set(item.id, isWhole ? item : outlineOf(item));
     }
   }
   return [...items.values()];

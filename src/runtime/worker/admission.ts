@@ -11,6 +11,7 @@ const MAX_TRACKED_ITEMS = 1000;
 export interface Admission {
   /** For `worker: "own"`: lets this process run the later turns of this session and its children. */
   own(key: SessionKey): void;
+  owns(key: SessionKey): boolean;
   /** Returns `undefined` if the session's next turn may run here now. Otherwise, how soon the session is due again. */
   refusal(session: LeasedSession, claimed: boolean): { wakeInMs: number } | undefined;
   /** Lets another crashed session run, because this one has made progress or has been released. */
@@ -37,6 +38,7 @@ export function createAdmission(runtime: Runtime): Admission {
     own(key) {
       if (runtime.worker === "own") owned.add(keyText(key));
     },
+    owns: (key) => owned.has(keyText(key)),
     refusal(session, claimed) {
       if (!mayRun(session, claimed)) return { wakeInMs: 0 };
       if (!session.crashes || !session.journal.control.attempts) return undefined;

@@ -4,6 +4,7 @@ import { BELAY_PREFIX } from "../../core/names.ts";
 import type { Plugin } from "../../core/plugin.ts";
 import { type Delivery, keyText, type Lease, type SessionKey } from "../../core/store.ts";
 import { linkedController, pause, unlessAborted } from "../../lib/abort.ts";
+import { closestName } from "../../lib/check.ts";
 import type { Runtime } from "../runtime.ts";
 import { currentFence, withFence } from "./fence.ts";
 import { type Poller, startPoller } from "./poller.ts";
@@ -22,6 +23,18 @@ const MAX_MAINTAIN_ROUNDS = 5;
 
 /** The agent name under which an agent's jobs are stored. */
 export const jobsAgent = (name: string): string => `${name}/jobs`;
+
+/** Throws `invalid_input` for a delay that never ends. Warns of a job that no plugin here has: another process may have it. */
+export function checkJobOrder({ definition, services }: Runtime, { name, delayMs }: JobOrder): void {
+  if (!Number.isFinite(delayMs)) {
+    throw new BelayError("invalid_input", `The delayMs of the job "${name}" must be a finite number, not ${delayMs}.`);
+  }
+  const names = definition.plugins.flatMap((plugin) => Object.keys(plugin.jobs ?? {}));
+  if (names.includes(name)) return;
+  const meant = closestName(String(name), names);
+  const hint = meant ? ` Did you mean "${meant}"?` : "";
+  services.logger.warn({ job: name }, `No plugin has the job "${name}", so it waits for a worker that has it.${hint}`);
+}
 
 /** The delivery that stores a job and sets the time when it is due. */
 export function jobDelivery(agent: string, userId: string, { name, key, delayMs }: JobOrder): Delivery {

@@ -13,7 +13,7 @@ import type { Publisher } from "../events/publisher.ts";
 import { deleteOrphanedImages, type Images, saveImages, separateImages } from "../log/images.ts";
 import { encodeCheckpoint, type SessionState } from "../log/read.ts";
 import type { Runtime } from "../runtime.ts";
-import { jobDelivery } from "./jobs.ts";
+import { checkJobOrder, jobDelivery } from "./jobs.ts";
 
 const CHECKPOINT_EVERY = 32;
 
@@ -174,7 +174,10 @@ export function createJournal(
     apply,
     live: hooks.publisher.live,
     beginTurn: (turnId) => void openEntry(turnId),
-    schedule: (order) => void send.push(jobDelivery(runtime.name, lease.key.userId, order)),
+    schedule(order) {
+      checkJobOrder(runtime, order);
+      send.push(jobDelivery(runtime.name, lease.key.userId, order));
+    },
     flush({ sync } = {}) {
       if (!entry && !consume.length && !send.length) return lastWrite;
       const committed = entry?.facts.length ? entry : undefined;

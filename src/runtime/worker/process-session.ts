@@ -31,6 +31,8 @@ export interface ProcessingResult {
   lackedSlot: boolean;
   /** The lease was acquired. */
   hadLease: boolean;
+  /** How soon the session is due again, if it is. */
+  wakeInMs: number | undefined;
   /** The callers of `inboxApplied` that are still waiting. */
   inboxWaiters: (() => void)[];
 }
@@ -63,6 +65,7 @@ export function createSessionProcessor(
   const inboxWaiters: (() => void)[] = [];
   let session: LeasedSession | undefined;
   let rereadTimer: NodeJS.Timeout | undefined;
+  let wakeInMs: number | undefined;
   let hasNewInput = false;
   let hadLease = false;
   let lackedSlot = false;
@@ -113,7 +116,6 @@ export function createSessionProcessor(
 
   async function processLeased(lease: Lease, askedAt: number): Promise<void> {
     const cacheKey = `${lease.incarnation} ${id}`;
-    let wakeInMs: number | undefined;
     let fence: Fence | undefined;
     try {
       const state = await loadLeasedState(lease, cacheKey);
@@ -171,7 +173,7 @@ export function createSessionProcessor(
       clearTimeout(rereadTimer);
       admission.endIsolation(id);
       slot.release();
-      return { hasNewInput, lackedSlot, hadLease, inboxWaiters };
+      return { hasNewInput, lackedSlot, hadLease, wakeInMs, inboxWaiters };
     },
     noteArrival() {
       hasNewInput = true;

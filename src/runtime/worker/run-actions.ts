@@ -2,10 +2,13 @@ import type { Input } from "../../core/message.ts";
 import { textOf } from "../../core/message.ts";
 import { referenceMessage } from "../../engine/context/references.ts";
 import { addInput } from "../../engine/turn.ts";
+import { cronTicks } from "../../lib/times.ts";
 import { reportTurnWait } from "../../lib/turn-waits.ts";
-import { interruptsTurn } from "../../session/inbox.ts";
+import { laterTurnSettings } from "../../session/control.ts";
+import { type ItemOf, interruptsTurn } from "../../session/inbox.ts";
 import { isUnfinished, type NextAction, nextAction } from "../../session/next-action.ts";
 import { type Ending, taskResult } from "../../session/stop.ts";
+import { repeatedTimer } from "../../session/timers.ts";
 import { isOutline } from "../log/inbox.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Claim } from "./claims.ts";
@@ -48,25 +51,29 @@ export interface ReleaseOptions {
   dirty?: true;
 }
 
+/** Stores a repeating timer's next tick, in the commit that starts this one. Ticks that were missed are skipped. */
+function repeatTimer({ journal, key }: LeasedSession, timer: ItemOf<"timer">): void {
+  const next = timer.repeat && cronTicks(timer.repeat.cron, timer.repeat.timeZone)(journal.now());
+  if (next) journal.apply({ send: [{ sessionId: key.sessionId, item: repeatedTimer(timer, next) }] });
+}
+
 /** Appends the fact that starts or resumes the turn. Returns the input that is still to be added to the context. */
-function beginTurn(runtime: Runtime, { journal }: LeasedSession, action: TurnAction): Input {
+function beginTurn(runtime: Runtime, session: LeasedSession, action: TurnAction): Input {
+  const { journal } = session;
   const { turn } = journal.control;
   switch (action.do) {
     case "start": {
       const { item } = action;
       journal.beginTurn(item.id);
-      const { settings = {}, direct, heritage } = item.type === "turn" ? item : {};
-      journal.append({ type: "turn", settings, direct, heritage });
+      const { direct, heritage } = item.type === "turn" ? item : {};
+      journal.append({ type: "turn", settings: item.type === "steer" ? {} : item.settings, direct, heritage });
       consumeItem(journal, item);
+      if (item.type === "timer") repeatTimer(session, item);
       return item.input;
     }
     case "deliver": {
-      const { extra, variant } = turn?.settings ?? {};
       journal.beginTurn(`turn_${runtime.services.world.unique()}`);
-      journal.append({
-        type: "turn",
-        settings: { extra, variant: variant?.permissions && { permissions: variant.permissions } },
-      });
+      journal.append({ type: "turn", settings: laterTurnSettings(journal.control) });
       journal.append({ type: "told", taskIds: action.tasks.map(({ id }) => id) });
       // Wrapped, so that a child's words cannot pass for the user's.
       return action.tasks
@@ -179,8 +186,9 @@ async function runTurnAction(
     await journal.flush();
     hooks.onInboxApplied();
   }
-  if (item?.queuedAt !== undefined) {
-    reportTurnWait({ agent: runtime.name, ms: Math.max(0, runtime.services.world.now() - item.queuedAt) });
+  const readyAt = item?.type === "timer" ? Math.max(item.at, item.queuedAt ?? 0) : item?.queuedAt;
+  if (readyAt !== undefined) {
+    reportTurnWait({ agent: runtime.name, ms: Math.max(0, runtime.services.world.now() - readyAt) });
   }
   const input = beginTurn(runtime, session, action);
   const inputStored = await runCurrentTurn(runtime, session, hooks, input);

@@ -17,6 +17,8 @@ import { createRetries } from "./store-retries.ts";
 
 /** How many waiting users a worker with no free slot keeps in line, so that they can take turns. */
 const LOOK_AHEAD = 16;
+/** The time between polls. Without a queue engine, it is also how late a timer can fire. */
+const POLL_MS = { withQueue: 250, alone: 100 };
 
 /** Decides which sessions this process takes the lease of, and when. */
 export interface Scheduler extends Pick<Admission, "own" | "abandon"> {
@@ -134,7 +136,7 @@ export function createScheduler(runtime: Runtime): Scheduler {
 
   /** Decides whether, and when, this process comes back to the session. */
   function afterProcessing(key: SessionKey, id: string, result: ProcessingResult): void {
-    const { hasNewInput, lackedSlot, hadLease, inboxWaiters } = result;
+    const { hasNewInput, lackedSlot, hadLease, wakeInMs, inboxWaiters } = result;
     active.delete(id);
     const resolveWaiters = () => {
       for (const resolve of inboxWaiters) resolve();
@@ -152,6 +154,8 @@ export function createScheduler(runtime: Runtime): Scheduler {
       retries.retryLater(id, { blocked: hadLease, keepAlive: hasCaller(id) }, () => {
         if (hasLocalWork(id)) schedule(key);
       });
+    } else if (wakeInMs && admission.owns(key) && !runtime.closed.aborted) {
+      retries.wakeLater(id, wakeInMs, () => schedule(key));
     }
     resolveWaiters();
     checkDrained();
@@ -169,7 +173,7 @@ export function createScheduler(runtime: Runtime): Scheduler {
     async start() {
       if (runtime.worker !== true) return;
       const { name: agent, concurrency } = runtime;
-      const everyMs = Math.min(250, runtime.leaseMs / 4);
+      const everyMs = Math.min(runtime.store.dispatch ? POLL_MS.withQueue : POLL_MS.alone, runtime.leaseMs / 4);
       poller = await startPoller(runtime, {
         agent,
         concurrency,

@@ -1,7 +1,8 @@
 import { LRUCache } from "lru-cache";
+import { MAX_DELAY_MS } from "../../lib/check.ts";
 
-const MIN_DELAY_MS = 100;
-const MAX_DELAY_MS = 1000;
+const MIN_RETRY_MS = 100;
+const MAX_RETRY_MS = 1000;
 const AFTER_FAILURE = { firstMs: 1000, maxMs: 60_000 };
 const MAX_TRACKED_SESSIONS = 1000;
 
@@ -15,6 +16,8 @@ export interface Retries {
    * `keepAlive`: a caller is waiting, so the timer keeps the process alive and earlier failures do not delay it.
    */
   retryLater(id: string, options: { blocked: boolean; keepAlive: boolean }, retry: () => void): void;
+  /** For a process that does not poll: comes back to a session at its wake-up time. */
+  wakeLater(id: string, ms: number, wake: () => void): void;
   cancel(id: string): void;
   stop(): void;
 }
@@ -24,7 +27,7 @@ export function createRetries(leaseMs: number): Retries {
   const failureDelays = new LRUCache<string, number>({ max: MAX_TRACKED_SESSIONS });
   const blockedDelays = new LRUCache<string, number>({ max: MAX_TRACKED_SESSIONS });
   // Much shorter than a lease, because after a lease other workers treat a direct call as abandoned.
-  const maxDelayMs = Math.min(MAX_DELAY_MS, leaseMs / 4);
+  const maxDelayMs = Math.min(MAX_RETRY_MS, leaseMs / 4);
 
   return {
     failed(id) {
@@ -36,7 +39,7 @@ export function createRetries(leaseMs: number): Retries {
     succeeded: (id) => void failureDelays.delete(id),
     retryLater(id, { blocked, keepAlive }, retry) {
       const previous = blocked ? blockedDelays.get(id) : undefined;
-      const ms = Math.min(maxDelayMs, previous ? previous * 2 : MIN_DELAY_MS);
+      const ms = Math.min(maxDelayMs, previous ? previous * 2 : MIN_RETRY_MS);
       blockedDelays.set(id, ms);
       const failureDelay = keepAlive ? undefined : failureDelays.get(id);
       const timer = setTimeout(() => {
@@ -44,6 +47,9 @@ export function createRetries(leaseMs: number): Retries {
         retry();
       }, failureDelay ?? ms);
       timers.set(id, keepAlive ? timer : timer.unref());
+    },
+    wakeLater(id, ms, wake) {
+      timers.set(id, setTimeout(wake, Math.min(ms, MAX_DELAY_MS)).unref());
     },
     cancel(id) {
       clearTimeout(timers.get(id));
