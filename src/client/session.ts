@@ -1,4 +1,4 @@
-import type { Bill, PastRequest, SessionSnapshot, SessionStatus } from "../core/agent.ts";
+import type { Bill, PastRequest, RunOptions, ScheduledTurn, SessionSnapshot, SessionStatus } from "../core/agent.ts";
 import type { TurnRequest, UnfinishedTurn } from "../core/api.ts";
 import type { AgentEvent, Reply } from "../core/event.ts";
 import type { Input } from "../core/message.ts";
@@ -17,6 +17,15 @@ export interface RemoteSession {
    * const reply = await session.wait(turnId);
    */
   submit(input: Input, options?: TurnRequest & { signal?: AbortSignal }): Promise<{ turnId: string }>;
+  /**
+   * Queues a turn that runs one tool and calls no model. It needs a trusted key, and is retried as safely as `submit`.
+   *
+   * @example
+   * const { turnId } = await session.run("ship_order", { order: "A-17" });
+   */
+  run(name: string, args?: object, options?: RunOptions & { signal?: AbortSignal }): Promise<{ turnId: string }>;
+  /** The turns that wait for their time, soonest first. `interrupt(turnId)` cancels one. */
+  scheduled(): Promise<ScheduledTurn[]>;
   /** Waits until the turn stops, across restarts of the server. Rejects if the turn failed. */
   wait(turnId: string, options?: { signal?: AbortSignal }): Promise<Reply<unknown>>;
   /** As `wait`, but `undefined` while the turn is queued or running. */
@@ -78,17 +87,18 @@ export function remoteSession(
   async function postAction(action: string, json?: object, repeat?: "safe"): Promise<void> {
     await post(action, json, repeat);
   }
+  function postTurn(action: string, body: object, options: TurnRequest & { signal?: AbortSignal } = {}) {
+    const { signal, requestId = randomId(), ...rest } = options;
+    const json = { ...body, requestId, ...rest };
+    return transport.json<{ turnId: string }>(`${path}/${action}`, { method: "POST", json, repeat: "safe", signal });
+  }
   type Turn = Reply<unknown> | UnfinishedTurn;
 
   return {
     sessionId,
-    submit: (input, { signal, requestId = randomId(), ...options } = {}) =>
-      transport.json(`${path}/turns`, {
-        method: "POST",
-        json: { input, requestId, ...options },
-        repeat: "safe",
-        signal,
-      }),
+    submit: (input, options) => postTurn("turns", { input }, options),
+    run: (name, args, options) => postTurn("run", { name, args }, options),
+    scheduled: async () => (await transport.json<{ scheduled: ScheduledTurn[] }>(`${path}/scheduled`)).scheduled,
     async wait(turnId, { signal } = {}) {
       const request = { query: { wait: true, timeoutMs: WAIT_MS }, repeat: "always", signal } as const;
       for (;;) {

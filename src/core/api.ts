@@ -48,6 +48,8 @@ export interface PendingRequest extends InputRequest {
 
 export interface TurnRequest {
   requestId?: string;
+  /** When the turn starts: a `Date`, ISO text, or milliseconds since 1970. It needs a trusted key. */
+  at?: Date | string | number;
   extra?: unknown;
   output?: JsonSchema;
   instructions?: string;

@@ -4,10 +4,20 @@ import { HttpError } from "../http/errors.ts";
 import { id } from "../lib/check.ts";
 import type { ApiKey, AuthSettings, JwtSettings } from "./settings.ts";
 
-/**
- * Returns the caller's user id, or throws. With `auth`, it is `undefined` only for a trusted key that names no user.
- */
-export type Authenticate = (headers: Headers) => Promise<string | undefined>;
+export interface Identity {
+  /** With `auth`, it is `undefined` only for a trusted key that names no user. */
+  userId: string | undefined;
+  /** The caller has a trusted key, or the server has no `auth`. */
+  trusted: boolean;
+}
+
+/** Says who the caller is, or throws. */
+export type Authenticate = (headers: Headers) => Promise<Identity>;
+
+/** Throws 403 unless the caller is trusted. `what` begins the message. */
+export function requireTrusted(trusted: boolean, what: string): void {
+  if (!trusted) throw new HttpError("forbidden", `${what} needs a trusted key (auth.apiKeys[].trusted).`);
+}
 
 export const unauthorized = (message: string): HttpError =>
   new HttpError("unauthorized", message, { headers: { "www-authenticate": "Bearer" } });
@@ -69,7 +79,7 @@ async function jwtReader({ jwksUrl, issuer, audience, userClaim = "sub" }: JwtSe
 }
 
 export async function createAuthenticator(auth: AuthSettings | undefined): Promise<Authenticate> {
-  if (!auth) return async (headers) => userFromHeader(headers);
+  if (!auth) return async (headers) => ({ userId: userFromHeader(headers), trusted: true });
   const findKey = keyFinder<ApiKey>(auth.apiKeys ?? []);
   const readJwt = auth.jwt && (await jwtReader(auth.jwt));
 
@@ -77,8 +87,9 @@ export async function createAuthenticator(auth: AuthSettings | undefined): Promi
     const token = bearerToken(headers);
     if (!token) throw unauthorized("Send a key or token in the header Authorization: Bearer <token>.");
     const key = findKey(token);
-    if (key) return key.trusted ? (userFromHeader(headers) ?? key.user) : key.user;
-    if (readJwt) return readJwt(token);
+    if (key?.trusted) return { userId: userFromHeader(headers) ?? key.user, trusted: true };
+    if (key) return { userId: key.user, trusted: false };
+    if (readJwt) return { userId: await readJwt(token), trusted: false };
     throw unauthorized("The API key is not known.");
   };
 }

@@ -4,7 +4,7 @@ import { checkDeclaredSize } from "../http/body.ts";
 import { errorResponse } from "../http/error-formats.ts";
 import { HttpError, shuttingDown, toHttpError } from "../http/errors.ts";
 import { protocolOf } from "../protocols/index.ts";
-import type { Authenticate } from "./auth.ts";
+import type { Authenticate, Identity } from "./auth.ts";
 import { createBodyLimit } from "./body-limit.ts";
 import { createRequestPacer, rateLimit } from "./limits.ts";
 import type { Metrics } from "./metrics.ts";
@@ -15,12 +15,11 @@ import type { Settings } from "./settings.ts";
 /** Who may call a route: anyone, any valid token (even a trusted key that names no user), or only a user. */
 export type Access = "public" | "token" | "user";
 
-export interface RequestContext {
+export interface RequestContext extends Identity {
   request: Request;
   path: string;
   params: Record<string, string>;
   openRequest: OpenRequest;
-  userId: string | undefined;
 }
 
 export type Handler = (context: RequestContext) => Promise<Response>;
@@ -52,17 +51,17 @@ export function createMiddleware({
   const waitToBegin = createRequestPacer();
   const countBody = createBodyLimit(Math.max(settings.limits.queuedBytes, settings.maxBodyBytes));
 
-  async function checkAccess(request: Request, access: Access): Promise<string | undefined> {
-    if (access === "public") return undefined;
+  async function checkAccess(request: Request, access: Access): Promise<Identity> {
+    if (access === "public") return { userId: undefined, trusted: false };
     if (tracker.closing) throw shuttingDown();
-    const userId = await authenticate(request.headers);
+    const { userId, trusted } = await authenticate(request.headers);
     if (access === "user" && authenticated && userId === undefined) {
       throw new HttpError("invalid_input", "A trusted key must name its user in the header X-User-Id.");
     }
     if (userId !== undefined) await waitToBegin(userId);
     checkRate(userId ?? "");
     checkDeclaredSize(request, settings.maxBodyBytes);
-    return userId;
+    return { userId, trusted };
   }
 
   function respondWithError(error: unknown, path: string, route: string): Response {
@@ -87,11 +86,12 @@ export function createMiddleware({
       if (!authenticated) checkHostAndOrigin(request, settings.origins);
       if (isPreflight(request)) response = new Response(null, { status: 204 });
       else {
-        userId = await checkAccess(request, access);
+        const identity = await checkAccess(request, access);
+        userId = identity.userId;
         const counted = access === "public" ? undefined : countBody(userId ?? "", request);
         if (counted) openRequest.onEnd(counted.release);
         const params = context.req.param();
-        response = await handler({ request: counted?.request ?? request, path, params, openRequest, userId });
+        response = await handler({ request: counted?.request ?? request, path, params, openRequest, ...identity });
       }
     } catch (error) {
       response = respondWithError(error, path, route);

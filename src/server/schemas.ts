@@ -110,6 +110,20 @@ export const reply = name(
 
 export const unfinishedTurn = z.object({ status: z.literal("running"), ...turnIds });
 export const turn = z.object({ turnId: z.string() });
+export const time = z
+  .union([z.string(), z.number()], "must be ISO text or milliseconds since 1970")
+  .describe("When the turn starts: ISO text with a zone, or milliseconds since 1970. It needs a trusted key.");
+export const scheduled = z.object({
+  scheduled: z.array(
+    z.object({
+      turnId: z.string(),
+      at: z.number(),
+      input,
+      run: z.object({ name: z.string(), args: object }).optional(),
+      repeat: z.object({ cron: z.string(), timeZone: z.string().optional() }).optional(),
+    }),
+  ),
+});
 export const done = z.object({ ok: z.literal(true) });
 export const failure = name("Error", z.object({ error: z.object({ code: z.string(), message: z.string() }) }));
 

@@ -5,6 +5,7 @@ import { isRecord } from "../core/json.ts";
 import { readJson } from "../http/body.ts";
 import { HttpError } from "../http/errors.ts";
 import { clip } from "../lib/text.ts";
+import { requireTrusted } from "./auth.ts";
 import type { ByteLimit } from "./byte-limit.ts";
 import { createStreamLimit } from "./limits.ts";
 import type { Handler } from "./middleware.ts";
@@ -60,8 +61,9 @@ export function createSessionApi({ agents, settings, authenticated, turnLimit, b
 
   function handlerFor(route: Route): Handler {
     const status = Number(Object.keys(route.responses)[0]);
-    return async ({ request, params, openRequest, userId }) => {
+    return async ({ request, params, openRequest, userId, trusted }) => {
       const agent = findAgent(params.agent!);
+      if (route.trustedOnly) requireTrusted(trusted, "This route");
       const { sessionId } = validate(pathIds, params, "path");
       const query = route.query
         ? validate(route.query, Object.fromEntries(new URL(request.url).searchParams), "query")
@@ -77,6 +79,7 @@ export function createSessionApi({ agents, settings, authenticated, turnLimit, b
         openRequest,
         agent,
         ids,
+        trusted,
         params,
         query,
         body,

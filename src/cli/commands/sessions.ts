@@ -1,11 +1,9 @@
 import { readFile } from "node:fs/promises";
-import type { BelayAgent, Session } from "../../core/agent.ts";
 import { BelayError, messageOf } from "../../core/errors.ts";
 import { type Message, partsOf } from "../../core/message.ts";
 import type { Answer } from "../../core/permissions.ts";
 import { decodeText } from "../../lib/encoding.ts";
 import { type Invocation, unknownNameMessage } from "../arguments.ts";
-import type { AgentConfig } from "../config/load.ts";
 import { AGENT_FLAGS } from "../flags.ts";
 import { EXIT, flush, note, print, stdoutClosed, UsageError } from "../output.ts";
 import { readStdin } from "../stdin.ts";
@@ -13,45 +11,9 @@ import { howToAnswer } from "../suggested-commands.ts";
 import { sessionRows, table, usageText } from "../tables.ts";
 import { escapeControls } from "../terminal-text.ts";
 import { runTurn } from "../turn.ts";
-import { isStoreMissing, withAgent } from "../with-agent.ts";
-
-interface Action {
-  /** The least and most words after its name, `--session` counted as one. */
-  words: [number, number];
-  flags: string[];
-  run(words: string[], invocation: Invocation): Promise<number>;
-}
-
-const ofUser = (userId: string | undefined) =>
-  userId === undefined ? " without a user; name theirs with --user" : ` for the user "${userId}"`;
-
-async function requireSession(agent: BelayAgent, sessionId: string, { values }: Invocation): Promise<Session> {
-  const session = agent.session({ userId: values.user, sessionId });
-  const { seq, queued } = await session.status();
-  if (seq || queued) return session;
-  throw new BelayError("not_found", `The agent "${agent.name}" has no session "${sessionId}"${ofUser(values.user)}.`);
-}
-
-/** What to do about a SQLite file that does not exist. */
-function ifNoStore(policy: "fail" | "note" | "make"): (options: AgentConfig) => Partial<AgentConfig> {
-  return (options) => {
-    if (policy === "make") return { store: options.store };
-    if (!isStoreMissing(options)) return {};
-    const message = `There is no store at ${options.store}. If it is elsewhere, give --store or --config.`;
-    if (policy === "fail") throw new BelayError("not_found", message);
-    note(message);
-    return {};
-  };
-}
-
-/** An action that only reads or writes what is stored. */
-function storeAction(
-  policy: Parameters<typeof ifNoStore>[0],
-  act: (agent: BelayAgent, words: string[], invocation: Invocation) => Promise<void>,
-): Action["run"] {
-  return (words, invocation) =>
-    withAgent(invocation, "records", (agent) => act(agent, words, invocation).then(() => EXIT.done), ifNoStore(policy));
-}
+import { withAgent } from "../with-agent.ts";
+import { type Action, ifNoStore, ofUser, requireSession, storeAction } from "./session-action.ts";
+import { turnActions } from "./session-turns.ts";
 
 const list = storeAction("note", async (agent, _, { values, switches }) => {
   const limit = Number(values.limit ?? 50);
@@ -162,6 +124,7 @@ const actions: Record<string, Action> = {
   list: { words: [0, 0], flags: ["json", "limit", "waiting"], run: list },
   show: { words: [1, 1], flags: ["session", "json"], run: show },
   respond: { words: [1, 2], flags: ["session", ...ANSWER_FLAGS], run: respond },
+  ...turnActions,
   export: { words: [1, 1], flags: ["session", "json"], run: exportSession },
   import: { words: [0, 1], flags: ["session"], run: importSession },
   delete: { words: [1, Infinity], flags: ["session"], run: remove },

@@ -12,6 +12,8 @@ export interface RouteContext<Query = unknown, Body = unknown> {
   agent: BelayAgent;
   /** The caller, and the session if the path names one. */
   ids: SessionIds;
+  /** The caller has a trusted key, or the server has no `auth`. */
+  trusted: boolean;
   params: Record<string, string>;
   query: Query;
   body: Body;
@@ -32,6 +34,8 @@ export interface Route<Query extends z.ZodObject = z.ZodObject, Body extends z.Z
   method: "GET" | "POST" | "PUT" | "DELETE";
   /** `{path}` takes the rest of the URL, slashes included. */
   path: string;
+  /** Any caller but a trusted one gets 403. */
+  trustedOnly?: true;
   query?: Query;
   headers?: Record<string, string>;
   /** A JSON body, or `"bytes"` for one that the handler reads. */

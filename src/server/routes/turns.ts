@@ -1,12 +1,27 @@
 import { z } from "zod";
+import type { Session } from "../../core/agent.ts";
 import type { UnfinishedTurn } from "../../core/api.ts";
 import { shuttingDown } from "../../http/errors.ts";
 import { MAX_DELAY_MS } from "../../lib/check.ts";
 import { isBlank } from "../../lib/text.ts";
+import { requireTrusted } from "../auth.ts";
 import * as schemas from "../schemas.ts";
 import { sessionEventStream } from "../streams.ts";
 import { validate } from "../validate.ts";
 import { OK, type Route, type RouteContext, route } from "./route.ts";
+
+/** Submits a turn within the user's limits. A scheduled turn is not queued, so only its bytes count. */
+function submitWithinLimits(
+  { agent, ids, body, turnLimit, byteLimit }: RouteContext<unknown, { requestId?: string; at?: unknown }>,
+  submitTo: (session: Session) => Promise<{ turnId: string }>,
+) {
+  const session = agent.session(ids);
+  const write = () => submitTo(session);
+  if (body.at !== undefined) return byteLimit.queue(ids.userId, body, write);
+  return turnLimit.submit({ agent, session, requestId: body.requestId }, (isRepeat) =>
+    isRepeat ? write() : byteLimit.queue(ids.userId, body, write),
+  );
+}
 
 const submit = route({
   name: "submit",
@@ -19,6 +34,7 @@ const submit = route({
       "must not be blank; send [] to have the history answered",
     ),
     requestId: schemas.id.optional(),
+    at: schemas.time.optional(),
     extra: z.unknown().optional(),
     output: schemas.jsonSchema.optional(),
     instructions: z.string().optional(),
@@ -29,14 +45,40 @@ const submit = route({
       .optional(),
   }),
   responses: { 202: schemas.turn },
-  handle({ agent, ids, body, turnLimit, byteLimit }) {
-    const { input, ...options } = body;
-    const session = agent.session(ids);
-    const write = () => session.submit(input, options);
-    return turnLimit.submit({ agent, session, requestId: options.requestId }, (isRepeat) =>
-      isRepeat ? write() : byteLimit.queue(ids.userId, body, write),
-    );
+  handle(call) {
+    const { input, ...options } = call.body;
+    if (options.at !== undefined) requireTrusted(call.trusted, 'The option "at"');
+    return submitWithinLimits(call, (session) => session.submit(input, options));
   },
+});
+
+const run = route({
+  name: "run",
+  summary: "Queue a turn that runs one tool and calls no model. It needs a trusted key.",
+  method: "POST",
+  path: "/sessions/{sessionId}/run",
+  trustedOnly: true,
+  body: z.strictObject({
+    name: z.string(),
+    args: z.record(z.string(), z.unknown()).optional(),
+    requestId: schemas.id.optional(),
+    at: schemas.time.optional(),
+    extra: z.unknown().optional(),
+  }),
+  responses: { 202: schemas.turn },
+  handle(call) {
+    const { name, args, ...options } = call.body;
+    return submitWithinLimits(call, (session) => session.run(name, args, options));
+  },
+});
+
+const scheduled = route({
+  name: "scheduled",
+  summary: "The turns that wait for their time, soonest first. An interrupt that names one cancels it.",
+  method: "GET",
+  path: "/sessions/{sessionId}/scheduled",
+  responses: { 200: schemas.scheduled },
+  handle: async ({ agent, ids }) => ({ scheduled: await agent.session(ids).scheduled() }),
 });
 
 /** The reply, or `undefined` once `timeoutMs` has passed. */
@@ -175,4 +217,15 @@ const respond = route({
   },
 });
 
-export const turnRoutes: Route[] = [submit, getTurn, events, steer, observe, interrupt, resume, respond];
+export const turnRoutes: Route[] = [
+  submit,
+  run,
+  scheduled,
+  getTurn,
+  events,
+  steer,
+  observe,
+  interrupt,
+  resume,
+  respond,
+];
