@@ -1,4 +1,5 @@
 import type { Json } from "./json.ts";
+import type { CallRecord, UsageStore } from "./spend.ts";
 
 /** The format that stores write. An older store is upgraded when it is opened; a newer one is refused and left unchanged. */
 export const FORMAT_VERSION = 2;
@@ -78,6 +79,8 @@ export interface Commit {
   consume?: string[];
   /** To other sessions, in the same transaction. A delivery with a known id is skipped. */
   send?: Delivery[];
+  /** Model calls to add to `Store.usage`, in the same transaction. A store that has no `usage` ignores them. */
+  calls?: CallRecord[];
   /** Absent when it has not changed. */
   summary?: Summary;
   /** Replaces the one before. */
@@ -220,7 +223,7 @@ export interface Store {
   create(key: SessionKey, log: { entries: StoredEntry[]; summary: Summary; wake?: boolean }): Promise<boolean>;
   /** Deletes the session's log, inbox, checkpoint, index and lease. */
   delete(key: SessionKey): Promise<void>;
-  /** Deletes every session and file of a user under this agent name. */
+  /** Deletes every session and file of a user under this agent name, and takes the user off the records in `usage`. */
   erase(agent: string, userId: string): Promise<void>;
 
   /**
@@ -235,6 +238,8 @@ export interface Store {
 
   readonly files: FileStore;
   readonly search: SearchIndex;
+  /** Without it, `agent.usage()` and `quota` are refused. */
+  readonly usage?: UsageStore;
 
   /** Reports changes made through this object or any other on the same data. Returns a function that stops it. */
   watch(listener: (signal: Signal) => void): () => void;

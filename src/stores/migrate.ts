@@ -6,6 +6,7 @@ import { readAddress } from "./postgres/address.ts";
 import { createDatabase } from "./postgres/database.ts";
 import { type CopyOutcome, copyFile, copySession } from "./postgres/migration-target.ts";
 import { ensureSchema } from "./postgres/schema.ts";
+import { addCallRows } from "./postgres/usage.ts";
 import { openSnapshot, type Snapshot } from "./sqlite/snapshot.ts";
 
 export interface MigrationCounts {
@@ -38,7 +39,7 @@ export async function agentsIn(from: string): Promise<string[]> {
 }
 
 /**
- * Copies every agent's sessions, background work and files from a SQLite store, as it stands at one moment, to
+ * Copies every agent's sessions, background work, usage and files from a SQLite store, as it stands at one moment, to
  * PostgreSQL. Each is copied whole or not at all. A later run copies what has changed in the source, and overwrites
  * nothing that has changed in the target.
  */
@@ -59,7 +60,8 @@ export async function migrateStore({
     await ensureSchema(target);
     const sessions: MigrationCounts = { copied: 0, unchanged: 0, conflicts: [] };
     const files: MigrationCounts = { copied: 0, unchanged: 0, conflicts: [] };
-    // Files first, because a worker may run a session as soon as it is copied.
+    for (const page of source.calls()) await addCallRows(target, page);
+    // Files before sessions, because a worker may run a session as soon as it is copied.
     for (const file of source.files()) {
       count(files, await copyFile(target, file), [file.scope.agent, file.scope.userId, file.scope.area, file.path]);
     }

@@ -8,6 +8,7 @@ import { leaseChecks } from "./store-conformance/leases.ts";
 import { logChecks } from "./store-conformance/log.ts";
 import { searchChecks } from "./store-conformance/search.ts";
 import { signalChecks } from "./store-conformance/signals.ts";
+import { usageChecks } from "./store-conformance/usage.ts";
 
 export interface StoreCheck {
   name: string;
@@ -28,6 +29,7 @@ export function storeConformance(open: () => Store | Promise<Store>, options: { 
     ...searchChecks,
     ...signalChecks,
     ...byteCountChecks,
+    ...usageChecks,
   };
   return Object.entries(checks).map(([name, check]) => ({
     name,

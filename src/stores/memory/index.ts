@@ -6,6 +6,7 @@ import { createByteCounts } from "./byte-counts.ts";
 import { createMemoryFiles } from "./files.ts";
 import { createMemorySearch } from "./search.ts";
 import { copySummary, dueAt, listSessions, type MemorySession, recordOf } from "./session.ts";
+import { createMemoryUsage } from "./usage.ts";
 
 const NAME = "The memory store";
 
@@ -20,6 +21,7 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
   const counts = createByteCounts();
   const { files, erase: eraseFiles } = createMemoryFiles(now, (key) => find(key)?.incarnation, counts);
   const { search, removeFromIndex } = createMemorySearch(sessions);
+  const { usage, addCalls, anonymiseCalls } = createMemoryUsage();
   let serial = 0;
 
   const find = (key: SessionKey) => sessions.get(keyText(key));
@@ -116,7 +118,7 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
       });
     },
 
-    async commit(lease, { entry, consume, send, summary, checkpoint, progress }) {
+    async commit(lease, { entry, consume, send, calls, summary, checkpoint, progress }) {
       const session = findLeased(lease);
       if (!session) return undefined;
       if (entry && entry.seq !== session.log.length + 1) {
@@ -135,6 +137,7 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
       if (summary) session.summary = copySummary(summary);
       if (checkpoint) session.checkpoint = { ...checkpoint };
       if (progress) session.crashes = 0;
+      if (calls) addCalls(lease.key.agent, calls);
       for (const delivery of send ?? []) deliver(delivery);
       if (entry || consume?.length) changed(session);
       return session.arrivals;
@@ -202,6 +205,7 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
         if (session.key.agent === agent && session.key.userId === userId) remove(session);
       }
       eraseFiles(agent, userId);
+      anonymiseCalls(agent, userId);
     },
 
     isFull: async () => false,
@@ -210,6 +214,7 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
 
     files,
     search,
+    usage,
     watch: watchers.add,
     close: async () => {},
   };

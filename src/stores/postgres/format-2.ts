@@ -1,4 +1,6 @@
+import { DAY_MS } from "../../core/spend.ts";
 import { OLDER_WRITER_MESSAGE } from "../errors.ts";
+import { ADD_TO_TOTAL, NEW_USAGE, usageColumnTypes } from "../usage-sql.ts";
 
 /** Each connection sets `belay.format`. One of format 1 does not, and may still be open. */
 const refuseOlderWriters = (schema: string, table: string) => `
@@ -78,4 +80,45 @@ CREATE CONSTRAINT TRIGGER count_for_user AFTER UPDATE OF log_bytes, inbox_bytes 
 INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION ${schema}.count_for_user();
 CREATE CONSTRAINT TRIGGER count_for_user AFTER INSERT OR UPDATE OR DELETE ON ${schema}.files
 INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION ${schema}.count_for_user();
+
+-- Every model call, and each day's totals. Like a user's bytes, a total is the sum of up to 16 rows. Its names together
+-- can be longer than an index allows, so its key is their digest.
+DROP FUNCTION IF EXISTS ${schema}.commit(uuid, uuid, integer, text, boolean, uuid[], jsonb, integer, text, jsonb);
+CREATE TABLE ${schema}.model_calls (
+  agent text, at bigint, id text, user_id text NOT NULL, tenant text NOT NULL, model text NOT NULL,
+  ${usageColumnTypes("float8")},
+  PRIMARY KEY (agent, at, id)
+);
+CREATE TABLE ${schema}.user_days (
+  key bytea, slot integer, agent text, user_id text, day bigint, tenant text, model text, calls bigint NOT NULL,
+  ${usageColumnTypes("float8")},
+  PRIMARY KEY (key, slot)
+) WITH (fillfactor = 70);
+CREATE INDEX ON ${schema}.user_days (agent, left(user_id, 200), day);
+CREATE TABLE ${schema}.tenant_days (
+  key bytea, slot integer, agent text, tenant text, day bigint, model text, calls bigint NOT NULL,
+  ${usageColumnTypes("float8")},
+  PRIMARY KEY (key, slot)
+) WITH (fillfactor = 70);
+CREATE INDEX ON ${schema}.tenant_days (agent, left(tenant, 200), day);
+
+CREATE FUNCTION ${schema}.total_key(agent text, user_id text, day bigint, tenant text, model text) RETURNS bytea
+LANGUAGE sql STABLE AS $$
+  SELECT sha256(convert_to(json_build_array(agent, user_id, day, tenant, model)::text, 'UTF8'))
+$$;
+CREATE FUNCTION ${schema}.count_call() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+  call_day bigint := NEW.at / ${DAY_MS};
+BEGIN
+  INSERT INTO ${schema}.tenant_days AS total
+  VALUES (${schema}.total_key(NEW.agent, '', call_day, NEW.tenant, NEW.model), pg_backend_pid() % 16,
+    NEW.agent, NEW.tenant, call_day, NEW.model, 1, ${NEW_USAGE})
+  ON CONFLICT (key, slot) ${ADD_TO_TOTAL};
+  INSERT INTO ${schema}.user_days AS total
+  VALUES (${schema}.total_key(NEW.agent, NEW.user_id, call_day, NEW.tenant, NEW.model), pg_backend_pid() % 16,
+    NEW.agent, NEW.user_id, call_day, NEW.tenant, NEW.model, 1, ${NEW_USAGE})
+  ON CONFLICT (key, slot) ${ADD_TO_TOTAL};
+  RETURN NULL;
+END $$;
+CREATE TRIGGER count_call AFTER INSERT ON ${schema}.model_calls FOR EACH ROW EXECUTE FUNCTION ${schema}.count_call();
 `;

@@ -95,8 +95,15 @@ BEGIN
     pending = (summary->>'pending')::integer, parent = summary->>'parent' WHERE id = target;
 END $$;
 
+-- In the order of their models, so that two transactions lock the rows of the totals in the same order.
+CREATE OR REPLACE FUNCTION ${schema}.add_calls(calls jsonb) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO ${schema}.model_calls
+  SELECT * FROM jsonb_populate_recordset(NULL::${schema}.model_calls, calls) ORDER BY model ON CONFLICT DO NOTHING;
+END $$;
+
 CREATE OR REPLACE FUNCTION ${schema}.commit(held uuid, token uuid, entry_seq integer, entry text, progress boolean,
-  consumed uuid[], summary jsonb, checkpoint_seq integer, checkpoint text, send jsonb)
+  consumed uuid[], summary jsonb, checkpoint_seq integer, checkpoint text, send jsonb, calls jsonb DEFAULT NULL)
 RETURNS integer LANGUAGE plpgsql AS $$
 DECLARE
   s record;
@@ -127,6 +134,7 @@ BEGIN
     INSERT INTO ${schema}.checkpoints VALUES (s.id, checkpoint_seq, checkpoint)
     ON CONFLICT (session) DO UPDATE SET seq = excluded.seq, data = excluded.data;
   END IF;
+  IF calls IS NOT NULL THEN PERFORM ${schema}.add_calls(calls); END IF;
   IF send IS NULL THEN RETURN s.arrivals; END IF;
   FOR delivery IN SELECT value FROM jsonb_array_elements(send) WITH ORDINALITY ORDER BY (value->>'key')::uuid, ordinality LOOP
     PERFORM ${schema}.deliver(delivery);

@@ -8,6 +8,7 @@ import { postgresSearch } from "./search.ts";
 import { postgresSessions } from "./sessions.ts";
 import { connect } from "./shared-connections.ts";
 import { openSignals } from "./signals.ts";
+import { postgresUsage } from "./usage.ts";
 
 /** A store that many machines share. It makes its own schema in the database that `url` names. */
 export async function openPostgresStore(url: string, { logger }: { logger?: Logger } = {}): Promise<Store> {
@@ -31,6 +32,7 @@ export async function openPostgresStore(url: string, { logger }: { logger?: Logg
     isFull: async () => db.isFull(),
     files: postgresFiles(db),
     search: postgresSearch(db),
+    usage: postgresUsage(db),
     watch: signals.watch,
     publish: signals.publish,
     async dispatch(dispatch) {

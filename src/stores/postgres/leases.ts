@@ -2,11 +2,13 @@ import { randomUUID } from "node:crypto";
 import type { Store } from "../../core/store.ts";
 import { encode, type KeyRow, keyOf } from "../columns.ts";
 import { outOfOrderError } from "../errors.ts";
+import { callRow } from "../usage-sql.ts";
 import { deliveryArgument, summaryArgument } from "./arguments.ts";
 import { type Database, digest, keyDigest, READ, timeoutFor } from "./database.ts";
 import { codeOf } from "./errors.ts";
 import { OUT_OF_ORDER } from "./functions.ts";
 import type { Signals } from "./signals.ts";
+import { callsArgument } from "./usage.ts";
 
 const IDEMPOTENT = { idempotent: true };
 
@@ -44,11 +46,11 @@ export function postgresLeases(
 
     // Every commit waits for the disk, with or without `sync`. Otherwise a crash of the server could undo entries that
     // running nodes already rely on.
-    async commit(lease, { entry, consume, send, summary, checkpoint, progress }) {
+    async commit(lease, { entry, consume, send, calls, summary, checkpoint, progress }) {
       const deliveries = send?.length ? JSON.stringify(send.map(deliveryArgument)) : undefined;
       const size = (entry?.data.length ?? 0) + (checkpoint?.data.length ?? 0) + (deliveries?.length ?? 0);
       const [row] = await query<[number | null]>(
-        `SELECT ${schema}.commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+        `SELECT ${schema}.commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
         [
           keyDigest(lease.key),
           lease.token,
@@ -60,6 +62,7 @@ export function postgresLeases(
           checkpoint?.seq,
           checkpoint?.data,
           deliveries,
+          calls && callsArgument(calls.map((call) => callRow(lease.key.agent, call))),
         ],
         { idempotent: true, timeoutMs: timeoutFor(size) },
       ).catch((error) => {

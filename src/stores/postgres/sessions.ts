@@ -7,6 +7,7 @@ import { deleteEmptyCounts } from "./byte-counts.ts";
 import { BULK_TIMEOUT_MS, type Database, digest, keyDigest, READ, timeoutFor } from "./database.ts";
 import { codeOf } from "./errors.ts";
 import type { Signals } from "./signals.ts";
+import { anonymiseCalls } from "./usage.ts";
 
 const BULK = { idempotent: true, timeoutMs: BULK_TIMEOUT_MS };
 
@@ -46,12 +47,13 @@ function listQuery(
 }
 
 export function postgresSessions(
-  { query, schema, address }: Database,
+  db: Database,
   signals: Signals,
 ): Pick<Store, "deliver" | "inbox" | "read" | "checkpoint" | "get" | "list" | "create" | "delete" | "erase"> & {
   /** Waits for the deliveries that have started. */
   deliveriesSettled(): Promise<unknown>;
 } {
+  const { query, schema, address } = db;
   const session = `(SELECT id FROM ${schema}.sessions WHERE key = $1)`;
   /**
    * Each session's last unfinished delivery. The next waits for it, because queries on different connections have no
@@ -158,6 +160,7 @@ export function postgresSessions(
         BULK,
       );
       for (const row of rows) signals.changed(keyOf(row));
+      await anonymiseCalls(db, agent, userId);
       await query(deleteEmptyCounts(schema), [digest(agent, userId)], BULK);
     },
   };

@@ -1,4 +1,6 @@
+import { DAY_MS } from "../../core/spend.ts";
 import { OLDER_WRITER_MESSAGE } from "../errors.ts";
+import { ADD_TO_TOTAL, NEW_USAGE, usageColumnTypes } from "../usage-sql.ts";
 
 /** Adds to the counts of the user of `row`, which is NEW or OLD. */
 const addBytes = (row: string, queued: string, stored: string) => `
@@ -57,4 +59,28 @@ UPDATE sessions SET
   log_bytes = (SELECT total(octet_length(data)) FROM entries
     WHERE entries.id BETWEEN sessions.id << 32 AND sessions.id << 32 | 0xffffffff),
   inbox_bytes = (SELECT total(octet_length(data)) FROM inbox WHERE session = sessions.id);
+
+-- Every model call, and each day's totals. Calls have no index but their key, because each index adds a page to a commit.
+CREATE TABLE model_calls (
+  agent TEXT, at INTEGER, id TEXT, user_id TEXT NOT NULL, tenant TEXT NOT NULL, model TEXT NOT NULL,
+  ${usageColumnTypes("REAL")},
+  PRIMARY KEY (agent, at, id)
+) WITHOUT ROWID;
+CREATE TABLE user_days (
+  agent TEXT, user_id TEXT, day INTEGER, tenant TEXT, model TEXT, calls INTEGER NOT NULL,
+  ${usageColumnTypes("REAL")},
+  PRIMARY KEY (agent, user_id, day, tenant, model)
+) WITHOUT ROWID;
+CREATE TABLE tenant_days (
+  agent TEXT, tenant TEXT, day INTEGER, model TEXT, calls INTEGER NOT NULL,
+  ${usageColumnTypes("REAL")},
+  PRIMARY KEY (agent, tenant, day, model)
+) WITHOUT ROWID;
+CREATE TRIGGER count_call AFTER INSERT ON model_calls
+BEGIN
+  INSERT INTO user_days AS total VALUES (NEW.agent, NEW.user_id, NEW.at / ${DAY_MS}, NEW.tenant, NEW.model, 1, ${NEW_USAGE})
+  ON CONFLICT ${ADD_TO_TOTAL};
+  INSERT INTO tenant_days AS total VALUES (NEW.agent, NEW.tenant, NEW.at / ${DAY_MS}, NEW.model, 1, ${NEW_USAGE})
+  ON CONFLICT ${ADD_TO_TOTAL};
+END;
 `;

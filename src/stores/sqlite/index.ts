@@ -13,6 +13,7 @@ import { sqliteLeases } from "./leases.ts";
 import { openDatabase } from "./schema.ts";
 import { sqliteSearch } from "./search.ts";
 import { sqliteSessions } from "./sessions.ts";
+import { sqliteUsage } from "./usage.ts";
 import { createWriter, type DatabaseAccess } from "./writer.ts";
 
 export interface SqliteOptions {
@@ -68,6 +69,7 @@ export async function openSqliteStore(
     isFull: () => access.read(disk.isFull),
     files: sqliteFiles(access),
     search: sqliteSearch(access),
+    usage: sqliteUsage(access),
     watch(listener) {
       const stop = watchers.add(listener);
       if (!closing) feed.follow();

@@ -3,6 +3,7 @@ import { encode, type KeyRow, keyOf, keyRow } from "../columns.ts";
 import { outOfOrderError } from "../errors.ts";
 import type { Holders } from "./holders.ts";
 import { BY_KEY, consume, deliver, insertEntry, removeSession, setSummary } from "./session-rows.ts";
+import { insertCalls } from "./usage.ts";
 import type { DatabaseAccess, Transaction } from "./writer.ts";
 
 // A session's row id is never reused, so it serves as the incarnation. A token is `<row id>.<count of its leases>`.
@@ -57,6 +58,7 @@ export function sqliteLeases(
     if (summary) setSummary(db, session, summary);
     if (checkpoint)
       db.run("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?)", session, checkpoint.seq, checkpoint.data);
+    if (change.calls) insertCalls(db, lease.key.agent, change.calls);
     if (change.progress && crashes) db.run("UPDATE sessions SET crashes = 0 WHERE id = ?", session);
     if (entry || change.consume?.length) tx.changed(lease.key);
     if (!send?.length) return arrivals;

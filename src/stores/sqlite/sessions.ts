@@ -5,6 +5,7 @@ import { firstPage } from "../pages.ts";
 import type { ChangeFeed } from "./change-feed.ts";
 import type { Connection, Value } from "./driver.ts";
 import { BY_KEY, deliver, findSession, insertEntry, insertSession, removeSession, setSummary } from "./session-rows.ts";
+import { anonymiseCalls } from "./usage.ts";
 import type { DatabaseAccess } from "./writer.ts";
 
 const SESSION = `(SELECT id FROM sessions WHERE ${BY_KEY})`;
@@ -127,6 +128,7 @@ export function sqliteSessions(
             tx.changed(keyOf(row));
           }
           db.run("DELETE FROM files WHERE agent = ? AND user_id = ?", ...user);
+          anonymiseCalls(db, agent, userId);
           feed.eraseKeys();
         },
         { ...SYNC, ...DELETES },

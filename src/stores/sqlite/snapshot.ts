@@ -1,5 +1,7 @@
 import { decode, RECORD_COLUMNS, type RecordRow, recordOf } from "../columns.ts";
 import type { SourceFile, SourceSession } from "../migration-source.ts";
+import { CALL_COLUMNS, type CallRow } from "../usage-sql.ts";
+import type { Value } from "./driver.ts";
 import { toStoreError } from "./errors.ts";
 import { openDatabase } from "./schema.ts";
 
@@ -8,6 +10,8 @@ export interface Snapshot {
   agents(): string[];
   sessions(): Iterable<SourceSession>;
   files(): Iterable<SourceFile>;
+  /** The records of model calls, in pages. */
+  calls(): Iterable<CallRow[]>;
   close(): void;
 }
 
@@ -19,7 +23,7 @@ export async function openSnapshot(path: string): Promise<Snapshot> {
   const db = await openDatabase(path, name, 5000);
   db.exec("BEGIN");
 
-  function all<Row extends unknown[]>(sql: string, ...values: number[]): Row[] {
+  function all<Row extends unknown[]>(sql: string, ...values: Value[]): Row[] {
     try {
       return db.all<Row>(sql, ...values);
     } catch (error) {
@@ -78,6 +82,12 @@ export async function openSnapshot(path: string): Promise<Snapshot> {
       const sql =
         "SELECT version, modified_at, agent, user_id, area, path FROM files WHERE version > ? ORDER BY version";
       for (const page of pages<Parameters<typeof fileOf>[0]>(sql)) yield* page.map(fileOf);
+    },
+    *calls() {
+      const sql = `SELECT ${CALL_COLUMNS} FROM model_calls WHERE (agent, at, id) > (?, ?, ?)
+        ORDER BY agent, at, id LIMIT ${PAGE_ROWS}`;
+      for (let page = all<CallRow>(sql, "", 0, ""); page.length; page = all(sql, ...page.at(-1)!.slice(0, 3)))
+        yield page;
     },
     close() {
       db.rollback();

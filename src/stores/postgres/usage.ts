@@ -1,0 +1,71 @@
+import { DAY_MS, dayNumber, type UsageStore } from "../../core/spend.ts";
+import { encode } from "../columns.ts";
+import {
+  ADD_TO_TOTAL,
+  CALL_COLUMNS,
+  type CallRow,
+  callRow,
+  readTotals,
+  type SumRow,
+  USAGE_COLUMNS,
+  type UsageDialect,
+} from "../usage-sql.ts";
+import { BULK_TIMEOUT_MS, type Database } from "./database.ts";
+
+const BULK = { idempotent: true, timeoutMs: BULK_TIMEOUT_MS };
+
+/** The argument of the SQL function `add_calls`. */
+export function callsArgument(rows: CallRow[]): string {
+  return JSON.stringify(rows.map((row) => Object.fromEntries(CALL_COLUMNS.map((column, at) => [column, row[at]]))));
+}
+
+export async function addCallRows({ query, schema }: Database, rows: CallRow[]): Promise<void> {
+  await query(`SELECT ${schema}.add_calls($1)`, [callsArgument(rows)], BULK);
+}
+
+/** Takes the user's id off their calls, and moves their totals to those of no user. */
+export async function anonymiseCalls({ query, schema }: Database, agent: string, userId: string): Promise<void> {
+  if (!userId) return;
+  // Calls have no index by user, so only the days on which this user made any are searched.
+  await query(
+    `WITH moved AS (
+       DELETE FROM ${schema}.user_days WHERE agent = $1 AND user_id = $2 AND left(user_id, 200) = left($2, 200) RETURNING *
+     ), blanked AS (
+       UPDATE ${schema}.model_calls SET user_id = '' FROM (SELECT DISTINCT day FROM moved) AS days
+       WHERE agent = $1 AND user_id = $2 AND at >= day * ${DAY_MS} AND at < (day + 1) * ${DAY_MS}
+     )
+     INSERT INTO ${schema}.user_days AS total
+     SELECT ${schema}.total_key(agent, '', day, tenant, model), slot, agent, '', day, tenant, model, calls, ${USAGE_COLUMNS}
+     FROM moved ON CONFLICT (key, slot) ${ADD_TO_TOTAL}`,
+    [encode(agent), encode(userId)],
+    BULK,
+  );
+}
+
+export function postgresUsage(db: Database): UsageStore {
+  const { query, schema } = db;
+  const dialect: UsageDialect = {
+    table: (name) => `${schema}.${name}`,
+    placeholder: (n) => `$${n}`,
+    equals: (column, value) => `${column} = ${value} AND left(${column}, 200) = left(${value}, 200)`,
+    all: (sql, values) => query<SumRow>(sql, values, { idempotent: true }),
+  };
+
+  return {
+    add: (agent, calls) =>
+      addCallRows(
+        db,
+        calls.map((call) => callRow(agent, call)),
+      ),
+    totals: (agent, filter) => readTotals(dialect, agent, filter),
+    async prune(agent, before) {
+      await query(
+        `WITH calls AS (DELETE FROM ${schema}.model_calls WHERE agent = $1 AND at < $2::bigint * ${DAY_MS}),
+           users AS (DELETE FROM ${schema}.user_days WHERE agent = $1 AND day < $2)
+         DELETE FROM ${schema}.tenant_days WHERE agent = $1 AND day < $2`,
+        [encode(agent), dayNumber(before)],
+        BULK,
+      );
+    },
+  };
+}

@@ -1,0 +1,58 @@
+import { type CallRecord, DAY_MS, dayNumber, type UsageStore } from "../../core/spend.ts";
+import { encode } from "../columns.ts";
+import {
+  ADD_TO_TOTAL,
+  CALL_COLUMNS,
+  callRow,
+  readTotals,
+  type SumRow,
+  USAGE_COLUMNS,
+  type UsageDialect,
+} from "../usage-sql.ts";
+import type { Connection } from "./driver.ts";
+import type { DatabaseAccess } from "./writer.ts";
+
+const INSERT_CALL = `INSERT INTO model_calls VALUES (${CALL_COLUMNS.map(() => "?")}) ON CONFLICT DO NOTHING`;
+
+export function insertCalls(db: Connection, agent: string, calls: CallRecord[]): void {
+  for (const call of calls) db.run(INSERT_CALL, ...callRow(agent, call));
+}
+
+/** Takes the user's id off their calls, and moves their totals to those of no user. */
+export function anonymiseCalls(db: Connection, agent: string, userId: string): void {
+  if (!userId) return;
+  const user = [encode(agent), encode(userId)];
+  const ofUser = "agent = ?1 AND user_id = ?2";
+  // Calls have no index by user, so only the days on which this user made any are searched.
+  for (const [day] of db.all<[number]>(`SELECT DISTINCT day FROM user_days WHERE ${ofUser}`, ...user)) {
+    const sql = `UPDATE model_calls SET user_id = '' WHERE ${ofUser} AND at >= ?3 AND at < ?4`;
+    db.run(sql, ...user, day * DAY_MS, (day + 1) * DAY_MS);
+  }
+  db.run(
+    `INSERT INTO user_days AS total SELECT agent, '', day, tenant, model, calls, ${USAGE_COLUMNS}
+     FROM user_days WHERE ${ofUser} ON CONFLICT ${ADD_TO_TOTAL}`,
+    ...user,
+  );
+  db.run(`DELETE FROM user_days WHERE ${ofUser}`, ...user);
+}
+
+export function sqliteUsage({ db, read, write }: DatabaseAccess): UsageStore {
+  const dialect: UsageDialect = {
+    table: (name) => name,
+    placeholder: (n) => `?${n}`,
+    equals: (column, placeholder) => `${column} = ${placeholder}`,
+    all: (sql, values) => read(() => db.all<SumRow>(sql, ...values)),
+  };
+
+  function prune(agent: string, day: number): void {
+    db.run("DELETE FROM model_calls WHERE agent = ? AND at < ?", agent, day * DAY_MS);
+    db.run("DELETE FROM user_days WHERE agent = ? AND day < ?", agent, day);
+    db.run("DELETE FROM tenant_days WHERE agent = ? AND day < ?", agent, day);
+  }
+
+  return {
+    add: (agent, calls) => write(() => insertCalls(db, agent, calls)),
+    totals: (agent, filter) => readTotals(dialect, agent, filter),
+    prune: (agent, before) => write(() => prune(encode(agent), dayNumber(before)), { deletes: true }),
+  };
+}

@@ -1,0 +1,106 @@
+// The SQL for model calls that SQLite and PostgreSQL share. `model_calls` has a row for each call. A trigger adds it to
+// `user_days` and `tenant_days`, which hold each day's totals for each model.
+import { type CallRecord, DAY_MS, type UsageFilter, type UsageKey, type UsageRow } from "../core/spend.ts";
+import type { Usage } from "../core/usage.ts";
+import { decode, encode } from "./columns.ts";
+import { groupSubtotals, type Subtotal, splitRange } from "./usage-rows.ts";
+
+const TOKEN_COLUMNS = ["input_tokens", "output_tokens", "cached_tokens", "reasoning_tokens", "cache_write_tokens"];
+
+/** The columns that hold a `Usage`. `cost_usd` is NULL where no model had a price. */
+export const USAGE_COLUMNS = [...TOKEN_COLUMNS, "cost_usd"];
+
+/** The columns of `model_calls`, in the order of a `CallRow`. */
+export const CALL_COLUMNS = ["agent", "at", "id", "user_id", "tenant", "model", ...USAGE_COLUMNS];
+
+/** The usage of the call that a trigger runs for. */
+export const NEW_USAGE = USAGE_COLUMNS.map((column) => `NEW.${column}`).join(", ");
+
+export const usageColumnTypes = (type: string): string =>
+  `${TOKEN_COLUMNS.map((column) => `${column} ${type} NOT NULL`).join(", ")}, cost_usd ${type}`;
+
+/** Follows ON CONFLICT, to add the new row to the one that is there. The table must have the alias `total`. */
+export const ADD_TO_TOTAL = `DO UPDATE SET
+  ${["calls", ...TOKEN_COLUMNS].map((column) => `${column} = total.${column} + excluded.${column}`).join(", ")},
+  cost_usd = coalesce(total.cost_usd + excluded.cost_usd, total.cost_usd, excluded.cost_usd)`;
+
+export type CallRow = [agent: string, at: number, id: string, ...(string | number | null)[]];
+
+export function callRow(agent: string, { at, id, userId, tenant, model, usage }: CallRecord): CallRow {
+  const { inputTokens, outputTokens, cachedTokens, reasoningTokens, cacheWriteTokens = 0, costUsd = null } = usage;
+  const amounts = [inputTokens, outputTokens, cachedTokens, reasoningTokens, cacheWriteTokens, costUsd];
+  return [encode(agent), at, encode(id), encode(userId), encode(tenant), encode(model), ...amounts];
+}
+
+/** PostgreSQL gives `day` and `calls` as text. */
+export type SumRow = [
+  user: string,
+  tenant: string,
+  day: number | string,
+  model: string,
+  calls: number | string,
+  ...tokens: [number, number, number, number, number],
+  costUsd: number | null,
+];
+
+function subtotalOf([user, tenant, day, model, calls, ...amounts]: SumRow): Subtotal {
+  const [inputTokens, outputTokens, cachedTokens, reasoningTokens, cacheWriteTokens, costUsd] = amounts;
+  const usage: Usage = { inputTokens, outputTokens, cachedTokens, reasoningTokens };
+  if (cacheWriteTokens) usage.cacheWriteTokens = cacheWriteTokens;
+  if (costUsd !== null) usage.costUsd = costUsd;
+  const keys = { user: decode(user), tenant: decode(tenant), day: Number(day), model: decode(model) };
+  return { ...keys, calls: Number(calls), usage };
+}
+
+export interface UsageDialect {
+  table(name: string): string;
+  /** The placeholder of the nth value, from 1. */
+  placeholder(n: number): string;
+  /** A comparison of text that can use the tables' indexes. */
+  equals(column: string, placeholder: string): string;
+  all(sql: string, values: (string | number)[]): Promise<SumRow[]>;
+}
+
+/** Where sums are read from: a table, and its SQL for each thing that the tables keep differently. */
+interface Source {
+  table: string;
+  time: string;
+  day: string;
+  calls: string;
+}
+
+const CALLS: Source = { table: "model_calls", time: "at", day: `at / ${DAY_MS}`, calls: "count(*)" };
+const USER_DAYS: Source = { table: "user_days", time: "day", day: "day", calls: "sum(calls)" };
+const TENANT_DAYS: Source = { ...USER_DAYS, table: "tenant_days" };
+
+/** Reads whole days from their totals, and only parts of days from the calls themselves. */
+export async function readTotals(dialect: UsageDialect, agent: string, filter: UsageFilter): Promise<UsageRow[]> {
+  const { by, userId, tenant } = filter;
+
+  function select(source: Source, [from, to]: [number, number]): Promise<SumRow[]> {
+    const values: (string | number)[] = [];
+    const bind = (value: string | number) => dialect.placeholder(values.push(value));
+    const conditions = [
+      `agent = ${bind(encode(agent))}`,
+      `${source.time} >= ${bind(Math.ceil(from))}`,
+      `${source.time} < ${bind(Math.ceil(to))}`,
+    ];
+    if (userId !== undefined) conditions.push(dialect.equals("user_id", bind(encode(userId))));
+    if (tenant !== undefined) conditions.push(dialect.equals("tenant", bind(encode(tenant))));
+
+    const columns: Record<UsageKey, string> = { user: "user_id", tenant: "tenant", day: source.day, model: "model" };
+    const keys = Object.entries(columns).map(([key, column]) => (by.includes(key as UsageKey) ? column : "''"));
+    const grouped = keys.filter((column) => column !== "''");
+    return dialect.all(
+      `SELECT ${keys}, ${source.calls}, ${USAGE_COLUMNS.map((column) => `sum(${column})`)}
+       FROM ${dialect.table(source.table)} WHERE ${conditions.join(" AND ")} GROUP BY ${["agent", ...grouped]}`,
+      values,
+    );
+  }
+
+  const { days, edges } = splitRange(filter);
+  const needsUsers = userId !== undefined || by.includes("user");
+  const parts = edges.map((edge) => select(CALLS, edge));
+  if (days) parts.push(select(needsUsers ? USER_DAYS : TENANT_DAYS, days));
+  return groupSubtotals((await Promise.all(parts)).flat().map(subtotalOf), by);
+}
