@@ -19,10 +19,10 @@ export const NEW_USAGE = USAGE_COLUMNS.map((column) => `NEW.${column}`).join(", 
 export const usageColumnTypes = (type: string): string =>
   `${TOKEN_COLUMNS.map((column) => `${column} ${type} NOT NULL`).join(", ")}, cost_usd ${type}`;
 
-/** Follows ON CONFLICT, to add the new row to the one that is there. The table must have the alias `total`. */
-export const ADD_TO_TOTAL = `DO UPDATE SET
-  ${["calls", ...TOKEN_COLUMNS].map((column) => `${column} = total.${column} + excluded.${column}`).join(", ")},
-  cost_usd = coalesce(total.cost_usd + excluded.cost_usd, total.cost_usd, excluded.cost_usd)`;
+/** Follows ON CONFLICT, to add the new row to the one that `table` has. */
+export const addToTotal = (table: string): string => `DO UPDATE SET
+  ${["calls", ...TOKEN_COLUMNS].map((column) => `${column} = ${table}.${column} + excluded.${column}`).join(", ")},
+  cost_usd = coalesce(${table}.cost_usd + excluded.cost_usd, ${table}.cost_usd, excluded.cost_usd)`;
 
 export type CallRow = [agent: string, at: number, id: string, ...(string | number | null)[]];
 

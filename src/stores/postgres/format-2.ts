@@ -1,6 +1,6 @@
 import { DAY_MS } from "../../core/spend.ts";
 import { OLDER_WRITER_MESSAGE } from "../errors.ts";
-import { ADD_TO_TOTAL, NEW_USAGE, usageColumnTypes } from "../usage-sql.ts";
+import { addToTotal, NEW_USAGE, usageColumnTypes } from "../usage-sql.ts";
 
 /** Each connection sets `belay.format`. One of format 1 does not, and may still be open. */
 const refuseOlderWriters = (schema: string, table: string) => `
@@ -110,14 +110,14 @@ CREATE FUNCTION ${schema}.count_call() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
   call_day bigint := NEW.at / ${DAY_MS};
 BEGIN
-  INSERT INTO ${schema}.tenant_days AS total
+  INSERT INTO ${schema}.tenant_days
   VALUES (${schema}.total_key(NEW.agent, '', call_day, NEW.tenant, NEW.model), pg_backend_pid() % 16,
     NEW.agent, NEW.tenant, call_day, NEW.model, 1, ${NEW_USAGE})
-  ON CONFLICT (key, slot) ${ADD_TO_TOTAL};
-  INSERT INTO ${schema}.user_days AS total
+  ON CONFLICT (key, slot) ${addToTotal("tenant_days")};
+  INSERT INTO ${schema}.user_days
   VALUES (${schema}.total_key(NEW.agent, NEW.user_id, call_day, NEW.tenant, NEW.model), pg_backend_pid() % 16,
     NEW.agent, NEW.user_id, call_day, NEW.tenant, NEW.model, 1, ${NEW_USAGE})
-  ON CONFLICT (key, slot) ${ADD_TO_TOTAL};
+  ON CONFLICT (key, slot) ${addToTotal("user_days")};
   RETURN NULL;
 END $$;
 CREATE TRIGGER count_call AFTER INSERT ON ${schema}.model_calls FOR EACH ROW EXECUTE FUNCTION ${schema}.count_call();

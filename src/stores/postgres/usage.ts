@@ -1,7 +1,7 @@
 import { DAY_MS, dayNumber, type UsageStore } from "../../core/spend.ts";
 import { encode } from "../columns.ts";
 import {
-  ADD_TO_TOTAL,
+  addToTotal,
   CALL_COLUMNS,
   type CallRow,
   callRow,
@@ -34,9 +34,9 @@ export async function anonymiseCalls({ query, schema }: Database, agent: string,
        UPDATE ${schema}.model_calls SET user_id = '' FROM (SELECT DISTINCT day FROM moved) AS days
        WHERE agent = $1 AND user_id = $2 AND at >= day * ${DAY_MS} AND at < (day + 1) * ${DAY_MS}
      )
-     INSERT INTO ${schema}.user_days AS total
+     INSERT INTO ${schema}.user_days
      SELECT ${schema}.total_key(agent, '', day, tenant, model), slot, agent, '', day, tenant, model, calls, ${USAGE_COLUMNS}
-     FROM moved ON CONFLICT (key, slot) ${ADD_TO_TOTAL}`,
+     FROM moved ON CONFLICT (key, slot) ${addToTotal("user_days")}`,
     [encode(agent), encode(userId)],
     BULK,
   );

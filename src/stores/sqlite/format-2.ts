@@ -1,6 +1,6 @@
 import { DAY_MS } from "../../core/spend.ts";
 import { OLDER_WRITER_MESSAGE } from "../errors.ts";
-import { ADD_TO_TOTAL, NEW_USAGE, usageColumnTypes } from "../usage-sql.ts";
+import { addToTotal, NEW_USAGE, usageColumnTypes } from "../usage-sql.ts";
 
 /** Adds to the counts of the user of `row`, which is NEW or OLD. */
 const addBytes = (row: string, queued: string, stored: string) => `
@@ -78,9 +78,9 @@ CREATE TABLE tenant_days (
 ) WITHOUT ROWID;
 CREATE TRIGGER count_call AFTER INSERT ON model_calls
 BEGIN
-  INSERT INTO user_days AS total VALUES (NEW.agent, NEW.user_id, NEW.at / ${DAY_MS}, NEW.tenant, NEW.model, 1, ${NEW_USAGE})
-  ON CONFLICT ${ADD_TO_TOTAL};
-  INSERT INTO tenant_days AS total VALUES (NEW.agent, NEW.tenant, NEW.at / ${DAY_MS}, NEW.model, 1, ${NEW_USAGE})
-  ON CONFLICT ${ADD_TO_TOTAL};
+  INSERT INTO user_days VALUES (NEW.agent, NEW.user_id, NEW.at / ${DAY_MS}, NEW.tenant, NEW.model, 1, ${NEW_USAGE})
+  ON CONFLICT ${addToTotal("user_days")};
+  INSERT INTO tenant_days VALUES (NEW.agent, NEW.tenant, NEW.at / ${DAY_MS}, NEW.model, 1, ${NEW_USAGE})
+  ON CONFLICT ${addToTotal("tenant_days")};
 END;
 `;

@@ -1,7 +1,7 @@
 import { type CallRecord, DAY_MS, dayNumber, type UsageStore } from "../../core/spend.ts";
 import { encode } from "../columns.ts";
 import {
-  ADD_TO_TOTAL,
+  addToTotal,
   CALL_COLUMNS,
   callRow,
   readTotals,
@@ -29,8 +29,8 @@ export function anonymiseCalls(db: Connection, agent: string, userId: string): v
     db.run(sql, ...user, day * DAY_MS, (day + 1) * DAY_MS);
   }
   db.run(
-    `INSERT INTO user_days AS total SELECT agent, '', day, tenant, model, calls, ${USAGE_COLUMNS}
-     FROM user_days WHERE ${ofUser} ON CONFLICT ${ADD_TO_TOTAL}`,
+    `INSERT INTO user_days SELECT agent, '', day, tenant, model, calls, ${USAGE_COLUMNS}
+     FROM user_days WHERE ${ofUser} ON CONFLICT ${addToTotal("user_days")}`,
     ...user,
   );
   db.run(`DELETE FROM user_days WHERE ${ofUser}`, ...user);
