@@ -25,6 +25,9 @@ function seeded(seed: number) {
   return { random, pick: (list) => list[Math.floor(random() * list.length)] };
 }
 
+/** Work that takes real time, such as a script in its thread. The clock does not move while there is any. */
+export const realWork = new Set<Promise<unknown>>();
+
 /** Moves the clock until `work` settles, and fails if that takes a simulated ten minutes. */
 export async function settled(work, what = "The work") {
   let done = false;
@@ -34,6 +37,7 @@ export async function settled(work, what = "The work") {
   result.catch(() => {});
   for (let ms = 0; !done; ms += 50) {
     if (ms > 600_000) throw new Error(`${what} hangs.`);
+    if (realWork.size) await Promise.all(realWork);
     await vi.advanceTimersByTimeAsync(ms ? 50 : 0);
   }
   return result;
