@@ -1,23 +1,7 @@
 import type { Store } from "../../core/store.ts";
 import type { Files, Workspace } from "../../core/workspace.ts";
+import { withMembers } from "../../lib/with-members.ts";
 import { currentFence, type Fence, withFence } from "./fence.ts";
-
-/** A view of `target` with some members replaced. `target` may be a user's own object: frozen, or of a class. */
-function withMembers<T extends object>(target: T, replace: { [Name in keyof T]?: (member: T[Name]) => T[Name] }): T {
-  return new Proxy(
-    { ...target },
-    {
-      get(_, property) {
-        const name = property as keyof T;
-        const value = target[name];
-        const member = typeof value === "function" ? value.bind(target) : value;
-        return Object.hasOwn(replace, name) ? replace[name]!(member) : member;
-      },
-      set: (_, name, value) => Reflect.set(target, name, value),
-      has: (_, name) => name in target,
-    },
-  );
-}
 
 function guardForUser<T>(userId: string, write: (fence?: Fence) => Promise<T>): Promise<T> {
   const fence = currentFence(userId);
