@@ -23,6 +23,10 @@ export interface Summary {
   pending: number;
   /** The parent's session, for a child. */
   parent?: string;
+  /** The tenant of the latest turn that had one. */
+  tenant?: string;
+  /** Set while a pending request has `by`. */
+  awaitsRole?: true;
 }
 
 export interface SessionRecord extends Summary {
@@ -117,6 +121,10 @@ export interface SessionFilter {
   parent?: string | null;
   /** Only those with `pending` above 0. */
   waiting?: boolean;
+  /** Only those with this `tenant`. */
+  tenant?: string;
+  /** Only those with `awaitsRole`. */
+  awaitsRole?: boolean;
   /** Those after this one in the order: `updatedAt` falling, then `sessionId` falling, then `userId` falling. */
   before?: { updatedAt: number; sessionId?: string; userId?: string };
   limit: number;

@@ -32,14 +32,29 @@ export function keyOf([agent, userId, sessionId]: [...KeyRow, ...unknown[]]): Se
   return { agent: decode(agent), userId: decode(userId), sessionId: decode(sessionId) };
 }
 
-export const RECORD_COLUMNS = "agent, user_id, session_id, head, created_at, updated_at, title, state, pending, parent";
+export const RECORD_COLUMNS =
+  "agent, user_id, session_id, head, created_at, updated_at, title, state, pending, parent, tenant, awaits_role";
 
-export type RecordRow = [...KeyRow, number, number, number, string, SessionStateName, number, string | null];
+export type RecordRow = [
+  ...KeyRow,
+  number,
+  number,
+  number,
+  string,
+  SessionStateName,
+  number,
+  string | null,
+  string | null,
+  number,
+];
 
 export function recordOf(row: RecordRow): SessionRecord {
-  const [, , , head, createdAt, updatedAt, title, state, pending, parent] = row;
-  const record = { key: keyOf(row), head, createdAt, updatedAt, title: decode(title), state, pending };
-  return parent === null ? record : { ...record, parent: decode(parent) };
+  const [, , , head, createdAt, updatedAt, title, state, pending, parent, tenant, awaitsRole] = row;
+  const record: SessionRecord = { key: keyOf(row), head, createdAt, updatedAt, title: decode(title), state, pending };
+  if (parent !== null) record.parent = decode(parent);
+  if (tenant !== null) record.tenant = decode(tenant);
+  if (awaitsRole) record.awaitsRole = true;
+  return record;
 }
 
 export type FileRow = [path: string, size: number, modifiedAt: number, version: number | string];

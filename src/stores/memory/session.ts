@@ -24,8 +24,12 @@ export const dueAt = (session: MemorySession): number | undefined => session.lea
 
 export const userKey = (agent: string, userId: string): string => JSON.stringify([agent, userId]);
 
-export function copySummary({ title, state, pending, parent }: Summary): Summary {
-  return parent === undefined ? { title, state, pending } : { title, state, pending, parent };
+export function copySummary({ title, state, pending, parent, tenant, awaitsRole }: Summary): Summary {
+  const copy: Summary = { title, state, pending };
+  if (parent !== undefined) copy.parent = parent;
+  if (tenant !== undefined) copy.tenant = tenant;
+  if (awaitsRole) copy.awaitsRole = true;
+  return copy;
 }
 
 export function recordOf({ key, summary, log, createdAt, updatedAt }: MemorySession): SessionRecord {
@@ -45,7 +49,7 @@ function isAfterCursor({ updatedAt, key }: MemorySession, before: NonNullable<Se
 }
 
 export function listSessions(sessions: Iterable<MemorySession>, filter: SessionFilter): SessionRecord[] {
-  const { agent, userId, parent, waiting, before, limit } = filter;
+  const { agent, userId, parent, waiting, tenant, awaitsRole, before, limit } = filter;
   return [...sessions]
     .filter(
       (session) =>
@@ -53,6 +57,8 @@ export function listSessions(sessions: Iterable<MemorySession>, filter: SessionF
         (userId === undefined || session.key.userId === userId) &&
         (parent === undefined || (session.summary.parent ?? null) === parent) &&
         (!waiting || session.summary.pending > 0) &&
+        (tenant === undefined || session.summary.tenant === tenant) &&
+        (!awaitsRole || session.summary.awaitsRole) &&
         (!before || isAfterCursor(session, before)),
     )
     .sort(

@@ -14,6 +14,13 @@ export function deliveryArgument({ key, items, wakeInMs, ifExists }: Delivery): 
   return { ...idsArgument(key), items: rows, wakeInMs, ifExists };
 }
 
-export function summaryArgument({ title, state, pending, parent }: Summary): object {
-  return { title: encode(title), state, pending, parent: parent === undefined ? undefined : encode(parent) };
+export function summaryArgument({ title, state, pending, parent, tenant, awaitsRole }: Summary): object {
+  return {
+    title: encode(title),
+    state,
+    pending,
+    parent: parent === undefined ? undefined : encode(parent),
+    tenant: tenant === undefined ? undefined : encode(tenant),
+    awaitsRole: awaitsRole ? 1 : 0,
+  };
 }

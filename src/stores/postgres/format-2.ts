@@ -19,6 +19,10 @@ END $$;
 ${refuseOlderWriters(schema, "sessions")}
 ${refuseOlderWriters(schema, "files")}
 
+ALTER TABLE ${schema}.sessions ADD tenant text COLLATE "C", ADD awaits_role integer NOT NULL DEFAULT 0;
+CREATE INDEX ON ${schema}.sessions (agent, tenant, updated_minute) WHERE tenant IS NOT NULL;
+CREATE INDEX ON ${schema}.sessions (agent, tenant) WHERE awaits_role = 1;
+
 -- The bytes of each session and each user. A user's count is the sum of up to 16 rows, so that the commits of one user
 -- on different connections seldom wait for each other.
 ALTER TABLE ${schema}.sessions ADD log_bytes bigint NOT NULL DEFAULT 0, ADD inbox_bytes bigint NOT NULL DEFAULT 0;

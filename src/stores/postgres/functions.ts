@@ -92,7 +92,8 @@ END $$;
 CREATE OR REPLACE FUNCTION ${schema}.set_summary(target bigint, summary jsonb) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE ${schema}.sessions SET title = summary->>'title', state = summary->>'state',
-    pending = (summary->>'pending')::integer, parent = summary->>'parent' WHERE id = target;
+    pending = (summary->>'pending')::integer, parent = summary->>'parent', tenant = summary->>'tenant',
+    awaits_role = (summary->>'awaitsRole')::integer WHERE id = target;
 END $$;
 
 -- In the order of their models, so that two transactions lock the rows of the totals in the same order.

@@ -16,7 +16,7 @@ const bytesBefore = (order: string) => `sum(octet_length(data)) OVER (ORDER BY $
 
 function listQuery(
   schema: string,
-  { agent, userId, parent, waiting, before, limit }: SessionFilter,
+  { agent, userId, parent, waiting, tenant, awaitsRole, before, limit }: SessionFilter,
 ): [string, unknown[]] {
   const values: unknown[] = [];
   /** Adds a value, and returns its placeholder. */
@@ -33,6 +33,8 @@ function listQuery(
     conditions.push(`parent = ${name} AND left(parent, 200) = left(${name}, 200)`);
   }
   if (waiting) conditions.push("pending > 0");
+  if (tenant !== undefined) conditions.push(`tenant = ${bind(encode(tenant))}`);
+  if (awaitsRole) conditions.push("awaits_role = 1");
   if (before) {
     const { updatedAt, sessionId = "", userId = "" } = before;
     conditions.push(`updated_minute <= ${bind(Math.floor(updatedAt / 60000))}`);

@@ -83,4 +83,9 @@ BEGIN
   INSERT INTO tenant_days VALUES (NEW.agent, NEW.tenant, NEW.at / ${DAY_MS}, NEW.model, 1, ${NEW_USAGE})
   ON CONFLICT ${addToTotal("tenant_days")};
 END;
+
+ALTER TABLE sessions ADD COLUMN tenant TEXT;
+ALTER TABLE sessions ADD COLUMN awaits_role INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX sessions_tenant ON sessions (agent, tenant, updated_at) WHERE tenant IS NOT NULL;
+CREATE INDEX sessions_awaiting_role ON sessions (agent, tenant) WHERE awaits_role = 1;
 `;

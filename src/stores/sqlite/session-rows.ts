@@ -23,13 +23,16 @@ export function insertEntry(db: Connection, session: number, seq: number, data: 
   db.run("INSERT INTO entries VALUES (? << 32 | ?, ?)", session, seq, data);
 }
 
-export function setSummary(db: Connection, session: number, { title, state, pending, parent }: Summary): void {
+export function setSummary(db: Connection, session: number, summary: Summary): void {
+  const { title, state, pending, parent, tenant, awaitsRole } = summary;
   db.run(
-    "UPDATE sessions SET title = ?, state = ?, pending = ?, parent = ? WHERE id = ?",
+    "UPDATE sessions SET title = ?, state = ?, pending = ?, parent = ?, tenant = ?, awaits_role = ? WHERE id = ?",
     encode(title),
     state,
     pending,
     parent === undefined ? null : encode(parent),
+    tenant === undefined ? null : encode(tenant),
+    awaitsRole ? 1 : 0,
     session,
   );
 }

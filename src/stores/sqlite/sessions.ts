@@ -35,18 +35,24 @@ function selectPage<Name>(
   }
 }
 
-function listQuery({ agent, userId, parent, waiting, before, limit }: SessionFilter): [string, ...Value[]] {
+function listQuery(filter: SessionFilter): [string, ...Value[]] {
+  const { agent, userId, parent, waiting, tenant, awaitsRole, before, limit } = filter;
   const conditions: [string, ...Value[]][] = [["agent = ?", encode(agent)]];
   if (userId !== undefined) conditions.push(["user_id = ?", encode(userId)]);
   if (parent !== undefined) conditions.push(parent === null ? ["parent IS NULL"] : ["parent = ?", encode(parent)]);
   if (waiting) conditions.push(["pending > 0"]);
+  if (tenant !== undefined) conditions.push(["tenant = ?", encode(tenant)]);
+  if (awaitsRole) conditions.push(["awaits_role = 1"]);
+  let index = "";
+  if (typeof parent === "string") index = "INDEXED BY sessions_children";
+  else if (awaitsRole) index = "INDEXED BY sessions_awaiting_role";
   if (before) {
     const { updatedAt, sessionId = "", userId = "" } = before;
     conditions.push(["updated_at <= ?", updatedAt]);
     conditions.push(["(updated_at, session_id, user_id) < (?, ?, ?)", updatedAt, encode(sessionId), encode(userId)]);
   }
   return [
-    `SELECT ${RECORD_COLUMNS} FROM sessions ${typeof parent === "string" ? "INDEXED BY sessions_children" : ""}
+    `SELECT ${RECORD_COLUMNS} FROM sessions ${index}
      WHERE ${conditions.map(([sql]) => sql).join(" AND ")} ORDER BY updated_at DESC, session_id DESC, user_id DESC LIMIT ?`,
     ...conditions.flatMap(([, ...values]) => values),
     Math.min(limit, Number.MAX_SAFE_INTEGER),
