@@ -25,6 +25,7 @@ export { defineState } from "./core/state.ts";
 export type { Store } from "./core/store.ts";
 export { defineTool, type Tool, type ToolResult } from "./core/tool.ts";
 export type { Usage } from "./core/usage.ts";
+export { defineWorkflow, type Flow } from "./core/workflow.ts";
 export type { Environment, Workspace } from "./core/workspace.ts";
 export { createHarnessAgent, type HarnessOptions } from "./harness.ts";
 export { telemetry } from "./plugins/telemetry/index.ts";

@@ -166,6 +166,14 @@ export interface BelayAgent extends Agent, Sessions, AsyncDisposable {
    * console.table(agent.corrections?.());
    */
   corrections?(): CorrectionCount[];
+  /**
+   * Does what a `POST` to a `flow.callbackPath` does, for a program that has its own server. `token` is the last part of
+   * that path. It fails with `not_found` if the token is wrong or its call has ended.
+   *
+   * @example
+   * await agent.callback?.(request.params.token, request.body);
+   */
+  callback?(token: string, value: unknown): Promise<void>;
 }
 
 export function isBelayAgent(agent: Agent): agent is BelayAgent {

@@ -1,5 +1,5 @@
 import type { AgentEvent } from "./event.ts";
-import type { Json } from "./json.ts";
+import type { Json, JsonSchema } from "./json.ts";
 import type { Content, Message } from "./message.ts";
 import type { ModelSpec } from "./model.ts";
 import type { PermissionMode } from "./permissions.ts";
@@ -91,6 +91,8 @@ export interface TaskOrder {
   child: { label: string; role: Json } | { sessionId: string };
   /** How long the call waits before the child goes to the background: 0 is at once, none is for ever. */
   waitMs?: number;
+  /** The child must give an answer that fits this schema. A workflow's `flow.agent` gets that answer. */
+  output?: JsonSchema;
 }
 
 /** Returned from a tool's `run`, it makes the call a durable wait whose result is the child's. */
@@ -115,6 +117,8 @@ export interface Children {
 
 export interface ToolContext extends Context {
   readonly toolCallId: string;
+  /** Set if a workflow made this call: the id of the workflow's own call. The result goes to its code, not to a model. */
+  readonly workflowCallId?: string;
   /** The same each time this call runs, in any process. */
   readonly idempotencyKey: string;
   readonly children: Children;

@@ -29,6 +29,26 @@ type Each<Event extends { type: string }, Type = Event["type"]> = Type extends s
   ? Omit<Event, "type"> & { type: Type }
   : never;
 
+/** Which method of a workflow's `flow` made a step: `signal` is `waitFor`, and `question` is `ask`. */
+export type StepKind = "step" | "call" | "sleep" | "signal" | "callback" | "question" | "agent";
+
+export interface StepEvent {
+  type: "step";
+  /** The call of the outermost workflow. */
+  toolCallId: string;
+  /** The same in all events of one step. */
+  id: string;
+  /** For a step of a workflow that another called: the id of that `call` step. */
+  parentId?: string;
+  name: string;
+  kind: StepKind;
+  status: "started" | "completed" | "failed";
+  /** With `started`: when a sleep ends or a wait times out, in milliseconds since 1970. */
+  until?: number;
+  /** With `failed`: the step was still open when its workflow ended. */
+  dropped?: true;
+}
+
 export type EventBody =
   /** Again each time a suspended or interrupted turn goes on. `input` is what began it, the first time. */
   | { type: "agent_start"; input?: Message[] }
@@ -47,6 +67,7 @@ export type EventBody =
   | Each<{ type: "tool_call_delta" | "tool_result_delta"; id: string; name: string; delta: string }>
   | { type: "tool_call_end"; id: string; name: string; args: ToolCall["args"] }
   | { type: "tool_result_end"; id: string; name: string; content: Content; isError: boolean }
+  | StepEvent
   | { type: "exceed_max_iters"; maxIters: number; currentIter: number }
   | Each<{ type: "input_required" | "input_resolved"; request: InputRequest }>
   | { type: "compaction"; tokensBefore: number; tokensAfter: number }

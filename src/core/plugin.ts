@@ -1,6 +1,6 @@
-import type { Caller, Context, GenerateRequest, JobOrder, ToolContext } from "./context.ts";
+import type { Caller, Context, Delegation, GenerateRequest, JobOrder, ToolContext } from "./context.ts";
 import type { Reply } from "./event.ts";
-import type { Awaitable, Json } from "./json.ts";
+import type { Awaitable, Json, JsonSchema } from "./json.ts";
 import type { Logger } from "./logger.ts";
 import type { Input, Message, ToolCall } from "./message.ts";
 import type { Model, ModelRequest, ModelSpec, ToolSpec } from "./model.ts";
@@ -147,6 +147,13 @@ export interface PluginHost extends Sessions {
   eraseSession(caller: Caller & { sessionId: string }): Promise<void>;
 }
 
+/** What a workflow asks for with `flow.agent`. */
+export interface ChildRequest {
+  task: string;
+  id?: string;
+  output?: JsonSchema;
+}
+
 /**
  * Adds tools, hooks, context sources or jobs to an agent. See `docs/plugins.md`.
  *
@@ -168,6 +175,11 @@ export interface Plugin {
   arrangeTools?(toolset: Toolset, ctx: Context): Awaitable<{ add?: Tool[]; hide?: string[] } | undefined>;
   /** A reason to deny the call. It holds in every mode, whatever the rules allow. */
   guard?(call: ToolCall & { readOnly: boolean; external: boolean }, ctx: ToolContext): Awaitable<string | undefined>;
+  /**
+   * Starts the child of a `flow.agent`, with `ctx.children.start`. For an agent that runs elsewhere, it returns a function
+   * that gives the answer, and that is run as a write. The first plugin that has this hook is used.
+   */
+  startChild?(request: ChildRequest, ctx: ToolContext): Awaitable<Delegation | (() => Promise<unknown>)>;
   beforeStep?(step: Step, ctx: Context): Awaitable<void>;
   /** Before `dropped` leaves the context. A throw is logged, and compaction goes on. */
   beforeCompaction?(dropped: readonly Message[], ctx: Context): Awaitable<void>;

@@ -121,6 +121,13 @@ export interface Session {
    */
   steer(input: Input): Promise<void>;
   /**
+   * Stores a signal, which ends one `flow.waitFor` of that name, now or later. A repeated `requestId` is stored once.
+   *
+   * @example
+   * await session.signal("sailed", { vessel: "Aurora" });
+   */
+  signal(name: string, value?: unknown, options?: { requestId?: string }): Promise<void>;
+  /**
    * Stops the current turn, or the named one, which may still be queued or scheduled.
    *
    * @example

@@ -25,6 +25,8 @@ export interface Tool<Args = any> {
   input: Schema;
   /** Returns a string, JSON or parts; a throw becomes an error result. A tool without it is external. */
   run?(args: Args, ctx: ToolContext): unknown;
+  /** Set by `defineWorkflow`: `run` gets a `Flow`, and runs again after each wait or crash. */
+  workflow?: boolean;
   /** Refuse a call with an argument that `input` does not name. Unlike `additionalProperties`, it costs no tokens. */
   strict?: boolean;
   /** Default `"write"`. */

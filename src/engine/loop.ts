@@ -2,6 +2,8 @@ import { BelayError, hasCode } from "../core/errors.ts";
 import type { StopReason } from "../core/event.ts";
 import type { InputRequest } from "../core/permissions.ts";
 import { blockingRequests, nextDeadline, taskOf } from "../session/control.ts";
+import { endDueWait } from "../session/signals.ts";
+import { isPassiveWait } from "../session/steps.ts";
 import { budgetLeft, isBudgetSpent } from "./budget.ts";
 import { beforeStep } from "./context/before-step.ts";
 import { enterEpoch, prepareTurn, type TurnSetup } from "./context/prepare-turn.ts";
@@ -28,10 +30,17 @@ export type LoopOutcome =
  * Called when every open tool call waits. The turn is suspended only after all its children have stopped, so that their
  * requests are shown together. Returns `undefined` if the loop should go on.
  */
-async function suspendOrAwaitChildren(run: Run): Promise<LoopOutcome | undefined> {
+async function suspendOrWait(run: Run): Promise<LoopOutcome | undefined> {
   const { control } = run.journal;
+  const dueWait = endDueWait(control, run.journal.now());
+  if (dueWait) {
+    run.journal.apply(dueWait);
+    return undefined;
+  }
+  const pending = blockingRequests(control);
   const hasRunningChild = control.turn!.calls.some((call) => taskOf(control, call)?.status === "running");
-  if (!hasRunningChild) return { status: "suspended", pending: blockingRequests(control) };
+  const onlySleeps = !pending.length && control.turn!.calls.some(isPassiveWait);
+  if (!hasRunningChild && !onlySleeps) return { status: "suspended", pending };
   if (await run.idle(nextDeadline(control))) return undefined;
   run.journal.append({ type: "parked" });
   return { status: "released" };
@@ -106,7 +115,7 @@ export async function loop(run: Run): Promise<LoopOutcome> {
     } else if (turn.calls.length) {
       const madeProgress = await runToolCalls(run, setup);
       if (madeProgress) continue;
-      const outcome = await suspendOrAwaitChildren(run);
+      const outcome = await suspendOrWait(run);
       if (outcome) return outcome;
     } else if (turn.wrongOutputs > MAX_CORRECTIONS) {
       throw outputInvalidError(turn.outputProblems ?? `it gave ${turn.wrongOutputs} wrong answers`);

@@ -12,6 +12,7 @@ import type { Change } from "../session/change.ts";
 import type { Control } from "../session/control.ts";
 import type { Fact } from "../session/facts.ts";
 import type { ModelContext } from "../session/model-context.ts";
+import type { StepOutcomes } from "../session/steps.ts";
 
 /** The clock, randomness and ids. A simulation passes its own, so that a run can be repeated. */
 export interface World {
@@ -50,6 +51,7 @@ export interface Services {
 export interface Journal {
   readonly control: Control;
   readonly context: ModelContext;
+  readonly outcomes: StepOutcomes;
   /** The time by the store's clock. */
   now(): number;
   append(fact: Fact): void;
@@ -63,6 +65,7 @@ export interface Journal {
 
 /** What the runtime gives the engine for one run of one turn. */
 export interface TurnHost {
+  readonly agentName: string;
   readonly userId: string | undefined;
   readonly sessionId: string;
   readonly journal: Journal;
@@ -74,10 +77,12 @@ export interface TurnHost {
   readonly locals?: unknown;
   readonly output?: Schema;
   /**
-   * Applies the answers and children's reports in the inbox, and steering too if `steering` is set. With `fresh`, it
+   * Applies the answers, signals and children's reports in the inbox, and steering too if `steering` is set. With `fresh`, it
    * reads the inbox from the store first.
    */
   readInbox(options: { steering: boolean; fresh?: boolean }): Promise<void>;
+  /** Calls `listener` when new items are in the inbox. Returns a function that stops it. */
+  watchInbox(listener: () => void): () => void;
   /** Whether the agent is closing, so that another process should continue the turn. */
   shouldHandOver(): boolean;
   /**

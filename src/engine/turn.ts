@@ -34,8 +34,7 @@ export interface RunResult {
 /** Thrown through `onAgent` when the turn leaves this process. Catching it changes nothing. Plugins read its name. */
 class TurnReleased extends Error {
   override readonly name = "Released";
-  override readonly message =
-    "The turn waits for its children or moves to another process, and will come through again.";
+  override readonly message = "The turn waits or moves to another process, and will come through again.";
 }
 
 /** A journal that ignores writes once the run is over, since an aborted run's code may still be running. */
@@ -48,6 +47,7 @@ function fenceJournal(journal: Journal, isOver: () => boolean): Journal {
   return {
     control: journal.control,
     context: journal.context,
+    outcomes: journal.outcomes,
     now: journal.now,
     append: unlessOver(journal.append),
     apply: unlessOver(journal.apply),

@@ -3,6 +3,7 @@ import type { Change } from "./change.ts";
 import { activeTurn, type Control, pendingRequests } from "./control.ts";
 import type { Fact } from "./facts.ts";
 import { answerItem, type Item, type ItemOf, interruptsTurn } from "./inbox.ts";
+import { applySignal } from "./signals.ts";
 
 const itemsBefore = (items: readonly Item[], item: Item) => items.slice(0, items.indexOf(item));
 
@@ -10,7 +11,7 @@ const itemsBefore = (items: readonly Item[], item: Item) => items.slice(0, items
  * The change to commit for an item that can be applied at once, with no turn. `{}` consumes the item and changes
  * nothing. `undefined` leaves it in the inbox, for `nextAction`.
  */
-export function applyInboxItem(control: Control, item: Item, items: readonly Item[]): Change | undefined {
+export function applyInboxItem(control: Control, item: Item, items: readonly Item[], now: number): Change | undefined {
   switch (item.type) {
     case "values":
       return { facts: [{ type: "values", values: item.values }] };
@@ -20,6 +21,10 @@ export function applyInboxItem(control: Control, item: Item, items: readonly Ite
       return applyAnswer(control, item);
     case "report":
       return applyReport(control, item);
+    case "signal":
+      return applySignal(control, item, items, now);
+    case "unlisten":
+      return { consume: [item.listenId] };
     case "interrupt": {
       const { turnId } = item;
       if (items.some(({ id, type }) => type === "timer" && id === turnId)) return { consume: [turnId] };
@@ -61,8 +66,8 @@ function withoutAnswered(item: ItemOf<"report">, answered: string[] = []): ItemO
 function applyReport(control: Control, reported: ItemOf<"report">): Change {
   const known = control.tasks.find(({ id }) => id === reported.task.id);
   const item = withoutAnswered(reported, known?.answered);
-  const { task, text, usage, pending, relayed } = item;
-  const facts: Fact[] = [{ type: "report", task, text, usage, pending, relayed }];
+  const { task, text, output, usage, pending, relayed } = item;
+  const facts: Fact[] = [{ type: "report", task, text, output, usage, pending, relayed }];
   if (!relayed) {
     const turn = activeTurn(control);
     const ofTurn = turn && (known?.turnId ?? turn.id) === turn.id;

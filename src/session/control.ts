@@ -1,6 +1,6 @@
 import type { Task } from "../core/context.ts";
 import type { ErrorInfo } from "../core/errors.ts";
-import type { TurnStatus } from "../core/event.ts";
+import type { StepKind, TurnStatus } from "../core/event.ts";
 import type { Json } from "../core/json.ts";
 import type { ToolCall } from "../core/message.ts";
 import type { FinishReason } from "../core/model.ts";
@@ -13,7 +13,18 @@ import type { Inheritance, Remembered, StopFact, Target, TurnSettings } from "./
 
 // Checkpoints store these types as JSON, so their field names never change.
 
-/** A tool call of the current step that has no result yet. `name` and `args` are those after any redirect or coercion. */
+/** What a workflow call keeps in the control state. Its steps' outcomes are not here: see `StepOutcomes`. */
+export interface WorkflowState {
+  /** The entry that opened its first step. */
+  from: number;
+  /** The writes that have happened, in a list of bounded length. Only the outermost workflow has any. */
+  writes: { label: string; count: number }[];
+  /** The writes whose outcome stays unknown. Any of them ends the workflow. */
+  unknown: string[];
+  callbacks?: { name: string; secret: string }[];
+}
+
+/** A tool call of the current step, or a step of a workflow, that has no result yet. `name` and `args` are those after any redirect or coercion. */
 export interface OpenCall extends ToolCall {
   /** The name that the model used. */
   calledAs: string;
@@ -36,6 +47,12 @@ export interface OpenCall extends ToolCall {
   settledBy?: { kind: InputRequest["kind"]; answer: Answer };
   /** The child that the call waits for. After `waitMs` the child goes on in the background. */
   awaits?: { taskId: string; since: number; waitMs?: number };
+  /** When the call's wait ends by itself. The session wakes then, even if its turn is suspended. */
+  until?: number;
+  /** Set for a step of a workflow. `callId` is the outermost workflow's call, and `seq` the entry that opened the step. */
+  step?: { kind: StepKind; callId: string; parentId: string; seq: number };
+  /** Set for a workflow, once it has opened a step. */
+  workflow?: WorkflowState;
 }
 
 export interface TurnState {
@@ -62,12 +79,14 @@ export interface TurnState {
   wrongOutputs: number;
   /** What was wrong with the last of them. */
   outputProblems?: string;
-  /** The turn is suspended or waits for children, and nothing that it waits for has arrived. */
+  /** The turn is suspended or parked, and nothing that it waits for has arrived. */
   waiting: boolean;
   /** Running time before `since`. */
   ranMs: number;
   /** When the turn started or last resumed. */
   since: number;
+  /** Since when its workflows have only slept or waited for signals. That is not running time. */
+  asleepSince?: number;
   /** How many times the turn has stopped. It can resume after any stop but `completed`. */
   stops: number;
   stop?: StopFact;
@@ -79,6 +98,7 @@ export interface TaskState extends Task {
   usage: Usage;
   pending: InputRequest[];
   text: string;
+  output?: Json;
   /** Ids of the child's requests that were answered in this session. */
   answered?: string[];
   /** The model has the result, or does not want it, so no turn is started to deliver it. */
@@ -158,16 +178,17 @@ export function pendingRequests(control: Control): InputRequest[] {
   return [...new Map(all.map((request) => [request.id, request])).values()];
 }
 
-/** When a call stops waiting for its child. Time that the child spends waiting for a person does not count. */
+/** When a call stops waiting. Time that its child spends waiting for a person does not count. */
 export function deadlineOf(control: Control, call: OpenCall): number {
   const waitMs = call.awaits?.waitMs;
-  if (waitMs === undefined) return Infinity;
+  if (waitMs === undefined) return call.until ?? Infinity;
   if (waitMs > 0 && taskOf(control, call)?.status === "suspended") return Infinity;
   return call.awaits!.since + waitMs;
 }
 
+/** The earliest time at which the current turn has something to do. */
 export function nextDeadline(control: Control): number {
-  return Math.min(...(control.turn?.calls ?? []).map((call) => deadlineOf(control, call)));
+  return (control.turn?.calls ?? []).reduce((first, call) => Math.min(first, deadlineOf(control, call)), Infinity);
 }
 
 function sessionState(control: Control): Summary["state"] {

@@ -1,6 +1,6 @@
-import type { EventBody, Reply } from "../core/event.ts";
+import type { EventBody, Reply, StepEvent } from "../core/event.ts";
 import type { ToolCall } from "../core/message.ts";
-import type { Entry, Fact, ReplyFact, StopFact } from "./facts.ts";
+import type { Entry, Fact, ReplyFact, StepEndFact, StepStartFact, StopFact } from "./facts.ts";
 
 export function replyOf(stop: StopFact, sessionId: string, turnId: string): Reply<unknown> {
   const { status, stopReason, text, output, usage, pending = [] } = stop;
@@ -39,6 +39,14 @@ function replyEvents({ id, model, message, targets, usage, finishReason }: Reply
   return events;
 }
 
+function stepEvent(fact: StepStartFact | StepEndFact): StepEvent {
+  const { callId: toolCallId, id, parentId, name, kind } = fact;
+  const step = { type: "step", toolCallId, id, ...(parentId && { parentId }), name, kind } as const;
+  if (fact.status === "dropped") return { ...step, status: "failed", dropped: true };
+  if (fact.status === "started" && fact.until !== undefined) return { ...step, status: "started", until: fact.until };
+  return { ...step, status: fact.status };
+}
+
 function factEvents(fact: Fact, entry: Entry, sessionId: string): EventBody[] {
   switch (fact.type) {
     case "turn": {
@@ -69,6 +77,8 @@ function factEvents(fact: Fact, entry: Entry, sessionId: string): EventBody[] {
         { type: "tool_result_end", id, name, content, isError },
       ];
     }
+    case "step":
+      return [stepEvent(fact)];
     case "asked":
       return [{ type: "input_required", request: fact.request }];
     case "answered":

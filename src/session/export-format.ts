@@ -2,12 +2,13 @@ import { BelayError, messageOf } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
 import { FORMAT_VERSION, type SessionKey, type StoredEntry } from "../core/store.ts";
 import { type Check, fields, listOf, oneOf, pathText, text, whole } from "../lib/check.ts";
-import { type Control, emptyControl } from "./control.ts";
+import { type Control, emptyControl, type OpenCall } from "./control.ts";
 import { eventsOf } from "./events.ts";
 import type { Entry, Fact } from "./facts.ts";
 import { foldEntry, foldFact } from "./fold.ts";
 import { checkMessage } from "./input.ts";
 import { emptyContext, foldContext } from "./model-context.ts";
+import { isPassiveWait } from "./steps.ts";
 import { abandonCalls, stopTurn } from "./stop.ts";
 
 // An export is a header line and then one line for each entry of the log.
@@ -56,6 +57,14 @@ const FACT_CHECKS: Record<Fact["type"], Check> = {
   reply: objectWith({ id: text, model: text, message: checkMessage, usage, finishReason: text }),
   started: objectWith({ callId: text, effect: text }),
   result: objectWith({ message: checkMessage }),
+  step: objectWith({
+    callId: text,
+    id: text,
+    name: text,
+    kind: text,
+    status: oneOf("started", "completed", "failed", "dropped"),
+  }),
+  callback: objectWith({ callId: text, name: text, secret: text }),
   asked: objectWith({ callId: text, request }),
   answered: objectWith({ request, answer: object }),
   task: objectWith({ task }),
@@ -166,7 +175,8 @@ export function detachCopy(control: Control, at: number): Entry | undefined {
     lastEntry.facts.push(...facts);
   };
 
-  const waitsOnlyForPerson = turn?.waiting && !turn.calls.some((call) => call.awaits);
+  const wakesWithoutPerson = (call: OpenCall) => call.awaits || isPassiveWait(call) || call.workflow?.callbacks;
+  const waitsOnlyForPerson = turn?.waiting && !turn.calls.some(wakesWithoutPerson);
   if (turn?.status === "running" || (turn?.status === "suspended" && !waitsOnlyForPerson)) {
     add(abandonCalls(control, "The session was copied in mid-turn.").facts);
     add(stopTurn(control, "", { status: "interrupted" }).facts);

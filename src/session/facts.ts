@@ -1,7 +1,7 @@
 import type { Budget } from "../core/agent.ts";
 import type { Lineage, Task } from "../core/context.ts";
 import type { ErrorInfo } from "../core/errors.ts";
-import type { StopReason, TurnStatus } from "../core/event.ts";
+import type { StepKind, StopReason, TurnStatus } from "../core/event.ts";
 import type { Json, JsonSchema } from "../core/json.ts";
 import type { AssistantMessage, Input, Message, ToolCall, ToolMessage, UserMessage } from "../core/message.ts";
 import type { FinishReason, ToolSpec } from "../core/model.ts";
@@ -86,10 +86,47 @@ export interface ResultFact {
   rewritten?: true;
 }
 
+interface StepIds {
+  type: "step";
+  /** The call of the outermost workflow. */
+  callId: string;
+  /** The step that called this step's workflow, if that is not the outermost. */
+  parentId?: string;
+  id: string;
+  name: string;
+  kind: StepKind;
+}
+
+/** A workflow opens a step. */
+export interface StepStartFact extends StepIds {
+  status: "started";
+  args?: ToolCall["args"];
+  /** When a sleep ends, or a wait for a signal times out. */
+  until?: number;
+}
+
+/** What a step threw. `belay`: it was a `BelayError`. */
+export interface StepError {
+  message: string;
+  code?: string | number;
+  belay?: true;
+}
+
+/** A step ends. A `dropped` one has no outcome. */
+export interface StepEndFact extends StepIds {
+  status: "completed" | "failed" | "dropped";
+  value?: Json;
+  error?: StepError;
+  /** Whether it changed something outside. Absent if it did not. */
+  write?: "done" | "unknown";
+}
+
 /** How a child's turn stopped. */
 export interface Report {
   task: Task;
   text: string;
+  /** Its structured answer, if it was asked for one. */
+  output?: Json;
   /** The usage of the child's whole turn so far. */
   usage: Usage;
   pending: InputRequest[];
@@ -146,6 +183,10 @@ export type Fact =
   /** A tool that is not a read is about to run. `target` is set if middleware changed the model's call. */
   | { type: "started"; callId: string; effect: Effect; target?: Target }
   | ResultFact
+  | StepStartFact
+  | StepEndFact
+  /** A workflow call takes the signal `name` from whoever has this secret. */
+  | { type: "callback"; callId: string; name: string; secret: string }
   /** A call makes a request. `subject` is the fingerprint of what an approval with `remember` would allow. */
   | { type: "asked"; callId: string; request: InputRequest; subject?: string }
   | { type: "answered"; request: InputRequest; answer: Answer }
@@ -154,7 +195,7 @@ export type Fact =
   | ({ type: "report" } & Report)
   /** These tasks' results have been passed on, or are not wanted. */
   | { type: "told"; taskIds: string[] }
-  /** The turn waits for children, and holds no lease. */
+  /** The turn waits for children, a time or a signal, and holds no lease. */
   | { type: "parked" }
   /** A process is about to run a turn whose last process died. */
   | { type: "attempt" }
@@ -167,7 +208,10 @@ export type Fact =
   | StopFact;
 
 /** Whether the fact resets the count of crashes that leads to `crash_loop`. */
-export const isProgress = ({ type }: Fact): boolean => type === "reply" || type === "result" || type === "stop";
+export function isProgress(fact: Fact): boolean {
+  if (fact.type === "step") return fact.status === "completed" || fact.status === "failed";
+  return fact.type === "reply" || fact.type === "result" || fact.type === "stop";
+}
 
 /** One commit. */
 export interface Entry {

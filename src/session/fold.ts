@@ -5,6 +5,7 @@ import { clip, head } from "../lib/text.ts";
 import type { Control, OpenCall, TurnState } from "./control.ts";
 import { type Entry, type Fact, isProgress, type ReplyFact, type ResultFact, type StopFact } from "./facts.ts";
 import { callFingerprint } from "./fingerprint.ts";
+import { endSleep, foldStep, workflowStateOf } from "./steps.ts";
 
 type FactOf<T extends Fact["type"]> = Extract<Fact, { type: T }>;
 type Stamp = Omit<Entry, "facts">;
@@ -58,6 +59,14 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
     case "result":
       foldResult(control, turn, fact);
       break;
+    case "step":
+      foldStep(control, fact, stamp);
+      break;
+    case "callback": {
+      const workflow = workflowStateOf(findOpenCall(turn, fact.callId), stamp.seq);
+      workflow.callbacks = [...(workflow.callbacks ?? []), { name: fact.name, secret: fact.secret }];
+      break;
+    }
     case "asked": {
       const call = findOpenCall(turn, fact.callId);
       call.asks++;
@@ -218,13 +227,13 @@ function foldTask(
   if (callId) findOpenCall(turn, callId).awaits = { taskId: task.id, since: stamp.at, waitMs };
 }
 
-function foldReport(control: Control, { task, text, usage, pending, relayed }: FactOf<"report">): void {
+function foldReport(control: Control, { task, text, output, usage, pending, relayed }: FactOf<"report">): void {
   let known = control.tasks.find(({ id }) => id === task.id);
   if (!known) {
     known = { ...task, usage, pending, text, told: !!relayed, relayed };
     control.tasks.push(known);
   }
-  Object.assign(known, { status: task.status, text, usage, pending });
+  Object.assign(known, { status: task.status, text, usage, pending }, output !== undefined && { output });
   if (!isTaskLive(known)) delete known.answered;
   if (control.turn?.calls.some((call) => call.awaits?.taskId === task.id)) control.turn.waiting = false;
 
@@ -233,6 +242,7 @@ function foldReport(control: Control, { task, text, usage, pending, relayed }: F
 }
 
 function foldStop(turn: TurnState, fact: StopFact, stamp: Stamp): void {
+  endSleep(turn, stamp.at);
   if (turn.status === "running") turn.ranMs += stamp.at - turn.since;
   turn.status = fact.status;
   turn.waiting = fact.status === "suspended";

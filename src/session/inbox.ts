@@ -20,6 +20,11 @@ export type ItemBody =
   | { type: "resume"; turnId: string; direct?: true }
   | { type: "interrupt"; turnId: string }
   | ({ type: "report" } & Report)
+  /** `callId`: only for that workflow call. `waitId`: the root session has passed it on to this wait of a child. */
+  | { type: "signal"; name: string; value: Json; callId?: string; waitId?: string }
+  /** A descendant of this session waits for a signal, or has stopped waiting. */
+  | { type: "listen"; name: string; sessionId: string; waitId: string }
+  | { type: "unlisten"; listenId: string }
   | { type: "values"; values: Record<string, Json> }
   | { type: "usage"; usage: Usage };
 

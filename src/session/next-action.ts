@@ -1,6 +1,7 @@
 import { isTaskLive } from "../core/context.ts";
 import { activeTurn, type Control, nextDeadline, type TaskState } from "./control.ts";
 import { type Item, type ItemOf, interruptsTurn } from "./inbox.ts";
+import { waitForSignal } from "./signals.ts";
 import { startsBefore, timersIn } from "./timers.ts";
 
 /** What the holder of a session's lease should do next. */
@@ -23,16 +24,16 @@ export function nextAction(control: Control, items: readonly Item[], now: number
   if (!turn) return resume ? { do: "resume", item: resume } : nextInQueue(control, items, now);
 
   if (interruptsTurn(items, turn.id)) return { do: "interrupt", because: "asked" };
+  const until = nextDeadline(control);
+  const rest: NextAction = { do: "rest", ...(until < Infinity && { until }) };
   if (turn.status === "suspended") {
-    if (resume || !turn.waiting) return { do: "resume", item: resume };
+    if (resume || !turn.waiting || until <= now) return { do: "resume", item: resume };
     const superseded = items.some((item) => item.type === "turn" && item.direct && !interruptsTurn(items, item.id));
-    return superseded ? { do: "interrupt", because: "superseded" } : { do: "rest" };
+    return superseded ? { do: "interrupt", because: "superseded" } : rest;
   }
   // A direct call keeps its lease until its turn stops. So if a new holder finds the turn running, its caller has died.
   if (turn.direct) return { do: "interrupt", because: "orphaned" };
-  const until = nextDeadline(control);
-  if (!turn.waiting || until <= now) return { do: "continue" };
-  return { do: "rest", ...(until < Infinity && { until }) };
+  return !turn.waiting || until <= now ? { do: "continue" } : rest;
 }
 
 function nextInQueue(control: Control, items: readonly Item[], now: number): NextAction {
@@ -64,6 +65,7 @@ export function isUnfinished(control: Control, items: readonly Item[], turnId: s
   if (turn.status === "completed") return false;
   if (turn.status === "running" || items.some((item) => item.type === "resume" && item.turnId === turnId)) return true;
   if (turn.status !== "suspended") return false;
+  if (items.some((item) => item.type === "signal" && waitForSignal(control, item))) return true;
   const answered = (id: string) => items.some((item) => item.type === "answer" && item.requestId === id);
   return !turn.waiting || interruptsTurn(items, turnId) || !!turn.stop?.pending?.some(({ id }) => answered(id));
 }

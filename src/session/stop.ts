@@ -1,10 +1,13 @@
 import { isTaskLive, type Task } from "../core/context.ts";
+import { textOf } from "../core/message.ts";
 import type { ToolResult } from "../core/tool.ts";
 import type { Change } from "./change.ts";
 import { type Control, type OpenCall, taskOf } from "./control.ts";
 import type { Fact, ResultFact, StopFact } from "./facts.ts";
 import { callFingerprint } from "./fingerprint.ts";
 import { answerId, interruptItem } from "./inbox.ts";
+import { closeStep } from "./signals.ts";
+import { describeWrites, openStepsOf, unknownWrites } from "./steps.ts";
 
 export const MAY_HAVE_HAPPENED = "It may or may not have taken effect: check before you do it again.";
 
@@ -22,6 +25,17 @@ export function writeFingerprint(call: OpenCall): string {
   return callFingerprint(name, args);
 }
 
+/** Adds to a workflow's error what it had changed. If that is not certain, the same call will ask before it runs. */
+export function withWorkflowWrites(control: Control, call: OpenCall, fact: ResultFact): ResultFact {
+  const writes = call.workflow && describeWrites(control, call);
+  if (!writes) return fact;
+  return {
+    ...fact,
+    message: { ...fact.message, content: `${textOf(fact.message.content)}\n${writes}` },
+    ...(unknownWrites(control, call).length > 0 && { doubt: writeFingerprint(call) }),
+  };
+}
+
 function abandonCall(call: OpenCall, why: string): ResultFact {
   if (call.started === "write" && !call.awaits) {
     return {
@@ -35,21 +49,57 @@ function abandonCall(call: OpenCall, why: string): ResultFact {
   return resultFact(call, { content: `${why} ${outcome}`, isError: true });
 }
 
+/** Withdraws the call's requests, and interrupts the child that it awaits. */
+function withdrawWaits(control: Control, call: OpenCall, why: string): Change {
+  const task = taskOf(control, call);
+  const requests = call.waitsFor ? [call.waitsFor.request] : (task?.pending ?? []);
+  const facts = requests.map(
+    (request): Fact => ({ type: "answered", request, answer: { decision: "deny", reason: why } }),
+  );
+  if (task) facts.push({ type: "told", taskIds: [task.id] });
+  return {
+    facts,
+    consume: requests.map(({ id }) => answerId(id)),
+    send: task && isTaskLive(task) ? [{ sessionId: task.sessionId, item: interruptItem(task.id, call.id) }] : [],
+  };
+}
+
+function mergeChanges(changes: Change[]): Required<Change> {
+  return {
+    facts: changes.flatMap(({ facts = [] }) => facts),
+    consume: changes.flatMap(({ consume = [] }) => consume),
+    send: changes.flatMap(({ send = [] }) => send),
+  };
+}
+
+/** Closes a workflow's step with no outcome. */
+export function dropStep(control: Control, step: OpenCall, why: string): Change {
+  const end = {
+    status: "dropped",
+    ...(step.started === "write" && !step.awaits && { write: "unknown" as const }),
+  } as const;
+  return mergeChanges([withdrawWaits(control, step, why), closeStep(control, step, end)]);
+}
+
+/** Drops the steps that a workflow call leaves open when it ends. */
+export function dropOpenSteps(control: Control, call: OpenCall, why = "The workflow has ended."): Change {
+  return mergeChanges(
+    openStepsOf(control, call)
+      .reverse()
+      .map((step) => dropStep(control, step, why)),
+  );
+}
+
 /** Gives every open call a result, withdraws their requests, and interrupts the children that they await. */
 export function abandonCalls(control: Control, why: string): Required<Change> {
-  const change: Required<Change> = { facts: [], consume: [], send: [] };
-  for (const call of control.turn?.calls ?? []) {
-    const task = taskOf(control, call);
-    for (const request of call.waitsFor ? [call.waitsFor.request] : (task?.pending ?? [])) {
-      change.facts.push({ type: "answered", request, answer: { decision: "deny", reason: why } });
-      change.consume.push(answerId(request.id));
-    }
-    if (task) change.facts.push({ type: "told", taskIds: [task.id] });
-    if (task && isTaskLive(task))
-      change.send.push({ sessionId: task.sessionId, item: interruptItem(task.id, call.id) });
-    change.facts.push(abandonCall(call, why));
-  }
-  return change;
+  const calls = (control.turn?.calls ?? []).filter(({ step }) => !step);
+  return mergeChanges(
+    calls.flatMap((call) => [
+      dropOpenSteps(control, call, why),
+      withdrawWaits(control, call, why),
+      { facts: [withWorkflowWrites(control, call, abandonCall(call, why))] },
+    ]),
+  );
 }
 
 export type Ending = Omit<StopFact, "type" | "text" | "usage"> & Partial<Pick<StopFact, "text" | "usage">>;
@@ -66,7 +116,7 @@ export function stopTurn(control: Control, sessionId: string, ending: Ending): C
   const earlyStopNote =
     stop.stopReason && stop.stopReason !== "stop" ? `\n(It stopped early: ${stop.stopReason}.)` : "";
   const text = stop.error?.message ?? stop.text + earlyStopNote;
-  const report = { task, text, usage: turn.usage, pending: stop.pending ?? [] };
+  const report = { task, text, output: stop.output, usage: turn.usage, pending: stop.pending ?? [] };
   return {
     facts,
     send: [

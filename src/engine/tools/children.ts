@@ -39,7 +39,13 @@ export interface CallChildren {
   discard(): void;
 }
 
-function childTurnItem(run: Run, call: OpenCall, task: Task, { input, child }: TaskOrder, siblingCount: number): Item {
+function childTurnItem(
+  run: Run,
+  call: OpenCall,
+  task: Task,
+  { input, child, output }: TaskOrder,
+  siblingCount: number,
+): Item {
   const { control } = run.journal;
   const turn = control.turn!;
   const inherited = control.heritage;
@@ -53,14 +59,14 @@ function childTurnItem(run: Run, call: OpenCall, task: Task, { input, child }: T
   const heritage: Inheritance = {
     lineage,
     ancestors: [
-      { sessionId: run.sessionId, turnId: turn.id, label: task.label, toolCallId: call.id },
+      { sessionId: run.sessionId, turnId: turn.id, label: task.label, toolCallId: call.step?.callId ?? call.id },
       ...(inherited?.ancestors ?? []),
     ],
     remembered: [...control.remembered, ...(inherited?.remembered ?? [])],
     permissions: turn.settings.variant?.permissions ?? inherited?.permissions,
     extra: turn.settings.extra ?? inherited?.extra,
   };
-  const settings = { variant: { budget: divideBudget(budgetLeft(run), siblingCount) } };
+  const settings = { output, variant: { budget: divideBudget(budgetLeft(run), siblingCount) } };
   return { id: task.id, type: "turn", input: acceptInput(input), settings, heritage };
 }
 

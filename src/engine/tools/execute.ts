@@ -14,12 +14,25 @@ import { describeTool, type TurnSetup } from "../context/prepare-turn.ts";
 import type { Run } from "../run.ts";
 import { validate } from "../schema/validate.ts";
 import { authorize, effectOf } from "./authorize.ts";
-import { awaitedChildResult, type CallChildren } from "./children.ts";
+import { awaitedChildResult, type CallChildren, type UncommittedTasks } from "./children.ts";
 import { errorResult, toContent } from "./results.ts";
 import { unknownArguments } from "./review-calls.ts";
 
+/** The calls that run together. */
+export interface CallGroup {
+  run: Run;
+  setup: TurnSetup;
+  calls: OpenCall[];
+  uncommitted: UncommittedTasks;
+  /** It is passed in because a workflow makes tool calls in its turn. Gives what `code` returns, or `WAIT`. */
+  runWorkflow(attempt: ToolAttempt, ctx: ToolContext, code: (flow: ToolContext) => unknown): Promise<unknown>;
+  /** Set for a workflow's steps, whose progress is shown as the workflow's. */
+  progress?: ToolContext["progress"];
+}
+
 /** One attempt at a tool call, as seen from inside all middleware. */
 export interface ToolAttempt {
+  group: CallGroup;
   run: Run;
   setup: TurnSetup;
   call: OpenCall;
@@ -29,6 +42,8 @@ export interface ToolAttempt {
   askOnly: boolean;
   /** Publishes `tool_result_start`, once. */
   emitStart(): void;
+  /** Appends the session values that the call has set so far. */
+  commitValues(): void;
   /** The tool ran to its end in this process. If a middleware runs it again, that is deliberate, not recovery. */
   finished?: boolean;
   /** The fingerprint of this call, if it is a write whose outcome is unknown. */
@@ -43,13 +58,16 @@ export interface ToolAttempt {
 export const WAIT = Symbol("wait");
 type Outcome = ToolResult | typeof WAIT;
 
-function requestInput(
-  { run, call }: ToolAttempt,
+/** Logs a request of the call, which then waits for its answer. */
+export function requestInput(
+  { run, call }: Pick<ToolAttempt, "run" | "call">,
   kind: InputRequest["kind"],
   { name, args }: Target,
   subject?: string,
-): Outcome {
-  const request = { id: call.asks ? `${call.id}-${call.asks + 1}` : call.id, kind, tool: name, args };
+): typeof WAIT {
+  // A step that was dropped can be opened again under the same id, and a request's id is used only once.
+  const firstId = call.step ? `${call.id}-${call.step.seq}` : call.id;
+  const request = { id: call.asks ? `${firstId}-${call.asks + 1}` : firstId, kind, tool: name, args };
   run.journal.append({ type: "asked", callId: call.id, request, subject });
   return WAIT;
 }
@@ -130,6 +148,26 @@ async function withTimeout<T>(
   }
 }
 
+/** What the tool's `reconcile` says of a write, or "unknown" if it has none or that fails. */
+async function reconcileWrite(
+  attempt: ToolAttempt,
+  tool: Tool | undefined,
+  target: Target,
+): Promise<ToolResult | "not done" | "unknown"> {
+  if (!tool?.reconcile) return "unknown";
+  try {
+    const checked = await validate(tool.input, copyJson(target.args));
+    if (!checked.ok) return "unknown";
+    const found = await withTimeout(attempt, tool, (ctx) => tool.reconcile!(checked.value, ctx));
+    if (found === TIMED_OUT) return "unknown";
+    return found ? resultOfValue(attempt, found.result) : "not done";
+  } catch (error) {
+    attempt.run.signal.throwIfAborted();
+    attempt.run.services.logger.warn({ tool: tool.name }, `${tool.name} could not be reconciled: ${messageOf(error)}`);
+    return "unknown";
+  }
+}
+
 /**
  * Handles a write whose start was logged but whose result was not. Asks the tool's `reconcile`, or else a person.
  * Returns `undefined` if the write did not happen.
@@ -139,22 +177,21 @@ async function recoverWrite(
   tool: Tool | undefined,
   target: Target,
 ): Promise<Outcome | undefined> {
-  if (tool?.reconcile && !attempt.doubt) {
-    try {
-      const checked = await validate(tool.input, copyJson(target.args));
-      if (checked.ok) {
-        const found = await withTimeout(attempt, tool, (ctx) => tool.reconcile!(checked.value, ctx));
-        if (found !== TIMED_OUT) return found ? resultOfValue(attempt, found.result) : undefined;
-      }
-    } catch (error) {
-      attempt.run.signal.throwIfAborted();
-      attempt.run.services.logger.warn(
-        { tool: tool.name },
-        `${tool.name} could not be reconciled: ${messageOf(error)}`,
-      );
-    }
-  }
-  return requestInput(attempt, "uncertain", target);
+  const found = attempt.doubt ? "unknown" : await reconcileWrite(attempt, tool, target);
+  if (found === "unknown") return requestInput(attempt, "uncertain", target);
+  return found === "not done" ? undefined : found;
+}
+
+/**
+ * Handles a workflow's write that timed out or lost its answer. Code must not catch that and go on. The write may still
+ * be on its way, so "not done" is no reason to run it again.
+ */
+async function settleUnknownStep(attempt: ToolAttempt, tool: Tool, target: Target): Promise<Outcome> {
+  const found = await reconcileWrite(attempt, tool, target);
+  if (typeof found === "string") return requestInput(attempt, "uncertain", target);
+  attempt.doubt = undefined;
+  attempt.finished = true;
+  return found;
 }
 
 async function runTool(
@@ -162,10 +199,12 @@ async function runTool(
   tool: Tool,
   target: Target,
   args: unknown,
-  effect: Effect,
+  declaredEffect: Effect,
 ): Promise<Outcome> {
   const { run, call } = attempt;
-  if (effect !== "read") {
+  // Running a workflow again repeats nothing, since its steps have effects of their own.
+  const effect = tool.workflow ? "idempotent" : declaredEffect;
+  if (effect !== "read" && !(tool.workflow && call.started)) {
     const isModelsCall =
       target.name === call.name &&
       (target.args === call.args || canonicalJson(target.args) === canonicalJson(call.args));
@@ -177,7 +216,10 @@ async function runTool(
   attempt.finished = false;
   const slowTimer = setTimeout(warnOfSlowTool, SLOW_TOOL_MINUTES * 60_000, attempt, tool).unref();
   try {
-    const returned = await withTimeout(attempt, tool, (ctx) => tool.run!(args, ctx));
+    const code = (ctx: ToolContext) => tool.run!(args, ctx);
+    const work = tool.workflow ? (ctx: ToolContext) => attempt.group.runWorkflow(attempt, ctx, code) : code;
+    const returned = await withTimeout(attempt, tool, work);
+    if (returned === WAIT) return WAIT;
     if (returned === TIMED_OUT) {
       if (effect === "write") attempt.doubt = writeFingerprint(call);
       return errorResult(
@@ -229,10 +271,14 @@ export async function executeToolCall(attempt: ToolAttempt, passed: Target): Pro
   const effect = effectOf(tool, checked.value);
   const { doubts } = run.journal.control;
   const repeatsUncertainWrite =
-    effect === "write" && doubts.length > 0 && doubts.includes(callFingerprint(target.name, target.args));
+    effect === "write" &&
+    !call.workflow &&
+    doubts.length > 0 &&
+    doubts.includes(callFingerprint(target.name, target.args));
   if (repeatsUncertainWrite && !call.mayRepeat) return requestInput(attempt, "uncertain", target);
   if (decision.do === "ask" && !call.approved) return requestInput(attempt, "approval", target, decision.subject);
   if (attempt.askOnly) return WAIT;
   if (!tool.run) return requestInput(attempt, tool.question ? "question" : "external", target);
-  return runTool(attempt, tool, target, checked.value, effect);
+  const outcome = await runTool(attempt, tool, target, checked.value, effect);
+  return call.step && attempt.doubt ? settleUnknownStep(attempt, tool, target) : outcome;
 }

@@ -6,24 +6,14 @@ import type { ToolResult } from "../../core/tool.ts";
 import { head } from "../../lib/text.ts";
 import { type OpenCall, taskOf } from "../../session/control.ts";
 import type { ResultFact } from "../../session/facts.ts";
-import { resultFact, writeFingerprint } from "../../session/stop.ts";
-import type { TurnSetup } from "../context/prepare-turn.ts";
+import { dropOpenSteps, resultFact, withWorkflowWrites, writeFingerprint } from "../../session/stop.ts";
 import { hasHook, runMiddleware } from "../middleware.ts";
 import { checkFinalAnswer, FINAL_ANSWER } from "../model/output.ts";
-import type { Run } from "../run.ts";
 import { validate } from "../schema/validate.ts";
 import { authorize } from "./authorize.ts";
-import { awaitedChildResult, createCallChildren, type UncommittedTasks } from "./children.ts";
-import { executeToolCall, type ToolAttempt, WAIT } from "./execute.ts";
-import { errorResult, fromContent, limitResult, MAX_RESULT_CHARS } from "./results.ts";
-
-/** The calls that run together. */
-export interface CallGroup {
-  run: Run;
-  setup: TurnSetup;
-  calls: OpenCall[];
-  uncommitted: UncommittedTasks;
-}
+import { createCallChildren } from "./children.ts";
+import { type CallGroup, executeToolCall, type ToolAttempt, WAIT } from "./execute.ts";
+import { errorResult, fromContent, limitResult, MAX_RESULT_CHARS, toContent } from "./results.ts";
 
 /** Thrown through middleware when a call has to wait. Catching it changes nothing. Plugins read its name. */
 class ToolCallWaiting extends Error {
@@ -31,7 +21,9 @@ class ToolCallWaiting extends Error {
   override readonly message = "The tool call waits for an answer or a child, and will come through again.";
 }
 
-function createAttempt({ run, setup, calls, uncommitted }: CallGroup, call: OpenCall, askOnly: boolean) {
+/** Builds the `ctx` of a call. `end` appends the values that it set. */
+export function createAttempt(group: CallGroup, call: OpenCall, askOnly: boolean) {
+  const { run, setup, calls, uncommitted } = group;
   const touched = new Set<string>();
   // Another tool that only reads starts no child, so it takes no share of the budget.
   const mayStartChild = (each: OpenCall) => each.name === call.name || setup.tools.get(each.name)?.effect !== "read";
@@ -40,7 +32,7 @@ function createAttempt({ run, setup, calls, uncommitted }: CallGroup, call: Open
   let state: "new" | "announced" | "over" = "new";
   let progressCharsLeft = MAX_RESULT_CHARS;
   const emitStart = () => {
-    if (state !== "new") return;
+    if (state !== "new" || call.step) return;
     state = "announced";
     run.journal.live({ type: "tool_result_start", id, name });
   };
@@ -51,7 +43,7 @@ function createAttempt({ run, setup, calls, uncommitted }: CallGroup, call: Open
     userId: base.userId,
     sessionId: base.sessionId,
     turnId: base.turnId,
-    signal: base.signal,
+    signal: run.signal,
     extra: base.extra,
     locals: base.locals,
     parent: base.parent,
@@ -63,10 +55,12 @@ function createAttempt({ run, setup, calls, uncommitted }: CallGroup, call: Open
     schedule: base.schedule,
     values: run.values.view(touched),
     toolCallId: id,
+    workflowCallId: call.step?.parentId,
     idempotencyKey: `${base.turnId}:${id}`,
     children: children.children,
     progress(text) {
       if (state === "over" || progressCharsLeft <= 0) return;
+      if (group.progress) return group.progress(text);
       emitStart();
       const delta = head(String(text), progressCharsLeft);
       progressCharsLeft -= delta.length || 1;
@@ -74,16 +68,13 @@ function createAttempt({ run, setup, calls, uncommitted }: CallGroup, call: Open
     },
   };
   const ctx = fields as unknown as ToolContext;
-  const attempt: ToolAttempt = { run, setup, call, ctx, children, askOnly, emitStart };
+  const commitValues = () => run.values.commit(touched);
+  const attempt: ToolAttempt = { group, run, setup, call, ctx, children, askOnly, emitStart, commitValues };
   const end = () => {
     state = "over";
-    run.values.commit(touched);
+    commitValues();
   };
   return { attempt, end };
-}
-
-export function isWaiting(run: Run, call: OpenCall): boolean {
-  return call.waitsFor !== undefined || (call.awaits !== undefined && !awaitedChildResult(run, call));
 }
 
 /** Whether the call would need approval with the model's own arguments. No middleware runs. */
@@ -99,18 +90,27 @@ export async function needsApproval(group: CallGroup, call: OpenCall): Promise<b
   }
 }
 
-/**
- * Runs one call through middleware. Returns a function that appends its result, so that the caller can log parallel
- * calls in order.
- */
-export async function processToolCall(group: CallGroup, call: OpenCall, { askOnly = false } = {}): Promise<() => void> {
+/** How a call came out of middleware. None of it is in the log yet. */
+export interface CallOutcome {
+  attempt: ToolAttempt;
+  /** The call waits, and `result` means nothing. */
+  waits: boolean;
+  result: ToolResult;
+  /** The result's content before any limit or shortening. */
+  wholeContent: ToolResult["content"];
+  /** The tool itself gave a result that is not an error. */
+  succeeded: boolean;
+  /** A middleware changed the result, or answered itself. */
+  rewritten: boolean;
+  /** The fingerprint of the call, if it is a write whose outcome is unknown. */
+  doubt?: string;
+  /** Appends the values that the call set, and marks its child's result as passed on. */
+  end(): void;
+}
+
+export async function callThroughMiddleware(group: CallGroup, call: OpenCall, askOnly = false): Promise<CallOutcome> {
   const { run } = group;
   const { journal, definition } = run;
-  if (call.name === FINAL_ANSWER && journal.control.turn!.settings.output) {
-    const fact = await checkFinalAnswer(run, call);
-    return () => journal.append(fact);
-  }
-
   const { attempt, end } = createAttempt(group, call, askOnly);
   let waits = false;
   let deliveredTaskId: string | undefined;
@@ -142,28 +142,61 @@ export async function processToolCall(group: CallGroup, call: OpenCall, { askOnl
       passed.content !== resultBeforeMiddleware?.content ||
       Boolean(passed.isError) !== Boolean(resultBeforeMiddleware?.isError);
     const isOwnResult = !rewritten || (passed.shortened !== undefined && passed.shortened === passed.content);
-    if (isOwnResult) wholeContent = resultBeforeMiddleware?.content;
+    wholeContent = isOwnResult
+      ? resultBeforeMiddleware?.content
+      : toContent(typeof passed === "string" ? passed : passed.content);
   } catch (error) {
     run.signal.throwIfAborted();
     result = errorResult(`${call.name} failed: ${messageOf(error)}`);
   }
 
+  // A write that started and did not finish is uncertain, even if the error is a middleware's.
+  const outcomeUnknown = call.started === "write" && result.isError && !attempt.finished && !call.settledBy;
+  return {
+    attempt,
+    waits,
+    result,
+    wholeContent: wholeContent ?? result.content,
+    succeeded: resultBeforeMiddleware !== undefined && !resultBeforeMiddleware.isError,
+    rewritten: hasMiddleware && rewritten,
+    doubt: attempt.doubt ?? (outcomeUnknown ? writeFingerprint(call) : undefined),
+    end() {
+      end();
+      if (deliveredTaskId && !waits) journal.append({ type: "told", taskIds: [deliveredTaskId] });
+    },
+  };
+}
+
+function resultFactOf({ attempt, result, wholeContent, rewritten, doubt }: CallOutcome): ResultFact {
+  const { call, run, refused = false, isJson } = attempt;
+  const { control } = run.journal;
+  const fact: ResultFact = { ...resultFact(call, result), ...(rewritten && { rewritten }), ...(doubt && { doubt }) };
+  if (result.isError) return withWorkflowWrites(control, call, { ...fact, refused });
+  if (!control.turn!.settings.run) return fact;
+  const fits = typeof wholeContent === "string" && wholeContent.length <= MAX_RESULT_CHARS;
+  return {
+    ...fact,
+    output: { accepted: true, value: fits ? fromContent(wholeContent, isJson) : fromContent(result.content, false) },
+  };
+}
+
+/**
+ * Runs one call of the model through middleware. Returns a function that appends its result, so that the caller can log
+ * parallel calls in order.
+ */
+export async function processToolCall(group: CallGroup, call: OpenCall, { askOnly = false } = {}): Promise<() => void> {
+  const { journal } = group.run;
+  if (call.name === FINAL_ANSWER && journal.control.turn!.settings.output) {
+    const fact = await checkFinalAnswer(group.run, call);
+    return () => journal.append(fact);
+  }
+
+  const outcome = await callThroughMiddleware(group, call, askOnly);
   return () => {
-    end();
-    if (waits) return;
-    const fact: ResultFact = resultFact(call, result);
-    if (hasMiddleware && rewritten) fact.rewritten = true;
-    if (result.isError) fact.refused = attempt.refused ?? false;
-    else if (journal.control.turn!.settings.run) {
-      const fits = typeof wholeContent === "string" && wholeContent.length <= MAX_RESULT_CHARS;
-      const value = fits ? fromContent(wholeContent!, attempt.isJson) : fromContent(result.content, false);
-      fact.output = { accepted: true, value };
-    }
-    // A write that started and did not finish is uncertain, even if the error is a middleware's.
-    // example.
-    const outcomeUnknown = call.started === "write" && result.isError && !attempt.finished && !call.settledBy;
-    const doubt = attempt.doubt ?? (outcomeUnknown ? writeFingerprint(call) : undefined);
-    if (deliveredTaskId) journal.append({ type: "told", taskIds: [deliveredTaskId] });
-    journal.append(doubt ? { ...fact, doubt } : fact);
+    outcome.end();
+    if (outcome.waits) return;
+    const fact = resultFactOf(outcome);
+    if (call.workflow) journal.apply(dropOpenSteps(journal.control, call));
+    journal.append(fact);
   };
 }

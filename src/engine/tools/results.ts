@@ -38,7 +38,12 @@ export function toContent(value: unknown): Content {
 /** The value that `toContent` was given, as JSON. `isJson`: that value was not text. */
 export function fromContent(content: Content, isJson: boolean | undefined): Json {
   if (typeof content !== "string" || !isJson) return content as Json;
-  return content ? JSON.parse(content) : null;
+  try {
+    return content ? JSON.parse(content) : null;
+  } catch {
+    // A middleware has put text in its place.
+    return content;
+  }
 }
 
 /** Cuts a result to the size limits and checks its images. It runs after all middleware, just before the commit. */

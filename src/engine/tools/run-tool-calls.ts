@@ -1,8 +1,11 @@
 import type { OpenCall } from "../../session/control.ts";
 import type { TurnSetup } from "../context/prepare-turn.ts";
 import type { Run } from "../run.ts";
+import { runWorkflow } from "../workflow/run-workflow.ts";
 import { effectOf } from "./authorize.ts";
-import { type CallGroup, isWaiting, needsApproval, processToolCall } from "./process-call.ts";
+import type { CallGroup } from "./execute.ts";
+import { needsApproval, processToolCall } from "./process-call.ts";
+import { isWaiting } from "./waiting.ts";
 
 function isParallel({ tools }: TurnSetup, call: OpenCall): boolean {
   const tool = tools.get(call.name);
@@ -21,6 +24,8 @@ function nextGroup(setup: TurnSetup, calls: OpenCall[]): OpenCall[] {
   return calls.slice(0, end < 0 ? calls.length : Math.max(1, end));
 }
 
+const mayHaveWritten = (call: OpenCall) => call.started === "write" || call.workflow !== undefined;
+
 async function runGroup(group: CallGroup, calls: OpenCall[]): Promise<void> {
   const { journal } = group.run;
   if (calls.length === 1) {
@@ -28,14 +33,14 @@ async function runGroup(group: CallGroup, calls: OpenCall[]): Promise<void> {
     const append = await processToolCall(group, call);
     append();
     // Commit a write's result now: a compaction may come next, and a crash during it would make the write uncertain.
-    if (call.started === "write") await journal.flush();
+    if (mayHaveWritten(call)) await journal.flush();
     return;
   }
 
   const outcomes = calls.map(async (call) => {
     const append = await processToolCall(group, call);
     // Commit a write's result now: a crash while a slow read finishes would make the write uncertain.
-    if (call.started !== "write") return append;
+    if (!mayHaveWritten(call)) return append;
     append();
     await journal.flush();
     return undefined;
@@ -62,11 +67,13 @@ async function requestLaterApprovals(group: CallGroup, later: OpenCall[]): Promi
 /** Runs the next group of tool calls. Returns `false` if they all wait for an answer or a child. */
 export async function runToolCalls(run: Run, setup: TurnSetup): Promise<boolean> {
   const turn = run.journal.control.turn!;
-  const calls = nextGroup(setup, turn.calls);
-  const ready = calls.filter((call) => !isWaiting(run, call));
-  const group: CallGroup = { run, setup, calls: ready, uncommitted: new Set() };
+  const open = turn.calls.filter(({ step }) => !step);
+  const calls = nextGroup(setup, open);
+  // A workflow that has begun goes on, even if new code has put it in another group.
+  const ready = open.filter((call, index) => (index < calls.length || call.workflow) && !isWaiting(run, call));
+  const group: CallGroup = { run, setup, calls: ready, uncommitted: new Set(), runWorkflow };
   if (!ready.length) {
-    if (calls.some((call) => call.waitsFor)) await requestLaterApprovals(group, turn.calls.slice(calls.length));
+    if (calls.some((call) => call.waitsFor)) await requestLaterApprovals(group, open.slice(calls.length));
     return false;
   }
   await run.journal.flush();

@@ -136,6 +136,8 @@ export function eviction(settings: EvictionSettings = {}): Plugin {
       {
         async onActing(call, ctx, next) {
           const result = await next(call);
+          // No model reads the result of a workflow's call.
+          if (ctx.workflowCallId) return result;
           const text = textOf(result.content);
           if (text.length < MIN_DEDUPE_CHARS && text.length <= maxChars) return result;
           const shown = await shorten(text, call, ctx);

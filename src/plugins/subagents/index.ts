@@ -2,7 +2,7 @@ import { check, type Plugin, type PluginHost } from "../../kit.ts";
 import { createCatalog, offeredTo, promptListing } from "./catalog.ts";
 import { childContribution, profileChain } from "./child.ts";
 import { declaredInCode, type SubagentsSettings, subagentsSettings } from "./settings.ts";
-import { subagentTools } from "./tools.ts";
+import { childStarter, subagentTools } from "./tools.ts";
 
 export { type SubagentsSettings, subagentsSettings } from "./settings.ts";
 
@@ -18,10 +18,12 @@ export function subagents(settings: SubagentsSettings = {}): Plugin {
   let host: PluginHost;
   const declared = declaredInCode(agents);
   const catalog = createCatalog(declared, () => host);
+  const toolSettings = { catalog, declared, maxDepth, maxConcurrent };
 
   return {
     name: "subagents",
-    tools: subagentTools({ catalog, declared, maxDepth, maxConcurrent }),
+    tools: subagentTools(toolSettings),
+    startChild: childStarter(toolSettings),
     start(started) {
       host = started;
     },

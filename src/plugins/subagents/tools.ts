@@ -5,6 +5,7 @@ import {
   digest,
   isBlank,
   isTaskLive,
+  type Plugin,
   type Task,
   type Tool,
   type ToolContext,
@@ -12,6 +13,7 @@ import {
 } from "../../kit.ts";
 import { type Catalog, formatProfileLine, GENERAL, offeredTo } from "./catalog.ts";
 import { profileChain } from "./child.ts";
+import type { Profile } from "./profile.ts";
 import type { Subagent } from "./settings.ts";
 
 const DEFAULT_WAIT_SECONDS = 600;
@@ -57,21 +59,47 @@ async function callExternal(agent: Agent, id: string, task: string, ctx: ToolCon
   return `${label} (id ${id}) answered:\n${await callAgent(agent, label, task, ctx, { sessionId })}`;
 }
 
-export function subagentTools({ catalog, declared, maxDepth, maxConcurrent }: ToolSettings): Tool[] {
+function assertCanStart({ maxDepth, maxConcurrent }: ToolSettings, task: string, ctx: ToolContext): void {
+  if (isBlank(task)) throw new Error("the task is empty");
+  if ((ctx.parent?.depth ?? 0) >= maxDepth)
+    throw new Error(`subagents nest only ${maxDepth} deep, so do this task yourself`);
+  if (ctx.children.list().filter(isTaskLive).length >= maxConcurrent) {
+    throw new Error(`at most ${maxConcurrent} subagents run at once; start this one when another has finished`);
+  }
+}
+
+async function findProfile(catalog: Catalog, id: string, ctx: ToolContext): Promise<Profile> {
+  const profiles = await catalog(ctx);
+  const profile = profiles.get(id) ?? (id === "general-purpose" ? profiles.get(GENERAL.id) : undefined);
+  if (profile) return profile;
+  const known = clip([...offeredTo(ctx, profiles).keys()].join(", "), 2000);
+  throw new Error(`there is no subagent ${clip(id, 80)}. These exist: ${known}`);
+}
+
+const newChild = (profile: Profile, ctx: ToolContext) => ({
+  label: profile.id,
+  role: toJson({ subagent: [...profileChain(ctx), profile] }),
+});
+
+/** Starts the child of a workflow's `flow.agent`, within the same limits as `agent_spawn`. */
+export function childStarter(settings: ToolSettings): NonNullable<Plugin["startChild"]> {
+  return async ({ id = GENERAL.id, task, output }, ctx) => {
+    const profile = await findProfile(settings.catalog, id, ctx);
+    assertCanStart(settings, task, ctx);
+    const agent = settings.declared.get(id)?.agent;
+    if (!agent) return ctx.children.start({ input: task, child: newChild(profile, ctx), output });
+    if (output) throw new Error(`${id} is an agent of its own and answers in text, so it takes no output schema`);
+    return () => callAgent(agent, id, task, ctx, { sessionId: `child-${digest(ctx.idempotencyKey, 24)}` });
+  };
+}
+
+export function subagentTools(settings: ToolSettings): Tool[] {
+  const { catalog, declared } = settings;
   const externalAgent = (agentId: unknown) => declared.get(agentId as string)?.agent;
   const externalAgentOfConversation = (id: unknown) =>
     typeof id === "string" && id.includes(ID_SEPARATOR)
       ? externalAgent(id.slice(0, id.lastIndexOf(ID_SEPARATOR)))
       : undefined;
-
-  function assertCanStart(task: string, ctx: ToolContext): void {
-    if (isBlank(task)) throw new Error("the task is empty");
-    if ((ctx.parent?.depth ?? 0) >= maxDepth)
-      throw new Error(`subagents nest only ${maxDepth} deep, so do this task yourself`);
-    if (ctx.children.list().filter(isTaskLive).length >= maxConcurrent) {
-      throw new Error(`at most ${maxConcurrent} subagents run at once; start this one when another has finished`);
-    }
-  }
 
   const spawn: Tool<{ agent_id: string; task: string; timeout_seconds?: number }> = {
     name: "agent_spawn",
@@ -85,17 +113,11 @@ export function subagentTools({ catalog, declared, maxDepth, maxConcurrent }: To
     readOnly: ({ agent_id }) => !externalAgent(agent_id),
     subject: ({ agent_id }) => agent_id,
     async run({ agent_id: id, task, timeout_seconds: seconds }, ctx) {
-      const profiles = await catalog(ctx);
-      const profile = profiles.get(id) ?? (id === "general-purpose" ? profiles.get(GENERAL.id) : undefined);
-      if (!profile)
-        throw new Error(
-          `there is no subagent ${clip(id, 80)}. These exist: ${clip([...offeredTo(ctx, profiles).keys()].join(", "), 2000)}`,
-        );
-      assertCanStart(task, ctx);
+      const profile = await findProfile(catalog, id, ctx);
+      assertCanStart(settings, task, ctx);
       const agent = externalAgent(id);
       if (agent) return callExternal(agent, `${id}${ID_SEPARATOR}${digest(ctx.idempotencyKey, 8)}`, task, ctx);
-      const role = toJson({ subagent: [...profileChain(ctx), profile] });
-      return ctx.children.start({ input: task, child: { label: profile.id, role }, waitMs: waitMs(seconds) });
+      return ctx.children.start({ input: task, child: newChild(profile, ctx), waitMs: waitMs(seconds) });
     },
   };
 
@@ -110,7 +132,7 @@ export function subagentTools({ catalog, declared, maxDepth, maxConcurrent }: To
     effect: ({ id }) => (externalAgentOfConversation(id) ? "write" : "idempotent"),
     readOnly: ({ id }) => !externalAgentOfConversation(id),
     run({ id, message, timeout_seconds: seconds }, ctx) {
-      assertCanStart(message, ctx);
+      assertCanStart(settings, message, ctx);
       const agent = externalAgentOfConversation(id);
       if (agent) return callExternal(agent, id, message, ctx);
       return ctx.children.start({

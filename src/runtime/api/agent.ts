@@ -14,6 +14,7 @@ import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
 import { scratchHost } from "./scratch-host.ts";
 import { openSession } from "./session.ts";
 import { createSessionsApi } from "./sessions.ts";
+import { receiveCallback } from "./signals.ts";
 import { assertValid } from "./validate.ts";
 
 const DEFAULT_DRAIN_MS = 25_000;
@@ -87,6 +88,8 @@ export function createAgent(scope: AgentScope, options: AgentOptions, lifecycle:
       runtime.closed.throwIfAborted();
       return billOf(await scratchHost(scope, keyOf(scope, caller)));
     },
+
+    callback: (token, value) => receiveCallback(scope, token, value),
 
     async maintain() {
       runtime.closing.throwIfAborted();

@@ -21,6 +21,7 @@ export async function scratchHost({ runtime, definition, variant }: AgentScope, 
   const journal: Journal = {
     control,
     context,
+    outcomes: new Map(),
     now,
     append,
     apply: noop,

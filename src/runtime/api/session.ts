@@ -32,6 +32,7 @@ import { baseTurnHost } from "../worker/run-turn.ts";
 import { deleteSession } from "./delete-session.ts";
 import { deliver, enqueue, notPendingError } from "./enqueue.ts";
 import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
+import { signalItem, storeSignal } from "./signals.ts";
 import { addTimer, scheduledTurns } from "./timers.ts";
 import { acceptAnswer, acceptCall, assertValid, checkRun, checkSignal, checkSubmit, settingsOf } from "./validate.ts";
 
@@ -147,6 +148,11 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
       if (isEmptyInput(input)) throw new BelayError("invalid_input", "Steering needs some input.");
       const turnId = `turn_${unique()}`;
       await write(() => enqueueItem({ id: turnId, type: "steer", input }, turnId));
+    },
+
+    async signal(name, value, options = {}) {
+      const item = signalItem(scope, name, value, options);
+      await write(() => storeSignal(scope, key, item, { untrusted }));
     },
 
     async interrupt(turnId) {

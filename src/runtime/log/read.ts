@@ -4,6 +4,7 @@ import { type Control, emptyControl } from "../../session/control.ts";
 import { decodeEntry, type Entry } from "../../session/facts.ts";
 import { foldEntry } from "../../session/fold.ts";
 import { emptyContext, foldContext, type ModelContext } from "../../session/model-context.ts";
+import { firstStepSeq, foldOutcomes, type StepOutcomes } from "../../session/steps.ts";
 import { loadImages } from "./images.ts";
 import { type LogRange, logPages } from "./pages.ts";
 
@@ -13,6 +14,7 @@ const CHECKPOINT_VERSION = 1;
 export interface SessionState {
   control: Control;
   context: ModelContext;
+  outcomes: StepOutcomes;
   checkpointSeq: number;
 }
 
@@ -68,7 +70,10 @@ export async function loadControl(store: Store, key: SessionKey, known?: Control
   return control;
 }
 
-/** Reads from the last checkpoint or the last compaction, whichever is earlier, so a long log is never read whole. */
+/**
+ * Reads from the last checkpoint, the last compaction or an open workflow's first step, whichever is earliest. So a long
+ * log is never read whole.
+ */
 export async function loadState(
   store: Store,
   key: SessionKey,
@@ -76,12 +81,15 @@ export async function loadState(
   head = Infinity,
 ): Promise<SessionState> {
   const control = known?.control ?? (head === 0 ? emptyControl() : await readCheckpoint(store, key));
-  const state = known ?? { control, context: emptyContext(), checkpointSeq: control.seq };
-  const after = known ? control.seq : Math.min(control.seq, control.contextFrom - 1);
+  const state = known ?? { control, context: emptyContext(), outcomes: new Map(), checkpointSeq: control.seq };
+  const after = known ? control.seq : Math.min(control.seq, control.contextFrom - 1, firstStepSeq(control) - 1);
   if (after >= head) return state;
   await readLog(store, key, { after, to: head }, (entry) => {
     if (entry.seq > control.seq) foldEntry(control, entry);
-    for (const fact of entry.facts) foldContext(state.context, fact);
+    for (const fact of entry.facts) {
+      foldContext(state.context, fact);
+      foldOutcomes(state.outcomes, fact);
+    }
   });
   await loadImages(store, key, state.context.messages);
   return state;

@@ -95,7 +95,7 @@ export function createInboxReader(store: Store, lease: Lease, onNewItems: () => 
     applyTo(journal: Journal) {
       inbox.hasNewItems = false;
       for (const item of inbox.items) {
-        const change = applyInboxItem(journal.control, item, inbox.items);
+        const change = applyInboxItem(journal.control, item, inbox.items, journal.now());
         if (!change) continue;
         consumeItem(journal, item);
         journal.apply(change);

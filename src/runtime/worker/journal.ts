@@ -7,8 +7,9 @@ import type { Change } from "../../session/change.ts";
 import { summaryOf } from "../../session/control.ts";
 import { type Entry, encodeEntry, type Fact, isProgress } from "../../session/facts.ts";
 import { foldFact } from "../../session/fold.ts";
-import { encodeItem } from "../../session/inbox.ts";
+import { encodeItem, type Item } from "../../session/inbox.ts";
 import { foldContext } from "../../session/model-context.ts";
+import { foldOutcomes } from "../../session/steps.ts";
 import type { Publisher } from "../events/publisher.ts";
 import { deleteOrphanedImages, type Images, saveImages, separateImages } from "../log/images.ts";
 import { encodeCheckpoint, type SessionState } from "../log/read.ts";
@@ -16,6 +17,9 @@ import type { Runtime } from "../runtime.ts";
 import { checkJobOrder, jobDelivery } from "./jobs.ts";
 
 const CHECKPOINT_EVERY = 32;
+
+/** Any process may act on these at once, even if the session that gets them is a child of a turn that runs here. */
+const URGENT_ITEMS: Item["type"][] = ["interrupt", "signal", "listen", "unlisten"];
 
 /** How long a commit is tried again while the store is unavailable, as during a database's restart. */
 const COMMIT_RETRY_MS = 30_000;
@@ -52,7 +56,7 @@ export function createJournal(
   hooks: JournalHooks,
 ): SessionJournal {
   const { store, services } = runtime;
-  const { control, context } = state;
+  const { control, context, outcomes } = state;
   // Times in the log follow the store's clock, which all processes share.
   const clockSkew = lease.now - services.world.now();
   const now = () => services.world.now() + clockSkew;
@@ -72,6 +76,7 @@ export function createJournal(
     const current = openEntry();
     foldFact(control, fact, current);
     foldContext(context, fact);
+    foldOutcomes(outcomes, fact);
     current.facts.push(fact);
     if (fact.type === "values" && control.tasks.length) sendValuesToChildren(fact.values);
   }
@@ -95,7 +100,7 @@ export function createJournal(
       send.push({
         key: { ...lease.key, sessionId },
         items: [encodeItem(item)],
-        wakeInMs: toChild && item.type !== "interrupt" ? hooks.childDelayMs() : 0,
+        wakeInMs: toChild && !URGENT_ITEMS.includes(item.type) ? hooks.childDelayMs() : 0,
         ifExists: item.type !== "turn",
       });
     }
@@ -169,6 +174,7 @@ export function createJournal(
   return {
     control,
     context,
+    outcomes,
     now,
     append,
     apply,

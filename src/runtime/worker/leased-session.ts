@@ -25,6 +25,8 @@ export interface LeasedSession {
   running?: { turnId: string; controller: AbortController };
   /** Waits for `other`, unless something new comes to the inbox or the lease is lost first. */
   waitForInboxOr(other: Promise<void>): Promise<void>;
+  /** Calls `listener` when new items have been read from the inbox. Returns a function that stops it. */
+  watchInbox(listener: () => void): () => void;
   /** Ends `waitForInboxOr` early. */
   wake(): void;
   /** The inbox may have new items. `arrivals` is the store's count of them, if it is known. */
@@ -55,6 +57,7 @@ export function createLeasedSession(
   const id = keyText(key);
   const broken = new AbortController();
   let endWait: (() => void) | undefined;
+  const inboxListeners = new Set<() => void>();
   let renewedAt = hooks.askedAt;
   const currentClaim = () => control.turn && claims.get(id, control.turn.id);
   // Deliveries to children are committed before the turn's stop, so the turn's claim still exists at that time.
@@ -63,6 +66,7 @@ export function createLeasedSession(
   const inbox = createInboxReader(runtime.store, lease, () => {
     const { running } = session;
     if (running && interruptsTurn(inbox.items, running.turnId)) running.controller.abort(INTERRUPTED);
+    for (const listener of inboxListeners) listener();
     endWait?.();
   });
 
@@ -160,6 +164,10 @@ export function createLeasedSession(
     crashes: lease.crashes,
     noteArrival,
     waitForInboxOr,
+    watchInbox(listener) {
+      inboxListeners.add(listener);
+      return () => void inboxListeners.delete(listener);
+    },
     wake: () => endWait?.(),
     lose,
     claimChildren,

@@ -24,6 +24,7 @@ export function baseTurnHost(
   signal: AbortSignal,
 ): TurnHost {
   return {
+    agentName: key.agent,
     userId: key.userId || undefined,
     sessionId: key.sessionId,
     journal,
@@ -31,6 +32,7 @@ export function baseTurnHost(
     services: runtime.services,
     signal,
     readInbox: async () => {},
+    watchInbox: () => () => {},
     shouldHandOver: () => false,
     idle: async () => false,
   };
@@ -137,11 +139,12 @@ export async function runCurrentTurn(
     locals: claim?.locals,
     output: claim?.output,
     readInbox: (options) => readInbox(runtime, session, options, signal),
+    watchInbox: session.watchInbox,
     shouldHandOver: () => runtime.closing.aborted && !turn.direct && !runtime.claims.isAwaited(session.id),
     async idle(until) {
       await journal.flush();
       session.claimChildren();
-      // Only a turn with a waiting caller keeps its lease while it waits for children.
+      // Only a turn with a waiting caller keeps its lease while it waits.
       if (!claim?.awaited && !turn.direct) return false;
       await waitWithoutSlot(session, slot, until, signal);
       return true;

@@ -51,7 +51,8 @@ export function recordedCallAt(cursor: LogCursor): RecordedCall | undefined {
   const fact = facts[position + (facts[position]!.type === "values" ? 1 : 0)];
   const id = callIdOf(fact);
   const call = journal.control.turn!.calls.find((open) => open.id === id);
-  if (!call || call.started || call.awaits) return undefined;
+  // A workflow's code does not run in a replay, so neither do its steps.
+  if (!call || call.started || call.awaits || call.step) return undefined;
   const asked = fact!.type === "asked" ? fact!.request.kind : undefined;
   const result = asked ? undefined : recordedResultOf(cursor, call.id);
   if (asked === "uncertain" || (fact!.type === "result" && !result)) return undefined;
@@ -94,6 +95,7 @@ async function runCallToday(
     setup: { ...setup, tools: new Map([...setup.tools].map(([name, tool]) => [name, withoutRun(tool)])) },
     calls: [],
     uncommitted: new Set<never>(),
+    runWorkflow: async () => recordRun(),
   };
   await agent.cursor.dryRun(
     async () => {

@@ -62,6 +62,7 @@ export function createLogCursor({ header, entries }: Recording): LogCursor {
       get context() {
         return context;
       },
+      outcomes: new Map(),
       now: () => latest().at,
       append(fact) {
         if (intercept) fold(intercept(fact), latest());

@@ -137,6 +137,7 @@ export async function openReplayAgent(
     sideCalls,
     mcp,
     host: {
+      agentName: cursor.header.agent,
       userId: cursor.header.userId || undefined,
       sessionId: cursor.header.sessionId,
       journal: cursor.journal,
@@ -150,6 +151,7 @@ export async function openReplayAgent(
       },
       signal: new AbortController().signal,
       readInbox: async () => {},
+      watchInbox: () => () => {},
       shouldHandOver: () => false,
       idle: async () => false,
     },

@@ -1,0 +1,83 @@
+import { hasCode, messageOf } from "../../core/errors.ts";
+import type { StepContext, StepOptions } from "../../core/workflow.ts";
+import { pause } from "../../lib/abort.ts";
+import type { OpenCall } from "../../session/control.ts";
+import { requestInput, type WAIT } from "../tools/execute.ts";
+import { completedStep, failedStep, type StepOutcome, type StepScope, workflowName } from "./step.ts";
+
+const FIRST_RETRY_MS = 100;
+const LONGEST_RETRY_MS = 10_000;
+
+export interface StepFunction extends StepOptions {
+  run(step: StepContext): unknown;
+}
+
+/** A `TimeoutError` is what `fetch` throws for `AbortSignal.timeout()`. */
+const leavesOutcomeUnknown = (error: unknown) =>
+  hasCode(error, "outcome_unknown") || (error instanceof Error && error.name === "TimeoutError");
+
+/** What the step's `reconcile` says, or "unknown" if it has none or that throws. */
+async function reconcile(
+  { run }: StepScope,
+  call: OpenCall,
+  fn: StepFunction,
+  context: StepContext,
+): Promise<{ result: unknown } | "not done" | "unknown"> {
+  if (!fn.reconcile) return "unknown";
+  try {
+    return (await fn.reconcile(context)) || "not done";
+  } catch (error) {
+    run.signal.throwIfAborted();
+    run.services.logger.warn({ step: call.name }, `The step ${call.name} could not be reconciled: ${messageOf(error)}`);
+    return "unknown";
+  }
+}
+
+/** Runs the function of a `flow.step`. After a crash, it treats the step as a tool of the same effect is treated. */
+export async function runStepFunction(
+  scope: StepScope,
+  call: OpenCall,
+  fn: StepFunction,
+): Promise<StepOutcome | typeof WAIT> {
+  const { journal, signal, ctx } = scope.run;
+  const { effect = "write", retries = 0 } = fn;
+  const context: StepContext = { idempotencyKey: `${ctx.turnId}:${call.id}`, signal };
+  const completed = (result: unknown): StepOutcome => ({
+    ...completedStep(call.name, result),
+    ...(effect !== "read" && { write: "done" }),
+  });
+  const askPerson = (): typeof WAIT =>
+    requestInput({ run: scope.run, call }, "uncertain", { name: workflowName(scope), args: { step: call.name } });
+
+  if (call.settledBy) {
+    const { answer } = call.settledBy;
+    if ("result" in answer) return completed(answer.result);
+    const reason = "reason" in answer && answer.reason ? ` Reason: ${answer.reason}` : "";
+    return { ...failedStep(`It was not run again.${reason}`), write: "unknown" };
+  }
+  if (call.started === "write" && !call.mayRepeat) {
+    const found = await reconcile(scope, call, fn, context);
+    if (found === "unknown") return askPerson();
+    if (found !== "not done") return completed(found.result);
+  }
+  if (effect !== "read") {
+    journal.append({ type: "started", callId: call.id, effect });
+    await journal.flush({ sync: true });
+  }
+
+  for (let attempt = 0; ; attempt++) {
+    signal.throwIfAborted();
+    try {
+      return completed(await fn.run(context));
+    } catch (error) {
+      signal.throwIfAborted();
+      if (effect === "write" && leavesOutcomeUnknown(error)) {
+        // The write may still be on its way, so "not done" is no reason to run it again.
+        const found = await reconcile(scope, call, fn, context);
+        return typeof found === "string" ? askPerson() : completed(found.result);
+      }
+      if (attempt >= retries) return failedStep(error);
+    }
+    await pause(Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** attempt), signal);
+  }
+}
