@@ -12,6 +12,7 @@ export type {
   SubmitOptions,
   VariantOptions,
 } from "./core/agent.ts";
+export type { Auth } from "./core/auth.ts";
 export type { Context, ToolContext } from "./core/context.ts";
 export { BelayError, type ErrorCode } from "./core/errors.ts";
 export type { AgentEvent, Reply } from "./core/event.ts";

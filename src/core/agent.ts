@@ -1,10 +1,11 @@
+import type { RoleHolder } from "./auth.ts";
 import type { Caller, Context } from "./context.ts";
 import type { AgentEvent, Reply } from "./event.ts";
 import type { Awaitable } from "./json.ts";
 import type { Logger } from "./logger.ts";
 import type { Input } from "./message.ts";
 import type { CorrectionCount, ModelSpec } from "./model.ts";
-import type { Answer, Permissions } from "./permissions.ts";
+import type { Answer, PendingApproval, Permissions } from "./permissions.ts";
 import type { ContextSource, Middleware, Plugin } from "./plugin.ts";
 import type { Infer, Schema } from "./schema.ts";
 import type { Session, SessionIds, Sessions, TurnOptions } from "./session.ts";
@@ -138,6 +139,14 @@ export interface BelayAgent extends Agent, Sessions, AsyncDisposable {
    * const { total, items } = await agent.inspect({ userId: "ana" });
    */
   inspect(caller?: Caller): Promise<Bill>;
+  /**
+   * The requests, of every user, whose `by` these roles meet. With a `tenant`, only that tenant's. The sessions that
+   * changed last come first. With `session`, only that one's.
+   *
+   * @example
+   * for (const { userId, sessionId, request } of await agent.approvals({ roles: ["manager"] })) show(request);
+   */
+  approvals(holder: RoleHolder, session?: Caller & { sessionId: string }): Promise<PendingApproval[]>;
   /**
    * Runs every stored job now, whether or not it is due.
    *

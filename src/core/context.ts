@@ -1,3 +1,4 @@
+import type { Auth } from "./auth.ts";
 import type { AgentEvent } from "./event.ts";
 import type { Json, JsonSchema } from "./json.ts";
 import type { Content, Message } from "./message.ts";
@@ -48,6 +49,8 @@ export interface Context {
   readonly sessionId: string;
   readonly turnId: string;
   readonly signal: AbortSignal;
+  /** The caller's roles, tenant and claims; `{ roles: [] }` if none were given. */
+  readonly auth: Auth;
   /** JSON stored with the turn; `{}` if none was given. */
   // biome-ignore lint/suspicious/noExplicitAny: its shape is the user's
   readonly extra: any;
@@ -61,6 +64,8 @@ export interface Context {
   readonly permissionMode: PermissionMode;
   /** The session has been reached by a remote user, who must get no shell on the host. */
   readonly untrusted: boolean;
+  /** The turn may not write the files that define the agent, even with an approval. */
+  readonly definitionLocked: boolean;
   /** The context as the model next sees it. */
   readonly messages: readonly Message[];
   /** The session's values, which `defineState` gives a type. */

@@ -1,8 +1,9 @@
+import type { Actor } from "./auth.ts";
 import type { ErrorInfo } from "./errors.ts";
 import type { Json } from "./json.ts";
 import type { Content, Message, ToolCall } from "./message.ts";
 import type { FinishReason } from "./model.ts";
-import type { InputRequest } from "./permissions.ts";
+import type { Answer, InputRequest } from "./permissions.ts";
 import type { Usage } from "./usage.ts";
 
 export type StopReason = "stop" | "length" | "refusal" | "max_iters" | "budget" | "stuck";
@@ -69,7 +70,9 @@ export type EventBody =
   | { type: "tool_result_end"; id: string; name: string; content: Content; isError: boolean }
   | StepEvent
   | { type: "exceed_max_iters"; maxIters: number; currentIter: number }
-  | Each<{ type: "input_required" | "input_resolved"; request: InputRequest }>
+  | { type: "input_required"; request: InputRequest }
+  /** `by` is who answered. It is absent if the request expired or was withdrawn, or if a caller with no id answered. */
+  | { type: "input_resolved"; request: InputRequest; answer?: Answer; by?: Actor }
   | { type: "compaction"; tokensBefore: number; tokensAfter: number }
   /** Only a child's `agent_start` and `agent_end` are kept in its parent's log; its own session has the rest. */
   | { type: "subagent"; label: string; toolCallId?: string; event: AgentEvent }

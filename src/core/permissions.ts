@@ -29,8 +29,26 @@ export interface InputRequest {
   tool: string;
   // biome-ignore lint/suspicious/noExplicitAny: any tool's arguments
   args: Record<string, any>;
+  /** Only someone who holds one of these roles, and is not the session's user, may approve. */
+  by?: string[];
+  /** When it is denied if nobody has answered, in milliseconds since 1970. */
+  expiresAt?: number;
+  /** Set if a child asks: its label, and the start of the task that it was given. */
+  from?: { label: string; task: string };
+}
+
+/** A request that waits for someone who holds a role. */
+export interface PendingApproval {
+  userId: string | undefined;
+  sessionId: string;
+  request: InputRequest;
 }
 
 export type Answer =
-  /** `remember` adds a rule to the session: `true` for this tool and subject, or a rule of your own. */
-  { decision: "approve"; remember?: boolean | string } | { decision: "deny"; reason?: string } | { result: unknown };
+  /**
+   * `remember` adds a rule to the session: `true` for this tool and subject, or a rule of your own. `args` run in place
+   * of the request's.
+   */
+  | { decision: "approve"; remember?: boolean | string; args?: InputRequest["args"] }
+  | { decision: "deny"; reason?: string }
+  | { result: unknown };

@@ -1,3 +1,4 @@
+import type { Actor, AuthOption } from "./auth.ts";
 import type { Caller } from "./context.ts";
 import type { AgentEvent, BusEvent, Reply } from "./event.ts";
 import type { Json } from "./json.ts";
@@ -20,15 +21,21 @@ export interface TurnOptions<S extends Schema | undefined> {
 export interface SessionIds extends Caller {
   /** The caller is a remote user. From then on the session gets no shell on the host. */
   untrusted?: boolean;
+  /** The caller's roles, tenant and claims, which become `ctx.auth`. */
+  auth?: AuthOption;
+  /** The caller's turns may not write the files that define the agent, even with an approval. */
+  definitionLocked?: boolean;
 }
 
 export interface SubmitOptions extends TurnOptions<Schema | undefined> {
   requestId?: string;
+  /** Replaces the `auth` that was given to `session()`. */
+  auth?: AuthOption;
   /** The turn starts at this time, and holds up nothing until then: a `Date`, ISO text, or milliseconds since 1970. */
   at?: Date | string | number;
 }
 
-export type RunOptions = Pick<SubmitOptions, "requestId" | "at" | "extra">;
+export type RunOptions = Pick<SubmitOptions, "requestId" | "at" | "extra" | "auth">;
 
 /** When a scheduled turn is scheduled again. The zone is by default the process's. */
 export interface Repeat {
@@ -149,12 +156,13 @@ export interface Session {
    */
   pending(): Promise<InputRequest[]>;
   /**
-   * Answers a pending request. The turn goes on when it has every answer that it needs.
+   * Answers a pending request. The turn goes on when it has every answer that it needs. `by` is who answers: by default
+   * the session's user. Rejects with `forbidden` if that person may not give this answer.
    *
    * @example
    * await session.respond(request.id, { decision: "approve" });
    */
-  respond(id: string, answer: Answer): Promise<void>;
+  respond(id: string, answer: Answer, options?: { by?: Actor }): Promise<void>;
   /**
    * Past events, then live ones until `signal` is aborted or the session is deleted. With `follow: false`, only past
    * events.

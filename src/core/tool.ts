@@ -18,6 +18,17 @@ export interface ToolResult {
   shortened?: Content;
 }
 
+type ApprovalTest<Args> = (args: Args, ctx: ToolContext) => Awaitable<boolean>;
+
+export interface ApprovalPolicy<Args> {
+  /** Which calls need approval. By default all do. */
+  when?: ApprovalTest<Args>;
+  /** Only someone who holds one of these roles, and is not the session's user, may approve. No rule or mode replaces that. */
+  by?: readonly string[];
+  /** A request that has no answer after this long is denied. */
+  expiresMs?: number;
+}
+
 // biome-ignore lint/suspicious/noExplicitAny: a list holds tools whose arguments differ
 export interface Tool<Args = any> {
   name: string;
@@ -34,7 +45,7 @@ export interface Tool<Args = any> {
   /** After a crash in a write: `{ result }` if it did happen, `undefined` if it did not. */
   reconcile?(args: Args, ctx: ToolContext): Awaitable<{ result: unknown } | undefined>;
   /** Ask a person first, unless a rule says otherwise. */
-  approval?: boolean | ((args: Args, ctx: ToolContext) => Awaitable<boolean>);
+  approval?: boolean | ApprovalTest<Args> | ApprovalPolicy<Args>;
   timeoutMs?: number;
   /** May run at the same time as the parallel calls next to it. By default reads and external tools may. */
   parallel?: boolean;

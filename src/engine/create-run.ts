@@ -7,6 +7,7 @@ import type { Permissions } from "../core/permissions.ts";
 import type { Usage } from "../core/usage.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { isUntrusted, UNTRUSTED } from "../session/control.ts";
+import { withLockedDefinition } from "./locked-definition.ts";
 import { generateText } from "./model/model-call.ts";
 import type { Definition, Journal, Run, StagedValues, TurnHost } from "./run.ts";
 
@@ -70,17 +71,24 @@ export function createRun(host: TurnHost, afterEmit: () => void): RunControls {
   let locals = host.locals ?? {};
   let workspace: Workspace | undefined;
 
+  function openWorkspace(): Workspace {
+    const room = services.workspace({ userId, sessionId: control.heritage?.lineage.rootSessionId ?? sessionId });
+    return ctx.definitionLocked ? withLockedDefinition(room) : room;
+  }
+
   const ctx: Context = {
     userId,
     sessionId,
     turnId: control.turn?.id ?? "",
     signal,
+    auth: structuredClone(control.turn?.settings.auth ?? { roles: [] }),
+    definitionLocked: control.turn?.settings.definitionLocked === true,
     extra: structuredClone(control.turn?.settings.extra ?? control.heritage?.extra ?? {}),
     get locals() {
       return locals;
     },
     get workspace() {
-      workspace ??= services.workspace({ userId, sessionId: control.heritage?.lineage.rootSessionId ?? sessionId });
+      workspace ??= openWorkspace();
       return workspace;
     },
     parent: control.heritage?.lineage,

@@ -15,10 +15,17 @@ export async function callAgent(
   ctx: ToolContext,
   options: CallOptions,
 ): Promise<string> {
-  const { userId, signal, untrusted } = ctx;
+  const { userId, signal, untrusted, auth, definitionLocked } = ctx;
   let reply: Reply<unknown> | undefined;
   let streamed = false;
-  const asked = { ...options, userId, signal, ...(untrusted && { untrusted }) };
+  const asked = {
+    auth,
+    ...options,
+    userId,
+    signal,
+    ...(untrusted && { untrusted }),
+    ...(definitionLocked && { definitionLocked }),
+  };
   for await (const event of agent.streamEvents(task, asked)) {
     streamed = true;
     ctx.children.relay(label, event);

@@ -43,13 +43,16 @@ export function applyInboxItem(control: Control, item: Item, items: readonly Ite
   }
 }
 
-function applyAnswer(control: Control, { requestId, answer }: ItemOf<"answer">): Change {
+export function applyAnswer(
+  control: Control,
+  { requestId, answer, by }: Omit<ItemOf<"answer">, "id" | "type">,
+): Change {
   const request = pendingRequests(control).find(({ id }) => id === requestId);
   if (!request) return {};
   const askingTask = control.tasks.find((task) => task.pending.some(({ id }) => id === requestId));
   return {
-    facts: [{ type: "answered", request, answer }],
-    send: askingTask && [{ sessionId: askingTask.sessionId, item: answerItem(requestId, answer) }],
+    facts: [{ type: "answered", request, answer, by }],
+    send: askingTask && [{ sessionId: askingTask.sessionId, item: answerItem(requestId, answer, by) }],
   };
 }
 

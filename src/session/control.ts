@@ -1,3 +1,4 @@
+import type { Actor } from "../core/auth.ts";
 import type { Task } from "../core/context.ts";
 import type { ErrorInfo } from "../core/errors.ts";
 import type { StepKind, TurnStatus } from "../core/event.ts";
@@ -9,7 +10,7 @@ import type { Answer, InputRequest } from "../core/permissions.ts";
 import type { Summary } from "../core/store.ts";
 import type { Effect } from "../core/tool.ts";
 import { noUsage, type Usage } from "../core/usage.ts";
-import type { Inheritance, Remembered, StopFact, Target, TurnSettings } from "./facts.ts";
+import type { Inheritance, Remembered, StopFact, Target, TurnIdentity, TurnSettings } from "./facts.ts";
 
 // Checkpoints store these types as JSON, so their field names never change.
 
@@ -35,6 +36,12 @@ export interface OpenCall extends ToolCall {
   /** The exact tool and arguments that were approved or started. The call may run nothing else. */
   bound?: Target;
   approved?: true;
+  /** Who gave the latest approval. */
+  approver?: Actor;
+  /** The approver replaced the arguments, and `bound` has theirs. */
+  argsChanged?: true;
+  /** The `by` of the call's requests. */
+  approverRoles?: string[];
   /** A person chose to run this uncertain write again. */
   mayRepeat?: true;
   /** Set once the start of the call is logged. Reads log no start. */
@@ -44,7 +51,7 @@ export interface OpenCall extends ToolCall {
   /** The unanswered request. `subject` is what an approval with `remember` would allow. */
   waitsFor?: { request: InputRequest; subject?: string };
   /** A denial or a supplied result. It becomes the call's result, and the tool does not run. */
-  settledBy?: { kind: InputRequest["kind"]; answer: Answer };
+  settledBy?: { kind: InputRequest["kind"]; answer: Answer; byUser?: boolean };
   /** The child that the call waits for. After `waitMs` the child goes on in the background. */
   awaits?: { taskId: string; since: number; waitMs?: number };
   /** When the call's wait ends by itself. The session wakes then, even if its turn is suspended. */
@@ -112,6 +119,8 @@ export interface Control {
   /** The last entry that was folded. */
   seq: number;
   title: string;
+  /** The tenant of the latest turn that had one. */
+  tenant?: string;
   usage: Usage;
   values: Record<string, Json>;
   /** What approvals with `remember` have allowed. */
@@ -153,10 +162,16 @@ export function activeTurn({ turn }: Control): TurnState | undefined {
   return turn?.status === "running" || turn?.status === "suspended" ? turn : undefined;
 }
 
+/** Whom the current turn, or the last, acts for. */
+export function turnIdentity({ turn }: Control): TurnIdentity {
+  const { auth, definitionLocked } = turn?.settings ?? {};
+  return { auth, definitionLocked };
+}
+
 /** The settings of a turn that the current one leads to, with no caller of its own. */
-export function laterTurnSettings({ turn }: Control): TurnSettings {
-  const { extra, variant } = turn?.settings ?? {};
-  return { extra, variant: variant?.permissions && { permissions: variant.permissions } };
+export function laterTurnSettings(control: Control): TurnSettings {
+  const { extra, variant } = control.turn?.settings ?? {};
+  return { ...turnIdentity(control), extra, variant: variant?.permissions && { permissions: variant.permissions } };
 }
 
 /** The task that `call` waits for. */
@@ -199,10 +214,13 @@ function sessionState(control: Control): Summary["state"] {
 
 /** The row that lists of sessions show. */
 export function summaryOf(control: Control): Summary {
+  const pending = pendingRequests(control);
   return {
     title: control.title,
     state: sessionState(control),
-    pending: pendingRequests(control).length,
+    pending: pending.length,
     ...(control.heritage && { parent: control.heritage.lineage.sessionId }),
+    ...(control.tenant !== undefined && { tenant: control.tenant }),
+    ...(pending.some(({ by }) => by) && { awaitsRole: true }),
   };
 }

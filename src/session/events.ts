@@ -82,7 +82,7 @@ function factEvents(fact: Fact, entry: Entry, sessionId: string): EventBody[] {
     case "asked":
       return [{ type: "input_required", request: fact.request }];
     case "answered":
-      return [{ type: "input_resolved", request: fact.request }];
+      return [{ type: "input_resolved", request: fact.request, answer: fact.answer, ...(fact.by && { by: fact.by }) }];
     case "task": {
       if (!fact.fresh) return [];
       const { label, sessionId, id: turnId } = fact.task;

@@ -177,7 +177,10 @@ export function detachCopy(control: Control, at: number): Entry | undefined {
 
   const wakesWithoutPerson = (call: OpenCall) => call.awaits || isPassiveWait(call) || call.workflow?.callbacks;
   const waitsOnlyForPerson = turn?.waiting && !turn.calls.some(wakesWithoutPerson);
-  if (turn?.status === "running" || (turn?.status === "suspended" && !waitsOnlyForPerson)) {
+  // An approver must not be asked twice for one call, and one approval must not run a call twice.
+  const involvesApprover = (call: OpenCall) => call.approverRoles || call.approver?.roles;
+  const staysSuspended = waitsOnlyForPerson && !turn.calls.some(involvesApprover);
+  if (turn?.status === "running" || (turn?.status === "suspended" && !staysSuspended)) {
     add(abandonCalls(control, "The session was copied in mid-turn.").facts);
     add(stopTurn(control, "", { status: "interrupted" }).facts);
   }

@@ -1,4 +1,5 @@
 import type { Budget } from "../core/agent.ts";
+import type { Actor, Auth } from "../core/auth.ts";
 import type { Lineage, Task } from "../core/context.ts";
 import type { ErrorInfo } from "../core/errors.ts";
 import type { StepKind, StopReason, TurnStatus } from "../core/event.ts";
@@ -11,8 +12,14 @@ import type { Usage } from "../core/usage.ts";
 
 // These types are the stored format. Adding an optional field is safe; anything else needs a new FORMAT_VERSION.
 
+/** Whom a turn acts for. It passes to the turn's children, and to the turns that it leads to. */
+export interface TurnIdentity {
+  auth?: Auth;
+  definitionLocked?: true;
+}
+
 /** What the caller chose for one turn. It is stored so that any process can continue the turn. */
-export interface TurnSettings {
+export interface TurnSettings extends TurnIdentity {
   extra?: Json;
   instructions?: string;
   output?: JsonSchema;
@@ -44,6 +51,10 @@ export interface Inheritance {
   remembered: Remembered[];
   permissions?: Permissions;
   extra?: Json;
+  /** The tenant of the parent's session. */
+  tenant?: string;
+  /** The start of the child's input, which its requests show. */
+  task?: string;
 }
 
 /** The tool and the arguments that a call runs. */
@@ -189,7 +200,7 @@ export type Fact =
   | { type: "callback"; callId: string; name: string; secret: string }
   /** A call makes a request. `subject` is the fingerprint of what an approval with `remember` would allow. */
   | { type: "asked"; callId: string; request: InputRequest; subject?: string }
-  | { type: "answered"; request: InputRequest; answer: Answer }
+  | { type: "answered"; request: InputRequest; answer: Answer; by?: Actor }
   /** A child's turn is started (`fresh`), or is awaited again. With `callId`, that call waits for it. */
   | { type: "task"; task: Task; callId?: string; waitMs?: number; fresh?: true }
   | ({ type: "report" } & Report)

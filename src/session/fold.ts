@@ -26,6 +26,7 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
   switch (fact.type) {
     case "turn":
       control.turn = newTurn(fact, stamp);
+      control.tenant = fact.settings.auth?.tenant ?? fact.heritage?.tenant ?? control.tenant;
       // A child keeps the lineage of its first turn.
       if (fact.heritage) control.heritage = { ...fact.heritage, lineage: (control.heritage ?? fact.heritage).lineage };
       break;
@@ -70,6 +71,7 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
     case "asked": {
       const call = findOpenCall(turn, fact.callId);
       call.asks++;
+      if (fact.request.by) call.approverRoles = fact.request.by;
       call.waitsFor = { request: fact.request, subject: fact.subject };
       break;
     }
@@ -182,7 +184,7 @@ function foldResult(control: Control, turn: TurnState, { message, doubt, output,
   }
 }
 
-function foldAnswer(control: Control, { request, answer }: FactOf<"answered">, stamp: Stamp): void {
+function foldAnswer(control: Control, { request, answer, by }: FactOf<"answered">, stamp: Stamp): void {
   const { turn } = control;
   for (const task of control.tasks) {
     if (!task.pending.some(({ id }) => id === request.id)) continue;
@@ -208,10 +210,17 @@ function foldAnswer(control: Control, { request, answer }: FactOf<"answered">, s
     control.doubts = control.doubts.filter((doubt) => doubt !== settled);
   }
   if (!approves) {
-    call.settledBy = { kind: request.kind, answer };
+    // An approver or the clock may have answered such a request.
+    const byUser = !request.by && request.expiresAt === undefined;
+    call.settledBy = { kind: request.kind, answer, byUser };
     return;
   }
   call.approved = true;
+  call.approver = by;
+  if (answer.args) {
+    call.bound = { name: request.tool, args: answer.args };
+    call.argsChanged = true;
+  }
   if (request.kind === "uncertain") call.mayRepeat = true;
   else if (typeof answer.remember === "string") control.remembered.push({ rule: answer.remember });
   else if (answer.remember) control.remembered.push({ tool: request.tool, subject });

@@ -1,10 +1,11 @@
+import type { Actor } from "../core/auth.ts";
 import type { Json } from "../core/json.ts";
 import type { Input, Message } from "../core/message.ts";
 import type { Answer } from "../core/permissions.ts";
 import type { Repeat } from "../core/session.ts";
 import type { InboxItem } from "../core/store.ts";
 import type { Usage } from "../core/usage.ts";
-import type { Inheritance, Report, TurnSettings } from "./facts.ts";
+import type { Inheritance, Report, TurnIdentity, TurnSettings } from "./facts.ts";
 
 // Like facts, these are part of the stored format.
 
@@ -13,10 +14,10 @@ export type ItemBody =
   | { type: "turn"; input: Input; settings: TurnSettings; direct?: true; heritage?: Inheritance }
   /** A scheduled turn, which starts at the time `at` or later. The item's id is the turn's id. */
   | { type: "timer"; at: number; input: Input; settings: TurnSettings; repeat?: Repeat }
-  /** If no turn is running this starts one, and the item's id is the turn's id. */
-  | { type: "steer"; input: Input }
+  /** If no turn is running this starts one, and the item's id is the turn's id. `identity`: set if a caller sent it. */
+  | { type: "steer"; input: Input; identity?: TurnIdentity }
   | { type: "observe"; messages: Message[] }
-  | { type: "answer"; requestId: string; answer: Answer }
+  | { type: "answer"; requestId: string; answer: Answer; by?: Actor }
   | { type: "resume"; turnId: string; direct?: true }
   | { type: "interrupt"; turnId: string }
   | ({ type: "report" } & Report)
@@ -44,8 +45,8 @@ export function decodeItem({ id, data }: InboxItem): Item {
 /** One id per request, so that the store refuses a second answer. */
 export const answerId = (requestId: string): string => `answer:${requestId}`;
 
-export function answerItem(requestId: string, answer: Answer): Item {
-  return { id: answerId(requestId), type: "answer", requestId, answer };
+export function answerItem(requestId: string, answer: Answer, by?: Actor): Item {
+  return { id: answerId(requestId), type: "answer", requestId, answer, by };
 }
 
 export function interruptItem(turnId: string, unique: string): Item {

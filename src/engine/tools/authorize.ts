@@ -6,10 +6,12 @@ import type { Effect, Tool } from "../../core/tool.ts";
 import { fingerprint } from "../../session/fingerprint.ts";
 import { permissionsOf } from "../create-run.ts";
 import type { Run } from "../run.ts";
+import { type ApprovalTerms, approvalPolicy, requiredRoles } from "./approval.ts";
 import { findMatchingRule, hasPattern, isAllowedBy, parseRule, type Rule } from "./rules.ts";
 
 /** `subject` is the fingerprint of what an approval with `remember` would allow. */
-export type Decision = { do: "run" } | { do: "deny"; reason: string } | { do: "ask"; subject?: string };
+export type Decision =
+  { do: "run" } | { do: "deny"; reason: string } | ({ do: "ask"; subject?: string } & ApprovalTerms);
 
 export function effectOf(tool: Tool, args: unknown): Effect {
   return (typeof tool.effect === "function" ? tool.effect(args) : tool.effect) ?? "write";
@@ -70,13 +72,22 @@ export async function authorize(
     const reason = plugin.guard && (await plugin.guard({ ...call, readOnly, external: !tool.run }, ctx));
     if (reason) return { do: "deny", reason };
   }
-  if (mode === "bypass") return { do: "run" };
   if (mode === "explore" && !readOnly) return { do: "deny", reason: "only reading is allowed in explore mode" };
+
+  const policy = approvalPolicy(tool);
+  const askOrDeny = (terms: Omit<Extract<Decision, { do: "ask" }>, "do">): Decision =>
+    mode === "dontAsk"
+      ? { do: "deny", reason: "it needs approval, and nobody can be asked" }
+      : { do: "ask", expiresMs: policy?.expiresMs, ...terms };
+  // Before `bypass`, allow rules and remembered approvals, because none of them can stand for another person.
+  const by = policy?.by && (await requiredRoles(tool, args, ctx));
+  if (by) return askOrDeny({ by });
+  if (mode === "bypass") return { do: "run" };
 
   const askRule = ask.length ? findMatchingRule(ask, tool.name, await subjectFor(ask)) : undefined;
   if (!askRule) {
-    if (!tool.approval || isAllowedBy(allow, tool.name, await subjectFor(allow))) return { do: "run" };
-    if (typeof tool.approval === "function" && !(await tool.approval(args, ctx))) return { do: "run" };
+    if (!policy || policy.by || isAllowedBy(allow, tool.name, await subjectFor(allow))) return { do: "run" };
+    if (policy.when && !(await policy.when.call(tool, args, ctx))) return { do: "run" };
   }
 
   // A remembered approval is more recent and more specific than an ask rule, so it wins.
@@ -87,7 +98,5 @@ export async function authorize(
   const rememberedRules = parseRules(allRemembered.flatMap((each) => ("rule" in each ? [each.rule] : [])));
   const isRemembered = allRemembered.some((each) => "tool" in each && each.tool === tool.name && each.subject === key);
   if (isRemembered || isAllowedBy(rememberedRules, tool.name, callSubject)) return { do: "run" };
-  return mode === "dontAsk"
-    ? { do: "deny", reason: "it needs approval, and nobody can be asked" }
-    : { do: "ask", subject: key };
+  return askOrDeny({ subject: key });
 }

@@ -8,11 +8,13 @@ import {
 } from "../../core/context.ts";
 import { BelayError } from "../../core/errors.ts";
 import { type Json, toJson } from "../../core/json.ts";
+import { textOf } from "../../core/message.ts";
 import { valueKey } from "../../core/names.ts";
 import type { ToolResult } from "../../core/tool.ts";
 import { noUsage } from "../../core/usage.ts";
+import { clip } from "../../lib/text.ts";
 import type { Change } from "../../session/change.ts";
-import { deadlineOf, type OpenCall, taskOf, UNTRUSTED } from "../../session/control.ts";
+import { deadlineOf, type OpenCall, taskOf, turnIdentity, UNTRUSTED } from "../../session/control.ts";
 import type { Inheritance } from "../../session/facts.ts";
 import { type Item, interruptItem } from "../../session/inbox.ts";
 import { acceptInput } from "../../session/input.ts";
@@ -20,6 +22,9 @@ import { taskResult } from "../../session/stop.ts";
 import { budgetLeft, divideBudget } from "../budget.ts";
 import type { Definition, Run } from "../run.ts";
 import { errorResult } from "./results.ts";
+
+/** How much of a child's task its requests show. */
+const TASK_CHARS_SHOWN = 500;
 
 /** The names of the session values that children take from their parent. */
 export function inheritedNames({ plugins }: Pick<Definition, "plugins">): string[] {
@@ -65,8 +70,14 @@ function childTurnItem(
     remembered: [...control.remembered, ...(inherited?.remembered ?? [])],
     permissions: turn.settings.variant?.permissions ?? inherited?.permissions,
     extra: turn.settings.extra ?? inherited?.extra,
+    tenant: control.tenant,
+    task: clip(textOf(input), TASK_CHARS_SHOWN),
   };
-  const settings = { output, variant: { budget: divideBudget(budgetLeft(run), siblingCount) } };
+  const settings = {
+    ...turnIdentity(control),
+    output,
+    variant: { budget: divideBudget(budgetLeft(run), siblingCount) },
+  };
   return { id: task.id, type: "turn", input: acceptInput(input), settings, heritage };
 }
 

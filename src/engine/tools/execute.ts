@@ -13,6 +13,7 @@ import { MAY_HAVE_HAPPENED, writeFingerprint } from "../../session/stop.ts";
 import { describeTool, type TurnSetup } from "../context/prepare-turn.ts";
 import type { Run } from "../run.ts";
 import { validate } from "../schema/validate.ts";
+import { type ApprovalTerms, isApproved, requestDetails, rolesThatApproved } from "./approval.ts";
 import { authorize, effectOf } from "./authorize.ts";
 import { awaitedChildResult, type CallChildren, type UncommittedTasks } from "./children.ts";
 import { errorResult, toContent } from "./results.ts";
@@ -63,11 +64,19 @@ export function requestInput(
   { run, call }: Pick<ToolAttempt, "run" | "call">,
   kind: InputRequest["kind"],
   { name, args }: Target,
-  subject?: string,
+  { subject, by, expiresMs }: ApprovalTerms & { subject?: string } = {},
 ): typeof WAIT {
   // A step that was dropped can be opened again under the same id, and a request's id is used only once.
   const firstId = call.step ? `${call.id}-${call.step.seq}` : call.id;
-  const request = { id: call.asks ? `${firstId}-${call.asks + 1}` : firstId, kind, tool: name, args };
+  // Running a write again needs the same roles as running it did.
+  const roles = kind === "uncertain" ? (by ?? rolesThatApproved(run.journal.control, call)) : by;
+  const request = {
+    id: call.asks ? `${firstId}-${call.asks + 1}` : firstId,
+    kind,
+    tool: name,
+    args,
+    ...requestDetails(run, { by: roles, expiresMs }),
+  };
   run.journal.append({ type: "asked", callId: call.id, request, subject });
   return WAIT;
 }
@@ -77,11 +86,15 @@ function resultOfValue(attempt: ToolAttempt, value: unknown): ToolResult {
   return { content: toContent(value) };
 }
 
-function resultFromAnswer(attempt: ToolAttempt, { kind, answer }: NonNullable<OpenCall["settledBy"]>): ToolResult {
+function resultFromAnswer(
+  attempt: ToolAttempt,
+  { kind, answer, byUser = true }: NonNullable<OpenCall["settledBy"]>,
+): ToolResult {
   if ("result" in answer) return resultOfValue(attempt, answer.result);
   const reason = "reason" in answer && answer.reason ? ` Reason: ${answer.reason}` : "";
+  if (kind === "question") return errorResult(`The user did not answer.${reason}`);
   if (kind !== "uncertain")
-    return errorResult(`${kind === "question" ? "The user did not answer." : "The user denied this call."}${reason}`);
+    return errorResult(`${byUser ? "The user denied this call." : "This call was denied."}${reason}`);
   attempt.doubt = writeFingerprint(attempt.call);
   return errorResult(`The outcome of this call is unknown, and it was not run again. ${MAY_HAVE_HAPPENED}${reason}`);
 }
@@ -275,8 +288,10 @@ export async function executeToolCall(attempt: ToolAttempt, passed: Target): Pro
     !call.workflow &&
     doubts.length > 0 &&
     doubts.includes(callFingerprint(target.name, target.args));
-  if (repeatsUncertainWrite && !call.mayRepeat) return requestInput(attempt, "uncertain", target);
-  if (decision.do === "ask" && !call.approved) return requestInput(attempt, "approval", target, decision.subject);
+  if (repeatsUncertainWrite && !call.mayRepeat)
+    return requestInput(attempt, "uncertain", target, { by: decision.do === "ask" ? decision.by : undefined });
+  if (decision.do === "ask" && !isApproved(run, call, decision))
+    return requestInput(attempt, "approval", target, decision);
   if (attempt.askOnly) return WAIT;
   if (!tool.run) return requestInput(attempt, tool.question ? "question" : "external", target);
   const outcome = await runTool(attempt, tool, target, checked.value, effect);

@@ -10,6 +10,7 @@ import { dropOpenSteps, resultFact, withWorkflowWrites, writeFingerprint } from 
 import { hasHook, runMiddleware } from "../middleware.ts";
 import { checkFinalAnswer, FINAL_ANSWER } from "../model/output.ts";
 import { validate } from "../schema/validate.ts";
+import { withChangedArgsNote } from "./approval.ts";
 import { authorize } from "./authorize.ts";
 import { createCallChildren } from "./children.ts";
 import { type CallGroup, executeToolCall, type ToolAttempt, WAIT } from "./execute.ts";
@@ -44,6 +45,8 @@ export function createAttempt(group: CallGroup, call: OpenCall, askOnly: boolean
     sessionId: base.sessionId,
     turnId: base.turnId,
     signal: run.signal,
+    auth: base.auth,
+    definitionLocked: base.definitionLocked,
     extra: base.extra,
     locals: base.locals,
     parent: base.parent,
@@ -170,7 +173,11 @@ export async function callThroughMiddleware(group: CallGroup, call: OpenCall, as
 function resultFactOf({ attempt, result, wholeContent, rewritten, doubt }: CallOutcome): ResultFact {
   const { call, run, refused = false, isJson } = attempt;
   const { control } = run.journal;
-  const fact: ResultFact = { ...resultFact(call, result), ...(rewritten && { rewritten }), ...(doubt && { doubt }) };
+  const fact: ResultFact = {
+    ...resultFact(call, withChangedArgsNote(call, result)),
+    ...(rewritten && { rewritten }),
+    ...(doubt && { doubt }),
+  };
   if (result.isError) return withWorkflowWrites(control, call, { ...fact, refused });
   if (!control.turn!.settings.run) return fact;
   const fits = typeof wholeContent === "string" && wholeContent.length <= MAX_RESULT_CHARS;

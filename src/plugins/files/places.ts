@@ -47,5 +47,7 @@ export async function pathSubject(path: string, ctx: ToolContext, creating = fal
 
 export async function writeNeedsApproval(path: string, ctx: ToolContext, creating = false): Promise<boolean> {
   const location = await locate(path, ctx, creating);
+  // The write will be refused, so nobody is asked about it.
+  if (location?.defines && ctx.definitionLocked) return false;
   return location !== undefined && (location.defines || (location.inProject && ctx.permissionMode !== "acceptEdits"));
 }

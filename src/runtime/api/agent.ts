@@ -5,6 +5,7 @@ import type { Definition } from "../../engine/run.ts";
 import { type Check, expecting, fields, id, MAX_DELAY_MS, refuse } from "../../lib/check.ts";
 import { acceptInput, toMessages } from "../../session/input.ts";
 import { createCopy, openExport } from "../log/export-import.ts";
+import { listApprovals } from "./approvals.ts";
 import { callDirectly, streamDirectly } from "./call.ts";
 import { deliver } from "./enqueue.ts";
 import { eraseUser } from "./erase-user.ts";
@@ -90,6 +91,11 @@ export function createAgent(scope: AgentScope, options: AgentOptions, lifecycle:
     },
 
     callback: (token, value) => receiveCallback(scope, token, value),
+
+    async approvals(holder, session) {
+      runtime.closed.throwIfAborted();
+      return listApprovals(runtime, holder, session && keyOf(scope, session));
+    },
 
     async maintain() {
       runtime.closing.throwIfAborted();

@@ -6,14 +6,15 @@ import { keyText, type SessionKey } from "../../core/store.ts";
 import { createEventQueue } from "../../lib/event-queue.ts";
 import { activeTurn } from "../../session/control.ts";
 import { eventsOf } from "../../session/events.ts";
-import { answerItem, type Item, interruptItem } from "../../session/inbox.ts";
+import { type Item, interruptItem } from "../../session/inbox.ts";
 import { acceptInput, isEmptyInput } from "../../session/input.ts";
 import { replyOrThrow, waitForStop } from "../events/wait.ts";
-import { loadView, unansweredRequests } from "../log/views.ts";
+import { loadView } from "../log/views.ts";
 import type { Claim, ClaimOutcome } from "../worker/claims.ts";
+import { acceptAnswerItem } from "./answers.ts";
 import { deliver, enqueue, notPendingError } from "./enqueue.ts";
 import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
-import { acceptAnswer, assertValid, checkCall, settingsOf } from "./validate.ts";
+import { assertValid, checkCall, identityOf, settingsOf } from "./validate.ts";
 
 type TurnStop = Extract<ClaimOutcome, { stop: unknown }>;
 
@@ -40,24 +41,23 @@ async function newTurnItems(scope: AgentScope, turnId: string, input: Input, opt
 
 /** For `call(input, { answers })`: the answers, then the input as steering, then a resume of the suspended turn. */
 async function continuationItems(
-  { runtime }: AgentScope,
+  scope: AgentScope,
   key: SessionKey,
   input: Input,
-  answers: NonNullable<CallOptions["answers"]>,
+  options: CallOptions,
 ): Promise<CallItems> {
+  const { runtime } = scope;
   const view = await loadView(runtime.store, key);
-  const pending = unansweredRequests(view);
-  const items = Object.entries(answers).map(([id, answer]): Item => {
-    const request = pending.find((each) => each.id === id);
-    if (!request) throw notPendingError(id);
-    return answerItem(id, acceptAnswer(request, answer));
-  });
+  const items: Item[] = [];
+  for (const [requestId, answer] of Object.entries(options.answers ?? {})) {
+    items.push(await acceptAnswerItem(scope, key, view, { requestId, answer }));
+  }
   const turn = activeTurn(view.control);
   if (turn?.status !== "suspended" || runtime.claims.get(keyText(key), turn.id)?.direct) {
     throw new BelayError("not_found", "This session has no suspended turn to continue. Answer with session.respond().");
   }
   const { unique } = runtime.services.world;
-  if (!isEmptyInput(input)) items.push({ id: `turn_${unique()}`, type: "steer", input });
+  if (!isEmptyInput(input)) items.push({ id: `turn_${unique()}`, type: "steer", input, identity: identityOf(options) });
   items.push({ id: `resume:${unique()}`, type: "resume", turnId: turn.id, direct: true });
   return { turnId: turn.id, items };
 }
@@ -131,7 +131,7 @@ function startCall(scope: AgentScope, given: Input, options: CallOptions, onEven
   const enqueued = inSessionOrder(scope, key, async () => {
     const answerIds = Object.keys(answers);
     const { turnId, items } = answerIds.length
-      ? await continuationItems(scope, key, input, answers)
+      ? await continuationItems(scope, key, input, options)
       : await newTurnItems(scope, claim.turnId, input, options);
     itemId = items.at(-1)!.id;
     if (turnId !== claim.turnId) moveClaimTo(turnId);

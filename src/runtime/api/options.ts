@@ -21,9 +21,11 @@ import {
   mapOf,
   oneOf,
   positive,
+  switchable,
   text,
   whole,
 } from "../../lib/check.ts";
+import { someRoles } from "../../lib/check-auth.ts";
 import { contextSourcesOf, nameClashes } from "./plugin-names.ts";
 
 const orFunction =
@@ -68,7 +70,7 @@ const tool = fields(
     run: callable,
     effect: orFunction(oneOf(...EFFECTS)),
     reconcile: callable,
-    approval: orFunction(flag),
+    approval: orFunction(switchable(fields({ when: callable, by: someRoles, expiresMs: whole(1) }))),
     timeoutMs: whole(1, MAX_DELAY_MS),
     parallel: flag,
     readOnly: orFunction(flag),

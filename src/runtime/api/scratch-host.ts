@@ -1,6 +1,6 @@
 import type { SessionKey } from "../../core/store.ts";
 import type { Journal, TurnHost } from "../../engine/run.ts";
-import { activeTurn } from "../../session/control.ts";
+import { activeTurn, turnIdentity } from "../../session/control.ts";
 import type { Fact } from "../../session/facts.ts";
 import { foldFact } from "../../session/fold.ts";
 import { foldContext } from "../../session/model-context.ts";
@@ -17,7 +17,8 @@ export async function scratchHost({ runtime, definition, variant }: AgentScope, 
     foldFact(control, fact, { seq: control.seq + 1, at: now(), turnId: "" });
     foldContext(context, fact);
   };
-  if (!activeTurn(control)) append({ type: "turn", settings: { extra: control.turn?.settings.extra, variant } });
+  if (!activeTurn(control))
+    append({ type: "turn", settings: { ...turnIdentity(control), extra: control.turn?.settings.extra, variant } });
   const journal: Journal = {
     control,
     context,

@@ -7,11 +7,12 @@ import { keyText } from "../../core/store.ts";
 import { compactNow } from "../../engine/context/between-turns.ts";
 import { linkedController, unlessAborted } from "../../lib/abort.ts";
 import { fields, flag, id, text, whole } from "../../lib/check.ts";
+import { authFields } from "../../lib/check-auth.ts";
 import { parseTime } from "../../lib/times.ts";
 import { activeTurn } from "../../session/control.ts";
 import type { Target } from "../../session/facts.ts";
 import { fingerprint } from "../../session/fingerprint.ts";
-import { answerItem, type Item, interruptItem, interruptsTurn } from "../../session/inbox.ts";
+import { type Item, interruptItem, interruptsTurn } from "../../session/inbox.ts";
 import { acceptInput, isEmptyInput } from "../../session/input.ts";
 import { peekTurn, replyOrThrow, waitForStop } from "../events/wait.ts";
 import { watchSession } from "../events/watch.ts";
@@ -29,18 +30,20 @@ import {
 import type { Claim } from "../worker/claims.ts";
 import type { LeasedSession } from "../worker/leased-session.ts";
 import { baseTurnHost } from "../worker/run-turn.ts";
+import { acceptAnswerItem } from "./answers.ts";
 import { deleteSession } from "./delete-session.ts";
 import { deliver, enqueue, notPendingError } from "./enqueue.ts";
 import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
 import { signalItem, storeSignal } from "./signals.ts";
 import { addTimer, scheduledTurns } from "./timers.ts";
-import { acceptAnswer, acceptCall, assertValid, checkRun, checkSignal, checkSubmit, settingsOf } from "./validate.ts";
+import { acceptCall, assertValid, checkRun, checkSignal, checkSubmit, identityOf, settingsOf } from "./validate.ts";
 
 /** The name of the plugin, and of the session value, that `setPlanMode` is for. */
 const PLAN_MODE = { plugin: "planMode", value: "belay:planMode" };
 const checkWatch = fields({ after: whole(0), signal: checkSignal, follow: flag });
 const checkSnapshot = fields({ last: whole(0) });
 const checkMessages = fields({ upTo: whole(0), images: flag });
+const checkRespond = fields({ by: fields({ userId: id, ...authFields }, { required: ["userId"] }) });
 const checkFork = fields({ sessionId: id, atTurn: text });
 
 /** The turn that `interrupt()` stops when it is given no id: the active turn, or else the next one in the inbox. */
@@ -120,7 +123,11 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
     const at = options.at === undefined ? undefined : parseTime(options.at);
     const turnId = `turn_${requestId === undefined ? unique() : fingerprint([keyText(key), requestId])}`;
     await write(async () => {
-      const settings = { ...(await settingsOf(input, options, scope.variant)), ...(run && { run }) };
+      const settings = {
+        ...identityOf(ids),
+        ...(await settingsOf(input, options, scope.variant)),
+        ...(run && { run }),
+      };
       if (at === undefined) await enqueueItem({ id: turnId, type: "turn", input, settings }, turnId, options.output);
       else await addTimer(scope, key, { id: turnId, type: "timer", at, input, settings }, { untrusted });
     });
@@ -147,7 +154,7 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
       const input = acceptInput(given);
       if (isEmptyInput(input)) throw new BelayError("invalid_input", "Steering needs some input.");
       const turnId = `turn_${unique()}`;
-      await write(() => enqueueItem({ id: turnId, type: "steer", input }, turnId));
+      await write(() => enqueueItem({ id: turnId, type: "steer", input, identity: identityOf(ids) }, turnId));
     },
 
     async signal(name, value, options = {}) {
@@ -177,12 +184,11 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
         return { turnId: item.turnId };
       }),
 
-    respond: (requestId, answer) =>
+    respond: (requestId, answer, options = {}) =>
       write(async () => {
+        assertValid(checkRespond, options);
         const view = await loadView(store, key);
-        const request = unansweredRequests(view).find((each) => each.id === requestId);
-        if (!request) throw notPendingError(requestId);
-        const item = answerItem(requestId, acceptAnswer(request, answer));
+        const item = await acceptAnswerItem(scope, key, view, { requestId, answer, by: options.by });
         const stored = await enqueueItem(item, activeTurn(view.control)?.id);
         if (!stored) throw notPendingError(requestId);
       }),

@@ -1,4 +1,5 @@
-import type { CallOptions, SubmitOptions } from "../../core/agent.ts";
+import type { CallOptions, SessionIds, SubmitOptions } from "../../core/agent.ts";
+import type { Auth } from "../../core/auth.ts";
 import { BelayError, messageOf } from "../../core/errors.ts";
 import { isRecord, type Json, type JsonSchema, toJson } from "../../core/json.ts";
 import type { Input } from "../../core/message.ts";
@@ -19,7 +20,8 @@ import {
   refuse,
   text,
 } from "../../lib/check.ts";
-import type { Target, TurnSettings } from "../../session/facts.ts";
+import { authFields } from "../../lib/check-auth.ts";
+import type { Target, TurnIdentity, TurnSettings } from "../../session/facts.ts";
 import { instructionsIn } from "../../session/input.ts";
 import { checkRule, checkSchema, checkToolName } from "./options.ts";
 
@@ -30,10 +32,12 @@ const externalTool = fields(
   { required: ["name"], open: true },
 );
 const turnFields = { output: checkSchema, extra: anything, instructions: text, tools: listOf(externalTool) };
-const idFields = { userId: id, sessionId: id, untrusted: flag };
+const auth = fields(authFields);
+const idFields = { userId: id, sessionId: id, untrusted: flag, auth, definitionLocked: flag };
 
 const approve = fields({
   decision: anything,
+  args: expecting("an object", isRecord),
   remember: (value, path) => (typeof value === "string" ? checkRule : flag)(value, path),
 });
 const deny = fields({ decision: oneOf("approve", "deny"), reason: text }, { required: ["decision"] });
@@ -44,8 +48,8 @@ const checkAnswer: Check = (value, path) => {
 
 export const checkSignal = expecting("an AbortSignal", (value) => value instanceof AbortSignal);
 export const checkIds = fields(idFields, { open: true });
-export const checkSubmit = fields({ ...turnFields, requestId: id, at: anything });
-export const checkRun = fields({ extra: anything, requestId: id, at: anything });
+export const checkSubmit = fields({ ...turnFields, requestId: id, at: anything, auth });
+export const checkRun = fields({ auth, extra: anything, requestId: id, at: anything });
 export const checkCall = fields({
   ...idFields,
   ...turnFields,
@@ -76,7 +80,7 @@ export function acceptCall(name: string, args: unknown): Target {
 }
 
 /** Checks that the answer fits the kind of request, and gives the form that is stored. */
-export function acceptAnswer({ kind }: InputRequest, answer: Answer): Answer {
+export function acceptAnswer({ kind, by }: InputRequest, answer: Answer): Answer {
   assertValid(checkAnswer, answer, "answer");
   const isResult = "result" in answer;
   if (kind === "approval" && isResult) {
@@ -91,7 +95,14 @@ export function acceptAnswer({ kind }: InputRequest, answer: Answer): Answer {
       `A request of kind ${kind} is answered with { result } or { decision: "deny" }.`,
     );
   }
-  return isResult ? { result: toStorableJson("A result", answer.result ?? "") } : answer;
+  if (isResult) return { result: toStorableJson("A result", answer.result ?? "") };
+  if (answer.decision === "deny") return answer;
+  if (answer.args && kind !== "approval") {
+    throw new BelayError("invalid_input", "Only an approval takes args. A call that is run again keeps its own.");
+  }
+  // Another person's answer adds no rule to the user's session. Nor may `true` allow arguments that were replaced.
+  const forgets = by !== undefined || (answer.args !== undefined && answer.remember === true);
+  return toStorableJson("args", { ...answer, remember: forgets ? undefined : answer.remember }) as Answer;
 }
 
 async function toJsonSchema(option: "output" | "tools", what: string, schema: Schema): Promise<JsonSchema> {
@@ -103,13 +114,21 @@ async function toJsonSchema(option: "output" | "tools", what: string, schema: Sc
   }
 }
 
+/** The stored form of whom a caller's turns act for. */
+export function identityOf({ auth, definitionLocked }: SessionIds): TurnIdentity {
+  return {
+    ...(auth && { auth: toStorableJson("auth", { ...auth, roles: auth.roles ?? [] }) as unknown as Auth }),
+    ...(definitionLocked && { definitionLocked }),
+  };
+}
+
 /** The part of a call's options that is stored with its turn. */
 export async function settingsOf(
   input: Input,
   options: SubmitOptions | CallOptions,
   variant: TurnSettings["variant"],
 ): Promise<TurnSettings> {
-  const settings: TurnSettings = {};
+  const settings: TurnSettings = identityOf(options);
   const instructions = [options.instructions ?? "", ...instructionsIn(input)].filter(Boolean).join("\n\n");
   if (instructions) settings.instructions = instructions;
   if (variant) settings.variant = variant;

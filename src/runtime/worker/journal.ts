@@ -124,7 +124,7 @@ export function createJournal(
     commit.entry = encodeEntry(stored);
     commit.progress = entry.facts.some(isProgress);
     const summary = summaryOf(control);
-    const summaryText = `${summary.state} ${summary.pending} ${summary.title}`;
+    const summaryText = JSON.stringify(summary);
     if (summaryText !== lastSummary) {
       commit.summary = summary;
       lastSummary = summaryText;

@@ -4,7 +4,8 @@ import { referenceMessage } from "../../engine/context/references.ts";
 import { addInput } from "../../engine/turn.ts";
 import { cronTicks } from "../../lib/times.ts";
 import { reportTurnWait } from "../../lib/turn-waits.ts";
-import { laterTurnSettings } from "../../session/control.ts";
+import { denyExpiredRequests, nextExpiry } from "../../session/approvals.ts";
+import { laterTurnSettings, turnIdentity } from "../../session/control.ts";
 import { type ItemOf, interruptsTurn } from "../../session/inbox.ts";
 import { isUnfinished, type NextAction, nextAction } from "../../session/next-action.ts";
 import { type Ending, taskResult } from "../../session/stop.ts";
@@ -66,7 +67,8 @@ function beginTurn(runtime: Runtime, session: LeasedSession, action: TurnAction)
       const { item } = action;
       journal.beginTurn(item.id);
       const { direct, heritage } = item.type === "turn" ? item : {};
-      journal.append({ type: "turn", settings: item.type === "steer" ? {} : item.settings, direct, heritage });
+      const settings = item.type === "steer" ? (item.identity ?? turnIdentity(journal.control)) : item.settings;
+      journal.append({ type: "turn", settings, direct, heritage });
       consumeItem(journal, item);
       if (item.type === "timer") repeatTimer(session, item);
       return item.input;
@@ -210,6 +212,7 @@ export async function runActions(
     session.broken.throwIfAborted();
     await inbox.refresh();
     inbox.applyTo(journal);
+    for (const denial of denyExpiredRequests(journal.control, journal.now())) journal.apply(denial);
     await journal.flush();
     dropStaleClaims(runtime, session, delivered);
     if (journal.control.turn?.status !== "running") await hooks.runExclusiveTasks(session);
@@ -217,7 +220,8 @@ export async function runActions(
     const action = nextAction(journal.control, inbox.items, journal.now());
     if (action.do === "rest") {
       if (inbox.stale || inbox.hasNewItems) continue;
-      return { wakeInMs: action.until && Math.max(0, action.until - journal.now()) };
+      const until = Math.min(action.until ?? Infinity, nextExpiry(journal.control));
+      return { wakeInMs: until < Infinity ? Math.max(0, until - journal.now()) : undefined };
     }
     if ("item" in action && action.item && isOutline(action.item)) {
       await inbox.load(action.item);
