@@ -8,6 +8,7 @@ import { type CompactionSettings, compaction, compactionSettings } from "./plugi
 import { type DeferredSettings, deferred, deferredSettings } from "./plugins/deferred/index.ts";
 import { type EvictionSettings, eviction, evictionSettings } from "./plugins/eviction/index.ts";
 import { type FilesSettings, files, filesSettings, readOnlyFiles } from "./plugins/files/index.ts";
+import { type FollowUpsSettings, followUps, followUpsSettings } from "./plugins/follow-ups/index.ts";
 import { instructions } from "./plugins/instructions/index.ts";
 import { explainReferences } from "./plugins/instructions/references.ts";
 import { type McpSettings, mcp, mcpSettings } from "./plugins/mcp/index.ts";
@@ -39,10 +40,11 @@ export interface Capabilities {
   memory?: boolean | MemorySettings;
   todos?: boolean;
   subagents?: boolean | SubagentsSettings;
-  /** Off by default, as are the next two. */
+  /** Off by default, as are the next three. */
   planMode?: boolean;
   teams?: boolean | TeamsSettings;
   askUser?: boolean;
+  followUps?: boolean | FollowUpsSettings;
   reflection?: boolean | ReflectionSettings;
   eviction?: boolean | EvictionSettings;
   compaction?: boolean | CompactionSettings;
@@ -78,6 +80,7 @@ const CAPABILITIES: Record<keyof Capabilities, Capability> = {
   planMode: { create: planMode, check: noSettings, off: true },
   teams: { create: teams, check: teamsSettings, off: true },
   askUser: { create: askUser, check: noSettings, off: true },
+  followUps: { create: followUps, check: followUpsSettings, off: true },
   reflection: { create: reflection, check: reflectionSettings },
   eviction: { create: eviction, check: evictionSettings },
   compaction: { create: compaction, check: compactionSettings },
@@ -107,7 +110,7 @@ export function pluginsOf(options: HarnessOptions & Pick<WorkspaceSettings, "wor
   const { isolation, project, filesystem, sandbox, plugins: own = [] } = options;
   const active = activeCapabilities(options);
   const hasReferences =
-    active.some((name) => name === "clock" || name === "memory" || name === "compaction") ||
+    active.some((name) => ["clock", "memory", "compaction", "followUps"].includes(name)) ||
     [options, ...own].some(({ contextSources }) => contextSources?.length);
   const builtIn = [
     instructions(),

@@ -7,7 +7,16 @@ import * as checks from "./lib/check.ts";
 import { flagField, namesField, readFrontMatter, textField } from "./lib/front-matter.ts";
 import { checkModel } from "./models/resolve.ts";
 
-export type { Agent, SearchHit, Session, SessionIds, SessionInfo, SessionQuery, Sessions } from "./core/agent.ts";
+export type {
+  Agent,
+  ScheduledTurn,
+  SearchHit,
+  Session,
+  SessionIds,
+  SessionInfo,
+  SessionQuery,
+  Sessions,
+} from "./core/agent.ts";
 export type {
   Caller,
   Children,
@@ -43,6 +52,7 @@ export type {
   ReplayHost,
   Step,
   Toolset,
+  TurnOrder,
 } from "./core/plugin.ts";
 export type { Schema } from "./core/schema.ts";
 export type { State } from "./core/state.ts";
@@ -71,6 +81,7 @@ export { PAGE_OFFSET_SCHEMA, paginate } from "./lib/paging.ts";
 export { isContextOverflow, messageToText, modelLimits, readInChunks } from "./lib/passages.ts";
 export { clip, head, headAndTail, isBlank, tail } from "./lib/text.ts";
 export { excerpt, queryTerms, rankByWords } from "./lib/text-search.ts";
+export { cronTicks, parseTime } from "./lib/times.ts";
 export { clipTokens, estimateTokens, headTokens, linesWithin, messageTokens, tailTokens } from "./lib/tokens.ts";
 export { usableName } from "./lib/tool-name.ts";
 export { type ToolsFile, toolsFileReader } from "./lib/tools-file.ts";

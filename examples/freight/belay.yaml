@@ -5,3 +5,5 @@ agents:
     # model: deepseek:deepseek-flash
     workspace: ./workspace
     tools: ./tools.ts
+    # The agent can order its own later turns, as for "remind me on Thursday".
+    followUps: true

@@ -8,6 +8,7 @@ export { type CompactionSettings, compaction } from "./compaction/index.ts";
 export { type DeferredSettings, deferred } from "./deferred/index.ts";
 export { type EvictionSettings, eviction } from "./eviction/index.ts";
 export { type FilesSettings, files } from "./files/index.ts";
+export { type FollowUpsSettings, followUps } from "./follow-ups/index.ts";
 export { instructions } from "./instructions/index.ts";
 export { explainReferences } from "./instructions/references.ts";
 export { type McpSettings, mcp } from "./mcp/index.ts";

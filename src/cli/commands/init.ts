@@ -29,6 +29,8 @@ agents:
     ${model ? `model: ${JSON.stringify(model)}` : "# model: deepseek:deepseek-flash"}
     workspace: ./workspace
     tools: ./tools.ts
+    # The agent can order its own later turns, as for "remind me on Thursday".
+    followUps: true
 `;
 
 const TOOLS = `import { defineTool } from "belay-harness";

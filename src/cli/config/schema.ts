@@ -199,6 +199,10 @@ const agent: Record<string, SchemaNode> = {
     maxMessages: whole(1),
   }),
   askUser: capability("Asking the user a question. Off by default, except in belay chat."),
+  followUps: capability("Later turns that the agent orders. Off by default.", {
+    max: whole(1),
+    minIntervalMs: whole(0),
+  }),
   clock: capability("Tells the model the date.", {
     timeZone: about("Such as Asia/Shanghai, or a module whose default export is (ctx) => zone.", text),
   }),

@@ -46,13 +46,10 @@ export function clock(settings: ClockSettings = {}): Plugin {
     }
   }
 
-  async function load(ctx: Context): Promise<string | undefined> {
+  function load(ctx: Context): string | undefined {
     // A turn with nothing to answer is refused, and the date alone must not count as something to answer.
     if (ctx.turnId && !ctx.messages.length) return undefined;
-    const zone = await zoneFor(ctx);
-    // Memory's background jobs have no `ctx`, and read the zone from the session.
-    if (sessionTimeZone.get(ctx) !== zone) sessionTimeZone.set(ctx, zone);
-    const day = today(zone);
+    const day = today(sessionTimeZone.get(ctx));
     return `Today is ${day.weekday}, ${day.date} (${day.timeZone}).`;
   }
 
@@ -60,6 +57,12 @@ export function clock(settings: ClockSettings = {}): Plugin {
     name: "clock",
     start(host) {
       logger = host.logger;
+    },
+    // Tools and background jobs read the zone from the session, even in a turn that asks no model.
+    async prepare(ctx) {
+      const zone = await zoneFor(ctx);
+      if (sessionTimeZone.get(ctx) !== zone) sessionTimeZone.set(ctx, zone);
+      return undefined;
     },
     contextSources: [{ name: "belay:clock", load }],
   };

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
-import { check, errorMessage, hasCode, type Plugin, type PluginHost } from "../../kit.ts";
+import { check, cronTicks, errorMessage, hasCode, type Plugin, type PluginHost } from "../../kit.ts";
 import { fire, scheduleName } from "./fire.ts";
-import { type Schedule, schedulesSettings, tickFinder } from "./settings.ts";
+import { type Schedule, schedulesSettings } from "./settings.ts";
 
 export { type Schedule, schedulesSettings };
 
@@ -24,7 +24,7 @@ async function sleepUntil(time: number, signal: AbortSignal): Promise<void> {
 }
 
 async function runSchedule(host: PluginHost, schedule: Schedule, signal: AbortSignal): Promise<void> {
-  const tickAfter = tickFinder(schedule);
+  const tickAfter = cronTicks(schedule.cron, schedule.timezone);
 
   /** If the store is unavailable, tries again until the next tick is due. */
   async function fireWithRetry(tick: number): Promise<void> {

@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { sqliteFile } from "../../../test/agents.ts";
 import { createReActAgent } from "../../index.ts";
+import { cronTicks } from "../../kit.ts";
 import { scriptedModel } from "../../testing/scripted-model.ts";
 import { fire } from "./fire.ts";
 import { schedules } from "./index.ts";
-import { tickFinder } from "./settings.ts";
 
 const report = { cron: "0 9 * * *", input: "Write the report.", userId: "ana", sessionId: "reports" };
 const tick = (day) => Date.UTC(2030, 0, day, 9);
@@ -38,7 +38,7 @@ test.each([
   ["0 0/15 * * * ?", "UTC", "2030-01-01T00:00:00Z", "2030-01-01T00:15:00Z"],
   ["@daily", "UTC", "2030-01-01T00:00:00Z", "2030-01-02T00:00:00Z"],
 ])("%s in %s, after %s, is next at %s", (cron, timezone, after, next) => {
-  expect(tickFinder({ cron, timezone })(Date.parse(after))).toBe(Date.parse(next));
+  expect(cronTicks(cron, timezone)(Date.parse(after))).toBe(Date.parse(next));
 });
 
 test("every fault is listed", () => {

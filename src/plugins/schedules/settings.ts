@@ -1,6 +1,4 @@
-import { createRequire } from "node:module";
-import type { Cron } from "croner";
-import { type Check, check, type Input, isBlank, isRecord } from "../../kit.ts";
+import { type Check, check, cronTicks, errorMessage, type Input, isBlank, isRecord } from "../../kit.ts";
 
 export interface Schedule {
   /** Five fields, or six with seconds first, or a nickname such as `@daily`. */
@@ -16,28 +14,12 @@ export interface Schedule {
   extra?: unknown;
 }
 
-/**
- * Loads `croner` on first use, since most agents have no schedule. It uses `require` because options are checked
- * synchronously.
- */
-const croner = (): { Cron: typeof Cron } => createRequire(import.meta.url)("croner");
-
-/** Returns a function that gives the first tick after a time, if there is one. */
-export function tickFinder({
-  cron,
-  timezone,
-}: Pick<Schedule, "cron" | "timezone">): (after: number) => number | undefined {
-  const pattern = new (croner().Cron)(cron, { timezone, sloppyRanges: true });
-  return (after) => pattern.nextRun(new Date(after))?.getTime();
-}
-
 const cron: Check = (value, path) => {
   if (typeof value !== "string" || !value) return check.nonEmptyString(value, path);
   try {
-    return tickFinder({ cron: value })(0) === undefined ? [{ path, message: "names a time that never comes" }] : [];
+    return cronTicks(value)(0) === undefined ? [{ path, message: "names a time that never comes" }] : [];
   } catch (error) {
-    const why = (error as Error).message.replace(/^Cron\w*: /, "");
-    return [{ path, message: `must be a cron pattern such as "0 9 * * 1-5": ${why}` }];
+    return [{ path, message: errorMessage(error) }];
   }
 };
 
