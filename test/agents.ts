@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { createHarnessAgent, createReActAgent, defineTool } from "belay-harness";
+import { createHarnessAgent, createReActAgent, defineTool, defineWorkflow } from "belay-harness";
 import { onTestFinished } from "vitest";
 import { folder } from "./folder.ts";
 
@@ -27,6 +27,9 @@ export const sqliteFile = () => join(folder(), "belay.db");
 
 export const tool = (name, run?, rest = {}) =>
   defineTool({ name, description: `The ${name} tool.`, input: { type: "object" }, run, ...rest });
+
+export const workflow = (name, run, rest = {}) =>
+  defineWorkflow({ name, description: `The ${name} workflow.`, input: { type: "object" }, run, ...rest });
 
 /** A scripted reply with one tool call, or with several. */
 export const call = (name, args: unknown = {}) => ({ toolCalls: [{ name, args }] });

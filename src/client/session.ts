@@ -24,6 +24,8 @@ export interface RemoteSession {
    * const { turnId } = await session.run("ship_order", { order: "A-17" });
    */
   run(name: string, args?: object, options?: RunOptions & { signal?: AbortSignal }): Promise<{ turnId: string }>;
+  /** Stores a signal for a workflow's `waitFor`. It needs a trusted key. */
+  signal(name: string, value?: unknown, options?: { requestId?: string }): Promise<void>;
   /** The turns that wait for their time, soonest first. `interrupt(turnId)` cancels one. */
   scheduled(): Promise<ScheduledTurn[]>;
   /** Waits until the turn stops, across restarts of the server. Rejects if the turn failed. */
@@ -98,6 +100,8 @@ export function remoteSession(
     sessionId,
     submit: (input, options) => postTurn("turns", { input }, options),
     run: (name, args, options) => postTurn("run", { name, args }, options),
+    signal: (name, value, { requestId = randomId() } = {}) =>
+      postAction(`signals/${segment(name)}`, { value, requestId }, "safe"),
     scheduled: async () => (await transport.json<{ scheduled: ScheduledTurn[] }>(`${path}/scheduled`)).scheduled,
     async wait(turnId, { signal } = {}) {
       const request = { query: { wait: true, timeoutMs: WAIT_MS }, repeat: "always", signal } as const;

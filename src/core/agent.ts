@@ -177,12 +177,13 @@ export interface BelayAgent extends Agent, Sessions, AsyncDisposable {
   corrections?(): CorrectionCount[];
   /**
    * Does what a `POST` to a `flow.callbackPath` does, for a program that has its own server. `token` is the last part of
-   * that path. It fails with `not_found` if the token is wrong or its call has ended.
+   * that path. It fails with `not_found` if the token is wrong or its call has ended, and
+   * otherwise calls `readValue` for the signal's value.
    *
    * @example
-   * await agent.callback?.(request.params.token, request.body);
+   * await agent.callback?.(request.params.token, () => request.json());
    */
-  callback?(token: string, value: unknown): Promise<void>;
+  callback?(token: string, readValue: () => unknown): Promise<void>;
 }
 
 export function isBelayAgent(agent: Agent): agent is BelayAgent {

@@ -5,6 +5,7 @@ import { HttpError } from "../http/errors.ts";
 import { clip } from "../lib/text.ts";
 import type { Protocols } from "../protocols/index.ts";
 import type { ByteLimit } from "./byte-limit.ts";
+import { CALLBACK_PATH, callbackHandler } from "./callback-route.ts";
 import { consoleFiles } from "./console.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Access, Handler, Middleware } from "./middleware.ts";
@@ -61,6 +62,7 @@ export function createApp(dependencies: Dependencies): Hono {
   const sessions = createSessionApi(dependencies);
   mount("GET", "/v1/agents", "token", sessions.listAgents);
   for (const route of routes) mount(route.method, AGENT_PATH + route.path, "user", sessions.handlerFor(route));
+  mount("POST", CALLBACK_PATH, "public", callbackHandler(agents, settings));
 
   const { card, mounts } = createProtocolRoutes(dependencies);
   mount("GET", card.path, "public", card.handler);

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { JsonSchema } from "../core/json.ts";
+import { CALLBACK_PATH } from "./callback-route.ts";
 import { AGENT_PATH, routes } from "./routes/index.ts";
 import type { Payload, Route } from "./routes/route.ts";
 import * as schemas from "./schemas.ts";
@@ -35,6 +36,15 @@ const OTHER_OPERATIONS: Operation[] = [
     method: "GET",
     path: "/v1/agents",
     responses: { 200: schemas.serverInfo },
+  },
+  {
+    name: "callback",
+    summary: "A workflow's callbackPath. The body is its signal. 404 once the workflow has ended.",
+    method: "POST",
+    path: CALLBACK_PATH,
+    body: anyJson,
+    responses: { 202: schemas.done },
+    public: true,
   },
   {
     name: "listModels",

@@ -12,7 +12,7 @@ import { watchForStop } from "../turn.ts";
 import { withAgent } from "../with-agent.ts";
 import { type Action, ifNoStore, requireSession, storeAction } from "./session-action.ts";
 
-// The actions of `belay sessions` that start, list and cancel turns.
+// The actions of `belay sessions` that start, signal, list and cancel turns.
 
 const STORED = "The turn is stored. It runs in belay serve or belay worker.";
 
@@ -74,6 +74,21 @@ const run: Action["run"] = ([sessionId, name], invocation) => {
   );
 };
 
+function signalValueOf({ values: { value = "null" } }: Invocation): unknown {
+  try {
+    return parseExactJson(value);
+  } catch (error) {
+    throw new UsageError(`--value must be JSON, such as '"Aurora"' or '{"port": "Ningbo"}': ${messageOf(error)}`);
+  }
+}
+
+const signal = storeAction("fail", async (agent, [sessionId, name], invocation) => {
+  if (!name) throw new UsageError("Name the signal: belay sessions signal <session> <name>.");
+  const value = signalValueOf(invocation);
+  await (await requireSession(agent, sessionId!, invocation)).signal(name, value);
+  note("The signal is stored. A workflow that waits for it goes on in belay serve or belay worker.");
+});
+
 const scheduled = storeAction("note", async (agent, [sessionId], invocation) => {
   const turns = await (await requireSession(agent, sessionId!, invocation)).scheduled();
   if (invocation.switches.has("json")) return print(JSON.stringify(turns));
@@ -95,6 +110,7 @@ const interrupt = storeAction("fail", async (agent, [sessionId, turnId], invocat
 export const turnActions: Record<string, Action> = {
   submit: { words: [1, 2], flags: ["session", "at"], run: submit },
   run: { words: [1, 2], flags: ["session", "args", "at", "no-wait", "json"], run },
+  signal: { words: [1, 2], flags: ["session", "value"], run: signal },
   scheduled: { words: [1, 1], flags: ["session", "json"], run: scheduled },
   interrupt: { words: [1, 2], flags: ["session"], run: interrupt },
 };

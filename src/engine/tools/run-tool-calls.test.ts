@@ -97,7 +97,7 @@ test("a tool with a time-out still has its workspace", async () => {
   const run = (_, ctx) => ctx.workspace.write("a.txt", ctx.toolCallId).then(() => ctx.workspace.read("a.txt"));
   const model = scriptedModel([call("t"), "ok"]);
   await (await harness({ model, tools: [tool("t", run, { timeoutMs: 60_000 })] })).call("Go.", ana);
-  expect(said(model.requests[1], "tool")).toEqual([model.requests[1].messages[1].toolCalls[0].id]);
+  expect(said(model.requests[1], "tool")).toEqual([model.requests[1].messages.at(-2).toolCalls[0].id]);
 });
 
 describe("a write whose outcome is unknown", () => {

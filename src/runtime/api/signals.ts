@@ -71,18 +71,19 @@ export async function storeSignal(
   return stored;
 }
 
-/** Stores `value` as the signal that a callback's token stands for. */
-export async function receiveCallback(scope: AgentScope, token: string, value: unknown): Promise<void> {
+/** Stores the signal that a callback's token stands for. `readValue` is called only if the token is good. */
+export async function receiveCallback(scope: AgentScope, token: string, readValue: () => unknown): Promise<void> {
   const { runtime } = scope;
   runtime.closing.throwIfAborted();
   const notFound = () => new BelayError("not_found", "There is no such callback, or its workflow has ended.");
   const parsed = parseCallbackToken(String(token));
   if (!parsed) throw notFound();
   const key = { agent: runtime.name, userId: parsed.userId, sessionId: parsed.sessionId };
-  await inSessionOrder(scope, key, async () => {
-    const callback = findCallback(await loadControl(runtime.store, key), parsed.secret);
-    if (!callback) throw notFound();
-    const item = { ...signalItem(scope, callback.name, value, {}), callId: callback.callId };
-    if (!(await storeSignal(scope, key, item))) throw notFound();
-  });
+  const callback = findCallback(await loadControl(runtime.store, key), parsed.secret);
+  if (!callback) throw notFound();
+  const value = await readValue();
+  runtime.closing.throwIfAborted();
+  const item = { ...signalItem(scope, callback.name, value, {}), callId: callback.callId };
+  const stored = await inSessionOrder(scope, key, () => storeSignal(scope, key, item));
+  if (!stored) throw notFound();
 }

@@ -2,8 +2,9 @@ import { fileRoutes } from "./files.ts";
 import { listRoutes } from "./lists.ts";
 import type { Route } from "./route.ts";
 import { sessionRoutes } from "./sessions.ts";
+import { signalRoutes } from "./signals.ts";
 import { turnRoutes } from "./turns.ts";
 
 export const AGENT_PATH = "/v1/agents/{agent}";
 
-export const routes: Route[] = [...listRoutes, ...sessionRoutes, ...turnRoutes, ...fileRoutes];
+export const routes: Route[] = [...listRoutes, ...sessionRoutes, ...turnRoutes, ...signalRoutes, ...fileRoutes];
