@@ -66,6 +66,8 @@ export interface Context {
   readonly untrusted: boolean;
   /** The turn may not write the files that define the agent, even with an approval. */
   readonly definitionLocked: boolean;
+  /** The span of whoever started the turn, as a W3C `traceparent`, if that process was traced. */
+  readonly traceparent?: string;
   /** The context as the model next sees it. */
   readonly messages: readonly Message[];
   /** The session's values, which `defineState` gives a type. */

@@ -1,8 +1,9 @@
+import type { Auth } from "./auth.ts";
 import type { Caller, Context, Delegation, GenerateRequest, JobOrder, ToolContext } from "./context.ts";
 import type { Reply } from "./event.ts";
 import type { Awaitable, Json, JsonSchema } from "./json.ts";
 import type { Logger } from "./logger.ts";
-import type { Input, Message, ToolCall } from "./message.ts";
+import type { AssistantMessage, Content, Input, InputMessage, Message, ToolCall } from "./message.ts";
 import type { Model, ModelRequest, ModelSpec, ToolSpec } from "./model.ts";
 import type { Repeat, Sessions } from "./session.ts";
 import type { Store } from "./store.ts";
@@ -19,7 +20,22 @@ export interface ReasoningStep {
   messages: Message[];
 }
 
+/** Who sent a message, and to which session. */
+export interface InputCaller {
+  userId: string | undefined;
+  sessionId: string;
+  auth: Auth;
+}
+
 export interface Middleware {
+  /** Every message that a caller sends, before anything is stored. Return it, changed or not, or throw to refuse it. */
+  onInput?(message: InputMessage & { content: Content }, caller: InputCaller): Awaitable<InputMessage>;
+  /** Every assistant message, before anyone sees it, so replies do not stream. A throw fails the turn. */
+  onOutput?(message: AssistantMessage, ctx: Context): Awaitable<AssistantMessage>;
+  /** Every result of a tool or a workflow's step, before `onActing` and eviction. A throw withholds it. */
+  onToolResult?(result: ToolResult, ctx: ToolContext): Awaitable<ToolResult>;
+  /** How long each of the three hooks above may take before it counts as a refusal. Default 10,000. */
+  guardrailTimeoutMs?: number;
   /** Around a turn, with the input as the caller gave it; and again, with `[]`, each time that turn goes on. */
   onAgent?: Around<Input, Reply<unknown>>;
   onReasoning?: Around<ReasoningStep, Message>;

@@ -92,6 +92,7 @@ export function createRun(host: TurnHost, afterEmit: () => void): RunControls {
       return workspace;
     },
     parent: control.heritage?.lineage,
+    traceparent: control.turn?.settings.traceparent,
     permissionMode: permissionsOf(host).mode ?? "default",
     get untrusted() {
       return isUntrusted(control);

@@ -6,10 +6,12 @@ import { publicValues } from "../core/names.ts";
 import { unlessAborted } from "../lib/abort.ts";
 import { blockingRequests } from "../session/control.ts";
 import { acceptInput, isEmptyInput, toMessages } from "../session/input.ts";
+import { sentMarksOf } from "../session/sent-marks.ts";
 import type { Ending } from "../session/stop.ts";
 import { createRun } from "./create-run.ts";
 import { loop } from "./loop.ts";
 import { hasHook, runMiddleware } from "./middleware.ts";
+import { guardOutput } from "./model/guard-output.ts";
 import type { Journal, Run, TurnHost, World } from "./run.ts";
 
 function toTurnError(cause: unknown): BelayError {
@@ -57,16 +59,18 @@ function fenceJournal(journal: Journal, isOver: () => boolean): Journal {
   };
 }
 
-/** Logs input as messages. `unchanged` is false if a middleware rewrote it. */
-export function addInput(
-  journal: Journal,
-  world: World,
-  input: Input,
-  as: "input" | "steering",
-  unchanged = true,
-): void {
+/** Logs input as messages. `queued` is the input before `onAgent` rewrote it. */
+export function addInput(journal: Journal, world: World, input: Input, as: "input" | "steering", queued = input): void {
   const messages = toMessages(input, () => `call_${world.unique()}`);
-  if (messages.length) journal.append({ type: "messages", as, messages, ...(!unchanged && { rewritten: true }) });
+  if (!messages.length) return;
+  const sentMarks = sentMarksOf(messages, queued);
+  journal.append({
+    type: "messages",
+    as,
+    messages,
+    ...(queued !== input && { rewritten: true }),
+    ...(sentMarks && { sentMarks }),
+  });
 }
 
 /** Runs each `onStateReady` hook on a copy of the state, and keeps the values that they change. */
@@ -113,7 +117,7 @@ export async function runTurn(host: TurnHost, input: Input): Promise<RunResult> 
   const turn = journal.control.turn!;
 
   function logInput(accepted: Input): void {
-    addInput(journal, host.services.world, accepted, inputLogged ? "steering" : "input", accepted === input);
+    addInput(journal, host.services.world, accepted, inputLogged ? "steering" : "input", input);
     inputLogged = true;
   }
 
@@ -143,6 +147,10 @@ export async function runTurn(host: TurnHost, input: Input): Promise<RunResult> 
     if (released) return {};
     const reply = typeof returned === "string" ? ({ text: returned } as unknown as Reply<unknown>) : returned;
     const ending = endingOf(run, reply);
+    // Text that `onAgent` wrote has not been through `onOutput`.
+    if (ending.text && ending.text !== turn.text && hasHook(host.definition.middleware, "onOutput")) {
+      ending.text = (await guardOutput(run, { role: "assistant", content: ending.text })).content;
+    }
     if (!inputLogged) {
       // A middleware answered without calling `next`.
       logInput(input);

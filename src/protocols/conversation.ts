@@ -2,7 +2,7 @@ import type { Session } from "../core/agent.ts";
 import { type InputMessage, textOf } from "../core/message.ts";
 import type { Answer, InputRequest } from "../core/permissions.ts";
 import { answerTo, typedAnswers } from "./answers.ts";
-import { type Difference, difference, differenceFromTail, overlap, trailingUserMessages } from "./history.ts";
+import { asSent, type Difference, difference, differenceFromTail, overlap, trailingUserMessages } from "./history.ts";
 import type { TurnRunner } from "./turn-runner.ts";
 import { pendingRequests, type TurnCommand, type TurnOptions } from "./turn-source.ts";
 
@@ -55,7 +55,7 @@ export function continuation(
 export async function commandFor(runner: TurnRunner, conversation: Conversation): Promise<TurnCommand> {
   const { sessionId, messages, options } = conversation;
   const session = runner.session(sessionId);
-  const { pending, newMessages, repeated } = session
+  const { pending, newMessages, repeated, isOpening } = session
     ? await compareWithSession(session, messages)
     : compareWithNote(runner, conversation);
   const given = { ...toolAnswers(pending, messages), ...conversation.answers?.(pending) };
@@ -68,33 +68,38 @@ export async function commandFor(runner: TurnRunner, conversation: Conversation)
   // After a failure the message is stored but unanswered. An empty input asks the agent to answer it.
   if (turnId === undefined || status === "failed" || status === "interrupted") return { sessionId, options, input: [] };
   if (!repeated && status === "completed") return { sessionId, options, input: [] };
-  const resent = conversation.sendsWholeHistory || messages.some(({ role }) => role === "assistant");
+  const resent = isOpening || conversation.sendsWholeHistory || messages.some(({ role }) => role === "assistant");
   if (repeated && !resent) return { sessionId, options, input: trailingUserMessages(messages) };
   return { sessionId, input: [], watch: { turnId, quiet: !repeated } };
 }
 
-type Comparison = Difference & { pending: InputRequest[] };
+type Comparison = Difference & {
+  pending: InputRequest[];
+  /** The user has written no more than the request holds, so even a client that sends whole histories sends no answer. */
+  isOpening?: boolean;
+};
 
 /** Compares the client's messages with a Belay session's transcript. */
 async function compareWithSession(session: Session, sent: InputMessage[]): Promise<Comparison> {
   for (let last = FIRST_TAIL; ; last *= GROWTH) {
-    const { messages, state } = await session.snapshot({ last });
+    const { messages: stored, state } = await session.snapshot({ last });
+    const messages = asSent(stored, sent);
     const pending = state === "suspended" ? await pendingRequests(session) : [];
-    const newest = messages.at(-1);
+    const newest = stored.at(-1);
     const answered = pending.length > 0 || (newest?.role === "assistant" && !newest.toolCalls?.length);
     const found =
       messages.length < last
         ? difference(messages, sent, answered)
         : (differenceFromTail(messages, sent, answered) ??
-          differenceFromTail(messages, sent, answered, await firstUserMessage(session)));
-    if (found) return { pending, ...found };
+          differenceFromTail(messages, sent, answered, await firstUserMessage(session, sent)));
+    const isOpening = stored.length < last && stored.filter(({ role }) => role === "user").length <= sent.length;
+    if (found) return { pending, isOpening, ...found };
   }
 }
 
-/** `undefined` unless the session began with a turn. */
-async function firstUserMessage(session: Session): Promise<InputMessage | undefined> {
-  for await (const event of session.events({ follow: false })) {
-    return event.type === "agent_start" ? event.input?.find(({ role }) => role === "user") : undefined;
+async function firstUserMessage(session: Session, sent: InputMessage[]) {
+  for await (const message of session.messages({ images: false })) {
+    if (message.role === "user") return asSent([message], sent)[0];
   }
   return undefined;
 }

@@ -1,4 +1,5 @@
 import { type InputMessage, textOf } from "../core/message.ts";
+import { markOf, sentMarks } from "../core/sent-text.ts";
 
 type MessageText = Pick<InputMessage, "role" | "content">;
 
@@ -26,6 +27,19 @@ const upToLastAnswer = (messages: InputMessage[]): InputMessage[] =>
 function shareText(stored: readonly MessageText[], sent: InputMessage[]): boolean {
   const held = new Set(stored.map(keyOf).filter(Boolean));
   return sent.some((message) => held.has(keyOf(message)));
+}
+
+/**
+ * Stored messages as this client knows them. One that a hook changed, such as by masking it, gets back the text that
+ * was sent, if the client sends that text again.
+ */
+export function asSent(stored: readonly MessageText[], sent: InputMessage[]): readonly MessageText[] {
+  if (!stored.some((message) => sentMarks.has(message))) return stored;
+  const sentByMark = new Map(userKeys(sent).map((text) => [markOf(text), text]));
+  return stored.map((message) => {
+    const content = sentByMark.get(sentMarks.get(message) ?? "");
+    return content === undefined ? message : { role: message.role, content };
+  });
 }
 
 /** The user messages after the last assistant message. */

@@ -24,6 +24,8 @@ export interface TurnSettings extends TurnIdentity {
   instructions?: string;
   output?: JsonSchema;
   tools?: ToolSpec[];
+  /** The caller's span, as a W3C `traceparent`. */
+  traceparent?: string;
   /** Set by `session.run`: the turn makes this one call, and asks no model. */
   run?: Target;
   /** The part of `agent.with()` that can be stored. */
@@ -171,6 +173,8 @@ export type Fact =
       as: "input" | "steering" | "observed" | "supplied" | "run";
       messages: Message[];
       rewritten?: true;
+      /** By index: a short mark of the text that the user sent, if a hook changed it. See `core/sent-text.ts`. */
+      sentMarks?: Record<number, string>;
     }
   /** `early`: goes before the turn's input, which no model has seen yet. */
   | { type: "reference"; message: UserMessage & { reference: string }; early?: true }

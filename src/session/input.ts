@@ -45,7 +45,7 @@ export const checkMessage: Check = (value, path) => {
   return checkOtherMessage(value, path);
 };
 
-const isMessageList = (input: unknown): input is unknown[] =>
+export const isMessageList = (input: unknown): input is unknown[] =>
   Array.isArray(input) && input.some((each) => isRecord(each) && "role" in each);
 
 /** Accepts OpenAI's field names too, since most stored histories use them. */

@@ -1,4 +1,5 @@
 import type { Message } from "../core/message.ts";
+import { sentMarks } from "../core/sent-text.ts";
 import type { Entry, Fact } from "./facts.ts";
 import { placeResult } from "./history.ts";
 
@@ -22,5 +23,9 @@ export function foldTranscript(transcript: Message[], entry: Entry): void {
   for (const fact of entry.facts) {
     if (fact.type === "result") placeResult(transcript, fact.message);
     else for (const message of messagesOf(fact)) transcript.push(message);
+    if (fact.type !== "messages" || !fact.sentMarks) continue;
+    for (const [index, message] of fact.messages.entries()) {
+      if (fact.sentMarks[index]) sentMarks.set(message, fact.sentMarks[index]);
+    }
   }
 }

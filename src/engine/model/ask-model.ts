@@ -12,12 +12,15 @@ import type { TurnSetup } from "../context/prepare-turn.ts";
 import { hasHook, runMiddleware } from "../middleware.ts";
 import type { Run } from "../run.ts";
 import { reviewCalls } from "../tools/review-calls.ts";
+import { guardOutput } from "./guard-output.ts";
 import { callModels } from "./model-call.ts";
 import { removeRefusedMessages } from "./refused-input.ts";
 import { acceptMiddlewareMessage, resolveRedirect, toAssistantMessage } from "./reply.ts";
 import { createReplyStream, type ReplyStream } from "./stream.ts";
 
 const MAX_RECOVERIES = 4;
+/** With `onOutput`, these stand in for reasons that may quote words which it has not checked. */
+const UNQUOTED = { retry: "the last attempt failed", arguments: "they are not a complete, valid JSON object" };
 
 /** What the model calls of one step have done so far. Middleware may make none, or several. */
 interface StepState {
@@ -79,6 +82,9 @@ async function sendRequest(
   await journal.flush();
   const closing = journal.control.turn!.closing !== undefined;
   const shows = (name: string) => !closing && !setup.tools.get(name)?.redirect;
+  // A guarded reply sends no deltas. Its commit gives listeners the checked text.
+  const isGuarded = hasHook(run.definition.middleware, "onOutput");
+  const live = isGuarded ? () => {} : journal.live;
 
   const { reply, usage } = await callModels(models, request, {
     ...services,
@@ -93,7 +99,7 @@ async function sendRequest(
     },
     onAttempt(model, failure) {
       const stream = createReplyStream({ unique: services.world.unique, live: journal.live, shows });
-      const reason = failure ?? state.failure ?? "a middleware called the model again";
+      const reason = isGuarded ? UNQUOTED.retry : (failure ?? state.failure ?? "a middleware called the model again");
       state.attempts++;
       if (state.attempts > 1) journal.live({ type: "model_retry", id: stream.id, attempt: state.attempts, reason });
       else journal.live({ type: "model_call_start", id: stream.id, model: model.id });
@@ -200,6 +206,10 @@ export async function askModel(run: Run, setup: TurnSetup): Promise<void> {
   let message: AssistantMessage;
   try {
     message = await sendWithRecovery(run, setup, state);
+    if (hasHook(run.definition.middleware, "onOutput")) {
+      message = await guardOutput(run, message);
+      for (const callId of state.unreadable.keys()) state.unreadable.set(callId, UNQUOTED.arguments);
+    }
   } catch (error) {
     // Discarded replies were paid for, and so was one after which a middleware threw.
     const wasPaidFor = state.replies > 0 || state.discarded !== undefined;

@@ -20,6 +20,7 @@ import { type Item, interruptItem } from "../../session/inbox.ts";
 import { acceptInput } from "../../session/input.ts";
 import { taskResult } from "../../session/stop.ts";
 import { budgetLeft, divideBudget } from "../budget.ts";
+import { hasHook } from "../middleware.ts";
 import type { Definition, Run } from "../run.ts";
 import { errorResult } from "./results.ts";
 
@@ -149,7 +150,9 @@ export function createCallChildren(
       steering.push({ sessionId, item: run.ctx.untrusted ? { ...item, untrusted: true } : item });
     },
     relay(label, event) {
-      journal.live({ type: "subagent", label, toolCallId: call.id, event });
+      // Another agent's words have not been through this one's `onOutput`.
+      const isShown = !hasHook(run.definition.middleware, "onOutput");
+      if (isShown) journal.live({ type: "subagent", label, toolCallId: call.id, event });
       if (event.type !== "agent_result" || !event.reply.usage) return;
       journal.append({ type: "usage", usage: { ...noUsage, ...event.reply.usage }, ofTurn: true });
     },

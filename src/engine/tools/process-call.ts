@@ -14,6 +14,7 @@ import { withChangedArgsNote } from "./approval.ts";
 import { authorize } from "./authorize.ts";
 import { createCallChildren } from "./children.ts";
 import { type CallGroup, executeToolCall, type ToolAttempt, WAIT } from "./execute.ts";
+import { guardResult } from "./guard-result.ts";
 import { errorResult, fromContent, limitResult, MAX_RESULT_CHARS, toContent } from "./results.ts";
 
 /** Thrown through middleware when a call has to wait. Catching it changes nothing. Plugins read its name. */
@@ -31,7 +32,8 @@ export function createAttempt(group: CallGroup, call: OpenCall, askOnly: boolean
   const children = createCallChildren(run, call, uncommitted, () => calls.filter(mayStartChild).length || 1);
   const { id, name } = call;
   let state: "new" | "announced" | "over" = "new";
-  let progressCharsLeft = MAX_RESULT_CHARS;
+  // Progress comes in pieces, which `onToolResult` cannot check.
+  let progressCharsLeft = hasHook(run.definition.middleware, "onToolResult") ? 0 : MAX_RESULT_CHARS;
   const emitStart = () => {
     if (state !== "new" || call.step) return;
     state = "announced";
@@ -132,8 +134,9 @@ export async function callThroughMiddleware(group: CallGroup, call: OpenCall, as
     }
     const task = taskOf(journal.control, call);
     if (task && !isTaskLive(task)) deliveredTaskId = task.id;
-    resultBeforeMiddleware = outcome;
-    return hasMiddleware ? { ...outcome } : outcome;
+    const guarded = hasHook(definition.middleware, "onToolResult") ? await guardResult(attempt, outcome) : outcome;
+    resultBeforeMiddleware = guarded;
+    return hasMiddleware ? { ...guarded } : guarded;
   }
 
   let result: ToolResult;

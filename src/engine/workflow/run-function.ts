@@ -2,7 +2,9 @@ import { hasCode, messageOf } from "../../core/errors.ts";
 import type { StepContext, StepOptions } from "../../core/workflow.ts";
 import { pause } from "../../lib/abort.ts";
 import type { OpenCall } from "../../session/control.ts";
-import { requestInput, type WAIT } from "../tools/execute.ts";
+import { hasHook } from "../middleware.ts";
+import { requestInput, WAIT } from "../tools/execute.ts";
+import { guardStep } from "./guard-step.ts";
 import { completedStep, failedStep, type StepOutcome, type StepScope, workflowName } from "./step.ts";
 
 const FIRST_RETRY_MS = 100;
@@ -33,12 +35,19 @@ async function reconcile(
   }
 }
 
-/** Runs the function of a `flow.step`. After a crash, it treats the step as a tool of the same effect is treated. */
+/** Runs the function of a `flow.step`, and passes its outcome through `onToolResult`. */
 export async function runStepFunction(
   scope: StepScope,
   call: OpenCall,
   fn: StepFunction,
 ): Promise<StepOutcome | typeof WAIT> {
+  const outcome = await runOrRecover(scope, call, fn);
+  if (outcome === WAIT || !hasHook(scope.run.definition.middleware, "onToolResult")) return outcome;
+  return guardStep(scope, call, outcome);
+}
+
+/** After a crash, this treats the step as a tool of the same effect is treated. */
+async function runOrRecover(scope: StepScope, call: OpenCall, fn: StepFunction): Promise<StepOutcome | typeof WAIT> {
   const { journal, signal, ctx } = scope.run;
   const { effect = "write", retries = 0 } = fn;
   const context: StepContext = { idempotencyKey: `${ctx.turnId}:${call.id}`, signal };

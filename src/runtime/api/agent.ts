@@ -60,7 +60,7 @@ export function createAgent(scope: AgentScope, options: AgentOptions, lifecycle:
       const messages = toMessages(acceptInput(input), () => `call_${services.world.unique()}`);
       if (!messages.length) return;
       const item = { id: `observe:${services.world.unique()}`, type: "observe", messages } as const;
-      await inSessionOrder(scope, key, () => deliver(scope, key, [item], { untrusted: ids.untrusted }));
+      await inSessionOrder(scope, key, () => deliver(scope, key, [item], { untrusted: ids.untrusted, auth: ids.auth }));
       await scheduler.applyInbox(key);
     },
 

@@ -135,7 +135,7 @@ function startCall(scope: AgentScope, given: Input, options: CallOptions, onEven
       : await newTurnItems(scope, claim.turnId, input, options);
     itemId = items.at(-1)!.id;
     if (turnId !== claim.turnId) moveClaimTo(turnId);
-    const stored = await enqueue(scope, { key, items, claim, untrusted });
+    const stored = await enqueue(scope, { key, items, claim, untrusted, auth: options.auth });
     if (!stored) throw notPendingError(answerIds.join(", "));
   });
 

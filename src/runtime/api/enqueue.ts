@@ -1,8 +1,13 @@
+import type { AuthOption } from "../../core/auth.ts";
 import { BelayError } from "../../core/errors.ts";
 import type { SessionKey } from "../../core/store.ts";
+import { hasHook } from "../../engine/middleware.ts";
+import { traceContext } from "../../lib/trace-context.ts";
 import { encodeItem, type Item } from "../../session/inbox.ts";
 import type { Claim } from "../worker/claims.ts";
+import { guardItems } from "./guard-input.ts";
 import type { AgentScope } from "./scope.ts";
+import { identityOf } from "./validate.ts";
 
 export interface EnqueueRequest {
   key: SessionKey;
@@ -11,6 +16,8 @@ export interface EnqueueRequest {
   /** Makes the turn run in this process. Without a claim, any worker may run it. */
   claim?: Claim;
   untrusted?: boolean;
+  /** The sender's, for `onInput`. A new turn has its own in its settings. */
+  auth?: AuthOption;
   /** Store nothing if the session does not exist. */
   ifExists?: boolean;
 }
@@ -22,7 +29,7 @@ export interface EnqueueRequest {
  * Returns `false` if nothing was stored: the request is a repeat, or it answers a session that has been deleted.
  */
 export async function enqueue(scope: AgentScope, request: EnqueueRequest): Promise<boolean> {
-  const { key, items, claim, untrusted } = request;
+  const { key, items, claim, untrusted, auth } = request;
   const { runtime, scheduler } = scope;
   const direct = claim?.direct === true;
   // No other process has the caller or the variant, so other workers should wake only if this one dies.
@@ -37,7 +44,7 @@ export async function enqueue(scope: AgentScope, request: EnqueueRequest): Promi
   if (claim) runtime.claims.add(claim);
   let stored: boolean;
   try {
-    stored = await deliver(scope, key, stamped, { untrusted, wakeInMs, ifExists });
+    stored = await deliver(scope, key, stamped, { untrusted, auth, wakeInMs, ifExists });
   } catch (error) {
     if (claim) runtime.claims.end(claim);
     throw error;
@@ -51,14 +58,26 @@ export async function enqueue(scope: AgentScope, request: EnqueueRequest): Promi
   return stored;
 }
 
-/** Only writes to the inbox. Use it for items that start no turn: interrupts, values, usage and observed messages. */
-export function deliver(
-  { runtime }: AgentScope,
+/** Names the caller's span in each new turn, so that the turn joins that trace wherever and whenever it runs. */
+async function withTraceparent(items: Item[]): Promise<Item[]> {
+  const traced = await traceContext.headers();
+  return items.map((item) => ("settings" in item ? { ...item, settings: { ...item.settings, ...traced } } : item));
+}
+
+/** Passes items through `onInput`, and writes them to the inbox. Use it for items that start no turn: interrupts, values, usage and observed messages. */
+export async function deliver(
+  { runtime, definition: { middleware } }: AgentScope,
   key: SessionKey,
-  items: Item[],
-  options: { untrusted?: boolean; wakeInMs?: number; ifExists?: boolean } = {},
+  given: Item[],
+  options: { untrusted?: boolean; auth?: AuthOption; wakeInMs?: number; ifExists?: boolean } = {},
 ): Promise<boolean> {
   const { untrusted, wakeInMs = 0, ifExists } = options;
+  let items = traceContext.isOn() ? await withTraceparent(given) : given;
+  if (hasHook(middleware, "onInput")) {
+    const auth = items.find((item) => "settings" in item)?.settings.auth ?? identityOf(options).auth ?? { roles: [] };
+    const caller = { userId: key.userId || undefined, sessionId: key.sessionId, auth: structuredClone(auth) };
+    items = await guardItems(middleware, items, caller, () => `call_${runtime.services.world.unique()}`);
+  }
   const marked = untrusted ? items.map((item): Item => ({ ...item, untrusted })) : items;
   return runtime.store.deliver({ key, items: marked.map(encodeItem), wakeInMs, ifExists });
 }

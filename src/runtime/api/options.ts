@@ -85,7 +85,11 @@ const tool = fields(
 );
 
 const functionChecks = (...names: string[]) => Object.fromEntries(names.map((name) => [name, callable]));
-const hooks = functionChecks("onAgent", "onReasoning", "onModelCall", "onActing", "onSystemPrompt", "onStateReady");
+const hooks = {
+  ...functionChecks("onAgent", "onReasoning", "onModelCall", "onActing", "onSystemPrompt", "onStateReady"),
+  ...functionChecks("onInput", "onOutput", "onToolResult"),
+  guardrailTimeoutMs: whole(1, MAX_DELAY_MS),
+};
 /** A middleware may have other fields. But a function named `onSomething` that is not a hook is probably a typo. */
 const middleware: Check = (value, path) => {
   const looksLikeHook = ([name, each]: [string, unknown]) =>

@@ -115,7 +115,7 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
 
   function enqueueItem(item: Item, turnId: string | undefined, output?: Schema): Promise<boolean> {
     const claim = turnId ? claimFor(turnId, output) : undefined;
-    return enqueue(scope, { key, items: [item], claim, untrusted });
+    return enqueue(scope, { key, items: [item], claim, untrusted, auth: ids.auth });
   }
 
   async function submitTurn(input: Input, options: SubmitOptions, run?: Target): Promise<{ turnId: string }> {
@@ -159,7 +159,7 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
 
     async signal(name, value, options = {}) {
       const item = signalItem(scope, name, value, options);
-      await write(() => storeSignal(scope, key, item, { untrusted }));
+      await write(() => storeSignal(scope, key, item, { untrusted, auth: ids.auth }));
     },
 
     async interrupt(turnId) {

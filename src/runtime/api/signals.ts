@@ -1,3 +1,4 @@
+import type { SessionIds } from "../../core/agent.ts";
 import { BelayError, messageOf } from "../../core/errors.ts";
 import type { SessionKey } from "../../core/store.ts";
 import { MAX_RESULT_CHARS } from "../../engine/tools/results.ts";
@@ -62,10 +63,10 @@ export async function storeSignal(
   scope: AgentScope,
   key: SessionKey,
   item: ItemOf<"signal">,
-  { untrusted }: { untrusted?: boolean } = {},
+  sender: Pick<SessionIds, "untrusted" | "auth"> = {},
 ): Promise<boolean> {
   await assertRoomFor(scope, key, item);
-  const stored = await deliver(scope, key, [item], { untrusted, ifExists: item.callId !== undefined });
+  const stored = await deliver(scope, key, [item], { ...sender, ifExists: item.callId !== undefined });
   scope.scheduler.own(key);
   scope.scheduler.schedule(key);
   return stored;
