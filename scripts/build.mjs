@@ -1,6 +1,6 @@
 // Builds dist/. With --quick it leaves out the type declarations and the console.
 import { execFileSync } from "node:child_process";
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "rolldown";
@@ -43,16 +43,24 @@ const chunks = [
 // Every agent needs these at start-up, and Node takes longer to find and load a package than to run this much code.
 // They stay in `dependencies`, which brings their types and licences.
 const bundled = ["lru-cache"];
+// The OpenTelemetry SDK installs about 20 MB, and exporting spans uses a small part of it. That part is bundled into a
+// file that is loaded only when traces are on. The API is not, because it must be shared with the user's own code.
+const isOtelSdk = (id) => id.startsWith("@opentelemetry/") && id !== "@opentelemetry/api";
 
 await build({
   input: entries,
   platform: "node",
-  external: (id) => !id.startsWith(".") && !isAbsolute(id) && !bundled.includes(id),
+  external: (id) => !id.startsWith(".") && !isAbsolute(id) && !bundled.includes(id) && !isOtelSdk(id),
   transform: { target: "node20" },
   preserveEntrySignatures: "strict",
   output: { dir: "dist", comments: false, minifyInternalExports: false, codeSplitting: { groups: chunks } },
 });
 chmodSync("dist/bin.js", 0o755);
+writeFileSync(
+  "dist/THIRD-PARTY-LICENSES.txt",
+  "otlp-*.js holds parts of OpenTelemetry JavaScript, copyright The OpenTelemetry Authors, under this licence.\n\n" +
+    readFileSync("node_modules/@opentelemetry/core/LICENSE", "utf8"),
+);
 
 if (!quick) {
   run("node_modules/typescript/bin/tsc", "--noCheck");

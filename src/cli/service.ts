@@ -11,6 +11,7 @@ import type { Invocation } from "./arguments.ts";
 import { type Config, loadConfig } from "./config/load.ts";
 import { EXIT } from "./output.ts";
 import { waitForStopSignal } from "./signals.ts";
+import { flushTraces, startTraces } from "./traces.ts";
 import { withRedactedErrors } from "./with-agent.ts";
 
 /** The HTTP server of a long-running command. */
@@ -56,6 +57,7 @@ export async function runService(invocation: Invocation, service: Service): Prom
   // One tool's forgotten promise must not take every user's turn down.
   process.on("unhandledRejection", (error) => logger.error({ error: messageOf(error) }, "unhandled rejection"));
 
+  await startTraces(logger);
   const agents: BelayAgent[] = [];
   let server: RunningServer | undefined;
   await withRedactedErrors(config, async () => {
@@ -72,6 +74,7 @@ export async function runService(invocation: Invocation, service: Service): Prom
       for (const error of await drain(server, agents, config.server.drainMs ?? DRAIN_MS)) {
         logger.error({ error: messageOf(error) }, "failed to stop");
       }
+      await flushTraces(logger);
     }
   });
   logger.info({}, "stopped");

@@ -1,4 +1,5 @@
 import { type AiSdkModel, type Model, ModelError } from "../../core/model.ts";
+import { traceContext } from "../../lib/trace-context.ts";
 import { sanitiseError, toModelError } from "../failure.ts";
 import type { ProviderJson } from "../http/wire.ts";
 import { promptOf } from "./prompt.ts";
@@ -25,6 +26,7 @@ export function bridge(model: AiSdkModel): Model["generate"] {
         prompt: promptOf(request, model.specificationVersion, origin),
         ...(tools.length && { tools, toolChoice: { type: request.toolChoice ?? "auto" } }),
         abortSignal: call.signal,
+        ...(traceContext.isOn() && { headers: await traceContext.headers() }),
       });
       parts = stream.getReader();
       call.signal.throwIfAborted();

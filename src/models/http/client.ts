@@ -1,5 +1,6 @@
 import { type Model, type ModelCall, ModelError, type ModelReply, type ModelRequest } from "../../core/model.ts";
 import { proxyFor } from "../../lib/proxy.ts";
+import { traceContext } from "../../lib/trace-context.ts";
 import { cacheKeyOf, retentionFields } from "../cache.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { sanitiseError, toModelError } from "../failure.ts";
@@ -59,7 +60,8 @@ export async function httpModel(endpoint: Endpoint, wire: Wire): Promise<Model["
 
   async function attempt(request: ModelRequest, call: ModelCall): Promise<ModelReply> {
     const cacheKey = cacheKeyOf(endpoint, call.session);
-    const headers = cacheKey && keyHeader ? { [keyHeader]: cacheKey } : undefined;
+    const keyed = cacheKey && keyHeader ? { [keyHeader]: cacheKey } : undefined;
+    const headers = traceContext.isOn() ? { ...keyed, ...(await traceContext.headers()) } : keyed;
     const response = await post(bodyOf(request, cacheKey), call.signal, headers);
     const status = response.statusCode ?? 0;
     call.alive();

@@ -8,6 +8,7 @@ import {
 import type { Agent } from "../../../core/agent.ts";
 import { BelayError } from "../../../core/errors.ts";
 import { toolNameFor } from "../../../lib/tool-name.ts";
+import { traceContext } from "../../../lib/trace-context.ts";
 import type { A2aAgentOptions } from "../options.ts";
 import { createRemoteAgent } from "./agent.ts";
 import { reasonOf } from "./task-reader.ts";
@@ -26,8 +27,9 @@ function headersOf(given: Record<string, string>): Headers {
 /** Reads the agent's card, and picks the binding that it offers: JSON-RPC or REST, of A2A 1.0 or 0.3. */
 export async function connect({ url, headers = {}, name }: A2aAgentOptions): Promise<Agent> {
   const extraHeaders = headersOf(headers);
-  const fetchImpl: typeof fetch = (target, init) => {
+  const fetchImpl: typeof fetch = async (target, init) => {
     const merged = new Headers(init?.headers);
+    for (const [key, value] of Object.entries((await traceContext.headers()) ?? {})) merged.set(key, value);
     for (const [key, value] of extraHeaders) merged.set(key, value);
     return fetch(target, { ...init, headers: merged });
   };
