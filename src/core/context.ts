@@ -18,7 +18,7 @@ export interface Lineage {
   sessionId: string;
   /** The session at the top, whose room the child shares. */
   rootSessionId: string;
-  /** 1 for a child, 2 for its child. */
+  /** 1 for a child, 2 for its child. The session of a `background` tool has the depth of its parent. */
   depth: number;
   /** What it is called in events and lists, such as a subagent's id. */
   label: string;
@@ -87,6 +87,8 @@ export interface Task {
   sessionId: string;
   label: string;
   status: "running" | "suspended" | "completed" | "interrupted" | "failed";
+  /** The child runs a `background` tool, and no model. */
+  isTool?: true;
 }
 
 /** Whether a task has not ended yet. */

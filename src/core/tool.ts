@@ -47,6 +47,8 @@ export interface Tool<Args = any> {
   /** Ask a person first, unless a rule says otherwise. */
   approval?: boolean | ApprovalTest<Args> | ApprovalPolicy<Args>;
   timeoutMs?: number;
+  /** The model gets a task id at once, or after this many milliseconds, and the result starts a later turn. */
+  background?: boolean | number;
   /** May run at the same time as the parallel calls next to it. By default reads and external tools may. */
   parallel?: boolean;
   /** May run in `explore` and plan mode. By default reads may. */

@@ -69,8 +69,8 @@ function withoutAnswered(item: ItemOf<"report">, answered: string[] = []): ItemO
 function applyReport(control: Control, reported: ItemOf<"report">): Change {
   const known = control.tasks.find(({ id }) => id === reported.task.id);
   const item = withoutAnswered(reported, known?.answered);
-  const { task, text, output, usage, pending, relayed } = item;
-  const facts: Fact[] = [{ type: "report", task, text, output, usage, pending, relayed }];
+  const { task, text, output, usage, pending, relayed, learned } = item;
+  const facts: Fact[] = [{ type: "report", task, text, output, usage, pending, relayed, learned }];
   if (!relayed) {
     const turn = activeTurn(control);
     const ofTurn = turn && (known?.turnId ?? turn.id) === turn.id;
@@ -79,7 +79,7 @@ function applyReport(control: Control, reported: ItemOf<"report">): Change {
 
   // An awaited child's requests reach the parent in this session's own report. A background child's must be relayed.
   const parent = control.heritage?.lineage.sessionId;
-  const awaited = control.turn?.calls.some((call) => call.awaits?.taskId === task.id);
+  const awaited = !known?.isTool && control.turn?.calls.some((call) => call.awaits?.taskId === task.id);
   if (!parent || awaited || !(pending.length || known?.pending.length)) return { facts };
   return { facts, send: [{ sessionId: parent, item: { ...item, text: "", relayed: true } }] };
 }

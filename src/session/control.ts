@@ -197,7 +197,9 @@ export function pendingRequests(control: Control): InputRequest[] {
 export function deadlineOf(control: Control, call: OpenCall): number {
   const waitMs = call.awaits?.waitMs;
   if (waitMs === undefined) return call.until ?? Infinity;
-  if (waitMs > 0 && taskOf(control, call)?.status === "suspended") return Infinity;
+  const task = taskOf(control, call);
+  // A background tool's request must not suspend the turn, since the user's next message would withdraw it.
+  if (waitMs > 0 && task?.status === "suspended") return task.isTool ? call.awaits!.since : Infinity;
   return call.awaits!.since + waitMs;
 }
 

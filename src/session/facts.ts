@@ -145,6 +145,8 @@ export interface Report {
   pending: InputRequest[];
   /** The report is a deeper descendant's, passed up only so that its requests can be answered in the root session. */
   relayed?: true;
+  /** What a background tool's session has learned. Later calls run in other sessions, so the parent must keep it. */
+  learned?: { doubts: string[]; remembered: Remembered[] };
 }
 
 export interface StopFact {

@@ -83,6 +83,7 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
       break;
     case "report":
       foldReport(control, fact);
+      if (fact.learned) foldLearned(control, fact.learned);
       break;
     case "told":
       for (const task of control.tasks) if (fact.taskIds.includes(task.id)) task.told = true;
@@ -172,6 +173,8 @@ function foldResult(control: Control, turn: TurnState, { message, doubt, output,
   turn.calls = turn.calls.filter((open) => open !== call);
   turn.waiting = false;
   if (doubt && !control.doubts.includes(doubt)) control.doubts.push(doubt);
+  // A background tool's result is the text of its report.
+  if (turn.settings.run && control.heritage) turn.text = textOf(message.content);
   if (turn.settings.run && message.isError) {
     const code = refused ? "invalid_input" : "turn_failed";
     turn.runError = { code, message: clip(textOf(message.content), RUN_ERROR_LENGTH) };
@@ -248,6 +251,12 @@ function foldReport(control: Control, { task, text, output, usage, pending, rela
 
   const stale = control.tasks.filter((each) => each.told && !isTaskLive(each)).slice(0, -FINISHED_TASKS_KEPT);
   if (stale.length) control.tasks = control.tasks.filter((each) => !stale.includes(each));
+}
+
+function foldLearned(control: Control, { doubts, remembered }: NonNullable<FactOf<"report">["learned"]>): void {
+  control.doubts = [...new Set([...control.doubts, ...doubts])];
+  const known = new Set(control.remembered.map((each) => JSON.stringify(each)));
+  control.remembered.push(...remembered.filter((each) => !known.has(JSON.stringify(each))));
 }
 
 function foldStop(turn: TurnState, fact: StopFact, stamp: Stamp): void {

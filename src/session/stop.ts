@@ -116,7 +116,9 @@ export function stopTurn(control: Control, sessionId: string, ending: Ending): C
   const earlyStopNote =
     stop.stopReason && stop.stopReason !== "stop" ? `\n(It stopped early: ${stop.stopReason}.)` : "";
   const text = stop.error?.message ?? stop.text + earlyStopNote;
-  const report = { task, text, output: stop.output, usage: turn.usage, pending: stop.pending ?? [] };
+  const { doubts, remembered } = control;
+  const outcome = turn.settings.run ? { learned: { doubts, remembered } } : { output: stop.output };
+  const report = { task, text, ...outcome, usage: turn.usage, pending: stop.pending ?? [] };
   return {
     facts,
     send: [
@@ -129,8 +131,7 @@ export function stopTurn(control: Control, sessionId: string, ending: Ending): C
 export function taskResult(task: Task & { text: string }): ToolResult {
   const who = `${task.label} (id ${task.sessionId})`;
   if (task.status === "completed") return { content: `${who} answered:\n${task.text}` };
-  return {
-    content: task.status === "failed" ? `${who} failed: ${task.text}` : `${who} was interrupted.`,
-    isError: true,
-  };
+  if (task.status === "failed") return { content: `${who} failed: ${task.text}`, isError: true };
+  // A tool's text says which writes had happened.
+  return { content: `${who} was interrupted.${task.isTool && task.text ? `\n${task.text}` : ""}`, isError: true };
 }

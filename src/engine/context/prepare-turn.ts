@@ -5,6 +5,7 @@ import type { ContextSource, Contribution } from "../../core/plugin.ts";
 import { RELEASE } from "../../core/release.ts";
 import type { Tool } from "../../core/tool.ts";
 import { hasPlainRoot, toToolSchema } from "../../lib/json-schema/usable.ts";
+import { childTasks } from "../../lib/task-tools.ts";
 import { isBlank } from "../../lib/text.ts";
 import type { Epoch } from "../../session/model-context.ts";
 import { warnOfUnpricedModels } from "../budget.ts";
@@ -12,6 +13,7 @@ import { modelsOf } from "../create-run.ts";
 import { FINAL_ANSWER, finalAnswerSpec } from "../model/output.ts";
 import type { Run } from "../run.ts";
 import { schemaForModel } from "../schema/validate.ts";
+import { isBackgroundTool } from "../tools/background.ts";
 
 type SourcedTool = { tool: Tool; source: string };
 
@@ -65,6 +67,8 @@ function gatherTools(
   ];
   for (const [index, plugin] of plugins.entries())
     offered.push([plugin.name, plugin.tools], [plugin.name, contributions[index]?.tools]);
+  // The model must reach its background calls, even in an agent with no `subagents` capability.
+  if (offered.some(([, list]) => list?.some(isBackgroundTool))) offered.push(["background", childTasks.tools]);
 
   const byName = new Map<string, SourcedTool>();
   for (const [source, list = []] of offered) {

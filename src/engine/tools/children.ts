@@ -15,8 +15,8 @@ import { noUsage } from "../../core/usage.ts";
 import { clip } from "../../lib/text.ts";
 import type { Change } from "../../session/change.ts";
 import { deadlineOf, type OpenCall, taskOf, turnIdentity, UNTRUSTED } from "../../session/control.ts";
-import type { Inheritance } from "../../session/facts.ts";
-import { type Item, interruptItem } from "../../session/inbox.ts";
+import type { Inheritance, Target } from "../../session/facts.ts";
+import { type Item, type ItemOf, interruptItem } from "../../session/inbox.ts";
 import { acceptInput } from "../../session/input.ts";
 import { taskResult } from "../../session/stop.ts";
 import { budgetLeft, divideBudget } from "../budget.ts";
@@ -37,6 +37,8 @@ export type UncommittedTasks = Set<Task>;
 
 export interface CallChildren {
   children: Children;
+  /** Like `children.start`, for a child whose one turn makes this call and asks no model. */
+  startTool(target: Target, label: string, waitMs: number): Delegation;
   /**
    * Appends what the tool started, awaited, cancelled or steered. Returns whether `returned` makes the call wait for a
    * child.
@@ -51,14 +53,14 @@ function childTurnItem(
   task: Task,
   { input, child, output }: TaskOrder,
   siblingCount: number,
-): Item {
+): ItemOf<"turn"> {
   const { control } = run.journal;
   const turn = control.turn!;
   const inherited = control.heritage;
   const lineage: Lineage = {
     sessionId: run.sessionId,
     rootSessionId: inherited?.lineage.rootSessionId ?? run.sessionId,
-    depth: (inherited?.lineage.depth ?? 0) + 1,
+    depth: (inherited?.lineage.depth ?? 0) + (task.isTool ? 0 : 1),
     label: task.label,
     role: "role" in child ? toJson(child.role) : null,
   };
@@ -84,7 +86,9 @@ function childTurnItem(
 
 function inheritedValuesItem(run: Run, task: Task): Item {
   const values: Record<string, Json> = {};
-  for (const name of inheritedNames(run.definition)) {
+  // A background tool reads the values that it would read in this session.
+  const copied = task.isTool ? Object.keys(run.journal.control.values) : [];
+  for (const name of [...copied, ...inheritedNames(run.definition)]) {
     const value = run.ctx.values.get(name);
     if (value !== undefined) values[name] = value;
   }
@@ -100,7 +104,13 @@ export function createCallChildren(
 ): CallChildren {
   const { journal, services } = run;
   const ownTasks = () => journal.control.tasks.filter(({ relayed }) => !relayed);
-  const toTask = ({ id, sessionId, label, status }: Task): Task => ({ id, sessionId, label, status });
+  const toTask = ({ id, sessionId, label, status, isTool }: Task): Task => ({
+    id,
+    sessionId,
+    label,
+    status,
+    ...(isTool && { isTool }),
+  });
   const orders = new Map<Delegation, { item?: Item; waitMs?: number }>();
   const cancelled: Task[] = [];
   const steering: NonNullable<Change["send"]> = [];
@@ -158,6 +168,21 @@ export function createCallChildren(
     },
   };
 
+  function startTool(target: Target, label: string, waitMs: number): Delegation {
+    const task: Task = {
+      id: `turn_${services.world.unique()}`,
+      ...newChildSession(label),
+      status: "running",
+      isTool: true,
+    };
+    // With this session's role, the child has this session's tools.
+    const child = { label, role: run.ctx.parent?.role ?? null };
+    const item = childTurnItem(run, call, task, { input: [], child }, siblingCount());
+    const delegation = { delegated: task };
+    orders.set(delegation, { item: { ...item, settings: { ...item.settings, run: target } }, waitMs });
+    return delegation;
+  }
+
   function commit(returned: unknown): boolean {
     const waits = orders.has(returned as Delegation);
     for (const [delegation, { item, waitMs }] of orders) {
@@ -182,13 +207,14 @@ export function createCallChildren(
     return waits;
   }
 
-  return { children, commit, discard };
+  return { children, startTool, commit, discard };
 }
 
 /** The result of a call that awaits a child, or `undefined` while it should go on waiting. */
 export function awaitedChildResult({ journal }: Run, call: OpenCall): ToolResult | undefined {
   const task = taskOf(journal.control, call);
   if (!task) return errorResult("The child that this call waited for belongs to another session.");
+  if (task.isTool && task.status === "completed") return { content: task.text };
   if (!isTaskLive(task)) return taskResult(task);
   if (deadlineOf(journal.control, call) > journal.now()) return undefined;
   return {

@@ -15,6 +15,7 @@ import type { Run } from "../run.ts";
 import { validate } from "../schema/validate.ts";
 import { type ApprovalTerms, isApproved, requestDetails, rolesThatApproved } from "./approval.ts";
 import { authorize, effectOf } from "./authorize.ts";
+import { goesToBackground, startInBackground, tooManyInBackground } from "./background.ts";
 import { awaitedChildResult, type CallChildren, type UncommittedTasks } from "./children.ts";
 import { errorResult, toContent } from "./results.ts";
 import { unknownArguments } from "./review-calls.ts";
@@ -290,6 +291,14 @@ export async function executeToolCall(attempt: ToolAttempt, passed: Target): Pro
     doubts.includes(callFingerprint(target.name, target.args));
   if (repeatsUncertainWrite && !call.mayRepeat)
     return requestInput(attempt, "uncertain", target, { by: decision.do === "ask" ? decision.by : undefined });
+  if (goesToBackground(run, call, tool)) {
+    if (attempt.askOnly) return WAIT;
+    const tooMany = tooManyInBackground(attempt.ctx, tool);
+    if (tooMany) return refuseCall(attempt, errorResult(tooMany));
+    attempt.commitValues();
+    startInBackground(attempt.children, call, tool);
+    return awaitedChildResult(run, call) ?? WAIT;
+  }
   if (decision.do === "ask" && !isApproved(run, call, decision))
     return requestInput(attempt, "approval", target, decision);
   if (attempt.askOnly) return WAIT;

@@ -1,12 +1,12 @@
 import {
   type Agent,
   callAgent,
+  childTasks,
   clip,
   digest,
   isBlank,
   isTaskLive,
   type Plugin,
-  type Task,
   type Tool,
   type ToolContext,
   toJson,
@@ -16,7 +16,6 @@ import { profileChain } from "./child.ts";
 import type { Profile } from "./profile.ts";
 import type { Subagent } from "./settings.ts";
 
-const DEFAULT_WAIT_SECONDS = 600;
 /**
  * The id of a conversation with an external agent is `<agent id>@<hash>`. An external agent is one given as `agent`.
  */
@@ -28,8 +27,6 @@ const objectSchema = (properties: object, ...required: string[]) => ({ type: "ob
 const INPUTS = {
   spawn: objectSchema({ agent_id: text, task: text, timeout_seconds }, "agent_id", "task"),
   send: objectSchema({ id: text, message: text, timeout_seconds }, "id", "message"),
-  output: objectSchema({ id: text, timeout_seconds }, "id"),
-  cancel: objectSchema({ id: text }, "id"),
   none: { type: "object" },
 };
 
@@ -38,18 +35,6 @@ export interface ToolSettings {
   declared: Map<string, Subagent>;
   maxDepth: number;
   maxConcurrent: number;
-}
-
-const waitMs = (seconds: number = DEFAULT_WAIT_SECONDS) => Math.max(0, seconds) * 1000;
-
-function latestTask(id: string, ctx: ToolContext): Task {
-  const tasks = ctx.children.list();
-  const task = tasks.findLast(({ sessionId }) => sessionId === id) ?? tasks.findLast(({ label }) => label === id);
-  if (task) return task;
-  const known = [...new Set(tasks.map(({ sessionId }) => sessionId))].join(", ");
-  throw new Error(
-    `there is no child with the id ${clip(id, 80)}. ${known ? `Yours are: ${clip(known, 2000)}` : "You have spawned none."}`,
-  );
 }
 
 async function callExternal(agent: Agent, id: string, task: string, ctx: ToolContext): Promise<string> {
@@ -63,7 +48,7 @@ function assertCanStart({ maxDepth, maxConcurrent }: ToolSettings, task: string,
   if (isBlank(task)) throw new Error("the task is empty");
   if ((ctx.parent?.depth ?? 0) >= maxDepth)
     throw new Error(`subagents nest only ${maxDepth} deep, so do this task yourself`);
-  if (ctx.children.list().filter(isTaskLive).length >= maxConcurrent) {
+  if (ctx.children.list().filter((child) => isTaskLive(child) && !child.isTool).length >= maxConcurrent) {
     throw new Error(`at most ${maxConcurrent} subagents run at once; start this one when another has finished`);
   }
 }
@@ -117,7 +102,7 @@ export function subagentTools(settings: ToolSettings): Tool[] {
       assertCanStart(settings, task, ctx);
       const agent = externalAgent(id);
       if (agent) return callExternal(agent, `${id}${ID_SEPARATOR}${digest(ctx.idempotencyKey, 8)}`, task, ctx);
-      return ctx.children.start({ input: task, child: newChild(profile, ctx), waitMs: waitMs(seconds) });
+      return ctx.children.start({ input: task, child: newChild(profile, ctx), waitMs: childTasks.waitMs(seconds) });
     },
   };
 
@@ -135,61 +120,25 @@ export function subagentTools(settings: ToolSettings): Tool[] {
       assertCanStart(settings, message, ctx);
       const agent = externalAgentOfConversation(id);
       if (agent) return callExternal(agent, id, message, ctx);
+      const { sessionId, isTool } = childTasks.latest(id, ctx);
+      if (isTool) throw new Error(`${sessionId} is a tool in the background, and takes no message`);
       return ctx.children.start({
         input: message,
-        child: { sessionId: latestTask(id, ctx).sessionId },
-        waitMs: waitMs(seconds),
+        child: { sessionId },
+        waitMs: childTasks.waitMs(seconds),
       });
     },
   };
 
-  const deferredRead = { deferred: true, effect: "read" } as const;
   const agents: Tool = {
-    ...deferredRead,
     name: "agent_list",
     description: "List the subagents that agent_spawn can start.",
     input: INPUTS.none,
     strict: true,
+    deferred: true,
+    effect: "read",
     run: async (_, ctx) => [...offeredTo(ctx, await catalog(ctx)).values()].map(formatProfileLine).join("\n"),
   };
 
-  const tasks: Tool = {
-    ...deferredRead,
-    name: "task_list",
-    description: "List the subagents that you have spawned, each with its id and status.",
-    input: INPUTS.none,
-    strict: true,
-    run(_, ctx) {
-      const latest = new Map(ctx.children.list().map((task) => [task.sessionId, task]));
-      const lines = [...latest.values()].map(({ sessionId, label, status }) => `- ${sessionId} (${label}): ${status}`);
-      return lines.join("\n") || "You have spawned none.";
-    },
-  };
-
-  const output: Tool<{ id: string; timeout_seconds?: number }> = {
-    ...deferredRead,
-    name: "task_output",
-    description: "Wait for a subagent in the background and get its result. timeout_seconds 0 does not wait.",
-    input: INPUTS.output,
-    strict: true,
-    run: ({ id, timeout_seconds: seconds }, ctx) => ctx.children.await(latestTask(id, ctx).id, waitMs(seconds)),
-  };
-
-  const cancel: Tool<{ id: string }> = {
-    name: "task_cancel",
-    description: "Stop a subagent that is working in the background.",
-    input: INPUTS.cancel,
-    strict: true,
-    deferred: true,
-    effect: "idempotent",
-    readOnly: true,
-    run({ id }, ctx) {
-      const { sessionId, status } = latestTask(id, ctx);
-      const live = ctx.children.list().filter((task) => task.sessionId === sessionId && isTaskLive(task));
-      for (const task of live) ctx.children.cancel(task.id);
-      return live.length ? `${sessionId} is being stopped.` : `${sessionId} had already stopped: ${status}.`;
-    },
-  };
-
-  return [spawn, send, agents, output, tasks, cancel];
+  return [spawn, send, agents, ...childTasks.tools];
 }

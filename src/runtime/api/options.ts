@@ -72,6 +72,10 @@ const tool = fields(
     reconcile: callable,
     approval: orFunction(switchable(fields({ when: callable, by: someRoles, expiresMs: whole(1) }))),
     timeoutMs: whole(1, MAX_DELAY_MS),
+    background: expecting(
+      "true, false or a number of milliseconds",
+      (value) => typeof value === "boolean" || (Number.isSafeInteger(value) && (value as number) >= 0),
+    ),
     parallel: flag,
     readOnly: orFunction(flag),
     subject: callable,

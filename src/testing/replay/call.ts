@@ -105,6 +105,8 @@ async function runCallToday(
     },
     (fact) => {
       if (fact.type === "started") today.started = true;
+      // The call went to the background.
+      if (fact.type === "task") today.ran = true;
       if (fact.type === "asked") today.asked = fact.request.kind;
       if (fact.type === "result") today.result = fact;
       return fact;
