@@ -4,6 +4,7 @@ import { type WorkspaceSettings, workspace, workspaceChecks } from "./environmen
 import { type Check, fields, switchable } from "./lib/check.ts";
 import { askUser } from "./plugins/ask-user/index.ts";
 import { type ClockSettings, clock, clockSettings } from "./plugins/clock/index.ts";
+import { type CodeModeSettings, codeMode, codeModeSettings } from "./plugins/code-mode/index.ts";
 import { type CompactionSettings, compaction, compactionSettings } from "./plugins/compaction/index.ts";
 import { type DeferredSettings, deferred, deferredSettings } from "./plugins/deferred/index.ts";
 import { type EvictionSettings, eviction, evictionSettings } from "./plugins/eviction/index.ts";
@@ -45,6 +46,8 @@ export interface Capabilities {
   teams?: boolean | TeamsSettings;
   askUser?: boolean;
   followUps?: boolean | FollowUpsSettings;
+  /** Off by default. */
+  codeMode?: boolean | CodeModeSettings;
   reflection?: boolean | ReflectionSettings;
   eviction?: boolean | EvictionSettings;
   compaction?: boolean | CompactionSettings;
@@ -81,6 +84,7 @@ const CAPABILITIES: Record<keyof Capabilities, Capability> = {
   teams: { create: teams, check: teamsSettings, off: true },
   askUser: { create: askUser, check: noSettings, off: true },
   followUps: { create: followUps, check: followUpsSettings, off: true },
+  codeMode: { create: codeMode, check: codeModeSettings, off: true },
   reflection: { create: reflection, check: reflectionSettings },
   eviction: { create: eviction, check: evictionSettings },
   compaction: { create: compaction, check: compactionSettings },

@@ -59,6 +59,11 @@ export interface Flow extends ToolContext {
   /** Gives a task to a child, or to the subagent `id`. Gives its text, or with `output` its validated answer. */
   agent(task: string, options?: { id?: string; output?: undefined }): Promise<string>;
   agent<S extends Schema>(task: string, options: { id?: string; output: S }): Promise<Infer<S>>;
+  /**
+   * For work outside any step that may go on to start steps, such as a thread. Until `work` settles, the workflow stays in
+   * this process and is given no outcome. So `work` must not wait for a step. Nothing is stored.
+   */
+  busy<Result>(work: Promise<Result>): Promise<Result>;
 }
 
 export interface Workflow<Args> extends Omit<Tool<Args>, "run" | "effect" | "reconcile" | "workflow"> {

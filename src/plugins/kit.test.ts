@@ -40,7 +40,13 @@ const harness = (options) => boot(createHarnessAgent, { workspace: folder(), ...
 const tool = (name, run) => ({ name, description: name, input: { type: "object" }, effect: "read", run });
 
 test("every capability is exported under its option's name, and refuses a wrong setting", () => {
-  for (const name of activeCapabilities({ planMode: true, teams: true, askUser: true, followUps: true })) {
+  for (const name of activeCapabilities({
+    planMode: true,
+    teams: true,
+    askUser: true,
+    codeMode: true,
+    followUps: true,
+  })) {
     expect(kit[name]().name).toBe(name);
     expect(() => kit[name]({ colour: "red" })).toThrow(`${name}.colour is not a known option`);
   }

@@ -203,6 +203,10 @@ const agent: Record<string, SchemaNode> = {
     max: whole(1),
     minIntervalMs: whole(0),
   }),
+  codeMode: capability("One script in place of many tool calls. Off by default.", {
+    timeoutMs: about("How long a script may compute.", whole(1)),
+    memoryMb: whole(4),
+  }),
   clock: capability("Tells the model the date.", {
     timeZone: about("Such as Asia/Shanghai, or a module whose default export is (ctx) => zone.", text),
   }),

@@ -164,6 +164,7 @@ export function createFlow(scope: StepScope, ctx: ToolContext, steps: StepSchedu
 
   const own: Record<string, unknown> = {
     signal: scope.run.signal,
+    busy: steps.whileBusy,
     generate: (request: Parameters<Flow["generate"]>[0]) => steps.whileBusy(ctx.generate(request)),
   };
   for (const [name, method] of Object.entries(methods)) own[name] = withHandledRejection<never[], unknown>(method);

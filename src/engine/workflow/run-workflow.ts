@@ -134,7 +134,7 @@ async function drive(driver: Driver): Promise<unknown> {
     const isActive = !codeEnd && !isHalted && !isLeaving;
 
     if (!isHalted && !isLeaving && steps.startQueued((step, isOpen) => mayStart(codeEnd, step, isOpen))) continue;
-    if (isActive && (await steps.deliverNext())) continue;
+    if (isActive && !steps.isBusy() && (await steps.deliverNext())) continue;
     await journal.flush();
     if (isActive && (await wakeSteps(driver))) continue;
     if (changed.isSet || (isActive && steps.canDeliver())) continue;
