@@ -8,6 +8,8 @@ import { startService, startUsers } from "../kit/service.mjs";
 
 const STEPS = 20_000;
 const SAMPLES = 100;
+/** Sampling ends early when the server is slow, so that a miss is reported in about the same time as a pass. */
+const MAX_SAMPLING_MS = 12_000;
 /** How long the model takes before its first token. It is far quicker than a hosted one. */
 const MODEL_MS = 20;
 const NEIGHBOURS = {
@@ -63,7 +65,8 @@ export default async function () {
 
   async function firstTokenP95() {
     const samples = [];
-    while (samples.length < SAMPLES) {
+    const endAt = performance.now() + MAX_SAMPLING_MS;
+    while (samples.length < SAMPLES && performance.now() < endAt) {
       samples.push(await users.run("sessionApi", { target, sessionId: randomUUID() }));
     }
     return percentile(samples, 0.95);
