@@ -142,8 +142,10 @@ test("leaving the loop early interrupts the turn", async () => {
 
 test("a reader that lags gets every character in a bounded number of events", async () => {
   const generate = async (_, { emit }) => {
-    for (let i = 0; i < 50_000; i++) emit({ type: "text", text: "x" });
-    return { text: "x".repeat(50_000) };
+    // Not one repeated passage, which would be cut as a loop.
+    const text = Array.from({ length: 10_000 }, (_, index) => 10_000 + index).join("");
+    for (const character of text) emit({ type: "text", text: character });
+    return { text };
   };
   const events = await collect((await react({ model: { id: "fast", generate } })).streamEvents("Go."));
   expect([joined(events, "text_delta").length, events.length < 2000]).toEqual([50_000, true]);
