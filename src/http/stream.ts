@@ -11,6 +11,36 @@ export function chunkSource(chunks: AsyncIterable<Chunk>): ChunkSource {
   return { next: () => iterator.next(), stop: () => iterator.return?.() };
 }
 
+/** Short texts are joined up to about this length. */
+const JOINED_CHARS = 32_000;
+
+/** Joins the texts that are ready at the same moment, since each chunk of a body costs a write. It delays none. */
+export async function* joinReadyTexts(texts: AsyncIterable<string>): AsyncGenerator<string> {
+  const iterator = texts[Symbol.asyncIterator]();
+  let pending: Promise<IteratorResult<string>> | undefined;
+  try {
+    for (;;) {
+      const first = await (pending ?? iterator.next());
+      if (first.done) return;
+      pending = undefined;
+      let joined = first.value;
+      // A tick runs once no promise is left to settle, which means that `texts` is waiting for something.
+      const mustWait = new Promise<undefined>((resolve) => process.nextTick(resolve));
+      while (joined.length < JOINED_CHARS) {
+        pending = iterator.next();
+        // An error is thrown by the outer loop, after the texts that came before it.
+        const next = await Promise.race([pending, mustWait]).catch(() => undefined);
+        if (!next || next.done) break;
+        pending = undefined;
+        joined += next.value;
+      }
+      yield joined;
+    }
+  } finally {
+    await iterator.return?.();
+  }
+}
+
 export interface StreamOptions {
   /** Ends the body early. */
   signal?: AbortSignal;

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { createRequestPacer, rateLimit } from "./limits.ts";
+import { rateLimit } from "./limits.ts";
+import { createRequestPacer } from "./request-pacer.ts";
 import { AGENT, agentOf, as, auth, folder, gate, rawStatus, SESSION, serve } from "./serve.fixture.ts";
 
 const chat = { model: "support", messages: [{ role: "user", content: "Go." }] };
@@ -76,11 +77,30 @@ test("a burst of one user's requests lets another user's go first", async () => 
   const waitToBegin = createRequestPacer();
   const begun = [];
   async function request(user) {
-    await waitToBegin(user);
+    await waitToBegin(user, "POST");
     begun.push(user);
   }
   await Promise.all(["ana", "ana", "ana", "bo"].map(request));
   expect(begun).toEqual(["ana", "bo", "ana", "ana"]);
+});
+
+test.each([
+  ["POST", ["bo"], true],
+  ["POST", [], false],
+  ["GET", ["bo"], false],
+])("a long burst of %s, beside %j, waits while the event loop is busy: %s", async (method, others, waits) => {
+  const waitToBegin = createRequestPacer();
+  vi.useFakeTimers({ toFake: ["setTimeout"] });
+  for (const user of others) waitToBegin(user, "GET");
+  let begun = 0;
+  const burst = Array.from({ length: 20 }, async () => {
+    await waitToBegin("ana", method);
+    begun++;
+  });
+  for (let pass = 0; pass < 30; pass++) await new Promise(setImmediate);
+  const begunWhileBusy = begun;
+  await vi.waitFor(() => expect(begun).toBe(burst.length), 10_000).finally(vi.useRealTimers);
+  expect(begunWhileBusy).toBe(waits ? 17 : 20);
 });
 
 test("the rate is each user's own, and is refused in each protocol's shape", async () => {

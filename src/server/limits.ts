@@ -53,29 +53,3 @@ export function createStreamLimit(limit: number): (user: string) => () => void {
     return () => open.add(user, -1);
   };
 }
-
-/**
- * The returned function resolves when a user's request may begin. One of each user's begins in each pass of the event
- * loop, so that a burst from one user does not stand in front of another user's only request.
- */
-export function createRequestPacer(): (user: string) => Promise<void> | undefined {
-  const waitingByUser = new Map<string, (() => void)[]>();
-
-  function beginNext(user: string): void {
-    const begin = waitingByUser.get(user)!.shift();
-    if (!begin) {
-      waitingByUser.delete(user);
-      return;
-    }
-    begin();
-    setImmediate(beginNext, user);
-  }
-
-  return (user) => {
-    const waiting = waitingByUser.get(user);
-    if (waiting) return new Promise((begin) => waiting.push(begin));
-    waitingByUser.set(user, []);
-    setImmediate(beginNext, user);
-    return undefined;
-  };
-}

@@ -6,9 +6,10 @@ import { HttpError, shuttingDown, toHttpError } from "../http/errors.ts";
 import { protocolOf } from "../protocols/index.ts";
 import type { Authenticate, Identity } from "./auth.ts";
 import { createBodyLimit } from "./body-limit.ts";
-import { createRequestPacer, rateLimit } from "./limits.ts";
+import { rateLimit } from "./limits.ts";
 import type { Metrics } from "./metrics.ts";
 import { checkHostAndOrigin, corsHeaders, isPreflight } from "./origins.ts";
+import { createRequestPacer } from "./request-pacer.ts";
 import type { OpenRequest, RequestTracker } from "./request-tracker.ts";
 import type { Settings } from "./settings.ts";
 
@@ -58,7 +59,7 @@ export function createMiddleware({
     if (access === "user" && authenticated && userId === undefined) {
       throw new HttpError("invalid_input", "A trusted key must name its user in the header X-User-Id.");
     }
-    if (userId !== undefined) await waitToBegin(userId);
+    if (userId !== undefined) await waitToBegin(userId, request.method);
     checkRate(userId ?? "");
     checkDeclaredSize(request, settings.maxBodyBytes);
     return { userId, trusted };

@@ -2,7 +2,7 @@ import type { Session } from "../core/agent.ts";
 import type { AgentEvent } from "../core/event.ts";
 import { shuttingDown, toHttpError } from "../http/errors.ts";
 import { HEARTBEAT, namedSseFrame, sseFrame, sseFrameWithId, sseResponse } from "../http/sse.ts";
-import { type ChunkSource, streamBody } from "../http/stream.ts";
+import { type ChunkSource, joinReadyTexts, streamBody } from "../http/stream.ts";
 import type { OpenRequest } from "./request-tracker.ts";
 
 /** A response body that keeps its request open until the body ends. */
@@ -43,5 +43,9 @@ export function sessionEventStream(
     }
   }
   openRequest.onEnd(() => stopped.abort());
-  return sseResponse(frames(), { heartbeatMs, signal: openRequest.signal, onEnd: openRequest.keepOpen() });
+  return sseResponse(joinReadyTexts(frames()), {
+    heartbeatMs,
+    signal: openRequest.signal,
+    onEnd: openRequest.keepOpen(),
+  });
 }

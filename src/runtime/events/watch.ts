@@ -5,7 +5,7 @@ import { createEventDedupe } from "../../session/event-dedupe.ts";
 import { eventsOf } from "../../session/events.ts";
 import type { Entry } from "../../session/facts.ts";
 import { loadImages, messagesWithParts } from "../log/images.ts";
-import { logPages } from "../log/pages.ts";
+import { logPages, yieldToOthers } from "../log/pages.ts";
 import { decodeStored } from "../log/read.ts";
 import type { Runtime } from "../runtime.ts";
 import type { SessionUpdate } from "./bus.ts";
@@ -102,6 +102,8 @@ export async function* watchSession(
 
   try {
     if (updates) runtime.bus.requestSnapshot(key);
+    // Many readers may start at once, as after a lost connection.
+    await yieldToOthers(runtime.store, key);
     yield* readUpTo(Infinity);
     if (!updates) return;
     askForSnapshot();

@@ -106,7 +106,7 @@ export async function createCopy(
       bytes += entries.at(-1)!.data.length;
       if (bytes < PAGE_BYTES) continue;
       bytes = 0;
-      await yieldToOthers(store);
+      await yieldToOthers(store, key);
     }
     const last = detachCopy(control, services.world.now());
     if (last) entries.push(encodeEntry(last));

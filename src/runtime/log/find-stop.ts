@@ -14,7 +14,7 @@ export async function findStop(
   head: number,
 ): Promise<{ stop: StopFact; seq: number } | undefined> {
   for (let to = head; to > 0; to -= PAGE_SIZE) {
-    if (to < head) await yieldToOthers(store);
+    if (to < head) await yieldToOthers(store, key);
     let found: { stop: StopFact; seq: number } | undefined;
     await readLog(store, key, { after: Math.max(0, to - PAGE_SIZE), to }, (entry) => {
       const stop = entry.turnId === turnId ? entry.facts.findLast((fact) => fact.type === "stop") : undefined;

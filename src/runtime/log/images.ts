@@ -83,7 +83,7 @@ export async function loadImages(store: Store, key: SessionKey, messages: readon
     for (const [index, part] of content.entries()) {
       const name = part.type === "image" && storedImageName(part.url);
       if (!name) continue;
-      await yieldToOthers(store);
+      await yieldToOthers(store, key);
       const file = await store.files.get(scopeOf(key), folderOf(key) + name);
       if (!file) {
         content[index] = imageLeftOut("it is missing from the store");

@@ -5,7 +5,7 @@ import { ana, call, calls, collect, gate, keptLog, nextEvent, react, said, tool 
 import { onEachStore } from "../../../test/each-store.ts";
 import { createMemoryStore } from "../../stores/memory/index.ts";
 import { openStore } from "../../stores/open.ts";
-import { PAGE_BYTES } from "./pages.ts";
+import { PAGE_BYTES, yieldToOthers } from "./pages.ts";
 
 /** A store that was written before `maxBytes` and `after` existed. */
 function storeWithoutPages() {
@@ -194,4 +194,13 @@ test("the context keeps the newest images and text that fit, the same in every p
   for (const letter of "abc") await agent.observe(letter.repeat(10_000_000), ids);
   const context = (await agent.session(ids).state()).messages;
   expect(context.map(({ content }) => content.slice(0, 6))).toEqual(["[Older", "cccccc"]);
+});
+
+test("a user's long read does not wait behind all of another user's", async () => {
+  const store = createMemoryStore();
+  const order = [];
+  const read = (userId) =>
+    yieldToOthers(store, { agent: "agent", userId, sessionId: "s" }).then(() => order.push(userId));
+  await Promise.all(["ana", "ana", "ana", "bo"].map(read));
+  expect(order).toEqual(["ana", "bo", "ana", "ana"]);
 });

@@ -2,7 +2,7 @@ import type { InboxItem, SessionKey, Store, StoredEntry } from "../../core/store
 
 /** A page ends with the entry or item that brings it to this size. */
 export const PAGE_BYTES = 128 * 1024;
-const PAGE_ENTRIES = 128;
+const PAGE_ENTRIES = 64;
 
 /** The entries after `after`, up to and including `to`. */
 export interface LogRange {
@@ -10,22 +10,28 @@ export interface LogRange {
   to?: number;
 }
 
-const waitingReaders = new WeakMap<Store, (() => void)[]>();
+/** For each store, the waiting readers of each user. The user who is next comes first. */
+const waitingReaders = new WeakMap<Store, Map<string, (() => void)[]>>();
 
 /**
  * Lets other work run. Long reads of one store take turns, one in each pass of the event loop, so that many of them
- * delay timers and other users no more than one does.
+ * delay timers no more than one does. Users go in rotation, so nobody waits behind all of another user's readers.
  */
-export function yieldToOthers(store: Store): Promise<void> {
-  const waiting = waitingReaders.get(store) ?? [];
-  waitingReaders.set(store, waiting);
+export function yieldToOthers(store: Store, { userId }: SessionKey): Promise<void> {
+  const byUser = waitingReaders.get(store) ?? new Map<string, (() => void)[]>();
+  waitingReaders.set(store, byUser);
   function wakeNext(): void {
-    waiting.shift()!();
-    if (waiting.length) setImmediate(wakeNext);
+    const [user, readers] = byUser.entries().next().value!;
+    byUser.delete(user);
+    readers.shift()!();
+    if (readers.length) byUser.set(user, readers);
+    if (byUser.size) setImmediate(wakeNext);
   }
   return new Promise((resolve) => {
-    if (!waiting.length) setImmediate(wakeNext);
-    waiting.push(resolve);
+    if (!byUser.size) setImmediate(wakeNext);
+    const readers = byUser.get(userId) ?? [];
+    readers.push(resolve);
+    byUser.set(userId, readers);
   });
 }
 
@@ -39,7 +45,7 @@ export async function* logPages(
   { after = 0, to = Infinity }: LogRange,
 ): AsyncGenerator<StoredEntry[]> {
   for (let seq = after; seq < to; ) {
-    if (seq > after) await yieldToOthers(store);
+    if (seq > after) await yieldToOthers(store, key);
     const limit = Math.min(PAGE_ENTRIES, to - seq);
     const page = await store.read(key, { after: seq, limit, maxBytes: PAGE_BYTES });
     if (!page.length) return;
@@ -60,6 +66,6 @@ export async function* inboxPages(store: Store, key: SessionKey, after?: string)
     yield page;
     if (isLast) return;
     cursor = lastId;
-    await yieldToOthers(store);
+    await yieldToOthers(store, key);
   }
 }

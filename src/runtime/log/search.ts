@@ -71,7 +71,7 @@ export async function searchSessions(
   for (const { key, indexed } of await store.search.behind(agent, userId)) await indexSession(store, key, indexed);
   const hits: SearchHit[] = [];
   for (const { key, seq } of await store.search.find(agent, userId, terms, limit)) {
-    await yieldToOthers(store);
+    await yieldToOthers(store, key);
     await readLog(store, key, { after: seq - 1, to: seq }, (entry) =>
       hits.push(...bestHitIn(entry, key.sessionId, terms)),
     );

@@ -46,7 +46,7 @@ export async function lastMessages(store: Store, key: SessionKey, head: number, 
   // Tool results are put in the order of their calls, so the message that made the calls is needed too.
   let inOrder = 0;
   for (let to = head; to > 0 && inOrder < count; ) {
-    if (to < head) await yieldToOthers(store);
+    if (to < head) await yieldToOthers(store, key);
     const after = Math.max(0, to - Math.min(MAX_ENTRIES_AT_ONCE, Math.max(2, count - found)));
     const entries: Entry[] = [];
     await readLog(store, key, { after, to }, (entry) => {

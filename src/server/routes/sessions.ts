@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { meterOf } from "../../core/meter.ts";
-import { chunkSource } from "../../http/stream.ts";
+import { chunkSource, joinReadyTexts } from "../../http/stream.ts";
 import * as schemas from "../schemas.ts";
 import { snapshotJson } from "../snapshot-json.ts";
 import { trackedBody } from "../streams.ts";
@@ -107,7 +107,7 @@ const exportLog = route({
     async function* all() {
       for (let line = first; !line.done; line = await lines.next()) yield asLine(line.value);
     }
-    return new Response(trackedBody(chunkSource(all()), openRequest), {
+    return new Response(trackedBody(chunkSource(joinReadyTexts(all())), openRequest), {
       headers: {
         "content-type": "application/x-ndjson",
         "content-disposition": 'attachment; filename="session.jsonl"',
