@@ -7,6 +7,8 @@ export type {
   BelayAgent,
   Bill,
   CallOptions,
+  RunOptions,
+  ScheduledTurn,
   Session,
   SessionInfo,
   SubmitOptions,

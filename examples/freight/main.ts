@@ -9,6 +9,7 @@ const agent = await createHarnessAgent({
   workspace: fileURLToPath(new URL("workspace", import.meta.url)),
   store: "memory",
   tools,
+  followUps: true,
 });
 
 for await (const event of agent.streamEvents(process.argv[2] ?? "When does MSC AURORA sail?")) {

@@ -59,6 +59,12 @@ export function watchForStop(): StopWatcher {
   return { signal: asked.signal, code: () => code };
 }
 
+/** A turn that ran one tool has no text, and its answer is the tool's value. */
+export function printAnswer({ text, output }: Reply<unknown>): void {
+  const answer = text || (typeof output === "string" ? output : JSON.stringify(output));
+  if (answer) print(answer.replace(/\n$/, ""));
+}
+
 /** Prints a turn's answer, or with `--json` its events. Rejects if it failed; gives nothing if it was aborted. */
 export async function printTurn(
   events: AsyncIterable<AgentEvent>,
@@ -77,7 +83,7 @@ export async function printTurn(
     }
   }
   if (reply?.status !== "completed") return reply;
-  if (!switches.has("json") && reply.text) print(reply.text.replace(/\n$/, ""));
+  if (!switches.has("json")) printAnswer(reply);
   const why = STOP_EXPLANATIONS[reply.stopReason];
   if (why) note(why);
   return reply;

@@ -5,10 +5,9 @@ import { parseTime } from "../../lib/times.ts";
 import { toMessages } from "../../session/input.ts";
 import type { Invocation } from "../arguments.ts";
 import { EXIT, note, print, UsageError } from "../output.ts";
-import { howToAnswer } from "../suggested-commands.ts";
 import { table } from "../tables.ts";
 import { oneLine } from "../terminal-text.ts";
-import { watchForStop } from "../turn.ts";
+import { printAnswer, reportSuspended, watchForStop } from "../turn.ts";
 import { withAgent } from "../with-agent.ts";
 import { type Action, ifNoStore, requireSession, storeAction } from "./session-action.ts";
 
@@ -63,12 +62,10 @@ const run: Action["run"] = ([sessionId, name], invocation) => {
         await session.interrupt(turnId);
         return stop.code();
       }
-      const { status, output, pending } = reply;
       if (invocation.switches.has("json")) print(JSON.stringify(reply));
-      else if (status === "completed") print(typeof output === "string" ? output : JSON.stringify(output));
-      for (const request of pending) note(howToAnswer(request, sessionId!, invocation));
-      if (status === "interrupted") throw new Error("The turn was interrupted.");
-      return status === "suspended" ? EXIT.suspended : EXIT.done;
+      else if (reply.status === "completed") printAnswer(reply);
+      if (reply.status === "interrupted") throw new Error("The turn was interrupted.");
+      return reply.status === "suspended" ? reportSuspended(reply, invocation) : EXIT.done;
     },
     ifNoStore("make"),
   );

@@ -89,19 +89,20 @@ test("times are in the clock's zone, and the ticks that a cron missed make one t
   expect((await use(session, "follow_up_list")).split("\n").map(idIn)).toEqual([id, idIn(once)]);
 });
 
-test("it runs with the extra and permissions of the turn that ordered it, and cannot chain too fast", async () => {
+test("it runs with the extra, tenant and permissions of the turn that ordered it but no roles, and cannot chain too fast", async () => {
   const { store, skip } = storeWithClock();
   const model = scriptedModel([call("who"), call("purge"), call("follow_up", { input: "Again.", at: "+5s" }), "ok"]);
-  const tools = [tool("who", (_, ctx) => ctx.extra.tenant), tool("purge", () => "gone")];
+  const tools = [tool("who", (_, ctx) => [ctx.extra, ctx.auth]), tool("purge", () => "gone")];
   const agent = await start({}, { store, model, tools });
   await use(agent.with({ permissions: { deny: ["purge"] } }).session(ana), "follow_up", later, {
-    extra: { tenant: "acme" },
+    extra: { desk: 7 },
+    auth: { roles: ["manager"], tenant: "acme", claims: { admin: true } },
   });
   const ended = followUpEnds(agent);
   await skip(61 * DAY);
   await ended;
   expect(said(model.requests[3], "tool").slice(1)).toEqual([
-    "acme",
+    '[{"desk":7},{"roles":[],"tenant":"acme"}]',
     expect.stringContaining("denied"),
     expect.stringContaining("at least 60 s away"),
   ]);

@@ -77,7 +77,9 @@ export async function scheduleTurn(scope: AgentScope, ctx: Context, order: TurnO
   if (control.turn?.id !== ctx.turnId || control.heritage) {
     throw new BelayError("conflict", "Only the current turn of a session that is not a child can schedule a turn.");
   }
-  const settings = laterTurnSettings(control);
+  const { auth, ...inherited } = laterTurnSettings(control);
+  // Roles and claims may have been taken away by the time it runs.
+  const settings = { ...inherited, auth: auth && { roles: [], tenant: auth.tenant } };
   const timer = { id: turnId, type: "timer", at, input: acceptInput(order.input), settings, repeat } as const;
   await inSessionOrder(scope, key, () => addTimer(scope, key, timer, { ifExists: true }));
 }

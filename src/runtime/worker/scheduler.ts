@@ -154,7 +154,7 @@ export function createScheduler(runtime: Runtime): Scheduler {
       retries.retryLater(id, { blocked: hadLease, keepAlive: hasCaller(id) }, () => {
         if (hasLocalWork(id)) schedule(key);
       });
-    } else if (wakeInMs && admission.owns(key) && !runtime.closed.aborted) {
+    } else if (wakeInMs !== undefined && admission.owns(key) && !runtime.closed.aborted) {
       retries.wakeLater(id, wakeInMs, () => schedule(key));
     }
     resolveWaiters();
