@@ -1,4 +1,5 @@
 import type { PendingRequest, ServerInfo, SessionPage } from "../core/api.ts";
+import type { Answer, PendingApproval } from "../core/permissions.ts";
 import { type FilePlace, type RemoteFiles, remoteFiles } from "./files.ts";
 import { type RemoteSession, randomId, remoteSession } from "./session.ts";
 import { ApiError, type ClientOptions, createTransport, segment } from "./transport.ts";
@@ -7,7 +8,7 @@ export type { Bill, PastRequest, SearchHit, SessionInfo, SessionSnapshot, Sessio
 export type { AgentInfo, FileEntry, PendingRequest, ServerInfo, SessionPage } from "../core/api.ts";
 export type { AgentEvent, Reply } from "../core/event.ts";
 export type { Input, Message, Part } from "../core/message.ts";
-export type { Answer, InputRequest } from "../core/permissions.ts";
+export type { Answer, InputRequest, PendingApproval } from "../core/permissions.ts";
 export type { Usage } from "../core/usage.ts";
 export { ApiError, type ClientOptions, type RemoteFiles, type RemoteSession };
 
@@ -19,6 +20,10 @@ export interface RemoteAgent {
   sessions(query?: { q?: string; limit?: number; before?: string | number; waiting?: boolean }): Promise<SessionPage>;
   /** The requests that wait for this user's answer, across sessions. */
   pending(): Promise<PendingRequest[]>;
+  /** Other users' requests that wait for one of this user's roles. */
+  approvals(): Promise<PendingApproval[]>;
+  /** Answers one of `approvals()`. */
+  answerApproval(approval: PendingApproval, answer: Answer): Promise<void>;
   files(place?: FilePlace): RemoteFiles;
 }
 
@@ -54,6 +59,13 @@ export function createClient(options: ClientOptions): Client {
         session: (sessionId = randomId()) => remoteSession(transport, path, sessionId, idleMs),
         sessions: (query) => transport.json(`${path}/sessions`, { query }),
         pending: async () => (await transport.json<{ pending: PendingRequest[] }>(`${path}/pending`)).pending,
+        approvals: async () => (await transport.json<{ approvals: PendingApproval[] }>(`${path}/approvals`)).approvals,
+        async answerApproval({ userId, sessionId, request }, answer) {
+          await transport.json(`${path}/approvals`, {
+            method: "POST",
+            json: { userId, sessionId, id: request.id, answer },
+          });
+        },
         files: (place = {}) => remoteFiles(transport, path, place),
       };
     },

@@ -30,6 +30,8 @@ export interface ServerInfo {
   agents: AgentInfo[];
   /** Who the server takes the caller to be. */
   user: string | null;
+  roles?: string[];
+  tenant?: string;
   auth: boolean;
 }
 

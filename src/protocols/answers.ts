@@ -19,11 +19,15 @@ function decisionOf(value: unknown): Answer | undefined {
     return value.trimStart().startsWith("{") ? decisionOf(parseJson(value)) : undefined;
   }
   if (!isRecord(value)) return undefined;
-  const { decision, approved, remember, reason } = value;
+  const { decision, approved, remember, reason, args } = value;
   if (decision === "deny" || approved === false)
     return { decision: "deny", ...(typeof reason === "string" && { reason }) };
   if (decision !== "approve" && approved !== true) return undefined;
-  return { decision: "approve", ...((remember === true || typeof remember === "string") && { remember }) };
+  return {
+    decision: "approve",
+    ...((remember === true || typeof remember === "string") && { remember }),
+    ...(isRecord(args) && { args }),
+  };
 }
 
 /** Reads a client's `value` as the answer to `request`; `undefined` if a decision is needed and `value` is not one. */
@@ -38,18 +42,24 @@ export function answerTo(request: InputRequest, value: unknown): Answer | undefi
 export function typedAnswers(pending: InputRequest[], text: string): Record<string, Answer> | undefined {
   const decision = decisionOf(text);
   const decisions = pending.filter(needsDecision);
-  if (decision && decisions.length) return Object.fromEntries(decisions.map(({ id }) => [id, decision]));
+  if (decision && decisions.length) {
+    // A "yes" is for the requests that the user may approve. If there is none, the session refuses it and says why.
+    const own = decisions.filter(({ by }) => !by);
+    const approves = "decision" in decision && decision.decision === "approve";
+    return Object.fromEntries((approves && own.length ? own : decisions).map(({ id }) => [id, decision]));
+  }
   const question = pending.find(({ kind }) => kind === "question");
   return question && { [question.id]: { result: text } };
 }
 
-export function describeRequest({ kind, tool, args }: InputRequest): string {
+export function describeRequest({ kind, tool, args, by }: InputRequest): string {
+  const from = by ? ` from someone with the role ${by.join(" or ")}` : "";
   const call = `${tool} ${clip(JSON.stringify(args ?? {}), 4000)}`;
   switch (kind) {
     case "approval":
-      return `Approval is needed to run ${call}`;
+      return `Approval is needed${from} to run ${call}`;
     case "uncertain":
-      return `This may already have happened, so approval is needed to run it again: ${call}`;
+      return `This may already have happened, so approval is needed${from} to run it again: ${call}`;
     case "question":
       return typeof args?.question === "string" ? args.question : call;
     case "external":
@@ -59,7 +69,9 @@ export function describeRequest({ kind, tool, args }: InputRequest): string {
 
 /** Describes the pending requests to a person, and says how to reply. */
 export function describePending(pending: InputRequest[]): string {
-  const how = pending.some(needsDecision) ? ['Reply "approve" or "deny".'] : [];
+  const how: string[] = [];
+  if (pending.some((request) => needsDecision(request) && !request.by)) how.push('Reply "approve" or "deny".');
+  else if (pending.some(needsDecision)) how.push('Reply "deny" to withdraw it.');
   return [...pending.map(describeRequest), ...how].join("\n");
 }
 

@@ -1,14 +1,16 @@
-import type { Agent } from "../core/agent.ts";
+import type { Agent, SessionIds } from "../core/agent.ts";
 import type { Awaitable } from "../core/json.ts";
 import type { Logger } from "../core/logger.ts";
 import type { BodyLimits } from "../http/body.ts";
 import type { TurnCommand } from "./turn-source.ts";
 
 /** What the server knows about the caller of one request. Nothing in the body can change it. */
-export interface CallerContext {
+export interface CallerContext extends Pick<SessionIds, "auth" | "definitionLocked"> {
   userId: string | undefined;
   /** The caller is a remote user, who gets no shell on the host. */
   untrusted: boolean;
+  /** Instructions and tools that the caller may not send are left out. An approval's changed `args` are refused. */
+  maySend: { instructions: boolean; tools: boolean; args: boolean };
   /** Where clients reach the server, with no slash at the end: what comes before `/v1`. */
   baseUrl: string;
   /**

@@ -57,7 +57,13 @@ export async function mount(agents, { acquireTurn, authenticated } = {}) {
   const fetch = (request) => {
     const { pathname, origin } = new URL(request.url);
     const userId = request.headers.get("authorization")?.slice(7);
-    const caller = { userId, untrusted: true, baseUrl: origin, acquireTurn };
+    const caller = {
+      userId,
+      untrusted: true,
+      maySend: { instructions: true, tools: true, args: false },
+      baseUrl: origin,
+      acquireTurn,
+    };
     const protocol = protocolOf(pathname);
     if (!protocol) return new Response(null, { status: 404 });
     if (protocol === "chat") return protocols.chat(request, caller);

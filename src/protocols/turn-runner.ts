@@ -55,12 +55,14 @@ export function createRunnerFactory({ signal, logger }: ProtocolOptions): Runner
   });
   const warn = (error: unknown): void => logger?.warn({ err: error }, "A protocol could not tidy up after a turn");
 
-  return (agent, { userId, untrusted, acquireTurn, admitInput }) => {
+  return (agent, { userId, untrusted, auth, definitionLocked, maySend, acquireTurn, admitInput }) => {
+    const caller = { userId, untrusted, ...(auth && { auth }), ...(definitionLocked && { definitionLocked }) };
     const noteKey = (sessionId: string): string => JSON.stringify([agent.name, userId ?? null, sessionId]);
     const session: TurnRunner["session"] = (sessionId) =>
-      isBelayAgent(agent) ? agent.session({ userId, sessionId, untrusted }) : undefined;
+      isBelayAgent(agent) ? agent.session({ ...caller, sessionId }) : undefined;
 
-    async function start(command: TurnCommand, hooks: TurnHooks = {}): Promise<Turn> {
+    async function start(given: TurnCommand, hooks: TurnHooks = {}): Promise<Turn> {
+      const command = allowedCommand(given, maySend);
       const { sessionId } = command;
       const belaySession = session(sessionId);
       const release = command.watch ? undefined : await acquireTurn?.(agent);
@@ -76,7 +78,7 @@ export function createRunnerFactory({ signal, logger }: ProtocolOptions): Runner
         if (belaySession) {
           const submit = () => submitTurn(belaySession, command, watching.signal);
           source = await (admitInput && !command.watch ? admitInput(command, submit) : submit());
-        } else source = callAgent(agent, { userId, sessionId, untrusted }, command, watching.signal);
+        } else source = callAgent(agent, { ...caller, sessionId }, command, watching.signal);
       } catch (error) {
         cleanUp();
         throw error;
@@ -126,6 +128,17 @@ export function createRunnerFactory({ signal, logger }: ProtocolOptions): Runner
     };
     return { agent, userId, logger, session, note, pending, start };
   };
+}
+
+function allowedCommand(command: TurnCommand, maySend: CallerContext["maySend"]): TurnCommand {
+  if (!maySend.args && Object.values(command.answers ?? {}).some((answer) => "args" in answer)) {
+    throw new BelayError("forbidden", "Changing the arguments of your own call needs a trusted key.");
+  }
+  if (!command.options) return command;
+  const options = { ...command.options };
+  if (!maySend.instructions) delete options.instructions;
+  if (!maySend.tools) delete options.tools;
+  return { ...command, options };
 }
 
 /** Wraps an agent's own error, such as its provider's, so that clients do not see its status or text. */

@@ -99,9 +99,22 @@ async function submit(session: Session, command: TurnCommand): Promise<{ turnId:
   return { turnId, after: before.seq };
 }
 
+/** The session refuses these too, but only after the input and the other answers of the request have been stored. */
+async function refuseAnswersForOthers(session: Session, answers: Record<string, Answer>): Promise<void> {
+  for (const { id, tool, by } of await session.pending()) {
+    const answer = Object.hasOwn(answers, id) ? answers[id] : undefined;
+    if (!by || !answer || ("decision" in answer && answer.decision === "deny")) continue;
+    throw new BelayError(
+      "forbidden",
+      `${tool} waits for someone with the role ${by.join(" or ")}. You may only deny it.`,
+    );
+  }
+}
+
 async function respond(session: Session, command: TurnCommand): Promise<{ turnId: string; after: number }> {
   const { turnId, seq } = await session.status();
   if (turnId === undefined) throw new BelayError("not_found", "Nothing in this session waits for an answer.");
+  await refuseAnswersForOthers(session, command.answers ?? {});
   if (command.input.length) await session.steer(command.input);
   for (const [id, answer] of Object.entries(command.answers ?? {})) await session.respond(id, answer);
   return { turnId, after: seq };

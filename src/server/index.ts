@@ -15,7 +15,7 @@ import { createRequestTracker } from "./request-tracker.ts";
 import { readSettings, type ServerOptions } from "./settings.ts";
 import { createTurnLimit } from "./turn-limit.ts";
 
-export type { ApiKey, AuthSettings, JwtSettings, Limits, ServerOptions, ServerSettings } from "./settings.ts";
+export type { ApiKey, AuthSettings, Callers, JwtSettings, Limits, ServerOptions, ServerSettings } from "./settings.ts";
 
 export interface Server extends AsyncDisposable {
   /**
@@ -64,7 +64,7 @@ export async function createServer(options: ServerOptions): Promise<Server> {
   checkStoresCountBytes(ownAgents, options.server?.limits ?? options.limits);
   const authenticated = options.auth !== undefined;
   const logger = options.logger ?? (await createLogger({ level: "warn" }));
-  const authenticate = await createAuthenticator(options.auth);
+  const authenticate = await createAuthenticator(options.auth, settings);
   const tracker = createRequestTracker();
   const metrics = settings.metrics ? await createMetrics(ownAgents, () => tracker.open) : undefined;
   const turnLimit = createTurnLimit(ownAgents, settings.limits.queuedTurns);

@@ -4,8 +4,9 @@ import { checkDeclaredSize } from "../http/body.ts";
 import { errorResponse } from "../http/error-formats.ts";
 import { HttpError, shuttingDown, toHttpError } from "../http/errors.ts";
 import { protocolOf } from "../protocols/index.ts";
-import type { Authenticate, Identity } from "./auth.ts";
+import type { Authenticate } from "./auth.ts";
 import { createBodyLimit } from "./body-limit.ts";
+import type { Identity } from "./identity/identity.ts";
 import { rateLimit } from "./limits.ts";
 import type { Metrics } from "./metrics.ts";
 import { checkHostAndOrigin, corsHeaders, isPreflight } from "./origins.ts";
@@ -53,16 +54,17 @@ export function createMiddleware({
   const countBody = createBodyLimit(Math.max(settings.limits.queuedBytes, settings.maxBodyBytes));
 
   async function checkAccess(request: Request, access: Access): Promise<Identity> {
-    if (access === "public") return { userId: undefined, trusted: false };
+    if (access === "public") return { userId: undefined, auth: { roles: [] }, trusted: false };
     if (tracker.closing) throw shuttingDown();
-    const { userId, trusted } = await authenticate(request.headers);
+    const identity = await authenticate(request);
+    const { userId } = identity;
     if (access === "user" && authenticated && userId === undefined) {
       throw new HttpError("invalid_input", "A trusted key must name its user in the header X-User-Id.");
     }
     if (userId !== undefined) await waitToBegin(userId, request.method);
     checkRate(userId ?? "");
     checkDeclaredSize(request, settings.maxBodyBytes);
-    return { userId, trusted };
+    return identity;
   }
 
   function respondWithError(error: unknown, path: string, route: string): Response {
@@ -74,7 +76,7 @@ export function createMiddleware({
   function addCommonHeaders(request: Request, { headers }: Response): void {
     headers.set("x-content-type-options", "nosniff");
     if (!headers.has("cache-control")) headers.set("cache-control", "no-store");
-    for (const [name, value] of Object.entries(corsHeaders(request, settings.origins))) headers.append(name, value);
+    for (const [name, value] of Object.entries(corsHeaders(request, settings))) headers.append(name, value);
   }
 
   return (route, access, handler) => async (context) => {

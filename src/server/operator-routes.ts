@@ -1,7 +1,8 @@
 import { readFile } from "node:fs/promises";
 import type { BelayAgent } from "../core/agent.ts";
 import { HttpError, shuttingDown } from "../http/errors.ts";
-import { bearerToken, keyFinder, unauthorized } from "./auth.ts";
+import { bearerToken, keyFinder } from "./auth.ts";
+import { unauthorized } from "./identity/identity.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Handler } from "./middleware.ts";
 import { packageRoot } from "./package-root.ts";

@@ -35,13 +35,23 @@ export function isPreflight(request: Request): boolean {
   return request.method === "OPTIONS" && request.headers.has("access-control-request-method");
 }
 
-/** The CORS headers for an allowed origin. Tokens travel in a header, so cookies are never allowed. */
-export function corsHeaders(request: Request, origins: string[]): Record<string, string> {
+/** The CORS headers for an allowed origin. Cookies are never allowed for `*`. */
+export function corsHeaders(
+  request: Request,
+  { origins, allowCookies }: { origins: string[]; allowCookies: boolean },
+): Record<string, string> {
   if (!origins.length) return {};
   const origin = request.headers.get("origin");
   if (origin === null || !(origins.includes(origin) || origins.includes("*"))) return { vary: "Origin" };
-  const allowed = { vary: "Origin", "access-control-allow-origin": origins.includes(origin) ? origin : "*" };
-  if (!isPreflight(request)) return { ...allowed, "access-control-expose-headers": "*" };
+  const withCookies = allowCookies && origins.includes(origin);
+  const allowed = {
+    vary: "Origin",
+    "access-control-allow-origin": origins.includes(origin) ? origin : "*",
+    ...(withCookies && { "access-control-allow-credentials": "true" }),
+  };
+  // With cookies, a browser does not take `*` as a wildcard.
+  const exposed = withCookies ? "*, ETag, Retry-After, X-Session-Id" : "*";
+  if (!isPreflight(request)) return { ...allowed, "access-control-expose-headers": exposed };
   return {
     ...allowed,
     "access-control-allow-methods": "GET, POST, PUT, DELETE",

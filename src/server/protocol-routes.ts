@@ -1,5 +1,6 @@
 import type { CallerContext, Protocols } from "../protocols/index.ts";
 import type { ByteLimit } from "./byte-limit.ts";
+import { callerIds, rightsOf } from "./identity/callers.ts";
 import type { Access, Handler } from "./middleware.ts";
 import { AGENT_PATH } from "./routes/index.ts";
 import type { Settings } from "./settings.ts";
@@ -27,13 +28,22 @@ export function createProtocolRoutes({ protocols, settings, authenticated, turnL
 
   const toHandler =
     (handle: ProtocolHandler): Handler =>
-    async ({ request, params, openRequest, userId }) => {
+    async ({ request, params, openRequest, userId, auth, trusted }) => {
       const acquireTurn = () => turnLimit.acquire(userId ?? "");
       const admitInput: CallerContext["admitInput"] = (command, write) =>
         command.answers
           ? byteLimit.answer(userId, [command.answers, command.input], write)
           : byteLimit.queue(userId, command, write);
-      const caller = { userId, untrusted: authenticated, baseUrl: baseUrlOf(request), acquireTurn, admitInput };
+      const { instructions, tools } = rightsOf({ trusted }, settings);
+      const caller: CallerContext = {
+        ...callerIds({ userId, auth, trusted }, settings, authenticated),
+        userId,
+        untrusted: authenticated,
+        maySend: { instructions, tools, args: trusted },
+        baseUrl: baseUrlOf(request),
+        acquireTurn,
+        admitInput,
+      };
       const response = await handle(request, params.agent!, caller);
       if (!response.body || !response.headers.get("content-type")?.startsWith("text/event-stream")) return response;
       const reader = response.body.getReader();

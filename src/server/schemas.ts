@@ -62,7 +62,11 @@ export const answer = name(
   "Answer",
   z.union(
     [
-      z.strictObject({ decision: z.literal("approve"), remember: z.union([z.boolean(), z.string()]).optional() }),
+      z.strictObject({
+        decision: z.literal("approve"),
+        remember: z.union([z.boolean(), z.string()]).optional(),
+        args: object.optional().describe("Run in place of the request's."),
+      }),
       z.strictObject({ decision: z.literal("deny"), reason: z.string().optional() }),
       z.strictObject({ result: z.unknown().nonoptional() }),
     ],
@@ -89,6 +93,9 @@ const inputRequest = name(
     kind: z.enum(["approval", "external", "question", "uncertain"]),
     tool: z.string(),
     args: object,
+    by: z.array(z.string()).optional().describe("Only another person, with one of these roles, may approve."),
+    expiresAt: z.number().optional().describe("When it is denied, in milliseconds since 1970."),
+    from: z.object({ label: z.string(), task: z.string() }).optional().describe("The child that asks."),
   }),
 );
 
@@ -155,6 +162,12 @@ export const pending = z.object({
   pending: z.array(z.object({ ...inputRequest.shape, sessionId: z.string(), title: z.string() })),
 });
 
+export const requestId = z.string().min(1).max(1024);
+
+export const approvals = z.object({
+  approvals: z.array(z.object({ userId: z.string().optional(), sessionId: z.string(), request: inputRequest })),
+});
+
 export const bill = z.object({
   total: z.number(),
   items: z.array(z.object({ source: z.string(), tokens: z.number() })),
@@ -182,6 +195,8 @@ export const serverInfo = z.object({
     }),
   ),
   user: z.string().nullable(),
+  roles: z.array(z.string()).optional(),
+  tenant: z.string().optional(),
   auth: z.boolean(),
 });
 

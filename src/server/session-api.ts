@@ -5,8 +5,9 @@ import { isRecord } from "../core/json.ts";
 import { readJson } from "../http/body.ts";
 import { HttpError } from "../http/errors.ts";
 import { clip } from "../lib/text.ts";
-import { requireTrusted } from "./auth.ts";
 import type { ByteLimit } from "./byte-limit.ts";
+import { callerIds, checkBodyAllowed, rightsOf } from "./identity/callers.ts";
+import { requireTrusted } from "./identity/identity.ts";
 import { createStreamLimit } from "./limits.ts";
 import type { Handler } from "./middleware.ts";
 import type { Route } from "./routes/route.ts";
@@ -18,9 +19,9 @@ import { workspaceOf } from "./workspace-of.ts";
 
 const pathIds = z.object({ sessionId: schemas.id.optional(), turnId: schemas.id.optional() });
 
-/** Drops `user` and `userId` from a body. Only the token says who the user is. */
-function withoutUserFields(body: unknown): unknown {
-  if (!isRecord(body)) return body;
+/** Drops `user` and `userId` from a body. Only the token says who the caller is; a route may still ask whose session it is. */
+function withoutUserFields(body: unknown, schema: z.ZodObject): unknown {
+  if (!isRecord(body) || "userId" in schema.shape) return body;
   const { user: _user, userId: _userId, ...rest } = body;
   return rest;
 }
@@ -61,7 +62,7 @@ export function createSessionApi({ agents, settings, authenticated, turnLimit, b
 
   function handlerFor(route: Route): Handler {
     const status = Number(Object.keys(route.responses)[0]);
-    return async ({ request, params, openRequest, userId, trusted }) => {
+    return async ({ request, params, openRequest, userId, auth, trusted }) => {
       const agent = findAgent(params.agent!);
       if (route.trustedOnly) requireTrusted(trusted, "This route");
       const { sessionId } = validate(pathIds, params, "path");
@@ -70,15 +71,21 @@ export function createSessionApi({ agents, settings, authenticated, turnLimit, b
         : {};
       const body =
         typeof route.body === "object"
-          ? validate(route.body, withoutUserFields(await readJson(request, settings, { ifEmpty: {} })), "body")
+          ? validate(
+              route.body,
+              withoutUserFields(await readJson(request, settings, { ifEmpty: {} }), route.body),
+              "body",
+            )
           : {};
-      const ids = { userId, sessionId, ...(authenticated && { untrusted: true }) };
+      checkBodyAllowed(body, rightsOf({ trusted }, settings));
+      const ids = { ...callerIds({ userId, auth, trusted }, settings, authenticated), sessionId };
       const countAsStream = () => openRequest.onEnd(openStream(userId ?? ""));
       const result = await route.handle({
         request,
         openRequest,
         agent,
         ids,
+        auth,
         trusted,
         params,
         query,
@@ -92,10 +99,12 @@ export function createSessionApi({ agents, settings, authenticated, turnLimit, b
     };
   }
 
-  const listAgents: Handler = async ({ userId }) =>
+  const listAgents: Handler = async ({ userId, auth }) =>
     Response.json({
       agents: await Promise.all(agents.map((agent) => describeAgent(agent, userId))),
       user: userId ?? null,
+      ...(auth.roles.length > 0 && { roles: auth.roles }),
+      tenant: auth.tenant,
       auth: authenticated,
     });
 

@@ -1,6 +1,7 @@
 import type { Agent } from "../core/agent.ts";
+import type { Actor } from "../core/auth.ts";
 import type { Problem } from "../core/errors.ts";
-import { isRecord } from "../core/json.ts";
+import { type Awaitable, isRecord } from "../core/json.ts";
 import type { Logger } from "../core/logger.ts";
 import { DEFAULT_MAX_BODY_BYTES, DEFAULT_MAX_BODY_VALUES } from "../http/body.ts";
 import { DEFAULT_HEARTBEAT_MS } from "../http/sse.ts";
@@ -18,14 +19,17 @@ import {
   switchable,
   whole,
 } from "../lib/check.ts";
+import { roleFields } from "../lib/check-auth.ts";
 import { isLoopback } from "./origins.ts";
 
 export interface ApiKey {
   key: string;
   /** Whose key it is. A trusted key needs none. */
   user?: string;
-  /** For your own back end, which names the user in `X-User-Id`. */
+  /** For your own back end, which names the user in `X-User-Id`, `X-User-Roles` and `X-Tenant`. */
   trusted?: boolean;
+  roles?: string[];
+  tenant?: string;
 }
 
 export interface JwtSettings {
@@ -34,11 +38,27 @@ export interface JwtSettings {
   audience?: string | string[];
   /** The claim that names the user. Default `sub`. */
   userClaim?: string;
+  /** The claim that lists the roles, such as `groups` or `realm_access.roles`. Without it a token gives no roles. */
+  rolesClaim?: string;
+  /** The claim that names the tenant. If it is set, a token that lacks the claim is refused. */
+  tenantClaim?: string;
 }
 
 export interface AuthSettings {
   apiKeys?: ApiKey[];
   jwt?: JwtSettings;
+  /** Your app's own sign-in, asked when no key or JWT fits. `undefined` refuses. It must not read the body. */
+  authenticate?(request: Request): Awaitable<(Actor & { claims?: object }) | undefined>;
+}
+
+/** What a caller without a trusted key may send. Each is `true` by default. */
+export interface Callers {
+  /** `instructions`, system messages, and AG-UI's `context` and `state`. */
+  instructions?: boolean;
+  /** Tools that the caller runs. */
+  tools?: boolean;
+  /** Writes to the files that define the agent, by the caller or by the caller's turns. */
+  definition?: boolean;
 }
 
 /** Each is per user. The bytes are counted across nodes, and the rest per process. With no `auth`, only those that you set hold. */
@@ -64,6 +84,7 @@ export interface ServerSettings {
   /** Origins whose pages may call the API, such as `https://app.example.com`; `"*"` needs `auth`. */
   cors?: false | string | string[] | { origins: string | string[] };
   limits?: Partial<Limits>;
+  callers?: Callers;
   /** How long `close()` lets requests finish. */
   drainMs?: number;
   /** How long an event stream may be silent before a comment keeps it open. */
@@ -86,7 +107,10 @@ export interface ServerOptions extends ServerSettings {
   logger?: Logger;
 }
 
-export type Settings = Required<Omit<ServerSettings, "cors" | "limits" | "publicUrl">> & {
+export type Settings = Required<Omit<ServerSettings, "cors" | "limits" | "callers" | "publicUrl">> & {
+  callers: Required<Callers>;
+  /** Pages of the listed origins may send cookies, for `auth.authenticate` to read. */
+  allowCookies: boolean;
   origins: string[];
   limits: Required<Limits>;
   publicUrl: string | undefined;
@@ -108,10 +132,10 @@ const token: Check = (value, path) =>
 
 const apiKey: Check = (value, path) => {
   const ownerless = isRecord(value) && value.trusted !== true;
-  return fields({ key: token, user: id, trusted: flag }, { required: ownerless ? ["key", "user"] : ["key"] })(
-    value,
-    path,
-  );
+  return fields(
+    { key: token, user: id, trusted: flag, ...roleFields },
+    { required: ownerless ? ["key", "user"] : ["key"] },
+  )(value, path);
 };
 
 const apiKeys: Check = (value, path) => {
@@ -127,16 +151,29 @@ const apiKeys: Check = (value, path) => {
 };
 
 const jwt = fields(
-  { jwksUrl: httpUrl, issuer: oneOrMany(filledText), audience: oneOrMany(filledText), userClaim: filledText },
+  {
+    jwksUrl: httpUrl,
+    issuer: oneOrMany(filledText),
+    audience: oneOrMany(filledText),
+    userClaim: filledText,
+    rolesClaim: filledText,
+    tenantClaim: filledText,
+  },
   { required: ["jwksUrl"] },
 );
 
 const auth: Check = (value, path) => {
-  const problems = fields({ apiKeys, jwt })(value, path);
-  if (problems.length || !isRecord(value) || value.jwt || (value.apiKeys as unknown[] | undefined)?.length) {
+  const problems = fields({ apiKeys, jwt, authenticate: callable })(value, path);
+  if (
+    problems.length ||
+    !isRecord(value) ||
+    value.jwt ||
+    value.authenticate ||
+    (value.apiKeys as unknown[] | undefined)?.length
+  ) {
     return problems;
   }
-  return [{ path, message: "lets no one in: give it apiKeys or jwt, or leave it out" }];
+  return [{ path, message: "lets no one in: give it apiKeys or jwt or authenticate, or leave it out" }];
 };
 
 const origins = oneOrMany(
@@ -164,6 +201,7 @@ const serverShape: Record<keyof ServerSettings, Check> = {
     queuedBytes: whole(1),
     storedBytes: whole(1),
   }),
+  callers: fields({ instructions: flag, tools: flag, definition: flag }),
   drainMs: whole(0, MAX_DELAY_MS),
   heartbeatMs: whole(1, MAX_DELAY_MS),
   publicUrl: httpUrl,
@@ -241,7 +279,7 @@ export function needsAuth({ host, cors }: { host?: unknown; cors?: unknown }): P
 export function readSettings(options: ServerOptions): Settings {
   refuse("invalid_config", "The server's options are wrong", checkOptions(options, []));
   const { agents: _agents, auth, logger: _logger, server, ...top } = options;
-  const { cors, limits, ...given } = { ...defined(top), ...defined(server) };
+  const { cors, limits, callers, ...given } = { ...defined(top), ...defined(server) };
   if (!auth) refuse("invalid_config", "The server's options are wrong", needsAuth({ cors }));
   return {
     host: "127.0.0.1",
@@ -254,6 +292,8 @@ export function readSettings(options: ServerOptions): Settings {
     metrics: true,
     logText: false,
     ...given,
+    callers: { instructions: true, tools: true, definition: true, ...defined(callers) },
+    allowCookies: auth?.authenticate !== undefined,
     publicUrl: given.publicUrl?.replace(/\/+$/, ""),
     origins: originsIn(cors).map((origin) => (origin === "*" ? origin : new URL(origin).origin)),
     limits: { ...(auth ? DEFAULT_LIMITS : NO_LIMITS), ...defined(limits) },

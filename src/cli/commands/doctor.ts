@@ -12,6 +12,7 @@ import { openStore } from "../../stores/open.ts";
 import type { Invocation } from "../arguments.ts";
 import { type AgentConfig, type Config, loadConfig } from "../config/load.ts";
 import { isSqlitePath } from "../config/paths.ts";
+import { checkApprovers } from "../doctor-approvers.ts";
 import { EXIT, print } from "../output.ts";
 import { withoutPassword } from "../suggested-commands.ts";
 import { plainLogger } from "../with-agent.ts";
@@ -139,6 +140,7 @@ export async function doctor(invocation: Invocation): Promise<number> {
       model: async (report) => whole && checkModels(agent, invocation.switches.has("online"), report),
       store: (report) => checkStore(agent, config!, report),
       sandbox: (report) => checkSandbox(agent, config!, report),
+      approvals: async (report) => whole && checkApprovers(agent, whole.auth, report),
       clock: (report) => checkClock(agent, report),
       workspace: (report) => checkWorkspace(agent, config!, report),
     };

@@ -45,6 +45,8 @@ export interface Config {
 export const sectionChecks: Record<string, Check> = { ...serverChecks, log: fields({ level: oneOf(...LOG_LEVELS) }) };
 
 const MAX_LISTED = 50;
+/** The options whose module exports one function. Any other module exports a list. */
+const FUNCTION_OPTIONS = ["locals", "timeZone", "authenticate"];
 
 function selectAgents(names: string[], { values }: Invocation, one: boolean): string[] {
   const list = `The agents are: ${names.join(", ")}.`;
@@ -91,7 +93,7 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
 
   async function loadModules(value: unknown, path: Path): Promise<unknown> {
     const refuse = (message: string) => void problems.push({ path, message });
-    const isList = path.at(-1) !== "locals" && path.at(-1) !== "timeZone";
+    const isList = !FUNCTION_OPTIONS.includes(String(path.at(-1)));
     const files = isList ? [value].flat() : [value];
     if (!files.every((each) => typeof each === "string" && each)) {
       return refuse(`must be the path of a .ts or .js module${isList ? ", or a list of them" : ""}`);
@@ -145,6 +147,11 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
   for (const name of names) {
     const options = await readAgent(name);
     if (chosen.includes(name)) agents.push(options as AgentConfig);
+  }
+  if (isRecord(filled.auth) && filled.auth.authenticate !== undefined) {
+    // A command that serves nothing loads no module, and a module that fails to load has been reported.
+    const authenticate = (await loadModules(filled.auth.authenticate, ["auth", "authenticate"])) ?? (() => undefined);
+    filled.auth = { ...filled.auth, authenticate };
   }
   for (const [section, check] of Object.entries(sectionChecks)) {
     if (filled[section] !== undefined) problems.push(...check(filled[section], [section]));

@@ -233,6 +233,10 @@ const server = object({
       storedBytes: whole(1),
     }),
   ),
+  callers: about(
+    "What a caller without a trusted key may send. Default: each true.",
+    object({ instructions: flag, tools: flag, definition: flag }),
+  ),
   drainMs: about("How long running work may take after SIGTERM. Default: 25000.", whole(0)),
   heartbeatMs: whole(1),
   publicUrl: about("Where clients reach the server, behind a proxy.", text),
@@ -248,11 +252,24 @@ const auth = object({
         key: about("Such as $secret:ANA_KEY.", text),
         user: text,
         trusted: about("For your own back end, which names the user in X-User-Id.", flag),
+        roles: list(text),
+        tenant: text,
       },
       "key",
     ),
   ),
-  jwt: object({ jwksUrl: text, issuer: oneOrMany(text), audience: oneOrMany(text), userClaim: text }, "jwksUrl"),
+  jwt: object(
+    {
+      jwksUrl: text,
+      issuer: oneOrMany(text),
+      audience: oneOrMany(text),
+      userClaim: text,
+      rolesClaim: text,
+      tenantClaim: text,
+    },
+    "jwksUrl",
+  ),
+  authenticate: about("A module whose default export is (request) => ({ userId, roles, tenant }) or undefined.", text),
 });
 
 export const configSchema: SchemaNode = {

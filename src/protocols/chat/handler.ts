@@ -41,7 +41,7 @@ export function createChatHandler(
       );
     }
 
-    const chat = readChatRequest(await readPostedJson(request, bodyLimits), bodyLimits);
+    const chat = readChatRequest(await readPostedJson(request, bodyLimits), bodyLimits, caller.maySend.tools);
     const runner = runnerFor(agentNamed(chat.model), caller);
     const header = request.headers.get("x-session-id");
     const plan = await (header === null ? planStateless(runner, scratch, chat) : planWithSession(runner, header, chat));

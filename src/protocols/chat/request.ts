@@ -120,7 +120,7 @@ function toolChoiceInstruction({ tool_choice: choice, tools }: WireRequest): str
   return [`You must call ${names.join(" or ")} before you answer.`];
 }
 
-export function readChatRequest(body: unknown, limits: BodyLimits): ChatRequest {
+export function readChatRequest(body: unknown, limits: BodyLimits, takesTools = true): ChatRequest {
   checkBody(body, request);
   const wire = body as WireRequest;
   checkArgumentsSize(
@@ -136,7 +136,7 @@ export function readChatRequest(body: unknown, limits: BodyLimits): ChatRequest 
   const isInstruction = ({ role }: WireMessage): boolean => role === "system" || role === "developer";
   const instructions = [
     ...wire.messages.filter(isInstruction).map((each) => textOf(contentOf(each.content))),
-    ...toolChoiceInstruction(wire),
+    ...(takesTools ? toolChoiceInstruction(wire) : []),
   ];
   const format = wire.response_format;
   const options: TurnOptions = {};

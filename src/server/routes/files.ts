@@ -8,6 +8,7 @@ import { HttpError } from "../../http/errors.ts";
 import { chunkSource } from "../../http/stream.ts";
 import { digest } from "../../lib/digest.ts";
 import { clip } from "../../lib/text.ts";
+import { notAllowedError } from "../identity/callers.ts";
 import * as schemas from "../schemas.ts";
 import { trackedBody } from "../streams.ts";
 import { workspaceOf } from "../workspace-of.ts";
@@ -36,7 +37,7 @@ function cleanPath(sent = ""): string {
 }
 
 /** Checks that the caller may use the path, and returns it with the caller's files. */
-function locate({ agent, ids, params, query, request }: RouteContext<{ sessionId?: string; layer?: "own" }>) {
+async function locate({ agent, ids, params, query, request }: RouteContext<{ sessionId?: string; layer?: "own" }>) {
   const workspace = workspaceOf(agent, { userId: ids.userId, sessionId: query.sessionId });
   if (!workspace) throw new HttpError("not_found", `The agent "${agent.name}" has no workspace.`);
   const path = cleanPath(params.path);
@@ -53,6 +54,9 @@ function locate({ agent, ids, params, query, request }: RouteContext<{ sessionId
   }
   if (ids.untrusted && writes && !workspace.own && DEFINITION_PATHS.includes(top)) {
     throw new HttpError("forbidden", `${path} defines the agent for every user, so only the operator can change it.`);
+  }
+  if (ids.definitionLocked && writes && (DEFINITION_PATHS.includes(top) || (await workspace.locate?.(path))?.defines)) {
+    throw notAllowedError("definition", `Changing ${path}, which defines the agent,`);
   }
   const files: Files = query.layer ? (workspace.own ?? workspace) : workspace;
   return { files, path, room: workspace.own ?? workspace };
@@ -101,7 +105,7 @@ const read = route({
   headers: { "If-None-Match": "Answers 304 if the file still has this ETag." },
   responses: { 200: ["application/octet-stream", schemas.listing] },
   async handle(call) {
-    const { files, path } = locate(call);
+    const { files, path } = await locate(call);
     const file = path ? await files.stat(path) : undefined;
     if (path && !file) throw new HttpError("not_found", `There is no file ${path}.`);
     if (file?.kind !== "file") {
@@ -141,7 +145,7 @@ const write = route({
   responses: { 200: schemas.done },
   async handle(call) {
     const { agent, ids, request, settings, byteLimit } = call;
-    const { files, path, room } = locate(call);
+    const { files, path, room } = await locate(call);
     const bytes = await readBytes(request, settings.maxBodyBytes);
     const ifVersion = await expectedVersion(request, files, path);
     const growth = bytes.length - (await sizeOf(room, path));
@@ -167,7 +171,7 @@ const remove = route({
   responses: { 200: schemas.done },
   async handle(call) {
     const { agent, ids, request, byteLimit } = call;
-    const { files, path, room } = locate(call);
+    const { files, path, room } = await locate(call);
     await expectedVersion(request, files, path);
     await byteLimit.changeFile(agent, ids.userId, -(await sizeOf(room, path)), () => files.remove(path));
     return OK;

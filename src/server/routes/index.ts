@@ -1,3 +1,4 @@
+import { approvalRoutes } from "./approvals.ts";
 import { fileRoutes } from "./files.ts";
 import { listRoutes } from "./lists.ts";
 import type { Route } from "./route.ts";
@@ -7,4 +8,11 @@ import { turnRoutes } from "./turns.ts";
 
 export const AGENT_PATH = "/v1/agents/{agent}";
 
-export const routes: Route[] = [...listRoutes, ...sessionRoutes, ...turnRoutes, ...signalRoutes, ...fileRoutes];
+export const routes: Route[] = [
+  ...listRoutes,
+  ...sessionRoutes,
+  ...turnRoutes,
+  ...approvalRoutes,
+  ...signalRoutes,
+  ...fileRoutes,
+];

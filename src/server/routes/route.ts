@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { BelayAgent, SessionIds } from "../../core/agent.ts";
+import type { Auth } from "../../core/auth.ts";
 import type { ByteLimit } from "../byte-limit.ts";
 import type { OpenRequest } from "../request-tracker.ts";
 import type { Settings } from "../settings.ts";
@@ -12,6 +13,7 @@ export interface RouteContext<Query = unknown, Body = unknown> {
   agent: BelayAgent;
   /** The caller, and the session if the path names one. */
   ids: SessionIds;
+  auth: Auth;
   /** The caller has a trusted key, or the server has no `auth`. */
   trusted: boolean;
   params: Record<string, string>;

@@ -4,7 +4,7 @@ import type { UnfinishedTurn } from "../../core/api.ts";
 import { shuttingDown } from "../../http/errors.ts";
 import { MAX_DELAY_MS } from "../../lib/check.ts";
 import { isBlank } from "../../lib/text.ts";
-import { requireTrusted } from "../auth.ts";
+import { requireTrusted } from "../identity/identity.ts";
 import * as schemas from "../schemas.ts";
 import { sessionEventStream } from "../streams.ts";
 import { validate } from "../validate.ts";
@@ -209,9 +209,10 @@ const respond = route({
   summary: "Answer a pending request. The turn goes on in the background; a second answer is 404.",
   method: "POST",
   path: "/sessions/{sessionId}/respond",
-  body: z.strictObject({ id: z.string().min(1).max(1024), answer: schemas.answer }),
+  body: z.strictObject({ id: schemas.requestId, answer: schemas.answer }),
   responses: { 202: schemas.done },
-  async handle({ agent, ids, body, byteLimit }) {
+  async handle({ agent, ids, trusted, body, byteLimit }) {
+    if ("args" in body.answer) requireTrusted(trusted, "Changing the arguments of your own call");
     await byteLimit.answer(ids.userId, body, () => agent.session(ids).respond(body.id, body.answer));
     return OK;
   },
