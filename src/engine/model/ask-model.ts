@@ -19,8 +19,8 @@ import { acceptMiddlewareMessage, resolveRedirect, toAssistantMessage } from "./
 import { createReplyStream, type ReplyStream } from "./stream.ts";
 
 const MAX_RECOVERIES = 4;
-/** With `onOutput`, these stand in for reasons that may quote words which it has not checked. */
-const UNQUOTED = { retry: "the last attempt failed", arguments: "they are not a complete, valid JSON object" };
+/** With `onOutput`, this stands in for the parser's reason, which quotes words that no hook has checked. */
+const UNREADABLE = "they are not a complete, valid JSON object";
 
 /** What the model calls of one step have done so far. Middleware may make none, or several. */
 interface StepState {
@@ -83,8 +83,7 @@ async function sendRequest(
   const closing = journal.control.turn!.closing !== undefined;
   const shows = (name: string) => !closing && !setup.tools.get(name)?.redirect;
   // A guarded reply sends no deltas. Its commit gives listeners the checked text.
-  const isGuarded = hasHook(run.definition.middleware, "onOutput");
-  const live = isGuarded ? () => {} : journal.live;
+  const live = hasHook(run.definition.middleware, "onOutput") ? () => {} : journal.live;
 
   const { reply, usage } = await callModels(models, request, {
     ...services,
@@ -98,8 +97,8 @@ async function sendRequest(
       state.discarded = addUsage(state.discarded ?? noUsage, spent);
     },
     onAttempt(model, failure) {
-      const stream = createReplyStream({ unique: services.world.unique, live: journal.live, shows });
-      const reason = isGuarded ? UNQUOTED.retry : (failure ?? state.failure ?? "a middleware called the model again");
+      const stream = createReplyStream({ unique: services.world.unique, live, shows });
+      const reason = failure ?? state.failure ?? "a middleware called the model again";
       state.attempts++;
       if (state.attempts > 1) journal.live({ type: "model_retry", id: stream.id, attempt: state.attempts, reason });
       else journal.live({ type: "model_call_start", id: stream.id, model: model.id });
@@ -208,7 +207,7 @@ export async function askModel(run: Run, setup: TurnSetup): Promise<void> {
     message = await sendWithRecovery(run, setup, state);
     if (hasHook(run.definition.middleware, "onOutput")) {
       message = await guardOutput(run, message);
-      for (const callId of state.unreadable.keys()) state.unreadable.set(callId, UNQUOTED.arguments);
+      for (const callId of state.unreadable.keys()) state.unreadable.set(callId, UNREADABLE);
     }
   } catch (error) {
     // Discarded replies were paid for, and so was one after which a middleware threw.

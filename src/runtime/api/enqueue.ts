@@ -64,7 +64,10 @@ async function withTraceparent(items: Item[]): Promise<Item[]> {
   return items.map((item) => ("settings" in item ? { ...item, settings: { ...item.settings, ...traced } } : item));
 }
 
-/** Passes items through `onInput`, and writes them to the inbox. Use it for items that start no turn: interrupts, values, usage and observed messages. */
+/**
+ * Passes items through `onInput`, and writes them to the inbox. Use it for items that start no turn: interrupts, values,
+ * usage and observed messages.
+ */
 export async function deliver(
   { runtime, definition: { middleware } }: AgentScope,
   key: SessionKey,
