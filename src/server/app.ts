@@ -3,6 +3,7 @@ import { Hono } from "hono";
 import { type Agent, isBelayAgent } from "../core/agent.ts";
 import { HttpError } from "../http/errors.ts";
 import { clip } from "../lib/text.ts";
+import { traceContext } from "../lib/trace-context.ts";
 import type { Protocols } from "../protocols/index.ts";
 import type { ByteLimit } from "./byte-limit.ts";
 import { CALLBACK_PATH, callbackHandler } from "./callback-route.ts";
@@ -52,7 +53,9 @@ export function createApp(dependencies: Dependencies): Hono {
   const methodsByPath = new Map<string, string[]>();
 
   function mount(method: string, path: string, access: Access, handler: Handler): void {
-    app.on(method, patternsOf(path), withMiddleware(path, access, handler));
+    const traced: Handler = (context) =>
+      traceContext.follow(context.request.headers.get("traceparent"), () => handler(context));
+    app.on(method, patternsOf(path), withMiddleware(path, access, traced));
     if (method !== "ALL") methodsByPath.set(path, [...(methodsByPath.get(path) ?? []), method]);
   }
 
