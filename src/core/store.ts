@@ -229,6 +229,16 @@ export interface Store {
   list(filter: SessionFilter): Promise<SessionRecord[]>;
   /** Makes a session with this log, whole or not at all. `false` if the key is taken. */
   create(key: SessionKey, log: { entries: StoredEntry[]; summary: Summary; wake?: boolean }): Promise<boolean>;
+  /**
+   * Adds entries that follow the head. `false`, with nothing changed, if the lease is lost. With `rename`, it lets a
+   * long fork or import be stored a page at a time.
+   */
+  append?(lease: Lease, entries: StoredEntry[]): Promise<boolean>;
+  /**
+   * Gives the session another id and summary, and ends the lease. It survives a power cut. `false`, with nothing
+   * changed, if the id is taken or the lease is lost.
+   */
+  rename?(lease: Lease, sessionId: string, summary: Summary): Promise<boolean>;
   /** Deletes the session's log, inbox, checkpoint, index and lease. */
   delete(key: SessionKey): Promise<void>;
   /** Deletes every session and file of a user under this agent name, and takes the user off the records in `usage`. */

@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { ana, react } from "../../test/agents.ts";
 import { folder } from "../../test/folder.ts";
 import { lacksPostgres, sql, startPostgres } from "../../test/postgres.ts";
+import { scriptedModel } from "../testing/scripted-model.ts";
 import { entries, entry, HOUR, IDLE, ODD_TEXTS } from "../testing/store-conformance/fixture.ts";
 import { agentsIn, migrateStore } from "./migrate.ts";
 import { open } from "./store.fixture.ts";
@@ -71,6 +73,17 @@ describe.skipIf(lacksPostgres)("a migration", () => {
     expect(await contents(target)).toEqual(await contents(source));
     expect(await sql(ends.to, "SELECT FROM belay_queue.jobs")).toHaveLength(2);
     expect([await target.deliver(key, "done"), await target.deliver(key, "z")]).toEqual([false, false]);
+  });
+
+  test("a session's images come with it", async () => {
+    const ends = { from: join(folder(), "belay.db"), to: await server.database() };
+    const jpeg = Buffer.concat([Buffer.from([255, 216, 255]), Buffer.alloc(5000), Buffer.from([255, 217])]);
+    const photo = { type: "image", url: `data:image/jpeg;base64,${jpeg.toString("base64")}` };
+    await (await react({ store: ends.from, model: scriptedModel(["Seen."]) })).call([photo], ana);
+    expect(await migrateStore(ends)).toMatchObject({ sessions: tally(1, 0), files: tally(1, 0) });
+    const model = scriptedModel(["Again."]);
+    await (await react({ store: ends.to, model })).call("And now?", ana);
+    expect(model.requests[0].messages[0].content).toEqual([photo]);
   });
 
   test("run again, brings over the source's changes and keeps the target's", async () => {

@@ -6,10 +6,11 @@ import { type Entry, encodeEntry } from "../../session/facts.ts";
 import { foldEntry } from "../../session/fold.ts";
 import { STORED_IMAGE } from "../../session/images.ts";
 import type { Runtime } from "../runtime.ts";
+import { type Draft, heldDraft, openDraft } from "./drafts.ts";
 import { findStop, noSuchTurnError } from "./find-stop.ts";
-import { deleteOrphanedImages, loadImages, messagesWithParts, saveImages, separateImages } from "./images.ts";
-import { logPages, PAGE_BYTES, yieldToOthers } from "./pages.ts";
-import { decodeStored } from "./read.ts";
+import { loadImages, messagesWithParts, separateImages } from "./images.ts";
+import { logPages, PAGE_BYTES } from "./pages.ts";
+import { decodeStored, encodeCheckpoint } from "./read.ts";
 
 type ExportLines = string | Iterable<string> | AsyncIterable<string>;
 
@@ -82,37 +83,37 @@ export async function readExport(lines: ExportLines): Promise<{ header: Header; 
   return { header: opened.header, entries };
 }
 
-/** Stores the entries as a new session, for an import or a fork. */
+/** Stores the entries as a new session, for an import or a fork. A short log with no images takes one write. */
 export async function createCopy(
-  { store, services }: Runtime,
+  runtime: Runtime,
   key: SessionKey,
   original: AsyncIterable<Entry> | Entry[],
 ): Promise<void> {
-  const existsError = () =>
-    new BelayError(
-      "conflict",
-      `The session ${JSON.stringify(key.sessionId)} exists already. Delete it, or choose another id.`,
-    );
   const control = emptyControl();
+  let draft: Draft | undefined;
   const entries: StoredEntry[] = [];
   let bytes = 0;
   try {
     for await (const whole of original) {
       foldEntry(control, whole);
       const { entry, images } = separateImages(whole);
-      if (images && (await store.get(key))) throw existsError();
-      if (images) await saveImages(store, key, images);
       entries.push(encodeEntry(entry));
       bytes += entries.at(-1)!.data.length;
-      if (bytes < PAGE_BYTES) continue;
+      if (!images && bytes < PAGE_BYTES) continue;
+      draft ??= await openDraft(runtime, key);
+      if (images) await draft.saveImages(images);
+      await draft.append(entries.splice(0));
       bytes = 0;
-      await yieldToOthers(store, key);
     }
-    const last = detachCopy(control, services.world.now());
-    if (last) entries.push(encodeEntry(last));
-    if (!(await store.create(key, { entries, summary: summaryOf(control) }))) throw existsError();
+    const last = detachCopy(control, runtime.services.world.now());
+    if (last) {
+      entries.push(encodeEntry(last));
+      control.seq = last.seq;
+    }
+    const checkpoint = { seq: control.seq, data: encodeCheckpoint(control) };
+    await (draft ?? heldDraft(runtime.store, key)).finish({ entries, summary: summaryOf(control), checkpoint });
   } catch (error) {
-    await deleteOrphanedImages(store, key);
+    await draft?.discard();
     throw error;
   }
 }

@@ -12,6 +12,7 @@ function storeWithoutPages() {
   const store = createMemoryStore();
   return {
     ...store,
+    append: undefined,
     inbox: (key) => store.inbox(key),
     read: (key, { after, limit }) => store.read(key, { after, limit }),
   };

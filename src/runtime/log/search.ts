@@ -5,6 +5,7 @@ import { head } from "../../lib/text.ts";
 import { excerpt, indexTerms, queryTerms } from "../../lib/text-search.ts";
 import type { Entry } from "../../session/facts.ts";
 import { messagesOf } from "../../session/transcript.ts";
+import { isDraft } from "./drafts.ts";
 import { logPages, yieldToOthers } from "./pages.ts";
 import { decodeStored, readLog } from "./read.ts";
 
@@ -68,7 +69,9 @@ export async function searchSessions(
 ): Promise<SearchHit[]> {
   const terms = queryTerms(head(query, 1000)).slice(0, MAX_TERMS);
   if (!terms.length) return [];
-  for (const { key, indexed } of await store.search.behind(agent, userId)) await indexSession(store, key, indexed);
+  for (const { key, indexed } of await store.search.behind(agent, userId)) {
+    if (!isDraft(key)) await indexSession(store, key, indexed);
+  }
   const hits: SearchHit[] = [];
   for (const { key, seq } of await store.search.find(agent, userId, terms, limit)) {
     await yieldToOthers(store, key);

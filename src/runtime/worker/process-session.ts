@@ -1,6 +1,7 @@
 import { hasCode, messageOf } from "../../core/errors.ts";
 import { keyText, type Lease, type SessionKey } from "../../core/store.ts";
 import { activeTurn } from "../../session/control.ts";
+import { deleteDraft, isDraft } from "../log/drafts.ts";
 import { loadState, type SessionState } from "../log/read.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Admission } from "./admission.ts";
@@ -152,6 +153,7 @@ export function createSessionProcessor(
     const askedAt = services.world.now();
     const lease = await store.acquire(key, runtime.leaseMs);
     hadLease = lease !== undefined;
+    if (lease && isDraft(key)) return deleteDraft(store, key);
     if (lease) return processLeased(lease, askedAt);
     if (!hasLocalWork || (await store.get(key))) return;
     // The session does not exist, so nothing should go on waiting for it.

@@ -143,6 +143,28 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
       return session.arrivals;
     },
 
+    async append(lease, entries) {
+      const session = findLeased(lease);
+      if (!session) return false;
+      const misplaced = entries.find(({ seq }, at) => seq !== session.log.length + at + 1);
+      if (misplaced) throw outOfOrderError(NAME, misplaced.seq);
+      for (const { data } of entries) append(session, data);
+      changed(session);
+      return true;
+    },
+
+    async rename(lease, sessionId, summary) {
+      const session = findLeased(lease);
+      const key = { ...lease.key, sessionId };
+      if (!session || find(key)) return false;
+      sessions.delete(keyText(session.key));
+      Object.assign(session, { key, summary: copySummary(summary), lease: undefined, updatedAt: now() });
+      sessions.set(keyText(key), session);
+      if (session.wakeAt === undefined) scheduled.delete(session);
+      changed(session);
+      return true;
+    },
+
     async release(lease, release) {
       const session = findLeased(lease);
       if (!session) return;

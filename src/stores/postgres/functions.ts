@@ -177,6 +177,33 @@ BEGIN
   RETURN true;
 END $$;
 
+CREATE OR REPLACE FUNCTION ${schema}.append_entries(held uuid, token uuid, first_seq integer, log jsonb)
+RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  s record;
+BEGIN
+  SELECT id, head INTO s FROM ${schema}.sessions WHERE key = held AND lease = token FOR UPDATE;
+  IF NOT FOUND THEN RETURN false; END IF;
+  IF first_seq <> s.head + 1 THEN RAISE 'out of order' USING ERRCODE = '${OUT_OF_ORDER}'; END IF;
+  INSERT INTO ${schema}.entries SELECT s.id, s.head + ordinality, value FROM jsonb_array_elements_text(log) WITH ORDINALITY;
+  UPDATE ${schema}.sessions SET head = head + jsonb_array_length(log) WHERE id = s.id;
+  RETURN true;
+END $$;
+
+CREATE OR REPLACE FUNCTION ${schema}.rename_session(held uuid, token uuid, ids jsonb, summary jsonb)
+RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  renamed bigint;
+BEGIN
+  UPDATE ${schema}.sessions
+  SET key = (ids->>'key')::uuid, session_id = ids->>'sessionId', lease = NULL, lease_until = NULL, updated_at = ${schema}.clock()
+  WHERE key = held AND lease = token RETURNING id INTO renamed;
+  IF NOT FOUND THEN RETURN false; END IF;
+  PERFORM ${schema}.set_summary(renamed, summary);
+  RETURN true;
+EXCEPTION WHEN unique_violation THEN RETURN false;
+END $$;
+
 CREATE OR REPLACE FUNCTION ${schema}.index_entries(wanted uuid, after integer, upto integer, entries jsonb) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   s record;

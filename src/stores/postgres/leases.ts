@@ -3,7 +3,7 @@ import type { Store } from "../../core/store.ts";
 import { encode, type KeyRow, keyOf } from "../columns.ts";
 import { outOfOrderError } from "../errors.ts";
 import { callRow } from "../usage-sql.ts";
-import { deliveryArgument, summaryArgument } from "./arguments.ts";
+import { deliveryArgument, idsArgument, summaryArgument } from "./arguments.ts";
 import { type Database, digest, keyDigest, READ, timeoutFor } from "./database.ts";
 import { codeOf } from "./errors.ts";
 import { OUT_OF_ORDER } from "./functions.ts";
@@ -15,7 +15,7 @@ const IDEMPOTENT = { idempotent: true };
 export function postgresLeases(
   { query, schema, address }: Database,
   signals: Signals,
-): Pick<Store, "acquire" | "renew" | "commit" | "release" | "due"> {
+): Pick<Store, "acquire" | "renew" | "commit" | "append" | "rename" | "release" | "due"> {
   return {
     async acquire(key, leaseMs) {
       // The token is made here, so that a retry after a lost response finds that it already holds the lease.
@@ -73,6 +73,30 @@ export function postgresLeases(
       if (entry || consume?.length) signals.changed(lease.key);
       for (const { key } of send ?? []) signals.changed(key);
       return arrivals;
+    },
+
+    async append({ key, token }, entries) {
+      const first = entries[0]?.seq;
+      const misplaced = entries.find(({ seq }, at) => seq !== first! + at);
+      if (misplaced) throw outOfOrderError(address.name, misplaced.seq);
+      const log = JSON.stringify(entries.map(({ data }) => data));
+      const [row] = await query<[boolean]>(
+        `SELECT ${schema}.append_entries($1, $2, $3, $4)`,
+        [keyDigest(key), token, first, log],
+        { timeoutMs: timeoutFor(log.length) },
+      ).catch((error) => {
+        throw codeOf(error.cause) === OUT_OF_ORDER ? outOfOrderError(address.name, first!) : error;
+      });
+      if (row![0]) signals.changed(key);
+      return row![0];
+    },
+
+    async rename(lease, sessionId, summary) {
+      const key = { ...lease.key, sessionId };
+      const values = [keyDigest(lease.key), lease.token, idsArgument(key), summaryArgument(summary)];
+      const [row] = await query<[boolean]>(`SELECT ${schema}.rename_session($1, $2, $3, $4)`, values);
+      if (row![0]) signals.changed(key);
+      return row![0];
     },
 
     async release({ key, token }, { seen, wakeInMs, remove }) {

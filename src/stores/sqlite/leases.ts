@@ -2,7 +2,7 @@ import type { Commit, Lease, Store } from "../../core/store.ts";
 import { encode, type KeyRow, keyOf, keyRow } from "../columns.ts";
 import { outOfOrderError } from "../errors.ts";
 import type { Holders } from "./holders.ts";
-import { BY_KEY, consume, deliver, insertEntry, removeSession, setSummary } from "./session-rows.ts";
+import { BY_KEY, consume, deliver, findSession, insertEntry, removeSession, setSummary } from "./session-rows.ts";
 import { insertCalls } from "./usage.ts";
 import type { DatabaseAccess, Transaction } from "./writer.ts";
 
@@ -16,7 +16,7 @@ export function sqliteLeases(
   { db, read, write }: DatabaseAccess,
   name: string,
   holders: Holders,
-): Pick<Store, "acquire" | "renew" | "commit" | "release" | "due"> {
+): Pick<Store, "acquire" | "renew" | "commit" | "append" | "rename" | "release" | "due"> {
   const heldArrivals = (lease: Lease) =>
     db.get<[number]>(`SELECT arrivals FROM sessions WHERE ${HELD}`, ...parseToken(lease))?.[0];
 
@@ -94,6 +94,38 @@ export function sqliteLeases(
       }),
 
     commit: (lease, change) => write((tx) => commit(tx, lease, change), change),
+
+    append: (lease, entries) =>
+      write((tx) => {
+        const [session, count] = parseToken(lease);
+        const head = db.get<[number]>(`SELECT head FROM sessions WHERE ${HELD}`, session, count)?.[0];
+        if (head === undefined) return false;
+        const misplaced = entries.find(({ seq }, at) => seq !== head + at + 1);
+        if (misplaced) throw outOfOrderError(name, misplaced.seq);
+        for (const { seq, data } of entries) insertEntry(db, session, seq, data);
+        db.run("UPDATE sessions SET head = ? WHERE id = ?", head + entries.length, session);
+        tx.changed(lease.key);
+        return true;
+      }),
+
+    rename: (lease, sessionId, summary) =>
+      write(
+        (tx) => {
+          const key = { ...lease.key, sessionId };
+          if (heldArrivals(lease) === undefined || findSession(db, key) !== undefined) return false;
+          const [session] = parseToken(lease);
+          db.run(
+            "UPDATE sessions SET session_id = ?, lease_until = NULL, holder = NULL, updated_at = ? WHERE id = ?",
+            encode(sessionId),
+            tx.now,
+            session,
+          );
+          setSummary(db, session, summary);
+          tx.changed(key);
+          return true;
+        },
+        { sync: true },
+      ),
 
     release: (lease, { seen, wakeInMs, remove }) =>
       write((tx) => {

@@ -16,6 +16,25 @@ export const logChecks: Checks = {
     assert.equal((await reader.get(key))?.head, 5);
   },
 
+  async "append and rename, if there are any, build a log under a lease and then give it its id"(fixture) {
+    const { store, key, keyOf, hold, log, deliver } = fixture;
+    if (!store.append || !store.rename) return;
+    const [draft, taken] = [keyOf("draft"), keyOf("taken")];
+    const lease = await hold(draft);
+    assert.equal(await store.append(lease, entries(2)), true);
+    await assert.rejects(store.append(lease, [entry(4)]));
+    await assert.rejects(store.append(lease, [entry(3), entry(5)]));
+    assert.deepEqual([await store.append(lease, []), await store.append(lease, [entry(3)])], [true, true]);
+    await deliver(taken, "a");
+    const summary = { ...IDLE, title: "Copy" };
+    assert.equal(await store.rename(lease, taken.sessionId, summary), false);
+    assert.equal(await store.rename(lease, key.sessionId, summary), true);
+    assert.deepEqual([await store.get(draft), await log(key)], [undefined, entries(3)]);
+    assert.deepEqual([(await store.get(key))?.title, (await store.get(key))?.key], ["Copy", key]);
+    assert.deepEqual([await store.append(lease, [entry(4)]), await store.rename(lease, "late", IDLE)], [false, false]);
+    assert.equal((await store.acquire(key, 1000))?.crashes, 0);
+  },
+
   async "the same commit again changes nothing"({ store, key, keyOf, hold, log }) {
     const lease = await hold(key);
     const commit = { entry: entry(1), send: [{ key: keyOf("job"), items: [], wakeInMs: 0 }] };
