@@ -16,7 +16,7 @@ const FAULTS = {
   "the store is away": { points: /acquire|commit|release|inbox/, strike: refuse(away) },
   "the disk is full": { points: /acquire|commit|release|inbox/, strike: refuse(full) },
 };
-const ORDERS = [...KINDS, "child approval", "child child", "background external"];
+const ORDERS = [...KINDS, "child approval", "child child", "child steps", "background external"];
 
 /** Runs the order with a second turn queued behind it, and gives the point that the fault struck, if it got there. */
 async function runWithFault(order, { points, strike }, nth) {
@@ -47,6 +47,12 @@ async function runWithFault(order, { points, strike }, nth) {
   const runs = cluster.port.effects.filter(({ op }) => op !== "2").length;
   if (/read|idempotent/.test(order)) expect([1, 2]).toContain(runs);
   else expect(runs).toBe(order.includes("external") ? 0 : 1);
+  if (order.includes("steps")) {
+    expect([
+      cluster.port.signalsHeard.size,
+      await cluster.store.inbox({ agent: "agent", userId: "", sessionId: "s" }),
+    ]).toEqual([1, []]);
+  }
   if (order === "reconciled") expect(cluster.arrivals.filter(({ type }) => type === "answer")).toEqual([]);
   return struck;
 }

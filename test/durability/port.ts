@@ -1,9 +1,14 @@
 // The world outside the processes: a model that takes orders such as "#7 write", and a ledger of what really happened.
 import { textOf } from "../../src/core/message.ts";
-import { tool } from "../agents.ts";
+import { tool, workflow } from "../agents.ts";
 import { historyFlaw } from "../mock-provider.ts";
 
-export const KINDS = ["read", "idempotent", "write", "reconciled", "approval", "external", "child", "background"];
+const TOOLS = ["read", "idempotent", "write", "reconciled", "approval", "external", "child", "background"];
+const WORKFLOWS = ["steps", "calls"];
+export const KINDS = [...TOOLS, ...WORKFLOWS];
+
+/** The order that a request is about. A workflow's write step is named after its order. */
+export const opOf = ({ args }) => args.op ?? args.step;
 
 const ordersIn = (text) =>
   [...text.matchAll(/#(\S+) (\w+) ?(\w*)/g)].map(([, op, kind, inner]) => ({ op, kind, inner }));
@@ -33,6 +38,8 @@ export function createPort() {
   /** Each request that a person has approved, whether or not they heard back. */
   const approvals = new Map();
   const flaws = [];
+  /** The root session of each order whose workflow wants a signal, and the orders whose workflow has had it. */
+  const [signalsWanted, signalsHeard] = [new Map(), new Set()];
   const longest = new Map();
   const timesRun = (op) => effects.filter((effect) => effect.op === op).length;
 
@@ -63,6 +70,17 @@ export function createPort() {
           children.start({ input: `#${op}c ${inner || "write"}`, child: { label: `of${op}`, role: null }, waitMs }),
         { effect: "idempotent", parallel: true },
       );
+    const steps = workflow("steps", async (args, flow) => {
+      const { op } = args;
+      const write = flow.step(op, (step) => act(args, step, "write"));
+      await Promise.all([write, flow.sleep(300)]);
+      const root = flow.parent?.rootSessionId ?? flow.sessionId;
+      await flow.step("subscribe", () => void signalsWanted.set(op, root), { effect: "read" });
+      if ((await flow.waitFor(op, { timeoutMs: 8000 })) === op) signalsHeard.add(op);
+      return write;
+    });
+    const calls = workflow("calls", (args, flow) => Promise.race([flow.call("nested", args), flow.sleep(3_600_000)]));
+    const nested = workflow("nested", (args, flow) => flow.call("approval", args));
     return {
       model: ({ sessionId }) => ({
         id: "port",
@@ -81,18 +99,30 @@ export function createPort() {
         tool("external"),
         spawning("child"),
         spawning("background", 0),
+        steps,
+        calls,
+        nested,
       ],
     };
   }
 
   /** What a person would say who can see the ledger; with `rash`, one who approves without looking. */
   function answerTo(request, rash = false) {
-    const { op } = request.args;
+    const op = opOf(request);
     if (request.kind === "external") return { result: `Supplied ${op}.` };
     if (request.kind === "uncertain" && timesRun(op) && !rash) return { result: `Did ${op}.` };
     approvals.set(request.id, request);
     return { decision: "approve" };
   }
 
-  return { effects, approvals, flaws, timesRun, agentOptions, answerTo };
+  /** Sends the signals that the session's workflows want. A repeat is stored once. */
+  async function sendSignals(session) {
+    for (const [op, root] of signalsWanted) {
+      if (root !== session.sessionId) continue;
+      await session.signal(op, op, { requestId: op });
+      signalsWanted.delete(op);
+    }
+  }
+
+  return { sendSignals, signalsHeard, effects, approvals, flaws, timesRun, agentOptions, answerTo };
 }

@@ -1,9 +1,11 @@
 // What must hold of a cluster once it is at rest, whatever has happened to it.
+
 import { expect } from "vitest";
 import { textOf } from "../../src/core/message.ts";
 import { loadControl } from "../../src/runtime/log/read.ts";
 import { collect } from "../agents.ts";
 import { settled, sleep } from "./cluster.ts";
+import { opOf } from "./port.ts";
 
 const everySession = (store) => store.list({ agent: "agent", limit: 10_000 });
 
@@ -16,6 +18,7 @@ export function comeToRest({ store, port }, agent, sessionIds) {
     do {
       await sleep(50);
       for (const session of sessionIds.map((sessionId) => agent.session({ sessionId }))) {
+        await port.sendSignals(session);
         for (const request of await session.pending()) {
           await session.respond(request.id, port.answerTo(request)).catch(({ code }) => expect(code).toBe("not_found"));
         }
@@ -29,7 +32,7 @@ function expectNoWriteUnasked({ effects, approvals }) {
   for (const op of new Set(effects.map((effect) => effect.op))) {
     const runs = effects.filter((effect) => effect.op === op);
     const approved = (kind?) =>
-      [...approvals.values()].filter((request) => request.args.op === op && (!kind || request.kind === kind)).length;
+      [...approvals.values()].filter((request) => opOf(request) === op && (!kind || request.kind === kind)).length;
     const { kind } = runs[0];
     if (kind === "idempotent") expect(new Set(runs.map((run) => run.idempotencyKey)).size, `keys of ${op}`).toBe(1);
     else if (kind !== "read") expect(runs.length, `runs of ${op}`).toBeLessThanOrEqual(1 + approved("uncertain"));
@@ -74,7 +77,9 @@ export async function expectPromisesKept(cluster, agent) {
   for (const { key } of records) {
     const session = agent.session({ sessionId: key.sessionId });
     const texts = (await session.transcript()).map(({ content }) => textOf(content));
-    expect(await store.inbox(key)).toEqual([]);
+    // A signal is kept if its wait was interrupted or timed out first.
+    const unread = (await store.inbox(key)).map(({ data }) => JSON.parse(data));
+    expect(unread.filter(({ type }) => type !== "signal")).toEqual([]);
     expect(await session.pending()).toEqual([]);
     await expectInputKept(cluster, session, texts);
     for (const [, op] of texts.join("\n").matchAll(/^Did (\S+)\.$/gm)) expect(port.timesRun(op), op).toBeGreaterThan(0);

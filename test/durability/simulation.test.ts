@@ -83,6 +83,7 @@ async function simulate(seed) {
       const answers = (await session.pending()).map((request) => [request.id, port.answerTo(request)]);
       if (answers.length) await agent.call([], { sessionId: session.sessionId, answers: Object.fromEntries(answers) });
     },
+    signal: (session) => port.sendSignals(session),
     interrupt: (session) => session.interrupt(),
     resume: (session) => session.resume(),
     compact: (session) => session.compact(),
@@ -90,7 +91,7 @@ async function simulate(seed) {
     pause: async (_, process) => void pause(process),
     close: (_, process) => replace(process).agent.close({ drainMs: pick([0, 100, 5000]) }),
   };
-  const names = [...Object.keys(actions), "submit", "answer", "answer", "answer"];
+  const names = [...Object.keys(actions), "submit", "answer", "answer", "answer", "signal"];
 
   const { agent: auditor } = await cluster.start({ worker: false });
   const watched = auditor.session({ sessionId: SESSIONS[0] });
