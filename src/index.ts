@@ -24,6 +24,7 @@ export type { Input, Message, Part, ToolCall } from "./core/message.ts";
 export { type Model, ModelError, type ModelReply, type ModelRequest, type ModelSpec } from "./core/model.ts";
 export type { Answer, InputRequest, Permissions } from "./core/permissions.ts";
 export type { ContextSource, Middleware, Plugin, PluginHost } from "./core/plugin.ts";
+export type { UsageRow } from "./core/spend.ts";
 export { defineState } from "./core/state.ts";
 export type { Store } from "./core/store.ts";
 export { defineTool, type Tool, type ToolResult } from "./core/tool.ts";

@@ -5,10 +5,13 @@ import type { Awaitable } from "./json.ts";
 import type { Logger } from "./logger.ts";
 import type { Input } from "./message.ts";
 import type { CorrectionCount, ModelSpec } from "./model.ts";
+import type { NotifyTarget, UndeliveredMessage, UndeliveredQuery } from "./outbox.ts";
 import type { Answer, PendingApproval, Permissions } from "./permissions.ts";
 import type { ContextSource, Middleware, Plugin } from "./plugin.ts";
+import type { Quotas } from "./quota.ts";
 import type { Infer, Schema } from "./schema.ts";
 import type { Session, SessionIds, Sessions, TurnOptions } from "./session.ts";
+import type { UsageQuery, UsageRow } from "./spend.ts";
 import type { Store } from "./store.ts";
 import type { Tool } from "./tool.ts";
 
@@ -54,6 +57,10 @@ export interface AgentOptions extends VariantOptions {
   concurrency?: number;
   /** Turns of one `userId` at once in this process. By default seven eighths of `concurrency`, rounded up. */
   concurrencyPerUser?: number;
+  /** What each user and each tenant may spend in a day or a month, on all nodes together. */
+  quota?: Quotas;
+  /** Webhooks that are told when a turn waits or ends. */
+  notify?: NotifyTarget[];
   /** By default warnings and errors go to standard error. */
   logger?: Logger;
 }
@@ -148,19 +155,33 @@ export interface BelayAgent extends Agent, Sessions, AsyncDisposable {
    */
   approvals(holder: RoleHolder, session?: Caller & { sessionId: string }): Promise<PendingApproval[]>;
   /**
-   * Runs every stored job now, whether or not it is due.
+   * Runs every stored job now, whether or not it is due, and deletes the records that are past their retention.
    *
    * @example
    * await agent.maintain();
    */
   maintain(): Promise<void>;
   /**
-   * Deletes a user's sessions, files, memory and jobs.
+   * Deletes a user's sessions, files, memory, jobs and unsent notices, and takes their id off the usage.
    *
    * @example
    * await agent.eraseUser("ana");
    */
   eraseUser(userId: string): Promise<void>;
+  /**
+   * Adds up the model calls of all nodes, those of children, summaries and memory included.
+   *
+   * @example
+   * const rows = await agent.usage({ from: "2026-09-01", by: ["tenant", "day"] });
+   */
+  usage(query?: UsageQuery): Promise<UsageRow[]>;
+  /**
+   * The notices that could not be sent and were given up, the newest first.
+   *
+   * @example
+   * for (const { destination, error } of await agent.undelivered()) console.log(destination, error);
+   */
+  undelivered(query?: UndeliveredQuery): Promise<UndeliveredMessage[]>;
   /**
    * Whether the agent can take work: it is not closing, and its store answers and is not full.
    *

@@ -8,6 +8,8 @@ export type ErrorCode =
   /** Someone else changed it first, or it exists already. */
   | "conflict"
   | "forbidden"
+  /** The user's or the tenant's `quota` is used up. */
+  | "quota_exceeded"
   /** The store cannot be used until a person acts: full, read-only, corrupt or of a newer format. */
   | "store_error"
   /** The store is locked or out of reach; trying again may work. */

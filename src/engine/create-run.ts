@@ -122,6 +122,7 @@ export function createRun(host: TurnHost, afterEmit: () => void): RunControls {
         ...services,
         retry: host.definition.retry,
         signal,
+        countCall: journal.countCall,
         onDiscard: countUsage,
       });
       countUsage(usage);

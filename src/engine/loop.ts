@@ -119,7 +119,7 @@ export async function loop(run: Run): Promise<LoopOutcome> {
       if (outcome) return outcome;
     } else if (turn.wrongOutputs > MAX_CORRECTIONS) {
       throw outputInvalidError(turn.outputProblems ?? `it gave ${turn.wrongOutputs} wrong answers`);
-    } else if (budgetSpent) {
+    } else if (budgetSpent || (run.isOverQuota && (await run.isOverQuota()))) {
       if (turn.settings.output) throw outputInvalidError("the budget was spent first");
       return { status: "completed", stopReason: "budget" };
     } else {

@@ -7,6 +7,7 @@ import type { Permissions } from "../core/permissions.ts";
 import type { ContextSource, Middleware, Plugin } from "../core/plugin.ts";
 import type { Schema } from "../core/schema.ts";
 import type { Tool } from "../core/tool.ts";
+import type { Usage } from "../core/usage.ts";
 import type { Workspace } from "../core/workspace.ts";
 import type { Change } from "../session/change.ts";
 import type { Control } from "../session/control.ts";
@@ -57,6 +58,8 @@ export interface Journal {
   append(fact: Fact): void;
   apply(change: Change): void;
   schedule(order: JobOrder): void;
+  /** Records a model call that was paid for, with the next commit. */
+  countCall(model: string, usage: Usage): void;
   /** Resolves once all that was appended is committed. `sync`: it must survive a power cut. */
   flush(options?: { sync?: boolean }): Promise<void>;
   /** Publishes a live event, which is not stored. */
@@ -83,6 +86,8 @@ export interface TurnHost {
   readInbox(options: { steering: boolean; fresh?: boolean }): Promise<void>;
   /** Calls `listener` when new items are in the inbox. Returns a function that stops it. */
   watchInbox(listener: () => void): () => void;
+  /** Whether the user's or the tenant's quota is used up. Absent if the agent has none. */
+  isOverQuota?(): Promise<boolean>;
   /** Whether the agent is closing, so that another process should continue the turn. */
   shouldHandOver(): boolean;
   /**

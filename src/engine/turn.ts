@@ -54,6 +54,8 @@ function fenceJournal(journal: Journal, isOver: () => boolean): Journal {
     append: unlessOver(journal.append),
     apply: unlessOver(journal.apply),
     schedule: unlessOver(journal.schedule),
+    // A call is paid for even if it ends late.
+    countCall: journal.countCall,
     live: unlessOver(journal.live),
     flush: (options) => (isOver() ? Promise.reject(new TurnReleased()) : journal.flush(options)),
   };

@@ -30,6 +30,7 @@ const STATUS: Record<HttpErrorCode, number> = {
   invalid_config: 409,
   too_large: 413,
   rate_limited: 429,
+  quota_exceeded: 429,
   internal: 500,
   slow_client: 500,
   turn_failed: 500,

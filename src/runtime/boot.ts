@@ -12,7 +12,12 @@ import { pluginHost, startPlugins, stopPlugins } from "./api/plugin-host.ts";
 import type { AgentScope } from "./api/scope.ts";
 import { createCorrectionLog } from "./corrections.ts";
 import { createEventBus } from "./events/bus.ts";
+import { createOutbox } from "./outbox/outbox.ts";
+import { webhookDestination, webhookSender } from "./outbox/webhook.ts";
+import { pruneRecords, startPruning } from "./pruning.ts";
 import type { Runtime } from "./runtime.ts";
+import { createLedger } from "./spend/ledger.ts";
+import { usageStoreOf } from "./spend/usage-query.ts";
 import { createClaims } from "./worker/claims.ts";
 import { createFences } from "./worker/fence.ts";
 import { createJobs } from "./worker/jobs.ts";
@@ -66,16 +71,23 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
     concurrency,
     concurrencyPerUser: options.concurrencyPerUser ?? Math.ceil((concurrency * 7) / 8),
     worker,
+    quota: options.quota,
+    notify: options.notify ?? [],
+    ledger: createLedger(name, store, services),
     bus: createEventBus(store, logger, world.now),
     claims: createClaims(() => scheduler.checkDrained()),
     leases: createLeaseRenewer(store, leaseMs, logger, world.now),
     fences: createFences(store, leaseMs),
     closing: closing.signal,
     closed: closed.signal,
-    onJobScheduled: () => jobs.pollSoon(),
+    onJobScheduled() {
+      jobs.pollSoon();
+      outbox.pollSoon();
+    },
   };
   const scheduler = createScheduler(runtime);
   const jobs = createJobs(runtime);
+  const outbox = createOutbox(runtime);
   const scope: AgentScope = { runtime, scheduler, definition: runtime.definition, pendingWrites: new Map() };
   const started: Plugin[] = [];
   const unwatch = store.watch((signal) => {
@@ -92,12 +104,13 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
     const drainDeadline = new Promise<void>((resolve) => {
       endDrain = resolve;
     });
-    await Promise.race([scheduler.drain(), drainDeadline]);
+    await Promise.race([scheduler.drain().then(outbox.drain), drainDeadline]);
     for (const timer of drainTimers) clearTimeout(timer);
     closed.abort(closedError());
-    await Promise.all([scheduler.stop(), jobs.stop(), ...scope.pendingWrites.values()]);
+    await Promise.all([scheduler.stop(), jobs.stop(), outbox.stop(), ...scope.pendingWrites.values()]);
     for (const claim of runtime.claims.all()) runtime.claims.end(claim, { error: closedError() });
     await stopPlugins(started, logger);
+    await runtime.ledger.settled();
     unwatch();
     // A store that the caller passed in is the caller's to close.
     if (store !== location) await store.close();
@@ -111,12 +124,22 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
     return shuttingDown;
   }
 
+  async function maintain(): Promise<void> {
+    await jobs.maintain();
+    await pruneRecords(runtime);
+  }
+
   try {
+    if (options.quota) usageStoreOf(store, "The option quota");
     await startPlugins(runtime.definition.plugins, pluginHost(scope), started);
     await Promise.all([scheduler.start(), jobs.start()]);
   } catch (error) {
     await close(0);
     throw error;
   }
-  return createAgent(scope, options, { close, maintain: jobs.maintain, checkModel: parts.checkModel });
+  if (worker) {
+    for (const target of runtime.notify) outbox.addSender(webhookDestination(target), webhookSender(target));
+    startPruning(runtime);
+  }
+  return createAgent(scope, options, { close, maintain, checkModel: parts.checkModel });
 }

@@ -1,6 +1,9 @@
+import type { NotifyTarget } from "../core/outbox.ts";
+import type { Quotas } from "../core/quota.ts";
 import type { Store } from "../core/store.ts";
 import type { Definition, Services } from "../engine/run.ts";
 import type { EventBus } from "./events/bus.ts";
+import type { Ledger } from "./spend/ledger.ts";
 import type { Claims } from "./worker/claims.ts";
 import type { Fences } from "./worker/fence.ts";
 import type { LeaseRenewer } from "./worker/leases.ts";
@@ -16,6 +19,9 @@ export interface Runtime {
   concurrencyPerUser: number;
   /** Which submitted turns run here: all, none, or only those submitted in this process (`"own"`). */
   worker: boolean | "own";
+  quota: Quotas | undefined;
+  notify: NotifyTarget[];
+  ledger: Ledger;
   bus: EventBus;
   claims: Claims;
   leases: LeaseRenewer;
@@ -24,6 +30,6 @@ export interface Runtime {
   closing: AbortSignal;
   /** Aborted when running work has finished after `close()`, or its time is up. */
   closed: AbortSignal;
-  /** Called when this process has scheduled a job. */
+  /** Called when this process has scheduled a job, or put a message in the outbox. */
   onJobScheduled(): void;
 }

@@ -1,5 +1,7 @@
 import type { BelayAgent } from "../core/agent.ts";
 import type { BusEvent } from "../core/event.ts";
+import { meterOf } from "../core/meter.ts";
+import type { CallRecord } from "../core/spend.ts";
 import { onTurnWait } from "../lib/turn-waits.ts";
 import { timeEvents } from "./timings.ts";
 
@@ -61,12 +63,7 @@ export async function createMetrics(agents: BelayAgent[], openRequests: () => nu
       turns.inc({ agent, status: event.status });
       time(turnTime, {});
     } else if (event.type === "model_call_end") {
-      const model = modelName(event.model);
-      time(callTime, { model });
-      for (const type of ["input", "output", "cached", "reasoning"] as const) {
-        tokens.inc({ agent, model, type }, event.usage[`${type}Tokens`]);
-      }
-      if (event.usage.costUsd) cost.inc({ agent, model }, event.usage.costUsd);
+      time(callTime, { model: modelName(event.model) });
     } else if (event.type === "tool_result_end") {
       const tool = toolName(event.name);
       tools.inc({ agent, tool, status: event.isError ? "error" : "ok" });
@@ -75,6 +72,24 @@ export async function createMetrics(agents: BelayAgent[], openRequests: () => nu
     else if (event.type === "input_required") inputRequests.inc({ agent, kind: event.request.kind });
     else if (event.type === "compaction") compactions.inc({ agent });
   }
+
+  function countSpend(agent: string, { model: id, usage }: Pick<CallRecord, "model" | "usage">): void {
+    const model = modelName(id);
+    for (const type of ["input", "output", "cached", "reasoning"] as const) {
+      tokens.inc({ agent, model, type }, usage[`${type}Tokens`]);
+    }
+    if (usage.costUsd) cost.inc({ agent, model }, usage.costUsd);
+  }
+
+  /** Counts the records that `agent.usage()` adds up. An agent that Belay did not make has only its events. */
+  function followSpend(agent: BelayAgent): () => void {
+    const meter = meterOf(agent);
+    if (meter) return meter.onCall((call) => countSpend(agent.name, call));
+    return agent.subscribe((event) => {
+      if (event.type === "model_call_end") countSpend(agent.name, event);
+    });
+  }
+  const stopsOfSpend = agents.map(followSpend);
 
   const timers = agents.map((agent) => ({
     agent: agent.name,
@@ -112,6 +127,7 @@ export async function createMetrics(agents: BelayAgent[], openRequests: () => nu
     },
     stop() {
       stopTurnWaits();
+      for (const stop of stopsOfSpend) stop();
       for (const each of timers) each.stop();
     },
   };

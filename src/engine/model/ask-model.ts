@@ -90,6 +90,7 @@ async function sendRequest(
     retry: run.definition.retry,
     signal: run.signal,
     session: JSON.stringify([run.userId, run.sessionId]),
+    countCall: journal.countCall,
     isRecoverable,
     needsAnswer: true,
     onDiscard(spent) {

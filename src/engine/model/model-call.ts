@@ -28,6 +28,8 @@ export interface CallSettings {
   session?: string;
   /** Called before each attempt, with the reason that the previous one failed. Returns the listener for its deltas. */
   onAttempt?(model: Model, failure: string | undefined): (delta: ModelDelta) => void;
+  /** Called once for each reply that is paid for, whether or not it is used. */
+  countCall(model: string, usage: Usage): void;
   /** Called with the usage of each reply that is paid for and not used. */
   onDiscard?(usage: Usage): void;
   /** Whether an `empty` reply is asked for once more. */
@@ -43,6 +45,13 @@ function usageOf({ usage = {} }: Pick<ModelReply, "usage">, price: Price | undef
   const costUsd = price ? costOf(usage, price) : usage.costUsd;
   if (costUsd !== undefined) counted.costUsd = costUsd;
   return counted;
+}
+
+/** Records a reply that is paid for, and returns its usage. */
+function countReply(model: Model, reply: Pick<ModelReply, "usage">, settings: CallSettings): Usage {
+  const usage = usageOf(reply, model.price);
+  settings.countCall(model.id, usage);
+  return usage;
 }
 
 async function callModelOnce(
@@ -111,7 +120,8 @@ function describeFailure(model: Model, error: unknown, attempts: number): string
 
 /** Reports an attempt that failed because of what the model wrote, and counts its tokens. */
 function discardAttempt(model: Model, error: ModelError, settings: CallSettings): void {
-  if (error.usage) settings.onDiscard?.(usageOf(error, model.price));
+  const usage = error.usage && countReply(model, error, settings);
+  if (usage) settings.onDiscard?.(usage);
   if (!error.correction) return;
   // The error's own message may quote the reply.
   const message = `A reply of ${model.id} was discarded: ${error.correction.replaceAll("_", " ")}.`;
@@ -151,7 +161,8 @@ export async function callModels(
       return reply;
     }
     wasEmptyBefore = true;
-    settings.onDiscard?.(usageOf(reply, model.price));
+    const usage = countReply(model, reply, settings);
+    settings.onDiscard?.(usage);
     settings.signal.throwIfAborted();
     return callTwiceIfEmpty(model);
   }
@@ -162,7 +173,7 @@ export async function callModels(
       settings.signal.throwIfAborted();
       try {
         const reply = await callTwiceIfEmpty(model);
-        return { model, reply, usage: usageOf(reply, model.price) };
+        return { model, reply, usage: countReply(model, reply, settings) };
       } catch (error) {
         settings.signal.throwIfAborted();
         cause = error;

@@ -22,7 +22,7 @@ function provider(limits = {}) {
     const model = { id: "m", generate: shareLimits(generate, { target, ...limits, ...own }) };
     const retry = { attempts: 1, baseDelayMs: 1, idleTimeoutMs: 1500 };
     const settings = { signal, retry, world: { now: Date.now, random: Math.random } };
-    return callModels([model], {}, settings).then(
+    return callModels([model], {}, { ...settings, countCall() {} }).then(
       ({ reply }) => reply.text,
       (error) => error.cause?.status ?? error.message,
     );

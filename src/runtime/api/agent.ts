@@ -2,9 +2,11 @@ import type { AgentOptions, BelayAgent, VariantOptions } from "../../core/agent.
 import { METER, type Meter } from "../../core/meter.ts";
 import { billOf } from "../../engine/context/between-turns.ts";
 import type { Definition } from "../../engine/run.ts";
-import { type Check, expecting, fields, id, MAX_DELAY_MS, refuse } from "../../lib/check.ts";
+import { type Check, expecting, fields, id, MAX_DELAY_MS, positive, refuse, whole } from "../../lib/check.ts";
 import { acceptInput, toMessages } from "../../session/input.ts";
 import { createCopy, openExport } from "../log/export-import.ts";
+import { listUndelivered } from "../outbox/undelivered.ts";
+import { queryUsage } from "../spend/usage-query.ts";
 import { listApprovals } from "./approvals.ts";
 import { callDirectly, streamDirectly } from "./call.ts";
 import { deliver } from "./enqueue.ts";
@@ -22,6 +24,7 @@ const DEFAULT_DRAIN_MS = 25_000;
 const checkClose = fields({
   drainMs: expecting("a number of at least 0", (value) => typeof value === "number" && value >= 0),
 });
+const checkUndelivered = fields({ tenant: id, before: positive, limit: whole(1, 1000) });
 
 /** What `bootAgent` supplies to an agent and all its variants. */
 export interface Lifecycle {
@@ -106,6 +109,17 @@ export function createAgent(scope: AgentScope, options: AgentOptions, lifecycle:
       runtime.closing.throwIfAborted();
       assertValid(id, userId, "userId");
       await eraseUser(scope, userId);
+    },
+
+    async usage(query = {}) {
+      runtime.closed.throwIfAborted();
+      return queryUsage(runtime, query);
+    },
+
+    async undelivered(query = {}) {
+      runtime.closed.throwIfAborted();
+      assertValid(checkUndelivered, query, "query");
+      return listUndelivered(store, runtime.name, query);
     },
 
     async ready() {

@@ -4,6 +4,7 @@ import type { SessionKey } from "../../core/store.ts";
 import { hasHook } from "../../engine/middleware.ts";
 import { traceContext } from "../../lib/trace-context.ts";
 import { encodeItem, type Item } from "../../session/inbox.ts";
+import { refuseTurnOverQuota } from "../spend/refuse-over-quota.ts";
 import type { Claim } from "../worker/claims.ts";
 import { guardItems } from "./guard-input.ts";
 import type { AgentScope } from "./scope.ts";
@@ -44,6 +45,7 @@ export async function enqueue(scope: AgentScope, request: EnqueueRequest): Promi
   if (claim) runtime.claims.add(claim);
   let stored: boolean;
   try {
+    if (runtime.quota) for (const item of items) await refuseTurnOverQuota(runtime, key, item);
     stored = await deliver(scope, key, stamped, { untrusted, auth, wakeInMs, ifExists });
   } catch (error) {
     if (claim) runtime.claims.end(claim);

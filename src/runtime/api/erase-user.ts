@@ -1,4 +1,5 @@
 import { pause } from "../../lib/abort.ts";
+import { eraseFromOutbox } from "../outbox/outbox.ts";
 import { jobsAgent } from "../worker/jobs.ts";
 import type { AgentScope } from "./scope.ts";
 
@@ -23,7 +24,9 @@ export async function eraseUser({ runtime, scheduler }: AgentScope, userId: stri
   const stoppedHere = await eraseFromStore();
   await runtime.fences.writesSettled((key) => key.userId === userId);
   if (running > stoppedHere) await pause(STOP_ELSEWHERE_MS, runtime.closed);
+  await runtime.ledger.settled();
   // Again, for the children, jobs and files that were being written during the first time.
   await eraseFromStore();
+  await eraseFromOutbox(runtime, userId);
   for (const plugin of runtime.definition.plugins) await plugin.eraseUser?.(userId);
 }

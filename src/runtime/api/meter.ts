@@ -8,6 +8,7 @@ export function createMeter(scope: AgentScope): Meter {
   const { store, name } = scope.runtime;
   return {
     userBytes: store.userBytes?.bind(store, name),
+    onCall: scope.runtime.ledger.onCall,
     async sessionBytes(ids) {
       const key = keyOf(scope, ids);
       return ((await store.sessionBytes?.(key)) ?? 0) + (await imageBytes(store, key));

@@ -26,6 +26,8 @@ import {
   whole,
 } from "../../lib/check.ts";
 import { someRoles } from "../../lib/check-auth.ts";
+import { checkNotify } from "../outbox/notices.ts";
+import { checkQuota } from "../spend/quota.ts";
 import { contextSourcesOf, nameClashes } from "./plugin-names.ts";
 
 const orFunction =
@@ -174,6 +176,8 @@ export function agentChecks(model: Check): Record<keyof AgentOptions, Check> {
     worker: oneOf(true, false, "own"),
     concurrency: whole(1),
     concurrencyPerUser: whole(1),
+    quota: fields({ user: orFunction(checkQuota), tenant: orFunction(checkQuota) }),
+    notify: checkNotify,
     logger: fields(
       { ...functionChecks("debug", "info", "warn", "error"), level: anything },
       { required: ["debug", "info", "warn", "error"], open: true },

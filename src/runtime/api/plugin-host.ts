@@ -8,6 +8,7 @@ import type { Workspace } from "../../core/workspace.ts";
 import { createRun, modelsOf } from "../../engine/create-run.ts";
 import { generateText } from "../../engine/model/model-call.ts";
 import type { Runtime } from "../runtime.ts";
+import { countBackgroundCalls } from "../spend/background-calls.ts";
 import { currentFence } from "../worker/fence.ts";
 import { fencedStore, fencedWorkspace } from "../worker/fenced-writes.ts";
 import { checkJobOrder, jobDelivery } from "../worker/jobs.ts";
@@ -67,16 +68,18 @@ export function pluginHost(agentScope: AgentScope): PluginHost {
         return modelsOf(run);
       };
       const models = typeof model === "function" ? await resolveForCaller() : services.resolveModels(model);
+      const { countCall, stored } = await countBackgroundCalls(runtime, { userId, sessionId });
       let spent: Usage | undefined;
       const countUsage = (usage: Usage) => {
         spent = addUsage(spent ?? noUsage, usage);
       };
       try {
-        const settings = { ...services, retry: runtime.definition.retry, signal, onDiscard: countUsage };
+        const settings = { ...services, retry: runtime.definition.retry, signal, countCall, onDiscard: countUsage };
         const { text, usage } = await generateText(models, request, settings);
         countUsage(usage);
         return text;
       } finally {
+        await stored();
         if (spent && sessionId !== undefined) await recordUsage(scope, key, spent);
       }
     },

@@ -27,6 +27,10 @@ export async function scratchHost({ runtime, definition, variant }: AgentScope, 
     append,
     apply: noop,
     schedule: noop,
+    countCall(model, usage) {
+      const call = runtime.ledger.newRecord({ userId: key.userId, tenant: control.tenant }, model, usage);
+      void runtime.ledger.add([call], async () => true);
+    },
     live: noop,
     flush: async () => {},
   };

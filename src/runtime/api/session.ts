@@ -27,6 +27,7 @@ import {
   statusOf,
   unansweredRequests,
 } from "../log/views.ts";
+import { refuseCompactionOverQuota } from "../spend/refuse-over-quota.ts";
 import type { Claim } from "../worker/claims.ts";
 import type { LeasedSession } from "../worker/leased-session.ts";
 import { baseTurnHost } from "../worker/run-turn.ts";
@@ -215,6 +216,7 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
 
     async compact() {
       runtime.closing.throwIfAborted();
+      if (runtime.quota) await refuseCompactionOverQuota(runtime, key);
       await scheduler.runExclusive(key, (session) => compactSession(scope, session));
     },
 

@@ -20,7 +20,13 @@ interface TurnProgress {
   stop?: StopFact;
 }
 
-async function readProgress(store: Store, key: SessionKey, turnId: string, last?: TurnProgress): Promise<TurnProgress> {
+/** Throws `not_found` if the session has never accepted the turn. */
+export async function readProgress(
+  store: Store,
+  key: SessionKey,
+  turnId: string,
+  last?: TurnProgress,
+): Promise<TurnProgress> {
   const record = await store.get(key);
   if (!record) throw noSuchTurnError(turnId);
   const { createdAt, head } = record;

@@ -13,7 +13,9 @@ import { foldOutcomes } from "../../session/steps.ts";
 import type { Publisher } from "../events/publisher.ts";
 import { deleteOrphanedImages, type Images, saveImages, separateImages } from "../log/images.ts";
 import { encodeCheckpoint, type SessionState } from "../log/read.ts";
+import { createNotices } from "../outbox/notices.ts";
 import type { Runtime } from "../runtime.ts";
+import { createCallBuffer } from "../spend/call-buffer.ts";
 import { checkJobOrder, jobDelivery } from "./jobs.ts";
 
 const CHECKPOINT_EVERY = 32;
@@ -46,6 +48,10 @@ export interface JournalHooks {
 export interface SessionJournal extends Journal {
   /** Starts a commit that belongs to a new turn. The one before must have been flushed. */
   beginTurn(turnId: string): void;
+  /** Flushes, but only if a model call has not been stored yet. */
+  flushCalls(): Promise<void>;
+  /** The lease is being given back. */
+  close(): void;
 }
 
 /** Collects facts, applies them to `state` at once, and writes them as one commit at each `flush`. */
@@ -61,6 +67,8 @@ export function createJournal(
   const clockSkew = lease.now - services.world.now();
   const now = () => services.world.now() + clockSkew;
   const inherited = inheritedNames(runtime.definition);
+  const calls = createCallBuffer(runtime, lease.key);
+  const noticesOf = createNotices(runtime, lease.key, control);
   let entry: Entry | undefined;
   let consume: string[] = [];
   let send: Delivery[] = [];
@@ -108,7 +116,8 @@ export function createJournal(
 
   /** Builds a commit from what has been collected. It is synchronous, so that the checkpoint and the summary match the entry. */
   function takeCommit(sync: boolean | undefined): { commit: Commit; images?: Images } {
-    const commit: Commit = { sync };
+    const commit: Commit = { sync, calls: calls.take() };
+    if (entry) send.push(...noticesOf(entry));
     if (consume.length) {
       commit.consume = consume;
       consume = [];
@@ -171,6 +180,16 @@ export function createJournal(
     hooks.committed({ arrivals, sent: commit.send ?? [], progress: !!commit.progress });
   }
 
+  function flush({ sync }: { sync?: boolean } = {}): Promise<void> {
+    if (!entry && !consume.length && !send.length && !calls.hasWaiting()) return lastWrite;
+    const committed = entry?.facts.length ? entry : undefined;
+    const { commit, images } = takeCommit(sync);
+    entry = undefined;
+    lastWrite = lastWrite.then(() => write(commit, committed, images));
+    if (commit.calls) calls.track(commit.calls, lastWrite);
+    return lastWrite;
+  }
+
   return {
     control,
     context,
@@ -184,13 +203,13 @@ export function createJournal(
       checkJobOrder(runtime, order);
       send.push(jobDelivery(runtime.name, lease.key.userId, order));
     },
-    flush({ sync } = {}) {
-      if (!entry && !consume.length && !send.length) return lastWrite;
-      const committed = entry?.facts.length ? entry : undefined;
-      const { commit, images } = takeCommit(sync);
-      entry = undefined;
-      lastWrite = lastWrite.then(() => write(commit, committed, images));
-      return lastWrite;
+    countCall(model, usage) {
+      calls.add(runtime.ledger.newRecord({ userId: lease.key.userId, tenant: control.tenant }, model, usage, now()));
     },
+    flush,
+    async flushCalls() {
+      if (calls.hasUnstored()) await flush();
+    },
+    close: calls.close,
   };
 }

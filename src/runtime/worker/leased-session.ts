@@ -173,6 +173,7 @@ export function createLeasedSession(
     claimChildren,
     close() {
       stopRenewing();
+      journal.close();
       publisher.close();
     },
   };

@@ -9,6 +9,8 @@ import { interruptsTurn } from "../../session/inbox.ts";
 import { abandonCalls, type Ending, stopTurn } from "../../session/stop.ts";
 import { isOutline } from "../log/inbox.ts";
 import type { Runtime } from "../runtime.ts";
+import { quotaError } from "../spend/quota.ts";
+import { spenderOf } from "../spend/refuse-over-quota.ts";
 import type { Fence } from "./fence.ts";
 import { fencedWorkspace } from "./fenced-writes.ts";
 import { consumeItem } from "./inbox-reader.ts";
@@ -104,6 +106,11 @@ async function waitWithoutSlot(
   await slot.take();
 }
 
+async function isOverQuota(runtime: Runtime, { key, journal }: LeasedSession): Promise<boolean> {
+  await journal.flushCalls();
+  return (await quotaError(runtime, spenderOf(key, journal.control))) !== undefined;
+}
+
 /** Marks the turn as running. Returns its signal, which is already aborted if the turn must not go on. */
 function markRunning(runtime: Runtime, session: LeasedSession, turnId: string): AbortSignal {
   const controller = new AbortController();
@@ -140,6 +147,7 @@ export async function runCurrentTurn(
     output: claim?.output,
     readInbox: (options) => readInbox(runtime, session, options, signal),
     watchInbox: session.watchInbox,
+    isOverQuota: runtime.quota && (() => isOverQuota(runtime, session)),
     shouldHandOver: () => runtime.closing.aborted && !turn.direct && !runtime.claims.isAwaited(session.id),
     async idle(until) {
       await journal.flush();

@@ -69,6 +69,7 @@ export function createLogCursor({ header, entries }: Recording): LogCursor {
       },
       apply: ignore,
       schedule: ignore,
+      countCall: ignore,
       live: ignore,
       flush: async () => {},
     },

@@ -1,0 +1,71 @@
+import { messageOf } from "../../core/errors.ts";
+import type { CallRecord } from "../../core/spend.ts";
+import type { Store } from "../../core/store.ts";
+import type { Usage } from "../../core/usage.ts";
+import type { Services } from "../../engine/run.ts";
+
+/** Whom a model call counts toward. */
+export interface Payer {
+  userId: string;
+  tenant: string | undefined;
+}
+
+/** Every model call passes through here on its way to the store, so that all who count calls count the same ones. */
+export interface Ledger {
+  newRecord(payer: Payer, model: string, usage: Usage, at?: number): CallRecord;
+  /** These calls were stored by a commit. */
+  committed(calls: CallRecord[]): void;
+  /**
+   * Stores calls that belong to no commit. If `keepsUser` gives `false`, the user may have been erased, so the calls
+   * are stored without their id. It logs a failure, and never rejects.
+   */
+  add(calls: CallRecord[], keepsUser: () => Promise<boolean>): Promise<void>;
+  /** Tells `listener` of each call that this process stores. Returns a function that stops it. */
+  onCall(listener: (call: CallRecord) => void): () => void;
+  /** Waits for the calls of `add` that have started. */
+  settled(): Promise<unknown>;
+}
+
+/** A user's own model may report anything, and a count that is not a number would fail the commit. */
+function storable(usage: Usage): Usage {
+  const isAmount = (value: number) => Number.isFinite(value) && value >= 0;
+  if (Object.values(usage).every(isAmount)) return usage;
+  const amounts = Object.entries(usage).map(([name, value]) => [name, isAmount(value) ? value : 0]);
+  return Object.fromEntries(amounts);
+}
+
+export function createLedger(agent: string, store: Store, { world, logger }: Services): Ledger {
+  const listeners = new Set<(call: CallRecord) => void>();
+  const writes = new Set<Promise<void>>();
+
+  function committed(calls: CallRecord[]): void {
+    for (const listener of listeners) for (const call of calls) listener(call);
+  }
+
+  async function write(calls: CallRecord[], keepsUser: () => Promise<boolean>): Promise<void> {
+    try {
+      const stored = (await keepsUser()) ? calls : calls.map((call) => ({ ...call, userId: "" }));
+      await store.usage?.add(agent, stored);
+      committed(stored);
+    } catch (error) {
+      logger.warn({ calls: calls.length }, `The usage of model calls could not be stored: ${messageOf(error)}`);
+    }
+  }
+
+  return {
+    newRecord({ userId, tenant = "" }, model, usage, at = world.now()) {
+      return { id: world.unique(), at: Math.floor(at), userId, tenant, model, usage: storable(usage) };
+    },
+    committed,
+    add(calls, keepsUser) {
+      const written = write(calls, keepsUser).finally(() => writes.delete(written));
+      writes.add(written);
+      return written;
+    },
+    onCall(listener) {
+      listeners.add(listener);
+      return () => void listeners.delete(listener);
+    },
+    settled: () => Promise.all(writes),
+  };
+}
