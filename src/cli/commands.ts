@@ -45,6 +45,8 @@ erase deletes all of a user's sessions, files and memory. Only respond calls a m
       waiting: { about: "list: only those that wait for an answer" },
       approve: { about: "respond: run the tool" },
       remember: { about: "respond: with --approve, allow the same again in this session" },
+      by: { value: "user", about: "respond: who answers, if the request waits for a role" },
+      role: { value: "name", about: "respond: with --by, the role that they hold" },
       deny: { about: "respond: do not run it" },
       reason: { value: "text", about: "respond: with --deny, what the model is told" },
       result: { value: "text", about: "respond: the answer to a question, or the tool's result" },

@@ -49,5 +49,6 @@ export function howToAnswer(request: InputRequest, sessionId: string, invocation
   const { lead, first, others } = CHOICES[request.kind];
   const session = sessionId.startsWith("-") ? flagText("session", sessionId) : quote(sessionId);
   const command = [launcher(), "sessions respond", session, quote(request.id), ...repeatedFlags(invocation), first];
+  if (request.by) command.push("--by APPROVER", flagText("role", request.by[0]!));
   return `${escapeControls(`${request.tool} ${JSON.stringify(request.args)}`)} ${lead}:\n\n  ${command.join(" ")}\n\n${others}`;
 }

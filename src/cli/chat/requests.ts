@@ -68,7 +68,7 @@ function diffLines(before: string, after: string, style: Style): string[] {
 
 /** Every argument is shown whole: this is what the person agrees to. */
 export async function describeRequest(
-  { kind, tool, args }: InputRequest,
+  { kind, tool, args, by }: InputRequest,
   workspace: () => Workspace,
   style: Style,
 ): Promise<string[]> {
@@ -95,6 +95,7 @@ export async function describeRequest(
   const others = Object.entries(rest).flatMap(([name, value]) =>
     linesOf(`${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`),
   );
+  if (by) body.push(style.dim(escapeControls(`Only someone else, with the role ${by.join(" or ")}, can approve it.`)));
   const title = ANSWERS[kind].title.split("%").join(escapeControls(tool));
   return ["", style.yellow(style.bold(`? ${title}`)), ...[...others, ...body].map((line) => `  ${line}`)];
 }

@@ -94,7 +94,11 @@ function answerOf({ values: { result, reason }, switches }: Invocation): Answer 
 
 const respond: Action["run"] = ([sessionId, requestId], invocation) => {
   const answer = answerOf(invocation);
-  const leave = invocation.switches.has("no-wait");
+  const { by: userId, role } = invocation.values;
+  if (!userId !== !role) throw new UsageError("--by and --role go together.");
+  const by = userId && role ? { userId, roles: [role] } : undefined;
+  // Another person's answer is only stored: the turn is not theirs to run.
+  const leave = invocation.switches.has("no-wait") || by !== undefined;
   return withAgent(
     invocation,
     leave ? "records" : "turns",
@@ -110,7 +114,7 @@ const respond: Action["run"] = ([sessionId, requestId], invocation) => {
       const { id } = meant[0]!;
       if (!leave)
         return runTurn(agent, [], { userId: session.userId, sessionId, answers: { [id]: answer } }, invocation);
-      await session.respond(id, answer);
+      await session.respond(id, answer, { by });
       note("The answer is stored. The turn goes on in belay serve or belay worker.");
       return EXIT.done;
     },
@@ -118,7 +122,7 @@ const respond: Action["run"] = ([sessionId, requestId], invocation) => {
   );
 };
 
-const ANSWER_FLAGS = ["approve", "remember", "deny", "reason", "result", "no-wait", "json", "quiet"];
+const ANSWER_FLAGS = ["approve", "by", "role", "remember", "deny", "reason", "result", "no-wait", "json", "quiet"];
 
 const actions: Record<string, Action> = {
   list: { words: [0, 0], flags: ["json", "limit", "waiting"], run: list },
