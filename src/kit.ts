@@ -87,6 +87,7 @@ export { cronTicks, parseTime } from "./lib/times.ts";
 export { clipTokens, estimateTokens, headTokens, linesWithin, messageTokens, tailTokens } from "./lib/tokens.ts";
 export { usableName } from "./lib/tool-name.ts";
 export { type ToolsFile, toolsFileReader } from "./lib/tools-file.ts";
+export { traceContext } from "./lib/trace-context.ts";
 export { matchesWildcards } from "./lib/wildcards.ts";
 
 /**

@@ -6,7 +6,7 @@ import {
   ResultSchema,
   ToolListChangedNotificationSchema,
 } from "@modelcontextprotocol/sdk/types.js";
-import { errorMessage, headAndTail, MAX_DELAY_MS, type ToolContext } from "../../kit.ts";
+import { errorMessage, headAndTail, MAX_DELAY_MS, type ToolContext, traceContext } from "../../kit.ts";
 import type { Endpoint, ServerConfig } from "./settings.ts";
 import { settlesWithin } from "./settles-within.ts";
 
@@ -192,7 +192,9 @@ async function connectTo(endpoint: Endpoint, config: ServerConfig, options: Conn
       ctx.signal.addEventListener("abort", cancel);
       activeCalls++;
       try {
-        const request = { method: "tools/call", params: { name, arguments: args } };
+        // MCP carries trace context in `_meta`, which reaches a server on stdio too.
+        const _meta = await traceContext.headers();
+        const request = { method: "tools/call", params: { name, arguments: args, ...(_meta && { _meta }) } };
         const result = await client.request(request, ResultSchema, {
           signal: stop.signal,
           timeout: MAX_DELAY_MS,

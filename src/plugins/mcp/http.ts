@@ -2,7 +2,7 @@ import { request as httpRequest } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { Readable } from "node:stream";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
-import { proxyAgentFor } from "../../kit.ts";
+import { proxyAgentFor, traceContext } from "../../kit.ts";
 
 export interface StreamListener {
   /**
@@ -22,8 +22,9 @@ export function serverFetch(listener: StreamListener): FetchLike {
     const url = new URL(input);
     // Sockets are not reused. On a stale socket, a call that was never sent would look like one that was lost.
     const agent = (await proxyAgentFor(url)) ?? false;
+    const allHeaders = { ...(await traceContext.headers()), ...Object.fromEntries(new Headers(headers)) };
     return new Promise((resolve, reject) => {
-      const options = { method, agent, headers: Object.fromEntries(new Headers(headers)), signal: signal ?? undefined };
+      const options = { method, agent, headers: allHeaders, signal: signal ?? undefined };
       const request = (url.protocol === "https:" ? httpsRequest : httpRequest)(url, options);
       if (method === "GET") request.once("socket", (socket) => socket.unref());
       request.on("error", reject).once("response", (response) => {

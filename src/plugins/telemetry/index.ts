@@ -1,10 +1,15 @@
-import { check, defineState, type Plugin, type PluginHost } from "../../kit.ts";
+import { type Check, check, defineState, type Plugin, type PluginHost, traceContext } from "../../kit.ts";
 import type { Tracing, TurnSpan } from "./tracing.ts";
 
-/** Where every copy of `@opentelemetry/api` 1.x keeps what an SDK has registered. */
-const REGISTRY = Symbol.for("opentelemetry.js.api.1");
+export interface TelemetrySettings {
+  /**
+   * Puts messages, tool arguments and results in spans. By default it is on only if the variable
+   * `OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT` is `true`.
+   */
+  text?: boolean;
+}
 
-const hasSdk = () => (globalThis as { [REGISTRY]?: { trace?: unknown } })[REGISTRY]?.trace !== undefined;
+export const telemetrySettings: Check = check.object({ text: check.boolean });
 
 /**
  * OpenTelemetry spans for turns, model calls, tools and children. Until an SDK is registered it loads nothing.
@@ -12,8 +17,13 @@ const hasSdk = () => (globalThis as { [REGISTRY]?: { trace?: unknown } })[REGIST
  * @example
  * const plugins = [telemetry()];
  */
-export function telemetry(settings: Record<string, never> = {}): Plugin {
-  check.settings("telemetry", settings, check.object({}));
+export function telemetry(settings: TelemetrySettings = {}): Plugin {
+  check.settings("telemetry", settings, telemetrySettings);
+  const {
+    text = /^(true|span_only|span_and_event)$/i.test(
+      process.env.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT ?? "",
+    ),
+  } = settings;
   const turnSpan = defineState<TurnSpan | null>("belay:trace", null);
   let host: PluginHost;
   let loading: Promise<Tracing> | undefined;
@@ -21,7 +31,7 @@ export function telemetry(settings: Record<string, never> = {}): Plugin {
 
   function load(): Promise<Tracing> {
     loading ??= import("./tracing.ts").then(({ createTracing }) => {
-      tracing = createTracing(host, turnSpan);
+      tracing = createTracing(host, turnSpan, text);
       return tracing;
     });
     return loading;
@@ -39,7 +49,8 @@ export function telemetry(settings: Record<string, never> = {}): Plugin {
     },
     middleware: [
       {
-        onAgent: (input, ctx, next) => (hasSdk() ? load().then(({ onAgent }) => onAgent(input, ctx, next)) : next()),
+        onAgent: (input, ctx, next) =>
+          traceContext.isOn() ? load().then(({ onAgent }) => onAgent(input, ctx, next)) : next(),
         // These hooks are undefined until there is an SDK, because the engine copies and checks all data that passes a
         // hook.
         get onModelCall() {

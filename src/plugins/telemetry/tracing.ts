@@ -7,8 +7,17 @@ import {
   type Context as TraceContext,
   trace,
 } from "@opentelemetry/api";
-import { BelayError, type BusEvent, type Context, type Middleware, type PluginHost, type State } from "../../kit.ts";
+import {
+  BelayError,
+  type BusEvent,
+  type Context,
+  type Middleware,
+  type PluginHost,
+  type State,
+  traceContext as w3c,
+} from "../../kit.ts";
 import { modelAttributes, usageAttributes } from "./attributes.ts";
+import { clipText, inputAttribute, messagesAttribute, textParts } from "./text.ts";
 
 /** The span of a session's latest turn. It is in the log, so a child or a later run finds it from any process. */
 export type TurnSpan = { turnId: string; traceId: string; spanId: string; traceFlags: number };
@@ -17,6 +26,7 @@ export type Tracing = Required<Pick<Middleware, "onAgent" | "onModelCall" | "onA
 
 /** One run of a turn in this process. */
 interface Run {
+  ctx: Context;
   traceContext: TraceContext;
   modelSpan?: Span;
   /**
@@ -24,10 +34,14 @@ interface Run {
    * the time of the answer.
    */
   answered: { span: Span; at: number }[];
-  ended?: boolean;
+  /** The context of each tool call's latest span, and the spans of workflows' open steps, by id. */
+  calls: Map<string, TraceContext>;
+  steps: Map<string, Span>;
+  /** Set once the run has ended, until its last commit's events have come. */
+  lastCommitTimer?: NodeJS.Timeout;
 }
 
-/** How long a run's last reply may take to be committed, before its span ends with no usage. */
+/** How long a run's last commit may take, before the spans that wait for it end without it. */
 const COMMIT_WAIT_MS = 10_000;
 /** Names of the errors that the engine throws to pause a turn. They are not failures. */
 const PAUSE_ERROR_NAMES = ["Waiting", "Released"];
@@ -47,11 +61,17 @@ function markThrown(span: Span, error: unknown, { signal }: Context): void {
   else markFailed(span, error instanceof BelayError ? error.code : name);
 }
 
-export function createTracing(host: PluginHost, turnSpan: State<TurnSpan | null>): Tracing {
+export function createTracing(host: PluginHost, turnSpan: State<TurnSpan | null>, withText: boolean): Tracing {
   const runs = new Map<string, Run>();
 
   function startSpan(name: string, kind: SpanKind, ctx: Context, parent: TraceContext, extraAttributes: Attributes) {
-    const attributes = { "gen_ai.conversation.id": ctx.sessionId, "belay.turn.id": ctx.turnId, ...extraAttributes };
+    const attributes = {
+      "gen_ai.conversation.id": ctx.sessionId,
+      "session.id": ctx.parent?.rootSessionId ?? ctx.sessionId,
+      "user.id": ctx.userId,
+      "belay.turn.id": ctx.turnId,
+      ...extraAttributes,
+    };
     // Get the tracer each time, because the SDK may have been replaced.
     const span = trace.getTracer("belay-harness").startSpan(name, { kind, attributes }, parent);
     return { span, traceContext: trace.setSpan(parent, span) };
@@ -64,16 +84,45 @@ export function createTracing(host: PluginHost, turnSpan: State<TurnSpan | null>
     return sameTrace ? active : run.traceContext;
   }
 
-  function endAnsweredSpans(key: string, run: Run): void {
+  /** Where a turn's span belongs. The active span may be another caller's, whose request only woke the session. */
+  function parentOfTurn(ctx: Context, stored: TurnSpan | null): TraceContext {
+    const active = context.active();
+    const parent = stored && (stored.turnId === ctx.turnId || ctx.parent) ? stored : w3c.parse(ctx.traceparent);
+    return parent ? trace.setSpanContext(active, parent) : trace.deleteSpan(active);
+  }
+
+  function endAnsweredSpans(run: Run): void {
     for (const { span, at } of run.answered.splice(0)) span.end(at);
-    if (run.ended && runs.get(key) === run) runs.delete(key);
+  }
+
+  function endRun(key: string, run: Run): void {
+    clearTimeout(run.lastCommitTimer);
+    endAnsweredSpans(run);
+    for (const span of run.steps.values()) span.setAttribute("belay.status", "waiting").end();
+    run.steps.clear();
+    if (runs.get(key) === run) runs.delete(key);
+  }
+
+  /** A step that calls a tool has that tool's span. A step that ends in a later run gets a second span there. */
+  function onStep(run: Run, { id, toolCallId, parentId, name, kind, status }: Extract<BusEvent, { type: "step" }>) {
+    if (kind === "call") return;
+    const parent = run.calls.get(parentId ?? toolCallId) ?? run.traceContext;
+    const attributes = { "belay.step.id": id, "belay.step.kind": kind };
+    const span = run.steps.get(id) ?? startSpan(`step ${name}`, SpanKind.INTERNAL, run.ctx, parent, attributes).span;
+    run.steps.set(id, span);
+    if (status === "started") return;
+    if (status === "failed") markFailed(span, "step_error");
+    span.setAttribute("belay.status", status).end();
+    run.steps.delete(id);
   }
 
   function onEvent(event: BusEvent): void {
-    if (!runs.size || !(event.type.startsWith("model_") || event.type === "agent_end")) return;
+    if (!runs.size || !(event.type.startsWith("model_") || event.type === "agent_end" || event.type === "step")) return;
     const key = runKey(event);
     const run = runs.get(key);
     if (!run) return;
+    if (event.type === "step") return onStep(run, event);
+    if (event.type === "agent_end" && run.lastCommitTimer) return endRun(key, run);
     if (event.type === "model_retry") {
       run.modelSpan?.addEvent("retry", { "belay.attempt": event.attempt });
       return;
@@ -85,49 +134,57 @@ export function createTracing(host: PluginHost, turnSpan: State<TurnSpan | null>
     }
     if (event.type === "model_call_end") {
       span?.setAttributes({ ...usageAttributes(event.usage), "gen_ai.response.finish_reasons": [event.finishReason] });
+      // Taken from the context, which has the reply as `onOutput` left it.
+      const reply = withText && run.ctx.messages.findLast(({ role }) => role === "assistant");
+      if (reply) span?.setAttribute("gen_ai.output.messages", messagesAttribute([reply]));
     }
-    if (event.type !== "model_call_start") endAnsweredSpans(key, run);
+    if (event.type !== "model_call_start") endAnsweredSpans(run);
   }
 
   const unsubscribe = host.subscribe(onEvent);
 
   return {
-    async onAgent(_input, ctx, next) {
+    async onAgent(input, ctx, next) {
       const stored = turnSpan.get(ctx);
       const isResumed = stored?.turnId === ctx.turnId;
-      const parent =
-        stored && (isResumed || ctx.parent) ? trace.setSpanContext(context.active(), stored) : context.active();
+      const parent = parentOfTurn(ctx, stored);
       const name = ctx.parent?.label ?? host.name;
       const { span, traceContext } = startSpan(`invoke_agent ${name}`, SpanKind.INTERNAL, ctx, parent, {
         "gen_ai.operation.name": "invoke_agent",
         "gen_ai.agent.name": name,
+        ...(withText && { "gen_ai.input.messages": inputAttribute(input) }),
       });
       const { traceId, spanId, traceFlags } = span.spanContext();
       if (!isResumed) turnSpan.set(ctx, { turnId: ctx.turnId, traceId, spanId, traceFlags });
       const key = runKey(ctx);
-      const run: Run = { traceContext, answered: [] };
+      const run: Run = { ctx, traceContext, answered: [], calls: new Map(), steps: new Map() };
       runs.set(key, run);
       try {
         const reply = await context.with(traceContext, () => next());
         span.setAttributes({ ...usageAttributes(reply.usage), "belay.status": reply.status });
         if (reply.stopReason) span.setAttribute("gen_ai.response.finish_reasons", [reply.stopReason]);
+        if (withText) {
+          span.setAttribute("gen_ai.output.messages", messagesAttribute([{ role: "assistant", content: reply.text }]));
+        }
         return reply;
       } catch (error) {
         markThrown(span, error, ctx);
         throw error;
       } finally {
         span.end();
-        run.ended = true;
-        if (run.answered.length) setTimeout(endAnsweredSpans, COMMIT_WAIT_MS, key, run).unref();
-        else endAnsweredSpans(key, run);
+        run.lastCommitTimer = setTimeout(endRun, COMMIT_WAIT_MS, key, run).unref();
       }
     },
 
-    async onModelCall(_request, ctx, next) {
+    async onModelCall(request, ctx, next) {
       const run = runs.get(runKey(ctx));
       if (!run) return next();
       const { span, traceContext } = startSpan("chat", SpanKind.CLIENT, ctx, parentOf(run), {
         "gen_ai.operation.name": "chat",
+        ...(withText && {
+          "gen_ai.system_instructions": JSON.stringify(textParts(request.system)),
+          "gen_ai.input.messages": messagesAttribute(request.messages),
+        }),
       });
       run.modelSpan = span;
       try {
@@ -151,10 +208,13 @@ export function createTracing(host: PluginHost, turnSpan: State<TurnSpan | null>
         "gen_ai.tool.name": call.name,
         "gen_ai.tool.call.id": call.id,
         "gen_ai.tool.type": "function",
+        ...(withText && { "gen_ai.tool.call.arguments": clipText(JSON.stringify(call.args)) }),
       });
+      run.calls.set(call.id, traceContext);
       try {
         const result = await context.with(traceContext, () => next());
         if (result.isError) markFailed(span, "tool_error");
+        if (withText) span.setAttribute("gen_ai.tool.call.result", clipText(result.content));
         return result;
       } catch (error) {
         markThrown(span, error, ctx);
@@ -166,7 +226,7 @@ export function createTracing(host: PluginHost, turnSpan: State<TurnSpan | null>
 
     stop() {
       unsubscribe();
-      for (const [key, run] of runs) endAnsweredSpans(key, run);
+      for (const [key, run] of runs) endRun(key, run);
     },
   };
 }
