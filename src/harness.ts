@@ -15,6 +15,7 @@ import { explainReferences } from "./plugins/instructions/references.ts";
 import { type McpSettings, mcp, mcpSettings } from "./plugins/mcp/index.ts";
 import { type MemorySettings, memory, memorySettings } from "./plugins/memory/index.ts";
 import { planMode } from "./plugins/plan-mode/index.ts";
+import { type RedactSettings, redactPlugin, redactSettings } from "./plugins/redact/index.ts";
 import { type ReflectionSettings, reflection, reflectionSettings } from "./plugins/reflection/index.ts";
 import { type RetentionSettings, retention, retentionSettings } from "./plugins/retention/index.ts";
 import { type Schedule, schedules, schedulesSettings } from "./plugins/schedules/index.ts";
@@ -22,7 +23,7 @@ import { type ShellSettings, shell, shellSettings } from "./plugins/shell/index.
 import { type SkillsSettings, skills, skillsSettings } from "./plugins/skills/index.ts";
 import { type SubagentsSettings, subagents, subagentsSettings } from "./plugins/subagents/index.ts";
 import { type TeamsSettings, teams, teamsSettings } from "./plugins/teams/index.ts";
-import { telemetry } from "./plugins/telemetry/index.ts";
+import { type TelemetrySettings, telemetry, telemetrySettings } from "./plugins/telemetry/index.ts";
 import { todos } from "./plugins/todos/index.ts";
 import { toolFilter } from "./plugins/tool-filter/index.ts";
 import { type WebSettings, web, webSettings } from "./plugins/web/index.ts";
@@ -31,7 +32,7 @@ import { bootAgent } from "./runtime/boot.ts";
 
 /** `false` removes a capability, and `true` turns it on with its default settings. */
 export interface Capabilities {
-  telemetry?: boolean;
+  telemetry?: boolean | TelemetrySettings;
   clock?: boolean | ClockSettings;
   files?: boolean | FilesSettings;
   shell?: boolean | ShellSettings;
@@ -52,6 +53,8 @@ export interface Capabilities {
   eviction?: boolean | EvictionSettings;
   compaction?: boolean | CompactionSettings;
   deferred?: boolean | DeferredSettings;
+  /** Off by default. */
+  redact?: boolean | RedactSettings;
 }
 
 export interface HarnessOptions extends AgentOptions, Capabilities, Partial<WorkspaceSettings> {
@@ -70,7 +73,7 @@ const noSettings = fields({});
 
 /** Their order here is the order of their tools, their sections of the prompt, and their hooks. */
 const CAPABILITIES: Record<keyof Capabilities, Capability> = {
-  telemetry: { create: telemetry, check: noSettings },
+  telemetry: { create: telemetry, check: telemetrySettings },
   clock: { create: clock, check: clockSettings },
   files: { create: files, check: filesSettings },
   shell: { create: shell, check: shellSettings },
@@ -89,6 +92,7 @@ const CAPABILITIES: Record<keyof Capabilities, Capability> = {
   eviction: { create: eviction, check: evictionSettings },
   compaction: { create: compaction, check: compactionSettings },
   deferred: { create: deferred, check: deferredSettings },
+  redact: { create: redactPlugin, check: redactSettings, off: true },
 };
 
 const capabilities = Object.entries(CAPABILITIES) as [keyof Capabilities, Capability][];

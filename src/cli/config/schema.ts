@@ -210,7 +210,11 @@ const agent: Record<string, SchemaNode> = {
   clock: capability("Tells the model the date.", {
     timeZone: about("Such as Asia/Shanghai, or a module whose default export is (ctx) => zone.", text),
   }),
-  telemetry: capability("OpenTelemetry spans."),
+  telemetry: capability("OpenTelemetry spans.", { text: about("Put what users and models say in spans.", flag) }),
+  redact: capability("Masks personal data in input, tool results and output. Off by default.", {
+    kinds: list(choice("chinaId", "card", "phone", "email")),
+    patterns: about("More kinds: a regular expression under each name.", map(text)),
+  }),
   schedules: about("Turns that start by themselves, in belay serve and belay worker.", list(schedule)),
   retention: about("Deletes sessions that have been idle this long.", either(off, object({ days: positive }, "days"))),
 };

@@ -1,4 +1,5 @@
 import type { Message } from "../../core/message.ts";
+import { sentMarks } from "../../core/sent-text.ts";
 import type { SessionKey, Store } from "../../core/store.ts";
 import type { Entry } from "../../session/facts.ts";
 import { foldTranscript, messagesOf } from "../../session/transcript.ts";
@@ -27,13 +28,13 @@ export async function* streamTranscript(
   { upTo, images = true }: { upTo?: number; images?: boolean },
 ): AsyncGenerator<Message> {
   for await (const stored of storedMessages(store, key, upTo)) {
-    if (!images) {
-      yield withoutImageData(stored);
-      continue;
+    let message = images ? stored : withoutImageData(stored);
+    if (images && Array.isArray(stored.content)) {
+      // Loaded into a copy, so that the page does not keep the images.
+      message = structuredClone(stored);
+      await loadImages(store, key, [message]);
     }
-    // Loaded into a copy, so that the page does not keep the images.
-    const message = Array.isArray(stored.content) ? structuredClone(stored) : stored;
-    await loadImages(store, key, [message]);
+    if (sentMarks.has(stored)) sentMarks.set(message, sentMarks.get(stored)!);
     yield message;
   }
 }
