@@ -121,8 +121,12 @@ export function createTracing(host: PluginHost, turnSpan: State<TurnSpan | null>
     const key = runKey(event);
     const run = runs.get(key);
     if (!run) return;
-    if (event.type === "step") return onStep(run, event);
-    if (event.type === "agent_end" && run.lastCommitTimer) return endRun(key, run);
+    if (event.type === "step") onStep(run, event);
+    else if (event.type === "agent_end" && run.lastCommitTimer) endRun(key, run);
+    else onModelEvent(run, event);
+  }
+
+  function onModelEvent(run: Run, event: BusEvent): void {
     if (event.type === "model_retry") {
       run.modelSpan?.addEvent("retry", { "belay.attempt": event.attempt });
       return;
