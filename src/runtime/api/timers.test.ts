@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
-import { ana, call, collect, gate, keptLog, react, said, tool } from "../../../test/agents.ts";
+import { ana, call, collect, eventsUntil, gate, keptLog, react, said, tool } from "../../../test/agents.ts";
 import { onEachStore } from "../../../test/each-store.ts";
+import { defineWorkflow } from "../../core/workflow.ts";
 import { retention } from "../../plugins/retention/index.ts";
 import { createMemoryStore } from "../../stores/memory/index.ts";
 import { scriptedModel } from "../../testing/scripted-model.ts";
@@ -89,6 +90,18 @@ test("retention keeps a session for as long as it has a timer", async () => {
   await agent.session(ana).interrupt(turnId);
   await agent.maintain();
   expect(await agent.sessions({ userId: "ana" })).toEqual([]);
+});
+
+test("retention keeps a session whose workflow sleeps", async () => {
+  let now = Date.now();
+  const store = createMemoryStore({ now: () => now });
+  const nap = defineWorkflow({ ...tool("nap"), run: (_, flow) => flow.sleep(400 * DAY) });
+  const agent = await react({ store, model: okModel(), tools: [nap], plugins: [retention({ days: 30 })] });
+  await agent.session(ana).run("nap");
+  await eventsUntil(agent.session(ana), ({ type }) => type === "step");
+  now += 100 * DAY;
+  await agent.maintain();
+  expect(await agent.sessions({ userId: "ana" })).toMatchObject([{ state: "running" }]);
 });
 
 test("a session's timers are limited in number and in size, and a bad time stores nothing", async () => {
