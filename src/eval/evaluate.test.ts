@@ -67,6 +67,12 @@ test("a run that the provider hurt is left out whether it passed or not, so outa
   expect(outcomeOf([row], 1)).toBe("inconclusive");
 });
 
+test("a model that only writes malformed calls fails the case, and is not excused as an outage", async () => {
+  const script = () => new ModelError("transient", "It cannot be read.", { correction: "malformed_call" });
+  const [row] = await run(asking("a"), script);
+  expect(row).toMatchObject({ failed: 1, errors: 0, passRate: 0 });
+});
+
 test("every kind of expectation can fail, and says how", async () => {
   const script = byHistory([
     call("look", { id: 1 }),

@@ -71,9 +71,12 @@ async function writeDefinition(workspace: string, from: string | undefined, file
   }
 }
 
+/** A request that is too long, or a reply that is malformed or repeats itself, is the agent's own failure. */
+const isProvidersFault = (error: ModelError) => error.kind !== "overflow" && !error.correction;
+
 /**
  * Wraps a model to record in `outages` each request whose last attempt failed. The caller would not see a failure in a
- * child, a summary or a memory job. A request that is too long is not an outage: it is the agent's own failure.
+ * child, a summary or a memory job.
  */
 function recordOutages(model: Model, outages: Map<unknown, string>): Model {
   const { id, contextWindow, compactAtTokens, maxOutputTokens, price, reportsCost } = model;
@@ -84,7 +87,7 @@ function recordOutages(model: Model, outages: Map<unknown, string>): Model {
       try {
         return await unlessAborted(call.signal, model.generate(request, call));
       } catch (error) {
-        const isOutage = error instanceof ModelError ? error.kind !== "overflow" : !call.signal.aborted;
+        const isOutage = error instanceof ModelError ? isProvidersFault(error) : !call.signal.aborted;
         if (isOutage) outages.set(request, `${id}: ${messageOf(error)}`);
         throw error;
       }
