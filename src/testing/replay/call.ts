@@ -4,6 +4,7 @@ import type { Tool } from "../../core/tool.ts";
 import { FINAL_ANSWER } from "../../engine/model/output.ts";
 import { validate } from "../../engine/schema/validate.ts";
 import { processToolCall } from "../../engine/tools/process-call.ts";
+import { unknownArguments } from "../../engine/tools/review-calls.ts";
 import type { OpenCall } from "../../session/control.ts";
 import type { Fact, ResultFact } from "../../session/facts.ts";
 import { diffOf, type Mismatch, messageText } from "./difference.ts";
@@ -152,7 +153,9 @@ async function differsByRelease(
   // The error for an unknown tool lists Belay's tools.
   if (!tool) return result.message.isError === true;
   if (!isBuiltInTool(agent, setup, tool.name)) return false;
-  return result.message.isError === true || !(await validate(tool.input, structuredClone(call.args))).ok;
+  if (result.message.isError) return true;
+  if (tool.strict && (await unknownArguments(tool, call.args, call.args)).length) return true;
+  return !(await validate(tool.input, structuredClone(call.args))).ok;
 }
 
 export async function replayCall(replayed: ReplayedRun, recordedCall: RecordedCall): Promise<Mismatch | undefined> {

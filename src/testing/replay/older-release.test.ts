@@ -34,7 +34,8 @@ test("so are arguments that a built-in tool took then, and refuses today", async
   const withList = lines.map((line) => line.replaceAll('"content":"A"', '"content":[{}]'));
   expect((await again({}, withList)).same).toBe(false);
   expect(await again({}, asOlderRelease(withList))).toMatchObject({ same: true, notes: [OLDER_RELEASE_NOTE] });
-  expect((await again({}, asOlderRelease(withAppend))).same).toBe(true);
+  expect((await again({}, withAppend)).same).toBe(false);
+  expect(await again({}, asOlderRelease(withAppend))).toMatchObject({ same: true, notes: [OLDER_RELEASE_NOTE] });
 });
 
 test("so is reference material that a built-in adds today", async () => {
