@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { mockProvider } from "../../../test/mock-provider.ts";
 import { ana, callOf, plugged, said, tool } from "../../../test/plugged.ts";
 import { ModelError } from "../../core/model.ts";
 import { estimateTokens, messageTokens } from "../../lib/tokens.ts";
@@ -201,4 +202,11 @@ test.each([
   const { agent, compactions } = await reader({ model, settings });
   for (let n = 0; n < 8; n++) await agent.call(filler(n), ana);
   expect(compactions.length > 0).toBe(compacts);
+});
+
+test("reasoning that ends in a lone </think> stays out of the summary", async () => {
+  const summarizer = (await mockProvider(() => "Let me see what matters.\n</think>\n\nAll in order.")).model;
+  const { agent, model } = await reader({ steps: 20, summarizer });
+  await agent.call("Audit V-2609A.", ana);
+  expect(said(model.requests.at(-1))).toContain("summary:\nAll in order.\n</reference>");
 });
