@@ -32,6 +32,7 @@ export type { Usage } from "./core/usage.ts";
 export { defineWorkflow, type Flow } from "./core/workflow.ts";
 export type { Environment, Workspace } from "./core/workspace.ts";
 export { createHarnessAgent, type HarnessOptions } from "./harness.ts";
+export { redact } from "./plugins/redact/index.ts";
 export { telemetry } from "./plugins/telemetry/index.ts";
 export { createA2aAgent } from "./protocols/a2a/agent.ts";
 export { createReActAgent } from "./react.ts";

@@ -20,7 +20,10 @@ describe("onInput", () => {
   test("sees each message of every way in once, with its sender, before it is stored", async () => {
     const seen = [];
     const watch = {
-      onInput: (message, { auth }) => (seen.push(`${auth.tenant} ${message.role} ${message.content}`), message),
+      onInput: (message, { auth }) => {
+        seen.push(`${auth.tenant} ${message.role} ${message.content}`);
+        return message;
+      },
     };
     const model = scriptedModel([call("locate"), call("pay"), "Done.", "Done."]);
     const tools = [tool("locate"), tool("pay", () => "paid", { approval: true })];
@@ -91,7 +94,10 @@ describe("onOutput", () => {
 
   test("a turn that is interrupted during the check keeps none of its words", async () => {
     const checking = gate();
-    const onOutput = () => (checking.open(), never);
+    const onOutput = () => {
+      checking.open();
+      return never;
+    };
     const agent = await react({ model: scriptedModel([`Ring ${PHONE}.`]), middleware: [{ onOutput }] });
     const events = collect(agent.streamEvents("Who?", ana));
     await checking.opened;
@@ -125,7 +131,10 @@ describe("onOutput", () => {
 describe("onToolResult", () => {
   test("an evicted result is saved masked, and a tool's progress is not sent", async () => {
     const workspace = folder();
-    const dump = tool("dump", (_, ctx) => (ctx.progress(PHONE), `Customer ${PHONE}\n`.repeat(100)));
+    const dump = tool("dump", (_, ctx) => {
+      ctx.progress(PHONE);
+      return `Customer ${PHONE}\n`.repeat(100);
+    });
     const model = scriptedModel([call("dump"), "Done."]);
     const agent = await harness({
       model,
