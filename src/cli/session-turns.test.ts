@@ -13,6 +13,9 @@ test("belay sessions runs a tool, and schedules, lists and cancels a turn", asyn
   expect([run.code, run.stderr]).toEqual([3, expect.stringContaining("--approve")]);
   expect((await sessions("respond", "s1", "--approve")).stdout).toContain("receipt 7");
 
+  expect((await sessions("signal", "s1", "sailed", "--value", '"Aurora"')).stderr).toContain("signal is stored");
+  expect((await sessions("signal", "s1", "sailed", "--value", "Aurora")).stderr).toContain("--value must be JSON");
+
   expect((await sessions("interrupt", "s1", turnId)).code).toBe(0);
   expect((await sessions("interrupt", "s1", turnId)).stderr).toContain("has no turn");
   const wrong = await sessions("submit", "s1", "Renew.", "--at", "Thursday");
