@@ -145,7 +145,7 @@ export interface BelayAgent extends Agent, Sessions, AsyncDisposable {
    * @example
    * const { total, items } = await agent.inspect({ userId: "ana" });
    */
-  inspect(caller?: Caller): Promise<Bill>;
+  inspect(caller?: Caller & Pick<SessionIds, "auth">): Promise<Bill>;
   /**
    * The requests, of every user, whose `by` these roles meet. With a `tenant`, only that tenant's. The sessions that
    * changed last come first. With `session`, only that one's.

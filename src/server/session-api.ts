@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Agent, type BelayAgent, isBelayAgent } from "../core/agent.ts";
 import type { AgentInfo } from "../core/api.ts";
+import type { Auth } from "../core/auth.ts";
 import { isRecord } from "../core/json.ts";
 import { readJson } from "../http/body.ts";
 import { HttpError } from "../http/errors.ts";
@@ -26,10 +27,10 @@ function withoutUserFields(body: unknown, schema: z.ZodObject): unknown {
   return rest;
 }
 
-async function describeAgent(agent: Agent, userId: string | undefined): Promise<AgentInfo> {
+async function describeAgent(agent: Agent, userId: string | undefined, auth: Auth): Promise<AgentInfo> {
   if (!isBelayAgent(agent)) return { name: agent.name, sessions: false, workspace: false, planMode: false };
   // An agent whose definition is broken is still listed; its turns say what is wrong.
-  const bill = await agent.inspect({ userId }).catch(() => undefined);
+  const bill = await agent.inspect({ userId, auth }).catch(() => undefined);
   const workspace = workspaceOf(agent, { userId, sessionId: "any" }) !== undefined;
   return {
     name: agent.name,
@@ -101,7 +102,7 @@ export function createSessionApi({ agents, settings, authenticated, turnLimit, b
 
   const listAgents: Handler = async ({ userId, auth }) =>
     Response.json({
-      agents: await Promise.all(agents.map((agent) => describeAgent(agent, userId))),
+      agents: await Promise.all(agents.map((agent) => describeAgent(agent, userId, auth))),
       user: userId ?? null,
       ...(auth.roles.length > 0 && { roles: auth.roles }),
       tenant: auth.tenant,

@@ -1,4 +1,5 @@
 import type { ToolContext } from "../../core/context.ts";
+import { textOf } from "../../core/message.ts";
 import type { InputRequest } from "../../core/permissions.ts";
 import type { ApprovalPolicy, Tool, ToolResult } from "../../core/tool.ts";
 import { mayApprove } from "../../session/approvals.ts";
@@ -51,6 +52,8 @@ export function withChangedArgsNote(call: OpenCall, result: ToolResult): ToolRes
   if (!call.argsChanged) return result;
   const note = `[The approver changed the arguments to ${JSON.stringify(call.bound?.args)}]`;
   const { content } = result;
+  // A replay passes the recorded result, which has the note.
+  if (textOf(content).startsWith(note)) return result;
   return {
     ...result,
     content: typeof content === "string" ? `${note}\n${content}` : [{ type: "text", text: note }, ...content],

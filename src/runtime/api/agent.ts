@@ -18,7 +18,7 @@ import { scratchHost } from "./scratch-host.ts";
 import { openSession } from "./session.ts";
 import { createSessionsApi } from "./sessions.ts";
 import { receiveCallback } from "./signals.ts";
-import { assertValid } from "./validate.ts";
+import { assertValid, identityOf } from "./validate.ts";
 
 const DEFAULT_DRAIN_MS = 25_000;
 const checkClose = fields({
@@ -90,7 +90,7 @@ export function createAgent(scope: AgentScope, options: AgentOptions, lifecycle:
 
     async inspect(caller = {}) {
       runtime.closed.throwIfAborted();
-      return billOf(await scratchHost(scope, keyOf(scope, caller)));
+      return billOf(await scratchHost(scope, keyOf(scope, caller), identityOf(caller)));
     },
 
     callback: (token, value) => receiveCallback(scope, token, value),

@@ -1,5 +1,5 @@
 import { BelayError, defineWorkflow } from "belay-harness";
-import { scriptedModel } from "belay-harness/testing";
+import { assertReplay, scriptedModel } from "belay-harness/testing";
 import { expect, test } from "vitest";
 import {
   ana,
@@ -8,6 +8,7 @@ import {
   collect,
   eventsUntil,
   harness,
+  nextEvent,
   ofType,
   react,
   said,
@@ -215,4 +216,27 @@ test("auth reaches children, scheduled turns and steering, and the session keeps
 
   await plain.wait((await plain.run("refund", { usd: 1 })).turnId);
   expect(await agent.approvals(li)).toHaveLength(1);
+});
+
+test("a background call is approved with other arguments, and the model is told", async () => {
+  const { options, paid, model } = refunds(byManager, [call("refund", { usd: 900 }), "Asked.", "Paid."]);
+  const agent = await react({ ...options, tools: [{ ...options.tools[0], background: true }] });
+  const session = agent.session(ana);
+  await ask(session);
+  await eventsUntil(session, ({ type }) => type === "input_required");
+  const [{ request }] = await agent.approvals(li);
+  await expect(session.respond(request.id, approve)).rejects.toMatchObject(forbidden);
+  const delivered = nextEvent(agent, (event) => event.type === "agent_result" && event.reply.text === "Paid.");
+  await session.respond(request.id, { ...approve, args: { usd: 137 } }, { by: li });
+  await delivered;
+  expect([paid, said(model.requests.at(-1)).at(-1)]).toEqual([[137], expect.stringContaining('{"usd":137}')]);
+});
+
+test("a session with changed arguments replays", async () => {
+  const { options } = refunds(byManager);
+  const session = (await react(options)).session(ana);
+  const { turnId, pending } = await ask(session);
+  await session.respond(pending[0].id, { ...approve, args: { usd: 137 } }, { by: li });
+  await session.wait(turnId);
+  await assertReplay(await collect(session.export()), options, { harness: false });
 });

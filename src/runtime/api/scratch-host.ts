@@ -1,7 +1,7 @@
 import type { SessionKey } from "../../core/store.ts";
 import type { Journal, TurnHost } from "../../engine/run.ts";
 import { activeTurn, turnIdentity } from "../../session/control.ts";
-import type { Fact } from "../../session/facts.ts";
+import type { Fact, TurnIdentity } from "../../session/facts.ts";
 import { foldFact } from "../../session/fold.ts";
 import { foldContext } from "../../session/model-context.ts";
 import { loadState } from "../log/read.ts";
@@ -9,7 +9,11 @@ import { baseTurnHost } from "../worker/run-turn.ts";
 import type { AgentScope } from "./scope.ts";
 
 /** A turn host over a copy of the session in memory. It can prepare the next request, and commits nothing. */
-export async function scratchHost({ runtime, definition, variant }: AgentScope, key: SessionKey): Promise<TurnHost> {
+export async function scratchHost(
+  { runtime, definition, variant }: AgentScope,
+  key: SessionKey,
+  identity?: TurnIdentity,
+): Promise<TurnHost> {
   const { control, context } = await loadState(runtime.store, key);
   const { now } = runtime.services.world;
   const noop = () => {};
@@ -18,7 +22,10 @@ export async function scratchHost({ runtime, definition, variant }: AgentScope, 
     foldContext(context, fact);
   };
   if (!activeTurn(control))
-    append({ type: "turn", settings: { ...turnIdentity(control), extra: control.turn?.settings.extra, variant } });
+    append({
+      type: "turn",
+      settings: { ...turnIdentity(control), ...identity, extra: control.turn?.settings.extra, variant },
+    });
   const journal: Journal = {
     control,
     context,
