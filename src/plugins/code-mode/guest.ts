@@ -83,7 +83,10 @@ async function __drive({ now, seed, maxOutputChars }, script) {
   // The script's time counts from here, after its worker has started.
   await belayHost.begin();
   let ended = false;
-  const finished = script(globals)().then((value) => value === undefined || print(show(value)));
+  const finished = script(globals)().then(
+    (value) => value === undefined || print(show(value)),
+    (thrown) => Promise.reject(thrown instanceof Error ? thrown : show(thrown)),
+  );
   const end = () => (ended = true);
   finished.then(end, end);
   for (;;) {
@@ -111,8 +114,11 @@ export interface Batch {
 
 export type Outcome = { id: number; json?: string; error?: { message: string; code?: string } };
 
+/** Models often send code as a Markdown block. The line numbers stay the same. */
+const withoutFence = (code: string) => code.replace(/^(\s*)```\w*(?=\r?\n)(.*)```\s*$/s, "$1$2");
+
 /** The source for QuickJS. The script starts on its first line, so that errors give the script's own line numbers. */
 export function guestSource(code: string, settings: Start & { maxOutputChars: number }): string {
-  const script = `({ tools, console, Date, Math, globalThis }) => async () => {${code}\n}`;
+  const script = `({ tools, console, Date, Math, globalThis }) => async () => {${withoutFence(code)}\n}`;
   return `return __drive(${JSON.stringify(settings)}, ${script});${DRIVER}`;
 }

@@ -18,7 +18,8 @@ const RUN_CODE = "run_code";
 const INPUT = { type: "object", properties: { code: { type: "string" } }, required: ["code"] };
 const DESCRIPTION =
   "Run the body of an async JavaScript function, to make many tool calls or filter large results in one step. " +
-  "`await tools.<name>(args)` calls any tool, gives its JSON or text, and throws its error. " +
+  "`await tools.<name>(args)` calls any tool, one from find_tools too, and throws its error. " +
+  "It gives JSON as a value, and text as a string, even text that holds JSON. " +
   "You see only what it returns or passes to console.log. It has no imports, network or timers.";
 
 /** Also accepts `_` for the `-` that JavaScript does not allow after a dot, and a name without its server's prefix. */

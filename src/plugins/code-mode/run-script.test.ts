@@ -56,7 +56,8 @@ describe("a script", () => {
     ["const f = () => f() + 1; f()", /stack/i],
     ["for (;;) await tools.page()", /at most 1000 calls/],
     ["await tools.page(1)", /takes one object/],
-    ["throw 'plain'", /plain/],
+    ["throw { ref: 'B1' }", /{"ref":"B1"}/],
+    ["```js\r\nnull.ref\r\n```", /TypeError.*line 2/],
     ["return process.pid", /process.* not defined/],
     ["return import('node:fs')", /module/],
   ])("fails with the cause: %s", async (code, cause) => {
