@@ -1,5 +1,6 @@
 import type { Session } from "../core/agent.ts";
 import { type InputMessage, textOf } from "../core/message.ts";
+import { userMessageCounts } from "../core/message-counts.ts";
 import type { Answer, InputRequest } from "../core/permissions.ts";
 import { answerTo, typedAnswers } from "./answers.ts";
 import { asSent, type Difference, difference, differenceFromTail, overlap, trailingUserMessages } from "./history.ts";
@@ -82,7 +83,9 @@ type Comparison = Difference & {
 /** Compares the client's messages with a Belay session's transcript. */
 async function compareWithSession(session: Session, sent: InputMessage[]): Promise<Comparison> {
   for (let last = FIRST_TAIL; ; last *= GROWTH) {
-    const { messages: stored, state } = await session.snapshot({ last });
+    const snapshot = await session.snapshot({ last });
+    const { messages: stored, state } = snapshot;
+    const total = userMessageCounts.get(snapshot);
     const messages = asSent(stored, sent);
     const pending = state === "suspended" ? await pendingRequests(session) : [];
     const newest = stored.at(-1);
@@ -90,8 +93,8 @@ async function compareWithSession(session: Session, sent: InputMessage[]): Promi
     const found =
       messages.length < last
         ? difference(messages, sent, answered)
-        : (differenceFromTail(messages, sent, answered) ??
-          differenceFromTail(messages, sent, answered, await firstUserMessage(session, sent)));
+        : (differenceFromTail(messages, sent, answered, { total }) ??
+          differenceFromTail(messages, sent, answered, { total, first: await firstUserMessage(session, sent) }));
     const isOpening = stored.length < last && stored.filter(({ role }) => role === "user").length <= sent.length;
     if (found) return { pending, isOpening, ...found };
   }

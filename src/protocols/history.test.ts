@@ -18,6 +18,7 @@ test.each([
   ["a message whose answer the client missed, and another", "A a", "A B", "B", false],
   ["a retry after a failure", "A a B", "A a B", "", true],
   ["a retry after the answer", "A a B b", "A a B", "", true],
+  ["a retry after a long turn that ends as the one before", "A done B step step done", "A done B", "", true],
   ["messages from elsewhere in between", "A a X x", "A a B", "B", false],
   ["new messages that hold an exchange", "A a", "B b C", "B b C", false],
 ])("%s", (_, stored, sent, newMessages, repeated) => {
@@ -26,7 +27,10 @@ test.each([
   const expected = { newMessages: messages(newMessages), repeated };
   expect(difference(transcript, messages(sent), answered)).toEqual(expected);
   for (let last = 1; last < transcript.length; last++) {
-    const fromTail = differenceFromTail(transcript.slice(-last), messages(sent), answered, transcript[0]);
+    const fromTail = differenceFromTail(transcript.slice(-last), messages(sent), answered, {
+      first: transcript[0],
+      total: transcript.filter(({ role }) => role === "user").length,
+    });
     expect([undefined, expected]).toContainEqual(fromTail);
   }
 });
@@ -38,6 +42,6 @@ test.each([
   ["the whole history, after a long turn", "step step b", "A a B b C"],
   ["only what is new, after a long turn", "step step b", "C"],
 ])("the end of a transcript settles %s", (_, tail, sent) => {
-  const found = differenceFromTail(messages(tail), messages(sent), true, messages("A")[0]);
+  const found = differenceFromTail(messages(tail), messages(sent), true, { first: messages("A")[0], total: 2 });
   expect(found).toEqual({ newMessages: messages("C"), repeated: false });
 });

@@ -79,14 +79,14 @@ export function difference(transcript: readonly MessageText[], sent: InputMessag
 }
 
 /**
- * Like `difference`, from the end of a transcript and, if given, its `first` user message. `undefined` if more of the
- * transcript is needed to tell.
+ * Like `difference`, from the end of a transcript and, if given, its `first` user message and the `total` of its user
+ * messages. `undefined` if more of the transcript is needed to tell.
  */
 export function differenceFromTail(
   tail: readonly MessageText[],
   sent: InputMessage[],
   answered: boolean,
-  first?: MessageText,
+  { first, total }: { first?: MessageText; total?: number },
 ): Difference | undefined {
   const userMessages = trailingUserMessages(sent);
   const earlier = upToLastAnswer(sent);
@@ -95,10 +95,8 @@ export function differenceFromTail(
   if (!answered) return stored.length >= keys.length ? difference(tail, sent, false) : undefined;
 
   const allNew = { newMessages: userMessages, repeated: false };
-  // The last turn is longer than the tail. A client that has its answer is not sending its message again.
-  const answer = keyOf(tail.at(-1)!);
-  if (!stored.length && answer && earlier.length && keyOf(earlier.at(-1)!).endsWith(answer)) return allNew;
   // After an answer, a message counts as stored only if the client's whole history, up to it, is the session's.
+  if (total !== undefined && (total <= before.length || total > before.length + keys.length)) return allNew;
   if (first && keyOf(first) !== (before[0] ?? keys[0])) return allNew;
   const mayBeStored = keys.some((_, index) => endsWith([...before, ...keys.slice(0, index + 1)], stored));
   return mayBeStored ? undefined : allNew;

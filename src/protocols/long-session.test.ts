@@ -61,3 +61,19 @@ test("a message costs no more in a long session than in a short one, in any prot
   expect(messages.map(({ content }) => content)).toEqual(["Hello.", "Done.", "Next.", "Done.", "Last.", "Done."]);
   expect((await ask(`${AGENT}/sessions/long?last=-1`)).status).toBe(400);
 });
+
+test("a message that is sent again runs once, after a long turn whose answer equals the one before", async () => {
+  let [steps, runs] = [0, 0];
+  const script = () => (steps-- > 0 ? { toolCalls: [{ name: "read", args: {} }] } : "Done.");
+  const tools = [tool("read", () => `page ${runs++}`, { effect: "read" })];
+  const { agent } = await agentOf(script, { tools, maxIters: 100 });
+  const { ask } = await serveAgents([agent]);
+  const chat = (messages) =>
+    ask("/v1/chat/completions", { model: "support", messages }, { ...as("ana"), "x-session-id": "s" });
+  await chat(history.slice(0, 1));
+  for (let sent = 0; sent < 2; sent++) {
+    steps = 20;
+    expect((await chat(history)).body.choices[0].message.content).toBe("Done.");
+  }
+  expect(runs).toBe(20);
+});

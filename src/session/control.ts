@@ -134,6 +134,8 @@ export interface Control {
   attempts: number;
   /** The entry that the model's context can be rebuilt from. */
   contextFrom: number;
+  /** How many user messages the transcript has. A checkpoint of format 1 lacks it. */
+  userMessages?: number;
   /** The current turn, or the last. */
   turn?: TurnState;
 }
@@ -154,6 +156,7 @@ export function emptyControl(): Control {
     tasks: [],
     attempts: 0,
     contextFrom: 1,
+    userMessages: 0,
   };
 }
 

@@ -141,6 +141,7 @@ function findOpenCall(turn: TurnState, id: string): OpenCall {
 }
 
 function foldMessages(control: Control, { as, messages }: FactOf<"messages">): void {
+  if (control.userMessages !== undefined) control.userMessages += messages.filter(({ role }) => role === "user").length;
   const first = control.title ? undefined : messages.find((message) => message.role === "user");
   if (first) control.title = clip(head(textOf(first.content), 400).replace(/\s+/g, " ").trim(), TITLE_LENGTH);
   if (as === "run" && messages[0]?.role === "assistant") {

@@ -2,6 +2,7 @@ import type { PastRequest, SessionSnapshot, SessionStatus } from "../../core/age
 import { BelayError } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
 import type { Message } from "../../core/message.ts";
+import { userMessageCounts } from "../../core/message-counts.ts";
 import { publicValues } from "../../core/names.ts";
 import type { InputRequest } from "../../core/permissions.ts";
 import type { SessionKey, SessionStateName, Store } from "../../core/store.ts";
@@ -47,13 +48,15 @@ export async function snapshotOf(store: Store, key: SessionKey, last?: number): 
     });
   }
   await loadImages(store, key, messages);
-  return {
+  const snapshot = {
     state: summaryOf(control).state,
     messages,
     values: publicValues(control.values),
     pending: pendingRequests(control),
     seq: control.seq,
   };
+  if (control.userMessages !== undefined) userMessageCounts.set(snapshot, control.userMessages);
+  return snapshot;
 }
 
 function stateOf({ control, items }: SessionView): SessionStateName {
