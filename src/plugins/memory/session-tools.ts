@@ -1,8 +1,6 @@
 import {
   clip,
   excerpt,
-  type Message,
-  messageToText,
   type PluginHost,
   queryTerms,
   rankByWords,
@@ -11,7 +9,8 @@ import {
   type ToolContext,
   textOf,
 } from "../../kit.ts";
-import { OFFSET, page } from "./page.ts";
+import { OFFSET } from "./page.ts";
+import { bestMatches, pageOfPassages, passagesOf } from "./passages.ts";
 import { QUERY_INPUT } from "./tools.ts";
 
 const MAX_HITS = 20;
@@ -41,12 +40,8 @@ const label = (sessionId: string, ctx: ToolContext) =>
   `session ${JSON.stringify(sessionId)}${sessionId === ctx.sessionId ? " (this one)" : ""}`;
 
 export function sessionTools(host: () => PluginHost): Tool[] {
-  async function transcriptOf(sessionId: string, { userId }: ToolContext): Promise<Message[]> {
-    const messages: Message[] = [];
-    for await (const message of host().session({ userId, sessionId }).messages({ images: false }))
-      messages.push(message);
-    return messages;
-  }
+  const messagesOf = (sessionId: string, { userId }: ToolContext) =>
+    host().session({ userId, sessionId }).messages({ images: false });
 
   /**
    * Finds messages that have every word. If there are few, it adds those with some of the words, because models write
@@ -68,10 +63,8 @@ export function sessionTools(host: () => PluginHost): Tool[] {
   }
 
   async function searchSession(query: string, sessionId: string, ctx: ToolContext): Promise<string[]> {
-    const newestFirst = (await transcriptOf(sessionId, ctx)).toReversed();
-    return rankByWords(query, newestFirst, ({ content }) => [textOf(content)])
-      .slice(0, MAX_HITS)
-      .map(({ role, content }) => `${role}: ${excerpt(textOf(content), queryTerms(query), EXCERPT_CHARS)}`);
+    const best = await bestMatches(query, messagesOf(sessionId, ctx), ({ content }) => textOf(content), MAX_HITS);
+    return best.map(({ role, content }) => `${role}: ${excerpt(textOf(content), queryTerms(query), EXCERPT_CHARS)}`);
   }
 
   const search: Tool<{ query: string }> = {
@@ -131,12 +124,12 @@ export function sessionTools(host: () => PluginHost): Tool[] {
       const sessionId = args.session_id || ctx.sessionId;
       const isolatedId = isolatedSessionId(ctx);
       const mayRead = sessionId === ctx.sessionId || isolatedId === undefined || sessionId === isolatedId;
-      const texts = mayRead ? (await transcriptOf(sessionId, ctx)).map(messageToText) : [];
-      if (!texts.length) throw new Error("There is no such session. session_list gives their ids.");
-      const text = texts.join("\n");
-      const [best] =
-        args.query && args.offset === undefined ? rankByWords(args.query, texts, (passage) => [passage]) : [];
-      return page(text, best ? text.indexOf(best) : args.offset);
+      const read = () => passagesOf(messagesOf(sessionId, ctx));
+      const query = args.offset === undefined ? args.query : undefined;
+      const [best] = mayRead && query ? await bestMatches(query, read(), ({ text }) => text, 1, "oldest") : [];
+      const shown = mayRead ? await pageOfPassages(read(), best?.offset ?? args.offset) : undefined;
+      if (shown === undefined) throw new Error("There is no such session. session_list gives their ids.");
+      return shown;
     },
   };
 

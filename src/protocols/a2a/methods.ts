@@ -8,6 +8,7 @@ import {
 } from "@a2a-js/sdk/errors";
 import { clip } from "../../lib/text.ts";
 import { isStop, type TurnEvent } from "../turn-events.ts";
+import { listTasks } from "./list-tasks.ts";
 import { answersIn, newTaskCommand, type PARAMS } from "./request.ts";
 import { createUpdates, replyOf, stateOf, type TaskRecord, taskOf } from "./task.ts";
 import type { Running, Tasks } from "./tasks.ts";
@@ -92,18 +93,19 @@ export function methodsOf(tasks: Tasks): Record<keyof typeof PARAMS, (params: Pa
       const query = ListTasksRequest.fromJSON(params);
       if (query.status === TaskState.UNRECOGNIZED) throw new RequestMalformedError("params.status is no task state.");
       const since = query.statusTimestampAfter ? Date.parse(query.statusTimestampAfter) : 0;
-      const all = (await tasks.list(query.contextId || undefined))
-        .filter((task) => task.at >= since && (!query.status || stateOf(task) === query.status))
-        .reverse()
-        .sort((a, b) => b.at - a.at);
       const [start, pageSize] = [Number(query.pageToken), query.pageSize ?? 50];
-      const page = all.slice(start, start + pageSize);
+      const { page, total } = await listTasks(tasks, {
+        sessionId: query.contextId || undefined,
+        matches: (task) => task.at >= since && (!query.status || stateOf(task) === query.status),
+        start,
+        pageSize,
+      });
       return {
         result: {
           tasks: page.map((task) => Task.toJSON(taskOf(task, query.historyLength, query.includeArtifacts === true))),
-          nextPageToken: start + pageSize < all.length ? String(start + pageSize) : "",
+          nextPageToken: start + pageSize < total ? String(start + pageSize) : "",
           pageSize,
-          totalSize: all.length,
+          totalSize: total,
         },
       };
     },

@@ -25,7 +25,7 @@ export interface Tasks {
   /** The events of a task that has not stopped. */
   watch(task: TaskRecord): Promise<AsyncIterable<TurnEvent>>;
   cancel(task: TaskRecord): Promise<TaskRecord>;
-  list(sessionId: string | undefined): Promise<TaskRecord[]>;
+  list(sessionId: string | undefined): AsyncIterable<TaskRecord>;
 }
 
 /** Without a context, a list covers this many of the most recent sessions. */
@@ -46,23 +46,31 @@ function cancelled(task: TaskRecord): TaskRecord {
   return { ...task, stop: { type: "reply", reply, usage: noUsage }, at: Date.now() };
 }
 
-async function recordsIn(session: Session, after = 0): Promise<Map<string, TaskRecord>> {
-  const records = new Map<string, TaskRecord>();
+/** A session's tasks, oldest first. Only the last turn can be resumed, so one record at a time is held. */
+async function* recordsIn(session: Session, after = 0): AsyncGenerator<TaskRecord> {
   let record: TaskRecord | undefined;
   for await (const event of session.events({ after, follow: false })) {
     const { turnId } = event;
     if (event.type === "agent_start") {
-      const input = records.get(turnId)?.input ?? event.input ?? [];
-      records.set(turnId, { sessionId: session.sessionId, turnId, input, at: record?.at ?? 0 });
+      const isResumed = record?.turnId === turnId;
+      if (record && !isResumed) yield record;
+      const input = isResumed ? record!.input : (event.input ?? []);
+      record = { sessionId: session.sessionId, turnId, input, at: record?.at ?? 0 };
     }
-    record = records.get(turnId) ?? record;
     if (!record) continue;
     record.at = event.at ?? record.at;
     if (record.turnId !== turnId) continue;
     if (event.type === "agent_result") record.stop = { type: "reply", reply: event.reply, usage: event.reply.usage };
     if (event.type === "agent_end" && event.error) record.stop = { type: "failure", error: fromErrorInfo(event.error) };
   }
-  return records;
+  if (record) yield record;
+}
+
+async function findRecord(session: Session, turnId: string): Promise<TaskRecord | undefined> {
+  for await (const record of recordsIn(session, await seqBeforeTurn(session, turnId))) {
+    if (record.turnId === turnId) return record;
+  }
+  return undefined;
 }
 
 /** A Belay agent's tasks are its turns, read from the log, so they outlive this process and any node serves them. */
@@ -89,8 +97,7 @@ export function loggedTasks(agent: BelayAgent, runner: TurnRunner): Tasks {
       const ids = idsOf(taskId);
       if (!ids || id(ids.sessionId, []).length) return undefined;
       const stop = await peek(ids);
-      const session = sessionOf(ids.sessionId);
-      const logged = (await recordsIn(session, await seqBeforeTurn(session, ids.turnId))).get(ids.turnId);
+      const logged = await findRecord(sessionOf(ids.sessionId), ids.turnId);
       if (!logged && stop?.type === "failure" && stop.error.code === "not_found") return undefined;
       return { input: [], at: Date.now(), ...ids, ...logged, stop };
     },
@@ -109,13 +116,11 @@ export function loggedTasks(agent: BelayAgent, runner: TurnRunner): Tasks {
         waited += pause;
       }
     },
-    async list(only) {
+    async *list(only) {
       const sessions = only
         ? [{ sessionId: only }]
         : await agent.sessions({ userId: runner.userId, limit: LISTED_SESSIONS });
-      const records: TaskRecord[] = [];
-      for (const { sessionId } of sessions) records.push(...(await recordsIn(sessionOf(sessionId))).values());
-      return records;
+      for (const { sessionId } of sessions) yield* recordsIn(sessionOf(sessionId));
     },
   };
 }
@@ -182,10 +187,10 @@ export function inMemoryTasks({ stopped, running }: TaskMemory, runner: TurnRunn
       }
       return get(key) ?? task;
     },
-    async list(sessionId) {
+    async *list(sessionId) {
       const own = [...[...stopped.values()].reverse(), ...running.values()].filter((entry) => entry.userId === userId);
       const latest = new Map(own.map(({ record }) => [taskIdOf(record), record]));
-      return [...latest.values()].filter((record) => !sessionId || record.sessionId === sessionId);
+      yield* [...latest.values()].filter((record) => !sessionId || record.sessionId === sessionId);
     },
   };
 }
