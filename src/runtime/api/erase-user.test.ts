@@ -169,3 +169,21 @@ test("a child that is started while its parent is being deleted never runs", asy
   expect(await removed.opened).not.toBe(ana.sessionId);
   expect(model.requests.length).toBe(1);
 });
+
+test("a child that has just found its parent is listed as its child, so a deletion finds it", async () => {
+  const listed = gate();
+  function start({ store }) {
+    const { get } = store;
+    store.get = async (key) => {
+      if (key.sessionId === ana.sessionId && model.requests.length) {
+        listed.open(await store.list({ agent: key.agent, parent: key.sessionId, limit: 9 }));
+      }
+      return get(key);
+    };
+  }
+  const model = scriptedModel([call("agent_spawn", { agent_id: "general", task: "Go." }), gate().opened]);
+  const agent = await harness({ model, memory: false, plugins: [{ name: "race", start }] });
+  await agent.session(ana).submit("Go.");
+  expect(await listed.opened).toMatchObject([{ state: "idle" }]);
+  await agent.session(ana).delete();
+});

@@ -5,7 +5,7 @@ import { addInput } from "../../engine/turn.ts";
 import { cronTicks } from "../../lib/times.ts";
 import { reportTurnWait } from "../../lib/turn-waits.ts";
 import { denyExpiredRequests, nextExpiry } from "../../session/approvals.ts";
-import { laterTurnSettings, turnIdentity } from "../../session/control.ts";
+import { laterTurnSettings, summaryOf, turnIdentity } from "../../session/control.ts";
 import { type ItemOf, interruptsTurn } from "../../session/inbox.ts";
 import { isUnfinished, type NextAction, nextAction } from "../../session/next-action.ts";
 import { type Ending, taskResult } from "../../session/stop.ts";
@@ -118,15 +118,21 @@ function isCrashLoop({ crashes, journal }: LeasedSession): boolean {
   return Math.min(crashes, journal.control.attempts + 1) >= MAX_CRASHES;
 }
 
-/** `deleteSession` cannot find a child that was started while it ran, so a new child looks for its parent. */
+/**
+ * `deleteSession` deletes a parent and then lists its children. A new child enters that list and then looks for its
+ * parent, so at least one of the two sees the other.
+ */
 async function isChildOfDeletedSession(
   { store }: Runtime,
   session: LeasedSession,
+  { lease }: Fence,
   action: TurnAction,
 ): Promise<boolean> {
   if (session.journal.control.turn || action.do !== "start" || action.item.type !== "turn") return false;
   const parentId = action.item.heritage?.lineage.sessionId;
-  return parentId !== undefined && !(await store.get({ ...session.key, sessionId: parentId }));
+  if (parentId === undefined) return false;
+  await store.commit(lease, { summary: { ...summaryOf(session.journal.control), parent: parentId } });
+  return !(await store.get({ ...session.key, sessionId: parentId }));
 }
 
 /** Records a turn's input and its stop, without running it. */
@@ -153,7 +159,7 @@ async function runTurnAction(
   const turnId = turnIdOf(session, action);
   const claim = runtime.claims.get(session.id, turnId);
 
-  if (await isChildOfDeletedSession(runtime, session, action)) {
+  if (await isChildOfDeletedSession(runtime, session, hooks.fence, action)) {
     await runtime.store.delete(session.key);
     return { dirty: true };
   }
