@@ -8,7 +8,7 @@ type Outline = Item & { outline: true };
 
 export const isOutline = (item: Item): item is Outline => "outline" in item;
 
-function outlineOf(item: Item): Item | Outline {
+export function outlineOf(item: Item): Item | Outline {
   switch (item.type) {
     case "turn":
     case "timer":

@@ -147,6 +147,23 @@ test("steering in mid-turn is read from the store at most twice, and all of it r
   expect((await session.wait(turnId)).text).toBe("Done.");
 });
 
+test("steering of a suspended turn is read from the store a few times at most, and reaches the model", async () => {
+  const { store, sizes } = await weighed(createMemoryStore);
+  const model = scriptedModel([call("send"), "Done."]);
+  const agent = await react({ store, model, tools: [tool("send", () => "sent", { approval: true })] });
+  const session = agent.session(ana);
+  const { pending, turnId } = await agent.call("Go.", ana);
+  const steers = Array.from({ length: 50 }, (_, at) => `${at} ${"x".repeat(1000)}`);
+  for (const steer of steers) {
+    await session.steer(steer);
+    await new Promise(setImmediate);
+  }
+  expect(sum(sizes.inbox)).toBeLessThan(3 * 50 * 1000);
+  await session.respond(pending[0].id, { decision: "approve" });
+  expect((await session.wait(turnId)).text).toBe("Done.");
+  expect(said(model.requests[1], "user")).toEqual(["Go.", ...steers]);
+});
+
 test("in a long session, a stopped reader and the newest messages cost about a page, and long reads yield", async () => {
   const { store, sizes } = await weighed(createMemoryStore);
   const agent = await react({ store, model: always("ok") });

@@ -26,6 +26,8 @@ export interface InboxReader {
   refresh(): Promise<void>;
   /** Replaces an outline in `items` with the whole item, and returns that. */
   load(outline: Item): Promise<Item>;
+  /** Starts from the items that an earlier lease had read. Call it before the first `refresh`. */
+  restore(items: Item[]): void;
   markConsumed(ids: string[]): void;
   /** Applies and consumes the items that need no new turn, such as answers and values. */
   applyTo(journal: Journal): void;
@@ -88,6 +90,9 @@ export function createInboxReader(store: Store, lease: Lease, onNewItems: () => 
       return attempt;
     },
     load,
+    restore(items: Item[]) {
+      inbox.items = items;
+    },
     markConsumed(ids: string[]) {
       for (const id of ids) consumedIds.add(id);
       inbox.items = inbox.items.filter(({ id }) => !consumedIds.has(id));

@@ -7,6 +7,7 @@ import type { Runtime } from "../runtime.ts";
 import type { Admission } from "./admission.ts";
 import type { ExclusiveTasks } from "./exclusive-tasks.ts";
 import type { Fence } from "./fence.ts";
+import type { InboxCache } from "./inbox-cache.ts";
 import { createLeasedSession, type LeasedSession } from "./leased-session.ts";
 import { type ActionHooks, runActions } from "./run-actions.ts";
 import type { SlotHandle } from "./slots.ts";
@@ -22,6 +23,7 @@ export interface WorkerServices {
   exclusiveTasks: ExclusiveTasks;
   retries: Retries;
   stateCache: StateCache;
+  inboxCache: InboxCache;
   schedule(key: SessionKey): void;
 }
 
@@ -61,7 +63,7 @@ export function createSessionProcessor(
   worker: WorkerServices,
 ): SessionProcessor {
   const { store, claims, services } = runtime;
-  const { admission, exclusiveTasks, retries, stateCache } = worker;
+  const { admission, exclusiveTasks, retries, stateCache, inboxCache } = worker;
   const id = keyText(key);
   const inboxWaiters: (() => void)[] = [];
   let session: LeasedSession | undefined;
@@ -125,12 +127,15 @@ export function createSessionProcessor(
         schedule: worker.schedule,
         onProgress: () => admission.endIsolation(id),
       });
+      session.inbox.restore(inboxCache.take(`${lease.head} ${cacheKey}`));
       fence = runtime.fences.create(lease, session.broken, session.lose);
       const release = await runActions(runtime, session, { ...hooks, fence });
       wakeInMs = release.wakeInMs;
       // `runActions` has read every item that arrived, unless the inbox is stale again.
       hasNewInput = session.inbox.stale;
       retries.succeeded(id);
+      const isSuspended = !release.dirty && state.control.turn?.status === "suspended";
+      if (isSuspended) inboxCache.keep(`${state.control.seq} ${cacheKey}`, session.inbox.items);
       // A waiting turn is not cached, because the wait may last for weeks.
       if (!release.dirty && !activeTurn(state.control)) stateCache.keep(cacheKey, state);
     } catch (error) {

@@ -3,6 +3,7 @@ import type { Runtime } from "../runtime.ts";
 import { type Admission, createAdmission } from "./admission.ts";
 import { createExclusiveTasks } from "./exclusive-tasks.ts";
 import { withoutFence } from "./fence.ts";
+import { createInboxCache } from "./inbox-cache.ts";
 import { INTERRUPTED, type LeasedSession, SHUT_DOWN } from "./leased-session.ts";
 import { type Poller, startPoller } from "./poller.ts";
 import {
@@ -70,7 +71,14 @@ export function createScheduler(runtime: Runtime): Scheduler {
   const admission = createAdmission(runtime);
   const exclusiveTasks = createExclusiveTasks();
   const retries = createRetries(runtime.leaseMs);
-  const worker: WorkerServices = { admission, exclusiveTasks, retries, stateCache: createStateCache(), schedule };
+  const worker: WorkerServices = {
+    admission,
+    exclusiveTasks,
+    retries,
+    stateCache: createStateCache(),
+    inboxCache: createInboxCache(),
+    schedule,
+  };
   let poller: Poller | undefined;
   let onDrained: (() => void) | undefined;
 
