@@ -104,3 +104,23 @@ test("input that an idle session reads at once takes no place", async () => {
     expect((await ask(`${AGENT}/sessions/${id}/observe`, { input: "News." })).status).toBe(200);
   }
 });
+
+test.each([{}, { filesystem: "store" }])("files that all users share have one allowance: %o", async (settings) => {
+  const workspace = folder();
+  const options = { store: join(workspace, "belay.db"), workspace, isolation: "agent", memory: false, ...settings };
+  const { agent } = await agentOf(() => "ok", options, createHarnessAgent);
+  const { send } = await serveAgents([agent], { auth, limits: { storedBytes: 100_000 } });
+  const put = async (name, who) => (await send(`${AGENT}/files/${name}`, text(60_000), as(who), "PUT")).status;
+  expect([await put("a", "ana"), await put("b", "ana"), await put("b", "bo")]).toEqual([200, 413, 413]);
+  expect((await send(`${SESSION}/observe`, { input: text(60_000) }, as("bo"))).status).toBe(200);
+  await send(`${AGENT}/files/a`, undefined, as("ana"), "DELETE");
+  expect(await put("b", "bo")).toBe(200);
+});
+
+test("a fork's images are counted before it is made", async () => {
+  const { agent, ask } = await serve(() => "ok", {}, { auth, limits: { storedBytes: 100_000 } });
+  const jpeg = Buffer.concat([Buffer.from([255, 216, 255]), Buffer.alloc(45_000), Buffer.from([255, 217])]);
+  const photo = { type: "image", url: `data:image/jpeg;base64,${jpeg.toString("base64")}` };
+  await agent.call([photo], { userId: "ana", sessionId: "s1" });
+  expect((await ask(`${SESSION}/fork`, {})).status).toBe(413);
+});

@@ -3,7 +3,7 @@ import { BelayError } from "../core/errors.ts";
 import { meterOf } from "../core/meter.ts";
 import { HttpError } from "../http/errors.ts";
 import { rateLimitError } from "./limits.ts";
-import { createRoomSizes } from "./room-sizes.ts";
+import { createRoomSizes, roomOf } from "./room-sizes.ts";
 import type { Limits } from "./settings.ts";
 import { workspaceOf } from "./workspace-of.ts";
 
@@ -50,13 +50,21 @@ export function createByteLimit(agents: BelayAgent[], limits: Required<Limits>):
   /** Per user, the additions that are being checked or written, each with a promise of its end. */
   const inProgress = new Map<string, Map<Addition, Promise<unknown>>>();
 
-  /** A user's folder also holds the rooms of their sessions. */
-  const roomOf = (agent: BelayAgent, userId: string | undefined) => workspaceOf(agent, { userId })?.own?.folder;
+  /** Who a user's files belong to. With `isolation: "agent"` that is no user, so all share one allowance. */
+  function ownerOf(agent: BelayAgent, userId: string | undefined) {
+    const workspace = workspaceOf(agent, { userId });
+    return { ownerId: workspace?.owner.userId, room: workspace && roomOf(workspace) };
+  }
 
   async function usedBy(userId: string | undefined): Promise<{ queued: number; stored: number }> {
     const used = { queued: 0, stored: 0 };
-    const rooms = new Set(limits.storedBytes === Infinity ? [] : agents.map((agent) => roomOf(agent, userId)));
-    for (const room of rooms) used.stored += room ? await roomSizes.of(room) : 0;
+    const counted = new Set<string>();
+    for (const agent of limits.storedBytes === Infinity ? [] : agents) {
+      const { ownerId, room } = ownerOf(agent, userId);
+      if (ownerId !== userId || !room || counted.has(room.folder)) continue;
+      counted.add(room.folder);
+      used.stored += await roomSizes.of(room);
+    }
     for (const agent of agents) {
       const { queuedBytes = 0, storedBytes = 0 } = (await meterOf(agent)?.userBytes?.(userId ?? "")) ?? {};
       used.queued += queuedBytes;
@@ -115,12 +123,12 @@ export function createByteLimit(agents: BelayAgent[], limits: Required<Limits>):
       bytesOf(answer) <= SHORT_ANSWER_BYTES ? write() : limit.queue(userId, answer, write),
     store: (userId, bytes, write) => (isOff ? write() : admit(userId, { bytes, isInput: false }, write)),
     changeFile(agent, userId, bytes, write) {
+      const { ownerId, room } = ownerOf(agent, userId);
       async function writeAndCount(): Promise<void> {
         await write();
-        const room = roomOf(agent, userId);
-        if (room) roomSizes.add(room, bytes);
+        if (room) roomSizes.add(room.folder, bytes);
       }
-      return bytes > 0 ? limit.store(userId, bytes, writeAndCount) : writeAndCount();
+      return bytes > 0 ? limit.store(ownerId, bytes, writeAndCount) : writeAndCount();
     },
   };
   return limit;
