@@ -52,6 +52,25 @@ async function runOnSmallDisk(body, limit = mount, shell = PRIVATE_SHELL) {
 }
 
 describe.skipIf(!canMount)("on a full disk", () => {
+  test("the server is not ready, and is again after a DELETE", async () => {
+    const seen = await runOnSmallDisk(`
+      const { createReActAgent } = await import("belay-harness");
+      const { createServer } = await import("belay-harness/server");
+      const agent = await createReActAgent({ name: "agent", model: "fake:fake", store, worker: false });
+      const auth = { apiKeys: [{ key: "key", trusted: true }] };
+      const server = await createServer({ agents: [agent], auth, logger: { ...console, debug() {}, info() {}, error() {} } });
+      const { url } = await server.listen({ port: 0 });
+      const headers = { authorization: "Bearer key", "x-user-id": "ana" };
+      const ask = async (path, method) => seen.push((await fetch(url + path, { method, headers })).status);
+      await ask("/readyz");
+      await fillStore();
+      await ask("/readyz");
+      await ask("/v1/agents/agent/sessions/big", "DELETE");
+      await ask("/readyz");
+      await server.close();`);
+    expect(seen).toEqual([false, 200, 503, 200, 200, false]);
+  });
+
   test.each([
     ["a session", `store.delete(key("big"))`],
     ["a user", `store.erase("agent", "bo")`],
