@@ -64,6 +64,21 @@ erase deletes all of a user's sessions, files and memory. Only respond calls a m
     flags: { ...TURN_FLAGS, json },
     load: async () => (await import("./commands/prompt.ts")).prompt,
   },
+  usage: {
+    about: "Show what was spent on model calls",
+    details: "Days are UTC. It calls no model, and needs no key.",
+    flags: {
+      ...AGENT_FLAGS,
+      by: { value: "keys", about: "Any of user, tenant, day and model, with commas between (default: day)" },
+      from: { value: "time", about: "From this day or ISO time, such as 2026-09-01" },
+      to: { value: "time", about: "Up to this day or ISO time, which is left out" },
+      user: { ...user, about: "Only this user's calls" },
+      tenant: { value: "name", about: "Only this tenant's calls" },
+      csv: { about: "Print CSV, for a spreadsheet" },
+      json,
+    },
+    load: async () => (await import("./commands/usage.ts")).usage,
+  },
   replay: {
     about: "Run a past session again on today's code, and show the first request that differs",
     usage: ["<export.jsonl | ->", "--session <id>"],

@@ -55,6 +55,8 @@ export async function withAgent<T>(
       // Only a turn, or a command that asks for it, makes a store: a mistyped path must not leave an empty one.
       ...(purpose !== "turns" && isStoreMissing(options) && { store: "memory" }),
       ...(purpose === "records" && { mcp: false, sandbox: false, skills: false, project: undefined }),
+      // Its secrets have not been read.
+      ...(purpose === "records" && { notify: undefined }),
       worker: purpose === "turns" ? "own" : false,
       logger: plainLogger(config, note),
       ...adjust?.(options, config),

@@ -51,6 +51,8 @@ function trialOptions(base: HarnessOptions, { agent, tools }: Case, without: key
     project: undefined,
     schedules: undefined,
     retention: undefined,
+    quota: undefined,
+    notify: undefined,
     worker: true,
   } satisfies HarnessOptions;
 }

@@ -30,6 +30,17 @@ test("metrics count requests, turns, tokens and tools, and name no user or sessi
   expect(text).not.toMatch(/\b(ana|s1)\b/);
 });
 
+test("metrics count the model calls that a plugin makes outside a turn", async () => {
+  let host;
+  function start(given) {
+    host = given;
+  }
+  const { send } = await serve([{ text: "Noted.", usage }], { plugins: [{ name: "notes", start }] });
+  await host.generate({ system: "", prompt: "Take a note.", userId: "ana" });
+  const text = await (await send("/metrics", undefined, {})).text();
+  expect(text).toContain('belay_tokens_total{agent="support",model="scripted",type="input"} 100');
+});
+
 test("a turn that is taken over from another process is timed too", async () => {
   const [store, called] = [join(folder(), "belay.db"), gate()];
   const { agent } = await agentOf(() => new Promise(called.open), { store });

@@ -52,6 +52,18 @@ describe.skipIf(lacksPostgres)("a migration", () => {
     return { ends, source: await open(ends.from), target: await open(ends.to) };
   }
 
+  test("copies each record of usage once, however often it runs", async () => {
+    const { ends, source, target } = await stores();
+    const usage = { inputTokens: 9, outputTokens: 1, cachedTokens: 0, reasoningTokens: 0, costUsd: 0.5 };
+    const call = (_, n) => ({ id: `c${n}`, at: (n % 50) * HOUR, userId: "ana\0", tenant: "船", model: "m", usage });
+    await source.store.usage.add("agent", Array.from({ length: 450 }, call));
+    await migrateStore(ends);
+    await migrateStore(ends);
+    const totals = ({ store }) => store.usage.totals("agent", { by: ["user", "tenant", "day", "model"] });
+    expect(await totals(target)).toEqual(await totals(source));
+    expect(await totals(target)).toHaveLength(3);
+  });
+
   test("copies everything, and then nothing", async () => {
     const { ends, source, target } = await stores();
     const { store, key, keyOf } = source;

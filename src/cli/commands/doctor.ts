@@ -8,6 +8,7 @@ import { createHarnessAgent } from "../../harness.ts";
 import { today } from "../../lib/calendar.ts";
 import { isWindowAssumed, resolveModels } from "../../models/resolve.ts";
 import { probeMcp } from "../../plugins/mcp/index.ts";
+import { listUndelivered } from "../../runtime/outbox/undelivered.ts";
 import { openStore } from "../../stores/open.ts";
 import type { Invocation } from "../arguments.ts";
 import { type AgentConfig, type Config, loadConfig } from "../config/load.ts";
@@ -99,6 +100,27 @@ async function checkClock({ clock }: AgentConfig, report: Report) {
   );
 }
 
+async function checkQuota({ quota, model }: AgentConfig, report: Report) {
+  if (!quota) return;
+  const limitsCost = Object.values(quota).some((each) => typeof each === "function" || each?.costUsd !== undefined);
+  const unpriced = resolveModels(model as ModelSpec, process.env).filter((each) => !each.price && !each.reportsCost);
+  if (!limitsCost || !unpriced.length) return report("ok", `limits each ${Object.keys(quota).join(" and ")}`);
+  for (const { id } of unpriced) report("warn", `costUsd does not limit ${id}. Give that model a price.`);
+}
+
+/** It sends nothing, because a receiver would act on it. */
+async function checkNotify({ name, notify = [], worker, store }: AgentConfig, config: Config, report: Report) {
+  if (!notify.length) return;
+  for (const { url, on } of notify) report("ok", `${new URL(url).host} is told of ${on.join(", ")}`);
+  if (worker === false) report("warn", "worker is false, so notices wait until belay worker sends them.");
+  if (isSqlitePath(store) && !existsSync(store)) return;
+  const opened = await openStore(store, { logger: plainLogger(config, (text) => report("warn", text)) });
+  const [last] = await listUndelivered(opened, name, { limit: 1 }).finally(() => opened.close());
+  if (!last) return;
+  const day = new Date(last.gaveUpAt).toISOString().slice(0, 10);
+  report("warn", `a notice was given up on ${day}: ${last.error}. agent.undelivered() lists them all.`);
+}
+
 /** Reads the agent's definition as a turn would, and starts each MCP server. */
 async function checkWorkspace({ name, workspace, project, skills, mcp }: AgentConfig, config: Config, report: Report) {
   const logger = plainLogger({ ...config, logLevel: "warn" }, (text) => report("warn", text.replace(/^warning: /, "")));
@@ -142,6 +164,8 @@ export async function doctor(invocation: Invocation): Promise<number> {
       sandbox: (report) => checkSandbox(agent, config!, report),
       approvals: async (report) => whole && checkApprovers(agent, whole.auth, report),
       clock: (report) => checkClock(agent, report),
+      quota: async (report) => whole && checkQuota(agent, report),
+      notify: async (report) => whole && checkNotify(agent, config!, report),
       workspace: (report) => checkWorkspace(agent, config!, report),
     };
     for (const [name, run] of Object.entries(checks)) {

@@ -93,7 +93,7 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
 
   async function loadModules(value: unknown, path: Path): Promise<unknown> {
     const refuse = (message: string) => void problems.push({ path, message });
-    const isList = !FUNCTION_OPTIONS.includes(String(path.at(-1)));
+    const isList = !FUNCTION_OPTIONS.includes(String(path.at(-1))) && path.at(-2) !== "quota";
     const files = isList ? [value].flat() : [value];
     if (!files.every((each) => typeof each === "string" && each)) {
       return refuse(`must be the path of a .ts or .js module${isList ? ", or a list of them" : ""}`);
@@ -138,6 +138,13 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
     const { clock } = options;
     if (isRecord(clock) && /\.[cm]?[jt]s$/.test(String(clock.timeZone))) {
       options.clock = { ...clock, timeZone: await loadModules(clock.timeZone, [...at, "clock", "timeZone"]) };
+    }
+    if (isRecord(options.quota)) {
+      const quotas: Record<string, unknown> = { ...options.quota };
+      for (const [who, quota] of Object.entries(quotas)) {
+        if (typeof quota === "string") quotas[who] = await loadModules(quota, [...at, "quota", who]);
+      }
+      options.quota = quotas;
     }
     problems.push(...checkHarnessOptions(options, at));
     return options;

@@ -1,5 +1,6 @@
 // The JSON Schema of belay.yaml, used by editors and to map BELAY_* variables to settings. It does not validate:
 // the option checks do, and a test keeps the two in agreement.
+import { NOTICE_TYPES } from "../../core/outbox.ts";
 import { PERMISSION_MODES } from "../../core/permissions.ts";
 
 export interface SchemaNode {
@@ -131,6 +132,18 @@ const search = either(
 
 const subagent = { description: text, instructions: text, tools: list(text), model, steps: whole(1) };
 
+const quota = either(
+  object({ per: choice("day", "month"), tokens: positive, costUsd: positive }, "per"),
+  about("A module whose default export is ({ userId, auth }) => quota.", text),
+);
+
+const notifyTarget = object(
+  { url: text, secret: about("whsec_…, such as $secret:NOTICE_SECRET.", text), on: list(choice(...NOTICE_TYPES)) },
+  "url",
+  "secret",
+  "on",
+);
+
 const modules = about("A .ts or .js module whose default export is the list, or several.", oneOrMany(text));
 
 const agent: Record<string, SchemaNode> = {
@@ -148,6 +161,11 @@ const agent: Record<string, SchemaNode> = {
   ),
   maxIters: about("Model calls that may use tools, per turn. Default: 50.", whole(1)),
   budget: about("Per turn, subagents included.", object({ tokens: positive, costUsd: positive, ms: positive })),
+  quota: about(
+    "What may be spent in a UTC day or month, on all nodes together.",
+    object({ user: quota, tenant: quota }),
+  ),
+  notify: about("Signed webhooks that are told when a turn waits or ends.", list(notifyTarget)),
   retry: object({ attempts: whole(1), baseDelayMs: whole(0), idleTimeoutMs: whole(1) }),
   store: about("memory, a SQLite file or a postgres:// URL. Default: .belay/belay.db.", text),
   leaseMs: about("How long a silent process keeps a session. Default: 10000.", whole(100)),
