@@ -1,11 +1,10 @@
-import { context, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
-import { AsyncLocalStorageContextManager } from "@opentelemetry/context-async-hooks";
-import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-base";
+import { SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ModelError } from "../../core/model.ts";
 import { createReActAgent } from "../../index.ts";
 import { scriptedModel } from "../../testing/scripted-model.ts";
 import { telemetry } from "./index.ts";
+import { registerSdk } from "./sdk.fixture.ts";
 
 const loads = vi.hoisted(() => ({ count: 0 }));
 vi.mock("./tracing.ts", (original) => {
@@ -16,26 +15,6 @@ vi.mock("./tracing.ts", (original) => {
 const tool = (name, run, rest?) => ({ name, description: name, input: { type: "object" }, run, ...rest });
 const usage = { inputTokens: 100, outputTokens: 10, cachedTokens: 40 };
 const call = (name) => ({ calls: [{ name, args: { word: "private" } }], usage });
-
-function registerSdk() {
-  const exporter = new InMemorySpanExporter();
-  trace.setGlobalTracerProvider(new BasicTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }));
-  context.setGlobalContextManager(new AsyncLocalStorageContextManager().enable());
-  onTestFinished(() => {
-    trace.disable();
-    context.disable();
-  });
-  const spans = () => exporter.getFinishedSpans();
-  const pathOf = (span) => {
-    const parent = spans().find((each) => each.spanContext().spanId === span.parentSpanContext?.spanId);
-    return parent ? `${pathOf(parent)} > ${span.name}` : span.name;
-  };
-  return {
-    spans,
-    paths: () => spans().map(pathOf).toSorted(),
-    named: (name) => spans().filter((span) => span.name === name),
-  };
-}
 
 async function open(script, tools = []) {
   const model = scriptedModel(script, { id: "mistral:small" });
