@@ -151,6 +151,13 @@ test("a retry withdraws the text of the failed attempt", async () => {
   expect([shown(), customs(events, "model_retry").length]).toEqual([["When?", "It sails."], 1]);
 });
 
+test("an answer that middleware replaced after it streamed is corrected when the run ends", async () => {
+  const onModelCall = async (request, _, next) => ({ ...(await next(request)), content: "I cannot promise that." });
+  const { run, shown } = clientOf(await serve("ReAct", ["We guarantee Friday."], { middleware: [{ onModelCall }] }));
+  await run("When?");
+  expect(shown()).toEqual(["When?", "I cannot promise that."]);
+});
+
 test("the step limit and a tool's own events are custom events", async () => {
   const tools = [tool("look", (_, ctx) => ctx.emit("sighted", { ships: 2 }))];
   const events = await clientOf(await serve("ReAct", [call("look"), "Enough."], { tools, maxIters: 1 })).run("Go.");

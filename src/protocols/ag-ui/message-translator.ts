@@ -18,6 +18,8 @@ export interface MessageTranslator {
   read(event: EventBody): WireEvent[];
   /** Ends the open message and tool calls. */
   close(): WireEvent[];
+  /** Puts `text` in place of the last answer, if that streamed as other words: middleware may have replaced it. */
+  correctAnswer(text: string): WireEvent[];
 }
 
 /**
@@ -156,13 +158,27 @@ export function createMessageTranslator(thread: Message[], subagentRunId?: strin
     }
   }
 
+  function correctAnswer(text: string): void {
+    const streamed = attempt.filter(
+      (message): message is Assistant => message.role === "assistant" && Boolean(message.content),
+    );
+    const shown = streamed.map(({ content }) => content).join("");
+    if (!text || !shown || shown.trim() === text.trim()) return;
+    for (const [index, message] of streamed.entries()) message.content = index ? "" : text;
+    out.push({ type: "MESSAGES_SNAPSHOT", messages: structuredClone(thread) });
+  }
+
   function collect(act: () => void): WireEvent[] {
     out = [];
     act();
     return out;
   }
 
-  return { read: (event) => collect(() => read(event)), close: () => collect(endAll) };
+  return {
+    read: (event) => collect(() => read(event)),
+    close: () => collect(endAll),
+    correctAnswer: (text) => collect(() => correctAnswer(text)),
+  };
 }
 
 function customOf(event: EventBody): { name: string; value: unknown } | undefined {

@@ -93,6 +93,7 @@ export function createRun(input: RunAgentInput): Run {
     const { reply } = stop;
     return [
       ...closing,
+      ...(reply.status === "completed" ? main.correctAnswer(reply.text) : []),
       { type: "RUN_FINISHED", threadId, runId, outcome: outcomeOf(reply), result: reply.output ?? undefined },
     ];
   }
