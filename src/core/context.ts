@@ -32,8 +32,11 @@ export interface GenerateRequest {
   model?: ModelSpec;
   system: string;
   prompt: string;
-  /** Gives `""` rather than an answer that was cut at its length limit. A refusal always gives `""`. */
-  whole?: boolean;
+  /**
+   * Gives `""` rather than an answer that was cut at its length limit; with `"lines"`, the lines before the cut.
+   * A refusal always gives `""`.
+   */
+  whole?: boolean | "lines";
 }
 
 export interface JobOrder {

@@ -192,7 +192,13 @@ export async function callModels(
   throw new BelayError("model_error", failures.join("\n"), { cause });
 }
 
-/** One model call with no tools. The text is empty if the model refused, or if `whole` is set and the reply was cut. */
+function usableText({ text, finishReason }: ModelReply, whole: GenerateRequest["whole"]): string {
+  if (!text || finishReason === "refusal") return "";
+  if (finishReason !== "length" || !whole) return text;
+  return whole === "lines" ? text.slice(0, text.lastIndexOf("\n") + 1) : "";
+}
+
+/** One model call with no tools. */
 export async function generateText(
   models: Model[],
   { system, prompt, whole }: GenerateRequest,
@@ -204,6 +210,5 @@ export async function generateText(
     messages: [{ role: "user", content: prompt.toWellFormed() }],
   };
   const { reply, usage } = await callModels(models, request, settings);
-  const unusable = reply.finishReason === "refusal" || (whole && reply.finishReason === "length");
-  return { text: unusable ? "" : (reply.text ?? ""), usage };
+  return { text: usableText(reply, whole), usage };
 }

@@ -121,7 +121,8 @@ export async function extractFacts(
     const { weekday, date } = await memoryModel.today();
     const prompt = `Today is ${weekday}, ${date}.\n\n<conversation>\n${chunk}\n</conversation>`;
     try {
-      await saveNewFacts(memoryModel, parseFacts(await memoryModel.generate({ system: INSTRUCTIONS, prompt })));
+      const answer = await memoryModel.generate({ system: INSTRUCTIONS, prompt, whole: "lines" });
+      await saveNewFacts(memoryModel, parseFacts(answer));
     } catch (error) {
       if (!isRefusal(error)) throw error;
       const refusals = (progress.refusals ?? 0) + 1;

@@ -2,6 +2,7 @@ import { queryTerms } from "../../kit.ts";
 import { nonBlankLines } from "./notes.ts";
 
 const LIST_ITEM = /^\s*(?:[-*+•]\s+|\d+[.)]\s+|\d+、\s*)(?=\S)/;
+const HAS_WORDS = /[\p{L}\p{N}]/u;
 /** A line which says that there is nothing to remember, in English or Chinese. */
 const NO_FACTS =
   /^[^\p{L}\p{N}]*(?:(?:none|nothing|null|n\/a|no[_ ]reply|no|ok|okay|done|sure|好的?|收到|暂?无|没有)|(?:no|nothing) (?:(?:new|lasting|durable|important|relevant) )*(?:(?:facts?|information|memories|changes?)(?: .*)?|(?:to|worth) (?:sav|remember|extract|record|not|add|merg).*|new)|(?:暂?无|没有)(?:新|值得|需要|可以?)[^，,]*(?:事实|信息|内容|记忆))[^\p{L}\p{N}]*$/iu;
@@ -10,8 +11,10 @@ const MODEL_REMARK =
   /^[^\p{L}\p{N}]*(?:(?:sorry|unfortunately|as an ai|none|i|there (?:is|are|was|were) (?:no|nothing)|let me know|here (?:is|are)|the conversation)\b|很?抱歉|对不起|我(?:无法|不能|没有)|以下是|对话中)/iu;
 /** The fake model echoes the start of its prompt. That would look like a merge that kept only the first few facts. */
 const FAKE_MODEL_PREFIX = "This is fake:fake, not a real model";
-/** A heading, a code fence, a line with no letters or digits, or an introduction that ends with a colon. */
-const FORMATTING = /^\s*(?:#{1,6}\s|```)|^[^\p{L}\p{N}]*$|[:：][*_\s]*$/u;
+/** A heading, a code fence, a lone tag, a line with no letters or digits, or an introduction that ends with a colon. */
+const FORMATTING = /^\s*(?:#{1,6}\s|```|<\/?\w+>\s*$)|^[^\p{L}\p{N}]*$|[:：][*_\s]*$/u;
+/** The lines of a merge's prompt that frame the file and the notes. A small model copies them into its answer. */
+const PROMPT_FRAME = /^(?:<\/?(?:memory|notes)>|\(memory\/[^\n]+\.md\))[ \t]*(?:\n|$)/gm;
 
 // Only shapes that are nearly always credentials. The model is told to leave out the rest.
 const SECRETS = new RegExp(
@@ -33,7 +36,8 @@ export const formatNote = (fact: string): string => `- ${fact.replace(LIST_ITEM,
 
 export const isFactLine = (line: string): boolean => !FORMATTING.test(line);
 
-const isListedFact = (line: string) => LIST_ITEM.test(line) && !NO_FACTS.test(line.replace(LIST_ITEM, ""));
+const isListedFact = (line: string) =>
+  LIST_ITEM.test(line) && HAS_WORDS.test(line) && !NO_FACTS.test(line.replace(LIST_ITEM, ""));
 
 const isProseFact = (line: string) =>
   ![LIST_ITEM, FORMATTING, MODEL_REMARK, NO_FACTS].some((shape) => shape.test(line));
@@ -61,7 +65,7 @@ export function parseFacts(answer: string): string[] {
  * answer has no facts, as with a refusal or an apology.
  */
 export function parseMergedFile(answer: string, given: readonly string[]): string {
-  const normalized = answer.replace(/\r\n?/g, "\n").trim();
+  const normalized = answer.replace(/\r\n?/g, "\n").replace(PROMPT_FRAME, "").trim();
   // Models often wrap the file in a code fence, with a line before or after it.
   const fenced = /^(?:.*[:：]\s*\n)?```\w*\n([\s\S]*)\n```(?:\s*\n.*)?$/.exec(normalized)?.[1];
   const text = (fenced ?? normalized).trim();

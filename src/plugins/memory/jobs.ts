@@ -77,7 +77,7 @@ export function createMemoryJobs(
     if (!(await mergeNotes(memoryModel, maxTokens))) {
       memoryModel.reportCorrection(
         "unusable_merge",
-        `The model's merge of ${MEMORY_FILE} was blank, cut short or a refusal. Nothing is lost; the notes wait for the next merge.`,
+        `The model's merge of ${MEMORY_FILE} was blank, cut short or a refusal. Nothing is lost; the notes wait for the next merge. If this goes on, raise the model's maxOutputTokens, or set memory.model.`,
       );
     }
     return undefined;

@@ -213,8 +213,26 @@ describe("extraction", () => {
     ["抱歉，我无法处理。", []],
     ["没有值得记录的事实。", []],
     ["ok", []],
+    ["- - - - - - - -", []],
+    ["<response>\nThe dock is DK-7.\n</response>", ["The dock is DK-7."]],
   ])("the answer %j holds the facts %j", (answer, expected) => {
     expect(parseFacts(answer)).toEqual(expected.map((fact) => `- ${fact}`));
+  });
+
+  test("a fact that the length limit cut in two is not saved", async () => {
+    const cut = { text: "- Ships from Ningbo.\n- The account is ACC-55", finishReason: "length" };
+    const { agent, folder } = await open({ answer: (request) => (isMerge(request) ? listed(request) : cut) });
+    await agent.call("I ship from Ningbo, on the account ACC-55219.", ana);
+    await agent.maintain();
+    expect(folder.read(FILE)).toBe("- Ships from Ningbo.\n");
+  });
+
+  test("a merge that copies its prompt leaves the prompt's tags out of MEMORY.md", async () => {
+    const copy = (request) => (isMerge(request) ? said(request, "user").replace(/^Today.*/, "") : "NONE");
+    const { agent, use, folder } = await open({ answer: copy, files: { [FILE]: "- Ships from Ningbo.\n" } });
+    await use("memory_save", { content: "Pays on time." });
+    await agent.maintain();
+    expect(folder.read(FILE)).toBe("- Ships from Ningbo.\n\n- Pays on time.\n");
   });
 
   test("a child's session is neither told the memory nor extracted", async () => {
