@@ -71,6 +71,13 @@ test("at maxIters the closing call keeps the tools, and a call in its reply is d
   expect(model.requests[1]).toMatchObject({ toolChoice: "none", tools: model.requests[0].tools });
 });
 
+test("a closing reply with only a call leaves no text, and the warning names maxIters", async () => {
+  const logger = keptLog();
+  const agent = await react({ model: scriptedModel(() => call("look")), tools: [look], maxIters: 1, logger });
+  expect(await agent.call("Go.")).toMatchObject({ text: "", stopReason: "max_iters" });
+  expect(logger.lines).toEqual([expect.stringContaining("raise maxIters")]);
+});
+
 test.each([
   [{ tokens: 200 }, 2],
   [{ costUsd: 0.0003 }, 3],

@@ -21,6 +21,9 @@ import { createReplyStream, type ReplyStream } from "./stream.ts";
 const MAX_RECOVERIES = 4;
 /** With `onOutput`, this stands in for the parser's reason, which quotes words that no hook has checked. */
 const UNREADABLE = "they are not a complete, valid JSON object";
+const CALL_AT_CLOSING =
+  "The turn had to end, but the model called a tool instead of answering. The call was not run, and the reply's text " +
+  "may be empty. If the turn stopped with max_iters, raise maxIters.";
 
 /** What the model calls of one step have done so far. Middleware may make none, or several. */
 interface StepState {
@@ -220,6 +223,8 @@ export async function askModel(run: Run, setup: TurnSetup): Promise<void> {
     // The closing call may use no tool. The provider's signature covers the calls, so it is dropped with them.
     const { toolCalls: _dropped, replay: _signature, ...answer } = message;
     message = answer;
+    const model = (state.model ?? setup.models[0]!).id;
+    run.services.reportCorrection({ model, kind: "call_at_closing", message: CALL_AT_CLOSING });
   }
   state.stream?.close({ text: message.content, thinking: message.thinking });
   const fact = toReplyFact(run, setup, message, state);
