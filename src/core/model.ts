@@ -56,6 +56,8 @@ export interface ModelCall {
   waiting?(): void;
   /** The same in all steps of one session, on every node. It holds the user's id, so send only a hash of it. */
   session?: string;
+  /** Whether `name` is a deferred tool: the model may call it, although the request has no schema for it. */
+  isDeferred?(name: string): boolean;
   warn(message: string): void;
   /** Reports a `Correction` of this model's reply. */
   reportCorrection?(kind: string, message: string): void;

@@ -6,6 +6,7 @@ import {
   costOf,
   EMPTY_REPLY,
   type Model,
+  type ModelCall,
   type ModelDelta,
   ModelError,
   type ModelReply,
@@ -26,6 +27,7 @@ export interface CallSettings {
   signal: AbortSignal;
   /** Becomes `ModelCall.session`. */
   session?: string;
+  isDeferred?: ModelCall["isDeferred"];
   /** Called before each attempt, with the reason that the previous one failed. Returns the listener for its deltas. */
   onAttempt?(model: Model, failure: string | undefined): (delta: ModelDelta) => void;
   /** Called once for each reply that is paid for, whether or not it is used. */
@@ -82,6 +84,7 @@ async function callModelOnce(
     const reply = model.generate(request, {
       signal: controller.signal,
       session: settings.session,
+      isDeferred: settings.isDeferred,
       alive,
       waiting() {
         lastActivityAt = Number.POSITIVE_INFINITY;

@@ -23,7 +23,8 @@ function readTextCalls(reply: ModelReply, tools: ToolSpec[], call: ModelCall): M
   const wasStopped = finishReason === "length" || finishReason === "refusal";
   const field = isBlank(reply.text) && !wasStopped ? "thinking" : "text";
   const written = reply[field] ?? "";
-  const found = findTextCalls(written, tools);
+  const isOffered = (name: string) => tools.some((tool) => tool.name === name) || (call.isDeferred?.(name) ?? false);
+  const found = findTextCalls(written, tools, isOffered);
   if (!found) return reply;
   const withoutMarkup = { ...reply, [field]: written.slice(0, found.start) };
 
@@ -42,7 +43,7 @@ function readTextCalls(reply: ModelReply, tools: ToolSpec[], call: ModelCall): M
   );
   // The engine tells the model that a last call with no arguments was cut off.
   const cutCalls = found.broken === undefined ? [] : [{ name: found.broken, arguments: "" }];
-  const offeredCalls = found.calls.filter(({ name }) => tools.some((tool) => tool.name === name));
+  const offeredCalls = found.calls.filter(({ name }) => isOffered(name));
   return {
     ...withoutMarkup,
     toolCalls: [...offeredCalls, ...cutCalls],

@@ -14,9 +14,12 @@ export interface TextCalls {
   broken?: string;
 }
 
-/** Finds tool calls that are written as markup: outside code, at the end of `text`, and naming one of `tools`. */
-export function findTextCalls(text: string, tools: ToolSpec[]): TextCalls | undefined {
-  const isOffered = (name: string | undefined) => tools.some((tool) => tool.name === name);
+/** Finds tool calls that are written as markup: outside code, at the end of `text`, and naming a tool on offer. */
+export function findTextCalls(
+  text: string,
+  tools: ToolSpec[],
+  isOffered: (name: string) => boolean,
+): TextCalls | undefined {
   const code = createCodeTracker();
   let tracked = 0;
   let parses = 0;
@@ -34,7 +37,7 @@ export function findTextCalls(text: string, tools: ToolSpec[]): TextCalls | unde
       return { start, calls, broken: calls.find(({ name }) => !isOffered(name))?.name };
     }
     const broken = nameOfBrokenCall(rest);
-    if (isOffered(broken)) return { start, calls, broken };
+    if (broken !== undefined && isOffered(broken)) return { start, calls, broken };
     tracked = end;
   }
   return undefined;
