@@ -38,6 +38,8 @@ export interface Middleware {
   guardrailTimeoutMs?: number;
   /** Around a turn, with the input as the caller gave it; and again, with `[]`, each time that turn goes on. */
   onAgent?: Around<Input, Reply<unknown>>;
+  /** Says that `onAgent` never changes or refuses input, so that of a turn which is stopped early can skip it. */
+  passesInput?: boolean;
   onReasoning?: Around<ReasoningStep, Message>;
   onModelCall?: Around<ModelRequest, Message>;
   /** If the call has to wait for a person or a child, `next` throws, and the hook runs again with the outcome. */

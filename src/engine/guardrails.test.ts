@@ -4,7 +4,20 @@ import { asTool, defineWorkflow } from "belay-harness";
 import { redact } from "belay-harness/plugins";
 import { scriptedModel } from "belay-harness/testing";
 import { describe, expect, test } from "vitest";
-import { ana, call, collect, gate, harness, joined, never, react, said, sqliteFile, tool } from "../../test/agents.ts";
+import {
+  ana,
+  call,
+  collect,
+  eventsUntil,
+  gate,
+  harness,
+  joined,
+  never,
+  react,
+  said,
+  sqliteFile,
+  tool,
+} from "../../test/agents.ts";
 import { folder } from "../../test/folder.ts";
 
 const PHONE = "13800138000";
@@ -75,6 +88,21 @@ describe("onInput", () => {
     await expect(agent.session(ana).submit("Hi")).rejects.toMatchObject(refusal);
     expect(await agent.sessions({ userId: "ana" })).toEqual([]);
   });
+});
+
+test("a cancelled turn's input does not get round onAgent, and resume offers it again", async () => {
+  const held = gate();
+  const onAgent = (input, _, next) => next(typeof input === "string" ? input.replace(PHONE, "[phone]") : input);
+  const model = scriptedModel(() => held.opened.then(() => "Noted."));
+  const session = (await react({ model, middleware: [{ onAgent }] })).session(ana);
+  await session.submit("Hello.");
+  const { turnId } = await session.submit(`Ring ${PHONE}.`);
+  await session.interrupt(turnId);
+  held.open();
+  await eventsUntil(session, (event) => event.type === "agent_end" && event.turnId === turnId);
+  expect(said(await session.snapshot(), "user")).toEqual(["Hello."]);
+  await session.wait((await session.resume()).turnId);
+  expect(said(model.requests.at(-1), "user")).toEqual(["Hello.", "Ring [phone]."]);
 });
 
 describe("onOutput", () => {

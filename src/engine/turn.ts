@@ -12,7 +12,7 @@ import { createRun } from "./create-run.ts";
 import { loop } from "./loop.ts";
 import { hasHook, runMiddleware } from "./middleware.ts";
 import { guardOutput } from "./model/guard-output.ts";
-import type { Journal, Run, TurnHost, World } from "./run.ts";
+import type { Definition, Journal, Run, TurnHost, World } from "./run.ts";
 
 function toTurnError(cause: unknown): BelayError {
   try {
@@ -73,6 +73,22 @@ export function addInput(journal: Journal, world: World, input: Input, as: "inpu
     ...(queued !== input && { rewritten: true }),
     ...(sentMarks && { sentMarks }),
   });
+}
+
+/**
+ * For a turn that ends before its input has been through `onAgent`. If a hook there might have changed the input, it is
+ * returned for the stop to withhold. Otherwise it is logged.
+ */
+export function logOrWithholdInput(
+  journal: Journal,
+  world: World,
+  { middleware }: Definition,
+  input: Input,
+): Pick<Ending, "withheld"> {
+  const isUnchecked = middleware.some(({ onAgent, passesInput }) => onAgent && !passesInput);
+  if (isUnchecked && !isEmptyInput(input)) return { withheld: input };
+  addInput(journal, world, input, "input");
+  return {};
 }
 
 /** Runs each `onStateReady` hook on a copy of the state, and keeps the values that they change. */

@@ -158,7 +158,7 @@ export interface StopFact {
   usage: Usage;
   pending?: InputRequest[];
   error?: ErrorInfo;
-  /** Input that a middleware refused before it reached the history. `resume` offers it again. */
+  /** Input that `onAgent` refused or never saw, so it is not in the history. `resume` offers it again. */
   withheld?: Input;
 }
 

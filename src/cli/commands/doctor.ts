@@ -16,6 +16,7 @@ import { isSqlitePath } from "../config/paths.ts";
 import { checkApprovers } from "../doctor-approvers.ts";
 import { EXIT, print } from "../output.ts";
 import { withoutPassword } from "../suggested-commands.ts";
+import { otlpFormat } from "../traces.ts";
 import { plainLogger } from "../with-agent.ts";
 
 interface Finding {
@@ -154,6 +155,12 @@ export async function doctor(invocation: Invocation): Promise<number> {
   if (whole)
     add({ status: "ok", check: "config", detail: whole.file ?? "there is no belay.yaml, so the defaults hold" });
   for (const detail of whole?.notices ?? []) add({ status: "warn", check: "config", detail });
+  try {
+    const format = otlpFormat(process.env);
+    if (format) add({ status: "ok", check: "traces", detail: `belay serve exports by OTLP, as ${format}` });
+  } catch (error) {
+    add({ status: "warn", check: "traces", detail: messageOf(error) });
+  }
   // A missing key or a broken module need not hide the other checks.
   const config = whole ?? (await loadConfig(invocation, "move").catch(() => undefined));
 

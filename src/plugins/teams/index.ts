@@ -69,6 +69,7 @@ export function teams(settings: TeamsSettings = {}): Plugin {
     },
     middleware: [
       {
+        passesInput: true,
         async onAgent(input, ctx, next) {
           if (!ctx.parent && isFromPerson(input) && (await boards.read(teamOf(ctx))).sent) {
             await boards.change(teamOf(ctx), undefined, (board) => {

@@ -49,6 +49,7 @@ export function telemetry(settings: TelemetrySettings = {}): Plugin {
     },
     middleware: [
       {
+        passesInput: true,
         onAgent: (input, ctx, next) =>
           traceContext.isOn() ? load().then(({ onAgent }) => onAgent(input, ctx, next)) : next(),
         // These hooks are undefined until there is an SDK, because the engine copies and checks all data that passes a

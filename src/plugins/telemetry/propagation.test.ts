@@ -76,7 +76,7 @@ test("an MCP call names its span in _meta and in the header", async () => {
   await once(http, "listening");
   onTestFinished(() => void http.close());
   const servers = { port: { url: `http://127.0.0.1:${http.address().port}/mcp` } };
-  const model = scriptedModel([call("berth"), "Done."]);
+  const model = scriptedModel([call("port__berth"), "Done."]);
   await (await harness({ model, memory: false, deferred: false, mcp: { servers } })).call("Which?");
   const { traceId, spanId } = spans()
     .find(({ name }) => name.startsWith("execute_tool"))

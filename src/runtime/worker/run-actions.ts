@@ -1,7 +1,7 @@
 import type { Input } from "../../core/message.ts";
 import { textOf } from "../../core/message.ts";
 import { referenceMessage } from "../../engine/context/references.ts";
-import { addInput } from "../../engine/turn.ts";
+import { logOrWithholdInput } from "../../engine/turn.ts";
 import { cronTicks } from "../../lib/times.ts";
 import { reportTurnWait } from "../../lib/turn-waits.ts";
 import { denyExpiredRequests, nextExpiry } from "../../session/approvals.ts";
@@ -143,8 +143,10 @@ async function endWithoutRunning(
   ending: Ending,
   reason: string,
 ): Promise<undefined> {
-  addInput(session.journal, runtime.services.world, beginTurn(runtime, session, action), "input");
-  await endTurn(runtime, session, ending, reason);
+  const { definition } = runtime.claims.get(session.id, turnIdOf(session, action)) ?? runtime;
+  const input = beginTurn(runtime, session, action);
+  const withheld = logOrWithholdInput(session.journal, runtime.services.world, definition, input);
+  await endTurn(runtime, session, { ...ending, ...withheld }, reason);
 }
 
 /** Starts or continues one turn. Returns how to release the lease, or `undefined` to go on to the next action. */

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Input } from "../../core/message.ts";
 import type { SessionKey } from "../../core/store.ts";
 import type { Definition, Journal, TurnHost } from "../../engine/run.ts";
-import { addInput, type RunResult, runTurn } from "../../engine/turn.ts";
+import { addInput, logOrWithholdInput, type RunResult, runTurn } from "../../engine/turn.ts";
 import { unlessAborted } from "../../lib/abort.ts";
 import { MAX_DELAY_MS } from "../../lib/check.ts";
 import { interruptsTurn } from "../../session/inbox.ts";
@@ -172,8 +172,8 @@ export async function runCurrentTurn(
   if (result.ending) {
     await endTurn(runtime, session, result.ending, "The turn ended.", result);
   } else if (interrupted) {
-    if (result.unopened) addInput(journal, runtime.services.world, input, "input");
-    await endTurn(runtime, session, { status: "interrupted" }, "The turn was interrupted.");
+    const withheld = result.unopened && logOrWithholdInput(journal, runtime.services.world, host.definition, input);
+    await endTurn(runtime, session, { status: "interrupted", ...withheld }, "The turn was interrupted.");
   } else if (result.unopened) {
     return false;
   }
