@@ -2,7 +2,7 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { textOf } from "../../src/core/message.ts";
 import { codeMode } from "../../src/plugins/code-mode/index.ts";
-import { createCluster, realWork } from "./cluster.ts";
+import { createCluster, realWork, settled } from "./cluster.ts";
 import { comeToRest, expectPromisesKept } from "./promises.ts";
 
 beforeEach(() => void vi.useFakeTimers());
@@ -59,8 +59,8 @@ async function runWithKill(order, nth) {
     },
   });
   await comeToRest(cluster, client, ["s"]);
-  await expectPromisesKept(cluster, client);
-  const texts = (await session.transcript()).map(({ content }) => textOf(content));
+  await settled(expectPromisesKept(cluster, client));
+  const texts = (await settled(session.transcript())).map(({ content }) => textOf(content));
   return { struck, ops: cluster.port.effects.map(({ op }) => op), text: texts.join("\n") };
 }
 
