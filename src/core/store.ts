@@ -1,3 +1,4 @@
+import type { AuditEntry, AuditStore } from "./audit.ts";
 import type { Json } from "./json.ts";
 import type { CallRecord, UsageStore } from "./spend.ts";
 
@@ -27,6 +28,10 @@ export interface Summary {
   tenant?: string;
   /** Set while a pending request has `by`. */
   awaitsRole?: true;
+  /** Set if the last turn failed. */
+  failed?: true;
+  /** Set while a person has the conversation. */
+  handedOff?: true;
 }
 
 export interface SessionRecord extends Summary {
@@ -85,6 +90,8 @@ export interface Commit {
   send?: Delivery[];
   /** Model calls to add to `Store.usage`, in the same transaction. A store that has no `usage` ignores them. */
   calls?: CallRecord[];
+  /** Entries to add to `Store.audit`, in the same transaction. A store that has no `audit` ignores them. */
+  audit?: AuditEntry[];
   /** Absent when it has not changed. */
   summary?: Summary;
   /** Replaces the one before. */
@@ -119,8 +126,12 @@ export interface SessionFilter {
   userId?: string;
   /** That session's children; `null` for sessions that have no parent; absent for both. */
   parent?: string | null;
-  /** Only those with `pending` above 0. */
+  /** Only those with `pending` above 0, or with `handedOff`. */
   waiting?: boolean;
+  /** Only those with `failed`. */
+  failed?: boolean;
+  /** Only those whose `state` is `running`. */
+  running?: boolean;
   /** Only those with this `tenant`. */
   tenant?: string;
   /** Only those with `awaitsRole`. */
@@ -258,6 +269,8 @@ export interface Store {
   readonly search: SearchIndex;
   /** Without it, `agent.usage()` and `quota` are refused. */
   readonly usage?: UsageStore;
+  /** Without it, no audit is kept, and the operator's routes are refused. */
+  readonly audit?: AuditStore;
 
   /** Reports changes made through this object or any other on the same data. Returns a function that stops it. */
   watch(listener: (signal: Signal) => void): () => void;

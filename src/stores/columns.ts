@@ -33,7 +33,7 @@ export function keyOf([agent, userId, sessionId]: [...KeyRow, ...unknown[]]): Se
 }
 
 export const RECORD_COLUMNS =
-  "agent, user_id, session_id, head, created_at, updated_at, title, state, pending, parent, tenant, awaits_role";
+  "agent, user_id, session_id, head, created_at, updated_at, title, state, pending, parent, tenant, awaits_role, failed, handed_off";
 
 export type RecordRow = [
   ...KeyRow,
@@ -45,15 +45,19 @@ export type RecordRow = [
   number,
   string | null,
   string | null,
-  number,
+  awaitsRole: number,
+  failed: number,
+  handedOff: number,
 ];
 
 export function recordOf(row: RecordRow): SessionRecord {
-  const [, , , head, createdAt, updatedAt, title, state, pending, parent, tenant, awaitsRole] = row;
+  const [, , , head, createdAt, updatedAt, title, state, pending, parent, tenant, awaitsRole, failed, handedOff] = row;
   const record: SessionRecord = { key: keyOf(row), head, createdAt, updatedAt, title: decode(title), state, pending };
   if (parent !== null) record.parent = decode(parent);
   if (tenant !== null) record.tenant = decode(tenant);
   if (awaitsRole) record.awaitsRole = true;
+  if (failed) record.failed = true;
+  if (handedOff) record.handedOff = true;
   return record;
 }
 

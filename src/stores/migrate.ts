@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { BelayError } from "../core/errors.ts";
 import { isPostgresUrl } from "./open.ts";
 import { readAddress } from "./postgres/address.ts";
+import { addAuditRows } from "./postgres/audit.ts";
 import { createDatabase } from "./postgres/database.ts";
 import { type CopyOutcome, copyFile, copySession } from "./postgres/migration-target.ts";
 import { ensureSchema } from "./postgres/schema.ts";
@@ -39,7 +40,7 @@ export async function agentsIn(from: string): Promise<string[]> {
 }
 
 /**
- * Copies every agent's sessions, background work, usage and files from a SQLite store, as it stands at one moment, to
+ * Copies every agent's sessions, background work, usage, audit and files from a SQLite store, as it stands at one moment, to
  * PostgreSQL. Each is copied whole or not at all. A later run copies what has changed in the source, and overwrites
  * nothing that has changed in the target.
  */
@@ -61,6 +62,7 @@ export async function migrateStore({
     const sessions: MigrationCounts = { copied: 0, unchanged: 0, conflicts: [] };
     const files: MigrationCounts = { copied: 0, unchanged: 0, conflicts: [] };
     for (const page of source.calls()) await addCallRows(target, page);
+    for (const page of source.audit()) await addAuditRows(target, page);
     // Files before sessions, because a worker may run a session as soon as it is copied.
     for (const file of source.files()) {
       count(files, await copyFile(target, file), [file.scope.agent, file.scope.userId, file.scope.area, file.path]);

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Store } from "../core/store.ts";
+import { auditChecks } from "./store-conformance/audit.ts";
 import { byteCountChecks } from "./store-conformance/byte-counts.ts";
 import { fileChecks } from "./store-conformance/files.ts";
 import { createFixture } from "./store-conformance/fixture.ts";
@@ -30,6 +31,7 @@ export function storeConformance(open: () => Store | Promise<Store>, options: { 
     ...signalChecks,
     ...byteCountChecks,
     ...usageChecks,
+    ...auditChecks,
   };
   return Object.entries(checks).map(([name, check]) => ({
     name,

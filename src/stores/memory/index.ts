@@ -2,6 +2,7 @@ import { type Delivery, keyText, type Lease, type SessionKey, type Store } from 
 import { outOfOrderError } from "../errors.ts";
 import { firstPage } from "../pages.ts";
 import { createWatchers } from "../watchers.ts";
+import { createMemoryAudit } from "./audit.ts";
 import { createByteCounts } from "./byte-counts.ts";
 import { createMemoryFiles } from "./files.ts";
 import { createMemorySearch } from "./search.ts";
@@ -22,6 +23,7 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
   const { files, erase: eraseFiles } = createMemoryFiles(now, (key) => find(key)?.incarnation, counts);
   const { search, removeFromIndex } = createMemorySearch(sessions);
   const { usage, addCalls, anonymiseCalls } = createMemoryUsage();
+  const { audit, addToAudit } = createMemoryAudit();
   let serial = 0;
 
   const find = (key: SessionKey) => sessions.get(keyText(key));
@@ -118,7 +120,7 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
       });
     },
 
-    async commit(lease, { entry, consume, send, calls, summary, checkpoint, progress }) {
+    async commit(lease, { entry, consume, send, calls, audit: audited, summary, checkpoint, progress }) {
       const session = findLeased(lease);
       if (!session) return undefined;
       if (entry && entry.seq !== session.log.length + 1) {
@@ -138,6 +140,7 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
       if (checkpoint) session.checkpoint = { ...checkpoint };
       if (progress) session.crashes = 0;
       if (calls) addCalls(lease.key.agent, calls);
+      if (audited) addToAudit(lease.key.agent, audited);
       for (const delivery of send ?? []) deliver(delivery);
       if (entry || consume?.length) changed(session);
       return session.arrivals;
@@ -237,6 +240,7 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
     files,
     search,
     usage,
+    audit,
     watch: watchers.add,
     close: async () => {},
   };

@@ -24,11 +24,22 @@ export const dueAt = (session: MemorySession): number | undefined => session.lea
 
 export const userKey = (agent: string, userId: string): string => JSON.stringify([agent, userId]);
 
-export function copySummary({ title, state, pending, parent, tenant, awaitsRole }: Summary): Summary {
+export function copySummary({
+  title,
+  state,
+  pending,
+  parent,
+  tenant,
+  awaitsRole,
+  failed,
+  handedOff,
+}: Summary): Summary {
   const copy: Summary = { title, state, pending };
   if (parent !== undefined) copy.parent = parent;
   if (tenant !== undefined) copy.tenant = tenant;
   if (awaitsRole) copy.awaitsRole = true;
+  if (failed) copy.failed = true;
+  if (handedOff) copy.handedOff = true;
   return copy;
 }
 
@@ -49,14 +60,16 @@ function isAfterCursor({ updatedAt, key }: MemorySession, before: NonNullable<Se
 }
 
 export function listSessions(sessions: Iterable<MemorySession>, filter: SessionFilter): SessionRecord[] {
-  const { agent, userId, parent, waiting, tenant, awaitsRole, before, limit } = filter;
+  const { agent, userId, parent, waiting, failed, running, tenant, awaitsRole, before, limit } = filter;
   return [...sessions]
     .filter(
       (session) =>
         session.key.agent === agent &&
         (userId === undefined || session.key.userId === userId) &&
         (parent === undefined || (session.summary.parent ?? null) === parent) &&
-        (!waiting || session.summary.pending > 0) &&
+        (!waiting || session.summary.pending > 0 || session.summary.handedOff) &&
+        (!failed || session.summary.failed) &&
+        (!running || session.summary.state === "running") &&
         (tenant === undefined || session.summary.tenant === tenant) &&
         (!awaitsRole || session.summary.awaitsRole) &&
         (!before || isAfterCursor(session, before)),

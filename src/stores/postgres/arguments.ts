@@ -14,7 +14,16 @@ export function deliveryArgument({ key, items, wakeInMs, ifExists }: Delivery): 
   return { ...idsArgument(key), items: rows, wakeInMs, ifExists };
 }
 
-export function summaryArgument({ title, state, pending, parent, tenant, awaitsRole }: Summary): object {
+export function summaryArgument({
+  title,
+  state,
+  pending,
+  parent,
+  tenant,
+  awaitsRole,
+  failed,
+  handedOff,
+}: Summary): object {
   return {
     title: encode(title),
     state,
@@ -22,5 +31,7 @@ export function summaryArgument({ title, state, pending, parent, tenant, awaitsR
     parent: parent === undefined ? undefined : encode(parent),
     tenant: tenant === undefined ? undefined : encode(tenant),
     awaitsRole: awaitsRole ? 1 : 0,
+    failed: failed ? 1 : 0,
+    handedOff: handedOff ? 1 : 0,
   };
 }

@@ -23,6 +23,13 @@ ALTER TABLE ${schema}.sessions ADD tenant text COLLATE "C", ADD awaits_role inte
 CREATE INDEX ON ${schema}.sessions (agent, tenant, updated_minute) WHERE tenant IS NOT NULL;
 CREATE INDEX ON ${schema}.sessions (agent, tenant) WHERE awaits_role = 1;
 
+-- A stored session counts as failed if its last entry is the stop of a failed turn.
+ALTER TABLE ${schema}.sessions ADD failed integer NOT NULL DEFAULT 0, ADD handed_off integer NOT NULL DEFAULT 0;
+CREATE INDEX ON ${schema}.sessions (agent) WHERE failed = 1;
+UPDATE ${schema}.sessions s SET failed = 1 WHERE state = 'idle' AND EXISTS (
+  SELECT FROM ${schema}.entries WHERE session = s.id AND seq = s.head
+    AND data LIKE '%"type":"stop",%"status":"failed","error":%');
+
 -- The bytes of each session and each user. A user's count is the sum of up to 16 rows, so that the commits of one user
 -- on different connections seldom wait for each other.
 ALTER TABLE ${schema}.sessions ADD log_bytes bigint NOT NULL DEFAULT 0, ADD inbox_bytes bigint NOT NULL DEFAULT 0;
@@ -125,4 +132,10 @@ BEGIN
   RETURN NULL;
 END $$;
 CREATE TRIGGER count_call AFTER INSERT ON ${schema}.model_calls FOR EACH ROW EXECUTE FUNCTION ${schema}.count_call();
+
+CREATE TABLE ${schema}.audit (
+  agent text, at bigint, id text COLLATE "C", tenant text, data text NOT NULL,
+  PRIMARY KEY (agent, at, id)
+);
+CREATE INDEX ON ${schema}.audit (agent, tenant, at, id);
 `;

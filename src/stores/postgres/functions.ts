@@ -93,7 +93,8 @@ CREATE OR REPLACE FUNCTION ${schema}.set_summary(target bigint, summary jsonb) R
 BEGIN
   UPDATE ${schema}.sessions SET title = summary->>'title', state = summary->>'state',
     pending = (summary->>'pending')::integer, parent = summary->>'parent', tenant = summary->>'tenant',
-    awaits_role = (summary->>'awaitsRole')::integer WHERE id = target;
+    awaits_role = (summary->>'awaitsRole')::integer, failed = (summary->>'failed')::integer,
+    handed_off = (summary->>'handedOff')::integer WHERE id = target;
 END $$;
 
 -- In the order of their models, so that two transactions lock the rows of the totals in the same order.
@@ -103,8 +104,14 @@ BEGIN
   SELECT * FROM jsonb_populate_recordset(NULL::${schema}.model_calls, calls) ORDER BY model ON CONFLICT DO NOTHING;
 END $$;
 
+CREATE OR REPLACE FUNCTION ${schema}.add_audit(entries jsonb) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO ${schema}.audit SELECT * FROM jsonb_populate_recordset(NULL::${schema}.audit, entries) ON CONFLICT DO NOTHING;
+END $$;
+
 CREATE OR REPLACE FUNCTION ${schema}.commit(held uuid, token uuid, entry_seq integer, entry text, progress boolean,
-  consumed uuid[], summary jsonb, checkpoint_seq integer, checkpoint text, send jsonb, calls jsonb DEFAULT NULL)
+  consumed uuid[], summary jsonb, checkpoint_seq integer, checkpoint text, send jsonb, calls jsonb DEFAULT NULL,
+  audited jsonb DEFAULT NULL)
 RETURNS integer LANGUAGE plpgsql AS $$
 DECLARE
   s record;
@@ -136,6 +143,7 @@ BEGIN
     ON CONFLICT (session) DO UPDATE SET seq = excluded.seq, data = excluded.data;
   END IF;
   IF calls IS NOT NULL THEN PERFORM ${schema}.add_calls(calls); END IF;
+  IF audited IS NOT NULL THEN PERFORM ${schema}.add_audit(audited); END IF;
   IF send IS NULL THEN RETURN s.arrivals; END IF;
   FOR delivery IN SELECT value FROM jsonb_array_elements(send) WITH ORDINALITY ORDER BY (value->>'key')::uuid, ordinality LOOP
     PERFORM ${schema}.deliver(delivery);

@@ -1,6 +1,7 @@
 import type { Logger } from "../../core/logger.ts";
 import type { Store } from "../../core/store.ts";
 import { readAddress } from "./address.ts";
+import { postgresAudit } from "./audit.ts";
 import { postgresByteCounts } from "./byte-counts.ts";
 import { postgresFiles } from "./files.ts";
 import { postgresLeases } from "./leases.ts";
@@ -33,6 +34,7 @@ export async function openPostgresStore(url: string, { logger }: { logger?: Logg
     files: postgresFiles(db),
     search: postgresSearch(db),
     usage: postgresUsage(db),
+    audit: postgresAudit(db),
     watch: signals.watch,
     publish: signals.publish,
     async dispatch(dispatch) {

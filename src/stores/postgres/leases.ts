@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type { Store } from "../../core/store.ts";
+import { auditRow } from "../audit-sql.ts";
 import { encode, type KeyRow, keyOf } from "../columns.ts";
 import { outOfOrderError } from "../errors.ts";
 import { callRow } from "../usage-sql.ts";
 import { deliveryArgument, idsArgument, summaryArgument } from "./arguments.ts";
+import { auditArgument } from "./audit.ts";
 import { type Database, digest, keyDigest, READ, timeoutFor } from "./database.ts";
 import { codeOf } from "./errors.ts";
 import { OUT_OF_ORDER } from "./functions.ts";
@@ -46,11 +48,11 @@ export function postgresLeases(
 
     // Every commit waits for the disk, with or without `sync`. Otherwise a crash of the server could undo entries that
     // running nodes already rely on.
-    async commit(lease, { entry, consume, send, calls, summary, checkpoint, progress }) {
+    async commit(lease, { entry, consume, send, calls, audit, summary, checkpoint, progress }) {
       const deliveries = send?.length ? JSON.stringify(send.map(deliveryArgument)) : undefined;
       const size = (entry?.data.length ?? 0) + (checkpoint?.data.length ?? 0) + (deliveries?.length ?? 0);
       const [row] = await query<[number | null]>(
-        `SELECT ${schema}.commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
+        `SELECT ${schema}.commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
         [
           keyDigest(lease.key),
           lease.token,
@@ -63,6 +65,7 @@ export function postgresLeases(
           checkpoint?.data,
           deliveries,
           calls && callsArgument(calls.map((call) => callRow(lease.key.agent, call))),
+          audit && auditArgument(audit.map((each) => auditRow(lease.key.agent, each))),
         ],
         { idempotent: true, timeoutMs: timeoutFor(size) },
       ).catch((error) => {

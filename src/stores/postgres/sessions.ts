@@ -16,7 +16,7 @@ const bytesBefore = (order: string) => `sum(octet_length(data)) OVER (ORDER BY $
 
 function listQuery(
   schema: string,
-  { agent, userId, parent, waiting, tenant, awaitsRole, before, limit }: SessionFilter,
+  { agent, userId, parent, waiting, failed, running, tenant, awaitsRole, before, limit }: SessionFilter,
 ): [string, unknown[]] {
   const values: unknown[] = [];
   /** Adds a value, and returns its placeholder. */
@@ -32,7 +32,9 @@ function listQuery(
     const name = bind(encode(parent));
     conditions.push(`parent = ${name} AND left(parent, 200) = left(${name}, 200)`);
   }
-  if (waiting) conditions.push("pending > 0");
+  if (waiting) conditions.push("(pending > 0 OR handed_off = 1)");
+  if (failed) conditions.push("failed = 1");
+  if (running) conditions.push("state = 'running'");
   if (tenant !== undefined) conditions.push(`tenant = ${bind(encode(tenant))}`);
   if (awaitsRole) conditions.push("awaits_role = 1");
   if (before) {

@@ -88,4 +88,18 @@ ALTER TABLE sessions ADD COLUMN tenant TEXT;
 ALTER TABLE sessions ADD COLUMN awaits_role INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX sessions_tenant ON sessions (agent, tenant, updated_at) WHERE tenant IS NOT NULL;
 CREATE INDEX sessions_awaiting_role ON sessions (agent, tenant) WHERE awaits_role = 1;
+
+-- A stored session counts as failed if its last entry is the stop of a failed turn.
+ALTER TABLE sessions ADD COLUMN failed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sessions ADD COLUMN handed_off INTEGER NOT NULL DEFAULT 0;
+UPDATE sessions SET failed = 1 WHERE state = 'idle' AND EXISTS (
+  SELECT 1 FROM entries WHERE entries.id = sessions.id << 32 | sessions.head
+    AND data LIKE '%"type":"stop",%"status":"failed","error":%');
+CREATE INDEX sessions_failed ON sessions (agent, updated_at) WHERE failed = 1;
+
+CREATE TABLE audit (
+  agent TEXT, at INTEGER, id TEXT, tenant TEXT, data TEXT NOT NULL,
+  PRIMARY KEY (agent, at, id)
+) WITHOUT ROWID;
+CREATE INDEX audit_tenant ON audit (agent, tenant, at, id);
 `;

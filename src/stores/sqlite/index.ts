@@ -3,6 +3,7 @@ import type { Logger } from "../../core/logger.ts";
 import type { Store } from "../../core/store.ts";
 import { closedStoreError } from "../errors.ts";
 import { createWatchers } from "../watchers.ts";
+import { sqliteAudit } from "./audit.ts";
 import { sqliteByteCounts } from "./byte-counts.ts";
 import { createChangeFeed } from "./change-feed.ts";
 import { createDiskSpace } from "./disk-space.ts";
@@ -70,6 +71,7 @@ export async function openSqliteStore(
     files: sqliteFiles(access),
     search: sqliteSearch(access),
     usage: sqliteUsage(access),
+    audit: sqliteAudit(access),
     watch(listener) {
       const stop = watchers.add(listener);
       if (!closing) feed.follow();

@@ -1,6 +1,7 @@
 import type { Commit, Lease, Store } from "../../core/store.ts";
 import { encode, type KeyRow, keyOf, keyRow } from "../columns.ts";
 import { outOfOrderError } from "../errors.ts";
+import { insertAudit } from "./audit.ts";
 import type { Holders } from "./holders.ts";
 import { BY_KEY, consume, deliver, findSession, insertEntry, removeSession, setSummary } from "./session-rows.ts";
 import { insertCalls } from "./usage.ts";
@@ -59,6 +60,7 @@ export function sqliteLeases(
     if (checkpoint)
       db.run("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?)", session, checkpoint.seq, checkpoint.data);
     if (change.calls) insertCalls(db, lease.key.agent, change.calls);
+    if (change.audit) insertAudit(db, lease.key.agent, change.audit);
     if (change.progress && crashes) db.run("UPDATE sessions SET crashes = 0 WHERE id = ?", session);
     if (entry || change.consume?.length) tx.changed(lease.key);
     if (!send?.length) return arrivals;

@@ -24,15 +24,18 @@ export function insertEntry(db: Connection, session: number, seq: number, data: 
 }
 
 export function setSummary(db: Connection, session: number, summary: Summary): void {
-  const { title, state, pending, parent, tenant, awaitsRole } = summary;
+  const { title, state, pending, parent, tenant, awaitsRole, failed, handedOff } = summary;
   db.run(
-    "UPDATE sessions SET title = ?, state = ?, pending = ?, parent = ?, tenant = ?, awaits_role = ? WHERE id = ?",
+    `UPDATE sessions SET title = ?, state = ?, pending = ?, parent = ?, tenant = ?, awaits_role = ?, failed = ?,
+       handed_off = ? WHERE id = ?`,
     encode(title),
     state,
     pending,
     parent === undefined ? null : encode(parent),
     tenant === undefined ? null : encode(tenant),
     awaitsRole ? 1 : 0,
+    failed ? 1 : 0,
+    handedOff ? 1 : 0,
     session,
   );
 }

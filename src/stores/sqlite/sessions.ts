@@ -36,11 +36,13 @@ function selectPage<Name>(
 }
 
 function listQuery(filter: SessionFilter): [string, ...Value[]] {
-  const { agent, userId, parent, waiting, tenant, awaitsRole, before, limit } = filter;
+  const { agent, userId, parent, waiting, failed, running, tenant, awaitsRole, before, limit } = filter;
   const conditions: [string, ...Value[]][] = [["agent = ?", encode(agent)]];
   if (userId !== undefined) conditions.push(["user_id = ?", encode(userId)]);
   if (parent !== undefined) conditions.push(parent === null ? ["parent IS NULL"] : ["parent = ?", encode(parent)]);
-  if (waiting) conditions.push(["pending > 0"]);
+  if (waiting) conditions.push(["(pending > 0 OR handed_off = 1)"]);
+  if (failed) conditions.push(["failed = 1"]);
+  if (running) conditions.push(["state = 'running'"]);
   if (tenant !== undefined) conditions.push(["tenant = ?", encode(tenant)]);
   if (awaitsRole) conditions.push(["awaits_role = 1"]);
   let index = "";

@@ -1,3 +1,4 @@
+import { AUDIT_COLUMNS, type AuditRow } from "../audit-sql.ts";
 import { decode, RECORD_COLUMNS, type RecordRow, recordOf } from "../columns.ts";
 import type { SourceFile, SourceSession } from "../migration-source.ts";
 import { CALL_COLUMNS, type CallRow } from "../usage-sql.ts";
@@ -12,6 +13,8 @@ export interface Snapshot {
   files(): Iterable<SourceFile>;
   /** The records of model calls, in pages. */
   calls(): Iterable<CallRow[]>;
+  /** The audit, in pages. */
+  audit(): Iterable<AuditRow[]>;
   close(): void;
 }
 
@@ -40,6 +43,12 @@ export async function openSnapshot(path: string): Promise<Snapshot> {
       yield page;
       after = page.at(-1)![0];
     }
+  }
+
+  /** The rows of a table whose key is its first three columns: `agent`, `at` and `id`. */
+  function* pagesByTime<Row extends CallRow>(table: string, columns: string[]): Iterable<Row[]> {
+    const sql = `SELECT ${columns} FROM ${table} WHERE (agent, at, id) > (?, ?, ?) ORDER BY agent, at, id LIMIT ${PAGE_ROWS}`;
+    for (let page = all<Row>(sql, "", 0, ""); page.length; page = all(sql, ...page.at(-1)!.slice(0, 3))) yield page;
   }
 
   function sessionOf([id, arrivals, dueAt, ...row]: [number, number, number | null, ...RecordRow]): SourceSession {
@@ -83,12 +92,8 @@ export async function openSnapshot(path: string): Promise<Snapshot> {
         "SELECT version, modified_at, agent, user_id, area, path FROM files WHERE version > ? ORDER BY version";
       for (const page of pages<Parameters<typeof fileOf>[0]>(sql)) yield* page.map(fileOf);
     },
-    *calls() {
-      const sql = `SELECT ${CALL_COLUMNS} FROM model_calls WHERE (agent, at, id) > (?, ?, ?)
-        ORDER BY agent, at, id LIMIT ${PAGE_ROWS}`;
-      for (let page = all<CallRow>(sql, "", 0, ""); page.length; page = all(sql, ...page.at(-1)!.slice(0, 3)))
-        yield page;
-    },
+    calls: () => pagesByTime("model_calls", CALL_COLUMNS),
+    audit: () => pagesByTime<AuditRow>("audit", AUDIT_COLUMNS),
     close() {
       db.rollback();
       db.close();

@@ -1,0 +1,31 @@
+import type { AuditStore } from "../../core/audit.ts";
+import { AUDIT_COLUMNS, type AuditRow, auditQuery, auditRow } from "../audit-sql.ts";
+import { encode } from "../columns.ts";
+import { BULK_TIMEOUT_MS, type Database, READ } from "./database.ts";
+
+/** The argument of the SQL function `add_audit`. */
+export function auditArgument(rows: AuditRow[]): string {
+  return JSON.stringify(rows.map((row) => Object.fromEntries(AUDIT_COLUMNS.map((column, at) => [column, row[at]]))));
+}
+
+export async function addAuditRows({ query, schema }: Database, rows: AuditRow[]): Promise<void> {
+  await query(`SELECT ${schema}.add_audit($1)`, [auditArgument(rows)], { idempotent: true });
+}
+
+export function postgresAudit(db: Database): AuditStore {
+  const table = `${db.schema}.audit`;
+  return {
+    async add(agent, entries) {
+      const rows = entries.map((entry) => auditRow(agent, entry));
+      await addAuditRows(db, rows);
+    },
+    async list(agent, filter) {
+      const { sql, values } = auditQuery(table, "$", agent, filter);
+      return (await db.query<[string]>(sql, values, READ)).map(([data]) => JSON.parse(data));
+    },
+    async prune(agent, before) {
+      const options = { idempotent: true, timeoutMs: BULK_TIMEOUT_MS };
+      await db.query(`DELETE FROM ${table} WHERE agent = $1 AND at < $2`, [encode(agent), Math.ceil(before)], options);
+    },
+  };
+}
