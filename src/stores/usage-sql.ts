@@ -58,7 +58,8 @@ export interface UsageDialect {
   placeholder(n: number): string;
   /** A comparison of text that can use the tables' indexes. */
   equals(column: string, placeholder: string): string;
-  all(sql: string, values: (string | number)[]): Promise<SumRow[]>;
+  /** `isSingle`: there is at most one row. */
+  all(sql: string, values: (string | number)[], isSingle: boolean): Promise<SumRow[]>;
 }
 
 /** Where sums are read from: a table, and its SQL for each thing that the tables keep differently. */
@@ -69,6 +70,7 @@ interface Source {
   calls: string;
 }
 
+const SUMS = USAGE_COLUMNS.map((column) => `sum(${column})`).join(", ");
 const CALLS: Source = { table: "model_calls", time: "at", day: `at / ${DAY_MS}`, calls: "count(*)" };
 const USER_DAYS: Source = { table: "user_days", time: "day", day: "day", calls: "sum(calls)" };
 const TENANT_DAYS: Source = { ...USER_DAYS, table: "tenant_days" };
@@ -92,9 +94,10 @@ export async function readTotals(dialect: UsageDialect, agent: string, filter: U
     const keys = Object.entries(columns).map(([key, column]) => (by.includes(key as UsageKey) ? column : "''"));
     const grouped = keys.filter((column) => column !== "''");
     return dialect.all(
-      `SELECT ${keys}, ${source.calls}, ${USAGE_COLUMNS.map((column) => `sum(${column})`)}
+      `SELECT ${keys}, ${source.calls}, ${SUMS}
        FROM ${dialect.table(source.table)} WHERE ${conditions.join(" AND ")} GROUP BY ${["agent", ...grouped]}`,
       values,
+      !grouped.length,
     );
   }
 

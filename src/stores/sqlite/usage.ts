@@ -41,7 +41,13 @@ export function sqliteUsage({ db, read, write }: DatabaseAccess): UsageStore {
     table: (name) => name,
     placeholder: (n) => `?${n}`,
     equals: (column, placeholder) => `${column} = ${placeholder}`,
-    all: (sql, values) => read(() => db.all<SumRow>(sql, ...values)),
+    all: (sql, values, isSingle) =>
+      read(() => {
+        if (!isSingle) return db.all<SumRow>(sql, ...values);
+        // Quotas ask at every step, and the driver's `get` costs much less than its `all`.
+        const row = db.get<SumRow>(sql, ...values);
+        return row ? [row] : [];
+      }),
   };
 
   function prune(agent: string, day: number): void {
