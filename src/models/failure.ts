@@ -33,6 +33,11 @@ const OVERFLOW = anyOf(
   "prompt token count of.{0,20}exceeds the limit", // GitHub Copilot
   "configured context size", // local servers
 );
+const UNREADABLE_CALL = anyOf(
+  "tool_use_failed", // Groq
+  "error parsing tool call", // Ollama
+  "failed to parse input at pos", // llama.cpp
+);
 const OUT_OF_CREDIT = anyOf(
   "insufficient[_ ](account )?(balance|credits?|funds)",
   "余额不足|欠费|\\b1113\\b$",
@@ -60,8 +65,8 @@ const STATUS_OF_NAME: [RegExp, number][] = [
 export function toModelError(failure: Failure, quirks: Quirks = {}): ModelError {
   const { message, names, code, waitMs } = parseErrorBody(failure.body);
   const status = failure.status ?? code ?? STATUS_OF_NAME.find(([pattern]) => pattern.test(names))?.[1];
-  // Groq turns down a tool call that the model wrote badly. The next attempt may do better.
-  const correction = names.includes("tool_use_failed") ? MALFORMED_CALL : undefined;
+  // The next attempt may write a better call.
+  const correction = UNREADABLE_CALL.test(`${message} ${names}`) ? MALFORMED_CALL : undefined;
   const kind = correction ? "transient" : kindOf(status, `${message} ${names}`.trim(), quirks);
   const retryAfterMs = retryAfter(failure.headers ?? {}, Date.now()) ?? waitMs;
   const text = [failure.status && `HTTP ${failure.status}`, message || names].filter(Boolean).join(": ");

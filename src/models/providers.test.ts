@@ -137,6 +137,8 @@ test("a malformed call and an unknown finish reason are no answer, and their tok
 
 test.each([
   [400, { message: "No.", code: "tool_use_failed" }, { kind: "transient", correction: "malformed_call" }],
+  [500, { message: "error parsing tool call: raw='{'" }, { kind: "transient", correction: "malformed_call" }],
+  [500, { message: "Failed to parse input at pos 9: an image" }, { kind: "transient", correction: "malformed_call" }],
   [429, { message: "Slow down.", details: [{}, { retryDelay: "2.5s" }] }, { retryAfterMs: 2500 }],
   [429, { message: "Please retry in 7s." }, { retryAfterMs: 7000 }],
   [400, { message: "prompt token count of 9 exceeds the limit of 8" }, { kind: "overflow" }],
