@@ -66,7 +66,9 @@ function typesOf(schema: unknown): unknown[] {
 
 /** For a value that the markup gives no type: whether the tool takes it as text, so that `007` or `1.10` stays whole. */
 function takesText(tool: ToolSpec | undefined, key: string, value: string): boolean {
-  const properties = tool?.parameters.properties;
+  // A deferred tool's schema is not at hand. The engine reads text as that schema means.
+  if (!tool) return true;
+  const { properties } = tool.parameters;
   const types = typesOf(isRecord(properties) ? properties[key] : undefined);
   return types.includes("string") && !(value === "null" && types.includes("null"));
 }
