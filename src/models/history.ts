@@ -7,6 +7,9 @@ import { isBlank } from "../lib/text.ts";
 /** Sent after a history that ends with an assistant message, to providers that refuse such a history. */
 export const CONTINUE_PROMPT = "Continue.";
 
+/** Sent between a tool's result and a user message, to providers that refuse that order. */
+export const BRIDGE = { role: "assistant", content: "Noted." } as const;
+
 /** `id` if providers take it, else one derived from it, so that it is the same in every request. */
 export function wireId(id: string, short = false): string {
   if ((short ? /^[a-zA-Z0-9]{9}$/ : /^[\w-]{1,40}$/).test(id)) return id;

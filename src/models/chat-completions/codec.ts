@@ -2,7 +2,7 @@ import type { Json } from "../../core/json.ts";
 import { type AssistantMessage, type Content, type Message, type Part, textOf } from "../../core/message.ts";
 import { breakpointOf, endOfLastRequest } from "../cache.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { CONTINUE_PROMPT, contentWithSpeaker, hasImage, wireId, withErrorPrefix } from "../history.ts";
+import { BRIDGE, CONTINUE_PROMPT, contentWithSpeaker, hasImage, wireId, withErrorPrefix } from "../history.ts";
 import type { Codec } from "../http/wire.ts";
 
 export type ChatReplay = {
@@ -20,8 +20,6 @@ interface Entry {
   content: string | object[];
   [field: string]: unknown;
 }
-
-const BRIDGE = { role: "assistant", content: "Noted." };
 
 export function chatCodec(endpoint: Endpoint): Codec {
   const { origin, quirks } = endpoint;

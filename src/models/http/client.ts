@@ -5,6 +5,7 @@ import { cacheKeyOf, retentionFields } from "../cache.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { sanitiseError, toModelError } from "../failure.ts";
 import { requestTokens } from "../request-tokens.ts";
+import { alternateRoles, asksForAlternatingRoles } from "./alternate-roles.ts";
 import { adviceFor, secretsOf } from "./explain.ts";
 import { historyBytes } from "./history-bytes.ts";
 import { createPost } from "./post.ts";
@@ -44,6 +45,7 @@ export async function httpModel(endpoint: Endpoint, wire: Wire): Promise<Model["
   let sendsKeyField = keyField !== undefined && !(keyField in extra);
   let { preferredTools } = wire;
   let warnedOfTruncation = false;
+  let alternatesRoles = false;
   const reasoning = createReasoningFilter(endpoint.origin);
 
   function bodyOf(request: ModelRequest, cacheKey: string | undefined): Buffer[] {
@@ -55,13 +57,15 @@ export async function httpModel(endpoint: Endpoint, wire: Wire): Promise<Model["
       if (choice) body.push(Buffer.from(`"tool_choice":${JSON.stringify(choice)},`));
       body.push((preferredTools ?? wire.tools)(request.tools));
     }
-    return body.concat(historyBytes(request.system, reasoning.sendable(request.messages), wire.codec));
+    const messages = reasoning.sendable(request.messages);
+    return body.concat(historyBytes(request.system, alternatesRoles ? alternateRoles(messages) : messages, wire.codec));
   }
 
   async function attempt(request: ModelRequest, call: ModelCall): Promise<ModelReply> {
     const cacheKey = cacheKeyOf(endpoint, call.session);
     const keyed = cacheKey && keyHeader ? { [keyHeader]: cacheKey } : undefined;
     const headers = traceContext.isOn() ? { ...keyed, ...(await traceContext.headers()) } : keyed;
+    const wasAlternating = alternatesRoles;
     const response = await post(bodyOf(request, cacheKey), call.signal, headers);
     const status = response.statusCode ?? 0;
     call.alive();
@@ -72,6 +76,12 @@ export async function httpModel(endpoint: Endpoint, wire: Wire): Promise<Model["
       return reader.finish();
     }
     const error = toModelError({ status, headers: response.headers, body: await readError(response) }, quirks);
+    // The status does not help here: vLLM answers 400, and llama.cpp 500.
+    if (!wasAlternating && asksForAlternatingRoles(error.message)) {
+      if (!alternatesRoles) call.warn(`${endpoint.id} needs roles to alternate, so messages of one role are joined.`);
+      alternatesRoles = true;
+      return attempt(request, call);
+    }
     const dropped =
       error.kind === "fatal" && (status === 400 || status === 422) && dropRefusedPart(error.message, request);
     if (!dropped) throw error;
