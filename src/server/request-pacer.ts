@@ -2,14 +2,16 @@
 const PRESENT_MS = 1000;
 /** A burst of this many requests is ordinary, as when a page loads. */
 const SHORT_BURST = 16;
-const MAX_IDLE_WAIT_MS = 50;
+/** Counted in CPU, so that a busy machine does not let a burst in faster than its work gets done. */
+const MAX_IDLE_WAIT_CPU_MS = 50;
 
-/** Calls `then` once the event loop has had nothing to do, or after `MAX_IDLE_WAIT_MS`. */
+/** Calls `then` once the event loop has had nothing to do, or after `MAX_IDLE_WAIT_CPU_MS`. */
 function whenIdle(then: () => void): void {
-  const started = performance.now();
+  const started = process.cpuUsage();
   const idleBefore = performance.nodeTiming.idleTime;
   function check(): void {
-    if (performance.nodeTiming.idleTime > idleBefore || performance.now() - started >= MAX_IDLE_WAIT_MS) then();
+    const { user, system } = process.cpuUsage(started);
+    if (performance.nodeTiming.idleTime > idleBefore || (user + system) / 1000 >= MAX_IDLE_WAIT_CPU_MS) then();
     else setTimeout(check, 1);
   }
   setTimeout(check, 1);
