@@ -1,5 +1,6 @@
 import { setImmediate as letOthersRun } from "node:timers/promises";
 import { messageOf } from "../core/errors.ts";
+import { giveWay } from "../lib/give-way.ts";
 import { HttpError } from "./errors.ts";
 import { createJsonMeter, type JsonMeter } from "./json-size.ts";
 
@@ -95,7 +96,10 @@ async function readJsonText(request: Request, limits: BodyLimits): Promise<strin
   let refusal: unknown;
   for await (const piece of piecesOf(request, limits.maxBodyBytes)) {
     // The rest is read and dropped, so that the connection can be used again.
-    if (refusal) continue;
+    if (refusal) {
+      await new Promise<void>((resolve) => giveWay(resolve));
+      continue;
+    }
     try {
       const more = decode(piece);
       meter.read(more);

@@ -5,6 +5,7 @@ import { getRequestListener } from "@hono/node-server";
 import { BelayError, messageOf } from "../core/errors.ts";
 import { errorResponse } from "../http/error-formats.ts";
 import { HttpError } from "../http/errors.ts";
+import { giveWay } from "../lib/give-way.ts";
 
 /**
  * Longer than a load balancer's usual 60 seconds, so that the server never closes a connection that is being reused.
@@ -20,12 +21,12 @@ const ADVICE: Record<string, string> = {
   ENOTFOUND: "that name is not known. Set server.host",
 };
 
-/** The rest of a refused body is read and dropped. One chunk in each pass of the event loop delays nobody else. */
+/** The rest of a refused body is read and dropped. Each chunk gives way, so that it delays nobody else. */
 function paceUnreadBody(request: IncomingMessage): void {
   if (request.complete) return;
   request.on("data", () => {
     request.pause();
-    setImmediate(() => request.resume());
+    giveWay(() => request.resume());
   });
 }
 

@@ -1,4 +1,5 @@
 import type { InboxItem, SessionKey, Store, StoredEntry } from "../../core/store.ts";
+import { giveWay } from "../../lib/give-way.ts";
 
 /** A page ends with the entry or item that brings it to this size. */
 export const PAGE_BYTES = 128 * 1024;
@@ -16,6 +17,7 @@ const waitingReaders = new WeakMap<Store, Map<string, (() => void)[]>>();
 /**
  * Lets other work run. Long reads of one store take turns, one in each pass of the event loop, so that many of them
  * delay timers no more than one does. Users go in rotation, so nobody waits behind all of another user's readers.
+ * A user who has several waiting gives way for longer.
  */
 export function yieldToOthers(store: Store, { userId }: SessionKey): Promise<void> {
   const byUser = waitingReaders.get(store) ?? new Map<string, (() => void)[]>();
@@ -25,7 +27,7 @@ export function yieldToOthers(store: Store, { userId }: SessionKey): Promise<voi
     byUser.delete(user);
     readers.shift()!();
     if (readers.length) byUser.set(user, readers);
-    if (byUser.size) setImmediate(wakeNext);
+    if (byUser.size) (readers.length ? giveWay : setImmediate)(wakeNext);
   }
   return new Promise((resolve) => {
     if (!byUser.size) setImmediate(wakeNext);
