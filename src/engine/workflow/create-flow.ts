@@ -27,7 +27,9 @@ import { MAX_RESULT_CHARS } from "../tools/results.ts";
 import { callTool } from "./call-tool.ts";
 import { runChild } from "./run-child.ts";
 import { runStepFunction } from "./run-function.ts";
+import { createSignalWaits } from "./signal-waits.ts";
 import { completedStep, failedStep, type StepScope, workflowName } from "./step.ts";
+import { StepPromise } from "./step-promise.ts";
 import type { StepScheduler } from "./step-scheduler.ts";
 
 /** The latest time that a `Date` can hold. */
@@ -104,18 +106,23 @@ async function validateAnswer(output: Schema, answer: unknown): Promise<unknown>
   throw new BelayError("output_invalid", `The child's answer does not fit the schema: ${checked.problems}.`);
 }
 
-/** A step that the code does not await may fail, and that must not end the process. */
-function withHandledRejection<Args extends unknown[], Result>(method: (...args: Args) => Promise<Result>) {
+/** Makes a method give a `StepPromise`, also when it throws. */
+function givingStepPromise<Args extends unknown[]>(method: (...args: Args) => Promise<unknown>) {
   return (...args: Args) => {
-    const promise = method(...args);
-    promise.catch(() => {});
-    return promise;
+    let result: Promise<unknown>;
+    try {
+      result = method(...args);
+    } catch (error) {
+      result = Promise.reject(error);
+    }
+    return (result instanceof StepPromise ? result : new StepPromise(result)).ignoreUnhandledRejection();
   };
 }
 
 /** The `flow` of one run of a workflow's code: the call's `ctx`, and the methods that make steps. */
 export function createFlow(scope: StepScope, ctx: ToolContext, steps: StepScheduler): Flow {
   const timeAfter = (ms: number) => Math.min(LAST_TIME, Math.ceil(scope.run.journal.now() + ms));
+  const signalWaits = new Map<string, ReturnType<typeof createSignalWaits>>();
   const methods: { [Name in keyof typeof PARAMETERS]: (...args: Parameters<Flow[Name]>) => Promise<unknown> } = {
     async step(name, run, options = {}) {
       assertArguments("step", name, run, options);
@@ -134,10 +141,11 @@ export function createFlow(scope: StepScope, ctx: ToolContext, steps: StepSchedu
         until: time instanceof Date ? time.getTime() : timeAfter(time),
       });
     },
-    async waitFor(name, options = {}) {
+    waitFor(name, options = {}) {
       assertArguments("waitFor", name, options);
       const { timeoutMs } = options;
-      return steps.add({ kind: "signal", name, until: timeoutMs === undefined ? undefined : timeAfter(timeoutMs) });
+      if (!signalWaits.has(name)) signalWaits.set(name, createSignalWaits(steps, name));
+      return signalWaits.get(name)!(timeoutMs === undefined ? undefined : timeAfter(timeoutMs));
     },
     async callbackPath(name) {
       assertArguments("callbackPath", name);
@@ -167,7 +175,7 @@ export function createFlow(scope: StepScope, ctx: ToolContext, steps: StepSchedu
     busy: steps.whileBusy,
     generate: (request: Parameters<Flow["generate"]>[0]) => steps.whileBusy(ctx.generate(request)),
   };
-  for (const [name, method] of Object.entries(methods)) own[name] = withHandledRejection<never[], unknown>(method);
+  for (const [name, method] of Object.entries(methods)) own[name] = givingStepPromise<never[]>(method);
   const descriptors = { ...Object.getOwnPropertyDescriptors(ctx), ...Object.getOwnPropertyDescriptors(own) };
   return Object.create(scope.run.ctx, descriptors);
 }

@@ -1,4 +1,4 @@
-import { hasCode, messageOf } from "../../core/errors.ts";
+import { messageOf } from "../../core/errors.ts";
 import type { StepContext, StepOptions } from "../../core/workflow.ts";
 import { pause } from "../../lib/abort.ts";
 import type { OpenCall } from "../../session/control.ts";
@@ -14,9 +14,27 @@ export interface StepFunction extends StepOptions {
   run(step: StepContext): unknown;
 }
 
-/** A `TimeoutError` is what `fetch` throws for `AbortSignal.timeout()`. */
-const leavesOutcomeUnknown = (error: unknown) =>
-  hasCode(error, "outcome_unknown") || (error instanceof Error && error.name === "TimeoutError");
+/** Belay's own code, and those with which sockets, `fetch` and axios give up waiting for an answer. */
+const UNKNOWN_OUTCOME_CODES: unknown[] = [
+  "outcome_unknown",
+  "ETIMEDOUT",
+  "ECONNABORTED",
+  "UND_ERR_HEADERS_TIMEOUT",
+  "UND_ERR_BODY_TIMEOUT",
+];
+const MAX_CAUSES = 8;
+
+/** Clients wrap a time-out in errors of their own, so causes count too. */
+function leavesOutcomeUnknown(error: unknown, depth = 0): boolean {
+  if (!error || depth > MAX_CAUSES) return false;
+  try {
+    const { name, code, cause } = Object(error);
+    return name === "TimeoutError" || UNKNOWN_OUTCOME_CODES.includes(code) || leavesOutcomeUnknown(cause, depth + 1);
+  } catch {
+    // Users' code can throw anything, such as an error whose getters throw.
+    return false;
+  }
+}
 
 /** What the step's `reconcile` says, or "unknown" if it has none or that throws. */
 async function reconcile(

@@ -334,3 +334,13 @@ test("a copy of a turn that waits for a person and a timer is interrupted", asyn
   expect(until).toBeGreaterThan(Date.now() + DAY - 60_000);
   expect((await (await session.fork()).wait(turnId)).status).toBe("interrupted");
 });
+
+test("a write is not retried when its time-out is the cause of another error", async () => {
+  let runs = 0;
+  const book = () => {
+    runs++;
+    throw new TypeError("fetch failed", { cause: { code: "UND_ERR_HEADERS_TIMEOUT" } });
+  };
+  const { reply } = await start([workflow("ship", (_, flow) => flow.step("book", book, { retries: 2 }))]);
+  expect([(await reply()).pending[0].kind, runs]).toEqual(["uncertain", 1]);
+});

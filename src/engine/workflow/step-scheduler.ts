@@ -30,6 +30,8 @@ export interface StepScheduler {
   resumeWaiting(): boolean;
   /** Gives the code its next outcome, once that is committed. Returns whether there was one. */
   deliverNext(): Promise<boolean>;
+  /** Has `deliverNext` call `deliver`, ahead of any outcome. */
+  deliverLater(deliver: () => void): void;
   canDeliver(): boolean;
   /** The steps that wait for a time, a signal, an answer or a child. */
   waiting(): OpenCall[];
@@ -56,6 +58,7 @@ export function createStepScheduler(scope: StepScope, hooks: SchedulerHooks): St
   const countsByName = new Map<string, number>();
   const queued = new Map<string, Step>();
   const waiting = new Map<OpenCall, Step>();
+  const deliveries = new Set<() => void>();
   let running = 0;
   let busy = 0;
 
@@ -151,6 +154,12 @@ export function createStepScheduler(scope: StepScope, hooks: SchedulerHooks): St
       return ready.length > 0;
     },
     async deliverNext() {
+      const [deliver] = deliveries;
+      if (deliver) {
+        deliveries.delete(deliver);
+        deliver();
+        return true;
+      }
       const next = outcomes.take();
       if (!next) return false;
       await journal.flush();
@@ -161,7 +170,11 @@ export function createStepScheduler(scope: StepScope, hooks: SchedulerHooks): St
       else receiver.resolve(value);
       return true;
     },
-    canDeliver: outcomes.canTake,
+    deliverLater(deliver) {
+      deliveries.add(deliver);
+      hooks.onChange();
+    },
+    canDeliver: () => deliveries.size > 0 || outcomes.canTake(),
     waiting: stillWaiting,
     isRunning: () => running > 0,
     isBusy: () => busy > 0,
