@@ -6,6 +6,7 @@ import { EMPTY_REPLY } from "../core/model.ts";
 import type { Invocation } from "./arguments.ts";
 import { EXIT, note, print, stdoutClosed, UsageError } from "./output.ts";
 import { waitForStopSignal } from "./signals.ts";
+import { stepText } from "./step-text.ts";
 import { howToAnswer } from "./suggested-commands.ts";
 import { oneLine } from "./terminal-text.ts";
 
@@ -28,12 +29,15 @@ export async function chosenSession(agent: BelayAgent, { values, switches }: Inv
   return latest?.sessionId;
 }
 
-function progressOf(event: AgentEvent): string | undefined {
+export function progressOf(event: AgentEvent): string | undefined {
   switch (event.type) {
     case "tool_call_end":
       return `→ ${oneLine(`${event.name} ${JSON.stringify(event.args)}`, 160)}`;
     case "tool_result_end":
       return event.isError ? `✗ ${oneLine(`${event.name}: ${textOf(event.content)}`, 160)}` : undefined;
+    case "step":
+      if (event.status === "started") return `  · ${stepText(event)}`;
+      return event.status === "failed" && !event.dropped ? `  ✗ ${stepText(event)}` : undefined;
     case "model_retry":
       return `Trying again: ${oneLine(event.reason, 160)}`;
     default:

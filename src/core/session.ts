@@ -1,6 +1,6 @@
 import type { Actor, AuthOption } from "./auth.ts";
 import type { Caller } from "./context.ts";
-import type { AgentEvent, BusEvent, Reply } from "./event.ts";
+import type { AgentEvent, BusEvent, Reply, StepEvent } from "./event.ts";
 import type { Json } from "./json.ts";
 import type { Input, Message, ToolCall } from "./message.ts";
 import type { ModelRequest } from "./model.ts";
@@ -63,6 +63,8 @@ export interface SessionStatus {
   seq: number;
   /** The current turn, or the last. */
   turnId?: string;
+  /** The `started` events of the workflow steps that have not ended. Absent if there is none. */
+  steps?: StepEvent[];
 }
 
 export interface SessionSnapshot {

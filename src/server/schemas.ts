@@ -139,7 +139,15 @@ export const snapshot = name(
   z.object({ state, messages: z.array(message), values: object, pending: z.array(inputRequest), seq: z.int() }),
 );
 
-export const status = z.object({ state, queued: z.int(), usage, seq: z.int(), turnId: z.string().optional() });
+const openStep = z.looseObject({ id: z.string(), name: z.string(), kind: z.string(), until: z.number().optional() });
+export const status = z.object({
+  state,
+  queued: z.int(),
+  usage,
+  seq: z.int(),
+  turnId: z.string().optional(),
+  steps: z.array(openStep).optional(),
+});
 
 export const sessionPage = z.object({
   sessions: z.array(

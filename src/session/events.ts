@@ -1,5 +1,6 @@
 import type { EventBody, Reply, StepEvent } from "../core/event.ts";
 import type { ToolCall } from "../core/message.ts";
+import type { Control } from "./control.ts";
 import type { Entry, Fact, ReplyFact, StepEndFact, StepStartFact, StopFact } from "./facts.ts";
 
 export function replyOf(stop: StopFact, sessionId: string, turnId: string): Reply<unknown> {
@@ -45,6 +46,16 @@ function stepEvent(fact: StepStartFact | StepEndFact): StepEvent {
   if (fact.status === "dropped") return { ...step, status: "failed", dropped: true };
   if (fact.status === "started" && fact.until !== undefined) return { ...step, status: "started", until: fact.until };
   return { ...step, status: fact.status };
+}
+
+/** The `started` events of the steps that have not ended. */
+export function openStepEvents({ turn }: Control): StepEvent[] {
+  return (turn?.calls ?? []).flatMap(({ id, name, until, step }) => {
+    if (!step) return [];
+    const { callId, parentId, kind } = step;
+    const nested = parentId !== callId && { parentId };
+    return stepEvent({ type: "step", status: "started", callId, ...nested, id, name, kind, until });
+  });
 }
 
 function factEvents(fact: Fact, entry: Entry, sessionId: string): EventBody[] {

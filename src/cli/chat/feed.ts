@@ -1,5 +1,6 @@
-import type { AgentEvent } from "../../core/event.ts";
+import type { AgentEvent, StepEvent } from "../../core/event.ts";
 import { type Message, type ToolCall, textOf } from "../../core/message.ts";
+import { stepText } from "../step-text.ts";
 import { count, usageText } from "../tables.ts";
 import { oneLine, stripControls } from "../terminal-text.ts";
 import { STOP_EXPLANATIONS } from "../turn.ts";
@@ -16,9 +17,11 @@ export interface Feed {
   take(): string[];
   /** The text that is still being written, as much of it as `rows` could show. */
   draft(rows: number): string[];
-  /** What is going on, a line for each running tool. */
+  /** What is going on, a line for each running tool and for the latest open steps. */
   activities(): string[];
 }
+
+const MAX_STEP_ROWS = 5;
 
 function callText({ name, args }: Pick<ToolCall, "name" | "args">, style: Style): string {
   const values = Object.values(args).map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
@@ -32,6 +35,7 @@ export function createFeed(style: Style, width: () => number): Feed {
   let thought = "";
   let compact = false;
   const calls = new Map<string, { label: string; running?: boolean; progress?: string }>();
+  const openSteps = new Map<string, StepEvent>();
 
   const add = (added: string[]) => {
     lines = lines.concat(added);
@@ -65,6 +69,15 @@ export function createFeed(style: Style, width: () => number): Feed {
       truncate(`${isError ? style.red("✗") : style.green("✓")} ${label}`, width()),
       ...(gist ? [`  ${(isError ? style.red : style.dim)(truncate(gist, width() - 2 - tally.length) + tally)}`] : []),
     ]);
+    compact = true;
+  }
+
+  function showStep(step: StepEvent) {
+    if (step.status === "started") return void openSteps.set(step.id, step);
+    openSteps.delete(step.id);
+    if (step.dropped) return;
+    const mark = step.status === "failed" ? style.red("✗") : style.green("✓");
+    add([...(compact ? [] : [""]), truncate(`  ${mark} ${style.dim(stepText(step))}`, width())]);
     compact = true;
   }
 
@@ -102,6 +115,8 @@ export function createFeed(style: Style, width: () => number): Feed {
             .split(/[\r\n]/)
             .at(-1),
         );
+      case "step":
+        return showStep(event);
       case "subagent":
         if (event.event.type !== "tool_call_end") return;
         return report(event.toolCallId, `${event.label} › ${event.event.name}`);
@@ -151,8 +166,11 @@ export function createFeed(style: Style, width: () => number): Feed {
     draft: (rows) => (text ? renderMarkdown(text, width(), style).slice(-rows) : []),
     activities() {
       const running = [...calls.values()].filter((call) => call.running);
-      if (running.length)
-        return running.map(({ label, progress }) => `${label}${progress ? style.dim(` · ${progress}`) : ""}`);
+      const rows = [
+        ...running.map(({ label, progress }) => `${label}${progress ? style.dim(` · ${progress}`) : ""}`),
+        ...[...openSteps.values()].slice(-MAX_STEP_ROWS).map((step) => style.dim(stepText(step))),
+      ];
+      if (rows.length) return rows;
       if (thought) return [style.dim(`Thinking: ${oneLine(thought.trim().split("\n").at(-1)!, 400)}`)];
       return [style.dim(text ? "Writing" : "Working")];
     },

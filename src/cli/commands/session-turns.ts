@@ -1,4 +1,5 @@
 import { messageOf } from "../../core/errors.ts";
+import type { AgentEvent } from "../../core/event.ts";
 import { textOf } from "../../core/message.ts";
 import { parseExactJson } from "../../lib/exact-json.ts";
 import { parseTime } from "../../lib/times.ts";
@@ -7,7 +8,7 @@ import type { Invocation } from "../arguments.ts";
 import { EXIT, note, print, UsageError } from "../output.ts";
 import { table } from "../tables.ts";
 import { oneLine } from "../terminal-text.ts";
-import { printAnswer, reportSuspended, watchForStop } from "../turn.ts";
+import { printAnswer, progressOf, reportSuspended, watchForStop } from "../turn.ts";
 import { withAgent } from "../with-agent.ts";
 import { type Action, ifNoStore, requireSession, storeAction } from "./session-action.ts";
 
@@ -39,6 +40,11 @@ const submit = storeAction("make", async (agent, [sessionId, input], invocation)
   note(STORED);
 });
 
+function noteStep(event: AgentEvent, sessionId: string): void {
+  const progress = event.type === "step" && event.sessionId === sessionId && progressOf(event);
+  if (progress) note(progress);
+}
+
 const run: Action["run"] = ([sessionId, name], invocation) => {
   if (!name) throw new UsageError("Name the tool: belay sessions run <session> <tool>.");
   const [args, at] = [argsOf(invocation), timeOf(invocation)];
@@ -48,6 +54,7 @@ const run: Action["run"] = ([sessionId, name], invocation) => {
     leave ? "records" : "turns",
     async (agent) => {
       const session = agent.session({ userId: invocation.values.user, sessionId });
+      if (!leave && !invocation.switches.has("json")) agent.subscribe((event) => noteStep(event, sessionId!));
       const { turnId } = await session.run(name, args, { at });
       if (leave) {
         print(turnId);

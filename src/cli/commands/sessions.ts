@@ -7,6 +7,7 @@ import { type Invocation, unknownNameMessage } from "../arguments.ts";
 import { AGENT_FLAGS } from "../flags.ts";
 import { EXIT, flush, note, print, stdoutClosed, UsageError } from "../output.ts";
 import { readStdin } from "../stdin.ts";
+import { stepText } from "../step-text.ts";
 import { howToAnswer } from "../suggested-commands.ts";
 import { sessionRows, table, usageText } from "../tables.ts";
 import { escapeControls } from "../terminal-text.ts";
@@ -40,10 +41,11 @@ function messageText(message: Message): string {
 
 const show = storeAction("note", async (agent, [sessionId], invocation) => {
   const session = await requireSession(agent, sessionId!, invocation);
-  const [snapshot, { usage }] = await Promise.all([session.snapshot(), session.status()]);
-  if (invocation.switches.has("json")) return print(JSON.stringify({ sessionId, ...snapshot, usage }));
+  const [snapshot, { usage, steps }] = await Promise.all([session.snapshot(), session.status()]);
+  if (invocation.switches.has("json")) return print(JSON.stringify({ sessionId, ...snapshot, usage, steps }));
   for (const message of snapshot.messages) print(messageText(message));
   print(`${snapshot.state} · ${usageText(usage)}`);
+  for (const step of steps ?? []) print(`  · ${stepText(step)}`);
   for (const request of snapshot.pending) print(`\n${howToAnswer(request, sessionId!, invocation)}`);
 });
 

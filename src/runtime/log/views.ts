@@ -8,6 +8,7 @@ import type { InputRequest } from "../../core/permissions.ts";
 import type { SessionKey, SessionStateName, Store } from "../../core/store.ts";
 import { addUsage } from "../../core/usage.ts";
 import { activeTurn, type Control, emptyControl, pendingRequests, summaryOf } from "../../session/control.ts";
+import { openStepEvents } from "../../session/events.ts";
 import { foldEntry } from "../../session/fold.ts";
 import { answerId, type Item } from "../../session/inbox.ts";
 import { emptyContext, foldContext, requestOf } from "../../session/model-context.ts";
@@ -75,12 +76,14 @@ export function statusOf(view: SessionView): SessionStatus {
   for (const item of items) {
     if (item.type === "usage") usage = addUsage(usage, item.usage);
   }
+  const steps = openStepEvents(control);
   return {
     state: stateOf(view),
     queued: queued.length,
     usage,
     seq: control.seq,
     ...(control.turn && { turnId: control.turn.id }),
+    ...(steps.length > 0 && { steps }),
   };
 }
 
