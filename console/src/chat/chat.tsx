@@ -14,6 +14,7 @@ import { Composer } from "./composer.tsx";
 import { Dock, readPlan } from "./dock.tsx";
 import { Bubble } from "./items.tsx";
 import { RequestCard } from "./request-card.tsx";
+import { ScheduledTurns } from "./scheduled-turns.tsx";
 import { SessionMenu } from "./session-menu.tsx";
 import { Thread } from "./thread.tsx";
 import { type TurnActions, TurnView } from "./turn.tsx";
@@ -171,6 +172,7 @@ export function Chat({ agent, info, sessionId, title, requests, requestsError, m
             {outbox.map(({ content }) => (
               <Bubble content={content} note={state === "idle" ? undefined : t("unread")} />
             ))}
+            {ready && <ScheduledTurns session={session} version={`${lastTurn?.id} ${state}`} />}
           </Thread>
           <div class="column desk">
             {info.model === "fake:fake" && (

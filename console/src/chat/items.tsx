@@ -12,7 +12,8 @@ import { t } from "../ui/language.ts";
 import { Markdown, Pictures } from "../ui/markdown.tsx";
 import { Collapsible, Placeholder } from "../ui/parts.tsx";
 import { summarizeArguments } from "./arguments.tsx";
-import { StatusMark, ToolCard } from "./tool-card.tsx";
+import { StatusMark } from "./status-mark.tsx";
+import { ToolCard } from "./tool-card.tsx";
 
 export function Bubble({ content, name, note }: { content: Content; name?: string; note?: string }) {
   const text = textOf(content);

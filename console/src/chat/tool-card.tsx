@@ -2,27 +2,12 @@ import { type Content, textOf } from "../../../src/core/message.ts";
 import type { ToolItem, Turn } from "../session/view.ts";
 import { Code } from "../ui/code.tsx";
 import { asJson } from "../ui/format.ts";
-import { Icon } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
 import { Pictures } from "../ui/markdown.tsx";
 import { Collapsible } from "../ui/parts.tsx";
 import { Arguments, summarizeArguments } from "./arguments.tsx";
-
-const MARKS = {
-  running: "spinner",
-  suspended: "pause",
-  completed: "check",
-  interrupted: "stop",
-  failed: "alert",
-} as const;
-
-export function StatusMark({ status }: { status: keyof typeof MARKS }) {
-  return (
-    <span class={`mark ${status}`} role="img" aria-label={t(status)}>
-      <Icon name={MARKS[status]} />
-    </span>
-  );
-}
+import { StatusMark } from "./status-mark.tsx";
+import { WorkflowSteps } from "./workflow-steps.tsx";
 
 /** JSON is indented only if that changes nothing else: parsing would round an id of twenty digits. */
 function indented(text: string): string | undefined {
@@ -59,7 +44,7 @@ export function ToolCard({ tool, turnStatus }: { tool: ToolItem; turnStatus: Tur
         summary={
           <>
             <StatusMark status={status} />
-            <code>{name}</code>
+            <code>{name || t("workflow")}</code>
             <span class="gist">{latest || summarizeArguments(args)}</span>
           </>
         }
@@ -78,6 +63,7 @@ export function ToolCard({ tool, turnStatus }: { tool: ToolItem; turnStatus: Tur
           </>
         )}
       </Collapsible>
+      <WorkflowSteps tool={tool} callStatus={status} />
       {result && <Pictures content={result.content} />}
     </>
   );

@@ -53,10 +53,19 @@ export function createFeed(
 
   async function follow(signal: AbortSignal): Promise<void> {
     if (start === undefined) {
-      const from = Math.max(0, (await session.status()).seq - TAIL);
+      const { seq, turnId = "", steps = [] } = await session.status();
+      const from = Math.max(0, seq - TAIL);
       const tail = await readCommits(session, from, Infinity, signal);
       if (signal.aborted) return;
-      [start, events] = [from, tail];
+      // A step that is still open may have started before the tail.
+      const startedInTail = new Set(
+        tail.map((event) => event.type === "step" && event.status === "started" && event.id),
+      );
+      const olderSteps = steps.filter(({ id }) => !startedInTail.has(id));
+      [start, events] = [
+        from,
+        [...olderSteps.map((step) => ({ ...step, sessionId: session.sessionId, turnId })), ...tail],
+      ];
     }
     // Drop the events after the last commit: the server sends a block that was streaming again from its start.
     events.length = events.findLastIndex(({ seq }) => seq !== undefined) + 1;

@@ -1,4 +1,4 @@
-import type { AgentEvent, StopReason, TurnStatus } from "../../../src/core/event.ts";
+import type { AgentEvent, StepEvent, StopReason, TurnStatus } from "../../../src/core/event.ts";
 import type { Content, Message } from "../../../src/core/message.ts";
 import type { Usage } from "../../../src/core/usage.ts";
 
@@ -19,6 +19,10 @@ export interface ToolItem extends Span {
   args?: Record<string, unknown>;
   progress: string;
   result?: { content: Content; isError: boolean };
+  /** For a workflow: the latest event of each open step, and of the last finished ones. */
+  steps?: StepEvent[];
+  /** How many finished steps have been left out of `steps`. */
+  hiddenSteps?: number;
 }
 
 export type Item = (
@@ -90,6 +94,25 @@ function withTool(turn: Turn, { id, name }: { id: string; name: string }, change
     (item) => ({ ...item, name, ...change(item as ToolItem) }) as Item,
   );
   return { ...turn, items };
+}
+
+const SHOWN_STEPS = 30;
+
+/** The call may have begun before the events that are shown. Then its name is not known until it ends. */
+function withWorkflowStep(turn: Turn, event: StepEvent): Turn {
+  const call = turn.items.findLast((item): item is ToolItem => item.id === event.toolCallId);
+  const status = turn.status === "idle" ? "running" : turn.status;
+  return withTool({ ...turn, status }, { id: event.toolCallId, name: call?.name ?? "" }, (tool) => {
+    const steps = upsert(
+      tool.steps ?? [],
+      ({ id }) => id === event.id,
+      event,
+      () => event,
+    );
+    const oldest = steps.findIndex((step) => step.status !== "started");
+    if (oldest < 0 || steps.length <= SHOWN_STEPS) return { steps };
+    return { steps: steps.toSpliced(oldest, 1), hiddenSteps: (tool.hiddenSteps ?? 0) + 1 };
+  });
 }
 
 const isInModelCall = (turn: Turn) => turn.steps.length > 0 && !turn.steps.at(-1)!.usage;
@@ -169,6 +192,8 @@ function applyEvent(turn: Turn, event: AgentEvent, lastAt: number | undefined): 
       return withTool(turn, event, ({ progress }) => ({ progress: (progress + event.delta).slice(-20_000) }));
     case "tool_result_end":
       return withTool(turn, event, () => ({ result: { content: event.content, isError: event.isError } }));
+    case "step":
+      return withWorkflowStep(turn, event);
     case "compaction": {
       const { tokensBefore: before, tokensAfter: after } = event;
       return {

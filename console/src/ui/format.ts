@@ -1,6 +1,6 @@
 import { ApiError } from "../../../src/client/index.ts";
 import { messageOf } from "../../../src/core/errors.ts";
-import { t } from "./language.ts";
+import { locale, t } from "./language.ts";
 
 const plain = new Intl.NumberFormat("en");
 const brief = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
@@ -37,3 +37,6 @@ export const isApiError = (error: unknown, code: ApiError["code"]): boolean =>
 
 export const errorText = (error: unknown): string =>
   isApiError(error, "unreachable") ? t("unreachable") : messageOf(error);
+
+export const dateAndTime = (at: number): string =>
+  new Date(at).toLocaleString(locale(), { dateStyle: "medium", timeStyle: "short" });
