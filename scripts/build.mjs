@@ -16,6 +16,7 @@ const entries = {
   client: "./src/client/index.ts",
   testing: "./src/testing/index.ts",
   bin: "./src/cli/bin.ts",
+  "document-thread": "./src/lib/read-document/document-thread.ts",
 };
 
 if (!quick) rmSync("dist", { recursive: true, force: true });

@@ -80,6 +80,7 @@ export { parseExactJson } from "./lib/exact-json.ts";
 export { toToolSchema } from "./lib/json-schema/usable.ts";
 export { PAGE_OFFSET_SCHEMA, paginate } from "./lib/paging.ts";
 export { isContextOverflow, messageToText, modelLimits, readInChunks } from "./lib/passages.ts";
+export { type DocumentText, isDocument, MAX_DOCUMENT_BYTES, readDocument } from "./lib/read-document/index.ts";
 export { childTasks } from "./lib/task-tools.ts";
 export { clip, head, headAndTail, isBlank, tail } from "./lib/text.ts";
 export { excerpt, queryTerms, rankByWords } from "./lib/text-search.ts";

@@ -1,4 +1,4 @@
-import { createDecoder, detectEncoding, type Files, head } from "../../kit.ts";
+import { createDecoder, detectEncoding, head } from "../../kit.ts";
 
 /** With its closing note a page stays under 28,000 characters, so eviction never moves it to a file. */
 export const PAGE_CHARS = 27_500;
@@ -8,8 +8,7 @@ const LF = 10;
 const CR = 13;
 
 export interface PageRequest {
-  files: Files;
-  path: string;
+  readBytes(range: { offset: number; length: number }): Promise<Uint8Array> | Uint8Array;
   /** The file's first `CHUNK_BYTES`. */
   start: Uint8Array;
   /** These two count from 1. */
@@ -24,10 +23,10 @@ interface Position {
   line: number;
 }
 
-function bytesAt({ files, path, start, signal }: PageRequest, offset: number, length: number) {
+function bytesAt({ readBytes, start, signal }: PageRequest, offset: number, length: number) {
   signal.throwIfAborted();
   const whole = start.length < CHUNK_BYTES;
-  return whole || offset < start.length ? start.subarray(offset) : files.readBytes(path, { offset, length });
+  return whole || offset < start.length ? start.subarray(offset) : readBytes({ offset, length });
 }
 
 /** Classic Mac OS ended lines with CR alone, and some spreadsheets still do. */

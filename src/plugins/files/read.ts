@@ -1,5 +1,5 @@
-import { type Files, isBinary, type Part, type Tool } from "../../kit.ts";
-import { CHUNK_BYTES, readPage } from "./page.ts";
+import { type Files, isBinary, isDocument, MAX_DOCUMENT_BYTES, type Part, readDocument, type Tool } from "../../kit.ts";
+import { CHUNK_BYTES, type PageRequest, readPage } from "./page.ts";
 import { environmentFor, pathSubject } from "./places.ts";
 
 const DEFAULT_LINES = 2000;
@@ -22,10 +22,30 @@ async function readImage(files: Files, path: string, type: string): Promise<Part
   return [{ type: "image", url: `data:image/${type};base64,${Buffer.from(bytes).toString("base64")}` }];
 }
 
+type Text = Pick<PageRequest, "start" | "readBytes">;
+
+async function plainText(files: Files, path: string, start: Uint8Array): Promise<Text> {
+  if (await isBinary(start)) {
+    throw new Error(
+      `${path} is a binary file of ${(await files.stat(path))?.size} bytes, and cannot be shown as text.`,
+    );
+  }
+  return { start, readBytes: (range) => files.readBytes(path, range) };
+}
+
+async function documentText(files: Files, path: string, signal: AbortSignal): Promise<Text> {
+  const bytes = await files.readBytes(path, { offset: 0, length: MAX_DOCUMENT_BYTES + 1 });
+  const text = Buffer.from((await readDocument(bytes, { name: path, signal })).markdown.replaceAll("\0", ""));
+  return {
+    start: text.subarray(0, CHUNK_BYTES),
+    readBytes: ({ offset, length }) => text.subarray(offset, offset + length),
+  };
+}
+
 export const readFile = {
   name: "read_file",
   description:
-    "Read a text file, with line numbers, or an image. Paths are relative to your working folder. offset (from 1) and limit count lines; column continues a long line.",
+    "Read text, PDF or Office files, with line numbers, or an image. Paths are relative to your working folder. offset (from 1) and limit count lines; column continues a long line.",
   input: {
     type: "object",
     properties: {
@@ -46,13 +66,9 @@ export const readFile = {
     const magic = String.fromCharCode(...start.subarray(0, 12));
     const image = Object.entries(IMAGE_TYPES).find(([, pattern]) => pattern.test(magic));
     if (image) return readImage(files, path, image[0]);
-    if (magic.startsWith("%PDF-") || (await isBinary(start))) {
-      throw new Error(
-        `${path} is a binary file of ${(await files.stat(path))?.size} bytes, and cannot be shown as text.`,
-      );
-    }
+    const text = isDocument(start) ? await documentText(files, path, ctx.signal) : await plainText(files, path, start);
     const position = { line: atLeastOne(offset), column: atLeastOne(column) };
     const lines = limit !== undefined && limit > 0 ? limit : DEFAULT_LINES;
-    return readPage({ files, path, start, ...position, limit: lines, signal: ctx.signal });
+    return readPage({ ...text, ...position, limit: lines, signal: ctx.signal });
   },
 } satisfies Tool<ReadArgs>;

@@ -4,10 +4,10 @@ import { request as secureRequest } from "node:https";
 import type { LookupFunction } from "node:net";
 import { pipeline, type Readable } from "node:stream";
 import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
-import { linkedController, proxyAgentFor, unlessAborted } from "../../kit.ts";
+import { isDocument, linkedController, MAX_DOCUMENT_BYTES, proxyAgentFor, unlessAborted } from "../../kit.ts";
 import { type AllowPrivate, type Resolve, resolveAllowedAddresses } from "./guard.ts";
 
-/** Counted after decompression. */
+/** Counted after decompression. A PDF or an Office file may have `MAX_DOCUMENT_BYTES`, since a part of one is no use. */
 export const MAX_BYTES = 5 * 1024 * 1024;
 const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
@@ -35,7 +35,7 @@ export interface Download {
   status: number;
   headers: IncomingHttpHeaders;
   bytes: Buffer;
-  /** There was more than `MAX_BYTES`. */
+  /** There was more than the limit. */
   cut: boolean;
 }
 
@@ -114,16 +114,18 @@ function decompressed(response: IncomingMessage): Readable {
 async function readBody(response: IncomingMessage): Promise<Pick<Download, "bytes" | "cut">> {
   const chunks: Buffer[] = [];
   let size = 0;
+  let limit = MAX_BYTES;
   try {
     for await (const chunk of decompressed(response)) {
       chunks.push(chunk);
       size += chunk.length;
-      if (size > MAX_BYTES) break;
+      if (size > limit && isDocument(Buffer.concat(chunks, 64))) limit = MAX_DOCUMENT_BYTES;
+      if (size > limit) break;
     }
   } catch (cause) {
     throw new Error(`The answer broke off, or is damaged (${(cause as Error).message}).`, { cause });
   } finally {
     response.destroy();
   }
-  return { bytes: Buffer.concat(chunks, Math.min(size, MAX_BYTES)), cut: size > MAX_BYTES };
+  return { bytes: Buffer.concat(chunks, Math.min(size, limit)), cut: size > limit };
 }

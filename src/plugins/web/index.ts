@@ -1,11 +1,9 @@
 import { check, PAGE_OFFSET_SCHEMA, type Plugin, type Tool } from "../../kit.ts";
-import type { ToMarkdown } from "./page.ts";
 import { type WebSettings, webSettings } from "./settings.ts";
 
 export { type SearchResult, type WebSettings, webSettings } from "./settings.ts";
 
 const TIMEOUT_MS = 60_000;
-const THREADS = 4;
 
 const FETCH_INPUT = {
   type: "object",
@@ -42,22 +40,11 @@ function subjectOf(written: string): string {
 export function web(settings: WebSettings = {}): Plugin {
   check.settings("web", settings, webSettings);
   const { allowPrivate = false, search } = settings;
-  const lanes: Promise<unknown>[] = [];
-  let pages = 0;
-  const toMarkdown: ToMarkdown = async (...page) => {
-    const { markdownOf } = await import("./markdown.ts");
-    const lane = pages++ % THREADS;
-    const converted = Promise.resolve(lanes[lane]).then(() => markdownOf(...page));
-    lanes[lane] = converted.then(
-      () => {},
-      () => {},
-    );
-    return converted;
-  };
 
   const fetchTool: Tool<{ url: string; offset?: number }> = {
     name: "web_fetch",
-    description: "Fetch a web page by its URL and read it as Markdown. Also reads JSON, plain text and images.",
+    description:
+      "Fetch a web page by its URL and read it as Markdown. Also reads PDF, Office files, JSON, plain text and images.",
     input: FETCH_INPUT,
     strict: true,
     effect: "read",
@@ -68,7 +55,7 @@ export function web(settings: WebSettings = {}): Plugin {
       const url = addressOf(written);
       if (!url) throw new Error("That is not a URL. Give one such as https://example.com/page.");
       const { readPage } = await import("./page.ts");
-      return readPage(url, { allowPrivate, signal, offset, toMarkdown });
+      return readPage(url, { allowPrivate, signal, offset });
     },
   };
   if (!search) return { name: "web", tools: [fetchTool] };

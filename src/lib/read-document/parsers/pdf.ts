@@ -1,0 +1,44 @@
+import { getDocumentProxy } from "unpdf";
+import type { DocumentSection } from "../formats.ts";
+import { type Piece, pageToMarkdown } from "./pdf-layout.ts";
+import { replaceRadicals } from "./radicals.ts";
+import { Unreadable } from "./unreadable.ts";
+
+type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
+
+async function openPdf(bytes: Uint8Array): Promise<Pdf> {
+  try {
+    return await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
+  } catch (error) {
+    if ((error as Error).name !== "PasswordException") throw error;
+    throw new Unreadable("is protected by a password. Save a copy without one.");
+  }
+}
+
+async function piecesOf(pdf: Pdf, pageNumber: number): Promise<Piece[]> {
+  const page = await pdf.getPage(pageNumber);
+  // The viewport turns a page that is stored on its side.
+  const viewport = page.getViewport({ scale: 1 });
+  const { items } = await page.getTextContent();
+  page.cleanup();
+  return items.flatMap((item) => {
+    if (!("str" in item) || !item.str.trim()) return [];
+    const [left, y] = viewport.convertToViewportPoint(item.transform[4], item.transform[5]);
+    return [{ text: replaceRadicals(item.str), left, right: left + item.width, y, size: item.height || 1 }];
+  });
+}
+
+export async function parsePdf(bytes: Uint8Array): Promise<DocumentSection[]> {
+  const pdf = await openPdf(bytes);
+  try {
+    const pages: string[] = [];
+    for (let page = 1; page <= pdf.numPages; page++) pages.push(pageToMarkdown(await piecesOf(pdf, page)));
+    if (!pages.some(Boolean)) throw new Unreadable("has no text. It is probably a scan, which needs OCR first.");
+    return pages.map((text, index) => ({
+      page: index + 1,
+      markdown: `## Page ${index + 1}\n\n${text || "[This page has no text. It may be a scan.]"}`,
+    }));
+  } finally {
+    await pdf.loadingTask.destroy();
+  }
+}
