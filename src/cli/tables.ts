@@ -36,12 +36,17 @@ export function usageText({ inputTokens, outputTokens, cachedTokens, costUsd }: 
 /** Local time, as 2026-09-14 08:30. */
 const timeText = (at: number) => new Date(at).toLocaleString("sv-SE").slice(0, 16);
 
+function stateText({ state, failed, handedOff }: SessionInfo): string {
+  if (handedOff) return "handed off";
+  return failed ? "failed" : state;
+}
+
 export function sessionRows(sessions: SessionInfo[]): string[][] {
-  const rows = sessions.map(({ sessionId, updatedAt, state, title }) => [
-    oneLine(sessionId, 512),
-    timeText(updatedAt),
-    state,
-    oneLine(title, 40),
+  const rows = sessions.map((session) => [
+    oneLine(session.sessionId, 512),
+    timeText(session.updatedAt),
+    stateText(session),
+    oneLine(session.title, 40),
   ]);
   return [["SESSION", "UPDATED", "STATE", "TITLE"], ...rows];
 }

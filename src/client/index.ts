@@ -1,5 +1,6 @@
 import type { PendingRequest, ServerInfo, SessionPage } from "../core/api.ts";
 import type { Answer, PendingApproval } from "../core/permissions.ts";
+import { type RemoteAdmin, remoteAdmin } from "./admin.ts";
 import { type FilePlace, type RemoteFiles, remoteFiles } from "./files.ts";
 import { type RemoteSession, randomId, remoteSession } from "./session.ts";
 import { ApiError, type ClientOptions, createTransport, segment } from "./transport.ts";
@@ -10,7 +11,7 @@ export type { AgentEvent, Reply } from "../core/event.ts";
 export type { Input, Message, Part } from "../core/message.ts";
 export type { Answer, InputRequest, PendingApproval } from "../core/permissions.ts";
 export type { Usage } from "../core/usage.ts";
-export { ApiError, type ClientOptions, type RemoteFiles, type RemoteSession };
+export { ApiError, type ClientOptions, type RemoteAdmin, type RemoteFiles, type RemoteSession };
 
 export interface RemoteAgent {
   readonly name: string;
@@ -25,6 +26,8 @@ export interface RemoteAgent {
   /** Answers one of `approvals()`. */
   answerApproval(approval: PendingApproval, answer: Answer): Promise<void>;
   files(place?: FilePlace): RemoteFiles;
+  /** What a caller with the role `operator` can see and do. */
+  readonly admin: RemoteAdmin;
 }
 
 export interface Client {
@@ -67,6 +70,7 @@ export function createClient(options: ClientOptions): Client {
           });
         },
         files: (place = {}) => remoteFiles(transport, path, place),
+        admin: remoteAdmin(transport, path, idleMs),
       };
     },
   };

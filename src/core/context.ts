@@ -135,4 +135,6 @@ export interface ToolContext extends Context {
   readonly idempotencyKey: string;
   readonly children: Children;
   progress(text: string): void;
+  /** Gives the conversation to a person; from a child, that of its root. The current turn still runs to its end. */
+  handOff(reason?: string): void;
 }

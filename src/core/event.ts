@@ -73,6 +73,8 @@ export type EventBody =
   | { type: "input_required"; request: InputRequest }
   /** `by` is who answered. It is absent if the request expired or was withdrawn, or if a caller with no id answered. */
   | { type: "input_resolved"; request: InputRequest; answer?: Answer; by?: Actor }
+  /** A person has taken the conversation, or has given it back. `reason` is what a tool gave to `ctx.handOff`. */
+  | { type: "handoff"; on: boolean; reason?: string }
   | { type: "compaction"; tokensBefore: number; tokensAfter: number }
   /** Only a child's `agent_start` and `agent_end` are kept in its parent's log; its own session has the rest. */
   | { type: "subagent"; label: string; toolCallId?: string; event: AgentEvent }

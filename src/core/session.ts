@@ -63,6 +63,8 @@ export interface SessionStatus {
   seq: number;
   /** The current turn, or the last. */
   turnId?: string;
+  /** Set while a person has the conversation. */
+  handedOff?: true;
   /** The `started` events of the workflow steps that have not ended. Absent if there is none. */
   steps?: StepEvent[];
 }
@@ -75,6 +77,8 @@ export interface SessionSnapshot {
   pending: InputRequest[];
   /** `events({ after: seq })` goes on from exactly here. */
   seq: number;
+  /** Set while a person has the conversation. */
+  handedOff?: true;
 }
 
 export interface PastRequest extends ModelRequest {
@@ -232,6 +236,21 @@ export interface Session {
    */
   setPlanMode(on: boolean): Promise<void>;
   /**
+   * Gives the conversation to a person, or back to the agent. While a person has it, a new turn stores its input and
+   * completes with no text and no model call.
+   *
+   * @example
+   * await session.setHandoff(true);
+   */
+  setHandoff(on: boolean): Promise<void>;
+  /**
+   * Adds a person's answer, as a turn that calls no model. It follows the turns that are running, suspended or queued.
+   *
+   * @example
+   * await session.say("I have sent your refund.");
+   */
+  say(text: string): Promise<void>;
+  /**
    * The session's log as lines of JSON, for `agent.import` or a replay.
    *
    * @example
@@ -261,6 +280,10 @@ export interface SessionInfo {
   state: SessionStateName;
   /** How many requests wait for an answer. */
   pending: number;
+  /** Set if the last turn failed. `state` is then `idle`. */
+  failed?: true;
+  /** Set while a person has the conversation. */
+  handedOff?: true;
   /** Milliseconds since 1970. */
   createdAt: number;
   updatedAt: number;
@@ -272,7 +295,7 @@ export interface SessionQuery {
   limit?: number;
   /** The last session of the page before, or a time. */
   before?: number | string | Pick<SessionInfo, "sessionId" | "updatedAt">;
-  /** Only sessions that wait for an answer. */
+  /** Only sessions that wait for an answer, or are handed off. */
   waiting?: boolean;
 }
 

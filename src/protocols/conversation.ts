@@ -89,7 +89,9 @@ async function compareWithSession(session: Session, sent: InputMessage[]): Promi
     const messages = asSent(stored, sent);
     const pending = state === "suspended" ? await pendingRequests(session) : [];
     const newest = stored.at(-1);
-    const answered = pending.length > 0 || (newest?.role === "assistant" && !newest.toolCalls?.length);
+    const endsWithAnswer = newest?.role === "assistant" && !newest.toolCalls?.length;
+    // While a person has the conversation, a message with no answer has not failed.
+    const answered = pending.length > 0 || endsWithAnswer || snapshot.handedOff === true;
     const found =
       messages.length < last
         ? difference(messages, sent, answered)

@@ -5,12 +5,14 @@ import type { Runtime } from "./runtime.ts";
 
 /** Thirteen months, so that a month can be compared with the same one a year before. */
 const KEEP_USAGE_MS = 400 * DAY_MS;
+const KEEP_AUDIT_MS = 400 * DAY_MS;
 const FIRST_AFTER_MS = 60_000;
 const EVERY_MS = 3_600_000;
 
 /** Deletes the records that are past their retention. */
 export async function pruneRecords(runtime: Runtime): Promise<void> {
   await runtime.store.usage?.prune(runtime.name, runtime.services.world.now() - KEEP_USAGE_MS);
+  await runtime.store.audit?.prune(runtime.name, runtime.services.world.now() - KEEP_AUDIT_MS);
   await pruneOutbox(runtime);
 }
 

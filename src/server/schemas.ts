@@ -74,7 +74,7 @@ export const answer = name(
   ),
 );
 
-const usage = name(
+export const usage = name(
   "Usage",
   z.object({
     inputTokens: z.number(),
@@ -134,9 +134,18 @@ export const scheduled = z.object({
 export const done = z.object({ ok: z.literal(true) });
 export const failure = name("Error", z.object({ error: z.object({ code: z.string(), message: z.string() }) }));
 
+const handedOff = z.literal(true).optional().describe("A person has the conversation.");
+
 export const snapshot = name(
   "Snapshot",
-  z.object({ state, messages: z.array(message), values: object, pending: z.array(inputRequest), seq: z.int() }),
+  z.object({
+    state,
+    messages: z.array(message),
+    values: object,
+    pending: z.array(inputRequest),
+    seq: z.int(),
+    handedOff,
+  }),
 );
 
 const openStep = z.looseObject({ id: z.string(), name: z.string(), kind: z.string(), until: z.number().optional() });
@@ -146,18 +155,24 @@ export const status = z.object({
   usage,
   seq: z.int(),
   turnId: z.string().optional(),
+  handedOff,
   steps: z.array(openStep).optional(),
+});
+
+export const sessionInfo = z.object({
+  sessionId: z.string(),
+  title: z.string(),
+  state,
+  pending: z.int(),
+  failed: z.literal(true).optional().describe("The last turn failed."),
+  handedOff,
+  createdAt: z.number(),
+  updatedAt: z.number(),
 });
 
 export const sessionPage = z.object({
   sessions: z.array(
-    z.object({
-      sessionId: z.string(),
-      title: z.string(),
-      state,
-      pending: z.int(),
-      createdAt: z.number(),
-      updatedAt: z.number(),
+    sessionInfo.extend({
       matches: z
         .array(z.object({ sessionId: z.string(), seq: z.int(), at: z.number(), role: z.string(), text: z.string() }))
         .optional(),

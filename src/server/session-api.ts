@@ -18,7 +18,11 @@ import type { TurnLimit } from "./turn-limit.ts";
 import { validate } from "./validate.ts";
 import { workspaceOf } from "./workspace-of.ts";
 
-const pathIds = z.object({ sessionId: schemas.id.optional(), turnId: schemas.id.optional() });
+const pathIds = z.object({
+  userId: schemas.id.optional(),
+  sessionId: schemas.id.optional(),
+  turnId: schemas.id.optional(),
+});
 
 /** Drops `user` and `userId` from a body. Only the token says who the caller is; a route may still ask whose session it is. */
 function withoutUserFields(body: unknown, schema: z.ZodObject): unknown {
@@ -66,6 +70,9 @@ export function createSessionApi({ agents, settings, authenticated, turnLimit, b
     return async ({ request, params, openRequest, userId, auth, trusted }) => {
       const agent = findAgent(params.agent!);
       if (route.trustedOnly) requireTrusted(trusted, "This route");
+      if (route.role && !auth.roles.includes(route.role)) {
+        throw new HttpError("forbidden", `This route needs the role ${route.role}.`);
+      }
       const { sessionId } = validate(pathIds, params, "path");
       const query = route.query
         ? validate(route.query, Object.fromEntries(new URL(request.url).searchParams), "query")

@@ -2,6 +2,7 @@ import type { Usage } from "../core/usage.ts";
 import type { Change } from "./change.ts";
 import { activeTurn, type Control, pendingRequests } from "./control.ts";
 import type { Fact } from "./facts.ts";
+import { changeHandoff } from "./handoff.ts";
 import { answerItem, type Item, type ItemOf, interruptsTurn } from "./inbox.ts";
 import { applySignal } from "./signals.ts";
 
@@ -17,8 +18,12 @@ export function applyInboxItem(control: Control, item: Item, items: readonly Ite
       return { facts: [{ type: "values", values: item.values }] };
     case "usage":
       return { facts: [{ type: "usage", usage: item.usage }] };
-    case "answer":
-      return applyAnswer(control, item);
+    case "answer": {
+      const change = applyAnswer(control, item);
+      return item.relayed ? change : { ...change, audit: change.facts };
+    }
+    case "handoff":
+      return changeHandoff(control, item);
     case "report":
       return applyReport(control, item);
     case "signal":
@@ -52,7 +57,9 @@ export function applyAnswer(
   const askingTask = control.tasks.find((task) => task.pending.some(({ id }) => id === requestId));
   return {
     facts: [{ type: "answered", request, answer, by }],
-    send: askingTask && [{ sessionId: askingTask.sessionId, item: answerItem(requestId, answer, by) }],
+    send: askingTask && [
+      { sessionId: askingTask.sessionId, item: { ...answerItem(requestId, answer, by), relayed: true } },
+    ],
   };
 }
 

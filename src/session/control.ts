@@ -121,6 +121,8 @@ export interface Control {
   title: string;
   /** The tenant of the latest turn that had one. */
   tenant?: string;
+  /** Set while a person has the conversation. */
+  handedOff?: true;
   usage: Usage;
   values: Record<string, Json>;
   /** What approvals with `remember` have allowed. */
@@ -227,5 +229,7 @@ export function summaryOf(control: Control): Summary {
     ...(control.heritage && { parent: control.heritage.lineage.sessionId }),
     ...(control.tenant !== undefined && { tenant: control.tenant }),
     ...(pending.some(({ by }) => by) && { awaitsRole: true }),
+    ...(control.turn?.status === "failed" && { failed: true }),
+    ...(control.handedOff && { handedOff: true }),
   };
 }

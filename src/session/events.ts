@@ -105,6 +105,8 @@ function factEvents(fact: Fact, entry: Entry, sessionId: string): EventBody[] {
       if (fact.relayed || status === "running") return requestEvents;
       return [{ type: "subagent", label, event: { type: "agent_end", status, sessionId, turnId } }, ...requestEvents];
     }
+    case "handoff":
+      return [{ ...fact }];
     case "custom":
       return [{ type: "custom", name: fact.name, value: fact.value }];
     case "stop":

@@ -1,7 +1,7 @@
 import { BelayError, messageOf } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
 import { FORMAT_VERSION, type SessionKey, type StoredEntry } from "../core/store.ts";
-import { type Check, fields, listOf, oneOf, pathText, text, whole } from "../lib/check.ts";
+import { type Check, fields, flag, listOf, oneOf, pathText, text, whole } from "../lib/check.ts";
 import { type Control, emptyControl, type OpenCall } from "./control.ts";
 import { eventsOf } from "./events.ts";
 import type { Entry, Fact } from "./facts.ts";
@@ -74,6 +74,7 @@ const FACT_CHECKS: Record<Fact["type"], Check> = {
   attempt: object,
   detached: object,
   values: objectWith({ values: object }),
+  handoff: objectWith({ on: flag }),
   custom: objectWith({ name: text }),
   usage: objectWith({ usage }),
   stop: objectWith({ status: oneOf("completed", "suspended", "interrupted", "failed"), text, usage }),

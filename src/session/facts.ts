@@ -167,7 +167,7 @@ export type Fact =
   | { type: "turn"; settings: TurnSettings; direct?: true; heritage?: Inheritance }
   | { type: "resumed"; direct?: true }
   /**
-   * `supplied`: a middleware answered instead of the model. `run`: the call of `session.run`. `rewritten`: a middleware
+   * `supplied`: a middleware or a person answered instead of the model. `run`: the call of `session.run`. `rewritten`: a middleware
    * changed the input.
    */
   | {
@@ -219,6 +219,8 @@ export type Fact =
   /** This log is a copy, so it has no children and no parent. */
   | { type: "detached" }
   | { type: "values"; values: Record<string, Json> }
+  /** The conversation is given to a person, or back to the agent. */
+  | { type: "handoff"; on: boolean; reason?: string }
   | { type: "custom"; name: string; value: Json }
   /** Spent outside the turn's own model calls. */
   | { type: "usage"; usage: Usage; ofTurn?: true }

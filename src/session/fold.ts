@@ -101,6 +101,10 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
     case "values":
       control.values = { ...control.values, ...fact.values };
       break;
+    case "handoff":
+      if (fact.on) control.handedOff = true;
+      else delete control.handedOff;
+      break;
     case "usage":
       control.usage = addUsage(control.usage, fact.usage);
       if (fact.ofTurn) turn.usage = addUsage(turn.usage, fact.usage);

@@ -17,7 +17,11 @@ export type ItemBody =
   /** If no turn is running this starts one, and the item's id is the turn's id. `identity`: set if a caller sent it. */
   | { type: "steer"; input: Input; identity?: TurnIdentity }
   | { type: "observe"; messages: Message[] }
-  | { type: "answer"; requestId: string; answer: Answer; by?: Actor }
+  /** A person's answer to the user. The item's id is the id of the turn that holds it. */
+  | { type: "say"; text: string }
+  | { type: "handoff"; on: boolean; reason?: string }
+  /** `relayed`: the parent's session took the answer, and has passed it on. */
+  | { type: "answer"; requestId: string; answer: Answer; by?: Actor; relayed?: true }
   | { type: "resume"; turnId: string; direct?: true }
   | { type: "interrupt"; turnId: string }
   | ({ type: "report" } & Report)
@@ -45,7 +49,7 @@ export function decodeItem({ id, data }: InboxItem): Item {
 /** One id per request, so that the store refuses a second answer. */
 export const answerId = (requestId: string): string => `answer:${requestId}`;
 
-export function answerItem(requestId: string, answer: Answer, by?: Actor): Item {
+export function answerItem(requestId: string, answer: Answer, by?: Actor): ItemOf<"answer"> {
   return { id: answerId(requestId), type: "answer", requestId, answer, by };
 }
 

@@ -9,6 +9,7 @@ export type NextAction =
   /** There is nothing to do until an item arrives, or until the time `until`. */
   | { do: "rest"; until?: number }
   | { do: "observe"; item: ItemOf<"observe"> }
+  | { do: "say"; item: ItemOf<"say"> }
   | { do: "start"; item: ItemOf<"turn" | "steer" | "timer"> }
   /** Starts a turn with the results of children in the background. */
   | { do: "deliver"; tasks: TaskState[] }
@@ -37,9 +38,12 @@ export function nextAction(control: Control, items: readonly Item[], now: number
 }
 
 function nextInQueue(control: Control, items: readonly Item[], now: number): NextAction {
-  const queued = items.find((item) => item.type === "observe" || item.type === "turn" || item.type === "steer");
+  const queued = items.find(
+    (item) => item.type === "observe" || item.type === "say" || item.type === "turn" || item.type === "steer",
+  );
   const [timer] = timersIn(items);
   if (timer && timer.at <= now && startsBefore(timer, queued)) return { do: "start", item: timer };
+  if (queued?.type === "say") return { do: "say", item: queued };
   if (queued) return queued.type === "observe" ? { do: "observe", item: queued } : { do: "start", item: queued };
   const tasks = control.tasks.filter((task) => !task.told && !isTaskLive(task));
   return tasks.length ? { do: "deliver", tasks } : { do: "rest", ...(timer && { until: timer.at }) };

@@ -64,7 +64,9 @@ function withdrawWaits(control: Control, call: OpenCall, why: string): Change {
   };
 }
 
-function mergeChanges(changes: Change[]): Required<Change> {
+type MergedChange = Required<Omit<Change, "audit">>;
+
+function mergeChanges(changes: Change[]): MergedChange {
   return {
     facts: changes.flatMap(({ facts = [] }) => facts),
     consume: changes.flatMap(({ consume = [] }) => consume),
@@ -91,7 +93,7 @@ export function dropOpenSteps(control: Control, call: OpenCall, why = "The workf
 }
 
 /** Gives every open call a result, withdraws their requests, and interrupts the children that they await. */
-export function abandonCalls(control: Control, why: string): Required<Change> {
+export function abandonCalls(control: Control, why: string): MergedChange {
   const calls = (control.turn?.calls ?? []).filter(({ step }) => !step);
   return mergeChanges(
     calls.flatMap((call) => [

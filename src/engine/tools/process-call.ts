@@ -3,9 +3,10 @@ import { messageOf } from "../../core/errors.ts";
 import { copyJson, isRecord, toJson } from "../../core/json.ts";
 import type { ToolCall } from "../../core/message.ts";
 import type { ToolResult } from "../../core/tool.ts";
-import { head } from "../../lib/text.ts";
+import { clip, head } from "../../lib/text.ts";
 import { type OpenCall, taskOf } from "../../session/control.ts";
 import type { ResultFact } from "../../session/facts.ts";
+import { changeHandoff } from "../../session/handoff.ts";
 import { dropOpenSteps, resultFact, withWorkflowWrites, writeFingerprint } from "../../session/stop.ts";
 import { hasHook, runMiddleware } from "../middleware.ts";
 import { checkFinalAnswer, FINAL_ANSWER } from "../model/output.ts";
@@ -16,6 +17,8 @@ import { createCallChildren } from "./children.ts";
 import { type CallGroup, executeToolCall, type ToolAttempt, WAIT } from "./execute.ts";
 import { guardResult } from "./guard-result.ts";
 import { errorResult, fromContent, limitResult, MAX_RESULT_CHARS, toContent } from "./results.ts";
+
+const MAX_HANDOFF_REASON = 2000;
 
 /** Thrown through middleware when a call has to wait. Catching it changes nothing. Plugins read its name. */
 class ToolCallWaiting extends Error {
@@ -63,6 +66,13 @@ export function createAttempt(group: CallGroup, call: OpenCall, askOnly: boolean
     workflowCallId: call.step?.parentId,
     idempotencyKey: `${base.turnId}:${id}`,
     children: children.children,
+    handOff(given) {
+      if (state === "over") return;
+      const reason = given === undefined ? undefined : clip(String(given), MAX_HANDOFF_REASON);
+      // The id is the same each time that this call runs, so a child's order reaches its root once.
+      const item = { id: `handoff:${base.turnId}:${id}`, type: "handoff", on: true, reason } as const;
+      run.journal.apply(changeHandoff(run.journal.control, item));
+    },
     progress(text) {
       if (state === "over" || progressCharsLeft <= 0) return;
       if (group.progress) return group.progress(text);

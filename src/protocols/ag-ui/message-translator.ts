@@ -191,6 +191,8 @@ function customOf(event: EventBody): { name: string; value: unknown } | undefine
       return { name: event.type, value: { tokensBefore: event.tokensBefore, tokensAfter: event.tokensAfter } };
     case "tool_result_delta":
       return { name: "tool_progress", value: { toolCallId: event.id, delta: event.delta } };
+    case "handoff":
+      return { name: event.type, value: { on: event.on, reason: event.reason } };
     case "custom":
       return { name: event.name, value: event.value ?? null };
     default:

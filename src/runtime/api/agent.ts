@@ -1,3 +1,4 @@
+import { ADMIN, type Admin } from "../../core/admin.ts";
 import type { AgentOptions, BelayAgent, VariantOptions } from "../../core/agent.ts";
 import { METER, type Meter } from "../../core/meter.ts";
 import { billOf } from "../../engine/context/between-turns.ts";
@@ -7,6 +8,7 @@ import { acceptInput, toMessages } from "../../session/input.ts";
 import { createCopy, openExport } from "../log/export-import.ts";
 import { listUndelivered } from "../outbox/undelivered.ts";
 import { queryUsage } from "../spend/usage-query.ts";
+import { createAdmin } from "./admin.ts";
 import { listApprovals } from "./approvals.ts";
 import { callDirectly, streamDirectly } from "./call.ts";
 import { deliver } from "./enqueue.ts";
@@ -50,9 +52,10 @@ export function createAgent(scope: AgentScope, options: AgentOptions, lifecycle:
   const { runtime, scheduler } = scope;
   const { store, services } = runtime;
 
-  const agent: BelayAgent & { [METER]: Meter } = {
+  const agent: BelayAgent & { [ADMIN]?: Admin; [METER]: Meter } = {
     ...createSessionsApi(scope),
     [METER]: createMeter(scope),
+    [ADMIN]: createAdmin(runtime),
     plugins: runtime.definition.plugins.map(({ name }) => name),
     call: (input, callOptions) => callDirectly(scope, input, callOptions) as never,
     streamEvents: (input, callOptions) => streamDirectly(scope, input, callOptions),

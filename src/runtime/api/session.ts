@@ -34,6 +34,7 @@ import { baseTurnHost } from "../worker/run-turn.ts";
 import { acceptAnswerItem } from "./answers.ts";
 import { deleteSession } from "./delete-session.ts";
 import { deliver, enqueue, notPendingError } from "./enqueue.ts";
+import { sayItem } from "./say.ts";
 import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
 import { signalItem, storeSignal } from "./signals.ts";
 import { addTimer, scheduledTurns } from "./timers.ts";
@@ -211,6 +212,17 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
           untrusted,
         }),
       );
+      await scheduler.applyInbox(key);
+    },
+
+    async setHandoff(on) {
+      assertValid(flag, on, "on");
+      await write(() => deliver(scope, key, [{ id: `handoff:${unique()}`, type: "handoff", on }], { untrusted }));
+      await scheduler.applyInbox(key);
+    },
+
+    async say(given) {
+      await write(async () => deliver(scope, key, [await sayItem(scope, key, given)], { untrusted }));
       await scheduler.applyInbox(key);
     },
 

@@ -1,7 +1,7 @@
 import type { SessionInfo, SessionQuery, Sessions } from "../../core/agent.ts";
 import { BelayError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
-import type { SessionFilter } from "../../core/store.ts";
+import type { SessionFilter, SessionRecord } from "../../core/store.ts";
 import { expecting, fields, flag, id, text, whole } from "../../lib/check.ts";
 import { searchSessions } from "../log/search.ts";
 import type { AgentScope } from "./scope.ts";
@@ -31,6 +31,12 @@ async function cursorOf(
   return { updatedAt: last.updatedAt, sessionId: before };
 }
 
+export function sessionInfoOf(record: SessionRecord): SessionInfo {
+  const { key, title, state, pending, failed, handedOff, createdAt, updatedAt } = record;
+  const marks = { ...(failed && { failed }), ...(handedOff && { handedOff }) };
+  return { sessionId: key.sessionId, title, state, pending, ...marks, createdAt, updatedAt };
+}
+
 /** The methods for finding and opening sessions, which both an agent and a plugin's host have. */
 export function createSessionsApi(scope: AgentScope): Sessions {
   const { runtime } = scope;
@@ -55,9 +61,7 @@ export function createSessionsApi(scope: AgentScope): Sessions {
         before: await cursorOf(scope, query),
         limit,
       });
-      return records.map(({ key, title, state, pending, createdAt, updatedAt }): SessionInfo => {
-        return { sessionId: key.sessionId, title, state, pending, createdAt, updatedAt };
-      });
+      return records.map(sessionInfoOf);
     },
     async search(query, options = {}) {
       runtime.closed.throwIfAborted();

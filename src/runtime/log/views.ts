@@ -55,6 +55,7 @@ export async function snapshotOf(store: Store, key: SessionKey, last?: number): 
     values: publicValues(control.values),
     pending: pendingRequests(control),
     seq: control.seq,
+    ...(control.handedOff && { handedOff: control.handedOff }),
   };
   if (control.userMessages !== undefined) userMessageCounts.set(snapshot, control.userMessages);
   return snapshot;
@@ -83,6 +84,7 @@ export function statusOf(view: SessionView): SessionStatus {
     usage,
     seq: control.seq,
     ...(control.turn && { turnId: control.turn.id }),
+    ...(control.handedOff && { handedOff: true }),
     ...(steps.length > 0 && { steps }),
   };
 }

@@ -33,8 +33,10 @@ export async function refuseTurnOverQuota(runtime: Runtime, key: SessionKey, ite
   const { auth = { roles: [] } } = identity;
   const tenant = auth.tenant ?? (await store.get(key))?.tenant;
   const error = await quotaError(runtime, { userId: key.userId || undefined, tenant, auth });
+  // A turn that is left to a person spends nothing.
+  if (!error || (await store.get(key))?.handedOff) return;
   // A request that is sent again starts nothing new.
-  if (error && !(await isKnownTurn(runtime, key, item.id))) throw error;
+  if (!(await isKnownTurn(runtime, key, item.id))) throw error;
 }
 
 export async function refuseCompactionOverQuota(runtime: Runtime, key: SessionKey): Promise<void> {

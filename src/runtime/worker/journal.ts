@@ -1,3 +1,4 @@
+import type { AuditEntry } from "../../core/audit.ts";
 import { BelayError, hasCode } from "../../core/errors.ts";
 import type { Commit, Delivery, Lease } from "../../core/store.ts";
 import type { Journal } from "../../engine/run.ts";
@@ -10,6 +11,7 @@ import { foldFact } from "../../session/fold.ts";
 import { encodeItem, type Item } from "../../session/inbox.ts";
 import { foldContext } from "../../session/model-context.ts";
 import { foldOutcomes } from "../../session/steps.ts";
+import { auditOfAnswer } from "../audit.ts";
 import type { Publisher } from "../events/publisher.ts";
 import { deleteOrphanedImages, type Images, saveImages, separateImages } from "../log/images.ts";
 import { encodeCheckpoint, type SessionState } from "../log/read.ts";
@@ -21,7 +23,7 @@ import { checkJobOrder, jobDelivery } from "./jobs.ts";
 const CHECKPOINT_EVERY = 32;
 
 /** Any process may act on these at once, even if the session that gets them is a child of a turn that runs here. */
-const URGENT_ITEMS: Item["type"][] = ["interrupt", "signal", "listen", "unlisten"];
+const URGENT_ITEMS: Item["type"][] = ["interrupt", "signal", "listen", "unlisten", "handoff"];
 
 /** How long a commit is tried again while the store is unavailable, as during a database's restart. */
 const COMMIT_RETRY_MS = 30_000;
@@ -72,6 +74,7 @@ export function createJournal(
   let entry: Entry | undefined;
   let consume: string[] = [];
   let send: Delivery[] = [];
+  const audit: AuditEntry[] = [];
   let lastSummary = "";
   let lastWrite: Promise<void> = Promise.resolve();
 
@@ -99,6 +102,10 @@ export function createJournal(
 
   function apply(change: Change): void {
     for (const fact of change.facts ?? []) append(fact);
+    for (const fact of change.audit ?? []) {
+      const audited = auditOfAnswer(fact, lease.key, control);
+      if (audited) audit.push({ id: services.world.unique(), at: Math.floor(now()), ...audited });
+    }
     if (change.consume?.length) {
       consume.push(...change.consume);
       hooks.consumed(change.consume);
@@ -118,6 +125,7 @@ export function createJournal(
   function takeCommit(sync: boolean | undefined): { commit: Commit; images?: Images } {
     const commit: Commit = { sync, calls: calls.take() };
     if (entry) send.push(...noticesOf(entry));
+    if (audit.length) commit.audit = audit.splice(0);
     if (consume.length) {
       commit.consume = consume;
       consume = [];

@@ -5,7 +5,7 @@ import { logOrWithholdInput } from "../../engine/turn.ts";
 import { cronTicks } from "../../lib/times.ts";
 import { reportTurnWait } from "../../lib/turn-waits.ts";
 import { denyExpiredRequests, nextExpiry } from "../../session/approvals.ts";
-import { laterTurnSettings, summaryOf, turnIdentity } from "../../session/control.ts";
+import { activeTurn, laterTurnSettings, summaryOf, turnIdentity } from "../../session/control.ts";
 import { type ItemOf, interruptsTurn } from "../../session/inbox.ts";
 import { isUnfinished, type NextAction, nextAction } from "../../session/next-action.ts";
 import { type Ending, taskResult } from "../../session/stop.ts";
@@ -26,7 +26,10 @@ const STOP_REASONS = {
   asked: "The turn was interrupted.",
   orphaned: "The process stopped in mid-turn.",
   superseded: "The user sent a new message instead of answering.",
+  handedOff: "A person has the conversation.",
 };
+
+const COMPLETED = { status: "completed", stopReason: "stop" } as const;
 
 type TurnAction = Extract<NextAction, { do: "start" | "deliver" | "continue" | "resume" }>;
 
@@ -149,6 +152,22 @@ async function endWithoutRunning(
   await endTurn(runtime, session, { ...ending, ...withheld }, reason);
 }
 
+/** Whether the turn only stores its input, because a person has the conversation. A turn that is under way goes on. */
+function isLeftToPerson({ journal: { control } }: LeasedSession, action: TurnAction): boolean {
+  const runsTool = action.do === "start" && action.item.type !== "steer" && action.item.settings.run;
+  return control.handedOff === true && !activeTurn(control) && !runsTool;
+}
+
+/** Records a person's answer as a whole turn, so that it has the events and notices of the agent's own. */
+async function recordSaid(runtime: Runtime, session: LeasedSession, item: ItemOf<"say">): Promise<void> {
+  const { journal } = session;
+  journal.beginTurn(item.id);
+  journal.append({ type: "turn", settings: laterTurnSettings(journal.control) });
+  consumeItem(journal, item);
+  journal.append({ type: "messages", as: "supplied", messages: [{ role: "assistant", content: item.text }] });
+  await endTurn(runtime, session, { ...COMPLETED, text: item.text }, STOP_REASONS.handedOff);
+}
+
 /** Starts or continues one turn. Returns how to release the lease, or `undefined` to go on to the next action. */
 async function runTurnAction(
   runtime: Runtime,
@@ -182,6 +201,9 @@ async function runTurnAction(
 
   // New items can change the next action, so it is decided again.
   if (inbox.stale || inbox.hasNewItems) return undefined;
+  if (isLeftToPerson(session, action)) {
+    return endWithoutRunning(runtime, session, action, { ...COMPLETED, text: "" }, STOP_REASONS.handedOff);
+  }
   hooks.onInboxApplied();
   const refusal = hooks.admit(session, claim !== undefined);
   if (refusal) return refusal;
@@ -236,6 +258,8 @@ export async function runActions(
     } else if (action.do === "observe") {
       consumeItem(journal, action.item);
       journal.append({ type: "messages", as: "observed", messages: action.item.messages });
+    } else if (action.do === "say") {
+      await recordSaid(runtime, session, action.item);
     } else if (action.do === "interrupt") {
       await endTurn(runtime, session, { status: "interrupted" }, STOP_REASONS[action.because]);
     } else {

@@ -74,7 +74,8 @@ async function readInbox(
   if (inbox.stale) await inbox.refresh().catch(() => {});
   signal.throwIfAborted();
   inbox.applyTo(journal);
-  if (!options.steering) return;
+  // Once a person has the conversation, the model must not answer new input.
+  if (!options.steering || journal.control.handedOff) return;
   for (const { id } of inbox.items.filter(({ type }) => type === "steer")) {
     let item = inbox.items.find((each) => each.id === id);
     if (item && isOutline(item)) {

@@ -1,3 +1,5 @@
+import { adminListRoutes } from "./admin-lists.ts";
+import { adminUserRoutes } from "./admin-users.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { fileRoutes } from "./files.ts";
 import { listRoutes } from "./lists.ts";
@@ -15,4 +17,6 @@ export const routes: Route[] = [
   ...approvalRoutes,
   ...signalRoutes,
   ...fileRoutes,
+  ...adminListRoutes,
+  ...adminUserRoutes,
 ];

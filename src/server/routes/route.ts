@@ -38,6 +38,8 @@ export interface Route<Query extends z.ZodObject = z.ZodObject, Body extends z.Z
   path: string;
   /** Any caller but a trusted one gets 403. */
   trustedOnly?: true;
+  /** A caller without this role gets 403. */
+  role?: string;
   query?: Query;
   headers?: Record<string, string>;
   /** A JSON body, or `"bytes"` for one that the handler reads. */

@@ -7,7 +7,7 @@ import { trackedBody } from "../streams.ts";
 import { validate } from "../validate.ts";
 import { OK, type Route, route } from "./route.ts";
 
-const snapshot = route({
+export const snapshot = route({
   name: "getSession",
   summary: "A snapshot, and the seq to follow its events from. A session that has not begun is empty, at seq 0.",
   method: "GET",
@@ -34,7 +34,7 @@ const remove = route({
   },
 });
 
-const status = route({
+export const status = route({
   name: "getStatus",
   summary: "The session's state, queue and usage, without its messages.",
   method: "GET",

@@ -125,7 +125,7 @@ const getTurn = route({
 
 const lastEventId = z.object({ "Last-Event-ID": schemas.count(0).optional() });
 
-const events = route({
+export const events = route({
   name: "events",
   summary: "The session's events, past and then live. The last event of each commit has its seq as its id.",
   method: "GET",
@@ -177,7 +177,7 @@ const observe = route({
   },
 });
 
-const interrupt = route({
+export const interrupt = route({
   name: "interrupt",
   summary: "Stop the current turn, or the named one. Queued turns go on.",
   method: "POST",

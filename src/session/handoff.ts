@@ -1,0 +1,12 @@
+import type { Change } from "./change.ts";
+import type { Control } from "./control.ts";
+import type { ItemOf } from "./inbox.ts";
+
+/** Gives the conversation to a person, or back. A child has no conversation, so it passes the order to its root. */
+export function changeHandoff(control: Control, item: ItemOf<"handoff">): Change {
+  const root = control.heritage?.lineage.rootSessionId;
+  if (root !== undefined) return { send: [{ sessionId: root, item }] };
+  const { on, reason } = item;
+  if (on === (control.handedOff ?? false)) return {};
+  return { facts: [{ type: "handoff", on, ...(reason && { reason }) }] };
+}
