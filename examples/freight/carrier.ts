@@ -38,6 +38,21 @@ export interface Order {
   reference: string;
 }
 
+/** US dollars for a container on each voyage, as in workspace/knowledge/rates.md. */
+const RATES: Record<string, Record<string, number>> = {
+  "V-2609A": { "20GP": 1450, "40GP": 2400, "40HQ": 2500 },
+  "V-2610B": { "20GP": 1500, "40GP": 2450, "40HQ": 2550 },
+  "V-2611C": { "20GP": 1700, "40GP": 2150, "40HQ": 2250 },
+};
+const HANDLING_USD = 120;
+const DOCUMENTS_USD = 60;
+
+export async function quote({ voyage, type, quantity }: Omit<Order, "reference">) {
+  const rate = RATES[voyage]?.[type];
+  if (!rate) throw new Error(`There is no rate for ${type} on the voyage ${voyage}.`);
+  return { usd: (rate + HANDLING_USD) * quantity + DOCUMENTS_USD };
+}
+
 const ledger = () => process.env.FREIGHT_LEDGER ?? fileURLToPath(new URL(".belay/bookings.jsonl", import.meta.url));
 
 export async function book(order: Order) {

@@ -61,6 +61,23 @@ test("after a crash, book_container can tell whether it booked", async ({ onTest
   expect(await book.reconcile(order, { idempotencyKey: "k2" })).toBeUndefined();
 });
 
+test("a shipment goes from the quote to the letter, through several processes, and is booked once", async () => {
+  const mock = await mockProvider(["Your cargo has sailed."]);
+  const cwd = await checkout();
+  const env = { BELAY_CONFIG: "examples/freight", BELAY_MODEL: "mock", BELAY_MODEL_BASE_URL: mock.baseURL };
+  const sessions = (...args) => belay(["sessions", ...args], { cwd, env });
+  const quoted = await sessions("run", "s", "ship_order", "--args", JSON.stringify(order));
+  expect([quoted.code, quoted.stderr]).toEqual([3, expect.stringMatching(/· quote.*5300/s)]);
+  expect((await sessions("show", "s")).stdout).toContain("· ask a person");
+  expect((await sessions("respond", "s", "--result", "yes")).code).toBe(3);
+  await sessions("signal", "s", "sailed", "--value", '{"vessel":"MSC AURORA"}');
+
+  const { stdout, stderr } = await sessions("respond", "s", "--approve");
+  expect([stdout, stderr]).toEqual(["Your cargo has sailed.\n", expect.stringMatching(/signal sailed until \d{4}-/)]);
+  const { number } = JSON.parse(readFileSync(join(cwd, "examples/freight/.belay/bookings.jsonl"), "utf8"));
+  expect(JSON.stringify(mock.requests[0].messages)).toContain(`${number} has sailed on MSC AURORA`);
+}, 120_000);
+
 test("the library script runs", async () => {
   const { code, stdout } = await shell("node_modules/.bin/jiti examples/freight/main.ts", { cwd: await checkout() });
   expect([code, stdout]).toEqual([0, expect.stringMatching(/query_vessel_schedule.*V-2609A.*completed/s)]);

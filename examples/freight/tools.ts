@@ -1,6 +1,7 @@
 import { defineTool } from "belay-harness";
 import { z } from "zod";
 import { book, findBooking, voyages } from "./carrier.ts";
+import { shipOrder } from "./shipment.ts";
 
 const queryVesselSchedule = defineTool({
   name: "query_vessel_schedule",
@@ -34,4 +35,4 @@ const bookContainer = defineTool({
   },
 });
 
-export default [queryVesselSchedule, bookContainer];
+export default [queryVesselSchedule, bookContainer, shipOrder];
