@@ -91,5 +91,5 @@ export function createCluster(seed = 0) {
     return process;
   }
 
-  return { store, port, arrivals, random, pick, start };
+  return { store, port, arrivals, cancelledTimers: new Set(), random, pick, start };
 }

@@ -40,13 +40,17 @@ function expectNoWriteUnasked({ effects, approvals }) {
   }
 }
 
-async function expectInputKept({ arrivals }, session, texts) {
+async function expectInputKept({ arrivals, cancelledTimers }, session, texts) {
   const inputOf = (item) => item.input ?? item.messages?.[0].content;
   const accepted = arrivals.filter((item) => item.sessionId === session.sessionId && inputOf(item));
-  for (const item of accepted) expect(texts.filter((text) => text === inputOf(item))).toEqual([inputOf(item)]);
+  for (const item of accepted) {
+    const times = texts.filter((text) => text === inputOf(item)).length;
+    expect(cancelledTimers.has(item.id) ? [0, 1] : [1], inputOf(item)).toContain(times);
+  }
+  const unscheduled = accepted.filter(({ type }) => type !== "timer");
   // Steering may overtake queued turns, but not other steering.
   for (const steering of [true, false]) {
-    const inputs = accepted.filter(({ type }) => (type === "steer") === steering).map(inputOf);
+    const inputs = unscheduled.filter(({ type }) => (type === "steer") === steering).map(inputOf);
     expect(texts.filter((text) => inputs.includes(text))).toEqual(inputs);
   }
   for (const { id, type } of accepted) {

@@ -1,43 +1,12 @@
 // The crash table for calls that run away from the turn: in a script's thread, or in a background task.
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { textOf } from "../../src/core/message.ts";
-import { codeMode } from "../../src/plugins/code-mode/index.ts";
-import { createCluster, realWork, settled } from "./cluster.ts";
+import { createCluster, settled } from "./cluster.ts";
 import { comeToRest, expectPromisesKept } from "./promises.ts";
+import { scriptOrders } from "./scripts.ts";
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
-
-const CODE = `
-  const write = await tools.write({ op: "1a" }).catch(() => "skipped");
-  return [write, await tools.reconciled({ op: "1b" }).catch(() => "skipped")].join(" ");`;
-
-/** Adds two orders: "script" runs CODE, and "later" is the "approval" tool in the background. */
-function orders(killed: AbortSignal) {
-  function busy(flow, work) {
-    realWork.add(work);
-    return flow.busy(work).finally(() => realWork.delete(work));
-  }
-  return {
-    name: "orders",
-    async arrangeTools(toolset, ctx) {
-      const [runCode] = (await codeMode().arrangeTools(toolset, ctx)).add;
-      // A process that is killed takes its threads with it.
-      const run = (_, flow) =>
-        runCode.run(
-          { code: CODE },
-          { ...flow, signal: AbortSignal.any([flow.signal, killed]), busy: (work) => busy(flow, work) },
-        );
-      const approval = toolset.tools.find(({ tool }) => tool.name === "approval").tool;
-      return {
-        add: [
-          { ...runCode, name: "script", input: { type: "object" }, strict: false, run },
-          { ...approval, name: "later", background: true },
-        ],
-      };
-    },
-  };
-}
 
 /** Kills the worker at the nth point, and gives that point if the worker got there. */
 async function runWithKill(order, nth) {
@@ -49,13 +18,13 @@ async function runWithKill(order, nth) {
   let passed = 0;
   let struck;
   await cluster.start({
-    plugins: [orders(killed.signal)],
+    plugins: [scriptOrders(killed.signal)],
     at(point, process) {
       if (!/after commit|effect/.test(point) || passed++ !== nth) return;
       struck = point;
       process.kill();
       killed.abort();
-      void cluster.start({ plugins: [orders(new AbortController().signal)] });
+      void cluster.start({ plugins: [scriptOrders(new AbortController().signal)] });
     },
   });
   await comeToRest(cluster, client, ["s"]);

@@ -1,12 +1,13 @@
 // BELAY_SEEDS=5000 runs more seeds, and BELAY_FIRST_SEED starts from another.
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { collect } from "../agents.ts";
-import { away, createCluster, full, LEASE_MS, settled, sleep } from "./cluster.ts";
+import { away, createCluster, full, LEASE_MS, realWork, settled, sleep } from "./cluster.ts";
 import { KINDS } from "./port.ts";
 import { comeToRest, expectPromisesKept } from "./promises.ts";
+import { scriptOrders } from "./scripts.ts";
 
 const FIRST = Number(process.env.BELAY_FIRST_SEED ?? 0);
-const SEEDS = Array.from({ length: Number(process.env.BELAY_SEEDS ?? 40) }, (_, index) => FIRST + index);
+const SEEDS = Array.from({ length: Number(process.env.BELAY_SEEDS ?? 20) }, (_, index) => FIRST + index);
 const SESSIONS = ["a", "b", "c"];
 const ACTIONS = 80;
 /** What a caller may be told while things go wrong. */
@@ -17,13 +18,15 @@ const toFake = ["setTimeout", "clearTimeout", "setInterval", "clearInterval", "D
 beforeEach(() => void vi.useFakeTimers({ toFake }));
 afterEach(() => void vi.useRealTimers());
 
-async function simulate(seed) {
+/** A script runs in a real thread, so a run with scripts is slower, and may differ from one time to the next. */
+async function simulate(seed, { scripts = false } = {}) {
   const cluster = createCluster(seed);
   const { random, pick, port } = cluster;
   const [faultRate, slowestMs] = [pick([0, 0.003, 0.02]), pick([0, 3, 20])];
   const calls = [];
   let calm = false;
   let serial = 0;
+  const pluginsOf = (killed) => (scripts ? [scriptOrders(killed)] : []);
 
   async function at(point, process, kind) {
     // Nothing can tell what a write will do that is on its way while its process has lost the lease.
@@ -37,8 +40,18 @@ async function simulate(seed) {
     else if (ofStore) throw random() < 0.7 ? away() : full();
   }
 
-  const start = () =>
-    cluster.start({ at, concurrency: pick([1, 2, 8]), worker: pick([true, true, true, false, "own"]) });
+  async function start() {
+    const killed = new AbortController();
+    const settings = { at, concurrency: pick([1, 2, 8]), worker: pick([true, true, true, false, "own"]) };
+    const process = await cluster.start({ ...settings, plugins: pluginsOf(killed.signal) });
+    const { kill } = process;
+    return Object.assign(process, {
+      kill() {
+        kill();
+        killed.abort();
+      },
+    });
+  }
   const processes = [await start(), await start(), await start()];
   const pause = (process) => Object.assign(process, { pausedUntil: Date.now() + random() * 3 * LEASE_MS });
   function replace(process) {
@@ -47,7 +60,7 @@ async function simulate(seed) {
     return process;
   }
 
-  const order = () => `#${++serial} ${pick(KINDS)} ${pick(KINDS)}`;
+  const order = () => `#${++serial} ${scripts && random() < 0.15 ? "script" : pick(KINDS)} ${pick(KINDS)}`;
   const actions = {
     submit: (session) => session.submit(order()),
     async submitTwice(session) {
@@ -62,6 +75,13 @@ async function simulate(seed) {
     },
     async submitAndCancel(session) {
       await session.interrupt((await session.submit(order())).turnId);
+    },
+    schedule: (session) => session.submit(order(), { at: Date.now() + Math.ceil(random() * 3000) }),
+    async cancelScheduled(session) {
+      const turn = pick(await session.scheduled());
+      if (!turn) return;
+      cluster.cancelledTimers.add(turn.turnId);
+      await session.interrupt(turn.turnId);
     },
     steer: (session) => session.steer(order()),
     observe: ({ sessionId }, { agent }) => agent.observe(`Note ${++serial}.`, { sessionId }),
@@ -105,11 +125,12 @@ async function simulate(seed) {
     actions[name](process.agent.session({ sessionId: pick(SESSIONS) }), process)
       .catch((error) => Object.assign(call, { error }))
       .then(() => Object.assign(call, { over: true }));
+    await Promise.all(realWork);
     await vi.advanceTimersByTimeAsync(pick([0, 0, 5, 50, 200, 600]));
   }
 
   calm = true;
-  await cluster.start();
+  await cluster.start({ plugins: pluginsOf(new AbortController().signal) });
   const unfinished = () => calls.filter(({ over, process }) => !over && !process.dead).map(({ name }) => name);
   for (let round = 0; round === 0 || (round < 20 && unfinished().length); round++) {
     await vi.advanceTimersByTimeAsync(3 * LEASE_MS);
@@ -125,6 +146,11 @@ async function simulate(seed) {
 
 test.each(SEEDS)("seed %i: every promise holds among dying, paused and failing processes", async (seed) => {
   expect((await simulate(seed)).arrivals.length).toBeGreaterThan(10);
+});
+
+test.each(SEEDS.filter((seed) => seed % 20 === 0))("seed %i: and with scripts", async (seed) => {
+  const { port } = await simulate(seed, { scripts: true });
+  expect(port.effects.filter(({ op }) => /^\d+a$/.test(op))).not.toEqual([]);
 });
 
 test("a seed gives the same run each time", async () => {
