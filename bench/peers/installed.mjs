@@ -9,21 +9,21 @@ const PEERS = fileURLToPath(new URL(".", import.meta.url));
 const BELAY = join(PEERS, "../..");
 const DAY_MS = 86_400_000;
 
-/** Brings the peers to their current releases, at most once a day. */
-export function installPeers() {
-  const stamp = join(PEERS, "node_modules/.updated");
+/** Brings the peers that `folder`'s package.json names to their current releases, at most once a day. */
+export function installPeers(folder = PEERS) {
+  const stamp = join(folder, "node_modules/.updated");
   if (existsSync(stamp) && Date.now() - statSync(stamp).mtimeMs < DAY_MS) return;
-  console.error("Installing the peers in bench/peers/node_modules…");
+  console.error(`Installing the peers in ${join(folder, "node_modules")}…`);
   // npm picks the newest release that suits the Node that runs it.
   const env = { ...process.env, PATH: dirname(process.execPath) + delimiter + process.env.PATH };
   const flags = "--no-package-lock --ignore-scripts --no-audit --no-fund --loglevel=error";
-  execSync(`npm update ${flags}`, { cwd: PEERS, env, stdio: ["ignore", 2, 2] });
+  execSync(`npm update ${flags}`, { cwd: folder, env, stdio: ["ignore", 2, 2] });
   writeFileSync(stamp, "");
 }
 
 const manifestOf = (folder) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
 
-export const versionOf = (name) => manifestOf(join(PEERS, "node_modules", name)).version;
+export const versionOf = (name, folder = PEERS) => manifestOf(join(folder, "node_modules", name)).version;
 
 /** Without the packages nested in it. */
 function bytesIn(folder) {

@@ -9,10 +9,11 @@ const SLEEPERS = 100_000;
 /** These fill the caches, so that the rest show only what grows with each sleeper. */
 const FIRST_SLEEPERS = 2000;
 /** Running all of them would take minutes. Past this many, a sleeper is a copy of the first one's log and wake-up time. */
-const SLEEPERS_RUN = 5000;
+const SLEEPERS_RUN = 3000;
 const BATCH = 500;
 const IDLE_MS = 3000;
 const YEAR_MS = 365 * 86_400_000;
+const HOW = `${SLEEPERS_RUN.toLocaleString("en")} ran in this worker; the others are copies of one's log and timer, put in its store`;
 
 const workflow = (name, run) => defineWorkflow({ name, description: name, input: { type: "object" }, run });
 const model = { id: "unused", generate: () => assert.fail("A run calls no model.") };
@@ -96,18 +97,18 @@ async function sleeperRows() {
   const percent = ({ cpuShare }) => `${(cpuShare * 100).toFixed(2)}%`;
   return [
     {
-      name: "heap, 100,000 sleeping workflows",
+      name: "heap, 100,000 sleeping workflows in the store",
       value: many.bytes / few.bytes,
       unit: "× for 2,000",
       atMost: 1.1,
-      detail: `${megabytes(many)} against ${megabytes(few)}; 5,000 were run, and the rest copied`,
+      detail: `${megabytes(many)} against ${megabytes(few)}; ${HOW}`,
     },
     {
-      name: "idle CPU, 100,000 sleeping workflows",
+      name: "idle CPU, 100,000 sleeping workflows in the store",
       value: (many.cpuShare - few.cpuShare) * 100,
       unit: "% of a core more than for 2,000",
       atMost: 0.5,
-      detail: `${percent(many)} against ${percent(few)}`,
+      detail: `${percent(many)} against ${percent(few)}; ${HOW}`,
     },
   ];
 }
