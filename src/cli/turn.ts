@@ -63,6 +63,12 @@ export function watchForStop(): StopWatcher {
   return { signal: asked.signal, code: () => code };
 }
 
+/** One line that names the reply's sources, if it has any. */
+export function sourcesText({ sources }: Reply<unknown>): string | undefined {
+  const names = sources?.map(({ path, page }) => (page ? `${path} (page ${page})` : path));
+  return names && oneLine(`Sources: ${names.join(", ")}`, 1000);
+}
+
 /** A turn that ran one tool has no text, and its answer is the tool's value. */
 export function printAnswer({ text, output }: Reply<unknown>): void {
   const answer = text || (typeof output === "string" ? output : JSON.stringify(output));
@@ -88,6 +94,8 @@ export async function printTurn(
   }
   if (reply?.status !== "completed") return reply;
   if (!switches.has("json")) printAnswer(reply);
+  const sources = sourcesText(reply);
+  if (sources && !switches.has("json") && !switches.has("quiet")) note(sources);
   const why = STOP_EXPLANATIONS[reply.stopReason];
   if (why) note(why);
   return reply;

@@ -8,6 +8,13 @@ import type { Usage } from "./usage.ts";
 
 export type StopReason = "stop" | "length" | "refusal" | "max_iters" | "budget" | "stuck";
 
+/** Where a passage that the model was shown comes from. */
+export interface Source {
+  path: string;
+  /** A PDF's page, or a slide. */
+  page?: number;
+}
+
 interface ReplyBase {
   /** The turn's last assistant message. */
   text: string;
@@ -15,6 +22,8 @@ interface ReplyBase {
   usage: Usage;
   /** What a suspended turn waits for. */
   pending: InputRequest[];
+  /** The passages that the turn was shown, such as by `knowledge_search`. Absent if there is none. */
+  sources?: Source[];
   sessionId: string;
   turnId: string;
 }

@@ -111,6 +111,7 @@ export const reply = name(
     output: z.unknown().optional(),
     usage,
     pending: z.array(inputRequest),
+    sources: z.array(z.object({ path: z.string(), page: z.number().optional() })).optional(),
     ...turnIds,
   }),
 );

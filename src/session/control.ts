@@ -1,7 +1,7 @@
 import type { Actor } from "../core/auth.ts";
 import type { Task } from "../core/context.ts";
 import type { ErrorInfo } from "../core/errors.ts";
-import type { StepKind, TurnStatus } from "../core/event.ts";
+import type { Source, StepKind, TurnStatus } from "../core/event.ts";
 import type { Json } from "../core/json.ts";
 import type { ToolCall } from "../core/message.ts";
 import type { FinishReason } from "../core/model.ts";
@@ -74,6 +74,8 @@ export interface TurnState {
   /** The text of the latest reply. */
   text: string;
   calls: OpenCall[];
+  /** What its tools have cited. */
+  sources?: Source[];
   /** Set if the latest reply called no tool, and no message has been added since. */
   answered?: FinishReason;
   /** Why the next model call is the last, and may use no tool. */

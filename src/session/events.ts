@@ -6,7 +6,8 @@ import type { Entry, Fact, ReplyFact, StepEndFact, StepStartFact, StopFact } fro
 export function replyOf(stop: StopFact, sessionId: string, turnId: string): Reply<unknown> {
   const { status, stopReason, text, output, usage, pending = [] } = stop;
   const completion = { ...(stopReason && { stopReason }), ...(output !== undefined && { output }) };
-  return { status, ...completion, text, usage: { ...usage }, pending, sessionId, turnId } as Reply<unknown>;
+  const cited = stop.sources && { sources: structuredClone(stop.sources) };
+  return { status, ...completion, ...cited, text, usage: { ...usage }, pending, sessionId, turnId } as Reply<unknown>;
 }
 
 export const blockId = (attemptId: string, kind: "text" | "thinking"): string => `${attemptId}-${kind}`;

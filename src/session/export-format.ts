@@ -75,6 +75,7 @@ const FACT_CHECKS: Record<Fact["type"], Check> = {
   detached: object,
   values: objectWith({ values: object }),
   handoff: objectWith({ on: flag }),
+  sources: objectWith({ sources: listOf(objectWith({ path: text })) }),
   custom: objectWith({ name: text }),
   usage: objectWith({ usage }),
   stop: objectWith({ status: oneOf("completed", "suspended", "interrupted", "failed"), text, usage }),

@@ -2,7 +2,7 @@ import type { Budget } from "../core/agent.ts";
 import type { Actor, Auth } from "../core/auth.ts";
 import type { Lineage, Task } from "../core/context.ts";
 import type { ErrorInfo } from "../core/errors.ts";
-import type { StepKind, StopReason, TurnStatus } from "../core/event.ts";
+import type { Source, StepKind, StopReason, TurnStatus } from "../core/event.ts";
 import type { Json, JsonSchema } from "../core/json.ts";
 import type { AssistantMessage, Input, Message, ToolCall, ToolMessage, UserMessage } from "../core/message.ts";
 import type { FinishReason, ToolSpec } from "../core/model.ts";
@@ -157,6 +157,7 @@ export interface StopFact {
   output?: Json;
   usage: Usage;
   pending?: InputRequest[];
+  sources?: Source[];
   error?: ErrorInfo;
   /** Input that `onAgent` refused or never saw, so it is not in the history. `resume` offers it again. */
   withheld?: Input;
@@ -221,6 +222,8 @@ export type Fact =
   | { type: "values"; values: Record<string, Json> }
   /** The conversation is given to a person, or back to the agent. */
   | { type: "handoff"; on: boolean; reason?: string }
+  /** A tool has shown passages from these places, which the turn had not cited yet. */
+  | { type: "sources"; sources: Source[] }
   | { type: "custom"; name: string; value: Json }
   /** Spent outside the turn's own model calls. */
   | { type: "usage"; usage: Usage; ofTurn?: true }

@@ -105,6 +105,9 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
       if (fact.on) control.handedOff = true;
       else delete control.handedOff;
       break;
+    case "sources":
+      turn.sources = [...(turn.sources ?? []), ...fact.sources];
+      break;
     case "usage":
       control.usage = addUsage(control.usage, fact.usage);
       if (fact.ofTurn) turn.usage = addUsage(turn.usage, fact.usage);

@@ -110,6 +110,7 @@ export type Ending = Omit<StopFact, "type" | "text" | "usage"> & Partial<Pick<St
 export function stopTurn(control: Control, sessionId: string, ending: Ending): Change {
   const turn = control.turn!;
   const stop: StopFact = { type: "stop", text: turn.text, usage: turn.usage, ...ending };
+  if (turn.sources) stop.sources = turn.sources;
   const facts: Fact[] = [stop];
   const lineage = control.heritage?.lineage;
   if (!lineage) return { facts };

@@ -3,7 +3,7 @@ import { type Message, type ToolCall, textOf } from "../../core/message.ts";
 import { stepText } from "../step-text.ts";
 import { count, usageText } from "../tables.ts";
 import { oneLine, stripControls } from "../terminal-text.ts";
-import { STOP_EXPLANATIONS } from "../turn.ts";
+import { STOP_EXPLANATIONS, sourcesText } from "../turn.ts";
 import { renderMarkdown, settledLength } from "./markdown.ts";
 import { hangingIndent, hardWrap, type Style, truncate, wrap } from "./style.ts";
 
@@ -126,6 +126,8 @@ export function createFeed(style: Style, width: () => number): Feed {
         return remark(`Compacted the context from ${count(event.tokensBefore)} to ${count(event.tokensAfter)} tokens.`);
       case "agent_result": {
         if (event.reply.status !== "completed") return;
+        const sources = sourcesText(event.reply);
+        if (sources) remark(sources);
         const why = STOP_EXPLANATIONS[event.reply.stopReason];
         if (why) remark(why, style.yellow);
         if (event.reply.usage.inputTokens) remark(usageText(event.reply.usage));

@@ -1,5 +1,6 @@
 import { type Context, isTaskLive, type ToolContext } from "../../core/context.ts";
 import { messageOf } from "../../core/errors.ts";
+import type { Source } from "../../core/event.ts";
 import { copyJson, isRecord, toJson } from "../../core/json.ts";
 import type { ToolCall } from "../../core/message.ts";
 import type { ToolResult } from "../../core/tool.ts";
@@ -7,6 +8,7 @@ import { clip, head } from "../../lib/text.ts";
 import { type OpenCall, taskOf } from "../../session/control.ts";
 import type { ResultFact } from "../../session/facts.ts";
 import { changeHandoff } from "../../session/handoff.ts";
+import { citeSources } from "../../session/sources.ts";
 import { dropOpenSteps, resultFact, withWorkflowWrites, writeFingerprint } from "../../session/stop.ts";
 import { hasHook, runMiddleware } from "../middleware.ts";
 import { checkFinalAnswer, FINAL_ANSWER } from "../model/output.ts";
@@ -26,10 +28,11 @@ class ToolCallWaiting extends Error {
   override readonly message = "The tool call waits for an answer or a child, and will come through again.";
 }
 
-/** Builds the `ctx` of a call. `end` appends the values that it set. */
+/** Builds the `ctx` of a call. `end` appends its sources and the values that it set. */
 export function createAttempt(group: CallGroup, call: OpenCall, askOnly: boolean) {
   const { run, setup, calls, uncommitted } = group;
   const touched = new Set<string>();
+  const cited: Source[] = [];
   // Another tool that only reads starts no child, so it takes no share of the budget.
   const mayStartChild = (each: OpenCall) => each.name === call.name || setup.tools.get(each.name)?.effect !== "read";
   const children = createCallChildren(run, call, uncommitted, () => calls.filter(mayStartChild).length || 1);
@@ -73,6 +76,7 @@ export function createAttempt(group: CallGroup, call: OpenCall, askOnly: boolean
       const item = { id: `handoff:${base.turnId}:${id}`, type: "handoff", on: true, reason } as const;
       run.journal.apply(changeHandoff(run.journal.control, item));
     },
+    cite: (sources) => void cited.push(...sources),
     progress(text) {
       if (state === "over" || progressCharsLeft <= 0) return;
       if (group.progress) return group.progress(text);
@@ -87,6 +91,7 @@ export function createAttempt(group: CallGroup, call: OpenCall, askOnly: boolean
   const attempt: ToolAttempt = { group, run, setup, call, ctx, children, askOnly, emitStart, commitValues };
   const end = () => {
     state = "over";
+    if (cited.length) run.journal.apply(citeSources(run.journal.control, cited));
     commitValues();
   };
   return { attempt, end };
