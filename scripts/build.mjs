@@ -43,7 +43,7 @@ const chunks = [
 
 // Every agent needs these at start-up, and Node takes longer to find and load a package than to run this much code.
 // They stay in `dependencies`, which brings their types and licences.
-const bundled = ["lru-cache"];
+const bundled = ["lru-cache", "porter2"];
 // The OpenTelemetry SDK installs about 20 MB, and exporting spans uses a small part of it. That part is bundled into a
 // file that is loaded only when traces are on. The API is not, because it must be shared with the user's own code.
 const isOtelSdk = (id) => id.startsWith("@opentelemetry/") && id !== "@opentelemetry/api";

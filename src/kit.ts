@@ -33,6 +33,16 @@ export { isTaskLive } from "./core/context.ts";
 export type { ErrorCode, Problem } from "./core/errors.ts";
 export { BelayError, hasCode, messageOf as errorMessage } from "./core/errors.ts";
 export type { AgentEvent, BusEvent, Reply } from "./core/event.ts";
+export type {
+  Index,
+  IndexDocument,
+  Indexes,
+  IndexName,
+  Passage,
+  PassageHit,
+  Searcher,
+  SessionPassage,
+} from "./core/indexes.ts";
 export type { Awaitable, Json, JsonSchema } from "./core/json.ts";
 export { canonicalJson, isRecord, toJson } from "./core/json.ts";
 export type { Logger } from "./core/logger.ts";
@@ -40,6 +50,7 @@ export type { Content, Input, Message, Part, ToolCall } from "./core/message.ts"
 export { partsOf, textOf } from "./core/message.ts";
 export type { Model, ModelRequest, ModelSpec, ToolSpec } from "./core/model.ts";
 export { ModelError } from "./core/model.ts";
+export type { PassageStore } from "./core/passage-store.ts";
 export type { Answer, InputRequest, PermissionMode, Subject } from "./core/permissions.ts";
 export type {
   ContextSource,

@@ -1,6 +1,7 @@
 import type { Auth } from "./auth.ts";
 import type { Caller, Context, Delegation, GenerateRequest, JobOrder, ToolContext } from "./context.ts";
 import type { Reply } from "./event.ts";
+import type { Indexes } from "./indexes.ts";
 import type { Awaitable, Json, JsonSchema } from "./json.ts";
 import type { Logger } from "./logger.ts";
 import type { AssistantMessage, Content, Input, InputMessage, Message, ToolCall } from "./message.ts";
@@ -146,6 +147,8 @@ export interface PluginHost extends Sessions {
   readonly logger: Logger;
   /** For data that belongs to no single session. `store.files` keeps documents, with a version check. */
   readonly store: Store;
+  /** Ranked search of the plugin's own documents, of a list, and of sessions. */
+  readonly indexes: Indexes;
   /** Whether this process runs turns and jobs that other processes submitted. */
   readonly worker: boolean;
   /** Throws `invalid_config` if `spec` names no usable model. */

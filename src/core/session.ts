@@ -328,12 +328,16 @@ export interface Sessions {
    */
   sessions(query?: SessionQuery): Promise<SessionInfo[]>;
   /**
-   * Messages of one user's sessions that hold the query's words, newest first.
+   * Messages of one user's sessions that hold all the query's words, newest first. With `order: "relevance"`, those
+   * that match best, and at most `perSession` from each session.
    *
    * @example
    * const hits = await agent.search("berth", { userId: "ana" });
    */
-  search(query: string, options?: { userId?: string; limit?: number }): Promise<SearchHit[]>;
+  search(
+    query: string,
+    options?: { userId?: string; limit?: number; order?: "newest" | "relevance"; perSession?: number },
+  ): Promise<SearchHit[]>;
   /**
    * Calls `listener` with the events of every user's turns. Returns a function that unsubscribes.
    *

@@ -1,5 +1,6 @@
 import type { AuditEntry, AuditStore } from "./audit.ts";
 import type { Json } from "./json.ts";
+import type { PassageStore } from "./passage-store.ts";
 import type { CallRecord, UsageStore } from "./spend.ts";
 
 /** The format that stores write. An older store is upgraded when it is opened; a newer one is refused and left unchanged. */
@@ -175,7 +176,7 @@ export interface FileStore {
   remove(scope: FileScope, path: string): Promise<void>;
 }
 
-/** An index from terms to entries. It is filled at the time of a search, so it does not slow down turns. */
+/** An index from terms to entries. Sessions are searched with it only if the store has no `passages`. */
 export interface SearchIndex {
   /** The user's sessions whose head is past what has been indexed. */
   behind(agent: string, userId: string): Promise<{ key: SessionKey; indexed: number }[]>;
@@ -252,7 +253,7 @@ export interface Store {
   rename?(lease: Lease, sessionId: string, summary: Summary): Promise<boolean>;
   /** Deletes the session's log, inbox, checkpoint, index and lease. */
   delete(key: SessionKey): Promise<void>;
-  /** Deletes every session and file of a user under this agent name, and takes the user off the records in `usage`. */
+  /** Deletes every session, file and index of a user under this agent name, and takes the user off the records in `usage`. */
   erase(agent: string, userId: string): Promise<void>;
 
   /**
@@ -267,6 +268,8 @@ export interface Store {
 
   readonly files: FileStore;
   readonly search: SearchIndex;
+  /** Without it, sessions are ranked from fewer matches and by words alone, and other indexes are kept in memory. */
+  readonly passages?: PassageStore;
   /** Without it, `agent.usage()` and `quota` are refused. */
   readonly usage?: UsageStore;
   /** Without it, no audit is kept, and the operator's routes are refused. */

@@ -16,6 +16,8 @@ import { createOutbox } from "./outbox/outbox.ts";
 import { webhookDestination, webhookSender } from "./outbox/webhook.ts";
 import { pruneRecords, startPruning } from "./pruning.ts";
 import type { Runtime } from "./runtime.ts";
+import { maintainIndexes } from "./search/indexes.ts";
+import { createSearchState } from "./search/search-state.ts";
 import { createLedger } from "./spend/ledger.ts";
 import { usageStoreOf } from "./spend/usage-query.ts";
 import { createClaims } from "./worker/claims.ts";
@@ -74,6 +76,7 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
     quota: options.quota,
     notify: options.notify ?? [],
     ledger: createLedger(name, store, services),
+    search: createSearchState(store, { services, closing: closing.signal, embedder: () => runtime.embedder }),
     bus: createEventBus(store, logger, world.now),
     claims: createClaims(() => scheduler.checkDrained()),
     leases: createLeaseRenewer(store, leaseMs, logger, world.now),
@@ -110,6 +113,7 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
     await Promise.all([scheduler.stop(), jobs.stop(), outbox.stop(), ...scope.pendingWrites.values()]);
     for (const claim of runtime.claims.all()) runtime.claims.end(claim, { error: closedError() });
     await stopPlugins(started, logger);
+    await runtime.search.embedding.settled();
     await runtime.ledger.settled();
     unwatch();
     // A store that the caller passed in is the caller's to close.
@@ -126,6 +130,7 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
 
   async function maintain(): Promise<void> {
     await jobs.maintain();
+    await maintainIndexes(runtime);
     await pruneRecords(runtime);
   }
 

@@ -1,8 +1,10 @@
+import type { Embedder } from "../core/indexes.ts";
 import type { NotifyTarget } from "../core/outbox.ts";
 import type { Quotas } from "../core/quota.ts";
 import type { Store } from "../core/store.ts";
 import type { Definition, Services } from "../engine/run.ts";
 import type { EventBus } from "./events/bus.ts";
+import type { SearchState } from "./search/search-state.ts";
 import type { Ledger } from "./spend/ledger.ts";
 import type { Claims } from "./worker/claims.ts";
 import type { Fences } from "./worker/fence.ts";
@@ -22,6 +24,9 @@ export interface Runtime {
   quota: Quotas | undefined;
   notify: NotifyTarget[];
   ledger: Ledger;
+  search: SearchState;
+  /** With it, searches also go by meaning. */
+  embedder?: Embedder;
   bus: EventBus;
   claims: Claims;
   leases: LeaseRenewer;

@@ -7,6 +7,7 @@ import { createFixture } from "./store-conformance/fixture.ts";
 import { inboxChecks } from "./store-conformance/inbox.ts";
 import { leaseChecks } from "./store-conformance/leases.ts";
 import { logChecks } from "./store-conformance/log.ts";
+import { passageChecks } from "./store-conformance/passages.ts";
 import { searchChecks } from "./store-conformance/search.ts";
 import { signalChecks } from "./store-conformance/signals.ts";
 import { usageChecks } from "./store-conformance/usage.ts";
@@ -28,6 +29,7 @@ export function storeConformance(open: () => Store | Promise<Store>, options: { 
     ...logChecks,
     ...fileChecks,
     ...searchChecks,
+    ...passageChecks,
     ...signalChecks,
     ...byteCountChecks,
     ...usageChecks,

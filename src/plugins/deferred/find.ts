@@ -1,4 +1,4 @@
-import { clip, isRecord, linesWithin, rankByWords, type Tool, type ToolSpec } from "../../kit.ts";
+import { clip, type Indexes, isRecord, linesWithin, type Tool, type ToolSpec } from "../../kit.ts";
 
 export const FIND_TOOLS = "find_tools";
 
@@ -41,6 +41,7 @@ export function findTools(
   tools: readonly Tool[],
   hidden: { names: readonly string[]; list: string },
   describe: (tool: Tool) => Promise<ToolSpec>,
+  indexes: Indexes,
 ): Tool<{ query: string }> {
   return {
     name: FIND_TOOLS,
@@ -48,13 +49,17 @@ export function findTools(
     input: INPUT,
     strict: true,
     effect: "read",
-    async run({ query }) {
+    async run({ query }, ctx) {
       const hiddenNames = new Set(hidden.names);
       const isHidden = ({ name }: Tool) => hiddenNames.has(name);
       const { named, onlyNames } = toolsNamedIn(query, tools);
       const ranked = onlyNames
         ? []
-        : rankByWords(query, tools, (tool) => [tool.name, tool.description, parameterWords(tool)]);
+        : await indexes.rank(query, tools, {
+            fields: (tool) => [tool.name, tool.description, parameterWords(tool)],
+            cache: { name: "tools" },
+            caller: ctx,
+          });
       const matches = [...new Set([...named, ...ranked])];
       const found = matches.filter(isHidden);
       const inSight = matches.slice(0, MAX_SCHEMAS).filter((tool) => !isHidden(tool));

@@ -1,4 +1,4 @@
-import { type Check, check, matchesWildcards, type Plugin, type Tool } from "../../kit.ts";
+import { type Check, check, type Indexes, matchesWildcards, type Plugin, type Tool } from "../../kit.ts";
 import { FIND_TOOLS, findTools } from "./find.ts";
 import { listNames } from "./names.ts";
 import { USE_TOOL, useTool } from "./use.ts";
@@ -33,9 +33,13 @@ export function deferred(settings: DeferredSettings = {}): Plugin {
   const isHidden = ({ name, deferred }: Tool) => (deferred || isListed(name)) && !isPinned(name);
   // The list is the same for most turns, and counting its tokens is slow.
   let cached = { key: "", list: "" };
+  let indexes: Indexes;
 
   return {
     name: "deferred",
+    start(host) {
+      indexes = host.indexes;
+    },
     arrangeTools(toolset) {
       const tools = toolset.tools.map(({ tool }) => tool);
       const hide = tools.filter(isHidden).map(({ name }) => name);
@@ -45,7 +49,10 @@ export function deferred(settings: DeferredSettings = {}): Plugin {
       if (key !== cached.key) cached = { key, list: listNames(hide) };
       return {
         hide,
-        add: [findTools(tools, { names: hide, list: cached.list }, (tool) => toolset.describe(tool)), useTool(tools)],
+        add: [
+          findTools(tools, { names: hide, list: cached.list }, (tool) => toolset.describe(tool), indexes),
+          useTool(tools),
+        ],
       };
     },
   };

@@ -63,7 +63,9 @@ export function memory(settings: MemorySettings = {}): Plugin {
       if (model) given.resolveModel(model);
     },
     tools: [
-      ...memoryTools((ctx) => scheduleJob(ctx, "belay:memory.idle", Math.min(extractAfterMs, consolidateEveryMs))),
+      ...memoryTools(host, (ctx) =>
+        scheduleJob(ctx, "belay:memory.idle", Math.min(extractAfterMs, consolidateEveryMs)),
+      ),
       ...sessionTools(host),
     ],
     contextSources: memorySources(host, maxTokens),

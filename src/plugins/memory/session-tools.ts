@@ -1,22 +1,11 @@
-import {
-  clip,
-  excerpt,
-  type PluginHost,
-  queryTerms,
-  rankByWords,
-  type SearchHit,
-  type Tool,
-  type ToolContext,
-  textOf,
-} from "../../kit.ts";
+import { clip, type PluginHost, type SessionPassage, type Tool, type ToolContext } from "../../kit.ts";
 import { OFFSET } from "./page.ts";
 import { bestMatches, pageOfPassages, passagesOf } from "./passages.ts";
 import { QUERY_INPUT } from "./tools.ts";
 
 const MAX_HITS = 20;
-const MAX_WORDS = 8;
 const SESSIONS_PER_PAGE = 30;
-const EXCERPT_CHARS = 240;
+const ECHOING_TOOLS = new Set(["session_search", "session_history", "session_list", "find_tools"]);
 
 const LIST_INPUT = {
   type: "object",
@@ -39,33 +28,17 @@ const formatTime = (ms: number) => `${new Date(ms).toISOString().slice(0, 16)}Z`
 const label = (sessionId: string, ctx: ToolContext) =>
   `session ${JSON.stringify(sessionId)}${sessionId === ctx.sessionId ? " (this one)" : ""}`;
 
+const speaker = ({ role, name }: SessionPassage) => (name ? `${role} ${name}` : role);
+
+/** What matches a query only because it was asked: the current question, and searches with their results. */
+function isEcho({ sessionId, turnId, tool }: SessionPassage, ctx: ToolContext): boolean {
+  if (tool) return ECHOING_TOOLS.has(tool);
+  return sessionId === ctx.sessionId && turnId === ctx.turnId;
+}
+
 export function sessionTools(host: () => PluginHost): Tool[] {
   const messagesOf = (sessionId: string, { userId }: ToolContext) =>
     host().session({ userId, sessionId }).messages({ images: false });
-
-  /**
-   * Finds messages that have every word. If there are few, it adds those with some of the words, because models write
-   * long queries.
-   */
-  async function searchAllSessions(query: string, { userId }: ToolContext): Promise<SearchHit[]> {
-    const find = (words: string) => host().search(words, { userId, limit: MAX_HITS });
-    const hits = await find(query);
-    const terms = queryTerms(query);
-    if (hits.length >= MAX_HITS / 4 || terms.length < 2) return hits;
-    const partial: SearchHit[] = [];
-    for (const term of terms.slice(0, MAX_WORDS)) partial.push(...(await find(term)));
-    const unique = new Map<string, SearchHit>();
-    for (const hit of [...hits, ...rankByWords(query, partial, ({ text }) => [text])]) {
-      const key = `${hit.seq} ${hit.role} ${hit.sessionId}`;
-      if (!unique.has(key)) unique.set(key, hit);
-    }
-    return [...unique.values()];
-  }
-
-  async function searchSession(query: string, sessionId: string, ctx: ToolContext): Promise<string[]> {
-    const best = await bestMatches(query, messagesOf(sessionId, ctx), ({ content }) => textOf(content), MAX_HITS);
-    return best.map(({ role, content }) => `${role}: ${excerpt(textOf(content), queryTerms(query), EXCERPT_CHARS)}`);
-  }
 
   const search: Tool<{ query: string }> = {
     name: "session_search",
@@ -75,12 +48,15 @@ export function sessionTools(host: () => PluginHost): Tool[] {
     effect: "read",
     deferred: true,
     async run({ query }, ctx) {
-      const isolatedId = isolatedSessionId(ctx);
-      const lines = isolatedId
-        ? await searchSession(query, isolatedId, ctx)
-        : (await searchAllSessions(query, ctx))
-            .slice(0, MAX_HITS)
-            .map((hit) => `${label(hit.sessionId, ctx)} ${formatTime(hit.at)} ${hit.role}: ${hit.text}`);
+      const hits = await host().indexes.searchSessions(query, {
+        caller: ctx,
+        limit: MAX_HITS,
+        within: isolatedSessionId(ctx),
+        skip: (passage) => isEcho(passage, ctx),
+      });
+      const lines = hits.map(
+        (hit) => `${label(hit.sessionId, ctx)} ${formatTime(hit.at)} ${speaker(hit)}: ${hit.text}`,
+      );
       return lines.join("\n") || "No message has those words.";
     },
   };

@@ -2,8 +2,8 @@ import {
   excerpt,
   type Files,
   isBlank,
+  type PluginHost,
   queryTerms,
-  rankByWords,
   readTextFile,
   sessionTimeZone,
   type Tool,
@@ -31,7 +31,7 @@ async function memoryPaths(room: Files): Promise<string[]> {
   return [...(memory ? [memory] : []), ...notes.reverse()].map(({ path }) => path);
 }
 
-const search: Tool<{ query: string }> = {
+const search = (host: () => PluginHost): Tool<{ query: string }> => ({
   name: "memory_search",
   description: "Search the facts remembered about this user, old notes included, by keywords.",
   input: QUERY_INPUT,
@@ -45,14 +45,23 @@ const search: Tool<{ query: string }> = {
       const lines = (await readTextFile(room, path)).split("\n").reverse();
       for (const line of lines) if (!pathByLine.has(line)) pathByLine.set(line, path);
     }
-    const hits = rankByWords(query, [...pathByLine.keys()], (line) => [line]);
+    const hits = await host().indexes.rank(
+      query,
+      [...pathByLine.keys()].filter((line) => !isBlank(line)),
+      {
+        fields: (line) => [line],
+        cache: { ...ctx.workspace.owner, name: "memory" },
+        prune: true,
+        caller: ctx,
+      },
+    );
     if (!hits.length) return "No remembered fact has those words.";
     const terms = queryTerms(query);
     const lines = hits.slice(0, MAX_HITS).map((line) => `${pathByLine.get(line)}: ${excerpt(line, terms, 400)}`);
     if (hits.length > MAX_HITS) lines.push(`[${hits.length - MAX_HITS} weaker matches left out.]`);
     return lines.join("\n");
   },
-};
+});
 
 const get: Tool<{ path?: string; offset?: number }> = {
   name: "memory_get",
@@ -77,7 +86,7 @@ const get: Tool<{ path?: string; offset?: number }> = {
   },
 };
 
-export function memoryTools(onSaved: (ctx: ToolContext) => void): Tool[] {
+export function memoryTools(host: () => PluginHost, onSaved: (ctx: ToolContext) => void): Tool[] {
   const save: Tool<{ content: string }> = {
     name: "memory_save",
     description: "Remember a lasting fact or preference for this user's future sessions. Never passwords or keys.",
@@ -95,5 +104,5 @@ export function memoryTools(onSaved: (ctx: ToolContext) => void): Tool[] {
       return `Saved in ${path}${fact === content ? "" : ", without the secret that it held"}.`;
     },
   };
-  return [save, search, get];
+  return [save, search(host), get];
 }

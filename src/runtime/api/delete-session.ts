@@ -5,6 +5,7 @@ import { emptyControl } from "../../session/control.ts";
 import { deleteImages } from "../log/images.ts";
 import { loadControl } from "../log/read.ts";
 import type { Runtime } from "../runtime.ts";
+import { dropIndexes } from "../search/search-state.ts";
 import { deleteJobsOf } from "../worker/jobs.ts";
 import type { AgentScope } from "./scope.ts";
 
@@ -32,7 +33,7 @@ export async function deleteSession(scope: AgentScope, key: SessionKey): Promise
   await eraseSessionData(scope.runtime, key);
 }
 
-/** For a session that has left the store: stops its jobs and its writes, then removes its images and what plugins keep for it. */
+/** For a session that has left the store: stops its jobs and its writes, then removes its images, its indexes and what plugins keep for it. */
 export async function eraseSessionData(runtime: Runtime, key: SessionKey): Promise<void> {
   const { userId, sessionId } = key;
   const jobIds = await deleteJobsOf(runtime, key);
@@ -40,6 +41,7 @@ export async function eraseSessionData(runtime: Runtime, key: SessionKey): Promi
     (each) => each.userId === userId && [sessionId, ...jobIds].includes(each.sessionId),
   );
   await deleteImages(runtime.store, key);
+  await dropIndexes(runtime.search, key);
   for (const plugin of runtime.definition.plugins) {
     await plugin.eraseSession?.({ userId: userId || undefined, sessionId });
   }

@@ -1,5 +1,6 @@
 import { pause } from "../../lib/abort.ts";
 import { eraseFromOutbox } from "../outbox/outbox.ts";
+import { dropIndexes } from "../search/search-state.ts";
 import { jobsAgent } from "../worker/jobs.ts";
 import type { AgentScope } from "./scope.ts";
 
@@ -27,6 +28,8 @@ export async function eraseUser({ runtime, scheduler }: AgentScope, userId: stri
   await runtime.ledger.settled();
   // Again, for the children, jobs and files that were being written during the first time.
   await eraseFromStore();
+  // A store that has no `passages` leaves its indexes in this process.
+  await dropIndexes(runtime.search, { agent: name, userId });
   await eraseFromOutbox(runtime, userId);
   for (const plugin of runtime.definition.plugins) await plugin.eraseUser?.(userId);
 }

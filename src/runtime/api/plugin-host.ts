@@ -8,6 +8,7 @@ import type { Workspace } from "../../core/workspace.ts";
 import { createRun, modelsOf } from "../../engine/create-run.ts";
 import { generateText } from "../../engine/model/model-call.ts";
 import type { Runtime } from "../runtime.ts";
+import { createIndexes } from "../search/indexes.ts";
 import { countBackgroundCalls } from "../spend/background-calls.ts";
 import { currentFence } from "../worker/fence.ts";
 import { fencedStore, fencedWorkspace } from "../worker/fenced-writes.ts";
@@ -44,6 +45,7 @@ export function pluginHost(agentScope: AgentScope): PluginHost {
     ...createSessionsApi(scope),
     logger: services.logger,
     store,
+    indexes: createIndexes(agentScope.runtime),
     worker: runtime.worker === true,
     resolveModel: services.resolveModels,
     reportCorrection({ kind, message, model: given }) {

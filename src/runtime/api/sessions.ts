@@ -2,8 +2,8 @@ import type { SessionInfo, SessionQuery, Sessions } from "../../core/agent.ts";
 import { BelayError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import type { SessionFilter, SessionRecord } from "../../core/store.ts";
-import { expecting, fields, flag, id, text, whole } from "../../lib/check.ts";
-import { searchSessions } from "../log/search.ts";
+import { expecting, fields, flag, id, oneOf, text, whole } from "../../lib/check.ts";
+import { newestMatches, rankSessions } from "../log/search.ts";
 import type { AgentScope } from "./scope.ts";
 import { openSession } from "./session.ts";
 import { assertValid, checkIds } from "./validate.ts";
@@ -16,7 +16,12 @@ const checkQuery = fields({
   before: expecting("a session, its id, or a time", isCursor),
   waiting: flag,
 });
-const checkSearch = fields({ userId: id, limit: whole(1, 1000) });
+const checkSearch = fields({
+  userId: id,
+  limit: whole(1, 1000),
+  order: oneOf("newest", "relevance"),
+  perSession: whole(1, 1000),
+});
 
 async function cursorOf(
   { runtime }: AgentScope,
@@ -67,7 +72,14 @@ export function createSessionsApi(scope: AgentScope): Sessions {
       runtime.closed.throwIfAborted();
       assertValid(text, query, "query");
       assertValid(checkSearch, options);
-      return searchSessions(store, name, options.userId ?? "", query, options.limit ?? 20);
+      const { userId, limit = 20, order, perSession } = options;
+      if (perSession && order !== "relevance")
+        throw new BelayError("invalid_input", 'perSession needs order: "relevance".');
+      const passages =
+        order === "relevance"
+          ? await rankSessions(runtime, query, { caller: { userId }, limit, perSession })
+          : await newestMatches(runtime, query, { userId: userId ?? "", limit });
+      return passages.map(({ index: _index, turnId: _turnId, tool: _tool, ...hit }) => hit);
     },
   };
 }

@@ -1,83 +1,144 @@
-import type { SearchHit } from "../../core/agent.ts";
-import { type Message, textOf } from "../../core/message.ts";
-import type { SessionKey, Store } from "../../core/store.ts";
-import { head } from "../../lib/text.ts";
-import { excerpt, indexTerms, queryTerms } from "../../lib/text-search.ts";
-import type { Entry } from "../../session/facts.ts";
-import { messagesOf } from "../../session/transcript.ts";
+import type { Searcher, SessionPassage } from "../../core/indexes.ts";
+import { type PassageStore, SESSIONS_COLLECTION, type UnindexedSession } from "../../core/passage-store.ts";
+import type { Store } from "../../core/store.ts";
+import { queryWords } from "../../lib/search/words.ts";
+import { excerpt } from "../../lib/text-search.ts";
+import type { Runtime } from "../runtime.ts";
+import { documentTerm, readPassage, toStoredPassage } from "../search/passages.ts";
+import { rankPassages } from "../search/rank-passages.ts";
+import { ownerOf } from "../search/search-state.ts";
 import { isDraft } from "./drafts.ts";
-import { logPages, yieldToOthers } from "./pages.ts";
-import { decodeStored, readLog } from "./read.ts";
+import { logPages } from "./pages.ts";
+import { decodeStored } from "./read.ts";
+import { searchEntries } from "./search-entries.ts";
+import { passagesIn, toSessionPassage } from "./session-passages.ts";
 
-const INDEXED_CHARS = 100_000;
-const MAX_TERMS = 32;
-const EXCERPT_CHARS = 240;
+// Sessions are indexed when they are searched, and by `maintain()`. Turns do no indexing, so that they stay fast.
 
-function searchableText(message: Message): string {
-  const args =
-    message.role === "assistant" ? (message.toolCalls ?? []).flatMap((call) => Object.values(call.args)) : [];
-  const argTexts = args.map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
-  return head([textOf(message.content), ...argTexts].join("\n"), INDEXED_CHARS);
-}
+const EXCERPT_CHARS = 300;
 
-const messagesIn = (entry: Entry) => entry.facts.flatMap(messagesOf);
-
-/** Adds the entries after `indexed` to the search index. */
-async function indexSession(store: Store, key: SessionKey, indexed: number): Promise<void> {
+/** `false` if another search has indexed some of it meanwhile, or the session is gone. */
+async function indexSession(store: Store, passages: PassageStore, session: UnindexedSession): Promise<boolean> {
+  const { key } = session;
+  const marks = [documentTerm(key.sessionId)];
+  let { indexed } = session;
   for await (const page of logPages(store, key, { after: indexed })) {
-    const entries = page.map((stored) => decodeStored(key, stored));
-    const documents = entries.map((entry) => ({
-      seq: entry.seq,
-      terms: indexTerms(messagesIn(entry).map(searchableText).join("\n")),
-    }));
-    await store.search.add(
-      key,
-      { from: entries[0]!.seq - 1, to: entries.at(-1)!.seq },
-      documents.filter(({ terms }) => terms.length),
-    );
+    const added = page.flatMap((stored) => passagesIn(decodeStored(key, stored)));
+    const stored = added.map((passage) => toStoredPassage(passage, marks));
+    const to = page.at(-1)!.seq;
+    if (!(await passages.append({ ...session, indexed }, to, stored))) return false;
+    indexed = to;
+  }
+  return true;
+}
+
+/** Brings the index of one user's sessions up to date, or of every user's. */
+export async function indexSessions({ store, name, services }: Runtime, userId?: string): Promise<void> {
+  for (let isDone = false; store.passages && !isDone; ) {
+    isDone = true;
+    for (const session of await store.passages.behind(name, userId)) {
+      if (isDraft(session.key)) continue;
+      try {
+        if (!(await indexSession(store, store.passages, session))) isDone = false;
+      } catch (err) {
+        if (userId !== undefined) throw err;
+        // One damaged log must not keep the other users' sessions out of the index.
+        services.logger.warn({ err, sessionId: session.key.sessionId }, "A session could not be indexed");
+      }
+    }
   }
 }
 
-function bestHitIn(entry: Entry, sessionId: string, terms: string[]): SearchHit[] {
-  const scored = messagesIn(entry).map((message) => {
-    const text = searchableText(message);
-    const normalized = text.normalize("NFKC").toLowerCase();
-    return { message, text, score: terms.filter((term) => normalized.includes(term)).length };
-  });
-  const best = scored.sort((a, b) => b.score - a.score)[0];
-  if (!best) return [];
-  const { role, name } = best.message;
-  return [
-    {
-      sessionId,
-      seq: entry.seq,
-      at: entry.at,
-      role,
-      ...(name && { name }),
-      text: excerpt(best.text, terms, EXCERPT_CHARS),
-    },
-  ];
+async function openCollection(runtime: Runtime, userId: string) {
+  await indexSessions(runtime, userId);
+  const key = { agent: runtime.name, userId, name: SESSIONS_COLLECTION };
+  const collection = await runtime.search.store.find(key);
+  return collection && { collection, owner: ownerOf(key) };
 }
 
-/** Updates the user's index before it searches. Turns do no indexing, so that they stay fast. */
-export async function searchSessions(
-  store: Store,
-  agent: string,
-  userId: string,
+function withExcerpts(passages: SessionPassage[], query: string): SessionPassage[] {
+  const terms = queryWords(query).flatMap(({ text, stem }) => [text, stem]);
+  return passages.map((passage) => ({ ...passage, text: excerpt(passage.text, terms, EXCERPT_CHARS) }));
+}
+
+/** A long message has several passages, and is one hit. */
+const messageKey = ({ seq, index, sessionId }: SessionPassage) => `${seq} ${index} ${sessionId}`;
+
+/** The user's newest messages that have every word of the query. */
+export async function newestMatches(
+  runtime: Runtime,
   query: string,
-  limit: number,
-): Promise<SearchHit[]> {
-  const terms = queryTerms(head(query, 1000)).slice(0, MAX_TERMS);
-  if (!terms.length) return [];
-  for (const { key, indexed } of await store.search.behind(agent, userId)) {
-    if (!isDraft(key)) await indexSession(store, key, indexed);
+  { userId, limit }: { userId: string; limit: number },
+): Promise<SessionPassage[]> {
+  const { store } = runtime;
+  const stems = queryWords(query).flatMap(({ stem, kind }) => (kind === "part" ? [] : [stem]));
+  if (!stems.length) return [];
+  let found: SessionPassage[] = [];
+  if (store.passages) {
+    const id = (await openCollection(runtime, userId))?.collection.id ?? 0;
+    const [ids] = await store.passages.match(id, [{ all: stems }], Math.max(4 * limit, 200));
+    const passages = (await store.passages.get(id, ids!, 0)).sort((a, b) => b.id - a.id);
+    const hits = passages.map(({ document, data }) => toSessionPassage(document, readPassage(data)));
+    found = [...new Map(hits.map((hit) => [messageKey(hit), hit])).values()];
+  } else {
+    found = await searchEntries(store, { agent: runtime.name, userId }, query, { limit, anyWord: false });
   }
-  const hits: SearchHit[] = [];
-  for (const { key, seq } of await store.search.find(agent, userId, terms, limit)) {
-    await yieldToOthers(store, key);
-    await readLog(store, key, { after: seq - 1, to: seq }, (entry) =>
-      hits.push(...bestHitIn(entry, key.sessionId, terms)),
-    );
+  return withExcerpts(found.sort((a, b) => b.at - a.at).slice(0, limit), query);
+}
+
+export interface SessionSearch {
+  caller: Searcher;
+  limit: number;
+  /** The most hits from one session. */
+  perSession?: number;
+  /** Only this session. */
+  within?: string;
+  /** Also gives the messages that match only through a neighbour. */
+  withNeighbours?: boolean;
+  skip?(passage: SessionPassage): boolean;
+}
+
+/** The passages of the caller's sessions that match best. */
+export async function rankSessions(runtime: Runtime, query: string, options: SessionSearch): Promise<SessionPassage[]> {
+  const { caller, limit, perSession = Infinity, within, withNeighbours, skip } = options;
+  const userId = caller.userId ?? "";
+  const hits: SessionPassage[] = [];
+  const hitsBySession = new Map<string, number>();
+  const isFull = (sessionId: string) => (hitsBySession.get(sessionId) ?? 0) >= perSession;
+  const isLeftOut = (passage: SessionPassage) =>
+    isFull(passage.sessionId) || (within !== undefined && passage.sessionId !== within) || Boolean(skip?.(passage));
+  const seen = new Set<string>();
+  function take(passages: SessionPassage[]): void {
+    for (const passage of passages) {
+      if (hits.length === limit || seen.has(messageKey(passage)) || isLeftOut(passage)) continue;
+      seen.add(messageKey(passage));
+      hits.push(passage);
+      hitsBySession.set(passage.sessionId, (hitsBySession.get(passage.sessionId) ?? 0) + 1);
+    }
   }
-  return hits.sort((a, b) => b.at - a.at);
+
+  if (!runtime.store.passages) {
+    take(await searchEntries(runtime.store, { agent: runtime.name, userId }, query, { limit, anyWord: true }));
+    return withExcerpts(hits, query);
+  }
+  const source = await openCollection(runtime, userId);
+  if (!source) return [];
+  const vector = await runtime.search.embedding.ofQuery(query, caller);
+  // A long session may fill a whole round, so the search is made again without the sessions that have their share.
+  for (let full: string[] = []; hits.length < limit; ) {
+    const ranked = await rankPassages(runtime.search, [source], {
+      query,
+      vector: full.length ? undefined : vector,
+      limit,
+      neighbours: true,
+      filter: { all: within === undefined ? [] : [documentTerm(within)], none: full.map(documentTerm) },
+      skip: (passage) => isLeftOut(toSessionPassage(passage.document, passage)),
+    });
+    const wanted = ranked.filter(({ matches }) => matches || withNeighbours);
+    take(wanted.map((passage) => toSessionPassage(passage.document, passage)));
+    const fullNow = [...hitsBySession.keys()].filter(isFull);
+    if (fullNow.length === full.length) break;
+    full = fullNow;
+  }
+  return withExcerpts(hits, query);
 }

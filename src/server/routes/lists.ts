@@ -5,6 +5,7 @@ import * as schemas from "../schemas.ts";
 import { type Route, route } from "./route.ts";
 
 const PAGE = 1000;
+const MATCHES_PER_SESSION = 3;
 
 async function* everySession(agent: BelayAgent, query: SessionQuery): AsyncIterable<SessionInfo> {
   let before: SessionInfo | undefined;
@@ -16,18 +17,19 @@ async function* everySession(agent: BelayAgent, query: SessionQuery): AsyncItera
 }
 
 async function search(agent: BelayAgent, userId: string | undefined, words: string, limit: number) {
-  const hits = await agent.search(words, { userId, limit: Math.min(PAGE, limit * 4) });
+  // More than `limit` sessions are asked for, because children's sessions are searched and not listed.
+  const options = { userId, order: "relevance", perSession: MATCHES_PER_SESSION } as const;
+  const hits = await agent.search(words, { ...options, limit: Math.min(PAGE, limit * (MATCHES_PER_SESSION + 1)) });
   const bySession = new Map<string, SearchHit[]>();
   for (const hit of hits) bySession.set(hit.sessionId, [...(bySession.get(hit.sessionId) ?? []), hit]);
-  const sessions: SessionPage["sessions"] = [];
-  if (!hits.length) return sessions;
+  if (!hits.length) return [];
+  const listed = new Map<string, SessionInfo>();
   for await (const session of everySession(agent, { userId })) {
-    const matches = bySession.get(session.sessionId);
-    if (!matches) continue;
-    sessions.push({ ...session, matches });
-    if (sessions.length === Math.min(limit, bySession.size)) break;
+    if (bySession.has(session.sessionId)) listed.set(session.sessionId, session);
+    if (listed.size === bySession.size) break;
   }
-  return sessions;
+  const best = [...bySession].filter(([sessionId]) => listed.has(sessionId)).slice(0, limit);
+  return best.map(([sessionId, matches]) => ({ ...listed.get(sessionId)!, matches }));
 }
 
 /** Parses `before`: a page's `next`, or a time in milliseconds. Other text is passed on to `agent.sessions()`. */
@@ -39,7 +41,7 @@ function readCursor(before: string | undefined): SessionQuery["before"] {
 
 const list = route({
   name: "listSessions",
-  summary: "The caller's sessions, newest first; with q, those whose messages hold its words.",
+  summary: "The caller's sessions, newest first; with q, those whose messages match it, the best first.",
   method: "GET",
   path: "/sessions",
   query: z.object({

@@ -5,6 +5,7 @@ import { createWatchers } from "../watchers.ts";
 import { createMemoryAudit } from "./audit.ts";
 import { createByteCounts } from "./byte-counts.ts";
 import { createMemoryFiles } from "./files.ts";
+import { createPassages } from "./passages.ts";
 import { createMemorySearch } from "./search.ts";
 import { copySummary, dueAt, listSessions, type MemorySession, recordOf } from "./session.ts";
 import { createMemoryUsage } from "./usage.ts";
@@ -22,6 +23,7 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
   const counts = createByteCounts();
   const { files, erase: eraseFiles } = createMemoryFiles(now, (key) => find(key)?.incarnation, counts);
   const { search, removeFromIndex } = createMemorySearch(sessions);
+  const { passages, removeSessionPassages, erasePassages } = createPassages(sessions);
   const { usage, addCalls, anonymiseCalls } = createMemoryUsage();
   const { audit, addToAudit } = createMemoryAudit();
   let serial = 0;
@@ -90,6 +92,7 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
     counts.add(session.key, { stored: -session.logBytes });
     for (const data of session.inbox.values()) counts.add(session.key, { queued: -Buffer.byteLength(data) });
     removeFromIndex(session);
+    removeSessionPassages(session.key);
     changed(session);
   }
 
@@ -230,6 +233,7 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
         if (session.key.agent === agent && session.key.userId === userId) remove(session);
       }
       eraseFiles(agent, userId);
+      erasePassages(agent, userId);
       anonymiseCalls(agent, userId);
     },
 
@@ -239,6 +243,7 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
 
     files,
     search,
+    passages,
     usage,
     audit,
     watch: watchers.add,

@@ -138,4 +138,71 @@ CREATE TABLE ${schema}.audit (
   PRIMARY KEY (agent, at, id)
 );
 CREATE INDEX ON ${schema}.audit (agent, tenant, at, id);
+
+-- Ranked search. "key" is the digest of agent, user and name. A document has the digest of its name, or its session.
+CREATE TABLE ${schema}.collections (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  key uuid NOT NULL UNIQUE,
+  owner uuid NOT NULL,
+  passages integer NOT NULL DEFAULT 0,
+  length bigint NOT NULL DEFAULT 0,
+  last_passage integer NOT NULL DEFAULT 0,
+  last_vector integer NOT NULL DEFAULT 0,
+  agent text NOT NULL,
+  user_id text NOT NULL,
+  name text NOT NULL
+) WITH (fillfactor = 70);
+CREATE INDEX ON ${schema}.collections (owner);
+CREATE INDEX ON ${schema}.collections (agent);
+CREATE TABLE ${schema}.documents (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  collection bigint NOT NULL REFERENCES ${schema}.collections ON DELETE CASCADE,
+  digest uuid,
+  session bigint UNIQUE REFERENCES ${schema}.sessions ON DELETE CASCADE,
+  name text NOT NULL,
+  version text NOT NULL,
+  UNIQUE (collection, digest)
+);
+CREATE TABLE ${schema}.passages (
+  collection bigint,
+  id integer,
+  document bigint NOT NULL REFERENCES ${schema}.documents ON DELETE CASCADE,
+  position integer NOT NULL,
+  length integer NOT NULL,
+  hash text COLLATE "C" NOT NULL,
+  terms tsvector NOT NULL,
+  data text NOT NULL,
+  PRIMARY KEY (collection, id),
+  UNIQUE (document, position)
+);
+-- The hash comes first in these indexes, so that the planner cannot take them for a way to scan a collection.
+CREATE INDEX ON ${schema}.passages (hash, collection);
+CREATE INDEX ON ${schema}.passages USING gin (terms) WITH (gin_pending_list_limit = 256);
+CREATE TABLE ${schema}.vectors (
+  collection bigint REFERENCES ${schema}.collections ON DELETE CASCADE,
+  id integer,
+  hash text COLLATE "C" NOT NULL,
+  model text NOT NULL,
+  signs bytea NOT NULL,
+  data bytea NOT NULL,
+  PRIMARY KEY (collection, id)
+);
+CREATE INDEX ON ${schema}.vectors (hash, collection);
+
+-- Whichever statement removes passages, their collection's counts follow, and the vectors that only they used go.
+CREATE FUNCTION ${schema}.uncount_passages() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+  gone record;
+BEGIN
+  FOR gone IN SELECT collection, count(*) AS count, sum(length) AS total, array_agg(DISTINCT hash) AS hashes
+    FROM removed GROUP BY collection ORDER BY collection LOOP
+    UPDATE ${schema}.collections SET passages = passages - gone.count, length = length - gone.total WHERE id = gone.collection;
+    CONTINUE WHEN NOT FOUND;
+    DELETE FROM ${schema}.vectors v WHERE hash = ANY (gone.hashes) AND collection = gone.collection
+      AND NOT EXISTS (SELECT FROM ${schema}.passages WHERE hash = v.hash AND collection = v.collection OFFSET 0);
+  END LOOP;
+  RETURN NULL;
+END $$;
+CREATE TRIGGER uncount_passages AFTER DELETE ON ${schema}.passages REFERENCING OLD TABLE AS removed
+FOR EACH STATEMENT EXECUTE FUNCTION ${schema}.uncount_passages();
 `;

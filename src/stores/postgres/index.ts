@@ -5,6 +5,7 @@ import { postgresAudit } from "./audit.ts";
 import { postgresByteCounts } from "./byte-counts.ts";
 import { postgresFiles } from "./files.ts";
 import { postgresLeases } from "./leases.ts";
+import { postgresPassages } from "./passages.ts";
 import { postgresSearch } from "./search.ts";
 import { postgresSessions } from "./sessions.ts";
 import { connect } from "./shared-connections.ts";
@@ -33,6 +34,7 @@ export async function openPostgresStore(url: string, { logger }: { logger?: Logg
     isFull: async () => db.isFull(),
     files: postgresFiles(db),
     search: postgresSearch(db),
+    passages: postgresPassages(db),
     usage: postgresUsage(db),
     audit: postgresAudit(db),
     watch: signals.watch,

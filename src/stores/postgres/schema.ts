@@ -5,6 +5,7 @@ import { type Database, READ } from "./database.ts";
 import { format1 } from "./format-1.ts";
 import { format2 } from "./format-2.ts";
 import { functions } from "./functions.ts";
+import { passageFunctions } from "./passage-functions.ts";
 
 /** The SQL at index `n` takes a store from format `n` to the next. A new store runs all of it. */
 const UPGRADES = [format1, format2];
@@ -52,6 +53,7 @@ export async function ensureSchema(db: Database): Promise<void> {
     }
     for (const upgrade of UPGRADES.slice(format)) await query(upgrade(schema));
     await query(functions(schema, queue, wakeChannel(db)));
+    await query(passageFunctions(schema));
     await query(`DELETE FROM ${schema}.format; INSERT INTO ${schema}.format VALUES (${FORMAT_VERSION})`);
   });
 }

@@ -164,6 +164,7 @@ export function postgresSessions(
         BULK,
       );
       for (const row of rows) signals.changed(keyOf(row));
+      await query(`DELETE FROM ${schema}.collections WHERE owner = $1`, [digest(agent, userId)], BULK);
       await anonymiseCalls(db, agent, userId);
       await query(deleteEmptyCounts(schema), [digest(agent, userId)], BULK);
     },

@@ -102,4 +102,48 @@ CREATE TABLE audit (
   PRIMARY KEY (agent, at, id)
 ) WITHOUT ROWID;
 CREATE INDEX audit_tenant ON audit (agent, tenant, at, id);
+
+-- Ranked search. The id of a passage or a vector is collection << 32 | its number in the collection.
+CREATE TABLE collections (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  passages INTEGER NOT NULL DEFAULT 0,
+  length INTEGER NOT NULL DEFAULT 0,
+  last_passage INTEGER NOT NULL DEFAULT 0,
+  last_vector INTEGER NOT NULL DEFAULT 0,
+  agent TEXT NOT NULL,
+  user_id TEXT NOT NULL,
+  name TEXT NOT NULL,
+  UNIQUE (agent, user_id, name)
+);
+CREATE TABLE documents (
+  id INTEGER PRIMARY KEY,
+  collection INTEGER NOT NULL,
+  session INTEGER UNIQUE,
+  name TEXT NOT NULL,
+  version TEXT NOT NULL,
+  UNIQUE (collection, name)
+);
+CREATE TABLE passages (
+  id INTEGER PRIMARY KEY,
+  collection INTEGER NOT NULL,
+  document INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  length INTEGER NOT NULL,
+  hash TEXT NOT NULL,
+  data TEXT NOT NULL,
+  UNIQUE (document, position)
+);
+CREATE INDEX passages_hash ON passages (collection, hash);
+CREATE VIRTUAL TABLE passage_terms USING fts5 (
+  terms, content='', contentless_delete=1, detail=none, tokenize="ascii tokenchars '_'"
+);
+CREATE TABLE vectors (
+  id INTEGER PRIMARY KEY,
+  collection INTEGER NOT NULL,
+  hash TEXT NOT NULL,
+  model TEXT NOT NULL,
+  signs BLOB NOT NULL,
+  data BLOB NOT NULL,
+  UNIQUE (collection, hash, model)
+);
 `;

@@ -11,6 +11,7 @@ import { retryWhileLocked } from "./errors.ts";
 import { sqliteFiles } from "./files.ts";
 import { createHolders } from "./holders.ts";
 import { sqliteLeases } from "./leases.ts";
+import { sqlitePassages } from "./passages.ts";
 import { openDatabase } from "./schema.ts";
 import { sqliteSearch } from "./search.ts";
 import { sqliteSessions } from "./sessions.ts";
@@ -70,6 +71,7 @@ export async function openSqliteStore(
     isFull: () => access.read(disk.isFull),
     files: sqliteFiles(access),
     search: sqliteSearch(access),
+    passages: sqlitePassages(access),
     usage: sqliteUsage(access),
     audit: sqliteAudit(access),
     watch(listener) {

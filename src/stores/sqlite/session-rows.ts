@@ -1,6 +1,7 @@
 import type { Delivery, SessionKey, Summary } from "../../core/store.ts";
 import { encode, keyRow } from "../columns.ts";
 import type { Connection } from "./driver.ts";
+import { removeSessionDocument } from "./passage-rows.ts";
 import type { Transaction } from "./writer.ts";
 
 // The steps that several operations share. Each runs inside its caller's transaction.
@@ -75,6 +76,7 @@ export function removeSession(db: Connection, session: number): void {
   const [indexed] = db.get<[number]>("DELETE FROM sessions WHERE id = ? RETURNING indexed_to", session)!;
   db.run("DELETE FROM entries WHERE id BETWEEN ?1 << 32 AND ?1 << 32 | 0xffffffff", session);
   for (const table of ["checkpoints", "inbox", "inbox_ids"]) db.run(`DELETE FROM ${table} WHERE session = ?`, session);
+  removeSessionDocument(db, session);
   if (!indexed) return;
   db.run("DELETE FROM search_terms WHERE rowid IN (SELECT id FROM search_entries WHERE session = ?)", session);
   db.run("DELETE FROM search_entries WHERE session = ?", session);

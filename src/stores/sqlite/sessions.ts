@@ -4,6 +4,7 @@ import { outOfOrderError } from "../errors.ts";
 import { firstPage } from "../pages.ts";
 import type { ChangeFeed } from "./change-feed.ts";
 import type { Connection, Value } from "./driver.ts";
+import { eraseCollections } from "./passage-rows.ts";
 import { BY_KEY, deliver, findSession, insertEntry, insertSession, removeSession, setSummary } from "./session-rows.ts";
 import { anonymiseCalls } from "./usage.ts";
 import type { DatabaseAccess } from "./writer.ts";
@@ -136,6 +137,7 @@ export function sqliteSessions(
             tx.changed(keyOf(row));
           }
           db.run("DELETE FROM files WHERE agent = ? AND user_id = ?", ...user);
+          eraseCollections(db, agent, userId);
           anonymiseCalls(db, agent, userId);
           feed.eraseKeys();
         },
