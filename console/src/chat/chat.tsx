@@ -20,7 +20,7 @@ import { Thread } from "./thread.tsx";
 import { type TurnActions, TurnView } from "./turn.tsx";
 
 /** The events after which the list of sessions, or the inbox, may differ. */
-const LISTED = ["agent_start", "agent_end", "input_required", "input_resolved"];
+const LISTED = ["agent_start", "agent_end", "input_required", "input_resolved", "handoff"];
 const roomForBill = () => matchMedia("(min-width: 1200px)");
 const opensBill = () => roomForBill().matches && readStored("bill") !== "closed";
 
@@ -29,6 +29,8 @@ interface Props {
   info: AgentInfo;
   sessionId: string;
   title: string | undefined;
+  /** A person has the conversation. */
+  handedOff: boolean;
   requests: InputRequest[];
   /** Why `requests` could not be read. */
   requestsError: unknown;
@@ -36,7 +38,7 @@ interface Props {
   onChange(): void;
 }
 
-export function Chat({ agent, info, sessionId, title, requests, requestsError, menu, onChange }: Props) {
+export function Chat({ agent, info, sessionId, title, handedOff, requests, requestsError, menu, onChange }: Props) {
   const session = useMemo(() => agent.session(sessionId), [agent, sessionId]);
   /** What was sent and is not in the log yet. */
   const [outbox, setOutbox] = useState<{ content: string | Part[] }[]>([]);
@@ -187,6 +189,12 @@ export function Chat({ agent, info, sessionId, title, requests, requestsError, m
               <div class="notice warn" role="alert">
                 <Icon name={feed.phase === "offline" ? "spinner" : "trash"} />
                 <p>{t(feed.phase)}</p>
+              </div>
+            )}
+            {handedOff && (
+              <div class="notice" role="note">
+                <Icon name="inbox" />
+                <p>{t("handedOffHint")}</p>
               </div>
             )}
             {compaction.busy && (

@@ -1,8 +1,7 @@
 import { Fragment } from "preact";
 import { useMemo } from "preact/hooks";
-import type { RemoteAgent } from "../../../src/client/index.ts";
 import { type Content, type Message, textOf } from "../../../src/core/message.ts";
-import { readCommits } from "../session/feed.ts";
+import { readCommits, type SessionSource } from "../session/feed.ts";
 import { type Child, type Item, type Turn, viewOf } from "../session/view.ts";
 import { Code } from "../ui/code.tsx";
 import { compact } from "../ui/format.ts";
@@ -14,6 +13,11 @@ import { Collapsible, Placeholder } from "../ui/parts.tsx";
 import { summarizeArguments } from "./arguments.tsx";
 import { StatusMark } from "./status-mark.tsx";
 import { ToolCard } from "./tool-card.tsx";
+
+/** Opens the sessions of a turn's children. */
+interface Sessions {
+  session(sessionId: string): SessionSource;
+}
 
 export function Bubble({ content, name, note }: { content: Content; name?: string; note?: string }) {
   const text = textOf(content);
@@ -56,7 +60,7 @@ function MessageBody({ message }: { message: Message }) {
 }
 
 /** The parent's stream carries only a child's live events, so the rest is read from the child's own log. */
-function ChildTurn({ agent, child }: { agent: RemoteAgent; child: Child }) {
+function ChildTurn({ agent, child }: { agent: Sessions; child: Child }) {
   const live = child.live.turns[0];
   const settled = live?.items.filter((item) => !item.tentative && (item.kind !== "tool" || item.result)).length;
   // The parent's stream has no live events of a child that runs in another process.
@@ -87,7 +91,7 @@ function ChildTurn({ agent, child }: { agent: RemoteAgent; child: Child }) {
   );
 }
 
-function ChildCard({ agent, child, gist }: { agent: RemoteAgent; child: Child; gist?: string }) {
+function ChildCard({ agent, child, gist }: { agent: Sessions; child: Child; gist?: string }) {
   const summary = (
     <>
       <StatusMark status={child.status} />
@@ -128,7 +132,7 @@ function One({ item, status }: { item: Item; status: Turn["status"] }) {
   }, [item, status]);
 }
 
-export function Items({ agent, turn }: { agent: RemoteAgent; turn: Turn }) {
+export function Items({ agent, turn }: { agent: Sessions; turn: Turn }) {
   const calledBy = (id: string) => turn.children.filter(({ toolCallId }) => toolCallId === id);
   const strays = turn.children.filter(({ toolCallId }) => !turn.items.some(({ id }) => id === toolCallId));
   return (

@@ -1,7 +1,8 @@
 import { useState } from "preact/hooks";
 import type { Answer, InputRequest, RemoteAgent } from "../../../src/client/index.ts";
+import { isRecord } from "../../../src/core/json.ts";
 import { isSubmitKey } from "../ui/browser.ts";
-import { isApiError } from "../ui/format.ts";
+import { asJson, dateAndTime, isApiError } from "../ui/format.ts";
 import { useAction, useLoad } from "../ui/hooks.ts";
 import { t, type Word } from "../ui/language.ts";
 import { Markdown } from "../ui/markdown.tsx";
@@ -74,27 +75,54 @@ function formOf(kind: InputRequest["kind"], text: string): Form {
   }
 }
 
+function parseArguments(text: string): InputRequest["args"] | undefined {
+  try {
+    const value = JSON.parse(text);
+    return isRecord(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A request with `by` is never remembered, and the session's user may only deny it. `edited` is the approver's JSON. */
+function choicesOf(form: Form, request: InputRequest, isApprover: boolean, edited?: string): Form["choices"] {
+  if (!request.by) return form.choices;
+  const denial = form.choices.at(-1)!;
+  if (!isApprover) return [denial];
+  if (edited === undefined || edited === asJson(request.args))
+    return form.choices.filter(([word]) => word !== "always");
+  const args = parseArguments(edited);
+  return [["approveChanged", args && { decision: "approve", args }], denial];
+}
+
 interface Props {
   agent: RemoteAgent;
   sessionId: string;
   request: InputRequest;
+  /** Set if the reader holds one of the request's roles, and the session is another user's. */
+  answerAsApprover?(answer: Answer): Promise<void>;
   onAnswered(): void;
 }
 
-export function RequestCard({ agent, sessionId, request: { id, kind, tool, args }, onAnswered }: Props) {
+export function RequestCard({ agent, sessionId, request, answerAsApprover, onAnswered }: Props) {
+  const { id, kind, tool, args, by, expiresAt } = request;
+  const [edited, setEdited] = useState<string>();
   const [text, setText] = useState("");
   const [answered, setAnswered] = useState(false);
   const action = useAction();
   const session = agent.session(sessionId);
   const plan = useLoad(async () => tool === "plan_exit" && readPlan(agent, sessionId, await session.values()), [id]);
-  const { hint, field, choices } = formOf(kind, text.trim());
+  const form = formOf(kind, text.trim());
+  const { hint, field } = form;
+  const choices = choicesOf(form, request, !!answerAsApprover, edited);
+  const isOnlyAskedToWait = by && !answerAsApprover;
   const asks = kind === "question" && typeof args.question === "string";
   const options: unknown[] = asks && Array.isArray(args.options) ? args.options : [];
   const off = action.busy || answered;
 
   const respond = (answer: Answer) =>
     action.run(async () => {
-      await session.respond(id, answer).catch((error) => {
+      await (answerAsApprover?.(answer) ?? session.respond(id, answer)).catch((error) => {
         // The request was already answered elsewhere, which is not an error.
         if (!isApiError(error, "not_found")) throw error;
       });
@@ -116,7 +144,29 @@ export function RequestCard({ agent, sessionId, request: { id, kind, tool, args 
         {!asks && <code>{tool}</code>}
       </div>
       {hint && <p class="hint">{t(hint)}</p>}
+      {isOnlyAskedToWait && <p class="hint">{t("waitsForRole", by.join(" / "))}</p>}
+      {expiresAt !== undefined && <p class="hint">{t("expires", dateAndTime(expiresAt))}</p>}
       {asks ? <Markdown text={args.question} /> : <Arguments tool={tool} args={spelledOut(args)} />}
+      {answerAsApprover && kind === "approval" && edited === undefined && (
+        <div class="buttons">
+          <button type="button" class="link" onClick={() => setEdited(asJson(args))}>
+            {t("editArguments")}
+          </button>
+        </div>
+      )}
+      {edited !== undefined && (
+        <label class="labelled">
+          {t("argumentsAsJson")}
+          <textarea
+            class="field arguments-editor"
+            rows={Math.min(12, edited.split("\n").length)}
+            spellcheck={false}
+            value={edited}
+            onInput={(event) => setEdited(event.currentTarget.value)}
+          />
+          {!parseArguments(edited) && <small role="alert">{t("badArguments")}</small>}
+        </label>
+      )}
       {plan.value && <Markdown text={plan.value} />}
       {options.length > 0 && (
         <div class="buttons">
@@ -143,7 +193,7 @@ export function RequestCard({ agent, sessionId, request: { id, kind, tool, args 
             <button
               key={word}
               type="button"
-              class={index || kind === "uncertain" ? "button" : "button primary"}
+              class={index || kind === "uncertain" || isOnlyAskedToWait ? "button" : "button primary"}
               disabled={off || !answer}
               onClick={() => respond(answer!)}
             >

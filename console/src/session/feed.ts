@@ -20,10 +20,13 @@ export interface Feed {
   loadEarlier(): Promise<void>;
 }
 
+/** What a feed needs of a session, whether it is the user's own or an operator reads it. */
+export type SessionSource = Pick<RemoteSession, "sessionId" | "events" | "status">;
+
 export const loadingFeed: FeedState = { view: emptyView, phase: "loading", earlier: false };
 
 /** The events of the commits in (`after`, `to`]. */
-export async function readCommits(session: RemoteSession, after: number, to = Infinity, signal?: AbortSignal) {
+export async function readCommits(session: SessionSource, after: number, to = Infinity, signal?: AbortSignal) {
   const events: AgentEvent[] = [];
   let committedCount = 0;
   for await (const event of session.events({ after, follow: false, signal })) {
@@ -37,7 +40,7 @@ export async function readCommits(session: RemoteSession, after: number, to = In
 
 /** Holds the end of a session's log, so that a long session opens as quickly as a short one. */
 export function createFeed(
-  session: RemoteSession,
+  session: SessionSource,
   onChange: (state: FeedState) => void,
   onEvent: (event: AgentEvent) => void,
 ): Feed {

@@ -1,12 +1,12 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { AgentEvent, RemoteSession } from "../../../src/client/index.ts";
-import { createFeed, loadingFeed } from "./feed.ts";
+import type { AgentEvent } from "../../../src/client/index.ts";
+import { createFeed, loadingFeed, type SessionSource } from "./feed.ts";
 
 /**
  * Follows a session while the tab is visible. A browser allows six connections to a server, so a hidden tab closes its
  * own.
  */
-export function useFeed(session: RemoteSession, onEvent: (event: AgentEvent) => void) {
+export function useFeed(session: SessionSource, onEvent: (event: AgentEvent) => void) {
   const [state, setState] = useState(loadingFeed);
   const [attempt, setAttempt] = useState(0);
   const listener = useRef(onEvent);

@@ -2,14 +2,15 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Client, ServerInfo } from "../../../src/client/index.ts";
 import { randomId } from "../../../src/client/session.ts";
+import { OPERATOR } from "../../../src/core/admin.ts";
 import { Chat } from "../chat/chat.tsx";
 import { isComposing } from "../ui/browser.ts";
 import { useLoad, useTick } from "../ui/hooks.ts";
 import { Icon, Logo } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
-import { IconButton } from "../ui/parts.tsx";
+import { IconButton, Placeholder } from "../ui/parts.tsx";
 import { Workspace } from "../workspace/workspace.tsx";
-import { Inbox, loadInbox } from "./inbox.tsx";
+import { Inbox, loadApprovals, loadInbox } from "./inbox.tsx";
 import { hrefOf, navigate, useRoute } from "./route.ts";
 import { SessionList } from "./session-list.tsx";
 
@@ -39,17 +40,26 @@ export function Console({ client, server, preferences, onSignOut }: Props) {
   const refresh = () => setChanges((last) => last + 1);
   const tick = useTick(REFRESH_MS);
   const inbox = useLoad(() => loadInbox(client, agents), [client, changes, tick]);
+  const approvals = useLoad(() => loadApprovals(client, agents, server), [client, changes, tick]);
+  const isOperator = server.roles?.includes(OPERATOR) ?? false;
+  const showsOperations = isOperator && route.page === "operations";
+  const operations = useLoad(
+    () => (showsOperations ? import("../operations/operations.tsx") : undefined),
+    [showsOperations],
+  );
   const sessions = useLoad(
     async () => ({ agent, ...(await agent.sessions({ limit })) }),
     [agent, limit, changes, tick],
   );
   const page = sessions.value?.agent === agent ? sessions.value : undefined;
   const waiting = inbox.value ?? [];
+  const waitingCount = waiting.length + (approvals.value?.length ?? 0);
+  const listed = page?.sessions.find((each) => each.sessionId === sessionId);
 
   useEffect(() => setDrawer(false), [route]);
   useEffect(() => {
-    document.title = `${waiting.length ? `(${waiting.length}) ` : ""}${info.name} · Belay`;
-  }, [waiting.length, info.name]);
+    document.title = `${waitingCount ? `(${waitingCount}) ` : ""}${info.name} · Belay`;
+  }, [waitingCount, info.name]);
   useLayoutEffect(() => {
     function onKey(event: KeyboardEvent) {
       if (event.key === "Escape" && !isComposing(event)) setDrawer(false);
@@ -100,12 +110,18 @@ export function Console({ client, server, preferences, onSignOut }: Props) {
         <a class="nav" href={hrefOf({ ...here, page: "inbox" })} aria-current={current("inbox")}>
           <Icon name="inbox" />
           {t("inbox")}
-          {waiting.length > 0 && <span class="count">{waiting.length}</span>}
+          {waitingCount > 0 && <span class="count">{waitingCount}</span>}
         </a>
         {info.workspace && (
           <a class="nav" href={hrefOf({ ...here, page: "workspace" })} aria-current={current("workspace")}>
             <Icon name="folder" />
             {t("workspace")}
+          </a>
+        )}
+        {isOperator && (
+          <a class="nav" href={hrefOf({ ...here, page: "operations" })} aria-current={current("operations")}>
+            <Icon name="chart" />
+            {t("operations")}
           </a>
         )}
         <SessionList
@@ -123,7 +139,13 @@ export function Console({ client, server, preferences, onSignOut }: Props) {
       </nav>
       <div class="scrim" aria-hidden="true" onClick={() => setDrawer(false)} />
       {route.page === "inbox" ? (
-        <Inbox client={client} inbox={inbox} menu={menu} onAnswered={refresh} />
+        <Inbox client={client} inbox={inbox} approvals={approvals} menu={menu} onAnswered={refresh} />
+      ) : showsOperations && operations.value ? (
+        <operations.value.Operations key={info.name} admin={agent.admin} route={{ ...route, ...here }} menu={menu} />
+      ) : showsOperations ? (
+        <main class="page" tabIndex={-1}>
+          <Placeholder {...operations} />
+        </main>
       ) : route.page === "workspace" ? (
         <Workspace key={info.name} agent={agent} route={{ ...route, ...here }} menu={menu} />
       ) : (
@@ -132,7 +154,8 @@ export function Console({ client, server, preferences, onSignOut }: Props) {
           agent={agent}
           info={info}
           sessionId={sessionId}
-          title={page?.sessions.find((each) => each.sessionId === sessionId)?.title}
+          title={listed?.title}
+          handedOff={listed?.handedOff ?? false}
           requests={waiting.filter((each) => each.agent === info.name && each.sessionId === sessionId)}
           requestsError={inbox.error}
           menu={menu}

@@ -5,8 +5,12 @@ export interface Route {
   agent?: string;
   session?: string;
   /** When absent, the session's chat is shown. */
-  page?: "inbox" | "workspace";
+  page?: "inbox" | "workspace" | "operations";
   path?: string;
+  /** On the Operations page: its tab, and the user and session that are open. */
+  tab?: string;
+  user?: string;
+  open?: string;
 }
 
 export const currentRoute = (): Route => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));

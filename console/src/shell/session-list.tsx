@@ -63,9 +63,9 @@ export function SessionList({ agent, recent, current, onMore }: Props) {
       <section class="sessions" aria-label={t("sessions")}>
         {!sessions && <Placeholder {...shown} />}
         {sessions?.length === 0 && <p class="hint">{t(words ? "noMatches" : "noSessions")}</p>}
-        {sessions?.map(({ sessionId, title, state, pending, updatedAt, matches }, index) => {
+        {sessions?.map(({ sessionId, title, state, pending, failed, updatedAt, matches }, index) => {
           const age = ageOf(updatedAt);
-          const mark = pending ? "suspended" : state;
+          const mark = pending ? "suspended" : failed ? "failed" : state;
           return (
             <Fragment key={sessionId}>
               {(index === 0 || age !== ageOf(sessions[index - 1]!.updatedAt)) && <p class="caption">{t(age)}</p>}

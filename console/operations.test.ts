@@ -1,0 +1,86 @@
+// Drives the Operations page and a manager's inbox in a real browser. See console.test.ts.
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { chromiumPath, launchChromium } from "../scripts/chromium.mjs";
+import { tool } from "../src/server/serve.fixture.ts";
+import { scriptedModel } from "../src/testing/index.ts";
+import { calls, openPage, PATIENCE, press, sees, serveConsole, textsOf, violationsOn } from "./browser.fixture.ts";
+
+const apiKeys = [
+  { key: "li-key", user: "li", roles: ["manager"], tenant: "acme" },
+  { key: "olga-key", user: "olga", roles: ["operator"], tenant: "acme" },
+];
+const ana = { userId: "ana", sessionId: "s1", auth: { tenant: "acme" } };
+const costing = (text, inputTokens) => ({ text, usage: { inputTokens, outputTokens: 100 } });
+
+describe.skipIf(!chromiumPath && !process.env.CI)("operations in the console, where Chromium is installed", () => {
+  let browser;
+  beforeAll(async () => {
+    browser = await launchChromium();
+  });
+  afterAll(() => browser?.close());
+
+  const serve = (script, options?) =>
+    serveConsole(scriptedModel(script), { memory: false, ...options }, { auth: { apiKeys } });
+
+  async function signIn(url, who) {
+    const page = await openPage(browser, url);
+    await page.getByLabel("API key").fill(`${who}-key`);
+    await press(page, "Sign in");
+    return page;
+  }
+
+  test("an operator sees spend, takes over, answers, hands back, and erases the user", async () => {
+    const { url, agent } = await serve([costing("Hello.", 900), costing("Hello.", 400), costing("Hello.", 7000)]);
+    await agent.call("Where is my order?", ana);
+    await agent.call("Hi", { ...ana, userId: "cy" });
+    await agent.call("Foreign", { userId: "bo", auth: { tenant: "zenith" } });
+    const page = await signIn(url, "olga");
+    await page.getByRole("link", { name: "Operations" }).click();
+    await textsOf(page, '[aria-label="By user"] span').toEqual(["ana", "1k", "cy", "500"]);
+    expect(await violationsOn(page)).toEqual([]);
+
+    await page.getByRole("link", { name: "Sessions" }).click();
+    await textsOf(page, ".records a").toEqual(["Hi", "Where is my order?"]);
+    await page.getByRole("link", { name: "Where is my order?" }).click();
+    await sees(page, "Hello.");
+    await press(page, "Take over");
+    await page.getByLabel("Your answer").fill("Olga here.");
+    await press(page, "Send");
+    await textsOf(page, ".turn > .prose").toEqual(["Hello.", "Olga here."]);
+    expect((await agent.call("Thank you!", ana)).text).toBe("");
+    await sees(page, "Thank you!");
+    expect(await violationsOn(page)).toEqual([]);
+    await press(page, "Hand back");
+    await sees(page, "Take over to answer");
+
+    await press(page, "Erase the user");
+    await page.getByLabel("Type the user's id").fill("ana");
+    await press(page, "Erase");
+    await textsOf(page, ".records a").toEqual(["Hi"]);
+    await press(page, "Failed");
+    await sees(page, "There is nothing to list.");
+    await page.getByRole("link", { name: "Audit" }).click();
+    const acts = ["Erased the user", "Handed back", "Answered the user", "Took over"];
+    await textsOf(page, ".records td").toEqual(expect.arrayContaining(acts));
+    await press(page, "中文");
+    await sees(page, "交还智能体");
+  });
+
+  test("a manager approves another user's request with changed arguments", async () => {
+    const paid = [];
+    const refund = tool("refund", ({ usd }) => paid.push(usd), { approval: { by: ["manager"] } });
+    const { url, agent } = await serve([calls(["refund", { usd: 900 }]), "Done."], { tools: [refund] });
+    await agent.call("Refund me.", ana);
+    const page = await signIn(url, "li");
+    await page.getByRole("link", { name: "Inbox 1" }).click();
+    expect(await page.getByRole("link", { name: "Operations" }).count()).toBe(0);
+    await press(page, "Edit the arguments");
+    await page.getByLabel("Arguments, as JSON").fill('{ "usd": ');
+    await sees(page, "must be one JSON object");
+    await page.getByLabel("Arguments, as JSON").fill('{ "usd": 90 }');
+    expect(await violationsOn(page)).toEqual([]);
+    await press(page, "Approve with changes");
+    await sees(page, "Nothing waits for you");
+    await expect.poll(() => paid, PATIENCE).toEqual([90]);
+  });
+});
