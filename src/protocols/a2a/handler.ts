@@ -1,3 +1,4 @@
+import { isLegacyJsonRpcMethod } from "@a2a-js/sdk/compat/v0_3";
 import {
   A2AError,
   PushNotificationNotSupportedError,
@@ -18,11 +19,13 @@ import { createJsonCache } from "../json-cache.ts";
 import { checkBody, readPostedJson, requireMethod, shape } from "../request-checks.ts";
 import type { RunnerFactory } from "../turn-runner.ts";
 import { cardOf } from "./card.ts";
-import { methodsOf } from "./methods.ts";
+import { methodsOf, type Outcome } from "./methods.ts";
 import { PARAMS } from "./request.ts";
 import { inMemoryTasks, loggedTasks, type TaskMemory } from "./tasks.ts";
 
 const envelope = shape({ jsonrpc: oneOf("2.0"), method: filledText }, "jsonrpc", "method");
+
+const isVersion1 = (version: string): boolean => /^1(\.|$)/.test(version);
 
 function methodNamed(method: string): keyof typeof PARAMS {
   if (Object.hasOwn(PARAMS, method)) return method as keyof typeof PARAMS;
@@ -44,12 +47,22 @@ export function createA2aHandler(
 
   return async (request, caller) => {
     const path = new URL(request.url).pathname;
+    const version = request.headers.get("a2a-version") ?? "";
     if (path.endsWith("/a2a/.well-known/agent-card.json")) {
       requireMethod(request, "GET");
-      return Response.json(cardOf(agent.name, caller.baseUrl, authenticated));
+      const card = cardOf(agent.name, caller.baseUrl, { authenticated, forOldClients: !isVersion1(version) });
+      return Response.json(card, { headers: { vary: "A2A-Version" } });
     }
     if (!/\/a2a\/?$/.test(path)) {
       throw new HttpError("not_found", "Post JSON-RPC to …/a2a, whose card is at …/a2a/.well-known/agent-card.json.");
+    }
+
+    async function call(method: string, params: Record<string, unknown>): Promise<Outcome> {
+      const name = methodNamed(method);
+      checkBody({ params }, shape({ params: PARAMS[name] }));
+      const runner = runnerFor(agent, caller);
+      const tasks = isBelayAgent(agent) ? loggedTasks(agent, runner) : inMemoryTasks(memory, runner);
+      return methodsOf(tasks)[name](params);
     }
 
     const body = await readPostedJson(request, bodyLimits);
@@ -57,14 +70,13 @@ export function createA2aHandler(
     try {
       checkBody(body, envelope, "invalid_request");
       const { method, params } = body as { method: string; params?: Record<string, unknown> };
-      const version = request.headers.get("a2a-version");
-      if (version && !/^1(\.|$)/.test(version)) throw new VersionNotSupportedError("A2A-Version must be 1.0.");
-      const name = methodNamed(method);
-      checkBody({ params: params ?? {} }, shape({ params: PARAMS[name] }));
-
-      const runner = runnerFor(agent, caller);
-      const tasks = isBelayAgent(agent) ? loggedTasks(agent, runner) : inMemoryTasks(memory, runner);
-      const outcome = await methodsOf(tasks)[name](params ?? {});
+      if (version && !isVersion1(version) && !/^0\.3(\.|$)/.test(version)) {
+        throw new VersionNotSupportedError("A2A-Version must be 1.0 or 0.3.");
+      }
+      const isOldMethod = !isVersion1(version) && isLegacyJsonRpcMethod(method);
+      const outcome = isOldMethod
+        ? await (await import("./version-0-3.ts")).callAsVersion03(method, params ?? {}, call)
+        : await call(method, params ?? {});
       if ("result" in outcome) return Response.json({ ...head, result: outcome.result });
       const { stream } = outcome;
       async function* frames(): AsyncIterable<string> {

@@ -168,7 +168,7 @@ const sending = (message) => ({
 test.each([
   ["{", -32700, "JSON"],
   [{ method: 7 }, -32600, "method"],
-  [{ method: "message/send" }, -32601, "message/send"],
+  [{ method: "tasks/send" }, -32601, "tasks/send"],
   [{ method: "SendMessage" }, -32602, "params.message"],
   [sending({ parts: [] }), -32602, "params.message.parts"],
   [sending({ parts: [{ text: 7 }] }), -32602, "parts[0].text"],

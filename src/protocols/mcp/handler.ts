@@ -1,16 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { Server } from "@modelcontextprotocol/sdk/server/index.js";
-import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import {
-  CallToolRequestSchema,
   type CallToolResult,
-  CancelledNotificationSchema,
-  ErrorCode,
+  createMcpHandler as createSdkHandler,
   isInitializeRequest,
-  ListToolsRequestSchema,
-  McpError,
-} from "@modelcontextprotocol/sdk/types.js";
-import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
+  isLegacyRequest,
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+  WebStandardStreamableHTTPServerTransport,
+} from "@modelcontextprotocol/server";
+import { AjvJsonSchemaValidator } from "@modelcontextprotocol/server/validators/ajv";
 import type { Agent } from "../../core/agent.ts";
 import { BelayError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
@@ -75,7 +74,9 @@ export function createMcpHandler(
     const client = request.headers.get("mcp-session-id");
     const callKey = (id: unknown): string => JSON.stringify([caller.userId ?? null, client, id]);
     if (Array.isArray(body) && !body.length) checkBody(body, object, "invalid_request");
-    if (isRecord(body) && PARAMS.has(body.method)) {
+    // "Legacy" is the SDK's word for the versions before 2026-07-28, which begin with `initialize`.
+    const isLegacy = await isLegacyRequest(request, body);
+    if (isLegacy && isRecord(body) && PARAMS.has(body.method)) {
       try {
         checkBody(body, shape({ params: PARAMS.get(body.method)! }, "params"));
       } catch (error) {
@@ -94,8 +95,9 @@ export function createMcpHandler(
           await scratch.cleanUp(runner, sessionId, stop, kept);
         },
       });
-      // In MCP a lost connection cancels nothing; but with no session, no one could ever read the answer.
-      if (command.fresh) onAbort(request.signal, turn.interrupt);
+      // Since 2026-07-28 a client cancels by closing the connection. In older versions that cancels nothing; but with no
+      // session, no one could ever read the answer.
+      if (!isLegacy || command.fresh) onAbort(request.signal, turn.interrupt);
       calls.set(callKey(id), turn);
       const stop = await stopOf(turn, report);
       if (calls.get(callKey(id)) === turn) calls.delete(callKey(id));
@@ -106,14 +108,14 @@ export function createMcpHandler(
       { name: agent.name, version: "1.0.0" },
       { capabilities: { tools: {} }, jsonSchemaValidator },
     );
-    server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: [tool] }));
-    server.setNotificationHandler(CancelledNotificationSchema, ({ params }) => {
+    server.setRequestHandler("tools/list", () => ({ tools: [tool] }));
+    server.setNotificationHandler("notifications/cancelled", ({ params }) => {
       if (client) calls.get(callKey(params.requestId))?.interrupt();
     });
-    server.setRequestHandler(CallToolRequestSchema, async ({ params }, extra) => {
+    server.setRequestHandler("tools/call", async ({ params }, { mcpReq }) => {
       if (params.name !== tool.name) {
-        throw new McpError(
-          ErrorCode.InvalidParams,
+        throw new ProtocolError(
+          ProtocolErrorCode.InvalidParams,
           `There is no tool "${clip(params.name, 80)}", only "${tool.name}".`,
         );
       }
@@ -123,17 +125,24 @@ export function createMcpHandler(
         const message = progressOf(event);
         if (progressToken === undefined || !message || ++progress > MAX_PROGRESS) return;
         // Progress is optional, and the client may have disconnected.
-        extra
-          .sendNotification({ method: "notifications/progress", params: { progressToken, progress, message } })
+        mcpReq
+          .notify({ method: "notifications/progress", params: { progressToken, progress, message } })
           .catch(() => {});
       }
       try {
-        return await call(extra.requestId, readArguments(params.arguments), report);
+        return await call(mcpReq.id, readArguments(params.arguments), report);
       } catch (error) {
         const { code, message } = toHttpError(error, logger);
         return errorResult(`${code}: ${message}`);
       }
     });
+
+    if (!isLegacy) {
+      // A call always streams, so that heartbeats keep its connection open.
+      const responseMode = isRecord(body) && body.method === "tools/call" ? "sse" : "auto";
+      const handler = createSdkHandler(() => server, { legacy: "reject", responseMode, keepAliveMs: heartbeatMs });
+      return handler.fetch(request, { parsedBody: body });
+    }
 
     const transport = new WebStandardStreamableHTTPServerTransport({
       sessionIdGenerator: undefined,

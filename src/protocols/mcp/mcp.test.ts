@@ -1,3 +1,4 @@
+import * as current from "@modelcontextprotocol/client";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -95,4 +96,30 @@ test.each([
   const { post } = await mount([handWritten(() => "ok")]);
   const response = await post(`/v1/agents/${agent}/mcp`, body, { accept: "application/json, text/event-stream" });
   expect([response.status, await response.json()]).toMatchObject([status, { jsonrpc: "2.0", error: { code } }]);
+});
+
+test("a client that takes only 2026-07-28 lists, calls, gets progress, and cancels by leaving", async () => {
+  const { asked, entry } = stall();
+  const world = await serve("ReAct", [call("look"), "Friday.", entry], { tools: [tool("look", () => "seen")] });
+  const versionNegotiation = { mode: { pin: "2026-07-28" } };
+  const client = new current.Client({ name: "test", version: "1" }, { versionNegotiation });
+  const requestInit = { headers: { authorization: "Bearer ana" } };
+  const url = new URL(`${world.url}/v1/agents/support/mcp`);
+  await client.connect(new current.StreamableHTTPClientTransport(url, { requestInit }));
+  onTestFinished(() => client.close());
+  expect((await client.listTools()).tools).toMatchObject([{ name: "support" }]);
+
+  const progress = [];
+  const ask = (args, options) => client.callTool({ name: "support", arguments: args }, options);
+  const { content } = await ask({ task: "When?" }, { onprogress: ({ message }) => progress.push(message) });
+  expect(content).toEqual([{ type: "text", text: "Friday." }]);
+  expect(progress).toContain("Running look");
+
+  const leaving = new AbortController();
+  const answer = ask({ task: "Go.", session_id: "s1" }, { signal: leaving.signal });
+  await asked;
+  const ended = nextEnd(world.agent);
+  leaving.abort();
+  await expect(answer).rejects.toThrow(/abort/i);
+  expect(await ended).toBe("interrupted");
 });

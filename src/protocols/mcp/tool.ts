@@ -1,4 +1,4 @@
-import type { CallToolResult, Tool } from "@modelcontextprotocol/sdk/types.js";
+import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
 import { BelayError } from "../../core/errors.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
 import { expecting, fields, id, refuse, text } from "../../lib/check.ts";
