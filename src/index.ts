@@ -17,10 +17,10 @@ export type {
 export type { Auth } from "./core/auth.ts";
 export type { Context, ToolContext } from "./core/context.ts";
 export { BelayError, type ErrorCode } from "./core/errors.ts";
-export type { AgentEvent, Reply } from "./core/event.ts";
+export type { AgentEvent, Reply, SharedFile } from "./core/event.ts";
 export type { Json } from "./core/json.ts";
 export type { Logger } from "./core/logger.ts";
-export type { Input, Message, Part, ToolCall } from "./core/message.ts";
+export type { FilePart, Input, InputWithFiles, Message, Part, ToolCall } from "./core/message.ts";
 export { type Model, ModelError, type ModelReply, type ModelRequest, type ModelSpec } from "./core/model.ts";
 export type { Answer, InputRequest, Permissions } from "./core/permissions.ts";
 export type { ContextSource, Middleware, Plugin, PluginHost } from "./core/plugin.ts";

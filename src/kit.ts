@@ -17,6 +17,7 @@ export type {
   SessionQuery,
   Sessions,
 } from "./core/agent.ts";
+export { replaceAttachments } from "./core/attachments.ts";
 export type {
   Caller,
   Children,
@@ -32,7 +33,7 @@ export type {
 export { isTaskLive } from "./core/context.ts";
 export type { ErrorCode, Problem } from "./core/errors.ts";
 export { BelayError, hasCode, messageOf as errorMessage } from "./core/errors.ts";
-export type { AgentEvent, BusEvent, Reply } from "./core/event.ts";
+export type { AgentEvent, BusEvent, Reply, SharedFile } from "./core/event.ts";
 export type {
   Index,
   IndexDocument,

@@ -8,7 +8,7 @@ import { ApiError, type ClientOptions, createTransport, segment } from "./transp
 export type { Bill, PastRequest, SearchHit, SessionInfo, SessionSnapshot, SessionStatus } from "../core/agent.ts";
 export type { AgentInfo, FileEntry, PendingRequest, ServerInfo, SessionPage } from "../core/api.ts";
 export type { AgentEvent, Reply } from "../core/event.ts";
-export type { Input, Message, Part } from "../core/message.ts";
+export type { FilePart, Input, InputWithFiles, Message, Part } from "../core/message.ts";
 export type { Answer, InputRequest, PendingApproval } from "../core/permissions.ts";
 export type { Usage } from "../core/usage.ts";
 export { ApiError, type ClientOptions, type RemoteAdmin, type RemoteFiles, type RemoteSession };

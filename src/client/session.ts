@@ -1,7 +1,7 @@
 import type { Bill, PastRequest, RunOptions, ScheduledTurn, SessionSnapshot, SessionStatus } from "../core/agent.ts";
 import type { TurnRequest, UnfinishedTurn } from "../core/api.ts";
 import type { AgentEvent, Reply } from "../core/event.ts";
-import type { Input } from "../core/message.ts";
+import type { InputWithFiles } from "../core/message.ts";
 import type { Answer } from "../core/permissions.ts";
 import { type EventOptions, followEvents } from "./events.ts";
 import { segment, type Transport } from "./transport.ts";
@@ -16,7 +16,7 @@ export interface RemoteSession {
    * const { turnId } = await session.submit("Where is my order?");
    * const reply = await session.wait(turnId);
    */
-  submit(input: Input, options?: TurnRequest & { signal?: AbortSignal }): Promise<{ turnId: string }>;
+  submit(input: InputWithFiles, options?: TurnRequest & { signal?: AbortSignal }): Promise<{ turnId: string }>;
   /**
    * Queues a turn that runs one tool and calls no model. It needs a trusted key, and is retried as safely as `submit`.
    *
@@ -47,8 +47,8 @@ export interface RemoteSession {
   status(): Promise<SessionStatus>;
   /** A snapshot's `values` alone. */
   values(): Promise<SessionSnapshot["values"]>;
-  steer(input: Input): Promise<void>;
-  observe(input: Input): Promise<void>;
+  steer(input: InputWithFiles): Promise<void>;
+  observe(input: InputWithFiles): Promise<void>;
   interrupt(turnId?: string): Promise<void>;
   resume(): Promise<{ turnId: string }>;
   /**

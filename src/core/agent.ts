@@ -3,7 +3,7 @@ import type { Caller, Context } from "./context.ts";
 import type { AgentEvent, Reply } from "./event.ts";
 import type { Awaitable } from "./json.ts";
 import type { Logger } from "./logger.ts";
-import type { Input } from "./message.ts";
+import type { Input, InputWithFiles } from "./message.ts";
 import type { CorrectionCount, ModelSpec } from "./model.ts";
 import type { NotifyTarget, UndeliveredMessage, UndeliveredQuery } from "./outbox.ts";
 import type { Answer, PendingApproval, Permissions } from "./permissions.ts";
@@ -124,7 +124,12 @@ export interface BelayAgent extends Agent, Sessions, AsyncDisposable {
    * @example
    * const { output } = await agent.call("Where is MV Aurora?", { output: z.object({ port: z.string() }) });
    */
-  call<S extends Schema | undefined = undefined>(input: Input, options?: CallOptions<S>): Promise<Reply<OutputOf<S>>>;
+  call<S extends Schema | undefined = undefined>(
+    input: InputWithFiles,
+    options?: CallOptions<S>,
+  ): Promise<Reply<OutputOf<S>>>;
+  streamEvents(input: InputWithFiles, options?: CallOptions): AsyncIterable<AgentEvent>;
+  observe(input: InputWithFiles, options?: SessionIds): Promise<void>;
   /**
    * The same agent, with the same sessions and store, and some options replaced.
    *

@@ -1,5 +1,5 @@
 import type { Auth } from "./auth.ts";
-import type { AgentEvent, Source } from "./event.ts";
+import type { AgentEvent, SharedFile, Source } from "./event.ts";
 import type { Json, JsonSchema } from "./json.ts";
 import type { Content, Message } from "./message.ts";
 import type { ModelSpec } from "./model.ts";
@@ -135,6 +135,8 @@ export interface ToolContext extends Context {
   readonly idempotencyKey: string;
   readonly children: Children;
   progress(text: string): void;
+  /** Hands a file of the room to the user, in the commit of this call's result, unless that is an error. */
+  shareFile(file: SharedFile): void;
   /** Adds to `reply.sources`, in the commit of this call's result. */
   cite(sources: readonly Source[]): void;
   /** Gives the conversation to a person; from a child, that of its root. The current turn still runs to its end. */

@@ -15,6 +15,16 @@ export interface Source {
   page?: number;
 }
 
+/** A file that the agent has handed to its user. */
+export interface SharedFile {
+  name: string;
+  /** In the caller's room. */
+  path: string;
+  mediaType: string;
+  /** In bytes. */
+  size: number;
+}
+
 interface ReplyBase {
   /** The turn's last assistant message. */
   text: string;
@@ -22,6 +32,8 @@ interface ReplyBase {
   usage: Usage;
   /** What a suspended turn waits for. */
   pending: InputRequest[];
+  /** The files that the turn and its children handed to the user. Absent if there are none. */
+  files?: SharedFile[];
   /** The passages that the turn was shown, such as by `knowledge_search`. Absent if there is none. */
   sources?: Source[];
   sessionId: string;
@@ -87,6 +99,7 @@ export type EventBody =
   | { type: "compaction"; tokensBefore: number; tokensAfter: number }
   /** Only a child's `agent_start` and `agent_end` are kept in its parent's log; its own session has the rest. */
   | { type: "subagent"; label: string; toolCallId?: string; event: AgentEvent }
+  | ({ type: "file" } & SharedFile)
   | { type: "custom"; name: string; value: Json };
 
 export type AgentEvent = EventBody & {

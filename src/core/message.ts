@@ -14,6 +14,16 @@ export interface ImagePart {
 export type Part = TextPart | ImagePart;
 export type Content = string | Part[];
 
+/** A file that a user attaches. It becomes a text part before it is stored. */
+export interface FilePart {
+  type: "file";
+  name?: string;
+  /** A data URL, or a path in the caller's room. An http(s) URL is shown as a link, and never fetched. */
+  url: string;
+}
+
+export type ContentWithFiles = string | (Part | FilePart)[];
+
 export interface ToolCall {
   id: string;
   name: string;
@@ -66,13 +76,18 @@ export type InputMessage =
 
 export type Input = string | Part[] | InputMessage[];
 
+export type MessageWithFiles = InputMessage | { role: "user"; content: ContentWithFiles; name?: string };
+
+/** What a caller may send. Hooks and stores get an `Input`, in which each file has become text. */
+export type InputWithFiles = ContentWithFiles | MessageWithFiles[];
+
 /**
- * The text of a message's or a result's content. Images are left out.
+ * The text of a message's or a result's content. Images and files are left out.
  *
  * @example
  * const text = textOf(result.content);
  */
-export function textOf(content: Content): string {
+export function textOf(content: ContentWithFiles): string {
   if (typeof content === "string") return content;
   return content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
 }

@@ -215,6 +215,8 @@ export interface Plugin {
   jobs?: Record<string, (job: Job) => Promise<{ againInMs: number } | undefined>>;
   /** Supplies `ctx.workspace`. For a child, `sessionId` is its root's. It must do no I/O until it is used. */
   workspace?(caller: Caller): Workspace;
+  /** Says that the plugin's `read_file` reads `uploads/`, so the model is shown only the start of an attached file. */
+  readsUploads?: boolean;
   /** Removes what the plugin keeps of a user outside the store. */
   eraseUser?(userId: string): Awaitable<void>;
   /** Removes what the plugin keeps of a deleted session. */

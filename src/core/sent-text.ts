@@ -2,6 +2,8 @@
 // again, so the log has a short mark of the original to know it by. A transcript's messages may gain no field, so the
 // mark is kept beside them.
 
+import { attachmentKey, replaceAttachments } from "./attachments.ts";
+
 /** The mark of each transcript message that a hook changed, by the message object. */
 export const sentMarks = new WeakMap<object, string>();
 
@@ -12,7 +14,7 @@ const HASH_BITS = 20;
  * number by trying every number.
  */
 export function markOf(text: string): string {
-  const trimmed = text.trim();
+  const trimmed = replaceAttachments(text, attachmentKey).trim();
   let hash = 0x811c9dc5;
   for (let index = 0; index < trimmed.length; index++) hash = Math.imul(hash ^ trimmed.charCodeAt(index), 0x01000193);
   return `${trimmed.length}:${(hash >>> (32 - HASH_BITS)).toString(36)}`;

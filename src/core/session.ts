@@ -2,7 +2,7 @@ import type { Actor, AuthOption } from "./auth.ts";
 import type { Caller } from "./context.ts";
 import type { AgentEvent, BusEvent, Reply, StepEvent } from "./event.ts";
 import type { Json } from "./json.ts";
-import type { Input, Message, ToolCall } from "./message.ts";
+import type { Input, InputWithFiles, Message, ToolCall } from "./message.ts";
 import type { ModelRequest } from "./model.ts";
 import type { Answer, InputRequest } from "./permissions.ts";
 import type { Schema } from "./schema.ts";
@@ -96,7 +96,7 @@ export interface Session {
    * @example
    * const { turnId } = await session.submit("Book the berth.", { requestId: "order-17" });
    */
-  submit(input: Input, options?: SubmitOptions): Promise<{ turnId: string }>;
+  submit(input: InputWithFiles, options?: SubmitOptions): Promise<{ turnId: string }>;
   /**
    * Submits a turn that runs one tool and calls no model. The reply's `output` is the tool's value, and the turn fails
    * if the tool does.
@@ -132,7 +132,7 @@ export interface Session {
    * @example
    * await session.steer("Use the north berth.");
    */
-  steer(input: Input): Promise<void>;
+  steer(input: InputWithFiles): Promise<void>;
   /**
    * Stores a signal, which ends one `flow.waitFor` of that name, now or later. A repeated `requestId` is stored once.
    *

@@ -4,6 +4,7 @@ import { activeTurn, type Control, pendingRequests } from "./control.ts";
 import type { Fact } from "./facts.ts";
 import { changeHandoff } from "./handoff.ts";
 import { answerItem, type Item, type ItemOf, interruptsTurn } from "./inbox.ts";
+import { fileFacts } from "./shared-files.ts";
 import { applySignal } from "./signals.ts";
 
 const itemsBefore = (items: readonly Item[], item: Item) => items.slice(0, items.indexOf(item));
@@ -76,12 +77,13 @@ function withoutAnswered(item: ItemOf<"report">, answered: string[] = []): ItemO
 function applyReport(control: Control, reported: ItemOf<"report">): Change {
   const known = control.tasks.find(({ id }) => id === reported.task.id);
   const item = withoutAnswered(reported, known?.answered);
-  const { task, text, output, usage, pending, relayed, learned } = item;
-  const facts: Fact[] = [{ type: "report", task, text, output, usage, pending, relayed, learned }];
+  const { task, text, output, usage, pending, files, relayed, learned } = item;
+  const facts: Fact[] = [{ type: "report", task, text, output, usage, pending, files, relayed, learned }];
   if (!relayed) {
     const turn = activeTurn(control);
     const ofTurn = turn && (known?.turnId ?? turn.id) === turn.id;
     facts.push({ type: "usage", usage: usageSince(known?.usage, usage), ...(ofTurn && { ofTurn: true }) });
+    facts.push(...fileFacts(files ?? [], known?.files));
   }
 
   // An awaited child's requests reach the parent in this session's own report. A background child's must be relayed.

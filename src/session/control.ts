@@ -1,7 +1,7 @@
 import type { Actor } from "../core/auth.ts";
 import type { Task } from "../core/context.ts";
 import type { ErrorInfo } from "../core/errors.ts";
-import type { Source, StepKind, TurnStatus } from "../core/event.ts";
+import type { SharedFile, Source, StepKind, TurnStatus } from "../core/event.ts";
 import type { Json } from "../core/json.ts";
 import type { ToolCall } from "../core/message.ts";
 import type { FinishReason } from "../core/model.ts";
@@ -76,6 +76,8 @@ export interface TurnState {
   calls: OpenCall[];
   /** What its tools have cited. */
   sources?: Source[];
+  /** The files that the turn has handed to the user. */
+  files?: SharedFile[];
   /** Set if the latest reply called no tool, and no message has been added since. */
   answered?: FinishReason;
   /** Why the next model call is the last, and may use no tool. */
@@ -108,6 +110,7 @@ export interface TaskState extends Task {
   pending: InputRequest[];
   text: string;
   output?: Json;
+  files?: SharedFile[];
   /** Ids of the child's requests that were answered in this session. */
   answered?: string[];
   /** The model has the result, or does not want it, so no turn is started to deliver it. */
@@ -140,6 +143,8 @@ export interface Control {
   contextFrom: number;
   /** How many user messages the transcript has. A checkpoint of format 1 lacks it. */
   userMessages?: number;
+  /** Files that children handed over between turns. The next turn takes them. */
+  files?: SharedFile[];
   /** The current turn, or the last. */
   turn?: TurnState;
 }

@@ -7,7 +7,18 @@ export function replyOf(stop: StopFact, sessionId: string, turnId: string): Repl
   const { status, stopReason, text, output, usage, pending = [] } = stop;
   const completion = { ...(stopReason && { stopReason }), ...(output !== undefined && { output }) };
   const cited = stop.sources && { sources: structuredClone(stop.sources) };
-  return { status, ...completion, ...cited, text, usage: { ...usage }, pending, sessionId, turnId } as Reply<unknown>;
+  const files = stop.files && { files: stop.files.map((file) => ({ ...file })) };
+  return {
+    status,
+    ...completion,
+    ...files,
+    ...cited,
+    text,
+    usage: { ...usage },
+    pending,
+    sessionId,
+    turnId,
+  } as Reply<unknown>;
 }
 
 export const blockId = (attemptId: string, kind: "text" | "thinking"): string => `${attemptId}-${kind}`;
@@ -108,6 +119,8 @@ function factEvents(fact: Fact, entry: Entry, sessionId: string): EventBody[] {
     }
     case "handoff":
       return [{ ...fact }];
+    case "file":
+      return [{ type: "file", ...fact.file }];
     case "custom":
       return [{ type: "custom", name: fact.name, value: fact.value }];
     case "stop":

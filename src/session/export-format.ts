@@ -76,6 +76,7 @@ const FACT_CHECKS: Record<Fact["type"], Check> = {
   values: objectWith({ values: object }),
   handoff: objectWith({ on: flag }),
   sources: objectWith({ sources: listOf(objectWith({ path: text })) }),
+  file: objectWith({ file: objectWith({ name: text, path: text, mediaType: text, size: count }) }),
   custom: objectWith({ name: text }),
   usage: objectWith({ usage }),
   stop: objectWith({ status: oneOf("completed", "suspended", "interrupted", "failed"), text, usage }),

@@ -2,7 +2,7 @@ import type { Budget } from "../core/agent.ts";
 import type { Actor, Auth } from "../core/auth.ts";
 import type { Lineage, Task } from "../core/context.ts";
 import type { ErrorInfo } from "../core/errors.ts";
-import type { Source, StepKind, StopReason, TurnStatus } from "../core/event.ts";
+import type { SharedFile, Source, StepKind, StopReason, TurnStatus } from "../core/event.ts";
 import type { Json, JsonSchema } from "../core/json.ts";
 import type { AssistantMessage, Input, Message, ToolCall, ToolMessage, UserMessage } from "../core/message.ts";
 import type { FinishReason, ToolSpec } from "../core/model.ts";
@@ -143,6 +143,8 @@ export interface Report {
   /** The usage of the child's whole turn so far. */
   usage: Usage;
   pending: InputRequest[];
+  /** The files that the child's turn has handed over so far. */
+  files?: SharedFile[];
   /** The report is a deeper descendant's, passed up only so that its requests can be answered in the root session. */
   relayed?: true;
   /** What a background tool's session has learned. Later calls run in other sessions, so the parent must keep it. */
@@ -158,6 +160,7 @@ export interface StopFact {
   usage: Usage;
   pending?: InputRequest[];
   sources?: Source[];
+  files?: SharedFile[];
   error?: ErrorInfo;
   /** Input that `onAgent` refused or never saw, so it is not in the history. `resume` offers it again. */
   withheld?: Input;
@@ -224,6 +227,8 @@ export type Fact =
   | { type: "handoff"; on: boolean; reason?: string }
   /** A tool has shown passages from these places, which the turn had not cited yet. */
   | { type: "sources"; sources: Source[] }
+  /** A tool or a child hands a file to the user. */
+  | { type: "file"; file: SharedFile }
   | { type: "custom"; name: string; value: Json }
   /** Spent outside the turn's own model calls. */
   | { type: "usage"; usage: Usage; ofTurn?: true }

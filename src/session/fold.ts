@@ -1,3 +1,4 @@
+import { replaceAttachments } from "../core/attachments.ts";
 import { isTaskLive } from "../core/context.ts";
 import { textOf } from "../core/message.ts";
 import { addUsage, noUsage } from "../core/usage.ts";
@@ -5,6 +6,7 @@ import { clip, head } from "../lib/text.ts";
 import type { Control, OpenCall, TurnState } from "./control.ts";
 import { type Entry, type Fact, isProgress, type ReplyFact, type ResultFact, type StopFact } from "./facts.ts";
 import { callFingerprint } from "./fingerprint.ts";
+import { foldFile } from "./shared-files.ts";
 import { endSleep, foldStep, workflowStateOf } from "./steps.ts";
 
 type FactOf<T extends Fact["type"]> = Extract<Fact, { type: T }>;
@@ -25,7 +27,8 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
   if (isProgress(fact)) control.attempts = 0;
   switch (fact.type) {
     case "turn":
-      control.turn = newTurn(fact, stamp);
+      control.turn = { ...newTurn(fact, stamp), ...(control.files && { files: control.files }) };
+      delete control.files;
       control.tenant = fact.settings.auth?.tenant ?? fact.heritage?.tenant ?? control.tenant;
       // A child keeps the lineage of its first turn.
       if (fact.heritage) control.heritage = { ...fact.heritage, lineage: (control.heritage ?? fact.heritage).lineage };
@@ -108,6 +111,9 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
     case "sources":
       turn.sources = [...(turn.sources ?? []), ...fact.sources];
       break;
+    case "file":
+      foldFile(control, fact.file);
+      break;
     case "usage":
       control.usage = addUsage(control.usage, fact.usage);
       if (fact.ofTurn) turn.usage = addUsage(turn.usage, fact.usage);
@@ -150,7 +156,16 @@ function findOpenCall(turn: TurnState, id: string): OpenCall {
 function foldMessages(control: Control, { as, messages }: FactOf<"messages">): void {
   if (control.userMessages !== undefined) control.userMessages += messages.filter(({ role }) => role === "user").length;
   const first = control.title ? undefined : messages.find((message) => message.role === "user");
-  if (first) control.title = clip(head(textOf(first.content), 400).replace(/\s+/g, " ").trim(), TITLE_LENGTH);
+  if (first)
+    control.title = clip(
+      head(
+        replaceAttachments(textOf(first.content), ({ name }) => name),
+        400,
+      )
+        .replace(/\s+/g, " ")
+        .trim(),
+      TITLE_LENGTH,
+    );
   if (as === "run" && messages[0]?.role === "assistant") {
     control.turn!.calls = (messages[0].toolCalls ?? []).map((call) => ({ ...call, calledAs: call.name, asks: 0 }));
   }
@@ -247,13 +262,18 @@ function foldTask(
   if (callId) findOpenCall(turn, callId).awaits = { taskId: task.id, since: stamp.at, waitMs };
 }
 
-function foldReport(control: Control, { task, text, output, usage, pending, relayed }: FactOf<"report">): void {
+function foldReport(control: Control, { task, text, output, usage, pending, files, relayed }: FactOf<"report">): void {
   let known = control.tasks.find(({ id }) => id === task.id);
   if (!known) {
     known = { ...task, usage, pending, text, told: !!relayed, relayed };
     control.tasks.push(known);
   }
-  Object.assign(known, { status: task.status, text, usage, pending }, output !== undefined && { output });
+  Object.assign(
+    known,
+    { status: task.status, text, usage, pending },
+    output !== undefined && { output },
+    files && { files },
+  );
   if (!isTaskLive(known)) delete known.answered;
   if (control.turn?.calls.some((call) => call.awaits?.taskId === task.id)) control.turn.waiting = false;
 

@@ -1,5 +1,13 @@
 import { isRecord, toJson } from "../core/json.ts";
-import { type Input, type InputMessage, type Message, type Part, type ToolCall, textOf } from "../core/message.ts";
+import {
+  type Input,
+  type InputMessage,
+  type InputWithFiles,
+  type Message,
+  type Part,
+  type ToolCall,
+  textOf,
+} from "../core/message.ts";
 import { type Check, expecting, fields, flag, listOf, oneOf, refuse, text } from "../lib/check.ts";
 import { isBlank } from "../lib/text.ts";
 import { safeToolName } from "../lib/tool-name.ts";
@@ -21,6 +29,13 @@ function textOrList(description: string, checkItem: Check): Check {
 }
 
 const checkContent = textOrList("text or a list of parts", checkPart);
+const checkFilePart = objectWith({ name: text, url: text }, "url");
+const checkPartOrFile: Check = (value, path) =>
+  isRecord(value) && value.type === "file" ? checkFilePart(value, path) : checkPart(value, path);
+const checkUserMessageWithFiles = objectWith(
+  { content: textOrList("text or a list of parts", checkPartOrFile), name: text },
+  "content",
+);
 const checkToolCall = objectWith({ id: text, name: text, args: objectWith({}) }, "id", "name");
 const checkAssistantMessage = objectWith({
   content: (value, path) => (value === null ? [] : checkContent(value, path)),
@@ -44,6 +59,9 @@ export const checkMessage: Check = (value, path) => {
   if (role === "tool") return checkToolMessage(value, path);
   return checkOtherMessage(value, path);
 };
+
+const checkMessageWithFiles: Check = (value, path) =>
+  (isRecord(value) && value.role === "user" ? checkUserMessageWithFiles : checkMessage)(value, path);
 
 export const isMessageList = (input: unknown): input is unknown[] =>
   Array.isArray(input) && input.some((each) => isRecord(each) && "role" in each);
@@ -72,20 +90,26 @@ function parseArguments(json: unknown): unknown {
   }
 }
 
-/** Checks a caller's input, and returns a copy that can be stored. */
-export function acceptInput(given: unknown): Input {
+function checkedCopy(given: unknown, checkEachPart: Check, checkEachMessage: Check): unknown {
   if (typeof given === "string") return given;
   const isSingleItem = isRecord(given) && ("role" in given || "type" in given);
   const list = isSingleItem ? [given] : given;
   const input = isMessageList(list) ? list.map(fromOpenAi) : list;
   const check = isMessageList(input)
-    ? listOf(checkMessage)
-    : textOrList("text, or a list of parts or of messages", checkPart);
+    ? listOf(checkEachMessage)
+    : textOrList("text, or a list of parts or of messages", checkEachPart);
   refuse("invalid_input", "The input cannot be used", check(input, ["input"]));
-  return toJson(input) as unknown as Input;
+  return toJson(input);
 }
 
-export const isEmptyInput = (input: Input): boolean =>
+/** Checks input, and returns a copy that can be stored. */
+export const acceptInput = (given: unknown): Input => checkedCopy(given, checkPart, checkMessage) as Input;
+
+/** Like `acceptInput`, for a caller's input, whose files must still be turned into text. */
+export const acceptInputWithFiles = (given: unknown): InputWithFiles =>
+  checkedCopy(given, checkPartOrFile, checkMessageWithFiles) as InputWithFiles;
+
+export const isEmptyInput = (input: InputWithFiles): boolean =>
   typeof input === "string" ? isBlank(input) : input.length === 0;
 
 /** The texts of the input's `system` messages. */

@@ -111,6 +111,7 @@ export function stopTurn(control: Control, sessionId: string, ending: Ending): C
   const turn = control.turn!;
   const stop: StopFact = { type: "stop", text: turn.text, usage: turn.usage, ...ending };
   if (turn.sources) stop.sources = turn.sources;
+  if (turn.files) stop.files = turn.files;
   const facts: Fact[] = [stop];
   const lineage = control.heritage?.lineage;
   if (!lineage) return { facts };
@@ -121,7 +122,7 @@ export function stopTurn(control: Control, sessionId: string, ending: Ending): C
   const text = stop.error?.message ?? stop.text + earlyStopNote;
   const { doubts, remembered } = control;
   const outcome = turn.settings.run ? { learned: { doubts, remembered } } : { output: stop.output };
-  const report = { task, text, ...outcome, usage: turn.usage, pending: stop.pending ?? [] };
+  const report = { task, text, ...outcome, usage: turn.usage, pending: stop.pending ?? [], files: turn.files };
   return {
     facts,
     send: [

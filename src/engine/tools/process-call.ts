@@ -1,6 +1,6 @@
 import { type Context, isTaskLive, type ToolContext } from "../../core/context.ts";
 import { messageOf } from "../../core/errors.ts";
-import type { Source } from "../../core/event.ts";
+import type { SharedFile, Source } from "../../core/event.ts";
 import { copyJson, isRecord, toJson } from "../../core/json.ts";
 import type { ToolCall } from "../../core/message.ts";
 import type { ToolResult } from "../../core/tool.ts";
@@ -8,6 +8,7 @@ import { clip, head } from "../../lib/text.ts";
 import { type OpenCall, taskOf } from "../../session/control.ts";
 import type { ResultFact } from "../../session/facts.ts";
 import { changeHandoff } from "../../session/handoff.ts";
+import { fileFacts } from "../../session/shared-files.ts";
 import { citeSources } from "../../session/sources.ts";
 import { dropOpenSteps, resultFact, withWorkflowWrites, writeFingerprint } from "../../session/stop.ts";
 import { hasHook, runMiddleware } from "../middleware.ts";
@@ -46,6 +47,7 @@ export function createAttempt(group: CallGroup, call: OpenCall, askOnly: boolean
     run.journal.live({ type: "tool_result_start", id, name });
   };
   const base = run.ctx;
+  const files: SharedFile[] = [];
   // Written out, since spreading an object with getters is slow. `workspace` comes through the prototype, on first use.
   const fields: Omit<ToolContext, "workspace"> & { __proto__: Context } = {
     __proto__: base,
@@ -77,6 +79,7 @@ export function createAttempt(group: CallGroup, call: OpenCall, askOnly: boolean
       run.journal.apply(changeHandoff(run.journal.control, item));
     },
     cite: (sources) => void cited.push(...sources),
+    shareFile: ({ name, path, mediaType, size }) => void files.push({ name, path, mediaType, size }),
     progress(text) {
       if (state === "over" || progressCharsLeft <= 0) return;
       if (group.progress) return group.progress(text);
@@ -94,7 +97,7 @@ export function createAttempt(group: CallGroup, call: OpenCall, askOnly: boolean
     if (cited.length) run.journal.apply(citeSources(run.journal.control, cited));
     commitValues();
   };
-  return { attempt, end };
+  return { attempt, end, files };
 }
 
 /** Whether the call would need approval with the model's own arguments. No middleware runs. */
@@ -124,14 +127,14 @@ export interface CallOutcome {
   rewritten: boolean;
   /** The fingerprint of the call, if it is a write whose outcome is unknown. */
   doubt?: string;
-  /** Appends the values that the call set, and marks its child's result as passed on. */
+  /** Appends the values that the call set and the files that it shared, and marks its child's result as passed on. */
   end(): void;
 }
 
 export async function callThroughMiddleware(group: CallGroup, call: OpenCall, askOnly = false): Promise<CallOutcome> {
   const { run } = group;
   const { journal, definition } = run;
-  const { attempt, end } = createAttempt(group, call, askOnly);
+  const { attempt, end, files } = createAttempt(group, call, askOnly);
   let waits = false;
   let deliveredTaskId: string | undefined;
   let resultBeforeMiddleware: ToolResult | undefined;
@@ -183,6 +186,7 @@ export async function callThroughMiddleware(group: CallGroup, call: OpenCall, as
     doubt: attempt.doubt ?? (outcomeUnknown ? writeFingerprint(call) : undefined),
     end() {
       end();
+      if (!waits && !result.isError) journal.apply({ facts: fileFacts(files, journal.control.turn?.files) });
       if (deliveredTaskId && !waits) journal.append({ type: "told", taskIds: [deliveredTaskId] });
     },
   };

@@ -2,6 +2,7 @@ import { type Check, check, type Plugin, type Tool } from "../../kit.ts";
 import { globFiles, grepFiles, listFiles } from "./find.ts";
 import { normalisePath, RESULTS } from "./places.ts";
 import { type ReadArgs, readFile } from "./read.ts";
+import { shareFile } from "./share.ts";
 import { editFile, writeFile } from "./write.ts";
 
 export type FilesSettings = Record<string, never>;
@@ -16,7 +17,11 @@ export const filesSettings: Check = check.object({});
  */
 export function files(settings: FilesSettings = {}): Plugin {
   check.settings("files", settings, filesSettings);
-  return { name: "files", tools: [readFile, writeFile, editFile, grepFiles, globFiles, listFiles] };
+  return {
+    name: "files",
+    tools: [readFile, writeFile, editFile, grepFiles, globFiles, listFiles, shareFile],
+    readsUploads: true,
+  };
 }
 
 const readResult: Tool<ReadArgs> = {

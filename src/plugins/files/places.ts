@@ -3,6 +3,8 @@ import { type Environment, hasCode, type Location, type Subject, type ToolContex
 
 /** Where results too long to show are saved, in the room. */
 export const RESULTS = /^\.results(\/|$)/;
+/** Attached files, which are in the room even if a project has a folder of this name. */
+const UPLOADS = /^uploads(\/|$)/;
 /** The prompt and other tools point to these in the room, even when the work is in a project. */
 const ROOM_FOLDERS = /^(plans|skills|knowledge)(\/|$)/;
 
@@ -13,7 +15,12 @@ export async function environmentFor(path: string, { workspace }: ToolContext, c
   const { project, shellPaths } = workspace;
   if (!project) return workspace;
   const clean = normalisePath(path);
-  if (RESULTS.test(clean) || (workspace.sandboxed && `${clean}/`.startsWith(`${shellPaths?.room}/`))) return workspace;
+  if (
+    RESULTS.test(clean) ||
+    UPLOADS.test(clean) ||
+    (workspace.sandboxed && `${clean}/`.startsWith(`${shellPaths?.room}/`))
+  )
+    return workspace;
   if (creating || !ROOM_FOLDERS.test(clean) || (await project.stat(clean))) return project;
   return (await workspace.stat(clean)) ? workspace : project;
 }

@@ -4,12 +4,13 @@ import { METER, type Meter } from "../../core/meter.ts";
 import { billOf } from "../../engine/context/between-turns.ts";
 import type { Definition } from "../../engine/run.ts";
 import { type Check, expecting, fields, id, MAX_DELAY_MS, positive, refuse, whole } from "../../lib/check.ts";
-import { acceptInput, toMessages } from "../../session/input.ts";
+import { acceptInputWithFiles, toMessages } from "../../session/input.ts";
 import { createCopy, openExport } from "../log/export-import.ts";
 import { listUndelivered } from "../outbox/undelivered.ts";
 import { queryUsage } from "../spend/usage-query.ts";
 import { createAdmin } from "./admin.ts";
 import { listApprovals } from "./approvals.ts";
+import { readAttachments } from "./attachments.ts";
 import { callDirectly, streamDirectly } from "./call.ts";
 import { deliver } from "./enqueue.ts";
 import { eraseUser } from "./erase-user.ts";
@@ -60,14 +61,19 @@ export function createAgent(scope: AgentScope, options: AgentOptions, lifecycle:
     call: (input, callOptions) => callDirectly(scope, input, callOptions) as never,
     streamEvents: (input, callOptions) => streamDirectly(scope, input, callOptions),
 
-    async observe(input, ids = {}) {
+    async observe(given, ids = {}) {
       runtime.closing.throwIfAborted();
       const key = keyOf(scope, ids);
-      const messages = toMessages(acceptInput(input), () => `call_${services.world.unique()}`);
-      if (!messages.length) return;
-      const item = { id: `observe:${services.world.unique()}`, type: "observe", messages } as const;
-      await inSessionOrder(scope, key, () => deliver(scope, key, [item], { untrusted: ids.untrusted, auth: ids.auth }));
-      await scheduler.applyInbox(key);
+      const accepted = acceptInputWithFiles(given);
+      const isStored = await inSessionOrder(scope, key, async () => {
+        const { input, saveFiles } = await readAttachments(scope, key, accepted);
+        const messages = toMessages(input, () => `call_${services.world.unique()}`);
+        const item = { id: `observe:${services.world.unique()}`, type: "observe", messages } as const;
+        return (
+          messages.length > 0 && deliver(scope, key, [item], { untrusted: ids.untrusted, auth: ids.auth, saveFiles })
+        );
+      });
+      if (isStored) await scheduler.applyInbox(key);
     },
 
     with(changes) {

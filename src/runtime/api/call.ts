@@ -1,17 +1,18 @@
 import type { CallOptions } from "../../core/agent.ts";
 import { BelayError, messageOf } from "../../core/errors.ts";
 import type { AgentEvent, Reply } from "../../core/event.ts";
-import type { Input } from "../../core/message.ts";
+import type { Input, InputWithFiles } from "../../core/message.ts";
 import { keyText, type SessionKey } from "../../core/store.ts";
 import { createEventQueue } from "../../lib/event-queue.ts";
 import { activeTurn } from "../../session/control.ts";
 import { eventsOf } from "../../session/events.ts";
 import { type Item, interruptItem } from "../../session/inbox.ts";
-import { acceptInput, isEmptyInput } from "../../session/input.ts";
+import { acceptInputWithFiles, isEmptyInput } from "../../session/input.ts";
 import { replyOrThrow, waitForStop } from "../events/wait.ts";
 import { loadView } from "../log/views.ts";
 import type { Claim, ClaimOutcome } from "../worker/claims.ts";
 import { acceptAnswerItem } from "./answers.ts";
+import { readAttachments } from "./attachments.ts";
 import { deliver, enqueue, notPendingError } from "./enqueue.ts";
 import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
 import { assertValid, checkCall, identityOf, settingsOf } from "./validate.ts";
@@ -90,11 +91,16 @@ async function readStopFromLog(
 }
 
 /** Puts the turn in the inbox like any other, with a claim that makes it run in this process. Throws on bad input. */
-function startCall(scope: AgentScope, given: Input, options: CallOptions, onEvent?: Claim["onEvent"]): DirectCall {
+function startCall(
+  scope: AgentScope,
+  given: InputWithFiles,
+  options: CallOptions,
+  onEvent?: Claim["onEvent"],
+): DirectCall {
   const { runtime, scheduler, definition } = scope;
   runtime.closing.throwIfAborted();
   assertValid(checkCall, options);
-  const input = acceptInput(given);
+  const accepted = acceptInputWithFiles(given);
   const { signal, untrusted, locals, output, answers = {} } = options;
   signal?.throwIfAborted();
 
@@ -129,13 +135,14 @@ function startCall(scope: AgentScope, given: Input, options: CallOptions, onEven
   }
 
   const enqueued = inSessionOrder(scope, key, async () => {
+    const { input, saveFiles } = await readAttachments(scope, key, accepted);
     const answerIds = Object.keys(answers);
     const { turnId, items } = answerIds.length
       ? await continuationItems(scope, key, input, options)
       : await newTurnItems(scope, claim.turnId, input, options);
     itemId = items.at(-1)!.id;
     if (turnId !== claim.turnId) moveClaimTo(turnId);
-    const stored = await enqueue(scope, { key, items, claim, untrusted, auth: options.auth });
+    const stored = await enqueue(scope, { key, items, saveFiles, claim, untrusted, auth: options.auth });
     if (!stored) throw notPendingError(answerIds.join(", "));
   });
 
@@ -179,7 +186,7 @@ function startCall(scope: AgentScope, given: Input, options: CallOptions, onEven
 /** `agent.call()`. */
 export async function callDirectly(
   scope: AgentScope,
-  input: Input,
+  input: InputWithFiles,
   options: CallOptions = {},
 ): Promise<Reply<unknown>> {
   const call = startCall(scope, input, options);
@@ -192,7 +199,11 @@ export async function callDirectly(
 }
 
 /** The events of a direct call. The turn starts at the first read, and is interrupted if the reader stops early. */
-export function streamDirectly(scope: AgentScope, input: Input, options: CallOptions = {}): AsyncIterable<AgentEvent> {
+export function streamDirectly(
+  scope: AgentScope,
+  input: InputWithFiles,
+  options: CallOptions = {},
+): AsyncIterable<AgentEvent> {
   let call: DirectCall | undefined;
   let ended = false;
 

@@ -21,6 +21,8 @@ export interface EnqueueRequest {
   auth?: AuthOption;
   /** Store nothing if the session does not exist. */
   ifExists?: boolean;
+  /** Saves the input's attached files. It is called once `onInput` has accepted their text. */
+  saveFiles?(): Promise<void>;
 }
 
 /**
@@ -30,7 +32,7 @@ export interface EnqueueRequest {
  * Returns `false` if nothing was stored: the request is a repeat, or it answers a session that has been deleted.
  */
 export async function enqueue(scope: AgentScope, request: EnqueueRequest): Promise<boolean> {
-  const { key, items, claim, untrusted, auth } = request;
+  const { key, items, claim, untrusted, auth, saveFiles } = request;
   const { runtime, scheduler } = scope;
   const direct = claim?.direct === true;
   // No other process has the caller or the variant, so other workers should wake only if this one dies.
@@ -46,7 +48,7 @@ export async function enqueue(scope: AgentScope, request: EnqueueRequest): Promi
   let stored: boolean;
   try {
     if (runtime.quota) for (const item of items) await refuseTurnOverQuota(runtime, key, item);
-    stored = await deliver(scope, key, stamped, { untrusted, auth, wakeInMs, ifExists });
+    stored = await deliver(scope, key, stamped, { untrusted, auth, wakeInMs, ifExists, saveFiles });
   } catch (error) {
     if (claim) runtime.claims.end(claim);
     throw error;
@@ -74,7 +76,7 @@ export async function deliver(
   { runtime, definition: { middleware } }: AgentScope,
   key: SessionKey,
   given: Item[],
-  options: { untrusted?: boolean; auth?: AuthOption; wakeInMs?: number; ifExists?: boolean } = {},
+  options: Pick<EnqueueRequest, "untrusted" | "auth" | "ifExists" | "saveFiles"> & { wakeInMs?: number } = {},
 ): Promise<boolean> {
   const { untrusted, wakeInMs = 0, ifExists } = options;
   let items = traceContext.isOn() ? await withTraceparent(given) : given;
@@ -83,6 +85,7 @@ export async function deliver(
     const caller = { userId: key.userId || undefined, sessionId: key.sessionId, auth: structuredClone(auth) };
     items = await guardItems(middleware, items, caller, () => `call_${runtime.services.world.unique()}`);
   }
+  if (options.saveFiles) await options.saveFiles();
   const marked = untrusted ? items.map((item): Item => ({ ...item, untrusted })) : items;
   return runtime.store.deliver({ key, items: marked.map(encodeItem), wakeInMs, ifExists });
 }

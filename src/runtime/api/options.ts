@@ -118,6 +118,7 @@ const pluginFields = fields(
     ...functionChecks("start", "stop", "prepare", "arrangeTools", "guard", "beforeStep", "beforeCompaction"),
     ...functionChecks("afterCompaction", "startChild", "workspace", "eraseUser", "eraseSession"),
     inherits: listOf(filledText),
+    readsUploads: flag,
     jobs: mapOf(callable),
   },
   { required: ["name"], open: true },

@@ -1,6 +1,6 @@
 import type { Session, SessionIds, SubmitOptions } from "../../core/agent.ts";
 import { BelayError } from "../../core/errors.ts";
-import type { Input } from "../../core/message.ts";
+import type { InputWithFiles } from "../../core/message.ts";
 import { valueKey } from "../../core/names.ts";
 import type { Schema } from "../../core/schema.ts";
 import { keyText } from "../../core/store.ts";
@@ -13,7 +13,7 @@ import { activeTurn } from "../../session/control.ts";
 import type { Target } from "../../session/facts.ts";
 import { fingerprint } from "../../session/fingerprint.ts";
 import { type Item, interruptItem, interruptsTurn } from "../../session/inbox.ts";
-import { acceptInput, isEmptyInput } from "../../session/input.ts";
+import { acceptInputWithFiles, isEmptyInput } from "../../session/input.ts";
 import { peekTurn, replyOrThrow, waitForStop } from "../events/wait.ts";
 import { watchSession } from "../events/watch.ts";
 import { exportSession, forkSession } from "../log/export-import.ts";
@@ -32,8 +32,9 @@ import type { Claim } from "../worker/claims.ts";
 import type { LeasedSession } from "../worker/leased-session.ts";
 import { baseTurnHost } from "../worker/run-turn.ts";
 import { acceptAnswerItem } from "./answers.ts";
+import { readAttachments } from "./attachments.ts";
 import { deleteSession } from "./delete-session.ts";
-import { deliver, enqueue, notPendingError } from "./enqueue.ts";
+import { deliver, type EnqueueRequest, enqueue, notPendingError } from "./enqueue.ts";
 import { sayItem } from "./say.ts";
 import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
 import { signalItem, storeSignal } from "./signals.ts";
@@ -115,23 +116,29 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
     return { key, turnId, definition: scope.definition, output, delivered: false };
   }
 
-  function enqueueItem(item: Item, turnId: string | undefined, output?: Schema): Promise<boolean> {
+  function enqueueItem(
+    item: Item,
+    turnId: string | undefined,
+    { output, saveFiles }: { output?: Schema } & Pick<EnqueueRequest, "saveFiles"> = {},
+  ): Promise<boolean> {
     const claim = turnId ? claimFor(turnId, output) : undefined;
-    return enqueue(scope, { key, items: [item], claim, untrusted, auth: ids.auth });
+    return enqueue(scope, { key, items: [item], saveFiles, claim, untrusted, auth: ids.auth });
   }
 
-  async function submitTurn(input: Input, options: SubmitOptions, run?: Target): Promise<{ turnId: string }> {
+  async function submitTurn(given: InputWithFiles, options: SubmitOptions, run?: Target): Promise<{ turnId: string }> {
     const { requestId } = options;
     const at = options.at === undefined ? undefined : parseTime(options.at);
     const turnId = `turn_${requestId === undefined ? unique() : fingerprint([keyText(key), requestId])}`;
     await write(async () => {
+      const { input, saveFiles } = await readAttachments(scope, key, given);
       const settings = {
         ...identityOf(ids),
         ...(await settingsOf(input, options, scope.variant)),
         ...(run && { run }),
       };
-      if (at === undefined) await enqueueItem({ id: turnId, type: "turn", input, settings }, turnId, options.output);
-      else await addTimer(scope, key, { id: turnId, type: "timer", at, input, settings }, { untrusted });
+      if (at === undefined)
+        await enqueueItem({ id: turnId, type: "turn", input, settings }, turnId, { output: options.output, saveFiles });
+      else await addTimer(scope, key, { id: turnId, type: "timer", at, input, settings }, { untrusted, saveFiles });
     });
     return { turnId };
   }
@@ -142,7 +149,7 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
 
     async submit(given, options = {}) {
       assertValid(checkSubmit, options);
-      return submitTurn(acceptInput(given), options);
+      return submitTurn(acceptInputWithFiles(given), options);
     },
 
     async run(name, args = {}, options = {}) {
@@ -153,10 +160,13 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
     },
 
     async steer(given) {
-      const input = acceptInput(given);
-      if (isEmptyInput(input)) throw new BelayError("invalid_input", "Steering needs some input.");
+      const accepted = acceptInputWithFiles(given);
+      if (isEmptyInput(accepted)) throw new BelayError("invalid_input", "Steering needs some input.");
       const turnId = `turn_${unique()}`;
-      await write(() => enqueueItem({ id: turnId, type: "steer", input, identity: identityOf(ids) }, turnId));
+      await write(async () => {
+        const { input, saveFiles } = await readAttachments(scope, key, accepted);
+        await enqueueItem({ id: turnId, type: "steer", input, identity: identityOf(ids) }, turnId, { saveFiles });
+      });
     },
 
     async signal(name, value, options = {}) {

@@ -11,7 +11,7 @@ import { acceptInput } from "../../session/input.ts";
 import { timersIn } from "../../session/timers.ts";
 import { readInbox } from "../log/inbox.ts";
 import { loadControl } from "../log/read.ts";
-import { enqueue } from "./enqueue.ts";
+import { type EnqueueRequest, enqueue } from "./enqueue.ts";
 import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
 import { assertValid } from "./validate.ts";
 
@@ -47,7 +47,7 @@ export async function addTimer(
   scope: AgentScope,
   key: SessionKey,
   timer: ItemOf<"timer">,
-  options: { untrusted?: boolean; ifExists?: boolean },
+  options: Pick<EnqueueRequest, "untrusted" | "ifExists" | "saveFiles">,
 ): Promise<void> {
   const others = (await readTimers(scope.runtime.store, key)).filter(({ id }) => id !== timer.id);
   refuseOverLimits([...others, timer]);
