@@ -3,7 +3,7 @@ import type { AgentEvent, SharedFile, Source } from "./event.ts";
 import type { Json, JsonSchema } from "./json.ts";
 import type { Content, Message } from "./message.ts";
 import type { ModelSpec } from "./model.ts";
-import type { PermissionMode } from "./permissions.ts";
+import type { Answer, PermissionMode } from "./permissions.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** A user and a session. Callers with no `userId` count as one user, apart from every named user. */
@@ -134,6 +134,8 @@ export interface ToolContext extends Context {
   /** The same each time this call runs, in any process. */
   readonly idempotencyKey: string;
   readonly children: Children;
+  /** Set if the call runs again because its `MidCallQuestion` has been answered. */
+  readonly midCallAnswer?: { answer: Answer; state?: Json };
   progress(text: string): void;
   /** Hands a file of the room to the user, in the commit of this call's result, unless that is an error. */
   shareFile(file: SharedFile): void;

@@ -33,6 +33,8 @@ export interface ApprovalPolicy<Args> {
 export interface Tool<Args = any> {
   name: string;
   description: string;
+  /** Text that several tools share, such as a server's instructions. The model is shown it once, with their schemas. */
+  guide?: string;
   input: Schema;
   /** Returns a string, JSON or parts; a throw becomes an error result. A tool without it is external. */
   run?(args: Args, ctx: ToolContext): unknown;

@@ -10,7 +10,7 @@ import type { Answer, InputRequest } from "../core/permissions.ts";
 import type { Summary } from "../core/store.ts";
 import type { Effect } from "../core/tool.ts";
 import { noUsage, type Usage } from "../core/usage.ts";
-import type { Inheritance, Remembered, StopFact, Target, TurnIdentity, TurnSettings } from "./facts.ts";
+import type { Inheritance, MidCall, Remembered, StopFact, Target, TurnIdentity, TurnSettings } from "./facts.ts";
 
 // Checkpoints store these types as JSON, so their field names never change.
 
@@ -50,6 +50,8 @@ export interface OpenCall extends ToolCall {
   asks: number;
   /** The unanswered request. `subject` is what an approval with `remember` would allow. */
   waitsFor?: { request: InputRequest; subject?: string };
+  /** Set if the latest request is a question that the running tool asked. Its answer goes back to the tool. */
+  midCall?: MidCall & { answer?: Answer };
   /** A denial or a supplied result. It becomes the call's result, and the tool does not run. */
   settledBy?: { kind: InputRequest["kind"]; answer: Answer; byUser?: boolean };
   /** The child that the call waits for. After `waitMs` the child goes on in the background. */

@@ -166,6 +166,12 @@ export interface StopFact {
   withheld?: Input;
 }
 
+/** Marks a question that a running tool asked. `isHeld`: the call stays open in its process meanwhile. */
+export interface MidCall {
+  state?: Json;
+  isHeld?: true;
+}
+
 export type Fact =
   /** A turn starts. `direct`: it is a direct call. `heritage`: what it inherits, if the session is a child. */
   | { type: "turn"; settings: TurnSettings; direct?: true; heritage?: Inheritance }
@@ -209,7 +215,7 @@ export type Fact =
   /** A workflow call takes the signal `name` from whoever has this secret. */
   | { type: "callback"; callId: string; name: string; secret: string }
   /** A call makes a request. `subject` is the fingerprint of what an approval with `remember` would allow. */
-  | { type: "asked"; callId: string; request: InputRequest; subject?: string }
+  | { type: "asked"; callId: string; request: InputRequest; subject?: string; midCall?: MidCall }
   | { type: "answered"; request: InputRequest; answer: Answer; by?: Actor }
   /** A child's turn is started (`fresh`), or is awaited again. With `callId`, that call waits for it. */
   | { type: "task"; task: Task; callId?: string; waitMs?: number; fresh?: true }

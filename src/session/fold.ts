@@ -74,6 +74,10 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
     case "asked": {
       const call = findOpenCall(turn, fact.callId);
       call.asks++;
+      if (fact.midCall) call.midCall = { ...fact.midCall };
+      else delete call.midCall;
+      // The tool has returned, and has changed nothing.
+      if (fact.midCall && !fact.midCall.isHeld) delete call.started;
       if (fact.request.by) call.approverRoles = fact.request.by;
       call.waitsFor = { request: fact.request, subject: fact.subject };
       break;
@@ -229,6 +233,10 @@ function foldAnswer(control: Control, { request, answer, by }: FactOf<"answered"
   const subject = call.waitsFor?.subject;
   delete call.waitsFor;
   turn.waiting = false;
+  if (call.midCall) {
+    call.midCall.answer = answer;
+    return;
+  }
   call.bound = { name: request.tool, args: request.args };
   const approves = "decision" in answer && answer.decision === "approve";
   if (request.kind === "uncertain" && (approves || "result" in answer)) {

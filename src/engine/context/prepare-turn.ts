@@ -113,7 +113,13 @@ export async function prepareTurn(run: Run): Promise<TurnSetup> {
   warnOfUnpricedModels(run, models);
   const { all, shown, hidden } = await arrangeTools(run, contributions);
   const tools: ToolSpec[] = [];
-  for (const { tool } of shown) tools.push(specsByTool.get(tool) ?? (await describeTool(tool)));
+  const guides = new Set<string>();
+  for (const { tool } of shown) {
+    const spec = specsByTool.get(tool) ?? (await describeTool(tool));
+    const guide = tool.guide && !guides.has(tool.guide) ? tool.guide : undefined;
+    tools.push(guide ? { ...spec, description: `${spec.description}\n\n${guide}` } : spec);
+    if (guide) guides.add(guide);
+  }
   if (settings.output) tools.push(finalAnswerSpec(settings.output));
 
   const byName = new Map(all.map(({ tool }) => [tool.name, tool]));

@@ -1,13 +1,14 @@
 import type { ToolContext } from "../../core/context.ts";
 import { hasCode, messageOf } from "../../core/errors.ts";
 import { canonicalJson, copyJson } from "../../core/json.ts";
+import { MidCallQuestion } from "../../core/mid-call-question.ts";
 import type { InputRequest } from "../../core/permissions.ts";
 import type { Effect, Tool, ToolResult } from "../../core/tool.ts";
 import { linkedController, unlessAborted } from "../../lib/abort.ts";
 import { closestName } from "../../lib/check.ts";
 import { clip } from "../../lib/text.ts";
 import type { OpenCall } from "../../session/control.ts";
-import type { Target } from "../../session/facts.ts";
+import type { MidCall, Target } from "../../session/facts.ts";
 import { callFingerprint } from "../../session/fingerprint.ts";
 import { MAY_HAVE_HAPPENED, writeFingerprint } from "../../session/stop.ts";
 import { describeTool, type TurnSetup } from "../context/prepare-turn.ts";
@@ -17,6 +18,7 @@ import { type ApprovalTerms, isApproved, requestDetails, rolesThatApproved } fro
 import { authorize, effectOf } from "./authorize.ts";
 import { goesToBackground, startInBackground, tooManyInBackground } from "./background.ts";
 import { awaitedChildResult, type CallChildren, type UncommittedTasks } from "./children.ts";
+import { holdCall, MAX_HOLD_MS, takeHeldCall } from "./held-calls.ts";
 import { errorResult, toContent } from "./results.ts";
 import { unknownArguments } from "./review-calls.ts";
 
@@ -65,7 +67,7 @@ export function requestInput(
   { run, call }: Pick<ToolAttempt, "run" | "call">,
   kind: InputRequest["kind"],
   { name, args }: Target,
-  { subject, by, expiresMs }: ApprovalTerms & { subject?: string } = {},
+  { subject, by, expiresMs, midCall }: ApprovalTerms & { subject?: string; midCall?: MidCall } = {},
 ): typeof WAIT {
   // A step that was dropped can be opened again under the same id, and a request's id is used only once.
   const firstId = call.step ? `${call.id}-${call.step.seq}` : call.id;
@@ -78,8 +80,27 @@ export function requestInput(
     args,
     ...requestDetails(run, { by: roles, expiresMs }),
   };
-  run.journal.append({ type: "asked", callId: call.id, request, subject });
+  run.journal.append({ type: "asked", callId: call.id, request, subject, midCall });
   return WAIT;
+}
+
+function askInMidCall(attempt: ToolAttempt, { name }: Target, { args, state, held }: MidCallQuestion): typeof WAIT {
+  if (!held) return requestInput(attempt, "question", { name, args }, { midCall: { state } });
+  holdCall(attempt.run.journal.control, attempt.call, held);
+  return requestInput(attempt, "question", { name, args }, { midCall: { isHeld: true }, expiresMs: MAX_HOLD_MS });
+}
+
+/** Gives a held call its answer. Returns `undefined` if the call is not held here, or its tool is gone. */
+function resumeHeldCall(attempt: ToolAttempt, tool: Tool | undefined, target: Target): Promise<Outcome> | undefined {
+  const { run, call } = attempt;
+  const answer = call.midCall?.answer;
+  const held = answer && tool && takeHeldCall(run.journal.control, call);
+  if (!held) return undefined;
+  const resuming: Tool = { ...tool, run: (_, ctx) => held.resume(answer, ctx) };
+  return runTool(attempt, resuming, target, target.args, call.started ?? "read").catch((error) => {
+    held.abandon();
+    throw error;
+  });
 }
 
 function resultOfValue(attempt: ToolAttempt, value: unknown): ToolResult {
@@ -234,6 +255,7 @@ async function runTool(
     const work = tool.workflow ? (ctx: ToolContext) => attempt.group.runWorkflow(attempt, ctx, code) : code;
     const returned = await withTimeout(attempt, tool, work);
     if (returned === WAIT) return WAIT;
+    if (returned instanceof MidCallQuestion) return askInMidCall(attempt, target, returned);
     if (returned === TIMED_OUT) {
       if (effect === "write") attempt.doubt = writeFingerprint(call);
       return errorResult(
@@ -265,6 +287,8 @@ export async function executeToolCall(attempt: ToolAttempt, passed: Target): Pro
   // What a person approved, or what started before a crash, is what runs, even if middleware passes something else.
   const target = call.bound && (call.approved || !attempt.finished) ? call.bound : passed;
   const tool = setup.tools.get(target.name);
+  const resumed = resumeHeldCall(attempt, tool, target);
+  if (resumed) return resumed;
   if (call.started === "write" && !call.mayRepeat && !attempt.finished) {
     const recovered = await recoverWrite(attempt, tool, target);
     if (recovered) return recovered;

@@ -29,6 +29,10 @@ class ToolCallWaiting extends Error {
   override readonly message = "The tool call waits for an answer or a child, and will come through again.";
 }
 
+function midCallAnswerOf({ midCall }: OpenCall): ToolContext["midCallAnswer"] {
+  return midCall?.answer && !midCall.isHeld ? { answer: midCall.answer, state: midCall.state } : undefined;
+}
+
 /** Builds the `ctx` of a call. `end` appends its sources and the values that it set. */
 export function createAttempt(group: CallGroup, call: OpenCall, askOnly: boolean) {
   const { run, setup, calls, uncommitted } = group;
@@ -71,6 +75,7 @@ export function createAttempt(group: CallGroup, call: OpenCall, askOnly: boolean
     workflowCallId: call.step?.parentId,
     idempotencyKey: `${base.turnId}:${id}`,
     children: children.children,
+    midCallAnswer: midCallAnswerOf(call),
     handOff(given) {
       if (state === "over") return;
       const reason = given === undefined ? undefined : clip(String(given), MAX_HANDOFF_REASON);

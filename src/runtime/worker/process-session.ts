@@ -1,5 +1,6 @@
 import { hasCode, messageOf } from "../../core/errors.ts";
 import { keyText, type Lease, type SessionKey } from "../../core/store.ts";
+import { abandonHeldCalls } from "../../engine/tools/held-calls.ts";
 import { activeTurn } from "../../session/control.ts";
 import { deleteDraft, isDraft } from "../log/drafts.ts";
 import { loadState, type SessionState } from "../log/read.ts";
@@ -145,6 +146,7 @@ export function createSessionProcessor(
     }
     // Items that were there at the start count as seen even if reading failed. Otherwise the session would be due at once.
     const seen = Math.max(lease.arrivals, session?.inbox.seen ?? 0);
+    if (session) abandonHeldCalls(session.journal.control);
     fence?.release();
     session?.close();
     session = undefined;
@@ -185,6 +187,7 @@ export function createSessionProcessor(
     noteArrival() {
       hasNewInput = true;
       session?.noteArrival();
+      if (exclusiveTasks.has(id)) session?.wake();
     },
     rereadSoon() {
       rereadTimer ??= setTimeout(() => {

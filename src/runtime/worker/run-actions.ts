@@ -1,6 +1,7 @@
 import type { Input } from "../../core/message.ts";
 import { textOf } from "../../core/message.ts";
 import { referenceMessage } from "../../engine/context/references.ts";
+import { abandonHeldCalls, holdsCalls, MAX_HOLD_MS, withdrawLostQuestions } from "../../engine/tools/held-calls.ts";
 import { logOrWithholdInput } from "../../engine/turn.ts";
 import { cronTicks } from "../../lib/times.ts";
 import { reportTurnWait } from "../../lib/turn-waits.ts";
@@ -205,7 +206,9 @@ async function runTurnAction(
     return endWithoutRunning(runtime, session, action, { ...COMPLETED, text: "" }, STOP_REASONS.handedOff);
   }
   hooks.onInboxApplied();
-  const refusal = hooks.admit(session, claim !== undefined);
+  // No other process can go on with a held call.
+  const mustRunHere = holdsCalls(journal.control) && !runtime.closing.aborted;
+  const refusal = mustRunHere ? undefined : hooks.admit(session, claim !== undefined);
   if (refusal) return refusal;
   if (!hooks.slot.tryTake()) {
     // The wait for a slot may be long, so an inbox item such as an interrupt ends it.
@@ -229,6 +232,17 @@ async function runTurnAction(
   return inputStored ? undefined : { wakeInMs: 0, dirty: true };
 }
 
+/** Keeps the lease, but no slot, until an item arrives, the time is `until`, or the agent closes. */
+async function waitWithLease({ closing }: Runtime, session: LeasedSession, hooks: ActionHooks, until: number) {
+  hooks.onInboxApplied();
+  hooks.slot.release();
+  const timer = setTimeout(session.wake, Math.min(MAX_HOLD_MS, until - session.journal.now())).unref();
+  closing.addEventListener("abort", session.wake);
+  await session.waitForInboxOr(new Promise(() => {}));
+  clearTimeout(timer);
+  closing.removeEventListener("abort", session.wake);
+}
+
 /** Works through a session's inbox and turns for as long as this process has something to do there. */
 export async function runActions(
   runtime: Runtime,
@@ -243,6 +257,8 @@ export async function runActions(
     await inbox.refresh();
     inbox.applyTo(journal);
     for (const denial of denyExpiredRequests(journal.control, journal.now())) journal.apply(denial);
+    abandonHeldCalls(journal.control, journal.control.turn?.calls);
+    for (const withdrawal of withdrawLostQuestions(journal.control)) journal.apply(withdrawal);
     await journal.flush();
     dropStaleClaims(runtime, session, delivered);
     if (journal.control.turn?.status !== "running") await hooks.runExclusiveTasks(session);
@@ -251,6 +267,11 @@ export async function runActions(
     if (action.do === "rest") {
       if (inbox.stale || inbox.hasNewItems) continue;
       const until = Math.min(action.until ?? Infinity, nextExpiry(journal.control));
+      if (holdsCalls(journal.control)) {
+        if (runtime.closing.aborted) return { wakeInMs: 0 };
+        await waitWithLease(runtime, session, hooks, until);
+        continue;
+      }
       return { wakeInMs: until < Infinity ? Math.max(0, until - journal.now()) : undefined };
     }
     if ("item" in action && action.item && isOutline(action.item)) {

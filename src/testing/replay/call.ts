@@ -54,7 +54,8 @@ export function recordedCallAt(cursor: LogCursor): RecordedCall | undefined {
   const call = journal.control.turn!.calls.find((open) => open.id === id);
   // A workflow's code does not run in a replay, so neither do its steps.
   if (!call || call.started || call.awaits || call.step) return undefined;
-  const asked = fact!.type === "asked" ? fact!.request.kind : undefined;
+  // A question in mid-call came from the tool, which does not run either.
+  const asked = fact!.type === "asked" && !fact!.midCall ? fact!.request.kind : undefined;
   const result = asked ? undefined : recordedResultOf(cursor, call.id);
   if (asked === "uncertain" || (fact!.type === "result" && !result)) return undefined;
   const mayBeRefused = fact === result && result?.message.isError === true && result.refused === undefined;
