@@ -1,3 +1,4 @@
+import type { Awaitable } from "../../core/json.ts";
 import type {
   Collection,
   CollectionKey,
@@ -104,7 +105,7 @@ function match({ byTerm, byId }: MemoryCollection, { all, none = [], prefix }: T
 }
 
 /** Collections in this process's memory: the memory store's, and those of a store that has no `passages`. */
-export function createMemoryPassages(hasSession: (key: SessionKey) => boolean): MemoryPassages {
+export function createMemoryPassages(findSession: (key: SessionKey) => Awaitable<object | undefined>): MemoryPassages {
   const byKey = new Map<string, MemoryCollection>();
   const byId = new Map<number, MemoryCollection>();
   let lastId = 0;
@@ -157,7 +158,7 @@ export function createMemoryPassages(hasSession: (key: SessionKey) => boolean): 
     versions: async (key) => [...(find(key)?.documents ?? [])].map(([name, { version }]) => [name, version]),
     extend: (key, name, version, passages) => addPassages(find(key) ?? create(key), name, version, passages),
     async put(key, documents, ifSession) {
-      if (ifSession && !hasSession(ifSession)) return false;
+      if (ifSession && !(await findSession(ifSession))) return false;
       const collection = find(key) ?? create(key);
       const names = documents.map(({ name }) => name);
       const replaced = detach(collection, names);

@@ -28,7 +28,10 @@ const formatTime = (ms: number) => `${new Date(ms).toISOString().slice(0, 16)}Z`
 const label = (sessionId: string, ctx: ToolContext) =>
   `session ${JSON.stringify(sessionId)}${sessionId === ctx.sessionId ? " (this one)" : ""}`;
 
-const speaker = ({ role, name }: SessionPassage) => (name ? `${role} ${name}` : role);
+function speaker({ role, name, tool }: SessionPassage): string {
+  if (tool) return role === "tool" ? `result of ${tool}` : `call of ${tool}`;
+  return name ? `${role} ${name}` : role;
+}
 
 /** What matches a query only because it was asked: the current question, and searches with their results. */
 function isEcho({ sessionId, turnId, tool }: SessionPassage, ctx: ToolContext): boolean {

@@ -26,7 +26,8 @@ function saidIn(fact: Fact): Said[] {
   return messagesOf(fact).flatMap((message): Said[] => {
     const { role, name } = message;
     const text = textOf(message.content);
-    if (message.role !== "assistant") return [{ role, name, text, tool: role === "tool" ? name : undefined }];
+    if (message.role === "tool") return [{ role, name, text, tool: (fact.type === "result" && fact.tool) || name }];
+    if (message.role !== "assistant") return [{ role, name, text }];
     const calls = (message.toolCalls ?? []).map((call) => {
       const target = (fact.type === "reply" && fact.targets?.[call.id]) || call;
       const args = Object.values(target.args).map((each) => (typeof each === "string" ? each : JSON.stringify(each)));

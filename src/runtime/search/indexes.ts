@@ -24,7 +24,8 @@ async function putFenced(runtime: Runtime, name: IndexName, documents: NewDocume
   const isShared = !name.userId && name.sessionId === undefined;
   const turnKey = turn && { agent: runtime.name, userId: turn.userId ?? "", sessionId: turn.sessionId };
   const fence = currentFence(key.userId);
-  const put = () => runtime.search.store.put(key, documents, isShared ? undefined : (turnKey ?? fence?.lease.key));
+  const ifSession = isShared ? undefined : (turnKey ?? fence?.lease.key);
+  const put = () => runtime.search.store.put(key, documents, ifSession);
   if (await (fence ? fence.guard(put) : put())) return;
   throw new BelayError("conflict", "Nothing was indexed, because this session has been deleted.");
 }

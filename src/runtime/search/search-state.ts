@@ -15,8 +15,8 @@ export interface SearchState {
   meaning: MeaningSearch;
 }
 
-export function createSearchState({ passages }: Store, host: EmbeddingHost): SearchState {
-  const store = passages ?? createMemoryPassages(() => true);
+export function createSearchState(given: Store, host: EmbeddingHost): SearchState {
+  const store = given.passages ?? createMemoryPassages((key) => given.get(key));
   const embedding = createEmbedding(host, store);
   return { store, embedding, meaning: createMeaningSearch(store, embedding) };
 }

@@ -110,6 +110,7 @@ describe("session_search", () => {
     const { agent, ask } = await searcher(query, call("use_tool", { name: "session_search", args: { query } }));
     await agent.observe(messages(["When do we reach Hamburg?", "On Friday at dawn."]), ana);
     expect((await ask("first")).split("\n")).toEqual([expect.stringMatching(/Hamburg/), expect.stringMatching(/dawn/)]);
+    expect((await ask("second")).match(/reach Hamburg/g)).toHaveLength(1);
   });
 
   test("shows the part of a long message that matches best", async () => {

@@ -10,7 +10,7 @@ export function createPassages(sessions: Map<string, MemorySession>): {
   removeSessionPassages(key: SessionKey): void;
   erasePassages(agent: string, userId: string): void;
 } {
-  const { extend, version, erase, ...collections } = createMemoryPassages((key) => sessions.has(keyText(key)));
+  const { extend, version, erase, ...collections } = createMemoryPassages((key) => sessions.get(keyText(key)));
   /** A session's document has its last indexed entry as its version. */
   const indexedTo = (key: SessionKey) => Number(version(collectionOf(key), key.sessionId) ?? 0);
 
