@@ -2,6 +2,7 @@ import { BelayError, hasCode } from "../core/errors.ts";
 import type { StopReason } from "../core/event.ts";
 import type { InputRequest } from "../core/permissions.ts";
 import { blockingRequests, nextDeadline, taskOf } from "../session/control.ts";
+import { isLeftToPerson } from "../session/handoff.ts";
 import { endDueWait } from "../session/signals.ts";
 import { isPassiveWait } from "../session/steps.ts";
 import { budgetLeft, isBudgetSpent } from "./budget.ts";
@@ -94,6 +95,7 @@ async function runModelStep(run: Run, setup: TurnSetup, sourcesLoaded: boolean):
  */
 export async function loop(run: Run): Promise<LoopOutcome> {
   const turn = run.journal.control.turn!;
+  if (isLeftToPerson(run.journal.control)) return { status: "completed", stopReason: "stop" };
   const setup = await prepareTurn(run);
   let sourcesLoaded = false;
   let reminders = 0;

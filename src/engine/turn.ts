@@ -5,6 +5,7 @@ import type { Input } from "../core/message.ts";
 import { publicValues } from "../core/names.ts";
 import { unlessAborted } from "../lib/abort.ts";
 import { blockingRequests } from "../session/control.ts";
+import { isLeftToPerson } from "../session/handoff.ts";
 import { acceptInput, isEmptyInput, toMessages } from "../session/input.ts";
 import { sentMarksOf } from "../session/sent-marks.ts";
 import type { Ending } from "../session/stop.ts";
@@ -114,6 +115,7 @@ function toStorableOutput(output: unknown): Json | undefined {
 
 /** A middleware may change what a reply says, but only the log can say whether the turn waits. */
 function endingOf({ journal: { control } }: Run, reply: Reply<unknown>): Ending {
+  if (isLeftToPerson(control)) return { status: "completed", stopReason: "stop", text: "" };
   const text = typeof reply.text === "string" ? reply.text : control.turn!.text;
   const pending = blockingRequests(control);
   if (reply.status === "suspended" && pending.length) return { status: "suspended", text, pending };

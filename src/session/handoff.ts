@@ -10,3 +10,8 @@ export function changeHandoff(control: Control, item: ItemOf<"handoff">): Change
   if (on === (control.handedOff ?? false)) return {};
   return { facts: [{ type: "handoff", on, ...(reason && { reason }) }] };
 }
+
+/** Whether the current turn only stores its input. A turn in which the model has replied already runs to its end. */
+export function isLeftToPerson({ handedOff, turn }: Control): boolean {
+  return handedOff === true && turn?.iters === 0 && !turn.settings.run;
+}

@@ -7,6 +7,7 @@ import { cronTicks } from "../../lib/times.ts";
 import { reportTurnWait } from "../../lib/turn-waits.ts";
 import { denyExpiredRequests, nextExpiry } from "../../session/approvals.ts";
 import { activeTurn, laterTurnSettings, summaryOf, turnIdentity } from "../../session/control.ts";
+import { isLeftToPerson } from "../../session/handoff.ts";
 import { type ItemOf, interruptsTurn } from "../../session/inbox.ts";
 import { isUnfinished, type NextAction, nextAction } from "../../session/next-action.ts";
 import { type Ending, taskResult } from "../../session/stop.ts";
@@ -153,10 +154,9 @@ async function endWithoutRunning(
   await endTurn(runtime, session, { ...ending, ...withheld }, reason);
 }
 
-/** Whether the turn only stores its input, because a person has the conversation. A turn that is under way goes on. */
-function isLeftToPerson({ journal: { control } }: LeasedSession, action: TurnAction): boolean {
-  const runsTool = action.do === "start" && action.item.type !== "steer" && action.item.settings.run;
-  return control.handedOff === true && !activeTurn(control) && !runsTool;
+/** Whether the model would go on with an interrupted or failed turn, though a person has the conversation. */
+function resumesDuringHandoff({ journal: { control } }: LeasedSession, action: TurnAction): boolean {
+  return action.do === "resume" && control.handedOff === true && !activeTurn(control) && !isLeftToPerson(control);
 }
 
 /** Records a person's answer as a whole turn, so that it has the events and notices of the agent's own. */
@@ -202,7 +202,7 @@ async function runTurnAction(
 
   // New items can change the next action, so it is decided again.
   if (inbox.stale || inbox.hasNewItems) return undefined;
-  if (isLeftToPerson(session, action)) {
+  if (resumesDuringHandoff(session, action)) {
     return endWithoutRunning(runtime, session, action, { ...COMPLETED, text: "" }, STOP_REASONS.handedOff);
   }
   hooks.onInboxApplied();
