@@ -9,6 +9,7 @@ import {
 } from "../../kit.ts";
 import { memorySources } from "./context-sources.ts";
 import { deleteProgress } from "./extract.ts";
+import { forgetTool } from "./forget.ts";
 import { createMemoryJobs } from "./jobs.ts";
 import { sessionTools } from "./session-tools.ts";
 import { memoryTools } from "./tools.ts";
@@ -66,6 +67,7 @@ export function memory(settings: MemorySettings = {}): Plugin {
       ...memoryTools(host, (ctx) =>
         scheduleJob(ctx, "belay:memory.idle", Math.min(extractAfterMs, consolidateEveryMs)),
       ),
+      forgetTool(host),
       ...sessionTools(host),
     ],
     contextSources: memorySources(host, maxTokens),

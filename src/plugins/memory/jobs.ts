@@ -8,6 +8,7 @@ import {
   type Workspace,
 } from "../../kit.ts";
 import { extractFacts } from "./extract.ts";
+import { type Forgotten, readForgotten, removeLines } from "./forget.ts";
 import type { MemoryModel } from "./memory-model.ts";
 import { lastMergeIfWaiting, mergeNotes } from "./merge.ts";
 import { MEMORY_FILE, roomOf } from "./notes.ts";
@@ -20,6 +21,9 @@ interface Settings {
   consolidateEveryMs: number;
   maxTokens: number;
 }
+
+/** Thrown for a model's answer that may hold a text which was forgotten while the model worked. */
+class OutdatedAnswer extends Error {}
 
 type JobResult = { againInMs: number } | undefined;
 
@@ -48,8 +52,13 @@ export function createMemoryJobs(
     return result;
   }
 
-  function modelFor({ userId, key: sessionId, signal }: Job, workspace: Workspace): MemoryModel {
+  function modelFor(
+    { userId, key: sessionId, signal }: Job,
+    workspace: Workspace,
+    forgotten: Forgotten[],
+  ): MemoryModel {
     const host = getHost();
+    const room = roomOf(workspace);
     let zone: Promise<string | null> | undefined;
     async function readZone() {
       const { values } = await host.session({ userId, sessionId }).state();
@@ -61,11 +70,32 @@ export function createMemoryJobs(
         return today(await zone);
       },
       reportCorrection: (kind, message) => host.reportCorrection({ kind, message, model }),
-      room: roomOf(workspace),
+      room,
+      forgotten,
       // The agent's own model is not known here; should its window be smaller, it says so and the pieces shrink.
       ...modelLimits(model ? host.resolveModel(model) : []),
-      generate: (request) => host.generate({ ...request, model, userId, sessionId, signal }),
+      async generate(request) {
+        const answer = await host.generate({ ...request, model, userId, sessionId, signal });
+        if ((await readForgotten(room)).length > forgotten.length) throw new OutdatedAnswer();
+        return answer;
+      },
     };
+  }
+
+  /** Runs `work` so that it brings back nothing that is forgotten meanwhile, in this process or another. */
+  async function withModel<T>(job: Job, workspace: Workspace, work: (model: MemoryModel) => Promise<T>): Promise<T> {
+    const room = roomOf(workspace);
+    for (;;) {
+      const forgotten = await readForgotten(room);
+      try {
+        return await work(modelFor(job, workspace, forgotten));
+      } catch (error) {
+        if (!(error instanceof OutdatedAnswer)) throw error;
+      } finally {
+        const newlyForgotten = (await readForgotten(room)).slice(forgotten.length);
+        if (newlyForgotten.length) await removeLines(room, newlyForgotten);
+      }
+    }
   }
 
   /** Merges the waiting notes if a merge is due. If it is too early, returns the milliseconds left. */
@@ -93,8 +123,7 @@ export function createMemoryJobs(
       if (isRunning && !job.forced && !midTurn) return runAgain;
 
       const workspace = host.workspace(caller);
-      const memoryModel = modelFor(job, workspace);
-      return runExclusive(workspace.id, async () => {
+      async function extractAndMerge(memoryModel: MemoryModel): Promise<JobResult> {
         job.signal.throwIfAborted();
         const untilIdle = session && !job.forced ? Math.min(idleMs, session.updatedAt + idleMs - Date.now()) : 0;
         if (session && untilIdle <= 0) await extractFacts(host, caller, session.createdAt, memoryModel);
@@ -103,6 +132,7 @@ export function createMemoryJobs(
         // A running turn will add messages and does not schedule the job again, so the job repeats itself.
         if (isRunning) return runAgain;
         return waits.length ? { againInMs: Math.ceil(Math.min(...waits)) } : undefined;
-      });
+      }
+      return runExclusive(workspace.id, () => withModel(job, workspace, extractAndMerge));
     };
 }

@@ -11,7 +11,7 @@ import {
   today,
 } from "../../kit.ts";
 import { formatNote, withoutSecrets } from "./facts.ts";
-import { appendNotes, listMemoryFiles, MEMORY_FILE, roomOf } from "./notes.ts";
+import { appendNotes, listMemoryFiles, MEMORY_FILE, memoryIndex, roomOf } from "./notes.ts";
 import { OFFSET, page } from "./page.ts";
 
 const MAX_FACT_CHARS = 20_000;
@@ -50,7 +50,7 @@ const search = (host: () => PluginHost): Tool<{ query: string }> => ({
       [...pathByLine.keys()].filter((line) => !isBlank(line)),
       {
         fields: (line) => [line],
-        cache: { ...ctx.workspace.owner, name: "memory" },
+        cache: memoryIndex(ctx.workspace),
         prune: true,
         caller: ctx,
       },
