@@ -1,5 +1,6 @@
 import type { RoleHolder } from "./auth.ts";
 import type { Caller, Context } from "./context.ts";
+import type { EmbeddingSpec } from "./embedding.ts";
 import type { AgentEvent, Reply } from "./event.ts";
 import type { Awaitable } from "./json.ts";
 import type { Logger } from "./logger.ts";
@@ -57,6 +58,8 @@ export interface AgentOptions extends VariantOptions {
   concurrency?: number;
   /** Turns of one `userId` at once in this process. By default seven eighths of `concurrency`, rounded up. */
   concurrencyPerUser?: number;
+  /** With an embedding model, the searches of knowledge, memory, sessions and tools also go by meaning. */
+  embedding?: EmbeddingSpec;
   /** What each user and each tenant may spend in a day or a month, on all nodes together. */
   quota?: Quotas;
   /** Webhooks that are told when a turn waits or ends. */

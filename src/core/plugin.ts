@@ -213,6 +213,8 @@ export interface Plugin {
    * one that returns `againInMs` is due again then.
    */
   jobs?: Record<string, (job: Job) => Promise<{ againInMs: number } | undefined>>;
+  /** Runs first in `agent.maintain()`, so the jobs that it stores run in the same call. */
+  maintain?(): Awaitable<void>;
   /** Supplies `ctx.workspace`. For a child, `sessionId` is its root's. It must do no I/O until it is used. */
   workspace?(caller: Caller): Workspace;
   /** Says that the plugin's `read_file` reads `uploads/`, so the model is shown only the start of an attached file. */

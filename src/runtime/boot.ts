@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { AgentOptions, BelayAgent } from "../core/agent.ts";
+import type { EmbeddingModel, EmbeddingSpec } from "../core/embedding.ts";
 import { BelayError } from "../core/errors.ts";
 import type { Logger } from "../core/logger.ts";
 import type { Plugin } from "../core/plugin.ts";
@@ -16,6 +17,7 @@ import { createOutbox } from "./outbox/outbox.ts";
 import { webhookDestination, webhookSender } from "./outbox/webhook.ts";
 import { pruneRecords, startPruning } from "./pruning.ts";
 import type { Runtime } from "./runtime.ts";
+import { createEmbedder } from "./search/embedder.ts";
 import { maintainIndexes } from "./search/indexes.ts";
 import { createSearchState } from "./search/search-state.ts";
 import { createLedger } from "./spend/ledger.ts";
@@ -30,6 +32,7 @@ import { realWorld, stderrLogger } from "./world.ts";
 /** What the runtime is given, because its layer may not import the models or the stores. */
 export interface Parts {
   resolveModels: Services["resolveModels"];
+  resolveEmbedding(spec: EmbeddingSpec): EmbeddingModel;
   checkModel: Check;
   openStore(location: string, options: { logger: Logger }): Promise<Store>;
   world?: World;
@@ -88,6 +91,7 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
       outbox.pollSoon();
     },
   };
+  if (options.embedding) runtime.embedder = createEmbedder(runtime, parts.resolveEmbedding(options.embedding));
   const scheduler = createScheduler(runtime);
   const jobs = createJobs(runtime);
   const outbox = createOutbox(runtime);
@@ -129,6 +133,7 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
   }
 
   async function maintain(): Promise<void> {
+    for (const plugin of started) await plugin.maintain?.();
     await jobs.maintain();
     await maintainIndexes(runtime);
     await pruneRecords(runtime);

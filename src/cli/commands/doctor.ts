@@ -6,6 +6,7 @@ import { DEFAULT_CONTEXT_WINDOW, type Model, type ModelSpec } from "../../core/m
 import { probeSandbox } from "../../environments/index.ts";
 import { createHarnessAgent } from "../../harness.ts";
 import { today } from "../../lib/calendar.ts";
+import { resolveEmbedding } from "../../models/embedding/resolve.ts";
 import { isWindowAssumed, resolveModels } from "../../models/resolve.ts";
 import { probeMcp } from "../../plugins/mcp/index.ts";
 import { listUndelivered } from "../../runtime/outbox/undelivered.ts";
@@ -51,6 +52,14 @@ async function checkModels({ model }: AgentConfig, online: boolean, report: Repo
       "catalogue",
     );
   }
+}
+
+async function checkEmbedding({ embedding }: AgentConfig, online: boolean, report: Report) {
+  if (!embedding) return;
+  if (!online) return report("ok", "lacks no key (--online tries it)");
+  const call = { signal: AbortSignal.timeout(60_000), countCall() {} };
+  const [vector] = await resolveEmbedding(embedding, process.env).embed(["OK"], call);
+  report("ok", `gives vectors of ${vector!.length} dimensions`);
 }
 
 async function checkStore({ name, store }: AgentConfig, config: Config, report: Report) {
@@ -167,6 +176,7 @@ export async function doctor(invocation: Invocation): Promise<number> {
   for (const agent of config?.agents ?? []) {
     const checks: Record<string, (report: Report) => Promise<unknown>> = {
       model: async (report) => whole && checkModels(agent, invocation.switches.has("online"), report),
+      embedding: async (report) => whole && checkEmbedding(agent, invocation.switches.has("online"), report),
       store: (report) => checkStore(agent, config!, report),
       sandbox: (report) => checkSandbox(agent, config!, report),
       approvals: async (report) => whole && checkApprovers(agent, whole.auth, report),

@@ -28,14 +28,16 @@ function withoutEmpty(value: unknown, depth: number): unknown {
 /** Objects merge; a model is replaced whole, so that one model's key and address are never used for another. */
 function merge(under: unknown, over: unknown): unknown {
   if (!isRecord(under) || !isRecord(over)) return over;
-  const merged = Object.entries(over).map(([key, value]) => [key, key === "model" ? value : merge(under[key], value)]);
+  const isModel = (key: string) => key === "model" || key === "embedding";
+  const merged = Object.entries(over).map(([key, value]) => [key, isModel(key) ? value : merge(under[key], value)]);
   return { ...under, ...Object.fromEntries(merged) };
 }
 
 function setAt(tree: unknown, [step, ...rest]: Path, value: unknown): unknown {
   if (step === undefined) return value;
   const holder = isRecord(tree) ? tree : {};
-  const inner = holder[step];
+  const given = holder[step];
+  const inner = step === "embedding" && typeof given === "string" ? asSettings(given, rest[0] === "baseURL") : given;
   if (step !== "model" || !rest.length) return { ...holder, [step]: setAt(inner, rest, value) };
   // A setting of the model goes to the first of a list, and leaves its fallbacks alone.
   const [first, ...fallbacks] = [inner].flat();

@@ -2,6 +2,7 @@ import { BelayError, messageOf, type Problem } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import { checkHarnessOptions, type HarnessOptions } from "../../harness.ts";
 import { type Check, fields, oneOf, type Path, pathText } from "../../lib/check.ts";
+import { isAiSdkEmbedding } from "../../models/embedding/check.ts";
 import { type AuthSettings, needsAuth, type ServerSettings, serverChecks } from "../../server/settings.ts";
 import { type Invocation, unknownNameMessage } from "../arguments.ts";
 import { UsageError } from "../output.ts";
@@ -45,8 +46,9 @@ export interface Config {
 export const sectionChecks: Record<string, Check> = { ...serverChecks, log: fields({ level: oneOf(...LOG_LEVELS) }) };
 
 const MAX_LISTED = 50;
+const MODULE_PATH = /\.[cm]?[jt]s$/;
 /** The options whose module exports one function. Any other module exports a list. */
-const FUNCTION_OPTIONS = ["locals", "timeZone", "authenticate"];
+const FUNCTION_OPTIONS = ["locals", "timeZone", "embedding", "authenticate"];
 
 function selectAgents(names: string[], { values }: Invocation, one: boolean): string[] {
   const list = `The agents are: ${names.join(", ")}.`;
@@ -86,9 +88,8 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
   function needed(path: Path): boolean {
     const [section, name, option] = path.map(String);
     if (section !== "agents") return needs.server;
-    return (
-      chosen.includes(name!) && (needs.models || !path.includes("model")) && (needs.options?.includes(option!) ?? true)
-    );
+    const isOfModel = path.includes("model") || option === "embedding";
+    return chosen.includes(name!) && (needs.models || !isOfModel) && (needs.options?.includes(option!) ?? true);
   }
 
   async function loadModules(value: unknown, path: Path): Promise<unknown> {
@@ -103,7 +104,9 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
     for (const each of files as string[]) {
       try {
         const exported = await load(absolute(each, origin(path).folder));
-        if (isList ? Array.isArray(exported) : typeof exported === "function") loaded.push(exported);
+        const isCallable =
+          typeof exported === "function" || (path.at(-1) === "embedding" && isAiSdkEmbedding(exported));
+        if (isList ? Array.isArray(exported) : isCallable) loaded.push(exported);
         else
           refuse(
             `names ${each}, whose default export must be ${isList ? "a list: export default [...]" : "a function"}`,
@@ -135,8 +138,11 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
     for (const option of MODULE_OPTIONS) {
       if (option in options) options[option] = await loadModules(options[option], [...at, option]);
     }
+    if (typeof options.embedding === "string" && MODULE_PATH.test(options.embedding)) {
+      options.embedding = await loadModules(options.embedding, [...at, "embedding"]);
+    }
     const { clock } = options;
-    if (isRecord(clock) && /\.[cm]?[jt]s$/.test(String(clock.timeZone))) {
+    if (isRecord(clock) && MODULE_PATH.test(String(clock.timeZone))) {
       options.clock = { ...clock, timeZone: await loadModules(clock.timeZone, [...at, "clock", "timeZone"]) };
     }
     if (isRecord(options.quota)) {
@@ -147,6 +153,8 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
       options.quota = quotas;
     }
     problems.push(...checkHarnessOptions(options, at));
+    // Its key has not been read, so this command's searches go by words.
+    if (!callsModels) delete options.embedding;
     return options;
   }
 

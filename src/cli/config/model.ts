@@ -48,6 +48,7 @@ export function withoutKeys(options: unknown): unknown {
     Array.isArray(declared) ? declared.map(ownModel) : changeValues(declared, ownModel);
   return changeFields(options, {
     model: keyless,
+    embedding: keyless,
     memory: ownModel,
     compaction: ownModel,
     subagents: (settings) => changeFields(settings, { agents }),

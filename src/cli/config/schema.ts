@@ -77,6 +77,23 @@ const oneModel = either(
 
 const model = about("A model, or a list that is tried in order.", oneOrMany(oneModel));
 
+const embedding = either(
+  about("provider:model, or a .ts or .js module whose default export is a function or an AI SDK model.", text),
+  object(
+    {
+      provider: about("Without one, any server at baseURL that has /embeddings.", text),
+      model: text,
+      baseURL: about("Ends in /v1 or its like.", text),
+      apiKey: about("Such as $secret:MY_KEY. By default the provider's usual variable.", text),
+      headers: map(text),
+      dimensions: about("Asks for shorter vectors.", whole(1)),
+      batchSize: about("The most texts in one request. Default: 32, or 10 for DashScope.", whole(1)),
+      price: about("US dollars per million tokens.", object({ input: amount }, "input")),
+    },
+    "model",
+  ),
+);
+
 const mcpServer = object({
   command: text,
   args: list(scalar),
@@ -149,6 +166,7 @@ const modules = about("A .ts or .js module whose default export is the list, or 
 const agent: Record<string, SchemaNode> = {
   name: about("Only at the top of a file without agents. Default: agent.", text),
   model,
+  embedding: about("With it, searches also go by meaning.", embedding),
   instructions: about("Starts the system prompt.", text),
   tools: modules,
   middleware: modules,
@@ -191,6 +209,7 @@ const agent: Record<string, SchemaNode> = {
   }),
   eviction: capability("Saves long tool results to files.", { maxChars: whole(200) }),
   deferred: capability("Keeps rarely used tools out of the request.", { pin: list(text), defer: list(text) }),
+  knowledge: capability("Searching knowledge/."),
   files: capability("The file tools."),
   shell: capability("The execute tool.", { env: map(text), allowHost: flag }),
   web: capability("Fetching and searching the web.", { allowPrivate: either(flag, list(text)), search }),

@@ -116,7 +116,7 @@ const pluginFields = fields(
     name: filledText,
     ...listChecks,
     ...functionChecks("start", "stop", "prepare", "arrangeTools", "guard", "beforeStep", "beforeCompaction"),
-    ...functionChecks("afterCompaction", "startChild", "workspace", "eraseUser", "eraseSession"),
+    ...functionChecks("afterCompaction", "startChild", "workspace", "eraseUser", "eraseSession", "maintain"),
     inherits: listOf(filledText),
     readsUploads: flag,
     jobs: mapOf(callable),
@@ -162,7 +162,7 @@ export function variantChecks(model: Check): Record<keyof VariantOptions, Check>
   };
 }
 
-export function agentChecks(model: Check): Record<keyof AgentOptions, Check> {
+export function agentChecks(model: Check, embedding: Check): Record<keyof AgentOptions, Check> {
   const notReserved = expecting('a name that does not end in "/jobs"', (value) => !String(value).endsWith("/jobs"));
   const isStore = (value: unknown) => isRecord(value) && typeof value.commit === "function";
   return {
@@ -177,6 +177,7 @@ export function agentChecks(model: Check): Record<keyof AgentOptions, Check> {
     worker: oneOf(true, false, "own"),
     concurrency: whole(1),
     concurrencyPerUser: whole(1),
+    embedding,
     quota: fields({ user: orFunction(checkQuota), tenant: orFunction(checkQuota) }),
     notify: checkNotify,
     logger: fields(

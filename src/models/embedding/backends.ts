@@ -1,0 +1,95 @@
+// One request to each form of the `embedding` option.
+import { text as readText } from "node:stream/consumers";
+import type { AiSdkEmbeddingModel, EmbeddingSettings, EmbedFunction } from "../../core/embedding.ts";
+import { ModelError, type ModelRequest } from "../../core/model.ts";
+import { proxyFor } from "../../lib/proxy.ts";
+import { type Env, endpointOf, settingsOf } from "../endpoint.ts";
+import { sanitiseError, toModelError } from "../failure.ts";
+import { adviceFor, secretsOf } from "../http/explain.ts";
+import { createPost } from "../http/post.ts";
+import { readError } from "../http/response.ts";
+
+const BATCH_SIZE = 32;
+const DASHSCOPE_BATCH_SIZE = 10;
+const NO_REQUEST: ModelRequest = { system: "", tools: [], messages: [] };
+
+export interface Backend {
+  /** The model's name in usage records and errors. */
+  id: string;
+  /** What its vectors are stored under, if its settings tell. */
+  vectorSpace?: string;
+  batchSize: number;
+  usdPerMillionTokens?: number;
+  /** The vectors are not checked yet. */
+  send(texts: string[], signal: AbortSignal): Promise<{ vectors: unknown; tokens?: number }>;
+}
+
+export function functionBackend(embed: EmbedFunction): Backend {
+  return { id: "embedding", batchSize: BATCH_SIZE, send: async (texts) => ({ vectors: await embed(texts) }) };
+}
+
+export async function aiSdkBackend(model: AiSdkEmbeddingModel): Promise<Backend> {
+  return {
+    id: `${model.provider}:${model.modelId}`,
+    vectorSpace: model.modelId,
+    batchSize: Math.min(BATCH_SIZE, (await model.maxEmbeddingsPerCall) ?? BATCH_SIZE),
+    async send(values, abortSignal) {
+      try {
+        const { embeddings, usage } = await model.doEmbed({ values, abortSignal });
+        return { vectors: embeddings, tokens: usage?.tokens };
+      } catch (error) {
+        const { statusCode: status, responseHeaders: headers, responseBody, message } = Object(error);
+        throw sanitiseError(toModelError({ status, headers, body: responseBody || message }), NO_REQUEST, []);
+      }
+    },
+  };
+}
+
+function parseResponse(body: string): { vectors: unknown; tokens?: number } {
+  try {
+    const { data, usage } = JSON.parse(body);
+    const inOrder = (data as { index: number; embedding: unknown }[]).toSorted((a, b) => a.index - b.index);
+    return { vectors: inOrder.map(({ embedding }) => embedding), tokens: usage?.prompt_tokens ?? usage?.total_tokens };
+  } catch {
+    throw new ModelError("fatal", "The response holds no vectors. Check that baseURL ends in /v1 or its like.");
+  }
+}
+
+export async function httpBackend(spec: string | EmbeddingSettings, env: Env): Promise<Backend> {
+  const { dimensions, batchSize, price, ...place } = typeof spec === "string" ? { model: spec } : spec;
+  const endpoint = endpointOf(settingsOf(place), env);
+  const { model, headers = {} } = endpoint.settings;
+  const url = new URL(endpoint.baseURL);
+  url.pathname = url.pathname.replace(/(\/embeddings)?\/*$/, "/embeddings");
+  const proxy = await proxyFor(url);
+  const allHeaders = {
+    "content-type": "application/json",
+    "user-agent": "belay-harness",
+    ...(endpoint.apiKey && { authorization: `Bearer ${endpoint.apiKey}` }),
+    ...Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value.trim()])),
+  };
+  const post = await createPost(url, allHeaders, proxy);
+
+  async function request(input: string[], signal: AbortSignal) {
+    const body = JSON.stringify({ model, input, dimensions, encoding_format: "float" });
+    const response = await post([Buffer.from(body)], signal);
+    const status = response.statusCode ?? 0;
+    if (status >= 200 && status < 300) return parseResponse(await readText(response));
+    throw toModelError({ status, headers: response.headers, body: await readError(response) }, endpoint.quirks);
+  }
+
+  return {
+    id: endpoint.id,
+    vectorSpace: dimensions ? `${model} ${dimensions}` : model,
+    batchSize: batchSize ?? (endpoint.origin === "dashscope" ? DASHSCOPE_BATCH_SIZE : BATCH_SIZE),
+    usdPerMillionTokens: price?.input,
+    async send(texts, signal) {
+      try {
+        return await request(texts, signal);
+      } catch (error) {
+        if (!(error instanceof ModelError)) throw error;
+        throw sanitiseError(error, NO_REQUEST, secretsOf(endpoint, proxy), adviceFor(error, endpoint, url));
+      }
+    },
+  };
+}
