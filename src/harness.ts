@@ -12,6 +12,7 @@ import { type FilesSettings, files, filesSettings, readOnlyFiles } from "./plugi
 import { type FollowUpsSettings, followUps, followUpsSettings } from "./plugins/follow-ups/index.ts";
 import { instructions } from "./plugins/instructions/index.ts";
 import { explainReferences } from "./plugins/instructions/references.ts";
+import { knowledge } from "./plugins/knowledge/index.ts";
 import { type McpSettings, mcp, mcpSettings } from "./plugins/mcp/index.ts";
 import { type MemorySettings, memory, memorySettings } from "./plugins/memory/index.ts";
 import { planMode } from "./plugins/plan-mode/index.ts";
@@ -34,6 +35,7 @@ import { bootAgent } from "./runtime/boot.ts";
 export interface Capabilities {
   telemetry?: boolean | TelemetrySettings;
   clock?: boolean | ClockSettings;
+  knowledge?: boolean;
   files?: boolean | FilesSettings;
   shell?: boolean | ShellSettings;
   web?: boolean | WebSettings;
@@ -75,6 +77,7 @@ const noSettings = fields({});
 const CAPABILITIES: Record<keyof Capabilities, Capability> = {
   telemetry: { create: telemetry, check: telemetrySettings },
   clock: { create: clock, check: clockSettings },
+  knowledge: { create: knowledge, check: noSettings },
   files: { create: files, check: filesSettings },
   shell: { create: shell, check: shellSettings },
   web: { create: web, check: webSettings },
@@ -121,7 +124,7 @@ export function pluginsOf(options: HarnessOptions & Pick<WorkspaceSettings, "wor
     active.some((name) => ["clock", "memory", "compaction", "followUps"].includes(name)) ||
     [options, ...own].some(({ contextSources }) => contextSources?.length);
   const builtIn = [
-    instructions(),
+    instructions({ listKnowledge: !active.includes("knowledge") }),
     ...(hasReferences ? [explainReferences()] : []),
     toolFilter(),
     // An evicted result must stay readable.

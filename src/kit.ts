@@ -33,7 +33,7 @@ export type {
 export { isTaskLive } from "./core/context.ts";
 export type { ErrorCode, Problem } from "./core/errors.ts";
 export { BelayError, hasCode, messageOf as errorMessage } from "./core/errors.ts";
-export type { AgentEvent, BusEvent, Reply, SharedFile } from "./core/event.ts";
+export type { AgentEvent, BusEvent, Reply, SharedFile, Source } from "./core/event.ts";
 export type {
   Index,
   IndexDocument,

@@ -12,6 +12,7 @@ export { type FilesSettings, files } from "./files/index.ts";
 export { type FollowUpsSettings, followUps } from "./follow-ups/index.ts";
 export { instructions } from "./instructions/index.ts";
 export { explainReferences } from "./instructions/references.ts";
+export { knowledge } from "./knowledge/index.ts";
 export { type McpSettings, mcp } from "./mcp/index.ts";
 export { type MemorySettings, memory } from "./memory/index.ts";
 export { planMode } from "./plan-mode/index.ts";

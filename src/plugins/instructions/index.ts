@@ -24,12 +24,13 @@ interface Folder {
 }
 
 /**
- * `AGENTS.md` and an index of `knowledge/`, in the system prompt.
+ * `AGENTS.md` and a list of the files in `knowledge/`, in the system prompt. Beside `knowledge()`, which describes
+ * those files itself, set `listKnowledge` to `false`.
  *
  * @example
  * const plugins = [workspace({ workspace: "./desk" }), instructions()];
  */
-export function instructions(): Plugin {
+export function instructions({ listKnowledge: lists = true }: { listKnowledge?: boolean } = {}): Plugin {
   const cached = createVersionCache<string>(CACHED_FILES);
   let logger: Logger | undefined;
 
@@ -60,8 +61,8 @@ export function instructions(): Plugin {
     },
     async prepare({ workspace: { id, shared, own, project } }) {
       const folders = await Promise.all([
-        readFolder({ id: "shared", source: "AGENTS.md", files: shared }, true),
-        ...(own ? [readFolder({ id: `room ${id}`, source: "AGENTS.md (room)", files: own }, true)] : []),
+        readFolder({ id: "shared", source: "AGENTS.md", files: shared }, lists),
+        ...(own ? [readFolder({ id: `room ${id}`, source: "AGENTS.md (room)", files: own }, lists)] : []),
         ...(project ? [readFolder({ id: "project", source: "AGENTS.md (project)", files: project }, false)] : []),
       ]);
       // Show equal texts once: the project may be the workspace itself, and a room's file may be a copy.
