@@ -1,6 +1,6 @@
 // Builds dist/. With --quick it leaves out the type declarations and the console.
 import { execFileSync } from "node:child_process";
-import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "rolldown";
@@ -57,6 +57,8 @@ await build({
   output: { dir: "dist", comments: false, minifyInternalExports: false, codeSplitting: { groups: chunks } },
 });
 chmodSync("dist/bin.js", 0o755);
+// All of pdfjs-dist is 35 MB, and reading PDFs needs only these. The folder has their licence.
+cpSync("node_modules/pdfjs-dist/cmaps", "dist/cmaps", { recursive: true });
 writeFileSync(
   "dist/THIRD-PARTY-LICENSES.txt",
   "otlp-*.js holds parts of OpenTelemetry JavaScript, copyright The OpenTelemetry Authors, under this licence.\n\n" +

@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import { getDocumentProxy } from "unpdf";
 import type { DocumentSection } from "../formats.ts";
 import { type Piece, pageToMarkdown } from "./pdf-layout.ts";
@@ -6,9 +7,16 @@ import { Unreadable } from "./unreadable.ts";
 
 type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
 
+/**
+ * Many Chinese PDFs, such as invoices, name a font and do not hold it. Their text cannot be read without Adobe's character
+ * maps, which the build copies beside this code.
+ */
+const CMAPS = import.meta.url.endsWith(".ts") ? "../../../../node_modules/pdfjs-dist/cmaps" : "./cmaps";
+
 async function openPdf(bytes: Uint8Array): Promise<Pdf> {
   try {
-    return await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
+    const cMapUrl = `${fileURLToPath(new URL(CMAPS, import.meta.url))}/`;
+    return await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0, cMapUrl, cMapPacked: true });
   } catch (error) {
     if ((error as Error).name !== "PasswordException") throw error;
     throw new Unreadable("is protected by a password. Save a copy without one.");
