@@ -14,6 +14,8 @@ export interface Invocation {
   /** The positional arguments after the command's name. */
   words: string[];
   values: Record<string, string | undefined>;
+  /** Every value of each flag, for one that may be given more than once. `values` has the last. */
+  lists?: Record<string, string[]>;
   switches: ReadonlySet<string>;
 }
 
@@ -45,6 +47,7 @@ export function parseArguments(name: string, command: Command, args: string[]): 
   const wrong = (message: string) => new UsageError(`${message} See belay ${name} --help.`);
   const words: string[] = [];
   const values: Invocation["values"] = {};
+  const lists: Record<string, string[]> = {};
   const switches = new Set<string>();
   for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
     if (token.kind === "positional") words.push(token.value);
@@ -60,8 +63,11 @@ export function parseArguments(name: string, command: Command, args: string[]): 
       switches.add(token.name);
     } else if (!token.value || (!token.inlineValue && token.value.startsWith("--"))) {
       throw wrong(`${token.rawName} needs a value: --${token.name} <${wanted}>.`);
-    } else values[token.name] = token.value;
+    } else {
+      values[token.name] = token.value;
+      lists[token.name] = [...(lists[token.name] ?? []), token.value];
+    }
   }
   if (words.length && !command.usage) throw wrong(`belay ${name} takes only flags, not "${clip(words[0]!, 60)}".`);
-  return { words, values, switches };
+  return { words, values, lists, switches };
 }

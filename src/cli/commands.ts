@@ -7,7 +7,12 @@ export const commands: Record<string, Command> = {
     usage: ['"task"'],
     details: `Text piped to standard input is the task, or follows it. Standard output holds the answer alone.
 Exits 0 when the turn completes, 1 when it fails, 2 on wrong use, and 3 when it waits for an answer.`,
-    flags: { ...TURN_FLAGS, json: { about: "Print every event, one JSON object a line" }, quiet },
+    flags: {
+      ...TURN_FLAGS,
+      attach: { value: "file", about: "Attach a document. Give it once for each file" },
+      json: { about: "Print every event, one JSON object a line" },
+      quiet,
+    },
     load: async () => (await import("./commands/run.ts")).run,
   },
   chat: {

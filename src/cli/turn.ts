@@ -1,9 +1,10 @@
 import type { BelayAgent, CallOptions } from "../core/agent.ts";
 import { BelayError } from "../core/errors.ts";
 import type { AgentEvent, Reply, StopReason } from "../core/event.ts";
-import { type Input, textOf } from "../core/message.ts";
+import { type InputWithFiles, textOf } from "../core/message.ts";
 import { EMPTY_REPLY } from "../core/model.ts";
 import type { Invocation } from "./arguments.ts";
+import { describeFile } from "./attachments.ts";
 import { EXIT, note, print, stdoutClosed, UsageError } from "./output.ts";
 import { waitForStopSignal } from "./signals.ts";
 import { stepText } from "./step-text.ts";
@@ -117,7 +118,7 @@ function gaveNoAnswer(agent: BelayAgent, { text, stopReason, output }: Reply<unk
 /** Runs one turn as a whole command does, and gives the exit code. */
 export async function runTurn(
   agent: BelayAgent,
-  input: Input,
+  input: InputWithFiles,
   options: CallOptions,
   invocation: Invocation,
 ): Promise<number> {
@@ -125,6 +126,7 @@ export async function runTurn(
   const reply = await printTurn(agent.streamEvents(input, { ...options, signal }), invocation).catch((error) => {
     if (!signal.aborted) throw error;
   });
+  for (const file of reply?.files ?? []) note(describeFile(file, agent, { ...options, sessionId: reply?.sessionId }));
   if (reply?.status === "completed") return gaveNoAnswer(agent, reply) ? EXIT.failed : EXIT.done;
   if (reply?.status === "suspended") return reportSuspended(reply, invocation);
   if (!stdoutClosed.aborted) note("Interrupted.");

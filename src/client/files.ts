@@ -14,6 +14,8 @@ export interface RemoteFiles {
   /** Text, whatever encoding it was saved in. */
   read(path: string): Promise<{ text: string; etag: string }>;
   readBytes(path: string): Promise<{ bytes: Uint8Array<ArrayBuffer>; type: string; etag: string }>;
+  /** A URL that needs no token, and lapses after the server's `fileLinkMs`. */
+  link(path: string): Promise<{ url: string }>;
   /**
    * Rejects with `conflict` unless the file still has the tag `ifMatch`; `null` means that it must not exist.
    * It gives the new tag, or none if someone else has written since.
@@ -60,6 +62,7 @@ export function remoteFiles(transport: Transport, agentPath: string, place: File
         ...(await expectKind("file", path, response)),
         bytes: new Uint8Array(await response.arrayBuffer()),
       })),
+    link: async (path) => transport.json(urlOf(path), { query: { ...query, link: true } }),
     write: async (path, bytes, { ifMatch } = {}) =>
       transport.send(urlOf(path), { method: "PUT", query, bytes, headers: conditions(ifMatch) }, async (response) => {
         await response.arrayBuffer();

@@ -1,7 +1,7 @@
 import type { BelayAgent, SessionIds } from "./agent.ts";
 import type { CallRecord } from "./spend.ts";
 
-/** What the server needs to know of an agent in order to limit its users and count their spend. It is not public. */
+/** What the server needs to know of an agent in order to limit its users, count their spend and sign links. It is not public. */
 export interface Meter {
   /** A user's bytes in the store. Absent if the store does not count them. */
   userBytes?(userId: string): Promise<{ queuedBytes: number; storedBytes: number }>;
@@ -9,6 +9,8 @@ export interface Meter {
   sessionBytes(ids: SessionIds): Promise<number>;
   /** The session's running and queued turns, and the steering and observed input that is not read yet. */
   backlog(ids: SessionIds): Promise<number>;
+  /** The key that signs links to files. Every node of the store has the same. */
+  linkKey(): Promise<Uint8Array>;
   /** Tells `listener` of each model call that this process stores. Returns a function that stops it. */
   onCall(listener: (call: CallRecord) => void): () => void;
 }

@@ -18,6 +18,8 @@ export interface CallerContext extends Pick<SessionIds, "auth" | "definitionLock
    * stops.
    */
   acquireTurn?(agent: Agent): Awaitable<(() => void) | undefined>;
+  /** The URL at which the caller gets a file of a session's room. */
+  fileUrl?(agent: Agent, sessionId: string, path: string): string | undefined;
   /** Runs `write`, which stores the command's input, or throws to refuse it. */
   admitInput?<T>(command: TurnCommand, write: () => Promise<T>): Promise<T>;
 }

@@ -1,7 +1,8 @@
 import type { Session } from "../core/agent.ts";
-import { type InputMessage, textOf } from "../core/message.ts";
+import { type MessageWithFiles, textOf } from "../core/message.ts";
 import { userMessageCounts } from "../core/message-counts.ts";
 import type { Answer, InputRequest } from "../core/permissions.ts";
+import { hasNoFiles } from "../lib/show-attachments.ts";
 import { answerTo, typedAnswers } from "./answers.ts";
 import { asSent, type Difference, difference, differenceFromTail, overlap, trailingUserMessages } from "./history.ts";
 import type { TurnRunner } from "./turn-runner.ts";
@@ -15,7 +16,7 @@ const GROWTH = 8;
 export interface Conversation {
   sessionId: string;
   /** Without system messages. */
-  messages: InputMessage[];
+  messages: MessageWithFiles[];
   options: TurnOptions;
   /** The client always sends the whole history, so a single message that the session already holds is a resend. */
   sendsWholeHistory: boolean;
@@ -24,7 +25,7 @@ export interface Conversation {
 }
 
 /** The answers in a client's tool messages. Messages for calls that are not pending are copies of stored results. */
-export function toolAnswers(pending: InputRequest[], messages: InputMessage[]): Record<string, Answer> {
+export function toolAnswers(pending: InputRequest[], messages: MessageWithFiles[]): Record<string, Answer> {
   const answers: Record<string, Answer> = {};
   for (const message of messages) {
     if (message.role !== "tool") continue;
@@ -40,12 +41,13 @@ export function toolAnswers(pending: InputRequest[], messages: InputMessage[]): 
 export function continuation(
   pending: InputRequest[],
   given: Record<string, Answer>,
-  userMessages: InputMessage[],
+  userMessages: MessageWithFiles[],
 ): Pick<TurnCommand, "input" | "answers"> | undefined {
   if (!Object.keys(given).length) {
     const answers =
       userMessages.length === 1 ? typedAnswers(pending, textOf(userMessages[0]!.content ?? "")) : undefined;
-    return answers && { input: [], answers };
+    // An answer is only text, so a file that came with it is passed on as steering.
+    return answers && { input: hasNoFiles(userMessages) ? [] : userMessages, answers };
   }
   const superseded: Answer = { decision: "deny", reason: "The user wrote a new message instead." };
   const rest = userMessages.length ? Object.fromEntries(pending.map(({ id }) => [id, superseded])) : {};
@@ -81,7 +83,7 @@ type Comparison = Difference & {
 };
 
 /** Compares the client's messages with a Belay session's transcript. */
-async function compareWithSession(session: Session, sent: InputMessage[]): Promise<Comparison> {
+async function compareWithSession(session: Session, sent: MessageWithFiles[]): Promise<Comparison> {
   for (let last = FIRST_TAIL; ; last *= GROWTH) {
     const snapshot = await session.snapshot({ last });
     const { messages: stored, state } = snapshot;
@@ -102,7 +104,7 @@ async function compareWithSession(session: Session, sent: InputMessage[]): Promi
   }
 }
 
-async function firstUserMessage(session: Session, sent: InputMessage[]) {
+async function firstUserMessage(session: Session, sent: MessageWithFiles[]) {
   for await (const message of session.messages({ images: false })) {
     if (message.role === "user") return asSent([message], sent)[0];
   }

@@ -1,11 +1,13 @@
-import { type InputMessage, textOf } from "../core/message.ts";
+import { attachmentKey, replaceAttachments } from "../core/attachments.ts";
+import type { MessageWithFiles } from "../core/message.ts";
 import { markOf, sentMarks } from "../core/sent-text.ts";
+import { attachmentId } from "../lib/show-attachments.ts";
 
-type MessageText = Pick<InputMessage, "role" | "content">;
+type MessageText = Pick<MessageWithFiles, "role" | "content">;
 
 export interface Difference {
   /** The user messages that the session does not have yet. For a history that it has never seen, all messages. */
-  newMessages: InputMessage[];
+  newMessages: MessageWithFiles[];
   /** The request ends with messages that the session holds already: it is a retry, or asks for the answer again. */
   repeated: boolean;
 }
@@ -13,7 +15,19 @@ export interface Difference {
 /** How many stored messages in a row, with no answer between, are recognised when they are sent again. */
 const MAX_OVERLAP = 100;
 
-const keyOf = ({ content }: MessageText): string => textOf(content ?? "").trim();
+/** A file may be megabytes long, and a message is compared several times. */
+const fileKeys = new WeakMap<object, string>();
+
+/** A message's text. A file has the same key as it was sent and as it was stored. */
+function keyOf({ content }: MessageText): string {
+  if (!Array.isArray(content)) return replaceAttachments(content ?? "", attachmentKey).trim();
+  const texts = content.flatMap((part) => {
+    if (part.type !== "file") return part.type === "text" ? [replaceAttachments(part.text, attachmentKey)] : [];
+    if (!fileKeys.has(part)) fileKeys.set(part, attachmentKey({ id: attachmentId(part.url) }));
+    return [fileKeys.get(part)];
+  });
+  return texts.join("\n").trim();
+}
 
 const userKeys = (messages: readonly MessageText[]): string[] =>
   messages.filter(({ role }) => role === "user").map(keyOf);
@@ -21,10 +35,10 @@ const userKeys = (messages: readonly MessageText[]): string[] =>
 const endsWith = (all: string[], end: string[]): boolean =>
   end.length <= all.length && end.every((key, index) => key === all[all.length - end.length + index]);
 
-const upToLastAnswer = (messages: InputMessage[]): InputMessage[] =>
+const upToLastAnswer = (messages: MessageWithFiles[]): MessageWithFiles[] =>
   messages.slice(0, messages.findLastIndex(({ role }) => role === "assistant") + 1);
 
-function shareText(stored: readonly MessageText[], sent: InputMessage[]): boolean {
+function shareText(stored: readonly MessageText[], sent: MessageWithFiles[]): boolean {
   const held = new Set(stored.map(keyOf).filter(Boolean));
   return sent.some((message) => held.has(keyOf(message)));
 }
@@ -33,7 +47,7 @@ function shareText(stored: readonly MessageText[], sent: InputMessage[]): boolea
  * Stored messages as this client knows them. One that a hook changed, such as by masking it, gets back the text that
  * was sent, if the client sends that text again.
  */
-export function asSent(stored: readonly MessageText[], sent: InputMessage[]): readonly MessageText[] {
+export function asSent(stored: readonly MessageText[], sent: MessageWithFiles[]): readonly MessageText[] {
   if (!stored.some((message) => sentMarks.has(message))) return stored;
   const sentByMark = new Map(userKeys(sent).map((text) => [markOf(text), text]));
   return stored.map((message) => {
@@ -43,7 +57,7 @@ export function asSent(stored: readonly MessageText[], sent: InputMessage[]): re
 }
 
 /** The user messages after the last assistant message. */
-export function trailingUserMessages(messages: InputMessage[]): InputMessage[] {
+export function trailingUserMessages(messages: MessageWithFiles[]): MessageWithFiles[] {
   const start = messages.findLastIndex(({ role }) => role === "assistant") + 1;
   return messages.slice(start).filter(({ role }) => role === "user");
 }
@@ -51,7 +65,7 @@ export function trailingUserMessages(messages: InputMessage[]): InputMessage[] {
 /** The length of the longest start of `userMessages` that `held` ends with and that `fits` accepts. */
 export function overlap(
   held: readonly MessageText[],
-  userMessages: InputMessage[],
+  userMessages: MessageWithFiles[],
   fits = (_: number) => true,
 ): number {
   const [stored, keys] = [userKeys(held), userKeys(userMessages)];
@@ -64,7 +78,11 @@ export function overlap(
  * Compares what a client sent with a session's transcript. A client may send the whole history, its end, or only what is
  * new; its copy of an answer may differ from the session's, and it may lack the answer to a message that was stored.
  */
-export function difference(transcript: readonly MessageText[], sent: InputMessage[], answered: boolean): Difference {
+export function difference(
+  transcript: readonly MessageText[],
+  sent: MessageWithFiles[],
+  answered: boolean,
+): Difference {
   const userMessages = trailingUserMessages(sent);
   const earlier = upToLastAnswer(sent);
   const [stored, before] = [userKeys(transcript), userKeys(earlier)];
@@ -84,7 +102,7 @@ export function difference(transcript: readonly MessageText[], sent: InputMessag
  */
 export function differenceFromTail(
   tail: readonly MessageText[],
-  sent: InputMessage[],
+  sent: MessageWithFiles[],
   answered: boolean,
   { first, total }: { first?: MessageText; total?: number },
 ): Difference | undefined {

@@ -1,10 +1,11 @@
 import { type Agent, isBelayAgent, type Session } from "../core/agent.ts";
 import { BelayError } from "../core/errors.ts";
 import type { Logger } from "../core/logger.ts";
-import type { InputMessage } from "../core/message.ts";
+import type { MessageWithFiles } from "../core/message.ts";
 import type { InputRequest } from "../core/permissions.ts";
 import { HttpError, toHttpError } from "../http/errors.ts";
 import type { CallerContext, ProtocolOptions } from "./context.ts";
+import type { LinkFile } from "./files.ts";
 import { createJsonCache } from "./json-cache.ts";
 import { createTurnBuffer } from "./turn-buffer.ts";
 import { createEventNormalizer, isStop, type TurnEvent, type TurnStop } from "./turn-events.ts";
@@ -29,11 +30,12 @@ export interface TurnHooks {
 export interface SessionNote {
   pending: InputRequest[];
   /** The last user message, if its turn did not complete. */
-  unanswered?: InputMessage[];
+  unanswered?: MessageWithFiles[];
 }
 
 /** Runs one agent's turns for one caller. Every protocol uses it. */
 export interface TurnRunner {
+  linkFile: LinkFile;
   agent: Agent;
   userId: string | undefined;
   logger: Logger | undefined;
@@ -55,7 +57,7 @@ export function createRunnerFactory({ signal, logger }: ProtocolOptions): Runner
   });
   const warn = (error: unknown): void => logger?.warn({ err: error }, "A protocol could not tidy up after a turn");
 
-  return (agent, { userId, untrusted, auth, definitionLocked, maySend, acquireTurn, admitInput }) => {
+  return (agent, { userId, untrusted, auth, definitionLocked, maySend, acquireTurn, admitInput, fileUrl }) => {
     const caller = { userId, untrusted, ...(auth && { auth }), ...(definitionLocked && { definitionLocked }) };
     const noteKey = (sessionId: string): string => JSON.stringify([agent.name, userId ?? null, sessionId]);
     const session: TurnRunner["session"] = (sessionId) =>
@@ -126,7 +128,8 @@ export function createRunnerFactory({ signal, logger }: ProtocolOptions): Runner
       const belaySession = session(sessionId);
       return belaySession ? pendingRequests(belaySession) : (note(sessionId)?.pending ?? []);
     };
-    return { agent, userId, logger, session, note, pending, start };
+    const linkFile: LinkFile = (sessionId, file) => ({ ...file, url: fileUrl?.(agent, sessionId, file.path) });
+    return { agent, userId, logger, session, note, pending, start, linkFile };
   };
 }
 

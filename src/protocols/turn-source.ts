@@ -3,9 +3,10 @@ import type { Agent, Session, SessionIds } from "../core/agent.ts";
 import { BelayError } from "../core/errors.ts";
 import type { AgentEvent, Reply } from "../core/event.ts";
 import type { JsonSchema } from "../core/json.ts";
-import type { InputMessage } from "../core/message.ts";
+import type { MessageWithFiles } from "../core/message.ts";
 import type { Answer, InputRequest } from "../core/permissions.ts";
 import type { ExternalTool } from "../core/tool.ts";
+import { showAttachments } from "../lib/show-attachments.ts";
 import { hasStopped, seqBeforeTurn } from "./turn-start.ts";
 
 export interface TurnOptions {
@@ -18,7 +19,7 @@ export interface TurnOptions {
 /** What a protocol asks of a turn: start one, continue a suspended one, or only watch one. */
 export interface TurnCommand {
   sessionId: string;
-  input: InputMessage[];
+  input: MessageWithFiles[];
   options?: TurnOptions;
   /** Continues the suspended turn, which reads any input as steering. */
   answers?: Record<string, Answer>;
@@ -128,9 +129,10 @@ export function callAgent(agent: Agent, ids: SessionIds, command: TurnCommand, c
   const options = { ...command.options, ...ids, signal, ...(command.answers && { answers: command.answers }) };
   const [only, ...others] = command.input;
   // A single user message is passed as plain content, because a hand-written agent may accept nothing else.
-  const input = only?.role === "user" && !only.name && !others.length ? only.content : command.input;
+  const given = only?.role === "user" && !only.name && !others.length ? only.content : command.input;
 
   async function* agentEvents(): AsyncIterable<AgentEvent> {
+    const { input } = await showAttachments(given);
     let noEvents = true;
     for await (const event of agent.streamEvents(input, options)) {
       noEvents = false;

@@ -8,6 +8,7 @@ import type { Protocols } from "../protocols/index.ts";
 import type { ByteLimit } from "./byte-limit.ts";
 import { CALLBACK_PATH, callbackHandler } from "./callback-route.ts";
 import { consoleFiles } from "./console.ts";
+import { DOWNLOAD_PATH, downloadHandler } from "./download-route.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Access, Handler, Middleware } from "./middleware.ts";
 import { createOperatorRoutes } from "./operator-routes.ts";
@@ -66,6 +67,7 @@ export function createApp(dependencies: Dependencies): Hono {
   mount("GET", "/v1/agents", "token", sessions.listAgents);
   for (const route of routes) mount(route.method, AGENT_PATH + route.path, "user", sessions.handlerFor(route));
   mount("POST", CALLBACK_PATH, "public", callbackHandler(agents, settings));
+  mount("GET", DOWNLOAD_PATH, "public", downloadHandler(agents, settings));
 
   const { card, mounts } = createProtocolRoutes(dependencies);
   mount("GET", card.path, "public", card.handler);

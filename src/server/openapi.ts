@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { JsonSchema } from "../core/json.ts";
 import { CALLBACK_PATH } from "./callback-route.ts";
+import { DOWNLOAD_PATH } from "./download-route.ts";
 import { AGENT_PATH, routes } from "./routes/index.ts";
 import type { Payload, Route } from "./routes/route.ts";
 import * as schemas from "./schemas.ts";
@@ -44,6 +45,15 @@ const OTHER_OPERATIONS: Operation[] = [
     path: CALLBACK_PATH,
     body: anyJson,
     responses: { 202: schemas.done },
+    public: true,
+  },
+  {
+    name: "download",
+    summary: "The file of a link that getFile gave. 404 once the link has lapsed.",
+    method: "GET",
+    path: DOWNLOAD_PATH,
+    query: z.object({ token: z.string() }),
+    responses: { 200: "application/octet-stream" },
     public: true,
   },
   {

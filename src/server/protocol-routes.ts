@@ -1,5 +1,8 @@
+import { type Agent, isBelayAgent } from "../core/agent.ts";
 import type { CallerContext, Protocols } from "../protocols/index.ts";
+import { baseUrlOf } from "./base-url.ts";
 import type { ByteLimit } from "./byte-limit.ts";
+import { type FileUrl, fileUrlsOf } from "./file-links.ts";
 import { callerIds, rightsOf } from "./identity/callers.ts";
 import type { Access, Handler } from "./middleware.ts";
 import { AGENT_PATH } from "./routes/index.ts";
@@ -8,6 +11,7 @@ import { trackedBody } from "./streams.ts";
 import type { TurnLimit } from "./turn-limit.ts";
 
 interface Dependencies {
+  agents: Agent[];
   protocols: Protocols;
   settings: Settings;
   authenticated: boolean;
@@ -18,14 +22,14 @@ interface Dependencies {
 type ProtocolHandler = (request: Request, agent: string, caller: CallerContext) => Promise<Response>;
 
 /** The protocols' routes. Each gets every HTTP method, and refuses a wrong one in its own error format. */
-export function createProtocolRoutes({ protocols, settings, authenticated, turnLimit, byteLimit }: Dependencies) {
-  function baseUrlOf(request: Request): string {
-    if (settings.publicUrl) return settings.publicUrl;
-    const url = new URL(request.url);
-    if (request.headers.get("x-forwarded-proto")?.startsWith("https")) url.protocol = "https:";
-    return url.origin;
-  }
-
+export function createProtocolRoutes({
+  agents,
+  protocols,
+  settings,
+  authenticated,
+  turnLimit,
+  byteLimit,
+}: Dependencies) {
   const toHandler =
     (handle: ProtocolHandler): Handler =>
     async ({ request, params, openRequest, userId, auth, trusted }) => {
@@ -35,12 +39,16 @@ export function createProtocolRoutes({ protocols, settings, authenticated, turnL
           ? byteLimit.answer(userId, [command.answers, command.input], write)
           : byteLimit.queue(userId, command, write);
       const { instructions, tools } = rightsOf({ trusted }, settings);
+      const baseUrl = baseUrlOf(request, settings);
+      const fileUrls = new Map<Agent, FileUrl>();
+      for (const agent of agents.filter(isBelayAgent)) fileUrls.set(agent, await fileUrlsOf(agent, settings, baseUrl));
       const caller: CallerContext = {
         ...callerIds({ userId, auth, trusted }, settings, authenticated),
         userId,
         untrusted: authenticated,
         maySend: { instructions, tools, args: trusted },
-        baseUrl: baseUrlOf(request),
+        baseUrl,
+        fileUrl: (agent, sessionId, path) => fileUrls.get(agent)?.({ userId, sessionId }, path),
         acquireTurn,
         admitInput,
       };

@@ -30,6 +30,15 @@ const part = name(
   ]),
 );
 const content = z.union([z.string(), z.array(part)], "must be text or a list of parts");
+const filePart = name(
+  "FilePart",
+  z.object({
+    type: z.literal("file"),
+    name: z.string().optional(),
+    url: z.string().describe("A data URL, or a path in the caller's room. An http(s) URL is never fetched."),
+  }),
+);
+const partsWithFiles = z.array(z.discriminatedUnion("type", [part, filePart]));
 const senderName = z.string().optional();
 
 const message = name(
@@ -53,9 +62,14 @@ const message = name(
   ]),
 );
 
+const messageWithFiles = z.object({ role: z.literal("user"), content: partsWithFiles, name: senderName });
+
 export const input = name(
   "Input",
-  z.union([z.string(), z.array(part), z.array(message)], "must be text, a list of parts or a list of messages"),
+  z.union(
+    [z.string(), partsWithFiles, z.array(z.union([message, messageWithFiles]))],
+    "must be text, a list of parts or a list of messages",
+  ),
 );
 
 export const answer = name(
@@ -111,6 +125,7 @@ export const reply = name(
     output: z.unknown().optional(),
     usage,
     pending: z.array(inputRequest),
+    files: z.array(z.object({ name: z.string(), path: z.string(), mediaType: z.string(), size: z.int() })).optional(),
     sources: z.array(z.object({ path: z.string(), page: z.number().optional() })).optional(),
     ...turnIds,
   }),

@@ -89,6 +89,8 @@ export interface ServerSettings {
   drainMs?: number;
   /** How long an event stream may be silent before a comment keeps it open. */
   heartbeatMs?: number;
+  /** How long a link to a file works. Without it, the server gives no links. */
+  fileLinkMs?: number;
   /** Where clients reach the server, when a proxy stands in front of it. */
   publicUrl?: string;
   /** `false` serves no console. */
@@ -107,13 +109,14 @@ export interface ServerOptions extends ServerSettings {
   logger?: Logger;
 }
 
-export type Settings = Required<Omit<ServerSettings, "cors" | "limits" | "callers" | "publicUrl">> & {
+export type Settings = Required<Omit<ServerSettings, "cors" | "limits" | "callers" | "publicUrl" | "fileLinkMs">> & {
   callers: Required<Callers>;
   /** Pages of the listed origins may send cookies, for `auth.authenticate` to read. */
   allowCookies: boolean;
   origins: string[];
   limits: Required<Limits>;
   publicUrl: string | undefined;
+  fileLinkMs?: number;
 };
 
 const isHttpUrl = (value: unknown): value is string =>
@@ -204,6 +207,7 @@ const serverShape: Record<keyof ServerSettings, Check> = {
   callers: fields({ instructions: flag, tools: flag, definition: flag }),
   drainMs: whole(0, MAX_DELAY_MS),
   heartbeatMs: whole(1, MAX_DELAY_MS),
+  fileLinkMs: whole(1),
   publicUrl: httpUrl,
   console: flag,
   metrics: switchable(fields({ token })),

@@ -6,6 +6,7 @@ import type { Answer, InputRequest } from "../../core/permissions.ts";
 import { decodeText } from "../../lib/encoding.ts";
 import { isBlank } from "../../lib/text.ts";
 import type { Invocation } from "../arguments.ts";
+import { describeFile } from "../attachments.ts";
 import { EXIT, note, print } from "../output.ts";
 import { printTurn, reportSuspended, watchForStop } from "../turn.ts";
 import { ANSWERS, choicesText, describeRequest } from "./requests.ts";
@@ -47,7 +48,8 @@ export async function chatInPipe(
 
   async function turn(input: Input, answers?: Record<string, Answer>) {
     const options = { userId, sessionId: session.sessionId, answers, signal: stop.signal };
-    await printTurn(agent.streamEvents(input, options), invocation).finally(ask);
+    const reply = await printTurn(agent.streamEvents(input, options), invocation).finally(ask);
+    for (const file of reply?.files ?? []) note(describeFile(file, agent, options));
   }
 
   async function open(id?: string) {

@@ -1,4 +1,14 @@
 const MODES = ["text/plain", "application/json", "image/png", "image/jpeg", "image/gif", "image/webp"];
+const OFFICE = "application/vnd.openxmlformats-officedocument";
+const DOCUMENT_MODES = [
+  "application/pdf",
+  "text/csv",
+  "text/html",
+  "text/markdown",
+  `${OFFICE}.wordprocessingml.document`,
+  `${OFFICE}.spreadsheetml.sheet`,
+  `${OFFICE}.presentationml.presentation`,
+];
 
 /**
  * The agent's card, as JSON. It is public, so it leaves out the agent's instructions and tools. `forOldClients` adds the
@@ -22,7 +32,7 @@ export function cardOf(
     })),
     ...(forOldClients && { url, preferredTransport: "JSONRPC", protocolVersion: "0.3.0" }),
     capabilities: { streaming: true, pushNotifications: false },
-    defaultInputModes: MODES,
+    defaultInputModes: [...MODES, ...DOCUMENT_MODES],
     defaultOutputModes: ["text/plain"],
     skills: [{ id: name, name, description, tags: ["agent"] }],
     ...(authenticated && {

@@ -62,7 +62,7 @@ export function createA2aHandler(
       checkBody({ params }, shape({ params: PARAMS[name] }));
       const runner = runnerFor(agent, caller);
       const tasks = isBelayAgent(agent) ? loggedTasks(agent, runner) : inMemoryTasks(memory, runner);
-      return methodsOf(tasks)[name](params);
+      return methodsOf(tasks, runner.linkFile)[name](params);
     }
 
     const body = await readPostedJson(request, bodyLimits);

@@ -7,9 +7,10 @@ import {
   UnsupportedOperationError,
 } from "@a2a-js/sdk/errors";
 import { clip } from "../../lib/text.ts";
+import type { LinkFile } from "../files.ts";
 import { isStop, type TurnEvent } from "../turn-events.ts";
 import { listTasks } from "./list-tasks.ts";
-import { answersIn, newTaskCommand, type PARAMS } from "./request.ts";
+import { answersIn, filesIn, newTaskCommand, type PARAMS } from "./request.ts";
 import { createUpdates, replyOf, stateOf, type TaskRecord, taskOf } from "./task.ts";
 import type { Running, Tasks } from "./tasks.ts";
 
@@ -23,10 +24,11 @@ const lengthOf = (params: Params): number | undefined => (params.historyLength a
 
 async function* streamOf(
   { record, events }: { record: TaskRecord; events: AsyncIterable<TurnEvent> | TurnEvent[] },
+  linkFile: LinkFile,
   length?: number,
 ): AsyncIterable<object> {
-  yield { task: Task.toJSON(taskOf(record, length)) };
-  const updatesOf = createUpdates(record);
+  yield { task: Task.toJSON(taskOf(record, linkFile, length)) };
+  const updatesOf = createUpdates(record, linkFile);
   for await (const event of events) {
     // Only this stream has failed, not the task. The client can ask for the task again.
     if (event.type === "failure" && isStreamFailure(event)) throw event.error;
@@ -38,7 +40,10 @@ const isStreamFailure = ({ error }: Extract<TurnEvent, { type: "failure" }>): bo
   ["closed", "slow_client", "store_unavailable"].includes(error.code);
 
 /** A2A's methods. Their parameters are already checked. A lost connection does not cancel a task; `CancelTask` does. */
-export function methodsOf(tasks: Tasks): Record<keyof typeof PARAMS, (params: Params) => Promise<Outcome>> {
+export function methodsOf(
+  tasks: Tasks,
+  linkFile: LinkFile,
+): Record<keyof typeof PARAMS, (params: Params) => Promise<Outcome>> {
   async function find(id: unknown): Promise<TaskRecord> {
     const task = await tasks.get(String(id));
     if (!task) throw new TaskNotFoundError(`There is no task "${clip(String(id), 80)}".`);
@@ -58,7 +63,10 @@ export function methodsOf(tasks: Tasks): Record<keyof typeof PARAMS, (params: Pa
         "The task requires no input. Leave out taskId to start another in its context.",
       );
     }
-    return tasks.run({ sessionId: task.sessionId, input: [], answers: answersIn(message!, pending) }, task);
+    return tasks.run(
+      { sessionId: task.sessionId, input: filesIn(message!), answers: answersIn(message!, pending) },
+      task,
+    );
   }
 
   return {
@@ -71,23 +79,23 @@ export function methodsOf(tasks: Tasks): Record<keyof typeof PARAMS, (params: Pa
           if (isStop(event)) record = { ...record, stop: event, at: Date.now() };
         }
       }
-      return { result: { task: Task.toJSON(taskOf(record, request.configuration?.historyLength)) } };
+      return { result: { task: Task.toJSON(taskOf(record, linkFile, request.configuration?.historyLength)) } };
     },
     async SendStreamingMessage(params) {
       const request = SendMessageRequest.fromJSON(params);
-      return { stream: streamOf(await send(request), request.configuration?.historyLength) };
+      return { stream: streamOf(await send(request), linkFile, request.configuration?.historyLength) };
     },
-    GetTask: async (params) => ({ result: Task.toJSON(taskOf(await find(params.id), lengthOf(params))) }),
+    GetTask: async (params) => ({ result: Task.toJSON(taskOf(await find(params.id), linkFile, lengthOf(params))) }),
     async CancelTask(params) {
       const task = await find(params.id);
-      if (replyOf(task)?.status === "interrupted") return { result: Task.toJSON(taskOf(task)) };
+      if (replyOf(task)?.status === "interrupted") return { result: Task.toJSON(taskOf(task, linkFile)) };
       if (isOver(task)) throw new TaskNotCancelableError("The task has already ended.");
-      return { result: Task.toJSON(taskOf(await tasks.cancel(task))) };
+      return { result: Task.toJSON(taskOf(await tasks.cancel(task), linkFile)) };
     },
     async SubscribeToTask(params) {
       const record = await find(params.id);
       if (isOver(record)) throw new UnsupportedOperationError("The task has already ended. Use GetTask.");
-      return { stream: streamOf({ record, events: record.stop ? [] : await tasks.watch(record) }) };
+      return { stream: streamOf({ record, events: record.stop ? [] : await tasks.watch(record) }, linkFile) };
     },
     async ListTasks(params) {
       const query = ListTasksRequest.fromJSON(params);
@@ -102,7 +110,9 @@ export function methodsOf(tasks: Tasks): Record<keyof typeof PARAMS, (params: Pa
       });
       return {
         result: {
-          tasks: page.map((task) => Task.toJSON(taskOf(task, query.historyLength, query.includeArtifacts === true))),
+          tasks: page.map((task) =>
+            Task.toJSON(taskOf(task, linkFile, query.historyLength, query.includeArtifacts === true)),
+          ),
           nextPageToken: start + pageSize < total ? String(start + pageSize) : "",
           pageSize,
           totalSize: total,

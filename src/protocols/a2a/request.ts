@@ -2,14 +2,14 @@ import { randomUUID } from "node:crypto";
 import type { Message } from "@a2a-js/sdk";
 import { ContentTypeNotSupportedError } from "@a2a-js/sdk/errors";
 import { isRecord } from "../../core/json.ts";
-import { type Content, textOf } from "../../core/message.ts";
+import { type ContentWithFiles, type MessageWithFiles, textOf } from "../../core/message.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
 import { type Check, expecting, filledText, flag, id, listOf, oneOf, text, whole } from "../../lib/check.ts";
 import { digest } from "../../lib/digest.ts";
 import { answerTo, needsDecision, readAnswers, typedAnswers } from "../answers.ts";
 import { shape } from "../request-checks.ts";
 import type { TurnCommand } from "../turn-source.ts";
-import { dataField, dataOf, partOf } from "./wire.ts";
+import { dataField, dataOf, fileOf, partOf } from "./wire.ts";
 
 /** In the JSON form of Protocol Buffers, empty text is an absent field. */
 const optionalId: Check = (value, path) => (value === "" ? [] : id(value, path));
@@ -58,13 +58,19 @@ export const PARAMS = {
   }),
 } satisfies Record<string, Check>;
 
-function contentOf(message: Message): Content {
+function contentOf(message: Message): ContentWithFiles {
   const read = message.parts.map((wire, index) => {
-    const part = partOf(wire);
+    const part = fileOf(wire) ?? partOf(wire);
     if (part) return part;
-    throw new ContentTypeNotSupportedError(`params.message.parts[${index}] must be text, JSON or an image.`);
+    throw new ContentTypeNotSupportedError(`params.message.parts[${index}] must be text, JSON or a file.`);
   });
   return read.every(({ type }) => type === "text") ? textOf(read) : read;
+}
+
+/** An answer is only text, so the files that came with it are passed on as steering. */
+export function filesIn(message: Message): MessageWithFiles[] {
+  const content = message.parts.flatMap((part) => fileOf(part) ?? []);
+  return content.length ? [{ role: "user", content }] : [];
 }
 
 export function newTaskCommand(message: Message): TurnCommand {

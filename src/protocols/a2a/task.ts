@@ -1,7 +1,8 @@
 import { Message, Role, Task, TaskState, TaskStatus } from "@a2a-js/sdk";
 import type { Reply } from "../../core/event.ts";
-import { type InputMessage, partsOf } from "../../core/message.ts";
+import type { MessageWithFiles } from "../../core/message.ts";
 import { describePending } from "../answers.ts";
+import type { LinkFile } from "../files.ts";
 import type { TurnEvent, TurnStop } from "../turn-events.ts";
 import { wirePartOf } from "./wire.ts";
 
@@ -9,7 +10,7 @@ import { wirePartOf } from "./wire.ts";
 export interface TaskRecord {
   sessionId: string;
   turnId: string;
-  input: Pick<InputMessage, "role" | "content">[];
+  input: Pick<MessageWithFiles, "role" | "content">[];
   /** Absent while it is queued or running. */
   stop?: TurnStop;
   /** When it last changed, in milliseconds since 1970. */
@@ -64,15 +65,25 @@ function metadataOf({ stop }: TaskRecord): object | undefined {
   return stop && { usage: stop.reply.usage, ...(stop.reply.stopReason && { stopReason: stop.reply.stopReason }) };
 }
 
-export function taskOf(record: TaskRecord, historyLength = Infinity, withArtifacts = true): Task {
+/** Each file that the turn handed over is an artifact with one part. */
+function fileArtifacts(record: TaskRecord, linkFile: LinkFile): object[] {
+  return (replyOf(record)?.files ?? []).flatMap((file) => {
+    const { name, path, mediaType, size, url } = linkFile(record.sessionId, file);
+    const parts = [{ url, filename: name, mediaType }];
+    return url ? [{ artifactId: `file:${path}`, name, parts, metadata: { path, size } }] : [];
+  });
+}
+
+export function taskOf(record: TaskRecord, linkFile: LinkFile, historyLength = Infinity, withArtifacts = true): Task {
   const [id, contextId] = [taskIdOf(record), record.sessionId];
   const text = withArtifacts ? replyOf(record)?.text : undefined;
   const history = record.input.map(({ role, content }, index) => ({
     ...Message.fromJSON({ messageId: `${record.turnId}-${index}`, taskId: id, contextId }),
     role: role === "user" ? Role.ROLE_USER : Role.ROLE_AGENT,
-    parts: partsOf(content ?? "").map(wirePartOf),
+    parts: (Array.isArray(content) ? content : [{ type: "text" as const, text: content ?? "" }]).map(wirePartOf),
   }));
-  const artifacts = text ? [{ artifactId: ANSWER, name: ANSWER, parts: [{ text }] }] : [];
+  const answer = text ? [{ artifactId: ANSWER, name: ANSWER, parts: [{ text }] }] : [];
+  const artifacts = [...answer, ...(withArtifacts ? fileArtifacts(record, linkFile) : [])];
   return {
     ...Task.fromJSON({ id, contextId, artifacts, metadata: metadataOf(record) }),
     status: statusOf(record),
@@ -80,8 +91,8 @@ export function taskOf(record: TaskRecord, historyLength = Infinity, withArtifac
   };
 }
 
-/** Converts each event to stream responses. There is one artifact, which a later message or attempt replaces. */
-export function createUpdates(record: TaskRecord): (event: TurnEvent) => object[] {
+/** Converts each event to stream responses. The answer is one artifact, which a later message or attempt replaces. */
+export function createUpdates(record: TaskRecord, linkFile: LinkFile): (event: TurnEvent) => object[] {
   const ids = { taskId: taskIdOf(record), contextId: record.sessionId };
   let block: string | undefined;
   let sentText = "";
@@ -114,7 +125,10 @@ export function createUpdates(record: TaskRecord): (event: TurnEvent) => object[
         const status = TaskStatus.toJSON(statusOf(stopped));
         const alreadySent = text === sentText;
         const last = text || sentText ? [artifact(alreadySent ? "" : text, alreadySent, { lastChunk: true })] : [];
-        return [...last, { statusUpdate: { ...ids, status, metadata: metadataOf(stopped) } }];
+        const files = fileArtifacts(stopped, linkFile).map((file) => ({
+          artifactUpdate: { ...ids, artifact: file, lastChunk: true },
+        }));
+        return [...last, ...files, { statusUpdate: { ...ids, status, metadata: metadataOf(stopped) } }];
       }
       default:
         return [];

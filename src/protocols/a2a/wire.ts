@@ -1,6 +1,9 @@
 import { type Artifact, type Message, Part as WirePart } from "@a2a-js/sdk";
 import { isRecord } from "../../core/json.ts";
-import type { Part } from "../../core/message.ts";
+import type { FilePart, Part } from "../../core/message.ts";
+import { inlineFile } from "../files.ts";
+
+const TEXT_TYPE = /^text\/|json/;
 
 type Holder = Pick<Message | Artifact, "parts"> | undefined;
 
@@ -24,16 +27,25 @@ export function partOf({ content, mediaType, filename }: WirePart): Part | undef
       return { type: "text", text: `[${filename || mediaType || "file"}](${content.value})` };
     case "raw":
       if (isImage) return { type: "image", url: `data:${mediaType};base64,${content.value.toString("base64")}` };
-      return /^text\/|json/.test(mediaType) ? { type: "text", text: content.value.toString("utf8") } : undefined;
+      return TEXT_TYPE.test(mediaType) ? { type: "text", text: content.value.toString("utf8") } : undefined;
     default:
       return undefined;
   }
 }
 
-export function wirePartOf(part: Part): WirePart {
+/** The part as an attached file, unless it is an image, a link, or text that has no file name. */
+export function fileOf({ content, mediaType, filename }: WirePart): FilePart | undefined {
+  const name = filename || undefined;
+  if (mediaType.startsWith("image/")) return undefined;
+  if (content?.$case === "url" && content.value.startsWith("data:")) return inlineFile(name, content.value);
+  if (content?.$case !== "raw" || (!name && TEXT_TYPE.test(mediaType))) return undefined;
+  return inlineFile(name, content.value.toString("base64"), mediaType);
+}
+
+export function wirePartOf(part: Part | FilePart): WirePart {
   if (part.type === "text") return WirePart.fromJSON({ text: part.text });
-  const data = /^data:([^;,]+);base64,/.exec(part.url);
-  return WirePart.fromJSON(
-    data ? { raw: part.url.slice(data[0].length), mediaType: data[1] } : { url: part.url, mediaType: "image/*" },
-  );
+  const data = /^data:([^;,]*);base64,/.exec(part.url);
+  const about = part.type === "file" ? { filename: part.name } : { mediaType: "image/*" };
+  const content = data ? { raw: part.url.slice(data[0].length), mediaType: data[1] } : { url: part.url };
+  return WirePart.fromJSON({ ...about, ...content });
 }

@@ -37,7 +37,7 @@ export function createAgUiHandler(
     const onDisconnect = command.watch ? () => {} : turn.interrupt;
     onAbort(request.signal, onDisconnect);
 
-    const run = createRun(input);
+    const run = createRun(input, runner.linkFile);
     let sentState = canonicalJson(input.state ?? {});
     function stateFrames(values: Record<string, Json>): string[] {
       const snapshot = { ...clientState(input.state, values), ...values };

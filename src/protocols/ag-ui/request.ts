@@ -1,13 +1,14 @@
 import type { ContentPart, Message, ResumeEntry, RunAgentInput } from "@ag-ui/core";
 import { BelayError, type Problem } from "../../core/errors.ts";
 import { isRecord, type Json } from "../../core/json.ts";
-import type { Content, InputMessage } from "../../core/message.ts";
+import type { ContentWithFiles, MessageWithFiles } from "../../core/message.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
 import type { BodyLimits } from "../../http/body.ts";
 import { anything, filledText, id, listOf, oneOf, refuse, text } from "../../lib/check.ts";
 import { clip } from "../../lib/text.ts";
 import { answerTo } from "../answers.ts";
 import type { Conversation } from "../conversation.ts";
+import { inlineFile, UNREACHABLE_FILE, withoutFiles } from "../files.ts";
 import {
   checkArgumentsSize,
   checkBody,
@@ -22,9 +23,13 @@ import type { TurnOptions } from "../turn-source.ts";
 
 const source = tagged("type", {
   url: shape({ value: filledText }, "value"),
-  data: shape({ value: filledText, mimeType: filledText }, "value", "mimeType"),
+  data: shape({ value: text, mimeType: text }, "value", "mimeType"),
+  file: anything,
 });
-const content = textOrListOf(tagged("type", { text: shape({ text }, "text"), image: shape({ source }, "source") }));
+const media = shape({ source }, "source");
+const content = textOrListOf(
+  tagged("type", { text: shape({ text }, "text"), image: media, document: media, audio: media, video: media }),
+);
 const instruction = shape({ content: text }, "content");
 const call = shape(
   { id: filledText, function: shape({ name: filledText, arguments: text }, "name") },
@@ -67,16 +72,26 @@ export function readRunInput(body: unknown, limits: BodyLimits): RunAgentInput {
   return { ...input, tools: input.tools ?? [], context: input.context ?? [] };
 }
 
-function contentOf(wire: string | ContentPart[] | undefined): Content {
+/** AG-UI has no field for a file's name, and clients put it in the metadata. */
+function fileNameIn(metadata: unknown): string | undefined {
+  const name = isRecord(metadata) ? (metadata.filename ?? metadata.fileName ?? metadata.name) : undefined;
+  return typeof name === "string" ? name : undefined;
+}
+
+function contentOf(wire: string | ContentPart[] | undefined): ContentWithFiles {
   if (!Array.isArray(wire)) return wire ?? "";
   return wire.map((part) => {
     if (part.type === "text") return { type: "text", text: part.text };
     const { type, value, mimeType } = part.source;
-    return { type: "image", url: type === "data" ? `data:${mimeType};base64,${value}` : value };
+    if (type === "file") return UNREACHABLE_FILE;
+    if (part.type === "image")
+      return { type: "image", url: type === "data" ? `data:${mimeType};base64,${value}` : value };
+    const name = fileNameIn(part.metadata);
+    return type === "data" ? inlineFile(name, value, mimeType) : { type: "file", name, url: value };
   });
 }
 
-function messagesOf(wire: Message): InputMessage[] {
+function messagesOf(wire: Message): MessageWithFiles[] {
   // A subagent's messages are shown to the user, and are no part of the parent's history.
   if (wire.subagentRunId) return [];
   const name = "name" in wire && wire.name ? { name: wire.name } : {};
@@ -88,7 +103,9 @@ function messagesOf(wire: Message): InputMessage[] {
       return [{ role: "assistant", content: wire.content ?? "", ...name, ...calls }];
     }
     case "tool": {
-      const result = wire.error ? { content: wire.error, isError: true } : { content: contentOf(wire.content) };
+      const result = wire.error
+        ? { content: wire.error, isError: true }
+        : { content: withoutFiles(contentOf(wire.content)) };
       return [{ role: "tool", toolCallId: wire.toolCallId, ...result }];
     }
     default:

@@ -2,6 +2,7 @@ import type { Interrupt, Message, RunAgentInput, RunFinishedOutcome } from "@ag-
 import type { EventBody, Reply } from "../../core/event.ts";
 import type { InputRequest } from "../../core/permissions.ts";
 import { describeRequest, needsDecision } from "../answers.ts";
+import type { LinkFile } from "../files.ts";
 import { isStop, type TurnEvent, type TurnStop } from "../turn-events.ts";
 import { createMessageTranslator, type MessageTranslator, type WireEvent } from "./message-translator.ts";
 
@@ -16,7 +17,7 @@ export interface Run {
   read(event: TurnEvent): WireEvent[];
 }
 
-export function createRun(input: RunAgentInput): Run {
+export function createRun(input: RunAgentInput, linkFile: LinkFile): Run {
   const { threadId, runId, parentRunId } = input;
   const thread: Message[] = [...input.messages];
   const main = createMessageTranslator(thread);
@@ -102,6 +103,10 @@ export function createRun(input: RunAgentInput): Run {
     started: { type: "RUN_STARTED", threadId, runId, protocolVersion: "1.0", parentRunId: parentRunId ?? undefined },
     read(event) {
       if (isStop(event)) return finish(event);
+      if (event.type === "file") {
+        const { name, path, mediaType, size } = event;
+        return [{ type: "CUSTOM", name: "file", value: linkFile(threadId, { name, path, mediaType, size }) }];
+      }
       return event.type === "subagent" ? readChild(event) : main.read(event);
     },
   };

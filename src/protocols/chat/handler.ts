@@ -58,6 +58,7 @@ export function createChatHandler(
       sessionId: plan.command.sessionId,
       callId: plan.callId,
       signature: plan.signature,
+      linkFile: runner.linkFile,
     };
     const headers: Record<string, string> = header === null ? {} : { "x-session-id": header };
     if (!chat.stream) {

@@ -1,7 +1,8 @@
 import { isRecord, type JsonSchema } from "../../core/json.ts";
-import { type Content, type InputMessage, textOf } from "../../core/message.ts";
+import { type ContentWithFiles, type MessageWithFiles, textOf } from "../../core/message.ts";
 import type { BodyLimits } from "../../http/body.ts";
 import { anything, expecting, filledText, flag, listOf, oneOf, text } from "../../lib/check.ts";
+import { inlineFile, UNREACHABLE_FILE, withoutFiles } from "../files.ts";
 import {
   checkArgumentsSize,
   checkBody,
@@ -18,7 +19,8 @@ import type { TurnOptions } from "../turn-source.ts";
 type WirePart =
   | { type: "text"; text: string }
   | { type: "refusal"; refusal: string }
-  | { type: "image_url"; image_url: { url: string } };
+  | { type: "image_url"; image_url: { url: string } }
+  | { type: "file"; file: { filename?: string | null; file_data?: string | null } };
 
 interface WireMessage {
   role: "system" | "developer" | "user" | "assistant" | "tool";
@@ -40,7 +42,7 @@ interface WireRequest {
 
 export interface ChatRequest {
   model: string;
-  messages: InputMessage[];
+  messages: MessageWithFiles[];
   options: TurnOptions;
   stream: boolean;
   includeUsage: boolean;
@@ -51,6 +53,7 @@ const content = textOrListOf(
     text: shape({ text }, "text"),
     refusal: shape({ refusal: text }, "refusal"),
     image_url: shape({ image_url: shape({ url: filledText }, "url") }, "image_url"),
+    file: shape({ file: shape({ filename: text, file_data: text }) }, "file"),
   }),
 );
 const plainMessage = shape({ content, name: text }, "content");
@@ -95,19 +98,20 @@ const request = shape(
 
 const ANY_OBJECT: JsonSchema = { type: "object", additionalProperties: true };
 
-function contentOf(wire: WireMessage["content"]): Content {
+function contentOf(wire: WireMessage["content"]): ContentWithFiles {
   if (!Array.isArray(wire)) return wire ?? "";
-  return wire.map((part) =>
-    part.type === "image_url"
-      ? { type: "image", url: part.image_url.url }
-      : { type: "text", text: part.type === "text" ? part.text : part.refusal },
-  );
+  return wire.map((part) => {
+    if (part.type === "image_url") return { type: "image", url: part.image_url.url };
+    if (part.type !== "file") return { type: "text", text: part.type === "text" ? part.text : part.refusal };
+    const { filename, file_data: data } = part.file;
+    return typeof data === "string" ? inlineFile(filename ?? undefined, data) : UNREACHABLE_FILE;
+  });
 }
 
-function messageOf(wire: WireMessage): InputMessage {
+function messageOf(wire: WireMessage): MessageWithFiles {
   const content = contentOf(wire.content);
   const name = wire.name ? { name: wire.name } : {};
-  if (wire.role === "tool") return { role: "tool", content, toolCallId: wire.tool_call_id };
+  if (wire.role === "tool") return { role: "tool", content: withoutFiles(content), toolCallId: wire.tool_call_id };
   if (wire.role !== "assistant") return { role: "user", content, ...name };
   const calls = wire.tool_calls?.length ? { toolCalls: wire.tool_calls.map(toolCallOf) } : {};
   return { role: "assistant", content: textOf(content), ...name, ...calls };

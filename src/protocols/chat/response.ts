@@ -2,6 +2,7 @@ import type { Reply } from "../../core/event.ts";
 import type { Usage } from "../../core/usage.ts";
 import { HttpError } from "../../http/errors.ts";
 import { describePending } from "../answers.ts";
+import type { LinkedFile, LinkFile } from "../files.ts";
 import type { FunctionCall } from "../request-checks.ts";
 import type { TurnEvent, TurnStop } from "../turn-events.ts";
 
@@ -16,6 +17,7 @@ export interface Completion {
   callId(id: string): string;
   /** Text added after a question to the user. It names the session, so that their reply can find it. */
   signature: string;
+  linkFile: LinkFile;
 }
 
 /** A turn may have run tools before it failed, so this tells OpenAI's clients not to retry automatically. */
@@ -37,6 +39,10 @@ function finishReason({ stopReason }: Reply<unknown>): string {
   if (stopReason === "length" || stopReason === "budget") return "length";
   return stopReason === "refusal" ? "content_filter" : "stop";
 }
+
+/** A completion is only text, so a chat window shows a file as a link in it. */
+const markdownLink = ({ name, url }: LinkedFile): string =>
+  url ? `[${name.replace(/[\\[\]<>`*_]/g, "\\$&").replace(/\s/g, " ")}](${url})` : "";
 
 interface Ending {
   reply: Reply<unknown>;
@@ -62,15 +68,16 @@ function endingOf(completion: Completion, stop: TurnStop): Ending {
   const asksUser = reply.status === "suspended" && !calls.length;
   const output = reply.output === undefined ? reply.text : JSON.stringify(reply.output);
   const answer = completion.json && reply.status === "completed" ? output : "";
+  const files = reply.files?.map((file) => completion.linkFile(completion.sessionId, file));
+  const links = completion.json || reply.status !== "completed" ? [] : (files ?? []).map(markdownLink);
+  const suspension = { status: "suspended", session_id: completion.sessionId, pending: reply.pending };
   return {
     reply,
-    closing: asksUser ? describePending(reply.pending) + completion.signature : answer,
+    closing: asksUser ? describePending(reply.pending) + completion.signature : answer + links.join("\n\n"),
     calls,
     finish: calls.length ? "tool_calls" : finishReason(reply),
     usage: usageOf(stop.usage),
-    extension: asksUser
-      ? { belay: { status: "suspended", session_id: completion.sessionId, pending: reply.pending } }
-      : {},
+    extension: asksUser || files ? { belay: { ...(asksUser && suspension), files } } : {},
   };
 }
 

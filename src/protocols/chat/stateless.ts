@@ -1,4 +1,4 @@
-import { type InputMessage, textOf } from "../../core/message.ts";
+import { type MessageWithFiles, textOf } from "../../core/message.ts";
 import { continuation, toolAnswers } from "../conversation.ts";
 import { trailingUserMessages } from "../history.ts";
 import { SCRATCH_ID, type ScratchSessions, scratchId } from "../scratch-sessions.ts";
@@ -18,7 +18,7 @@ export interface Plan extends Pick<Completion, "callId" | "signature"> {
 
 const MARKED_CALL = /^(.+)_s([0-9a-f]{20})$/;
 
-function markedSession(messages: InputMessage[]): string | undefined {
+function markedSession(messages: MessageWithFiles[]): string | undefined {
   const last = messages.findLast((message) => message.role === "assistant");
   if (last?.role !== "assistant") return undefined;
   const token =
@@ -26,7 +26,7 @@ function markedSession(messages: InputMessage[]): string | undefined {
   return token && scratchId(token);
 }
 
-const unmarked = (message: InputMessage): InputMessage =>
+const unmarked = (message: MessageWithFiles): MessageWithFiles =>
   message.role === "tool" ? { ...message, toolCallId: message.toolCallId.replace(MARKED_CALL, "$1") } : message;
 
 async function continued(runner: TurnRunner, { messages, options }: ChatRequest): Promise<TurnCommand | undefined> {

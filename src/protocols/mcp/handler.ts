@@ -101,7 +101,7 @@ export function createMcpHandler(
       calls.set(callKey(id), turn);
       const stop = await stopOf(turn, report);
       if (calls.get(callKey(id)) === turn) calls.delete(callKey(id));
-      return resultOf(stop, kept ? sessionId : undefined);
+      return resultOf(stop, kept ? sessionId : undefined, (file) => runner.linkFile(sessionId, file));
     }
 
     const server = new Server(

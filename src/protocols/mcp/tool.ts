@@ -1,10 +1,12 @@
 import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
 import { BelayError } from "../../core/errors.ts";
+import type { SharedFile } from "../../core/event.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
 import { expecting, fields, id, refuse, text } from "../../lib/check.ts";
 import { isBlank } from "../../lib/text.ts";
 import { toolNameFor } from "../../lib/tool-name.ts";
 import { describeRequest, needsDecision, readAnswers } from "../answers.ts";
+import type { LinkedFile } from "../files.ts";
 import { object } from "../request-checks.ts";
 import type { TurnStop } from "../turn-events.ts";
 
@@ -65,12 +67,21 @@ export function answersOf(given: Record<string, unknown>, pending: InputRequest[
 export const errorResult = (text: string): CallToolResult => ({ content: [{ type: "text", text }], isError: true });
 
 /** `sessionId` is absent when the session was not kept. */
-export function resultOf(stop: TurnStop, sessionId: string | undefined): CallToolResult {
+export function resultOf(
+  stop: TurnStop,
+  sessionId: string | undefined,
+  link: (file: SharedFile) => LinkedFile,
+): CallToolResult {
   if (stop.type === "failure") return errorResult(`${stop.error.code}: ${stop.error.message}`);
   const { status, text, pending } = stop.reply;
   if (status === "interrupted") return errorResult("The turn was interrupted before it had an answer.");
   const structuredContent = { status, text, session_id: sessionId, ...(pending.length > 0 && { pending }) };
-  if (status === "completed") return { content: [{ type: "text", text }], structuredContent };
+  const links = (stop.reply.files ?? [])
+    .map(link)
+    .flatMap(({ name, mediaType, size, url }) =>
+      url ? [{ type: "resource_link" as const, uri: url, name, mimeType: mediaType, size }] : [],
+    );
+  if (status === "completed") return { content: [{ type: "text", text }, ...links], structuredContent };
   const lines = [
     ...(text ? [text, ""] : []),
     "The agent is suspended until the user answers:",

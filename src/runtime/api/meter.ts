@@ -2,11 +2,14 @@ import type { Meter } from "../../core/meter.ts";
 import { activeTurn } from "../../session/control.ts";
 import { imageBytes } from "../log/images.ts";
 import { loadView, statusOf } from "../log/views.ts";
+import { loadLinkKey } from "./link-key.ts";
 import { type AgentScope, keyOf } from "./scope.ts";
 
 export function createMeter(scope: AgentScope): Meter {
   const { store, name } = scope.runtime;
+  let linkKey: Uint8Array | undefined;
   return {
+    linkKey: async () => (linkKey ??= await loadLinkKey(store, name)),
     userBytes: store.userBytes?.bind(store, name),
     onCall: scope.runtime.ledger.onCall,
     async sessionBytes(ids) {

@@ -8,6 +8,8 @@ import { HttpError } from "../../http/errors.ts";
 import { chunkSource } from "../../http/stream.ts";
 import { digest } from "../../lib/digest.ts";
 import { clip } from "../../lib/text.ts";
+import { baseUrlOf } from "../base-url.ts";
+import { fileUrlsOf } from "../file-links.ts";
 import { notAllowedError } from "../identity/callers.ts";
 import * as schemas from "../schemas.ts";
 import { trackedBody } from "../streams.ts";
@@ -20,6 +22,9 @@ const DEFINITION_PATHS = ["agents.md", "knowledge", "skills", "subagents", "tool
 const IMAGES = new Map(
   Object.entries({ png: "image/png", jpg: "image/jpeg", jpeg: "image/jpeg", gif: "image/gif", webp: "image/webp" }),
 );
+
+/** What a user or a model wrote must never run as a page or a script of this origin. */
+export const NO_SCRIPTS = { "content-security-policy": "sandbox; default-src 'none'" };
 
 const locationQuery = {
   sessionId: schemas.id.optional().describe("Whose room, for an agent with a room per session."),
@@ -86,10 +91,23 @@ async function expectedVersion({ headers }: Request, files: Files, path: string)
 
 const sizeOf = async (files: Files, path: string): Promise<number> => (await files.stat(path))?.size ?? 0;
 
-async function* chunksOf(files: Files, file: FileInfo): AsyncIterable<Uint8Array> {
+export async function* chunksOf(files: Files, file: FileInfo): AsyncIterable<Uint8Array> {
   for (let offset = 0; offset < file.size; offset += CHUNK_BYTES) {
     yield await files.readBytes(file.path, { offset, length: CHUNK_BYTES });
   }
+}
+
+async function linkTo(
+  file: FileInfo | undefined,
+  call: RouteContext<{ sessionId?: string }>,
+): Promise<{ url: string }> {
+  const { agent, ids, query, request, settings } = call;
+  if (settings.fileLinkMs === undefined) {
+    throw new HttpError("forbidden", "This server gives no links to files. Set server.fileLinkMs to turn them on.");
+  }
+  if (file?.kind !== "file") throw new HttpError("invalid_input", "A link is to one file, and this is a folder.");
+  const urlOf = await fileUrlsOf(agent, settings, baseUrlOf(request, settings));
+  return { url: urlOf({ userId: ids.userId, sessionId: query.sessionId }, file.path) };
 }
 
 const read = route({
@@ -101,19 +119,20 @@ const read = route({
     ...locationQuery,
     text: schemas.toggle.optional().describe("As UTF-8, whatever encoding it was saved in."),
     recursive: schemas.toggle.optional().describe("List the folders below too."),
+    link: schemas.toggle.optional().describe("Give a URL that needs no token, and lapses after server.fileLinkMs."),
   }),
   headers: { "If-None-Match": "Answers 304 if the file still has this ETag." },
-  responses: { 200: ["application/octet-stream", schemas.listing] },
+  responses: { 200: ["application/octet-stream", z.union([schemas.listing, z.object({ url: z.string() })])] },
   async handle(call) {
     const { files, path } = await locate(call);
     const file = path ? await files.stat(path) : undefined;
     if (path && !file) throw new HttpError("not_found", `There is no file ${path}.`);
+    if (call.query.link) return linkTo(file, call);
     if (file?.kind !== "file") {
       const found = await files.list(path || undefined, { recursive: call.query.recursive });
       return { files: found.map(({ version: _, ...entry }): FileEntry => entry) };
     }
-    // What a user or a model wrote must never run as a page or a script of this origin.
-    const headers = { etag: etagOf(file), "content-security-policy": "sandbox; default-src 'none'" };
+    const headers = { etag: etagOf(file), ...NO_SCRIPTS };
     if (matches(call.request.headers.get("if-none-match") ?? "", file)) {
       return new Response(null, { status: 304, headers });
     }
