@@ -14,6 +14,8 @@ const PACKAGE = "@dbos-inc/dbos-sdk";
 /** Each workflow's steps, which run one after another. */
 const STEPS = 50;
 const WORKFLOWS_AT_ONCE = 10;
+/** For each of the two, since their defaults differ. */
+const CONNECTIONS = 10;
 
 async function countTo(step) {
   let sum = 0;
@@ -25,7 +27,7 @@ async function startDbos(url) {
   const { DBOS } = createRequire(FOLDER)(PACKAGE);
   const count = DBOS.registerWorkflow(() => countTo((work) => DBOS.runStep(work, { name: "one" })), { name: "count" });
   const quiet = { enableOTLP: false, tracingEnabled: false, runAdminServer: false, logLevel: "error" };
-  DBOS.setConfig({ name: "bench", systemDatabaseUrl: url, ...quiet });
+  DBOS.setConfig({ name: "bench", systemDatabaseUrl: url, systemDatabasePoolSize: CONNECTIONS, ...quiet });
   await DBOS.launch();
   return { count, close: () => DBOS.shutdown() };
 }
@@ -38,7 +40,7 @@ async function startBelay(url) {
     run: ({ effect }, flow) => countTo((work) => flow.step("one", work, { effect })),
   });
   const model = { id: "unused", generate: () => assert.fail("A run calls no model.") };
-  const agent = await createReActAgent({ model, tools: [workflow], store: url });
+  const agent = await createReActAgent({ model, tools: [workflow], store: `${url}?pool_size=${CONNECTIONS}` });
   async function count(effect) {
     const session = agent.session({ sessionId: crypto.randomUUID() });
     const { turnId } = await session.run("count", { effect });
@@ -65,7 +67,7 @@ export default async function () {
     };
     const rates = await medians(contenders, { rounds: 3, warmUps: 1 });
     await Promise.all([dbos.close(), belay.close()]);
-    const method = `${WORKFLOWS_AT_ONCE} workflows of ${STEPS} steps at once; DBOS ${versionOf(PACKAGE, FOLDER)}`;
+    const method = `${WORKFLOWS_AT_ONCE} workflows of ${STEPS} steps at once, ${CONNECTIONS} connections; DBOS ${versionOf(PACKAGE, FOLDER)}`;
     const row = (effect, atLeast) => ({
       name: `${effect} steps a second`,
       value: rates[effect] / rates.dbos,

@@ -36,7 +36,8 @@ async function stepRow() {
     });
     return ms / steps;
   };
-  const { short, long } = await medians({ short: perStep(1000), long: perStep(10_000) }, { rounds: 3, warmUps: 1 });
+  await perStep(3000)();
+  const { short, long } = await medians({ short: perStep(1000), long: perStep(10_000) }, { rounds: 2, warmUps: 0 });
   await agent.close();
   const detail = `${long.toFixed(3)} ms against ${short.toFixed(3)} ms`;
   return { name: "CPU per step, 10,000 steps", value: long / short, unit: "× for 1,000", atMost: 1.5, detail };
