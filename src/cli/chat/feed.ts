@@ -35,7 +35,7 @@ export function createFeed(style: Style, width: () => number): Feed {
   let thought = "";
   let compact = false;
   const calls = new Map<string, { label: string; running?: boolean; progress?: string }>();
-  const openSteps = new Map<string, StepEvent>();
+  const openSteps = new Map<string, AgentEvent & StepEvent>();
 
   const add = (added: string[]) => {
     lines = lines.concat(added);
@@ -72,7 +72,7 @@ export function createFeed(style: Style, width: () => number): Feed {
     compact = true;
   }
 
-  function showStep(step: StepEvent) {
+  function showStep(step: AgentEvent & StepEvent) {
     if (step.status === "started") return void openSteps.set(step.id, step);
     openSteps.delete(step.id);
     if (step.dropped) return;
@@ -84,6 +84,9 @@ export function createFeed(style: Style, width: () => number): Feed {
   function follow(event: AgentEvent) {
     switch (event.type) {
       case "agent_start":
+        // A suspended turn's steps stay open, also when the chat moves to another session.
+        for (const step of openSteps.values()) if (step.turnId !== event.turnId) openSteps.delete(step.id);
+        return showInput(event.input);
       case "input_added":
         return showInput(event.input);
       case "thinking_delta":
