@@ -49,6 +49,7 @@ export { canonicalJson, isRecord, toJson } from "./core/json.ts";
 export type { Logger } from "./core/logger.ts";
 export type { Content, Input, Message, Part, ToolCall } from "./core/message.ts";
 export { partsOf, textOf } from "./core/message.ts";
+export { type HeldCall, MidCallQuestion } from "./core/mid-call-question.ts";
 export type { Model, ModelRequest, ModelSpec, ToolSpec } from "./core/model.ts";
 export { ModelError } from "./core/model.ts";
 export type { PassageStore } from "./core/passage-store.ts";

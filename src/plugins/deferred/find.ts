@@ -71,6 +71,7 @@ export function findTools(
       const count = Math.max(MAX_SCHEMAS, Math.min(named.filter(isHidden).length, MAX_SCHEMAS_BY_NAME));
       const specs = await Promise.all(found.slice(0, count).map(describe));
       const lines = specs.map((spec) => JSON.stringify(spec));
+      lines.push(...new Set(found.slice(0, count).flatMap(({ guide }) => guide ?? [])));
       if (found.length > count) lines.push("Other matches:", ...summaryLines(found.slice(count), LIST_TOKENS / 5));
       if (inSight.length) lines.push(`Already among your tools: ${inSight.map(({ name }) => name).join(", ")}`);
       return lines.join("\n");
