@@ -16,6 +16,7 @@ export type {
 } from "./core/agent.ts";
 export type { Auth } from "./core/auth.ts";
 export type { Context, ToolContext } from "./core/context.ts";
+export type { CredentialSettings, Credentials, OAuthSettings, SignInResult } from "./core/credentials.ts";
 export { BelayError, type ErrorCode } from "./core/errors.ts";
 export type { AgentEvent, Reply, SharedFile } from "./core/event.ts";
 export type { Json } from "./core/json.ts";

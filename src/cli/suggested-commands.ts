@@ -37,6 +37,11 @@ const CHOICES: Record<InputRequest["kind"], { lead: string; first: string; other
   },
   question: { lead: "asks a question. To answer", first: "--result 'your answer'", others: "Or --deny, to decline." },
   external: { lead: "runs elsewhere. To give its result", first: "--result 'the result'", others: "Or --deny." },
+  authorization: {
+    lead: "needs a sign-in. Open its url; or, to refuse",
+    first: "--deny",
+    others: "The link works once, within an hour.",
+  },
   uncertain: {
     lead: "was cut off, and may have happened. If it did not, to run it again",
     first: "--approve",

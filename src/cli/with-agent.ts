@@ -56,7 +56,7 @@ export async function withAgent<T>(
       ...(purpose !== "turns" && isStoreMissing(options) && { store: "memory" }),
       ...(purpose === "records" && { mcp: false, sandbox: false, skills: false, project: undefined }),
       // Its secrets have not been read.
-      ...(purpose === "records" && { notify: undefined }),
+      ...(purpose === "records" && { notify: undefined, credentials: undefined }),
       worker: purpose === "turns" ? "own" : false,
       logger: plainLogger(config, note),
       ...adjust?.(options, config),

@@ -1,5 +1,6 @@
 import type { RoleHolder } from "./auth.ts";
 import type { Caller, Context } from "./context.ts";
+import type { CredentialSettings, Credentials, SignInResult } from "./credentials.ts";
 import type { EmbeddingSpec } from "./embedding.ts";
 import type { AgentEvent, Reply } from "./event.ts";
 import type { Awaitable } from "./json.ts";
@@ -64,6 +65,8 @@ export interface AgentOptions extends VariantOptions {
   quota?: Quotas;
   /** Webhooks that are told when a turn waits or ends. */
   notify?: NotifyTarget[];
+  /** Turns on an encrypted store of each user's secrets. */
+  credentials?: CredentialSettings;
   /** By default warnings and errors go to standard error. */
   logger?: Logger;
 }
@@ -163,19 +166,35 @@ export interface BelayAgent extends Agent, Sessions, AsyncDisposable {
    */
   approvals(holder: RoleHolder, session?: Caller & { sessionId: string }): Promise<PendingApproval[]>;
   /**
-   * Runs every stored job now, whether or not it is due, and deletes the records that are past their retention.
+   * Runs every stored job now, whether or not it is due, deletes the records that are past their retention, and
+   * encrypts every credential under the first key.
    *
    * @example
    * await agent.maintain();
    */
   maintain(): Promise<void>;
   /**
-   * Deletes a user's sessions, files, memory, jobs and unsent notices, and takes their id off the usage.
+   * Deletes a user's sessions, files, memory, credentials, jobs and unsent notices, and takes their id off the usage.
    *
    * @example
    * await agent.eraseUser("ana");
    */
   eraseUser(userId: string): Promise<void>;
+  /**
+   * A user's secrets. Its methods fail with `invalid_config` unless the option `credentials` is set.
+   *
+   * @example
+   * await agent.credentials({ userId: "ana" }).set("crm", token);
+   */
+  credentials(caller?: { userId?: string }): Credentials;
+  /**
+   * Does what `GET /v1/oauth/callback` does, for a program that has its own server. It gives `undefined` if the `state`
+   * is not this agent's, and fails with `not_found` if it has been used or has lapsed.
+   *
+   * @example
+   * const result = await agent.finishSignIn?.(new URL(request.url).searchParams);
+   */
+  finishSignIn?(query: URLSearchParams): Promise<SignInResult | undefined>;
   /**
    * Adds up the model calls of all nodes, those of children, summaries and memory included.
    *

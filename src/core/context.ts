@@ -1,4 +1,5 @@
 import type { Auth } from "./auth.ts";
+import type { Credentials } from "./credentials.ts";
 import type { AgentEvent, SharedFile, Source } from "./event.ts";
 import type { Json, JsonSchema } from "./json.ts";
 import type { Content, Message } from "./message.ts";
@@ -62,6 +63,8 @@ export interface Context {
   readonly locals: any;
   /** The caller's files. Using it throws unless a plugin supplies a workspace, as a harness does. */
   readonly workspace: Workspace;
+  /** The user's secrets. What the turn reads here is hidden in its tools' results. Needs the option `credentials`. */
+  readonly credentials: Credentials;
   /** Set in a child's session. */
   readonly parent: Lineage | undefined;
   readonly permissionMode: PermissionMode;

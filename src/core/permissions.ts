@@ -25,7 +25,8 @@ export interface Subject {
 /** Something a suspended turn needs from outside. The first request about a tool call has that call's id. */
 export interface InputRequest {
   id: string;
-  kind: "approval" | "external" | "question" | "uncertain";
+  /** The `args` of an `authorization` are `{ url, server }`. The person opens `url`, and the callback answers it. */
+  kind: "approval" | "external" | "question" | "uncertain" | "authorization";
   tool: string;
   // biome-ignore lint/suspicious/noExplicitAny: any tool's arguments
   args: Record<string, any>;

@@ -6,6 +6,7 @@ import { readValue, valueKey } from "../core/names.ts";
 import type { Permissions } from "../core/permissions.ts";
 import type { Usage } from "../core/usage.ts";
 import type { Workspace } from "../core/workspace.ts";
+import { createSecretMask } from "../lib/secret-mask.ts";
 import { isUntrusted, UNTRUSTED } from "../session/control.ts";
 import { withLockedDefinition } from "./locked-definition.ts";
 import { generateText } from "./model/model-call.ts";
@@ -68,6 +69,7 @@ export function createRun(host: TurnHost, afterEmit: () => void): RunControls {
   const { control } = journal;
   const touched = new Set<string>();
   const values = createStagedValues(journal, touched);
+  const secrets = createSecretMask();
   let locals = host.locals ?? {};
   let workspace: Workspace | undefined;
 
@@ -91,6 +93,9 @@ export function createRun(host: TurnHost, afterEmit: () => void): RunControls {
       workspace ??= openWorkspace();
       return workspace;
     },
+    get credentials() {
+      return services.credentials({ userId, signal, onSecret: secrets.add });
+    },
     parent: control.heritage?.lineage,
     traceparent: control.turn?.settings.traceparent,
     permissionMode: permissionsOf(host).mode ?? "default",
@@ -111,7 +116,7 @@ export function createRun(host: TurnHost, afterEmit: () => void): RunControls {
           cause,
         });
       }
-      journal.append({ type: "custom", name: String(name), value: json });
+      journal.append({ type: "custom", name: String(name), value: secrets.hideIn(json) });
       afterEmit();
     },
     async generate(request) {
@@ -133,7 +138,7 @@ export function createRun(host: TurnHost, afterEmit: () => void): RunControls {
   // Not enumerable, so that spreading or logging `ctx` works in an agent that has no workspace.
   Object.defineProperty(ctx, "workspace", { enumerable: false });
 
-  const run: Run = { ...host, ctx, values };
+  const run: Run = { ...host, ctx, values, secrets };
   return {
     run,
     async loadLocals() {

@@ -1,5 +1,6 @@
 import type { Budget, RetrySettings, VariantOptions } from "../core/agent.ts";
 import type { Caller, Context, JobOrder } from "../core/context.ts";
+import type { Credentials } from "../core/credentials.ts";
 import type { EventBody } from "../core/event.ts";
 import type { Logger } from "../core/logger.ts";
 import type { Correction, CorrectionCount, Model, ModelSpec } from "../core/model.ts";
@@ -9,6 +10,7 @@ import type { Schema } from "../core/schema.ts";
 import type { Tool } from "../core/tool.ts";
 import type { Usage } from "../core/usage.ts";
 import type { Workspace } from "../core/workspace.ts";
+import type { SecretMask } from "../lib/secret-mask.ts";
 import type { Change } from "../session/change.ts";
 import type { Control } from "../session/control.ts";
 import type { Fact } from "../session/facts.ts";
@@ -39,11 +41,19 @@ export interface Definition {
   plugins: Plugin[];
 }
 
+export interface CredentialsRequest {
+  userId?: string;
+  signal?: AbortSignal;
+  /** Is told each value that is read or set. */
+  onSecret?(secret: string): void;
+}
+
 export interface Services {
   world: World;
   logger: Logger;
   resolveModels(spec: ModelSpec): Model[];
   workspace(caller: Caller): Workspace;
+  credentials(request: CredentialsRequest): Credentials;
   reportCorrection(correction: Correction): void;
   correctionCounts(): CorrectionCount[];
 }
@@ -104,6 +114,8 @@ export interface TurnHost {
 export interface Run extends TurnHost {
   readonly ctx: Context;
   readonly values: StagedValues;
+  /** The credentials that this run has read. They are hidden in what it logs. */
+  readonly secrets: SecretMask;
 }
 
 /** Session values that are set but not committed. Every hook and tool of the run sees them at once. */

@@ -188,7 +188,10 @@ export async function runTurn(host: TurnHost, input: Input): Promise<RunResult> 
     if (released || host.signal.aborted) return {};
     const error = toTurnError(cause);
     const withheld = inputLogged || isEmptyInput(input) ? undefined : input;
-    return { error, ending: { status: "failed", error: { code: error.code, message: messageOf(error) }, withheld } };
+    const message = run.secrets.hide(messageOf(error));
+    // The cause of such an error would quote the secret too.
+    const shown = message === messageOf(error) ? error : new BelayError(error.code, message);
+    return { error: shown, ending: { status: "failed", error: { code: error.code, message }, withheld } };
   } finally {
     run.values.commit();
     isOver = true;

@@ -30,8 +30,14 @@ function decisionOf(value: unknown): Answer | undefined {
   };
 }
 
+function denialOf(value: unknown): Answer | undefined {
+  const answer = decisionOf(value);
+  return answer && "decision" in answer && answer.decision === "deny" ? answer : undefined;
+}
+
 /** Reads a client's `value` as the answer to `request`; `undefined` if a decision is needed and `value` is not one. */
 export function answerTo(request: InputRequest, value: unknown): Answer | undefined {
+  if (request.kind === "authorization") return denialOf(value);
   const isResult = isRecord(value) && "result" in value && Object.keys(value).length === 1;
   if (isResult && request.kind !== "approval") return { result: value.result };
   if (needsDecision(request)) return decisionOf(value);
@@ -48,6 +54,9 @@ export function typedAnswers(pending: InputRequest[], text: string): Record<stri
     const approves = "decision" in decision && decision.decision === "approve";
     return Object.fromEntries((approves && own.length ? own : decisions).map(({ id }) => [id, decision]));
   }
+  const signIns = pending.filter(({ kind }) => kind === "authorization");
+  const denial = denialOf(text);
+  if (denial && signIns.length) return Object.fromEntries(signIns.map(({ id }) => [id, denial]));
   const question = pending.find(({ kind }) => kind === "question");
   return question && { [question.id]: { result: text } };
 }
@@ -62,6 +71,8 @@ export function describeRequest({ kind, tool, args, by }: InputRequest): string 
       return `This may already have happened, so approval is needed${from} to run it again: ${call}`;
     case "question":
       return typeof args?.question === "string" ? args.question : call;
+    case "authorization":
+      return `Open this link to sign in to ${args.server}, and the work goes on: ${args.url}`;
     case "external":
       return `The result of this call is needed: ${call}`;
   }
@@ -83,8 +94,9 @@ export function readAnswers(given: Record<string, unknown>, pending: InputReques
     const request = pending.find((each) => each.id === id);
     const answer = request && answerTo(request, value);
     const unknown = `is not pending; these are: ${pending.map((each) => each.id).join(", ")}`;
+    const choices = request?.kind === "authorization" ? '"deny", since only its link signs in' : '"approve" or "deny"';
     if (answer) answers[id] = answer;
-    else problems.push({ path: ["answers", id], message: request ? 'must be "approve" or "deny"' : unknown });
+    else problems.push({ path: ["answers", id], message: request ? `must be ${choices}` : unknown });
   }
   refuse("invalid_input", "The answers are wrong", problems);
   return answers;

@@ -12,6 +12,9 @@ import { definitionOf } from "./api/options.ts";
 import { pluginHost, startPlugins, stopPlugins } from "./api/plugin-host.ts";
 import type { AgentScope } from "./api/scope.ts";
 import { createCorrectionLog } from "./corrections.ts";
+import { maintainCredentials } from "./credentials/maintain.ts";
+import { openCredentials } from "./credentials/user-credentials.ts";
+import { createVault } from "./credentials/vault.ts";
 import { createEventBus } from "./events/bus.ts";
 import { createOutbox } from "./outbox/outbox.ts";
 import { webhookDestination, webhookSender } from "./outbox/webhook.ts";
@@ -40,7 +43,10 @@ export interface Parts {
 
 const closedError = (): BelayError => new BelayError("closed", "The agent is closed. Create a new one to go on.");
 
-function createServices({ plugins = [], logger = stderrLogger() }: AgentOptions, parts: Parts): Services {
+function createServices(
+  { plugins = [], logger = stderrLogger() }: AgentOptions,
+  parts: Parts,
+): Omit<Services, "credentials"> {
   const workspacePlugin = plugins.find((plugin) => plugin.workspace);
   return {
     world: parts.world ?? realWorld(),
@@ -60,7 +66,10 @@ function createServices({ plugins = [], logger = stderrLogger() }: AgentOptions,
 /** Opens the store, and starts the plugins and the worker. `options` must be valid. If starting fails, all is closed again. */
 export async function bootAgent(options: AgentOptions, parts: Parts): Promise<BelayAgent> {
   const { name = "agent", store: location = "memory", leaseMs = 10_000, concurrency = 256, worker = true } = options;
-  const services = createServices(options, parts);
+  const services: Services = {
+    ...createServices(options, parts),
+    credentials: (request) => openCredentials(runtime, request),
+  };
   const { logger, world } = services;
   const store = typeof location === "string" ? await parts.openStore(location, { logger }) : location;
   const closing = new AbortController();
@@ -71,6 +80,7 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
     name,
     store,
     services,
+    vault: options.credentials && createVault(name, store, options.credentials),
     definition: definitionOf(options),
     leaseMs,
     concurrency,
@@ -134,6 +144,7 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
 
   async function maintain(): Promise<void> {
     for (const plugin of started) await plugin.maintain?.();
+    await maintainCredentials(runtime);
     await jobs.maintain();
     await maintainIndexes(runtime);
     await pruneRecords(runtime);

@@ -3,6 +3,7 @@ import type { NotifyTarget } from "../core/outbox.ts";
 import type { Quotas } from "../core/quota.ts";
 import type { Store } from "../core/store.ts";
 import type { Definition, Services } from "../engine/run.ts";
+import type { Vault } from "./credentials/vault.ts";
 import type { EventBus } from "./events/bus.ts";
 import type { SearchState } from "./search/search-state.ts";
 import type { Ledger } from "./spend/ledger.ts";
@@ -23,6 +24,8 @@ export interface Runtime {
   worker: boolean | "own";
   quota: Quotas | undefined;
   notify: NotifyTarget[];
+  /** Set if the agent has the option `credentials`. */
+  vault: Vault | undefined;
   ledger: Ledger;
   search: SearchState;
   /** With it, searches also go by meaning. */

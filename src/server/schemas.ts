@@ -104,7 +104,7 @@ const inputRequest = name(
   "InputRequest",
   z.object({
     id: z.string(),
-    kind: z.enum(["approval", "external", "question", "uncertain"]),
+    kind: z.enum(["approval", "external", "question", "uncertain", "authorization"]),
     tool: z.string(),
     args: object,
     by: z.array(z.string()).optional().describe("Only another person, with one of these roles, may approve."),

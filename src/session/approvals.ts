@@ -1,5 +1,5 @@
 import { type Actor, holdsRole } from "../core/auth.ts";
-import type { InputRequest } from "../core/permissions.ts";
+import type { Answer, InputRequest } from "../core/permissions.ts";
 import { applyAnswer } from "./apply-inbox.ts";
 import type { Change } from "./change.ts";
 import { type Control, pendingRequests } from "./control.ts";
@@ -31,8 +31,14 @@ export function nextExpiry(control: Control): number {
 
 /** Denies each request that has expired. Its answer's id is used up, so the store refuses a late answer. */
 export function denyExpiredRequests(control: Control, now: number): Change[] {
-  const answer = { decision: "deny", reason: "Nobody approved it in time." } as const;
+  const denialOf = ({ kind }: InputRequest): Answer => ({
+    decision: "deny",
+    reason: kind === "authorization" ? "The link has lapsed." : "Nobody approved it in time.",
+  });
   return requestsThatExpireHere(control)
     .filter((request) => hasExpired(request, now))
-    .map(({ id }) => ({ ...applyAnswer(control, { requestId: id, answer }), consume: [answerId(id)] }));
+    .map((request) => ({
+      ...applyAnswer(control, { requestId: request.id, answer: denialOf(request) }),
+      consume: [answerId(request.id)],
+    }));
 }

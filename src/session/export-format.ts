@@ -32,7 +32,7 @@ const count: Check = (value, path) => (typeof value === "number" ? [] : whole(0)
 const usage = objectWith({ inputTokens: count, outputTokens: count, cachedTokens: count, reasoningTokens: count });
 const request = objectWith({
   id: text,
-  kind: oneOf("approval", "external", "question", "uncertain"),
+  kind: oneOf("approval", "external", "question", "uncertain", "authorization"),
   tool: text,
   args: object,
 });

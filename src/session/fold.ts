@@ -74,6 +74,8 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
     case "asked": {
       const call = findOpenCall(turn, fact.callId);
       call.asks++;
+      // The server refused the call, so nothing has happened.
+      if (fact.request.kind === "authorization") delete call.started;
       if (fact.midCall) call.midCall = { ...fact.midCall };
       else delete call.midCall;
       // The tool has returned, and has changed nothing.
@@ -237,8 +239,13 @@ function foldAnswer(control: Control, { request, answer, by }: FactOf<"answered"
     call.midCall.answer = answer;
     return;
   }
-  call.bound = { name: request.tool, args: request.args };
   const approves = "decision" in answer && answer.decision === "approve";
+  // Signing in approves nothing, and its `args` are not the call's.
+  if (request.kind === "authorization") {
+    if (!approves) call.settledBy = { kind: request.kind, answer };
+    return;
+  }
+  call.bound = { name: request.tool, args: request.args };
   if (request.kind === "uncertain" && (approves || "result" in answer)) {
     const settled = callFingerprint(request.tool, request.args);
     control.doubts = control.doubts.filter((doubt) => doubt !== settled);

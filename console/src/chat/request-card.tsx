@@ -53,6 +53,8 @@ function formOf(kind: InputRequest["kind"], text: string): Form {
           ["decline", deny],
         ],
       };
+    case "authorization":
+      return { field: "reason", choices: [["decline", deny]] };
     case "external":
       return {
         hint: "externalHint",

@@ -40,6 +40,11 @@ export const ANSWERS: Record<InputRequest["kind"], { title: string; choices: Cho
     ],
     typed: reason,
   },
+  authorization: {
+    title: "Open this link to sign in, and % goes on",
+    choices: [{ key: "n", label: "do not sign in", gives: { decision: "deny" } }],
+    typed: reason,
+  },
   question: { title: "The agent asks", choices: [], typed: result("Your answer") },
   external: { title: "% runs elsewhere", choices: [], typed: result("Its result") },
 };

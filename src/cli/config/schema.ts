@@ -184,6 +184,19 @@ const agent: Record<string, SchemaNode> = {
     object({ user: quota, tenant: quota }),
   ),
   notify: about("Signed webhooks that are told when a turn waits or ends.", list(notifyTarget)),
+  credentials: about(
+    "Keeps each user's secrets, encrypted.",
+    object(
+      {
+        key: about(
+          "At least 32 characters, such as $secret:CREDENTIALS_KEY; or a list, whose first encrypts.",
+          oneOrMany(text),
+        ),
+        redirectUrl: about("The public address of /v1/oauth/callback. By default it is made from publicUrl.", text),
+      },
+      "key",
+    ),
+  ),
   retry: object({ attempts: whole(1), baseDelayMs: whole(0), idleTimeoutMs: whole(1) }),
   store: about("memory, a SQLite file or a postgres:// URL. Default: .belay/belay.db.", text),
   leaseMs: about("How long a silent process keeps a session. Default: 10000.", whole(100)),

@@ -1,4 +1,5 @@
 import type { ToolContext } from "../../core/context.ts";
+import { isSignInRequired, SIGN_IN_MS } from "../../core/credentials.ts";
 import { hasCode, messageOf } from "../../core/errors.ts";
 import { canonicalJson, copyJson } from "../../core/json.ts";
 import { MidCallQuestion } from "../../core/mid-call-question.ts";
@@ -115,6 +116,7 @@ function resultFromAnswer(
   if ("result" in answer) return resultOfValue(attempt, answer.result);
   const reason = "reason" in answer && answer.reason ? ` Reason: ${answer.reason}` : "";
   if (kind === "question") return errorResult(`The user did not answer.${reason}`);
+  if (kind === "authorization") return errorResult(`The user did not sign in, so this call was not made.${reason}`);
   if (kind !== "uncertain")
     return errorResult(`${byUser ? "The user denied this call." : "This call was denied."}${reason}`);
   attempt.doubt = writeFingerprint(attempt.call);
@@ -267,6 +269,8 @@ async function runTool(
     return resultOfValue(attempt, returned);
   } catch (error) {
     run.signal.throwIfAborted();
+    if (isSignInRequired(error) && !tool.workflow)
+      return requestInput(attempt, "authorization", { name: target.name, args: error.args }, { expiresMs: SIGN_IN_MS });
     if (effect === "write" && hasCode(error, "outcome_unknown")) attempt.doubt = writeFingerprint(call);
     else attempt.finished = true;
     return errorResult(`${tool.name} failed: ${messageOf(error)}`);

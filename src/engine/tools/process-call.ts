@@ -11,6 +11,7 @@ import { changeHandoff } from "../../session/handoff.ts";
 import { fileFacts } from "../../session/shared-files.ts";
 import { citeSources } from "../../session/sources.ts";
 import { dropOpenSteps, resultFact, withWorkflowWrites, writeFingerprint } from "../../session/stop.ts";
+import { hideSecrets } from "../hide-secrets.ts";
 import { hasHook, runMiddleware } from "../middleware.ts";
 import { checkFinalAnswer, FINAL_ANSWER } from "../model/output.ts";
 import { validate } from "../schema/validate.ts";
@@ -52,8 +53,8 @@ export function createAttempt(group: CallGroup, call: OpenCall, askOnly: boolean
   };
   const base = run.ctx;
   const files: SharedFile[] = [];
-  // Written out, since spreading an object with getters is slow. `workspace` comes through the prototype, on first use.
-  const fields: Omit<ToolContext, "workspace"> & { __proto__: Context } = {
+  // Written out, since spreading an object with getters is slow. `workspace` and `credentials` come through the prototype.
+  const fields: Omit<ToolContext, "workspace" | "credentials"> & { __proto__: Context } = {
     __proto__: base,
     userId: base.userId,
     sessionId: base.sessionId,
@@ -89,7 +90,7 @@ export function createAttempt(group: CallGroup, call: OpenCall, askOnly: boolean
       if (state === "over" || progressCharsLeft <= 0) return;
       if (group.progress) return group.progress(text);
       emitStart();
-      const delta = head(String(text), progressCharsLeft);
+      const delta = head(run.secrets.hide(String(text)), progressCharsLeft);
       progressCharsLeft -= delta.length || 1;
       run.journal.live({ type: "tool_result_delta", id, name, delta });
     },
@@ -157,7 +158,8 @@ export async function callThroughMiddleware(group: CallGroup, call: OpenCall, as
     }
     const task = taskOf(journal.control, call);
     if (task && !isTaskLive(task)) deliveredTaskId = task.id;
-    const guarded = hasHook(definition.middleware, "onToolResult") ? await guardResult(attempt, outcome) : outcome;
+    const masked = hideSecrets(run.secrets, outcome);
+    const guarded = hasHook(definition.middleware, "onToolResult") ? await guardResult(attempt, masked) : masked;
     resultBeforeMiddleware = guarded;
     return hasMiddleware ? { ...guarded } : guarded;
   }
@@ -176,7 +178,7 @@ export async function callThroughMiddleware(group: CallGroup, call: OpenCall, as
       : toContent(typeof passed === "string" ? passed : passed.content);
   } catch (error) {
     run.signal.throwIfAborted();
-    result = errorResult(`${call.name} failed: ${messageOf(error)}`);
+    result = errorResult(run.secrets.hide(`${call.name} failed: ${messageOf(error)}`));
   }
 
   // A write that started and did not finish is uncertain, even if the error is a middleware's.

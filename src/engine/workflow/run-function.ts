@@ -53,6 +53,12 @@ async function reconcile(
   }
 }
 
+function hideSecretsInStep({ run: { secrets } }: StepScope, outcome: StepOutcome): StepOutcome {
+  const { value, error } = outcome;
+  if (error) return { ...outcome, error: { ...error, message: secrets.hide(error.message) } };
+  return value === undefined ? outcome : { ...outcome, value: secrets.hideIn(value) };
+}
+
 /** Runs the function of a `flow.step`, and passes its outcome through `onToolResult`. */
 export async function runStepFunction(
   scope: StepScope,
@@ -60,8 +66,9 @@ export async function runStepFunction(
   fn: StepFunction,
 ): Promise<StepOutcome | typeof WAIT> {
   const outcome = await runOrRecover(scope, call, fn);
-  if (outcome === WAIT || !hasHook(scope.run.definition.middleware, "onToolResult")) return outcome;
-  return guardStep(scope, call, outcome);
+  if (outcome === WAIT) return outcome;
+  const masked = hideSecretsInStep(scope, outcome);
+  return hasHook(scope.run.definition.middleware, "onToolResult") ? guardStep(scope, call, masked) : masked;
 }
 
 /** After a crash, this treats the step as a tool of the same effect is treated. */

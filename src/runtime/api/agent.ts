@@ -14,6 +14,7 @@ import { readAttachments } from "./attachments.ts";
 import { callDirectly, streamDirectly } from "./call.ts";
 import { deliver } from "./enqueue.ts";
 import { eraseUser } from "./erase-user.ts";
+import { finishSignIn } from "./finish-sign-in.ts";
 import { createMeter } from "./meter.ts";
 import { definitionOf, mergeOptions, variantChecks } from "./options.ts";
 import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
@@ -103,6 +104,14 @@ export function createAgent(scope: AgentScope, options: AgentOptions, lifecycle:
     },
 
     callback: (token, value) => receiveCallback(scope, token, value),
+
+    credentials({ userId } = {}) {
+      runtime.closed.throwIfAborted();
+      if (userId !== undefined) assertValid(id, userId, "userId");
+      return services.credentials({ userId });
+    },
+
+    finishSignIn: (query) => finishSignIn(scope, query),
 
     async approvals(holder, session) {
       runtime.closed.throwIfAborted();

@@ -1,4 +1,5 @@
 import { pause } from "../../lib/abort.ts";
+import { unlistUser } from "../credentials/vault.ts";
 import { eraseFromOutbox } from "../outbox/outbox.ts";
 import { dropIndexes } from "../search/search-state.ts";
 import { jobsAgent } from "../worker/jobs.ts";
@@ -26,6 +27,7 @@ export async function eraseUser({ runtime, scheduler }: AgentScope, userId: stri
   await runtime.fences.writesSettled((key) => key.userId === userId);
   if (running > stoppedHere) await pause(STOP_ELSEWHERE_MS, runtime.closed);
   await runtime.ledger.settled();
+  await unlistUser(store, name, userId);
   // Again, for the children, jobs and files that were being written during the first time.
   await eraseFromStore();
   // A store that has no `passages` leaves its indexes in this process.

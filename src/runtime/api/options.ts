@@ -26,6 +26,7 @@ import {
   whole,
 } from "../../lib/check.ts";
 import { someRoles } from "../../lib/check-auth.ts";
+import { checkCredentialSettings } from "../credentials/user-credentials.ts";
 import { checkNotify } from "../outbox/notices.ts";
 import { checkQuota } from "../spend/quota.ts";
 import { contextSourcesOf, nameClashes } from "./plugin-names.ts";
@@ -180,6 +181,7 @@ export function agentChecks(model: Check, embedding: Check): Record<keyof AgentO
     embedding,
     quota: fields({ user: orFunction(checkQuota), tenant: orFunction(checkQuota) }),
     notify: checkNotify,
+    credentials: checkCredentialSettings,
     logger: fields(
       { ...functionChecks("debug", "info", "warn", "error"), level: anything },
       { required: ["debug", "info", "warn", "error"], open: true },

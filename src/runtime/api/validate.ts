@@ -83,6 +83,12 @@ export function acceptCall(name: string, args: unknown): Target {
 export function acceptAnswer({ kind, by }: InputRequest, answer: Answer): Answer {
   assertValid(checkAnswer, answer, "answer");
   const isResult = "result" in answer;
+  if (kind === "authorization" && (isResult || answer.decision !== "deny")) {
+    throw new BelayError(
+      "invalid_input",
+      'A sign-in is answered by opening the request\'s args.url, or with { decision: "deny" }.',
+    );
+  }
   if (kind === "approval" && isResult) {
     throw new BelayError(
       "invalid_input",

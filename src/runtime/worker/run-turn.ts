@@ -7,6 +7,7 @@ import { unlessAborted } from "../../lib/abort.ts";
 import { MAX_DELAY_MS } from "../../lib/check.ts";
 import { interruptsTurn } from "../../session/inbox.ts";
 import { abandonCalls, type Ending, stopTurn } from "../../session/stop.ts";
+import { openCredentials } from "../credentials/user-credentials.ts";
 import { isOutline } from "../log/inbox.ts";
 import type { Runtime } from "../runtime.ts";
 import { quotaError } from "../spend/quota.ts";
@@ -143,6 +144,7 @@ export async function runCurrentTurn(
     services: {
       ...runtime.services,
       workspace: (caller) => fencedWorkspace(runtime.services.workspace(caller), fence),
+      credentials: (request) => openCredentials(runtime, request, fence),
     },
     locals: claim?.locals,
     output: claim?.output,

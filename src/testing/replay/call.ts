@@ -28,7 +28,13 @@ export interface RecordedCall {
 const UNKNOWN_REFUSAL_NOTE =
   "The recording is from an older release and does not say whether some failed calls were refused. Today they would run.";
 
-const WAITS_FOR = { approval: "approval", external: "its result from outside", question: "an answer", uncertain: "" };
+const WAITS_FOR = {
+  approval: "approval",
+  external: "its result from outside",
+  question: "an answer",
+  uncertain: "",
+  authorization: "a sign-in",
+};
 
 function callIdOf(fact: Fact | undefined): string | undefined {
   if (fact?.type === "result") return fact.message.toolCallId;
@@ -57,7 +63,8 @@ export function recordedCallAt(cursor: LogCursor): RecordedCall | undefined {
   // A question in mid-call came from the tool, which does not run either.
   const asked = fact!.type === "asked" && !fact!.midCall ? fact!.request.kind : undefined;
   const result = asked ? undefined : recordedResultOf(cursor, call.id);
-  if (asked === "uncertain" || (fact!.type === "result" && !result)) return undefined;
+  // Only a tool that runs can ask for a sign-in, and none runs in a replay.
+  if (asked === "uncertain" || asked === "authorization" || (fact!.type === "result" && !result)) return undefined;
   const mayBeRefused = fact === result && result?.message.isError === true && result.refused === undefined;
   return { key: `${call.id} ${call.asks}`, call, asked, result, mayBeRefused };
 }

@@ -147,6 +147,8 @@ export async function openReplayAgent(
         logger,
         resolveModels,
         workspace: (caller) => booted.workspace(caller),
+        // The replay's own store is empty.
+        credentials: ({ userId }) => booted.credentials({ userId }),
         ...createCorrectionLog(logger),
       },
       signal: new AbortController().signal,

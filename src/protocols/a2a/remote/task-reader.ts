@@ -8,7 +8,13 @@ import { clip } from "../../../lib/text.ts";
 import { dataField, partOf } from "../wire.ts";
 
 const STOP_REASONS: unknown[] = ["stop", "length", "refusal", "max_iters", "budget", "stuck"] satisfies StopReason[];
-const KINDS: unknown[] = ["approval", "external", "question", "uncertain"] satisfies InputRequest["kind"][];
+const KINDS: unknown[] = [
+  "approval",
+  "external",
+  "question",
+  "uncertain",
+  "authorization",
+] satisfies InputRequest["kind"][];
 const ACTIVE_STATES = [TaskState.TASK_STATE_UNSPECIFIED, TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING];
 
 export function reasonOf(error: unknown): string {

@@ -1,0 +1,191 @@
+import type { Context } from "../core/context.ts";
+import {
+  OAUTH,
+  type OAuthServer,
+  type OAuthSettings,
+  type RemoteHeaders,
+  SignInRequired,
+  type UserCredentials,
+} from "../core/credentials.ts";
+import { BelayError } from "../core/errors.ts";
+import { isRecord } from "../core/json.ts";
+import { type Check, expecting, fields, filledText, listOf, mapOf, switchable } from "./check.ts";
+import { createSecretMask, type SecretMask } from "./secret-mask.ts";
+
+export interface RemoteAuthSettings {
+  /** The server's name, as errors and the credential `oauth:<name>` have it. */
+  name: string;
+  /** Discovery starts from this address, and a token is given only for its origin. */
+  url: string;
+  headers?: RemoteHeaders;
+  oauth?: boolean | OAuthSettings;
+}
+
+/** One user's access to one server, for one tool call or one listing. */
+export interface RemoteAccess {
+  /** With the access token, if the user is signed in. Send them to no other origin. */
+  readonly headers: Record<string, string>;
+  /** Says which credential the user lacks. Nothing may be sent then. */
+  readonly missing: string | undefined;
+  /** The server has `oauth`, and the user has no token that works. */
+  readonly needsSignIn: boolean;
+  /** Takes the user's secrets out of a text. */
+  redact(text: string): string;
+  /** Call it after a 401. `true` means that `headers` have a new token. It refreshes only once. */
+  refresh(): Promise<boolean>;
+  /** Always throws. Let the error leave the tool's `run`: the call waits for the person, and then runs again. */
+  signIn(wwwAuthenticate?: string | null): Promise<never>;
+  /** Sends a request from a tool. After a 401 it refreshes and sends again, and then asks for a sign-in. */
+  send(request: (headers: Record<string, string>) => Promise<Response>): Promise<Response>;
+}
+
+export interface RemoteAuth {
+  /** Users must share no connection to this server, and nothing that it answered. */
+  readonly isPerUser: boolean;
+  /** Never waits for a person, so `prepare` may call it. */
+  forUser(ctx: Context): Promise<RemoteAccess>;
+}
+
+const CREDENTIAL = /\$\{credential:([^}]*)\}/g;
+const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
+/** Other headers, such as `Accept`, hold words that must stay readable in results. */
+const SECRET_HEADER = /auth|key|token|secret|cookie|pass|session|signature/i;
+
+/** Whether a text holds `${credential:name}`. */
+export const usesCredential = (text: unknown): boolean => typeof text === "string" && text.includes("${credential:");
+
+export const checkHttpUrl = expecting(
+  "an http(s) address",
+  (value) => typeof value === "string" && /^https?:\/\//i.test(value) && URL.canParse(value),
+);
+
+const scalar = expecting("text", (value) => ["string", "number", "boolean"].includes(typeof value));
+
+export const checkHeaders: Check = (value, path) => (typeof value === "function" ? [] : mapOf(scalar)(value, path));
+
+const checkClient = fields(
+  {
+    clientId: filledText,
+    clientSecret: filledText,
+    scopes: listOf(filledText),
+    authorizationUrl: checkHttpUrl,
+    tokenUrl: checkHttpUrl,
+  },
+  { required: ["clientId"] },
+);
+
+export const checkOAuth: Check = (value, path) => {
+  const problems = switchable(checkClient)(value, path);
+  if (!isRecord(value) || (value.authorizationUrl === undefined) === (value.tokenUrl === undefined)) return problems;
+  return [...problems, { path, message: "needs both authorizationUrl and tokenUrl, or neither" }];
+};
+
+/** A server's headers for one user, or else the name of a credential that the user lacks. */
+async function resolveHeaders(
+  { name: server, headers: given = {} }: RemoteAuthSettings,
+  ctx: Context,
+  mask: SecretMask,
+): Promise<{ headers: Record<string, string>; lacking?: string }> {
+  const isFunction = typeof given === "function";
+  const headers: Record<string, string> = {};
+  for (const [header, template] of Object.entries((isFunction ? await given(ctx) : given) ?? {})) {
+    if (template === undefined || template === null) continue;
+    let value = String(template);
+    const values = new Map<string, string>();
+    // What a function returns may be a user's text, which must not name a credential.
+    for (const [, name] of isFunction ? [] : value.matchAll(CREDENTIAL)) {
+      const secret = await ctx.credentials.get(name!);
+      if (secret === undefined) return { headers: {}, lacking: name };
+      mask.add(secret);
+      values.set(name!, secret.trim());
+    }
+    value = value.replace(CREDENTIAL, (reference, name) => values.get(name) ?? reference).trim();
+    // Node's own error for this would quote the value.
+    if (!HEADER_VALUE.test(value)) {
+      throw new BelayError(
+        "invalid_input",
+        `The header ${header} of ${server} has a line break, or another character that a header cannot hold. Correct the value or credential that it comes from.`,
+      );
+    }
+    if (SECRET_HEADER.test(header)) mask.add(value);
+    headers[header] = value;
+  }
+  return { headers };
+}
+
+function withToken(headers: Record<string, string>, token: string | undefined): Record<string, string> {
+  if (token === undefined) return { ...headers };
+  const others = Object.entries(headers).filter(([name]) => name.toLowerCase() !== "authorization");
+  return { ...Object.fromEntries(others), Authorization: `Bearer ${token}` };
+}
+
+async function openAccess(settings: RemoteAuthSettings, ctx: Context): Promise<RemoteAccess> {
+  const { name, url, oauth } = settings;
+  const server: OAuthServer = { name, url, client: typeof oauth === "object" ? oauth : undefined };
+  const signIns = oauth ? (ctx.credentials as UserCredentials)[OAUTH] : undefined;
+  const mask = createSecretMask();
+  const { headers, lacking } = await resolveHeaders(settings, ctx, mask);
+  let token = await signIns?.token(server);
+  if (token) mask.add(token);
+  let hasRefreshed = false;
+
+  const access: RemoteAccess = {
+    get headers() {
+      return withToken(headers, token);
+    },
+    missing:
+      lacking === undefined
+        ? undefined
+        : `${name} needs the credential "${lacking}", which this user has not set. It is set on the console's Connections page, or with PUT /v1/agents/{agent}/credentials/${lacking}.`,
+    get needsSignIn() {
+      return signIns !== undefined && token === undefined;
+    },
+    redact: mask.hide,
+
+    async refresh() {
+      if (!signIns || token === undefined || hasRefreshed) return false;
+      hasRefreshed = true;
+      token = await signIns.refresh(server, token);
+      if (token) mask.add(token);
+      return token !== undefined;
+    },
+
+    async signIn(wwwAuthenticate) {
+      if (!signIns) throw new BelayError("invalid_config", `${name} asks for a sign-in. Give it headers, or oauth.`);
+      // Whoever opens the address would give their account to the whole group.
+      if (ctx.extra?.channel?.isGroup) {
+        throw new BelayError("forbidden", `A group cannot sign in to ${name}. Ask in a direct chat.`);
+      }
+      const sessionId = ctx.parent?.rootSessionId ?? ctx.sessionId;
+      throw new SignInRequired(name, await signIns.beginSignIn(server, sessionId, wwwAuthenticate ?? undefined));
+    },
+
+    async send(request) {
+      if (access.missing) throw new BelayError("invalid_config", access.missing);
+      for (;;) {
+        const response = await request(access.headers);
+        if (response.status !== 401 || !signIns) return response;
+        await response.body?.cancel().catch(() => {});
+        if (!(await access.refresh())) return access.signIn(response.headers.get("www-authenticate"));
+      }
+    },
+  };
+  return access;
+}
+
+/**
+ * Gives each user's headers and token for a remote server.
+ *
+ * @example
+ * const crm = remoteAuth({ name: "crm", url, oauth: true });
+ * // In a tool's run:
+ * const access = await crm.forUser(ctx);
+ * const response = await access.send((headers) => fetch(url, { headers, redirect: "error" }));
+ */
+export function remoteAuth(settings: RemoteAuthSettings): RemoteAuth {
+  const { headers = {}, oauth } = settings;
+  return {
+    isPerUser: Boolean(oauth) || typeof headers === "function" || Object.values(headers).some(usesCredential),
+    forUser: (ctx) => openAccess(settings, ctx),
+  };
+}
