@@ -9,6 +9,7 @@ import {
   type PluginHost,
   readInChunks,
   readTextFile,
+  replaceAttachments,
   textOf,
 } from "../../kit.ts";
 import { formatNote, parseFacts, withoutSecrets } from "./facts.ts";
@@ -57,12 +58,12 @@ export const deleteProgress = (host: PluginHost, caller: Caller): Promise<void> 
   host.store.files.remove(...progressFile(host, caller));
 
 /**
- * A message as the extracting model sees it. Tool calls and results are left out, so that text from a web page or a
+ * A message as the extracting model sees it. Tool calls, results and attached files are left out, so that text from a web page or a
  * file cannot be taken for something the user said.
  */
 function textForExtraction(message: Message): string | undefined {
   if (message.role === "tool" || isBlank(textOf(message.content))) return undefined;
-  if (message.role === "user") return withoutSecrets(messageToText(message));
+  if (message.role === "user") return withoutSecrets(replaceAttachments(messageToText(message), () => "[a file]"));
   return withoutSecrets(clipTokens(messageToText({ ...message, toolCalls: [] }), ASSISTANT_TOKENS));
 }
 
