@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { collect, harness, joined, ofType } from "../../test/agents.ts";
 import { mockProvider } from "../../test/mock-provider.ts";
-import { play } from "./ask.fixture.ts";
+import { failureOf, play } from "./ask.fixture.ts";
 
 const stream = (name) => [readFileSync(new URL(`../../test/llama-cpp-streams/${name}.sse`, import.meta.url))];
 
@@ -30,4 +30,11 @@ test("a call of a deferred tool that came as text is a call, and is not the answ
   const events = await collect((await harness({ model })).streamEvents("Go."));
   expect(ofType(events, "tool_call_end")).toMatchObject([{ name: "agent_send", args: { agent_id: "general" } }]);
   expect(joined(events, "text_delta")).toBe("Done.");
+});
+
+test("a call that the server gave up on in mid-stream is malformed, and not an outage", async () => {
+  expect(await failureOf(play(stream("unparsed-call")))).toMatchObject({
+    kind: "transient",
+    correction: "malformed_call",
+  });
 });

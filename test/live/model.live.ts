@@ -52,9 +52,9 @@ test(`${id} calls a tool, and answers with its result`, async () => {
 
 test(`${id} gives structured output`, async () => {
   const agent = await createAgent();
-  const output = z.object({ port: z.string(), containers: z.number().int() });
-  const reply = await agent.call("Give the port and the number of containers: 12 containers go to Ningbo.", { output });
-  expect(reply.output).toEqual({ port: "Ningbo", containers: 12 });
+  const output = z.object({ city: z.string(), containers: z.number().int() });
+  const reply = await agent.call("Give the city and the number of containers: 12 containers go to Ningbo.", { output });
+  expect(reply.output).toEqual({ city: "Ningbo", containers: 12 });
 });
 
 test(`${id} refuses a prompt that is too long, in words that Belay reads as an overflow`, async () => {
