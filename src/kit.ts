@@ -5,6 +5,7 @@
 import { isTimeZone } from "./lib/calendar.ts";
 import * as checks from "./lib/check.ts";
 import { flagField, namesField, readFrontMatter, textField } from "./lib/front-matter.ts";
+import { checkHeaders, checkOAuth } from "./lib/remote-auth.ts";
 import { checkModel } from "./models/resolve.ts";
 
 export type {
@@ -31,6 +32,7 @@ export type {
   ToolContext,
 } from "./core/context.ts";
 export { isTaskLive } from "./core/context.ts";
+export { type Credentials, isSignInRequired, type OAuthSettings, type RemoteHeaders } from "./core/credentials.ts";
 export type { ErrorCode, Problem } from "./core/errors.ts";
 export { BelayError, hasCode, messageOf as errorMessage } from "./core/errors.ts";
 export type { AgentEvent, BusEvent, Reply, SharedFile, Source } from "./core/event.ts";
@@ -94,6 +96,13 @@ export { toToolSchema } from "./lib/json-schema/usable.ts";
 export { PAGE_OFFSET_SCHEMA, paginate } from "./lib/paging.ts";
 export { isContextOverflow, messageToText, modelLimits, readInChunks } from "./lib/passages.ts";
 export { type DocumentText, isDocument, MAX_DOCUMENT_BYTES, readDocument } from "./lib/read-document/index.ts";
+export {
+  type RemoteAccess,
+  type RemoteAuth,
+  type RemoteAuthSettings,
+  remoteAuth,
+  usesCredential,
+} from "./lib/remote-auth.ts";
 export { childTasks } from "./lib/task-tools.ts";
 export { clip, head, headAndTail, isBlank, tail } from "./lib/text.ts";
 export { excerpt, queryTerms, rankByWords } from "./lib/text-search.ts";
@@ -147,6 +156,9 @@ export const check = {
   /** What the `model` option takes, except a function. */
   model,
   timeZone: checks.expecting("an IANA time zone such as Asia/Shanghai", isTimeZone),
+  /** A remote server's `headers` and `oauth`, as `remoteAuth` takes them. */
+  headers: checkHeaders,
+  oauth: checkOAuth,
   any: checks.anything,
   /** Your own test, as in `check.custom("a URL", URL.canParse)`. */
   custom: checks.expecting,
