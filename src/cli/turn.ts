@@ -1,4 +1,4 @@
-import type { BelayAgent, CallOptions } from "../core/agent.ts";
+import type { BelayAgent, CallOptions, Session } from "../core/agent.ts";
 import { BelayError } from "../core/errors.ts";
 import type { AgentEvent, Reply, StopReason } from "../core/event.ts";
 import { type InputWithFiles, textOf } from "../core/message.ts";
@@ -6,10 +6,11 @@ import { EMPTY_REPLY } from "../core/model.ts";
 import type { Invocation } from "./arguments.ts";
 import { describeFile } from "./attachments.ts";
 import { EXIT, note, print, stdoutClosed, UsageError } from "./output.ts";
+import { listenForSignIn } from "./sign-in.ts";
 import { waitForStopSignal } from "./signals.ts";
 import { stepText } from "./step-text.ts";
 import { howToAnswer } from "./suggested-commands.ts";
-import { oneLine } from "./terminal-text.ts";
+import { escapeControls, oneLine } from "./terminal-text.ts";
 
 /** Why an answer may be incomplete. */
 export const STOP_EXPLANATIONS: Record<StopReason, string | undefined> = {
@@ -102,6 +103,39 @@ export async function printTurn(
   return reply;
 }
 
+/** The session's events after `after`, until its turn stops again. */
+async function* untilNextStop(session: Session, after: number, signal: AbortSignal): AsyncIterable<AgentEvent> {
+  for await (const event of session.events({ after, signal })) {
+    yield event;
+    if (event.type === "agent_end") return;
+  }
+}
+
+/** While the turn waits only for sign-ins whose callback this process can take, prints the link and follows the turn. */
+export async function followSignIns(
+  agent: BelayAgent,
+  stopped: Reply<unknown> | undefined,
+  invocation: Invocation,
+  signal: AbortSignal,
+): Promise<Reply<unknown> | undefined> {
+  let reply = stopped;
+  while (reply?.status === "suspended" && reply.pending.every(({ kind }) => kind === "authorization")) {
+    const [request] = reply.pending;
+    const listener = request && (await listenForSignIn(agent, request));
+    if (!request || !listener) break;
+    try {
+      const session = agent.session({ userId: invocation.values.user, sessionId: reply.sessionId });
+      const { seq } = await session.snapshot({ last: 1 });
+      note(escapeControls(`Open this link to sign in to ${request.args.server}. Ctrl-C stops waiting.`));
+      note(`\n  ${escapeControls(request.args.url)}\n`);
+      reply = await printTurn(untilNextStop(session, seq, signal), invocation);
+    } finally {
+      await listener.close();
+    }
+  }
+  return reply;
+}
+
 export function reportSuspended(reply: Pick<Reply, "pending" | "sessionId">, invocation: Invocation): number {
   for (const request of reply.pending) note(`\n${howToAnswer(request, reply.sessionId, invocation)}`);
   if (invocation.values.store === "memory")
@@ -123,9 +157,11 @@ export async function runTurn(
   invocation: Invocation,
 ): Promise<number> {
   const { signal, code } = watchForStop();
-  const reply = await printTurn(agent.streamEvents(input, { ...options, signal }), invocation).catch((error) => {
-    if (!signal.aborted) throw error;
-  });
+  const reply = await printTurn(agent.streamEvents(input, { ...options, signal }), invocation)
+    .then((stopped) => followSignIns(agent, stopped, invocation, signal))
+    .catch((error) => {
+      if (!signal.aborted) throw error;
+    });
   for (const file of reply?.files ?? []) note(describeFile(file, agent, { ...options, sessionId: reply?.sessionId }));
   if (reply?.status === "completed") return gaveNoAnswer(agent, reply) ? EXIT.failed : EXIT.done;
   if (reply?.status === "suspended") return reportSuspended(reply, invocation);

@@ -1,6 +1,7 @@
 import type { PendingRequest, ServerInfo, SessionPage } from "../core/api.ts";
 import type { Answer, PendingApproval } from "../core/permissions.ts";
 import { type RemoteAdmin, remoteAdmin } from "./admin.ts";
+import { type RemoteCredentials, remoteCredentials } from "./credentials.ts";
 import { type FilePlace, type RemoteFiles, remoteFiles } from "./files.ts";
 import { type RemoteSession, randomId, remoteSession } from "./session.ts";
 import { ApiError, type ClientOptions, createTransport, segment } from "./transport.ts";
@@ -11,7 +12,7 @@ export type { AgentEvent, Reply } from "../core/event.ts";
 export type { FilePart, Input, InputWithFiles, Message, Part } from "../core/message.ts";
 export type { Answer, InputRequest, PendingApproval } from "../core/permissions.ts";
 export type { Usage } from "../core/usage.ts";
-export { ApiError, type ClientOptions, type RemoteAdmin, type RemoteFiles, type RemoteSession };
+export { ApiError, type ClientOptions, type RemoteAdmin, type RemoteCredentials, type RemoteFiles, type RemoteSession };
 
 export interface RemoteAgent {
   readonly name: string;
@@ -26,6 +27,7 @@ export interface RemoteAgent {
   /** Answers one of `approvals()`. */
   answerApproval(approval: PendingApproval, answer: Answer): Promise<void>;
   files(place?: FilePlace): RemoteFiles;
+  readonly credentials: RemoteCredentials;
   /** What a caller with the role `operator` can see and do. */
   readonly admin: RemoteAdmin;
 }
@@ -70,6 +72,7 @@ export function createClient(options: ClientOptions): Client {
           });
         },
         files: (place = {}) => remoteFiles(transport, path, place),
+        credentials: remoteCredentials(transport, path),
         admin: remoteAdmin(transport, path, idleMs),
       };
     },

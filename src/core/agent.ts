@@ -124,6 +124,8 @@ export interface Bill {
 export interface BelayAgent extends Agent, Sessions, AsyncDisposable {
   /** The names of its plugins, the built-in capabilities among them. */
   readonly plugins: readonly string[];
+  /** Whether it has the option `credentials`. */
+  readonly keepsCredentials?: boolean;
   /**
    * Runs one turn in this process, and gives its reply. With an `output` schema, `reply.output` has that type.
    *

@@ -24,6 +24,8 @@ export interface AgentInfo {
   workspace: boolean;
   /** Whether its sessions can be put in plan mode. */
   planMode: boolean;
+  /** Set if it keeps its users' credentials. */
+  credentials?: true;
 }
 
 export interface ServerInfo {

@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { Hono } from "hono";
 import { type Agent, isBelayAgent } from "../core/agent.ts";
+import { OAUTH_CALLBACK_PATH } from "../core/credentials.ts";
 import { HttpError } from "../http/errors.ts";
 import { clip } from "../lib/text.ts";
 import { traceContext } from "../lib/trace-context.ts";
@@ -18,6 +19,7 @@ import type { RequestTracker } from "./request-tracker.ts";
 import { AGENT_PATH, routes } from "./routes/index.ts";
 import { createSessionApi } from "./session-api.ts";
 import type { Settings } from "./settings.ts";
+import { signInResponse } from "./sign-in-route.ts";
 import type { TurnLimit } from "./turn-limit.ts";
 
 interface Dependencies {
@@ -67,6 +69,7 @@ export function createApp(dependencies: Dependencies): Hono {
   mount("GET", "/v1/agents", "token", sessions.listAgents);
   for (const route of routes) mount(route.method, AGENT_PATH + route.path, "user", sessions.handlerFor(route));
   mount("POST", CALLBACK_PATH, "public", callbackHandler(agents, settings));
+  mount("GET", OAUTH_CALLBACK_PATH, "public", ({ request }) => signInResponse(agents.filter(isBelayAgent), request));
   mount("GET", DOWNLOAD_PATH, "public", downloadHandler(agents, settings));
 
   const { card, mounts } = createProtocolRoutes(dependencies);

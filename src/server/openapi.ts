@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { OAUTH_CALLBACK_PATH } from "../core/credentials.ts";
 import type { JsonSchema } from "../core/json.ts";
 import { CALLBACK_PATH } from "./callback-route.ts";
 import { DOWNLOAD_PATH } from "./download-route.ts";
@@ -54,6 +55,15 @@ const OTHER_OPERATIONS: Operation[] = [
     path: DOWNLOAD_PATH,
     query: z.object({ token: z.string() }),
     responses: { 200: "application/octet-stream" },
+    public: true,
+  },
+  {
+    name: "oauthCallback",
+    summary: "Where a provider sends the browser after a sign-in. 404 if the state has been used or has lapsed.",
+    method: "GET",
+    path: OAUTH_CALLBACK_PATH,
+    query: z.object({ state: z.string(), code: z.string().optional(), error: z.string().optional() }),
+    responses: { 200: "text/html" },
     public: true,
   },
   {

@@ -231,6 +231,7 @@ export const serverInfo = z.object({
       sessions: z.boolean(),
       workspace: z.boolean(),
       planMode: z.boolean(),
+      credentials: z.literal(true).optional(),
     }),
   ),
   user: z.string().nullable(),

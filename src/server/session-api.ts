@@ -42,6 +42,7 @@ async function describeAgent(agent: Agent, userId: string | undefined, auth: Aut
     sessions: true,
     workspace,
     planMode: agent.plugins.includes("planMode"),
+    ...(agent.keepsCredentials && { credentials: true }),
   };
 }
 

@@ -242,6 +242,8 @@ const checkOptions = fields({ agents, ...serverChecks, logger, ...serverShape },
 const defined = <T extends object>(value: T | undefined): Partial<T> =>
   Object.fromEntries(Object.entries(value ?? {}).filter(([, each]) => each !== undefined)) as Partial<T>;
 
+export const DEFAULT_HOST = "127.0.0.1";
+export const DEFAULT_PORT = 4100;
 export const DRAIN_MS = 25_000;
 const DEFAULT_LIMITS: Required<Limits> = {
   requestsPerMinute: 12_000,
@@ -286,8 +288,8 @@ export function readSettings(options: ServerOptions): Settings {
   const { cors, limits, callers, ...given } = { ...defined(top), ...defined(server) };
   if (!auth) refuse("invalid_config", "The server's options are wrong", needsAuth({ cors }));
   return {
-    host: "127.0.0.1",
-    port: 4100,
+    host: DEFAULT_HOST,
+    port: DEFAULT_PORT,
     maxBodyBytes: DEFAULT_MAX_BODY_BYTES,
     maxBodyValues: DEFAULT_MAX_BODY_VALUES,
     drainMs: DRAIN_MS,

@@ -3,6 +3,8 @@ import { messageOf } from "../../core/errors.ts";
 import type { AgentEvent } from "../../core/event.ts";
 import { textOf } from "../../core/message.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
+import type { Listener } from "../../server/listen.ts";
+import { listenForSignIn } from "../sign-in.ts";
 import { stripControls } from "../terminal-text.ts";
 import type { Feed } from "./feed.ts";
 import { describeRequest } from "./requests.ts";
@@ -36,12 +38,14 @@ export function createConversation(parts: {
   const { agent, userId, feed, style, changed } = parts;
   let following = new AbortController();
   let waiting: InputRequest[] = [];
+  let signInListener: Listener | undefined;
 
   async function askNext() {
     const [request] = waiting;
     if (request?.id === self.asking?.id) return;
     self.asking = undefined;
     if (!request) return;
+    signInListener ??= await listenForSignIn(agent, request);
     const { sessionId } = self.session;
     const lines = await describeRequest(request, () => agent.workspace({ userId, sessionId }), style);
     if (waiting[0] !== request || self.asking) return;
@@ -135,6 +139,8 @@ export function createConversation(parts: {
 
     async close() {
       following.abort();
+      await signInListener?.close();
+      signInListener = undefined;
       if (self.busySince === undefined || self.asking) return;
       await self.session.interrupt();
       const { turnId } = await self.session.status();

@@ -8,7 +8,7 @@ import { isBlank } from "../../lib/text.ts";
 import type { Invocation } from "../arguments.ts";
 import { describeFile } from "../attachments.ts";
 import { EXIT, note, print } from "../output.ts";
-import { printTurn, reportSuspended, watchForStop } from "../turn.ts";
+import { followSignIns, printTurn, reportSuspended, watchForStop } from "../turn.ts";
 import { ANSWERS, choicesText, describeRequest } from "./requests.ts";
 import { isSlash, runSlash } from "./slash.ts";
 import { createStyle } from "./style.ts";
@@ -48,7 +48,9 @@ export async function chatInPipe(
 
   async function turn(input: Input, answers?: Record<string, Answer>) {
     const options = { userId, sessionId: session.sessionId, answers, signal: stop.signal };
-    const reply = await printTurn(agent.streamEvents(input, options), invocation).finally(ask);
+    const reply = await printTurn(agent.streamEvents(input, options), invocation)
+      .then((reply) => followSignIns(agent, reply, invocation, stop.signal))
+      .finally(ask);
     for (const file of reply?.files ?? []) note(describeFile(file, agent, options));
   }
 

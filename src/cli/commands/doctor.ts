@@ -15,6 +15,7 @@ import type { Invocation } from "../arguments.ts";
 import { type AgentConfig, type Config, loadConfig } from "../config/load.ts";
 import { isSqlitePath } from "../config/paths.ts";
 import { checkApprovers } from "../doctor-approvers.ts";
+import { checkCredentials } from "../doctor-credentials.ts";
 import { EXIT, print } from "../output.ts";
 import { withoutPassword } from "../suggested-commands.ts";
 import { otlpFormat } from "../traces.ts";
@@ -183,6 +184,13 @@ export async function doctor(invocation: Invocation): Promise<number> {
       clock: (report) => checkClock(agent, report),
       quota: async (report) => whole && checkQuota(agent, report),
       notify: async (report) => whole && checkNotify(agent, config!, report),
+      credentials: async (report) =>
+        whole &&
+        checkCredentials(
+          agent,
+          plainLogger(whole, (text) => report("warn", text)),
+          report,
+        ),
       workspace: (report) => checkWorkspace(agent, config!, report),
     };
     for (const [name, run] of Object.entries(checks)) {

@@ -12,6 +12,7 @@ import { fallbackModel, withoutKeys } from "./model.ts";
 import { MODULE_OPTIONS, moduleLoader } from "./modules.ts";
 import { fromFlags, fromVariables, parseQuotedValues } from "./overrides.ts";
 import { absolute, withAbsolutePaths } from "./paths.ts";
+import { withRedirectUrl } from "./redirect-url.ts";
 import { LOG_LEVELS } from "./schema.ts";
 import { createSecrets } from "./secrets.ts";
 
@@ -152,6 +153,7 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
       }
       options.quota = quotas;
     }
+    if (isRecord(options.credentials)) options.credentials = withRedirectUrl(options.credentials, filled.server);
     problems.push(...checkHarnessOptions(options, at));
     // Its key has not been read, so this command's searches go by words.
     if (!callsModels) delete options.embedding;

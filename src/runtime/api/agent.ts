@@ -59,6 +59,7 @@ export function createAgent(scope: AgentScope, options: AgentOptions, lifecycle:
     [METER]: createMeter(scope),
     [ADMIN]: createAdmin(runtime),
     plugins: runtime.definition.plugins.map(({ name }) => name),
+    keepsCredentials: runtime.vault !== undefined,
     call: (input, callOptions) => callDirectly(scope, input, callOptions) as never,
     streamEvents: (input, callOptions) => streamDirectly(scope, input, callOptions),
 

@@ -1,6 +1,7 @@
 import { adminListRoutes } from "./admin-lists.ts";
 import { adminUserRoutes } from "./admin-users.ts";
 import { approvalRoutes } from "./approvals.ts";
+import { credentialRoutes } from "./credentials.ts";
 import { fileRoutes } from "./files.ts";
 import { listRoutes } from "./lists.ts";
 import type { Route } from "./route.ts";
@@ -17,6 +18,7 @@ export const routes: Route[] = [
   ...approvalRoutes,
   ...signalRoutes,
   ...fileRoutes,
+  ...credentialRoutes,
   ...adminListRoutes,
   ...adminUserRoutes,
 ];
