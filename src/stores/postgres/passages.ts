@@ -44,6 +44,19 @@ function toTsquery(collection: number, { all, none = [], prefix }: TermQuery): s
   );
 }
 
+/**
+ * The highest $2 ids in the collection $1 that match. The planner cannot be trusted to know a rare term, and would scan
+ * a whole collection that is newer than its statistics. So the index is asked first, and only a term with many matches
+ * may be found by scanning from the newest passage.
+ */
+function newestMatches(schema: string, tsquery: string): string {
+  const matching = `SELECT id FROM ${schema}.passages WHERE terms @@ ${tsquery}`;
+  return `(SELECT to_json(CASE WHEN cardinality(ids) < 4 * $2::integer
+      THEN ARRAY(SELECT id FROM unnest(ids) AS id ORDER BY id DESC LIMIT $2::integer)
+      ELSE ARRAY(${matching} AND collection = $1 ORDER BY id DESC LIMIT $2::integer) END)
+    FROM (SELECT ARRAY(${matching} LIMIT 4 * $2::integer) AS ids OFFSET 0) AS found)`;
+}
+
 /** Terms are kept in a `tsvector` under a GIN index, and vectors as bytes, so no extension is needed. */
 export function postgresPassages({ query, schema }: Database): PassageStore {
   return {
@@ -106,12 +119,7 @@ export function postgresPassages({ query, schema }: Database): PassageStore {
 
     async match(collection, queries, limit) {
       if (!queries.length) return [];
-      // Each is planned for its terms: common ones are found fastest by scanning from the newest passage, and rare
-      // ones by the index.
-      const columns = queries.map(
-        (_, at) =>
-          `to_json(ARRAY(SELECT id FROM ${schema}.passages WHERE collection = $1 AND terms @@ $${at + 3}::tsquery ORDER BY id DESC LIMIT $2))`,
-      );
+      const columns = queries.map((_, at) => newestMatches(schema, `$${at + 3}::tsquery`));
       const values = [collection, limit, ...queries.map((each) => toTsquery(collection, each))];
       return (await query<number[][]>(`SELECT ${columns.join(", ")}`, values, LOOKUP))[0]!;
     },
