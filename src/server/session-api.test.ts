@@ -95,6 +95,14 @@ test("sessions come in pages, are searched by their words, and may have any id",
   expect(sessions).toMatchObject([{ sessionId: "a/b", matches: [{ role: "user" }] }]);
 });
 
+test("a search lists the best session first, with a few matches of each", async () => {
+  const { ask, turn } = await serve(() => "ok");
+  await turn("The invoices for MSCU1234567 came.", `${AGENT}/sessions/best`);
+  for (let n = 0; n < 9; n++) await turn(`Invoice ${n}.`, `${AGENT}/sessions/long`);
+  const { sessions } = (await ask(`${AGENT}/sessions?q=invoice+1234567&limit=2`)).body;
+  expect(sessions.map(({ sessionId, matches }) => `${sessionId} ${matches.length}`)).toEqual(["best 1", "long 3"]);
+});
+
 test("Last-Event-ID wins over after, and continues exactly there", async () => {
   const { send, turn, ask } = await serve(["One.", "Two."]);
   await turn("First.");

@@ -26,12 +26,14 @@ export async function eraseUser({ runtime, scheduler }: AgentScope, userId: stri
   const stoppedHere = await eraseFromStore();
   await runtime.fences.writesSettled((key) => key.userId === userId);
   if (running > stoppedHere) await pause(STOP_ELSEWHERE_MS, runtime.closed);
+  // A store that has no `passages` leaves its indexes in this process.
+  await dropIndexes(runtime.search, { agent: name, userId });
+  // A batch that is being embedded is still counted in the user's usage.
+  await runtime.search.embedding.settled(userId);
   await runtime.ledger.settled();
   await unlistUser(store, name, userId);
   // Again, for the children, jobs and files that were being written during the first time.
   await eraseFromStore();
-  // A store that has no `passages` leaves its indexes in this process.
-  await dropIndexes(runtime.search, { agent: name, userId });
   await eraseFromOutbox(runtime, userId);
   for (const plugin of runtime.definition.plugins) await plugin.eraseUser?.(userId);
 }

@@ -34,7 +34,8 @@ export interface Embedding {
   /** Ends the pause that follows a failure. */
   resume(): void;
   warn(error: unknown): void;
-  settled(): Promise<unknown>;
+  /** Waits for the runs of `catchUp`: one user's, or all. */
+  settled(userId?: string): Promise<unknown>;
 }
 
 function checkVectors(vectors: ArrayLike<number>[], count: number): Float32Array[] {
@@ -51,7 +52,7 @@ export function createEmbedding(
   /** By collection and model: the passage up to which all have vectors. */
   const embeddedTo = new LRUCache<string, number>({ maxSize: 10_000, sizeCalculation: () => 1 });
   /** The latest run for each collection. Runs follow one another, so that no text is embedded twice. */
-  const runs = new Map<number, Promise<void>>();
+  const runs = new Map<number, { owner: Caller; run: Promise<void> }>();
   let pausedUntil = 0;
 
   const { logger, world } = host.services;
@@ -115,17 +116,20 @@ export function createEmbedding(
 
     async catchUp(collection, owner) {
       if (!available()) return;
-      const previous = runs.get(collection.id) ?? Promise.resolve();
+      const previous = runs.get(collection.id)?.run ?? Promise.resolve();
       const run = previous.then(() => embedMissing(collection, owner)).catch(warn);
-      runs.set(collection.id, run);
+      runs.set(collection.id, { owner, run });
       await run;
-      if (runs.get(collection.id) === run) runs.delete(collection.id);
+      if (runs.get(collection.id)?.run === run) runs.delete(collection.id);
     },
 
     resume() {
       pausedUntil = 0;
     },
     warn,
-    settled: () => Promise.all(runs.values()),
+    settled(userId) {
+      const awaited = [...runs.values()].filter(({ owner }) => userId === undefined || owner.userId === userId);
+      return Promise.all(awaited.map(({ run }) => run));
+    },
   };
 }
