@@ -21,6 +21,8 @@ export interface Feed {
   activities(): string[];
 }
 
+type FileEvent = Extract<AgentEvent, { type: "file" }>;
+
 const MAX_STEP_ROWS = 5;
 
 function callText({ name, args }: Pick<ToolCall, "name" | "args">, style: Style): string {
@@ -29,7 +31,11 @@ function callText({ name, args }: Pick<ToolCall, "name" | "args">, style: Style)
   return `${style.bold(oneLine(name, 80))} ${oneLine(subject, 200)}`.trimEnd();
 }
 
-export function createFeed(style: Style, width: () => number): Feed {
+export function createFeed(
+  style: Style,
+  width: () => number,
+  describeFile = ({ path }: FileEvent) => `File: ${path}`,
+): Feed {
   let lines: string[] = [];
   let text = "";
   let thought = "";
@@ -125,6 +131,8 @@ export function createFeed(style: Style, width: () => number): Feed {
         return report(event.toolCallId, `${event.label} › ${event.event.name}`);
       case "tool_result_end":
         return showResult(event.id, event.name, textOf(event.content), event.isError);
+      case "file":
+        return remark(describeFile(event), style.bold);
       case "compaction":
         return remark(`Compacted the context from ${count(event.tokensBefore)} to ${count(event.tokensAfter)} tokens.`);
       case "agent_result": {

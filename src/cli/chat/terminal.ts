@@ -4,6 +4,7 @@ import { messageOf } from "../../core/errors.ts";
 import { textOf } from "../../core/message.ts";
 import type { Answer } from "../../core/permissions.ts";
 import { isBlank } from "../../lib/text.ts";
+import { describeFile } from "../attachments.ts";
 import { oneLine, stripControls } from "../terminal-text.ts";
 import { createConversation } from "./conversation.ts";
 import { createEditor } from "./editor.ts";
@@ -40,7 +41,9 @@ export async function chatInTerminal(parts: {
   const { stdin, stdout } = process;
   const style = createStyle(!process.env.NO_COLOR);
   const screen = createScreen(stdout);
-  const feed = createFeed(style, screen.width);
+  const feed = createFeed(style, screen.width, (file) =>
+    describeFile(file, agent, { userId, sessionId: file.sessionId }),
+  );
   const editor = createEditor(await pastMessages(agent, userId));
   const conversation = createConversation({ agent, userId, feed, style, changed });
   let frame: NodeJS.Timeout | undefined;

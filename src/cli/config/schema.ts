@@ -293,6 +293,7 @@ const server = object({
   ),
   drainMs: about("How long running work may take after SIGTERM. Default: 25000.", whole(0)),
   heartbeatMs: whole(1),
+  fileLinkMs: about("How long a link to a file works. Without it, the server gives no links.", whole(1)),
   publicUrl: about("Where clients reach the server, behind a proxy.", text),
   console: flag,
   metrics: either(flag, object({ token: text })),
