@@ -1,9 +1,8 @@
 import { posix } from "node:path";
 import { strFromU8, unzipSync } from "fflate";
 import { DomUtils, parseDocument } from "htmlparser2";
-import { Unreadable } from "./unreadable.ts";
+import { MAX_UNPACKED_BYTES, UNPACKS_TOO_LARGE, Unreadable } from "./unreadable.ts";
 
-const MAX_XML_BYTES = 200 * 1024 * 1024;
 const FORMATS = { word: "docx", xl: "xlsx", ppt: "pptx" } as const;
 
 export type XmlElement = ReturnType<typeof DomUtils.findAll>[number];
@@ -70,7 +69,7 @@ function unpackXml(bytes: Uint8Array): OfficeFile["parts"] {
       return false;
     },
   });
-  if (total > MAX_XML_BYTES) throw new Unreadable("is too large: it unpacks to more than 200 MB. Split it.");
+  if (total > MAX_UNPACKED_BYTES) throw new Unreadable(UNPACKS_TOO_LARGE);
   return unzipSync(bytes, { filter: ({ name }) => isXml(name) });
 }
 

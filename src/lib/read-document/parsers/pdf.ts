@@ -1,9 +1,10 @@
 import { fileURLToPath } from "node:url";
+import { inflateSync } from "node:zlib";
 import { getDocumentProxy } from "unpdf";
 import type { DocumentSection } from "../formats.ts";
 import { type Piece, pageToMarkdown } from "./pdf-layout.ts";
 import { replaceRadicals } from "./radicals.ts";
-import { Unreadable } from "./unreadable.ts";
+import { MAX_UNPACKED_BYTES, UNPACKS_TOO_LARGE, Unreadable } from "./unreadable.ts";
 
 type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
 
@@ -12,6 +13,26 @@ type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
  * maps, which the build copies beside this code.
  */
 const CMAPS = import.meta.url.endsWith(".ts") ? "../../../../node_modules/pdfjs-dist/cmaps" : "./cmaps";
+
+/** Deflate shrinks by about a thousand at most, so a shorter stream cannot unpack to the limit. */
+const SHORT_STREAM_BYTES = MAX_UNPACKED_BYTES / 1100;
+
+/** PDF.js unpacks slowly and with no limit. The thread's limits would stop it too, but only after many seconds. */
+function refuseHugeStreams(bytes: Buffer): void {
+  let from = 0;
+  for (let end = bytes.indexOf("endstream"); end >= 0; from = end + 9, end = bytes.indexOf("endstream", from)) {
+    if (end - from < SHORT_STREAM_BYTES) continue;
+    const keyword = bytes.indexOf("stream", from);
+    // Pictures are never unpacked.
+    if (/\/Subtype\s*\/Image/.test(bytes.toString("latin1", from, keyword))) continue;
+    try {
+      inflateSync(bytes.subarray(bytes.indexOf("\n", keyword) + 1, end), { maxOutputLength: MAX_UNPACKED_BYTES });
+    } catch (error) {
+      // Any other error means that the stream is encrypted, or packed in another way.
+      if ((error as { code?: string }).code === "ERR_BUFFER_TOO_LARGE") throw new Unreadable(UNPACKS_TOO_LARGE);
+    }
+  }
+}
 
 async function openPdf(bytes: Uint8Array): Promise<Pdf> {
   try {
@@ -37,6 +58,7 @@ async function piecesOf(pdf: Pdf, pageNumber: number): Promise<Piece[]> {
 }
 
 export async function parsePdf(bytes: Uint8Array): Promise<DocumentSection[]> {
+  refuseHugeStreams(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
   const pdf = await openPdf(bytes);
   try {
     const pages: string[] = [];
