@@ -32,7 +32,7 @@ export type {
   ToolContext,
 } from "./core/context.ts";
 export { isTaskLive } from "./core/context.ts";
-export { type Credentials, isSignInRequired, type OAuthSettings, type RemoteHeaders } from "./core/credentials.ts";
+export { type Credentials, isSignInRequired, type OAuthSettings } from "./core/credentials.ts";
 export type { ErrorCode, Problem } from "./core/errors.ts";
 export { BelayError, hasCode, messageOf as errorMessage } from "./core/errors.ts";
 export type { AgentEvent, BusEvent, Reply, SharedFile, Source } from "./core/event.ts";
@@ -100,6 +100,7 @@ export {
   type RemoteAccess,
   type RemoteAuth,
   type RemoteAuthSettings,
+  type RemoteHeaders,
   remoteAuth,
   usesCredential,
 } from "./lib/remote-auth.ts";

@@ -1,6 +1,3 @@
-import type { Context } from "./context.ts";
-import type { Awaitable } from "./json.ts";
-
 export interface CredentialSettings {
   /** Text of at least 32 characters; or a list, whose first encrypts and all of which decrypt. */
   key: string | string[];
@@ -32,11 +29,6 @@ export interface OAuthSettings {
   authorizationUrl?: string;
   tokenUrl?: string;
 }
-
-type HeaderValues = Record<string, string | number | boolean | undefined>;
-
-/** A text may hold `${credential:name}`. A header whose value is `undefined` is not sent. */
-export type RemoteHeaders = HeaderValues | ((ctx: Context) => Awaitable<HeaderValues>);
 
 /** How a callback from a provider ended. */
 export interface SignInResult {

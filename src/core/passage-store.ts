@@ -1,4 +1,4 @@
-import type { SessionKey } from "./store.ts";
+import type { SessionKey } from "./session-key.ts";
 
 // What a store keeps for ranked search. It only stores and looks up: the ranking is the same code for every store.
 

@@ -1,17 +1,13 @@
 import type { AuditEntry, AuditStore } from "./audit.ts";
 import type { Json } from "./json.ts";
 import type { PassageStore } from "./passage-store.ts";
+import type { SessionKey } from "./session-key.ts";
 import type { CallRecord, UsageStore } from "./spend.ts";
+
+export type { SessionKey };
 
 /** The format that stores write. An older store is upgraded when it is opened; a newer one is refused and left unchanged. */
 export const FORMAT_VERSION = 2;
-
-/** Any strings, NUL and lone surrogates included. `userId` is `""` when there is no user. */
-export interface SessionKey {
-  agent: string;
-  userId: string;
-  sessionId: string;
-}
 
 /** One text per key, for maps. */
 export const keyText = (key: SessionKey): string => JSON.stringify([key.agent, key.userId, key.sessionId]);

@@ -3,14 +3,18 @@ import {
   OAUTH,
   type OAuthServer,
   type OAuthSettings,
-  type RemoteHeaders,
   SignInRequired,
   type UserCredentials,
 } from "../core/credentials.ts";
 import { BelayError } from "../core/errors.ts";
-import { isRecord } from "../core/json.ts";
+import { type Awaitable, isRecord } from "../core/json.ts";
 import { type Check, expecting, fields, filledText, listOf, mapOf, switchable } from "./check.ts";
 import { createSecretMask, type SecretMask } from "./secret-mask.ts";
+
+type HeaderValues = Record<string, string | number | boolean | undefined>;
+
+/** A text may hold `${credential:name}`. A header whose value is `undefined` is not sent. */
+export type RemoteHeaders = HeaderValues | ((ctx: Context) => Awaitable<HeaderValues>);
 
 export interface RemoteAuthSettings {
   /** The server's name, as errors and the credential `oauth:<name>` have it. */
