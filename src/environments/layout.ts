@@ -22,7 +22,7 @@ const HOME = ".belay";
 function storeFiles(store: unknown): string[] {
   if (typeof store !== "string" || store === "memory" || /^\w+:\/\//.test(store)) return [];
   const file = realPath(resolve(store));
-  return ["", "-wal", "-shm", "-journal", "-holders"].map((suffix) => file + suffix);
+  return ["", "-wal", "-shm", "-journal", "-holder-*"].map((suffix) => file + suffix);
 }
 
 /** `store` is the store's location. A SQLite file inside the workspace or the project is hidden. */

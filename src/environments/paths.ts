@@ -63,12 +63,12 @@ function fold(path: string): string {
     .replace(/(?<=[^/])([. ]+|:[^/]*)(?=\/|$)/g, "");
 }
 
-/** A test of whether a path is one of `paths` or beneath one, in any case. */
+/** A test of whether a path is one of `paths` or beneath one, in any case. A `*` at the end matches any rest. */
 export function isUnderAny(paths: readonly string[]): (path: string) => boolean {
   let prefixes: string[] | undefined;
   return (path) => {
     if (!paths.length) return false;
-    prefixes ??= paths.map((each) => `${fold(each)}/`);
+    prefixes ??= paths.map((each) => (each.endsWith("*") ? fold(each.slice(0, -1)) : `${fold(each)}/`));
     const folded = `${fold(path)}/`;
     return prefixes.some((prefix) => folded.startsWith(prefix));
   };

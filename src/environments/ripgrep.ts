@@ -33,7 +33,8 @@ export interface Search {
 function exclusions({ layer, starts }: Search): string[] {
   const literal = (path: string) => path.replace(/[\\*?[\]{}! ]/g, "\\$&");
   const args = ["--glob=!.git", `--glob=!${TEMP_PREFIX}*`];
-  args.push(...layer.hidden.map((path) => `--iglob=!/${literal(path)}`));
+  const globOf = (path: string) => (path.endsWith("*") ? `${literal(path.slice(0, -1))}*` : literal(path));
+  args.push(...layer.hidden.map((path) => `--iglob=!/${globOf(path)}`));
   if (!starts[0]) args.push("--glob=!/.results");
   const ignoreFile = lstatSync(join(layer.root, ".gitignore"), { throwIfNoEntry: false });
   if (starts[0] && !layer.only && ignoreFile?.isFile()) args.push("--ignore-file=.gitignore");

@@ -133,13 +133,13 @@ test("the room of no user, and a project, show neither rooms nor the store", asy
     "ws/users/bo/a": "classified",
     "ws/data/b.db": "classified",
     "ws/data/b.db-wal": "classified",
-    "ws/data/b.db-holders/a": "",
+    "ws/data/b.db-holder-1f": "",
     ".belay/x": "classified",
   });
   const workspace = join(project, "ws");
   const own = (await started({ workspace, project }, { file: join(workspace, "data/b.db") })).room();
   expect([await names(own), await names(own.project)]).toEqual([["data"], []]);
-  for (const path of ["users/bo/a", "USERS/bo/a", "data/b.db", "data/b.db-wal", "data/b.db-holders/a"]) {
+  for (const path of ["users/bo/a", "USERS/bo/a", "data/b.db", "data/b.db-wal", "data/b.db-holder-1f"]) {
     await expect(own.read(path)).rejects.toMatchObject(forbidden);
     await expect(own.project.write(`ws/${path}`, "x")).rejects.toMatchObject(forbidden);
   }

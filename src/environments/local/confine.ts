@@ -6,7 +6,7 @@ import { inside, isFolder, isUnderAny, missing, outside, parentIsFile, quoted } 
 /** A folder on this machine, and the part of it that a caller may see. */
 export interface Folder {
   root: string;
-  /** Paths in it that are never shown. */
+  /** Paths in it that are never shown. A `*` at the end stands for any rest of the name. */
   hidden: readonly string[];
   /** If set, only the paths that pass are shown. */
   only?(path: string): boolean;

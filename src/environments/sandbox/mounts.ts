@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, type Stats, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { BelayError } from "../../core/errors.ts";
 import { DEFINITION, type ExecResult } from "../../core/workspace.ts";
 import { confine, type Folder } from "../local/confine.ts";
 import { isPlaceholder, markPlaceholder } from "../local/stamps.ts";
-import { foldersAbove, isDefinition } from "../paths.ts";
+import { foldersAbove, isDefinition, isUnderAny } from "../paths.ts";
 import { withPlaceholders } from "../placeholders.ts";
 import { USERS } from "../rooms.ts";
 import { type CommandFolders, PROJECT_MOUNT, ROOM_MOUNT } from "../runner.ts";
@@ -19,9 +19,19 @@ const entry = (path: string) => lstatSync(path, { throwIfNoEntry: false });
 export const mask = (at: string, stats: Stats): Mount =>
   stats.isDirectory() ? { kind: "empty", at } : { kind: "read", source: "/dev/null", at };
 
+/** The hidden paths, with each one that ends in `*` replaced by those that match it now. */
+function hiddenPathsOf({ root, hidden }: Folder): string[] {
+  return hidden.flatMap((path) => {
+    if (!path.endsWith("*")) return [path];
+    const above = posix.dirname(path);
+    const names = existsSync(join(root, above)) ? readdirSync(join(root, above)) : [];
+    return names.map((name) => posix.join(above, name)).filter(isUnderAny([path]));
+  });
+}
+
 /** Shows a folder, with its hidden parts covered. */
 export function viewOf(folder: Folder, at: string, kind: "write" | "read"): Mount[] {
-  const present = folder.hidden.filter((path) => entry(join(folder.root, path))?.isSymbolicLink() === false);
+  const present = hiddenPathsOf(folder).filter((path) => entry(join(folder.root, path))?.isSymbolicLink() === false);
   const hidden = present.filter((path) => !foldersAbove(path).some((above) => present.includes(above)));
   // Renaming a parent folder would move a hidden file to a visible path. A mount point cannot be renamed.
   const pinned = [...new Set(hidden.flatMap(foldersAbove))];

@@ -1,9 +1,11 @@
-import { readdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { folder } from "../../../test/folder.ts";
 import { HOUR, until } from "../../testing/store-conformance/fixture.ts";
 import { open, spawnWithStore } from "../store.fixture.ts";
+
+const lockFiles = (path) => readdirSync(dirname(path)).filter((name) => name.startsWith("belay.db-holder-"));
 
 /** A store whose session is leased for an hour by another process. */
 async function heldElsewhere() {
@@ -31,16 +33,23 @@ test("a stopped process keeps its lease, and a killed one loses it as a crash", 
 
 test("a killed process's session is due at once, and its lock file is cleared away", async () => {
   const { store, path, key, dueIds, kill } = await heldElsewhere();
+  writeFileSync(`${path}-holder-notes`, "");
   await kill();
   expect(await dueIds()).toEqual(["s"]);
   expect(await store.acquire(key, HOUR)).toMatchObject({ crashes: 1 });
   await store.close();
-  expect(readdirSync(`${path}-holders`)).toEqual([]);
+  expect(lockFiles(path)).toEqual(["belay.db-holder-notes"]);
+});
+
+test("there are only plain files beside the store", async () => {
+  const { path } = await heldElsewhere();
+  expect(lockFiles(path)).toHaveLength(1);
+  expect(readdirSync(dirname(path), { withFileTypes: true }).filter((entry) => !entry.isFile())).toEqual([]);
 });
 
 test("a holder whose lock file cannot be seen is not taken for dead", async () => {
   const { store, path, key, dueIds } = await heldElsewhere();
-  rmSync(`${path}-holders`, { recursive: true });
+  rmSync(join(dirname(path), lockFiles(path)[0]));
   expect([await dueIds(), await store.acquire(key, HOUR)]).toEqual([[], undefined]);
 });
 

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync, readdirSync, realpathSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, realpathSync, rmSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Logger } from "../../core/logger.ts";
 import { type Connection, connect } from "./driver.ts";
@@ -20,8 +20,12 @@ export interface Holders {
   close(): void;
 }
 
+const HOLDER_NAME = /^[\da-f-]{36}$/;
+
 export function createHolders(db: Connection, path: string, logger?: Logger): Holders {
-  const folder = `${realpathSync(path)}-holders`;
+  // Not in a folder of their own, because backup scripts expect only files beside the store.
+  const prefix = `${realpathSync(path)}-holder-`;
+  const folder = dirname(prefix);
   let name: string | null | undefined;
   let lock: Connection | undefined;
 
@@ -30,7 +34,7 @@ export function createHolders(db: Connection, path: string, logger?: Logger): Ho
     if (holder === name) return false;
     let probe: Connection | undefined;
     try {
-      probe = connect(`${pathToFileURL(join(folder, holder))}?mode=ro`);
+      probe = connect(`${pathToFileURL(prefix + holder)}?mode=ro`);
       probe.exec("SELECT 1 FROM sqlite_schema");
       return true;
     } catch {
@@ -41,18 +45,20 @@ export function createHolders(db: Connection, path: string, logger?: Logger): Ho
   }
 
   function removeUnusedFiles(): void {
-    for (const holder of readdirSync(folder)) {
+    const start = basename(prefix);
+    for (const file of readdirSync(folder)) {
+      const holder = file.slice(start.length);
+      if (!file.startsWith(start) || !HOLDER_NAME.test(holder)) continue;
       const hasLease = db.get("SELECT 1 FROM sessions WHERE holder = ?", holder) !== undefined;
-      if (!hasLease && isDead(holder)) rmSync(join(folder, holder), { force: true });
+      if (!hasLease && isDead(holder)) rmSync(prefix + holder, { force: true });
     }
   }
 
   function lockNewFile(): string | null {
     try {
-      mkdirSync(folder, { recursive: true });
       removeUnusedFiles();
       const holder = randomUUID();
-      lock = connect(join(folder, holder));
+      lock = connect(prefix + holder);
       lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
       return holder;
     } catch (err) {
@@ -73,7 +79,7 @@ export function createHolders(db: Connection, path: string, logger?: Logger): Ho
     close() {
       lock?.close();
       try {
-        if (name) rmSync(join(folder, name), { force: true });
+        if (name) rmSync(prefix + name, { force: true });
       } catch {
         // The next holder removes it.
       }
