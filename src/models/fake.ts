@@ -3,7 +3,7 @@ import { type Message, textOf } from "../core/message.ts";
 import type { ModelCall, ModelReply, ModelRequest, ToolSpec } from "../core/model.ts";
 import { clip } from "../lib/text.ts";
 import { estimateTokens } from "../lib/tokens.ts";
-import { requestTokens } from "./request-tokens.ts";
+import { requestTokens } from "../lib/request-tokens.ts";
 
 const NOTICE = "This is fake:fake, not a real model.";
 const MAX_DEPTH = 6;

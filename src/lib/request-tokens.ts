@@ -1,5 +1,5 @@
 import type { ModelRequest } from "../core/model.ts";
-import { estimateTokens, messageTokens, toolTokens } from "../lib/tokens.ts";
+import { estimateTokens, messageTokens, toolTokens } from "./tokens.ts";
 
 /** An estimate of the whole prompt. */
 export function requestTokens({ system, tools, messages }: ModelRequest): number {
