@@ -41,7 +41,8 @@ class TurnReleased extends Error {
 }
 
 /** A journal that ignores writes once the run is over, since an aborted run's code may still be running. */
-function fenceJournal(journal: Journal, isOver: () => boolean): Journal {
+function fenceJournal(journal: Journal, signal: AbortSignal, hasReturned: () => boolean): Journal {
+  const isOver = () => hasReturned() || signal.aborted;
   const unlessOver =
     <T>(action: (value: T) => void) =>
     (value: T) => {
@@ -52,7 +53,11 @@ function fenceJournal(journal: Journal, isOver: () => boolean): Journal {
     context: journal.context,
     outcomes: journal.outcomes,
     now: journal.now,
-    append: unlessOver(journal.append),
+    append(fact) {
+      // An interrupt itself adds the usage of the call that it ends.
+      const isLate = fact.type === "usage" ? hasReturned() : isOver();
+      if (!isLate) journal.append(fact);
+    },
     apply: unlessOver(journal.apply),
     schedule: unlessOver(journal.schedule),
     // A call is paid for even if it ends late.
@@ -128,7 +133,7 @@ export async function runTurn(host: TurnHost, input: Input): Promise<RunResult> 
   let isOver = false;
   let inputLogged = false;
   let released = false;
-  const journal = fenceJournal(host.journal, () => isOver || host.signal.aborted);
+  const journal = fenceJournal(host.journal, host.signal, () => isOver);
   // The first commit removes the input from the inbox, so nothing may be committed until the input is logged.
   const commitSoon = () => {
     if (inputLogged) queueMicrotask(() => journal.flush().catch(() => {}));

@@ -100,6 +100,8 @@ async function sendRequest(
     onDiscard(spent) {
       state.usage = addUsage(state.usage, spent);
       state.discarded = addUsage(state.discarded ?? noUsage, spent);
+      // An interrupted turn stops before `askModel` hears of it.
+      if (run.signal.aborted) journal.append({ type: "usage", usage: state.usage, ofTurn: true });
     },
     onAttempt(model, failure) {
       const stream = createReplyStream({ unique: services.world.unique, live, shows });

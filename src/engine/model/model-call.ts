@@ -16,6 +16,8 @@ import {
 import type { Usage } from "../../core/usage.ts";
 import { linkedController, pause, unlessAborted } from "../../lib/abort.ts";
 import { createRepetitionWatcher } from "../../lib/repetition.ts";
+import { requestTokens } from "../../lib/request-tokens.ts";
+import { estimateTokens } from "../../lib/tokens.ts";
 import type { Definition, World } from "../run.ts";
 import { createRetrySchedule } from "./retry-schedule.ts";
 
@@ -56,6 +58,13 @@ function countReply(model: Model, reply: Pick<ModelReply, "usage">, settings: Ca
   return usage;
 }
 
+/** A provider reports usage at the end of a reply, so that of an interrupted one is estimated. */
+function countInterrupted(model: Model, request: ModelRequest, written: string, settings: CallSettings): void {
+  const estimate = { inputTokens: requestTokens(request), outputTokens: estimateTokens(written) };
+  const usage = countReply(model, { usage: estimate }, settings);
+  settings.onDiscard?.(usage);
+}
+
 async function callModelOnce(
   model: Model,
   request: ModelRequest,
@@ -80,6 +89,11 @@ async function callModelOnce(
     else controller.abort(new ModelError("transient", `it sent nothing for ${idleTimeoutMs} ms (retry.idleTimeoutMs)`));
   };
   let timer = setTimeout(checkIdle, idleTimeoutMs);
+  let written = "";
+  // Counted at the moment of the interrupt, so that the turn's stop includes it.
+  controller.signal.addEventListener("abort", () => {
+    if (written && settings.signal.aborted) countInterrupted(model, request, written, settings);
+  });
   try {
     const reply = model.generate(request, {
       signal: controller.signal,
@@ -92,6 +106,7 @@ async function callModelOnce(
       emit(delta) {
         alive();
         if (isOver) return;
+        written += delta.text ?? "";
         emit?.(delta);
         const looping = delta.type !== "tool_call" && delta.text && watchers?.[delta.type]?.(delta.text);
         if (!looping) return;

@@ -1,6 +1,6 @@
 import { scriptedModel } from "belay-harness/testing";
 import { expect, test } from "vitest";
-import { ana, gate, harness, react, tool } from "../../../test/agents.ts";
+import { ana, gate, harness, never, react, tool } from "../../../test/agents.ts";
 import { onEachStore } from "../../../test/each-store.ts";
 import { folder } from "../../../test/folder.ts";
 import { DAY_MS } from "../../core/spend.ts";
@@ -148,4 +148,26 @@ test("a quota that limits nothing, or whose store keeps no usage, is refused by 
   const agent = await react({ model, store });
   expect((await agent.call("Hello.")).text).toBe("Done.");
   await expect(agent.usage()).rejects.toMatchObject({ code: "invalid_config" });
+});
+
+test("a user cannot get round a quota by interrupting each reply before its end", async () => {
+  const written = gate();
+  function generate(_, { emit }) {
+    emit({ type: "text", text: "The whole answer. ".repeat(10) });
+    written.open();
+    return never;
+  }
+  const agent = await react({ model: { id: "main", generate }, quota: { user: { per: "month", tokens: 20 } } });
+  const session = agent.session(ana);
+  const { turnId } = await session.submit("Tell me.");
+  await written.opened;
+  await session.interrupt();
+  const reply = await session.wait(turnId);
+  expect([reply.status, reply.usage.inputTokens > 0, reply.usage.outputTokens > 20]).toEqual([
+    "interrupted",
+    true,
+    true,
+  ]);
+  expect(await agent.usage()).toMatchObject([{ calls: 1, ...reply.usage }]);
+  await expect(session.submit("Again.")).rejects.toMatchObject({ code: "quota_exceeded" });
 });
