@@ -14,6 +14,7 @@ import type { Target } from "../../session/facts.ts";
 import { fingerprint } from "../../session/fingerprint.ts";
 import { type Item, interruptItem, interruptsTurn } from "../../session/inbox.ts";
 import { acceptInputWithFiles, isEmptyInput } from "../../session/input.ts";
+import { turnHasMoreRights } from "../../session/rights.ts";
 import { peekTurn, replyOrThrow, waitForStop } from "../events/wait.ts";
 import { watchSession } from "../events/watch.ts";
 import { exportSession, forkSession } from "../log/export-import.ts";
@@ -191,7 +192,11 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
 
     resume: () =>
       write(async () => {
-        const item = resumeItem(await loadView(store, key));
+        const view = await loadView(store, key);
+        const item = resumeItem(view);
+        if (turnHasMoreRights(view.control, identityOf(ids))) {
+          throw new BelayError("forbidden", "The last turn has rights that this caller lacks. Send a new message.");
+        }
         await enqueueItem(item, item.turnId);
         return { turnId: item.turnId };
       }),

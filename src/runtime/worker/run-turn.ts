@@ -6,6 +6,7 @@ import { addInput, logOrWithholdInput, type RunResult, runTurn } from "../../eng
 import { unlessAborted } from "../../lib/abort.ts";
 import { MAX_DELAY_MS } from "../../lib/check.ts";
 import { interruptsTurn } from "../../session/inbox.ts";
+import { turnHasMoreRights } from "../../session/rights.ts";
 import { abandonCalls, type Ending, stopTurn } from "../../session/stop.ts";
 import { openCredentials } from "../credentials/user-credentials.ts";
 import { isOutline } from "../log/inbox.ts";
@@ -86,6 +87,8 @@ async function readInbox(
       signal.throwIfAborted();
     }
     if (item?.type !== "steer") return;
+    // It stays in the inbox, and starts the next turn with its sender's rights.
+    if (turnHasMoreRights(journal.control, item.identity)) return;
     consumeItem(journal, item);
     addInput(journal, runtime.services.world, item.input, "steering");
   }
