@@ -45,8 +45,15 @@ export interface Flow extends ToolContext {
     run: (step: StepContext) => Awaitable<Result>,
     options?: StepOptions<NoInfer<Result>>,
   ): Promise<Stored<Result>>;
-  /** Calls one of the agent's tools, as the model would. An error or a denial throws. */
-  call<Result = Untyped>(name: string, args?: object): Promise<Result>;
+  /**
+   * Calls one of the agent's tools, as the model would. An error or a denial throws. If an approver changed the
+   * arguments, `onArgsChanged` gets those that ran, just before the outcome is given.
+   */
+  call<Result = Untyped>(
+    name: string,
+    args?: object,
+    options?: { onArgsChanged?(args: Record<string, Untyped>): void },
+  ): Promise<Result>;
   /** Waits for some milliseconds, or until a date. */
   sleep(time: number | Date): Promise<void>;
   /** Gives the value of the next signal of this name, or `undefined` at the time-out. */

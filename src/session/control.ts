@@ -22,6 +22,8 @@ export interface WorkflowState {
   writes: { label: string; count: number }[];
   /** The writes whose outcome stays unknown. Any of them ends the workflow. */
   unknown: string[];
+  /** The calls whose arguments an approver changed, as they ran. Only the outermost workflow has any. */
+  changed?: string[];
   callbacks?: { name: string; secret: string }[];
 }
 

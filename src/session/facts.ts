@@ -132,6 +132,8 @@ export interface StepEndFact extends StepIds {
   error?: StepError;
   /** Whether it changed something outside. Absent if it did not. */
   write?: "done" | "unknown";
+  /** The arguments that an approver put in place of the workflow's. */
+  changedArgs?: Target["args"];
 }
 
 /** How a child's turn stopped. */

@@ -8,6 +8,7 @@ import { callFingerprint } from "./fingerprint.ts";
 /** This many writes of a workflow are listed with their arguments. As many more are listed by name. */
 const DETAILED_WRITES = 30;
 const WRITE_LABEL_LENGTH = 120;
+const CHANGE_LABEL_LENGTH = 1000;
 
 /** The open steps of a workflow call, with those of the workflows that it has called. A caller comes before its steps. */
 export function openStepsOf({ turn }: Control, call: OpenCall): OpenCall[] {
@@ -39,7 +40,9 @@ export function stepEndFact(
   end: Pick<StepEndFact, "status" | "value" | "error" | "write">,
 ): StepEndFact {
   const { callId, parentId, kind } = call.step!;
-  return { type: "step", callId, ...(parentId !== callId && { parentId }), id: call.id, name: call.name, kind, ...end };
+  const ids = { callId, ...(parentId !== callId && { parentId }), id: call.id };
+  const changed = call.argsChanged && end.status !== "dropped" && { changedArgs: call.bound?.args };
+  return { type: "step", ...ids, name: call.name, kind, ...end, ...changed };
 }
 
 function writeLabel(call: OpenCall): string {
@@ -104,10 +107,14 @@ function foldStepStart(turn: TurnState, fact: StepStartFact, seq: number): void 
   turn.calls.push({ id, name, args, calledAs: name, asks: 0, step, ...(until !== undefined && { until }) });
 }
 
-function foldStepEnd(control: Control, turn: TurnState, { id, callId, write }: StepEndFact): void {
+function foldStepEnd(control: Control, turn: TurnState, { id, callId, write, changedArgs }: StepEndFact): void {
   const call = findCall(turn, id);
   const workflow = findCall(turn, callId).workflow!;
   turn.calls = turn.calls.filter((open) => open !== call);
+  if (changedArgs) {
+    const label = clip(`${call.name} ${JSON.stringify(changedArgs)}`, CHANGE_LABEL_LENGTH);
+    workflow.changed = [...(workflow.changed ?? []), label].slice(-DETAILED_WRITES);
+  }
   if (write === "done") recordWrite(workflow, call);
   if (write !== "unknown") return;
   workflow.unknown.push(writeLabel(call));

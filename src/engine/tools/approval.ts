@@ -47,10 +47,12 @@ export function requestDetails(
   };
 }
 
-/** Tells the model, ahead of the result, that the approver replaced its arguments. */
+/** Tells the model, ahead of the result, that the approver replaced its arguments, or those of a workflow's calls. */
 export function withChangedArgsNote(call: OpenCall, result: ToolResult): ToolResult {
-  if (!call.argsChanged) return result;
-  const note = `[The approver changed the arguments to ${JSON.stringify(call.bound?.args)}]`;
+  if (!call.argsChanged && !call.workflow?.changed) return result;
+  const notes = (call.workflow?.changed ?? []).map((step) => `[The approver changed a call to ${step}]`);
+  if (call.argsChanged) notes.unshift(`[The approver changed the arguments to ${JSON.stringify(call.bound?.args)}]`);
+  const note = notes.join("\n");
   const { content } = result;
   // A replay passes the recorded result, which has the note.
   if (textOf(content).startsWith(note)) return result;

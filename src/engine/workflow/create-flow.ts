@@ -51,7 +51,7 @@ const PARAMETERS = {
     fn: callable,
     options: fields({ effect: oneOf(...EFFECTS), reconcile: callable, retries: whole(0) }),
   },
-  call: { name: id, args: object },
+  call: { name: id, args: object, options: fields({ onArgsChanged: callable }) },
   sleep: { time },
   waitFor: { name: id, options: fields({ timeoutMs: delay }) },
   callbackPath: { name: id },
@@ -129,9 +129,9 @@ export function createFlow(scope: StepScope, ctx: ToolContext, steps: StepSchedu
       const fn = { ...options, run };
       return steps.add({ kind: "step", name, execute: (scope, call) => runStepFunction(scope, call, fn) });
     },
-    async call(name, args = {}) {
-      assertArguments("call", name, args);
-      return steps.add({ kind: "call", name, args: storableArgs(name, args), execute: callTool });
+    async call(name, args = {}, options = {}) {
+      assertArguments("call", name, args, options);
+      return steps.add({ kind: "call", name, args: storableArgs(name, args), execute: callTool, ...options });
     },
     async sleep(time) {
       assertArguments("sleep", time);

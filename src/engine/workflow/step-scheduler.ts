@@ -1,5 +1,6 @@
 import { copyJson } from "../../core/json.ts";
 import type { OpenCall } from "../../session/control.ts";
+import type { StepEndFact } from "../../session/facts.ts";
 import { fingerprint } from "../../session/fingerprint.ts";
 import { closeStep, startListening } from "../../session/signals.ts";
 import { dropOpenSteps } from "../../session/stop.ts";
@@ -11,11 +12,22 @@ import { errorOf, type Step, type StepScope } from "./step.ts";
 /** Later steps wait their turn. Each open step is in every checkpoint, so there must not be thousands. */
 const MAX_RUNNING_STEPS = 256;
 
-interface Receiver {
+interface Receiver extends Pick<Step, "onArgsChanged"> {
   resolve(value: unknown): void;
   reject(error: unknown): void;
   /** Turns the stored value into what the code gets. */
   convert?(value: unknown): Promise<unknown>;
+}
+
+async function giveOutcome(receiver: Receiver, { value, error, changedArgs }: StepEndFact): Promise<void> {
+  try {
+    if (changedArgs) receiver.onArgsChanged?.(copyJson(changedArgs));
+    if (error) throw errorOf(error);
+    const copy = value === undefined ? undefined : copyJson(value);
+    receiver.resolve(receiver.convert ? await receiver.convert(copy) : copy);
+  } catch (thrown) {
+    receiver.reject(thrown);
+  }
 }
 
 /** The steps that one run of a workflow's code has asked for. Nothing happens to them until its driver says so. */
@@ -119,7 +131,8 @@ export function createStepScheduler(scope: StepScope, hooks: SchedulerHooks): St
     add: (step, convert) =>
       new Promise((resolve, reject) => {
         const id = nextId(step);
-        if (!outcomes.expect(id, { resolve, reject, convert })) queued.set(id, step);
+        const receiver = { resolve, reject, convert, onArgsChanged: step.onArgsChanged };
+        if (!outcomes.expect(id, receiver)) queued.set(id, step);
         hooks.onChange();
       }),
     whileBusy(work) {
@@ -164,10 +177,7 @@ export function createStepScheduler(scope: StepScope, hooks: SchedulerHooks): St
       if (!next) return false;
       await journal.flush();
       const { outcome, receiver } = next;
-      const value = outcome.value === undefined ? undefined : copyJson(outcome.value);
-      if (outcome.error) receiver.reject(errorOf(outcome.error));
-      else if (receiver.convert) await receiver.convert(value).then(receiver.resolve, receiver.reject);
-      else receiver.resolve(value);
+      await giveOutcome(receiver, outcome);
       return true;
     },
     deliverLater(deliver) {

@@ -20,6 +20,7 @@ export interface Step extends Pick<StepStartFact, "kind" | "name" | "args" | "un
    * fact ends them.
    */
   execute?(scope: StepScope, call: OpenCall): Promise<StepOutcome | typeof WAIT>;
+  onArgsChanged?(args: OpenCall["args"]): void;
 }
 
 export function failedStep(thrown: unknown): StepOutcome {

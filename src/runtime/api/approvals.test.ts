@@ -240,3 +240,27 @@ test("a session with changed arguments replays", async () => {
   await session.wait(turnId);
   await assertReplay(await collect(session.export()), options, { harness: false });
 });
+
+test("a workflow and the model are both told that an approver changed one of its calls", async () => {
+  const { options, paid, model } = refunds(byManager, byHistory([call("settle"), "Done."]));
+  const settle = defineWorkflow({
+    name: "settle",
+    description: "Settle a claim.",
+    input: { type: "object" },
+    async run(_, flow) {
+      let usd = 900;
+      await flow.call("refund", { usd }, { onArgsChanged: (args) => ({ usd } = args) });
+      await flow.ask("Anything else?");
+      return `Paid ${usd}.`;
+    },
+  });
+  const session = (await react({ ...options, tools: [...options.tools, settle] })).session(ana);
+  const { turnId, pending } = await ask(session);
+  await session.respond(pending[0].id, { ...approve, args: { usd: 100 } }, { by: li });
+  await session.respond((await session.wait(turnId)).pending[0].id, { result: "No." });
+  await session.wait(turnId);
+  expect([paid, said(model.requests.at(-1), "tool")]).toEqual([
+    [100],
+    ['[The approver changed a call to refund {"usd":100}]\nPaid 100.'],
+  ]);
+});
