@@ -146,3 +146,16 @@ test("a wrong target is refused, and its secret is not quoted", async () => {
   expect(error.problems.map(({ path }) => path[2])).toEqual(["url", "secret", "on"]);
   expect(error.message).not.toContain("hunter2");
 });
+
+test("handing a conversation over and back sends a notice each", async () => {
+  const { notices, target } = await receiver(["handoff"]);
+  const escalate = tool("escalate", (_, ctx) => ctx.handOff("Upset customer"));
+  const model = scriptedModel([call("escalate"), "One moment."]);
+  const agent = await react({ model, tools: [escalate], notify: [target] });
+  await agent.call("A person, please.", ana);
+  await agent.session(ana).setHandoff(false);
+  await eventually(() => notices).toMatchObject([
+    { type: "handoff", userId: "ana", event: { sessionId: "s1", on: true, reason: "Upset customer" } },
+    { type: "handoff", userId: "ana", event: { sessionId: "s1", on: false } },
+  ]);
+});
