@@ -1,9 +1,9 @@
 import { isRecord, type JsonSchema } from "../core/json.ts";
 import { type Message, textOf } from "../core/message.ts";
 import type { ModelCall, ModelReply, ModelRequest, ToolSpec } from "../core/model.ts";
+import { requestTokens } from "../lib/request-tokens.ts";
 import { clip } from "../lib/text.ts";
 import { estimateTokens } from "../lib/tokens.ts";
-import { requestTokens } from "../lib/request-tokens.ts";
 
 const NOTICE = "This is fake:fake, not a real model.";
 const MAX_DEPTH = 6;

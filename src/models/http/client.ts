@@ -1,10 +1,10 @@
 import { type Model, type ModelCall, ModelError, type ModelReply, type ModelRequest } from "../../core/model.ts";
 import { proxyFor } from "../../lib/proxy.ts";
+import { requestTokens } from "../../lib/request-tokens.ts";
 import { traceContext } from "../../lib/trace-context.ts";
 import { cacheKeyOf, retentionFields } from "../cache.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { sanitiseError, toModelError } from "../failure.ts";
-import { requestTokens } from "../../lib/request-tokens.ts";
 import { alternateRoles, asksForAlternatingRoles } from "./alternate-roles.ts";
 import { adviceFor, secretsOf } from "./explain.ts";
 import { historyBytes } from "./history-bytes.ts";

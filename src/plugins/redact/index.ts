@@ -28,7 +28,9 @@ function maskContent(content: Content, mask: Mask): Content {
 }
 
 function maskCall(call: ToolCall, mask: Mask): ToolCall {
-  return { ...call, args: JSON.parse(mask(JSON.stringify(call.args ?? {}))) };
+  const json = JSON.stringify(call.args ?? {});
+  const masked = mask(json);
+  return masked === json ? call : { ...call, args: JSON.parse(masked) };
 }
 
 type Maskable = { content: Content; name?: string; thinking?: string; toolCalls?: ToolCall[] };

@@ -22,8 +22,11 @@ export function toHalfWidth(text: string): string {
 /** Part of a longer code, a hash or a decimal is left alone. A label written against the number, as in tel138…, is not. */
 const NUMBER_START = String.raw`(?=[\d+(])(?:(?<![a-z\d])(?<!\d\.)|(?<=tel|phone|mobile|card|\bid|\b[vw]x))`;
 const NUMBER_END = String.raw`(?![a-z\d]|\.\d)`;
-/** Every number of every kind has this many digits close together. Most text has none, and is read only once. */
+/** Every number of every kind has this many digits close together. */
 const MANY_DIGITS = /\d(?:[ ().-]{0,2}\d){7}/;
+
+/** Most text has no match of any kind, and this tells so in one reading. */
+export const mayHaveMatch = (text: string): boolean => text.includes("@") || MANY_DIGITS.test(text);
 
 function numbers(shapes: RegExp[], isValid: (digits: string) => boolean = () => true): Finder {
   const pattern = new RegExp(`${NUMBER_START}(?:${shapes.map(({ source }) => source).join("|")})${NUMBER_END}`, "gi");
@@ -39,8 +42,8 @@ function numbers(shapes: RegExp[], isValid: (digits: string) => boolean = () => 
   };
 }
 
-function ifManyDigits(...finders: Finder[]): Finder {
-  return (text) => (MANY_DIGITS.test(text) ? finders.flatMap((find) => find(text)) : []);
+function anyOf(...finders: Finder[]): Finder {
+  return (text) => finders.flatMap((find) => find(text));
 }
 
 /** A network's prefix, and the Luhn check digit. */
@@ -79,12 +82,12 @@ export const rangesOf = (text: string, pattern: RegExp): Range[] =>
 
 /** Each takes half-width text. */
 export const FINDERS: Record<Kind, Finder> = {
-  chinaId: ifManyDigits(numbers([/\d(?:[ -]?\d){16}[ -]?[\dx]/], isChinaId)),
-  card: ifManyDigits(
+  chinaId: numbers([/\d(?:[ -]?\d){16}[ -]?[\dx]/], isChinaId),
+  card: anyOf(
     numbers([/\d{13,19}/, /\d{4}(?:[ -]\d{4}){3}/, /\d{4}[ -]\d{6}[ -]\d{4,5}/, /\d{6}[ -]\d{13}/], isCardNumber),
     // Tried apart, because three digits after a card of 16 may be its security code.
     numbers([/\d{4}(?:[ -]\d{4}){3}[ -]?\d{1,3}/], isCardNumber),
   ),
-  phone: ifManyDigits(numbers(PHONE_SHAPES)),
+  phone: numbers(PHONE_SHAPES),
   email: (text) => (text.includes("@") ? rangesOf(text, EMAIL) : []),
 };

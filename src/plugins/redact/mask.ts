@@ -1,4 +1,4 @@
-import { FINDERS, type Finder, type Kind, type Range, rangesOf, toHalfWidth } from "./kinds.ts";
+import { FINDERS, type Finder, type Kind, mayHaveMatch, type Range, rangesOf, toHalfWidth } from "./kinds.ts";
 
 export type Mask = (text: string) => string;
 
@@ -64,8 +64,10 @@ export async function createMask(kinds: Kind[], patterns: Record<string, RegExp 
 
   function maskText(text: string): string {
     const halfWidth = toHalfWidth(text);
+    const finders = mayHaveMatch(halfWidth) ? all : own;
+    if (!finders.length) return text;
     // A user's pattern may hold full-width punctuation itself.
-    const matches = [...matchesOf(all, halfWidth), ...(halfWidth === text ? [] : matchesOf(own, text))];
+    const matches = [...matchesOf(finders, halfWidth), ...(halfWidth === text ? [] : matchesOf(own, text))];
     return matches.length ? replaceMatches(text, matches) : text;
   }
 
