@@ -4,10 +4,11 @@ import { FORMAT_VERSION, type SessionKey, type StoredEntry } from "../core/store
 import { type Check, fields, flag, listOf, oneOf, pathText, text, whole } from "../lib/check.ts";
 import { type Control, emptyControl, type OpenCall } from "./control.ts";
 import { eventsOf } from "./events.ts";
-import type { Entry, Fact } from "./facts.ts";
+import type { Entry, Fact, TurnIdentity } from "./facts.ts";
 import { foldEntry, foldFact } from "./fold.ts";
 import { checkMessage } from "./input.ts";
 import { emptyContext, foldContext } from "./model-context.ts";
+import { turnHasMoreRights } from "./rights.ts";
 import { isPassiveWait } from "./steps.ts";
 import { abandonCalls, stopTurn } from "./stop.ts";
 
@@ -170,7 +171,7 @@ export function createExportReader(): ExportReader {
  * The entry that ends an imported or forked log, if one is needed. It is folded into `control`. The copy's running turn
  * is interrupted, or its writes would run twice. The copy has no children and no parent.
  */
-export function detachCopy(control: Control, at: number): Entry | undefined {
+export function detachCopy(control: Control, at: number, copier?: TurnIdentity): Entry | undefined {
   const { turn } = control;
   const lastEntry: Entry = { seq: control.seq + 1, at, turnId: turn?.id ?? "", facts: [] };
   const add = (facts: Fact[] = []) => {
@@ -182,7 +183,9 @@ export function detachCopy(control: Control, at: number): Entry | undefined {
   const waitsOnlyForPerson = turn?.waiting && !turn.calls.some(wakesWithoutPerson);
   // An approver must not be asked twice for one call, and one approval must not run a call twice.
   const involvesApprover = (call: OpenCall) => call.approverRoles || call.approver?.roles;
-  const staysSuspended = waitsOnlyForPerson && !turn.calls.some(involvesApprover);
+  // Otherwise each copy would let its maker run the rest of the turn again, with rights that they lack.
+  const isOwnTurn = !turnHasMoreRights(control, copier);
+  const staysSuspended = waitsOnlyForPerson && isOwnTurn && !turn.calls.some(involvesApprover);
   if (turn?.status === "running" || (turn?.status === "suspended" && !staysSuspended)) {
     add(abandonCalls(control, "The session was copied in mid-turn.").facts);
     add(stopTurn(control, "", { status: "interrupted" }).facts);

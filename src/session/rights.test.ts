@@ -43,3 +43,12 @@ test("only a caller with the turn's rights may resume it", async () => {
   await agent.session({ ...ana, auth: staff }).resume();
   expect((await customer.wait(turnId)).text).toBe("Done.");
 });
+
+test("a waiting turn goes on in a fork only for a caller with its rights", async () => {
+  const pay = tool("pay", () => "paid", { approval: true });
+  const agent = await react({ model: scriptedModel([call("pay")]), tools: [pay] });
+  await agent.call("Pay the bill.", { ...ana, auth: staff });
+  const pendingInFork = async (auth) => (await agent.session({ ...ana, auth }).fork()).pending();
+  expect(await pendingInFork({ tenant: "acme" })).toEqual([]);
+  expect(await pendingInFork(staff)).toHaveLength(1);
+});

@@ -283,7 +283,9 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
     async fork(options = {}) {
       assertValid(checkFork, options);
       const copy = openSession(scope, { ...ids, sessionId: options.sessionId });
-      await write(() => forkSession(runtime, key, { ...key, sessionId: copy.sessionId }, options.atTurn));
+      await write(() =>
+        forkSession(runtime, key, { ...key, sessionId: copy.sessionId }, options.atTurn, identityOf(ids)),
+      );
       return copy;
     },
     delete: () => write(() => deleteSession(scope, key)),

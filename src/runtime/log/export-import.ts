@@ -2,7 +2,7 @@ import { BelayError } from "../../core/errors.ts";
 import type { SessionKey, Store, StoredEntry } from "../../core/store.ts";
 import { emptyControl, summaryOf } from "../../session/control.ts";
 import { createExportReader, detachCopy, entryLine, type Header, headerLine } from "../../session/export-format.ts";
-import { type Entry, encodeEntry } from "../../session/facts.ts";
+import { type Entry, encodeEntry, type TurnIdentity } from "../../session/facts.ts";
 import { foldEntry } from "../../session/fold.ts";
 import { STORED_IMAGE } from "../../session/images.ts";
 import type { Runtime } from "../runtime.ts";
@@ -88,6 +88,7 @@ export async function createCopy(
   runtime: Runtime,
   key: SessionKey,
   original: AsyncIterable<Entry> | Entry[],
+  copier?: TurnIdentity,
 ): Promise<void> {
   const control = emptyControl();
   let draft: Draft | undefined;
@@ -105,7 +106,7 @@ export async function createCopy(
       await draft.append(entries.splice(0));
       bytes = 0;
     }
-    const last = detachCopy(control, runtime.services.world.now());
+    const last = detachCopy(control, runtime.services.world.now(), copier);
     if (last) {
       entries.push(encodeEntry(last));
       control.seq = last.seq;
@@ -123,9 +124,10 @@ export async function forkSession(
   from: SessionKey,
   to: SessionKey,
   atTurn: string | undefined,
+  copier: TurnIdentity,
 ): Promise<void> {
   const head = await headOf(runtime.store, from);
   const end = atTurn === undefined ? head : (await findStop(runtime.store, from, atTurn, head))?.seq;
   if (end === undefined) throw noSuchTurnError(atTurn!);
-  await createCopy(runtime, to, wholeEntries(runtime.store, from, end));
+  await createCopy(runtime, to, wholeEntries(runtime.store, from, end), copier);
 }
