@@ -1,4 +1,5 @@
 import {
+  type Context,
   check,
   type Files,
   type Plugin,
@@ -7,6 +8,7 @@ import {
   toolsFileReader,
   usableName,
 } from "../../kit.ts";
+import { RESOURCE_TOOL } from "./resources.ts";
 import { createServerPool, type McpProbe, type ServerPool } from "./server-pool.ts";
 import { isDisabled, type McpSettings, mcpSettings } from "./settings.ts";
 
@@ -17,7 +19,8 @@ export type { McpProbe };
 function recordedTools(replay: NonNullable<PluginHost["replay"]>, entries: Record<string, unknown>) {
   const names = Object.keys(entries).filter((name) => !isDisabled(entries[name]));
   if (names.length) replay.note(`No MCP server was started: the tools of ${names.join(", ")} are as recorded.`);
-  return replay.recordedTools(names.map((name) => usableName(`${name}__x`).slice(0, -1)));
+  const prefixes = names.map((name) => usableName(`${name}__x`).slice(0, -1));
+  return replay.recordedTools(names.length ? [...prefixes, RESOURCE_TOOL] : []);
 }
 
 /**
@@ -37,12 +40,12 @@ export function mcp(settings: McpSettings = {}): Plugin {
    */
   let appliedFile: ToolsFile | undefined | null = null;
 
-  async function currentTools() {
+  async function currentTools(ctx?: Context) {
     const file = await readToolsFile(shared, "");
     if (replay) return { tools: recordedTools(replay, { ...file?.mcpServers, ...settings.servers }) };
     if (file !== appliedFile) pool?.configure({ ...file?.mcpServers, ...settings.servers });
     appliedFile = file;
-    return file || settings.servers ? { tools: await pool?.tools() } : undefined;
+    return file || settings.servers ? { tools: await pool?.tools(ctx) } : undefined;
   }
 
   return {

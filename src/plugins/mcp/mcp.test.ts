@@ -79,7 +79,7 @@ test("hints set the effect, and enableTools chooses", () => {
     { transport: "stdio", command: "x", enableTools: ["a", "b", "c"], timeout: "PT1M30S", other: 1 },
     {},
   );
-  expect(toTools("s", listed, config, () => {})).toMatchObject(
+  expect(toTools("s", { tools: listed }, config, () => {})).toMatchObject(
     ["read", "idempotent", "write"].map((effect) => ({ effect, deferred: true, timeoutMs: 90_000 })),
   );
 });

@@ -1,145 +1,194 @@
-import { BelayError, canonicalJson, errorMessage, type Logger, type Tool } from "../../kit.ts";
-import type { Connection, ConnectOptions } from "./connection.ts";
-import type { ServerConfig } from "./settings.ts";
-import { settlesWithin } from "./settles-within.ts";
-import { type CallTool, toContent, toTools } from "./tools.ts";
+import { LRUCache } from "lru-cache";
+import {
+  type Context,
+  digest,
+  errorMessage,
+  type Logger,
+  type RemoteAccess,
+  remoteAuth,
+  type Tool,
+  type ToolContext,
+  usableName,
+} from "../../kit.ts";
+import type { CallOutcome } from "./calls.ts";
+import type { ConnectOptions, Listing, ServerRequest } from "./connection.ts";
+import { runExchange } from "./exchange.ts";
+import { createServerClient, type Offer, type ServerClient } from "./server-client.ts";
+import { type ServerConfig, withHeaders } from "./settings.ts";
+import { toTools, toValue } from "./tools.ts";
 
-/** How long turns wait for a server's tools. If it is slower, a later turn gets them. */
-const TURN_WAIT_MS = 10_000;
-const FIRST_RETRY_MS = 1000;
-const MAX_RETRY_MS = 60_000;
+/** Of a server whose users have a connection each. The least recently used is closed when its calls have ended. */
+const MAX_CONNECTIONS = 100;
+const IDLE_MS = 600_000;
+/** Users who are listed the same tools share one copy of them. */
+const SHARED_OFFERS = 20;
+/** A server that is down fails for each of its users, and is reported only this often. */
+const WARN_EVERY_MS = 60_000;
 
 export interface Server {
-  /** The tools for a turn. After a failure, the server is retried in the background and turns do not wait for it. */
-  tools(): Promise<Tool[]>;
-  /** Lists the tools now, and throws if it cannot. */
-  load(): Promise<Tool[]>;
-  call: CallTool;
+  readonly callTimeoutMs: number;
+  /** For a turn. With no `ctx`, it only starts a connection that all users share. It never rejects. */
+  offer(ctx: Context | undefined): Promise<Offer>;
+  /** Lists the tools now, and throws if it cannot. Gives `undefined` if that needs a user. */
+  probe(): Promise<Offer | undefined>;
+  /** Sends a request as the user of `ctx`. Gives what `finish` makes of the result, or a question for that user. */
+  request(
+    request: ServerRequest,
+    ctx: ToolContext,
+    finish: (result: Record<string, unknown>, redact: ServerConfig["redact"]) => unknown,
+  ): Promise<unknown>;
   /** Closes when the calls in flight have ended. */
   retire(): void;
 }
 
 export interface ServerOptions extends Omit<ConnectOptions, "onToolsChanged"> {
   warn: Logger["warn"];
+  /** The server that has this name now. This one may be replaced while a turn still holds its tools. */
+  current(): Server;
 }
 
-/**
- * One MCP server, which connects on first use. Its tools run `call`, not the server's own method, because the server
- * may be replaced while a turn still holds them.
- */
-export function createServer(name: string, config: ServerConfig, options: ServerOptions, call: CallTool): Server {
-  let connection: Connection | undefined;
-  let connecting: Promise<Connection> | undefined;
-  let loading: { waitUntil: number; done: Promise<void> } | undefined;
-  let cached = { listJson: "", tools: [] as Tool[] };
-  let stale = true;
-  let retired = false;
-  let failures = 0;
-  let retryAt = 0;
+/** Whether the turn is going on with tool calls that it made before it waited. */
+function isInMidStep({ messages }: Context): boolean {
+  const last = messages.findLast((message) => !("reference" in message && message.reference));
+  return last?.role === "tool" || (last?.role === "assistant" && Boolean(last.toolCalls?.length));
+}
 
-  function onToolsChanged(): void {
-    stale = true;
+/** One MCP server, with one connection for all users, or one for each user and set of headers. */
+export function createServer(name: string, config: ServerConfig, options: ServerOptions): Server {
+  const { endpoint } = config;
+  const remote = endpoint.kind === "stdio" ? undefined : remoteAuth({ name, url: endpoint.url.href, ...config.auth });
+  const auth = remote?.isPerUser ? remote : undefined;
+  const offers = new LRUCache<string, Offer>({ max: auth ? SHARED_OFFERS : 1 });
+  const clients = new LRUCache<string, ServerClient>({
+    max: MAX_CONNECTIONS,
+    ttl: IDLE_MS,
+    ttlAutopurge: true,
+    updateAgeOnGet: true,
+    dispose: (client) => client.retire(),
+  });
+  /** The calls that have asked for more scopes. If a sign-in did not give them, asking again will not. */
+  const askedForScopes = new LRUCache<string, true>({ max: MAX_CONNECTIONS });
+  let warnedAt = -Infinity;
+
+  function warn(problem: string): void {
+    if (auth && performance.now() - warnedAt < WARN_EVERY_MS) return;
+    warnedAt = performance.now();
+    options.warn({ server: name }, `The MCP server ${name} ${problem}`);
   }
 
-  async function getConnection(): Promise<Connection> {
-    if (connection?.usable()) return connection;
-    connecting ??= import("./connection.ts")
-      .then(({ connect }) => connect(config, { ...options, onToolsChanged }))
-      .then((opened) => {
-        // A server that has restarted may have other tools.
-        if (connection) stale = true;
-        connection = opened;
-        return opened;
-      })
-      .finally(() => {
-        connecting = undefined;
-      });
-    return connecting;
-  }
+  const callTool = (request: ServerRequest, ctx: ToolContext) =>
+    options.current().request(request, ctx, (result, redact) => toValue(result, ctx, redact));
 
-  /** Call this after any work: it may have opened a connection after the server was retired. */
-  function closeIfRetired(): void {
-    if (retired) connection?.retire();
-  }
-
-  async function load(): Promise<Tool[]> {
-    try {
-      const open = await getConnection();
-      stale = false;
-      const list = await open.list();
-      const listJson = canonicalJson(list);
-      if (listJson !== cached.listJson) cached = { listJson, tools: toTools(name, list, config, call) };
-      return cached.tools;
-    } finally {
-      closeIfRetired();
+  function createClient(own: ServerConfig): ServerClient {
+    function toOffer({ tools, instructions, hasResources }: Listing): Offer {
+      const key = digest(JSON.stringify([tools, instructions, hasResources]), 32);
+      const offer = offers.get(key) ?? {
+        tools: toTools(name, { tools, instructions }, own, callTool),
+        hasResources: hasResources && config.enabled.length === 0,
+      };
+      offers.set(key, offer);
+      return offer;
     }
+    return createServerClient(own, { ...options, toOffer, warn });
   }
 
-  async function loadOrWarn(): Promise<void> {
-    try {
-      await load();
-      failures = 0;
-    } catch (error) {
-      stale = true;
-      retryAt = performance.now() + Math.min(FIRST_RETRY_MS * 2 ** failures, MAX_RETRY_MS);
-      failures++;
-      if (failures > 1 || retired || options.signal.aborted) return;
-      const reason = config.redact(errorMessage(error));
-      options.warn({ server: name }, `The MCP server ${name} is not available, and will be tried again: ${reason}`);
-    } finally {
-      loading = undefined;
+  const shared = auth ? undefined : createClient(config);
+
+  function clientOf({ userId }: Context, { headers }: RemoteAccess): ServerClient {
+    const key = digest(JSON.stringify([userId ?? null, headers]), 32);
+    let client = clients.get(key);
+    if (!client) {
+      client = createClient(withHeaders(config, headers));
+      clients.set(key, client);
     }
+    return client;
+  }
+
+  async function offerTo(ctx: Context, access: RemoteAccess): Promise<Offer> {
+    if (access.missing) return { tools: [] };
+    const offer = await clientOf(ctx, access).offer();
+    return offer.unauthorized && (await access.refresh()) ? clientOf(ctx, access).offer() : offer;
+  }
+
+  const signInTool: Tool = {
+    name: usableName(`${name}__sign_in`),
+    description: `Ask the user to sign in to ${name}. Its tools can be used after that.`,
+    input: { type: "object", properties: {} },
+    strict: true,
+    effect: "read",
+    parallel: false,
+    deferred: true,
+    async run(_, ctx) {
+      const access = await auth!.forUser(ctx);
+      if (access.missing) throw new Error(access.missing);
+      const { unauthorized } = await offerTo(ctx, access);
+      if (unauthorized || access.needsSignIn) await access.signIn(unauthorized?.challenge);
+      return `The user is signed in to ${name}, and its tools can be used.`;
+    },
+  };
+
+  async function offerToUser(ctx: Context): Promise<Offer> {
+    const access = await auth!.forUser(ctx);
+    const offer = await offerTo(ctx, access);
+    // The call that waited for the sign-in runs again, so its tool must still be there.
+    const hasSignIn = offer.unauthorized || (config.auth.oauth && !access.needsSignIn && isInMidStep(ctx));
+    return hasSignIn ? { ...offer, tools: [signInTool, ...offer.tools] } : offer;
+  }
+
+  async function sendAsUser(request: ServerRequest, ctx: ToolContext, access: RemoteAccess): Promise<CallOutcome> {
+    if (access.missing) throw new Error(access.missing);
+    let outcome = await clientOf(ctx, access).send(request, ctx);
+    if (outcome.kind === "unauthorized" && (await access.refresh())) {
+      outcome = await clientOf(ctx, access).send(request, ctx);
+    }
+    if (!config.auth.oauth) return outcome;
+    if (outcome.kind === "unauthorized") await access.signIn(outcome.challenge);
+    if (outcome.kind === "lacksScope" && !askedForScopes.has(ctx.idempotencyKey)) {
+      askedForScopes.set(ctx.idempotencyKey, true);
+      await access.signIn(outcome.challenge);
+    }
+    return outcome;
   }
 
   return {
-    load,
+    callTimeoutMs: config.callTimeoutMs,
 
-    async tools() {
-      if (stale && !loading && performance.now() >= retryAt) {
-        loading = { waitUntil: failures ? 0 : performance.now() + TURN_WAIT_MS, done: loadOrWarn() };
-      }
-      const current = loading;
-      if (!current) return cached.tools;
-      const remainingMs = current.waitUntil - performance.now();
-      const timedOut = remainingMs > 0 && !(await settlesWithin(remainingMs, current.done));
-      // Several turns may time out together. Only the first one warns.
-      if (timedOut && current.waitUntil) {
-        current.waitUntil = 0;
-        options.warn({ server: name }, `The MCP server ${name} is slow to answer; turns go on without waiting for it`);
-      }
-      return cached.tools;
+    async offer(ctx) {
+      if (shared) return shared.offer();
+      if (!ctx) return { tools: [] };
+      return offerToUser(ctx).catch((error) => {
+        warn(`cannot be used for a user: ${config.redact(errorMessage(error))}`);
+        return { tools: [] };
+      });
     },
 
-    async call(tool, args, ctx) {
-      const notRunError = (why: string) => new Error(`The MCP server ${name} did not take the call: ${why}`);
-      const attempt = async () => {
-        const open = await getConnection().catch((error) =>
-          Promise.reject(notRunError(config.redact(errorMessage(error)))),
-        );
-        return open.call(tool, args, ctx).finally(closeIfRetired);
-      };
-      let outcome = await attempt();
-      if (outcome.kind === "unsent") outcome = await attempt();
-      switch (outcome.kind) {
-        case "answered":
-          return toContent(outcome.result, config.redact);
-        case "refused":
-          throw new Error(outcome.reason);
-        case "unsent":
-          throw notRunError(outcome.reason);
-        case "lost":
-          options.warn({ server: name, tool }, `The MCP server ${name} was lost during a call: ${outcome.reason}`);
-          throw new BelayError(
-            "outcome_unknown",
-            `The MCP server ${name} was lost during this call, so the outcome is unknown: it may have happened. ` +
-              `Check before you repeat it. (${outcome.reason})`,
-          );
-      }
+    probe: async () => shared?.load(),
+
+    async request(request, ctx, finish) {
+      const access = await auth?.forUser(ctx);
+      const redact = (text: string) => config.redact(access?.redact(text) ?? text);
+      return runExchange(
+        {
+          server: name,
+          redact,
+          send(more, sendCtx) {
+            const whole = { ...request, params: { ...request.params, ...more } };
+            return access ? sendAsUser(whole, sendCtx, access) : shared!.send(whole, sendCtx);
+          },
+          finish: (result) => finish(result, redact),
+          onLost: (reason) =>
+            options.warn(
+              { server: name, tool: request.params.name },
+              `The MCP server ${name} was lost during a call: ${reason}`,
+            ),
+        },
+        ctx,
+      );
     },
 
     retire() {
-      retired = true;
-      closeIfRetired();
+      shared?.retire();
+      clients.clear();
     },
   };
 }
