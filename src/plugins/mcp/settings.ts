@@ -19,7 +19,7 @@ export interface McpServerSettings {
   cwd?: string;
   url?: string;
   /** A value may hold `${credential:name}`. With that or a function, each user has a connection and tools of their own. */
-  headers?: Record<string, Scalar> | RemoteHeaders;
+  headers?: RemoteHeaders;
   /** Signs each user in. `true` finds the provider by discovery. */
   oauth?: boolean | OAuthSettings;
   queryParams?: Record<string, Scalar>;
@@ -196,8 +196,8 @@ export function resolveServerConfig(
       return found;
     });
   }
-  const expandAll = (values: Record<string, Scalar> = {}) => {
-    const filled = Object.entries(values).map(([key, value]) => [key, expand(value)] as const);
+  const expandAll = (values: Record<string, Scalar | null | undefined> = {}) => {
+    const filled = Object.entries(values).map(([key, value]) => [key, expand(value ?? "")] as const);
     for (const [, value] of filled) secrets.add(value).add(value.replace(/^(Bearer|Basic|Token) /i, ""));
     return Object.fromEntries(filled);
   };
