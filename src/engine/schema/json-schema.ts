@@ -1,7 +1,8 @@
 import { isRecord, type JsonSchema } from "../../core/json.ts";
 import { isStandardSchema } from "../../core/schema.ts";
 import { pathText } from "../../lib/check.ts";
-import { schemaFaults } from "../../lib/json-schema/faults.ts";
+import { partsOf, schemaFaults } from "../../lib/json-schema/faults.ts";
+import { rewriteExclusiveBounds, rewriteNullable } from "../../lib/json-schema/openapi-keywords.ts";
 import { compiles } from "../../lib/json-schema/usable.ts";
 
 const MAX_PROBLEMS = 8;
@@ -17,11 +18,21 @@ function toUnicodePattern(pattern: string): string {
   );
 }
 
+function rewriteOpenApiKeywords(node: unknown, isDraft4: boolean): void {
+  if (!isRecord(node)) return;
+  rewriteNullable(node);
+  // Draft 4 writes its bounds as OpenAPI does.
+  if (!isDraft4) rewriteExclusiveBounds(node);
+  for (const [, part] of partsOf(node)) rewriteOpenApiKeywords(part, isDraft4);
+}
+
 /** A copy of the schema for the validator, which changes the object that it is given. */
 export function forValidator(schema: JsonSchema): JsonSchema {
-  return JSON.parse(JSON.stringify(schema), (key, value) =>
+  const copy = JSON.parse(JSON.stringify(schema), (key, value) =>
     key === "pattern" && typeof value === "string" ? toUnicodePattern(value) : value,
   );
+  rewriteOpenApiKeywords(copy, /draft-04/.test(String(schema.$schema)));
+  return copy;
 }
 
 /** What is wrong with a plain JSON Schema, or `""`. A wrong schema would enforce nothing, or fail every turn. */

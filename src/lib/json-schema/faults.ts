@@ -11,7 +11,8 @@ const IN_PLACE: unknown[] = ["allOf", "anyOf", "oneOf", "not", "if", "then", "el
 
 type Node = Record<string, unknown>;
 
-function partsOf(node: Node): [Path, unknown][] {
+/** The schemas directly inside a schema, each with its path. */
+export function partsOf(node: Node): [Path, unknown][] {
   return Object.entries(node).flatMap(([key, value]): [Path, unknown][] => {
     const isList = Array.isArray(value) && (LISTS.includes(key) || key === "items");
     if (isList) return value.map((each, index) => [[key, index], each]);

@@ -21,5 +21,7 @@ test.each([
   ["a $ref to itself", { $ref: "#" }, object({})],
   ["a $ref to nothing", object({ a: { $ref: "#/$defs/Gone" } }), object({ a: {} })],
   ["Python's pattern", object({ pattern: { ...text, pattern: "(?P<x>a)" } }), object({ pattern: text })],
+  ["nullable", object({ a: { ...text, nullable: true } }), object({ a: { type: ["string", "null"] } })],
+  ["a boolean bound", object({ a: { minimum: 0, exclusiveMinimum: true } }), object({ a: { exclusiveMinimum: 0 } })],
   ["an array with no items", object({ a: { type: "array" } }), object({ a: { type: "array", items: {} } })],
 ])("%s becomes a plain object schema", (_, given, wanted) => expect(toToolSchema(given)).toEqual(wanted));

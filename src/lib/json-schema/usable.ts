@@ -1,4 +1,5 @@
 import { isRecord, type JsonSchema } from "../../core/json.ts";
+import { rewriteExclusiveBounds, rewriteNullable } from "./openapi-keywords.ts";
 
 const COMBINERS = ["allOf", "anyOf", "oneOf"];
 /** Providers refuse these at the root of a tool's parameters. */
@@ -38,7 +39,9 @@ export function toToolSchema(schema: unknown): JsonSchema {
   }
 
   const { properties, required } = shapeOf(root);
-  const kept = Object.entries(root).filter(([key]) => !NOT_AT_ROOT.has(key) && key !== "required");
+  const kept = Object.entries(root).filter(
+    ([key]) => !NOT_AT_ROOT.has(key) && key !== "required" && key !== "nullable",
+  );
   const merged = [...properties].map(([name, choices]) => [name, choices.length > 1 ? { anyOf: choices } : choices[0]]);
   const flat = {
     ...Object.fromEntries(kept),
@@ -82,5 +85,8 @@ function mend(node: unknown, root: JsonSchema): JsonSchema {
     return [[key, Array.isArray(value) ? value.map(inner) : inner(value)]];
   });
   // OpenAI refuses an array that does not say what it holds.
-  return { ...(node.type === "array" && { items: {} }), ...Object.fromEntries(entries) };
+  const mended = { ...(node.type === "array" && { items: {} }), ...Object.fromEntries(entries) };
+  rewriteNullable(mended);
+  rewriteExclusiveBounds(mended);
+  return mended;
 }
