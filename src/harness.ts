@@ -15,6 +15,7 @@ import { explainReferences } from "./plugins/instructions/references.ts";
 import { knowledge } from "./plugins/knowledge/index.ts";
 import { type McpSettings, mcp, mcpSettings } from "./plugins/mcp/index.ts";
 import { type MemorySettings, memory, memorySettings } from "./plugins/memory/index.ts";
+import { type OpenApiSettings, openApi, openApiSettings } from "./plugins/open-api/index.ts";
 import { planMode } from "./plugins/plan-mode/index.ts";
 import { type RedactSettings, redactPlugin, redactSettings } from "./plugins/redact/index.ts";
 import { type ReflectionSettings, reflection, reflectionSettings } from "./plugins/reflection/index.ts";
@@ -41,6 +42,8 @@ export interface Capabilities {
   web?: boolean | WebSettings;
   skills?: boolean | SkillsSettings;
   mcp?: boolean | McpSettings;
+  /** Off by default. */
+  openApi?: boolean | OpenApiSettings;
   memory?: boolean | MemorySettings;
   todos?: boolean;
   subagents?: boolean | SubagentsSettings;
@@ -83,6 +86,7 @@ const CAPABILITIES: Record<keyof Capabilities, Capability> = {
   web: { create: web, check: webSettings },
   skills: { create: skills, check: skillsSettings },
   mcp: { create: mcp, check: mcpSettings },
+  openApi: { create: openApi, check: openApiSettings, off: true },
   memory: { create: memory, check: memorySettings },
   todos: { create: todos, check: noSettings },
   subagents: { create: subagents, check: subagentsSettings },

@@ -15,6 +15,7 @@ export { explainReferences } from "./instructions/references.ts";
 export { knowledge } from "./knowledge/index.ts";
 export { type McpSettings, mcp } from "./mcp/index.ts";
 export { type MemorySettings, memory } from "./memory/index.ts";
+export { type OpenApiSettings, openApi } from "./open-api/index.ts";
 export { planMode } from "./plan-mode/index.ts";
 export { type RedactSettings, redact } from "./redact/index.ts";
 export { type ReflectionSettings, reflection } from "./reflection/index.ts";
