@@ -1,4 +1,4 @@
-import type { Context, Plugin, PluginHost, Tool } from "../../kit.ts";
+import { type Context, check, type Plugin, type PluginHost, type Tool } from "../../kit.ts";
 import { findFolder, type Place, placesOf, roomPlace, sharedPlace } from "./folders.ts";
 import { createLibrary, type Library } from "./library.ts";
 import { describeFiles, describeSearch } from "./overview.ts";
@@ -13,7 +13,8 @@ const ROOM_JOB = "belay:knowledge.room";
  * @example
  * const plugins = [workspace({ workspace: "./desk" }), knowledge()];
  */
-export function knowledge(): Plugin {
+export function knowledge(settings: Record<string, never> = {}): Plugin {
+  check.settings("knowledge", settings, check.object({}));
   let host: PluginHost;
   let library: Library;
   let searchTool: Tool;
