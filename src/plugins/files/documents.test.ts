@@ -105,7 +105,8 @@ test("memory is extracted from the user's words, and not from a file's", async (
 
 test("the bare engine shows a file's whole text", async () => {
   const model = scriptedModel(["Read."]);
-  await using agent = await createReActAgent({ model });
+  const agent = await createReActAgent({ model });
+  onTestFinished(() => agent.close({ drainMs: 0 }));
   await agent.call([filePart("a.txt", `${"a line\n".repeat(2000)}LAST`)]);
   expect(textOf(model.requests[0].messages[0].content)).toContain("LAST");
 });
