@@ -37,6 +37,13 @@ describe.skipIf(!chromiumPath && !process.env.CI)("the console, where Chromium i
     return { model, world, page: await openPage(browser, `${world.url}/#session=s1`) };
   }
 
+  test("an answer names its sources", async () => {
+    const lookUp = tool("look_up", (_, ctx) => ctx.cite([{ path: "a.md" }, { path: "b.pdf", page: 2 }]) ?? "85");
+    const { page } = await open([calls(["look_up", {}]), "It is 85."], { tools: [lookUp] });
+    await say(page, "How much?");
+    await sees(page, "Sources: a.md · b.pdf (page 2)");
+  });
+
   test("a chat shows reasoning, progress, results and Markdown, and each step opens to its request", async () => {
     const { open: finish, opened } = gate();
     const track = tool("track", async (_, ctx) => {

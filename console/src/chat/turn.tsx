@@ -22,7 +22,7 @@ interface Props {
 }
 
 function Ending({ turn, last, actions }: Omit<Props, "agent">) {
-  const { status, stopReason, error, usage } = turn;
+  const { status, stopReason, error, usage, sources } = turn;
   const answer = turn.items.findLast((item) => item.kind === "text");
   const early = stopReason && stopReason !== "stop" ? stopReason : undefined;
   const figures = usage && [
@@ -30,8 +30,10 @@ function Ending({ turn, last, actions }: Omit<Props, "agent">) {
     usage.inputTokens > 0 && t("tokenCount", compact(usage.inputTokens + usage.outputTokens)),
     usage.costUsd !== undefined && dollars(usage.costUsd),
   ];
+  const places = sources?.map(({ path, page }) => (page ? t("sourcePage", path, page) : path));
   return (
     <>
+      {places && <p class="hint">{t("sources", places.join(" · "))}</p>}
       {(status !== "completed" || early) && (
         <div class={status === "failed" ? "notice bad" : "notice"}>
           <Icon name={status === "interrupted" ? "stop" : "alert"} />

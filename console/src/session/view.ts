@@ -1,4 +1,4 @@
-import type { AgentEvent, StepEvent, StopReason, TurnStatus } from "../../../src/core/event.ts";
+import type { AgentEvent, Source, StepEvent, StopReason, TurnStatus } from "../../../src/core/event.ts";
 import type { Content, Message } from "../../../src/core/message.ts";
 import type { Usage } from "../../../src/core/usage.ts";
 
@@ -58,6 +58,7 @@ export interface Turn extends Span {
   /** `"idle"` holds what happened between turns. */
   status: TurnStatus | "running" | "idle";
   stopReason?: StopReason;
+  sources?: Source[];
   error?: string;
   /** Why the model is being asked again. */
   retry?: string;
@@ -204,7 +205,7 @@ function applyEvent(turn: Turn, event: AgentEvent, lastAt: number | undefined): 
     case "subagent":
       return withChild(turn, event);
     case "agent_result":
-      return { ...turn, usage: event.reply.usage, stopReason: event.reply.stopReason };
+      return { ...turn, usage: event.reply.usage, stopReason: event.reply.stopReason, sources: event.reply.sources };
     case "agent_end":
       return {
         ...turn,

@@ -94,6 +94,8 @@ export const WORDS = {
   retrying: ["Asking the model again: {0}", "正在重新请求模型：{0}"],
   compacting: ["Compacting the context…", "正在压缩上下文…"],
   compacted: ["Context compacted from {0} to {1} tokens", "上下文已从 {0} 压缩到 {1} token"],
+  sources: ["Sources: {0}", "来源：{0}"],
+  sourcePage: ["{0} (page {1})", "{0}（第 {1} 页）"],
   background: ["Result from the background", "后台任务结果"],
   mail: ["Mail from {0}", "来自 {0} 的邮件"],
   arguments: ["Arguments", "参数"],
