@@ -65,3 +65,16 @@ test.each([
   expect((await again({}, asOlderRelease(lines))).same).toBe(true);
   expect((await again(change, asOlderRelease(lines))).same).toBe(false);
 });
+
+test("a list of the files in knowledge/ is passed over where today's prompt sums them up", async () => {
+  const files = Object.fromEntries(Array.from({ length: 120 }, (_, n) => [`knowledge/${n}.md`, "The gate."]));
+  const { again, lines } = await record(["Done."], {
+    files,
+    knowledge: false,
+    clock: false,
+    memory: false,
+    compaction: false,
+  });
+  expect((await again({ knowledge: true }, lines)).same).toBe(false);
+  expect((await again({ knowledge: true, clock: true }, asOlderRelease(lines))).difference).toBeUndefined();
+});

@@ -23,10 +23,16 @@ export function isFromOlderRelease({ facts }: LogCursor, position: number): bool
 export const isBuiltInTool = ({ builtIn }: ReplayAgent, setup: TurnSetup, name: string): boolean =>
   builtIn.has(setup.sourceByTool.get(name) ?? "");
 
+/** An older release listed the paths of a `knowledge/` that today's only sums up. */
+const KNOWLEDGE_LIST = /^Reference files that you can read when they bear on the task:(?:\n.+)+/m;
+
 /** Today's system prompt, without the sections of built-in plugins that the recording does not have. */
 function systemToCompare({ builtIn }: ReplayAgent, { epoch, sections }: TurnSetup, recorded: string): string {
   let system = epoch.system;
   for (const { source, text } of sections) {
+    if (source === "knowledge/" && !KNOWLEDGE_LIST.test(text)) {
+      system = system.replace(text, () => KNOWLEDGE_LIST.exec(recorded)?.[0] ?? text);
+    }
     // The user's instructions are billed under the name of the built-in that reads AGENTS.md.
     if (source === "instructions" || !builtIn.has(source) || recorded.includes(text)) continue;
     const withSeparator = [`\n\n${text}`, `${text}\n\n`].find((each) => system.includes(each));
