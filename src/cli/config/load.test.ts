@@ -155,3 +155,18 @@ test("modules of every kind get this copy of the package, with nothing installed
     stderr: "belay: Not today.\n",
   });
 });
+
+test("embedding may name a module or take its key from a variable, and only a turn needs that key", async () => {
+  const embeddingOf = async (yaml, options) => (await load(yaml, options).loading).agents[0].embedding;
+  const files = { "embed.mjs": "export default () => [[1]];", "sdk.mjs": "export default { doEmbed() {} };" };
+  expect(await embeddingOf("embedding: ./embed.mjs", { files })).toBeTypeOf("function");
+  expect(await embeddingOf("embedding: ./sdk.mjs", { files })).toHaveProperty("doEmbed");
+  const named = "embedding: openai:small";
+  expect(await embeddingOf(named, { env: { BELAY_EMBEDDING_API_KEY: "k" } })).toEqual({
+    provider: "openai",
+    model: "small",
+    apiKey: "k",
+  });
+  expect(await load(named).faults()).toEqual([expect.stringMatching(/embedding needs a key/)]);
+  expect(await embeddingOf(named, { purpose: "records" })).toBeUndefined();
+});
