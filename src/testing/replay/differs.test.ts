@@ -38,7 +38,8 @@ test.each([
   ],
   [
     "a request",
-    hook({ onReasoning: (step, _, next) => next({ ...step, messages: step.messages.slice(-1) }) }),
+    // The first request has two messages, the date and the input, so it stays whole.
+    hook({ onReasoning: (step, _, next) => next({ ...step, messages: step.messages.slice(-2) }) }),
     [2, 1, "messages"],
     /message 1 is gone/,
   ],
