@@ -3,9 +3,10 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { chromiumPath, launchChromium } from "../scripts/chromium.mjs";
 import { tool } from "../src/server/serve.fixture.ts";
 import { scriptedModel } from "../src/testing/index.ts";
-import { calls, openPage, PATIENCE, press, sees, serveConsole, textsOf, violationsOn } from "./browser.fixture.ts";
+import { calls, openPage, PATIENCE, press, say, sees, serveConsole, textsOf, violationsOn } from "./browser.fixture.ts";
 
 const apiKeys = [
+  { key: "ana-key", user: "ana", tenant: "acme" },
   { key: "li-key", user: "li", roles: ["manager"], tenant: "acme" },
   { key: "olga-key", user: "olga", roles: ["operator"], tenant: "acme" },
 ];
@@ -64,6 +65,17 @@ describe.skipIf(!chromiumPath && !process.env.CI)("operations in the console, wh
     await textsOf(page, ".records td").toEqual(expect.arrayContaining(acts));
     await press(page, "中文");
     await sees(page, "交还智能体");
+  });
+
+  test("a customer can only deny a request that waits for a manager", async () => {
+    const refund = tool("refund", () => "sent", { approval: { by: ["manager"] } });
+    const { url } = await serve([calls(["refund", { usd: 900 }]), "Withdrawn."], { tools: [refund] });
+    const page = await signIn(url, "ana");
+    await say(page, "Refund me.");
+    await sees(page, "manager");
+    await textsOf(page, ".request button").toEqual(["Deny"]);
+    await press(page, "Deny");
+    await sees(page, "Withdrawn.");
   });
 
   test("a manager approves another user's request with changed arguments", async () => {
