@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Answer, InputRequest, RemoteAgent } from "../../../src/client/index.ts";
 import { isRecord } from "../../../src/core/json.ts";
+import { SignInLink } from "../connections/sign-in-link.tsx";
 import { isSubmitKey } from "../ui/browser.ts";
 import { asJson, dateAndTime, isApiError } from "../ui/format.ts";
 import { useAction, useLoad } from "../ui/hooks.ts";
@@ -118,6 +119,7 @@ export function RequestCard({ agent, sessionId, request, answerAsApprover, onAns
   const { hint, field } = form;
   const choices = choicesOf(form, request, !!answerAsApprover, edited);
   const isOnlyAskedToWait = by && !answerAsApprover;
+  const isSignIn = kind === "authorization";
   const asks = kind === "question" && typeof args.question === "string";
   const options: unknown[] = asks && Array.isArray(args.options) ? args.options : [];
   const off = action.busy || answered;
@@ -148,7 +150,9 @@ export function RequestCard({ agent, sessionId, request, answerAsApprover, onAns
       {hint && <p class="hint">{t(hint)}</p>}
       {isOnlyAskedToWait && <p class="hint">{t("waitsForRole", by.join(" / "))}</p>}
       {expiresAt !== undefined && <p class="hint">{t("expires", dateAndTime(expiresAt))}</p>}
-      {asks ? <Markdown text={args.question} /> : <Arguments tool={tool} args={spelledOut(args)} />}
+      {isSignIn && <SignInLink args={args} />}
+      {asks && <Markdown text={args.question} />}
+      {!asks && !isSignIn && <Arguments tool={tool} args={spelledOut(args)} />}
       {answerAsApprover && kind === "approval" && edited === undefined && (
         <div class="buttons">
           <button type="button" class="link" onClick={() => setEdited(asJson(args))}>
@@ -195,7 +199,7 @@ export function RequestCard({ agent, sessionId, request, answerAsApprover, onAns
             <button
               key={word}
               type="button"
-              class={index || kind === "uncertain" || isOnlyAskedToWait ? "button" : "button primary"}
+              class={index || kind === "uncertain" || isSignIn || isOnlyAskedToWait ? "button" : "button primary"}
               disabled={off || !answer}
               onClick={() => respond(answer!)}
             >

@@ -4,6 +4,7 @@ import type { Client, ServerInfo } from "../../../src/client/index.ts";
 import { randomId } from "../../../src/client/session.ts";
 import { OPERATOR } from "../../../src/core/admin.ts";
 import { Chat } from "../chat/chat.tsx";
+import { Connections } from "../connections/connections.tsx";
 import { isComposing } from "../ui/browser.ts";
 import { useLoad, useTick } from "../ui/hooks.ts";
 import { Icon, Logo } from "../ui/icon.tsx";
@@ -118,6 +119,12 @@ export function Console({ client, server, preferences, onSignOut }: Props) {
             {t("workspace")}
           </a>
         )}
+        {info.credentials && (
+          <a class="nav" href={hrefOf({ ...here, page: "connections" })} aria-current={current("connections")}>
+            <Icon name="key" />
+            {t("connections")}
+          </a>
+        )}
         {isOperator && (
           <a class="nav" href={hrefOf({ ...here, page: "operations" })} aria-current={current("operations")}>
             <Icon name="chart" />
@@ -146,6 +153,8 @@ export function Console({ client, server, preferences, onSignOut }: Props) {
         <main class="page" tabIndex={-1}>
           <Placeholder {...operations} />
         </main>
+      ) : route.page === "connections" ? (
+        <Connections key={info.name} agent={agent} menu={menu} />
       ) : route.page === "workspace" ? (
         <Workspace key={info.name} agent={agent} route={{ ...route, ...here }} menu={menu} />
       ) : (

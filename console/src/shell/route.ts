@@ -5,7 +5,7 @@ export interface Route {
   agent?: string;
   session?: string;
   /** When absent, the session's chat is shown. */
-  page?: "inbox" | "workspace" | "operations";
+  page?: "inbox" | "workspace" | "connections" | "operations";
   path?: string;
   /** On the Operations page: its tab, and the user and session that are open. */
   tab?: string;
