@@ -2,6 +2,7 @@ import type { AgentOptions, BelayAgent } from "./core/agent.ts";
 import type { Plugin } from "./core/plugin.ts";
 import { type WorkspaceSettings, workspace, workspaceChecks } from "./environments/index.ts";
 import { type Check, fields, switchable } from "./lib/check.ts";
+import { checkServersHaveCredentials } from "./lib/check-connections.ts";
 import { askUser } from "./plugins/ask-user/index.ts";
 import { type ClockSettings, clock, clockSettings } from "./plugins/clock/index.ts";
 import { type CodeModeSettings, codeMode, codeModeSettings } from "./plugins/code-mode/index.ts";
@@ -109,7 +110,7 @@ export function activeCapabilities(options: Capabilities): (keyof Capabilities)[
   return capabilities.flatMap(([name, { off }]) => ((options[name] ?? !off) ? [name] : []));
 }
 
-export const checkHarnessOptions: Check = fields(
+const checkEachOption = fields(
   {
     ...reactChecks,
     ...workspaceChecks,
@@ -119,6 +120,11 @@ export const checkHarnessOptions: Check = fields(
   },
   { required: ["model"] },
 );
+
+export const checkHarnessOptions: Check = (value, path) => [
+  ...checkEachOption(value, path),
+  ...checkServersHaveCredentials(value, path),
+];
 
 /** A harness's plugins, in order: the workspace, the user's own, then the built-ins. */
 export function pluginsOf(options: HarnessOptions & Pick<WorkspaceSettings, "workspace">): Plugin[] {

@@ -253,6 +253,27 @@ export const WORDS = {
   messages: ["Messages", "消息"],
   copyJson: ["Copy as JSON", "复制为 JSON"],
 
+  authorization: ["Sign-in needed", "需要登录"],
+  authorizationHint: [
+    "The link opens {0}, and the work goes on when you have signed in. Do not pass the link on.",
+    "链接将打开 {0}，登录后工作会自动继续。请勿转发此链接。",
+  ],
+  signInTo: ["Sign in to {0}", "登录 {0}"],
+  connections: ["Connections", "连接"],
+  connectionsHint: [
+    "The agent uses these only for you. The model never sees them.",
+    "智能体只为你使用这些连接，模型看不到其内容。",
+  ],
+  connectionsEmpty: [
+    "No connections yet. The agent asks when it needs you to sign in. You can store a key or token here.",
+    "还没有连接。需要登录时智能体会提示你，你也可以在这里保存密钥或令牌。",
+  ],
+  signedIn: ["Signed in", "已登录"],
+  signOutOf: ["Sign out of {0}", "退出登录 {0}"],
+  credentialStored: ["Stored secret", "已保存的密钥"],
+  deleteCredential: ["Delete {0}", "删除 {0}"],
+  credentialName: ["Name", "名称"],
+  credentialValue: ["Secret", "密钥"],
   workspace: ["Workspace", "工作区"],
   files: ["Files", "文件"],
   memory: ["Memory", "记忆"],
