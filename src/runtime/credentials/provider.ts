@@ -34,6 +34,7 @@ export interface Provider {
 export type Grant = { tokens: OAuthTokens } | { refused: string };
 
 const TEMPORARY_ERRORS = ["server_error", "temporarily_unavailable", "too_many_requests"];
+const LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"];
 
 /** A server may name its provider, but not lead from `https` to `http`, or to an address such as `javascript:`. */
 function assertUsable(address: string | URL, server: OAuthServer): void {
@@ -81,6 +82,8 @@ export function register({ url, metadata, scope }: Provider, name: string, redir
   const clientMetadata = {
     client_name: name,
     redirect_uris: [redirectUrl],
+    // An OpenID provider refuses a loopback address unless the client is native.
+    application_type: LOOPBACK_HOSTS.includes(new URL(redirectUrl).hostname) ? "native" : "web",
     grant_types: ["authorization_code", "refresh_token"],
     response_types: ["code"],
     token_endpoint_auth_method: metadata?.token_endpoint_auth_methods_supported?.includes("none") ? "none" : undefined,
