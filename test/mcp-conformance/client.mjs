@@ -1,6 +1,8 @@
 // The client that the MCP conformance suite starts for each scenario: an agent whose model calls every tool of the
 // server, and whose user signs in and answers whenever asked.
 
+// Loaded first, so that a busy machine does not spend the turn's wait for the server on loading it.
+import "@modelcontextprotocol/client";
 import { scratchFolder } from "../../bench/kit/measure.mjs";
 import { createReActAgent } from "../../dist/index.js";
 import { mcp, workspace } from "../../dist/plugins.js";

@@ -142,7 +142,8 @@ async function checkWorkspace({ name, workspace, project, skills, mcp }: AgentCo
     report("ok", workspace);
     if (mcp === false) return;
     for (const probe of await probeMcp(agent.workspace().shared, mcp === true ? {} : mcp)) {
-      if (probe.ok) report("ok", `${probe.server} offers ${probe.tools.length} tools`, "mcp");
+      if (probe.ok && probe.isPerUser) report("ok", `${probe.server} connects as each user, and was not tried`, "mcp");
+      else if (probe.ok) report("ok", `${probe.server} offers ${probe.tools.length} tools`, "mcp");
       else report("fail", `${probe.server}: ${probe.error} Fix its entry, or set "disabled": true there.`, "mcp");
     }
   } finally {
