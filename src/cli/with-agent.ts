@@ -54,7 +54,7 @@ export async function withAgent<T>(
       ...options,
       // Only a turn, or a command that asks for it, makes a store: a mistyped path must not leave an empty one.
       ...(purpose !== "turns" && isStoreMissing(options) && { store: "memory" }),
-      ...(purpose === "records" && { mcp: false, sandbox: false, skills: false, project: undefined }),
+      ...(purpose === "records" && { mcp: false, openApi: false, sandbox: false, skills: false, project: undefined }),
       // Its secrets have not been read.
       ...(purpose === "records" && { notify: undefined, credentials: undefined }),
       worker: purpose === "turns" ? "own" : false,

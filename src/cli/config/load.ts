@@ -49,7 +49,7 @@ export const sectionChecks: Record<string, Check> = { ...serverChecks, log: fiel
 const MAX_LISTED = 50;
 const MODULE_PATH = /\.[cm]?[jt]s$/;
 /** The options whose module exports one function. Any other module exports a list. */
-const FUNCTION_OPTIONS = ["locals", "timeZone", "embedding", "authenticate"];
+const FUNCTION_OPTIONS = ["locals", "timeZone", "embedding", "authenticate", "headers"];
 
 function selectAgents(names: string[], { values }: Invocation, one: boolean): string[] {
   const list = `The agents are: ${names.join(", ")}.`;
@@ -119,6 +119,17 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
     return isList ? loaded.flat() : loaded[0];
   }
 
+  /** A capability's settings, with a function for each server's `headers` that name a module. */
+  async function withHeaderModules(settings: unknown, path: Path): Promise<unknown> {
+    if (!isRecord(settings) || !isRecord(settings.servers)) return settings;
+    const servers = { ...settings.servers };
+    for (const [name, server] of Object.entries(servers)) {
+      if (!isRecord(server) || typeof server.headers !== "string") continue;
+      servers[name] = { ...server, headers: await loadModules(server.headers, [...path, "servers", name, "headers"]) };
+    }
+    return { ...settings, servers };
+  }
+
   async function readAgent(name: string): Promise<unknown> {
     const [given, at] = [filled.agents[name], ["agents", name]];
     if (!isRecord(given))
@@ -141,6 +152,9 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
     }
     if (typeof options.embedding === "string" && MODULE_PATH.test(options.embedding)) {
       options.embedding = await loadModules(options.embedding, [...at, "embedding"]);
+    }
+    for (const option of ["mcp", "openApi"]) {
+      if (options[option]) options[option] = await withHeaderModules(options[option], [...at, option]);
     }
     const { clock } = options;
     if (isRecord(clock) && MODULE_PATH.test(String(clock.timeZone))) {

@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { isRecord } from "../../core/json.ts";
 import { defaultWorkspace } from "../../harness.ts";
-import { changeFields, each } from "./change.ts";
+import { changeFields, changeValues, each } from "./change.ts";
 
 /** A path as a file or flag gives it: `~` is the home folder, and a Windows editor's `.\` works anywhere. */
 export function absolute(path: string, folder: string): string {
@@ -29,6 +29,7 @@ export function withAbsolutePaths(
     project,
     skills,
     sandbox,
+    openApi,
   } = options;
   const skillSource = (source: unknown) =>
     isRecord(source) && source.git === undefined
@@ -41,5 +42,8 @@ export function withAbsolutePaths(
     project: from("project")(project),
     skills: changeFields(skills, { sources: each(skillSource), cache: from("skills") }),
     sandbox: changeFields(sandbox, { readOnly: each(from("sandbox")) }),
+    openApi: changeFields(openApi, {
+      servers: (servers) => changeValues(servers, (server) => changeFields(server, { spec: from("openApi") })),
+    }),
   };
 }

@@ -94,17 +94,46 @@ const embedding = either(
   ),
 );
 
+const remoteHeaders = about(
+  "Sent with every call; or the path of a module that exports a function of ctx.",
+  either(map(scalar), text),
+);
+
+const oauth = about(
+  "Signs each user in. true finds the provider by discovery.",
+  either(
+    flag,
+    object(
+      { clientId: text, clientSecret: text, scopes: list(text), authorizationUrl: text, tokenUrl: text },
+      "clientId",
+    ),
+  ),
+);
+
+const openApiServer = object(
+  {
+    spec: about("The path or URL of an OpenAPI 3.0 or 3.1 document, or the document itself.", either(text, map({}))),
+    baseURL: about("By default the document's first server.", text),
+    headers: remoteHeaders,
+    oauth,
+    include: about("The ids of the operations to keep.", list(text)),
+  },
+  "spec",
+);
+
 const mcpServer = object({
   command: text,
   args: list(scalar),
   env: map(scalar),
   cwd: text,
   url: text,
-  headers: map(scalar),
+  headers: remoteHeaders,
+  oauth,
   queryParams: map(scalar),
   transport: about("stdio, http or sse.", text),
   type: about("The same as transport.", text),
   enableTools: list(text),
+  disabledTools: list(text),
   timeout: seconds,
   initializationTimeout: seconds,
   disabled: flag,
@@ -232,6 +261,7 @@ const agent: Record<string, SchemaNode> = {
     cache: text,
   }),
   mcp: capability("Tools from MCP servers.", { servers: map(mcpServer) }),
+  openApi: capability("Tools from OpenAPI documents.", { servers: map(openApiServer) }),
   todos: capability("A task list."),
   reflection: capability("Stops a turn that repeats itself.", { nudgeAfter: whole(2), stopAfter: whole(2) }),
   subagents: capability("Delegating to subagents.", {
