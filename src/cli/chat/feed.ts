@@ -1,3 +1,4 @@
+import { replaceAttachments } from "../../core/attachments.ts";
 import type { AgentEvent, StepEvent } from "../../core/event.ts";
 import { type Message, type ToolCall, textOf } from "../../core/message.ts";
 import { stepText } from "../step-text.ts";
@@ -57,7 +58,8 @@ export function createFeed(
   function showInput(messages: Message[] = []) {
     for (const message of messages) {
       if (message.role !== "user" || message.reference) continue;
-      const rows = stripControls(textOf(message.content)).split("\n");
+      const said = replaceAttachments(textOf(message.content), ({ name }) => `[${name}]`);
+      const rows = stripControls(said).split("\n");
       const shown = rows.length > 12 ? [...rows.slice(0, 10), `… ${count(rows.length - 10)} more lines`] : rows;
       const folded = shown.flatMap((row) => hardWrap(row, width() - 2)).map(style.bold);
       add(["", ...hangingIndent(style.cyan("› "), folded)]);

@@ -1,5 +1,6 @@
 import { emitKeypressEvents, type Key } from "node:readline";
 import type { BelayAgent } from "../../core/agent.ts";
+import { replaceAttachments } from "../../core/attachments.ts";
 import { messageOf } from "../../core/errors.ts";
 import { textOf } from "../../core/message.ts";
 import type { Answer } from "../../core/permissions.ts";
@@ -25,7 +26,7 @@ async function pastMessages(agent: BelayAgent, userId: string | undefined): Prom
     recent.map(({ sessionId }) => agent.session({ userId, sessionId }).transcript()),
   );
   const typed = transcripts.flatMap((messages) => messages.filter(({ role }) => role === "user").reverse());
-  return [...new Set(typed.map(({ content }) => textOf(content)))].slice(0, 200);
+  return [...new Set(typed.map(({ content }) => replaceAttachments(textOf(content), () => "")))].slice(0, 200);
 }
 
 /** Runs until the person leaves, and gives the session that they were in. */
