@@ -241,16 +241,16 @@ describe.skipIf(!chromiumPath && !process.env.CI)("the console, where Chromium i
     await page.locator(".bill").waitFor({ state: "detached" });
   });
 
-  test("images go in and come out, and another kind of file is refused", async () => {
+  test("images go in and come out, and one that is too large is refused", async () => {
     const url = `data:image/png;base64,${PNG}`;
     const { page, model } = await open([calls(["draw"]), "Drawn."], {
       tools: [tool("draw", () => [{ type: "image", url }])],
     });
     await page.locator("[type=file]").setInputFiles([
       { name: "box.png", mimeType: "image/png", buffer: Buffer.from(PNG, "base64") },
-      { name: "notes.txt", mimeType: "text/plain", buffer: Buffer.from("x") },
+      { name: "huge.png", mimeType: "image/png", buffer: Buffer.alloc(4_000_000) },
     ]);
-    await sees(page, "notes.txt is not a PNG");
+    await sees(page, "huge.png is larger than 3.75 MB");
     await say(page, "Like this");
     await sees(page, "Drawn.");
     expect(model.requests[0].messages.at(-1).content).toContainEqual({ type: "image", url });

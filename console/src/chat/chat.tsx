@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { AgentEvent, AgentInfo, InputRequest, Part, RemoteAgent } from "../../../src/client/index.ts";
-import { textOf } from "../../../src/core/message.ts";
+import type { AgentEvent, AgentInfo, InputRequest, RemoteAgent } from "../../../src/client/index.ts";
+import type { ContentWithFiles } from "../../../src/core/message.ts";
 import { BillPanel } from "../bill/panel.tsx";
 import { useFeed } from "../session/use-feed.ts";
 import { navigate } from "../shell/route.ts";
@@ -12,6 +12,7 @@ import { ErrorMessage, Skeleton } from "../ui/parts.tsx";
 import { readStored, writeStored } from "../ui/storage.ts";
 import { Composer } from "./composer.tsx";
 import { Dock, readPlan } from "./dock.tsx";
+import { splitAttachments } from "./files.tsx";
 import { Bubble } from "./items.tsx";
 import { RequestCard } from "./request-card.tsx";
 import { ScheduledTurns } from "./scheduled-turns.tsx";
@@ -21,6 +22,7 @@ import { type TurnActions, TurnView } from "./turn.tsx";
 
 /** The events after which the list of sessions, or the inbox, may differ. */
 const LISTED = ["agent_start", "agent_end", "input_required", "input_resolved", "handoff"];
+const typedIn = (content: ContentWithFiles) => splitAttachments(content).text.trim();
 const roomForBill = () => matchMedia("(min-width: 1200px)");
 const opensBill = () => roomForBill().matches && readStored("bill") !== "closed";
 
@@ -41,7 +43,7 @@ interface Props {
 export function Chat({ agent, info, sessionId, title, handedOff, requests, requestsError, menu, onChange }: Props) {
   const session = useMemo(() => agent.session(sessionId), [agent, sessionId]);
   /** What was sent and is not in the log yet. */
-  const [outbox, setOutbox] = useState<{ content: string | Part[] }[]>([]);
+  const [outbox, setOutbox] = useState<{ content: ContentWithFiles }[]>([]);
   const [sent, setSent] = useState(0);
   const [billOpen, setBillOpen] = useState(opensBill);
   const [chosenTurn, setChosenTurn] = useState<string>();
@@ -60,7 +62,7 @@ export function Chat({ agent, info, sessionId, title, handedOff, requests, reque
     if (LISTED.includes(event.type)) onChange();
     for (const message of ("input" in event && event.input) || []) {
       setOutbox((before) => {
-        const read = before.find(({ content }) => textOf(content).trim() === textOf(message.content).trim());
+        const read = before.find(({ content }) => typedIn(content) === typedIn(message.content));
         return before.filter((each) => each !== read);
       });
     }
@@ -108,7 +110,7 @@ export function Chat({ agent, info, sessionId, title, handedOff, requests, reque
     [session],
   );
 
-  async function send(content: string | Part[]) {
+  async function send(content: ContentWithFiles) {
     const entry = { content };
     setOutbox((before) => [...before, entry]);
     setSent((last) => last + 1);

@@ -1,15 +1,23 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Part } from "../../../src/client/index.ts";
+import type { ContentWithFiles, FilePart, ImagePart, Part } from "../../../src/core/message.ts";
 import { dataUrlOf, isComposing, isSubmitKey } from "../ui/browser.ts";
 import { useAction } from "../ui/hooks.ts";
 import { Icon } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
 import { ErrorMessage, IconButton } from "../ui/parts.tsx";
 import { readStored, writeStored } from "../ui/storage.ts";
+import { FileName } from "./files.tsx";
 
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 /** This many bytes are 5 MB as base64, the most that the agent accepts. */
 const IMAGE_MB = 3.75;
+/** The most that is read as a document. The server's `maxBodyBytes` may allow less, and its error then says so. */
+const FILE_MB = 50;
+
+async function partOf(file: File): Promise<ImagePart | FilePart> {
+  const url = await dataUrlOf(file);
+  return IMAGE_TYPES.includes(file.type) ? { type: "image", url } : { type: "file", name: file.name, url };
+}
 
 interface Props {
   /** The storage key of the draft, which survives a reload. */
@@ -18,17 +26,17 @@ interface Props {
   state: "idle" | "running" | "suspended";
   model: string | undefined;
   planMode: boolean;
-  onSend(content: string | Part[]): Promise<void>;
+  onSend(content: ContentWithFiles): Promise<void>;
   onStop(): void;
 }
 
 export function Composer({ draftId, agentName, state, model, planMode, onSend, onStop }: Props) {
   const [text, setText] = useState(() => readStored(draftId, "sessionStorage") ?? "");
-  const [images, setImages] = useState<string[]>([]);
+  const [attached, setAttached] = useState<(ImagePart | FilePart)[]>([]);
   const action = useAction();
   const field = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
-  const blank = !text.trim() && !images.length;
+  const blank = !text.trim() && !attached.length;
   const hints = { idle: t("messageTo", agentName), running: t("steerHint"), suspended: t("waitingHint") };
 
   useLayoutEffect(() => {
@@ -44,14 +52,13 @@ export function Composer({ draftId, agentName, state, model, planMode, onSend, o
 
   function send() {
     if (blank) return;
-    const parts = images.map((url): Part => ({ type: "image", url }));
-    if (text.trim()) parts.unshift({ type: "text", text });
+    const parts: (Part | FilePart)[] = text.trim() ? [{ type: "text", text }, ...attached] : attached;
     setText("");
-    setImages([]);
+    setAttached([]);
     action.run(() =>
-      onSend(images.length ? parts : text).catch((error) => {
+      onSend(attached.length ? parts : text).catch((error) => {
         setText((since) => [text, since].filter(Boolean).join("\n"));
-        setImages((since) => [...images, ...since]);
+        setAttached((since) => [...attached, ...since]);
         throw error;
       }),
     );
@@ -59,11 +66,12 @@ export function Composer({ draftId, agentName, state, model, planMode, onSend, o
 
   const attach = (files: File[]) =>
     action.run(async () => {
-      const fits = (file: File) => IMAGE_TYPES.includes(file.type) && file.size <= IMAGE_MB * 2 ** 20;
-      const urls = await Promise.all(files.filter(fits).map(dataUrlOf));
-      setImages((before) => [...before, ...urls]);
+      const limitOf = (file: File) => (IMAGE_TYPES.includes(file.type) ? IMAGE_MB : FILE_MB);
+      const fits = (file: File) => file.size <= limitOf(file) * 2 ** 20;
+      const parts = await Promise.all(files.filter(fits).map(partOf));
+      setAttached((before) => [...before, ...parts]);
       const unfit = files.find((file) => !fits(file));
-      if (unfit) throw new Error(t("badImage", unfit.name, IMAGE_MB));
+      if (unfit) throw new Error(t("fileTooLarge", unfit.name, limitOf(unfit)));
     });
 
   function takeFiles(event: Event, data: DataTransfer | null) {
@@ -91,15 +99,15 @@ export function Composer({ draftId, agentName, state, model, planMode, onSend, o
         onDragOver={(event) => event.dataTransfer?.types.includes("Files") && event.preventDefault()}
         onDrop={(event) => takeFiles(event, event.dataTransfer)}
       >
-        {images.length > 0 && (
+        {attached.length > 0 && (
           <div class="attachments">
-            {images.map((url, index) => (
+            {attached.map((part, index) => (
               <span>
-                <img src={url} alt={t("image")} />
+                {part.type === "image" ? <img src={part.url} alt={t("image")} /> : <FileName name={part.name ?? ""} />}
                 <IconButton
                   icon="close"
-                  label={t("removeImage")}
-                  onClick={() => setImages(images.toSpliced(index, 1))}
+                  label={t(part.type === "image" ? "removeImage" : "removeFile")}
+                  onClick={() => setAttached(attached.toSpliced(index, 1))}
                 />
               </span>
             ))}
@@ -121,7 +129,6 @@ export function Composer({ draftId, agentName, state, model, planMode, onSend, o
           <input
             ref={picker}
             type="file"
-            accept={IMAGE_TYPES.join()}
             multiple
             hidden
             onChange={({ currentTarget }) => {
@@ -129,7 +136,7 @@ export function Composer({ draftId, agentName, state, model, planMode, onSend, o
               currentTarget.value = "";
             }}
           />
-          <IconButton icon="image" label={t("attach")} onClick={() => picker.current!.click()} />
+          <IconButton icon="plus" label={t("attach")} onClick={() => picker.current!.click()} />
           {planMode && <span class="pill">{t("planMode")}</span>}
           <span class="gist">{model}</span>
           {state !== "idle" && (

@@ -1,6 +1,6 @@
 import { Fragment } from "preact";
 import { useMemo } from "preact/hooks";
-import { type Content, type Message, textOf } from "../../../src/core/message.ts";
+import { type ContentWithFiles, type Message, textOf } from "../../../src/core/message.ts";
 import { readCommits, type SessionSource } from "../session/feed.ts";
 import { type Child, type Item, type Turn, viewOf } from "../session/view.ts";
 import { Code } from "../ui/code.tsx";
@@ -11,6 +11,7 @@ import { t } from "../ui/language.ts";
 import { Markdown, Pictures } from "../ui/markdown.tsx";
 import { Collapsible, Placeholder } from "../ui/parts.tsx";
 import { summarizeArguments } from "./arguments.tsx";
+import { FileName, splitAttachments } from "./files.tsx";
 import { StatusMark } from "./status-mark.tsx";
 import { ToolCard } from "./tool-card.tsx";
 
@@ -19,12 +20,15 @@ interface Sessions {
   session(sessionId: string): SessionSource;
 }
 
-export function Bubble({ content, name, note }: { content: Content; name?: string; note?: string }) {
-  const text = textOf(content);
+export function Bubble({ content, name, note }: { content: ContentWithFiles; name?: string; note?: string }) {
+  const { text, names } = splitAttachments(content);
   return (
     <div class={note ? "said unread" : "said"}>
       {name && <small>{name}</small>}
-      <Pictures content={content} />
+      {typeof content !== "string" && <Pictures content={content.filter((part) => part.type === "image")} />}
+      {names.map((each) => (
+        <FileName name={each} />
+      ))}
       {text && <p class="bubble">{text}</p>}
       {note && <small>{note}</small>}
     </div>

@@ -6,6 +6,7 @@ import { compact, dollars, duration } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
 import { CopyButton, IconButton } from "../ui/parts.tsx";
+import { FileDownload } from "./files.tsx";
 import { Items } from "./items.tsx";
 
 export interface TurnActions {
@@ -62,12 +63,15 @@ function Ending({ turn, last, actions }: Omit<Props, "agent">) {
 export function TurnView({ agent, turn, last, actions }: Props) {
   return useMemo(() => {
     const { status, items, children, retry } = turn;
-    if (status === "idle" && !items.length && !children.length) return null;
+    if (status === "idle" && !items.length && !children.length && !turn.files) return null;
     const tip = items.at(-1);
     const showsWork = tip && (tip.kind === "tool" ? !tip.result : "done" in tip && !tip.done);
     return (
       <article class={last ? "turn last" : "turn"}>
         <Items agent={agent} turn={turn} />
+        {turn.files?.map((file) => (
+          <FileDownload key={file.path} agent={agent} file={file} />
+        ))}
         {status === "running" && (retry || !showsWork) && (
           <p class="busy">{retry ? t("retrying", retry) : t("running")}</p>
         )}

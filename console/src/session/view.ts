@@ -53,6 +53,8 @@ export interface Child extends Span {
   live: View;
 }
 
+export type FileEvent = Extract<AgentEvent, { type: "file" }>;
+
 export interface Turn extends Span {
   id: string;
   /** `"idle"` holds what happened between turns. */
@@ -66,6 +68,8 @@ export interface Turn extends Span {
   items: Item[];
   steps: Step[];
   children: Child[];
+  /** What the agent handed to the user. */
+  files?: FileEvent[];
   /** The times when it waited for a person, or was interrupted. */
   pauses: Required<Span>[];
 }
@@ -202,6 +206,8 @@ function applyEvent(turn: Turn, event: AgentEvent, lastAt: number | undefined): 
         items: [...turn.items, { kind: "compaction", id: `c${finalItems(turn).length}`, before, after }],
       };
     }
+    case "file":
+      return { ...turn, files: [...(turn.files ?? []).filter(({ path }) => path !== event.path), event] };
     case "subagent":
       return withChild(turn, event);
     case "agent_result":
