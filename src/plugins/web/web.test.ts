@@ -1,6 +1,7 @@
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import iconv from "iconv-lite";
 import { afterEach, expect, test, vi } from "vitest";
+import { pdf } from "../../../test/documents.ts";
 import { listen } from "../../../test/mock-provider.ts";
 import { decodePage } from "./charset.ts";
 import { download, MAX_BYTES } from "./download.ts";
@@ -76,6 +77,11 @@ test("the size limit counts unpacked bytes, and long text comes in pages", async
   expect(first.length).toBeLessThan(25_000);
   expect(first).toMatch(/call again with offset 24000\]\n\n\[Only the first 5 MB/);
   expect(await fetched(url, MAX_BYTES - 5)).toMatch(/^line\n\n\n\[Only/);
+});
+
+test("a document is read whole, even past the limit of a page, and whatever its type is said to be", async () => {
+  const padded = Buffer.concat([pdf([[["Rates", 72, 700]]]), Buffer.alloc(MAX_BYTES, "\n")]);
+  expect(await fetched(await serving(padded, { "content-type": "text/html" }))).toBe("## Page 1\n\nRates");
 });
 
 test("an image is shown; other binary files and failures are errors", async () => {
