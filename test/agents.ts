@@ -45,6 +45,9 @@ const textIn = (content) => (typeof content === "string" ? content : content.map
 export const said = ({ messages }, role?) =>
   messages.filter((each) => !role || each.role === role).map(({ content }) => textIn(content));
 
+/** The text of a request's first message that is not reference material, such as the date. */
+export const firstInput = ({ messages }) => textIn(messages.find(({ reference }) => !reference).content);
+
 export const ofType = (events, type) => events.filter((event) => event.type === type);
 export const joined = (events, type) =>
   ofType(events, type)

@@ -1,7 +1,7 @@
 import { scriptedModel } from "belay-harness/testing";
 import { expect, test } from "vitest";
 import { root, shell } from "../../src/cli/belay.fixture.ts";
-import { call, calls, gate, said } from "../../test/agents.ts";
+import { call, calls, firstInput, gate, said } from "../../test/agents.ts";
 import { folder } from "../../test/folder.ts";
 import { createResearcher } from "./researcher.ts";
 
@@ -16,7 +16,7 @@ test("the scouts work at once, and the lead hears from each", async () => {
       return calls(...ports.map((task) => call("agent_spawn", { agent_id: "scout", task })));
     if (++scouts === ports.length) together.open();
     await together.opened;
-    return call("port_report", { port: said(request)[0] });
+    return call("port_report", { port: firstInput(request) });
   });
   const agent = await createResearcher(model, folder());
   expect((await agent.call("Which port?")).text).toMatch(/1900.*1850.*1980/s);

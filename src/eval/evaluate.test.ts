@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { ModelError } from "belay-harness";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { byHistory, call, gate, never, said, tool } from "../../test/agents.ts";
+import { byHistory, call, firstInput, gate, never, said, tool } from "../../test/agents.ts";
 import { folder } from "../../test/folder.ts";
 import { parts } from "../react.ts";
 import { caseProblems } from "./cases.ts";
@@ -24,7 +24,7 @@ test("the statistics give the known values", () => {
 
 test("repeats do not narrow the interval, and tokens and cost add up", async () => {
   const script = (request) => ({
-    text: said(request)[0] === "a" ? "YES" : "no",
+    text: firstInput(request) === "a" ? "YES" : "no",
     usage: { inputTokens: 90, outputTokens: 10 },
   });
   const [row] = await run(asking("a", "b"), script, { repeat: 3, price: { input: 1000, output: 1000 } });
@@ -43,7 +43,7 @@ test("a provider's failure is no wrong answer, wherever it happens", async () =>
   const down = new ModelError("transient", "503");
   const flakes = [down];
   const script = (request) => {
-    const input = said(request)[0];
+    const input = firstInput(request);
     if (input === "child")
       return byHistory([call("agent_spawn", { agent_id: "general", task: "down" }), "sorry"])(request);
     if (input === "flaky") return flakes.pop() ?? "no";
@@ -58,7 +58,7 @@ test("a provider's failure is no wrong answer, wherever it happens", async () =>
 test("a run that the provider hurt is left out whether it passed or not, so outages cannot raise the rate", async () => {
   const answers = ["yes", "no", "no"];
   const script = (request) => {
-    if (said(request)[0] === "down") return new ModelError("transient", "503");
+    if (firstInput(request) === "down") return new ModelError("transient", "503");
     return said(request, "tool").length ? answers.pop() : call("agent_spawn", { agent_id: "general", task: "down" });
   };
   const [row] = await run(asking("a"), script, { repeat: 3 });
@@ -145,9 +145,9 @@ test("runs go together, each with the definition and nothing else, and leave not
 });
 
 test("an ablation names the cases that it loses, and the tokens that it saves", async () => {
-  const script = ({ tools, messages }) => ({
-    text: messages[0].content === "b" || tools.some(({ name }) => name === "todo_write") ? "yes" : "no",
-    usage: { inputTokens: tools.length },
+  const script = (request) => ({
+    text: firstInput(request) === "b" || request.tools.some(({ name }) => name === "todo_write") ? "yes" : "no",
+    usage: { inputTokens: request.tools.length },
   });
   const rows = await run(asking("a", "b"), script, { ablate: ["todos", "reflection"] });
   expect(rows.map(({ change }) => change)).toEqual([

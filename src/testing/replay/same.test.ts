@@ -5,7 +5,18 @@ import { defineState, ModelError } from "belay-harness";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { z } from "zod";
-import { call, calls, collect, gate, harness, never, nextEvent, PIXEL, said, tool } from "../../../test/agents.ts";
+import {
+  call,
+  calls,
+  collect,
+  firstInput,
+  gate,
+  harness,
+  never,
+  nextEvent,
+  PIXEL,
+  tool,
+} from "../../../test/agents.ts";
 import { createMemoryStore } from "../../stores/memory/index.ts";
 import { scriptedModel } from "../scripted-model.ts";
 import { asOlderRelease, ids, record } from "./record.fixture.ts";
@@ -206,7 +217,7 @@ test("children, awaited and in the background, and a child's own session", async
   const parent = [spawn(), spawn({ task: "later", timeout_seconds: 0 }), "started", "heard"];
   const script = (request) => {
     if (!request.system.includes("You are a subagent")) return parent.shift();
-    if (said(request)[0] === "later") return release.opened;
+    if (firstInput(request) === "later") return release.opened;
     return request.messages.at(-1).role === "user" ? call("pay") : "paid it";
   };
   const files = { "subagents/clerk.md": "---\ndescription: Pays.\n---\nPay." };
