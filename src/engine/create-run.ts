@@ -8,6 +8,7 @@ import type { Usage } from "../core/usage.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { createSecretMask } from "../lib/secret-mask.ts";
 import { isUntrusted, UNTRUSTED } from "../session/control.ts";
+import { withSecretsHidden } from "./hide-secrets.ts";
 import { withLockedDefinition } from "./locked-definition.ts";
 import { generateText } from "./model/model-call.ts";
 import type { Definition, Journal, Run, StagedValues, TurnHost } from "./run.ts";
@@ -138,7 +139,8 @@ export function createRun(host: TurnHost, afterEmit: () => void): RunControls {
   // Not enumerable, so that spreading or logging `ctx` works in an agent that has no workspace.
   Object.defineProperty(ctx, "workspace", { enumerable: false });
 
-  const run: Run = { ...host, ctx, values, secrets };
+  const logger = withSecretsHidden(secrets, services.logger);
+  const run: Run = { ...host, services: { ...services, logger }, ctx, values, secrets };
   return {
     run,
     async loadLocals() {

@@ -104,6 +104,15 @@ test("a value that a turn has read is hidden in results, errors, progress, event
   await expect(agent.with({ locals }).call("Go", ana)).rejects.toThrow("The turn failed: [hidden]");
 });
 
+test("a value that a turn has read is hidden in its warnings", async () => {
+  const logger = keptLog();
+  const load = async (ctx) => Promise.reject(new Error(await ctx.credentials.get("crm")));
+  const agent = await keeper(KEY, { model: scriptedModel(["Done."]), contextSources: [{ name: "crm", load }], logger });
+  await agent.credentials(ana).set("crm", SECRET);
+  await agent.call("Go", ana);
+  expect(logger.lines).toEqual([expect.stringContaining("[hidden]")]);
+});
+
 test("a tool that outlives its erased user stores nothing", async () => {
   const [started, erased, stored] = [gate(), gate(), gate()];
   const keep = tool("keep", async (_, { credentials }) => {
