@@ -144,7 +144,7 @@ leave that open.`,
     load: async () => (await import("./commands/init.ts")).init,
   },
   doctor: {
-    about: "Check the configuration, keys, store, sandbox and MCP servers",
+    about: "Check the configuration, keys, store, sandbox, MCP servers and OpenAPI documents",
     details: "Exits 1 if a check fails.",
     flags: { ...AGENT_FLAGS, online: { about: "Also try each model's key, with one tiny request" }, json },
     load: async () => (await import("./commands/doctor.ts")).doctor,

@@ -9,6 +9,7 @@ import { today } from "../../lib/calendar.ts";
 import { resolveEmbedding } from "../../models/embedding/resolve.ts";
 import { isWindowAssumed, resolveModels } from "../../models/resolve.ts";
 import { probeMcp } from "../../plugins/mcp/index.ts";
+import { probeOpenApi } from "../../plugins/open-api/index.ts";
 import { listUndelivered } from "../../runtime/outbox/undelivered.ts";
 import { openStore } from "../../stores/open.ts";
 import type { Invocation } from "../arguments.ts";
@@ -151,6 +152,11 @@ async function checkWorkspace({ name, workspace, project, skills, mcp }: AgentCo
   }
 }
 
+async function checkOpenApi({ openApi }: AgentConfig, report: Report) {
+  if (typeof openApi !== "object") return;
+  for (const { status, detail } of await probeOpenApi(openApi)) report(status, detail);
+}
+
 export async function doctor(invocation: Invocation): Promise<number> {
   const findings: Finding[] = [];
   const json = invocation.switches.has("json");
@@ -193,6 +199,7 @@ export async function doctor(invocation: Invocation): Promise<number> {
           report,
         ),
       workspace: (report) => checkWorkspace(agent, config!, report),
+      openApi: (report) => checkOpenApi(agent, report),
     };
     for (const [name, run] of Object.entries(checks)) {
       const report: Report = (status, detail, check = name) =>
