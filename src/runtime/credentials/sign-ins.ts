@@ -1,9 +1,10 @@
 import { randomBytes } from "node:crypto";
-import { type OAuthServer, SIGN_IN_MS } from "../../core/credentials.ts";
+import { OAUTH_PREFIX, type OAuthServer, SIGN_IN_MS } from "../../core/credentials.ts";
 import { messageOf } from "../../core/errors.ts";
 import { clip } from "../../lib/text.ts";
 import { configuredClient, registeredClient } from "./clients.ts";
 import type { Client, Provider } from "./provider.ts";
+import type { TokenRecord } from "./tokens.ts";
 import type { Vault } from "./vault.ts";
 
 /** What the callback needs, on any node. The log has only `url`. This is part of the stored format. */
@@ -45,6 +46,11 @@ export async function prepareSignIn(
   const state = vault.cipher.encrypt(JSON.stringify([asker.userId, id]), statePlace(vault)).toString("base64url");
   try {
     const provider = await findProvider(server, asker.wwwAuthenticate);
+    // A server that wants one more scope may name only that one, and the new token must keep the others.
+    const earlier = (await vault.get<TokenRecord>(asker.userId, OAUTH_PREFIX + server.name))?.value.provider;
+    if (!server.client?.scopes && earlier?.url === provider.url && earlier.scope && provider.scope) {
+      provider.scope = [...new Set(`${earlier.scope} ${provider.scope}`.split(" "))].join(" ");
+    }
     const client = server.client
       ? configuredClient(server.client)
       : await registeredClient(vault, provider, asker.now, () => register(provider, vault.agent, redirectUrl));
