@@ -98,12 +98,20 @@ test("a hook that forgets to return is named, and one that hangs does not hold a
   await expect(forgetful.call("Go.")).rejects.toThrow(/onReasoning returned nothing/);
 
   const controller = new AbortController();
+  const hang = () => controller.abort(new Error("left")) ?? never;
   const hanging = await react({
-    model: scriptedModel([]),
-    middleware: [{ onAgent: () => controller.abort(new Error("left")) ?? never }],
+    model: scriptedModel(["ok"]),
+    middleware: [{ onAgent: (input, _, next) => (controller.signal.aborted ? next(input) : hang()) }],
   });
   await expect(hanging.call("Go.", { ...ana, signal: controller.signal })).rejects.toThrow("left");
-  expect(await hanging.session(ana).transcript()).toEqual([{ role: "user", content: "Go." }]);
+  // The hook has not passed the input on, so it is kept out of the history until the turn is resumed.
+  const session = hanging.session(ana);
+  expect(await session.transcript()).toEqual([]);
+  await session.wait((await session.resume()).turnId);
+  expect(await session.transcript()).toEqual([
+    { role: "user", content: "Go." },
+    expect.objectContaining({ role: "assistant", content: "ok" }),
+  ]);
 });
 
 test("state is each session's own, counts every parallel call, and outlasts a restart", async () => {

@@ -84,7 +84,7 @@ test.each(needing((needs) => needs === "deferred"))("%s needs a tool that only f
   const wanted = SOLUTIONS[name][0][0].toolCalls[0].args.query;
   const shown: boolean[] = [];
   const script = (request) => {
-    if (request.messages.length === 1) shown.push(request.tools.some((tool) => tool.name === wanted));
+    if (!said(request, "assistant").length) shown.push(request.tools.some((tool) => tool.name === wanted));
     return solve(request);
   };
   expect(verdicts(await run(only(name), script, { ablate: ["deferred"], concurrency: 1 }))).toEqual([
