@@ -57,6 +57,8 @@ export interface Tool<Args = any> {
   readOnly?: boolean | ((args: Args) => boolean);
   /** What a permission rule's pattern is matched against, such as a path or a command. */
   subject?(args: Args, ctx: ToolContext): Awaitable<string | Subject>;
+  /** Other tools that do the same kind of thing. Their deny rules, ask rules and filters hold for this tool too. */
+  restrictedAs?: readonly string[];
   /** In a harness the model sees only its name, and gets the rest from `find_tools`. */
   deferred?: boolean;
   /** An external tool that a person answers: its request is a `question`. */

@@ -72,7 +72,10 @@ function gatherTools(
 
   const byName = new Map<string, SourcedTool>();
   for (const [source, list = []] of offered) {
-    for (const tool of list) if (!byName.has(tool.name) && allows(tool.name)) byName.set(tool.name, { tool, source });
+    for (const tool of list) {
+      const isKept = allows(tool.name) && (tool.restrictedAs?.every(allows) ?? true);
+      if (isKept && !byName.has(tool.name)) byName.set(tool.name, { tool, source });
+    }
   }
   return [...byName.values()];
 }

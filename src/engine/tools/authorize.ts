@@ -62,9 +62,16 @@ export async function authorize(
     return cachedSubject;
   };
   // A subject can be slow to compute, so it is computed only for a rule that has a pattern.
-  const subjectFor = (rules: Rule[]) => (hasPattern(rules, tool.name) ? subject() : undefined);
+  const subjectFor = (rules: Rule[], name = tool.name) => (hasPattern(rules, name) ? subject() : undefined);
+  const findRestriction = async (rules: Rule[]): Promise<Rule | undefined> => {
+    for (const name of [tool.name, ...(tool.restrictedAs ?? [])]) {
+      const rule = findMatchingRule(rules, name, await subjectFor(rules, name));
+      if (rule) return rule;
+    }
+    return undefined;
+  };
 
-  const denial = deny.length ? findMatchingRule(deny, tool.name, await subjectFor(deny)) : undefined;
+  const denial = deny.length ? await findRestriction(deny) : undefined;
   if (denial)
     return { do: "deny", reason: `the rule ${denial.tool}${denial.pattern ? `(${denial.pattern})` : ""} denies it` };
   const readOnly = isReadOnly(tool, args);
@@ -84,7 +91,7 @@ export async function authorize(
   if (by) return askOrDeny({ by });
   if (mode === "bypass") return { do: "run" };
 
-  const askRule = ask.length ? findMatchingRule(ask, tool.name, await subjectFor(ask)) : undefined;
+  const askRule = ask.length ? await findRestriction(ask) : undefined;
   if (!askRule) {
     if (!policy || policy.by || isAllowedBy(allow, tool.name, await subjectFor(allow))) return { do: "run" };
     if (policy.when && !(await policy.when.call(tool, args, ctx))) return { do: "run" };

@@ -145,3 +145,19 @@ test("files of a child and of a workflow reach the reply once, and a project's i
   expect(await Promise.all(reply.files.map(({ path }) => room.read(path)))).toEqual(["A", "B"]);
   expect(await storedFiles(agent.session(ana))).toEqual(["a.txt", "b.txt"]);
 });
+
+test("a file that a rule keeps from read_file is not shared, and others are", async () => {
+  const script = [calls("share_file", { path: "prod.env" }), calls("share_file", { path: "a.txt" }), "Here."];
+  const project = folder({ "prod.env": "KEY=1", "a.txt": "A" });
+  const { agent, model } = await harness(script, { project, permissions: { deny: ["read_file(*.env)"] } });
+  const reply = await agent.call("Send both.", ana);
+  expect(textOf(model.requests[1].messages.at(-1).content)).toContain("the rule read_file(*.env) denies it");
+  expect(reply.files.map(({ name }) => name)).toEqual(["a.txt"]);
+});
+
+test("a filter that removes read_file removes share_file", async () => {
+  const workspace = folder({ "tools.json": '{ "deny": ["read_file"] }' });
+  const script = [calls("share_file", { path: "a.txt" }), "I cannot."];
+  const { agent } = await harness(script, { workspace, project: folder({ "a.txt": "A" }) });
+  expect((await agent.call("Send it.", ana)).files).toBeUndefined();
+});

@@ -19,6 +19,7 @@ export const shareFile: Tool<{ path: string }> = {
   strict: true,
   effect: "read",
   deferred: true,
+  restrictedAs: ["read_file"],
   subject: ({ path }, ctx) => pathSubject(path, ctx),
   async run({ path: given }, ctx) {
     const files = await environmentFor(given, ctx);

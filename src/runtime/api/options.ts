@@ -82,6 +82,7 @@ const tool = fields(
     parallel: flag,
     readOnly: orFunction(flag),
     subject: callable,
+    restrictedAs: listOf(filledText),
     workflow: flag,
     strict: flag,
     deferred: flag,
