@@ -70,12 +70,18 @@ export interface Indexes {
   search(query: string, names: IndexName[], options?: { limit?: number; caller?: Searcher }): Promise<PassageHit[]>;
   /**
    * The items of a list that match, best first. Each of an item's `fields` counts twice as much as the next. `cache` is
-   * the index that keeps their texts and vectors; with `prune`, it loses those that are not in this list.
+   * the index that keeps their texts and vectors, or gives it for each item. With `prune`, such an index loses the texts
+   * that are not in this list.
    */
   rank<T>(
     query: string,
     items: readonly T[],
-    options: { fields(item: T): string[]; cache: IndexName; prune?: boolean; caller: Searcher & { sessionId: string } },
+    options: {
+      fields(item: T): string[];
+      cache: IndexName | ((item: T) => IndexName);
+      prune?: boolean;
+      caller: Searcher & { sessionId: string };
+    },
   ): Promise<T[]>;
   /** The best passages of the caller's sessions, or of the session `within`, and those next to them. */
   searchSessions(

@@ -76,17 +76,3 @@ export function nearestBySigns(blocks: SignBlock[], vector: Float32Array, count:
   }
   return nearest;
 }
-
-/** How many of the nearest vectors can add to a score. */
-const RANKED_BY_MEANING = 50;
-
-/**
- * Turns cosines into scores from 0 to 1. Each model has its own range of cosines, so the nearest gets 1, and the one
- * at place `RANKED_BY_MEANING` (or the last) gets 0.
- */
-export function meaningScale(cosines: number[]): (cosine: number) => number {
-  const nearest = cosines.toSorted((a, b) => b - a).slice(0, RANKED_BY_MEANING);
-  const top = nearest[0] ?? 0;
-  const floor = nearest.length > 1 ? Math.max(0, nearest.at(-1)!) : 0;
-  return (each) => (each > floor ? (each - floor) / (top - floor) : 0);
-}

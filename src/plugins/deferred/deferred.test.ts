@@ -113,3 +113,34 @@ test("a large server does not crowd out a small one", () => {
   const large = Array.from({ length: 1500 }, (_, n) => `a__tool_${n}`);
   expect(listNames([...large, "z__only", "web_fetch"])).toMatch(/^web_fetch; a__\{.*, \d+ more\}; z__\{only\}$/);
 });
+
+test("a tool that is made for one user is erased with her, and common tools are not embedded for each user", async () => {
+  const embedded = [];
+  async function embedding(texts) {
+    embedded.push(...texts);
+    return texts.map((text) => (/yacht|boat/.test(text) ? [1, 0] : [0, 1]));
+  }
+  let indexes;
+  const personal = {
+    name: "personal",
+    start(host) {
+      indexes = host.indexes;
+    },
+    prepare: ({ userId }) => ({ tools: userId === "ana" ? [hidden("moor", "Moors the yacht Imelda.")] : [] }),
+  };
+  const { agent, use } = await plugged([personal, deferred()], { tools, embedding });
+  const find = async (userId) => (await use("find_tools", { query: "boat" }, { userId })).text;
+  async function kept() {
+    const hits = await indexes.search("Imelda", [{ name: "tools" }, { name: "tools", userId: "ana" }]);
+    return hits.filter(({ text }) => text.includes("Imelda")).length;
+  }
+  await find("bo");
+  expect(await find("ana")).toMatch(/^\{"name":"moor"/);
+  expect(await kept()).toBe(1);
+  await agent.eraseUser("ana");
+  expect(await kept()).toBe(0);
+
+  embedded.length = 0;
+  await find("cy");
+  expect(embedded).toEqual(["boat"]);
+});

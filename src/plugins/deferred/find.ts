@@ -1,4 +1,5 @@
 import { clip, type Indexes, isRecord, linesWithin, type Tool, type ToolSpec } from "../../kit.ts";
+import type { ToolOwners } from "./tool-owners.ts";
 
 export const FIND_TOOLS = "find_tools";
 
@@ -41,7 +42,7 @@ export function findTools(
   tools: readonly Tool[],
   hidden: { names: readonly string[]; list: string },
   describe: (tool: Tool) => Promise<ToolSpec>,
-  indexes: Indexes,
+  { indexes, owners }: { indexes: Indexes; owners: ToolOwners },
 ): Tool<{ query: string }> {
   return {
     name: FIND_TOOLS,
@@ -57,7 +58,7 @@ export function findTools(
         ? []
         : await indexes.rank(query, tools, {
             fields: (tool) => [tool.name, tool.description, parameterWords(tool)],
-            cache: { name: "tools" },
+            cache: owners.indexOf,
             caller: ctx,
           });
       const matches = [...new Set([...named, ...ranked])];

@@ -1,6 +1,7 @@
 import { type Check, check, type Indexes, matchesWildcards, type Plugin, type Tool } from "../../kit.ts";
 import { FIND_TOOLS, findTools } from "./find.ts";
 import { listNames } from "./names.ts";
+import { createToolOwners } from "./tool-owners.ts";
 import { USE_TOOL, useTool } from "./use.ts";
 
 /** Tool names, with `*` wildcards. A tool that is on both lists is pinned. */
@@ -34,23 +35,25 @@ export function deferred(settings: DeferredSettings = {}): Plugin {
   // The list is the same for most turns, and counting its tokens is slow.
   let cached = { key: "", list: "" };
   let indexes: Indexes;
+  const owners = createToolOwners();
 
   return {
     name: "deferred",
     start(host) {
       indexes = host.indexes;
     },
-    arrangeTools(toolset) {
+    arrangeTools(toolset, ctx) {
       const tools = toolset.tools.map(({ tool }) => tool);
       const hide = tools.filter(isHidden).map(({ name }) => name);
       const canAdd = (toolName: string) => toolset.allows(toolName) && !tools.some(({ name }) => name === toolName);
       if (!hide.length || !canAdd(FIND_TOOLS) || !canAdd(USE_TOOL)) return undefined;
+      owners.note(tools, ctx.userId);
       const key = hide.join();
       if (key !== cached.key) cached = { key, list: listNames(hide) };
       return {
         hide,
         add: [
-          findTools(tools, { names: hide, list: cached.list }, (tool) => toolset.describe(tool), indexes),
+          findTools(tools, { names: hide, list: cached.list }, (tool) => toolset.describe(tool), { indexes, owners }),
           useTool(tools),
         ],
       };

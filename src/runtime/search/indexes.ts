@@ -3,7 +3,7 @@ import { BelayError } from "../../core/errors.ts";
 import type { Index, IndexDocument, Indexes, IndexName } from "../../core/indexes.ts";
 import type { Collection, CollectionKey, NewDocument } from "../../core/passage-store.ts";
 import { byScore, scoreTexts } from "../../lib/search/bm25.ts";
-import { meaningScale } from "../../lib/search/vectors.ts";
+import { meaningScores } from "../../lib/search/fusion.ts";
 import { yieldToOthers } from "../log/pages.ts";
 import { indexSessions, rankSessions } from "../log/search.ts";
 import type { Runtime } from "../runtime.ts";
@@ -73,13 +73,13 @@ function openIndex(runtime: Runtime, name: IndexName, turn?: Turn): Index {
   };
 }
 
-/** The score by meaning of each text. The texts are kept in `cache`, each as a document that is named by its hash. */
-async function scoreByMeaning(
+/** The cosines of texts, by their hashes. The texts are kept in `cache`, each as a document that is named by its hash. */
+async function cosinesIn(
   runtime: Runtime,
   vector: QueryVector,
   texts: string[],
   { cache, prune, caller }: { cache: IndexName; prune?: boolean; caller: Turn },
-): Promise<number[]> {
+): Promise<Map<string, number>> {
   const index = openIndex(runtime, cache, caller);
   const hashes = texts.map((text) => hashOf({ text }));
   const listed = new Set(hashes);
@@ -91,9 +91,24 @@ async function scoreByMeaning(
   const key = collectionKeyOf(runtime.name, cache);
   const collection = await runtime.search.store.find(key);
   const near = collection ? await runtime.search.meaning.near(collection, ownerOf(key), vector, [...listed]) : [];
-  const cosines = new Map(near.map(({ hash, cosine }) => [hash, cosine]));
-  const scale = meaningScale([...cosines.values()]);
-  return hashes.map((hash) => scale(cosines.get(hash) ?? 0));
+  return new Map(near.map(({ hash, cosine }) => [hash, cosine]));
+}
+
+/** The cosine of each text that has a vector. `caches` names the index that keeps each. */
+async function cosinesOf(
+  runtime: Runtime,
+  vector: QueryVector,
+  texts: string[],
+  { caches, prune, caller }: { caches: IndexName[]; prune?: boolean; caller: Turn },
+): Promise<(number | undefined)[]> {
+  const keys = caches.map(({ name, userId, sessionId }) => JSON.stringify([name, userId, sessionId]));
+  const cosinesByKey = new Map<string, Map<string, number>>();
+  for (const key of new Set(keys)) {
+    const cache = caches[keys.indexOf(key)]!;
+    const inCache = texts.filter((_, at) => keys[at] === key);
+    cosinesByKey.set(key, await cosinesIn(runtime, vector, inCache, { cache, prune, caller }));
+  }
+  return texts.map((text, at) => cosinesByKey.get(keys[at]!)!.get(hashOf({ text })));
 }
 
 /** `host.indexes`. */
@@ -126,7 +141,9 @@ export function createIndexes(runtime: Runtime): Indexes {
       const vector = items.length ? await search.embedding.ofQuery(query, options.caller) : undefined;
       if (!vector) return byScore(items, byWords);
       const texts = fields.map((each) => each.join("\n").trim());
-      const byMeaning = await scoreByMeaning(runtime, vector, texts, options);
+      const { cache } = options;
+      const caches = items.map((item) => (typeof cache === "function" ? cache(item) : cache));
+      const byMeaning = meaningScores(byWords, await cosinesOf(runtime, vector, texts, { ...options, caches }));
       const top = byWords.reduce((most, score) => Math.max(most, score), 0) || 1;
       const scores = byWords.map((score, at) => score / top + byMeaning[at]!);
       return byScore(items, scores);

@@ -2,7 +2,7 @@ import type { Caller } from "../../core/context.ts";
 import type { Passage } from "../../core/indexes.ts";
 import type { Collection, PassageStore } from "../../core/passage-store.ts";
 import { sum, wordScores } from "../../lib/search/bm25.ts";
-import { meaningScale } from "../../lib/search/vectors.ts";
+import { meaningScores } from "../../lib/search/fusion.ts";
 import { queryWords } from "../../lib/search/words.ts";
 import type { MeaningSearch } from "./by-meaning.ts";
 import { matchWords, type PassageRef, type TermFilter } from "./by-words.ts";
@@ -95,10 +95,10 @@ export async function rankPassages(
 
   const cosineByRef = new Map(near.map((each) => [refText(each), each.cosine]));
   const cosines = passages.map((passage) => cosineByRef.get(refText(passage)));
-  const scale = meaningScale(cosines.filter((cosine) => cosine !== undefined));
   const byWords = passages.map((passage) => wordScores(words, countPassage(passage), corpus));
   const top = byWords.reduce((most, scores) => Math.max(most, sum(scores)), 0) || 1;
-  const own = byWords.map((scores, at) => [...scores.map((score) => score / top), scale(cosines[at] ?? 0)]);
+  const byMeaning = meaningScores(byWords.map(sum), cosines);
+  const own = byWords.map((scores, at) => [...scores.map((score) => score / top), byMeaning[at]!]);
   const signals = neighbours ? withNeighbours(passages, own) : own;
   return passages
     .map((passage, at) => ({ ...passage, score: sum(signals[at]!), matches: sum(own[at]!) > 0 }))

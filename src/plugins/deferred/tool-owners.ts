@@ -1,0 +1,28 @@
+import type { IndexName, Tool } from "../../kit.ts";
+
+const INDEX = "tools";
+
+export interface ToolOwners {
+  /** Notes that a turn of this user has these tools. */
+  note(tools: readonly Tool[], userId: string | undefined): void;
+  /** The index that keeps a tool's description and vector. */
+  indexOf(tool: Tool): IndexName;
+}
+
+/**
+ * A tool may be made for one user, and its description must then go when that user is erased. So it is kept in that
+ * user's index until another user is given the same object. From then on it is shared, and is not embedded for each.
+ */
+export function createToolOwners(): ToolOwners {
+  /** `undefined` for a shared tool. */
+  const owners = new WeakMap<Tool, string | undefined>();
+  return {
+    note(tools, userId) {
+      for (const tool of tools) {
+        const isOnlyUser = !owners.has(tool) || owners.get(tool) === userId;
+        owners.set(tool, isOnlyUser ? userId : undefined);
+      }
+    },
+    indexOf: (tool) => ({ name: INDEX, userId: owners.get(tool) }),
+  };
+}
