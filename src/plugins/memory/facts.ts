@@ -15,6 +15,9 @@ const FAKE_MODEL_PREFIX = "This is fake:fake, not a real model";
 const FORMATTING = /^\s*(?:#{1,6}\s|```|<\/?\w+>\s*$)|^[^\p{L}\p{N}]*$|[:：][*_\s]*$/u;
 /** The lines of a merge's prompt that frame the file and the notes. A small model copies them into its answer. */
 const PROMPT_FRAME = /^(?:<\/?(?:memory|notes)>|\(memory\/[^\n]+\.md\))[ \t]*(?:\n|$)/gm;
+/** The line that gives the date in a prompt, as a small model repeats or translates it. It is no fact about the user. */
+const DATE_LINE =
+  /^[^\p{L}\p{N}]*(?:today(?:['’]s date)?|(?:the )?current date|今天的?(?:日期)?|当前日期) ?(?:is|是|为|[:：])(?=.*\d)(?:[\d\s,.:()（）/，。年月日号-]|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:星期|周)[一二三四五六日天]|\((?:UTC|\w+\/[\w/+-]+)\))+$/iu;
 
 // Only shapes that are nearly always credentials. The model is told to leave out the rest.
 const SECRETS = new RegExp(
@@ -36,6 +39,8 @@ export const formatNote = (fact: string): string => `- ${fact.replace(LIST_ITEM,
 
 export const isFactLine = (line: string): boolean => !FORMATTING.test(line);
 
+const withoutDateLines = (lines: string[]) => lines.filter((line) => !DATE_LINE.test(line.replace(LIST_ITEM, "")));
+
 const isListedFact = (line: string) =>
   LIST_ITEM.test(line) && HAS_WORDS.test(line) && !NO_FACTS.test(line.replace(LIST_ITEM, ""));
 
@@ -48,7 +53,7 @@ const isProseFact = (line: string) =>
  */
 function factLines(answer: string): string[] {
   if (answer.startsWith(FAKE_MODEL_PREFIX)) return [];
-  const lines = nonBlankLines(answer);
+  const lines = withoutDateLines(nonBlankLines(answer));
   if (lines.some((line) => LIST_ITEM.test(line))) return lines.filter(isListedFact);
   const prose = lines.filter((line) => !FORMATTING.test(line));
   return prose.length && isProseFact(prose[0]!) ? prose.filter(isProseFact) : [];
@@ -65,7 +70,8 @@ export function parseFacts(answer: string): string[] {
  * answer has no facts, as with a refusal or an apology.
  */
 export function parseMergedFile(answer: string, given: readonly string[]): string {
-  const normalized = answer.replace(/\r\n?/g, "\n").replace(PROMPT_FRAME, "").trim();
+  const lines = answer.replace(/\r\n?/g, "\n").replace(PROMPT_FRAME, "").split("\n");
+  const normalized = withoutDateLines(lines).join("\n").trim();
   // Models often wrap the file in a code fence, with a line before or after it.
   const fenced = /^(?:.*[:：]\s*\n)?```\w*\n([\s\S]*)\n```(?:\s*\n.*)?$/.exec(normalized)?.[1];
   const text = (fenced ?? normalized).trim();

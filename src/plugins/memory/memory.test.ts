@@ -227,8 +227,24 @@ describe("extraction", () => {
     expect(folder.read(FILE)).toBe("- Ships from Ningbo.\n");
   });
 
-  test("a merge that copies its prompt leaves the prompt's tags out of MEMORY.md", async () => {
-    const copy = (request) => (isMerge(request) ? said(request, "user").replace(/^Today.*/, "") : "NONE");
+  test("the date in the prompt is not saved as a fact, and a fact about today is", async () => {
+    const dates = [
+      "Today is Friday, 2031-03-07 (Asia/Shanghai).",
+      "Today's date: 2031-03-07",
+      "今天是2031年3月7日，星期五。",
+    ];
+    const fact = "- Today is 2031-03-07, the day she moved.\n";
+    const extract = (request) => [said(request, "user").split("\n")[0], ...dates].map((line) => `- ${line}\n`).join("");
+    const { agent, folder } = await open({
+      answer: (request) => (isMerge(request) ? listed(request) : extract(request) + fact),
+    });
+    await agent.call("I moved today.", ana);
+    await agent.maintain();
+    expect(folder.read(FILE)).toBe(fact);
+  });
+
+  test("a merge that copies its prompt leaves the prompt's date and tags out of MEMORY.md", async () => {
+    const copy = (request) => (isMerge(request) ? said(request, "user") : "NONE");
     const { agent, use, folder } = await open({ answer: copy, files: { [FILE]: "- Ships from Ningbo.\n" } });
     await use("memory_save", { content: "Pays on time." });
     await agent.maintain();
