@@ -41,35 +41,42 @@ const filePart = name(
 const partsWithFiles = z.array(z.discriminatedUnion("type", [part, filePart]));
 const senderName = z.string().optional();
 
+const assistantMessage = z.object({
+  role: z.literal("assistant"),
+  content: content.nullish(),
+  name: senderName,
+  thinking: z.string().optional(),
+  toolCalls: z.array(z.object({ id: z.string(), name: z.string(), args: object })).optional(),
+});
+const toolMessage = z.object({
+  role: z.literal("tool"),
+  content,
+  toolCallId: z.string(),
+  name: senderName,
+  isError: z.boolean().optional(),
+});
+
 const message = name(
   "Message",
   z.discriminatedUnion("role", [
     z.object({ role: z.enum(["user", "system"]), content, name: senderName }),
-    z.object({
-      role: z.literal("assistant"),
-      content: content.nullish(),
-      name: senderName,
-      thinking: z.string().optional(),
-      toolCalls: z.array(z.object({ id: z.string(), name: z.string(), args: object })).optional(),
-    }),
-    z.object({
-      role: z.literal("tool"),
-      content,
-      toolCallId: z.string(),
-      name: senderName,
-      isError: z.boolean().optional(),
-    }),
+    assistantMessage,
+    toolMessage,
   ]),
 );
 
-const messageWithFiles = z.object({ role: z.literal("user"), content: partsWithFiles, name: senderName });
+// One member for each role, so that an error can name the field that is wrong.
+const contentWithFiles = z.union([z.string(), partsWithFiles], "must be text or a list of parts");
+const inputMessage = z.discriminatedUnion("role", [
+  z.object({ role: z.literal("user"), content: contentWithFiles, name: senderName }),
+  z.object({ role: z.literal("system"), content, name: senderName }),
+  assistantMessage,
+  toolMessage,
+]);
 
 export const input = name(
   "Input",
-  z.union(
-    [z.string(), partsWithFiles, z.array(z.union([message, messageWithFiles]))],
-    "must be text, a list of parts or a list of messages",
-  ),
+  z.union([z.string(), partsWithFiles, z.array(inputMessage)], "must be text, a list of parts or a list of messages"),
 );
 
 export const answer = name(

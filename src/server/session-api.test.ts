@@ -149,6 +149,8 @@ test.each([
   ["/turns", { input: 7 }, 400, /body\.input must be text/],
   ["/turns", { inptu: "x" }, 400, /inptu is not a known field; did you mean input/],
   ["/turns", { input: [{ role: "boss", content: "x" }] }, 400, /input\[0\]\.role/],
+  ["/turns", { input: [{ role: "user", content: 7 }] }, 400, /input\[0\]\.content must be text/],
+  ["/turns", { input: [{ role: "user", content: [{ type: "image", url: 3 }] }] }, 400, /content\[0\]\.url/],
   ["/turns", { input: [{ type: "image", url: 3 }] }, 400, /input\[0\]\.url/],
   ["/turns", { input: "x", requestId: "" }, 400, /requestId/],
   ["/turns", { input: "x", output: { "~standard": 1 } }, 400, /output/],
