@@ -226,7 +226,9 @@ test("a client that reads nothing holds up no turn", async () => {
   const bodyLimits = { maxBodyBytes: 1000, maxBodyValues: 100 };
   const { chat } = createProtocols({ agents: [agent], bodyLimits, signal: new AbortController().signal });
   const body = JSON.stringify({ model: "support", messages: hello, stream: true });
-  const response = await chat(new Request("http://127.0.0.1/v1/chat/completions", { method: "POST", body }), {});
+  const caller = { maySend: { instructions: true, tools: true, args: true } };
+  const response = await chat(new Request("http://127.0.0.1/v1/chat/completions", { method: "POST", body }), caller);
+  expect(response.status).toBe(200);
   started.open();
   await finished.opened;
   const text = await response.text();
