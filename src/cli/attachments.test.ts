@@ -29,3 +29,13 @@ test("run attaches each file, and says where a file that comes back is", async (
   const missing = await belay(["run", "--attach", "c.pdf", "Read."], { cwd });
   expect(missing).toMatchObject({ code: 2, stderr: expect.stringContaining("no file c.pdf") });
 });
+
+test("a file of knowledge/ that comes back is named where it is, and not in the user's room", async () => {
+  const cwd = folder({
+    "belay.yaml": "model: fake:fake\nplugins: ./model.mjs\nweb: false\nmemory: false\nworkspace: ./desk\n",
+    "model.mjs": MODEL.replace("b.csv", "knowledge/b.csv"),
+    "desk/knowledge/b.csv": "x;y",
+  });
+  const { stderr } = await belay(["run", "--user", "ana", "Send it."], { cwd });
+  expect(readFileSync(/^File: (.*) \(3 bytes\)$/m.exec(stderr)[1], "utf8")).toBe("x;y");
+});

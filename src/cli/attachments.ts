@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { BelayAgent, SessionIds } from "../core/agent.ts";
@@ -21,6 +22,8 @@ export async function readAttachment(path: string): Promise<FilePart> {
 /** Says where a file that the agent handed over is on this machine, or else its path in the room. */
 export function describeFile({ path, size }: SharedFile, agent: BelayAgent, { userId, sessionId }: SessionIds): string {
   const room = agent.workspace({ userId, sessionId });
-  const folder = (room.own ?? room).folder;
-  return oneLine(`File: ${folder ? join(folder, path) : path} (${size.toLocaleString("en")} bytes)`, 2000);
+  // A file of the shared definition, such as one in `knowledge/`, is not in the room's own folder.
+  const places = [room.own ?? room, room.shared].flatMap(({ folder }) => (folder ? [join(folder, path)] : []));
+  const place = places.find((each) => existsSync(each)) ?? path;
+  return oneLine(`File: ${place} (${size.toLocaleString("en")} bytes)`, 2000);
 }
