@@ -161,3 +161,10 @@ test("a filter that removes read_file removes share_file", async () => {
   const { agent } = await harness(script, { workspace, project: folder({ "a.txt": "A" }) });
   expect((await agent.call("Send it.", ana)).files).toBeUndefined();
 });
+
+test("the workspace's tools.json is not shared", async () => {
+  const script = [calls("share_file", { path: "./tools.json" }), "I cannot."];
+  const { agent, model } = await harness(script, { workspace: folder({ "tools.json": "{}" }) });
+  expect((await agent.call("Send it.", ana)).files).toBeUndefined();
+  expect(textOf(model.requests[1].messages.at(-1).content)).toContain("the operator's secrets");
+});

@@ -26,6 +26,10 @@ export const shareFile: Tool<{ path: string }> = {
     const file = await files.stat((await files.locate?.(given))?.path ?? given);
     if (!file) throw new Error(`There is no file ${given}.`);
     if (file.kind !== "file") throw new Error(`${given} is a folder. Share its files one by one, or pack them first.`);
+    // The file route refuses it to users, and a link would get around that.
+    if (files === ctx.workspace && /^tools\.json$/i.test(file.path)) {
+      throw new Error("tools.json may hold the operator's secrets, so it cannot be shared.");
+    }
     const path = files === ctx.workspace ? file.path : await copyToRoom(files, file, ctx);
     const name = posix.basename(path);
     const mediaType = (await import("mime")).default.getType(name) ?? "application/octet-stream";
