@@ -17,7 +17,7 @@ const FORMATTING = /^\s*(?:#{1,6}\s|```|<\/?\w+>\s*$)|^[^\p{L}\p{N}]*$|[:：][*_
 const PROMPT_FRAME = /^(?:<\/?(?:memory|notes)>|\(memory\/[^\n]+\.md\))[ \t]*(?:\n|$)/gm;
 /** The line that gives the date in a prompt, as a small model repeats or translates it. It is no fact about the user. */
 const DATE_LINE =
-  /^[^\p{L}\p{N}]*(?:today(?:['’]s date)?|(?:the )?current date|今天的?(?:日期)?|当前日期) ?(?:is|是|为|[:：])(?=.*\d)(?:[\d\s,.:()（）/，。年月日号-]|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:星期|周)[一二三四五六日天]|\((?:UTC|\w+\/[\w/+-]+)\))+$/iu;
+  /^[^\p{L}\p{N}]*(?:today(?:['’]s date)?|(?:the )?current date|今天的?(?:日期)?|当前日期) ?(?:is|是|为|[:：])(?=.*\d)(?:[\d\s,.:()（）/，。年月日号-]|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:星期|周)[一二三四五六日天]|\((?:UTC|[a-z]+\/[\w/+-]+)\))+$/iu;
 
 // Only shapes that are nearly always credentials. The model is told to leave out the rest.
 const SECRETS = new RegExp(
