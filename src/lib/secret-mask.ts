@@ -9,11 +9,31 @@ export interface SecretMask {
   hideIn<T>(json: T): T;
 }
 
+/** Libraries differ in which characters they escape, and in the case of the digits. */
+function urlSpellings(secret: string): string[] {
+  const component = encodeURIComponent(secret.toWellFormed());
+  const inForm = new URLSearchParams({ "": secret }).toString().slice(1);
+  const inPath = component.replaceAll("%2F", "/");
+  return [component, inForm, inPath].flatMap((text) => [text, text.replace(/%../g, (code) => code.toLowerCase())]);
+}
+
+/**
+ * Inside a longer text, such as the `user:password` of a Basic header, a secret may start at any of the three bytes of
+ * a group. The characters that it shares with its neighbours are left out.
+ */
+function base64Spellings(secret: string): string[] {
+  const bytes = Buffer.from(secret);
+  const inner = [0, 1, 2].map((offset) => {
+    const encoded = Buffer.concat([Buffer.alloc(offset), bytes]).toString("base64");
+    return encoded.slice(Math.ceil((offset * 8) / 6), Math.floor(((offset + bytes.length) * 8) / 6));
+  });
+  return [bytes.toString("base64"), ...inner];
+}
+
 /** The ways in which a server may spell a secret when it echoes it. */
 function spellingsOf(secret: string): string[] {
   const inJson = JSON.stringify(secret).slice(1, -1);
-  const inBase64 = Buffer.from(secret).toString("base64");
-  return [secret, inJson, inJson.replaceAll("/", "\\/"), encodeURIComponent(secret.toWellFormed()), inBase64];
+  return [secret, inJson, inJson.replaceAll("/", "\\/"), ...urlSpellings(secret), ...base64Spellings(secret)];
 }
 
 export function createSecretMask(): SecretMask {
