@@ -12,6 +12,7 @@ import {
   nextEvent,
   react,
   said,
+  tool,
   workflow,
 } from "../../../test/agents.ts";
 import { onEachStore } from "../../../test/each-store.ts";
@@ -170,6 +171,29 @@ test("one sign-in serves parallel calls, a workflow's call and a child's", async
     const reply = await signIn(agent, await agent.call("Book", ana));
     expect(reply.text).toContain(BOOKED);
   }
+});
+
+test("a script goes on after a sign-in, and repeats no write that it made before", async () => {
+  const provider = await startProvider();
+  const note = vi.fn(() => "Noted.");
+  const code = "await tools.note({}); return await tools.book({ box: 1 });";
+  const model = scriptedModel(repeatResults(call("run_code", { code })));
+  const tools = [bookTool(provider), tool("note", note)];
+  const agent = await harness(optionsFor(provider, { model, tools, codeMode: true, memory: false }));
+  expect((await signIn(agent, await agent.call("Book", ana))).text).toContain("Booked for ana with Bearer [hidden]");
+  expect([note.mock.calls.length, provider.served]).toEqual([1, ["ana"]]);
+});
+
+test("a background tool waits for its sign-in after the turn has ended", async () => {
+  const provider = await startProvider();
+  const tools = [bookTool(provider, { oauth: true }, { background: true })];
+  const agent = await harness(optionsFor(provider, { tools, memory: false }));
+  expect((await agent.call("Book", ana)).status).toBe("completed");
+  const pending = () => agent.session(ana).pending();
+  await vi.waitFor(async () => expect(await pending()).toHaveLength(1), { timeout: 10_000 });
+  const [request] = await pending();
+  await agent.finishSignIn((await consent(request.args.url, "ana")).searchParams);
+  await vi.waitFor(() => expect(provider.served).toEqual(["ana"]), { timeout: 10_000 });
 });
 
 test("a provider that cannot be used gives an error that names the server", async () => {
