@@ -6,7 +6,7 @@ import {
   SignInRequired,
   type UserCredentials,
 } from "../core/credentials.ts";
-import { BelayError } from "../core/errors.ts";
+import { BelayError, messageOf } from "../core/errors.ts";
 import { type Awaitable, isRecord } from "../core/json.ts";
 import { type Check, expecting, fields, filledText, listOf, mapOf, switchable } from "./check.ts";
 import { createSecretMask, type SecretMask } from "./secret-mask.ts";
@@ -29,12 +29,16 @@ export interface RemoteAuthSettings {
 export interface RemoteAccess {
   /** With the access token, if the user is signed in. Send them to no other origin. */
   readonly headers: Record<string, string>;
+  /** The names in the settings' `headers`, in lower case. It has those with no value for this user too. */
+  readonly headerNames: string[];
   /** Says which credential the user lacks. Nothing may be sent then. */
   readonly missing: string | undefined;
   /** The server has `oauth`, and the user has no token that works. */
   readonly needsSignIn: boolean;
   /** Takes the user's secrets out of a text. */
   redact(text: string): string;
+  /** Takes them out of every string of a JSON value. */
+  redactIn<T>(json: T): T;
   /** Call it after a 401. `true` means that `headers` have a new token. It refreshes only once. */
   refresh(): Promise<boolean>;
   /** Always throws. Let the error leave the tool's `run`: the call waits for the person, and then runs again. */
@@ -84,22 +88,48 @@ export const checkOAuth: Check = (value, path) => {
   return [...problems, { path, message: "needs both authorizationUrl and tokenUrl, or neither" }];
 };
 
+/** Calls a `headers` function. The credentials that it reads join `mask`, and are hidden if it throws. */
+async function callForHeaders(
+  headersOf: (ctx: Context) => Awaitable<HeaderValues>,
+  ctx: Context,
+  mask: SecretMask,
+): Promise<HeaderValues> {
+  async function get(name: string): Promise<string | undefined> {
+    const secret = await ctx.credentials.get(name);
+    if (secret !== undefined) mask.add(secret);
+    return secret;
+  }
+  // The copy keeps the getters of `ctx`, some of which come through its prototype.
+  const watched: Context = Object.create(Object.getPrototypeOf(ctx), {
+    ...Object.getOwnPropertyDescriptors(ctx),
+    credentials: { value: { ...ctx.credentials, get }, enumerable: true },
+  });
+  try {
+    return await headersOf(watched);
+  } catch (error) {
+    const message = mask.hide(messageOf(error));
+    throw message === messageOf(error) ? error : new Error(message);
+  }
+}
+
 /** A server's headers for one user, or else the name of a credential that the user lacks. */
 async function resolveHeaders(
   { name: server, headers: given = {} }: RemoteAuthSettings,
   ctx: Context,
   mask: SecretMask,
-): Promise<{ headers: Record<string, string>; lacking?: string }> {
+): Promise<{ headers: Record<string, string>; headerNames: string[]; lacking?: string }> {
   const isFunction = typeof given === "function";
   const headers: Record<string, string> = {};
-  for (const [header, template] of Object.entries((isFunction ? await given(ctx) : given) ?? {})) {
+  const templates = (isFunction ? await callForHeaders(given, ctx, mask) : given) ?? {};
+  const headerNames = Object.keys(templates).map((name) => name.toLowerCase());
+  for (const [header, template] of Object.entries(templates)) {
     if (template === undefined || template === null) continue;
     let value = String(template);
     const values = new Map<string, string>();
     // What a function returns may be a user's text, which must not name a credential.
     for (const [, name] of isFunction ? [] : value.matchAll(CREDENTIAL)) {
       const secret = await ctx.credentials.get(name!);
-      if (secret === undefined) return { headers: {}, lacking: name };
+      if (secret === undefined) return { headers: {}, headerNames, lacking: name };
       mask.add(secret);
       values.set(name!, secret.trim());
     }
@@ -114,7 +144,7 @@ async function resolveHeaders(
     if (SECRET_HEADER.test(header)) mask.add(value);
     headers[header] = value;
   }
-  return { headers };
+  return { headers, headerNames };
 }
 
 function withToken(headers: Record<string, string>, token: string | undefined): Record<string, string> {
@@ -128,7 +158,7 @@ async function openAccess(settings: RemoteAuthSettings, ctx: Context): Promise<R
   const server: OAuthServer = { name, url, client: typeof oauth === "object" ? oauth : undefined };
   const signIns = oauth ? (ctx.credentials as UserCredentials)[OAUTH] : undefined;
   const mask = createSecretMask();
-  const { headers, lacking } = await resolveHeaders(settings, ctx, mask);
+  const { headers, headerNames, lacking } = await resolveHeaders(settings, ctx, mask);
   let token = await signIns?.token(server);
   if (token) mask.add(token);
   let hasRefreshed = false;
@@ -137,6 +167,7 @@ async function openAccess(settings: RemoteAuthSettings, ctx: Context): Promise<R
     get headers() {
       return withToken(headers, token);
     },
+    headerNames,
     missing:
       lacking === undefined
         ? undefined
@@ -145,6 +176,7 @@ async function openAccess(settings: RemoteAuthSettings, ctx: Context): Promise<R
       return signIns !== undefined && token === undefined;
     },
     redact: mask.hide,
+    redactIn: mask.hideIn,
 
     async refresh() {
       if (!signIns || token === undefined || hasRefreshed) return false;

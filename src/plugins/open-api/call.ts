@@ -40,10 +40,14 @@ export async function callOperation(
 ): Promise<unknown> {
   const access = await server.auth.forUser(ctx);
   if (access.missing) throw new BelayError("invalid_config", access.missing);
+  // A header that the settings leave empty for this user, such as a user's id, is not the model's to fill in.
+  const parameters = operation.parameters.filter(
+    (parameter) => parameter.in !== "header" || !access.headerNames.includes(parameter.name.toLowerCase()),
+  );
 
   async function attempt(): Promise<HttpResponse> {
     const headers = { ...(await traceContext.headers()), ...access.headers };
-    const request = await buildRequest(operation, args, server.baseURL, headers);
+    const request = await buildRequest({ ...operation, parameters }, args, server.baseURL, headers);
     return send(request, { signal: ctx.signal, maxBytes: MAX_RESPONSE_BYTES }).catch((error) => {
       throw error instanceof NoAnswer ? noAnswerError(server.name, operation.method, error) : error;
     });

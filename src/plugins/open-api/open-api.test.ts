@@ -91,6 +91,15 @@ test("each user's headers are sent, hidden in the answer, and never replaced", a
   expect(seen).toMatchObject([{ headers: { authorization: "Bearer nightingale", "x-key": "shared-key-123" } }]);
 });
 
+test("an argument does not fill in a header that the headers function leaves empty", async () => {
+  const parameters = ["X-User", "X-Page"].map((name) => ({ name, in: "header" }));
+  const spec = { openapi: "3.1.0", paths: { "/notes": { get: { operationId: "notes", parameters } } } };
+  const headers = () => ({ "X-User": undefined });
+  const { use, seen } = await yardWith((_, response) => json(response, []), { spec, headers });
+  await use("yard__notes", { "X-User": "bo", "X-Page": "2" });
+  expect(seen.map(({ headers }) => [headers["x-user"], headers["x-page"]])).toEqual([[undefined, "2"]]);
+});
+
 test("a redirect is followed within the origin, and not to another", async () => {
   const other = await listen();
   const redirect = ({ url }, response) =>
