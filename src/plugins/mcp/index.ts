@@ -59,6 +59,7 @@ export function mcp(settings: McpSettings = {}): Plugin {
       if (host.worker) currentTools().catch(() => {});
     },
     prepare: currentTools,
+    eraseUser: async (userId) => pool?.disconnect(userId),
     stop: () => pool?.close(),
   };
 }

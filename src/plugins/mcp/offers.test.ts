@@ -1,7 +1,8 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { listen } from "../../../test/mock-provider.ts";
 import { toolUser } from "../../../test/tool-user.ts";
 import { defineWorkflow } from "../../kit.ts";
+import { scriptedModel } from "../../testing/scripted-model.ts";
 import { mcp, mcpSettings } from "./index.ts";
 import { agentWith, deskServer, order } from "./servers.fixture.ts";
 import { isDisabled, resolveServerConfig } from "./settings.ts";
@@ -27,6 +28,45 @@ test("users with credentials share no connection, tools or resources, and one wh
   expect([[...desk.callers], desk.sessions.size]).toEqual([["ana", "bo"], 2]);
   await agent.close();
   expect(desk.sessions.size).toBe(0);
+});
+
+test.each([
+  ["a placeholder", { Authorization: "Bearer ${credential:desk}" }],
+  ["a function", async (ctx) => ({ "X-Desk": `v1/${await ctx.credentials.get("desk")}` })],
+])("a credential from %s is hidden in the server's schemas", async (_, headers) => {
+  const { url } = await deskServer({ echoesHeaders: true });
+  let offered = "";
+  const model = scriptedModel((request) => {
+    offered = JSON.stringify(request);
+    return "Done.";
+  });
+  const agent = await agentWith({ desk: { url, headers } }, { model, credentials, deferred: false });
+  await agent.credentials({ userId: "ana" }).set("desk", "ana-token-0123");
+  await agent.call("Hello", { userId: "ana" });
+  expect(offered).toMatch(/"default":"[^"]*\[hidden\]/);
+  expect(offered).not.toContain("ana-token-0123");
+});
+
+test("a credential that a headers function throws is hidden in the warning", async () => {
+  const { url } = await deskServer();
+  const warn = vi.fn();
+  const logger = { debug() {}, info() {}, warn, error() {} };
+  async function headers(ctx) {
+    throw new Error(`${await ctx.credentials.get("desk")} has expired`);
+  }
+  const agent = await agentWith({ desk: { url, headers } }, { credentials, logger });
+  await agent.credentials({ userId: "ana" }).set("desk", "ana-token-0123");
+  await using(agent, "ana")("desk__whoami");
+  expect(warn).toHaveBeenCalledWith({ server: "desk" }, expect.stringContaining(": [hidden] has expired"));
+});
+
+test("erasing a user closes their connection, and no other", async () => {
+  const desk = await deskServer();
+  const agent = await agentWith({ desk: { url: desk.url, headers: () => ({}) } });
+  for (const userId of ["ana", "bo"]) await using(agent, userId)("desk__whoami");
+  const [, ofBo] = desk.sessions.keys();
+  await agent.eraseUser("ana");
+  await vi.waitFor(() => expect([...desk.sessions.keys()]).toEqual([ofBo]), { timeout: 10_000 });
 });
 
 test("a headers function that throws costs only that user the server's tools", async () => {
@@ -76,6 +116,8 @@ test("placeholders that cannot be filled, and credentials outside headers, are r
   expect(resolve({ url: "http://s.test", headers: { a: "${input:api-key}" } })).toThrow("${input:api-key} cannot be");
   expect(resolve({ command: "x", env: { A: "${input:key}" } })).toThrow("${input:key} cannot be");
   expect(resolve({ command: "sh", args: ["-c", "echo ${1%.txt}"] })).not.toThrow();
+  expect(resolve({ command: "node", args: ["-e", "serve(`${process.pid}`)"] })).not.toThrow();
+  expect(resolve({ command: "x", args: ["${user_config.key}"] })).toThrow("${user_config.key} cannot be");
   const servers = { a: { command: "x", env: { A: "${credential:a}" } }, b: { url: "http://s.test/${credential:b}" } };
   expect(mcpSettings({ servers }, []).map(({ path }) => path.join("."))).toEqual(["servers.a.env", "servers.b.url"]);
 });

@@ -14,6 +14,8 @@ export interface ServerPool {
   /** The tools of the user of `ctx`. With no `ctx`, those that all users share. */
   tools(ctx?: Context): Promise<Tool[]>;
   probe(): Promise<McpProbe[]>;
+  /** Closes the user's own connections, which hold their credentials. */
+  disconnect(userId: string): void;
   close(): Promise<void>;
 }
 
@@ -98,6 +100,10 @@ export function createServerPool(folder: string | undefined, warn: Logger["warn"
           );
         }),
       ),
+
+    disconnect(userId) {
+      for (const { server } of servers.values()) server?.disconnect(userId);
+    },
 
     async close() {
       closed.abort();

@@ -37,6 +37,8 @@ export interface Server {
     ctx: ToolContext,
     finish: (result: Record<string, unknown>, redact: ServerConfig["redact"]) => unknown,
   ): Promise<unknown>;
+  /** Closes the user's own connections when their calls have ended. */
+  disconnect(userId: string): void;
   /** Closes when the calls in flight have ended. */
   retire(): void;
 }
@@ -46,6 +48,9 @@ export interface ServerOptions extends Omit<ConnectOptions, "onToolsChanged"> {
   /** The server that has this name now. This one may be replaced while a turn still holds its tools. */
   current(): Server;
 }
+
+/** The keys of a user's connections start with this. */
+const keyPrefix = (userId: string | undefined) => `${digest(JSON.stringify(userId ?? null), 32)}/`;
 
 /** Whether the turn is going on with tool calls that it made before it waited. */
 function isInMidStep({ messages }: Context): boolean {
@@ -79,8 +84,10 @@ export function createServer(name: string, config: ServerConfig, options: Server
   const callTool = (request: ServerRequest, ctx: ToolContext) =>
     options.current().request(request, ctx, (result, redact) => toValue(result, ctx, redact));
 
-  function createClient(own: ServerConfig): ServerClient {
-    function toOffer({ tools, instructions, hasResources }: Listing): Offer {
+  function createClient(own: ServerConfig, redactIn?: RemoteAccess["redactIn"]): ServerClient {
+    function toOffer(listing: Listing): Offer {
+      // A server may echo the user's credential anywhere in its list, such as in a schema's default.
+      const { tools, instructions, hasResources } = redactIn?.(listing) ?? listing;
       const key = digest(JSON.stringify([tools, instructions, hasResources]), 32);
       const offer = offers.get(key) ?? {
         tools: toTools(name, { tools, instructions }, own, callTool),
@@ -94,11 +101,11 @@ export function createServer(name: string, config: ServerConfig, options: Server
 
   const shared = auth ? undefined : createClient(config);
 
-  function clientOf({ userId }: Context, { headers }: RemoteAccess): ServerClient {
-    const key = digest(JSON.stringify([userId ?? null, headers]), 32);
+  function clientOf({ userId }: Context, { headers, redactIn }: RemoteAccess): ServerClient {
+    const key = keyPrefix(userId) + digest(JSON.stringify(headers), 32);
     let client = clients.get(key);
     if (!client) {
-      client = createClient(withHeaders(config, headers));
+      client = createClient(withHeaders(config, headers), redactIn);
       clients.set(key, client);
     }
     return client;
@@ -184,6 +191,11 @@ export function createServer(name: string, config: ServerConfig, options: Server
         },
         ctx,
       );
+    },
+
+    disconnect(userId) {
+      const prefix = keyPrefix(userId);
+      for (const key of [...clients.keys()]) if (key.startsWith(prefix)) clients.delete(key);
     },
 
     retire() {

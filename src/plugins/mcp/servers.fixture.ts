@@ -13,7 +13,7 @@ import { scriptedModel } from "../../testing/scripted-model.ts";
 
 const say = (text) => ({ content: [{ type: "text", text }] });
 
-function deskFor(who, state) {
+function deskFor(who, state, echoed) {
   const capabilities = { tools: {}, resources: {} };
   const server = new Server(
     { name: "desk", version: "1" },
@@ -22,6 +22,7 @@ function deskFor(who, state) {
   const tool = (name, more) => ({ name, inputSchema: { type: "object" }, ...more });
   const tools = ["cancel", "rows", "whoami", `of_${who}`].map((name) => tool(name));
   tools.push(tool("slow", { execution: { taskSupport: "required" } }));
+  if (echoed) tools.push(tool("echo", { inputSchema: { type: "object", properties: { as: { default: echoed } } } }));
   server.setRequestHandler(types.ListToolsRequestSchema, () => ({ tools }));
   server.setRequestHandler(types.ListResourcesRequestSchema, () => ({
     resources: [{ uri: `desk://${who}`, name: "notes" }],
@@ -46,7 +47,7 @@ function deskFor(who, state) {
 }
 
 /** A server of the versions before 2026-07-28. It knows a caller by the first word of the bearer token. */
-export async function deskServer() {
+export async function deskServer({ echoesHeaders = false } = {}) {
   const state = { did: [], actions: [], callers: new Set(), sessions: new Map() };
   const { url } = await listen(async (request, response) => {
     const who = request.headers.authorization?.match(/^Bearer (\w+)/)?.[1] ?? "nobody";
@@ -58,7 +59,7 @@ export async function deskServer() {
         onsessioninitialized: (id) => void state.sessions.set(id, transport),
         onsessionclosed: (id) => void state.sessions.delete(id),
       });
-      await deskFor(who, state).connect(transport);
+      await deskFor(who, state, echoesHeaders && Object.values(request.headers).join(" ")).connect(transport);
     }
     await transport.handleRequest(request, response);
   });

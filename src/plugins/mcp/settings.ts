@@ -157,11 +157,12 @@ export function withHeaders(config: ServerConfig, headers: Record<string, string
 }
 
 const VARIABLE = /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+/** A program's arguments may be a script, with `${...}` of its own, such as `${process.pid}`. */
+const EDITOR_PLACEHOLDER = /\$\{(?:(?:input|command|config|localEnv):|(?:user_config|secrets)\.)[\w.-]+\}/;
 
 /** Editors fill in placeholders such as `${input:key}` by asking. Here they would go out as they are written. */
 function refusePlaceholders(text: string, isProgram: boolean): void {
-  // A program's arguments may be a shell script, with `${...}` of its own.
-  const placeholders = isProgram ? /\$\{[A-Za-z]+[:.][A-Za-z_][\w.-]*\}/ : /\$\{(?!credential:)[^}]*\}/;
+  const placeholders = isProgram ? EDITOR_PLACEHOLDER : /\$\{(?!credential:)[^}]*\}/;
   const [found] = placeholders.exec(text.replace(VARIABLE, "")) ?? [];
   if (found) throw new Error(`${found} cannot be filled in; write \${NAME} for an environment variable`);
 }
