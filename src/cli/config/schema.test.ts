@@ -1,14 +1,19 @@
 import { Validator } from "@cfworker/json-schema";
 import { expect, test } from "vitest";
+import { isRecord } from "../../core/json.ts";
 import { checkHarnessOptions } from "../../harness.ts";
 import { pathText } from "../../lib/check.ts";
 import { sectionChecks } from "./load.ts";
 import { MODULE_OPTIONS } from "./modules.ts";
 import { alternatives, configSchema, type SchemaNode } from "./schema.ts";
 
+/** `oauth` is refused without these, and the schema does not state rules between options. */
+const credentials = { key: "k".repeat(32), redirectUrl: "http://127.0.0.1/v1/oauth/callback" };
+const checkAgent = (value, path) => checkHarnessOptions(isRecord(value) ? { credentials, ...value } : value, path);
+
 const { agents, ...top } = configSchema.properties!;
 const roots = [
-  { name: "agent", node: agents.additionalProperties, check: checkHarnessOptions },
+  { name: "agent", node: agents.additionalProperties, check: checkAgent },
   ...Object.entries(sectionChecks).map(([name, check]) => ({ name, node: top[name], check })),
 ];
 
