@@ -1,3 +1,5 @@
+import { setImmediate } from "node:timers";
+
 /** A request needs about ten passes of the event loop, so it meets only one or two steps of work that gives way. */
 const PASSES = 8;
 

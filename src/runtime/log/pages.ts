@@ -1,3 +1,5 @@
+// Not the global one, which a user's test with fake timers would hold up for ever.
+import { setImmediate } from "node:timers";
 import type { InboxItem, SessionKey, Store, StoredEntry } from "../../core/store.ts";
 import { giveWay } from "../../lib/give-way.ts";
 
