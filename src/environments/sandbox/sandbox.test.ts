@@ -4,6 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { folder } from "../../../test/folder.ts";
+import { createMemoryStore } from "../../stores/memory/index.ts";
 import { ana, backEnds, noBubblewrap, patiently, standInEngine, started } from "../back-ends.fixture.ts";
 import { probeSandbox } from "../index.ts";
 import { processTag } from "../owners.ts";
@@ -14,7 +15,8 @@ const DEFINE =
 describe.each(backEnds.filter(({ sandboxed }) => sandboxed))("$name", ({ settings }) => {
   test.each([ana, {}])("shows %o no other room, nor the store", async (caller) => {
     const workspace = folder({ "users/bo/a": "classified", "data/b.db": "classified" });
-    const { sh } = await started({ ...settings(), workspace, store: join(workspace, "data/b.db") });
+    const store = { ...createMemoryStore(), file: join(workspace, "data/b.db") };
+    const { sh } = await started({ ...settings(), workspace }, store);
     await sh("mv data moved; mv users rooms", caller);
     const output = await sh(`grep -rs classified . ../bo ${workspace}; pwd`, caller);
     expect(output).toBe("/workspace\n");

@@ -11,8 +11,9 @@ import { applyEdit } from "./replace.ts";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 
-test("the six tools cost at most 420 tokens", () => {
-  const costs = files().tools.map(({ name, description, input }) =>
+test("the six tools that every request holds cost at most 420 tokens", () => {
+  const shown = files().tools.filter(({ deferred }) => !deferred);
+  const costs = shown.map(({ name, description, input }) =>
     countTokens(JSON.stringify({ name, description, parameters: input })),
   );
   expect(costs).toHaveLength(6);
