@@ -8,7 +8,7 @@ import { forgetClientIfUnknown } from "../credentials/clients.ts";
 import { PROVIDER_TIMEOUT_MS } from "../credentials/provider-fetch.ts";
 import { type PendingSignIn, readState } from "../credentials/sign-ins.ts";
 import { type TokenRecord, tokenFields } from "../credentials/tokens.ts";
-import type { Vault } from "../credentials/vault.ts";
+import { unlistUser, type Vault } from "../credentials/vault.ts";
 import { loadView, unansweredRequests } from "../log/views.ts";
 import { enqueue } from "./enqueue.ts";
 import { type AgentScope, inSessionOrder } from "./scope.ts";
@@ -61,7 +61,7 @@ async function redeem(
 
 /** Takes a provider's callback: stores the user's tokens, and ends the wait. `undefined` if the state is not this agent's. */
 export async function finishSignIn(scope: AgentScope, query: URLSearchParams): Promise<SignInResult | undefined> {
-  const { vault, name: agent, services, closing } = scope.runtime;
+  const { vault, store, name: agent, services, closing } = scope.runtime;
   closing.throwIfAborted();
   const place = vault && readState(vault, query.get("state") ?? "");
   if (!vault || !place) return undefined;
@@ -85,7 +85,15 @@ export async function finishSignIn(scope: AgentScope, query: URLSearchParams): P
   // The request may have been withdrawn, or its user erased, while the provider was answering.
   const requests = await waitingRequests(scope, key, signIn);
   const error = typeof outcome === "string" ? outcome : undefined;
-  if (!error) await vault.put(userId, OAUTH_PREFIX + signIn.server, outcome);
+  if (!error) {
+    await vault.put(userId, OAUTH_PREFIX + signIn.server, outcome);
+    // A callback holds no lease, so no fence stops this write. An erasure just before it took the sign-in's record.
+    if (!(await vault.get(userId, name))) {
+      await vault.remove(userId, OAUTH_PREFIX + signIn.server);
+      await unlistUser(store, agent, userId);
+      throw lapsedError();
+    }
+  }
   const answer: Answer = error ? { decision: "deny", reason: error } : { decision: "approve" };
   for (const { id } of requests) {
     await inSessionOrder(scope, key, () => enqueue(scope, { key, items: [answerItem(id, answer)] }));

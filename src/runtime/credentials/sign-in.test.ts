@@ -17,6 +17,7 @@ import {
 } from "../../../test/agents.ts";
 import { onEachStore } from "../../../test/each-store.ts";
 import { serveAgents } from "../../server/serve.fixture.ts";
+import { createMemoryStore } from "../../stores/memory/index.ts";
 import { bookTool, consent, KEY, REDIRECT_URL, startProvider } from "./provider.fixture.ts";
 
 const credentials = { key: KEY, redirectUrl: REDIRECT_URL };
@@ -100,6 +101,19 @@ test("a token is not sent to another origin that takes the server's name", async
   const other = await startProvider();
   const reply = await agent.with({ tools: [bookTool(other)] }).call("Book", { userId: "ana" });
   expect([reply.status, await agent.credentials(ana).list()]).toEqual(["suspended", ["oauth:crm"]]);
+});
+
+test("a user who is erased just before the callback stores her token keeps none", async () => {
+  const store = createMemoryStore();
+  const agent = await react(optionsFor(await startProvider(), { store }));
+  const { searchParams } = await consent((await agent.call("Book", ana)).pending[0].args.url, "ana");
+  const { put } = store.files;
+  vi.spyOn(store.files, "put").mockImplementation(async (scope, path, ...rest) => {
+    if (path === "oauth:crm") await agent.eraseUser("ana");
+    return put(scope, path, ...rest);
+  });
+  await expect(agent.finishSignIn(searchParams)).rejects.toMatchObject({ code: "not_found" });
+  expect(await agent.credentials(ana).list()).toEqual([]);
 });
 
 test("a link works once, also for two callbacks at the same time", async () => {
