@@ -3,87 +3,25 @@ import { isSignInRequired, SIGN_IN_MS } from "../../core/credentials.ts";
 import { hasCode, messageOf } from "../../core/errors.ts";
 import { canonicalJson, copyJson } from "../../core/json.ts";
 import { MidCallQuestion } from "../../core/mid-call-question.ts";
-import type { InputRequest } from "../../core/permissions.ts";
 import type { Effect, Tool, ToolResult } from "../../core/tool.ts";
-import { linkedController, unlessAborted } from "../../lib/abort.ts";
 import { closestName } from "../../lib/check.ts";
 import { clip } from "../../lib/text.ts";
 import type { OpenCall } from "../../session/control.ts";
-import type { MidCall, Target } from "../../session/facts.ts";
+import type { Target } from "../../session/facts.ts";
 import { callFingerprint } from "../../session/fingerprint.ts";
 import { MAY_HAVE_HAPPENED, writeFingerprint } from "../../session/stop.ts";
-import { describeTool, type TurnSetup } from "../context/prepare-turn.ts";
-import type { Run } from "../run.ts";
+import { describeTool } from "../context/prepare-turn.ts";
 import { validate } from "../schema/validate.ts";
-import { type ApprovalTerms, isApproved, requestDetails, rolesThatApproved } from "./approval.ts";
+import { isApproved } from "./approval.ts";
+import { type Outcome, requestInput, resultOfValue, type ToolAttempt, WAIT } from "./attempt.ts";
 import { authorize, effectOf } from "./authorize.ts";
 import { goesToBackground, startInBackground, tooManyInBackground } from "./background.ts";
-import { awaitedChildResult, type CallChildren, type UncommittedTasks } from "./children.ts";
+import { awaitedChildResult } from "./children.ts";
 import { holdCall, MAX_HOLD_MS, takeHeldCall } from "./held-calls.ts";
-import { errorResult, toContent } from "./results.ts";
+import { errorResult } from "./results.ts";
 import { unknownArguments } from "./review-calls.ts";
-
-/** The calls that run together. */
-export interface CallGroup {
-  run: Run;
-  setup: TurnSetup;
-  calls: OpenCall[];
-  uncommitted: UncommittedTasks;
-  /** It is passed in because a workflow makes tool calls in its turn. Gives what `code` returns, or `WAIT`. */
-  runWorkflow(attempt: ToolAttempt, ctx: ToolContext, code: (flow: ToolContext) => unknown): Promise<unknown>;
-  /** Set for a workflow's steps, whose progress is shown as the workflow's. */
-  progress?: ToolContext["progress"];
-}
-
-/** One attempt at a tool call, as seen from inside all middleware. */
-export interface ToolAttempt {
-  group: CallGroup;
-  run: Run;
-  setup: TurnSetup;
-  call: OpenCall;
-  ctx: ToolContext;
-  children: CallChildren;
-  /** An earlier call still waits, so this one may ask for approval but not run. */
-  askOnly: boolean;
-  /** Publishes `tool_result_start`, once. */
-  emitStart(): void;
-  /** Appends the session values that the call has set so far. */
-  commitValues(): void;
-  /** The tool ran to its end in this process. If a middleware runs it again, that is deliberate, not recovery. */
-  finished?: boolean;
-  /** The fingerprint of this call, if it is a write whose outcome is unknown. */
-  doubt?: string;
-  /** The tool was not run, because of its name, its arguments or a permission. */
-  refused?: boolean;
-  /** The tool's value was not text, so a result that is text holds it as JSON. */
-  isJson?: boolean;
-}
-
-/** The outcome of a call that must wait for an answer or a child. */
-export const WAIT = Symbol("wait");
-type Outcome = ToolResult | typeof WAIT;
-
-/** Logs a request of the call, which then waits for its answer. */
-export function requestInput(
-  { run, call }: Pick<ToolAttempt, "run" | "call">,
-  kind: InputRequest["kind"],
-  { name, args }: Target,
-  { subject, by, expiresMs, midCall }: ApprovalTerms & { subject?: string; midCall?: MidCall } = {},
-): typeof WAIT {
-  // A step that was dropped can be opened again under the same id, and a request's id is used only once.
-  const firstId = call.step ? `${call.id}-${call.step.seq}` : call.id;
-  // Running a write again needs the same roles as running it did.
-  const roles = kind === "uncertain" ? (by ?? rolesThatApproved(run.journal.control, call)) : by;
-  const request = {
-    id: call.asks ? `${firstId}-${call.asks + 1}` : firstId,
-    kind,
-    tool: name,
-    args,
-    ...requestDetails(run, { by: roles, expiresMs }),
-  };
-  run.journal.append({ type: "asked", callId: call.id, request, subject, midCall });
-  return WAIT;
-}
+import { TIMED_OUT, withTimeout } from "./timeout.ts";
+import { recoverWrite, settleUnknownStep } from "./uncertain-writes.ts";
 
 function askInMidCall(attempt: ToolAttempt, { name }: Target, { args, state, held }: MidCallQuestion): typeof WAIT {
   if (!held) return requestInput(attempt, "question", { name, args }, { midCall: { state } });
@@ -102,11 +40,6 @@ function resumeHeldCall(attempt: ToolAttempt, tool: Tool | undefined, target: Ta
     held.abandon();
     throw error;
   });
-}
-
-function resultOfValue(attempt: ToolAttempt, value: unknown): ToolResult {
-  attempt.isJson = typeof value !== "string";
-  return { content: toContent(value) };
 }
 
 function resultFromAnswer(
@@ -155,80 +88,6 @@ function warnOfSlowTool({ run, ctx }: ToolAttempt, { name }: Tool): void {
     { tool: name, userId: ctx.userId, sessionId: ctx.sessionId },
     `The tool ${name} has run for ${SLOW_TOOL_MINUTES} minutes, and its turn still holds a slot. If it hangs, interrupt the turn and give the tool a timeoutMs.`,
   );
-}
-
-const TIMED_OUT = Symbol("timed out");
-
-/** Neither a time-out nor an abort waits for a tool that ignores its signal. */
-async function withTimeout<T>(
-  { run, ctx }: ToolAttempt,
-  tool: Tool,
-  work: (ctx: ToolContext) => T,
-): Promise<Awaited<T> | typeof TIMED_OUT> {
-  run.signal.throwIfAborted();
-  if (tool.timeoutMs === undefined) return await work(ctx);
-  const { controller, unlink } = linkedController(run.signal);
-  const timer = setTimeout(
-    () => controller.abort(new DOMException("The tool timed out.", "TimeoutError")),
-    tool.timeoutMs,
-  );
-  const signal = { value: controller.signal, enumerable: true };
-  try {
-    const ctxWithTimeout = Object.create(run.ctx, { ...Object.getOwnPropertyDescriptors(ctx), signal });
-    return await unlessAborted(controller.signal, work(ctxWithTimeout) as Awaited<T>);
-  } catch (error) {
-    if (controller.signal.aborted && !run.signal.aborted) return TIMED_OUT;
-    throw error;
-  } finally {
-    clearTimeout(timer);
-    unlink();
-  }
-}
-
-/** What the tool's `reconcile` says of a write, or "unknown" if it has none or that fails. */
-async function reconcileWrite(
-  attempt: ToolAttempt,
-  tool: Tool | undefined,
-  target: Target,
-): Promise<ToolResult | "not done" | "unknown"> {
-  if (!tool?.reconcile) return "unknown";
-  try {
-    const checked = await validate(tool.input, copyJson(target.args));
-    if (!checked.ok) return "unknown";
-    const found = await withTimeout(attempt, tool, (ctx) => tool.reconcile!(checked.value, ctx));
-    if (found === TIMED_OUT) return "unknown";
-    return found ? resultOfValue(attempt, found.result) : "not done";
-  } catch (error) {
-    attempt.run.signal.throwIfAborted();
-    attempt.run.services.logger.warn({ tool: tool.name }, `${tool.name} could not be reconciled: ${messageOf(error)}`);
-    return "unknown";
-  }
-}
-
-/**
- * Handles a write whose start was logged but whose result was not. Asks the tool's `reconcile`, or else a person.
- * Returns `undefined` if the write did not happen.
- */
-async function recoverWrite(
-  attempt: ToolAttempt,
-  tool: Tool | undefined,
-  target: Target,
-): Promise<Outcome | undefined> {
-  const found = attempt.doubt ? "unknown" : await reconcileWrite(attempt, tool, target);
-  if (found === "unknown") return requestInput(attempt, "uncertain", target);
-  return found === "not done" ? undefined : found;
-}
-
-/**
- * Handles a workflow's write that timed out or lost its answer. Code must not catch that and go on. The write may still
- * be on its way, so "not done" is no reason to run it again.
- */
-async function settleUnknownStep(attempt: ToolAttempt, tool: Tool, target: Target): Promise<Outcome> {
-  const found = await reconcileWrite(attempt, tool, target);
-  if (typeof found === "string") return requestInput(attempt, "uncertain", target);
-  attempt.doubt = undefined;
-  attempt.finished = true;
-  return found;
 }
 
 async function runTool(

@@ -1,7 +1,7 @@
 import { messageOf } from "../../core/errors.ts";
 import type { ToolResult } from "../../core/tool.ts";
 import { runGuardrails } from "../guardrails.ts";
-import type { ToolAttempt } from "./execute.ts";
+import type { ToolAttempt } from "./attempt.ts";
 import { errorResult, toContent } from "./results.ts";
 
 function isJsonText(content: ToolResult["content"]): boolean {

@@ -16,9 +16,10 @@ import { hasHook, runMiddleware } from "../middleware.ts";
 import { checkFinalAnswer, FINAL_ANSWER } from "../model/output.ts";
 import { validate } from "../schema/validate.ts";
 import { withChangedArgsNote } from "./approval.ts";
+import { type CallGroup, type ToolAttempt, WAIT } from "./attempt.ts";
 import { authorize } from "./authorize.ts";
 import { createCallChildren } from "./children.ts";
-import { type CallGroup, executeToolCall, type ToolAttempt, WAIT } from "./execute.ts";
+import { executeToolCall } from "./execute.ts";
 import { guardResult } from "./guard-result.ts";
 import { errorResult, fromContent, limitResult, MAX_RESULT_CHARS, toContent } from "./results.ts";
 

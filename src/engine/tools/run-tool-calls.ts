@@ -2,8 +2,8 @@ import type { OpenCall } from "../../session/control.ts";
 import type { TurnSetup } from "../context/prepare-turn.ts";
 import type { Run } from "../run.ts";
 import { runWorkflow } from "../workflow/run-workflow.ts";
+import type { CallGroup } from "./attempt.ts";
 import { effectOf } from "./authorize.ts";
-import type { CallGroup } from "./execute.ts";
 import { needsApproval, processToolCall } from "./process-call.ts";
 import { isWaiting } from "./waiting.ts";
 

@@ -1,6 +1,6 @@
 import { textOf } from "../../core/message.ts";
 import type { OpenCall } from "../../session/control.ts";
-import { requestInput, WAIT } from "../tools/execute.ts";
+import { requestInput, WAIT } from "../tools/attempt.ts";
 import { callThroughMiddleware } from "../tools/process-call.ts";
 import { fromContent } from "../tools/results.ts";
 import { completedStep, failedStep, type StepOutcome, type StepScope } from "./step.ts";

@@ -22,7 +22,7 @@ import { isBlank } from "../../lib/text.ts";
 import { callbackPath } from "../../session/callbacks.ts";
 import type { OpenCall } from "../../session/control.ts";
 import { validate } from "../schema/validate.ts";
-import { requestInput } from "../tools/execute.ts";
+import { requestInput } from "../tools/attempt.ts";
 import { MAX_RESULT_CHARS } from "../tools/results.ts";
 import { callTool } from "./call-tool.ts";
 import { runChild } from "./run-child.ts";

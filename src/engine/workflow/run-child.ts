@@ -5,7 +5,7 @@ import type { Schema } from "../../core/schema.ts";
 import { type OpenCall, taskOf } from "../../session/control.ts";
 import { taskResult } from "../../session/stop.ts";
 import { jsonSchemaOf } from "../schema/validate.ts";
-import { WAIT } from "../tools/execute.ts";
+import { WAIT } from "../tools/attempt.ts";
 import { createAttempt } from "../tools/process-call.ts";
 import { runStepFunction } from "./run-function.ts";
 import { completedStep, failedStep, type StepOutcome, type StepScope } from "./step.ts";

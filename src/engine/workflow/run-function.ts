@@ -3,7 +3,7 @@ import type { StepContext, StepOptions } from "../../core/workflow.ts";
 import { pause } from "../../lib/abort.ts";
 import type { OpenCall } from "../../session/control.ts";
 import { hasHook } from "../middleware.ts";
-import { requestInput, WAIT } from "../tools/execute.ts";
+import { requestInput, WAIT } from "../tools/attempt.ts";
 import { guardStep } from "./guard-step.ts";
 import { completedStep, failedStep, type StepOutcome, type StepScope, workflowName } from "./step.ts";
 

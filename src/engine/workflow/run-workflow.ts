@@ -7,7 +7,7 @@ import { deadlineOf, type OpenCall } from "../../session/control.ts";
 import { endDueWait } from "../../session/signals.ts";
 import { isPassiveWait, openStepsOf, outermostCall, unknownWrites } from "../../session/steps.ts";
 import { dropStep } from "../../session/stop.ts";
-import { type ToolAttempt, WAIT } from "../tools/execute.ts";
+import { type ToolAttempt, WAIT } from "../tools/attempt.ts";
 import { markBlocked } from "../tools/waiting.ts";
 import { createFlow } from "./create-flow.ts";
 import type { Step, StepScope } from "./step.ts";

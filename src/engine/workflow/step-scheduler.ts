@@ -4,7 +4,7 @@ import type { StepEndFact } from "../../session/facts.ts";
 import { fingerprint } from "../../session/fingerprint.ts";
 import { closeStep, startListening } from "../../session/signals.ts";
 import { dropOpenSteps } from "../../session/stop.ts";
-import { WAIT } from "../tools/execute.ts";
+import { WAIT } from "../tools/attempt.ts";
 import { isWaiting } from "../tools/waiting.ts";
 import { createOutcomeQueue } from "./outcome-queue.ts";
 import { errorOf, type Step, type StepScope } from "./step.ts";

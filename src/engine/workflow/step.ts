@@ -2,7 +2,7 @@ import { BelayError, type ErrorCode, messageOf } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
 import type { OpenCall } from "../../session/control.ts";
 import type { StepEndFact, StepError, StepStartFact } from "../../session/facts.ts";
-import type { CallGroup, WAIT } from "../tools/execute.ts";
+import type { CallGroup, WAIT } from "../tools/attempt.ts";
 import { MAX_RESULT_CHARS } from "../tools/results.ts";
 
 /** What the steps of one workflow call work with. `run.signal` is also aborted when the workflow is left. */
