@@ -1,19 +1,15 @@
-import type { Input } from "../../core/message.ts";
-import { textOf } from "../../core/message.ts";
-import { referenceMessage } from "../../engine/context/references.ts";
 import { abandonHeldCalls, holdsCalls, MAX_HOLD_MS, withdrawLostQuestions } from "../../engine/tools/held-calls.ts";
 import { logOrWithholdInput } from "../../engine/turn.ts";
-import { cronTicks } from "../../lib/times.ts";
 import { reportTurnWait } from "../../lib/turn-waits.ts";
 import { denyExpiredRequests, nextExpiry } from "../../session/approvals.ts";
-import { activeTurn, laterTurnSettings, summaryOf, turnIdentity } from "../../session/control.ts";
+import { activeTurn, laterTurnSettings, summaryOf } from "../../session/control.ts";
 import { isLeftToPerson } from "../../session/handoff.ts";
 import { type ItemOf, interruptsTurn } from "../../session/inbox.ts";
-import { isUnfinished, type NextAction, nextAction } from "../../session/next-action.ts";
-import { type Ending, taskResult } from "../../session/stop.ts";
-import { repeatedTimer } from "../../session/timers.ts";
+import { isUnfinished, nextAction } from "../../session/next-action.ts";
+import type { Ending } from "../../session/stop.ts";
 import { isOutline } from "../log/inbox.ts";
 import type { Runtime } from "../runtime.ts";
+import { beginTurn, type TurnAction, turnIdOf } from "./begin-turn.ts";
 import type { Claim } from "./claims.ts";
 import type { Fence } from "./fence.ts";
 import { consumeItem } from "./inbox-reader.ts";
@@ -22,7 +18,6 @@ import { endTurn, runCurrentTurn } from "./run-turn.ts";
 import type { SlotHandle } from "./slots.ts";
 
 const MAX_CRASHES = 5;
-const ANSWER_AGAIN = "That answer could not be used. Answer again.";
 
 const STOP_REASONS = {
   asked: "The turn was interrupted.",
@@ -32,8 +27,6 @@ const STOP_REASONS = {
 };
 
 const COMPLETED = { status: "completed", stopReason: "stop" } as const;
-
-type TurnAction = Extract<NextAction, { do: "start" | "deliver" | "continue" | "resume" }>;
 
 /** What `runActions` asks of the scheduler, and tells it. */
 export interface ActionHooks {
@@ -57,51 +50,6 @@ export interface ReleaseOptions {
   dirty?: true;
 }
 
-/** Stores a repeating timer's next tick, in the commit that starts this one. Ticks that were missed are skipped. */
-function repeatTimer({ journal, key }: LeasedSession, timer: ItemOf<"timer">): void {
-  const next = timer.repeat && cronTicks(timer.repeat.cron, timer.repeat.timeZone)(journal.now());
-  if (next) journal.apply({ send: [{ sessionId: key.sessionId, item: repeatedTimer(timer, next) }] });
-}
-
-/** Appends the fact that starts or resumes the turn. Returns the input that is still to be added to the context. */
-function beginTurn(runtime: Runtime, session: LeasedSession, action: TurnAction): Input {
-  const { journal } = session;
-  const { turn } = journal.control;
-  switch (action.do) {
-    case "start": {
-      const { item } = action;
-      journal.beginTurn(item.id);
-      const { direct, heritage } = item.type === "turn" ? item : {};
-      const settings = item.type === "steer" ? (item.identity ?? turnIdentity(journal.control)) : item.settings;
-      journal.append({ type: "turn", settings, direct, heritage });
-      consumeItem(journal, item);
-      if (item.type === "timer") repeatTimer(session, item);
-      return item.input;
-    }
-    case "deliver": {
-      journal.beginTurn(`turn_${runtime.services.world.unique()}`);
-      journal.append({ type: "turn", settings: laterTurnSettings(journal.control) });
-      journal.append({ type: "told", taskIds: action.tasks.map(({ id }) => id) });
-      // Wrapped, so that a child's words cannot pass for the user's.
-      return action.tasks
-        .map((task) => referenceMessage("background result", textOf(taskResult(task).content)).content)
-        .join("\n");
-    }
-    case "resume": {
-      const { withheld, status } = turn!.stop ?? {};
-      journal.append({ type: "resumed", direct: action.item?.direct });
-      // Some providers refuse a request that ends with the model's own words.
-      if (status === "failed" && turn!.iters && journal.context.messages.at(-1)?.role === "assistant") {
-        journal.append({ type: "reference", message: referenceMessage("resumed", ANSWER_AGAIN) });
-      }
-      if (action.item) consumeItem(journal, action.item);
-      return withheld ?? [];
-    }
-    case "continue":
-      return [];
-  }
-}
-
 /** Ends the claims whose turns another process has ended. */
 function dropStaleClaims(runtime: Runtime, session: LeasedSession, delivered: Set<Claim>): void {
   for (const claim of runtime.claims.of(session.id)) {
@@ -109,13 +57,6 @@ function dropStaleClaims(runtime: Runtime, session: LeasedSession, delivered: Se
       runtime.claims.end(claim, { elsewhere: true });
     }
   }
-}
-
-/** A turn that delivers background results has no id until it begins. */
-function turnIdOf({ journal }: LeasedSession, action: TurnAction): string {
-  if (action.do === "start") return action.item.id;
-  if (action.do === "deliver") return "";
-  return journal.control.turn!.id;
 }
 
 function isCrashLoop({ crashes, journal }: LeasedSession): boolean {
