@@ -2,7 +2,8 @@ import { isRecord } from "../../core/json.ts";
 import type { Path } from "../../lib/check.ts";
 import type { Invocation } from "../arguments.ts";
 import { changeValues } from "./change.ts";
-import { alternatives, configSchema, type SchemaNode } from "./schema.ts";
+import { configSchema } from "./schema.ts";
+import { alternatives, type SchemaNode } from "./schema-nodes.ts";
 
 /** One setting from outside the file. A path that starts with an agent option applies to every agent. */
 export interface Override {

@@ -5,7 +5,8 @@ import { checkHarnessOptions } from "../../harness.ts";
 import { pathText } from "../../lib/check.ts";
 import { sectionChecks } from "./load.ts";
 import { MODULE_OPTIONS } from "./modules.ts";
-import { alternatives, configSchema, type SchemaNode } from "./schema.ts";
+import { configSchema } from "./schema.ts";
+import { alternatives, type SchemaNode } from "./schema-nodes.ts";
 
 /** `oauth` is refused without these, and the schema does not state rules between options. */
 const credentials = { key: "k".repeat(32), redirectUrl: "http://127.0.0.1/v1/oauth/callback" };
