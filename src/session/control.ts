@@ -158,6 +158,12 @@ export const UNTRUSTED = "belay:untrusted";
 
 export const isUntrusted = ({ values }: Control): boolean => readValue(UNTRUSTED, (key) => values[key]) === true;
 
+export function findOpenCall(turn: TurnState, id: string): OpenCall {
+  const call = turn.calls.find((open) => open.id === id);
+  if (!call) throw new Error(`no open tool call ${JSON.stringify(id)}`);
+  return call;
+}
+
 export function emptyControl(): Control {
   return {
     seq: 0,

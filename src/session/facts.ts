@@ -257,6 +257,11 @@ export interface Entry {
   facts: Fact[];
 }
 
+/** An entry without its facts: where and when they were committed. */
+export type Stamp = Omit<Entry, "facts">;
+
+export type FactOf<T extends Fact["type"]> = Extract<Fact, { type: T }>;
+
 export function encodeEntry({ seq, at, turnId, facts }: Entry): { seq: number; data: string } {
   return { seq, data: JSON.stringify({ at, turnId, facts }) };
 }

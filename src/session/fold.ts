@@ -1,20 +1,25 @@
 import { replaceAttachments } from "../core/attachments.ts";
-import { isTaskLive } from "../core/context.ts";
-import { textOf } from "../core/message.ts";
+import { type Message, textOf } from "../core/message.ts";
 import { addUsage, noUsage } from "../core/usage.ts";
 import { clip, head } from "../lib/text.ts";
-import type { Control, OpenCall, TurnState } from "./control.ts";
-import { type Entry, type Fact, isProgress, type ReplyFact, type ResultFact, type StopFact } from "./facts.ts";
-import { callFingerprint } from "./fingerprint.ts";
+import { type Control, findOpenCall, type TurnState } from "./control.ts";
+import {
+  type Entry,
+  type Fact,
+  type FactOf,
+  isProgress,
+  type ReplyFact,
+  type ResultFact,
+  type Stamp,
+  type StopFact,
+} from "./facts.ts";
+import { foldAnswer, foldAsked } from "./fold-requests.ts";
+import { foldLearned, foldReport, foldTask } from "./fold-tasks.ts";
 import { foldFile } from "./shared-files.ts";
 import { endSleep, foldStep, workflowStateOf } from "./steps.ts";
 
-type FactOf<T extends Fact["type"]> = Extract<Fact, { type: T }>;
-type Stamp = Omit<Entry, "facts">;
-
 const TITLE_LENGTH = 80;
 const RUN_ERROR_LENGTH = 10_000;
-const FINISHED_TASKS_KEPT = 100;
 
 export function foldEntry(control: Control, entry: Entry): void {
   for (const fact of entry.facts) foldFact(control, fact, entry);
@@ -71,19 +76,9 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
       workflow.callbacks = [...(workflow.callbacks ?? []), { name: fact.name, secret: fact.secret }];
       break;
     }
-    case "asked": {
-      const call = findOpenCall(turn, fact.callId);
-      call.asks++;
-      // The server refused the call, so nothing has happened.
-      if (fact.request.kind === "authorization") delete call.started;
-      if (fact.midCall) call.midCall = { ...fact.midCall };
-      else delete call.midCall;
-      // The tool has returned, and has changed nothing.
-      if (fact.midCall && !fact.midCall.isHeld) delete call.started;
-      if (fact.request.by) call.approverRoles = fact.request.by;
-      call.waitsFor = { request: fact.request, subject: fact.subject };
+    case "asked":
+      foldAsked(turn, fact);
       break;
-    }
     case "answered":
       foldAnswer(control, fact, stamp);
       break;
@@ -153,25 +148,15 @@ function newTurn(fact: FactOf<"turn">, stamp: Stamp): TurnState {
   };
 }
 
-function findOpenCall(turn: TurnState, id: string): OpenCall {
-  const call = turn.calls.find((open) => open.id === id);
-  if (!call) throw new Error(`no open tool call ${JSON.stringify(id)}`);
-  return call;
+function titleOf({ content }: Message): string {
+  const text = replaceAttachments(textOf(content), ({ name }) => name);
+  return clip(head(text, 400).replace(/\s+/g, " ").trim(), TITLE_LENGTH);
 }
 
 function foldMessages(control: Control, { as, messages }: FactOf<"messages">): void {
   if (control.userMessages !== undefined) control.userMessages += messages.filter(({ role }) => role === "user").length;
   const first = control.title ? undefined : messages.find((message) => message.role === "user");
-  if (first)
-    control.title = clip(
-      head(
-        replaceAttachments(textOf(first.content), ({ name }) => name),
-        400,
-      )
-        .replace(/\s+/g, " ")
-        .trim(),
-      TITLE_LENGTH,
-    );
+  if (first) control.title = titleOf(first);
   if (as === "run" && messages[0]?.role === "assistant") {
     control.turn!.calls = (messages[0].toolCalls ?? []).map((call) => ({ ...call, calledAs: call.name, asks: 0 }));
   }
@@ -214,92 +199,6 @@ function foldResult(control: Control, turn: TurnState, { message, doubt, output,
     turn.wrongOutputs++;
     turn.outputProblems = output.problems;
   }
-}
-
-function foldAnswer(control: Control, { request, answer, by }: FactOf<"answered">, stamp: Stamp): void {
-  const { turn } = control;
-  for (const task of control.tasks) {
-    if (!task.pending.some(({ id }) => id === request.id)) continue;
-    task.pending = task.pending.filter(({ id }) => id !== request.id);
-    task.status = "running";
-    task.answered = [...(task.answered ?? []), request.id];
-    for (const { awaits } of turn?.calls ?? []) {
-      if (awaits?.taskId !== task.id) continue;
-      awaits.since = stamp.at;
-      turn!.waiting = false;
-    }
-  }
-
-  const call = turn?.calls.find((open) => open.waitsFor?.request.id === request.id);
-  if (!turn || !call) return;
-  const subject = call.waitsFor?.subject;
-  delete call.waitsFor;
-  turn.waiting = false;
-  if (call.midCall) {
-    call.midCall.answer = answer;
-    return;
-  }
-  const approves = "decision" in answer && answer.decision === "approve";
-  // Signing in approves nothing, and its `args` are not the call's.
-  if (request.kind === "authorization") {
-    if (!approves) call.settledBy = { kind: request.kind, answer };
-    return;
-  }
-  call.bound = { name: request.tool, args: request.args };
-  if (request.kind === "uncertain" && (approves || "result" in answer)) {
-    const settled = callFingerprint(request.tool, request.args);
-    control.doubts = control.doubts.filter((doubt) => doubt !== settled);
-  }
-  if (!approves) {
-    // An approver or the clock may have answered such a request.
-    const byUser = !request.by && request.expiresAt === undefined;
-    call.settledBy = { kind: request.kind, answer, byUser };
-    return;
-  }
-  call.approved = true;
-  call.approver = by;
-  if (answer.args) {
-    call.bound = { name: request.tool, args: answer.args };
-    call.argsChanged = true;
-  }
-  if (request.kind === "uncertain") call.mayRepeat = true;
-  else if (typeof answer.remember === "string") control.remembered.push({ rule: answer.remember });
-  else if (answer.remember) control.remembered.push({ tool: request.tool, subject });
-}
-
-function foldTask(
-  control: Control,
-  turn: TurnState,
-  { task, callId, waitMs, fresh }: FactOf<"task">,
-  stamp: Stamp,
-): void {
-  if (fresh) control.tasks.push({ ...task, turnId: turn.id, usage: noUsage, pending: [], text: "", told: false });
-  if (callId) findOpenCall(turn, callId).awaits = { taskId: task.id, since: stamp.at, waitMs };
-}
-
-function foldReport(control: Control, { task, text, output, usage, pending, files, relayed }: FactOf<"report">): void {
-  let known = control.tasks.find(({ id }) => id === task.id);
-  if (!known) {
-    known = { ...task, usage, pending, text, told: !!relayed, relayed };
-    control.tasks.push(known);
-  }
-  Object.assign(
-    known,
-    { status: task.status, text, usage, pending },
-    output !== undefined && { output },
-    files && { files },
-  );
-  if (!isTaskLive(known)) delete known.answered;
-  if (control.turn?.calls.some((call) => call.awaits?.taskId === task.id)) control.turn.waiting = false;
-
-  const stale = control.tasks.filter((each) => each.told && !isTaskLive(each)).slice(0, -FINISHED_TASKS_KEPT);
-  if (stale.length) control.tasks = control.tasks.filter((each) => !stale.includes(each));
-}
-
-function foldLearned(control: Control, { doubts, remembered }: NonNullable<FactOf<"report">["learned"]>): void {
-  control.doubts = [...new Set([...control.doubts, ...doubts])];
-  const known = new Set(control.remembered.map((each) => JSON.stringify(each)));
-  control.remembered.push(...remembered.filter((each) => !known.has(JSON.stringify(each))));
 }
 
 function foldStop(turn: TurnState, fact: StopFact, stamp: Stamp): void {

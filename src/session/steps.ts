@@ -1,6 +1,6 @@
 import { clip } from "../lib/text.ts";
 import type { Control, OpenCall, TurnState, WorkflowState } from "./control.ts";
-import type { Entry, Fact, StepEndFact, StepStartFact } from "./facts.ts";
+import type { Fact, Stamp, StepEndFact, StepStartFact } from "./facts.ts";
 import { callFingerprint } from "./fingerprint.ts";
 
 // A workflow's step is an open call until it ends, so it waits, asks and recovers as any tool call does.
@@ -123,7 +123,7 @@ function foldStepEnd(control: Control, turn: TurnState, { id, callId, write, cha
   if (call.step!.kind === "call" && !control.doubts.includes(doubt)) control.doubts.push(doubt);
 }
 
-export function foldStep(control: Control, fact: StepStartFact | StepEndFact, stamp: Omit<Entry, "facts">): void {
+export function foldStep(control: Control, fact: StepStartFact | StepEndFact, stamp: Stamp): void {
   const turn = control.turn!;
   endSleep(turn, stamp.at);
   if (fact.status === "started") foldStepStart(turn, fact, stamp.seq);
