@@ -128,3 +128,8 @@ export function refuse(code: ErrorCode, heading: string, problems: Problem[]): v
   if (problems.length > MOST_LISTED) lines.push(`\n- and ${problems.length - MOST_LISTED} more`);
   throw new BelayError(code, `${heading}:${lines.join("")}`, { problems });
 }
+
+export const isHttpUrl = (value: unknown): value is string =>
+  typeof value === "string" && /^https?:\/\//i.test(value) && URL.canParse(value);
+
+export const httpUrl: Check = expecting("an http or https URL", isHttpUrl);

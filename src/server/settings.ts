@@ -12,7 +12,9 @@ import {
   fields,
   filledText,
   flag,
+  httpUrl,
   id,
+  isHttpUrl,
   listOf,
   MAX_DELAY_MS,
   refuse,
@@ -119,9 +121,6 @@ export type Settings = Required<Omit<ServerSettings, "cors" | "limits" | "caller
   fileLinkMs?: number;
 };
 
-const isHttpUrl = (value: unknown): value is string =>
-  typeof value === "string" && /^https?:\/\//i.test(value) && URL.canParse(value);
-const httpUrl = expecting("an http or https URL", isHttpUrl);
 const oneOrMany =
   (item: Check): Check =>
   (value, path) =>

@@ -42,7 +42,7 @@ const checkName = expecting(
 const assertName = (name: string) =>
   refuse("invalid_input", "The credential's name is wrong", checkName(name, ["name"]));
 
-export function requireVault(vault: Vault | undefined): Vault {
+function requireVault(vault: Vault | undefined): Vault {
   if (vault) return vault;
   throw new BelayError(
     "invalid_config",

@@ -2,7 +2,7 @@ import type { EventBody } from "../../core/event.ts";
 import type { Json } from "../../core/json.ts";
 import { NOTICE_TYPES, type NotifyTarget } from "../../core/outbox.ts";
 import type { Delivery, SessionKey } from "../../core/store.ts";
-import { type Check, expecting, fields, listOf, oneOf } from "../../lib/check.ts";
+import { type Check, fields, httpUrl, listOf, oneOf } from "../../lib/check.ts";
 import { type Control, pendingRequests } from "../../session/control.ts";
 import { eventsOf } from "../../session/events.ts";
 import type { Entry } from "../../session/facts.ts";
@@ -11,8 +11,6 @@ import { outboxDelivery } from "./queues.ts";
 import { webhookDestination } from "./webhook.ts";
 
 const SECRET = /^whsec_(?=.)([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/;
-
-const isHttpUrl = (value: unknown) => typeof value === "string" && /^https?:\/\//i.test(value) && URL.canParse(value);
 
 /** It never quotes the value. */
 const checkSecret: Check = (value, path) =>
@@ -26,7 +24,7 @@ const checkTypes: Check = (value, path) =>
     : listOf(oneOf(...NOTICE_TYPES))(value, path);
 
 const checkTarget = fields(
-  { url: expecting("an http or https URL", isHttpUrl), secret: checkSecret, on: checkTypes },
+  { url: httpUrl, secret: checkSecret, on: checkTypes },
   { required: ["url", "secret", "on"] },
 );
 
