@@ -1,4 +1,4 @@
-import type { AuthSettings } from "../server/settings.ts";
+import type { AuthSettings } from "../server/options.ts";
 import type { AgentConfig } from "./config/load.ts";
 
 /** Whether a caller of the service could hold one of `roles`. Only the keys' roles are known before a request comes. */

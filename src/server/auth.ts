@@ -3,7 +3,8 @@ import { identityFromHostApp } from "./identity/host-app.ts";
 import { authOf, type Identity, unauthorized } from "./identity/identity.ts";
 import { createJwtVerifier, identityFromClaims } from "./identity/jwt.ts";
 import { identityFromHeaders } from "./identity/trusted-headers.ts";
-import type { ApiKey, AuthSettings, Settings } from "./settings.ts";
+import type { ApiKey, AuthSettings } from "./options.ts";
+import type { Settings } from "./settings.ts";
 
 /** Says who the caller is, or throws. */
 export type Authenticate = (request: Request) => Promise<Identity>;

@@ -3,8 +3,8 @@ import { BelayError } from "../core/errors.ts";
 import { meterOf } from "../core/meter.ts";
 import { HttpError } from "../http/errors.ts";
 import { rateLimitError } from "./limits.ts";
+import type { Limits } from "./options.ts";
 import { createRoomSizes, roomOf } from "./room-sizes.ts";
-import type { Limits } from "./settings.ts";
 import { workspaceOf } from "./workspace-of.ts";
 
 /** What a request adds. Input is queued first and stored afterwards, so it counts toward both limits. */

@@ -10,12 +10,13 @@ import { type Listener, listen } from "./listen.ts";
 import { createLogger, logEvents } from "./logger.ts";
 import { createMetrics } from "./metrics.ts";
 import { createMiddleware } from "./middleware.ts";
+import type { ServerOptions } from "./options.ts";
 import { isLoopback } from "./origins.ts";
 import { createRequestTracker } from "./request-tracker.ts";
-import { readSettings, type ServerOptions } from "./settings.ts";
+import { readSettings } from "./settings.ts";
 import { createTurnLimit } from "./turn-limit.ts";
 
-export type { ApiKey, AuthSettings, Callers, JwtSettings, Limits, ServerOptions, ServerSettings } from "./settings.ts";
+export type { ApiKey, AuthSettings, Callers, JwtSettings, Limits, ServerOptions, ServerSettings } from "./options.ts";
 
 export interface Server extends AsyncDisposable {
   /**

@@ -1,7 +1,8 @@
 import type { SessionIds } from "../../core/agent.ts";
 import { isRecord } from "../../core/json.ts";
 import { HttpError } from "../../http/errors.ts";
-import type { Callers, Settings } from "../settings.ts";
+import type { Callers } from "../options.ts";
+import type { Settings } from "../settings.ts";
 import type { Identity } from "./identity.ts";
 
 const EVERYTHING: Required<Callers> = { instructions: true, tools: true, definition: true };

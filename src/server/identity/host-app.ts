@@ -4,7 +4,8 @@ import { HttpError } from "../../http/errors.ts";
 import { unlessAborted } from "../../lib/abort.ts";
 import { fields, id, refuse } from "../../lib/check.ts";
 import { authFields } from "../../lib/check-auth.ts";
-import type { AuthSettings, Settings } from "../settings.ts";
+import type { AuthSettings } from "../options.ts";
+import type { Settings } from "../settings.ts";
 import { authOf, type Identity } from "./identity.ts";
 
 type HostAuthenticate = NonNullable<AuthSettings["authenticate"]>;

@@ -1,7 +1,7 @@
 import { isRecord, type Json } from "../../core/json.ts";
 import { HttpError } from "../../http/errors.ts";
 import { id, listOf } from "../../lib/check.ts";
-import type { JwtSettings } from "../settings.ts";
+import type { JwtSettings } from "../options.ts";
 import { authOf, type Identity, unauthorized } from "./identity.ts";
 
 type Claims = Record<string, Json>;

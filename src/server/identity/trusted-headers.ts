@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { HttpError } from "../../http/errors.ts";
 import { id } from "../../lib/check.ts";
-import type { ApiKey } from "../settings.ts";
+import type { ApiKey } from "../options.ts";
 import { authOf, type Identity } from "./identity.ts";
 
 function headerText(headers: Headers, name: string): string | undefined {
