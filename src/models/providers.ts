@@ -81,7 +81,7 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     contextWindow: 128_000,
     quotaErrorIsRateLimit: true,
     reasoningField: "enable_thinking",
-    // Its other models are cached unasked.
+    // DashScope caches its other models without a mark in the request.
     cache: { breakpoints: /^qwen(-(plus|flash)|[3-9][\d.]*(-coder|-vl)?-(plus|max|flash))$/, hour: /^qwen[4-9]/ },
   },
   openai: {

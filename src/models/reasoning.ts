@@ -26,7 +26,7 @@ export function chatReasoningFields(endpoint: Endpoint): Record<string, unknown>
   if (!quirks.reasoningField) return { reasoning_effort: effortOf(level) };
   if (quirks.reasoningField === "reasoning") return { reasoning: { effort: effortOf(level) } };
 
-  // The other two fields are switches.
+  // `enable_thinking` and `thinking` only turn reasoning on or off.
   const on = level !== "off";
   const effort = on && catalogue?.takesEffort ? { reasoning_effort: level } : {};
   if (quirks.reasoningField === "enable_thinking") return { enable_thinking: on, ...effort };

@@ -171,7 +171,7 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
     }
     if (isRecord(options.credentials)) options.credentials = withRedirectUrl(options.credentials, filled.server);
     problems.push(...checkHarnessOptions(options, at));
-    // Its key has not been read, so this command's searches go by words.
+    // This command does not read the embedding model's key, so its searches go by words.
     if (!callsModels) delete options.embedding;
     return options;
   }

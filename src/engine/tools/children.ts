@@ -175,7 +175,7 @@ export function createCallChildren(
       status: "running",
       isTool: true,
     };
-    // With this session's role, the child has this session's tools.
+    // The child is given this session's role, so that it has the same tools.
     const child = { label, role: run.ctx.parent?.role ?? null };
     const item = childTurnItem(run, call, task, { input: [], child }, siblingCount());
     const delegation = { delegated: task };

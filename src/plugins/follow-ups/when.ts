@@ -17,7 +17,7 @@ const refusal = (message: string) => new BelayError("invalid_input", message);
 
 /** A time as the model reads it, such as `2030-01-31 09:00:00 (Asia/Shanghai)`. */
 export function showTime(at: number, timeZone: string | null): string {
-  // The Swedish format is ISO's.
+  // The `sv-SE` locale writes dates and times in ISO order.
   return `${new Date(at).toLocaleString("sv-SE", { timeZone: timeZone ?? undefined })} (${today(timeZone).timeZone})`;
 }
 

@@ -79,7 +79,7 @@ export function createLibrary(host: PluginHost): Library {
       const isIndexDue = ordersJob && isDue;
       if (isIndexDue) {
         known.indexedVersion = listed.overview.version;
-        // Another process may run the job, and then this one's listing would stay old for ever.
+        // The job may run in another process, so this process must refresh its own listing.
         if (Date.now() - listed.at > LISTING_LIFE_MS) list(known, place, folder).catch(() => {});
         listed.at = Date.now();
       }

@@ -27,7 +27,7 @@ export async function createTransport(
   const fetch = serverFetch({
     ...listener,
     onStreamEnded() {
-      // With SSE the stream is the session.
+      // An SSE session cannot outlive its stream.
       if (endpoint.kind === "sse") void transport.close();
     },
   });

@@ -23,12 +23,12 @@ async function readMentions(session: Session, forgotten: readonly Forgotten[]): 
   const mentions = new Map<string, number>();
   let inCommit: string[] = [];
   for await (const event of session.events({ follow: false })) {
-    // The request to forget is never news, whatever the clocks of the store and this process say.
+    // The request to forget is not a new mention. It is found by its turn, because the clocks may differ.
     const isRequest = forgotten.some(({ turnId }) => turnId === event.turnId);
     if (!isRequest && (event.type === "agent_start" || event.type === "input_added")) {
       inCommit.push(...(event.input ?? []).map(({ content }) => textOf(content)));
     }
-    // Only a commit's last event has its time.
+    // Only the last event of a commit has `at`.
     if (event.at === undefined) continue;
     for (const text of inCommit) if (forgotten.some((each) => holds(text, each))) mentions.set(text, event.at);
     inCommit = [];

@@ -111,7 +111,7 @@ export function restoreLostFacts({ memory, notes, answer, today }: Merge): { tex
   const unexplained = missing.filter((fact) => !overridden.has(fact) && !removals.includes(formatNote(fact.line)));
   const lost = unexplained.filter((fact) => !hasOnlyPastDates(fact, today));
 
-  // An answer that skips most of the file is no rewrite of it, so nothing that it leaves out was left out on purpose.
+  // If the answer leaves out most of the file, the model did not rewrite it, and no fact counts as removed on purpose.
   const skipped = oldFacts.filter((fact) => unexplained.includes(fact)).length;
   const skipsMost = skipped * 2 > oldFacts.length && (lost.length > 0 || skipped > MAX_REMOVALS_PER_NOTE);
   const hasPlaceholder = written.some((line) => PLACEHOLDER.test(line) && !given.some((fact) => fact.line === line));

@@ -32,7 +32,7 @@ export async function eraseUser({ runtime, scheduler }: AgentScope, userId: stri
   await runtime.search.embedding.settled(userId);
   await runtime.ledger.settled();
   await unlistUser(store, name, userId);
-  // Again, for the children, jobs and files that were being written during the first time.
+  // A second pass removes the children, jobs and files that were being written during the first.
   await eraseFromStore();
   await eraseFromOutbox(runtime, userId);
   for (const plugin of runtime.definition.plugins) await plugin.eraseUser?.(userId);

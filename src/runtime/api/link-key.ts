@@ -8,7 +8,7 @@ export async function loadLinkKey({ files }: Store, agent: string): Promise<Uint
   const stored = await files.get(...file);
   if (stored) return stored.data;
   await files.put(...file, randomBytes(32), { ifVersion: null }).catch((error) => {
-    // Another node was first.
+    // A conflict means that another node has just stored a key, which is then used.
     if (!hasCode(error, "conflict")) throw error;
   });
   return (await files.get(...file))!.data;

@@ -18,7 +18,7 @@ async function passOnOutput(scope: AgentScope, key: SessionKey, content: string)
 /** The inbox item for a person's answer. `onOutput` sees the text first, so what it removes is never stored. */
 export async function sayItem(scope: AgentScope, key: SessionKey, given: string): Promise<ItemOf<"say">> {
   if (typeof given !== "string" || isBlank(given)) throw new BelayError("invalid_input", "say() needs some text.");
-  // For its limit on size.
+  // Called only to refuse a text that is too large.
   acceptInput(given);
   const text = hasHook(scope.definition.middleware, "onOutput") ? await passOnOutput(scope, key, given) : given;
   return { id: `turn_${scope.runtime.services.world.unique()}`, type: "say", text };

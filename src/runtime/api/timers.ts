@@ -51,7 +51,7 @@ export async function addTimer(
 ): Promise<void> {
   const others = (await readTimers(scope.runtime.store, key)).filter(({ id }) => id !== timer.id);
   refuseOverLimits([...others, timer]);
-  // It gets no claim, which would keep it in this process's memory until its time.
+  // A timer gets no claim, because a claim would stay in this process's memory until the timer fires.
   await enqueue(scope, { key, items: [timer], ...options });
 }
 
