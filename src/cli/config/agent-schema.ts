@@ -172,7 +172,7 @@ const notifyTarget = object(
 
 const modules = about("A .ts or .js module whose default export is the list, or several.", oneOrMany(text));
 
-export const agent: Record<string, SchemaNode> = {
+export const agentOptions: Record<string, SchemaNode> = {
   name: about("Only at the top of a file without agents. Default: agent.", text),
   model,
   embedding: about("With it, searches also go by meaning.", embedding),

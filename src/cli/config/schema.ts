@@ -1,7 +1,7 @@
 // The JSON Schema of belay.yaml, used by editors and to map BELAY_* variables to settings. It does not validate:
 // the option checks do, and a test keeps the two in agreement.
 
-import { agent } from "./agent-schema.ts";
+import { agentOptions } from "./agent-schema.ts";
 import {
   about,
   choice,
@@ -85,7 +85,10 @@ export const configSchema: SchemaNode = {
     server,
     auth: about("Who may call the service. Without it the server listens on loopback alone.", auth),
     log: object({ level: choice(...LOG_LEVELS) }),
-    agents: about("Each agent's options, under its name. One set at the top is every agent's.", map(object(agent))),
-    ...agent,
+    agents: about(
+      "Each agent's options, under its name. One set at the top is every agent's.",
+      map(object(agentOptions)),
+    ),
+    ...agentOptions,
   }),
 };
