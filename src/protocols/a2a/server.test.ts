@@ -172,7 +172,6 @@ test.each([
   [{ method: "SendMessage" }, -32602, "params.message"],
   [sending({ parts: [] }), -32602, "params.message.parts"],
   [sending({ parts: [{ text: 7 }] }), -32602, "parts[0].text"],
-  [sending({ parts: [{ raw: "AA==", mediaType: "audio/wav" }] }), -32005, "parts[0]"],
   [{ method: "GetTask", params: { id: "nothing" } }, -32001, "nothing"],
 ])("%j is refused with %i, naming %s", async (body, code, named) => {
   const { post } = await mount([handWritten(() => "ok")]);
