@@ -1,6 +1,6 @@
 import { getRandomValues } from "node:crypto";
 import { type Check, check, defineWorkflow, MAX_DELAY_MS, type Plugin, type Tool } from "../../kit.ts";
-import { runScript, type ScriptLimits } from "./run-script.ts";
+import type { ScriptLimits } from "./run-script.ts";
 
 export interface CodeModeSettings {
   /** How long a script may compute. The time that its tools take does not count. Default 10,000. */
@@ -44,6 +44,7 @@ function runCodeTool(limits: ScriptLimits, names: readonly string[]): Tool {
         () => ({ now: Date.now(), seed: [...getRandomValues(new Int32Array(4))] }),
         { effect: "read" },
       );
+      const { runScript } = await flow.busy(import("./run-script.ts"));
       return runScript(code, start, limits, {
         signal: flow.signal,
         busy: flow.busy,

@@ -61,7 +61,7 @@ export function whenOf(
   if (at && !cron) return { at: onceAt(at, rules) };
   if (at || !cron) throw refusal("Give either at, for one turn, or cron, for a turn that repeats.");
   // The process's zone is stored by name, since another process may compute the next tick.
-  const { timeZone } = today(rules.timeZone);
+  const timeZone = rules.timeZone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone;
   const hasName = !check.timeZone(timeZone, []).length;
   return { at: firstTick(cron, rules), repeat: { cron, ...(hasName && { timeZone }) } };
 }

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { check, errorMessage, type Plugin, type PluginHost, type Tool, unlessAborted, usableName } from "../../kit.ts";
 import { type OpenApiServerSettings, type OpenApiSettings, openApiSettings } from "./settings.ts";
-import { loadTools } from "./tools.ts";
 
 export { type OpenApiServerSettings, type OpenApiSettings, openApiSettings } from "./settings.ts";
 
@@ -25,6 +24,7 @@ function toolLoader(name: string, settings: OpenApiServerSettings, { logger }: P
     const started = performance.now();
     retryAt = Number.POSITIVE_INFINITY;
     try {
+      const { loadTools } = await import("./tools.ts");
       const loaded = await loadTools(name, settings, closed);
       tools = loaded.tools;
       for (const warning of loaded.warnings) logger.warn({ server: name }, warningText(name, warning));
@@ -80,6 +80,7 @@ export function openApi(settings: OpenApiSettings = {}): Plugin {
 
 /** Reads each document as an agent would, and says what it found. It calls no operation. */
 export async function probeOpenApi({ servers = {} }: OpenApiSettings) {
+  const { loadTools } = await import("./tools.ts");
   const findings: { status: "ok" | "warn" | "fail"; detail: string }[] = [];
   for (const [name, server] of Object.entries(servers)) {
     try {

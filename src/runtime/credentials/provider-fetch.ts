@@ -1,5 +1,4 @@
-import { request as httpRequest, type IncomingMessage } from "node:http";
-import { request as httpsRequest } from "node:https";
+import type { IncomingMessage } from "node:http";
 import { proxyAgentFor } from "../../lib/proxy-agent.ts";
 
 export const PROVIDER_TIMEOUT_MS = 15_000;
@@ -8,6 +7,7 @@ const MAX_RESPONSE_BYTES = 1_000_000;
 /** A `fetch` for a provider's small answers. Unlike Node's own, it uses the proxy. It follows no redirect. */
 export async function providerFetch(input: string | URL, init: RequestInit = {}): Promise<Response> {
   const url = new URL(input);
+  const transport = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
   const options = {
     method: init.method,
     headers: { "user-agent": "belay", ...Object.fromEntries(new Headers(init.headers)) },
@@ -16,7 +16,7 @@ export async function providerFetch(input: string | URL, init: RequestInit = {})
     signal: AbortSignal.timeout(PROVIDER_TIMEOUT_MS),
   };
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    const request = (url.protocol === "https:" ? httpsRequest : httpRequest)(url, options, resolve);
+    const request = transport.request(url, options, resolve);
     request.on("error", reject).end(init.body?.toString());
   });
   const chunks: Buffer[] = [];
