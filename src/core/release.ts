@@ -1,2 +1,2 @@
 /** The package's version. A test keeps it equal to the one in `package.json`. */
-export const RELEASE = "0.1.0";
+export const RELEASE = "0.2.0";
