@@ -37,7 +37,7 @@ export async function billOf(host: TurnHost): Promise<Bill> {
   for (const { source, text } of setup.sections) charge(source, estimateTokens(text));
   const systemBeforeMiddleware = setup.sections.map(({ text }) => text).join("\n\n");
   charge("middleware", estimateTokens(setup.epoch.system) - estimateTokens(systemBeforeMiddleware));
-  for (const tool of setup.epoch.tools) charge(setup.sourceByTool.get(tool.name) ?? "output", toolTokens(tool));
+  for (const tool of setup.epoch.tools) charge(setup.sourceOf(tool.name) ?? "output", toolTokens(tool));
   for (const message of context.messages) {
     const reference = message.role === "user" ? message.reference : undefined;
     charge(reference || "history", messageTokens(message));

@@ -27,7 +27,7 @@ export interface TurnSetup {
   epoch: Epoch;
   /** For the bill: where each part of the system prompt and each tool came from. */
   sections: { source: string; text: string }[];
-  sourceByTool: Map<string, string>;
+  sourceOf(toolName: string): string | undefined;
 }
 
 const specsByTool = new WeakMap<Tool, ToolSpec>();
@@ -56,7 +56,7 @@ function gatherTools(
   run: Run,
   contributions: (Contribution | undefined)[],
   allows: (name: string) => boolean,
-): SourcedTool[] {
+): { all: SourcedTool[]; byName: Map<string, Tool> } {
   const { tools, plugins } = run.definition;
   const external = (run.journal.control.turn?.settings.tools ?? []).map(
     ({ name, description, parameters }): Tool => ({ name, description, input: parameters }),
@@ -70,25 +70,28 @@ function gatherTools(
   // The model must reach its background calls, even in an agent with no `subagents` capability.
   if (offered.some(([, list]) => list?.some(isBackgroundTool))) offered.push(["background", childTasks.tools]);
 
-  const byName = new Map<string, SourcedTool>();
+  const all: SourcedTool[] = [];
+  const byName = new Map<string, Tool>();
   for (const [source, list = []] of offered) {
     for (const tool of list) {
       const isKept = allows(tool.name) && (tool.restrictedAs?.every(allows) ?? true);
-      if (isKept && !byName.has(tool.name)) byName.set(tool.name, { tool, source });
+      if (!isKept || byName.has(tool.name)) continue;
+      byName.set(tool.name, tool);
+      all.push({ tool, source });
     }
   }
-  return [...byName.values()];
+  return { all, byName };
 }
 
 async function arrangeTools(
   run: Run,
   contributions: (Contribution | undefined)[],
-): Promise<{ all: SourcedTool[]; shown: SourcedTool[]; hidden: string[] }> {
+): Promise<{ all: SourcedTool[]; byName: Map<string, Tool>; shown: SourcedTool[]; hidden: string[] }> {
   const wantsOutput = run.journal.control.turn?.settings.output !== undefined;
   const filters = contributions.flatMap((contribution) => (contribution?.filterTools ? [contribution] : []));
   const allows = (name: string) =>
     !(wantsOutput && name === FINAL_ANSWER) && filters.every((contribution) => contribution.filterTools!(name));
-  const all = gatherTools(run, contributions, allows);
+  const { all, byName } = gatherTools(run, contributions, allows);
   const hidden = new Set<string>();
   for (const plugin of run.definition.plugins) {
     if (!plugin.arrangeTools) continue;
@@ -96,11 +99,12 @@ async function arrangeTools(
       (await plugin.arrangeTools({ tools: [...all], allows, describe: describeTool }, run.ctx)) ?? {};
     for (const name of hide) hidden.add(name);
     for (const tool of add) {
-      if (allows(tool.name) && !all.some((each) => each.tool.name === tool.name))
-        all.push({ tool, source: plugin.name });
+      if (!allows(tool.name) || byName.has(tool.name)) continue;
+      byName.set(tool.name, tool);
+      all.push({ tool, source: plugin.name });
     }
   }
-  return { all, shown: all.filter(({ tool }) => !hidden.has(tool.name)), hidden: [...hidden] };
+  return { all, byName, shown: all.filter(({ tool }) => !hidden.has(tool.name)), hidden: [...hidden] };
 }
 
 /** Combines the agent's definition, the turn's settings and each plugin's `prepare` result. */
@@ -114,7 +118,7 @@ export async function prepareTurn(run: Run): Promise<TurnSetup> {
   const model = lastContributed("model");
   const models = model ? run.services.resolveModels(model) : await modelsOf(run);
   warnOfUnpricedModels(run, models);
-  const { all, shown, hidden } = await arrangeTools(run, contributions);
+  const { all, byName, shown, hidden } = await arrangeTools(run, contributions);
   const tools: ToolSpec[] = [];
   const guides = new Set<string>();
   for (const { tool } of shown) {
@@ -125,7 +129,6 @@ export async function prepareTurn(run: Run): Promise<TurnSetup> {
   }
   if (settings.output) tools.push(finalAnswerSpec(settings.output));
 
-  const byName = new Map(all.map(({ tool }) => [tool.name, tool]));
   const sections = [
     {
       source: "instructions",
@@ -151,7 +154,7 @@ export async function prepareTurn(run: Run): Promise<TurnSetup> {
     sources: definition.contextSources,
     epoch: { system: system.toWellFormed(), tools, model: models[0]!.id, ...(hidden.length > 0 && { hidden }) },
     sections,
-    sourceByTool: new Map(all.map(({ tool, source }) => [tool.name, source])),
+    sourceOf: (name) => all.find(({ tool }) => tool.name === name)?.source,
   };
 }
 

@@ -1,6 +1,7 @@
 import type { IndexName, Tool } from "../../kit.ts";
 
 const INDEX = "tools";
+const SHARED = null;
 
 export interface ToolOwners {
   /** Notes that a turn of this user has these tools. */
@@ -14,15 +15,15 @@ export interface ToolOwners {
  * user's index until another user is given the same object. From then on it is shared, and is not embedded for each.
  */
 export function createToolOwners(): ToolOwners {
-  /** `undefined` for a shared tool. */
-  const owners = new WeakMap<Tool, string | undefined>();
+  const owners = new WeakMap<Tool, string | typeof SHARED>();
   return {
     note(tools, userId) {
       for (const tool of tools) {
-        const isOnlyUser = !owners.has(tool) || owners.get(tool) === userId;
-        owners.set(tool, isOnlyUser ? userId : undefined);
+        const owner = owners.get(tool);
+        if (owner === undefined) owners.set(tool, userId ?? SHARED);
+        else if (owner !== userId && owner !== SHARED) owners.set(tool, SHARED);
       }
     },
-    indexOf: (tool) => ({ name: INDEX, userId: owners.get(tool) }),
+    indexOf: (tool) => ({ name: INDEX, userId: owners.get(tool) ?? undefined }),
   };
 }

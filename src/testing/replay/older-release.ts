@@ -21,7 +21,7 @@ export function isFromOlderRelease({ facts }: LogCursor, position: number): bool
 }
 
 export const isBuiltInTool = ({ builtIn }: ReplayAgent, setup: TurnSetup, name: string): boolean =>
-  builtIn.has(setup.sourceByTool.get(name) ?? "");
+  builtIn.has(setup.sourceOf(name) ?? "");
 
 /** An older release listed the paths of a `knowledge/` that today's only sums up. */
 const KNOWLEDGE_LIST = /^Reference files that you can read when they bear on the task:(?:\n.+)+/m;
