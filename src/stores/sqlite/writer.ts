@@ -5,6 +5,9 @@ import type { DiskSpace } from "./disk-space.ts";
 import type { Connection } from "./driver.ts";
 import { isDiskFull, isLocked, retryDelayMs, toStoreError } from "./errors.ts";
 
+/** Reading the store's size costs as much as a small write, so writes that are not synced do it only this often. */
+const FILL_RESERVE_EVERY = 16;
+
 /** What an operation gets from the transaction that it shares with the rest of its batch. */
 export interface Transaction {
   now: number;
@@ -48,6 +51,7 @@ export function createWriter({ db, name, lockWaitMs, feed, disk, watchers }: Wri
   let queue: Operation[] = [];
   let scheduled = false;
   let isSyncOn = false;
+  let routineWrites = 0;
   let onDrained: (() => void) | undefined;
 
   function runTransaction(batch: Operation[]): void {
@@ -79,7 +83,8 @@ export function createWriter({ db, name, lockWaitMs, feed, disk, watchers }: Wri
       if (!batch[0]!.deletes) throw error;
       disk.retryDeletion(() => runTransaction(batch));
     }
-    disk.fillReserve();
+    const isRoutine = batch.every((operation) => !operation.sync && !operation.deletes);
+    if (!isRoutine || routineWrites++ % FILL_RESERVE_EVERY === 0) disk.fillReserve();
   }
 
   /**
