@@ -1,6 +1,6 @@
 // The SQL for model calls that SQLite and PostgreSQL share. `model_calls` has a row for each call. A trigger adds it to
 // `user_days` and `tenant_days`, which hold each day's totals for each model.
-import { type CallRecord, DAY_MS, type UsageFilter, type UsageKey, type UsageRow } from "../core/spend.ts";
+import { type CallRecord, DAY_MS, type UsageFilter, type UsageKey, type UsageStore } from "../core/spend.ts";
 import type { Usage } from "../core/usage.ts";
 import { decode, encode } from "./columns.ts";
 import { groupSubtotals, type Subtotal, splitRange } from "./usage-rows.ts";
@@ -48,8 +48,14 @@ function subtotalOf([user, tenant, day, model, calls, ...amounts]: SumRow): Subt
   const usage: Usage = { inputTokens, outputTokens, cachedTokens, reasoningTokens };
   if (cacheWriteTokens) usage.cacheWriteTokens = cacheWriteTokens;
   if (costUsd !== null) usage.costUsd = costUsd;
-  const keys = { user: decode(user), tenant: decode(tenant), day: Number(day), model: decode(model) };
-  return { ...keys, calls: Number(calls), usage };
+  return {
+    user: decode(user),
+    tenant: decode(tenant),
+    day: Number(day),
+    model: decode(model),
+    calls: Number(calls),
+    usage,
+  };
 }
 
 export interface UsageDialect {
@@ -75,35 +81,42 @@ const CALLS: Source = { table: "model_calls", time: "at", day: `at / ${DAY_MS}`,
 const USER_DAYS: Source = { table: "user_days", time: "day", day: "day", calls: "sum(calls)" };
 const TENANT_DAYS: Source = { ...USER_DAYS, table: "tenant_days" };
 
+/** The query for one shape of filter. Its values are the agent, the start, the end, and the user and tenant if given. */
+function sumsQuery(dialect: UsageDialect, source: Source, { by, userId, tenant }: UsageFilter): string {
+  let count = 0;
+  const next = () => dialect.placeholder(++count);
+  const conditions = [`agent = ${next()}`, `${source.time} >= ${next()}`, `${source.time} < ${next()}`];
+  if (userId !== undefined) conditions.push(dialect.equals("user_id", next()));
+  if (tenant !== undefined) conditions.push(dialect.equals("tenant", next()));
+
+  const columns: Record<UsageKey, string> = { user: "user_id", tenant: "tenant", day: source.day, model: "model" };
+  const keys = Object.entries(columns).map(([key, column]) => (by.includes(key as UsageKey) ? column : "''"));
+  const grouped = keys.filter((column) => column !== "''");
+  return `SELECT ${keys}, ${source.calls}, ${SUMS}
+    FROM ${dialect.table(source.table)} WHERE ${conditions.join(" AND ")} GROUP BY ${["agent", ...grouped]}`;
+}
+
 /** Reads whole days from their totals, and only parts of days from the calls themselves. */
-export async function readTotals(dialect: UsageDialect, agent: string, filter: UsageFilter): Promise<UsageRow[]> {
-  const { by, userId, tenant } = filter;
+export function totalsReader(dialect: UsageDialect): UsageStore["totals"] {
+  // Quotas ask at every step, so the text of each query is built once. Filters have only a few shapes.
+  const queries = new Map<string, string>();
 
-  function select(source: Source, [from, to]: [number, number]): Promise<SumRow[]> {
-    const values: (string | number)[] = [];
-    const bind = (value: string | number) => dialect.placeholder(values.push(value));
-    const conditions = [
-      `agent = ${bind(encode(agent))}`,
-      `${source.time} >= ${bind(Math.ceil(from))}`,
-      `${source.time} < ${bind(Math.ceil(to))}`,
-    ];
-    if (userId !== undefined) conditions.push(dialect.equals("user_id", bind(encode(userId))));
-    if (tenant !== undefined) conditions.push(dialect.equals("tenant", bind(encode(tenant))));
-
-    const columns: Record<UsageKey, string> = { user: "user_id", tenant: "tenant", day: source.day, model: "model" };
-    const keys = Object.entries(columns).map(([key, column]) => (by.includes(key as UsageKey) ? column : "''"));
-    const grouped = keys.filter((column) => column !== "''");
-    return dialect.all(
-      `SELECT ${keys}, ${source.calls}, ${SUMS}
-       FROM ${dialect.table(source.table)} WHERE ${conditions.join(" AND ")} GROUP BY ${["agent", ...grouped]}`,
-      values,
-      !grouped.length,
-    );
+  function select(agent: string, filter: UsageFilter, source: Source, [from, to]: [number, number]): Promise<SumRow[]> {
+    const { by, userId, tenant } = filter;
+    const shape = `${source.table} ${userId !== undefined} ${tenant !== undefined} ${[...new Set(by)]}`;
+    if (!queries.has(shape)) queries.set(shape, sumsQuery(dialect, source, filter));
+    const values = [encode(agent), Math.ceil(from), Math.ceil(to)];
+    if (userId !== undefined) values.push(encode(userId));
+    if (tenant !== undefined) values.push(encode(tenant));
+    return dialect.all(queries.get(shape)!, values, !by.length);
   }
 
-  const { days, edges } = splitRange(filter);
-  const needsUsers = userId !== undefined || by.includes("user");
-  const parts = edges.map((edge) => select(CALLS, edge));
-  if (days) parts.push(select(needsUsers ? USER_DAYS : TENANT_DAYS, days));
-  return groupSubtotals((await Promise.all(parts)).flat().map(subtotalOf), by);
+  return async (agent, filter) => {
+    const { days, edges } = splitRange(filter);
+    const needsUsers = filter.userId !== undefined || filter.by.includes("user");
+    const parts = edges.map((edge) => select(agent, filter, CALLS, edge));
+    if (days) parts.push(select(agent, filter, needsUsers ? USER_DAYS : TENANT_DAYS, days));
+    const rows = parts.length === 1 ? await parts[0]! : (await Promise.all(parts)).flat();
+    return groupSubtotals(rows.map(subtotalOf), filter.by);
+  };
 }

@@ -5,8 +5,8 @@ import {
   CALL_COLUMNS,
   type CallRow,
   callRow,
-  readTotals,
   type SumRow,
+  totalsReader,
   USAGE_COLUMNS,
   type UsageDialect,
 } from "../usage-sql.ts";
@@ -57,7 +57,7 @@ export function postgresUsage(db: Database): UsageStore {
         db,
         calls.map((call) => callRow(agent, call)),
       ),
-    totals: (agent, filter) => readTotals(dialect, agent, filter),
+    totals: totalsReader(dialect),
     async prune(agent, before) {
       await query(
         `WITH calls AS (DELETE FROM ${schema}.model_calls WHERE agent = $1 AND at < $2::bigint * ${DAY_MS}),

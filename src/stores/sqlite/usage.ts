@@ -4,8 +4,8 @@ import {
   addToTotal,
   CALL_COLUMNS,
   callRow,
-  readTotals,
   type SumRow,
+  totalsReader,
   USAGE_COLUMNS,
   type UsageDialect,
 } from "../usage-sql.ts";
@@ -58,7 +58,7 @@ export function sqliteUsage({ db, read, write }: DatabaseAccess): UsageStore {
 
   return {
     add: (agent, calls) => write(() => insertCalls(db, agent, calls)),
-    totals: (agent, filter) => readTotals(dialect, agent, filter),
+    totals: totalsReader(dialect),
     prune: (agent, before) => write(() => prune(encode(agent), dayNumber(before)), { deletes: true }),
   };
 }
