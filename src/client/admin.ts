@@ -1,4 +1,4 @@
-import type { AdminSessionInfo } from "../core/admin.ts";
+import type { AdminSessionInfo, FeedbackRecord } from "../core/admin.ts";
 import type { AuditEntry } from "../core/audit.ts";
 import type { UndeliveredMessage } from "../core/outbox.ts";
 import type { UsageQuery, UsageRow } from "../core/spend.ts";
@@ -26,6 +26,9 @@ export interface RemoteAdmin {
   audit(query?: Paging): Promise<{ audit: AuditEntry[]; next?: string }>;
   /** The notices that the outbox gave up on. */
   undelivered(query?: Paging): Promise<{ undelivered: UndeliveredMessage[]; next?: string }>;
+  feedback(
+    query?: Paging & { userId?: string; score?: 1 | -1 },
+  ): Promise<{ feedback: FeedbackRecord[]; next?: string }>;
   /** This sends no request. */
   session(userId: string, sessionId: string): AdminSession;
   eraseUser(userId: string): Promise<void>;
@@ -44,6 +47,7 @@ export function remoteAdmin(transport: Transport, agentPath: string, idleMs: num
     },
     audit: (query) => transport.json(`${path}/audit`, { query }),
     undelivered: (query) => transport.json(`${path}/undelivered`, { query }),
+    feedback: (query) => transport.json(`${path}/feedback`, { query }),
     session(userId, sessionId) {
       const { snapshot, status, events, interrupt } = remoteSession(transport, userPath(userId), sessionId, idleMs);
       async function post(action: string, json: object, repeat?: "safe"): Promise<void> {

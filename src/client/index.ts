@@ -6,7 +6,18 @@ import { type FilePlace, type RemoteFiles, remoteFiles } from "./files.ts";
 import { type RemoteSession, randomId, remoteSession } from "./session.ts";
 import { ApiError, type ClientOptions, createTransport, segment } from "./transport.ts";
 
-export type { Bill, PastRequest, SearchHit, SessionInfo, SessionSnapshot, SessionStatus } from "../core/agent.ts";
+export type {
+  Bill,
+  Feedback,
+  PastRequest,
+  QueuedInput,
+  RewindResult,
+  SearchHit,
+  SessionInfo,
+  SessionSnapshot,
+  SessionStatus,
+  TurnInfo,
+} from "../core/agent.ts";
 export type { AgentInfo, FileEntry, PendingRequest, ServerInfo, SessionPage } from "../core/api.ts";
 export type { AgentEvent, Reply } from "../core/event.ts";
 export type { FilePart, Input, InputWithFiles, Message, Part } from "../core/message.ts";

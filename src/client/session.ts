@@ -1,4 +1,14 @@
-import type { Bill, PastRequest, RunOptions, ScheduledTurn, SessionSnapshot, SessionStatus } from "../core/agent.ts";
+import type {
+  Bill,
+  Feedback,
+  PastRequest,
+  RewindOptions,
+  RewindResult,
+  RunOptions,
+  ScheduledTurn,
+  SessionSnapshot,
+  SessionStatus,
+} from "../core/agent.ts";
 import type { TurnRequest, UnfinishedTurn } from "../core/api.ts";
 import type { AgentEvent, Reply } from "../core/event.ts";
 import type { InputWithFiles } from "../core/message.ts";
@@ -47,7 +57,14 @@ export interface RemoteSession {
   status(): Promise<SessionStatus>;
   /** A snapshot's `values` alone. */
   values(): Promise<SessionSnapshot["values"]>;
-  steer(input: InputWithFiles): Promise<void>;
+  /** It sends a `requestId`, generated unless you give one, so a retry is read once. */
+  steer(input: InputWithFiles, options?: { requestId?: string }): Promise<void>;
+  /** Takes back input that a snapshot lists in `queued`. Rejects with `not_found` once the agent has read it. */
+  withdraw(id: string): Promise<void>;
+  /** Takes a turn and the later ones out of the conversation, and lists their writes. */
+  rewind(options: RewindOptions): Promise<RewindResult>;
+  update(changes: { title: string }): Promise<void>;
+  feedback(turnId: string, feedback: Feedback): Promise<void>;
   observe(input: InputWithFiles): Promise<void>;
   interrupt(turnId?: string): Promise<void>;
   resume(): Promise<{ turnId: string }>;
@@ -118,7 +135,15 @@ export function remoteSession(
     snapshot: ({ last } = {}) => transport.json(path, { query: { last } }),
     status: () => transport.json(`${path}/status`),
     values: async () => (await transport.json<Pick<SessionSnapshot, "values">>(`${path}/values`)).values,
-    steer: (input) => postAction("steer", { input }),
+    steer: (input, { requestId = randomId() } = {}) => postAction("steer", { input, requestId }, "safe"),
+    async withdraw(id) {
+      await transport.json(`${path}/queued/${segment(id)}`, { method: "DELETE" });
+    },
+    rewind: (options) => post("rewind", options),
+    async update(changes) {
+      await transport.json(path, { method: "PATCH", json: changes, repeat: "safe" });
+    },
+    feedback: (turnId, feedback) => postAction(`turns/${segment(turnId)}/feedback`, feedback, "safe"),
     observe: (input) => postAction("observe", { input }),
     interrupt: (turnId) => postAction("interrupt", { turnId }, turnId ? "safe" : undefined),
     resume: () => post("resume"),

@@ -1,4 +1,4 @@
-import type { BelayAgent, SessionInfo } from "./agent.ts";
+import type { BelayAgent, Feedback, SessionInfo } from "./agent.ts";
 import type { AuditEntry, AuditFilter } from "./audit.ts";
 import type { SessionFilter } from "./store.ts";
 
@@ -13,6 +13,25 @@ export interface AdminSessionInfo extends SessionInfo {
 
 export type AdminSessionFilter = Omit<SessionFilter, "agent" | "parent" | "awaitsRole">;
 
+/** One rating of one turn. All but `at` is stored as JSON, so its field names never change. */
+export interface FeedbackRecord extends Feedback {
+  userId?: string;
+  tenant?: string;
+  sessionId: string;
+  turnId: string;
+  /** Milliseconds since 1970. */
+  at: number;
+}
+
+export interface FeedbackFilter {
+  tenant?: string;
+  userId?: string;
+  score?: Feedback["score"];
+  /** Those after this one in the order: `at` falling, then `turnId` falling. */
+  before?: { at: number; turnId?: string };
+  limit: number;
+}
+
 /** What the admin routes need of an agent. It checks no role or tenant, and is not public. */
 export interface Admin {
   /** Every user's sessions, newest first. Children's are left out. */
@@ -21,6 +40,8 @@ export interface Admin {
   findSession(userId: string, sessionId: string): Promise<AdminSessionInfo | undefined>;
   /** The tenants of a user's sessions or, if none has one, of the user's model calls. */
   tenantsOf(userId: string): Promise<string[]>;
+  /** The newest first. */
+  feedback(filter: FeedbackFilter): Promise<FeedbackRecord[]>;
   audit(filter: AuditFilter): Promise<AuditEntry[]>;
   addToAudit(entry: Omit<AuditEntry, "id" | "at">): Promise<void>;
 }

@@ -52,6 +52,8 @@ export interface PendingRequest extends InputRequest {
 
 export interface TurnRequest {
   requestId?: string;
+  /** Your own id for the input. A snapshot gives it back with the turn. */
+  messageId?: string;
   /** When the turn starts: a `Date`, ISO text, or milliseconds since 1970. It needs a trusted key. */
   at?: Date | string | number;
   extra?: unknown;

@@ -24,6 +24,7 @@ export type AuditAction =
   | "list_sessions"
   | "view_usage"
   | "view_undelivered"
+  | "view_feedback"
   | "view_session"
   | "view_status"
   | "view_events"

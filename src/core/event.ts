@@ -96,6 +96,9 @@ export type EventBody =
   | { type: "input_resolved"; request: InputRequest; answer?: Answer; by?: Actor }
   /** A person has taken the conversation, or has given it back. `reason` is what a tool gave to `ctx.handOff`. */
   | { type: "handoff"; on: boolean; reason?: string }
+  /** That turn and the later ones have left the conversation, which is as it was in commit `backTo`. */
+  | { type: "rewound"; beforeTurn: string; backTo: number }
+  | { type: "session_updated"; title: string }
   | { type: "compaction"; tokensBefore: number; tokensAfter: number }
   /** Only a child's `agent_start` and `agent_end` are kept in its parent's log; its own session has the rest. */
   | { type: "subagent"; label: string; toolCallId?: string; event: AgentEvent }

@@ -1,6 +1,6 @@
 import type { Actor, AuthOption } from "./auth.ts";
 import type { Caller } from "./context.ts";
-import type { AgentEvent, BusEvent, Reply, StepEvent } from "./event.ts";
+import type { AgentEvent, BusEvent, Reply, StepEvent, TurnStatus } from "./event.ts";
 import type { Json } from "./json.ts";
 import type { Input, InputWithFiles, Message, ToolCall } from "./message.ts";
 import type { ModelRequest } from "./model.ts";
@@ -29,6 +29,8 @@ export interface SessionIds extends Caller {
 
 export interface SubmitOptions extends TurnOptions<Schema | undefined> {
   requestId?: string;
+  /** Your own id for the input. A snapshot gives it back with the turn. */
+  messageId?: string;
   /** Replaces the `auth` that was given to `session()`. */
   auth?: AuthOption;
   /** The turn starts at this time, and holds up nothing until then: a `Date`, ISO text, or milliseconds since 1970. */
@@ -69,10 +71,51 @@ export interface SessionStatus {
   steps?: StepEvent[];
 }
 
+export interface Feedback {
+  score: 1 | -1;
+  comment?: string;
+}
+
+export interface TurnInfo {
+  turnId: string;
+  /** When it started, in milliseconds since 1970. */
+  at: number;
+  status: "running" | TurnStatus;
+  /** The index of its first message in the snapshot's `messages`. */
+  from: number;
+  messageId?: string;
+  feedback?: Feedback;
+}
+
+/** Steering, or a submitted turn's input, that the agent has not read. */
+export interface QueuedInput {
+  id: string;
+  input: Message[];
+  /** Absent for steering. */
+  turnId?: string;
+  messageId?: string;
+}
+
+export interface RewindOptions {
+  beforeTurn: string;
+  /** Changes nothing, and only gives the result. */
+  dryRun?: boolean;
+}
+
+export interface RewindResult {
+  /** The calls of the rewound turns and their children that changed something. They are not undone. */
+  writes: { tool: string; args: ToolCall["args"] }[];
+  /** The files that could not be restored. It is empty, because a rewind restores no files. */
+  conflicts: string[];
+}
+
 export interface SessionSnapshot {
   state: SessionStateName;
   /** The transcript. */
   messages: Message[];
+  /** The turns that begin in `messages`. */
+  turns: TurnInfo[];
+  queued: QueuedInput[];
   values: Record<string, Json>;
   pending: InputRequest[];
   /** `events({ after: seq })` goes on from exactly here. */
@@ -127,12 +170,42 @@ export interface Session {
    */
   peek(turnId: string): Promise<Reply<unknown> | undefined>;
   /**
-   * Gives the running turn more input before its next model call. If the session is idle, it starts a turn.
+   * Gives the running turn more input before its next model call. If the session is idle, it starts a turn. A repeated
+   * `requestId` is stored once.
    *
    * @example
    * await session.steer("Use the north berth.");
    */
-  steer(input: InputWithFiles): Promise<void>;
+  steer(input: InputWithFiles, options?: { requestId?: string }): Promise<void>;
+  /**
+   * Takes back input that a snapshot lists in `queued`. Rejects with `not_found` once the agent has read it.
+   *
+   * @example
+   * await session.withdraw(snapshot.queued[0].id);
+   */
+  withdraw(id: string): Promise<void>;
+  /**
+   * Takes a turn and the later ones out of the conversation. To edit or regenerate, rewind and then submit. Rejects with
+   * `conflict` while a turn is running or queued.
+   *
+   * @example
+   * const { writes } = await session.rewind({ beforeTurn: turnId });
+   */
+  rewind(options: RewindOptions): Promise<RewindResult>;
+  /**
+   * Changes the session's title.
+   *
+   * @example
+   * await session.update({ title: "March sailings" });
+   */
+  update(changes: { title: string }): Promise<void>;
+  /**
+   * Rates a turn, in place of any earlier rating. The model never sees it.
+   *
+   * @example
+   * await session.feedback(turnId, { score: -1, comment: "It sails on Monday." });
+   */
+  feedback(turnId: string, feedback: Feedback): Promise<void>;
   /**
    * Stores a signal, which ends one `flow.waitFor` of that name, now or later. A repeated `requestId` is stored once.
    *
@@ -194,12 +267,13 @@ export interface Session {
   messages(options?: { upTo?: number; images?: boolean }): AsyncIterable<Message>;
   /**
    * The transcript, values and pending requests, all as of one commit. With `last`, only that many of the newest
-   * messages, at a cost that does not grow with the session.
+   * messages, at a cost that does not grow with the session. With `messages: false`, `messages` is empty and
+   * `turns` is as it would be otherwise.
    *
    * @example
    * const { messages, seq } = await session.snapshot();
    */
-  snapshot(options?: { last?: number }): Promise<SessionSnapshot>;
+  snapshot(options?: { last?: number; messages?: boolean }): Promise<SessionSnapshot>;
   /**
    * Whether the session is idle, running or suspended, and what it has used.
    *
@@ -275,7 +349,7 @@ export interface Session {
 
 export interface SessionInfo {
   sessionId: string;
-  /** The start of its first message. */
+  /** What `update` set, or else the start of its first message. */
   title: string;
   state: SessionStateName;
   /** How many requests wait for an answer. */

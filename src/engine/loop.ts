@@ -8,7 +8,7 @@ import { isPassiveWait } from "../session/steps.ts";
 import { budgetLeft, isBudgetSpent } from "./budget.ts";
 import { beforeStep } from "./context/before-step.ts";
 import { enterEpoch, prepareTurn, type TurnSetup } from "./context/prepare-turn.ts";
-import { referenceMessage, refreshReferences } from "./context/references.ts";
+import { noteLeftovers, referenceMessage, refreshReferences } from "./context/references.ts";
 import { askModel } from "./model/ask-model.ts";
 import {
   FINAL_ANSWER,
@@ -84,6 +84,7 @@ async function runModelStep(run: Run, setup: TurnSetup, sourcesLoaded: boolean):
     );
   }
   await beforeStep(run, setup, "step");
+  noteLeftovers(run, inputIsUnsent);
   if (!turn.closing && turn.iters >= setup.maxIters) {
     journal.append({ type: "closing", reason: "max_iters", maxIters: setup.maxIters, currentIter: turn.iters });
   }

@@ -96,6 +96,8 @@ export interface TurnHost {
   readInbox(options: { steering: boolean; fresh?: boolean }): Promise<void>;
   /** Calls `listener` when new items are in the inbox. Returns a function that stops it. */
   watchInbox(listener: () => void): () => void;
+  /** Applies the inbox items that cannot wait for the next step, such as a withdrawal. Returns whether there were any. */
+  applyUrgentItems?(): boolean;
   /** Whether the user's or the tenant's quota is used up. Absent if the agent has none. */
   isOverQuota?(): Promise<boolean>;
   /** Whether the agent is closing, so that another process should continue the turn. */

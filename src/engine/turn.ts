@@ -186,6 +186,9 @@ export async function runTurn(host: TurnHost, input: Input): Promise<RunResult> 
     return { ending, output: reply.output };
   }
 
+  const stopWatching = host.watchInbox(() => {
+    if (inputLogged && !host.signal.aborted && host.applyUrgentItems?.()) commitSoon();
+  });
   try {
     return await unlessAborted(host.signal, runWithMiddleware());
   } catch (cause) {
@@ -198,6 +201,7 @@ export async function runTurn(host: TurnHost, input: Input): Promise<RunResult> 
     const shown = message === messageOf(error) ? error : new BelayError(error.code, message);
     return { error: shown, ending: { status: "failed", error: { code: error.code, message }, withheld } };
   } finally {
+    stopWatching();
     run.values.commit();
     isOver = true;
   }

@@ -54,7 +54,7 @@ export function corsHeaders(
   if (!isPreflight(request)) return { ...allowed, "access-control-expose-headers": exposed };
   return {
     ...allowed,
-    "access-control-allow-methods": "GET, POST, PUT, DELETE",
+    "access-control-allow-methods": "GET, POST, PUT, PATCH, DELETE",
     "access-control-allow-headers": request.headers.get("access-control-request-headers") ?? "",
     "access-control-max-age": "600",
   };

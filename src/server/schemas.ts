@@ -159,11 +159,31 @@ export const failure = name("Error", z.object({ error: z.object({ code: z.string
 
 const handedOff = z.literal(true).optional().describe("A person has the conversation.");
 
+export const feedback = z.strictObject({ score: z.literal([1, -1]), comment: z.string().optional() });
+
+const turnInfo = z.object({
+  turnId: z.string(),
+  at: z.number(),
+  status: z.enum(["running", "completed", "suspended", "interrupted", "failed"]),
+  from: z.int().describe("The index of its first message in `messages`."),
+  messageId: z.string().optional(),
+  feedback: feedback.optional(),
+});
+
+const queuedInput = z.object({
+  id: z.string(),
+  input: z.array(message),
+  turnId: z.string().optional().describe("Absent for steering."),
+  messageId: z.string().optional(),
+});
+
 export const snapshot = name(
   "Snapshot",
   z.object({
     state,
     messages: z.array(message),
+    turns: z.array(turnInfo),
+    queued: z.array(queuedInput),
     values: object,
     pending: z.array(inputRequest),
     seq: z.int(),

@@ -6,7 +6,7 @@ const CHUNK_CHARS = 64_000;
 /** A whole snapshot as JSON text, in chunks, because a long session may not fit in memory. */
 export async function snapshotJson(session: Session): Promise<AsyncIterable<string>> {
   // Read before the first chunk is asked for, so that a failure still gets an HTTP status.
-  const { messages: _, ...rest } = await session.snapshot({ last: 0 });
+  const { messages: _, ...rest } = await session.snapshot({ messages: false });
 
   async function* chunks(): AsyncIterable<string> {
     let chunk = `${JSON.stringify(rest).slice(0, -1)},"messages":[`;

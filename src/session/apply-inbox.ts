@@ -3,7 +3,7 @@ import type { Change } from "./change.ts";
 import { activeTurn, type Control, pendingRequests } from "./control.ts";
 import type { Fact } from "./facts.ts";
 import { changeHandoff } from "./handoff.ts";
-import { answerItem, type Item, type ItemOf, interruptsTurn } from "./inbox.ts";
+import { answerItem, type Item, type ItemOf, interruptsTurn, isQueuedInput } from "./inbox.ts";
 import { fileFacts } from "./shared-files.ts";
 import { applySignal } from "./signals.ts";
 
@@ -17,6 +17,14 @@ export function applyInboxItem(control: Control, item: Item, items: readonly Ite
   switch (item.type) {
     case "values":
       return { facts: [{ type: "values", values: item.values }] };
+    case "title":
+      return { facts: [{ type: "title", title: item.title }] };
+    case "feedback":
+      return { facts: [{ type: "feedback", turnId: item.turnId, feedback: item.feedback }] };
+    case "withdraw": {
+      const isUnread = items.some((other) => other.id === item.itemId && isQueuedInput(other));
+      return isUnread ? { facts: [{ type: "withdrawn", orderId: item.id }], consume: [item.itemId] } : {};
+    }
     case "usage":
       return { facts: [{ type: "usage", usage: item.usage }] };
     case "answer": {

@@ -1,3 +1,4 @@
+import type { Feedback } from "../core/agent.ts";
 import type { Actor } from "../core/auth.ts";
 import type { Task } from "../core/context.ts";
 import type { ErrorInfo } from "../core/errors.ts";
@@ -121,6 +122,14 @@ export interface TaskState extends Task {
   told: boolean;
   /** A deeper descendant's task, listed only so that its requests can be answered here. */
   relayed?: true;
+  /** Its turn was rewound. It is listed only so that its last report starts no turn. */
+  rewound?: true;
+}
+
+/** The entries that one rewind took out. `to` is the rewind's own entry. */
+export interface Rewind {
+  from: number;
+  to: number;
 }
 
 /** The control state: all of a session but its messages. It is small, plain JSON, and a checkpoint is a copy of it. */
@@ -128,6 +137,20 @@ export interface Control {
   /** The last entry that was folded. */
   seq: number;
   title: string;
+  /** A caller chose the title. */
+  isTitleChosen?: true;
+  /** By turn id. */
+  feedback?: Record<string, Feedback>;
+  /** Oldest first. */
+  rewinds?: Rewind[];
+  /** The latest writes of rewound turns, as the model is told of them. */
+  rewoundWrites?: string[];
+  /** The settings of the last turn that was rewound, until the next turn starts. */
+  rewoundSettings?: TurnSettings;
+  /** The transcript ends with the words of an interrupted reply. */
+  endsUnfinished?: true;
+  /** The entry that first set each value. A checkpoint of format 1 lacks it. */
+  valuesSince?: Record<string, number>;
   /** The tenant of the latest turn that had one. */
   tenant?: string;
   /** Set while a person has the conversation. */
@@ -136,7 +159,7 @@ export interface Control {
   values: Record<string, Json>;
   /** What approvals with `remember` have allowed. */
   remembered: Remembered[];
-  /** Fingerprints of the uncertain writes. */
+  /** Fingerprints of the uncertain writes, and of those of rewound turns. */
   doubts: string[];
   tasks: TaskState[];
   /** What this session inherits from its parent, if it is a child. */
@@ -184,15 +207,17 @@ export function activeTurn({ turn }: Control): TurnState | undefined {
   return turn?.status === "running" || turn?.status === "suspended" ? turn : undefined;
 }
 
+const lastSettings = ({ turn, rewoundSettings }: Control): TurnSettings => turn?.settings ?? rewoundSettings ?? {};
+
 /** Whom the current turn, or the last, acts for. */
-export function turnIdentity({ turn }: Control): TurnIdentity {
-  const { auth, definitionLocked } = turn?.settings ?? {};
+export function turnIdentity(control: Control): TurnIdentity {
+  const { auth, definitionLocked } = lastSettings(control);
   return { auth, definitionLocked };
 }
 
 /** The settings of a turn that the current one leads to, with no caller of its own. */
 export function laterTurnSettings(control: Control): TurnSettings {
-  const { extra, variant } = control.turn?.settings ?? {};
+  const { extra, variant } = lastSettings(control);
   return { ...turnIdentity(control), extra, variant: variant?.permissions && { permissions: variant.permissions } };
 }
 

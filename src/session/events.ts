@@ -92,6 +92,12 @@ function factEvents(fact: Fact, entry: Entry, sessionId: string): EventBody[] {
       return [{ type: "exceed_max_iters", maxIters: fact.maxIters, currentIter: fact.currentIter }];
     case "reply":
       return replyEvents(fact);
+    case "partial":
+      return blockEvents("text", fact.id, fact.text);
+    case "rewound":
+      return [{ type: "rewound", beforeTurn: fact.beforeTurn, backTo: fact.from - 1 }];
+    case "title":
+      return [{ type: "session_updated", title: fact.title }];
     case "result": {
       const { toolCallId: id, content, isError = false } = fact.message;
       const name = fact.tool ?? fact.message.name;

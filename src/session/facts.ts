@@ -1,4 +1,4 @@
-import type { Budget } from "../core/agent.ts";
+import type { Budget, Feedback, RewindResult } from "../core/agent.ts";
 import type { Actor, Auth } from "../core/auth.ts";
 import type { Lineage, Task } from "../core/context.ts";
 import type { ErrorInfo } from "../core/errors.ts";
@@ -20,6 +20,8 @@ export interface TurnIdentity {
 
 /** What the caller chose for one turn. It is stored so that any process can continue the turn. */
 export interface TurnSettings extends TurnIdentity {
+  /** The caller's own id for the input. */
+  messageId?: string;
   extra?: Json;
   instructions?: string;
   output?: JsonSchema;
@@ -51,6 +53,8 @@ export interface Inheritance {
   /** The parent first. */
   ancestors: Ancestor[];
   remembered: Remembered[];
+  /** Fingerprints of the writes that must not run again unasked. */
+  doubts?: string[];
   permissions?: Permissions;
   extra?: Json;
   /** The tenant of the parent's session. */
@@ -174,6 +178,21 @@ export interface MidCall {
   isHeld?: true;
 }
 
+/** Takes the entries from `from` to this one out of the conversation. The other fields say how that changes the state. */
+export interface RewoundFact {
+  type: "rewound";
+  beforeTurn: string;
+  from: number;
+  contextFrom: number;
+  /** The values that get their earlier content back, and the names of those that did not exist. */
+  values: Record<string, Json>;
+  unset: string[];
+  /** How many user messages leave the transcript. */
+  userMessages: number;
+  taskIds: string[];
+  writes: RewindResult["writes"];
+}
+
 export type Fact =
   /** A turn starts. `direct`: it is a direct call. `heritage`: what it inherits, if the session is a child. */
   | { type: "turn"; settings: TurnSettings; direct?: true; heritage?: Inheritance }
@@ -209,6 +228,13 @@ export type Fact =
   /** The next model call is the turn's last, and may use no tool. */
   | { type: "closing"; reason: "max_iters" | "stuck"; maxIters: number; currentIter: number }
   | ReplyFact
+  /** The text that listeners had seen of the attempt `id` when the turn was interrupted. */
+  | { type: "partial"; id: string; text: string }
+  | RewoundFact
+  | { type: "title"; title: string }
+  | { type: "feedback"; turnId: string; feedback: Feedback }
+  /** The `withdraw` item `orderId` came in time. Nothing of the input is kept. */
+  | { type: "withdrawn"; orderId: string }
   /** A tool that is not a read is about to run. `target` is set if middleware changed the model's call. */
   | { type: "started"; callId: string; effect: Effect; target?: Target }
   | ResultFact

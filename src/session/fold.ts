@@ -15,6 +15,7 @@ import {
 } from "./facts.ts";
 import { foldAnswer, foldAsked } from "./fold-requests.ts";
 import { foldLearned, foldReport, foldTask } from "./fold-tasks.ts";
+import { foldRewound } from "./rewinds.ts";
 import { foldFile } from "./shared-files.ts";
 import { endSleep, foldStep, workflowStateOf } from "./steps.ts";
 
@@ -34,6 +35,8 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
     case "turn":
       control.turn = { ...newTurn(fact, stamp), ...(control.files && { files: control.files }) };
       delete control.files;
+      delete control.rewoundSettings;
+      if (fact.heritage?.doubts) control.doubts = [...new Set([...control.doubts, ...fact.heritage.doubts])];
       control.tenant = fact.settings.auth?.tenant ?? fact.heritage?.tenant ?? control.tenant;
       // A child keeps the lineage of its first turn.
       if (fact.heritage) control.heritage = { ...fact.heritage, lineage: (control.heritage ?? fact.heritage).lineage };
@@ -57,6 +60,20 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
       break;
     case "reply":
       foldReply(control, turn, fact);
+      break;
+    case "partial":
+      turn.text = fact.text;
+      control.endsUnfinished = true;
+      break;
+    case "rewound":
+      foldRewound(control, fact, stamp);
+      break;
+    case "title":
+      control.title = fact.title;
+      control.isTitleChosen = true;
+      break;
+    case "feedback":
+      control.feedback = { ...control.feedback, [fact.turnId]: fact.feedback };
       break;
     case "started": {
       const call = findOpenCall(turn, fact.callId);
@@ -103,7 +120,7 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
       delete control.heritage;
       break;
     case "values":
-      control.values = { ...control.values, ...fact.values };
+      foldValues(control, fact, stamp);
       break;
     case "handoff":
       if (fact.on) control.handedOff = true;
@@ -124,6 +141,7 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
       break;
     case "epoch":
     case "custom":
+    case "withdrawn":
       break;
     default:
       throw new Error(`unknown kind of fact ${JSON.stringify((fact satisfies never as Fact).type)}`);
@@ -148,12 +166,20 @@ function newTurn(fact: FactOf<"turn">, stamp: Stamp): TurnState {
   };
 }
 
+function foldValues(control: Control, { values }: FactOf<"values">, { seq }: Stamp): void {
+  const added = Object.keys(values).filter((name) => !Object.hasOwn(control.values, name));
+  if (added.length)
+    control.valuesSince = { ...control.valuesSince, ...Object.fromEntries(added.map((name) => [name, seq])) };
+  control.values = { ...control.values, ...values };
+}
+
 function titleOf({ content }: Message): string {
   const text = replaceAttachments(textOf(content), ({ name }) => name);
   return clip(head(text, 400).replace(/\s+/g, " ").trim(), TITLE_LENGTH);
 }
 
 function foldMessages(control: Control, { as, messages }: FactOf<"messages">): void {
+  delete control.endsUnfinished;
   if (control.userMessages !== undefined) control.userMessages += messages.filter(({ role }) => role === "user").length;
   const first = control.title ? undefined : messages.find((message) => message.role === "user");
   if (first) control.title = titleOf(first);
@@ -166,6 +192,7 @@ function foldMessages(control: Control, { as, messages }: FactOf<"messages">): v
 }
 
 function foldReply(control: Control, turn: TurnState, fact: ReplyFact): void {
+  delete control.endsUnfinished;
   control.usage = addUsage(control.usage, fact.usage);
   turn.usage = addUsage(turn.usage, fact.usage);
   turn.iters++;

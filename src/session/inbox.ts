@@ -2,7 +2,7 @@ import type { Actor } from "../core/auth.ts";
 import type { Json } from "../core/json.ts";
 import type { Input, Message } from "../core/message.ts";
 import type { Answer } from "../core/permissions.ts";
-import type { Repeat } from "../core/session.ts";
+import type { Feedback, Repeat } from "../core/session.ts";
 import type { InboxItem } from "../core/store.ts";
 import type { Usage } from "../core/usage.ts";
 import type { Inheritance, Report, TurnIdentity, TurnSettings } from "./facts.ts";
@@ -30,6 +30,10 @@ export type ItemBody =
   /** A descendant of this session waits for a signal, or has stopped waiting. */
   | { type: "listen"; name: string; sessionId: string; waitId: string }
   | { type: "unlisten"; listenId: string }
+  | { type: "title"; title: string }
+  | { type: "feedback"; turnId: string; feedback: Feedback }
+  /** Removes the input `itemId` from the inbox, if it is still there. */
+  | { type: "withdraw"; itemId: string }
   | { type: "values"; values: Record<string, Json> }
   | { type: "usage"; usage: Usage };
 
@@ -59,4 +63,9 @@ export function interruptItem(turnId: string, unique: string): Item {
 
 export function interruptsTurn(items: readonly Item[], turnId: string): boolean {
   return items.some((item) => item.type === "interrupt" && item.turnId === turnId);
+}
+
+/** Whether the item is input that a caller can see and withdraw. A direct call's is not, since its caller waits for it. */
+export function isQueuedInput(item: Item): item is ItemOf<"steer" | "turn"> {
+  return item.type === "steer" || (item.type === "turn" && !item.direct && !item.heritage);
 }

@@ -31,10 +31,17 @@ export interface ModelContext extends History {
   reported?: { tokens: number; length: number };
   /** At least the size of `messages`. */
   size: ContextSize;
+  /** A rewind has emptied it. It must be built again from the log before it is used. */
+  isStale?: true;
 }
 
 export function emptyContext(): ModelContext {
   return { messages: [], open: [], task: [], references: new Map(), size: { text: 0, images: 0 } };
+}
+
+export function clearContext(context: ModelContext): void {
+  Object.assign(context, emptyContext(), { epoch: undefined, reported: undefined });
+  delete context.isStale;
 }
 
 export function foldContext(context: ModelContext, fact: Fact): void {
@@ -58,7 +65,7 @@ export function foldContext(context: ModelContext, fact: Fact): void {
       delete context.reported;
       break;
     case "context": {
-      Object.assign(context, emptyContext(), { epoch: undefined, reported: undefined });
+      clearContext(context);
       const added = fact.messages.map((message) => addAndTrackReference(context, message));
       context.task = fact.task.flatMap((index) => added[index] ?? []);
       break;
@@ -69,6 +76,13 @@ export function foldContext(context: ModelContext, fact: Fact): void {
         context.reported = { tokens: fact.usage.inputTokens, length: context.messages.length };
       }
       addAndCount(context, fact.message);
+      break;
+    case "partial":
+      addAndCount(context, { role: "assistant", content: fact.text });
+      break;
+    case "rewound":
+      clearContext(context);
+      context.isStale = true;
       break;
     case "result":
       // The call may have been compacted away while it waited; its result then reads as a user message.

@@ -12,6 +12,8 @@ export function messagesOf(fact: Fact): Message[] {
       const { replay: _private, ...message } = fact.message;
       return [message];
     }
+    case "partial":
+      return [{ role: "assistant", content: fact.text }];
     case "result":
       return [fact.message];
     default:

@@ -49,3 +49,21 @@ export async function refreshReferences(run: Run, sources: ContextSource[], earl
     if (message.content !== previous) run.journal.append({ type: "reference", message, ...(early && { early }) });
   }
 }
+
+const REWOUND_WRITES =
+  "The user took back part of this conversation, but these calls in it did happen and were not undone:";
+const UNFINISHED = "Your last message was interrupted. Go on from there.";
+
+/** Tells the model what rewinds and interrupts have left behind. `early` is as in `refreshReferences`. */
+export function noteLeftovers({ journal }: Run, early: boolean): void {
+  const { control, context } = journal;
+  if (control.rewoundWrites) {
+    const message = referenceMessage("rewound", [REWOUND_WRITES, ...control.rewoundWrites].join("\n"));
+    const isKnown = context.references.get(message.reference) === message.content;
+    if (!isKnown) journal.append({ type: "reference", message, ...(early && { early }) });
+  }
+  // Some providers refuse a request that ends with the model's own words.
+  if (control.endsUnfinished && context.messages.at(-1)?.role === "assistant") {
+    journal.append({ type: "reference", message: referenceMessage("resumed", UNFINISHED) });
+  }
+}

@@ -71,6 +71,7 @@ function childTurnItem(
       ...(inherited?.ancestors ?? []),
     ],
     remembered: [...control.remembered, ...(inherited?.remembered ?? [])],
+    ...(control.doubts.length > 0 && { doubts: [...control.doubts] }),
     permissions: turn.settings.variant?.permissions ?? inherited?.permissions,
     extra: turn.settings.extra ?? inherited?.extra,
     tenant: control.tenant,
@@ -103,7 +104,7 @@ export function createCallChildren(
   siblingCount: () => number,
 ): CallChildren {
   const { journal, services } = run;
-  const ownTasks = () => journal.control.tasks.filter(({ relayed }) => !relayed);
+  const ownTasks = () => journal.control.tasks.filter(({ relayed, rewound }) => !relayed && !rewound);
   const toTask = ({ id, sessionId, label, status, isTool }: Task): Task => ({
     id,
     sessionId,

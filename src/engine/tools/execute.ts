@@ -172,7 +172,7 @@ export async function executeToolCall(attempt: ToolAttempt, passed: Target): Pro
   const effect = effectOf(tool, checked.value);
   const { doubts } = run.journal.control;
   const repeatsUncertainWrite =
-    effect === "write" &&
+    effect !== "read" &&
     !call.workflow &&
     doubts.length > 0 &&
     doubts.includes(callFingerprint(target.name, target.args));

@@ -35,6 +35,8 @@ with dates as YYYY-MM-DD and never as "today" or "next week". If there is nothin
 interface Progress {
   createdAt: number;
   messages: number;
+  /** The commit as of which `messages` was counted. */
+  seq?: number;
   /** How many times the provider has refused the next chunk. */
   refusals?: number;
 }
@@ -83,18 +85,33 @@ interface Passage {
   end: number;
 }
 
+/** Brings the progress up to the session's last commit. A rewind shortens the transcript, so it may go back. */
+async function afterRewinds(host: PluginHost, caller: Caller, progress: Progress): Promise<Progress> {
+  const session = host.session(caller);
+  const { seq } = await session.status();
+  if (!progress.messages) return { ...progress, seq };
+  let upTo = Infinity;
+  for await (const event of session.events({ after: progress.seq, follow: false })) {
+    if (event.type === "rewound") upTo = Math.min(upTo, event.backTo);
+  }
+  if (upTo === Infinity) return { ...progress, seq };
+  let kept = 0;
+  for await (const _ of session.messages({ upTo, images: false })) kept++;
+  return { ...progress, seq, messages: Math.min(progress.messages, kept) };
+}
+
 /** The messages after the first `from`, in batches. There are none until the user has said something. */
 async function* unreadBatches(
   host: PluginHost,
   caller: Caller,
-  from: number,
+  { messages: from, seq }: Progress,
   filter: ForgottenFilter,
 ): AsyncGenerator<Passage[]> {
   let batch: Passage[] = [];
   let length = 0;
   let end = 0;
   let userSpoke = false;
-  for await (const message of host.session(caller).messages({ images: false })) {
+  for await (const message of host.session(caller).messages({ upTo: seq, images: false })) {
     const said = ++end > from && textForExtraction(message);
     const text = said && (await filter.cleanMessage(message, said));
     if (!text) continue;
@@ -119,7 +136,7 @@ export async function extractFacts(
   const file = progressFile(host, caller);
   const stored = await host.store.files.get(...file);
   const saved: Progress | undefined = stored && JSON.parse(new TextDecoder().decode(stored.data));
-  let progress = saved?.createdAt === createdAt ? saved : { createdAt, messages: 0 };
+  let progress = await afterRewinds(host, caller, saved?.createdAt === createdAt ? saved : { createdAt, messages: 0 });
   const saveProgress = (next: Progress) => {
     progress = next;
     return host.store.files.put(...file, new TextEncoder().encode(JSON.stringify(next)));
@@ -145,11 +162,11 @@ export async function extractFacts(
       );
     }
     // Save progress after the notes. A crash between the two then repeats a chunk and does not skip it.
-    await saveProgress({ createdAt, messages: end });
+    await saveProgress({ createdAt, seq: progress.seq, messages: end });
   }
 
   const chunkTokens = Math.min(MAX_CHUNK_TOKENS, memoryModel.contextWindow / 2);
-  for await (const batch of unreadBatches(host, caller, progress.messages, filter)) {
+  for await (const batch of unreadBatches(host, caller, progress, filter)) {
     const texts = batch.map(({ text }) => text);
     await readInChunks(texts, chunkTokens, (chunk, readCount) => extractFrom(chunk, batch[readCount - 1]!.end));
   }

@@ -1,5 +1,6 @@
 import type { Admin, AdminSessionInfo } from "../../core/admin.ts";
 import type { SessionFilter, SessionRecord } from "../../core/store.ts";
+import { listFeedback } from "../log/feedback-list.ts";
 import type { Runtime } from "../runtime.ts";
 import { sessionInfoOf } from "./sessions.ts";
 
@@ -36,6 +37,7 @@ export function createAdmin(runtime: Runtime): Admin | undefined {
       return record && infoOf(record);
     },
     tenantsOf: (userId) => tenantsOf(runtime, userId),
+    feedback: (filter) => listFeedback(store, agent, filter),
     audit: (filter) => audit.list(agent, filter),
     addToAudit: (entry) =>
       audit.add(agent, [{ id: services.world.unique(), at: Math.floor(services.world.now()), ...entry }]),

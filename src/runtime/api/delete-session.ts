@@ -2,6 +2,7 @@ import { isTaskLive } from "../../core/context.ts";
 import { hasCode } from "../../core/errors.ts";
 import type { SessionKey } from "../../core/store.ts";
 import { emptyControl } from "../../session/control.ts";
+import { deleteFeedback } from "../log/feedback-list.ts";
 import { deleteImages } from "../log/images.ts";
 import { loadControl } from "../log/read.ts";
 import type { Runtime } from "../runtime.ts";
@@ -41,6 +42,7 @@ export async function eraseSessionData(runtime: Runtime, key: SessionKey): Promi
     (each) => each.userId === userId && [sessionId, ...jobIds].includes(each.sessionId),
   );
   await deleteImages(runtime.store, key);
+  await deleteFeedback(runtime.store, key);
   await dropIndexes(runtime.search, key);
   for (const plugin of runtime.definition.plugins) {
     await plugin.eraseSession?.({ userId: userId || undefined, sessionId });

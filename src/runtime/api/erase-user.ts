@@ -1,5 +1,6 @@
 import { pause } from "../../lib/abort.ts";
 import { unlistUser } from "../credentials/vault.ts";
+import { deleteFeedback } from "../log/feedback-list.ts";
 import { eraseFromOutbox } from "../outbox/outbox.ts";
 import { dropIndexes } from "../search/search-state.ts";
 import { jobsAgent } from "../worker/jobs.ts";
@@ -34,6 +35,7 @@ export async function eraseUser({ runtime, scheduler }: AgentScope, userId: stri
   await unlistUser(store, name, userId);
   // A second pass removes the children, jobs and files that were being written during the first.
   await eraseFromStore();
+  await deleteFeedback(store, { agent: name, userId });
   await eraseFromOutbox(runtime, userId);
   for (const plugin of runtime.definition.plugins) await plugin.eraseUser?.(userId);
 }

@@ -18,34 +18,32 @@ import { turnHasMoreRights } from "../../session/rights.ts";
 import { peekTurn, replyOrThrow, waitForStop } from "../events/wait.ts";
 import { watchSession } from "../events/watch.ts";
 import { exportSession, forkSession } from "../log/export-import.ts";
+import { loadControl } from "../log/read.ts";
+import { readConversation, snapshotOf } from "../log/snapshot.ts";
 import { streamTranscript } from "../log/transcript.ts";
-import {
-  contextOf,
-  loadView,
-  pastRequest,
-  type SessionView,
-  snapshotOf,
-  statusOf,
-  unansweredRequests,
-} from "../log/views.ts";
+import { contextOf, loadView, pastRequest, type SessionView, statusOf, unansweredRequests } from "../log/views.ts";
 import { refuseCompactionOverQuota } from "../spend/refuse-over-quota.ts";
 import type { Claim } from "../worker/claims.ts";
 import type { LeasedSession } from "../worker/leased-session.ts";
 import { baseTurnHost } from "../worker/run-turn.ts";
+import { storeFeedback, storeTitle } from "./annotate.ts";
 import { acceptAnswerItem } from "./answers.ts";
 import { readAttachments } from "./attachments.ts";
 import { deleteSession } from "./delete-session.ts";
 import { deliver, type EnqueueRequest, enqueue, notPendingError } from "./enqueue.ts";
+import { rewindSession } from "./rewind.ts";
 import { sayItem } from "./say.ts";
 import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
 import { signalItem, storeSignal } from "./signals.ts";
 import { addTimer, scheduledTurns } from "./timers.ts";
 import { acceptCall, assertValid, checkRun, checkSignal, checkSubmit, identityOf, settingsOf } from "./validate.ts";
+import { withdrawInput } from "./withdraw.ts";
 
 /** The name of the plugin, and of the session value, that `setPlanMode` is for. */
 const PLAN_MODE = { plugin: "planMode", value: "belay:planMode" };
 const checkWatch = fields({ after: whole(0), signal: checkSignal, follow: flag });
-const checkSnapshot = fields({ last: whole(0) });
+const checkSnapshot = fields({ last: whole(0), messages: flag });
+const checkSteer = fields({ requestId: id });
 const checkMessages = fields({ upTo: whole(0), images: flag });
 const checkRespond = fields({ by: fields({ userId: id, ...authFields }, { required: ["userId"] }) });
 const checkFork = fields({ sessionId: id, atTurn: text });
@@ -81,6 +79,7 @@ async function compactSession({ runtime, definition }: AgentScope, session: Leas
   const { controller, unlink } = linkedController(runtime.closed);
   broken.addEventListener("abort", () => controller.abort(broken.reason));
   try {
+    await journal.refreshContext();
     const host = baseTurnHost(runtime, key, journal, definition, controller.signal);
     await unlessAborted(controller.signal, compactNow(host));
   } finally {
@@ -160,14 +159,38 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
       return submitTurn(`Run ${name}.`, options, call);
     },
 
-    async steer(given) {
+    async steer(given, options = {}) {
+      assertValid(checkSteer, options);
+      const { requestId } = options;
       const accepted = acceptInputWithFiles(given);
       if (isEmptyInput(accepted)) throw new BelayError("invalid_input", "Steering needs some input.");
-      const turnId = `turn_${unique()}`;
+      const turnId = `turn_${requestId === undefined ? unique() : fingerprint([keyText(key), "steer", requestId])}`;
       await write(async () => {
         const { input, saveFiles } = await readAttachments(scope, key, accepted);
         await enqueueItem({ id: turnId, type: "steer", input, identity: identityOf(ids) }, turnId, { saveFiles });
       });
+    },
+
+    async withdraw(itemId) {
+      assertValid(text, itemId, "id");
+      runtime.closing.throwIfAborted();
+      await withdrawInput(scope, key, itemId);
+    },
+
+    async rewind(options) {
+      // Input that this process has accepted is stored first, so that the rewind sees it.
+      await write(async () => {});
+      return rewindSession(scope, key, options);
+    },
+
+    async update(changes) {
+      await write(() => storeTitle(scope, key, changes));
+      await scheduler.applyInbox(key);
+    },
+
+    async feedback(turnId, feedback) {
+      await write(() => storeFeedback(scope, key, turnId, feedback));
+      await scheduler.applyInbox(key);
     },
 
     async signal(name, value, options = {}) {
@@ -256,9 +279,9 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
     snapshot: (options = {}) =>
       read(() => {
         assertValid(checkSnapshot, options);
-        return snapshotOf(store, key, options.last);
+        return snapshotOf(store, key, options);
       }),
-    transcript: () => read(async () => (await snapshotOf(store, key)).messages),
+    transcript: () => read(async () => (await readConversation(store, key, await loadControl(store, key))).messages),
     messages(options = {}) {
       assertValid(checkMessages, options);
       runtime.closed.throwIfAborted();

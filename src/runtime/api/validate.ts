@@ -48,7 +48,7 @@ const checkAnswer: Check = (value, path) => {
 
 export const checkSignal = expecting("an AbortSignal", (value) => value instanceof AbortSignal);
 export const checkIds = fields(idFields, { open: true });
-export const checkSubmit = fields({ ...turnFields, requestId: id, at: anything, auth });
+export const checkSubmit = fields({ ...turnFields, requestId: id, messageId: id, at: anything, auth });
 export const checkRun = fields({ auth, extra: anything, requestId: id, at: anything });
 export const checkCall = fields({
   ...idFields,
@@ -137,6 +137,7 @@ export async function settingsOf(
   const settings: TurnSettings = identityOf(options);
   const instructions = [options.instructions ?? "", ...instructionsIn(input)].filter(Boolean).join("\n\n");
   if (instructions) settings.instructions = instructions;
+  if ("messageId" in options && options.messageId) settings.messageId = options.messageId;
   if (variant) settings.variant = variant;
   if (options.extra !== undefined) settings.extra = toStorableJson("extra", options.extra);
   if (options.output) settings.output = await toJsonSchema("output", "output", options.output);

@@ -1,15 +1,18 @@
 import type { AgentEvent, EventBody } from "../../core/event.ts";
 import { keyText, type Lease } from "../../core/store.ts";
+import { isBlank } from "../../lib/text.ts";
 import type { Control } from "../../session/control.ts";
 import { createEventDedupe } from "../../session/event-dedupe.ts";
 import { eventsOf } from "../../session/events.ts";
-import type { Entry } from "../../session/facts.ts";
+import type { Entry, FactOf } from "../../session/facts.ts";
 import type { Runtime } from "../runtime.ts";
 
 /** Sends a leased session's events to subscribers, watchers and the direct caller, and to those of its ancestors. */
 export interface Publisher {
   live(event: EventBody): void;
   committed(entry: Entry, size: number): void;
+  /** The text that listeners have seen of a reply that is not committed. */
+  partialReply(): FactOf<"partial"> | undefined;
   close(): void;
 }
 
@@ -62,6 +65,12 @@ export function createPublisher({ bus, claims, services }: Runtime, lease: Lease
 
   return {
     close,
+    partialReply() {
+      const events = dedupe.snapshot();
+      const attempt = events.find((event) => event.type === "model_call_start");
+      const text = events.map((event) => (event.type === "text_delta" ? event.delta : "")).join("");
+      return attempt && !isBlank(text) ? { type: "partial", id: attempt.id, text: text.toWellFormed() } : undefined;
+    },
     live(body) {
       const event = stamp(body, turnId());
       dedupe.heard(event);

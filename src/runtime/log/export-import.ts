@@ -5,12 +5,13 @@ import { createExportReader, detachCopy, entryLine, type Header, headerLine } fr
 import { type Entry, encodeEntry, type TurnIdentity } from "../../session/facts.ts";
 import { foldEntry } from "../../session/fold.ts";
 import { STORED_IMAGE } from "../../session/images.ts";
+import { isRewound } from "../../session/rewinds.ts";
 import type { Runtime } from "../runtime.ts";
 import { type Draft, heldDraft, openDraft } from "./drafts.ts";
 import { findStop, noSuchTurnError } from "./find-stop.ts";
 import { loadImages, messagesWithParts, separateImages } from "./images.ts";
 import { logPages, PAGE_BYTES } from "./pages.ts";
-import { decodeStored, encodeCheckpoint } from "./read.ts";
+import { decodeStored, encodeCheckpoint, loadControl } from "./read.ts";
 
 type ExportLines = string | Iterable<string> | AsyncIterable<string>;
 
@@ -129,5 +130,8 @@ export async function forkSession(
   const head = await headOf(runtime.store, from);
   const end = atTurn === undefined ? head : (await findStop(runtime.store, from, atTurn, head))?.seq;
   if (end === undefined) throw noSuchTurnError(atTurn!);
+  if (atTurn !== undefined && isRewound((await loadControl(runtime.store, from)).rewinds, end)) {
+    throw noSuchTurnError(atTurn);
+  }
   await createCopy(runtime, to, wholeEntries(runtime.store, from, end), copier);
 }

@@ -1,15 +1,17 @@
 import { BelayError, messageOf } from "../../core/errors.ts";
 import type { SessionKey, Store, StoredEntry } from "../../core/store.ts";
-import { type Control, emptyControl } from "../../session/control.ts";
+import { type Control, emptyControl, type Rewind } from "../../session/control.ts";
 import { decodeEntry, type Entry } from "../../session/facts.ts";
 import { foldEntry } from "../../session/fold.ts";
-import { emptyContext, foldContext, type ModelContext } from "../../session/model-context.ts";
+import { clearContext, emptyContext, foldContext, type ModelContext } from "../../session/model-context.ts";
+import { keptSpans } from "../../session/rewinds.ts";
 import { firstStepSeq, foldOutcomes, type StepOutcomes } from "../../session/steps.ts";
 import { loadImages } from "./images.ts";
-import { type LogRange, logPages } from "./pages.ts";
+import { type LogRange, logPages, yieldToOthers } from "./pages.ts";
 
 /** Raise it whenever `Control` changes shape: older checkpoints are then ignored, and rebuilt from the log. */
 const CHECKPOINT_VERSION = 1;
+const MAX_ENTRIES_BACKWARD = 32;
 
 export interface SessionState {
   control: Control;
@@ -50,6 +52,35 @@ export async function readLog(
   }
 }
 
+/** As `readLog`, without the entries that had been rewound by the end of the range. */
+export async function readKept(
+  store: Store,
+  key: SessionKey,
+  { rewinds, ...range }: LogRange & { rewinds: Rewind[] | undefined },
+  onEntry: (entry: Entry) => void,
+): Promise<void> {
+  for (const span of keptSpans(rewinds, range)) await readLog(store, key, span, onEntry);
+}
+
+/** The entries up to `seq` that are not rewound, newest first. `wanted` says how many more the reader expects to need. */
+export async function* keptEntriesBackward(
+  store: Store,
+  key: SessionKey,
+  { seq, rewinds }: Pick<Control, "seq" | "rewinds">,
+  wanted = () => MAX_ENTRIES_BACKWARD,
+): AsyncGenerator<Entry> {
+  for (const span of keptSpans(rewinds, { to: seq }).reverse()) {
+    for (let { to } = span; to > span.after; ) {
+      if (to < span.to) await yieldToOthers(store, key);
+      const after = Math.max(span.after, to - Math.min(MAX_ENTRIES_BACKWARD, Math.max(2, wanted())));
+      const entries: Entry[] = [];
+      await readLog(store, key, { after, to }, (entry) => entries.push(entry));
+      yield* entries.reverse();
+      to = after;
+    }
+  }
+}
+
 export const encodeCheckpoint = (control: Control): string => JSON.stringify({ version: CHECKPOINT_VERSION, control });
 
 async function readCheckpoint(store: Store, key: SessionKey): Promise<Control> {
@@ -84,13 +115,26 @@ export async function loadState(
   const state = known ?? { control, context: emptyContext(), outcomes: new Map(), checkpointSeq: control.seq };
   const after = known ? control.seq : Math.min(control.seq, control.contextFrom - 1, firstStepSeq(control) - 1);
   if (after >= head) return state;
-  await readLog(store, key, { after, to: head }, (entry) => {
+  await readKept(store, key, { after, to: head, rewinds: control.rewinds }, (entry) => {
     if (entry.seq > control.seq) foldEntry(control, entry);
     for (const fact of entry.facts) {
       foldContext(state.context, fact);
       foldOutcomes(state.outcomes, fact);
     }
   });
+  await rebuildContext(store, key, state);
   await loadImages(store, key, state.context.messages);
   return state;
+}
+
+/** Builds the context again from the log, if a rewind has emptied it. */
+export async function rebuildContext(store: Store, key: SessionKey, { control, context }: SessionState): Promise<void> {
+  if (!context.isStale) return;
+  const rebuilt = emptyContext();
+  await readKept(store, key, { after: control.contextFrom - 1, to: control.seq, rewinds: control.rewinds }, (entry) => {
+    for (const fact of entry.facts) foldContext(rebuilt, fact);
+  });
+  await loadImages(store, key, rebuilt.messages);
+  clearContext(context);
+  Object.assign(context, rebuilt);
 }

@@ -10,6 +10,7 @@ import { ownerOf } from "../search/search-state.ts";
 import { isDraft } from "./drafts.ts";
 import { logPages } from "./pages.ts";
 import { decodeStored } from "./read.ts";
+import { createRewoundPassages } from "./rewound-passages.ts";
 import { searchEntries } from "./search-entries.ts";
 import { passagesIn, toSessionPassage } from "./session-passages.ts";
 
@@ -83,7 +84,12 @@ export async function newestMatches(
   } else {
     found = await searchEntries(store, { agent: runtime.name, userId }, query, { limit, anyWord: false });
   }
-  return withExcerpts(found.sort((a, b) => b.at - a.at).slice(0, limit), query);
+  const rewound = createRewoundPassages(store, { agent: runtime.name, userId });
+  const kept: SessionPassage[] = [];
+  for (const hit of found.sort((a, b) => b.at - a.at)) {
+    if (kept.length < limit && !(await rewound.learn([hit]))) kept.push(hit);
+  }
+  return withExcerpts(kept, query);
 }
 
 export interface SessionSearch {
@@ -105,8 +111,12 @@ export async function rankSessions(runtime: Runtime, query: string, options: Ses
   const hits: SessionPassage[] = [];
   const hitsBySession = new Map<string, number>();
   const isFull = (sessionId: string) => (hitsBySession.get(sessionId) ?? 0) >= perSession;
+  const rewound = createRewoundPassages(runtime.store, { agent: runtime.name, userId });
   const isLeftOut = (passage: SessionPassage) =>
-    isFull(passage.sessionId) || (within !== undefined && passage.sessionId !== within) || Boolean(skip?.(passage));
+    rewound.has(passage) ||
+    isFull(passage.sessionId) ||
+    (within !== undefined && passage.sessionId !== within) ||
+    Boolean(skip?.(passage));
   const seen = new Set<string>();
   function take(passages: SessionPassage[]): void {
     for (const passage of passages) {
@@ -118,7 +128,9 @@ export async function rankSessions(runtime: Runtime, query: string, options: Ses
   }
 
   if (!runtime.store.passages) {
-    take(await searchEntries(runtime.store, { agent: runtime.name, userId }, query, { limit, anyWord: true }));
+    const found = await searchEntries(runtime.store, { agent: runtime.name, userId }, query, { limit, anyWord: true });
+    await rewound.learn(found);
+    take(found);
     return withExcerpts(hits, query);
   }
   const source = await openCollection(runtime, userId);
@@ -135,7 +147,11 @@ export async function rankSessions(runtime: Runtime, query: string, options: Ses
       skip: (passage) => isLeftOut(toSessionPassage(passage.document, passage)),
     });
     const wanted = ranked.filter(({ matches }) => matches || withNeighbours);
-    take(wanted.map((passage) => toSessionPassage(passage.document, passage)));
+    const found = wanted.map((passage) => toSessionPassage(passage.document, passage));
+    const unchecked = found.filter((passage) => !rewound.has(passage));
+    // The same round again skips them, and gives others in their place.
+    if (await rewound.learn(unchecked)) continue;
+    take(found);
     const fullNow = [...hitsBySession.keys()].filter(isFull);
     if (fullNow.length === full.length) break;
     full = fullNow;

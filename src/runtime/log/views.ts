@@ -1,23 +1,19 @@
-import type { PastRequest, SessionSnapshot, SessionStatus } from "../../core/agent.ts";
+import type { PastRequest, SessionStatus } from "../../core/agent.ts";
 import { BelayError } from "../../core/errors.ts";
 import type { Json } from "../../core/json.ts";
 import type { Message } from "../../core/message.ts";
-import { userMessageCounts } from "../../core/message-counts.ts";
 import { publicValues } from "../../core/names.ts";
 import type { InputRequest } from "../../core/permissions.ts";
 import type { SessionKey, SessionStateName, Store } from "../../core/store.ts";
 import { addUsage } from "../../core/usage.ts";
-import { activeTurn, type Control, emptyControl, pendingRequests, summaryOf } from "../../session/control.ts";
+import { activeTurn, type Control, pendingRequests } from "../../session/control.ts";
 import { openStepEvents } from "../../session/events.ts";
-import { foldEntry } from "../../session/fold.ts";
 import { answerId, type Item } from "../../session/inbox.ts";
 import { emptyContext, foldContext, requestOf } from "../../session/model-context.ts";
 import { isCancelledInQueue, isUnfinished } from "../../session/next-action.ts";
-import { foldTranscript } from "../../session/transcript.ts";
 import { loadImages } from "./images.ts";
 import { readInbox } from "./inbox.ts";
-import { loadControl, loadState, readLog } from "./read.ts";
-import { lastMessages } from "./transcript.ts";
+import { loadControl, loadState, readKept } from "./read.ts";
 
 // Reads of a session that need no lease.
 
@@ -36,29 +32,6 @@ export async function loadView(store: Store, key: SessionKey): Promise<SessionVi
 /** The pending requests that have no answer in the inbox. */
 export function unansweredRequests({ control, items }: SessionView): InputRequest[] {
   return pendingRequests(control).filter(({ id }) => !items.some((item) => item.id === answerId(id)));
-}
-
-/** With `last`, only that many of the newest messages are read. */
-export async function snapshotOf(store: Store, key: SessionKey, last?: number): Promise<SessionSnapshot> {
-  const control = last === undefined ? emptyControl() : await loadControl(store, key);
-  const messages = last === undefined ? [] : await lastMessages(store, key, control.seq, last);
-  if (last === undefined) {
-    await readLog(store, key, {}, (entry) => {
-      foldEntry(control, entry);
-      foldTranscript(messages, entry);
-    });
-  }
-  await loadImages(store, key, messages);
-  const snapshot = {
-    state: summaryOf(control).state,
-    messages,
-    values: publicValues(control.values),
-    pending: pendingRequests(control),
-    seq: control.seq,
-    ...(control.handedOff && { handedOff: control.handedOff }),
-  };
-  if (control.userMessages !== undefined) userMessageCounts.set(snapshot, control.userMessages);
-  return snapshot;
 }
 
 function stateOf({ control, items }: SessionView): SessionStateName {
@@ -108,7 +81,8 @@ export async function pastRequest(store: Store, key: SessionKey, seq: number): P
   const context = emptyContext();
   let closing = false;
   let found: PastRequest | undefined;
-  await readLog(store, key, { to: seq }, (entry) => {
+  const { rewinds } = await loadControl(store, key);
+  await readKept(store, key, { to: seq, rewinds }, (entry) => {
     for (const fact of entry.facts) {
       if (fact.type === "turn" || fact.type === "closing") closing = fact.type === "closing";
       if (fact.type === "reply" && entry.seq === seq)

@@ -10,6 +10,8 @@ import { leaseLostError } from "./journal.ts";
 /** Input that joins a longer queue is kept only in outline, however small it is. */
 const SHORT_QUEUE = 16;
 
+const isUrgent = ({ type }: Item) => type === "withdraw" || type === "title" || type === "feedback";
+
 /** The lease holder's copy of a session's inbox. When it is stale, only the items that are new are read. */
 export interface InboxReader {
   /** Input may be there only in outline. It must be loaded before it is used. */
@@ -31,6 +33,8 @@ export interface InboxReader {
   markConsumed(ids: string[]): void;
   /** Applies and consumes the items that need no new turn, such as answers and values. */
   applyTo(journal: Journal): void;
+  /** As `applyTo`, but only for the items that are safe in the middle of a step. Returns whether there were any. */
+  applyUrgentTo(journal: Journal): boolean;
 }
 
 /** Removes the item from the inbox in the next commit. An untrusted item marks the whole session as untrusted. */
@@ -74,6 +78,15 @@ export function createInboxReader(store: Store, lease: Lease, onNewItems: () => 
     return whole[0]!;
   }
 
+  function apply(journal: Journal, items: Item[]): void {
+    for (const item of items) {
+      const change = applyInboxItem(journal.control, item, inbox.items, journal.now());
+      if (!change) continue;
+      consumeItem(journal, item);
+      journal.apply(change);
+    }
+  }
+
   const inbox = {
     items: [] as Item[],
     seen: -1,
@@ -99,12 +112,12 @@ export function createInboxReader(store: Store, lease: Lease, onNewItems: () => 
     },
     applyTo(journal: Journal) {
       inbox.hasNewItems = false;
-      for (const item of inbox.items) {
-        const change = applyInboxItem(journal.control, item, inbox.items, journal.now());
-        if (!change) continue;
-        consumeItem(journal, item);
-        journal.apply(change);
-      }
+      apply(journal, inbox.items);
+    },
+    applyUrgentTo(journal: Journal): boolean {
+      const urgent = inbox.items.filter(isUrgent);
+      apply(journal, urgent);
+      return urgent.length > 0;
     },
   };
   return inbox;

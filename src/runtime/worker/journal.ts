@@ -14,7 +14,7 @@ import { foldOutcomes } from "../../session/steps.ts";
 import { auditOfAnswer } from "../audit.ts";
 import type { Publisher } from "../events/publisher.ts";
 import { deleteOrphanedImages, type Images, saveImages, separateImages } from "../log/images.ts";
-import { encodeCheckpoint, type SessionState } from "../log/read.ts";
+import { encodeCheckpoint, rebuildContext, type SessionState } from "../log/read.ts";
 import { createNotices } from "../outbox/notices.ts";
 import type { Runtime } from "../runtime.ts";
 import { createCallBuffer } from "../spend/call-buffer.ts";
@@ -52,6 +52,10 @@ export interface SessionJournal extends Journal {
   beginTurn(turnId: string): void;
   /** Flushes, but only if a model call has not been stored yet. */
   flushCalls(): Promise<void>;
+  /** Appends the text that listeners have seen of an unfinished reply. With `onOutput` they have seen none. */
+  keepPartialReply(): Promise<void>;
+  /** Builds the context again if a rewind has emptied it. All must have been flushed. */
+  refreshContext(): Promise<void>;
   /** The lease is being given back. */
   close(): void;
 }
@@ -147,7 +151,8 @@ export function createJournal(
       lastSummary = summaryText;
     }
     const compactedSinceCheckpoint = control.contextFrom > state.checkpointSeq + 1;
-    if (entry.seq - state.checkpointSeq >= CHECKPOINT_EVERY || compactedSinceCheckpoint) {
+    const isRewind = control.rewinds?.at(-1)?.to === entry.seq;
+    if (entry.seq - state.checkpointSeq >= CHECKPOINT_EVERY || compactedSinceCheckpoint || isRewind) {
       commit.checkpoint = { seq: entry.seq, data: encodeCheckpoint(control) };
       state.checkpointSeq = entry.seq;
     }
@@ -218,6 +223,14 @@ export function createJournal(
     async flushCalls() {
       if (calls.hasUnstored()) await flush();
     },
+    async keepPartialReply() {
+      if (!hooks.publisher.partialReply()) return;
+      // The whole reply may have been appended already.
+      await flush();
+      const partial = hooks.publisher.partialReply();
+      if (partial) append(partial);
+    },
+    refreshContext: () => rebuildContext(store, lease.key, state),
     close: calls.close,
   };
 }

@@ -215,7 +215,9 @@ export async function runActions(
       }
       return { wakeInMs: until < Infinity ? Math.max(0, until - journal.now()) : undefined };
     }
-    if ("item" in action && action.item && isOutline(action.item)) {
+    if (journal.context.isStale) {
+      await journal.refreshContext();
+    } else if ("item" in action && action.item && isOutline(action.item)) {
       await inbox.load(action.item);
     } else if (action.do === "observe") {
       consumeItem(journal, action.item);

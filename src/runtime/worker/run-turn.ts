@@ -86,6 +86,8 @@ async function readInbox(
       item = await inbox.load(item).catch(() => undefined);
       signal.throwIfAborted();
     }
+    const wasWithdrawn = !inbox.items.some((each) => each.id === id);
+    if (wasWithdrawn) continue;
     if (item?.type !== "steer") return;
     // It stays in the inbox, and starts the next turn with its sender's rights.
     if (turnHasMoreRights(journal.control, item.identity)) return;
@@ -153,6 +155,7 @@ export async function runCurrentTurn(
     output: claim?.output,
     readInbox: (options) => readInbox(runtime, session, options, signal),
     watchInbox: session.watchInbox,
+    applyUrgentItems: () => session.inbox.applyUrgentTo(journal),
     isOverQuota: runtime.quota && (() => isOverQuota(runtime, session)),
     shouldHandOver: () => runtime.closing.aborted && !turn.direct && !runtime.claims.isAwaited(session.id),
     async idle(until) {
@@ -178,6 +181,7 @@ export async function runCurrentTurn(
   if (result.ending) {
     await endTurn(runtime, session, result.ending, "The turn ended.", result);
   } else if (interrupted) {
+    await journal.keepPartialReply();
     const withheld = result.unopened && logOrWithholdInput(journal, runtime.services.world, host.definition, input);
     await endTurn(runtime, session, { status: "interrupted", ...withheld }, "The turn was interrupted.");
   } else if (result.unopened) {

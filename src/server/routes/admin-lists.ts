@@ -173,4 +173,36 @@ const undelivered = adminRoute({
   },
 });
 
-export const adminListRoutes: Route[] = [sessions, usage, audit, undelivered];
+const feedback = adminRoute({
+  name: "adminFeedback",
+  summary: "The ratings that the users of the operator's tenant gave, newest first.",
+  method: "GET",
+  path: "/feedback",
+  query: z.object({ userId: schemas.id.optional(), score: z.enum(["1", "-1"]).optional(), ...paging }),
+  responses: {
+    200: z.object({
+      feedback: z.array(
+        schemas.feedback.extend({
+          userId: optionalText,
+          tenant: optionalText,
+          sessionId: z.string(),
+          turnId: z.string(),
+          at: z.number(),
+        }),
+      ),
+      next: optionalText,
+    }),
+  },
+  async handle(call) {
+    const { limit = DEFAULT_LIMIT, before: cursor, userId } = call.query;
+    await auditList(call, "view_feedback", userId);
+    const [at, turnId] = cursor ? readCursor(cursor) : [];
+    const before = at === undefined ? undefined : { at, turnId };
+    const score = call.query.score && (Number(call.query.score) as 1 | -1);
+    const feedback = await call.admin.feedback({ tenant: call.auth.tenant, userId, score, before, limit });
+    const last = feedback[limit - 1];
+    return { feedback, next: last && cursorText(last.at, last.turnId) };
+  },
+});
+
+export const adminListRoutes: Route[] = [sessions, usage, audit, undelivered, feedback];

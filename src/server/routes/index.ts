@@ -2,6 +2,7 @@ import { adminListRoutes } from "./admin-lists.ts";
 import { adminUserRoutes } from "./admin-users.ts";
 import { approvalRoutes } from "./approvals.ts";
 import { credentialRoutes } from "./credentials.ts";
+import { editRoutes } from "./edits.ts";
 import { fileRoutes } from "./files.ts";
 import { listRoutes } from "./lists.ts";
 import type { Route } from "./route.ts";
@@ -15,6 +16,7 @@ export const routes: Route[] = [
   ...listRoutes,
   ...sessionRoutes,
   ...turnRoutes,
+  ...editRoutes,
   ...approvalRoutes,
   ...signalRoutes,
   ...fileRoutes,

@@ -33,7 +33,7 @@ export type Payload = z.ZodType | string;
 export interface Route<Query extends z.ZodObject = z.ZodObject, Body extends z.ZodObject = z.ZodObject> {
   name: string;
   summary: string;
-  method: "GET" | "POST" | "PUT" | "DELETE";
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   /** `{path}` takes the rest of the URL, slashes included. */
   path: string;
   /** Any caller but a trusted one gets 403. */

@@ -34,6 +34,7 @@ const submit = route({
       "must not be blank; send [] to have the history answered",
     ),
     requestId: schemas.id.optional(),
+    messageId: schemas.id.optional(),
     at: schemas.time.optional(),
     extra: z.unknown().optional(),
     output: schemas.jsonSchema.optional(),
@@ -152,11 +153,12 @@ const steer = route({
   summary: "Add input that the running turn reads before it ends. With none running, it starts one.",
   method: "POST",
   path: "/sessions/{sessionId}/steer",
-  body: withInput,
+  body: withInput.extend({ requestId: schemas.id.optional() }),
   responses: { 202: schemas.done },
   async handle({ agent, ids, body, turnLimit, byteLimit }) {
     const session = agent.session(ids);
-    const write = () => session.steer(body.input);
+    const { input, requestId } = body;
+    const write = () => session.steer(input, { requestId });
     await turnLimit.submit({ agent, session }, () => byteLimit.queue(ids.userId, body, write));
     return OK;
   },

@@ -4,6 +4,7 @@ import type { Header } from "../../session/export-format.ts";
 import type { Entry, Fact } from "../../session/facts.ts";
 import { foldFact } from "../../session/fold.ts";
 import { emptyContext, foldContext, type ModelContext } from "../../session/model-context.ts";
+import { isRewound } from "../../session/rewinds.ts";
 
 export interface Recording {
   header: Header;
@@ -49,6 +50,10 @@ export function createLogCursor({ header, entries }: Recording): LogCursor {
   function fold(fact: Fact, entry: Entry): void {
     foldFact(control, fact, entry);
     foldContext(context, fact);
+    if (!context.isStale) return;
+    context = emptyContext();
+    const kept = entries.filter(({ seq }) => seq < entry.seq && !isRewound(control.rewinds, seq));
+    for (const earlier of kept.flatMap((each) => each.facts)) foldContext(context, earlier);
   }
 
   return {
