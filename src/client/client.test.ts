@@ -70,7 +70,7 @@ test("a submit whose answer is lost is sent again as one turn; steering, which c
   await session.wait((await session.submit("Go.")).turnId);
   expect([(await session.snapshot()).messages.length, (await session.status()).queued]).toEqual([2, 0]);
   losses = 1;
-  await expect(session.steer("More.")).rejects.toMatchObject({ code: "unreachable" });
+  await expect(session.observe("More.")).rejects.toMatchObject({ code: "unreachable" });
 });
 
 test("a page that reloads in mid-answer goes on from its snapshot", async () => {

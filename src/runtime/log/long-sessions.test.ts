@@ -59,7 +59,12 @@ function storeTests(open) {
     const whole = await session.snapshot();
     expect(whole.messages).toHaveLength(10);
     for (let last = 0; last <= 11; last++) {
-      expect(await session.snapshot({ last })).toEqual({ ...whole, messages: last ? whole.messages.slice(-last) : [] });
+      const turns = last >= 10 ? whole.turns : [];
+      expect(await session.snapshot({ last })).toEqual({
+        ...whole,
+        turns,
+        messages: last ? whole.messages.slice(-last) : [],
+      });
     }
     expect(await collect(session.messages())).toEqual(whole.messages);
     expect(await collect(session.messages({ upTo: 1 }))).toEqual(whole.messages.slice(0, 1));
