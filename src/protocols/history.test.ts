@@ -13,6 +13,10 @@ test.each([
   ["an answer that the client joined or trimmed", "A a1 a2", "A a1+a2 B", "B", false],
   ["the same words anew", "GO a", "GO a GO", "GO", false],
   ["the same words anew, alone", "A a GO b", "GO", "GO", false],
+  ["the same words anew, after the answer alone", "GO a", "a GO", "GO", false],
+  ["the same words a third time, after the last exchange", "GO a GO b", "GO b GO", "GO", false],
+  ["a retry of the same words", "GO a GO b", "GO a GO", "", true],
+  ["a retry after the page's own greeting", "hi GO a", "hi GO", "", true],
   ["the same words anew, and more", "GO a", "GO a GO B", "GO B", false],
   ["a message whose turn failed, and another", "A a B", "A a B C", "C", false],
   ["a message whose answer the client missed, and another", "A a", "A B", "B", false],
@@ -28,7 +32,7 @@ test.each([
   expect(difference(transcript, messages(sent), answered)).toEqual(expected);
   for (let last = 1; last < transcript.length; last++) {
     const fromTail = differenceFromTail(transcript.slice(-last), messages(sent), answered, {
-      first: transcript[0],
+      first: transcript.find(({ role }) => role === "user"),
       total: transcript.filter(({ role }) => role === "user").length,
     });
     expect([undefined, expected]).toContainEqual(fromTail);

@@ -56,6 +56,10 @@ export function asSent(stored: readonly MessageText[], sent: MessageWithFiles[])
   });
 }
 
+/** Whether one of the stored user messages has the words and files of `message`. */
+export const holdsMessage = (stored: readonly MessageText[], message: MessageWithFiles): boolean =>
+  userKeys(asSent(stored, [message])).includes(keyOf(message));
+
 /** The user messages after the last assistant message. */
 export function trailingUserMessages(messages: MessageWithFiles[]): MessageWithFiles[] {
   const start = messages.findLastIndex(({ role }) => role === "assistant") + 1;
@@ -74,6 +78,18 @@ export function overlap(
   return count;
 }
 
+/** Whether the client's last answer is the session's newest, so that what follows it is new, whatever its words. */
+function hasNewestAnswer(transcript: readonly MessageText[], earlier: MessageWithFiles[]): boolean {
+  const copy = earlier.at(-1);
+  if (!copy) return false;
+  if (!userKeys(earlier).length && transcript[0]?.role === "user") return true;
+  const lastUser = transcript.findLastIndex(({ role }) => role === "user");
+  const previous = transcript.slice(0, lastUser).findLast(({ role }) => role === "assistant");
+  // A client that streams joins all of a turn's messages.
+  const isCopyOf = (answer?: MessageText) => Boolean(answer && keyOf(answer) && keyOf(copy).endsWith(keyOf(answer)));
+  return isCopyOf(transcript.at(-1)) && !isCopyOf(previous);
+}
+
 /**
  * Compares what a client sent with a session's transcript. A client may send the whole history, its end, or only what is
  * new; its copy of an answer may differ from the session's, and it may lack the answer to a message that was stored.
@@ -88,6 +104,7 @@ export function difference(
   const [stored, before] = [userKeys(transcript), userKeys(earlier)];
   if (!transcript.length) return { newMessages: sent, repeated: false };
   if (before.length && !shareText(transcript, earlier)) return { newMessages: sent, repeated: false };
+  if (answered && hasNewestAnswer(transcript, earlier)) return { newMessages: userMessages, repeated: false };
   // A user may repeat the same text after an answer, so it counts as stored only at the same position in the history.
   const keys = userKeys(userMessages);
   const inPlace = (count: number): boolean =>
