@@ -73,21 +73,17 @@ async function withTraceparent(items: Item[]): Promise<Item[]> {
  * usage and observed messages.
  */
 export async function deliver(
-  { runtime, definition: { middleware } }: AgentScope,
+  scope: AgentScope,
   key: SessionKey,
   given: Item[],
   options: Pick<EnqueueRequest, "untrusted" | "auth" | "ifExists" | "saveFiles"> & { wakeInMs?: number } = {},
 ): Promise<boolean> {
   const { untrusted, wakeInMs = 0, ifExists } = options;
   let items = traceContext.isOn() ? await withTraceparent(given) : given;
-  if (hasHook(middleware, "onInput")) {
-    const auth = items.find((item) => "settings" in item)?.settings.auth ?? identityOf(options).auth ?? { roles: [] };
-    const caller = { userId: key.userId || undefined, sessionId: key.sessionId, auth: structuredClone(auth) };
-    items = await guardItems(middleware, items, caller, () => `call_${runtime.services.world.unique()}`);
-  }
+  if (hasHook(scope.definition.middleware, "onInput")) items = await guarded(scope, key, items, options);
   if (options.saveFiles) await options.saveFiles();
   const marked = untrusted ? items.map((item): Item => ({ ...item, untrusted })) : items;
-  return runtime.store.deliver({ key, items: marked.map(encodeItem), wakeInMs, ifExists });
+  return scope.runtime.store.deliver({ key, items: marked.map(encodeItem), wakeInMs, ifExists });
 }
 
 export const notPendingError = (id: string): BelayError =>
@@ -95,3 +91,20 @@ export const notPendingError = (id: string): BelayError =>
     "not_found",
     `No request ${JSON.stringify(id)} is pending in this session; it may have been answered already.`,
   );
+
+function guarded(
+  { runtime, definition: { middleware } }: AgentScope,
+  key: SessionKey,
+  items: Item[],
+  options: Pick<EnqueueRequest, "auth">,
+): Promise<Item[]> {
+  const auth = items.find((item) => "settings" in item)?.settings.auth ?? identityOf(options).auth ?? { roles: [] };
+  const caller = { userId: key.userId || undefined, sessionId: key.sessionId, auth: structuredClone(auth) };
+  return guardItems(middleware, items, caller, () => `call_${runtime.services.world.unique()}`);
+}
+
+/** Throws what `enqueue` would throw for this item, and stores nothing. */
+export async function checkItem(scope: AgentScope, key: SessionKey, item: Item): Promise<void> {
+  if (scope.runtime.quota) await refuseTurnOverQuota(scope.runtime, key, item);
+  if (hasHook(scope.definition.middleware, "onInput")) await guarded(scope, key, [item], {});
+}

@@ -1,4 +1,5 @@
 import type { Session, SessionIds, SubmitOptions } from "../../core/agent.ts";
+import { checkOnly } from "../../core/check-only.ts";
 import { BelayError } from "../../core/errors.ts";
 import type { InputWithFiles } from "../../core/message.ts";
 import { valueKey } from "../../core/names.ts";
@@ -30,7 +31,7 @@ import { storeFeedback, storeTitle } from "./annotate.ts";
 import { acceptAnswerItem } from "./answers.ts";
 import { readAttachments } from "./attachments.ts";
 import { deleteSession } from "./delete-session.ts";
-import { deliver, type EnqueueRequest, enqueue, notPendingError } from "./enqueue.ts";
+import { checkItem, deliver, type EnqueueRequest, enqueue, notPendingError } from "./enqueue.ts";
 import { rewindSession } from "./rewind.ts";
 import { sayItem } from "./say.ts";
 import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
@@ -136,7 +137,8 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
         ...(await settingsOf(input, options, scope.variant)),
         ...(run && { run }),
       };
-      if (at === undefined)
+      if (checkOnly.has(options)) await checkItem(scope, key, { id: turnId, type: "turn", input, settings });
+      else if (at === undefined)
         await enqueueItem({ id: turnId, type: "turn", input, settings }, turnId, { output: options.output, saveFiles });
       else await addTimer(scope, key, { id: turnId, type: "timer", at, input, settings }, { untrusted, saveFiles });
     });
