@@ -7,6 +7,7 @@ import { answerTo, typedAnswers } from "./answers.ts";
 import { asSent, type Difference, difference, differenceFromTail, overlap, trailingUserMessages } from "./history.ts";
 import type { TurnRunner } from "./turn-runner.ts";
 import { pendingRequests, type TurnCommand, type TurnOptions } from "./turn-source.ts";
+import { turnStatus } from "./turn-start.ts";
 
 /** How many of the newest messages are read at first. If they do not settle what is new, `GROWTH` times as many are. */
 const FIRST_TAIL = 32;
@@ -67,7 +68,7 @@ export async function commandFor(runner: TurnRunner, conversation: Conversation)
   if (!session || newMessages.length) return { sessionId, options, input: newMessages };
 
   const { turnId } = await session.status();
-  const status = turnId === undefined ? "none" : await statusOf(session, turnId);
+  const status = turnId === undefined ? "none" : await turnStatus(session, turnId);
   // After a failure the message is stored but unanswered. An empty input asks the agent to answer it.
   if (turnId === undefined || status === "failed" || status === "interrupted") return { sessionId, options, input: [] };
   if (!repeated && status === "completed") return { sessionId, options, input: [] };
@@ -120,9 +121,3 @@ function compareWithNote(runner: TurnRunner, { sessionId, messages }: Conversati
   const storedCount = overlap(note.unanswered ?? [], userMessages, (count) => count < userMessages.length);
   return { pending: note.pending, newMessages: userMessages.slice(storedCount), repeated: false };
 }
-
-const statusOf = (session: Session, turnId: string): Promise<string> =>
-  session.peek(turnId).then(
-    (reply) => reply?.status ?? "running",
-    () => "failed",
-  );

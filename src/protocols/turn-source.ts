@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Agent, Session, SessionIds } from "../core/agent.ts";
+import { checkOnly } from "../core/check-only.ts";
 import { BelayError } from "../core/errors.ts";
 import type { AgentEvent, Reply } from "../core/event.ts";
 import type { JsonSchema } from "../core/json.ts";
@@ -7,13 +8,14 @@ import type { MessageWithFiles } from "../core/message.ts";
 import type { Answer, InputRequest } from "../core/permissions.ts";
 import type { ExternalTool } from "../core/tool.ts";
 import { showAttachments } from "../lib/show-attachments.ts";
-import { hasStopped, seqBeforeTurn } from "./turn-start.ts";
+import { hasStopped, seqBeforeTurn, turnStatus } from "./turn-start.ts";
 
 export interface TurnOptions {
   output?: JsonSchema;
   instructions?: string;
   tools?: ExternalTool[];
   extra?: unknown;
+  messageId?: string;
 }
 
 /** What a protocol asks of a turn: start one, continue a suspended one, or only watch one. */
@@ -25,10 +27,18 @@ export interface TurnCommand {
   answers?: Record<string, Answer>;
   /** Starts nothing, and reads a Belay agent's turn from its start. With `quiet`, only how it stops. */
   watch?: { turnId: string; quiet?: boolean };
+  /** Continues the last turn, which failed, and reads it from its start. */
+  resume?: boolean;
   requestId?: string;
+  /** Throws `UsedRequestId` if the `requestId` has started a turn before, in place of reading that turn. */
+  onlyIfNew?: boolean;
+  /** Runs once the limits and guardrails have accepted the input, just before it is submitted. */
+  prepare?(): Promise<void>;
   /** The session is known to be new, which saves a read. */
   fresh?: boolean;
 }
+
+export class UsedRequestId extends Error {}
 
 export interface TurnSource {
   turnId: string;
@@ -55,7 +65,8 @@ export async function submitTurn(session: Session, command: TurnCommand, signal:
       if (command.watch?.quiet && event.type !== "agent_result" && event.type !== "agent_end") continue;
       if (event.type === "agent_result" && event.reply.status === "suspended")
         skipping = !(await isStillSuspended(event.reply));
-      else if (command.watch && endsEarly(event)) skipping = !(await hasStopped(session, turnId));
+      else if ((command.watch || command.resume) && earlyEnd(event))
+        skipping = earlyEnd(event) !== (await turnStatus(session, turnId));
       if (!skipping) yield event;
       if (event.type !== "agent_end") continue;
       if (!skipping) return;
@@ -71,8 +82,10 @@ export async function submitTurn(session: Session, command: TurnCommand, signal:
 }
 
 /** An interruption or a failure. A turn that is read from its start may have been resumed after one. */
-const endsEarly = (event: AgentEvent): boolean =>
-  event.type === "agent_result" ? event.reply.status === "interrupted" : event.type === "agent_end" && !!event.error;
+function earlyEnd(event: AgentEvent): "interrupted" | "failed" | undefined {
+  if (event.type === "agent_result" && event.reply.status === "interrupted") return "interrupted";
+  return event.type === "agent_end" && event.error ? "failed" : undefined;
+}
 
 /** What the current turn waits for. A background child's requests are left out, since no turn here waits on them. */
 export async function pendingRequests(session: Session): Promise<InputRequest[]> {
@@ -86,14 +99,25 @@ export async function pendingRequests(session: Session): Promise<InputRequest[]>
 async function begin(session: Session, command: TurnCommand): Promise<{ turnId: string; after: number }> {
   const watched = command.watch?.turnId;
   if (watched) return { turnId: watched, after: await seqBeforeTurn(session, watched) };
+  if (command.resume) {
+    const { turnId } = await session.resume();
+    return { turnId, after: await seqBeforeTurn(session, turnId) };
+  }
   return command.answers ? respond(session, command) : submit(session, command);
 }
 
 async function submit(session: Session, command: TurnCommand): Promise<{ turnId: string; after: number }> {
+  if (command.prepare) {
+    const options = { ...command.options };
+    checkOnly.add(options);
+    await session.submit(command.input, options);
+    await command.prepare();
+  }
   const before = command.fresh ? undefined : await session.status();
   const { turnId } = await session.submit(command.input, { ...command.options, requestId: command.requestId });
   if (!before) return { turnId, after: 0 };
   const known = turnId === before.turnId || (command.requestId !== undefined && (await hasStopped(session, turnId)));
+  if (known && command.onlyIfNew) throw new UsedRequestId();
   if (known) return { turnId, after: await seqBeforeTurn(session, turnId) };
   // The client ignored the pending question. As in a direct call, its new input interrupts the waiting turn.
   if (before.state === "suspended") await session.interrupt(before.turnId);

@@ -1,4 +1,5 @@
 import type { Session } from "../core/agent.ts";
+import type { TurnStatus } from "../core/event.ts";
 
 const FIRST_SPAN = 16;
 const GROWTH = 4;
@@ -22,3 +23,9 @@ export async function seqBeforeTurn(session: Session, turnId: string): Promise<n
 
 export const hasStopped = (session: Session, turnId: string): Promise<boolean> =>
   session.peek(turnId).then(Boolean, () => true);
+
+export const turnStatus = (session: Session, turnId: string): Promise<TurnStatus | "running"> =>
+  session.peek(turnId).then(
+    (reply) => reply?.status ?? "running",
+    () => "failed",
+  );

@@ -4,11 +4,11 @@ import { BELAY_PREFIX } from "../../core/names.ts";
 import { toHttpError } from "../../http/errors.ts";
 import { deferredSseResponse, sseFrame } from "../../http/sse.ts";
 import type { Handler, ProtocolOptions } from "../context.ts";
-import { commandFor } from "../conversation.ts";
 import { readPostedJson } from "../request-checks.ts";
 import { onAbort, type RunnerFactory } from "../turn-runner.ts";
 import { clientState, conversationOf, readRunInput } from "./request.ts";
 import { createRun } from "./run.ts";
+import { startRun } from "./start.ts";
 
 /** Belay's internal values, which are left out of the application's state. */
 const INTERNAL_VALUES = ["untrusted", "trace", "compaction.postponed"];
@@ -31,8 +31,7 @@ export function createAgUiHandler(
     const runner = runnerFor(agent, caller);
     const session = runner.session(input.threadId);
     const before = await valuesOf(session);
-    const command = await commandFor(runner, conversationOf(input, before));
-    const turn = await runner.start(command);
+    const { turn, command } = await startRun(runner, input, conversationOf(input, before));
     // `abortRun()` only closes the connection, so a disconnect interrupts the turn, unless the client only watches.
     const onDisconnect = command.watch ? () => {} : turn.interrupt;
     onAbort(request.signal, onDisconnect);

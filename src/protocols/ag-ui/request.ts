@@ -46,7 +46,7 @@ const runInput = shape(
       tagged("role", {
         system: instruction,
         developer: instruction,
-        user: shape({ content, name: text }, "content"),
+        user: shape({ id: text, content, name: text }, "content"),
         assistant: shape({ content: text, name: text, toolCalls: listOf(call) }),
         tool: shape({ content, toolCallId: filledText, error: text }, "toolCallId"),
         reasoning: anything,
