@@ -89,6 +89,16 @@ const tasks = {
     return ms;
   },
 
+  async ui({ target, sessionId }) {
+    const started = clock();
+    const body = { id: sessionId, messages: [{ id: "m1", role: "user", parts: [{ type: "text", text: "Go." }] }] };
+    let ms;
+    for await (const data of dataOf(await send(target, "ana", "/v1/agents/bench/ui", body))) {
+      if (data.includes('"text-delta"')) ms ??= clock() - started;
+    }
+    return ms;
+  },
+
   /** Finishes the turns numbered `from` up to `to`, five to a session, for 500 users. */
   async finishTurns({ target, from, to }) {
     let next = from;

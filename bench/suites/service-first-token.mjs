@@ -21,6 +21,7 @@ export default async function () {
       direct,
       sessionApi: () => users.run("sessionApi", { target, sessionId: randomUUID() }),
       chatCompletions: () => users.run("chatCompletions", { target }),
+      ui: () => users.run("ui", { target, sessionId: randomUUID() }),
     },
     { rounds: 101, warmUps: 20 },
   );
@@ -34,5 +35,5 @@ export default async function () {
     atMost: 10,
     detail: `${own.toFixed(1)} ms against ${ms.direct.toFixed(1)} ms`,
   });
-  return [row("session API", ms.sessionApi), row("chat completions", ms.chatCompletions)];
+  return [row("session API", ms.sessionApi), row("chat completions", ms.chatCompletions), row("useChat", ms.ui)];
 }

@@ -1,6 +1,6 @@
 import type { HttpError } from "./errors.ts";
 
-export type ProtocolName = "chat" | "ag-ui" | "a2a" | "mcp";
+export type ProtocolName = "chat" | "ag-ui" | "ui" | "a2a" | "mcp";
 
 function openAiType(status: number): string {
   if (status === 401) return "authentication_error";

@@ -18,6 +18,8 @@ export interface Protocols {
   chat: Handler;
   /** `/v1/agents/{agent}/agui`. */
   agUi: AgentHandler;
+  /** `/v1/agents/{agent}/ui` and all beneath it. */
+  ui: AgentHandler;
   /** `/v1/agents/{agent}/a2a` and all beneath it, which includes the card. */
   a2a: AgentHandler;
   /** `/v1/agents/{agent}/mcp`. */
@@ -29,7 +31,7 @@ export function protocolOf(path: string): ProtocolName | undefined {
   if (/\/v1\/(chat\/completions|models(\/[^/]*)?)$/.test(path) && !path.includes("/v1/agents/")) return "chat";
   const name = /\/v1\/agents\/[^/]+\/([^/]+)/.exec(path)?.[1];
   if (name === "agui") return "ag-ui";
-  return name === "a2a" || name === "mcp" ? name : undefined;
+  return name === "ui" || name === "a2a" || name === "mcp" ? name : undefined;
 }
 
 /** A protocol's code is loaded by its first request. */
@@ -65,6 +67,7 @@ export function createProtocols(host: ProtocolOptions): Protocols {
     agUi: perAgent("ag-ui", async (agent) =>
       (await import("./ag-ui/handler.ts")).createAgUiHandler(agent, host, runnerFor),
     ),
+    ui: perAgent("ui", async (agent) => (await import("./ui/handler.ts")).createUiHandler(agent, host, runnerFor)),
     a2a: perAgent("a2a", async (agent) => (await import("./a2a/handler.ts")).createA2aHandler(agent, host, runnerFor)),
     mcp: perAgent("mcp", async (agent) => (await import("./mcp/handler.ts")).createMcpHandler(agent, host, runnerFor)),
   };

@@ -45,6 +45,8 @@ test("a message costs no more in a long session than in a short one, in any prot
     chat: (id) =>
       text("/v1/chat/completions", { model: "support", messages: history }, { ...as("ana"), "x-session-id": id }),
     agUi: (threadId) => text(`${AGENT}/agui`, { threadId, runId: "r", messages: [user("Next.")] }),
+    ui: (id) =>
+      text(`${AGENT}/ui`, { id, messages: [{ id: "u", role: "user", parts: [{ type: "text", text: "More." }] }] }),
     async a2a(contextId) {
       const message = { messageId: "m", contextId, parts: [{ text: "Last." }] };
       const { task } = (await ask(`${AGENT}/a2a`, rpc("SendMessage", { message }))).body.result;
@@ -58,7 +60,7 @@ test("a message costs no more in a long session than in a short one, in any prot
     expect(long, name).toBeLessThan(short + 600);
   }
   const { messages } = (await ask(`${AGENT}/sessions/long?last=6`)).body;
-  expect(messages.map(({ content }) => content)).toEqual(["Hello.", "Done.", "Next.", "Done.", "Last.", "Done."]);
+  expect(messages.map(({ content }) => content)).toEqual(["Next.", "Done.", "More.", "Done.", "Last.", "Done."]);
   expect((await ask(`${AGENT}/sessions/long?last=-1`)).status).toBe(400);
 });
 

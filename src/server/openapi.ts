@@ -88,6 +88,31 @@ const OTHER_OPERATIONS: Operation[] = [
     path: `${AGENT_PATH}/agui`,
     ...streamable,
   },
+  {
+    name: "ui",
+    summary: "The AI SDK's UI message stream, for useChat. The chat's id is the session.",
+    method: "POST",
+    path: `${AGENT_PATH}/ui`,
+    body: anyJson,
+    responses: { 200: "text/event-stream" },
+  },
+  {
+    name: "uiMessages",
+    summary: "A session's messages, as useChat holds them.",
+    method: "GET",
+    path: `${AGENT_PATH}/ui/{id}`,
+    query: z.object({
+      last: z.int().min(1).optional().describe("Only the turns that begin within this many of the newest messages."),
+    }),
+    responses: { 200: anyJson },
+  },
+  {
+    name: "uiStream",
+    summary: "The unfinished turn from its start, for useChat. 204 if no turn runs.",
+    method: "GET",
+    path: `${AGENT_PATH}/ui/{id}/stream`,
+    responses: { 200: "text/event-stream", 204: [] },
+  },
   { name: "a2a", summary: "A2A 1.0, over JSON-RPC.", method: "POST", path: `${AGENT_PATH}/a2a`, ...streamable },
   {
     name: "a2aCard",
