@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { lastAssistantMessageIsCompleteWithApprovalResponses, lastAssistantMessageIsCompleteWithToolCalls } from "ai";
 import { expect, test } from "vitest";
-import { createHarnessAgent } from "../../index.ts";
+import { createHarnessAgent, defineWorkflow } from "../../index.ts";
 import { AGENT, agentOf, as, auth, folder, gate, serve, serveAgents, tool } from "../../server/serve.fixture.ts";
 import { breaking, call, handWritten, stall, texts } from "../serve.fixture.ts";
 import { chatAt, loadMessages, page, toolsOf, wordsOf } from "./chat.fixture.ts";
@@ -13,6 +13,9 @@ const outline = (messages) => messages.map((each) => [each.id, wordsOf(each), to
 const sendAutomaticallyWhen = (state) =>
   lastAssistantMessageIsCompleteWithApprovalResponses(state) || lastAssistantMessageIsCompleteWithToolCalls(state);
 const approvalOn = (chat) => chat.lastMessage.parts.find(({ state }) => state === "approval-requested").approval.id;
+
+/** The page sends some requests by itself, so there is no promise to wait for. */
+const soon = (read) => expect.poll(read, { timeout: 30_000 });
 
 function numbered() {
   let count = 0;
@@ -97,7 +100,7 @@ test("an approval that holds up another call is sent by the SDK's helper, and se
   for (const messages of [await loadMessages(url), first.messages]) {
     const chat = chatAt(url, { messages, sendAutomaticallyWhen });
     await chat.addToolApprovalResponse(answer);
-    await expect.poll(() => [chat.status, ...page(chat)]).toEqual(["ready", "Pay.", "Paying. Done."]);
+    await soon(() => [chat.status, ...page(chat)]).toEqual(["ready", "Pay.", "Paying. Done."]);
     expect(toolsOf(chat.lastMessage).filter((each) => !each.endsWith("output-available"))).toEqual([]);
   }
   expect(ran).toEqual(["pay", "book"]);
@@ -119,7 +122,7 @@ test("the page is given only its own tools to run, and a denial shows as one", a
     .poll(() => [chat.status, toolsOf(chat.lastMessage)[1]])
     .toEqual(["ready", "tool-pay approval-requested"]);
   await chat.addToolApprovalResponse({ id: approvalOn(chat), approved: false, reason: "Too dear." });
-  await expect.poll(() => [chat.status, ...page(chat)]).toEqual(["ready", "Pay.", "Not paid."]);
+  await soon(() => [chat.status, ...page(chat)]).toEqual(["ready", "Pay.", "Not paid."]);
   expect(handed).toEqual(["locate"]);
   expect(toolsOf(chat.lastMessage)).toEqual(["tool-locate output-available", "tool-pay output-denied"]);
   expect(JSON.stringify(model.requests[2].messages)).toMatch(/Ningbo.*Too dear/);
@@ -134,14 +137,14 @@ test("a model's retry after text ends the stream, and another node resumes it wi
   const far = await serve([], { store, worker: false });
   const chat = chatAt(url);
   const sent = chat.sendMessage({ text: "When?" });
-  await expect.poll(() => page(chat)[1]).toBe("It sails");
+  await soon(() => page(chat)[1]).toBe("It sails");
   seen.open();
   await sent;
   expect(chat.error.message).toMatch(/broke off/);
   expect((await far.send(`${AGENT}/ui/s1/stream`, undefined, as("bo"))).status).toBe(204);
   const reloaded = chatAt(far.url, { messages: chat.messages });
   const resumed = reloaded.resumeStream();
-  await expect.poll(() => reloaded.status).not.toBe("ready");
+  await soon(() => reloaded.status).not.toBe("ready");
   finish.open();
   await resumed;
   expect(page(reloaded)).toEqual(["When?", "It sails on Friday."]);
@@ -232,4 +235,51 @@ test("a message that waits behind a running turn is listed, can be edited, and r
   answer.open();
   for (const response of [edited, again]) expect(await response.text()).toContain("By sea.");
   expect(await spoken(agent)).toEqual(["When?", "Friday.", "How?", "By sea."]);
+});
+
+test("a regenerated answer asks before it makes the same write again", async () => {
+  const booked = [];
+  const tools = [tool("book", () => booked.push(1))];
+  const { url } = await serve([call("book"), "Booked.", call("book"), "Booked again."], { tools });
+  const chat = chatAt(url, { sendAutomaticallyWhen });
+  await chat.sendMessage({ text: "Book." });
+  await chat.regenerate();
+  expect([chat.lastMessage.parts.at(-1).approval.descriptor.kind, booked.length]).toEqual(["uncertain", 1]);
+  await chat.addToolApprovalResponse({ id: approvalOn(chat), approved: true });
+  await soon(() => [chat.status, ...page(chat)]).toEqual(["ready", "Book.", "Booked again."]);
+  expect([toolsOf(chat.lastMessage), booked.length]).toEqual([["tool-book output-available"], 2]);
+});
+
+test("a workflow's approval and question get parts of their own, and the page answers both", async () => {
+  const pay = tool("pay", () => "paid", { approval: true });
+  const settle = defineWorkflow({
+    name: "settle",
+    description: "Settle.",
+    input: { type: "object" },
+    run: async (_, flow) => `${await flow.call("pay", {})} from ${await flow.ask("Which port?")}`,
+  });
+  const { url, model } = await serve([call("settle"), "Settled."], { tools: [pay, settle] });
+  const chat = chatAt(url, {
+    sendAutomaticallyWhen,
+    onToolCall({ toolCall: { toolName, toolCallId } }) {
+      chat.addToolOutput({ tool: toolName, toolCallId, output: "Ningbo" });
+    },
+  });
+  await chat.sendMessage({ text: "Settle." });
+  await chat.addToolApprovalResponse({ id: approvalOn(chat), approved: true });
+  await soon(() => [chat.status, ...page(chat)]).toEqual(["ready", "Settle.", "Settled."]);
+  expect(JSON.stringify(model.requests[1].messages)).toContain("paid from Ningbo");
+  expect(toolsOf(chat.lastMessage).map((each) => each.split(" ")[1])).toEqual(Array(3).fill("output-available"));
+});
+
+test("a stopped answer keeps its words, on the page and when it is loaded", async () => {
+  const model = breaking("It sails on", "fatal").after(gate().opened);
+  const { url, agent } = await serve([], { model });
+  const chat = chatAt(url);
+  const sent = chat.sendMessage({ text: "When?" });
+  await soon(() => page(chat)[1]).toBe("It sails on");
+  await agent.session(ana).interrupt();
+  await sent;
+  expect([...page(chat), chat.lastMessage.metadata.status]).toEqual(["When?", "It sails on", "interrupted"]);
+  expect(outline(await loadMessages(url))).toEqual(outline(chat.messages));
 });
