@@ -7,11 +7,15 @@ export type {
   BelayAgent,
   Bill,
   CallOptions,
+  Feedback,
+  QueuedInput,
+  RewindResult,
   RunOptions,
   ScheduledTurn,
   Session,
   SessionInfo,
   SubmitOptions,
+  TurnInfo,
   VariantOptions,
 } from "./core/agent.ts";
 export type { Auth } from "./core/auth.ts";

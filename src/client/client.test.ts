@@ -58,7 +58,7 @@ test("a conversation with an approval, through a trusted key", async () => {
   expect(textShown(past)).toEqual(["text: Paid."]);
 });
 
-test("a submit whose answer is lost is sent again as one turn; steering, which could double, is not", async () => {
+test("a submit whose answer is lost is sent again as one turn; an observation, which could double, is not", async () => {
   const { url } = await serve(() => "ok");
   let losses = 2;
   async function lossy(target, init) {

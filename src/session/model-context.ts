@@ -31,7 +31,7 @@ export interface ModelContext extends History {
   reported?: { tokens: number; length: number };
   /** At least the size of `messages`. */
   size: ContextSize;
-  /** A rewind has emptied it. It must be built again from the log before it is used. */
+  /** It was not loaded, or a rewind has emptied it. It must be built from the log before it is used. */
   isStale?: true;
 }
 

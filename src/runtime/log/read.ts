@@ -127,7 +127,17 @@ export async function loadState(
   return state;
 }
 
-/** Builds the context again from the log, if a rewind has emptied it. */
+/** The state with a stale context, for work that may not need one. Its cost does not grow with the context. */
+export async function loadStateLazily(store: Store, key: SessionKey): Promise<SessionState> {
+  const control = await readCheckpoint(store, key);
+  const checkpointSeq = control.seq;
+  await loadControl(store, key, control);
+  const hasOpenWorkflow = firstStepSeq(control) < Infinity;
+  if (hasOpenWorkflow) return loadState(store, key);
+  return { control, context: { ...emptyContext(), isStale: true }, outcomes: new Map(), checkpointSeq };
+}
+
+/** Builds the context from the log, if it is stale. */
 export async function rebuildContext(store: Store, key: SessionKey, { control, context }: SessionState): Promise<void> {
   if (!context.isStale) return;
   const rebuilt = emptyContext();

@@ -54,7 +54,7 @@ export interface SessionJournal extends Journal {
   flushCalls(): Promise<void>;
   /** Appends the text that listeners have seen of an unfinished reply. With `onOutput` they have seen none. */
   keepPartialReply(): Promise<void>;
-  /** Builds the context again if a rewind has emptied it. All must have been flushed. */
+  /** Builds the context from the log, if it is stale. All must have been flushed. */
   refreshContext(): Promise<void>;
   /** The lease is being given back. */
   close(): void;

@@ -3,7 +3,7 @@ import { keyText, type Lease, type SessionKey } from "../../core/store.ts";
 import { abandonHeldCalls } from "../../engine/tools/held-calls.ts";
 import { activeTurn } from "../../session/control.ts";
 import { deleteDraft, isDraft } from "../log/drafts.ts";
-import { loadState, type SessionState } from "../log/read.ts";
+import { loadState, loadStateLazily, type SessionState } from "../log/read.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Admission } from "./admission.ts";
 import type { ExclusiveTasks } from "./exclusive-tasks.ts";
@@ -115,6 +115,8 @@ export function createSessionProcessor(
   function loadLeasedState(lease: Lease, cacheKey: string): Promise<SessionState> {
     const cached = stateCache.take(cacheKey);
     const usable = cached && cached.control.seq <= lease.head ? cached : undefined;
+    // A rewind would only throw the context away.
+    if (!usable && exclusiveTasks.has(id)) return loadStateLazily(store, key);
     return loadState(store, key, usable, lease.head);
   }
 

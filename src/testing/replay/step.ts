@@ -6,6 +6,7 @@ import type { Plugin } from "../../core/plugin.ts";
 import { budgetLeft, isBudgetSpent } from "../../engine/budget.ts";
 import { beforeStep, restoredReferenceName } from "../../engine/context/before-step.ts";
 import { enterEpoch, type TurnSetup } from "../../engine/context/prepare-turn.ts";
+import { noteLeftovers } from "../../engine/context/references.ts";
 import { hasHook } from "../../engine/middleware.ts";
 import { askModel } from "../../engine/model/ask-model.ts";
 import type { Journal, Run } from "../../engine/run.ts";
@@ -121,7 +122,8 @@ async function makeRequest(
       if (fact.type === "reference" && sources.has(fact.message.reference)) journal.append(fact);
     enterEpoch(replayRun, replaySetup);
     await beforeStep(replayRun, replaySetup, "step");
-    const { closing, iters } = journal.control.turn!;
+    const { closing, iters, stops } = journal.control.turn!;
+    noteLeftovers(replayRun, iters === 0 && stops === 0);
     if (!closing && iters >= setup.maxIters)
       journal.append({ type: "closing", reason: "max_iters", maxIters: setup.maxIters, currentIter: iters });
     await askModel(replayRun, replaySetup);
