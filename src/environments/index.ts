@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Caller } from "../core/context.ts";
 import { BelayError, messageOf } from "../core/errors.ts";
 import type { Plugin, PluginHost } from "../core/plugin.ts";
-import type { ExecOptions, Workspace } from "../core/workspace.ts";
+import type { Environment, ExecOptions, Workspace } from "../core/workspace.ts";
 import { fields, refuse } from "../lib/check.ts";
 import { createEnvironment } from "./environment.ts";
 import { layeredFiles } from "./layered.ts";
@@ -12,6 +12,7 @@ import type { Folder, OnDisk } from "./local/confine.ts";
 import { localFiles, type ResolvingFiles } from "./local/files.ts";
 import { removeTree } from "./local/remove-tree.ts";
 import type { RoomsCopied, RoomsToCopy } from "./migrate.ts";
+import { projectFinder } from "./project.ts";
 import { ownerOf, roomPath, roomScope, SESSIONS, USERS } from "./rooms.ts";
 import { PROJECT_MOUNT, ROOM_MOUNT, type Runner } from "./runner.ts";
 import { type SandboxSettings, type WorkspaceSettings, workspaceChecks } from "./settings.ts";
@@ -38,18 +39,14 @@ export async function copyRoomsToStore(options: RoomsToCopy): Promise<RoomsCopie
   return (await import("./migrate.ts")).copyRooms(options);
 }
 
-function prepareFolders(settings: WorkspaceSettings, storeFile: string | undefined): Layout {
-  const wrong = (option: "workspace" | "project", reason: string) =>
-    new BelayError("invalid_config", `${option} must name a folder, but ${settings[option]} ${reason}.`);
+function prepareFolders({ workspace }: WorkspaceSettings, storeFile: string | undefined): Layout {
   try {
-    mkdirSync(settings.workspace, { recursive: true });
+    mkdirSync(workspace, { recursive: true });
   } catch (error) {
-    throw wrong("workspace", `cannot be made (${messageOf(error)})`);
+    const message = `workspace must name a folder, but ${workspace} cannot be made (${messageOf(error)}).`;
+    throw new BelayError("invalid_config", message);
   }
-  if (settings.project !== undefined && !statSync(settings.project, { throwIfNoEntry: false })?.isDirectory()) {
-    throw wrong("project", "is not one");
-  }
-  return layoutOf({ ...settings, store: storeFile });
+  return layoutOf({ workspace, store: storeFile });
 }
 
 const workspaceSettings = fields(workspaceChecks, { required: ["workspace"] });
@@ -68,6 +65,7 @@ export function workspace(settings: WorkspaceSettings): Plugin {
   const mountedAt = (path: string) => (sandboxed ? [path] : []);
   let host: PluginHost;
   let layout: Layout;
+  let projectOf: (caller: Caller) => Folder | undefined;
   let shared: ResolvingFiles;
   let started: Promise<Runner> | undefined;
   let copies: Promise<Copies> | undefined;
@@ -85,7 +83,7 @@ export function workspace(settings: WorkspaceSettings): Plugin {
   }
 
   function open(caller: Caller): Workspace {
-    const { definition, project } = layout;
+    const { definition } = layout;
     const owner = ownerOf(caller, isolation);
     const scope = inStore ? roomScope(host.name, owner) : undefined;
     const folder = roomFolder(owner);
@@ -101,6 +99,20 @@ export function workspace(settings: WorkspaceSettings): Plugin {
       // A copy keeps its own markers of running commands, so that the workspace may be read-only.
       const markers = within?.root === definition.root ? { running: site.running } : {};
       return (await roomCopies()).change(scope, (copy) => run(command, { ...site, ...copy, ...markers }, options));
+    }
+
+    let project: Environment | undefined;
+    function openProject(): Environment | undefined {
+      const within = projectOf(caller);
+      if (!within) return undefined;
+      return createEnvironment({
+        files: localFiles(within, mountedAt(PROJECT_MOUNT)),
+        sandboxed,
+        defines: within.root === definition.root,
+        onDisk: (use) => use([within]),
+        runner,
+        exec: (line, options) => exec(line, options, within),
+      });
     }
 
     const onDisk: OnDisk = async (use) => {
@@ -122,16 +134,11 @@ export function workspace(settings: WorkspaceSettings): Plugin {
       shellPaths: sandboxed ? { shared: ROOM_MOUNT, room: ROOM_MOUNT } : { shared: definition.root, room: own.folder },
       shared,
       own: isWorkspace ? undefined : own,
-      project:
-        project &&
-        createEnvironment({
-          files: localFiles(project, mountedAt(PROJECT_MOUNT)),
-          sandboxed,
-          defines: project.root === definition.root,
-          onDisk: (use) => use([project]),
-          runner,
-          exec: (line, options) => exec(line, options, project),
-        }),
+      // Found on first use, so that a session whose project is gone can still be read and deleted.
+      get project() {
+        project ??= openProject();
+        return project;
+      },
     };
   }
 
@@ -142,6 +149,7 @@ export function workspace(settings: WorkspaceSettings): Plugin {
     async start(given) {
       host = given;
       layout = prepareFolders(settings, host.store.file);
+      projectOf = projectFinder(settings.project, layout);
       shared = localFiles(layout.definition);
       if (sandboxed) await runner();
       if (statSync(running(), { throwIfNoEntry: false })) {

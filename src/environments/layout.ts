@@ -2,14 +2,13 @@ import { resolve } from "node:path";
 import { type Folder, realPath } from "./local/confine.ts";
 import { inside, isDefinition } from "./paths.ts";
 import { USERS } from "./rooms.ts";
-import type { WorkspaceSettings } from "./settings.ts";
 
 /** The agent's folders on this machine, with links resolved. */
 export interface Layout {
   /** The workspace as the room of callers who have no other. */
   workspace: Folder;
   definition: Folder;
-  project: Folder | undefined;
+  projectAt(path: string): Folder;
   /** Paths that a sandbox must hide, even when they are inside a system folder that it shows. */
   secrets: string[];
 }
@@ -26,20 +25,19 @@ function storeFiles(store: unknown): string[] {
 }
 
 /** `store` is the store's location. A SQLite file inside the workspace or the project is hidden. */
-export function layoutOf(settings: Pick<WorkspaceSettings, "workspace" | "project"> & { store?: unknown }): Layout {
+export function layoutOf(settings: { workspace: string; store?: unknown }): Layout {
   const root = realPath(resolve(settings.workspace));
   const stored = storeFiles(settings.store);
   const within = (folder: string, paths: string[]) => paths.flatMap((path) => inside(folder, path) || []);
   const hidden = [USERS, HOME, ...within(root, stored)];
   const unshared = [...hidden, ...PERSONAL];
-  const project = settings.project === undefined ? undefined : realPath(resolve(settings.project));
   return {
     workspace: { root, hidden },
     definition: { root, hidden: unshared, only: isDefinition },
-    project:
-      project === undefined
-        ? undefined
-        : { root: project, hidden: project === root ? unshared : [HOME, ...within(project, [root, ...stored])] },
+    projectAt(path) {
+      const project = realPath(resolve(path));
+      return { root: project, hidden: project === root ? unshared : [HOME, ...within(project, [root, ...stored])] };
+    },
     secrets: [root, ...stored, process.cwd()],
   };
 }

@@ -24,12 +24,15 @@ export interface ContainerSettings extends Omit<BubblewrapSettings, "kind"> {
 
 export type SandboxSettings = false | "bubblewrap" | BubblewrapSettings | ContainerSettings;
 
+/** Gives the folder that one session works in, or `undefined` for its room. A child works in its parent's. */
+type ProjectOfSession = (session: { userId: string | undefined; sessionId: string }) => string | undefined;
+
 export interface WorkspaceSettings {
   workspace: string;
   /** Who shares a room. Default `"user"`. */
   isolation?: Isolation;
-  /** A folder that the file tools and the shell work in instead of the room. */
-  project?: string;
+  /** A folder that the file tools and the shell work in instead of the room, or a function that gives each session's. */
+  project?: string | ProjectOfSession;
   /** Where rooms live. Default `"local"`. */
   filesystem?: "local" | "store";
   sandbox?: SandboxSettings;
@@ -47,7 +50,7 @@ const shorthand = expecting(
 export const workspaceChecks: Record<string, Check> = {
   workspace: filledText,
   isolation: oneOf("user", "session", "agent"),
-  project: filledText,
+  project: (value, path) => (typeof value === "function" ? [] : filledText(value, path)),
   filesystem: oneOf("local", "store"),
   sandbox: (value, path) =>
     (isRecord(value) ? (value.kind === "container" ? container : bubblewrap) : shorthand)(value, path),

@@ -4,7 +4,8 @@ export function withMembers<T extends object>(
   replace: { [Name in keyof T]?: (member: T[Name]) => T[Name] },
 ): T {
   return new Proxy(
-    { ...target },
+    // Only the names are copied, so that no getter runs before it is read.
+    Object.fromEntries(Object.keys(target).map((name) => [name, undefined])) as T,
     {
       get(_, property) {
         const name = property as keyof T;

@@ -214,7 +214,10 @@ export const agentOptions: Record<string, SchemaNode> = {
   concurrencyPerUser: about("Turns of one user at once in one process. Default: 7/8 of concurrency.", whole(1)),
   workspace: about("The agent's definition and its users' rooms. Default: .belay/workspaces/<name>.", text),
   isolation: about("Who shares a room. Default: user.", choice("user", "session", "agent")),
-  project: about("A folder that the file tools and the shell work in, such as a repository.", text),
+  project: about(
+    "The folder that the file tools and the shell work in, or a module whose default export gives each session's.",
+    text,
+  ),
   filesystem: about("Where rooms live. Default: local.", choice("local", "store")),
   sandbox: about("Where commands run. Default: false, on the host.", sandbox),
   memory: capability("Remembers each user's facts.", {

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { BelayError, messageOf, type Problem } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import { checkHarnessOptions, type HarnessOptions } from "../../harness.ts";
@@ -11,7 +12,7 @@ import { UsageError } from "../output.ts";
 import { readConfigFile } from "./file.ts";
 import { agentNames, type Layered, mergeLayers } from "./layers.ts";
 import { fallbackModel, withoutKeys } from "./model.ts";
-import { MODULE_OPTIONS, moduleLoader } from "./modules.ts";
+import { MODULE_OPTIONS, MODULE_PATH, moduleLoader } from "./modules.ts";
 import { fromFlags, fromVariables, parseQuotedValues } from "./overrides.ts";
 import { absolute, withAbsolutePaths } from "./paths.ts";
 import { withRedirectUrl } from "./redirect-url.ts";
@@ -49,9 +50,12 @@ export interface Config {
 export const sectionChecks: Record<string, Check> = { ...serverChecks, log: fields({ level: oneOf(...LOG_LEVELS) }) };
 
 const MAX_LISTED = 50;
-const MODULE_PATH = /\.[cm]?[jt]s$/;
 /** The options whose module exports one function. Any other module exports a list. */
-const FUNCTION_OPTIONS = ["locals", "timeZone", "embedding", "authenticate", "headers"];
+const FUNCTION_OPTIONS = ["locals", "timeZone", "embedding", "authenticate", "headers", "project"];
+
+/** A folder may be named like a module, as `three.js` is. */
+const namesModule = (path: unknown) =>
+  typeof path === "string" && MODULE_PATH.test(path) && !statSync(path, { throwIfNoEntry: false })?.isDirectory();
 
 function selectAgents(names: string[], { values }: Invocation, one: boolean): string[] {
   const list = `The agents are: ${names.join(", ")}.`;
@@ -155,6 +159,7 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
     if (typeof options.embedding === "string" && MODULE_PATH.test(options.embedding)) {
       options.embedding = await loadModules(options.embedding, [...at, "embedding"]);
     }
+    if (namesModule(options.project)) options.project = await loadModules(options.project, [...at, "project"]);
     for (const option of ["mcp", "openApi"]) {
       if (options[option]) options[option] = await withHeaderModules(options[option], [...at, option]);
     }

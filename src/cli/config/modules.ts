@@ -6,6 +6,8 @@ import { messageOf } from "../../core/errors.ts";
 /** The options that name a module. `locals` is a function, and the others are lists. */
 export const MODULE_OPTIONS = ["tools", "middleware", "plugins", "contextSources", "locals"];
 
+export const MODULE_PATH = /\.[cm]?[jt]s$/;
+
 const ours = createRequire(import.meta.url);
 
 /** A user's module imports the running copy of Belay, so that both share one BelayError class. Each entry loads on use. */

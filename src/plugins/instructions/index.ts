@@ -63,7 +63,9 @@ export function instructions({ listKnowledge: lists = true }: { listKnowledge?: 
       const folders = await Promise.all([
         readFolder({ id: "shared", source: "AGENTS.md", files: shared }, lists),
         ...(own ? [readFolder({ id: `room ${id}`, source: "AGENTS.md (room)", files: own }, lists)] : []),
-        ...(project ? [readFolder({ id: "project", source: "AGENTS.md (project)", files: project }, false)] : []),
+        ...(project
+          ? [readFolder({ id: `project ${project.folder}`, source: "AGENTS.md (project)", files: project }, false)]
+          : []),
       ]);
       // Show equal texts once: the project may be the workspace itself, and a room's file may be a copy.
       const sections = folders
