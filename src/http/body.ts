@@ -12,6 +12,9 @@ export const MAX_JSON_DEPTH = 100;
 /** Other requests get a turn after each piece of this many bytes. */
 const PIECE_BYTES = 64 * 1024;
 
+const ALREADY_READ =
+  "The app that Belay is mounted in has already read the request's body. Mount Belay before the body parser, or mount server.listener.";
+
 export interface BodyLimits {
   maxBodyBytes: number;
   maxBodyValues: number;
@@ -45,7 +48,9 @@ async function* piecesOf(request: Request, limit: number): AsyncIterable<Uint8Ar
     }
   } catch (error) {
     if (error instanceof HttpError) throw error;
-    throw new HttpError("invalid_input", "The request's body did not arrive whole.");
+    // The fetch standard throws a TypeError for a body that has been read, and a broken connection is a plain Error.
+    const message = error instanceof TypeError ? ALREADY_READ : "The request's body did not arrive whole.";
+    throw new HttpError("invalid_input", message);
   }
 }
 

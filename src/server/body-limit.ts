@@ -1,4 +1,5 @@
 import { createCounters, rateLimitError } from "./limits.ts";
+import { keepPrefix } from "./mounted-request.ts";
 
 /** A request whose body is being counted. Read the body from this `request`, and call `release` when done with it. */
 interface CountedBody {
@@ -33,7 +34,7 @@ export function createBodyLimit(limit: number): (user: string, request: Request)
 
     const { url, method, headers } = request;
     if (limit === Infinity || (method !== "POST" && method !== "PUT")) return { request, release };
-    if (headers.has("content-length") || !request.body) {
+    if (headers.has("content-length") || !request.body || request.bodyUsed) {
       count(Number(headers.get("content-length")) || 0);
       return { request, release };
     }
@@ -45,6 +46,8 @@ export function createBodyLimit(limit: number): (user: string, request: Request)
     });
     // Cancelling the body would close the connection before the 429 is sent.
     const body = request.body.pipeThrough(counter, { preventCancel: true });
-    return { request: new Request(url, { method, headers, body, signal: request.signal, duplex: "half" }), release };
+    const counted = new Request(url, { method, headers, body, signal: request.signal, duplex: "half" });
+    keepPrefix(request, counted);
+    return { request: counted, release };
   };
 }

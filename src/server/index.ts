@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import type { RequestListener } from "node:http";
 import { isBelayAgent } from "../core/agent.ts";
 import { BelayError } from "../core/errors.ts";
 import { fields, filledText, MAX_DELAY_MS, refuse, whole } from "../lib/check.ts";
@@ -6,7 +7,7 @@ import { createProtocols } from "../protocols/index.ts";
 import { createApp } from "./app.ts";
 import { createAuthenticator } from "./auth.ts";
 import { checkStoresCountBytes, createByteLimit } from "./byte-limit.ts";
-import { type Listener, listen } from "./listen.ts";
+import { type Listener, listen, toRequestListener } from "./listen.ts";
 import { createLogger, logEvents } from "./logger.ts";
 import { createMetrics } from "./metrics.ts";
 import { createMiddleware } from "./middleware.ts";
@@ -26,6 +27,13 @@ export interface Server extends AsyncDisposable {
    * app.mount("/belay", server.fetch); // Hono
    */
   fetch(request: Request): Promise<Response>;
+  /**
+   * A Node request listener, for Express, Fastify or `http.createServer`. It also works behind `express.json()`.
+   *
+   * @example
+   * app.use("/belay", server.listener); // Express
+   */
+  listener: RequestListener;
   /**
    * Starts listening. Port 0 picks a free port. Without `auth`, the host must be a loopback address.
    *
@@ -115,6 +123,7 @@ export async function createServer(options: ServerOptions): Promise<Server> {
 
   return {
     fetch,
+    listener: toRequestListener(fetch),
     async listen(address = {}) {
       refuse("invalid_config", "The options of listen() are wrong", checkAddress(address, ["address"]));
       if (closed) throw new BelayError("closed", "The server is closed. Create another.");

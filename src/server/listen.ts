@@ -1,11 +1,12 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage } from "node:http";
+import { createServer, type IncomingMessage, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { BelayError, messageOf } from "../core/errors.ts";
 import { errorResponse } from "../http/error-formats.ts";
 import { HttpError } from "../http/errors.ts";
 import { giveWay } from "../lib/give-way.ts";
+import { mountedRequest } from "./mounted-request.ts";
 
 /**
  * Longer than a load balancer's usual 60 seconds, so that the server never closes a connection that is being reused.
@@ -35,17 +36,21 @@ export interface Listener {
   close(): Promise<void>;
 }
 
-export async function listen(
-  fetch: (request: Request) => Promise<Response>,
-  { host, port }: { host: string; port: number },
-): Promise<Listener> {
-  const handler = getRequestListener((request) => fetch(request), {
+/** A Node request listener that answers with `fetch`. Another app may have stripped a prefix, or parsed the body. */
+export function toRequestListener(fetch: (request: Request) => Promise<Response>): RequestListener {
+  return getRequestListener((request, { incoming }) => fetch(mountedRequest(request, incoming as IncomingMessage)), {
     // Do not replace the host program's global Request and Response.
     overrideGlobalObjects: false,
     errorHandler: (error) =>
       errorResponse(new HttpError("invalid_input", `The request is not valid: ${messageOf(error)}.`)),
   });
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, handler);
+}
+
+export async function listen(
+  fetch: (request: Request) => Promise<Response>,
+  { host, port }: { host: string; port: number },
+): Promise<Listener> {
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, toRequestListener(fetch));
   try {
     await once(server.listen({ host: host.replace(/^\[|\]$/g, ""), port, backlog: 4096 }), "listening");
   } catch (cause) {
