@@ -128,8 +128,16 @@ leave that open.`,
       agent: { value: "name", about: "Serve this agent alone" },
       host: { value: "address", about: "Where to listen (default: 127.0.0.1)" },
       port: { value: "n", short: "p", about: "The port, or 0 for any free one (default: 4100)" },
+      watch: { about: "Restart when the configuration or a module changes" },
     },
     load: async () => (await import("./commands/serve.ts")).serve,
+  },
+  acp: {
+    about: "Be an editor's agent, over the Agent Client Protocol",
+    details:
+      "The editor starts it, and talks to it on standard input and output. Each session works in the editor's folder.",
+    flags: { ...AGENT_FLAGS, user },
+    load: async () => (await import("./commands/acp.ts")).acp,
   },
   worker: {
     about: "Run submitted turns and background work, with no API",

@@ -25,7 +25,8 @@ export async function main([name, ...rest]: string[]): Promise<number> {
     print(commandHelp(name, command));
     return EXIT.done;
   }
-  if (command.flags.config) {
+  // With --watch, each run of the server reads .env for itself.
+  if (command.flags.config && !invocation.switches.has("watch")) {
     const config = invocation.values.config ?? (process.env.BELAY_CONFIG || ".");
     for (const warning of await loadEnvFile(config, process.env)) note(`warning: ${warning}`);
   }

@@ -2,8 +2,11 @@ import { createServer } from "../../server/index.ts";
 import type { Invocation } from "../arguments.ts";
 import { note, print } from "../output.ts";
 import { runService } from "../service.ts";
+import { serveAndWatch, stopWithWatcher } from "../watch.ts";
 
-export function serve(invocation: Invocation): Promise<number> {
+export async function serve(invocation: Invocation): Promise<number> {
+  if (invocation.switches.has("watch")) return serveAndWatch(invocation);
+  stopWithWatcher();
   return runService(invocation, {
     purpose: "serve",
     async startServer(agents, config, logger) {
