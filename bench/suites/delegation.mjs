@@ -9,7 +9,7 @@ export default async function () {
   const mock = await startMock();
   const spawn = { name: "agent_spawn", args: { agent_id: "scout", task: "Look." } };
   const lead = scriptedModel(({ messages }) =>
-    messages.length > 1 ? "Done." : { toolCalls: Array(Number(messages[0].content)).fill(spawn) },
+    messages.at(-1).role === "tool" ? "Done." : { toolCalls: Array(Number(messages.at(-1).content)).fill(spawn) },
   );
   const agent = await createHarnessAgent({
     model: lead,
