@@ -1,7 +1,7 @@
 import type { BelayAgent, Session } from "../../core/agent.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { AgentEvent } from "../../core/event.ts";
-import { textOf } from "../../core/message.ts";
+import { type Input, textOf } from "../../core/message.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
 import type { Listener } from "../../server/listen.ts";
 import { listenForSignIn } from "../sign-in.ts";
@@ -21,7 +21,7 @@ export interface Conversation {
   /** What was typed to steer, and has not been read yet. */
   readonly unread: string[];
   open(sessionId?: string): Promise<void>;
-  send(text: string): Promise<void>;
+  send(input: Input): Promise<void>;
   answer(answer: Answer): Promise<void>;
   /** Stops following, and interrupts a running turn. One that waits for an answer is left waiting. */
   close(): Promise<void>;
@@ -106,12 +106,12 @@ export function createConversation(parts: {
       void follow(seq, following.signal);
     },
 
-    async send(text) {
-      const steering = self.busySince !== undefined;
+    async send(input) {
+      const steering = self.busySince !== undefined && typeof input === "string";
       self.busySince ??= Date.now();
-      if (steering) self.unread.push(text);
+      if (steering) self.unread.push(input);
       try {
-        await (steering ? self.session.steer(text) : self.session.submit(text));
+        await (steering ? self.session.steer(input) : self.session.submit(input));
       } catch (error) {
         if (steering) self.unread.pop();
         else self.busySince = undefined;

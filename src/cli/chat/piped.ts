@@ -67,7 +67,7 @@ export async function chatInPipe(
     if (isBlank(line)) return;
     try {
       if (isSlash(line)) {
-        const shown = await runSlash(line, { agent, session, open, quit });
+        const shown = await runSlash(line, { agent, session, open, send: turn, quit });
         if (shown) print(shown);
       } else if (pending[0]) await turn([], { [pending[0].id]: answerFrom(line, pending[0]) });
       else await turn(line);

@@ -1,12 +1,16 @@
 import type { BelayAgent, Session } from "../../core/agent.ts";
+import type { Input } from "../../core/message.ts";
 import { unknownNameMessage } from "../arguments.ts";
 import { billTable, count, sessionRows, table, usageText } from "../tables.ts";
+import { redoLastTurn } from "./redo.ts";
 
 export interface SlashContext {
   agent: BelayAgent;
   session: Session;
   /** Switches to that session, or to a new one if no id is given. */
   open(sessionId?: string): Promise<void>;
+  /** Starts a turn. */
+  send(input: Input): Promise<void>;
   quit(): void;
 }
 
@@ -58,6 +62,12 @@ export const SLASHES: Record<string, Slash> = {
       const after = await size();
       return after === before ? "There is nothing to compact yet." : `The next request is ${count(after)} tokens.`;
     },
+  },
+  "/retry": { about: "answer your last message again", run: (context) => redoLastTurn(context) },
+  "/edit": {
+    about: "replace your last message",
+    takes: "<text>",
+    run: async (context, text) => (text ? redoLastTurn(context, text) : "Type /edit and the new message."),
   },
   "/sessions": {
     about: "list sessions, or go to one",

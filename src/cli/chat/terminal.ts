@@ -124,7 +124,8 @@ export async function chatInTerminal(parts: {
     show(`› ${text}`, style.dim);
     commandSince = Date.now();
     try {
-      const shown = await runSlash(text, { agent, session: conversation.session, open: conversation.open, quit });
+      const { session, open, send } = conversation;
+      const shown = await runSlash(text, { agent, session, open, send, quit });
       if (shown) show(shown);
     } finally {
       commandSince = undefined;

@@ -14,6 +14,7 @@ import { parts } from "../../react.ts";
 import { type Invocation, unknownNameMessage } from "../arguments.ts";
 import { type Config, loadConfig } from "../config/load.ts";
 import { readCasesFile } from "../eval/cases-file.ts";
+import { casesFromFeedback } from "../eval/from-feedback.ts";
 import { createProgress, type Progress } from "../eval/progress.ts";
 import { percent, reportText } from "../eval/report.ts";
 import { EXIT, note, print, UsageError } from "../output.ts";
@@ -74,6 +75,9 @@ function labelsOf(models: ModelSpec[]): string[] {
 
 export async function evalCases(invocation: Invocation): Promise<number> {
   const { words, values, switches } = invocation;
+  if (switches.has("from-feedback")) return casesFromFeedback(invocation);
+  if (values.store !== undefined)
+    throw new UsageError("--store goes with --from-feedback. Each run has its own store.");
   if (words.length !== 1) throw new UsageError("Name one file of cases: belay eval cases.yaml. See belay eval --help.");
   const threshold = thresholdOf(values.threshold);
   const repeat = integerFlag(invocation, "repeat", MAX_REPEATS);

@@ -14,6 +14,7 @@ import { escapeControls } from "../terminal-text.ts";
 import { runTurn } from "../turn.ts";
 import { withAgent } from "../with-agent.ts";
 import { type Action, ifNoStore, ofUser, requireSession, storeAction } from "./session-action.ts";
+import { editActions } from "./session-edits.ts";
 import { turnActions } from "./session-turns.ts";
 
 const list = storeAction("note", async (agent, _, { values, switches }) => {
@@ -131,6 +132,7 @@ const actions: Record<string, Action> = {
   show: { words: [1, 1], flags: ["session", "json"], run: show },
   respond: { words: [1, 2], flags: ["session", ...ANSWER_FLAGS], run: respond },
   ...turnActions,
+  ...editActions,
   export: { words: [1, 1], flags: ["session", "json"], run: exportSession },
   import: { words: [0, 1], flags: ["session"], run: importSession },
   delete: { words: [1, Infinity], flags: ["session"], run: remove },
