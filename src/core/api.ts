@@ -22,6 +22,8 @@ export interface AgentInfo {
   /** Whether it serves the session routes, and not only the protocols. */
   sessions: boolean;
   workspace: boolean;
+  /** Set if each session has a room of its own. */
+  roomPerSession?: true;
   /** Whether its sessions can be put in plan mode. */
   planMode: boolean;
   /** Set if it keeps its users' credentials. */

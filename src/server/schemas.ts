@@ -257,6 +257,7 @@ export const serverInfo = z.object({
       model: z.string().optional(),
       sessions: z.boolean(),
       workspace: z.boolean(),
+      roomPerSession: z.literal(true).optional(),
       planMode: z.boolean(),
       credentials: z.literal(true).optional(),
     }),

@@ -35,12 +35,13 @@ async function describeAgent(agent: Agent, userId: string | undefined, auth: Aut
   if (!isBelayAgent(agent)) return { name: agent.name, sessions: false, workspace: false, planMode: false };
   // An agent whose definition is broken is still listed; its turns say what is wrong.
   const bill = await agent.inspect({ userId, auth }).catch(() => undefined);
-  const workspace = workspaceOf(agent, { userId, sessionId: "any" }) !== undefined;
+  const workspace = workspaceOf(agent, { userId, sessionId: "any" });
   return {
     name: agent.name,
     model: bill?.model,
     sessions: true,
-    workspace,
+    workspace: workspace !== undefined,
+    ...(workspace?.owner.sessionId !== undefined && { roomPerSession: true }),
     planMode: agent.plugins.includes("planMode"),
     ...(agent.keepsCredentials && { credentials: true }),
   };
