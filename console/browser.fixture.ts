@@ -1,14 +1,32 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { expect, onTestFinished } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { launchChromium } from "../scripts/chromium.mjs";
 import { createHarnessAgent } from "../src/index.ts";
 import { createServer } from "../src/server/index.ts";
-import { silent } from "../src/server/serve.fixture.ts";
+import { gate, silent } from "../src/server/serve.fixture.ts";
+import { scriptedModel } from "../src/testing/index.ts";
 import { folder } from "../test/folder.ts";
 
-export const PATIENCE = { timeout: 60_000 };
+export const PATIENCE = { timeout: Number(process.env.PATIENCE_MS ?? 60_000) };
+export const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+export const ANSWERS = ".turn > .prose";
 export const calls = (...list) => ({ calls: list.map(([name, args]) => ({ name, args })) });
+
+/** Says half of its answer, and the rest once the gate opens. */
+export function haltingModel() {
+  const { open, opened } = gate();
+  const requests = [];
+  async function generate(request, { emit }) {
+    requests.push({ ...request, messages: [...request.messages] });
+    emit({ type: "text", text: "First half. " });
+    await opened;
+    emit({ type: "text", text: "Second half." });
+    return { text: "First half. Second half." };
+  }
+  return { id: "halting", generate, open, requests };
+}
 
 /** A harness on SQLite behind a real server, which can be stopped and started again at the same address. */
 export async function serveConsole(model, options = {}, settings = {}) {
@@ -46,6 +64,20 @@ export async function openPage(browser, url, options = {}) {
   });
   await page.goto(url);
   return page;
+}
+
+/** Starts one browser for a suite. Returns a function that serves a script or a model, and opens the session `s1`. */
+export function sharedBrowser() {
+  let browser;
+  beforeAll(async () => {
+    browser = await launchChromium();
+  });
+  afterAll(() => browser?.close());
+  return async function open(script, options?, settings?, pageOptions?) {
+    const model = Array.isArray(script) ? scriptedModel(script) : script;
+    const world = await serveConsole(model, options, settings);
+    return { model, world, page: await openPage(browser, `${world.url}/#session=s1`, pageOptions) };
+  };
 }
 
 export async function say(page, text) {

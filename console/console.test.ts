@@ -5,24 +5,20 @@ import { chromiumPath, launchChromium } from "../scripts/chromium.mjs";
 import { BelayError } from "../src/index.ts";
 import { auth, gate, tool } from "../src/server/serve.fixture.ts";
 import { scriptedModel } from "../src/testing/index.ts";
-import { calls, openPage, PATIENCE, press, say, sees, serveConsole, textsOf, violationsOn } from "./browser.fixture.ts";
-
-const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
-const ANSWERS = ".turn > .prose";
-
-/** Says half of its answer, and the rest once the gate opens. */
-function haltingModel() {
-  const { open, opened } = gate();
-  const requests = [];
-  async function generate(request, { emit }) {
-    requests.push({ ...request, messages: [...request.messages] });
-    emit({ type: "text", text: "First half. " });
-    await opened;
-    emit({ type: "text", text: "Second half." });
-    return { text: "First half. Second half." };
-  }
-  return { id: "halting", generate, open, requests };
-}
+import {
+  ANSWERS,
+  calls,
+  haltingModel,
+  openPage,
+  PATIENCE,
+  PNG,
+  press,
+  say,
+  sees,
+  serveConsole,
+  textsOf,
+  violationsOn,
+} from "./browser.fixture.ts";
 
 describe.skipIf(!chromiumPath && !process.env.CI)("the console, where Chromium is installed", () => {
   let browser;
@@ -151,7 +147,7 @@ describe.skipIf(!chromiumPath && !process.env.CI)("the console, where Chromium i
     await steered;
     await sees(page, "Not read yet");
     model.open();
-    const whole = ["Go", "First half. Second half.", "And faster", "First half. Second half."];
+    const whole = ["Go", "First half.", "First half. Second half.", "And faster", "First half. Second half."];
     await textsOf(page, `.bubble, ${ANSWERS}`).toEqual(whole);
     await page.locator(".turn-foot").waitFor();
 
@@ -215,7 +211,7 @@ describe.skipIf(!chromiumPath && !process.env.CI)("the console, where Chromium i
 
   test("plan mode is offered only by an agent that has it", async () => {
     const without = await open([]);
-    await textsOf(without.page, ".menu button").toEqual(["Compact the context", "Export as JSONL", "Delete"]);
+    await textsOf(without.page, ".menu button").toEqual(["Rename", "Compact the context", "Export as JSONL", "Delete"]);
     const { page } = await open([], { planMode: true });
     await page.locator(".bar > [popovertarget]").click();
     await press(page, "Turn plan mode on");

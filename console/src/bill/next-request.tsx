@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Bill } from "../../../src/client/index.ts";
 import { compact, count, cssPercent, percent } from "../ui/format.ts";
-import { t } from "../ui/language.ts";
+import { sourceName, t } from "../ui/language.ts";
 
 /** As many sources as there are colours that can be told apart. The rest share grey. */
 const COLOURS = 6;
@@ -19,7 +19,7 @@ export function NextRequest({ bill: { total, items, contextWindow } }: { bill: B
         key={source}
         class={colour(index)}
         style={{ width: cssPercent(tokens, whole) }}
-        title={`${source}: ${count(tokens)}`}
+        title={`${sourceName(source)}: ${count(tokens)}`}
       />
     ));
   const filled = t("window", percent(total, contextWindow));
@@ -46,7 +46,7 @@ export function NextRequest({ bill: { total, items, contextWindow } }: { bill: B
         {(folded ? sorted.slice(0, COLOURS) : sorted).map(({ source, tokens }, index) => (
           <li key={source}>
             <i class={`swatch ${colour(index)}`} />
-            <span class="gist">{source}</span>
+            <span class="gist">{sourceName(source)}</span>
             <b>{count(tokens)}</b>
             <span>{percent(tokens, total)}</span>
           </li>

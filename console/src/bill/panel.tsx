@@ -2,13 +2,16 @@ import { useState } from "preact/hooks";
 import type { RemoteSession } from "../../../src/client/index.ts";
 import type { Step, Turn } from "../session/view.ts";
 import { compact, dollars, percent } from "../ui/format.ts";
-import { useLoad } from "../ui/hooks.ts";
+import { useLoad, useTick } from "../ui/hooks.ts";
 import { t } from "../ui/language.ts";
 import { Placeholder } from "../ui/parts.tsx";
 import { NextRequest } from "./next-request.tsx";
 import { RequestDialog } from "./request-dialog.tsx";
 import { StepChart } from "./step-chart.tsx";
 import { Timeline } from "./timeline.tsx";
+
+/** Work in the background, such as on memory, spends tokens and sends no event. */
+const REFRESH_MS = 4000;
 
 interface Props {
   session: RemoteSession;
@@ -26,8 +29,11 @@ export function BillPanel({ session, turns, ready, chosenTurn, onChoose, loadEar
   const last = turns.at(-1);
   // Counting a request is work for the server, so it is done when a turn starts or stops, and not at each step.
   const stop = last?.status === "running" ? "running" : `${last?.id} ${last?.status} ${last?.items.length}`;
-  const bill = useLoad(() => (ready ? session.bill() : undefined), [ready, stop]);
-  const usage = useLoad(() => (ready ? session.status() : undefined), [ready, stop, steps.at(-1)?.seq]).value?.usage;
+  const tick = useTick(REFRESH_MS);
+  const status = useLoad(() => (ready ? session.status() : undefined), [ready, stop, steps.at(-1)?.seq, tick]).value;
+  const usage = status?.usage;
+  const compactions = turns.flatMap((turn) => turn.items.filter(({ kind }) => kind === "compaction")).length;
+  const bill = useLoad(() => (ready ? session.bill() : undefined), [ready, stop, compactions]);
 
   return (
     <aside class="bill" aria-label={t("bill")} tabIndex={0}>

@@ -1,28 +1,41 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { AgentEvent, AgentInfo, InputRequest, RemoteAgent } from "../../../src/client/index.ts";
-import type { ContentWithFiles } from "../../../src/core/message.ts";
+import type { Content, ContentWithFiles } from "../../../src/core/message.ts";
 import { BillPanel } from "../bill/panel.tsx";
+import { readCommits } from "../session/feed.ts";
 import { useFeed } from "../session/use-feed.ts";
 import { navigate } from "../shell/route.ts";
+import { singleClick } from "../ui/browser.ts";
 import { useAction, useLoad } from "../ui/hooks.ts";
 import { Icon, Logo } from "../ui/icon.tsx";
-import { t } from "../ui/language.ts";
-import { ErrorMessage, Skeleton } from "../ui/parts.tsx";
+import { t, type Word } from "../ui/language.ts";
+import { ErrorMessage, Notice, Skeleton } from "../ui/parts.tsx";
 import { readStored, writeStored } from "../ui/storage.ts";
 import { Composer } from "./composer.tsx";
 import { Dock, readPlan } from "./dock.tsx";
-import { splitAttachments } from "./files.tsx";
+import { useFeedback } from "./feedback.tsx";
 import { Bubble } from "./items.tsx";
 import { RequestCard } from "./request-card.tsx";
+import { useRewind } from "./rewind.tsx";
 import { ScheduledTurns } from "./scheduled-turns.tsx";
 import { SessionMenu } from "./session-menu.tsx";
 import { Thread } from "./thread.tsx";
 import { type TurnActions, TurnView } from "./turn.tsx";
+import { useUnread } from "./use-unread.ts";
 
 /** The events after which the list of sessions, or the inbox, may differ. */
-const LISTED = ["agent_start", "agent_end", "input_required", "input_resolved", "handoff"];
-const typedIn = (content: ContentWithFiles) => splitAttachments(content).text.trim();
+const LISTED = [
+  "agent_start",
+  "agent_end",
+  "input_required",
+  "input_resolved",
+  "handoff",
+  "rewound",
+  "session_updated",
+];
+/** How much of its origin's title a fork takes. */
+const FORK_TITLE_LENGTH = 80;
 const roomForBill = () => matchMedia("(min-width: 1200px)");
 const opensBill = () => roomForBill().matches && readStored("bill") !== "closed";
 
@@ -42,8 +55,9 @@ interface Props {
 
 export function Chat({ agent, info, sessionId, title, handedOff, requests, requestsError, menu, onChange }: Props) {
   const session = useMemo(() => agent.session(sessionId), [agent, sessionId]);
-  /** What was sent and is not in the log yet. */
-  const [outbox, setOutbox] = useState<{ content: ContentWithFiles }[]>([]);
+  const [returned, setReturned] = useState<Content[]>([]);
+  const unread = useUnread(session, setReturned);
+  const [notice, setNotice] = useState<Word>();
   const [sent, setSent] = useState(0);
   const [billOpen, setBillOpen] = useState(opensBill);
   const [chosenTurn, setChosenTurn] = useState<string>();
@@ -60,27 +74,15 @@ export function Chat({ agent, info, sessionId, title, handedOff, requests, reque
 
   function onEvent(event: AgentEvent) {
     if (LISTED.includes(event.type)) onChange();
-    for (const message of ("input" in event && event.input) || []) {
-      setOutbox((before) => {
-        const read = before.find(({ content }) => typedIn(content) === typedIn(message.content));
-        return before.filter((each) => each !== read);
-      });
-    }
-    // A middleware may have rewritten or refused the input, and then nothing above matches it.
-    if (event.type === "agent_end" && event.status !== "suspended") {
-      const earlier = outbox;
-      session.status().then(
-        ({ queued }) => queued || setOutbox((now) => now.filter((each) => !earlier.includes(each))),
-        () => {},
-      );
-    }
+    unread.onEvent(event);
   }
 
   const feed = useFeed(session, onEvent);
-  const { turns, custom } = feed.view;
+  const { turns, custom, rewinds } = feed.view;
   const ready = feed.phase !== "loading";
   const lastTurn = turns.findLast(({ status }) => status !== "idle");
   const state = lastTurn?.status === "running" || lastTurn?.status === "suspended" ? lastTurn.status : "idle";
+  const lineup = requests.map(({ id }) => id).join();
   const begun = turns.length > 0 || feed.earlier;
 
   // The tasks and the plan may have been set before the part of the log that is shown.
@@ -91,17 +93,37 @@ export function Chat({ agent, info, sessionId, title, handedOff, requests, reque
     // Belay's values keep their prefix when the user has a value of the same name.
     const planMode = (values["belay:planMode"] ?? values.planMode) === true;
     return { todos: values["belay:todos"] ?? values.todos, planMode, plan };
-  }, [ready, custom.planMode]);
+  }, [ready, custom.planMode, rewinds]);
   const planMode = kept.value?.planMode ?? false;
+
+  const feedback = useFeedback(session, turns, action.run);
+  const rewind = useRewind(session, action.run, setReturned);
+  const forking = useRef(false);
+  const latestTitle = useRef(title);
+  latestTitle.current = title;
+
+  async function fork(atTurn: string) {
+    const copy = await session.fork({ atTurn });
+    const origin = [...(latestTitle.current ?? sessionId)].slice(0, FORK_TITLE_LENGTH).join("");
+    // The fork exists even if it cannot be renamed.
+    await copy.update({ title: t("forkOf", origin) }).finally(() => {
+      navigate({ agent: agent.name, session: copy.sessionId });
+      onChange();
+    });
+  }
 
   const actions = useMemo(
     (): TurnActions => ({
       resume: () => action.run(session.resume),
-      fork: (atTurn) =>
-        action.run(async () => {
-          navigate({ agent: agent.name, session: (await session.fork({ atTurn })).sessionId });
-          onChange();
-        }),
+      async fork(atTurn) {
+        if (forking.current) return;
+        forking.current = true;
+        await action.run(() => fork(atTurn));
+        forking.current = false;
+      },
+      edit: rewind.edit,
+      regenerate: rewind.regenerate,
+      rate: feedback.rate,
       showBill(turnId) {
         setChosenTurn(turnId);
         setBillOpen(true);
@@ -110,15 +132,30 @@ export function Chat({ agent, info, sessionId, title, handedOff, requests, reque
     [session],
   );
 
-  async function send(content: ContentWithFiles) {
-    const entry = { content };
-    setOutbox((before) => [...before, entry]);
+  function send(content: ContentWithFiles) {
     setSent((last) => last + 1);
     setChosenTurn(undefined);
-    await (state === "idle" ? session.submit(content) : session.steer(content)).catch((error) => {
-      setOutbox((before) => before.filter((each) => each !== entry));
-      throw error;
-    });
+    setNotice(undefined);
+    return unread.send(content, state === "idle" ? "submit" : "steer");
+  }
+
+  // Unread input is withdrawn first, or it would start a new turn at once.
+  const stop = () => action.run(() => unread.withdrawAll().finally(() => session.interrupt(lastTurn?.id)));
+
+  const withdraw = (id: string) =>
+    action.run(async () => setNotice((await unread.withdraw(id)) ? undefined : "alreadyRead"));
+
+  async function compact() {
+    setNotice(undefined);
+    const { seq } = await session.status();
+    await session.compact();
+    const events = await readCommits(session, seq);
+    if (!events.some(({ type }) => type === "compaction")) setNotice("nothingToCompact");
+  }
+
+  function onAnswered(used: boolean) {
+    setNotice(used ? undefined : "answeredElsewhere");
+    onChange();
   }
 
   function toggleBill() {
@@ -148,18 +185,19 @@ export function Chat({ agent, info, sessionId, title, handedOff, requests, reque
           {t("bill")}
         </button>
         <SessionMenu
-          {...{ session, begun, onDeleted }}
+          {...{ session, begun, title, onDeleted }}
+          onRenamed={onChange}
           planMode={info.planMode ? planMode : undefined}
           run={action.run}
           onPlanMode={kept.reload}
-          onCompact={compaction.busy ? undefined : () => compaction.run(session.compact)}
+          onCompact={compaction.busy ? undefined : () => compaction.run(compact)}
         />
       </header>
       <div class={billOpen ? "split with-bill" : "split"}>
         <div class="chat">
           <Thread sent={sent} loadEarlier={feed.earlier ? feed.loadEarlier : undefined}>
             {!ready && !feed.error && <Skeleton />}
-            {ready && !begun && !outbox.length && (
+            {ready && !begun && !unread.list.length && (
               <div class="empty">
                 <Logo />
                 <h2>{t("welcome", agent.name)}</h2>
@@ -167,14 +205,33 @@ export function Chat({ agent, info, sessionId, title, handedOff, requests, reque
               </div>
             )}
             {turns.map((turn) => (
-              <TurnView key={turn.id} agent={agent} turn={turn} last={turn === lastTurn} actions={actions} />
+              <TurnView
+                key={turn.id}
+                {...{ agent, session, turn, actions }}
+                last={turn === lastTurn}
+                score={feedback.scoreOf(turn.id)}
+              />
             ))}
             {ready &&
               requests.map((request) => (
-                <RequestCard key={request.id} {...{ agent, sessionId, request }} onAnswered={onChange} />
+                <RequestCard key={request.id} {...{ agent, sessionId, request, lineup, onAnswered }} takesFocus />
               ))}
-            {outbox.map(({ content }) => (
-              <Bubble content={content} note={state === "idle" ? undefined : t("unread")} />
+            {unread.list.map(({ id, content }) => (
+              <Bubble
+                content={content}
+                note={
+                  id ? (
+                    <>
+                      {t("unread")} ·{" "}
+                      <button type="button" class="link" onClick={singleClick(() => withdraw(id))}>
+                        {t("withdraw")}
+                      </button>
+                    </>
+                  ) : (
+                    state !== "idle" && t("unread")
+                  )
+                }
+              />
             ))}
             {ready && <ScheduledTurns session={session} version={`${lastTurn?.id} ${state}`} />}
           </Thread>
@@ -205,6 +262,7 @@ export function Chat({ agent, info, sessionId, title, handedOff, requests, reque
                 <p>{t("compacting")}</p>
               </div>
             )}
+            {notice && <Notice text={t(notice)} dismiss={() => setNotice(undefined)} />}
             <ErrorMessage error={compaction.error} dismiss={compaction.dismiss} />
             {state === "suspended" && <ErrorMessage error={requestsError} retry={onChange} />}
             <ErrorMessage error={feed.error} retry={feed.retry} />
@@ -218,9 +276,9 @@ export function Chat({ agent, info, sessionId, title, handedOff, requests, reque
                 draftId={`draft ${agent.name} ${sessionId}`}
                 agentName={agent.name}
                 model={info.model}
-                {...{ state, planMode }}
+                {...{ state, planMode, returned }}
                 onSend={send}
-                onStop={() => action.run(() => session.interrupt(lastTurn?.id))}
+                onStop={stop}
               />
             )}
           </div>
@@ -233,6 +291,8 @@ export function Chat({ agent, info, sessionId, title, handedOff, requests, reque
           />
         )}
       </div>
+      {rewind.dialog}
+      {feedback.dialog}
     </main>
   );
 }

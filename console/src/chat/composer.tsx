@@ -1,6 +1,14 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { ContentWithFiles, FilePart, ImagePart, Part } from "../../../src/core/message.ts";
-import { dataUrlOf, isComposing, isSubmitKey } from "../ui/browser.ts";
+import {
+  type Content,
+  type ContentWithFiles,
+  type FilePart,
+  type ImagePart,
+  type Part,
+  partsOf,
+  textOf,
+} from "../../../src/core/message.ts";
+import { dataUrlOf, hasFinePointer, isComposing, isSubmitKey } from "../ui/browser.ts";
 import { useAction } from "../ui/hooks.ts";
 import { Icon } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
@@ -26,11 +34,13 @@ interface Props {
   state: "idle" | "running" | "suspended";
   model: string | undefined;
   planMode: boolean;
+  /** Input that was withdrawn. Each new list is put back into the box. */
+  returned: Content[];
   onSend(content: ContentWithFiles): Promise<void>;
   onStop(): void;
 }
 
-export function Composer({ draftId, agentName, state, model, planMode, onSend, onStop }: Props) {
+export function Composer({ draftId, agentName, state, model, planMode, returned, onSend, onStop }: Props) {
   const [text, setText] = useState(() => readStored(draftId, "sessionStorage") ?? "");
   const [attached, setAttached] = useState<(ImagePart | FilePart)[]>([]);
   const action = useAction();
@@ -46,9 +56,11 @@ export function Composer({ draftId, agentName, state, model, planMode, onSend, o
     if (text) style.height = `${field.current!.scrollHeight}px`;
   }, [text]);
   useLayoutEffect(() => {
-    // On a phone, focus would raise the keyboard over the conversation.
-    if (matchMedia("(pointer: fine)").matches) field.current!.focus();
-  }, []);
+    const images = returned.flatMap(partsOf).filter((part) => part.type === "image");
+    setText((since) => [...returned.map(textOf), since].filter(Boolean).join("\n"));
+    setAttached((since) => [...images, ...since]);
+    if (hasFinePointer()) field.current!.focus();
+  }, [returned]);
 
   function send() {
     if (blank) return;

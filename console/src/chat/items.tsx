@@ -1,4 +1,4 @@
-import { Fragment } from "preact";
+import { type ComponentChildren, Fragment } from "preact";
 import { useMemo } from "preact/hooks";
 import { type ContentWithFiles, type Message, textOf } from "../../../src/core/message.ts";
 import { readCommits, type SessionSource } from "../session/feed.ts";
@@ -20,7 +20,15 @@ interface Sessions {
   session(sessionId: string): SessionSource;
 }
 
-export function Bubble({ content, name, note }: { content: ContentWithFiles; name?: string; note?: string }) {
+export function Bubble({
+  content,
+  name,
+  note,
+}: {
+  content: ContentWithFiles;
+  name?: string;
+  note?: ComponentChildren;
+}) {
   const { text, names } = splitAttachments(content);
   return (
     <div class={note ? "said unread" : "said"}>

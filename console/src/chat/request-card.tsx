@@ -1,15 +1,18 @@
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Answer, InputRequest, RemoteAgent } from "../../../src/client/index.ts";
 import { isRecord } from "../../../src/core/json.ts";
 import { SignInLink } from "../connections/sign-in-link.tsx";
-import { isSubmitKey } from "../ui/browser.ts";
+import { hasFinePointer, isSubmitKey, restoreFocus, singleClick } from "../ui/browser.ts";
 import { asJson, dateAndTime, isApiError } from "../ui/format.ts";
-import { useAction, useLoad } from "../ui/hooks.ts";
+import { useAction, useLoad, useSteady } from "../ui/hooks.ts";
 import { t, type Word } from "../ui/language.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { ErrorMessage } from "../ui/parts.tsx";
 import { Arguments } from "./arguments.tsx";
 import { readPlan } from "./dock.tsx";
+
+/** A card takes no click for this long after it appears or moves: such a click was meant for what was there before. */
+const STEADY_MS = 600;
 
 /** An object or a list is sent as JSON. Anything else stays text, so that "007" keeps its zeros. */
 function resultOf(text: string): unknown {
@@ -104,11 +107,16 @@ interface Props {
   request: InputRequest;
   /** Set if the reader holds one of the request's roles, and the session is another user's. */
   answerAsApprover?(answer: Answer): Promise<void>;
-  onAnswered(): void;
+  /** Changes whenever the cards on the page do, since this one may then have moved. */
+  lineup: string;
+  /** A question's field takes the focus, unless the reader is writing elsewhere. */
+  takesFocus?: boolean;
+  /** `used` is false if the request had been answered elsewhere, or had ended. */
+  onAnswered(used: boolean): void;
 }
 
-export function RequestCard({ agent, sessionId, request, answerAsApprover, onAnswered }: Props) {
-  const { id, kind, tool, args, by, expiresAt } = request;
+export function RequestCard({ agent, sessionId, request, answerAsApprover, lineup, takesFocus, onAnswered }: Props) {
+  const { id, kind, tool, args, by, expiresAt, from } = request;
   const [edited, setEdited] = useState<string>();
   const [text, setText] = useState("");
   const [answered, setAnswered] = useState(false);
@@ -124,15 +132,29 @@ export function RequestCard({ agent, sessionId, request, answerAsApprover, onAns
   const options: unknown[] = asks && Array.isArray(args.options) ? args.options : [];
   const off = action.busy || answered;
 
+  const steady = useSteady(lineup, STEADY_MS);
+  const answerField = useRef<HTMLTextAreaElement>(null);
+
+  useLayoutEffect(() => {
+    const isWriting = (document.activeElement as HTMLInputElement | null)?.value;
+    if (takesFocus && kind === "question" && !isWriting && hasFinePointer()) answerField.current!.focus();
+    return restoreFocus;
+  }, []);
+
   const respond = (answer: Answer) =>
     action.run(async () => {
-      await (answerAsApprover?.(answer) ?? session.respond(id, answer)).catch((error) => {
-        // The request was already answered elsewhere, which is not an error.
-        if (!isApiError(error, "not_found")) throw error;
-      });
+      const used = await (answerAsApprover?.(answer) ?? session.respond(id, answer)).then(
+        () => true,
+        (error) => (isApiError(error, "not_found") ? false : Promise.reject(error)),
+      );
       setAnswered(true);
-      onAnswered();
+      onAnswered(used);
     });
+  const answersWith = (answer: Answer | undefined) => ({
+    disabled: off || !answer,
+    "aria-disabled": !steady,
+    onClick: singleClick(() => steady && respond(answer!)),
+  });
 
   function onKeyDown(event: KeyboardEvent) {
     if (kind !== "question" || !isSubmitKey(event)) return;
@@ -147,6 +169,7 @@ export function RequestCard({ agent, sessionId, request, answerAsApprover, onAns
         <b>{t(kind)}</b>
         {!asks && <code>{tool}</code>}
       </div>
+      {from && <p class="hint">{t("askedBy", from.label, from.task)}</p>}
       {hint && <p class="hint">{t(hint)}</p>}
       {isOnlyAskedToWait && <p class="hint">{t("waitsForRole", by.join(" / "))}</p>}
       {expiresAt !== undefined && <p class="hint">{t("expires", dateAndTime(expiresAt))}</p>}
@@ -177,7 +200,7 @@ export function RequestCard({ agent, sessionId, request, answerAsApprover, onAns
       {options.length > 0 && (
         <div class="buttons">
           {options.map((option) => (
-            <button type="button" class="button option" disabled={off} onClick={() => respond({ result: option })}>
+            <button type="button" class="button option" {...answersWith({ result: option })}>
               {String(option)}
             </button>
           ))}
@@ -186,6 +209,7 @@ export function RequestCard({ agent, sessionId, request, answerAsApprover, onAns
       <ErrorMessage error={action.error ?? plan.error} />
       <div class="request-foot">
         <textarea
+          ref={answerField}
           class="field"
           rows={1}
           aria-label={t(field)}
@@ -200,8 +224,7 @@ export function RequestCard({ agent, sessionId, request, answerAsApprover, onAns
               key={word}
               type="button"
               class={index || kind === "uncertain" || isSignIn || isOnlyAskedToWait ? "button" : "button primary"}
-              disabled={off || !answer}
-              onClick={() => respond(answer!)}
+              {...answersWith(answer)}
             >
               {t(word)}
             </button>

@@ -1,13 +1,16 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { RemoteSession } from "../../../src/client/index.ts";
 import { download } from "../ui/browser.ts";
 import { Icon, type IconName } from "../ui/icon.tsx";
 import { t, type Word } from "../ui/language.ts";
 import { Dialog } from "../ui/parts.tsx";
+import { TextDialog } from "./text-dialog.tsx";
 
 interface Props {
   session: RemoteSession;
   begun: boolean;
+  title: string | undefined;
+  onRenamed(): void;
   /** `undefined` for an agent that has no plan mode. */
   planMode: boolean | undefined;
   run(work: () => Promise<unknown>): void;
@@ -17,10 +20,30 @@ interface Props {
   onDeleted(): void;
 }
 
-export function SessionMenu({ session, begun, planMode, run, onPlanMode, onCompact, onDeleted }: Props) {
+export function SessionMenu({
+  session,
+  begun,
+  title,
+  onRenamed,
+  planMode,
+  run,
+  onPlanMode,
+  onCompact,
+  onDeleted,
+}: Props) {
   const [confirming, setConfirming] = useState(false);
+  const [renaming, setRenaming] = useState(false);
+  const menu = useRef<HTMLDivElement>(null);
   const item = (icon: IconName, word: Word, onClick: () => void, enabled = begun) => (
-    <button type="button" class="nav" popovertarget="session-menu" disabled={!enabled} onClick={onClick}>
+    <button
+      type="button"
+      class="nav"
+      disabled={!enabled}
+      onClick={() => {
+        menu.current!.hidePopover();
+        onClick();
+      }}
+    >
       <Icon name={icon} />
       {t(word)}
     </button>
@@ -42,7 +65,7 @@ export function SessionMenu({ session, begun, planMode, run, onPlanMode, onCompa
       >
         <Icon name="dots" />
       </button>
-      <div id="session-menu" class="menu" popover="auto">
+      <div ref={menu} id="session-menu" class="menu" popover="auto">
         {planMode !== undefined &&
           item(
             "list",
@@ -50,12 +73,24 @@ export function SessionMenu({ session, begun, planMode, run, onPlanMode, onCompa
             () => run(() => session.setPlanMode(!planMode).then(onPlanMode)),
             true,
           )}
+        {item("pen", "rename", () => setRenaming(true))}
         {item("shrink", "compact", () => onCompact?.(), begun && !!onCompact)}
         {item("download", "export", () =>
           run(async () => download(`${session.sessionId}.jsonl`, await session.export())),
         )}
         {item("trash", "delete", () => setConfirming(true))}
       </div>
+      {renaming && (
+        <TextDialog
+          title="rename"
+          label="title"
+          confirm="save"
+          initial={title}
+          required
+          onConfirm={(text) => session.update({ title: text.trim() }).then(onRenamed)}
+          onClose={() => setRenaming(false)}
+        />
+      )}
       {confirming && (
         <Dialog title={t("deleteTitle")} onClose={() => setConfirming(false)}>
           <p class="hint">{t("deleteHint")}</p>

@@ -7,6 +7,8 @@ const MARKS = {
   suspended: "pause",
   completed: "check",
   interrupted: "stop",
+  denied: "close",
+  mayHaveHappened: "alert",
   failed: "alert",
 } as const;
 

@@ -30,7 +30,9 @@ export function Thread({ children, loadEarlier, sent }: Props) {
 
   function settle() {
     const { pinned, fromEnd, holdUntil } = place.current;
-    const element = scroller.current!;
+    const element = scroller.current;
+    // A frame or a resize may come after the thread has left the page.
+    if (!element) return;
     if (pinned) element.scrollTop = element.scrollHeight;
     else if (performance.now() < holdUntil) element.scrollTop = element.scrollHeight - fromEnd;
     place.current.top = element.scrollTop;
@@ -54,10 +56,11 @@ export function Thread({ children, loadEarlier, sent }: Props) {
     });
 
   function onScroll() {
-    const { scrollTop } = scroller.current!;
+    if (!scroller.current) return;
+    const { scrollTop } = scroller.current;
     const rose = scrollTop < place.current.top;
     place.current.top = scrollTop;
-    if (isAtEnd(scroller.current!)) pin(true);
+    if (isAtEnd(scroller.current)) pin(true);
     else if (rose) pin(false);
     if (rose && scrollTop < 400 && loadEarlier && !earlier.busy && !earlier.error) goBack();
   }

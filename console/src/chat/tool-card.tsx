@@ -6,7 +6,7 @@ import { t } from "../ui/language.ts";
 import { Pictures } from "../ui/markdown.tsx";
 import { Collapsible } from "../ui/parts.tsx";
 import { Arguments, summarizeArguments } from "./arguments.tsx";
-import { StatusMark } from "./status-mark.tsx";
+import { type Status, StatusMark } from "./status-mark.tsx";
 import { WorkflowSteps } from "./workflow-steps.tsx";
 
 /** JSON is indented only if that changes nothing else: parsing would round an id of twenty digits. */
@@ -25,10 +25,29 @@ function Result({ content }: { content: Content }) {
   return text ? <Code text={json ?? text} language={json && "json"} wrap /> : null;
 }
 
+/** A result has no field for why a call gave no value. Only the engine's words to the model say so. */
+function statusOf({ content, isError }: NonNullable<ToolItem["result"]>): Status {
+  if (!isError) return "completed";
+  const text = textOf(content);
+  if (text.includes("may or may not have")) return "mayHaveHappened";
+  if (/^(The user (denied|did not)|(This call|\S+) was denied)/.test(text)) return "denied";
+  return /This call (did not finish|was not carried out)\./.test(text) ? "interrupted" : "failed";
+}
+
+/** What a person said of the call: the answer to its question, or the reason for a denial. */
+function saidOf({ name, result }: ToolItem): string | undefined {
+  if (!result) return undefined;
+  const text = textOf(result.content);
+  if (result.isError) return / Reason: (.*)/s.exec(text)?.[1];
+  return name === "ask_user" ? text : undefined;
+}
+
 export function ToolCard({ tool, turnStatus }: { tool: ToolItem; turnStatus: Turn["status"] }) {
   const { name, args, draft, progress, result } = tool;
   const unfinished = turnStatus === "running" || turnStatus === "suspended" ? turnStatus : "interrupted";
-  const status = result ? (result.isError ? "failed" : "completed") : unfinished;
+  const status = result ? statusOf(result) : unfinished;
+  const verdict = (status === "denied" || status === "mayHaveHappened") && t(status);
+  const gist = [verdict, saidOf(tool), summarizeArguments(args)].filter(Boolean).join(" · ");
   const latest =
     !result &&
     progress
@@ -45,7 +64,7 @@ export function ToolCard({ tool, turnStatus }: { tool: ToolItem; turnStatus: Tur
           <>
             <StatusMark status={status} />
             <code>{name || t("workflow")}</code>
-            <span class="gist">{latest || summarizeArguments(args)}</span>
+            <span class="gist">{latest || gist}</span>
           </>
         }
       >
@@ -58,7 +77,7 @@ export function ToolCard({ tool, turnStatus }: { tool: ToolItem; turnStatus: Tur
         )}
         {result && (
           <>
-            <p class="caption">{t(result.isError ? "error" : "result")}</p>
+            <p class="caption">{t(status === "failed" ? "error" : "result")}</p>
             <Result content={result.content} />
           </>
         )}

@@ -25,24 +25,26 @@ export function PagedTable<Row>({ load, columns }: Props<Row>) {
       {rows.length === 0 ? (
         <p class="hint">{t("nothingListed")}</p>
       ) : (
-        <table class="records">
-          <thead>
-            <tr>
-              {columns.map(([heading]) => (
-                <th key={heading}>{t(heading)}</th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            {rows.map((row) => (
+        <div class="table">
+          <table class="records">
+            <thead>
               <tr>
-                {columns.map(([heading, cell]) => (
-                  <td key={heading}>{cell(row)}</td>
+                {columns.map(([heading]) => (
+                  <th key={heading}>{t(heading)}</th>
                 ))}
               </tr>
-            ))}
-          </tbody>
-        </table>
+            </thead>
+            <tbody>
+              {rows.map((row) => (
+                <tr>
+                  {columns.map(([heading, cell]) => (
+                    <td key={heading}>{cell(row)}</td>
+                  ))}
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        </div>
       )}
       <div class="buttons">
         {before && (

@@ -1,5 +1,7 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { AgentEvent } from "../../../src/client/index.ts";
+import { isOutage } from "../ui/format.ts";
+import { RETRY_MS, useTick } from "../ui/hooks.ts";
 import { createFeed, loadingFeed, type SessionSource } from "./feed.ts";
 
 /**
@@ -9,6 +11,7 @@ import { createFeed, loadingFeed, type SessionSource } from "./feed.ts";
 export function useFeed(session: SessionSource, onEvent: (event: AgentEvent) => void) {
   const [state, setState] = useState(loadingFeed);
   const [attempt, setAttempt] = useState(0);
+  const retries = useTick(RETRY_MS, isOutage(state.error));
   const listener = useRef(onEvent);
   listener.current = onEvent;
 
@@ -45,7 +48,7 @@ export function useFeed(session: SessionSource, onEvent: (event: AgentEvent) => 
       connection.abort();
       document.removeEventListener("visibilitychange", reconnectIfVisible);
     };
-  }, [feed, attempt]);
+  }, [feed, attempt, retries]);
 
   return { ...state, loadEarlier: feed.loadEarlier, retry: () => setAttempt(attempt + 1) };
 }

@@ -19,10 +19,21 @@ test("deltas join into one block, after the user's message", () => {
   expect(shown([start(), calling("a"), say("a-text", "Hel"), say("a-text", "lo")])).toEqual(["Hi", "Hello"]);
 });
 
+test("a stopped turn keeps its words when it is resumed, and drops its unfinished tool call", () => {
+  const stopped = [
+    start(),
+    calling("a"),
+    say("a-text", "Half"),
+    ...order("x"),
+    e("agent_end", { status: "interrupted" }),
+  ];
+  expect(shown([...stopped, e("agent_start"), calling("b"), say("b-text", "New")])).toEqual(["Hi", "Half", "New"]);
+});
+
 test.each([
   ["a retry", [e("model_retry", { id: "c", attempt: 2, reason: "503" })]],
   ["a new process", [calling("c")]],
-  ["a resumed turn", [e("agent_end", { status: "interrupted" }), e("agent_start"), calling("c")]],
+  ["resuming a failed turn", [e("agent_end", { status: "failed" }), e("agent_start"), calling("c")]],
 ])("%s takes back the unfinished call, and no other", (_, again) => {
   const before = [start(), calling("a"), say("a-text", "Kept"), called(commit(2))];
   const events = [

@@ -63,7 +63,9 @@ export interface Turn extends Span {
   sources?: Source[];
   error?: string;
   /** Why the model is being asked again. */
-  retry?: string;
+  retry?: { attempt: number; reason: string };
+  /** What began it. Absent if it began before the events that are shown. */
+  input?: Message[];
   usage?: Usage;
   items: Item[];
   steps: Step[];
@@ -78,6 +80,8 @@ export interface View {
   turns: Turn[];
   /** The latest of each `custom` event. */
   custom: Record<string, unknown>;
+  /** How many rewinds the events hold. */
+  rewinds?: number;
   /** When the last commit was made. */
   at?: number;
 }
@@ -154,10 +158,22 @@ function withChild(turn: Turn, { label, toolCallId, event }: AgentEvent & { type
   return { ...turn, children };
 }
 
+/** A stopped answer keeps its words. Other unfinished text stays until the turn goes on. An unfinished call never ran. */
+function itemsAtEnd({ items }: Turn, status: TurnStatus): Item[] {
+  return items
+    .filter((item) => !(item.tentative && item.kind === "tool"))
+    .map((item) =>
+      item.tentative && item.kind === "text" && status === "interrupted" ? { ...item, tentative: false } : item,
+    );
+}
+
 function applyEvent(turn: Turn, event: AgentEvent, lastAt: number | undefined): Turn {
   switch (event.type) {
     case "agent_start":
-      return withMessages({ ...turn, status: "running", error: undefined, stopReason: undefined }, event.input);
+      return withMessages(
+        { ...turn, input: turn.input ?? event.input, status: "running", error: undefined, stopReason: undefined },
+        event.input,
+      );
     case "input_added":
       return withMessages(turn, event.input);
     case "model_call_start": {
@@ -165,7 +181,7 @@ function applyEvent(turn: Turn, event: AgentEvent, lastAt: number | undefined): 
       return { ...turn, status: "running", retry: undefined, items: finalItems(turn), steps };
     }
     case "model_retry":
-      return { ...turn, retry: event.reason, items: finalItems(turn) };
+      return { ...turn, retry: { attempt: event.attempt, reason: event.reason }, items: finalItems(turn) };
     case "model_call_end": {
       const { model, usage } = event;
       const fresh: Step = { id: `s${turn.steps.length}`, model, from: lastAt };
@@ -219,8 +235,7 @@ function applyEvent(turn: Turn, event: AgentEvent, lastAt: number | undefined): 
         error: event.error?.message,
         retry: undefined,
         to: undefined,
-        // Unfinished text stays until the turn goes on. An unfinished tool call never ran, so it is removed.
-        items: turn.items.filter((item) => !(item.tentative && item.kind === "tool")),
+        items: itemsAtEnd(turn, event.status),
         steps: turn.steps.filter((step) => step.usage),
       };
     default:
@@ -253,6 +268,15 @@ function withCommitTime(turn: Turn, seq: number, at: number): Turn {
 
 export function reduce(view: View, event: AgentEvent): View {
   const { seq, at } = event;
+  if (event.type === "session_updated") return view;
+  if (event.type === "rewound") {
+    // If the turn is not shown, it is older than all that are.
+    const kept = Math.max(
+      0,
+      view.turns.findIndex(({ id }) => id === event.beforeTurn),
+    );
+    return { turns: view.turns.slice(0, kept), custom: {}, rewinds: (view.rewinds ?? 0) + 1, at: at ?? view.at };
+  }
   if (event.type === "custom") view = { ...view, custom: { ...view.custom, [event.name]: event.value } };
   // A child in the background reports during a later turn than the one that started it.
   const parent =

@@ -1,13 +1,16 @@
-import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { createClient } from "../../../src/client/index.ts";
 import { isApiError } from "../ui/format.ts";
-import { useLoad } from "../ui/hooks.ts";
+import { SERVER_ANSWERED, useLoad } from "../ui/hooks.ts";
 import { locale, switchLanguage, t } from "../ui/language.ts";
 import { Empty, ErrorMessage, Skeleton } from "../ui/parts.tsx";
 import { forgetUser, readStored, writeStored } from "../ui/storage.ts";
 import { Console } from "./console.tsx";
 import { Preferences } from "./preferences.tsx";
 import { type Credentials, SignIn } from "./sign-in.tsx";
+
+/** Tells the other tabs of a sign-out. `refused` is a token: only the tabs that use it sign out. */
+const otherTabs = new BroadcastChannel("belay.signOut");
 
 function savedCredentials(): Credentials | undefined {
   try {
@@ -21,7 +24,33 @@ function savedCredentials(): Credentials | undefined {
 export function App() {
   const [credentials, setCredentials] = useState(savedCredentials);
   const [expired, setExpired] = useState(false);
+  const [reason, setReason] = useState<"keyRefused" | "signedOutElsewhere">();
+  const current = useRef(credentials);
+  current.current = credentials;
   const [language, setLanguage] = useState(locale);
+
+  function dropUser(why: typeof reason) {
+    forgetUser();
+    setReason(why);
+    setExpired(true);
+    setCredentials(undefined);
+  }
+
+  function onRefused() {
+    if (!credentials) return setExpired(true);
+    otherTabs.postMessage({ refused: credentials.token });
+    dropUser("keyRefused");
+  }
+
+  useLayoutEffect(() => {
+    otherTabs.onmessage = ({ data: { refused } }: MessageEvent<{ refused?: string }>) => {
+      if (!current.current) return;
+      if (refused === current.current.token) dropUser("keyRefused");
+      if (refused) return;
+      history.replaceState(null, "", location.pathname);
+      dropUser("signedOutElsewhere");
+    };
+  }, []);
 
   const client = useMemo(
     () =>
@@ -31,7 +60,9 @@ export function App() {
         retry: { attempts: 3, maxDelayMs: 2000 },
         async fetch(url, init) {
           const response = await fetch(url, init);
-          if (response.status === 401) setExpired(true);
+          // A late refusal of the last user's key must not sign the next user out.
+          if (response.status === 401 && credentials === current.current) onRefused();
+          if (response.ok) dispatchEvent(new Event(SERVER_ANSWERED));
           return response;
         },
       }),
@@ -51,6 +82,7 @@ export function App() {
   }
 
   function signOut() {
+    otherTabs.postMessage({});
     forgetUser();
     location.replace(location.pathname);
   }
@@ -70,7 +102,7 @@ export function App() {
   return (
     <main class="gate" key={language}>
       {expired ? (
-        <SignIn onSignIn={signIn} />
+        <SignIn reason={reason && t(reason)} onSignIn={signIn} />
       ) : server ? (
         <Empty icon="alert" title={t("noAgents")}>
           <p>{t("noAgentsHint")}</p>

@@ -146,7 +146,7 @@ export function Console({ client, server, preferences, onSignOut }: Props) {
       </nav>
       <div class="scrim" aria-hidden="true" onClick={() => setDrawer(false)} />
       {route.page === "inbox" ? (
-        <Inbox client={client} inbox={inbox} approvals={approvals} menu={menu} onAnswered={refresh} />
+        <Inbox client={client} inbox={inbox} approvals={approvals} menu={menu} onChange={refresh} />
       ) : showsOperations && operations.value ? (
         <operations.value.Operations key={info.name} admin={agent.admin} route={{ ...route, ...here }} menu={menu} />
       ) : showsOperations ? (
@@ -156,7 +156,13 @@ export function Console({ client, server, preferences, onSignOut }: Props) {
       ) : route.page === "connections" ? (
         <Connections key={info.name} agent={agent} menu={menu} />
       ) : route.page === "workspace" ? (
-        <Workspace key={info.name} agent={agent} route={{ ...route, ...here }} menu={menu} />
+        <Workspace
+          key={hrefOf(here)}
+          agent={agent}
+          room={info.roomPerSession && (listed?.title || sessionId)}
+          route={{ ...route, ...here }}
+          menu={menu}
+        />
       ) : (
         <Chat
           key={hrefOf(here)}

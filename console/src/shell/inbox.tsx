@@ -1,10 +1,11 @@
 import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
 import type { AgentInfo, Client, PendingApproval, PendingRequest, ServerInfo } from "../../../src/client/index.ts";
 import { RequestCard } from "../chat/request-card.tsx";
 import type { Loaded } from "../ui/hooks.ts";
 import { Icon } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
-import { Empty, ErrorMessage, Placeholder } from "../ui/parts.tsx";
+import { Empty, ErrorMessage, Notice, Skeleton } from "../ui/parts.tsx";
 import { hrefOf } from "./route.ts";
 
 export type InboxRequest = PendingRequest & { agent: string };
@@ -27,21 +28,27 @@ export async function loadApprovals(client: Client, agents: AgentInfo[], server:
   return (await Promise.all(lists)).flat().filter(({ userId }) => userId !== server.user);
 }
 
-function ApprovalCard({
-  client,
-  approval,
-  onAnswered,
-}: Pick<Props, "client" | "onAnswered"> & { approval: InboxApproval }) {
+interface ApprovalProps {
+  client: Client;
+  approval: InboxApproval;
+  lineup: string;
+  onAnswered(used: boolean): void;
+}
+
+const keyOf = ({ agent, userId, sessionId, request }: InboxApproval) =>
+  JSON.stringify([agent, userId, sessionId, request.id]);
+
+function ApprovalCard({ client, approval, lineup, onAnswered }: ApprovalProps) {
   const agent = client.agent(approval.agent);
   const { userId, sessionId, request } = approval;
   return (
     <div>
       <p class="origin">
         <b>{approval.agent}</b>
-        <span>{[userId, request.from?.label].filter(Boolean).join(" · ")}</span>
+        <span>{userId}</span>
       </p>
       <RequestCard
-        {...{ agent, sessionId, request, onAnswered }}
+        {...{ agent, sessionId, request, lineup, onAnswered }}
         answerAsApprover={(answer) => agent.answerApproval(approval, answer)}
       />
     </div>
@@ -53,10 +60,24 @@ interface Props {
   inbox: Loaded<InboxRequest[]>;
   approvals: Loaded<InboxApproval[]>;
   menu: ComponentChildren;
-  onAnswered(): void;
+  onChange(): void;
 }
 
-export function Inbox({ client, inbox, approvals, menu, onAnswered }: Props) {
+export function Inbox({ client, inbox, approvals, menu, onChange }: Props) {
+  const [late, setLate] = useState(false);
+  const error = inbox.error ?? approvals.error;
+  const lineup = JSON.stringify([
+    late,
+    !error,
+    approvals.value?.map(keyOf),
+    inbox.value?.map(({ sessionId, id }) => [sessionId, id]),
+  ]);
+
+  function onAnswered(used: boolean) {
+    setLate(!used);
+    onChange();
+  }
+
   return (
     <main class="page" tabIndex={-1}>
       <header class="bar">
@@ -64,19 +85,17 @@ export function Inbox({ client, inbox, approvals, menu, onAnswered }: Props) {
         <h1>{t("inbox")}</h1>
       </header>
       <div class="scroller">
-        {inbox.value?.length === 0 && approvals.value?.length === 0 ? (
+        {!error && !late && inbox.value?.length === 0 && approvals.value?.length === 0 ? (
           <Empty icon="inbox" title={t("inboxEmpty")}>
             <p>{t("inboxHint")}</p>
           </Empty>
         ) : (
           <div class="column inbox">
-            {!inbox.value && <Placeholder {...inbox} />}
-            <ErrorMessage error={approvals.error} retry={approvals.reload} />
+            {!inbox.value && !error && <Skeleton />}
+            <ErrorMessage error={error} retry={onChange} />
+            {late && <Notice text={t("answeredElsewhere")} dismiss={() => setLate(false)} />}
             {approvals.value?.map((approval) => (
-              <ApprovalCard
-                key={JSON.stringify([approval.agent, approval.userId, approval.sessionId, approval.request.id])}
-                {...{ client, approval, onAnswered }}
-              />
+              <ApprovalCard key={keyOf(approval)} {...{ client, approval, lineup, onAnswered }} />
             ))}
             {inbox.value?.map((request) => {
               const href = hrefOf({ agent: request.agent, session: request.sessionId });
@@ -91,6 +110,7 @@ export function Inbox({ client, inbox, approvals, menu, onAnswered }: Props) {
                     agent={client.agent(request.agent)}
                     sessionId={request.sessionId}
                     request={request}
+                    lineup={lineup}
                     onAnswered={onAnswered}
                   />
                 </div>

@@ -1,6 +1,7 @@
 import { Fragment } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { RemoteAgent, SessionPage } from "../../../src/client/index.ts";
+import { isComposing } from "../ui/browser.ts";
 import { type Loaded, useLoad } from "../ui/hooks.ts";
 import { Icon } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
@@ -42,9 +43,28 @@ export function SessionList({ agent, recent, current, onMore }: Props) {
     const timer = setTimeout(setWords, 200, typed.trim());
     return () => clearTimeout(timer);
   }, [typed]);
-  const found = useLoad(async () => (words ? agent.sessions({ q: words }) : undefined), [words, recent.value]);
+  const found = useLoad(
+    async () => (words ? { words, ...(await agent.sessions({ q: words })) } : undefined),
+    [words, recent.value],
+  );
   const shown = words ? found : recent;
-  const sessions = shown.value?.sessions;
+  const isOutdated = words && (found.error || found.value?.words !== words);
+  const sessions = isOutdated ? undefined : shown.value?.sessions;
+  // The list is one stop for Tab, and the arrow keys move within it.
+  const tabStop = sessions?.find(({ sessionId }) => sessionId === current) ?? sessions?.[0];
+  const search = useRef<HTMLInputElement>(null);
+  const list = useRef<HTMLElement>(null);
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (isComposing(event)) return;
+    const stops = [search.current!, ...list.current!.querySelectorAll("a")];
+    const at = stops.indexOf(event.currentTarget as HTMLAnchorElement);
+    if (event.key === "ArrowDown") stops[at + 1]?.focus();
+    else if (event.key === "ArrowUp") stops[at - 1]?.focus();
+    else if (event.key === "Enter" && at === 0 && words === typed.trim()) stops[1]?.click();
+    else return;
+    event.preventDefault();
+  }
 
   return (
     <>
@@ -52,6 +72,8 @@ export function SessionList({ agent, recent, current, onMore }: Props) {
         <Icon name="search" />
         <input
           id="search"
+          ref={search}
+          onKeyDown={onKeyDown}
           type="search"
           maxLength={1000}
           aria-label={t("search")}
@@ -60,8 +82,8 @@ export function SessionList({ agent, recent, current, onMore }: Props) {
           onInput={(event) => setTyped(event.currentTarget.value)}
         />
       </label>
-      <section class="sessions" aria-label={t("sessions")}>
-        {!sessions && <Placeholder {...shown} />}
+      <section class="sessions" ref={list} aria-label={t("sessions")}>
+        {(!sessions || !!shown.error) && <Placeholder {...shown} />}
         {sessions?.length === 0 && <p class="hint">{t(words ? "noMatches" : "noSessions")}</p>}
         {sessions?.map(({ sessionId, title, state, pending, failed, updatedAt, matches }, index) => {
           const age = ageOf(updatedAt);
@@ -71,6 +93,8 @@ export function SessionList({ agent, recent, current, onMore }: Props) {
               {(index === 0 || age !== ageOf(sessions[index - 1]!.updatedAt)) && <p class="caption">{t(age)}</p>}
               <a
                 class="session"
+                tabIndex={sessionId === tabStop?.sessionId ? 0 : -1}
+                onKeyDown={onKeyDown}
                 href={hrefOf({ agent: agent.name, session: sessionId })}
                 aria-current={sessionId === current ? "page" : undefined}
               >

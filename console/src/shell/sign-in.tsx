@@ -4,7 +4,7 @@ import { isApiError } from "../ui/format.ts";
 import { useAction } from "../ui/hooks.ts";
 import { Logo } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
-import { ErrorMessage } from "../ui/parts.tsx";
+import { ErrorMessage, Notice } from "../ui/parts.tsx";
 
 export interface Credentials {
   token: string;
@@ -12,7 +12,13 @@ export interface Credentials {
   userId?: string;
 }
 
-export function SignIn({ onSignIn }: { onSignIn(credentials: Credentials, stay: boolean): void }) {
+interface Props {
+  /** Why the last user was signed out. */
+  reason: string | undefined;
+  onSignIn(credentials: Credentials, stay: boolean): void;
+}
+
+export function SignIn({ reason, onSignIn }: Props) {
   const [trusted, setTrusted] = useState(false);
   const action = useAction();
 
@@ -32,6 +38,7 @@ export function SignIn({ onSignIn }: { onSignIn(credentials: Credentials, stay: 
       <Logo />
       <h1>{t("signInTitle")}</h1>
       <p>{t("signInHint")}</p>
+      {reason && !action.error && <Notice text={reason} />}
       <label class="labelled">
         {t("key")}
         <input class="field" name="key" type="password" autocomplete="current-password" required autofocus />

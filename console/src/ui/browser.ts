@@ -28,3 +28,20 @@ export const isComposing = (event: KeyboardEvent): boolean => event.isComposing 
 
 export const isSubmitKey = (event: KeyboardEvent): boolean =>
   event.key === "Enter" && !event.shiftKey && !isComposing(event);
+
+/** Ignores the second click of a double click, which may land on something that the first one moved there. */
+export const singleClick = (act: () => void) => (event: MouseEvent) => {
+  if (event.detail < 2) act();
+};
+
+/** On a phone, focus in a text field would raise the keyboard over the page. */
+export const hasFinePointer = (): boolean => matchMedia("(pointer: fine)").matches;
+
+/** If the element that had the focus is gone or disabled in the next frame, gives the focus to the page's text field. */
+export function restoreFocus(): void {
+  requestAnimationFrame(() => {
+    if (!document.activeElement?.matches("body, :disabled")) return;
+    const field = hasFinePointer() && document.querySelector<HTMLElement>(".composer textarea, .editor");
+    (field || document.querySelector("main"))?.focus({ preventScroll: true });
+  });
+}

@@ -1,4 +1,11 @@
 import { useEffect, useState } from "preact/hooks";
+import { restoreFocus } from "./browser.ts";
+import { isApiError, isOutage } from "./format.ts";
+
+/** How often something is loaded again while the server is away or failing. */
+export const RETRY_MS = 3000;
+/** The window's event for each good response of the server. */
+export const SERVER_ANSWERED = "belay:answered";
 
 export interface Loaded<T> {
   value?: T;
@@ -10,6 +17,7 @@ export interface Loaded<T> {
 export function useLoad<T>(load: () => Promise<T> | undefined, inputs: unknown[]): Loaded<T> {
   const [state, setState] = useState<{ value?: T; error?: unknown }>({});
   const [round, setRound] = useState(0);
+  const retries = useTick(RETRY_MS, isOutage(state.error));
   useEffect(() => {
     let isCurrent = true;
     load()?.then(
@@ -19,7 +27,7 @@ export function useLoad<T>(load: () => Promise<T> | undefined, inputs: unknown[]
     return () => {
       isCurrent = false;
     };
-  }, [...inputs, round]);
+  }, [...inputs, round, retries]);
   return { ...state, reload: () => setRound((last) => last + 1) };
 }
 
@@ -44,6 +52,13 @@ export function useTick(ms: number, on = true): number {
 /** Runs a user's action, and keeps whether it is running and its error, for display. */
 export function useAction() {
   const [state, setState] = useState<{ busy: boolean; error?: unknown }>({ busy: false });
+  const dismiss = () => setState({ busy: false });
+  useEffect(() => {
+    if (!isApiError(state.error, "unreachable")) return;
+    addEventListener(SERVER_ANSWERED, dismiss);
+    return () => removeEventListener(SERVER_ANSWERED, dismiss);
+  }, [state.error]);
+
   async function run(work: () => Promise<unknown>): Promise<void> {
     setState({ busy: true });
     try {
@@ -52,6 +67,18 @@ export function useAction() {
     } catch (error) {
       setState({ busy: false, error });
     }
+    restoreFocus();
   }
-  return { ...state, run, dismiss: () => setState({ busy: false }) };
+  return { ...state, run, dismiss };
+}
+
+/** Whether `value` has stayed the same for `ms`. It is false from the very render in which `value` changes. */
+export function useSteady(value: string, ms: number): boolean {
+  const [steady, setSteady] = useState<string>();
+  useEffect(() => {
+    setSteady(undefined);
+    const timer = setTimeout(setSteady, ms, value);
+    return () => clearTimeout(timer);
+  }, [value]);
+  return steady === value;
 }

@@ -1,5 +1,5 @@
 import { readStored, writeStored } from "./storage.ts";
-import { WORDS } from "./words.ts";
+import { SOURCES_IN_CHINESE, WORDS } from "./words.ts";
 
 export type Word = keyof typeof WORDS;
 
@@ -16,3 +16,6 @@ export function switchLanguage(): void {
 export function t(word: Word, ...values: (string | number)[]): string {
   return WORDS[word][chinese ? 1 : 0].replace(/\{(\d)\}/g, (_, place) => String(values[place]));
 }
+
+export const sourceName = (source: string): string =>
+  (chinese && SOURCES_IN_CHINESE.get(source.replace(/^belay:/, ""))) || source;

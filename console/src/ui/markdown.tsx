@@ -1,11 +1,12 @@
 import DOMPurify from "dompurify";
 import { Marked, type Token } from "marked";
-import { useMemo } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import type { Content } from "../../../src/core/message.ts";
 import { partsOf } from "../../../src/core/message.ts";
 import { currentRoute, hrefOf, type Route } from "../shell/route.ts";
 import { Code } from "./code.tsx";
 import { t } from "./language.ts";
+import { Dialog } from "./parts.tsx";
 
 const escaped = (text: string) => text.replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
 const isEmbedded = (url: string) => /^data:image\/(png|jpe?g|gif|webp);base64,/i.test(url);
@@ -87,7 +88,7 @@ function Block({ token, definitions }: { token: Token; definitions: number }) {
   return useMemo(() => {
     if (token.type === "code") return <Code text={token.text} language={token.lang?.split(/\s/)[0]} />;
     const html = DOMPurify.sanitize(marked.parser([token]));
-    const scrolls = token.type === "table" ? { class: "table", tabIndex: 0 } : {};
+    const scrolls = html.includes("<table>") ? { class: "table", tabIndex: 0 } : {};
     return <div {...scrolls} dangerouslySetInnerHTML={{ __html: html }} />;
   }, [token.raw, definitions]);
 }
@@ -113,8 +114,26 @@ export function Markdown({ text }: { text: string }) {
   }, [text]);
 }
 
+function EmbeddedPicture({ url }: { url: string }) {
+  const [enlarged, setEnlarged] = useState(false);
+  return (
+    <>
+      <button type="button" class="enlarge" title={t("enlarge")} onClick={() => setEnlarged(true)}>
+        <img class="picture" src={url} alt={t("image")} />
+      </button>
+      {enlarged && (
+        <Dialog wide title={t("image")} onClose={() => setEnlarged(false)}>
+          <div class="enlarged">
+            <img src={url} alt={t("image")} />
+          </div>
+        </Dialog>
+      )}
+    </>
+  );
+}
+
 export function Picture({ url }: { url: string }) {
-  if (isEmbedded(url)) return <img class="picture" src={url} alt={t("image")} />;
+  if (isEmbedded(url)) return <EmbeddedPicture url={url} />;
   const host = hostOf(url);
   if (!host) return <span class="remote-image">{t("image")}</span>;
   return (

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { copyText } from "./browser.ts";
+import { copyText, restoreFocus } from "./browser.ts";
 import { errorText } from "./format.ts";
 import { Icon, type IconName } from "./icon.tsx";
 import { t } from "./language.ts";
@@ -9,10 +9,23 @@ interface Parent {
   children?: ComponentChildren;
 }
 
-export function IconButton(props: { icon: IconName; label: string; class?: string; onClick(event: MouseEvent): void }) {
+export function IconButton(props: {
+  icon: IconName;
+  label: string;
+  class?: string;
+  pressed?: boolean;
+  onClick(event: MouseEvent): void;
+}) {
   const { icon, label, onClick } = props;
   return (
-    <button type="button" class={`icon-button ${props.class ?? ""}`} aria-label={label} title={label} onClick={onClick}>
+    <button
+      type="button"
+      class={`icon-button ${props.class ?? ""}`}
+      aria-label={label}
+      aria-pressed={props.pressed}
+      title={label}
+      onClick={onClick}
+    >
       <Icon name={icon} />
     </button>
   );
@@ -51,7 +64,10 @@ export function Dialog({
 }: Parent & { title: string; wide?: boolean; onClose(): void }) {
   const dialog = useRef<HTMLDialogElement>(null);
   const id = useId();
-  useLayoutEffect(() => dialog.current!.showModal(), []);
+  useLayoutEffect(() => {
+    dialog.current!.showModal();
+    return restoreFocus;
+  }, []);
   return (
     <dialog ref={dialog} class={wide ? "wide" : ""} aria-labelledby={id} onClose={onClose} {...{ closedby: "any" }}>
       <div class="dialog-head">
@@ -96,6 +112,16 @@ export function ErrorMessage({ error, retry, dismiss }: { error: unknown; retry?
           {t("retry")}
         </button>
       )}
+      {dismiss && <IconButton icon="close" label={t("close")} onClick={dismiss} />}
+    </div>
+  );
+}
+
+export function Notice({ text, dismiss }: { text: string; dismiss?(): void }) {
+  return (
+    <div class="notice warn" role="status">
+      <Icon name="alert" />
+      <p>{text}</p>
       {dismiss && <IconButton icon="close" label={t("close")} onClick={dismiss} />}
     </div>
   );

@@ -1,11 +1,16 @@
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { RemoteFiles } from "../../../src/client/index.ts";
+import { estimateTokens } from "../../../src/lib/estimate-tokens.ts";
+import { hasFinePointer } from "../ui/browser.ts";
 import { Diff } from "../ui/diff.tsx";
-import { isApiError } from "../ui/format.ts";
+import { count, isApiError } from "../ui/format.ts";
 import { useAction, useLoad } from "../ui/hooks.ts";
 import { t } from "../ui/language.ts";
-import { ErrorMessage, Placeholder } from "../ui/parts.tsx";
+import { ErrorMessage, Notice, Placeholder } from "../ui/parts.tsx";
 import { readStored, writeStored } from "../ui/storage.ts";
+
+/** The default of `memory.maxTokens`. */
+const MEMORY_TOKENS = 4000;
 
 /** `etag` is `null` while there is no such file. */
 interface Version {
@@ -31,6 +36,14 @@ function readVersion(files: RemoteFiles, path: string): Promise<Version> {
   });
 }
 
+/** The agent finds `MEMORY.md` and `AGENTS.md` in any case, and prefers the exact name. */
+async function findPath(files: RemoteFiles, name: string): Promise<string> {
+  if (name.includes("/")) return name;
+  const paths = (await files.list("")).filter(({ kind }) => kind === "file").map(({ path }) => path);
+  if (paths.includes(name)) return name;
+  return paths.find((path) => path.toLowerCase() === name.toLowerCase()) ?? name;
+}
+
 function savedDraft(draftId: string): { base: Version; text: string } | undefined {
   return JSON.parse(readStored(draftId, "sessionStorage") ?? "null") ?? undefined;
 }
@@ -42,6 +55,12 @@ function Form({ files, path, draftId, onSaved, found }: Props & { found: Version
   const [saved, setSaved] = useState(false);
   const action = useAction();
   const dirty = text !== asTyped(base.text);
+  const memoryTokens = useMemo(() => (path.toLowerCase() === "memory.md" ? estimateTokens(text) : 0), [text]);
+  const field = useRef<HTMLTextAreaElement>(null);
+
+  useLayoutEffect(() => {
+    if (hasFinePointer()) field.current!.focus();
+  }, []);
 
   useLayoutEffect(() => {
     writeStored(draftId, dirty ? JSON.stringify({ base, text }) : undefined, "sessionStorage");
@@ -83,7 +102,7 @@ function Form({ files, path, draftId, onSaved, found }: Props & { found: Version
       <div class="document-head">
         <div>
           <h2>{path}</h2>
-          <p class="hint">{t(path === "AGENTS.md" ? "instructionsHint" : "memoryHint")}</p>
+          <p class="hint">{t(path.toLowerCase() === "agents.md" ? "instructionsHint" : "memoryHint")}</p>
         </div>
         <span class="figure" role="status">
           {dirty ? t("unsaved") : saved && t("saved")}
@@ -98,6 +117,7 @@ function Form({ files, path, draftId, onSaved, found }: Props & { found: Version
         </button>
       </div>
       <ErrorMessage error={action.error} />
+      {memoryTokens > MEMORY_TOKENS && <Notice text={t("overBudget", count(memoryTokens), count(MEMORY_TOKENS))} />}
       {theirs && (
         <div class="request" role="alert">
           <div class="request-head">
@@ -117,6 +137,7 @@ function Form({ files, path, draftId, onSaved, found }: Props & { found: Version
         </div>
       )}
       <textarea
+        ref={field}
         class="field editor"
         aria-label={path}
         placeholder={t("blank")}
@@ -130,8 +151,9 @@ function Form({ files, path, draftId, onSaved, found }: Props & { found: Version
 }
 
 export function Editor(props: Props) {
-  const found = useLoad(() => readVersion(props.files, props.path), [props.path]);
-  return (
-    <div class="document">{found.value ? <Form {...props} found={found.value} /> : <Placeholder {...found} />}</div>
-  );
+  const found = useLoad(async () => {
+    const path = await findPath(props.files, props.path);
+    return { path, found: await readVersion(props.files, path) };
+  }, [props.path]);
+  return <div class="document">{found.value ? <Form {...props} {...found.value} /> : <Placeholder {...found} />}</div>;
 }

@@ -10,7 +10,7 @@ import { Collapsible, Placeholder } from "../ui/parts.tsx";
 import { Editor } from "./editor.tsx";
 import { Viewer } from "./viewer.tsx";
 
-const isEditable = (path: string) => /^(MEMORY\.md|AGENTS\.md|memory\/[^/]+\.md)$/.test(path);
+const isEditable = (path: string) => /^(MEMORY\.md|AGENTS\.md|memory\/[^/]+\.md)$/i.test(path);
 const foldersFirst = (a: FileEntry, b: FileEntry) => a.kind.localeCompare(b.kind) || a.path.localeCompare(b.path);
 
 function FileLink(props: {
@@ -35,7 +35,7 @@ function Folder({ files, folder, route, saves }: { files: RemoteFiles; folder: s
   const list = useLoad(() => files.list(folder), [folder, saves]);
   if (!list.value) return <Placeholder {...list} />;
   // The two files that have a place of their own above are not listed twice.
-  const entries = list.value.filter(({ path }) => path !== "MEMORY.md" && path !== "AGENTS.md").sort(foldersFirst);
+  const entries = list.value.filter(({ path }) => !/^(MEMORY|AGENTS)\.md$/i.test(path)).sort(foldersFirst);
   if (!entries.length) return <p class="hint">{t("emptyFolder")}</p>;
   return entries.map(({ path, kind, size }) => {
     const label = path.split("/").at(-1)!;
@@ -55,7 +55,15 @@ function Folder({ files, folder, route, saves }: { files: RemoteFiles; folder: s
   });
 }
 
-export function Workspace({ agent, route, menu }: { agent: RemoteAgent; route: Route; menu: ComponentChildren }) {
+interface Props {
+  agent: RemoteAgent;
+  route: Route;
+  /** The session's name, if each session has a room of its own. */
+  room: string | undefined;
+  menu: ComponentChildren;
+}
+
+export function Workspace({ agent, route, room, menu }: Props) {
   const [saves, setSaves] = useState(0);
   const path = route.path ?? "MEMORY.md";
   const files = agent.files({ sessionId: route.session });
@@ -64,6 +72,7 @@ export function Workspace({ agent, route, menu }: { agent: RemoteAgent; route: R
       <header class="bar">
         {menu}
         <h1>{t("workspace")}</h1>
+        {room && <span class="gist hint">{t("roomOf", room)}</span>}
       </header>
       <div class="split room">
         <nav class="tree" aria-label={t("files")}>
@@ -83,7 +92,7 @@ export function Workspace({ agent, route, menu }: { agent: RemoteAgent; route: R
             key={path}
             files={agent.files({ sessionId: route.session, layer: "own" })}
             path={path}
-            draftId={`edit ${agent.name} ${path}`}
+            draftId={`edit ${JSON.stringify([agent.name, room && route.session, path])}`}
             onSaved={() => setSaves(saves + 1)}
           />
         ) : (
