@@ -47,6 +47,14 @@ export function createChangeFeed(db: Connection, watchers: Watchers): ChangeFeed
     }
   }
 
+  /** This connection may write faster than it polls. Trimming its own transactions must not count as missing them. */
+  function skipOwnUpTo(id: number): void {
+    if (lastSeenId === undefined || lastSeenId >= id) return;
+    const sql = "SELECT count(*) FROM changes WHERE id > ? AND id <= ? AND writer = ?";
+    const [own] = db.get<[number]>(sql, lastSeenId, id, writer)!;
+    if (own === id - lastSeenId) lastSeenId = id;
+  }
+
   function stop(): void {
     clearInterval(timer);
     timer = undefined;
@@ -74,9 +82,10 @@ export function createChangeFeed(db: Connection, watchers: Watchers): ChangeFeed
       ).lastInsertRowid;
       isErasing = false;
       if (id % TRIM_EVERY !== 0) return;
+      skipOwnUpTo(id - KEPT_TRANSACTIONS);
       db.run("DELETE FROM changes WHERE id <= ?", id - KEPT_TRANSACTIONS);
-      // This connection's writes do not change `data_version`. Force a poll, so that it passes them before they are
-      // trimmed.
+      // This connection's writes do not change `data_version`. Force a poll, so that it passes them before another
+      // connection trims them.
       seenDataVersion = undefined;
     },
     eraseKeys() {

@@ -1,6 +1,6 @@
 import { chmodSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { folder } from "../../../test/folder.ts";
 import { entries, entry, IDLE, until } from "../../testing/store-conformance/fixture.ts";
 import { open, spawnWithStore } from "../store.fixture.ts";
@@ -146,9 +146,13 @@ test("another connection's changes are named, however much this one has written"
   const [mine, theirs] = [await open(path), await open(path)];
   const heard = [];
   const lease = await mine.hold(mine.key);
+  // No poll runs until all is written, as on a fast disk.
+  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+  onTestFinished(() => void vi.useRealTimers());
   mine.store.watch((signal) => signal.key?.sessionId === "s" || heard.push(signal));
   for (const entry of entries(1000)) await mine.store.commit(lease, { entry });
   await theirs.deliver(theirs.keyOf("theirs"));
+  vi.runOnlyPendingTimers();
   await until("a signal", () => heard.length);
   expect(heard).toEqual([{ type: "changed", key: theirs.keyOf("theirs") }]);
 });
