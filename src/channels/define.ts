@@ -9,6 +9,8 @@ export interface ChannelChat {
   isGroup: boolean;
   /** Each thread of a group has a session of its own. A direct chat has one session, whatever its threads. */
   threadId?: string;
+  /** What the model is told about the place, such as "pull request 12 of port/ships: Fix the crane". */
+  title?: string;
   /** Whatever else the adapter needs to reply. No model, event or log is shown it. */
   data?: Json;
 }
@@ -35,6 +37,8 @@ export interface ChannelMessage {
   quote?: string;
   /** Images too. */
   files?: ChannelFile[];
+  /** Facts for tools, which read them in `ctx.extra.channel.details`. */
+  details?: Json;
   /** The `value` of the button that was pressed. `id` then names the press. */
   button?: string;
 }
