@@ -11,3 +11,5 @@ agents:
     maxIters: 2
     # At temperature 0, a second attempt would give the same reply.
     retry: { attempts: 1, idleTimeoutMs: 300000 }
+    # The model invents addresses, and no case needs the web.
+    permissions: { deny: ["web_fetch(*)"] }

@@ -31,7 +31,8 @@ const PROPOSE_INPUT = {
   properties: {
     name: {
       type: "string",
-      pattern: "^[^./\\\\\\s][^/\\\\\\n]*$",
+      // llama.cpp's grammar has no \s, and one bad pattern leaves every tool of the request without a grammar.
+      pattern: "^[^./\\\\ \\t\\r\\n][^/\\\\\\n]*$",
       maxLength: 64,
       description: "Such as quote-freight.",
     },
