@@ -92,6 +92,8 @@ export {
   isBinary,
 } from "./lib/encoding.ts";
 export { parseExactJson } from "./lib/exact-json.ts";
+export { fillVariables } from "./lib/fill-variables.ts";
+export { readUpTo, sendRequest } from "./lib/http-request.ts";
 export { toToolSchema } from "./lib/json-schema/usable.ts";
 export { PAGE_OFFSET_SCHEMA, paginate } from "./lib/paging.ts";
 export { isContextOverflow, messageToText, modelLimits, readInChunks } from "./lib/passages.ts";

@@ -1,6 +1,7 @@
 import type { Agent, ClientRequest, IncomingMessage, RequestOptions } from "node:http";
 import { urlToHttpOptions } from "node:url";
 import { ModelError } from "../../core/model.ts";
+import { transportFor } from "../../lib/http-request.ts";
 import { createProxyAgent } from "../../lib/proxy-agent.ts";
 
 /** Sends a body, and resolves when the response begins. `signal` ends the response too. */
@@ -16,18 +17,14 @@ const pools = new Map<string, Promise<Agent>>();
 async function openPool(url: URL, proxy: URL | undefined): Promise<Agent> {
   const options = { keepAlive: true, keepAliveMsecs: 30_000 };
   if (proxy) return createProxyAgent(url, proxy, options);
-  return new (transport(url).Agent)(options);
+  return new (transportFor(url).Agent)(options);
 }
-
-// Unlike an import, this does not touch the module's lazy exports, some of which load the whole of fetch.
-const transport = (url: URL) =>
-  url.protocol === "https:" ? process.getBuiltinModule("node:https") : process.getBuiltinModule("node:http");
 
 export async function createPost(url: URL, headers: Record<string, string>, proxy: URL | undefined): Promise<Post> {
   const key = `${url.protocol}${proxy ?? ""}`;
   if (!pools.has(key)) pools.set(key, openPool(url, proxy));
   const agent = await pools.get(key)!;
-  const { request } = transport(url);
+  const { request } = transportFor(url);
   const { protocol, hostname, port, path, auth } = urlToHttpOptions(url);
   const options: RequestOptions = { protocol, hostname, port, path, auth, method: "POST", headers, agent };
 

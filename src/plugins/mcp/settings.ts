@@ -1,6 +1,7 @@
 import {
   type Check,
   check,
+  fillVariables,
   isRecord,
   MAX_DELAY_MS,
   type OAuthSettings,
@@ -156,16 +157,11 @@ export function withHeaders(config: ServerConfig, headers: Record<string, string
   return { ...config, endpoint, redact: (text) => config.redact(redactHeaders(text)) };
 }
 
-const VARIABLE = /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
-/** A program's arguments may be a script, with `${...}` of its own, such as `${process.pid}`. */
+/**
+ * Editors fill these in by asking. They alone are refused for a program, whose arguments may be a script with
+ * `${...}` of its own, such as `${process.pid}`.
+ */
 const EDITOR_PLACEHOLDER = /\$\{(?:(?:input|command|config|localEnv):|(?:user_config|secrets)\.)[\w.-]+\}/;
-
-/** Editors fill in placeholders such as `${input:key}` by asking. Here they would go out as they are written. */
-function refusePlaceholders(text: string, isProgram: boolean): void {
-  const placeholders = isProgram ? EDITOR_PLACEHOLDER : /\$\{(?!credential:)[^}]*\}/;
-  const [found] = placeholders.exec(text.replace(VARIABLE, "")) ?? [];
-  if (found) throw new Error(`${found} cannot be filled in; write \${NAME} for an environment variable`);
-}
 
 /**
  * Checks an entry and fills in its variables. Throws if it is wrong or a variable is not set. No error quotes a value.
@@ -187,16 +183,9 @@ export function resolveServerConfig(
   if (JSON.stringify(given).includes("\\u0000")) throw new Error("one of its values holds a NUL character");
 
   const secrets = new Set<string>();
-  function expand(value: Scalar): string {
-    refusePlaceholders(String(value), settings.command !== undefined);
-    return String(value).replace(VARIABLE, (_, variable: string, fallback?: string) => {
-      const found = variables[variable] || (fallback ?? variables[variable]);
-      if (found === undefined)
-        throw new Error(`the variable ${variable} is not set; set it, or write \${${variable}:-}`);
-      secrets.add(found);
-      return found;
-    });
-  }
+  const refused = settings.command === undefined ? undefined : EDITOR_PLACEHOLDER;
+  const expand = (value: Scalar) =>
+    fillVariables(String(value), { variables, refused, onValue: (secret) => secrets.add(secret) });
   const expandAll = (values: Record<string, Scalar | null | undefined> = {}) => {
     const filled = Object.entries(values).map(([key, value]) => [key, expand(value ?? "")] as const);
     for (const [, value] of filled) secrets.add(value).add(value.replace(/^(Bearer|Basic|Token) /i, ""));

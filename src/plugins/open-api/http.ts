@@ -1,6 +1,6 @@
-import { type IncomingHttpHeaders, type IncomingMessage, request as plainRequest } from "node:http";
-import { request as secureRequest } from "node:https";
-import { errorMessage, proxyAgentFor } from "../../kit.ts";
+import type { IncomingHttpHeaders } from "node:http";
+import type { Socket } from "node:net";
+import { errorMessage, readUpTo, sendRequest } from "../../kit.ts";
 
 const MAX_REDIRECTS = 5;
 
@@ -35,50 +35,24 @@ export class NoAnswer extends Error {
   readonly mayHaveArrived: boolean;
 
   constructor(cause: unknown, mayHaveArrived: boolean) {
-    super(errorMessage(cause instanceof AggregateError ? cause.errors[0] : cause));
+    super(errorMessage(cause));
     this.mayHaveArrived = mayHaveArrived;
   }
 }
 
-async function readBody(response: IncomingMessage, maxBytes: number): Promise<Pick<HttpResponse, "bytes" | "isCut">> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > maxBytes) break;
-  }
-  return { bytes: Buffer.concat(chunks, Math.min(size, maxBytes)), isCut: size > maxBytes };
-}
-
-/** Node's `fetch` ignores proxies, and does not tell whether a request that failed was sent. */
 async function sendOnce({ method, url, headers, body }: HttpRequest, options: SendOptions): Promise<HttpResponse> {
-  const isSecure = url.protocol === "https:";
-  // Sockets are not reused. On a stale socket, a call that was never sent would look like one that was lost.
-  const agent = (await proxyAgentFor(url)) ?? false;
-  const allHeaders = {
-    "user-agent": "Belay",
-    ...headers,
-    "accept-encoding": "identity",
-    // Node sets no length for the body of a DELETE.
-    ...(body && { "content-length": body.length }),
-  };
   let isConnected = false;
   const markConnected = () => {
     isConnected = true;
   };
+  const onSocket = (socket: Socket) => {
+    if (socket.connecting) socket.once(url.protocol === "https:" ? "secureConnect" : "connect", markConnected);
+    else markConnected();
+  };
   try {
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      (isSecure ? secureRequest : plainRequest)(url, { method, agent, headers: allHeaders, signal: options.signal })
-        .once("socket", (socket) => {
-          if (socket.connecting) socket.once(isSecure ? "secureConnect" : "connect", markConnected);
-          else markConnected();
-        })
-        .once("response", resolve)
-        .on("error", reject)
-        .end(body);
-    });
-    const content = await readBody(response, options.maxBytes);
+    const allHeaders = { ...headers, "accept-encoding": "identity" };
+    const response = await sendRequest(url, { method, headers: allHeaders, body, signal: options.signal, onSocket });
+    const content = await readUpTo(response, options.maxBytes);
     return { url, status: response.statusCode!, headers: response.headers, ...content };
   } catch (error) {
     throw new NoAnswer(error, isConnected);

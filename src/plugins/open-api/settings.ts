@@ -1,4 +1,12 @@
-import { type Check, check, isRecord, type OAuthSettings, type RemoteHeaders, usesCredential } from "../../kit.ts";
+import {
+  type Check,
+  check,
+  fillVariables,
+  isRecord,
+  type OAuthSettings,
+  type RemoteHeaders,
+  usesCredential,
+} from "../../kit.ts";
 
 export interface OpenApiServerSettings {
   /** An OpenAPI 3.0 or 3.1 document: a path or URL of JSON or YAML, or the document itself. */
@@ -35,17 +43,5 @@ export const openApiSettings: Check = check.object({
   servers: check.record(check.object(SERVER_FIELDS, { required: ["spec"] })),
 });
 
-/** Fills in `${VAR}` and `${VAR:-default}`. Throws at a placeholder that would go out as it is written. */
-export function withVariables(headers: Record<string, unknown>): Record<string, string> {
-  function fill(placeholder: string): string {
-    const [, variable, fallback] = /^\$\{(?:env:)?(\w+)(?::-(.*))?\}$/.exec(placeholder) ?? [];
-    const value = variable && (process.env[variable] || fallback);
-    if (value === undefined) throw new Error(`its headers hold ${placeholder}, which is not set. Set that variable`);
-    return value;
-  }
-  const filled = Object.entries(headers).map(([name, value]) => [
-    name,
-    String(value).replace(/\$\{(?!credential:)[^}]*\}/g, fill),
-  ]);
-  return Object.fromEntries(filled);
-}
+export const withVariables = (headers: Record<string, unknown>): Record<string, string> =>
+  Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, fillVariables(String(value))]));

@@ -1,10 +1,17 @@
 import type { LookupAddress } from "node:dns";
-import { type IncomingHttpHeaders, type IncomingMessage, request as plainRequest } from "node:http";
-import { request as secureRequest } from "node:https";
+import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import type { LookupFunction } from "node:net";
 import { pipeline, type Readable } from "node:stream";
 import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
-import { isDocument, linkedController, MAX_DOCUMENT_BYTES, proxyAgentFor, unlessAborted } from "../../kit.ts";
+import {
+  isDocument,
+  linkedController,
+  MAX_DOCUMENT_BYTES,
+  proxyAgentFor,
+  readUpTo,
+  sendRequest,
+  unlessAborted,
+} from "../../kit.ts";
 import { type AllowPrivate, type Resolve, resolveAllowedAddresses } from "./guard.ts";
 
 /** Counted after decompression. A PDF or an Office file may have `MAX_DOCUMENT_BYTES`, since a part of one is no use. */
@@ -80,18 +87,9 @@ async function send(url: URL, options: DownloadOptions): Promise<IncomingMessage
     if (proxy && (outside || allowPrivate === true)) return [];
     throw new Error(`The name ${url.hostname} was not found (${error.code}).`);
   });
-  return new Promise((done, fail) => {
-    (url.protocol === "https:" ? secureRequest : plainRequest)(url, {
-      method: body === undefined ? "GET" : "POST",
-      headers: { ...HEADERS, ...options.headers },
-      signal,
-      // No pool: a socket that other code has opened was never checked.
-      ...(proxy ? { agent: proxy } : { agent: false, lookup: fixedLookup(addresses) }),
-    })
-      .once("response", done)
-      .on("error", (error) => fail(error instanceof AggregateError ? error.errors[0] : error))
-      .end(body);
-  });
+  const method = body === undefined ? "GET" : "POST";
+  const headers = { ...HEADERS, ...options.headers };
+  return sendRequest(url, { method, headers, body, signal, lookup: fixedLookup(addresses) });
 }
 
 /** A DNS lookup that always gives `addresses`. */
@@ -111,21 +109,16 @@ function decompressed(response: IncomingMessage): Readable {
   return pipeline(response, createUnzip({ finishFlush: constants.Z_SYNC_FLUSH }), () => {});
 }
 
+const limitFor = (chunks: Buffer[]) =>
+  isDocument(Buffer.concat(chunks.slice(0, 64), 64)) ? MAX_DOCUMENT_BYTES : MAX_BYTES;
+
 async function readBody(response: IncomingMessage): Promise<Pick<Download, "bytes" | "cut">> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  let limit = MAX_BYTES;
   try {
-    for await (const chunk of decompressed(response)) {
-      chunks.push(chunk);
-      size += chunk.length;
-      if (size > limit && isDocument(Buffer.concat(chunks, 64))) limit = MAX_DOCUMENT_BYTES;
-      if (size > limit) break;
-    }
+    const { bytes, isCut } = await readUpTo(decompressed(response), limitFor);
+    return { bytes, cut: isCut };
   } catch (cause) {
     throw new Error(`The answer broke off, or is damaged (${(cause as Error).message}).`, { cause });
   } finally {
     response.destroy();
   }
-  return { bytes: Buffer.concat(chunks, Math.min(size, limit)), cut: size > limit };
 }

@@ -1,6 +1,6 @@
 import type { NotifyTarget, OutboxMessage, Sender } from "../../core/outbox.ts";
 import { digest } from "../../lib/digest.ts";
-import { proxyAgentFor } from "../../lib/proxy-agent.ts";
+import { sendRequest } from "../../lib/http-request.ts";
 
 /** A URL's path and query may hold a token, so only its host is readable in the name. */
 export const webhookDestination = ({ url }: NotifyTarget): string => `webhook:${new URL(url).host}:${digest(url, 12)}`;
@@ -10,7 +10,6 @@ async function signedHeaders(secret: string, { id }: OutboxMessage, body: string
   const now = new Date();
   return {
     "content-type": "application/json",
-    "user-agent": "belay-harness",
     "webhook-id": id,
     "webhook-timestamp": String(Math.floor(now.getTime() / 1000)),
     "webhook-signature": new Webhook(secret).sign(id, now, body),
@@ -23,19 +22,12 @@ export function webhookSender(target: NotifyTarget): Sender {
   return async (message, signal) => {
     const body = JSON.stringify(message.body);
     const headers = await signedHeaders(target.secret, message, body);
-    const agent = await proxyAgentFor(url);
-    const { request } = process.getBuiltinModule(url.protocol === "https:" ? "node:https" : "node:http");
-    const status = await new Promise<number>((resolve, reject) => {
-      const outgoing = request(url, { method: "POST", headers, agent, signal }, (response) => {
-        resolve(response.statusCode ?? 0);
-        // The body is not needed, and may never end.
-        response.destroy();
-      });
-      outgoing.on("error", (error: NodeJS.ErrnoException) =>
-        reject(new Error(`the connection to ${url.host} failed (${error.code ?? error.message})`)),
-      );
-      outgoing.end(body);
+    const response = await sendRequest(url, { method: "POST", headers, body, signal }).catch((error) => {
+      throw new Error(`the connection to ${url.host} failed (${error.code ?? error.message})`);
     });
+    // The body is not needed, and may never end.
+    response.destroy();
+    const status = response.statusCode ?? 0;
     if (status < 200 || status > 299) throw new Error(`${url.host} answered ${status}`);
   };
 }
