@@ -3,6 +3,7 @@ import type { Plugin } from "./core/plugin.ts";
 import { type WorkspaceSettings, workspace, workspaceChecks } from "./environments/index.ts";
 import { type Check, fields, switchable } from "./lib/check.ts";
 import { checkServersHaveCredentials } from "./lib/check-connections.ts";
+import { hideFromGit } from "./lib/hide-from-git.ts";
 import { askUser } from "./plugins/ask-user/index.ts";
 import { type ClockSettings, clock, clockSettings } from "./plugins/clock/index.ts";
 import { type CodeModeSettings, codeMode, codeModeSettings } from "./plugins/code-mode/index.ts";
@@ -163,9 +164,18 @@ export function defaultWorkspace(name: string): string {
  * const agent = await createHarnessAgent({ model: "deepseek:deepseek-flash", instructions: "Be brief." });
  * const reply = await agent.call("Hello", { userId: "ana" });
  */
-export async function createHarnessAgent(options: HarnessOptions): Promise<BelayAgent> {
+export function createHarnessAgent(options: HarnessOptions): Promise<BelayAgent> {
+  return bootHarness(options, (plugins) => plugins);
+}
+
+/** As `createHarnessAgent`, for a front end that wraps the built-in plugins, or adds its own after them. */
+export async function bootHarness(
+  options: HarnessOptions,
+  adaptPlugins: (plugins: Plugin[]) => Plugin[],
+): Promise<BelayAgent> {
   await acceptOptions(checkHarnessOptions, options);
   const { name = "agent", store = ".belay/belay.db", workspace: folder = defaultWorkspace(name) } = options;
   const filled = { ...options, store, workspace: folder };
-  return bootAgent({ ...filled, plugins: pluginsOf(filled) }, parts);
+  for (const path of [store, folder]) if (typeof path === "string") hideFromGit(path);
+  return bootAgent({ ...filled, plugins: adaptPlugins(pluginsOf(filled)) }, parts);
 }
