@@ -29,6 +29,7 @@ export type { FilePart, Input, InputWithFiles, Message, Part, ToolCall } from ".
 export { type Model, ModelError, type ModelReply, type ModelRequest, type ModelSpec } from "./core/model.ts";
 export type { Answer, InputRequest, Permissions } from "./core/permissions.ts";
 export type { ContextSource, Middleware, Plugin, PluginHost } from "./core/plugin.ts";
+export type { Sandbox, SandboxProvider } from "./core/sandbox-provider.ts";
 export type { UsageRow } from "./core/spend.ts";
 export { defineState } from "./core/state.ts";
 export type { Store } from "./core/store.ts";

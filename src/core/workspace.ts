@@ -48,11 +48,21 @@ export interface GrepMatch {
   text: string;
 }
 
+/** Commands that are given the same scope share one sandbox, with its `/tmp` and its network. */
+export interface SandboxScope {
+  /** The scope's owner calls `close` once, after the scope's last command has ended. */
+  defer(close: () => Promise<void>): void;
+}
+
 export interface ExecOptions {
   timeoutMs: number;
   env?: Record<string, string>;
   signal?: AbortSignal;
   onOutput?(text: string): void;
+  /** How much of the output the result keeps, half from each end. Default 96,000. */
+  maxOutputChars?: number;
+  /** Without it, the command has a sandbox to itself. */
+  scope?: SandboxScope;
 }
 
 export interface ExecResult {
@@ -61,6 +71,8 @@ export interface ExecResult {
   /** `null` if it was killed. */
   exitCode: number | null;
   timedOut: boolean;
+  /** Set if the middle of the output was dropped. */
+  droppedChars?: number;
 }
 
 /** Files and commands together, so that a command sees what was written. */
@@ -96,5 +108,14 @@ export interface Workspace extends Environment {
   /** Where the file tools and the shell work instead of the room, when `project` is set. */
   readonly project: Environment | undefined;
   /** The absolute paths at which a command finds the shared definition and the room, where there are such. */
-  readonly shellPaths?: { shared?: string; room?: string };
+  readonly shellPaths?: { shared?: string; room?: string; project?: string };
+  /** What commands run in. It is not set when they run on the host. */
+  readonly sandbox?: {
+    /** `"bubblewrap"`, `"container"`, `"command"` or `"provider"`. */
+    kind: string;
+    /** Whether commands have the network, if that is known. */
+    network?: boolean;
+    /** The commands of every room run on one machine, so they can reach each other's files. */
+    isShared?: boolean;
+  };
 }

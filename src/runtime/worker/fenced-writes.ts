@@ -1,5 +1,5 @@
 import type { Store } from "../../core/store.ts";
-import type { Files, Workspace } from "../../core/workspace.ts";
+import type { Environment, Files, Workspace } from "../../core/workspace.ts";
 import { withMembers } from "../../lib/with-members.ts";
 import { currentFence, type Fence, withFence } from "./fence.ts";
 
@@ -33,14 +33,18 @@ export function fencedWorkspace(workspace: Workspace, fence: Fence): Workspace {
     (...args: Args) =>
       fence.guard(() => withFence(checked, () => write(...args)));
   const writes = { write: guarded, append: guarded, remove: guarded };
+  const exec =
+    (run: Environment["exec"]): Environment["exec"] =>
+    (command, options) => {
+      const signal = options?.signal ? AbortSignal.any([options.signal, fence.signal]) : fence.signal;
+      const stopWatching = fence.watch();
+      return guarded(run)(command, { ...options, signal }).finally(stopWatching);
+    };
 
   return withMembers(workspace, {
     ...writes,
+    exec,
     own: (own) => own && withMembers<Files>(own, writes),
-    exec: (exec) => (command, options) => {
-      const signal = options?.signal ? AbortSignal.any([options.signal, fence.signal]) : fence.signal;
-      const stopWatching = fence.watch();
-      return guarded(exec)(command, { ...options, signal }).finally(stopWatching);
-    },
+    project: (project) => project && withMembers<Environment>(project, { exec }),
   });
 }
