@@ -52,7 +52,9 @@ export interface Middleware {
 /** Reference material: shown to the model as a user-role message when its text is new or has changed. */
 export interface ContextSource {
   name: string;
-  load(ctx: Context): Awaitable<string | null | undefined>;
+  load(ctx: Context, part?: string): Awaitable<string | null | undefined>;
+  /** Names pieces that are each loaded, cut and sent on their own, so that a new one does not send the others again. */
+  parts?(ctx: Context): string[];
   every?: "turn" | "step";
   /** Default 4,000. */
   maxTokens?: number;

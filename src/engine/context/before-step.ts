@@ -8,7 +8,7 @@ import { imageLeftOut } from "../../session/images.ts";
 import { fixedTokens, sizeOf } from "../../session/model-context.ts";
 import type { Run } from "../run.ts";
 import { enterEpoch, type TurnSetup } from "./prepare-turn.ts";
-import { referenceMessage } from "./references.ts";
+import { referenceMessage, splitSources } from "./references.ts";
 
 /**
  * The size of the next request. Ollama counts a prompt after cutting it, so a provider's count is never taken to be
@@ -53,7 +53,8 @@ async function compact(run: Run, setup: TurnSetup, proposed: Message[], overflow
     }
   }
 
-  const restored: Message[] = setup.sources.flatMap(({ name }) => {
+  const sources = splitSources(run, setup.sources);
+  const restored: Message[] = sources.flatMap(({ name }) => {
     const content = context.references.get(name);
     return content ? [{ role: "user", reference: name, content }] : [];
   });
@@ -62,7 +63,7 @@ async function compact(run: Run, setup: TurnSetup, proposed: Message[], overflow
     if (text && !isBlank(text)) restored.push(referenceMessage(restoredReferenceName(plugin.name), text));
   }
   const restoredNames = new Set([
-    ...setup.sources.map(({ name }) => name),
+    ...sources.map(({ name }) => name),
     ...plugins.map(({ name }) => restoredReferenceName(name)),
   ]);
   const kept = proposed.filter((message) => !restoredNames.has(referenceNameOf(message)!));

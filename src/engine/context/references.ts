@@ -37,8 +37,29 @@ async function loadSource(run: Run, source: ContextSource): Promise<string | und
   }
 }
 
+const partName = ({ name }: ContextSource, part: string) => `${name}: ${part}`;
+
+/** Whether the reference called `name` holds the text of `source`, or of one of its parts. */
+export const isFromSource = (source: ContextSource, name: string): boolean =>
+  name === source.name || (source.parts !== undefined && name.startsWith(partName(source, "")));
+
+/** `sources`, with one that has parts replaced by a source for each part. */
+export function splitSources(run: Run, sources: ContextSource[]): ContextSource[] {
+  return sources.flatMap((source) => {
+    if (!source.parts) return source;
+    return source.parts(run.ctx).map(
+      (part): ContextSource => ({
+        name: partName(source, part),
+        load: (ctx) => source.load(ctx, part),
+        maxTokens: source.maxTokens,
+      }),
+    );
+  });
+}
+
 /** Appends each source whose text is new or has changed. `early` puts it before the turn's input. */
-export async function refreshReferences(run: Run, sources: ContextSource[], early = false): Promise<void> {
+export async function refreshReferences(run: Run, given: ContextSource[], early = false): Promise<void> {
+  const sources = splitSources(run, given);
   if (!sources.length) return;
   const texts = await Promise.all(sources.map((source) => loadSource(run, source)));
   for (const [index, { name }] of sources.entries()) {

@@ -47,6 +47,7 @@ export function contextSourcesOf({ contextSources = [], plugins = [] }: AgentOpt
     if (taken.has(name)) name = prefix + name;
     taken.add(name);
     if (name === source.name) return source;
-    return { name, every: source.every, maxTokens: source.maxTokens, load: (ctx) => source.load(ctx) };
+    const { every, maxTokens } = source;
+    return { name, every, maxTokens, load: source.load.bind(source), parts: source.parts?.bind(source) };
   });
 }

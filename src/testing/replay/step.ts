@@ -6,7 +6,7 @@ import type { Plugin } from "../../core/plugin.ts";
 import { budgetLeft, isBudgetSpent } from "../../engine/budget.ts";
 import { beforeStep, restoredReferenceName } from "../../engine/context/before-step.ts";
 import { enterEpoch, type TurnSetup } from "../../engine/context/prepare-turn.ts";
-import { noteLeftovers } from "../../engine/context/references.ts";
+import { isFromSource, noteLeftovers } from "../../engine/context/references.ts";
 import { hasHook } from "../../engine/middleware.ts";
 import { askModel } from "../../engine/model/ask-model.ts";
 import type { Journal, Run } from "../../engine/run.ts";
@@ -115,11 +115,10 @@ async function makeRequest(
   );
   const replayRun: Run = { ...run, definition: { ...run.definition, plugins } };
   const replaySetup: TurnSetup = { ...setup, epoch, models: [model] };
-  const sources = new Set(["output", ...setup.sources.map(({ name }) => name)]);
+  const isRecorded = (name: string) => name === "output" || setup.sources.some((source) => isFromSource(source, name));
 
   async function step(): Promise<void> {
-    for (const fact of facts)
-      if (fact.type === "reference" && sources.has(fact.message.reference)) journal.append(fact);
+    for (const fact of facts) if (fact.type === "reference" && isRecorded(fact.message.reference)) journal.append(fact);
     enterEpoch(replayRun, replaySetup);
     await beforeStep(replayRun, replaySetup, "step");
     const { closing, iters, stops } = journal.control.turn!;
