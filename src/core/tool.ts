@@ -48,6 +48,8 @@ export interface Tool<Args = any> {
   reconcile?(args: Args, ctx: ToolContext): Awaitable<{ result: unknown } | undefined>;
   /** Ask a person first, unless a rule says otherwise. */
   approval?: boolean | ApprovalTest<Args> | ApprovalPolicy<Args>;
+  /** Runs before a person is asked to approve a call, and must change nothing. If it throws, the call fails unasked. */
+  precheck?(args: Args, ctx: ToolContext): Awaitable<unknown>;
   timeoutMs?: number;
   /** The model gets a task id at once, or after this many milliseconds, and the result starts a later turn. */
   background?: boolean | number;

@@ -77,6 +77,17 @@ async function wrongArgumentsResult(tool: Tool, problems: string): Promise<ToolR
   );
 }
 
+/** The error of a call that would fail even if it were approved. */
+async function precheckFailure({ run, ctx }: ToolAttempt, tool: Tool, args: unknown): Promise<ToolResult | undefined> {
+  try {
+    await tool.precheck?.(args, ctx);
+    return undefined;
+  } catch (error) {
+    run.signal.throwIfAborted();
+    return errorResult(`${tool.name} failed: ${messageOf(error)}`);
+  }
+}
+
 const REPEATED_WRITE =
   "was not run again: this reply already holds the same call, whose result is above. If it should happen once more, ask again in your next reply.";
 
@@ -186,8 +197,12 @@ export async function executeToolCall(attempt: ToolAttempt, passed: Target): Pro
     startInBackground(attempt.children, call, tool);
     return awaitedChildResult(run, call) ?? WAIT;
   }
-  if (decision.do === "ask" && !isApproved(run, call, decision))
-    return requestInput(attempt, "approval", target, decision);
+  if (decision.do === "ask" && !isApproved(run, call, decision)) {
+    const failure = await precheckFailure(attempt, tool, checked.value);
+    if (!failure) return requestInput(attempt, "approval", target, decision);
+    // The earlier call that still waits may make this one possible, so it is checked again in its turn.
+    return attempt.askOnly ? WAIT : failure;
+  }
   if (attempt.askOnly) return WAIT;
   if (!tool.run) return requestInput(attempt, tool.question ? "question" : "external", target);
   const outcome = await runTool(attempt, tool, target, checked.value, effect);

@@ -85,6 +85,12 @@ export function createAttempt(group: CallGroup, call: OpenCall, askOnly: boolean
       const item = { id: `handoff:${base.turnId}:${id}`, type: "handoff", on: true, reason } as const;
       run.journal.apply(changeHandoff(run.journal.control, item));
     },
+    async mayCall(other, args) {
+      const tool = setup.tools.get(other);
+      const checked = tool && (await validate(tool.input, copyJson(args)));
+      if (!tool || !checked?.ok) return false;
+      return (await authorize(run, tool, { id, name: other, args }, checked.value, ctx)).do === "run";
+    },
     cite: (sources) => void cited.push(...sources),
     shareFile: ({ name, path, mediaType, size }) => void files.push({ name, path, mediaType, size }),
     progress(text) {

@@ -73,6 +73,7 @@ const tool = fields(
     run: callable,
     effect: orFunction(oneOf(...EFFECTS)),
     reconcile: callable,
+    precheck: callable,
     approval: orFunction(switchable(fields({ when: callable, by: someRoles, expiresMs: whole(1) }))),
     timeoutMs: whole(1, MAX_DELAY_MS),
     background: expecting(
@@ -105,7 +106,7 @@ const middleware: Check = (value, path) => {
   return fields(hooks)(isRecord(value) ? Object.fromEntries(Object.entries(value).filter(looksLikeHook)) : value, path);
 };
 const source = fields(
-  { name: filledText, load: callable, every: oneOf("turn", "step"), maxTokens: whole(1) },
+  { name: filledText, load: callable, parts: callable, every: oneOf("turn", "step"), maxTokens: whole(1) },
   { required: ["name", "load"] },
 );
 const listChecks = {

@@ -90,8 +90,17 @@ async function runCallToday(
   const recordRun = () => {
     today.ran = true;
   };
-  const withoutRun = (tool: Tool): Tool =>
-    tool.run ? Object.create(tool, { run: { value: recordRun }, reconcile: { value: undefined } }) : tool;
+  // A precheck looks at today's files, so it fails where the recorded call failed, and nowhere else.
+  const failAsRecorded = () => {
+    if (!result?.message.isError || result.refused !== false) return;
+    recordRun();
+    throw new Error("it failed when it was recorded");
+  };
+  function withoutRun(tool: Tool): Tool {
+    const precheck = { value: tool.precheck && failAsRecorded };
+    if (!tool.run) return Object.create(tool, { precheck });
+    return Object.create(tool, { run: { value: recordRun }, reconcile: { value: undefined }, precheck });
+  }
   const recorded: Middleware = {
     async onActing(passed, _, next) {
       const own = await next(passed);
