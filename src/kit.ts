@@ -111,6 +111,7 @@ export { clip, head, headAndTail, isBlank, tail } from "./lib/text.ts";
 export { excerpt, queryTerms, rankByWords } from "./lib/text-search.ts";
 export { cronTicks, parseTime } from "./lib/times.ts";
 export { clipTokens, estimateTokens, headTokens, linesWithin, messageTokens, tailTokens } from "./lib/tokens.ts";
+export { translateToolName } from "./lib/tool-aliases.ts";
 export { usableName } from "./lib/tool-name.ts";
 export { type ToolsFile, toolsFileReader } from "./lib/tools-file.ts";
 export { traceContext } from "./lib/trace-context.ts";

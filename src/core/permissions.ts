@@ -20,6 +20,8 @@ export interface Subject {
   paths?: boolean;
   /** The call does more than the texts show, so no pattern can allow it. */
   opaque?: boolean;
+  /** Calls of the tools in `restrictedAs` that together do what this one does. Rules that allow them all allow it. */
+  sameAs?: { tool: string; text: string }[];
 }
 
 /** Something a suspended turn needs from outside. The first request about a tool call has that call's id. */

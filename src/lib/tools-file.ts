@@ -101,14 +101,15 @@ function withoutNotes(value: unknown): unknown {
 /** Reads a folder's `tools.json`, and gives the same object until the file changes. `id` tells folders apart. */
 export type ToolsFileReader = (files: Files, id: string) => Promise<ToolsFile | undefined>;
 
-export function toolsFileReader(label: string = PATH): ToolsFileReader {
+/** `label` is the file's name in errors, and `path` names another file of the same format. */
+export function toolsFileReader(label: string = PATH, path: string = PATH): ToolsFileReader {
   const cached = createVersionCache<ToolsFile>(MAX_CACHED);
   return async (files, id) => {
-    const info = await files.stat(PATH);
+    const info = await files.stat(path);
     if (!info) return undefined;
     if (info.kind !== "file" || info.size > MAX_BYTES) {
       throw new BelayError("invalid_config", `${label} must be a file of at most 1 MB.`);
     }
-    return cached(id, info.version, async () => parseToolsFile(await readTextFile(files, PATH), label));
+    return cached(id, info.version, async () => parseToolsFile(await readTextFile(files, path), label));
   };
 }

@@ -104,3 +104,47 @@ test("a variant's permissions hold when its turn is carried on by the agent itse
   await agent.session(ana).respond(pending[0].id, { result: "here" });
   expect([(await agent.session(ana).wait(turnId)).text, saved]).toEqual(["ok", 0]);
 });
+
+const named = async (name, permissions, args = {}, others = []) => {
+  let ran = false;
+  const subject = args.url && (({ url }) => url);
+  const run = () => {
+    ran = true;
+  };
+  const own = tool(name, run, { approval: Boolean(permissions.allow), subject });
+  const agent = await react({ model: scriptedModel([call(name, args), "ok"]), permissions, tools: [own, ...others] });
+  return (await agent.call("Go.")).status === "suspended" ? "asks" : ran ? "runs" : "denied";
+};
+
+test.each([
+  [{ deny: ["Bash"] }, "execute", {}, "denied"],
+  [{ deny: ["Bash(rm *)"] }, "execute", { command: "rm a" }, "denied"],
+  [{ deny: ["Bash(rm *)"] }, "execute", { command: "ls" }, "runs"],
+  [{ ask: ["Bash(git push:*)"] }, "execute", { command: "git push origin" }, "asks"],
+  [{ allow: ["Bash(git diff:*)"] }, "execute", { command: "git diff" }, "runs"],
+  [{ allow: ["Bash(git diff:*)"] }, "execute", { command: "git difftool" }, "asks"],
+  [{ deny: ["mcp__books__*"] }, "books__buy", {}, "denied"],
+  [{ deny: ["mcp__books"] }, "books__buy", {}, "denied"],
+  [{ deny: ["mcp__books__buy"] }, "books__find", {}, "runs"],
+  [{ deny: ["Read(/secrets/**)"] }, "read_file", { path: "secrets/a" }, "denied"],
+  [{ deny: ["Edit(secrets/**)"] }, "write_file", { path: "secrets/a" }, "denied"],
+  [{ allow: ["Edit(src/**)"] }, "write_file", { path: "src/a" }, "asks"],
+  [{ deny: ["WebFetch(domain:port.test)"] }, "web_fetch", { url: "https://port.test/a" }, "denied"],
+  [{ allow: ["WebFetch(domain:port.test)"] }, "web_fetch", { url: "https://port.test.other.test/" }, "asks"],
+  [{ allow: ["WebFetch(domain:*.port.test)"] }, "web_fetch", { url: "https://other.test/.port.test/" }, "asks"],
+  [{ deny: ["read"] }, "read_file", {}, "runs"],
+])("in Claude Code's names, under %j a call of %s with %j %s", async (permissions, name, args, expected) => {
+  expect(await named(name, permissions, args)).toBe(expected);
+});
+
+test("a rule that names a tool of the agent's own means that tool alone", async () => {
+  expect(await named("execute", { allow: ["bash"] }, {}, [tool("bash", () => "")])).toBe("asks");
+});
+
+test("a call whose precheck fails is not put to a person, whoever would ask", async () => {
+  const precheck = () => Promise.reject(new Error("the ship has left"));
+  expect(await outcome({}, { approval, precheck })).toBe("denied");
+  expect(await outcome({ ask: ["act"] }, { precheck })).toBe("denied");
+  expect(await outcome({}, { approval, precheck: () => {} })).toBe("asks");
+  expect(await outcome({}, { precheck })).toBe("runs");
+});

@@ -7,7 +7,7 @@ import { fingerprint } from "../../session/fingerprint.ts";
 import { permissionsOf } from "../create-run.ts";
 import type { Run } from "../run.ts";
 import { type ApprovalTerms, approvalPolicy, requiredRoles } from "./approval.ts";
-import { findMatchingRule, hasPattern, isAllowedBy, parseRule, type Rule } from "./rules.ts";
+import { findMatchingRule, hasPattern, isAllowedBy, parseRule, type Rule, translateRule } from "./rules.ts";
 
 /** `subject` is the fingerprint of what an approval with `remember` would allow. */
 export type Decision =
@@ -22,7 +22,17 @@ function isReadOnly(tool: Tool, args: unknown): boolean {
   return tool.readOnly ?? (tool.question || effectOf(tool, args) === "read");
 }
 
-const parseRules = (texts: string[] = []): Rule[] => texts.flatMap((text) => parseRule(text) ?? []);
+/** A name of Claude Code's also stands for Belay's tool, unless the agent has a tool of its own with that name. */
+function parseRules({ definition }: Run, texts: string[] = [], { restricts = false } = {}): Rule[] {
+  const isOwnTool = (name: string) =>
+    [definition, ...definition.plugins].some(({ tools }) => tools?.some((tool) => tool.name === name));
+  return texts.flatMap((text) => {
+    const rule = parseRule(text);
+    if (!rule) return [];
+    const translated = translateRule(rule, restricts);
+    return translated.length && isOwnTool(rule.tool) ? [rule] : [rule, ...translated];
+  });
+}
 
 /** A tool that names no subject is matched by its `command` or `path` argument. */
 async function subjectOf(tool: Tool, call: ToolCall, args: unknown, ctx: ToolContext): Promise<Subject | undefined> {
@@ -55,7 +65,9 @@ export async function authorize(
   ctx: ToolContext,
 ): Promise<Decision> {
   const { mode = "default", ...lists } = permissionsOf(run);
-  const [deny, ask, allow] = [parseRules(lists.deny), parseRules(lists.ask), parseRules(lists.allow)];
+  const deny = parseRules(run, lists.deny, { restricts: true });
+  const ask = parseRules(run, lists.ask, { restricts: true });
+  const allow = parseRules(run, lists.allow);
   let cachedSubject: Promise<Subject | undefined> | undefined;
   const subject = () => {
     cachedSubject ??= subjectOf(tool, call, args, ctx);
@@ -93,7 +105,8 @@ export async function authorize(
 
   const askRule = ask.length ? await findRestriction(ask) : undefined;
   if (!askRule) {
-    if (!policy || policy.by || isAllowedBy(allow, tool.name, await subjectFor(allow))) return { do: "run" };
+    if (!policy || policy.by) return { do: "run" };
+    if (isAllowedBy(allow, tool.name, await (tool.restrictedAs ? subject() : subjectFor(allow)))) return { do: "run" };
     if (policy.when && !(await policy.when.call(tool, args, ctx))) return { do: "run" };
   }
 
@@ -102,7 +115,10 @@ export async function authorize(
   const key = callSubject && fingerprint(callSubject.opaque ? call.args : callSubject.texts);
   const { remembered, heritage } = run.journal.control;
   const allRemembered = [...remembered, ...(heritage?.remembered ?? [])];
-  const rememberedRules = parseRules(allRemembered.flatMap((each) => ("rule" in each ? [each.rule] : [])));
+  const rememberedRules = parseRules(
+    run,
+    allRemembered.flatMap((each) => ("rule" in each ? [each.rule] : [])),
+  );
   const isRemembered = allRemembered.some((each) => "tool" in each && each.tool === tool.name && each.subject === key);
   if (isRemembered || isAllowedBy(rememberedRules, tool.name, callSubject)) return { do: "run" };
   return askOrDeny({ subject: key });

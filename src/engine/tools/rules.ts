@@ -1,4 +1,5 @@
 import type { Subject } from "../../core/permissions.ts";
+import { translateToolName } from "../../lib/tool-aliases.ts";
 import { matchesRuns, matchesWildcards } from "../../lib/wildcards.ts";
 
 export interface Rule {
@@ -9,6 +10,27 @@ export interface Rule {
 export function parseRule(text: string): Rule | undefined {
   const match = /^([\w*.-]+)\s*(?:\((.+)\))?$/s.exec(text.trim());
   return match ? { tool: match[1]!, pattern: match[2] } : undefined;
+}
+
+/** Belay's patterns for one that is written for Claude Code's name of `tool`. */
+function translatePattern(tool: string, pattern: string, restricts: boolean): string[] {
+  if (tool === "execute") return [pattern, pattern.replace(/:\*$/, " *")];
+  if (tool !== "web_fetch") return [pattern.replace(/^\/(?!\/)/, "./")];
+  const domain = /^domain:(.+)$/.exec(pattern)?.[1]?.toLowerCase();
+  // A star in a domain would also match a slash, and so allow other domains.
+  if (!domain || (domain.includes("*") && !restricts)) return [pattern];
+  return ["http", "https"].flatMap((scheme) => [`${scheme}://${domain}/*`, `${scheme}://${domain}:*`]);
+}
+
+/** What a rule in Claude Code's names means here; nothing for any other rule. `restricts`: it denies or asks. */
+export function translateRule({ tool: written, pattern }: Rule, restricts: boolean): Rule[] {
+  const tool = translateToolName(written);
+  if (!tool) return [];
+  if (pattern === undefined) return [{ tool }];
+  // There `Edit(path)` guards the path against every tool that writes.
+  const tools = restricts && tool === "edit_file" ? [tool, "write_file"] : [tool];
+  const patterns = translatePattern(tool, pattern, restricts);
+  return tools.flatMap((name) => patterns.map((each) => ({ tool: name, pattern: each })));
 }
 
 const matchesPath = (pattern: string, path: string) =>
@@ -42,6 +64,9 @@ export function isAllowedBy(rules: Rule[], tool: string, subject: Subject | unde
   const patterns = rulesForTool(rules, tool).map(({ pattern }) => pattern);
   if (patterns.includes(undefined)) return true;
   if (!subject?.texts.length || subject.opaque) return false;
-  const matches = subject.paths ? matchesPath : matchesCommand;
+  const { paths, sameAs } = subject;
+  if (sameAs?.length && sameAs.every((call) => isAllowedBy(rules, call.tool, { texts: [call.text], paths })))
+    return true;
+  const matches = paths ? matchesPath : matchesCommand;
   return subject.texts.every((text) => patterns.some((pattern) => matches(pattern!, text)));
 }

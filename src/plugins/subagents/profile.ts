@@ -1,4 +1,4 @@
-import { clip, frontMatter } from "../../kit.ts";
+import { clip, frontMatter, translateToolName } from "../../kit.ts";
 
 /**
  * A subagent's definition. A copy is stored with each child, so editing the file does not change a child that has
@@ -14,36 +14,15 @@ export type Profile = {
   steps?: number;
 };
 
-/** What Claude Code calls the tools that have other names here. */
-const RENAMED: Record<string, string[]> = {
-  read: ["read_file"],
-  write: ["write_file"],
-  edit: ["edit_file"],
-  multiedit: ["edit_file"],
-  grep: ["grep_files"],
-  glob: ["glob_files"],
-  ls: ["list_files"],
-  bash: ["execute"],
-  webfetch: ["web_fetch"],
-  websearch: ["web_search"],
-  todowrite: ["todo_write"],
-  skill: ["load_skill"],
-  task: ["agent_spawn"],
-  agent: ["agent_spawn"],
-  askuserquestion: ["ask_user"],
-};
-
 /**
  * Translates Claude Code's tool names to ours. The written name is kept too, because a user's own tool may be called
  * `read`.
  */
 function toolNames(written: string[]): string[] {
   return written.flatMap((each) => {
-    const name = each.replace(/\(.*$/s, "").replace(/^mcp__/, "");
-    const isServer = each.startsWith("mcp__") && !name.includes("__");
-    const isClaudeCodeName = /^[A-Z]/.test(name) || name === "bash" || name === "grep" || name === "glob";
-    const renamed = isClaudeCodeName && Object.hasOwn(RENAMED, name.toLowerCase()) ? RENAMED[name.toLowerCase()]! : [];
-    return [isServer ? `${name}__*` : name, ...renamed];
+    const name = each.replace(/\(.*$/s, "");
+    const translated = translateToolName(name);
+    return translated ? [name, translated] : [name];
   });
 }
 

@@ -1,4 +1,4 @@
-import { closestName, matchesWildcards, type ToolsFile, usableName } from "../../kit.ts";
+import { closestName, matchesWildcards, type ToolsFile, translateToolName, usableName } from "../../kit.ts";
 
 /** The tools for skills, subagents, planning and finding tools, which an `allow` list need not name. */
 const ALWAYS_ALLOWED = /^(load_skill|propose_skill|team|find_tools|use_tool|(agent|task|plan)_(?!.*__).*)$/;
@@ -30,7 +30,7 @@ export function findTypos(file: ToolsFile, tools: string[]): { written: string; 
 function matcher(patterns: string[], servers: string[]): NameTest {
   const names = new Set<string>();
   const wildcards: string[] = [];
-  for (const pattern of patterns) {
+  for (const pattern of patterns.flatMap((written) => [written, translateToolName(written) ?? written])) {
     if (pattern.includes("*")) {
       wildcards.push(
         pattern

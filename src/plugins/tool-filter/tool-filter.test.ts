@@ -19,6 +19,9 @@ test.each([
   [{ allow: ["*"], deny: ["exec*"] }, "execute", false],
   [{ deny: ["ab*ba"] }, "aba", true],
   [{ deny: ["Execute"] }, "execute", false],
+  [{ deny: ["Bash"] }, "execute", false],
+  [{ allow: ["Read"] }, "read_file", true],
+  [{ deny: ["mcp__port"] }, "port__tides", false],
   ...["load_skill", "propose_skill", "agent_spawn", "task_list", "team", "plan_exit", "find_tools", "use_tool"].flatMap(
     (name) => [
       [{ allow: ["look"] }, name, true],
