@@ -39,6 +39,8 @@ export interface ChannelMessage {
   files?: ChannelFile[];
   /** Facts for tools, which read them in `ctx.extra.channel.details`. */
   details?: Json;
+  /** What the adapter's `complete` needs. It is stored. */
+  reference?: Json;
   /** The `value` of the button that was pressed. `id` then names the press. */
   button?: string;
 }
@@ -81,7 +83,7 @@ export interface ChannelAdapter {
   /** Whether `send` shows buttons. Without them, people answer in words. */
   hasButtons?: boolean;
   /** The most messages that the platform takes. Belay waits to stay under them. */
-  rate?: { perSecond?: number; perChatPerMinute?: number };
+  rate?: { perSecond?: number; perChatPerMinute?: number; draftIntervalMs?: number };
   /** Tries the credentials, for `belay doctor`. Returns the bot's name. */
   check(signal: AbortSignal): Promise<string>;
   /**
@@ -103,8 +105,13 @@ export interface ChannelAdapter {
     chat: ChannelChat,
     file: ChannelSend & { name: string; mediaType: string; data: Uint8Array },
   ): Promise<void>;
-  /** Fetches a file of a message, after the message was acknowledged, on any node. */
-  download?(reference: Json, signal: AbortSignal): Promise<Uint8Array>;
+  /**
+   * Looks up what the event lacked, after it was acknowledged. It is given no `text` or `quote`, and may add a `quote`,
+   * `files` and the sender's name. If it fails, the message goes on as it is.
+   */
+  complete?(message: ChannelMessage, signal: AbortSignal): Promise<ChannelMessage>;
+  /** Fetches a file of a message, as soon as the message was acknowledged, on any node. */
+  download?(reference: Json, signal: AbortSignal): Promise<Uint8Array | { data: Uint8Array; name?: string }>;
   /** Returns `undefined` for a chat that can show no draft. It sends nothing before the first `update`. */
   draft?(chat: ChannelChat): ChannelDraft | undefined;
   /** The direct chat with a person who may never have written, for approvals and sign-in links. */
