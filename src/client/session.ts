@@ -13,6 +13,7 @@ import type { TurnRequest, UnfinishedTurn } from "../core/api.ts";
 import type { AgentEvent, Reply } from "../core/event.ts";
 import type { InputWithFiles } from "../core/message.ts";
 import type { Answer } from "../core/permissions.ts";
+import type { Usage } from "../core/usage.ts";
 import { type EventOptions, followEvents } from "./events.ts";
 import { segment, type Transport } from "./transport.ts";
 
@@ -79,6 +80,8 @@ export interface RemoteSession {
   compact(): Promise<void>;
   setPlanMode(on: boolean): Promise<void>;
   bill(): Promise<Bill>;
+  /** What the session and its children have spent, from the records that quotas read. A copy starts at zero. */
+  usage(): Promise<Usage>;
   /** The request that was answered in commit `seq`, the one that holds its `model_call_end`. */
   request(seq: number): Promise<PastRequest>;
   /** JSON lines, which `agent.import()` reads back. */
@@ -155,6 +158,7 @@ export function remoteSession(
     compact: () => postAction("compact"),
     setPlanMode: (on) => postAction("plan-mode", { on }, "safe"),
     bill: () => transport.json(`${path}/bill`),
+    usage: () => transport.json(`${path}/usage`),
     request: (seq) => transport.json(`${path}/requests/${seq}`),
     export: () => transport.send(`${path}/export`, {}, (response) => response.text()),
     async delete() {

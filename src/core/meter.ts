@@ -1,5 +1,6 @@
 import type { BelayAgent, SessionIds } from "./agent.ts";
 import type { CallRecord } from "./spend.ts";
+import type { Usage } from "./usage.ts";
 
 /** What the server needs to know of an agent in order to limit its users, count their spend and sign links. It is not public. */
 export interface Meter {
@@ -9,6 +10,8 @@ export interface Meter {
   sessionBytes(ids: SessionIds): Promise<number>;
   /** The session's running and queued turns, and the steering and observed input that is not read yet. */
   backlog(ids: SessionIds): Promise<number>;
+  /** The sum of the records of the session's model calls and its children's. Absent if the store keeps none. */
+  sessionUsage?(ids: SessionIds): Promise<Usage>;
   /** The key that signs links to files. Every node of the store has the same. */
   linkKey(): Promise<Uint8Array>;
   /** Tells `listener` of each model call that this process stores. Returns a function that stops it. */

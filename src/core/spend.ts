@@ -25,7 +25,7 @@ export interface UsageRow extends Usage {
   model?: string;
 }
 
-/** One model call that was paid for. `userId` and `tenant` are `""` where there is none. */
+/** One model call. `userId` and `tenant` are `""` where there is none. */
 export interface CallRecord {
   /** A record with the agent, `at` and `id` of a stored one is skipped. */
   id: string;
@@ -33,6 +33,8 @@ export interface CallRecord {
   at: number;
   userId: string;
   tenant: string;
+  /** The session whose bill shows the call. For a child's call, that is its root session. */
+  sessionId?: string;
   model: string;
   usage: Usage;
 }
@@ -40,10 +42,12 @@ export interface CallRecord {
 export interface UsageFilter extends Pick<UsageQuery, "userId" | "tenant"> {
   from?: number;
   to?: number;
+  /** Only with `userId`. Its cost must not grow with the calls of other sessions. */
+  sessionId?: string;
   by: readonly UsageKey[];
 }
 
-/** The records of model calls. They belong to no session: `delete` leaves them, and `erase` blanks their `userId`. */
+/** The records of model calls. `delete` leaves them, and `erase` blanks their `userId` and `sessionId`. */
 export interface UsageStore {
   /** For calls that belong to no commit. */
   add(agent: string, calls: CallRecord[]): Promise<void>;

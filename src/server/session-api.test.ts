@@ -68,6 +68,7 @@ test("a session can be forked, exported, billed, replayed step by step, and dele
   const imported = await agent.import(await (await send(`${SESSION}/export`)).text(), { sessionId: "back" });
   expect(await imported.transcript()).toEqual((await ask(SESSION)).body.messages);
   expect((await ask(`${SESSION}/bill`)).body.total).toBeGreaterThan(0);
+  expect(await agent.usage()).toEqual([{ calls: 2, ...(await ask(`${SESSION}/usage`)).body }]);
 
   const events = await readEvents(await send(`${SESSION}/events?follow=false`));
   const { seq } = events.slice(events.findIndex(({ type }) => type === "model_call_end")).find((event) => event.seq);
@@ -240,7 +241,7 @@ test("real responses fit the OpenAPI document", async () => {
   const { turnId } = await turn("Pay.");
   const { paths, components } = (await ask("/openapi.json", undefined, {})).body;
   const session = "/v1/agents/{agent}/sessions/{sessionId}";
-  const gets = ["", "/status", "/bill", "/turns/{turnId}"].map((rest) => session + rest);
+  const gets = ["", "/status", "/bill", "/usage", "/turns/{turnId}"].map((rest) => session + rest);
   for (const path of [...gets, "/v1/agents", "/v1/agents/{agent}/sessions", "/v1/agents/{agent}/pending"]) {
     const { schema } = paths[path].get.responses[200].content["application/json"];
     const validator = new Validator({ allOf: [schema], components }, "2020-12");

@@ -55,13 +55,49 @@ describe.skipIf(lacksPostgres)("a migration", () => {
   test("copies each record of usage once, however often it runs", async () => {
     const { ends, source, target } = await stores();
     const usage = { inputTokens: 9, outputTokens: 1, cachedTokens: 0, reasoningTokens: 0, costUsd: 0.5 };
-    const call = (_, n) => ({ id: `c${n}`, at: (n % 50) * HOUR, userId: "ana\0", tenant: "船", model: "m", usage });
+    const call = (_, n) => ({
+      id: `c${n}`,
+      at: (n % 50) * HOUR,
+      userId: "ana\0",
+      tenant: "船",
+      sessionId: "s1",
+      model: "m",
+      usage,
+    });
     await source.store.usage.add("agent", Array.from({ length: 450 }, call));
     await migrateStore(ends);
     await migrateStore(ends);
     const totals = ({ store }) => store.usage.totals("agent", { by: ["user", "tenant", "day", "model"] });
     expect(await totals(target)).toEqual(await totals(source));
     expect(await totals(target)).toHaveLength(3);
+    const ofSession = await target.store.usage.totals("agent", { userId: "ana\0", sessionId: "s1", by: [] });
+    expect(ofSession).toMatchObject([{ calls: 450 }]);
+  });
+
+  test("copies each entry of the audit once, and keeps those that the target has", async () => {
+    const { ends, source, target } = await stores();
+    const look = (_, n) => ({
+      id: `a${n}`,
+      at: (n % 50) * HOUR,
+      actor: "olga",
+      action: "view_session",
+      userId: ODD_TEXTS[n % ODD_TEXTS.length],
+      ...(n % 3 > 0 && { tenant: "船\0" }),
+    });
+    await source.store.audit.add("agent", Array.from({ length: 450 }, look));
+    await source.store.audit.add("sales", [look(null, 1)]);
+    await target.store.audit.add("sales", [look(null, 2)]);
+    await migrateStore(ends);
+    await migrateStore(ends);
+    const list = ({ store }, tenant) => store.audit.list("agent", { tenant, limit: 1000 });
+    for (const [tenant, count] of [
+      [undefined, 450],
+      ["船\0", 300],
+    ]) {
+      expect(await list(target, tenant)).toEqual(await list(source, tenant));
+      expect(await list(target, tenant)).toHaveLength(count);
+    }
+    expect(await target.store.audit.list("sales", { limit: 9 })).toEqual([look(null, 2), look(null, 1)]);
   });
 
   test("copies everything, and then nothing", async () => {

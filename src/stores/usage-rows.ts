@@ -17,10 +17,13 @@ type Range = [from: number, to: number];
 /** The latest time that a Date can hold. It is the start of a day. */
 const END_OF_TIME = 8.64e15;
 
-/** Splits a time range into whole `days`, whose totals are kept, and the `edges` in milliseconds that are left over. */
-export function splitRange({ from = 0, to = END_OF_TIME }: UsageFilter): { days?: Range; edges: Range[] } {
+/**
+ * Splits a time range into whole `days`, whose totals are kept, and the `edges` in milliseconds that are left over. No
+ * totals are kept for a session.
+ */
+export function splitRange({ from = 0, to = END_OF_TIME, sessionId }: UsageFilter): { days?: Range; edges: Range[] } {
   const [firstDay, endDay] = [Math.ceil(from / DAY_MS), dayNumber(to)];
-  if (firstDay >= endDay) return { edges: from < to ? [[from, to]] : [] };
+  if (firstDay >= endDay || sessionId !== undefined) return { edges: from < to ? [[from, to]] : [] };
   const edges: Range[] = [
     [from, firstDay * DAY_MS],
     [endDay * DAY_MS, to],

@@ -11,7 +11,7 @@ const TOKEN_COLUMNS = ["input_tokens", "output_tokens", "cached_tokens", "reason
 export const USAGE_COLUMNS = [...TOKEN_COLUMNS, "cost_usd"];
 
 /** The columns of `model_calls`, in the order of a `CallRow`. */
-export const CALL_COLUMNS = ["agent", "at", "id", "user_id", "tenant", "model", ...USAGE_COLUMNS];
+export const CALL_COLUMNS = ["agent", "at", "id", "user_id", "tenant", "session_id", "model", ...USAGE_COLUMNS];
 
 /** The usage of the call that a trigger runs for. */
 export const NEW_USAGE = USAGE_COLUMNS.map((column) => `NEW.${column}`).join(", ");
@@ -26,10 +26,11 @@ export const addToTotal = (table: string): string => `DO UPDATE SET
 
 export type CallRow = [agent: string, at: number, id: string, ...(string | number | null)[]];
 
-export function callRow(agent: string, { at, id, userId, tenant, model, usage }: CallRecord): CallRow {
+export function callRow(agent: string, call: CallRecord): CallRow {
+  const { at, id, userId, tenant, sessionId = "", model, usage } = call;
   const { inputTokens, outputTokens, cachedTokens, reasoningTokens, cacheWriteTokens = 0, costUsd = null } = usage;
   const amounts = [inputTokens, outputTokens, cachedTokens, reasoningTokens, cacheWriteTokens, costUsd];
-  return [encode(agent), at, encode(id), encode(userId), encode(tenant), encode(model), ...amounts];
+  return [encode(agent), at, encode(id), encode(userId), encode(tenant), encode(sessionId), encode(model), ...amounts];
 }
 
 /** PostgreSQL gives `day` and `calls` as text. */
@@ -81,13 +82,14 @@ const CALLS: Source = { table: "model_calls", time: "at", day: `at / ${DAY_MS}`,
 const USER_DAYS: Source = { table: "user_days", time: "day", day: "day", calls: "sum(calls)" };
 const TENANT_DAYS: Source = { ...USER_DAYS, table: "tenant_days" };
 
-/** The query for one shape of filter. Its values are the agent, the start, the end, and the user and tenant if given. */
-function sumsQuery(dialect: UsageDialect, source: Source, { by, userId, tenant }: UsageFilter): string {
+/** The query for one shape of filter. Its values are the agent, the start, the end, and any user, tenant and session. */
+function sumsQuery(dialect: UsageDialect, source: Source, { by, userId, tenant, sessionId }: UsageFilter): string {
   let count = 0;
   const next = () => dialect.placeholder(++count);
   const conditions = [`agent = ${next()}`, `${source.time} >= ${next()}`, `${source.time} < ${next()}`];
   if (userId !== undefined) conditions.push(dialect.equals("user_id", next()));
   if (tenant !== undefined) conditions.push(dialect.equals("tenant", next()));
+  if (sessionId !== undefined) conditions.push(dialect.equals("session_id", next()));
 
   const columns: Record<UsageKey, string> = { user: "user_id", tenant: "tenant", day: source.day, model: "model" };
   const keys = Object.entries(columns).map(([key, column]) => (by.includes(key as UsageKey) ? column : "''"));
@@ -96,18 +98,19 @@ function sumsQuery(dialect: UsageDialect, source: Source, { by, userId, tenant }
     FROM ${dialect.table(source.table)} WHERE ${conditions.join(" AND ")} GROUP BY ${["agent", ...grouped]}`;
 }
 
-/** Reads whole days from their totals, and only parts of days from the calls themselves. */
+/** Reads whole days from their totals, and only sessions and parts of days from the calls themselves. */
 export function totalsReader(dialect: UsageDialect): UsageStore["totals"] {
   // Quotas ask at every step, so the text of each query is built once. Filters have only a few shapes.
   const queries = new Map<string, string>();
 
   function select(agent: string, filter: UsageFilter, source: Source, [from, to]: [number, number]): Promise<SumRow[]> {
-    const { by, userId, tenant } = filter;
-    const shape = `${source.table} ${userId !== undefined} ${tenant !== undefined} ${[...new Set(by)]}`;
+    const { by, userId, tenant, sessionId } = filter;
+    const shape = `${source.table} ${userId !== undefined} ${tenant !== undefined} ${sessionId !== undefined} ${[...new Set(by)]}`;
     if (!queries.has(shape)) queries.set(shape, sumsQuery(dialect, source, filter));
     const values = [encode(agent), Math.ceil(from), Math.ceil(to)];
     if (userId !== undefined) values.push(encode(userId));
     if (tenant !== undefined) values.push(encode(tenant));
+    if (sessionId !== undefined) values.push(encode(sessionId));
     return dialect.all(queries.get(shape)!, values, !by.length);
   }
 

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import type { RemoteSession } from "../../../src/client/index.ts";
+import type { Usage } from "../../../src/core/usage.ts";
 import type { Step, Turn } from "../session/view.ts";
 import { compact, dollars, percent } from "../ui/format.ts";
 import { useLoad, useTick } from "../ui/hooks.ts";
@@ -22,6 +23,16 @@ interface Props {
   loadEarlier?(): void;
 }
 
+const tokensOf = ({ inputTokens, outputTokens }: Usage) => inputTokens + outputTokens;
+
+/** The records of the session's calls, and how many tokens its log holds beyond them, as a copy's log does. */
+async function loadTotals(session: RemoteSession) {
+  // The log is read first, so that a call which ends meanwhile does not seem to lack its record.
+  const logged = (await session.status()).usage;
+  const usage = await session.usage();
+  return { usage, otherTokens: tokensOf(logged) - tokensOf(usage) };
+}
+
 export function BillPanel({ session, turns, ready, chosenTurn, onChoose, loadEarlier }: Props) {
   const [opened, setOpened] = useState<Step>();
   const steps = turns.flatMap((turn) => turn.steps.filter((step) => step.seq));
@@ -30,8 +41,8 @@ export function BillPanel({ session, turns, ready, chosenTurn, onChoose, loadEar
   // Counting a request is work for the server, so it is done when a turn starts or stops, and not at each step.
   const stop = last?.status === "running" ? "running" : `${last?.id} ${last?.status} ${last?.items.length}`;
   const tick = useTick(REFRESH_MS);
-  const status = useLoad(() => (ready ? session.status() : undefined), [ready, stop, steps.at(-1)?.seq, tick]).value;
-  const usage = status?.usage;
+  const totals = useLoad(() => (ready ? loadTotals(session) : undefined), [ready, stop, steps.at(-1)?.seq, tick]).value;
+  const usage = totals?.usage;
   const compactions = turns.flatMap((turn) => turn.items.filter(({ kind }) => kind === "compaction")).length;
   const bill = useLoad(() => (ready ? session.bill() : undefined), [ready, stop, compactions]);
 
@@ -40,7 +51,7 @@ export function BillPanel({ session, turns, ready, chosenTurn, onChoose, loadEar
       <dl class="totals">
         <div>
           <dt>{t("tokens")}</dt>
-          <dd>{usage ? compact(usage.inputTokens + usage.outputTokens) : "–"}</dd>
+          <dd>{usage ? compact(tokensOf(usage)) : "–"}</dd>
         </div>
         <div>
           <dt>{t("cacheHits")}</dt>
@@ -51,6 +62,7 @@ export function BillPanel({ session, turns, ready, chosenTurn, onChoose, loadEar
           <dd>{usage?.costUsd === undefined ? "–" : dollars(usage.costUsd)}</dd>
         </div>
       </dl>
+      {totals && totals.otherTokens > 0 && <p class="hint">{t("otherTokens", compact(totals.otherTokens))}</p>}
       <section>{bill.value && !bill.error ? <NextRequest bill={bill.value} /> : <Placeholder {...bill} />}</section>
       <section>
         <div class="section-head">

@@ -270,6 +270,10 @@ export const WORDS = {
   tokenCount: ["{0} tokens", "{0} token"],
   cacheHits: ["Cache hits", "缓存命中"],
   cost: ["Cost", "费用"],
+  otherTokens: [
+    "Its history holds {0} more tokens, which count toward another session or have no record.",
+    "历史中另有 {0} token，已计入其他会话或没有记录。",
+  ],
   noPrice: ["Give the model a price to see its cost.", "为模型设置 price 后即可显示费用。"],
   cached: ["Cached", "缓存"],
   fresh: ["New input", "新输入"],

@@ -13,7 +13,7 @@ import {
   type ModelRequest,
   type Price,
 } from "../../core/model.ts";
-import type { Usage } from "../../core/usage.ts";
+import { noUsage, type Usage } from "../../core/usage.ts";
 import { linkedController, pause, unlessAborted } from "../../lib/abort.ts";
 import { createRepetitionWatcher } from "../../lib/repetition.ts";
 import { requestTokens } from "../../lib/request-tokens.ts";
@@ -32,7 +32,7 @@ export interface CallSettings {
   isDeferred?: ModelCall["isDeferred"];
   /** Called before each attempt, with the reason that the previous one failed. Returns the listener for its deltas. */
   onAttempt?(model: Model, failure: string | undefined): (delta: ModelDelta) => void;
-  /** Called once for each reply that is paid for, whether or not it is used. */
+  /** Called once for each reply that was begun, whether or not it is used. If none was, it is called once with no tokens. */
   countCall(model: string, usage: Usage): void;
   /** Called with the usage of each reply that is paid for and not used. */
   onDiscard?(usage: Usage): void;
@@ -58,11 +58,10 @@ function countReply(model: Model, reply: Pick<ModelReply, "usage">, settings: Ca
   return usage;
 }
 
-/** A provider reports usage at the end of a reply, so that of an interrupted one is estimated. */
-function countInterrupted(model: Model, request: ModelRequest, written: string, settings: CallSettings): void {
+/** A provider reports usage at the end of a reply, so that of an unfinished one is estimated. */
+function countUnfinished(model: Model, request: ModelRequest, written: string, settings: CallSettings): Usage {
   const estimate = { inputTokens: requestTokens(request), outputTokens: estimateTokens(written) };
-  const usage = countReply(model, { usage: estimate }, settings);
-  settings.onDiscard?.(usage);
+  return countReply(model, { usage: estimate }, settings);
 }
 
 async function callModelOnce(
@@ -92,7 +91,9 @@ async function callModelOnce(
   let written = "";
   // Counted at the moment of the interrupt, so that the turn's stop includes it.
   controller.signal.addEventListener("abort", () => {
-    if (written && settings.signal.aborted) countInterrupted(model, request, written, settings);
+    if (!written || !settings.signal.aborted) return;
+    const usage = countUnfinished(model, request, written, settings);
+    settings.onDiscard?.(usage);
   });
   try {
     const reply = model.generate(request, {
@@ -119,6 +120,10 @@ async function callModelOnce(
     const whole = await unlessAborted(controller.signal, reply);
     controller.signal.throwIfAborted();
     return whole;
+  } catch (error) {
+    const hasUsage = error instanceof ModelError && error.usage !== undefined;
+    if (written && !hasUsage && !settings.signal.aborted) countUnfinished(model, request, written, settings);
+    throw error;
   } finally {
     isOver = true;
     clearTimeout(timer);
@@ -154,12 +159,13 @@ function warnOfNoAnswer({ id }: Model, { thinking }: ModelReply, logger: Logger)
   logger.warn({ model: id }, `${id} was asked twice and gave ${what}, so the reply's text is empty. ${advice}`);
 }
 
-/** Tries each model in turn until one answers. Rejects with `model_error`, or with the signal's reason. */
-export async function callModels(
-  models: Model[],
-  request: ModelRequest,
-  settings: CallSettings,
-): Promise<{ model: Model; reply: ModelReply; usage: Usage }> {
+interface Answered {
+  model: Model;
+  reply: ModelReply;
+  usage: Usage;
+}
+
+async function tryEachModel(models: Model[], request: ModelRequest, settings: CallSettings): Promise<Answered> {
   const failures: string[] = [];
   let cause: unknown;
   let lastFailure: string | undefined;
@@ -208,6 +214,22 @@ export async function callModels(
     if (cause instanceof ModelError && settings.isRecoverable?.(cause, model)) break;
   }
   throw new BelayError("model_error", failures.join("\n"), { cause });
+}
+
+/** Tries each model in turn until one answers. Rejects with `model_error`, or with the signal's reason. */
+export async function callModels(models: Model[], request: ModelRequest, settings: CallSettings): Promise<Answered> {
+  settings.signal.throwIfAborted();
+  let isCounted = false;
+  function countCall(model: string, usage: Usage): void {
+    isCounted = true;
+    settings.countCall(model, usage);
+  }
+  try {
+    return await tryEachModel(models, request, { ...settings, countCall });
+  } finally {
+    // Nothing tells whether the provider charges for a call that gave no token, but the call was made.
+    if (!isCounted) countCall(models[0]!.id, noUsage);
+  }
 }
 
 function usableText({ text, finishReason }: ModelReply, whole: GenerateRequest["whole"]): string {

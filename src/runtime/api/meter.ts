@@ -2,6 +2,7 @@ import type { Meter } from "../../core/meter.ts";
 import { activeTurn } from "../../session/control.ts";
 import { imageBytes } from "../log/images.ts";
 import { loadView, statusOf } from "../log/views.ts";
+import { sessionUsage } from "../spend/usage-query.ts";
 import { loadLinkKey } from "./link-key.ts";
 import { type AgentScope, keyOf } from "./scope.ts";
 
@@ -12,6 +13,7 @@ export function createMeter(scope: AgentScope): Meter {
     linkKey: async () => (linkKey ??= await loadLinkKey(store, name)),
     userBytes: store.userBytes?.bind(store, name),
     onCall: scope.runtime.ledger.onCall,
+    sessionUsage: store.usage && ((ids) => sessionUsage(store, keyOf(scope, ids))),
     async sessionBytes(ids) {
       const key = keyOf(scope, ids);
       return ((await store.sessionBytes?.(key)) ?? 0) + (await imageBytes(store, key));

@@ -5,6 +5,7 @@ import type { Fact, TurnIdentity } from "../../session/facts.ts";
 import { foldFact } from "../../session/fold.ts";
 import { foldContext } from "../../session/model-context.ts";
 import { loadState } from "../log/read.ts";
+import { payerOf } from "../spend/ledger.ts";
 import { baseTurnHost } from "../worker/run-turn.ts";
 import type { AgentScope } from "./scope.ts";
 
@@ -35,7 +36,7 @@ export async function scratchHost(
     apply: noop,
     schedule: noop,
     countCall(model, usage) {
-      const call = runtime.ledger.newRecord({ userId: key.userId, tenant: control.tenant }, model, usage);
+      const call = runtime.ledger.newRecord(payerOf(key, control), model, usage);
       void runtime.ledger.add([call], async () => true);
     },
     live: noop,

@@ -1,13 +1,21 @@
 import { messageOf } from "../../core/errors.ts";
 import type { CallRecord } from "../../core/spend.ts";
-import type { Store } from "../../core/store.ts";
+import type { SessionKey, Store } from "../../core/store.ts";
 import type { Usage } from "../../core/usage.ts";
 import type { Services } from "../../engine/run.ts";
+import type { Control } from "../../session/control.ts";
 
 /** Whom a model call counts toward. */
 export interface Payer {
   userId: string;
   tenant: string | undefined;
+  /** The root session. Work such as merging a user's memory has none. */
+  sessionId?: string;
+}
+
+/** Whom the calls of a session count toward. */
+export function payerOf({ userId, sessionId }: SessionKey, { tenant, heritage }: Control): Payer {
+  return { userId, tenant, sessionId: heritage?.lineage.rootSessionId ?? sessionId };
 }
 
 /** Every model call passes through here on its way to the store, so that all who count calls count the same ones. */
@@ -44,7 +52,7 @@ export function createLedger(agent: string, store: Store, { world, logger }: Ser
 
   async function write(calls: CallRecord[], keepsUser: () => Promise<boolean>): Promise<void> {
     try {
-      const stored = (await keepsUser()) ? calls : calls.map((call) => ({ ...call, userId: "" }));
+      const stored = (await keepsUser()) ? calls : calls.map((call) => ({ ...call, userId: "", sessionId: "" }));
       await store.usage?.add(agent, stored);
       committed(stored);
     } catch (error) {
@@ -53,8 +61,8 @@ export function createLedger(agent: string, store: Store, { world, logger }: Ser
   }
 
   return {
-    newRecord({ userId, tenant = "" }, model, usage, at = world.now()) {
-      return { id: world.unique(), at: Math.floor(at), userId, tenant, model, usage: storable(usage) };
+    newRecord({ userId, tenant = "", sessionId }, model, usage, at = world.now()) {
+      return { id: world.unique(), at: Math.floor(at), userId, tenant, sessionId, model, usage: storable(usage) };
     },
     committed,
     add(calls, keepsUser) {

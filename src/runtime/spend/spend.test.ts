@@ -3,7 +3,10 @@ import { expect, test } from "vitest";
 import { ana, gate, harness, never, react, tool } from "../../../test/agents.ts";
 import { onEachStore } from "../../../test/each-store.ts";
 import { folder } from "../../../test/folder.ts";
+import { meterOf } from "../../core/meter.ts";
+import { ModelError } from "../../core/model.ts";
 import { DAY_MS } from "../../core/spend.ts";
+import { noUsage } from "../../core/usage.ts";
 import { createMemoryStore } from "../../stores/memory/index.ts";
 
 const acme = { tenant: "acme" };
@@ -46,9 +49,13 @@ onEachStore((newStore) => {
     expect([main.calls, scribe.calls > 1]).toEqual([5, true]);
     const [total] = await agent.usage();
     expect((await session.status()).usage.inputTokens).toBe(total.inputTokens);
+    const billed = (sessionId) => meterOf(agent).sessionUsage({ ...ana, sessionId });
+    expect(total).toMatchObject({ ...(await billed("s1")), costUsd: expect.closeTo((await billed("s1")).costUsd) });
 
     await session.fork({ sessionId: "s2" });
     await session.delete();
+    await agent.observe("A new session with the old id.", ana);
+    expect([await billed("s1"), await billed("s2")]).toEqual([noUsage, noUsage]);
     const perModel = [main, scribe].map(({ id, calls }) => ({ model: id, calls, costUsd: calls / 5 }));
     expect(await agent.usage({ userId: "ana", tenant: "acme", by: ["model"] })).toMatchObject(perModel);
     await agent.eraseUser("ana");
@@ -170,4 +177,36 @@ test("a user cannot get round a quota by interrupting each reply before its end"
   ]);
   expect(await agent.usage()).toMatchObject([{ calls: 1, ...reply.usage }]);
   await expect(session.submit("Again.")).rejects.toMatchObject({ code: "quota_exceeded" });
+});
+
+test("a call that gives no token counts once with no tokens, unless a retry answers", async () => {
+  const model = paidModel((_, count) => {
+    if (count < 4) throw new ModelError("transient", "it is down", { retryAfterMs: 1 });
+    return done();
+  });
+  const agent = await react({ model, retry: { attempts: 2 } });
+  await expect(agent.call("Hello.")).rejects.toMatchObject({ code: "model_error" });
+  expect(await agent.usage({ by: ["model"] })).toEqual([{ model: "main", calls: 1, ...noUsage }]);
+  await agent.call("Hello.");
+  expect([model.calls, await agent.usage()]).toMatchObject([4, [{ calls: 2, ...usage }]]);
+});
+
+test("a call that is interrupted before its first token counts with no tokens", async () => {
+  const asked = gate();
+  const agent = await react({ model: paidModel(() => asked.open() ?? never) });
+  await agent.session(ana).submit("Tell me.");
+  await asked.opened;
+  await agent.session(ana).interrupt();
+  await expect.poll(() => agent.usage({ userId: "ana" })).toEqual([{ calls: 1, ...noUsage }]);
+});
+
+test("a reply that breaks off is counted by an estimate", async () => {
+  async function generate(_, { emit }) {
+    emit({ type: "text", text: "The whole answer. ".repeat(10) });
+    throw new ModelError("transient", "the connection broke");
+  }
+  const agent = await react({ model: { id: "main", generate }, retry: { attempts: 1 } });
+  await expect(agent.call("Tell me.")).rejects.toMatchObject({ code: "model_error" });
+  const [{ calls, inputTokens, outputTokens }] = await agent.usage();
+  expect([calls, inputTokens > 0, outputTokens > 20]).toEqual([1, true, true]);
 });

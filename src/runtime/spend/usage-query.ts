@@ -1,6 +1,7 @@
 import { BelayError } from "../../core/errors.ts";
 import { USAGE_KEYS, type UsageQuery, type UsageRow, type UsageStore } from "../../core/spend.ts";
-import type { Store } from "../../core/store.ts";
+import type { SessionKey, Store } from "../../core/store.ts";
+import { addUsage, noUsage, type Usage } from "../../core/usage.ts";
 import { anything, fields, id, listOf, oneOf } from "../../lib/check.ts";
 import { parseTime } from "../../lib/times.ts";
 import { assertValid } from "../api/validate.ts";
@@ -29,4 +30,14 @@ export async function queryUsage({ store, name }: Runtime, query: UsageQuery): P
   const { userId, tenant, by = [] } = query;
   const [from, to] = [timeOf(query.from), timeOf(query.to)];
   return usageStoreOf(store, "agent.usage()").totals(name, { from, to, userId, tenant, by });
+}
+
+/** The sum of the records of a session's calls and its children's. */
+export async function sessionUsage(store: Store, key: SessionKey): Promise<Usage> {
+  const { agent, userId, sessionId } = key;
+  const session = await store.get(key);
+  if (!session) return noUsage;
+  // A session that was deleted may have had the same id.
+  const [row] = await store.usage!.totals(agent, { userId, sessionId, from: Math.floor(session.createdAt), by: [] });
+  return addUsage(noUsage, row ?? noUsage);
 }

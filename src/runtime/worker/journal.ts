@@ -18,6 +18,7 @@ import { encodeCheckpoint, rebuildContext, type SessionState } from "../log/read
 import { createNotices } from "../outbox/notices.ts";
 import type { Runtime } from "../runtime.ts";
 import { createCallBuffer } from "../spend/call-buffer.ts";
+import { payerOf } from "../spend/ledger.ts";
 import { checkJobOrder, jobDelivery } from "./jobs.ts";
 
 const CHECKPOINT_EVERY = 32;
@@ -217,7 +218,7 @@ export function createJournal(
       send.push(jobDelivery(runtime.name, lease.key.userId, order));
     },
     countCall(model, usage) {
-      calls.add(runtime.ledger.newRecord({ userId: lease.key.userId, tenant: control.tenant }, model, usage, now()));
+      calls.add(runtime.ledger.newRecord(payerOf(lease.key, control), model, usage, now()));
     },
     flush,
     async flushCalls() {

@@ -125,6 +125,18 @@ const bill = route({
   handle: ({ agent, ids }) => agent.inspect(ids),
 });
 
+const usage = route({
+  name: "getSessionUsage",
+  summary: "The sum of the records of the session's model calls and its children's, as agent.usage() counts them.",
+  method: "GET",
+  path: "/sessions/{sessionId}/usage",
+  responses: { 200: schemas.usage },
+  async handle({ agent, ids }) {
+    const recorded = await meterOf(agent)?.sessionUsage?.(ids);
+    return recorded ?? (await agent.session(ids).status()).usage;
+  },
+});
+
 const commit = z.object({ seq: schemas.count(0) });
 
 const pastRequest = route({
@@ -146,5 +158,6 @@ export const sessionRoutes: Route[] = [
   planMode,
   exportLog,
   bill,
+  usage,
   pastRequest,
 ];

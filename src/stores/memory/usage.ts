@@ -43,7 +43,7 @@ export function createMemoryUsage(): MemoryUsage {
     for (const { calls, totals } of daysOf(agent).values()) {
       const theirs = [...totals.values()].filter(({ user }) => user === userId);
       if (!theirs.length) continue;
-      for (const call of calls.values()) if (call.userId === userId) call.userId = "";
+      for (const call of calls.values()) if (call.userId === userId) Object.assign(call, { userId: "", sessionId: "" });
       for (const total of theirs) {
         totals.delete(totalName(total));
         const anonymous = { ...total, user: "" };
@@ -54,11 +54,13 @@ export function createMemoryUsage(): MemoryUsage {
 
   function* subtotalsIn(agent: string, filter: UsageFilter): Iterable<Subtotal> {
     const { days, edges } = splitRange(filter);
+    const isInSession = ({ sessionId }: CallRecord) => sessionId === (filter.sessionId ?? sessionId);
     for (const [number, { calls, totals }] of daysOf(agent)) {
       if (days && number >= days[0] && number < days[1]) yield* totals.values();
       for (const [from, to] of edges) {
         if (from >= (number + 1) * DAY_MS || to <= number * DAY_MS) continue;
-        for (const call of calls.values()) if (call.at >= from && call.at < to) yield subtotalOf(call);
+        for (const call of calls.values())
+          if (call.at >= from && call.at < to && isInSession(call)) yield subtotalOf(call);
       }
     }
   }

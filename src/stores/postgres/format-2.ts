@@ -96,10 +96,11 @@ INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION ${schema}.count_for_user();
 -- can be longer than an index allows, so its key is their digest.
 DROP FUNCTION IF EXISTS ${schema}.commit(uuid, uuid, integer, text, boolean, uuid[], jsonb, integer, text, jsonb);
 CREATE TABLE ${schema}.model_calls (
-  agent text, at bigint, id text, user_id text NOT NULL, tenant text NOT NULL, model text NOT NULL,
-  ${usageColumnTypes("float8")},
+  agent text, at bigint, id text, user_id text NOT NULL, tenant text NOT NULL, session_id text NOT NULL,
+  model text NOT NULL, ${usageColumnTypes("float8")},
   PRIMARY KEY (agent, at, id)
 );
+CREATE INDEX ON ${schema}.model_calls (agent, left(user_id, 200), left(session_id, 200));
 CREATE TABLE ${schema}.user_days (
   key bytea, slot integer, agent text, user_id text, day bigint, tenant text, model text, calls bigint NOT NULL,
   ${usageColumnTypes("float8")},

@@ -23,16 +23,15 @@ export async function addCallRows({ query, schema }: Database, rows: CallRow[]):
   await query(`SELECT ${schema}.add_calls($1)`, [callsArgument(rows)], BULK);
 }
 
-/** Takes the user's id off their calls, and moves their totals to those of no user. */
+/** Takes the user's and the sessions' ids off their calls, and moves their totals to those of no user. */
 export async function anonymiseCalls({ query, schema }: Database, agent: string, userId: string): Promise<void> {
   if (!userId) return;
-  // Calls have no index by user, so only the days on which this user made any are searched.
+  const ofUser = "agent = $1 AND user_id = $2 AND left(user_id, 200) = left($2, 200)";
   await query(
     `WITH moved AS (
-       DELETE FROM ${schema}.user_days WHERE agent = $1 AND user_id = $2 AND left(user_id, 200) = left($2, 200) RETURNING *
+       DELETE FROM ${schema}.user_days WHERE ${ofUser} RETURNING *
      ), blanked AS (
-       UPDATE ${schema}.model_calls SET user_id = '' FROM (SELECT DISTINCT day FROM moved) AS days
-       WHERE agent = $1 AND user_id = $2 AND at >= day * ${DAY_MS} AND at < (day + 1) * ${DAY_MS}
+       UPDATE ${schema}.model_calls SET user_id = '', session_id = '' WHERE ${ofUser}
      )
      INSERT INTO ${schema}.user_days
      SELECT ${schema}.total_key(agent, '', day, tenant, model), slot, agent, '', day, tenant, model, calls, ${USAGE_COLUMNS}

@@ -62,10 +62,11 @@ UPDATE sessions SET
 
 -- Every model call, and each day's totals. Calls have no index but their key, because each index adds a page to a commit.
 CREATE TABLE model_calls (
-  agent TEXT, at INTEGER, id TEXT, user_id TEXT NOT NULL, tenant TEXT NOT NULL, model TEXT NOT NULL,
-  ${usageColumnTypes("REAL")},
+  agent TEXT, at INTEGER, id TEXT, user_id TEXT NOT NULL, tenant TEXT NOT NULL, session_id TEXT NOT NULL,
+  model TEXT NOT NULL, ${usageColumnTypes("REAL")},
   PRIMARY KEY (agent, at, id)
 ) WITHOUT ROWID;
+CREATE INDEX model_calls_session ON model_calls (agent, user_id, session_id);
 CREATE TABLE user_days (
   agent TEXT, user_id TEXT, day INTEGER, tenant TEXT, model TEXT, calls INTEGER NOT NULL,
   ${usageColumnTypes("REAL")},

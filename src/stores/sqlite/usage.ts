@@ -18,16 +18,12 @@ export function insertCalls(db: Connection, agent: string, calls: CallRecord[]):
   for (const call of calls) db.run(INSERT_CALL, ...callRow(agent, call));
 }
 
-/** Takes the user's id off their calls, and moves their totals to those of no user. */
+/** Takes the user's and the sessions' ids off their calls, and moves their totals to those of no user. */
 export function anonymiseCalls(db: Connection, agent: string, userId: string): void {
   if (!userId) return;
   const user = [encode(agent), encode(userId)];
   const ofUser = "agent = ?1 AND user_id = ?2";
-  // Calls have no index by user, so only the days on which this user made any are searched.
-  for (const [day] of db.all<[number]>(`SELECT DISTINCT day FROM user_days WHERE ${ofUser}`, ...user)) {
-    const sql = `UPDATE model_calls SET user_id = '' WHERE ${ofUser} AND at >= ?3 AND at < ?4`;
-    db.run(sql, ...user, day * DAY_MS, (day + 1) * DAY_MS);
-  }
+  db.run(`UPDATE model_calls SET user_id = '', session_id = '' WHERE ${ofUser}`, ...user);
   db.run(
     `INSERT INTO user_days SELECT agent, '', day, tenant, model, calls, ${USAGE_COLUMNS}
      FROM user_days WHERE ${ofUser} ON CONFLICT ${addToTotal("user_days")}`,

@@ -78,6 +78,23 @@ export const usageChecks: Checks = {
     }
   },
 
+  async "a session's calls are added up apart from those of other sessions and users"(fixture) {
+    const { store, agent } = fixture;
+    if (!store.usage) return;
+    const calls = ODD_TEXTS.flatMap((sessionId, at) => [
+      call(`a${at}`, { sessionId }),
+      call(`b${at}`, { sessionId, at: MAY_1 + DAY_MS }),
+      call(`c${at}`, { sessionId, userId: "bo" }),
+    ]);
+    await store.usage.add(agent, [...calls, call("none")]);
+    for (const sessionId of ODD_TEXTS) {
+      assert.deepEqual(await counts(fixture, { userId: "ana", sessionId, by: [] }), [[2]]);
+      assert.deepEqual(await counts(fixture, { userId: "ana", sessionId, from: MAY_1 + 2000, by: [] }), [[1]]);
+    }
+    await store.erase(agent, "ana");
+    assert.deepEqual(await counts(fixture, { userId: "", sessionId: ODD_TEXTS[0], by: [] }), []);
+  },
+
   async "erasing takes the user off their usage, and keeps the tenant's totals"(fixture) {
     const { store, agent } = fixture;
     if (!store.usage) return;
