@@ -38,3 +38,15 @@ test("a call that the server gave up on in mid-stream is malformed, and not an o
     correction: "malformed_call",
   });
 });
+
+test("no pattern of a built-in tool has an escape that llama.cpp's grammar lacks", async () => {
+  const { model, requests } = await mockProvider(["Done."]);
+  await (await harness({ model, deferred: false, followUps: true, codeMode: true, teams: {} })).call("Go.");
+  const patterns = [];
+  JSON.stringify(requests[0].tools, (key, value) => {
+    if (key === "pattern" && typeof value === "string") patterns.push(value);
+    return value;
+  });
+  expect(patterns).not.toEqual([]);
+  expect(patterns.filter((pattern) => /\\[sdwbp]/i.test(pattern.replaceAll("\\\\", "")))).toEqual([]);
+});

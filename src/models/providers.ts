@@ -82,7 +82,7 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     quotaErrorIsRateLimit: true,
     reasoningField: "enable_thinking",
     // DashScope caches its other models without a mark in the request.
-    cache: { breakpoints: /^qwen(-(plus|flash)|[3-9][\d.]*(-coder|-vl)?-(plus|max|flash))$/, hour: /^qwen[4-9]/ },
+    cache: { breakpoints: /^qwen(-(plus|flash)|[3-9][\d.]*(-coder|-vl)?-(plus|max|flash))$/ },
   },
   openai: {
     wire: "responses",

@@ -87,3 +87,27 @@ test.each([
     ]);
   },
 );
+
+const finishing = (finishReason, more) =>
+  shaped("v4", [
+    { type: "text-delta", id: "0", delta: "Hi." },
+    { type: "finish", finishReason, usage: { inputTokens: { total: 9, cacheWrite: 4 } }, ...more },
+  ]);
+
+test("the tokens written to the cache and OpenRouter's cost are kept", async () => {
+  const model = finishing({ unified: "stop" }, { providerMetadata: { openrouter: { usage: { cost: 0.25 } } } });
+  expect((await ask(model)).usage).toMatchObject({ inputTokens: 9, cacheWriteTokens: 4, costUsd: 0.25 });
+});
+
+test("where the SDK has no word for a finish reason, the provider's own is read", async () => {
+  expect((await ask(finishing({ unified: "other", raw: "RECITATION" }))).finishReason).toBe("refusal");
+  expect(await failureOf(ask(finishing({ unified: "error", raw: "MALFORMED_FUNCTION_CALL" })))).toMatchObject({
+    kind: "transient",
+    correction: "malformed_call",
+  });
+  const unknown = await failureOf(ask(finishing({ unified: "other", raw: "insufficient_system_resource" })));
+  expect(unknown).toMatchObject({
+    kind: "transient",
+    message: expect.stringContaining("insufficient_system_resource"),
+  });
+});
