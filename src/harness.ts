@@ -5,6 +5,7 @@ import { type Check, fields, switchable } from "./lib/check.ts";
 import { checkServersHaveCredentials } from "./lib/check-connections.ts";
 import { hideFromGit } from "./lib/hide-from-git.ts";
 import { askUser } from "./plugins/ask-user/index.ts";
+import { type CheckpointsSettings, checkpoints, checkpointsSettings } from "./plugins/checkpoints/index.ts";
 import { type ClockSettings, clock, clockSettings } from "./plugins/clock/index.ts";
 import { type CodeModeSettings, codeMode, codeModeSettings } from "./plugins/code-mode/index.ts";
 import { type CompactionSettings, compaction, compactionSettings } from "./plugins/compaction/index.ts";
@@ -56,6 +57,8 @@ export interface Capabilities {
   followUps?: boolean | FollowUpsSettings;
   /** Off by default. */
   codeMode?: boolean | CodeModeSettings;
+  /** Off by default. */
+  checkpoints?: boolean | CheckpointsSettings;
   reflection?: boolean | ReflectionSettings;
   eviction?: boolean | EvictionSettings;
   compaction?: boolean | CompactionSettings;
@@ -97,6 +100,7 @@ const CAPABILITIES: Record<keyof Capabilities, Capability> = {
   askUser: { create: askUser, check: noSettings, off: true },
   followUps: { create: followUps, check: followUpsSettings, off: true },
   codeMode: { create: codeMode, check: codeModeSettings, off: true },
+  checkpoints: { create: checkpoints, check: checkpointsSettings, off: true },
   reflection: { create: reflection, check: reflectionSettings },
   eviction: { create: eviction, check: evictionSettings },
   compaction: { create: compaction, check: compactionSettings },

@@ -8,6 +8,7 @@ export type {
   Bill,
   CallOptions,
   Feedback,
+  FileChange,
   QueuedInput,
   RewindResult,
   RunOptions,

@@ -10,6 +10,8 @@ import { checkModel } from "./models/resolve.ts";
 
 export type {
   Agent,
+  FileChange,
+  RewindResult,
   ScheduledTurn,
   SearchHit,
   Session,
@@ -36,6 +38,7 @@ export { type Credentials, isSignInRequired, type OAuthSettings } from "./core/c
 export type { ErrorCode, Problem } from "./core/errors.ts";
 export { BelayError, hasCode, messageOf as errorMessage } from "./core/errors.ts";
 export type { AgentEvent, BusEvent, Reply, SharedFile, Source } from "./core/event.ts";
+export type { FileHistory, TurnRange } from "./core/file-history.ts";
 export type {
   Index,
   IndexDocument,

@@ -9,6 +9,7 @@ import { ApiError, type ClientOptions, createTransport, segment } from "./transp
 export type {
   Bill,
   Feedback,
+  FileChange,
   PastRequest,
   QueuedInput,
   RewindResult,

@@ -1,6 +1,7 @@
 import type {
   Bill,
   Feedback,
+  FileChange,
   PastRequest,
   RewindOptions,
   RewindResult,
@@ -64,6 +65,8 @@ export interface RemoteSession {
   withdraw(id: string): Promise<void>;
   /** Takes a turn and the later ones out of the conversation, and lists their writes. */
   rewind(options: RewindOptions): Promise<RewindResult>;
+  /** The files that the session has changed, or only that turn and the later ones. The agent needs `checkpoints`. */
+  changes(options?: { sinceTurn?: string }): Promise<FileChange[]>;
   update(changes: { title: string }): Promise<void>;
   feedback(turnId: string, feedback: Feedback): Promise<void>;
   observe(input: InputWithFiles): Promise<void>;
@@ -143,6 +146,9 @@ export function remoteSession(
       await transport.json(`${path}/queued/${segment(id)}`, { method: "DELETE" });
     },
     rewind: (options) => post("rewind", options),
+    async changes({ sinceTurn } = {}) {
+      return (await transport.json<{ changes: FileChange[] }>(`${path}/changes`, { query: { sinceTurn } })).changes;
+    },
     async update(changes) {
       await transport.json(path, { method: "PATCH", json: changes, repeat: "safe" });
     },

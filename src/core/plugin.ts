@@ -1,6 +1,7 @@
 import type { Auth } from "./auth.ts";
 import type { Caller, Context, Delegation, GenerateRequest, JobOrder, ToolContext } from "./context.ts";
 import type { Reply } from "./event.ts";
+import type { FileHistory, TurnRange } from "./file-history.ts";
 import type { Indexes } from "./indexes.ts";
 import type { Awaitable, Json, JsonSchema } from "./json.ts";
 import type { Logger } from "./logger.ts";
@@ -221,6 +222,13 @@ export interface Plugin {
   workspace?(caller: Caller): Workspace;
   /** Says that the plugin's `read_file` reads `uploads/`, so the model is shown only the start of an attached file. */
   readsUploads?: boolean;
+  /** Supplies `session.changes()` and `rewind({ files: true })`. The first plugin that has it is used. */
+  fileHistory?: FileHistory;
+  /**
+   * Takes back what the plugin has kept of turns that are about to be rewound. A throw fails the rewind. The session's
+   * lease is held meanwhile, so this may read the session, but must not wait for a change to it.
+   */
+  beforeRewind?(session: Caller & { sessionId: string }, range: TurnRange): Awaitable<void>;
   /** Removes what the plugin keeps of a user outside the store. */
   eraseUser?(userId: string): Awaitable<void>;
   /** Removes what the plugin keeps of a deleted session. */

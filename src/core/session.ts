@@ -98,6 +98,8 @@ export interface QueuedInput {
 
 export interface RewindOptions {
   beforeTurn: string;
+  /** Also restores the files that those turns changed. It needs `checkpoints`. */
+  files?: boolean;
   /** Changes nothing, and only gives the result. */
   dryRun?: boolean;
 }
@@ -105,8 +107,16 @@ export interface RewindOptions {
 export interface RewindResult {
   /** The calls of the rewound turns and their children that changed something. They are not undone. */
   writes: { tool: string; args: ToolCall["args"] }[];
-  /** The files that could not be restored. It is empty, because a rewind restores no files. */
+  /** With `files`, those that were left as they are, mostly because someone else has changed them. */
   conflicts: string[];
+}
+
+export interface FileChange {
+  path: string;
+  status: "added" | "modified" | "deleted";
+  /** The old text and the new, each `""` where there is no file. Both are absent for a binary or large file. */
+  before?: string;
+  after?: string;
 }
 
 export interface SessionSnapshot {
@@ -192,6 +202,13 @@ export interface Session {
    * const { writes } = await session.rewind({ beforeTurn: turnId });
    */
   rewind(options: RewindOptions): Promise<RewindResult>;
+  /**
+   * The files that the session has changed, or only that turn and the later ones. It needs `checkpoints`.
+   *
+   * @example
+   * const changes = await session.changes({ sinceTurn: turnId });
+   */
+  changes(options?: { sinceTurn?: string }): Promise<FileChange[]>;
   /**
    * Changes the session's title.
    *

@@ -3,6 +3,7 @@
 export { type WorkspaceSettings, workspace } from "../environments/index.ts";
 export * from "../kit.ts";
 export { askUser } from "./ask-user/index.ts";
+export { type CheckpointsSettings, checkpoints } from "./checkpoints/index.ts";
 export { type ClockSettings, clock } from "./clock/index.ts";
 export { type CodeModeSettings, codeMode } from "./code-mode/index.ts";
 export { type CompactionSettings, compaction } from "./compaction/index.ts";

@@ -13,7 +13,15 @@ export type ItemBody =
   /** The item's id is the turn's id. */
   | { type: "turn"; input: Input; settings: TurnSettings; direct?: true; heritage?: Inheritance }
   /** A scheduled turn, which starts at the time `at` or later. The item's id is the turn's id. */
-  | { type: "timer"; at: number; input: Input; settings: TurnSettings; repeat?: Repeat }
+  | {
+      type: "timer";
+      at: number;
+      input: Input;
+      settings: TurnSettings;
+      repeat?: Repeat;
+      /** The turn in which a plugin ordered it. Rewinding that turn cancels it. */
+      orderedBy?: string;
+    }
   /** If no turn is running this starts one, and the item's id is the turn's id. `identity`: set if a caller sent it. */
   | { type: "steer"; input: Input; identity?: TurnIdentity }
   | { type: "observe"; messages: Message[] }

@@ -270,6 +270,12 @@ export const agentOptions: Record<string, SchemaNode> = {
     timeoutMs: about("How long a script may compute.", whole(1)),
     memoryMb: whole(4),
   }),
+  checkpoints: capability("Lets a rewind restore files. Off by default, except in belay chat.", {
+    turns: about("How many of a session's turns can be undone.", whole(1)),
+    days: about("How long an idle session keeps its checkpoints.", positive),
+    maxFiles: whole(1),
+    maxMb: whole(1),
+  }),
   clock: capability("Tells the model the date.", {
     timeZone: about("Such as Asia/Shanghai, or a module whose default export is (ctx) => zone.", text),
   }),

@@ -1,25 +1,28 @@
 import type { RewindOptions, RewindResult } from "../../core/agent.ts";
 import { isTaskLive } from "../../core/context.ts";
 import { BelayError } from "../../core/errors.ts";
+import type { TurnRange } from "../../core/file-history.ts";
 import type { SessionKey } from "../../core/store.ts";
-import { expecting, fields, flag, text } from "../../lib/check.ts";
-import { activeTurn } from "../../session/control.ts";
+import { fields, flag, text } from "../../lib/check.ts";
+import { activeTurn, type Control } from "../../session/control.ts";
 import type { RewoundFact } from "../../session/facts.ts";
 import { answerId, interruptItem, interruptsTurn } from "../../session/inbox.ts";
 import { isUnfinished } from "../../session/next-action.ts";
+import { timersIn } from "../../session/timers.ts";
 import { noSuchTurnError } from "../log/find-stop.ts";
 import { findTurnStart, planRewind } from "../log/plan-rewind.ts";
+import { readTurnRange } from "../log/turn-range.ts";
 import { loadView, type SessionView } from "../log/views.ts";
 import type { Runtime } from "../runtime.ts";
 import type { LeasedSession } from "../worker/leased-session.ts";
 import { endTurn } from "../worker/run-turn.ts";
+import { callerOf, fileHistoryOf } from "./file-changes.ts";
 import type { AgentScope } from "./scope.ts";
 import { assertValid } from "./validate.ts";
 
 const REASON = "The turn was rewound.";
 
-const noFiles = expecting("false or left out, because a rewind cannot restore files", (value) => value === false);
-const checkRewind = fields({ beforeTurn: text, dryRun: flag, files: noFiles }, { required: ["beforeTurn"] });
+const checkRewind = fields({ beforeTurn: text, dryRun: flag, files: flag }, { required: ["beforeTurn"] });
 
 const busyError = () =>
   new BelayError("conflict", "A turn is running or queued. Wait for it, interrupt it or withdraw it, and then rewind.");
@@ -43,16 +46,46 @@ function stopChildren({ journal }: LeasedSession, { taskIds }: RewoundFact): voi
   }
 }
 
-async function commitRewind(runtime: Runtime, session: LeasedSession, beforeTurn: string): Promise<RewoundFact> {
+/** Cancels the turns that the rewound ones ordered, such as follow-ups. */
+function cancelOrderedTurns({ journal, inbox }: LeasedSession, { turnIds }: TurnRange): void {
+  const ordered = timersIn(inbox.items).filter(({ orderedBy }) => orderedBy && turnIds.includes(orderedBy));
+  if (ordered.length) journal.apply({ consume: ordered.map(({ id }) => id) });
+}
+
+/** What a rewind would give. It rejects if the files cannot be restored. */
+async function previewRewind(runtime: Runtime, key: SessionKey, control: Control, options: RewindOptions) {
+  const { beforeTurn, files } = options;
+  const from = await findTurnStart(runtime.store, key, control, beforeTurn);
+  const { writes } = await planRewind(runtime, key, control, { beforeTurn, from });
+  if (!files) return { writes, conflicts: [] };
+  const range = await readTurnRange(runtime.store, key, from);
+  return fileHistoryOf(runtime).restore(callerOf(key), range, { writes, dryRun: true });
+}
+
+/** The fact comes last. After a kill the turn is still there, and the same rewind finishes what this one began. */
+async function commitRewind(runtime: Runtime, session: LeasedSession, options: RewindOptions): Promise<RewindResult> {
+  const { beforeTurn, files } = options;
   const { key, journal } = session;
   const { control } = journal;
+  const { plugins } = runtime.definition;
+  // A refusal must come before anything has changed.
+  if (files) await previewRewind(runtime, key, control, options);
   const from = await findTurnStart(runtime.store, key, control, beforeTurn);
   if (activeTurn(control)) await endTurn(runtime, session, { status: "interrupted" }, REASON);
   const fact = await planRewind(runtime, key, control, { beforeTurn, from });
+  let result: RewindResult = { writes: fact.writes, conflicts: [] };
+  const range = await readTurnRange(runtime.store, key, from);
+  for (const plugin of plugins) await plugin.beforeRewind?.(callerOf(key), range);
   stopChildren(session, fact);
-  journal.append(fact);
+  if (files) {
+    // The children must get their interrupts first, or they would go on changing files.
+    await journal.flush();
+    result = await fileHistoryOf(runtime).restore(callerOf(key), range, { writes: fact.writes, dryRun: false });
+  }
+  cancelOrderedTurns(session, range);
+  journal.append({ ...fact, writes: result.writes });
   await journal.flush({ sync: true });
-  return fact;
+  return result;
 }
 
 /** `Session.rewind`. */
@@ -62,24 +95,18 @@ export async function rewindSession(
   options: RewindOptions,
 ): Promise<RewindResult> {
   assertValid(checkRewind, options);
-  const { beforeTurn, dryRun } = options;
-  const { store } = runtime;
-  const view = await loadView(store, key);
+  const view = await loadView(runtime.store, key);
   if (view.control.heritage) throw new BelayError("invalid_input", "A child cannot be rewound. Rewind its parent.");
-  let fact: RewoundFact | undefined;
-  if (dryRun) {
-    const from = await findTurnStart(store, key, view.control, beforeTurn);
-    fact = await planRewind(runtime, key, view.control, { beforeTurn, from });
-  } else {
-    if (isBusy(view)) throw busyError();
-    await scheduler.runExclusive(key, async (session) => {
-      const { control } = session.journal;
-      // The caller does not know of a turn that began meanwhile, so it must not be rewound.
-      const hasNewTurn = control.turn !== undefined && control.turn.id !== view.control.turn?.id;
-      if (hasNewTurn || isBusy({ control, items: session.inbox.items })) throw busyError();
-      fact = await commitRewind(runtime, session, beforeTurn);
-    });
-  }
-  if (!fact) throw noSuchTurnError(beforeTurn);
-  return { writes: structuredClone(fact.writes), conflicts: [] };
+  if (options.dryRun) return previewRewind(runtime, key, view.control, options);
+  if (isBusy(view)) throw busyError();
+  let result: RewindResult | undefined;
+  await scheduler.runExclusive(key, async (session) => {
+    const { control } = session.journal;
+    // The caller does not know of a turn that began meanwhile, so it must not be rewound.
+    const hasNewTurn = control.turn !== undefined && control.turn.id !== view.control.turn?.id;
+    if (hasNewTurn || isBusy({ control, items: session.inbox.items })) throw busyError();
+    result = await commitRewind(runtime, session, options);
+  });
+  if (!result) throw noSuchTurnError(options.beforeTurn);
+  return structuredClone(result);
 }

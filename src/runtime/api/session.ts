@@ -32,6 +32,7 @@ import { acceptAnswerItem } from "./answers.ts";
 import { readAttachments } from "./attachments.ts";
 import { deleteSession } from "./delete-session.ts";
 import { checkItem, deliver, type EnqueueRequest, enqueue, notPendingError } from "./enqueue.ts";
+import { listFileChanges } from "./file-changes.ts";
 import { rewindSession } from "./rewind.ts";
 import { sayItem } from "./say.ts";
 import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
@@ -184,6 +185,8 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
       await write(async () => {});
       return rewindSession(scope, key, options);
     },
+
+    changes: (options = {}) => read(() => listFileChanges(runtime, key, options)),
 
     async update(changes) {
       await write(() => storeTitle(scope, key, changes));

@@ -80,6 +80,7 @@ export async function scheduleTurn(scope: AgentScope, ctx: Context, order: TurnO
   const { auth, ...inherited } = laterTurnSettings(control);
   // Roles and claims may have been taken away by the time it runs.
   const settings = { ...inherited, auth: auth && { roles: [], tenant: auth.tenant } };
-  const timer = { id: turnId, type: "timer", at, input: acceptInput(order.input), settings, repeat } as const;
+  const input = acceptInput(order.input);
+  const timer = { id: turnId, type: "timer", at, input, settings, repeat, orderedBy: ctx.turnId } as const;
   await inSessionOrder(scope, key, () => addTimer(scope, key, timer, { ifExists: true }));
 }

@@ -10,7 +10,7 @@ const rewind = route({
   body: z.strictObject({
     beforeTurn: schemas.id,
     dryRun: z.boolean().optional().describe("Change nothing, and only list the writes."),
-    files: z.boolean().optional().describe("A rewind cannot restore files, so true is refused."),
+    files: z.boolean().optional().describe("Also restore the files that those turns changed. It needs checkpoints."),
   }),
   responses: {
     200: z.object({
@@ -19,6 +19,27 @@ const rewind = route({
     }),
   },
   handle: ({ agent, ids, body }) => agent.session(ids).rewind(body),
+});
+
+const changes = route({
+  name: "listChanges",
+  summary: "The files that the session has changed, with their old and new text. It needs checkpoints.",
+  method: "GET",
+  path: "/sessions/{sessionId}/changes",
+  query: z.object({ sinceTurn: schemas.id.optional().describe("Only this turn and the later ones.") }),
+  responses: {
+    200: z.object({
+      changes: z.array(
+        z.object({
+          path: z.string(),
+          status: z.enum(["added", "modified", "deleted"]),
+          before: z.string().optional(),
+          after: z.string().optional(),
+        }),
+      ),
+    }),
+  },
+  handle: async ({ agent, ids, query }) => ({ changes: await agent.session(ids).changes(query) }),
 });
 
 const update = route({
@@ -60,4 +81,4 @@ const withdraw = route({
   },
 });
 
-export const editRoutes: Route[] = [rewind, update, feedback, withdraw];
+export const editRoutes: Route[] = [rewind, changes, update, feedback, withdraw];

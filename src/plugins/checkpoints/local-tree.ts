@@ -1,0 +1,174 @@
+import * as fs from "node:fs";
+import { open } from "node:fs/promises";
+import { posix } from "node:path";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import { digest, type Environment, hasCode } from "../../kit.ts";
+import { ignoreRules } from "./ignore-rules.ts";
+import {
+  FOLDER_HASH,
+  type Found,
+  foldersAbove,
+  isSameState,
+  MAX_FILE_BYTES,
+  type ScanOptions,
+  type State,
+  type Tree,
+  unkept,
+  withContent,
+} from "./tree.ts";
+
+/** The workspace hides names that start with this. */
+const TEMP_PREFIX = ".belay-tmp-";
+const OPEN_FILES = "/proc/self/fd";
+const ENTRIES_PER_PASS = 2000;
+const GONE = ["ENOENT", "ENOTDIR", "ELOOP", "ENAMETOOLONG"];
+const DENIED = ["EACCES", "EPERM"];
+const ALLOW_MISSING = { throwIfNoEntry: false } as const;
+
+/** Gives `undefined` if `act` fails with one of these codes. */
+function unless<T>(codes: string[], act: () => T): T | undefined {
+  try {
+    return act();
+  } catch (error) {
+    if (codes.includes((error as NodeJS.ErrnoException).code ?? "")) return undefined;
+    throw error;
+  }
+}
+
+const GONE_OR_DENIED = [...GONE, ...DENIED];
+const lstat = (path: string) => unless(GONE_OR_DENIED, () => fs.lstatSync(path, ALLOW_MISSING));
+
+function readFile(target: string, stats: fs.Stats): Found {
+  const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
+  const openFile = () => fs.openSync(target, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+  const fd = stats.size > MAX_FILE_BYTES ? undefined : unless(GONE_OR_DENIED, openFile);
+  if (fd === undefined) return unkept(stats.size, stats.mtimeMs);
+  try {
+    const content = Buffer.allocUnsafe(stats.size);
+    return withContent("file", content.subarray(0, fs.readSync(fd, content)), stats.mode & 0o777);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+function readEntry(target: string): Found | undefined {
+  const stats = lstat(target);
+  if (!stats) return undefined;
+  if (stats.isDirectory()) return { state: { kind: "folder", hash: FOLDER_HASH, mode: stats.mode & 0o777 } };
+  if (stats.isSymbolicLink()) return withContent("link", fs.readlinkSync(target, "buffer"));
+  return stats.isFile() ? readFile(target, stats) : unkept(0, 0);
+}
+
+async function writeDraft(draft: string, { state, content }: Found): Promise<void> {
+  fs.rmSync(draft, { force: true });
+  if (state.kind === "link") return fs.symlinkSync(Buffer.from(content!), draft);
+  const file = await open(draft, "wx", 0o600);
+  try {
+    await file.writeFile(content!);
+    await file.chmod(state.mode!);
+    await file.datasync();
+  } finally {
+    await file.close();
+  }
+}
+
+/** The new content is whole on disk before it takes the path, so a kill leaves either the old file or the new. */
+async function replaceEntry(at: string, name: string, expected?: State, wanted?: Found): Promise<boolean> {
+  const target = `${at}/${name}`;
+  // The name is the same each time, so a second try removes the draft that a kill left.
+  const draft = wanted?.content && `${at}/${TEMP_PREFIX}${digest(name)}`;
+  try {
+    if (draft) await writeDraft(draft, wanted);
+    if (!isSameState(readEntry(target)?.state, expected)) return false;
+    if (expected?.kind === "folder") {
+      if (fs.readdirSync(target).length) return false;
+      fs.rmdirSync(target);
+    } else if (expected && !draft) {
+      fs.unlinkSync(target);
+    }
+    if (draft) fs.renameSync(draft, target);
+    else if (wanted) fs.mkdirSync(target, { mode: wanted.state.mode! | 0o700 });
+    return true;
+  } finally {
+    if (draft) fs.rmSync(draft, { force: true });
+  }
+}
+
+/** A folder of this machine. `environment` says which paths in it are hidden, and `skips` names more. */
+export function localTree(
+  root: string,
+  environment: Environment,
+  place: string,
+  skips: (path: string) => boolean,
+): Tree {
+  const canPin = fs.existsSync(OPEN_FILES);
+  const hostPath = (path: string) => (path ? `${root}/${path}` : root);
+  const folderOf = (path: string) => path.slice(0, Math.max(0, path.lastIndexOf("/")));
+
+  /**
+   * Calls `act` with a path to the folder, unless it is missing or is reached through a link. On Linux that path stays
+   * with the same folder, even if a command puts a link in its place meanwhile.
+   */
+  async function inFolder<T>(folder: string, act: (at: string) => T | Promise<T>): Promise<T | undefined> {
+    const { O_RDONLY, O_DIRECTORY } = fs.constants;
+    const fd = unless(GONE_OR_DENIED, () => fs.openSync(hostPath(folder), O_RDONLY | O_DIRECTORY));
+    if (fd === undefined) return undefined;
+    try {
+      const at = canPin ? `${OPEN_FILES}/${fd}` : hostPath(folder);
+      const expected = posix.join(fs.realpathSync.native(root), folder);
+      return posix.normalize(fs.realpathSync.native(at)) === expected ? await act(at) : undefined;
+    } finally {
+      fs.closeSync(fd);
+    }
+  }
+
+  async function resolve(path: string): Promise<string | undefined> {
+    try {
+      return (await environment.locate?.(path))?.path ?? path;
+    } catch (error) {
+      if (hasCode(error, "forbidden") || hasCode(error, "invalid_input")) return undefined;
+      throw error;
+    }
+  }
+
+  const read = (path: string) => inFolder(folderOf(path), (at) => readEntry(`${at}/${posix.basename(path)}`));
+
+  async function scan({ isKnown, onEntry }: ScanOptions): Promise<void> {
+    const isIgnored = ignoreRules(async (path) => (await read(path))?.content);
+    async function isListed(path: string, stats: fs.Stats): Promise<boolean> {
+      if (await isIgnored(path, stats.isDirectory())) return false;
+      // Only a link's own text is kept, so it does not matter where it leads.
+      return stats.isSymbolicLink() || ((stats.isFile() || stats.isDirectory()) && (await resolve(path)) === path);
+    }
+
+    let count = 0;
+    const folders = [""];
+    for (const folder of folders) {
+      for (const name of unless(GONE_OR_DENIED, () => fs.readdirSync(hostPath(folder))) ?? []) {
+        const path = folder ? `${folder}/${name}` : name;
+        if (name === ".git" || name.startsWith(TEMP_PREFIX) || (!folder && skips(name))) continue;
+        if (++count % ENTRIES_PER_PASS === 0) await yieldToEventLoop();
+        const stats = lstat(hostPath(path));
+        if (!stats || !(isKnown(path) || (await isListed(path, stats)))) continue;
+        onEntry(path, { id: stats.ino, size: stats.size, changedAt: stats.ctimeMs, bornAt: stats.birthtimeMs });
+        if (stats.isDirectory()) folders.push(path);
+      }
+    }
+  }
+
+  return {
+    place,
+    resolve,
+    scan,
+    read,
+    async replace(path, expected, wanted) {
+      for (const folder of wanted ? foldersAbove(path) : []) {
+        const make = (at: string) => unless(["EEXIST"], () => fs.mkdirSync(`${at}/${posix.basename(folder)}`));
+        await inFolder(folderOf(folder), make);
+      }
+      return (
+        (await inFolder(folderOf(path), (at) => replaceEntry(at, posix.basename(path), expected, wanted))) ?? false
+      );
+    },
+  };
+}
