@@ -38,7 +38,7 @@ export interface Admin {
   sessions(filter: AdminSessionFilter): Promise<AdminSessionInfo[]>;
   /** `undefined` if there is no such session. */
   findSession(userId: string, sessionId: string): Promise<AdminSessionInfo | undefined>;
-  /** The tenants of a user's sessions or, if none has one, of the user's model calls. */
+  /** The tenants in which a user has data. */
   tenantsOf(userId: string): Promise<string[]>;
   /** The newest first. */
   feedback(filter: FeedbackFilter): Promise<FeedbackRecord[]>;

@@ -12,6 +12,10 @@ export interface Meter {
   backlog(ids: SessionIds): Promise<number>;
   /** The sum of the records of the session's model calls and its children's. Absent if the store keeps none. */
   sessionUsage?(ids: SessionIds): Promise<Usage>;
+  /** The tenants in which a user has data. `undefined` if nothing is stored of the user. */
+  tenantsOf(userId: string): Promise<string[] | undefined>;
+  /** Notes a user's tenant, or `""` for none, for `tenantsOf`. Without `replace`, the first note stays. */
+  noteTenant(userId: string, tenant: string, replace: boolean): Promise<void>;
   /** The key that signs links to files. Every node of the store has the same. */
   linkKey(): Promise<Uint8Array>;
   /** Tells `listener` of each model call that this process stores. Returns a function that stops it. */

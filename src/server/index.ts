@@ -7,6 +7,7 @@ import { createProtocols } from "../protocols/index.ts";
 import { createApp } from "./app.ts";
 import { createAuthenticator } from "./auth.ts";
 import { checkStoresCountBytes, createByteLimit } from "./byte-limit.ts";
+import { createTenantUsers } from "./identity/tenant-users.ts";
 import { type Listener, listen, toRequestListener } from "./listen.ts";
 import { createLogger, logEvents } from "./logger.ts";
 import { createMetrics } from "./metrics.ts";
@@ -74,6 +75,7 @@ export async function createServer(options: ServerOptions): Promise<Server> {
   const authenticated = options.auth !== undefined;
   const logger = options.logger ?? (await createLogger({ level: "warn" }));
   const authenticate = await createAuthenticator(options.auth, settings);
+  const tenantUsers = createTenantUsers(ownAgents, options.auth?.apiKeys);
   const tracker = createRequestTracker();
   const metrics = settings.metrics ? await createMetrics(ownAgents, () => tracker.open) : undefined;
   const turnLimit = createTurnLimit(ownAgents, settings.limits.queuedTurns);
@@ -89,7 +91,15 @@ export async function createServer(options: ServerOptions): Promise<Server> {
     heartbeatMs: settings.heartbeatMs,
     bodyLimits: settings,
   });
-  const withMiddleware = createMiddleware({ settings, authenticated, authenticate, tracker, metrics, logger });
+  const withMiddleware = createMiddleware({
+    settings,
+    authenticated,
+    authenticate,
+    tenantUsers,
+    tracker,
+    metrics,
+    logger,
+  });
   const app = createApp({
     agents,
     settings,

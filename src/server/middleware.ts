@@ -7,6 +7,7 @@ import { protocolOf } from "../protocols/index.ts";
 import type { Authenticate } from "./auth.ts";
 import { createBodyLimit } from "./body-limit.ts";
 import type { Identity } from "./identity/identity.ts";
+import type { TenantUsers } from "./identity/tenant-users.ts";
 import { rateLimit } from "./limits.ts";
 import type { Metrics } from "./metrics.ts";
 import { checkHostAndOrigin, corsHeaders, isPreflight } from "./origins.ts";
@@ -33,6 +34,7 @@ interface Dependencies {
   settings: Settings;
   authenticated: boolean;
   authenticate: Authenticate;
+  tenantUsers: TenantUsers | undefined;
   tracker: RequestTracker;
   metrics: Metrics | undefined;
   logger: Logger;
@@ -45,6 +47,7 @@ export function createMiddleware({
   settings,
   authenticated,
   authenticate,
+  tenantUsers,
   tracker,
   metrics,
   logger,
@@ -61,9 +64,11 @@ export function createMiddleware({
     if (access === "user" && authenticated && userId === undefined) {
       throw new HttpError("invalid_input", "A trusted key must name its user in the header X-User-Id.");
     }
+    if (tenantUsers) await tenantUsers.check(identity);
     if (userId !== undefined) await waitToBegin(userId, request.method);
     checkRate(userId ?? "");
     checkDeclaredSize(request, settings.maxBodyBytes);
+    if (tenantUsers && !["GET", "HEAD"].includes(request.method)) await tenantUsers.beforeWrite(identity);
     return identity;
   }
 

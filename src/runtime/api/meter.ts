@@ -5,6 +5,7 @@ import { loadView, statusOf } from "../log/views.ts";
 import { sessionUsage } from "../spend/usage-query.ts";
 import { loadLinkKey } from "./link-key.ts";
 import { type AgentScope, keyOf } from "./scope.ts";
+import { noteTenant, tenantsOf } from "./user-tenants.ts";
 
 export function createMeter(scope: AgentScope): Meter {
   const { store, name } = scope.runtime;
@@ -14,6 +15,8 @@ export function createMeter(scope: AgentScope): Meter {
     userBytes: store.userBytes?.bind(store, name),
     onCall: scope.runtime.ledger.onCall,
     sessionUsage: store.usage && ((ids) => sessionUsage(store, keyOf(scope, ids))),
+    tenantsOf: (userId) => tenantsOf(scope.runtime, userId),
+    noteTenant: (userId, tenant, replace) => noteTenant(scope.runtime, userId, tenant, replace),
     async sessionBytes(ids) {
       const key = keyOf(scope, ids);
       return ((await store.sessionBytes?.(key)) ?? 0) + (await imageBytes(store, key));

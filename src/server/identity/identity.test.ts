@@ -43,6 +43,37 @@ test("only a trusted key can name roles and a tenant in headers", async () => {
   expect(await (await serveWith({})).who(named)).toEqual(["tom", ["manager", "operator"], "zenith"]);
 });
 
+test("a trusted key that has a tenant reaches only that tenant's users", async () => {
+  const keys = [...apiKeys, { key: "zenith-key", trusted: true, tenant: "zenith" }];
+  const options = { store: "memory", workspace: folder(), memory: false };
+  const { agent } = await agentOf(() => "Hello.", options, createHarnessAgent);
+  const { send } = await serveAgents([agent], { auth: { apiKeys: keys } });
+  const naming = (key, userId, more = {}) => ({ ...as(key), "x-user-id": userId, ...more });
+  const file = `${AGENT}/files/notes.txt`;
+  const upload = async (headers) => (await send(file, "Mine.", headers, "PUT")).status;
+  const chat = { model: "support", messages: [user("Hi.")] };
+  async function statuses(headers) {
+    const reads = [SESSION, `${AGENT}/sessions`, file].map((path) => send(path, undefined, headers));
+    const responses = await Promise.all([...reads, send("/v1/chat/completions", chat, headers)]);
+    return [...responses.map(({ status }) => status), await upload(headers)];
+  }
+
+  await agent.call("Hi.", { userId: "has-session", sessionId: "s1", auth: { tenant: "zenith" } });
+  await agent.call("Hi.", { userId: "has-no-tenant", sessionId: "s1" });
+  await upload(naming("zenith", "has-file"));
+  await upload(naming("backend", "has-file-too", { "x-tenant": "zenith" }));
+  for (const userId of ["has-session", "has-no-tenant", "has-file", "has-file-too", "zed"]) {
+    expect(await statuses(naming("acme", userId)), userId).toEqual([404, 404, 404, 404, 404]);
+  }
+  expect(await statuses(naming("zenith", "has-file"))).toEqual([200, 200, 200, 200, 200]);
+
+  const race = await Promise.all(["acme", "zenith"].map((key) => upload(naming(key, "new"))));
+  expect(race.sort()).toEqual([200, 404]);
+  await agent.eraseUser("has-file");
+  await upload(naming("backend", "has-no-tenant", { "x-tenant": "acme" }));
+  for (const userId of ["has-file", "has-no-tenant"]) expect(await upload(naming("acme", userId))).toBe(200);
+});
+
 test("a JWT gives roles and a tenant only through the claims that are named", async () => {
   const { publicKey, privateKey } = await generateKeyPair("ES256");
   const keys = JSON.stringify({ keys: [await exportJWK(publicKey)] });

@@ -8,6 +8,8 @@ export interface Identity {
   auth: Auth;
   /** The caller has a trusted key, or the server has no `auth`. */
   trusted: boolean;
+  /** The user was named by a trusted key that has a tenant, so must be one of that tenant's. */
+  namedByTenant?: boolean;
 }
 
 /** Leaves out the fields that have no value. */

@@ -36,9 +36,11 @@ export function identityFromHeaders(headers: Headers, key: Partial<ApiKey> = {})
   if (key.tenant !== undefined && tenant !== key.tenant) {
     throw new HttpError("forbidden", "This key belongs to one tenant, and X-Tenant names another.");
   }
+  const userId = idFrom(headers, "X-User-Id") ?? key.user;
   return {
-    userId: idFrom(headers, "X-User-Id") ?? key.user,
+    userId,
     auth: authOf({ roles: rolesFrom(headers) ?? key.roles, tenant }),
     trusted: true,
+    namedByTenant: key.tenant !== undefined && userId !== key.user,
   };
 }
