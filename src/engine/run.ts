@@ -11,6 +11,7 @@ import type { Tool } from "../core/tool.ts";
 import type { Usage } from "../core/usage.ts";
 import type { Workspace } from "../core/workspace.ts";
 import type { SecretMask } from "../lib/secret-mask.ts";
+import type { CallbackAddress } from "../session/callbacks.ts";
 import type { Change } from "../session/change.ts";
 import type { Control } from "../session/control.ts";
 import type { Fact } from "../session/facts.ts";
@@ -54,6 +55,8 @@ export interface Services {
   resolveModels(spec: ModelSpec): Model[];
   workspace(caller: Caller): Workspace;
   credentials(request: CredentialsRequest): Credentials;
+  /** The same address always gives the same path. */
+  callbackPath(address: CallbackAddress): Promise<string>;
   reportCorrection(correction: Correction): void;
   correctionCounts(): CorrectionCount[];
 }

@@ -8,6 +8,7 @@ import type { Store } from "../core/store.ts";
 import type { Services, World } from "../engine/run.ts";
 import type { Check } from "../lib/check.ts";
 import { createAgent } from "./api/agent.ts";
+import { callbackPath } from "./api/callback-tokens.ts";
 import { definitionOf } from "./api/options.ts";
 import { pluginHost, startPlugins, stopPlugins } from "./api/plugin-host.ts";
 import type { AgentScope } from "./api/scope.ts";
@@ -46,7 +47,7 @@ const closedError = (): BelayError => new BelayError("closed", "The agent is clo
 function createServices(
   { plugins = [], logger = stderrLogger() }: AgentOptions,
   parts: Parts,
-): Omit<Services, "credentials"> {
+): Omit<Services, "credentials" | "callbackPath"> {
   const workspacePlugin = plugins.find((plugin) => plugin.workspace);
   return {
     world: parts.world ?? realWorld(),
@@ -69,6 +70,7 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
   const services: Services = {
     ...createServices(options, parts),
     credentials: (request) => openCredentials(runtime, request),
+    callbackPath: (address) => callbackPath(runtime, address),
   };
   const { logger, world } = services;
   const store = typeof location === "string" ? await parts.openStore(location, { logger }) : location;

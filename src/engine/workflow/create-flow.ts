@@ -19,7 +19,6 @@ import {
   whole,
 } from "../../lib/check.ts";
 import { isBlank } from "../../lib/text.ts";
-import { callbackPath } from "../../session/callbacks.ts";
 import type { OpenCall } from "../../session/control.ts";
 import { validate } from "../schema/validate.ts";
 import { requestInput } from "../tools/attempt.ts";
@@ -89,15 +88,16 @@ async function askPerson(scope: StepScope, call: OpenCall) {
 }
 
 async function makeCallbackPath({ run, parent }: StepScope, name: string): Promise<string> {
-  const { journal, services, agentName, userId = "", sessionId } = run;
+  const { journal, services, userId = "", sessionId } = run;
   run.signal.throwIfAborted();
   const find = () => parent.workflow?.callbacks?.find((each) => each.name === name);
   if (!find()) {
     const secret = services.world.unique() + services.world.unique();
     journal.append({ type: "callback", callId: parent.id, name, secret });
   }
+  const path = await services.callbackPath({ userId, sessionId, secret: find()!.secret });
   await journal.flush({ sync: true });
-  return callbackPath({ agent: agentName, userId, sessionId }, find()!.secret);
+  return path;
 }
 
 async function validateAnswer(output: Schema, answer: unknown): Promise<unknown> {

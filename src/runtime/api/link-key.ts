@@ -2,7 +2,10 @@ import { randomBytes } from "node:crypto";
 import { hasCode } from "../../core/errors.ts";
 import type { Store } from "../../core/store.ts";
 
-/** The key that signs links to an agent's files. It is made on first use and kept in the store, so every node has it. */
+/**
+ * The key that signs links to an agent's files, and encrypts its callbacks' tokens. It is made on first use and kept in
+ * the store, so every node has it.
+ */
 export async function loadLinkKey({ files }: Store, agent: string): Promise<Uint8Array> {
   const file = [{ agent, userId: "", area: "belay:keys" }, "links"] as const;
   const stored = await files.get(...file);

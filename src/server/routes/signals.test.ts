@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { gate, workflow } from "../../../test/agents.ts";
+import { collect, gate, workflow } from "../../../test/agents.ts";
 import { createClient } from "../../client/index.ts";
 import { as, SESSION, serve } from "../serve.fixture.ts";
 
@@ -16,19 +16,23 @@ test("only a trusted key sends a signal, and its name may be any text", async ()
 test("a callback needs no token, and is 404 when guessed, spent, or aimed at a copy", async () => {
   const made = gate();
   const ship = workflow("ship", async (_, flow) => {
-    made.open(await flow.callbackPath("sailed"));
+    made.open([await flow.callbackPath("sailed"), await flow.callbackPath("sailed")]);
     await flow.ask("Ready?");
     return flow.waitFor("sailed");
   });
   const { agent, send } = await serve([], { tools: [ship] });
   const session = agent.session({ userId: "安娜", sessionId: "s/1" });
   const { turnId } = await session.run("ship");
-  const [path, { pending }] = [await made.opened, await session.wait(turnId)];
+  const [[path, again], { pending }] = [await made.opened, await session.wait(turnId)];
   const post = async (to, body = { vessel: "Aurora" }) => (await send(to, body, {})).status;
 
+  expect(again).toBe(path);
+  expect(Buffer.from(path.split("/").at(-1), "base64url").toString()).not.toMatch(/安娜|s\/1/);
+
   await session.fork({ sessionId: "copy" });
-  const inCopy = path.replace(/[\w-]+(?=\.)/, Buffer.from('["安娜","copy"]').toString("base64url"));
-  const guesses = [`${path}x`, path.slice(0, -1), path.replace(/\..*/, ""), path.replace("support", "other"), inCopy];
+  const secret = (await collect(session.export())).join().match(/"secret":"(\w+)"/)[1];
+  const inCopy = path.replace(/[^/]+$/, Buffer.from(`["安娜","copy","${secret}"]`).toString("base64url"));
+  const guesses = [`${path}x`, path.slice(0, -1), path.slice(0, -32), path.replace("support", "other"), inCopy];
   expect(await Promise.all(guesses.map((guess) => post(guess, "not JSON")))).toEqual(guesses.map(() => 404));
   expect([await post(path, "not JSON"), await post(path)]).toEqual([400, 202]);
 

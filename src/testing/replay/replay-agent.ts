@@ -149,6 +149,7 @@ export async function openReplayAgent(
         workspace: (caller) => booted.workspace(caller),
         // The replay's own store is empty.
         credentials: ({ userId }) => booted.credentials({ userId }),
+        callbackPath: () => Promise.reject(new Error("A replay runs no workflow's code.")),
         ...createCorrectionLog(logger),
       },
       signal: new AbortController().signal,
