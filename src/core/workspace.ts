@@ -11,6 +11,8 @@ export interface FileInfo {
 export interface WriteOptions {
   /** Rejects with `conflict` unless the file is at this version; `null` means that it must not exist. */
   ifVersion?: string | null;
+  /** A new file takes the permissions of the file at this path, where files have any. */
+  modeFrom?: string;
 }
 
 /**
@@ -54,6 +56,20 @@ export interface SandboxScope {
   defer(close: () => Promise<void>): void;
 }
 
+export interface SearchOptions extends GrepOptions {
+  /** How many lines to give before and after each match. */
+  context?: number;
+  /** Only the first match of each file is found and counted. */
+  filesOnly?: boolean;
+}
+
+export interface SearchResult {
+  /** The first `limit` matches and the lines around them, by path and line. */
+  lines: (GrepMatch & { isContext?: true })[];
+  /** The number of matches, including those past `limit`. */
+  total: number;
+}
+
 export interface ExecOptions {
   timeoutMs: number;
   env?: Record<string, string>;
@@ -80,6 +96,8 @@ export interface Environment extends Files {
   readonly sandboxed: boolean;
   glob(pattern: string, options: { limit: number; signal?: AbortSignal }): Promise<string[]>;
   grep(options: GrepOptions): Promise<GrepMatch[]>;
+  /** `grep`, with context lines and the total. */
+  search?(options: SearchOptions): Promise<SearchResult>;
   exec(command: string, options: ExecOptions): Promise<ExecResult>;
   /** Where a path really leads, whether or not a file is there. Rejects with `forbidden` if that is outside. */
   locate?(path: string): Promise<Location>;

@@ -140,6 +140,21 @@ describe.each(backEnds)("$name", ({ settings, sandboxed = false }) => {
     ]);
   });
 
+  test("a search past its limit gives the first matches, their context, and the total", async () => {
+    const { files } = await open({ "knowledge/ports.md": "port" });
+    const names = Array.from({ length: 40 }, (_, n) => `n/${String(n).padStart(2, "0")}.txt`);
+    for (const name of names.toReversed()) await files.write(name, "above\nport\nbelow\nfar\nnear\nport 上海\n");
+    await files.write("gbk.txt", gbk);
+    const search = async (options) => {
+      const { lines, total } = await files.search({ pattern: "port", ...options });
+      return [total, ...lines.map(({ path, line, isContext }) => `${path}${isContext ? "-" : ":"}${line}`)];
+    };
+    expect(await search({ limit: 4 })).toEqual([81, "knowledge/ports.md:1", "n/00.txt:2", "n/00.txt:6", "n/01.txt:2"]);
+    expect(await search({ limit: 1, path: "n", context: 1 })).toEqual([80, "n/00.txt-1", "n/00.txt:2", "n/00.txt-3"]);
+    expect(await search({ limit: 2, glob: "*.txt", filesOnly: true })).toEqual([40, "n/00.txt:2", "n/01.txt:2"]);
+    expect(await search({ limit: 2, pattern: "上海" })).toEqual([41, expect.stringMatching(/^gbk/), "n/00.txt:6"]);
+  });
+
   test("commands and file tools see the same files, on the next node too", async () => {
     const { files, sh, again } = await open();
     await files.write("in.txt", "cargo");

@@ -33,7 +33,8 @@ export function createEnvironment({ files, sandboxed, defines, onDisk, exec, run
     sandboxed,
     exec,
     glob: async (pattern, options) => (await searcher()).glob(pattern, options),
-    grep: async (options) => (await searcher()).grep(options),
+    grep: async (options) => (await (await searcher()).search(options)).lines,
+    search: async (options) => (await searcher()).search(options),
     async locate(asked) {
       const path = resolve(asked);
       const spelled = asked.replace(/^(\.\/)+/, "");

@@ -1,17 +1,15 @@
-import { isUtf8 } from "node:buffer";
 import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { BelayError } from "../core/errors.ts";
-import type { Environment, GrepMatch, GrepOptions } from "../core/workspace.ts";
-import { decodeText, detectEncoding } from "../lib/encoding.ts";
+import type { Environment, SearchOptions, SearchResult } from "../core/workspace.ts";
+import { detectEncoding } from "../lib/encoding.ts";
+import { grepLayer } from "./grep-layer.ts";
 import { confine, type Folder, type OnDisk } from "./local/confine.ts";
 import type { ResolvingFiles } from "./local/files.ts";
 import { byPath, missing, outside } from "./paths.ts";
 import { ripgrep } from "./ripgrep.ts";
 import type { Runner } from "./runner.ts";
 
-const MAX_COLUMNS = 600;
 const NUL = 0;
-const NEWLINE = 10;
 
 /** A glob as ripgrep takes it: from the root if `anchored` or if it has a slash, and otherwise at any depth. */
 function toRipgrepGlob(pattern: string, anchored: boolean, files: ResolvingFiles): string {
@@ -49,11 +47,21 @@ function searchRoots(layer: Folder, path: string): string[] {
   });
 }
 
+/** The first `limit` matches of sorted lines, and their context. */
+function firstMatches(lines: SearchResult["lines"], { limit, context = 0 }: SearchOptions): SearchResult["lines"] {
+  const matches = lines.filter(({ isContext }) => !isContext);
+  const [last, next] = [matches[limit - 1], matches[limit]];
+  if (!next) return lines;
+  if (!last) return [];
+  const isNear = ({ path, line }: typeof last) => path === last.path && line <= last.line + context;
+  return lines.slice(0, lines.indexOf(next)).filter((each) => each.path < last.path || isNear(each));
+}
+
 export function createSearcher(
   files: ResolvingFiles,
   onDisk: OnDisk,
   jail: Runner["jail"],
-): Pick<Environment, "glob" | "grep"> {
+): Required<Pick<Environment, "glob" | "search">> {
   async function listFiles(layer: Folder, starts: string[], args: string[], signal?: AbortSignal): Promise<string[]> {
     const paths: string[] = [];
     const onRecord = (record: Buffer) => {
@@ -80,60 +88,21 @@ export function createSearcher(
     return new Set(globbed.filter((path) => unignored.has(path)));
   }
 
-  async function grepLayer(layer: Folder, path: string, above: Folder[], options: GrepOptions): Promise<GrepMatch[]> {
-    const { pattern, limit, signal } = options;
+  /** Searches one layer. Files of the layers `above` hide its own. */
+  async function grepIn(layer: Folder, path: string, above: Folder[], options: SearchOptions): Promise<SearchResult> {
     const starts = searchRoots(layer, path);
-    if (!starts.length) return [];
-    const args = [
-      "--line-number",
-      "--with-filename",
-      `--max-columns=${MAX_COLUMNS}`,
-      "--max-columns-preview",
-      "--crlf",
-    ];
-    args.push(`--regexp=${pattern}`, options.ignoreCase ? "--ignore-case" : "--case-sensitive");
+    if (!starts.length) return { lines: [], total: 0 };
     const glob = options.glob && toRipgrepGlob(options.glob, false, files);
     const byName = glob && !layer.only && asFileType(glob);
-    const wanted = glob && !byName ? await filesMatching(layer, starts, glob, signal) : undefined;
-    if (glob) args.push(...(byName || [`--glob=${glob}`]));
-    const found = new Map<string, { path: string; line: number; bytes: Buffer }>();
-
-    function onRecord(record: Buffer): boolean {
-      const pathEnd = record.indexOf(NUL);
-      const lineEnd = record.indexOf(":", pathEnd);
-      const path = record.toString("utf8", 0, pathEnd).replace(/^\.\//, "");
-      const line = Number(record.toString("latin1", pathEnd + 1, lineEnd));
-      const shown = pathEnd > 0 && line > 0 && wanted?.has(path) !== false && !found.has(`${line}:${path}`);
-      if (shown && !above.some((upper) => searchRoots(upper, path).length)) {
-        found.set(`${line}:${path}`, { path, line, bytes: record.subarray(lineEnd + 1) });
-      }
-      return found.size < limit;
-    }
-
-    const search = (more: string[]) =>
-      ripgrep({ layer, starts, args: [...args, ...more], separator: NEWLINE, onRecord, jail, signal });
-    const encodings = new Map<string, Promise<string>>();
-    function encodingOf(path: string): Promise<string> {
-      if (!encodings.has(path)) encodings.set(path, detectFileEncoding(path));
-      return encodings.get(path)!;
-    }
-
-    await search([]);
-    // Ripgrep tells UTF-8 from UTF-16 by itself, but must be told of GBK.
-    if (found.size < limit && /\p{Script=Han}/u.test(pattern)) {
-      const inUtf8 = new Set(found.keys());
-      await search(["--encoding=gb18030"]);
-      for (const [key, { path }] of found) {
-        if (!inUtf8.has(key) && (await encodingOf(path)) !== "gb18030") found.delete(key);
-      }
-    }
-    const decoded = [...found.values()].map(async ({ bytes, ...match }) => {
-      // One line is too short to tell an encoding by. A file that starts in UTF-8 may go on in another.
-      const fileEncoding = isUtf8(bytes) ? "utf-8" : await encodingOf(match.path);
-      const { text } = await decodeText(bytes, fileEncoding.startsWith("utf-") ? undefined : fileEncoding);
-      return { ...match, text: text.replace(/\r$/, "") };
+    const wanted = glob && !byName ? await filesMatching(layer, starts, glob, options.signal) : undefined;
+    return grepLayer(options, {
+      layer,
+      starts,
+      jail,
+      globArgs: glob ? byName || [`--glob=${glob}`] : [],
+      shows: (file) => wanted?.has(file) !== false && !above.some((upper) => searchRoots(upper, file).length),
+      detectFileEncoding,
     });
-    return Promise.all(decoded);
   }
 
   async function detectFileEncoding(path: string): Promise<string> {
@@ -152,17 +121,15 @@ export function createSearcher(
         return [...new Set((await Promise.all(found)).flat())].sort().slice(0, limit);
       });
     },
-    async grep(options) {
+    async search(options) {
       if (options.pattern.includes("\0")) throw new BelayError("invalid_input", "A pattern cannot hold a NUL.");
       const path = files.resolve(options.path ?? "");
       if (path && !(await files.stat(path))) throw missing(path);
-      const found = await onDisk((layers) =>
-        Promise.all(layers.map((layer, depth) => grepLayer(layer, path, layers.slice(0, depth), options))),
+      const results = await onDisk((layers) =>
+        Promise.all(layers.map((layer, depth) => grepIn(layer, path, layers.slice(0, depth), options))),
       );
-      return found
-        .flat()
-        .sort((a, b) => byPath(a, b) || a.line - b.line)
-        .slice(0, options.limit);
+      const lines = results.flatMap((result) => result.lines).sort((a, b) => byPath(a, b) || a.line - b.line);
+      return { lines: firstMatches(lines, options), total: results.reduce((sum, { total }) => sum + total, 0) };
     },
   };
 }

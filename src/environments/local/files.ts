@@ -134,7 +134,10 @@ export function localFiles(
     read: (asked) => withPath(asked, async (path) => (await decodeText(await readBytes(path))).text),
     readBytes: (asked, range) => withPath(asked, (path) => readBytes(path, range)),
     write: (asked, data, options) =>
-      withPath(asked, (path) => replaceFile(folder, targetOf(path), bytesOf(data), options?.ifVersion)),
+      withPath(asked, (path) => {
+        const model = options?.modeFrom ? statIfVisible(normalise(options.modeFrom, roots)) : undefined;
+        return replaceFile(folder, targetOf(path), bytesOf(data), options?.ifVersion, model);
+      }),
     append: (asked, text) =>
       withPath(asked, async (path) => {
         const stats = statIfVisible(path);

@@ -31,14 +31,16 @@ function existing(target: string, path: string): Stats | undefined {
 /** Whether the file starts with `#!`. */
 export const isScript = (data: Uint8Array): boolean => data[0] === 0x23 && data[1] === 0x21;
 
+/** A new file takes the owner and the mode of `model`, if there is one. */
 export function replaceFile(
   folder: Confinement,
   path: string,
   data: Uint8Array,
   ifVersion?: string | null,
+  model?: Stats,
 ): Promise<void> {
   return inFolderOf(folder, path, async (at, target) => {
-    const before = existing(target, path);
+    const before = existing(target, path) ?? model;
     const draft = join(at, TEMP_PREFIX + randomUUID());
     try {
       const newFileMode = isScript(data) ? 0o777 : 0o666;
