@@ -8,14 +8,15 @@ import {
   messageToText,
   type PluginHost,
   readInChunks,
-  readTextFile,
   replaceAttachments,
+  type Session,
   textOf,
 } from "../../kit.ts";
-import { formatNote, parseFacts, withoutSecrets } from "./facts.ts";
+import { parseFacts, withoutSecrets } from "./facts.ts";
 import { createForgottenFilter, type ForgottenFilter } from "./forgotten-filter.ts";
 import type { MemoryModel } from "./memory-model.ts";
-import { appendNotes, listMemoryFiles, nonBlankLines, readMergeRecord, readUnmerged, unmergedLines } from "./notes.ts";
+import { appendNotes } from "./notes.ts";
+import { noteOrigin, rereadIfAsked, takeBackFacts } from "./origins.ts";
 
 const MAX_CHUNK_TOKENS = 32_000;
 /** An assistant's message is cut to this size. It is only there to explain what the user said. */
@@ -69,20 +70,22 @@ function textForExtraction(message: Message): string | undefined {
   return withoutSecrets(clipTokens(messageToText({ ...message, toolCalls: [] }), ASSISTANT_TOKENS));
 }
 
-async function saveNewFacts({ room, today }: MemoryModel, facts: string[]): Promise<void> {
-  if (!facts.length) return;
-  const listing = await listMemoryFiles(room);
-  const notes = unmergedLines(await readUnmerged(room, listing, await readMergeRecord(room, listing)));
-  const merged = listing.memory ? nonBlankLines(await readTextFile(room, listing.memory.path)) : [];
-  const known = new Set([...merged, ...notes].map(formatNote));
-  const newFacts = facts.filter((fact) => !known.has(fact));
-  if (newFacts.length) await appendNotes(room, (await today()).date, newFacts);
-}
-
 /** A message's text for the model, and how many messages have been read once it has. */
 interface Passage {
   text: string;
   end: number;
+}
+
+/** Thrown for a model's answer about messages that may have been rewound while the model worked. */
+class RewoundMeanwhile extends Error {}
+
+/** The earliest commit that a rewind has gone back to since the commit `after`, or `Infinity`. */
+async function rewoundTo(session: Session, after: number | undefined): Promise<number> {
+  let upTo = Infinity;
+  for await (const event of session.events({ after, follow: false })) {
+    if (event.type === "rewound") upTo = Math.min(upTo, event.backTo);
+  }
+  return upTo;
 }
 
 /** Brings the progress up to the session's last commit. A rewind shortens the transcript, so it may go back. */
@@ -90,11 +93,10 @@ async function afterRewinds(host: PluginHost, caller: Caller, progress: Progress
   const session = host.session(caller);
   const { seq } = await session.status();
   if (!progress.messages) return { ...progress, seq };
-  let upTo = Infinity;
-  for await (const event of session.events({ after: progress.seq, follow: false })) {
-    if (event.type === "rewound") upTo = Math.min(upTo, event.backTo);
-  }
+  const upTo = await rewoundTo(session, progress.seq);
   if (upTo === Infinity) return { ...progress, seq };
+  // The rewind has taken back all facts but those that were saved just before its commit.
+  await takeBackFacts(host, caller, { from: upTo + 1, turnIds: [] });
   let kept = 0;
   for await (const _ of session.messages({ upTo, images: false })) kept++;
   return { ...progress, seq, messages: Math.min(progress.messages, kept) };
@@ -142,6 +144,10 @@ export async function extractFacts(
     return host.store.files.put(...file, new TextEncoder().encode(JSON.stringify(next)));
   };
 
+  await rereadIfAsked(host, caller, (start) =>
+    saveProgress({ ...progress, messages: Math.min(progress.messages, start) }),
+  );
+
   const filter = createForgottenFilter(host.session(caller), memoryModel.forgotten);
 
   async function extractFrom(chunk: string, end: number): Promise<void> {
@@ -150,7 +156,10 @@ export async function extractFacts(
     try {
       const answer = await memoryModel.generate({ system: INSTRUCTIONS, prompt, whole: "lines" });
       const facts = parseFacts(answer).filter((fact) => filter.allowsFact(fact, chunk));
-      await saveNewFacts(memoryModel, facts);
+      const { seq = 0, messages: start } = progress;
+      if ((await rewoundTo(host.session(caller), seq)) < seq) throw new RewoundMeanwhile();
+      const newFacts = await noteOrigin(host, caller, memoryModel.room, facts, { seq, start });
+      if (newFacts.length) await appendNotes(memoryModel.room, date, newFacts);
     } catch (error) {
       if (!isRefusal(error)) throw error;
       const refusals = (progress.refusals ?? 0) + 1;
@@ -166,8 +175,13 @@ export async function extractFacts(
   }
 
   const chunkTokens = Math.min(MAX_CHUNK_TOKENS, memoryModel.contextWindow / 2);
-  for await (const batch of unreadBatches(host, caller, progress, filter)) {
-    const texts = batch.map(({ text }) => text);
-    await readInChunks(texts, chunkTokens, (chunk, readCount) => extractFrom(chunk, batch[readCount - 1]!.end));
+  try {
+    for await (const batch of unreadBatches(host, caller, progress, filter)) {
+      const texts = batch.map(({ text }) => text);
+      await readInChunks(texts, chunkTokens, (chunk, readCount) => extractFrom(chunk, batch[readCount - 1]!.end));
+    }
+  } catch (error) {
+    if (!(error instanceof RewoundMeanwhile)) throw error;
+    await extractFacts(host, caller, createdAt, memoryModel);
   }
 }

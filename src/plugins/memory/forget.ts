@@ -17,7 +17,7 @@ export interface Forgotten {
   turnId: string;
 }
 
-const normalize = (text: string) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ").trim();
+export const normalize = (text: string) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ").trim();
 
 function describe(text: string, turnId: string): Forgotten {
   const normal = normalize(text);
@@ -50,12 +50,12 @@ export async function readForgotten(room: Files): Promise<Forgotten[]> {
 }
 
 /** Returns how many lines it removed from the file. */
-async function removeFromFile(room: Files, path: string, forgotten: readonly Forgotten[]): Promise<number> {
+async function removeFromFile(room: Files, path: string, matches: (line: string) => boolean): Promise<number> {
   for (let tries = 1; ; tries++) {
     const file = await room.stat(path);
     if (!file) return 0;
     const lines = (await readTextFile(room, path)).split("\n");
-    const kept = lines.filter((line) => !forgotten.some((each) => holds(line, each)));
+    const kept = lines.filter((line) => !matches(line));
     try {
       if (kept.length < lines.length) await room.write(path, kept.join("\n"), { ifVersion: file.version });
       return lines.length - kept.length;
@@ -65,14 +65,19 @@ async function removeFromFile(room: Files, path: string, forgotten: readonly For
   }
 }
 
-/** Removes the lines that hold any of these texts from `MEMORY.md`, the notes and their copies. Returns how many. */
-export async function removeLines(room: Files, forgotten: readonly Forgotten[]): Promise<number> {
+/** Removes the lines that hold any of these texts. */
+export function removeLines(room: Files, forgotten: readonly Forgotten[]): Promise<number> {
+  return removeMatchingLines(room, (line) => forgotten.some((each) => holds(line, each)));
+}
+
+/** Removes lines from `MEMORY.md`, the notes and their copies. Returns how many. */
+export async function removeMatchingLines(room: Files, matches: (line: string) => boolean): Promise<number> {
   const top = (await room.list("")).filter(({ path }) => path.toLowerCase() === MEMORY_FILE.toLowerCase());
   const inFolder = (await room.list(NOTES_FOLDER, { recursive: true })).filter(({ path }) => /\.md$/i.test(path));
   await settleMergeRecord(room);
   let removed = 0;
   for (const { kind, path } of [...top, ...inFolder]) {
-    if (kind === "file") removed += await removeFromFile(room, path, forgotten);
+    if (kind === "file") removed += await removeFromFile(room, path, matches);
   }
   if (removed) await settleMergeRecord(room);
   return removed;

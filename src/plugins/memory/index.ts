@@ -11,6 +11,7 @@ import { memorySources } from "./context-sources.ts";
 import { deleteProgress } from "./extract.ts";
 import { forgetTool } from "./forget.ts";
 import { createMemoryJobs } from "./jobs.ts";
+import { deleteOrigins, takeBackFacts } from "./origins.ts";
 import { sessionTools } from "./session-tools.ts";
 import { memoryTools } from "./tools.ts";
 
@@ -83,6 +84,14 @@ export function memory(settings: MemorySettings = {}): Plugin {
       if (!ctx.parent) scheduleJob(ctx, "belay:memory.compacted", 0);
     },
     jobs,
-    eraseSession: (caller) => deleteProgress(started, caller),
+    async beforeRewind(session, range) {
+      if (started.replay || !(await takeBackFacts(started, session, range))) return;
+      const { userId, sessionId: key } = session;
+      await started.schedule({ name: "belay:memory.idle", userId, key, delayMs: extractAfterMs });
+    },
+    async eraseSession(caller) {
+      await deleteProgress(started, caller);
+      await deleteOrigins(started, caller);
+    },
   };
 }

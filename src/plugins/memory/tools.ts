@@ -12,6 +12,7 @@ import {
 } from "../../kit.ts";
 import { formatNote, withoutSecrets } from "./facts.ts";
 import { appendNotes, listMemoryFiles, MEMORY_FILE, memoryIndex, roomOf } from "./notes.ts";
+import { noteOrigin } from "./origins.ts";
 import { OFFSET, page } from "./page.ts";
 
 const MAX_FACT_CHARS = 20_000;
@@ -99,7 +100,10 @@ export function memoryTools(host: () => PluginHost, onSaved: (ctx: ToolContext) 
         throw new Error(`content is over ${MAX_FACT_CHARS} characters. Write it to a file, and remember the path.`);
       }
       const fact = withoutSecrets(content);
-      const path = await appendNotes(roomOf(ctx.workspace), today(sessionTimeZone.get(ctx)).date, [formatNote(fact)]);
+      const [room, lines] = [roomOf(ctx.workspace), [formatNote(fact)]];
+      const root = { userId: ctx.userId, sessionId: ctx.parent?.rootSessionId ?? ctx.sessionId };
+      await noteOrigin(host(), root, room, lines, { turnId: ctx.turnId });
+      const path = await appendNotes(room, today(sessionTimeZone.get(ctx)).date, lines);
       onSaved(ctx);
       return `Saved in ${path}${fact === content ? "" : ", without the secret that it held"}.`;
     },

@@ -151,6 +151,65 @@ test("memory reads the messages that follow a rewind", async () => {
   await expect.poll(extracted, { timeout: 10_000 }).toContain("I ship rice.");
 });
 
+const remembered = async (agent) => {
+  const room = agent.workspace(ana);
+  const files = (await room.list("", { recursive: true })).filter(({ path }) => path.endsWith(".md"));
+  return (await Promise.all(files.map(({ path }) => room.read(path)))).join("");
+};
+/** Extracts each "I ship ..." as a fact, and merges by copying the lines. */
+const extracting = (beforeAnswer = async () => {}) =>
+  scriptedModel(async (request) => {
+    await beforeAnswer();
+    const facts =
+      said(request)
+        .join()
+        .match(/(?<=I ship |- Ships )\w+/g) ?? [];
+    return [...new Set(facts)].map((goods) => `- Ships ${goods}.`).join("\n") || "NONE";
+  });
+
+test("memory gives up what it saved or extracted from rewound turns, and keeps the rest", async () => {
+  const save = (content) => call("memory_save", { content });
+  const model = scriptedModel([save("Ships salt."), "Ok.", save("Ships salt."), save("Ships silk."), "Ok.", "Hi."]);
+  const agent = await harness({ model, memory: { model: extracting() } });
+  const session = agent.session(ana);
+  await turn(session, "I ship tea.");
+  const { turnId } = await turn(session, "I ship opium.");
+  await agent.maintain();
+  expect(await agent.workspace(ana).read("MEMORY.md")).toMatch(/silk.*opium/s);
+  await session.rewind({ beforeTurn: turnId });
+  await turn(session, "Hello.");
+  expect(said(model.requests.at(-1)).join() + (await remembered(agent))).not.toMatch(/silk|opium/);
+  await agent.maintain();
+  expect(await agent.workspace(ana).read("MEMORY.md")).toBe("- Ships salt.\n- Ships tea.\n");
+});
+
+test("an extraction that a rewind overtakes saves nothing of the rewound turn", async () => {
+  const [asked, rewound] = [gate(), gate()];
+  const slow = extracting(() => [asked.open(), rewound.opened][1]);
+  const agent = await harness({ model: numbered(), memory: { model: slow } });
+  const session = agent.session(ana);
+  await turn(session, "I ship tea.");
+  const { turnId } = await turn(session, "I ship opium.");
+  const maintained = agent.maintain();
+  await asked.opened;
+  await session.rewind({ beforeTurn: turnId });
+  rewound.open();
+  await maintained;
+  expect(new Set((await remembered(agent)).match(/tea|opium/g))).toEqual(new Set(["tea"]));
+});
+
+test("a rewound turn's follow-ups are cancelled and free their places, and other scheduled turns stay", async () => {
+  const order = (input) => [call("follow_up", { input, at: "+2h" }), "Ok."];
+  const model = scriptedModel([...order("tea"), ...order("opium"), ...order("rice")]);
+  const session = (await harness({ model, memory: false, followUps: { max: 2 } })).session(ana);
+  await turn(session, "One.");
+  const { turnId } = await turn(session, "Two.");
+  await session.submit("mine", { at: Date.now() + 86_400_000 });
+  await session.rewind({ beforeTurn: turnId });
+  await turn(session, "Three.");
+  expect((await session.scheduled()).map(({ input }) => input)).toEqual(["tea", "rice", "mine"]);
+});
+
 test.each([
   ["keeps its words", [], "It sails"],
   ["keeps none that onOutput has not checked", [{ onOutput: (message) => message }], ""],
