@@ -96,6 +96,27 @@ describe.each(["local", "store"])("on the %s filesystem", (filesystem) => {
   });
 });
 
+test("grep_files gives context, names alone and the total, and glob_files starts in a folder", async () => {
+  const project = folder({
+    "a.ts": "1\nport\n3\n4\n5\nport\n",
+    "app/[id]/b.ts": "berth\n".repeat(250),
+    "app/c.ts": "",
+  });
+  const { use } = await toolbox(files(), { project, permissions: { deny: ["glob_files(private/**)"] } });
+  const text = async (name, args) => (await use(name, args)).text;
+  expect(await text("grep_files", { pattern: "port", context: 1 })).toBe(
+    "a.ts-1-1\na.ts:2:port\na.ts-3-3\n--\na.ts-5-5\na.ts:6:port",
+  );
+  expect(await text("grep_files", { pattern: "port|berth", files_only: true })).toBe("a.ts\napp/[id]/b.ts");
+  expect(await text("grep_files", { pattern: "port|berth" })).toMatch(
+    /^a.ts:2.*b.ts:198:berth\n.*first of 252 matches/s,
+  );
+  expect(await text("glob_files", { pattern: "*.ts", path: "app" })).toBe("app/c.ts");
+  expect(await text("glob_files", { pattern: "*.ts", path: join(project, "app/[id]") })).toBe("app/[id]/b.ts");
+  expect(await text("glob_files", { pattern: "*", path: "private" })).toMatch(/was denied/);
+  for (const path of ["..", "missing"]) expect((await use("glob_files", { pattern: "*", path })).outcome).toBe("fails");
+});
+
 test("a file of 1 GB is read a page at a time, and not edited", async () => {
   const workspace = folder({ "users/ana/big": "line\n".repeat(100_000) });
   truncateSync(join(workspace, "users/ana/big"), 2 ** 30);
@@ -178,7 +199,7 @@ describe("an edit", () => {
 
   test("that is ambiguous or absent says what to do", async () => {
     await expect(edited("aaa", "aa", "b")).rejects.toThrow(/2 times.*replace_all/);
-    await expect(edited("\tif (a)", "  if (a)", "b")).rejects.toThrow(/spaces or line breaks differ/);
+    await expect(edited("if (a,\n  b)", "if (a, b)", "b")).rejects.toThrow(/spaces or line breaks differ/);
   });
 });
 

@@ -1,9 +1,11 @@
 import { type Check, check, type Plugin, type Tool } from "../../kit.ts";
+import { editFile } from "./edit.ts";
 import { globFiles, grepFiles, listFiles } from "./find.ts";
+import { createPatching } from "./patch/index.ts";
 import { normalisePath, RESULTS } from "./places.ts";
 import { type ReadArgs, readFile } from "./read.ts";
 import { shareFile } from "./share.ts";
-import { editFile, writeFile } from "./write.ts";
+import { writeFile } from "./write.ts";
 
 export type FilesSettings = Record<string, never>;
 
@@ -17,9 +19,11 @@ export const filesSettings: Check = check.object({});
  */
 export function files(settings: FilesSettings = {}): Plugin {
   check.settings("files", settings, filesSettings);
+  const patching = createPatching();
   return {
+    ...patching.hooks,
     name: "files",
-    tools: [readFile, writeFile, editFile, grepFiles, globFiles, listFiles, shareFile],
+    tools: [readFile, writeFile, editFile, grepFiles, globFiles, listFiles, shareFile, patching.tool],
     readsUploads: true,
   };
 }

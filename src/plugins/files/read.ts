@@ -1,6 +1,6 @@
 import { type Files, isBinary, isDocument, MAX_DOCUMENT_BYTES, type Part, readDocument, type Tool } from "../../kit.ts";
 import { CHUNK_BYTES, type PageRequest, readPage } from "./page.ts";
-import { environmentFor, pathSubject } from "./places.ts";
+import { pathSubject, placeOf } from "./places.ts";
 
 const DEFAULT_LINES = 2000;
 /** Five megabytes once in base64, which is the least that a major provider takes. */
@@ -59,8 +59,8 @@ export const readFile = {
   strict: true,
   effect: "read",
   subject: ({ path }, ctx) => pathSubject(path, ctx),
-  async run({ path, offset, limit, column }, ctx) {
-    const files = await environmentFor(path, ctx);
+  async run({ path: given, offset, limit, column }, ctx) {
+    const { files, path } = await placeOf(given, ctx);
     const start = await files.readBytes(path, { offset: 0, length: CHUNK_BYTES });
     if (!start.length) return "[The file is empty]";
     const magic = String.fromCharCode(...start.subarray(0, 12));

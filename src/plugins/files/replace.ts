@@ -8,6 +8,9 @@ export interface Edit {
 
 export const withLf = (text: string): string => text.replaceAll("\r\n", "\n");
 
+/** Also for a file whose lines end in CR alone. */
+export const withLfLines = (text: string): string => (text.includes("\n") ? withLf(text) : text.replaceAll("\r", "\n"));
+
 function findMatches(text: string, { old_string, replace_all }: Edit): number[] {
   const matches: number[] = [];
   const stride = replace_all ? old_string.length : 1;
@@ -15,15 +18,7 @@ function findMatches(text: string, { old_string, replace_all }: Edit): number[] 
     matches.push(at);
     if (matches.length > 1000 && !replace_all) break;
   }
-  if (!matches.length) {
-    const withoutSpaces = (each: string) => each.replace(/\s+/g, "");
-    const hint = withoutSpaces(text).includes(withoutSpaces(old_string))
-      ? "Its spaces or line breaks differ from the file's. "
-      : "";
-    throw new Error(
-      `old_string is not in the file. ${hint}Read the file and copy the text exactly, without line numbers.`,
-    );
-  }
+  if (!matches.length) throw new Error("old_string is not in the file. Copy the text exactly, without line numbers.");
   if (matches.length > 1 && !replace_all) {
     const times = matches.length > 1000 ? "over 1000" : matches.length;
     throw new Error(
@@ -71,14 +66,31 @@ function replaceText(text: string, edit: Edit): { text: string; count: number } 
   return { text: parts.join("") + text.slice(copied), count: matches.length };
 }
 
+/** The edit itself if its text is in the file, or else the same edit for the one place that looks like it. */
+async function fitEdit(text: string, edit: Edit): Promise<Edit & { line?: number }> {
+  const [plain, old_string] = [withLfLines(text), withLf(edit.old_string)];
+  if (text.includes(edit.old_string) || plain.includes(old_string)) return edit;
+  const { findNearMatch } = await import("./near-match.ts");
+  return findNearMatch(plain.replace(/^\ufeff/, ""), old_string, withLf(edit.new_string));
+}
+
+export interface Edited {
+  bytes: Uint8Array;
+  count: number;
+  /** Set if `old_string` only looked like the file's text: the line where that starts. */
+  nearLine?: number;
+}
+
 /** The file after the edit, with every other byte as it was. */
-export async function applyEdit(bytes: Uint8Array, edit: Edit): Promise<{ bytes: Uint8Array; count: number }> {
-  if (/\p{Surrogate}/u.test(edit.old_string)) throw new Error("old_string holds half of a character. Copy it whole.");
+export async function applyEdit(bytes: Uint8Array, given: Edit): Promise<Edited> {
+  if (/\p{Surrogate}/u.test(given.old_string)) throw new Error("old_string holds half of a character. Copy it whole.");
   const encoding = await detectEncoding(bytes);
   const text = await decodeAs(bytes, encoding);
+  const edit = await fitEdit(text, given);
   const edited = replaceText(text, edit);
+  const outcome = { count: edited.count, nearLine: edit.line };
   const encodedAgain = await encodeText(text, encoding).catch(() => undefined);
-  if (encodedAgain?.equals(bytes)) return { bytes: await encodeText(edited.text, encoding), count: edited.count };
+  if (encodedAgain?.equals(bytes)) return { bytes: await encodeText(edited.text, encoding), ...outcome };
 
   // Some bytes would not survive decoding, so the edit is made on the bytes, each held as one Latin-1 character.
   const asBytes = async (part: string) => (await encodeText(part, encoding)).toString("latin1");
@@ -90,5 +102,5 @@ export async function applyEdit(bytes: Uint8Array, edit: Edit): Promise<{ bytes:
       `The file has bytes that are not ${encoding}, and this edit would change other text too. Include more of the text around old_string, or write the whole file again.`,
     );
   }
-  return { bytes: result, count: edited.count };
+  return { bytes: result, ...outcome };
 }

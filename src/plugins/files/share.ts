@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { digest, type Environment, type FileInfo, type Tool, type ToolContext } from "../../kit.ts";
-import { environmentFor, pathSubject } from "./places.ts";
+import { pathSubject, placeOf } from "./places.ts";
 
 const MAX_COPY_BYTES = 100 * 1024 * 1024;
 
@@ -22,8 +22,8 @@ export const shareFile: Tool<{ path: string }> = {
   restrictedAs: ["read_file"],
   subject: ({ path }, ctx) => pathSubject(path, ctx),
   async run({ path: given }, ctx) {
-    const files = await environmentFor(given, ctx);
-    const file = await files.stat((await files.locate?.(given))?.path ?? given);
+    const { files, path: found } = await placeOf(given, ctx);
+    const file = await files.stat((await files.locate?.(found))?.path ?? found);
     if (!file) throw new Error(`There is no file ${given}.`);
     if (file.kind !== "file") throw new Error(`${given} is a folder. Share its files one by one, or pack them first.`);
     // The file route refuses it to users, and a link would get around that.

@@ -1,10 +1,43 @@
-import { hasCode, isBinary, type Tool } from "../../kit.ts";
-import { environmentFor, pathSubject, writeNeedsApproval } from "./places.ts";
-import { applyEdit, type Edit, withLf } from "./replace.ts";
+import { clip, decodeText, isBinary, isRecord, type Tool, type ToolContext } from "../../kit.ts";
+import { normalisePath, type Place, pathSubject, placeOf, writeNeedsApproval } from "./places.ts";
 
-const MAX_EDIT_BYTES = 32 * 1024 * 1024;
+const SHOWN_CHARS = 1000;
+const SAMPLE_BYTES = 8192;
+const SHOWS_A_FILE = new Set(["read_file", "write_file", "edit_file"]);
 
-export const writeFile: Tool<{ path: string; content: string }> = {
+/** Whether the context has a call that read or wrote the file under one of these spellings. */
+function hasSeen({ messages }: ToolContext, spellings: string[]): boolean {
+  const callIds = new Set<string>();
+  const isSame = (path: unknown) => typeof path === "string" && spellings.includes(normalisePath(path));
+  return messages.some((message) => {
+    if (message.role === "tool") return callIds.has(message.toolCallId) && !message.isError;
+    for (const call of (message.role === "assistant" && message.toolCalls) || []) {
+      const { name, args } = call.name === "use_tool" ? call.args : call;
+      if (SHOWS_A_FILE.has(String(name)) && isRecord(args) && isSame(args.path)) callIds.add(call.id);
+    }
+    return false;
+  });
+}
+
+/** Says what `content` will replace, if that is something which the model has not seen. */
+async function describeUnseen({ files, path }: Place, args: WriteArgs, ctx: ToolContext): Promise<string> {
+  const info = await files.stat(path);
+  if (info?.kind !== "file" || !info.size || hasSeen(ctx, [normalisePath(args.path), info.path])) return "";
+  const content = Buffer.from(args.content);
+  if (info.size === content.length && content.equals(await files.readBytes(path))) return "";
+  const notice = ` It replaced a file of ${info.size} bytes that you had not read`;
+  if (!(await ctx.mayCall("read_file", { path }))) return `${notice}.`;
+  const start = await files.readBytes(path, { offset: 0, length: SAMPLE_BYTES });
+  if (await isBinary(start)) return `${notice}.`;
+  return `${notice}, which began:\n${clip((await decodeText(start)).text, SHOWN_CHARS)}`;
+}
+
+interface WriteArgs {
+  path: string;
+  content: string;
+}
+
+export const writeFile: Tool<WriteArgs> = {
   name: "write_file",
   description: "Create or overwrite a file, making its folders.",
   input: {
@@ -16,55 +49,15 @@ export const writeFile: Tool<{ path: string; content: string }> = {
   effect: "idempotent",
   subject: ({ path }, ctx) => pathSubject(path, ctx, true),
   approval: ({ path }, ctx) => writeNeedsApproval(path, ctx, true),
-  async run({ path, content }, ctx) {
-    await (await environmentFor(path, ctx, true)).write(path, content);
-    return `Wrote ${path}.`;
+  async precheck({ path: given }, ctx) {
+    const { files, path } = await placeOf(given, ctx, true);
+    if ((await files.stat(path))?.kind === "directory") throw new Error(`${given} is a folder, not a file.`);
   },
-};
-
-export const editFile: Tool<Edit & { path: string }> = {
-  name: "edit_file",
-  description:
-    "Replace old_string with new_string in a file. Copy old_string exactly, without line numbers; it must occur once, unless replace_all.",
-  input: {
-    type: "object",
-    properties: {
-      path: { type: "string" },
-      old_string: { type: "string" },
-      new_string: { type: "string" },
-      replace_all: { type: "boolean" },
-    },
-    required: ["path", "old_string", "new_string"],
-  },
-  strict: true,
-  subject: ({ path }, ctx) => pathSubject(path, ctx),
-  approval: ({ path }, ctx) => writeNeedsApproval(path, ctx),
-  async reconcile({ path, old_string, new_string }, ctx) {
-    const text = withLf(await (await environmentFor(path, ctx)).read(path));
-    const [hasOld, hasNew] = [old_string, new_string].map((each) => text.includes(withLf(each)));
-    if (!hasNew) return undefined;
-    if (!hasOld) return { result: `Edited ${path}.` };
-    throw new Error("The file holds both the old text and the new.");
-  },
-  async run({ path, ...edit }, ctx) {
-    if (!edit.old_string) throw new Error("old_string is empty. To make a file, use write_file.");
-    if (edit.old_string === edit.new_string) throw new Error("old_string and new_string are the same.");
-    const files = await environmentFor(path, ctx);
-    // If someone else writes the file meanwhile, the edit is made again on their version.
-    for (;;) {
-      ctx.signal.throwIfAborted();
-      const info = await files.stat(path);
-      if (info && info.size > MAX_EDIT_BYTES)
-        throw new Error(`${path} is over ${MAX_EDIT_BYTES >> 20} MB, too large to edit.`);
-      const before = await files.readBytes(path);
-      if (await isBinary(before)) throw new Error(`${path} is a binary file, and cannot be edited as text.`);
-      const { bytes, count } = await applyEdit(before, edit);
-      try {
-        await files.write(path, bytes, { ifVersion: info?.version ?? null });
-        return count === 1 ? `Edited ${path}.` : `Edited ${path} in ${count} places.`;
-      } catch (error) {
-        if (!hasCode(error, "conflict")) throw error;
-      }
-    }
+  async run(args, ctx) {
+    const place = await placeOf(args.path, ctx, true);
+    // A file that cannot be read can still be replaced.
+    const replaced = await describeUnseen(place, args, ctx).catch(() => "");
+    await place.files.write(place.path, args.content);
+    return `Wrote ${place.path}.${replaced}`;
   },
 };
