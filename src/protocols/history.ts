@@ -1,6 +1,6 @@
 import { attachmentKey, replaceAttachments } from "../core/attachments.ts";
 import type { MessageWithFiles } from "../core/message.ts";
-import { markOf, sentMarks } from "../core/sent-text.ts";
+import { hasKeptWords, isOwnMark, keyedHashOf, sentMarks, shapeOf } from "../core/sent-text.ts";
 import { attachmentId } from "../lib/show-attachments.ts";
 
 type MessageText = Pick<MessageWithFiles, "role" | "content">;
@@ -19,7 +19,7 @@ const MAX_OVERLAP = 100;
 const fileKeys = new WeakMap<object, string>();
 
 /** A message's text. A file has the same key as it was sent and as it was stored. */
-function keyOf({ content }: MessageText): string {
+function textKeyOf({ content }: MessageText): string {
   if (!Array.isArray(content)) return replaceAttachments(content ?? "", attachmentKey).trim();
   const texts = content.flatMap((part) => {
     if (part.type !== "file") return part.type === "text" ? [replaceAttachments(part.text, attachmentKey)] : [];
@@ -28,6 +28,11 @@ function keyOf({ content }: MessageText): string {
   });
   return texts.join("\n").trim();
 }
+
+/** For a sent message that `asSent` has matched with a stored one of other text: that one's key. */
+const storedKeys = new WeakMap<object, string>();
+
+const keyOf = (message: MessageText): string => storedKeys.get(message) ?? textKeyOf(message);
 
 const userKeys = (messages: readonly MessageText[]): string[] =>
   messages.filter(({ role }) => role === "user").map(keyOf);
@@ -43,17 +48,34 @@ function shareText(stored: readonly MessageText[], sent: MessageWithFiles[]): bo
   return sent.some((message) => held.has(keyOf(message)));
 }
 
+/** Another process's mark may fit several sent messages, so each of them takes the key of the stored one. */
+function shareStoredKeys(marked: MessageText[], userMessages: MessageText[]): void {
+  const byShape = new Map<string, MessageText[]>();
+  for (const message of userMessages) {
+    const shape = shapeOf(textKeyOf(message));
+    if (!byShape.has(shape)) byShape.set(shape, []);
+    byShape.get(shape)!.push(message);
+  }
+  for (const stored of marked) {
+    const [mark, key] = [sentMarks.get(stored)!, textKeyOf(stored)];
+    for (const message of byShape.get(mark.shape) ?? []) {
+      if (!storedKeys.has(message) && hasKeptWords(mark, textKeyOf(message), key)) storedKeys.set(message, key);
+    }
+  }
+}
+
 /**
- * Stored messages as this client knows them. One that a hook changed, such as by masking it, gets back the text that
- * was sent, if the client sends that text again.
+ * Stored messages as this client knows them. One that a hook changed, such as by masking it, compares as equal to the
+ * message that was sent, if the client sends that again.
  */
 export function asSent(stored: readonly MessageText[], sent: MessageWithFiles[]): readonly MessageText[] {
-  if (!stored.some((message) => sentMarks.has(message))) return stored;
-  const sentByMark = new Map(userKeys(sent).map((text) => [markOf(text), text]));
-  return stored.map((message) => {
-    const content = sentByMark.get(sentMarks.get(message) ?? "");
-    return content === undefined ? message : { role: message.role, content };
-  });
+  const marked = stored.filter((message) => sentMarks.has(message));
+  if (!marked.length) return stored;
+  const userMessages = sent.filter(({ role }) => role === "user");
+  const markedElsewhere = marked.filter((message) => !isOwnMark(sentMarks.get(message)!));
+  if (markedElsewhere.length) shareStoredKeys(markedElsewhere, userMessages);
+  const byHash = new Map(userMessages.map((message) => [keyedHashOf(textKeyOf(message)), message]));
+  return stored.map((message) => byHash.get(sentMarks.get(message)?.exact ?? "") ?? message);
 }
 
 /** Whether one of the stored user messages has the words and files of `message`. */

@@ -7,6 +7,7 @@ import type { Json, JsonSchema } from "../core/json.ts";
 import type { AssistantMessage, Input, Message, ToolCall, ToolMessage, UserMessage } from "../core/message.ts";
 import type { FinishReason, ToolSpec } from "../core/model.ts";
 import type { Answer, InputRequest, Permissions } from "../core/permissions.ts";
+import type { SentMark } from "../core/sent-text.ts";
 import type { Effect } from "../core/tool.ts";
 import type { Usage } from "../core/usage.ts";
 
@@ -206,8 +207,8 @@ export type Fact =
       as: "input" | "steering" | "observed" | "supplied" | "run";
       messages: Message[];
       rewritten?: true;
-      /** By index: a short mark of the text that the user sent, if a hook changed it. See `core/sent-text.ts`. */
-      sentMarks?: Record<number, string>;
+      /** By index: a mark of the text that the user sent, if a hook changed it. See `core/sent-text.ts`. */
+      sentMarks?: Record<number, SentMark>;
     }
   /** `early`: goes before the turn's input, which no model has seen yet. */
   | { type: "reference"; message: UserMessage & { reference: string }; early?: true }
