@@ -68,3 +68,34 @@ test("a race of two waits takes one signal, when both have come", async () => {
   });
   expect(output).toEqual([1, 2]);
 });
+
+test.each([
+  ["awaits it", async (flow) => wrap(await flow.waitFor("news")), [1, 2].map(wrap)],
+  ["returns it", async (flow) => flow.waitFor("news"), [1, 2]],
+  ["awaits what then made", async (flow) => await flow.waitFor("news").then(wrap), [1, 2].map(wrap)],
+  ["gives it a time-out", async (flow) => await flow.waitFor("news", { timeoutMs: DAY }), [1, 2]],
+])("a wait that has lost a race gives way to later ones, inside a function that %s", async (_, wait, expected) => {
+  const output = await outputWith(news(1, 2), async (flow, ready) => {
+    await Promise.race([wait(flow), flow.sleep(1)]);
+    await Promise.race([wait(flow), flow.step("work", () => 1, { effect: "read" })]);
+    const first = wait(flow);
+    await flow.step("pause", () => 1, { effect: "read" });
+    void ready();
+    const heard = [await first, await Promise.race([wait(flow), flow.sleep(DAY)])];
+    // The code runs again after this, and must hear the same.
+    await flow.sleep(60);
+    return heard;
+  });
+  expect(output).toEqual(expected);
+});
+
+test("a function that has lost a race still gets a signal that no later wait wants", async () => {
+  const output = await outputWith(news(1, 2), async (flow, ready) => {
+    const wait = async () => await flow.waitFor("news");
+    const lost = wait();
+    await Promise.race([lost, flow.sleep(1)]);
+    void ready();
+    return [await flow.waitFor("news"), await lost];
+  });
+  expect(output).toEqual([1, 2]);
+});

@@ -1,11 +1,13 @@
 import { StepPromise } from "./step-promise.ts";
-import type { StepScheduler } from "./step-scheduler.ts";
+import type { Round, StepScheduler } from "./step-scheduler.ts";
 
 /** One use of `flow.waitFor`. */
 interface Waiter {
   promise: StepPromise<unknown>;
   resolve(value: unknown): void;
   isSettled: boolean;
+  /** The round in which it began, unless the code has used it again in a later one. */
+  round?: Round;
 }
 
 /**
@@ -25,9 +27,17 @@ export function createSignalWaits(steps: StepScheduler, name: string): (until?: 
     waiter.resolve(value);
   }
 
+  /** A wait inside an `async` function cannot see its race. It may have lost once a step that began with it has ended. */
+  function mayHaveLost({ round, promise }: Waiter): boolean {
+    const hasWinner = round?.finished.some((step) => step.kind !== "signal" || step.name !== name);
+    return hasWinner === true && promise.isOnlyInFunctions();
+  }
+
+  /** In the order in which they get signals. Those that may have lost come last, the newest first. */
   function listening(): Waiter[] {
     for (const waiter of waiters) if (waiter.promise.isAbandoned()) waiters.delete(waiter);
-    return [...waiters];
+    const all = [...waiters];
+    return [...all.filter((waiter) => !mayHaveLost(waiter)), ...all.filter(mayHaveLost).reverse()];
   }
 
   function openStep(owner: Waiter, until?: number): void {
@@ -35,8 +45,13 @@ export function createSignalWaits(steps: StepScheduler, name: string): (until?: 
     void steps.add({ kind: "signal", name, until }).then((value) => {
       openSteps--;
       const hasTimedOut = value === undefined;
-      if (hasTimedOut || (!unheard.length && listening().includes(owner))) settle(owner, value);
+      const current = listening();
+      const isListening = current.includes(owner);
+      const givesWay = isListening && mayHaveLost(owner) && current[0] !== owner;
+      if (hasTimedOut || (!unheard.length && isListening && !givesWay)) settle(owner, value);
       else unheard.push(value);
+      // It may not have lost after all, so it must still time out.
+      if (!hasTimedOut && givesWay && until !== undefined) openStep(owner, until);
       serveWaiters();
     });
   }
@@ -59,9 +74,11 @@ export function createSignalWaits(steps: StepScheduler, name: string): (until?: 
     const value = new Promise((settleValue) => {
       resolve = settleValue;
     });
-    const waiter: Waiter = { promise: new StepPromise(value, listen), resolve, isSettled: false };
+    const round = steps.currentRound();
+    const waiter: Waiter = { promise: new StepPromise(value, listen), resolve, isSettled: false, round };
     function listen(): void {
       if (waiter.isSettled) return;
+      if (steps.currentRound() !== round) waiter.round = undefined;
       waiters.add(waiter);
       serveWaiters();
     }

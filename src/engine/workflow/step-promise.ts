@@ -66,6 +66,14 @@ export class StepPromise<T> extends Promise<T> {
     return this;
   }
 
+  /** Whether only `async` functions await it or return it. Nothing shows whether such a function is in a race. */
+  isOnlyInFunctions(): boolean {
+    if (!this.#thens.length) return this.#awaits > 0;
+    // A race reads `constructor` before it calls `then`. A function that returns this promise only calls `then`.
+    if (this.#awaits > 0) return false;
+    return this.#thens.every(({ handlers, derived }) => handlers.some(settlesPromise) || derived.isOnlyInFunctions());
+  }
+
   /** Whether its value would reach nobody, because all that waited for it were races that are over. */
   isAbandoned(): boolean {
     const others = this.#thens.filter(({ handlers }) => !handlers.some((each) => each && calledHandlers.has(each)));

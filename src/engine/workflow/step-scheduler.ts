@@ -12,7 +12,14 @@ import { errorOf, type Step, type StepScope } from "./step.ts";
 /** Later steps wait their turn. Each open step is in every checkpoint, so there must not be thousands. */
 const MAX_RUNNING_STEPS = 256;
 
+/** What the code does between one outcome and the next. The contenders of a race usually begin in one round. */
+export interface Round {
+  /** The steps that began in this round, and whose outcomes the code has been given. */
+  finished: Pick<Step, "kind" | "name">[];
+}
+
 interface Receiver extends Pick<Step, "onArgsChanged"> {
+  round: Round;
   resolve(value: unknown): void;
   reject(error: unknown): void;
   /** Turns the stored value into what the code gets. */
@@ -45,6 +52,7 @@ export interface StepScheduler {
   /** Has `deliverNext` call `deliver`, ahead of any outcome. */
   deliverLater(deliver: () => void): void;
   canDeliver(): boolean;
+  currentRound(): Round;
   /** The steps that wait for a time, a signal, an answer or a child. */
   waiting(): OpenCall[];
   /** Whether a step is running. */
@@ -71,6 +79,7 @@ export function createStepScheduler(scope: StepScope, hooks: SchedulerHooks): St
   const queued = new Map<string, Step>();
   const waiting = new Map<OpenCall, Step>();
   const deliveries = new Set<() => void>();
+  let round: Round = { finished: [] };
   let running = 0;
   let busy = 0;
 
@@ -131,7 +140,7 @@ export function createStepScheduler(scope: StepScope, hooks: SchedulerHooks): St
     add: (step, convert) =>
       new Promise((resolve, reject) => {
         const id = nextId(step);
-        const receiver = { resolve, reject, convert, onArgsChanged: step.onArgsChanged };
+        const receiver = { round, resolve, reject, convert, onArgsChanged: step.onArgsChanged };
         if (!outcomes.expect(id, receiver)) queued.set(id, step);
         hooks.onChange();
       }),
@@ -170,6 +179,7 @@ export function createStepScheduler(scope: StepScope, hooks: SchedulerHooks): St
       const [deliver] = deliveries;
       if (deliver) {
         deliveries.delete(deliver);
+        round = { finished: [] };
         deliver();
         return true;
       }
@@ -177,6 +187,8 @@ export function createStepScheduler(scope: StepScope, hooks: SchedulerHooks): St
       if (!next) return false;
       await journal.flush();
       const { outcome, receiver } = next;
+      receiver.round.finished.push(outcome);
+      round = { finished: [] };
       await giveOutcome(receiver, outcome);
       return true;
     },
@@ -185,6 +197,7 @@ export function createStepScheduler(scope: StepScope, hooks: SchedulerHooks): St
       hooks.onChange();
     },
     canDeliver: () => deliveries.size > 0 || outcomes.canTake(),
+    currentRound: () => round,
     waiting: stillWaiting,
     isRunning: () => running > 0,
     isBusy: () => busy > 0,
