@@ -6,6 +6,7 @@ import type { Difference } from "./difference.ts";
 import { beginsRun, createLogCursor, type Recording } from "./log-cursor.ts";
 import { openReplayAgent, type ReplaySettings } from "./replay-agent.ts";
 import { replayRun } from "./run.ts";
+import { type RecordedWorkflow, recordedWorkflows, workflowText } from "./workflow-steps.ts";
 
 export interface Report {
   same: boolean;
@@ -15,6 +16,8 @@ export interface Report {
   turns: number;
   requests: number;
   difference?: Difference;
+  /** Absent if the recording has no step of a workflow. */
+  workflows?: RecordedWorkflow[];
   /** What could not be compared. */
   notes: string[];
 }
@@ -34,7 +37,8 @@ export async function replay(recording: Recording, options: HarnessOptions, sett
   const cursor = createLogCursor(recording);
   const count = (type: string) => cursor.facts.filter((fact) => fact.type === type).length;
   const { agent: recordedName, sessionId, userId } = recording.header;
-  if (!count("reply")) {
+  const workflows = recordedWorkflows(cursor.facts);
+  if (!count("reply") && !workflows.length) {
     throw new BelayError("invalid_input", `The session "${sessionId}" holds no reply of a model to replay.`);
   }
   const agent = await openReplayAgent(cursor, options, settings);
@@ -58,15 +62,18 @@ export async function replay(recording: Recording, options: HarnessOptions, sett
     turns: count("turn"),
     requests: count("reply"),
     difference,
+    ...(workflows.length > 0 && { workflows }),
     notes: [...agent.notes],
   };
 }
 
 const plural = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-export function reportText({ difference, turns, requests, notes }: Report): string {
+export function reportText({ difference, turns, requests, workflows = [], notes }: Report): string {
   const result = difference
     ? [`Differs at turn ${difference.turn}, step ${difference.step}: ${difference.summary}`, difference.diff]
     : [`Same: ${plural(requests, "request")} in ${plural(turns, "turn")}.`];
-  return [...result, notes.map((note) => `Note: ${note}`).join("\n")].filter(Boolean).join("\n\n");
+  return [...result, ...workflows.map(workflowText), notes.map((note) => `Note: ${note}`).join("\n")]
+    .filter(Boolean)
+    .join("\n\n");
 }

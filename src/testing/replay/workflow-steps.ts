@@ -1,0 +1,68 @@
+import type { StepKind } from "../../core/event.ts";
+import type { Fact, StepEndFact } from "../../session/facts.ts";
+
+export interface RecordedStep {
+  name: string;
+  kind: StepKind;
+  /** `started` if it is still open where the recording ends. */
+  status: "started" | StepEndFact["status"];
+  /** 0 for a step of the outermost workflow, 1 for one of a workflow that this calls, and so on. */
+  depth: number;
+}
+
+export interface RecordedWorkflow {
+  /** From 1. */
+  turn: number;
+  name: string;
+  /** In the order in which they started. */
+  steps: RecordedStep[];
+}
+
+/** The text report gives at most this many lines for one workflow. */
+const MAX_LINES = 50;
+
+/** Each call of a workflow or a script that has a step. */
+export function recordedWorkflows(facts: Fact[]): RecordedWorkflow[] {
+  const toolNames = new Map<string, string>();
+  const workflows = new Map<string, RecordedWorkflow>();
+  const steps = new Map<string, RecordedStep>();
+  let turn = 0;
+  for (const fact of facts) {
+    if (fact.type === "turn") turn++;
+    for (const { id, name } of callsIn(fact)) toolNames.set(id, name);
+    if (fact.type !== "step") continue;
+    const { callId, parentId, id, name, kind, status } = fact;
+    if (status !== "started") {
+      steps.get(id)!.status = status;
+      continue;
+    }
+    const key = `${turn} ${callId}`;
+    if (!workflows.has(key)) workflows.set(key, { turn, name: toolNames.get(callId) ?? callId, steps: [] });
+    const step = { name, kind, status, depth: parentId ? steps.get(parentId)!.depth + 1 : 0 };
+    steps.set(id, step);
+    workflows.get(key)!.steps.push(step);
+  }
+  return [...workflows.values()];
+}
+
+function callsIn(fact: Fact): { id: string; name: string }[] {
+  if (fact.type === "messages")
+    return fact.messages.flatMap((each) => (each.role === "assistant" && each.toolCalls) || []);
+  if (fact.type !== "reply") return [];
+  return (fact.message.toolCalls ?? []).map(({ id, name }) => ({ id, name: fact.targets?.[id]?.name ?? name }));
+}
+
+/** A heading, and a line for each step. Equal lines in a row become one. */
+export function workflowText({ turn, name, steps }: RecordedWorkflow): string {
+  const lines: { text: string; count: number }[] = [];
+  for (const step of steps) {
+    const label = step.name === step.kind ? step.name : `${step.kind} ${step.name}`;
+    const text = `${"  ".repeat(step.depth + 1)}${label}: ${step.status}`;
+    const last = lines.at(-1);
+    if (last?.text === text) last.count++;
+    else lines.push({ text, count: 1 });
+  }
+  const shown = lines.slice(0, MAX_LINES).map(({ text, count }) => (count > 1 ? `${text} (${count} times)` : text));
+  if (lines.length > MAX_LINES) shown.push(`  … --json lists all ${steps.length} steps.`);
+  return [`Turn ${turn}, the recorded steps of ${name}:`, ...shown].join("\n");
+}
