@@ -1,7 +1,9 @@
 // Drives the Operations page and a manager's inbox in a real browser. See console.test.ts.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { chromiumPath, launchChromium } from "../scripts/chromium.mjs";
+import { saveUndelivered } from "../src/runtime/outbox/undelivered.ts";
 import { tool } from "../src/server/serve.fixture.ts";
+import { createMemoryStore } from "../src/stores/memory/index.ts";
 import { scriptedModel } from "../src/testing/index.ts";
 import { calls, openPage, PATIENCE, press, say, sees, serveConsole, textsOf, violationsOn } from "./browser.fixture.ts";
 
@@ -65,6 +67,32 @@ describe.skipIf(!chromiumPath && !process.env.CI)("operations in the console, wh
     await textsOf(page, ".records td").toEqual(expect.arrayContaining(acts));
     await press(page, "中文");
     await sees(page, "交还智能体");
+  });
+
+  test("an operator sees the notices that were given up in their tenant", async () => {
+    const store = createMemoryStore();
+    const { url } = await serve([], { store });
+    const page = await signIn(url, "olga");
+    await page.getByRole("link", { name: "Operations" }).click();
+    await page.getByRole("link", { name: "Notices" }).click();
+    await sees(page, "There is nothing to list.");
+
+    const failure = { destination: "https://desk.example", attempts: 80, error: "it answered <b>503</b>", body: {} };
+    for (const [userId, tenant] of Object.entries({ ana: "acme", bo: "zenith" })) {
+      await saveUndelivered(store, "support", {
+        ...failure,
+        id: userId,
+        at: Date.now(),
+        userId,
+        tenant,
+        sessionId: "s1",
+      });
+    }
+    await page.getByRole("link", { name: "Spend" }).click();
+    await page.getByRole("link", { name: "Notices" }).click();
+    const row = [expect.any(String), "ana", "s1", "80", "https://desk.example: it answered <b>503</b>"];
+    await textsOf(page, ".records td").toEqual(row);
+    expect(await violationsOn(page)).toEqual([]);
   });
 
   test("a customer can only deny a request that waits for a manager", async () => {

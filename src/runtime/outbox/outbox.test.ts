@@ -159,3 +159,13 @@ test("handing a conversation over and back sends a notice each", async () => {
     { type: "handoff", userId: "ana", event: { sessionId: "s1", on: false } },
   ]);
 });
+
+test("a file that the agent hands back sends a notice", async () => {
+  const { notices, target } = await receiver(["file"]);
+  const model = scriptedModel([call("share_file", { path: "报价.csv" }), "Here it is."]);
+  const agent = await harness({ model, memory: false, notify: [target] });
+  await agent.workspace(ana).write("报价.csv", "usd\n900\n");
+  await agent.call("The quote, please.", ana);
+  const event = { sessionId: "s1", name: "报价.csv", mediaType: "text/csv", size: 8 };
+  await eventually(() => notices).toMatchObject([{ type: "file", userId: "ana", event }]);
+});
