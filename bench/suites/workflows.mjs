@@ -8,17 +8,13 @@ import { cpuMs, liveBytes, medians, scratchFolder } from "../kit/index.mjs";
 const SLEEPERS = 100_000;
 /** These fill the caches, so that the rest show only what grows with each sleeper. */
 const FIRST_SLEEPERS = 2000;
-/** Running all of them would take minutes. Past this many, a sleeper is a copy of the first one's log and wake-up time. */
-const SLEEPERS_RUN = 3000;
 const BATCH = 500;
 const IDLE_MS = 3000;
 const YEAR_MS = 365 * 86_400_000;
-const HOW = `${SLEEPERS_RUN.toLocaleString("en")} ran in this worker; the others are copies of one's log and timer, put in its store`;
 
 const workflow = (name, run) => defineWorkflow({ name, description: name, input: { type: "object" }, run });
 const model = { id: "unused", generate: () => assert.fail("A run calls no model.") };
-const open = (tool, plugins) =>
-  createReActAgent({ model, tools: [tool], plugins, store: join(scratchFolder(), "belay.db") });
+const open = (tool) => createReActAgent({ model, tools: [tool], store: join(scratchFolder(), "belay.db") });
 
 async function stepRow() {
   const agent = await open(
@@ -44,41 +40,19 @@ async function stepRow() {
 }
 
 async function sleeperRows() {
-  let store;
-  const storeReader = {
-    name: "store-reader",
-    start(host) {
-      store = host.store;
-    },
-  };
-  const agent = await open(
-    workflow("nap", (_, flow) => flow.sleep(YEAR_MS)),
-    [storeReader],
-  );
-  const keyOf = (n) => ({ agent: agent.name, userId: `user-${n % 50}`, sessionId: `s${n}` });
+  const agent = await open(workflow("nap", (_, flow) => flow.sleep(YEAR_MS)));
   let asleep = 0;
   agent.subscribe(({ type }) => {
     if (type === "step") asleep++;
   });
-  const nextBatch = () => Array.from({ length: BATCH }, (_, index) => keyOf(asleep + index));
+  const start = (n) => agent.session({ userId: `user-${n % 50}`, sessionId: `s${n}` }).run("nap");
 
   async function runUpTo(count) {
     while (asleep < count) {
       const target = asleep + BATCH;
-      await Promise.all(nextBatch().map(({ userId, sessionId }) => agent.session({ userId, sessionId }).run("nap")));
+      await Promise.all(Array.from({ length: BATCH }, (_, index) => start(target - BATCH + index)));
       while (asleep < target) await sleep(2);
     }
-  }
-
-  async function copyUpTo(count) {
-    const entries = await store.read(keyOf(0), { after: 0, limit: 100 });
-    const { title, state, pending } = await store.get(keyOf(0));
-    assert.equal(state, "running");
-    async function copyTo(key) {
-      assert.ok(await store.create(key, { entries, summary: { title, state, pending } }));
-      await store.deliver({ key, items: [], wakeInMs: YEAR_MS });
-    }
-    for (; asleep < count; asleep += BATCH) await Promise.all(nextBatch().map(copyTo));
   }
 
   async function measure() {
@@ -90,26 +64,25 @@ async function sleeperRows() {
 
   await runUpTo(FIRST_SLEEPERS);
   const few = await measure();
-  await runUpTo(SLEEPERS_RUN);
-  await copyUpTo(SLEEPERS);
+  const startMs = await cpuMs(() => runUpTo(SLEEPERS));
   const many = await measure();
   await agent.close();
   const megabytes = ({ bytes }) => `${(bytes / 1e6).toFixed(1)} MB`;
   const percent = ({ cpuShare }) => `${(cpuShare * 100).toFixed(2)}%`;
   return [
     {
-      name: "heap, 100,000 sleeping workflows in the store",
+      name: "heap, 100,000 sleeping workflows",
       value: many.bytes / few.bytes,
       unit: "× for 2,000",
       atMost: 1.1,
-      detail: `${megabytes(many)} against ${megabytes(few)}; ${HOW}`,
+      detail: `${megabytes(many)} against ${megabytes(few)}; each was started in this worker, for ${(startMs / (SLEEPERS - FIRST_SLEEPERS)).toFixed(2)} ms of CPU`,
     },
     {
-      name: "idle CPU, 100,000 sleeping workflows in the store",
+      name: "idle CPU, 100,000 sleeping workflows",
       value: (many.cpuShare - few.cpuShare) * 100,
       unit: "% of a core more than for 2,000",
       atMost: 0.5,
-      detail: `${percent(many)} against ${percent(few)}; ${HOW}`,
+      detail: `${percent(many)} against ${percent(few)}`,
     },
   ];
 }
