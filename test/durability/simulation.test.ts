@@ -7,7 +7,7 @@ import { comeToRest, expectPromisesKept } from "./promises.ts";
 import { scriptOrders } from "./scripts.ts";
 
 const FIRST = Number(process.env.BELAY_FIRST_SEED ?? 0);
-const SEEDS = Array.from({ length: Number(process.env.BELAY_SEEDS ?? 20) }, (_, index) => FIRST + index);
+const SEEDS = Array.from({ length: Number(process.env.BELAY_SEEDS ?? 40) }, (_, index) => FIRST + index);
 const SESSIONS = ["a", "b", "c"];
 const ACTIONS = 80;
 /** What a caller may be told while things go wrong. */
