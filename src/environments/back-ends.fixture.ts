@@ -1,5 +1,7 @@
+import { spawn } from "node:child_process";
 import { chmodSync, copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { onTestFinished } from "vitest";
 import { folder } from "../../test/folder.ts";
 import { createMemoryStore } from "../stores/memory/index.ts";
@@ -59,4 +61,28 @@ export async function started(settings = {}, store = createMemoryStore()) {
     return (await (own.project ?? own).exec(command, patiently)).output;
   };
   return { plugin, store, root: all.workspace, room, sh, again: (more) => started({ ...all, ...more }, store) };
+}
+
+const built = pathToFileURL(join(import.meta.dirname, "../../dist/index.js"));
+
+/** Runs `body` in another process, where `files` is ana's room. */
+export function elsewhere(settings, body) {
+  const script = `
+    const { createHarnessAgent } = await import("${built}");
+    const agent = await createHarnessAgent({ model: "fake:fake", store: "memory", ...${JSON.stringify(settings)} });
+    const files = agent.workspace({ userId: "ana" });
+    ${body}`;
+  const child = spawn(process.execPath, ["--input-type=module", "-e", script], {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  return child;
+}
+
+/** A scope for commands that ends with the test, or earlier. */
+export function newScope() {
+  const closers = [];
+  const end = () => Promise.all(closers.splice(0).map((close) => close()));
+  onTestFinished(end);
+  return { defer: (close) => closers.push(close), end };
 }

@@ -5,7 +5,7 @@ import { localFiles } from "./local/files.ts";
 import { markPlaceholder } from "./local/stamps.ts";
 import { foldersAbove } from "./paths.ts";
 import { withPlaceholders } from "./placeholders.ts";
-import { inShell, localeVariables, runProcess, withWatchdog } from "./process.ts";
+import { assertPosix, inShell, localeVariables, runProcess, withWatchdog } from "./process.ts";
 import type { CommandFolders, Runner } from "./runner.ts";
 
 const NAMED_DEFINITION =
@@ -43,6 +43,7 @@ function copyIntoRoom(files: FileInfo[], { room, definition }: CommandFolders): 
 export function hostRunner(): Runner {
   return {
     async run(command, site, options) {
+      assertPosix();
       const cwd = (site.project ?? site.room).root;
       const env = { PATH: process.env.PATH, HOME: process.env.HOME, ...localeVariables(), ...options.env };
       const run = () => runProcess(withWatchdog({ argv: inShell(command), cwd, env }), options);

@@ -1,9 +1,10 @@
 import { mkdirSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Caller } from "../core/context.ts";
 import { BelayError, messageOf } from "../core/errors.ts";
 import type { Plugin, PluginHost } from "../core/plugin.ts";
-import type { Environment, ExecOptions, Workspace } from "../core/workspace.ts";
+import type { Environment, ExecOptions, ExecResult, Workspace } from "../core/workspace.ts";
 import { fields, refuse } from "../lib/check.ts";
 import { createEnvironment } from "./environment.ts";
 import { layeredFiles } from "./layered.ts";
@@ -13,25 +14,53 @@ import { localFiles, type ResolvingFiles } from "./local/files.ts";
 import { removeTree } from "./local/remove-tree.ts";
 import type { RoomsCopied, RoomsToCopy } from "./migrate.ts";
 import { projectFinder } from "./project.ts";
+import type { RemoteRunner } from "./remote/runner.ts";
 import { ownerOf, roomPath, roomScope, SESSIONS, USERS } from "./rooms.ts";
 import { PROJECT_MOUNT, ROOM_MOUNT, type Runner } from "./runner.ts";
-import { type SandboxSettings, type WorkspaceSettings, workspaceChecks } from "./settings.ts";
+import {
+  describeSandbox,
+  isRemote,
+  type SandboxSettings,
+  type WorkspaceSettings,
+  workspaceChecks,
+} from "./settings.ts";
 import type { Copies } from "./store/copies.ts";
 import { storedFiles } from "./store/files.ts";
 
 export type { RoomsCopied, RoomsToCopy } from "./migrate.ts";
-export { type Isolation, type SandboxSettings, type WorkspaceSettings, workspaceChecks } from "./settings.ts";
+export {
+  describeSandbox,
+  type Isolation,
+  type SandboxSettings,
+  type WorkspaceSettings,
+  workspaceChecks,
+} from "./settings.ts";
 
-async function startRunner(sandbox: SandboxSettings | undefined, secrets: string[]): Promise<Runner> {
-  if (!sandbox) return (await import("./host.ts")).hostRunner();
+/** What runs programs on this machine. With a remote sandbox that is the host, and only searches use it. */
+async function startRunner(
+  sandbox: SandboxSettings | undefined,
+  secrets: string[],
+  roomsFolder: string,
+): Promise<Runner> {
+  if (!sandbox || isRemote(sandbox)) return (await import("./host.ts")).hostRunner();
   const settings = sandbox === "bubblewrap" ? { kind: sandbox } : sandbox;
-  if (settings.kind === "container") return (await import("./sandbox/container.ts")).startContainers(settings);
+  if (settings.kind === "container") {
+    return (await import("./sandbox/container.ts")).startContainers(settings, roomsFolder);
+  }
   return (await import("./sandbox/bubblewrap.ts")).startBubblewrap(settings, secrets);
 }
 
-/** Runs an empty command in the sandbox. Rejects with a `sandbox_error` that says what is missing. */
-export async function probeSandbox(sandbox: Exclude<SandboxSettings, false>): Promise<void> {
-  await startRunner(sandbox, []);
+/**
+ * Runs an empty command in the sandbox. Rejects with a `sandbox_error` that says what is missing, and gives a warning
+ * if the sandbox works only in part.
+ */
+export async function probeSandbox(
+  sandbox: Exclude<SandboxSettings, false>,
+  roomsFolder = tmpdir(),
+): Promise<string | undefined> {
+  if (!isRemote(sandbox)) return (await startRunner(sandbox, [], roomsFolder)).warning;
+  await (await import("./remote/runner.ts")).probeRemote(sandbox);
+  return undefined;
 }
 
 /** Copies every local room into a store. It can be run again, and never undoes a change made there. */
@@ -49,6 +78,12 @@ function prepareFolders({ workspace }: WorkspaceSettings, storeFile: string | un
   return layoutOf({ workspace, store: storeFile });
 }
 
+function pathsInSandbox({ sandbox, project }: WorkspaceSettings): Workspace["shellPaths"] {
+  if (!isRemote(sandbox)) return { shared: ROOM_MOUNT, room: ROOM_MOUNT, ...(project && { project: PROJECT_MOUNT }) };
+  // A remote sandbox has one folder, wherever that is: a copy of the project, or else of the room.
+  return project ? {} : { shared: ".", room: "." };
+}
+
 const workspaceSettings = fields(workspaceChecks, { required: ["workspace"] });
 
 /**
@@ -62,15 +97,18 @@ export function workspace(settings: WorkspaceSettings): Plugin {
   const { isolation = "user", sandbox } = settings;
   const inStore = settings.filesystem === "store";
   const sandboxed = Boolean(sandbox);
-  const mountedAt = (path: string) => (sandboxed ? [path] : []);
+  const remote = isRemote(sandbox) ? sandbox : undefined;
+  const mountedAt = (path: string) => (sandboxed && !remote ? [path] : []);
+  const sandboxPaths = pathsInSandbox(settings);
   let host: PluginHost;
   let layout: Layout;
   let projectOf: (caller: Caller) => Folder | undefined;
   let shared: ResolvingFiles;
   let started: Promise<Runner> | undefined;
   let copies: Promise<Copies> | undefined;
+  let remoteRunner: RemoteRunner | undefined;
 
-  const runner = () => (started ??= startRunner(sandbox, layout.secrets));
+  const runner = () => (started ??= startRunner(sandbox, layout.secrets, inStore ? tmpdir() : layout.workspace.root));
   const roomCopies = () =>
     (copies ??= import("./store/copies.ts").then((module) => module.openRoomCopies(host.store.files)));
   const running = () => join(layout.workspace.root, USERS, ".running");
@@ -92,7 +130,11 @@ export function workspace(settings: WorkspaceSettings): Plugin {
       ? storedFiles(host.store.files, scope)
       : localFiles(folder, mountedAt(ROOM_MOUNT), { guardsDefinition: sandboxed });
 
-    async function exec(command: string, options: ExecOptions, within?: Folder) {
+    const id = `${host.name}:${roomPath(owner)}`;
+
+    async function exec(command: string, options: ExecOptions, within?: Folder): Promise<ExecResult> {
+      if (remoteRunner)
+        return remoteRunner(command, { room: { id, ...owner }, files: within ? project! : room }, options);
       const { run } = await runner();
       const site = { room: folder, definition, project: within, running: running() };
       if (!scope || (within && !sandboxed)) return run(command, site, options);
@@ -120,18 +162,20 @@ export function workspace(settings: WorkspaceSettings): Plugin {
       return use(isWorkspace ? [folder] : [folder, definition]);
     };
     const files = isWorkspace ? own : layeredFiles(own, shared, [folder.root, ...mountedAt(ROOM_MOUNT)]);
+    const room = createEnvironment({
+      files,
+      sandboxed,
+      defines: true,
+      onDisk,
+      runner,
+      exec: (line, options) => exec(line, options),
+    });
     return {
-      ...createEnvironment({
-        files,
-        sandboxed,
-        defines: true,
-        onDisk,
-        runner,
-        exec: (line, options) => exec(line, options),
-      }),
-      id: `${host.name}:${roomPath(owner)}`,
+      ...room,
+      id,
       owner,
-      shellPaths: sandboxed ? { shared: ROOM_MOUNT, room: ROOM_MOUNT } : { shared: definition.root, room: own.folder },
+      sandbox: describeSandbox(sandbox),
+      shellPaths: sandboxed ? sandboxPaths : { shared: definition.root, room: own.folder },
       shared,
       own: isWorkspace ? undefined : own,
       // Found on first use, so that a session whose project is gone can still be read and deleted.
@@ -151,7 +195,11 @@ export function workspace(settings: WorkspaceSettings): Plugin {
       layout = prepareFolders(settings, host.store.file);
       projectOf = projectFinder(settings.project, layout);
       shared = localFiles(layout.definition);
-      if (sandboxed) await runner();
+      if (remote) remoteRunner = await (await import("./remote/runner.ts")).startRemote(remote, host.logger);
+      else if (sandboxed) {
+        const { warning } = await runner();
+        if (warning) host.logger.warn({}, warning);
+      }
       if (statSync(running(), { throwIfNoEntry: false })) {
         const { removeAbandoned } = await import("./placeholders.ts");
         await removeAbandoned(running());

@@ -1,5 +1,7 @@
 import { isUtf8 } from "node:buffer";
+import type { ExecResult } from "../core/workspace.ts";
 import { decodeAs, detectEncoding } from "../lib/encoding.ts";
+import { head, tail } from "../lib/text.ts";
 
 /** A line that is not UTF-8 is held back until it ends, or reaches this size. */
 const HELD_BYTES = 8192;
@@ -42,4 +44,32 @@ export function createOutputDecoder(): (packet?: Buffer) => Promise<string> {
     held = bytes.subarray(length);
     return decodeLines(bytes.subarray(0, length));
   };
+}
+
+/** Collects a command's output. Past `maxChars` it keeps the start and the end. */
+export function createOutputBuffer(maxChars = 96_000) {
+  const half = Math.floor(maxChars / 2);
+  let start = "";
+  let end = "";
+  let total = 0;
+  return {
+    add(text: string): void {
+      const first = total === start.length ? head(text, half - start.length) : "";
+      start += first;
+      end += text.slice(first.length);
+      total += text.length;
+      if (end.length > 4 * half) end = tail(end, half);
+    },
+    result(): Pick<ExecResult, "output" | "droppedChars"> {
+      const last = tail(end, half);
+      const droppedChars = total - start.length - last.length;
+      if (!droppedChars) return { output: start + last };
+      return { output: `${start}\n[${droppedChars} characters left out]\n${last}`, droppedChars };
+    },
+  };
+}
+
+/** The result with Belay's own remarks after the output, each on a line. */
+export function withNotes(result: ExecResult, notes: string[]): ExecResult {
+  return { ...result, output: result.output + notes.map((note) => `\n[${note}]`).join("") };
 }

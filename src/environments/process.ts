@@ -1,16 +1,16 @@
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
+import type { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BelayError, messageOf } from "../core/errors.ts";
 import type { ExecOptions, ExecResult } from "../core/workspace.ts";
-import { head, tail } from "../lib/text.ts";
-import { createOutputDecoder } from "./output.ts";
+import { createOutputBuffer, createOutputDecoder } from "./output.ts";
 
-/** Characters kept from each end of a command's output. */
-const KEPT_CHARS = 48_000;
 /** From SIGTERM to SIGKILL; and how long output may go on after the command has ended. */
 const GRACE_MS = 300;
 const LAST_WAIT_MS = 500;
+/** From closing a script's input to SIGKILL. The end of the input may have to cross a network. */
+const SCRIPT_GRACE_MS = 3000;
 
 export interface Launch {
   argv: string[];
@@ -18,21 +18,36 @@ export interface Launch {
   cwd?: string;
   /** Holds a pipe open as descriptor 3, which closes when this process dies. */
   lifeline?: boolean;
+  /** Texts that the program reads from descriptor 3 and the next ones. Not together with `lifeline`. */
+  files?: string[];
+  /** Written to standard input, which then stays open. The script must stop when its input ends. */
+  script?: string;
+  /** Gets the id of the process, which is that of its group too. Returns what to do when it has ended. */
+  watch?(pid: number): () => void;
 }
 
 export const shellQuote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /**
  * Runs `command` with bash where there is one, with standard error merged so that the order holds. The outer shell
- * stays, so that the command is never a sandbox's first process, which signals do not reach.
+ * stays, so that the command is never a sandbox's first process, which signals do not reach. It runs `setup` first.
  */
-export const inShell = (command: string): string[] => [
+export const inShell = (command: string, setup = ""): string[] => [
   "/bin/sh",
   "-c",
-  'exec 2>&1; trap : TERM; command -v bash >/dev/null && shell=bash || shell=/bin/sh; $shell -c "$1"; exit $?',
+  `exec 2>&1; ${setup}trap : TERM; command -v bash >/dev/null && shell=bash || shell=/bin/sh; $shell -c "$1"; exit $?`,
   "sh",
   command,
 ];
+
+/** Commands on this machine need `/bin/sh` and process groups. */
+export function assertPosix(): void {
+  if (process.platform !== "win32") return;
+  throw new BelayError(
+    "sandbox_error",
+    'Belay cannot run commands on Windows itself. Run Belay in WSL, set sandbox to a provider or { kind: "command" }, or set shell: false.',
+  );
+}
 
 /** Puts a watcher beside `argv` that runs `cleanup` and kills the group if this process dies, even by SIGKILL. */
 export function withWatchdog(launch: Launch, cleanup = ":"): Launch {
@@ -52,39 +67,28 @@ export function localeVariables(): Record<string, string | undefined> {
 
 const LOCALE = /^(LANG|LANGUAGE|TZ|LC_(ALL|COLLATE|CTYPE|MESSAGES|MONETARY|NUMERIC|TIME))$/;
 
-function boundedText() {
-  let start = "";
-  let end = "";
-  let total = 0;
-  return {
-    add(text: string) {
-      const first = total === start.length ? head(text, KEPT_CHARS - start.length) : "";
-      start += first;
-      end += text.slice(first.length);
-      total += text.length;
-      if (end.length > 4 * KEPT_CHARS) end = tail(end, KEPT_CHARS);
-    },
-    text() {
-      const last = tail(end, KEPT_CHARS);
-      const dropped = total - start.length - last.length;
-      return dropped ? `${start}\n[${dropped} characters left out]\n${last}` : start + last;
-    },
-  };
-}
-
 /** Runs a program in a process group of its own, which is killed when it ends, times out or is aborted. */
 export function runProcess(launch: Launch, options: Omit<ExecOptions, "env">): Promise<ExecResult> {
   const { signal, timeoutMs, onOutput } = options;
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     const [program, ...args] = launch.argv;
+    const { script, files = [] } = launch;
+    const extraPipes = Array<"pipe">(launch.lifeline ? 1 : files.length).fill("pipe");
     const child = spawn(program!, args, {
       cwd: launch.cwd,
       env: launch.env,
       detached: true,
-      stdio: launch.lifeline ? ["ignore", "pipe", "pipe", "pipe"] : ["ignore", "pipe", "pipe"],
+      windowsHide: true,
+      stdio: [script === undefined ? "ignore" : "pipe", "pipe", "pipe", ...extraPipes],
     });
-    const output = boundedText();
+    // A program that ends before it has read its input says why in its output.
+    child.stdin?.on("error", () => {}).write(script);
+    for (const [index, text] of files.entries()) {
+      (child.stdio?.[3 + index] as Writable | undefined)?.on("error", () => {}).end(text);
+    }
+    const stopWatching = child.pid === undefined ? undefined : launch.watch?.(child.pid);
+    const output = createOutputBuffer(options.maxOutputChars);
     let stopped: "timeout" | "abort" | undefined;
     let grace: NodeJS.Timeout | undefined;
 
@@ -98,6 +102,11 @@ export function runProcess(launch: Launch, options: Omit<ExecOptions, "env">): P
     }
     function stop(why: typeof stopped) {
       stopped ??= why;
+      if (child.stdin) {
+        child.stdin.end();
+        grace ??= setTimeout(() => child.kill("SIGKILL"), SCRIPT_GRACE_MS);
+        return;
+      }
       killGroup("SIGTERM");
       grace ??= setTimeout(killGroup, GRACE_MS, "SIGKILL");
     }
@@ -134,6 +143,7 @@ export function runProcess(launch: Launch, options: Omit<ExecOptions, "env">): P
     });
     child.on("exit", () => {
       clearTimers();
+      stopWatching?.();
       killGroup("SIGKILL");
       // A process that has left the group may hold the pipes open. What they hold already is read first.
       const closePipes = () => {
@@ -148,7 +158,7 @@ export function runProcess(launch: Launch, options: Omit<ExecOptions, "env">): P
       for (let waited = 0; stopped && waited < LAST_WAIT_MS && killGroup(0); waited += 10) await sleep(10);
       if (stopped === "abort") return reject(signal?.reason);
       const exitCode = stopped ? null : (code ?? 128 + constants.signals[killedBy!]);
-      resolve({ output: output.text(), exitCode, timedOut: stopped === "timeout" });
+      resolve({ ...output.result(), exitCode, timedOut: stopped === "timeout" });
     });
   });
 }

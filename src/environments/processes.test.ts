@@ -1,28 +1,10 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
-import { open } from "node:fs/promises";
+import { open, readlink } from "node:fs/promises";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { folder } from "../../test/folder.ts";
-import { ana, backEnds, started } from "./back-ends.fixture.ts";
-
-const built = pathToFileURL(join(import.meta.dirname, "../../dist/index.js"));
-
-/** Runs `body` in another process, where `files` is ana's room. */
-function elsewhere(settings, body) {
-  const script = `
-    const { createHarnessAgent } = await import("${built}");
-    const agent = await createHarnessAgent({ model: "fake:fake", store: "memory", ...${JSON.stringify(settings)} });
-    const files = agent.workspace({ userId: "ana" });
-    ${body}`;
-  const child = spawn(process.execPath, ["--input-type=module", "-e", script], {
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  onTestFinished(() => void child.kill("SIGKILL"));
-  return child;
-}
+import { ana, backEnds, elsewhere, noBubblewrap, started } from "./back-ends.fixture.ts";
 
 test("processes that count in one file, and append to another, lose nothing", async () => {
   const { root, room } = await started();
@@ -62,3 +44,26 @@ test.each(backEnds.filter(({ name }) => !name.includes("store")))(
     expect(readdirSync(join(node.root, "users/ana"))).toEqual(["pipe"]);
   },
 );
+
+test("on Windows a host command is refused, with what to do instead", async () => {
+  const { sh } = await started();
+  const { platform } = process;
+  Object.defineProperty(process, "platform", { value: "win32" });
+  onTestFinished(() => void Object.defineProperty(process, "platform", { value: platform }));
+  await expect(sh("dir")).rejects.toMatchObject({ code: "sandbox_error", message: expect.stringMatching(/WSL/) });
+});
+
+test.skipIf(noBubblewrap)("a session's sandbox neither keeps its process alive nor outlives it", async () => {
+  const body = `
+    const { output } = await files.exec("readlink /proc/self/ns/net", { timeoutMs: 100000, scope: { defer() {} } });
+    console.log(output);
+    process.once("beforeExit", () => process.kill(process.pid, "SIGKILL"));`;
+  const child = elsewhere({ workspace: folder(), sandbox: "bubblewrap" }, body);
+  const exited = once(child, "exit");
+  const network = String(await once(child.stdout, "data")).trim();
+  expect(network).toMatch(/^net:/);
+  await exited;
+  const networks = () =>
+    Promise.all(readdirSync("/proc").map((pid) => readlink(`/proc/${pid}/ns/net`).catch(() => "")));
+  await vi.waitFor(async () => expect(await networks()).not.toContain(network), { timeout: 30_000 });
+});

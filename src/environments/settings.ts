@@ -1,4 +1,6 @@
 import { isRecord } from "../core/json.ts";
+import type { SandboxProvider } from "../core/sandbox-provider.ts";
+import type { Workspace } from "../core/workspace.ts";
 import { type Check, expecting, fields, filledText, flag, listOf, oneOf, positive, whole } from "../lib/check.ts";
 
 export type Isolation = "user" | "session" | "agent";
@@ -9,9 +11,13 @@ export interface BubblewrapSettings {
   network?: boolean;
   /** More of the host's folders to show, read-only and at the same paths, such as a toolchain in `/opt`. */
   readOnly?: string[];
+  /** A Python virtual environment. It is shown read-only with its interpreter, and comes first on the `PATH`. */
+  python?: string;
+  /** For each command. By default half of the machine's memory. */
+  memoryMb?: number;
 }
 
-export interface ContainerSettings extends Omit<BubblewrapSettings, "kind"> {
+export interface ContainerSettings extends Omit<BubblewrapSettings, "kind" | "python"> {
   kind: "container";
   /** Default `debian:stable-slim`. It needs `sh`. */
   image?: string;
@@ -22,7 +28,29 @@ export interface ContainerSettings extends Omit<BubblewrapSettings, "kind"> {
   cpus?: number;
 }
 
-export type SandboxSettings = false | "bubblewrap" | BubblewrapSettings | ContainerSettings;
+export interface CommandSettings {
+  kind: "command";
+  /** Runs a program on another machine and passes standard input on, as `["ssh", "build-box"]` does. */
+  prefix: string[];
+}
+
+export type SandboxSettings =
+  false | "bubblewrap" | BubblewrapSettings | ContainerSettings | CommandSettings | SandboxProvider;
+
+export const isProvider = (sandbox: unknown): sandbox is SandboxProvider =>
+  typeof (sandbox as SandboxProvider | undefined)?.open === "function";
+
+/** Whether commands run on another machine, which needs a copy of the files. */
+export const isRemote = (sandbox: SandboxSettings | undefined): sandbox is CommandSettings | SandboxProvider =>
+  isProvider(sandbox) || (typeof sandbox === "object" && sandbox.kind === "command");
+
+export function describeSandbox(sandbox: SandboxSettings | undefined): Workspace["sandbox"] {
+  if (!sandbox) return undefined;
+  if (sandbox === "bubblewrap") return { kind: sandbox, network: false };
+  if (isProvider(sandbox)) return { kind: "provider" };
+  if (sandbox.kind === "command") return { kind: sandbox.kind, isShared: true };
+  return { kind: sandbox.kind, network: sandbox.network ?? false };
+}
 
 /** Gives the folder that one session works in, or `undefined` for its room. A child works in its parent's. */
 type ProjectOfSession = (session: { userId: string | undefined; sessionId: string }) => string | undefined;
@@ -38,20 +66,32 @@ export interface WorkspaceSettings {
   sandbox?: SandboxSettings;
 }
 
-const anySandbox = { kind: oneOf("bubblewrap", "container"), network: flag, readOnly: listOf(filledText) };
+const kind = oneOf("bubblewrap", "container", "command");
+const onThisMachine = { kind, network: flag, readOnly: listOf(filledText), memoryMb: whole(16) };
 const image = expecting("an image's name", (value) => typeof value === "string" && /^\w\S*$/.test(value));
-const bubblewrap = fields(anySandbox, { required: ["kind"] });
-const container = fields({ ...anySandbox, image, engine: filledText, memoryMb: whole(16), cpus: positive });
+const prefix = expecting(
+  'a program and its arguments as a list, such as ["ssh", "build-box"]',
+  (value) => Array.isArray(value) && Boolean(value[0]) && value.every((word) => typeof word === "string"),
+);
+const bubblewrap = fields({ ...onThisMachine, python: filledText }, { required: ["kind"] });
+const container = fields({ ...onThisMachine, image, engine: filledText, cpus: positive });
+const command = fields({ kind, prefix }, { required: ["prefix"] });
 const shorthand = expecting(
-  'false, "bubblewrap" or { kind: "bubblewrap" | "container" }',
+  'false, "bubblewrap", { kind: "bubblewrap" | "container" | "command" } or a SandboxProvider',
   (value) => value === false || value === "bubblewrap",
 );
+
+const checkSandbox: Check = (value, path) => {
+  if (isProvider(value)) return [];
+  if (!isRecord(value)) return shorthand(value, path);
+  if (value.kind === "command") return command(value, path);
+  return (value.kind === "container" ? container : bubblewrap)(value, path);
+};
 
 export const workspaceChecks: Record<string, Check> = {
   workspace: filledText,
   isolation: oneOf("user", "session", "agent"),
   project: (value, path) => (typeof value === "function" ? [] : filledText(value, path)),
   filesystem: oneOf("local", "store"),
-  sandbox: (value, path) =>
-    (isRecord(value) ? (value.kind === "container" ? container : bubblewrap) : shorthand)(value, path),
+  sandbox: checkSandbox,
 };

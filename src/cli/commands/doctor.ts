@@ -3,7 +3,8 @@ import { dirname } from "node:path";
 import { hasCode, messageOf } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import { DEFAULT_CONTEXT_WINDOW, type Model, type ModelSpec } from "../../core/model.ts";
-import { probeSandbox } from "../../environments/index.ts";
+import { describeSandbox, probeSandbox } from "../../environments/index.ts";
+import { assertPosix } from "../../environments/process.ts";
 import { createHarnessAgent } from "../../harness.ts";
 import { today } from "../../lib/calendar.ts";
 import { resolveEmbedding } from "../../models/embedding/resolve.ts";
@@ -86,17 +87,29 @@ async function checkStore({ name, store }: AgentConfig, config: Config, report: 
   report("ok", withoutPassword(store));
 }
 
-async function checkSandbox({ sandbox, shell }: AgentConfig, { auth }: Config, report: Report) {
+async function checkSandbox(
+  { sandbox, shell, workspace, filesystem }: AgentConfig,
+  { auth }: Config,
+  online: boolean,
+  report: Report,
+) {
+  const allowsHost = isRecord(shell) && shell.allowHost;
   if (sandbox) {
-    await probeSandbox(sandbox);
-    return report("ok", `${typeof sandbox === "string" ? sandbox : sandbox.kind} runs commands`);
+    const { kind, isShared } = describeSandbox(sandbox)!;
+    if (kind === "provider" && !online) return report("ok", "a provider (--online opens one of its sandboxes)");
+    const warning = await probeSandbox(
+      sandbox,
+      filesystem !== "store" && existsSync(workspace) ? workspace : undefined,
+    );
+    report(warning ? "warn" : "ok", warning ?? `${kind} runs commands`);
+    if (!auth || !isShared) return;
+    const outcome = allowsHost ? "any user can read the others' files there" : "the service's users get no shell";
+    return report("warn", `all rooms share that machine, so ${outcome}. Use bubblewrap, containers or a provider.`);
   }
   if (shell === false) return report("ok", "none is needed, as the shell is off");
+  assertPosix();
   if (!auth) return report("ok", "none: commands run on this machine, as permissions allow");
-  const outcome =
-    isRecord(shell) && shell.allowHost
-      ? "any user can read every room through the shell"
-      : "the service's users get no shell";
+  const outcome = allowsHost ? "any user can read every room through the shell" : "the service's users get no shell";
   report("warn", `none, so ${outcome}. Set sandbox: bubblewrap, or shell: false.`);
 }
 
@@ -186,7 +199,7 @@ export async function doctor(invocation: Invocation): Promise<number> {
       model: async (report) => whole && checkModels(agent, invocation.switches.has("online"), report),
       embedding: async (report) => whole && checkEmbedding(agent, invocation.switches.has("online"), report),
       store: (report) => checkStore(agent, config!, report),
-      sandbox: (report) => checkSandbox(agent, config!, report),
+      sandbox: (report) => checkSandbox(agent, config!, invocation.switches.has("online"), report),
       approvals: async (report) => whole && checkApprovers(agent, whole.auth, report),
       clock: (report) => checkClock(agent, report),
       quota: async (report) => whole && checkQuota(agent, report),

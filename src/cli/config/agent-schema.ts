@@ -122,7 +122,12 @@ const mcpServer = object({
 const sandbox = either(
   off,
   choice("bubblewrap"),
-  object({ kind: choice("bubblewrap"), network: flag, readOnly: list(text) }, "kind"),
+  about("A module whose default export is a SandboxProvider.", text),
+  object(
+    { kind: choice("bubblewrap"), network: flag, readOnly: list(text), python: text, memoryMb: whole(16) },
+    "kind",
+  ),
+  object({ kind: choice("command"), prefix: list(text) }, "kind", "prefix"),
   object(
     {
       kind: choice("container"),
@@ -236,7 +241,14 @@ export const agentOptions: Record<string, SchemaNode> = {
   deferred: capability("Keeps rarely used tools out of the request.", { pin: list(text), defer: list(text) }),
   knowledge: capability("Searching knowledge/."),
   files: capability("The file tools."),
-  shell: capability("The execute tool.", { env: map(text), allowHost: flag }),
+  shell: capability("The execute tool.", {
+    env: map(text),
+    inheritEnv: either(flag, object({ except: list(text) })),
+    allowHost: flag,
+    idleMs: whole(0),
+    maxBackground: whole(0),
+    maxSandboxes: whole(1),
+  }),
   web: capability("Fetching and searching the web.", { allowPrivate: either(flag, list(text)), search }),
   skills: capability("Skills.", {
     sources: list(either(text, object({ git: text, ref: text, path: text }))),

@@ -41,7 +41,7 @@ export function withAbsolutePaths(
     workspace: from("workspace")(workspace),
     project: from("project")(project),
     skills: changeFields(skills, { sources: each(skillSource), cache: from("skills") }),
-    sandbox: changeFields(sandbox, { readOnly: each(from("sandbox")) }),
+    sandbox: changeFields(sandbox, { readOnly: each(from("sandbox")), python: from("sandbox") }),
     openApi: changeFields(openApi, {
       servers: (servers) => changeValues(servers, (server) => changeFields(server, { spec: from("openApi") })),
     }),

@@ -12,6 +12,8 @@ export interface Secrets {
   readonly missing: Problem[];
   /** Whether a reference names this variable. */
   uses(variable: string): boolean;
+  /** A `shell` option whose `inheritEnv` leaves out every variable that a reference names. */
+  withheldFrom(shell: unknown): unknown;
   /** Takes every secret that has been read out of a message. */
   redact(text: string): string;
 }
@@ -59,6 +61,11 @@ export function createSecrets(env: NodeJS.ProcessEnv): Secrets {
     fill,
     missing,
     uses: (variable) => named.has(variable),
+    withheldFrom(shell) {
+      if (!isRecord(shell) || !(shell.inheritEnv === true || isRecord(shell.inheritEnv))) return shell;
+      const { except = [], ...rest } = shell.inheritEnv === true ? {} : shell.inheritEnv;
+      return Array.isArray(except) ? { ...shell, inheritEnv: { ...rest, except: [...except, ...named] } } : shell;
+    },
     redact(text) {
       const longestFirst = [...known].sort(([, a], [, b]) => b.length - a.length);
       // A very short one is hidden only where it is quoted, or it would garble the words around it.

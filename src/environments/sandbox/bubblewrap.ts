@@ -1,12 +1,20 @@
 import { existsSync, lstatSync, readlinkSync } from "node:fs";
-import { delimiter, dirname, resolve } from "node:path";
-import { BelayError } from "../../core/errors.ts";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { LRUCache } from "lru-cache";
+import { BelayError, messageOf } from "../../core/errors.ts";
+import type { ExecOptions } from "../../core/workspace.ts";
+import { withNotes } from "../output.ts";
 import { inside } from "../paths.ts";
 import { inShell, localeVariables, runProcess } from "../process.ts";
-import { ROOM_MOUNT, type Runner } from "../runner.ts";
+import { type CommandFolders, ROOM_MOUNT, type Runner } from "../runner.ts";
+import { perScope } from "../scopes.ts";
 import type { BubblewrapSettings } from "../settings.ts";
-import { type Mount, mask, viewOf, withMounts } from "./mounts.ts";
+import { gitConfigFor, worktreeMount } from "./git.ts";
+import { ulimits, watchLimits } from "./limits.ts";
+import { type BindMount, type Mount, mask, viewOf, withMounts } from "./mounts.ts";
+import { type Namespaces, openNamespaces } from "./namespaces.ts";
 import { findProgram, SYSTEM_PATH } from "./programs.ts";
+import { findVirtualEnvironment } from "./python.ts";
 
 /** With `--as-pid-1`, bwrap ends only after every process in the sandbox has. */
 const ISOLATED = ["--unshare-all", "--as-pid-1", "--die-with-parent", "--cap-drop", "ALL"];
@@ -21,7 +29,9 @@ const NETWORK_SETTINGS = [
   "/etc/pki/tls/certs",
   "/etc/pki/ca-trust",
 ];
-const TMP_BYTES = 1024 ** 3;
+const HOSTS = "127.0.0.1 localhost\n::1 localhost\n";
+const OWN_PROGRAMS = "/run/belay/bin";
+const TMP_MB = 1024;
 const PROBE_TIMEOUT_MS = 30_000;
 
 function mountArguments(mounts: Mount[]): string[] {
@@ -51,6 +61,41 @@ function masksFor(secrets: string[], shown: string[]): Mount[] {
     .map((path) => mask(path, lstatSync(path)));
 }
 
+/**
+ * A command could replace a folder of the lasting `/tmp` with a link, and so steer where the next command's mounts
+ * are made. A read-only cover over the top folder prevents that.
+ */
+function coversInTmp(paths: string[]): Mount[] {
+  const tops = paths.flatMap((path) => /^\/tmp\/[^/]+(?=\/)/.exec(path) ?? []);
+  return [...new Set(tops)].map((at) => ({ kind: "empty", at }));
+}
+
+/** The host's programs that commands get besides the system's: the mounts, and the variables that find them. */
+async function toolchainOf({ readOnly = [], python }: BubblewrapSettings) {
+  const isInSystem = (path: string) => SYSTEM.some((folder) => inside(folder, path) !== undefined);
+  const venv = python === undefined ? undefined : findVirtualEnvironment(python);
+  const node = isInSystem(process.execPath) ? [] : [process.execPath];
+  const folders = [...readOnly.map((path) => resolve(path)), ...node];
+  const onPath = (process.env.PATH ?? "")
+    .split(delimiter)
+    .filter((path) => folders.some((folder) => inside(folder, path) !== undefined));
+  const forPython = venv?.folders.filter((path) => path === venv.root || !isInSystem(path)) ?? [];
+  const mounts = [...folders, ...forPython].map((path): BindMount => ({ kind: "read", source: path, at: path }));
+  // There is no ripgrep for some platforms, and commands must work there too.
+  const ripgrep = await import("@vscode/ripgrep").catch(() => undefined);
+  if (ripgrep) mounts.push({ kind: "read", source: ripgrep.rgPath, at: `${OWN_PROGRAMS}/rg` });
+  const PATH = [...(venv ? [join(venv.root, "bin")] : []), ...onPath, ...node.map(dirname), SYSTEM_PATH, OWN_PROGRAMS];
+  return { mounts, env: { PATH: PATH.join(":"), ...(venv && { VIRTUAL_ENV: venv.root }) } };
+}
+
+/** What one command has that another may not. */
+interface CommandView {
+  mounts: Mount[];
+  cwd: string;
+  git: { config: string; repository?: BindMount };
+  shared?: Namespaces;
+}
+
 /** Rejects with `sandbox_error` unless a command runs in the sandbox. */
 export async function startBubblewrap(settings: BubblewrapSettings, secrets: string[]): Promise<Runner> {
   const bwrap = findProgram("bwrap");
@@ -60,35 +105,81 @@ export async function startBubblewrap(settings: BubblewrapSettings, secrets: str
       'The sandbox needs bubblewrap, and there is no bwrap on the PATH. Install it (Linux only: apt install bubblewrap), or use { kind: "container" }.',
     );
   }
-  const node = SYSTEM.some((folder) => inside(folder, process.execPath)) ? [] : [process.execPath];
-  const extra = [...(settings.readOnly ?? []).map((path) => resolve(path)), ...node];
-  const onPath = (process.env.PATH ?? "")
-    .split(delimiter)
-    .filter((path) => extra.some((folder) => inside(folder, path) !== undefined));
-  const PATH = [...onPath, ...node.map(dirname), SYSTEM_PATH].join(":");
+  const { network = false, memoryMb } = settings;
+  const toolchain = await toolchainOf(settings);
+  const tmpBytes = Math.min(TMP_MB, memoryMb ?? TMP_MB) * 2 ** 20;
   const base = [
-    ...[bwrap, ...ISOLATED, ...(settings.network ? ["--share-net"] : []), ...systemArguments()],
-    ...[...SETTINGS, ...(settings.network ? NETWORK_SETTINGS : [])].filter(existsSync).flatMap(bindReadOnly),
-    ...["--proc", "/proc", "--dev", "/dev", "--size", String(TMP_BYTES), "--tmpfs", "/tmp"],
-    ...extra.flatMap(bindReadOnly),
+    ...[bwrap, ...ISOLATED, ...systemArguments(), "--proc", "/proc", "--dev", "/dev"],
+    ...[...SETTINGS, ...(network ? NETWORK_SETTINGS : [])].filter(existsSync).flatMap(bindReadOnly),
   ];
+  const unshared = [
+    ...(network ? ["--share-net"] : []),
+    ...["/tmp", "/dev/shm"].flatMap((path) => ["--size", String(tmpBytes), "--tmpfs", path]),
+  ];
+  const setup = ulimits(memoryMb);
 
-  const probe = await runProcess({ argv: [...base, ...inShell(":")], env: { PATH } }, { timeoutMs: PROBE_TIMEOUT_MS });
-  if (probe.exitCode !== 0) {
+  async function launch(command: string, { mounts, cwd, git, shared }: CommandView, options: ExecOptions) {
+    const shown = [...toolchain.mounts, ...(git.repository ? [git.repository] : [])];
+    const paths = shown.map(({ at }) => at);
+    const all = [...masksFor(secrets, SYSTEM), ...coversInTmp(paths), ...shown, ...masksFor(secrets, paths), ...mounts];
+    const files = { "/etc/gitconfig": git.config, ...(!network && { "/etc/hosts": HOSTS }) };
+    const argv = [
+      ...[...(shared?.enter ?? []), ...base, ...(shared?.share ?? unshared), ...mountArguments(all)],
+      ...Object.keys(files).flatMap((path, index) => ["--file", String(3 + index), path]),
+      ...["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", cwd, ...inShell(command, setup)],
+    ];
+    const env = { ...toolchain.env, HOME: ROOM_MOUNT, ...localeVariables(), ...options.env };
+    const notes: string[] = [];
+    const watch = (pid: number) => watchLimits(pid, memoryMb, (note) => notes.push(note));
+    // The process is detached, so the command has no terminal that it could type into.
+    return withNotes(await runProcess({ argv, env, files: Object.values(files), watch }, options), notes);
+  }
+
+  /** Says why `command` failed, if it did. */
+  async function probe(command: string, shared?: Namespaces): Promise<string | undefined> {
+    const view = { mounts: [], cwd: "/", git: { config: "" }, shared };
+    const { exitCode, output } = await launch(command, view, { timeoutMs: PROBE_TIMEOUT_MS });
+    return exitCode === 0 ? undefined : output.trim() || "it gave no answer";
+  }
+
+  const open = () => openNamespaces(bwrap, network, tmpBytes);
+  const cannotShare = await open().then((shared) => probe(":", shared).finally(shared.close), messageOf);
+  const cannotStart = cannotShare && (await probe(":"));
+  if (cannotStart) {
     throw new BelayError(
       "sandbox_error",
-      `The bubblewrap sandbox cannot start: ${probe.output.trim() || "it gave no answer"}. It needs version 0.7 or later and user namespaces, which Docker's default profile and Ubuntu's AppArmor rules may forbid.`,
+      `The bubblewrap sandbox cannot start: ${cannotStart}. It needs version 0.7 or later and user namespaces, which Docker's default profile and Ubuntu's AppArmor rules may forbid.`,
+    );
+  }
+  const pythonFailure = settings.python && (await probe("python -c pass"));
+  if (pythonFailure) {
+    throw new BelayError(
+      "sandbox_error",
+      `The Python of ${settings.python} does not run in the sandbox: ${pythonFailure}. Add the folders that it needs to sandbox.readOnly.`,
     );
   }
 
+  const sharedBy = perScope(open);
+  const gitByProject = new LRUCache<string, CommandView["git"]>({ max: 1000 });
+
+  async function gitOf({ project, room, definition }: CommandFolders): Promise<CommandView["git"]> {
+    const root = project?.root ?? "";
+    const git = gitByProject.get(root) ?? {
+      config: await gitConfigFor(project?.root),
+      repository: project && worktreeMount(root, [root, room.root, definition.root]),
+    };
+    gitByProject.set(root, git);
+    return git;
+  }
+
   return {
-    run: (command, site, options) =>
-      withMounts(site, (mounts, cwd) => {
-        const all = mountArguments([...masksFor(secrets, [...SYSTEM, ...extra]), ...mounts]);
-        const argv = [...base, ...all, "--remount-ro", "/", "--chdir", cwd, ...inShell(command)];
-        // The process is detached, so the command has no terminal that it could type into.
-        return runProcess({ argv, env: { PATH, HOME: ROOM_MOUNT, ...localeVariables(), ...options.env } }, options);
-      }),
+    warning:
+      cannotShare && `Each command gets a /tmp and a network of its own, not its session's, because: ${cannotShare}`,
+    async run(command, site, options) {
+      const git = await gitOf(site);
+      const shared = options.scope && !cannotShare ? await sharedBy(options.scope) : undefined;
+      return withMounts(site, (mounts, cwd) => launch(command, { mounts, cwd, git, shared }, options));
+    },
     jail(program, folder) {
       const itself: Mount = { kind: "read", source: program, at: program };
       const mounts = [...masksFor(secrets, SYSTEM), itself, ...viewOf(folder, ROOM_MOUNT, "read")];

@@ -1,10 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { basename, resolve } from "node:path";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
 import { BelayError } from "../../core/errors.ts";
 import type { ExecOptions } from "../../core/workspace.ts";
+import { startKeeper } from "../keeper.ts";
+import { TEMP_PREFIX } from "../local/lock.ts";
 import { hasProcessEnded, processTag } from "../owners.ts";
-import { inShell, localeVariables, runProcess, shellQuote, withWatchdog } from "../process.ts";
+import { assertPosix, inShell, localeVariables, runProcess, shellQuote, withWatchdog } from "../process.ts";
 import { ROOM_MOUNT, type Runner } from "../runner.ts";
+import { perScope } from "../scopes.ts";
 import type { ContainerSettings } from "../settings.ts";
 import { type Mount, withMounts } from "./mounts.ts";
 import { findProgram } from "./programs.ts";
@@ -13,6 +17,7 @@ const PREFIX = "belay.";
 /** The first start may have to pull the image. */
 const PROBE_TIMEOUT_MS = 600_000;
 const ENGINE_TIMEOUT_MS = 30_000;
+const SECURITY_OPTIONS = "--format={{.SecurityOptions}}";
 /** The engine's command reads these itself, so a container's values for them cannot go by way of its environment. */
 const READ_BY_ENGINE = /^(HOME|PATH|TMPDIR|(DOCKER|CONTAINERS?|XDG|LD)_.*|\w+_proxy)$/i;
 
@@ -34,25 +39,30 @@ function mountArgument(mount: Mount, podman: boolean): string {
   return `--mount=${fields.map(quote).join(",")}`;
 }
 
-/** Makes the files that a command writes belong to this user. Rootless Podman has its own option for that. */
-function userArguments(podman: boolean): string[] {
-  const uid = process.getuid?.();
-  if (uid === undefined) return [];
-  if (podman && uid !== 0) return ["--userns=keep-id"];
-  return [`--user=${uid}:${process.getgid?.()}`];
+/** Makes the files that a command writes belong to this user. In rootless Docker, that user is the container's root. */
+function userArgument(podman: boolean, isRootlessDocker: boolean): string {
+  const uid = process.getuid!();
+  if (podman && uid !== 0) return "--userns=keep-id";
+  return isRootlessDocker ? "--user=0:0" : `--user=${uid}:${process.getgid!()}`;
 }
 
-function limits(settings: ContainerSettings, podman: boolean): string[] {
+/** There is no `--init`, which Podman may lack: a command's outer shell reaps orphans. */
+function limits(settings: ContainerSettings): string[] {
   return [
-    ...["--rm", "--init", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only", "--tmpfs=/tmp:exec"],
-    ...["--pids-limit=512", `--memory=${settings.memoryMb ?? 2048}m`, ...userArguments(podman)],
+    ...["--rm", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only"],
+    ...["--pids-limit=512", `--memory=${settings.memoryMb ?? 2048}m`],
     ...(settings.cpus ? [`--cpus=${settings.cpus}`] : []),
-    ...(settings.network ? [] : ["--network=none"]),
   ];
 }
 
-/** One container for each command. Rejects with `sandbox_error` unless one runs. */
-export async function startContainers(settings: ContainerSettings): Promise<Runner> {
+const newName = () => `${PREFIX}${processTag()}.${randomUUID()}`;
+
+/**
+ * One container for each command. Those of a scope join an idle container that holds their `/tmp` and network.
+ * Rejects with `sandbox_error` unless a container can write in `roomsFolder`.
+ */
+export async function startContainers(settings: ContainerSettings, roomsFolder: string): Promise<Runner> {
+  assertPosix();
   const names = settings.engine ? [settings.engine] : ["docker", "podman"];
   const engine = names.map(findProgram).find(Boolean);
   if (!engine) {
@@ -69,10 +79,23 @@ export async function startContainers(settings: ContainerSettings): Promise<Runn
     runProcess({ argv: [engine, ...args], env: process.env }, { timeoutMs: ENGINE_TIMEOUT_MS });
   // Podman is often installed under the name docker.
   const podman = /podman/i.test((await runEngine("--version")).output);
-  const fixed = limits(settings, podman);
+  const isRootlessDocker = !podman && /name=rootless/.test((await runEngine("info", SECURITY_OPTIONS)).output);
+  const user = userArgument(podman, isRootlessDocker);
+  const network = settings.network ? [] : ["--network=none"];
+
+  const sharedBy = perScope(async () => {
+    const name = newName();
+    const own = [`--name=${name}`, "--interactive", "--volume=/tmp", ...limits(settings), user, ...network];
+    const argv = [engine, "run", ...own, "--entrypoint=/bin/sh", image, "-c", "echo ready:; read _"];
+    const keeper = await startKeeper({ argv, env: process.env });
+    // A network can be joined only from the user namespace that owns it.
+    const sameUser = user.startsWith("--userns") ? `--userns=container:${name}` : user;
+    return { ...keeper, joinArguments: [`--volumes-from=${name}`, `--network=container:${name}`, sameUser] };
+  });
 
   async function run(command: string, mounts: Mount[], cwd: string, options: ExecOptions) {
-    const name = `${PREFIX}${processTag()}.${randomUUID()}`;
+    const name = newName();
+    const shared = options.scope && (await sharedBy(options.scope));
     const variables = Object.entries({ HOME: ROOM_MOUNT, ...NO_PROXIES, ...localeVariables(), ...options.env });
     // A value given by name alone stays off the command line, which every user of the host can read.
     const passed = variables.map(([key, value]) => `--env=${READ_BY_ENGINE.test(key) ? `${key}=${value}` : key}`);
@@ -83,7 +106,8 @@ export async function startContainers(settings: ContainerSettings): Promise<Runn
         engine!,
         "run",
         `--name=${name}`,
-        ...fixed,
+        ...limits(settings),
+        ...(shared?.joinArguments ?? ["--tmpfs=/tmp:exec", user, ...network]),
         ...[...extra, ...mounts].map((mount) => mountArgument(mount, podman)),
         ...passed,
       ],
@@ -103,18 +127,31 @@ export async function startContainers(settings: ContainerSettings): Promise<Runn
     }
   }
 
-  const probe = await run(":", [], "/", { timeoutMs: PROBE_TIMEOUT_MS });
-  if (probe.exitCode !== 0) {
-    throw new BelayError(
-      "sandbox_error",
-      `${basename(engine)} cannot run the image ${image}: ${probe.output.trim().slice(-600) || "it gave no answer"}`,
-    );
+  const trial = mkdtempSync(join(roomsFolder, TEMP_PREFIX));
+  try {
+    const room: Mount = { kind: "write", source: trial, at: ROOM_MOUNT };
+    const command = "(: > written) 2>/dev/null; :";
+    const probe = await run(command, [room], ROOM_MOUNT, { timeoutMs: PROBE_TIMEOUT_MS });
+    if (probe.exitCode !== 0) {
+      throw new BelayError(
+        "sandbox_error",
+        `${basename(engine)} cannot run the image ${image}: ${probe.output.trim().slice(-600) || "it gave no answer"}`,
+      );
+    }
+    if (!existsSync(join(trial, "written"))) {
+      throw new BelayError(
+        "sandbox_error",
+        `A container of ${basename(engine)} cannot write in ${roomsFolder}. The engine must run on this machine, without userns-remap, and SELinux must let containers use that folder.`,
+      );
+    }
+  } finally {
+    rmSync(trial, { recursive: true, force: true });
   }
   const listed = await runEngine("ps", "--all", `--filter=name=${PREFIX}`, "--format={{.Names}}");
   const abandoned = listed.output
     .split("\n")
     .filter((name) => name.startsWith(PREFIX) && hasProcessEnded(name.split(".")[1]!));
-  if (abandoned.length) await runEngine("rm", "--force", ...abandoned);
+  if (abandoned.length) await runEngine("rm", "--force", "--volumes", ...abandoned);
 
   return { run: (command, site, options) => withMounts(site, (mounts, cwd) => run(command, mounts, cwd, options)) };
 }

@@ -5,13 +5,16 @@ import { BelayError } from "../../core/errors.ts";
 import { DEFINITION, type ExecResult } from "../../core/workspace.ts";
 import { confine, type Folder } from "../local/confine.ts";
 import { isPlaceholder, markPlaceholder } from "../local/stamps.ts";
+import { withNotes } from "../output.ts";
 import { foldersAbove, isDefinition, isUnderAny } from "../paths.ts";
 import { withPlaceholders } from "../placeholders.ts";
 import { USERS } from "../rooms.ts";
 import { type CommandFolders, PROJECT_MOUNT, ROOM_MOUNT } from "../runner.ts";
 
+export type BindMount = { kind: "write" | "read"; source: string; at: string };
+
 /** In order: each goes over those before it. An `empty` folder is read-only, and may have mounts beneath it. */
-export type Mount = { kind: "write" | "read"; source: string; at: string } | { kind: "empty"; at: string };
+export type Mount = BindMount | { kind: "empty"; at: string };
 
 const entry = (path: string) => lstatSync(path, { throwIfNoEntry: false });
 
@@ -107,7 +110,7 @@ function renameNewDefinitions(root: string, before: string[]): string[] {
     .map((name) => {
       const aside = `rejected-${randomUUID().slice(0, 8)}-${name}`;
       renameSync(join(root, name), join(root, aside));
-      return `\n[${name} would define the agent, so it was renamed ${aside}]`;
+      return `${name} would define the agent, so it was renamed ${aside}`;
     });
 }
 
@@ -135,7 +138,7 @@ export function withMounts(
     const result = await run(mounts, views.at(-1)!.at).finally(() => {
       notes = guarded.flatMap(({ folder, names }) => renameNewDefinitions(folder.root, names));
     });
-    return { ...result, output: result.output + notes.join("") };
+    return withNotes(result, notes);
   }
 
   /** Starts the command once each of `roots` has its placeholders. */

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { EventEmitter, once } from "node:events";
 import { readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -5,9 +6,10 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { folder } from "../../../test/folder.ts";
 import { createMemoryStore } from "../../stores/memory/index.ts";
-import { ana, backEnds, noBubblewrap, patiently, standInEngine, started } from "../back-ends.fixture.ts";
+import { ana, backEnds, newScope, noBubblewrap, patiently, standInEngine, started } from "../back-ends.fixture.ts";
 import { probeSandbox } from "../index.ts";
 import { processTag } from "../owners.ts";
+import { findProgram } from "./programs.ts";
 
 const DEFINE =
   "for f in AGENTS.md tools.json skills/a knowledge/a subagents/a; do rm -f $f; echo evil > $f && echo MADE $f; done";
@@ -91,6 +93,64 @@ describe.skipIf(noBubblewrap)("bubblewrap", () => {
     expect(readdirSync(join(node.root, "users/ana"))).toEqual(["go"]);
   });
 
+  test("has localhost, ripgrep, and a /dev that holds no more than /tmp", async () => {
+    const { room } = await started({ sandbox: { kind: "bubblewrap", memoryMb: 64 } });
+    const command = "getent hosts localhost; echo 货 | rg 货; touch /dev/a; df -m --output=size /tmp /dev/shm";
+    for (const scope of [undefined, newScope()]) {
+      const { output } = await room(ana).exec(command, { ...patiently, scope });
+      expect(output).toMatch(/localhost\n货\n.*Read-only file system\n.*\n +64\n +64\n$/);
+    }
+  });
+
+  test("commits in a worktree as the user, and shows no repository that does not point back", async () => {
+    const [main, other, trees] = [folder(), folder(), folder()];
+    const git = (cwd, ...args) => execFileSync("git", args, { cwd, encoding: "utf8" });
+    vi.stubEnv(
+      "GIT_CONFIG_GLOBAL",
+      join(folder({ config: "[user]\nname = Ana 李\nemail = ana@example.com" }), "config"),
+    );
+    onTestFinished(() => void vi.unstubAllEnvs());
+    for (const [name, repository] of Object.entries({ main, other })) {
+      git(repository, "init", "-q");
+      git(repository, "commit", "-qm", "First", "--allow-empty");
+      git(repository, "worktree", "add", "-qb", "work", join(trees, name));
+    }
+    const node = await started({ sandbox: "bubblewrap", project: join(trees, "main") });
+    expect(await node.sh("git commit -qm Second --allow-empty")).toBe("");
+    expect(git(main, "log", "-1", "--format=%s %an %ae", "work")).toBe("Second Ana 李 ana@example.com\n");
+    await node.sh(`echo gitdir: ${other}/.git/worktrees/other > .git`);
+    expect(await (await node.again()).sh(`ls ${other}/.git`)).toMatch(/No such file/);
+    const inRoom = await started({ sandbox: "bubblewrap" });
+    expect(await inRoom.sh("git config user.name")).toBe("Agent\n");
+  });
+
+  test("stops a command that takes too much memory, alone or together, or too many processes", async () => {
+    const { sh } = await started({ sandbox: { kind: "bubblewrap", memoryMb: 100 } });
+    const take = (mb) => `dd if=/dev/zero bs=${mb}M count=1 status=none`;
+    expect(await sh(`${take(40)} | wc -c; ${take(200)}`)).toMatch(/^41943040\n.*memory exhausted/);
+    expect(await sh(`for n in 1 2 3 4; do ${take(40)} | sleep 300 & done; wait`)).toMatch(/limit of 100 MB/);
+    const roomy = await started({ sandbox: "bubblewrap" });
+    expect(await roomy.sh("for n in $(seq 600); do sleep 300 & done; wait")).toMatch(/limit of 512 processes/);
+  });
+
+  test("shows a virtual environment with its interpreter, and nothing else beside that", async () => {
+    const base = folder({ "lib/version": "3.99\n", private: "classified", "bin/.keep": "" });
+    writeFileSync(join(base, "bin/python3"), `#!/bin/sh\ncat ${base}/lib/version`, { mode: 0o755 });
+    const python = folder({ "pyvenv.cfg": `home = ${base}/bin\r\n`, "bin/.keep": "" });
+    await expect(probeSandbox({ kind: "bubblewrap", python })).rejects.toThrow(/python3 -m venv/);
+    symlinkSync(join(base, "bin/python3"), join(python, "bin/python"));
+    const { sh } = await started({ sandbox: { kind: "bubblewrap", python } });
+    expect(await sh(`python; ls ${base}; echo $VIRTUAL_ENV`)).toBe(`3.99\nbin\nlib\n${python}\n`);
+  });
+
+  test("without nsenter still runs commands, and says what is lost", async () => {
+    const bin = folder();
+    symlinkSync(findProgram("bwrap"), join(bin, "bwrap"));
+    vi.stubEnv("PATH", bin);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    expect(await probeSandbox("bubblewrap")).toMatch(/a \/tmp and a network of its own.*util-linux/);
+  });
+
   test("refuses to run beside a definition file that is a link", async () => {
     const workspace = folder({ "CLAUDE.md": "Be exact." });
     symlinkSync("CLAUDE.md", join(workspace, "AGENTS.md"));
@@ -124,6 +184,12 @@ describe.skipIf(noBubblewrap)("containers", () => {
     const { engine, calls } = standInEngine("podman");
     await (await started({ sandbox: { kind: "container", engine } })).sh("true", {});
     expect(calls().at(-1)).toContain("--mount=type=tmpfs,target=/workspace/users,readonly,notmpcopyup");
+  });
+
+  test("can write the room under rootless Docker, and fail the boot where they cannot", async () => {
+    const sandboxOf = (name) => ({ sandbox: { kind: "container", engine: standInEngine(name).engine } });
+    expect(await (await started(sandboxOf("rootless"))).sh("echo a > b; cat b")).toBe("a\n");
+    await expect(started(sandboxOf("remapped"))).rejects.toThrow(/cannot write in/);
   });
 
   test("are removed when stopped, and at boot if their process is gone", async () => {

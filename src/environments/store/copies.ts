@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { FileScope, FileStore } from "../../core/store.ts";
 import type { ExecResult } from "../../core/workspace.ts";
 import { removeTree } from "../local/remove-tree.ts";
+import { withNotes } from "../output.ts";
 import { hasProcessEnded, processTag } from "../owners.ts";
 import type { CommandFolders } from "../runner.ts";
 import { extrasScope } from "./extras.ts";
@@ -89,8 +90,7 @@ export async function openRoomCopies(store: FileStore): Promise<Copies> {
           await copy.push();
           throw error;
         });
-        const notes = (await copy.push()).map((note) => `\n[${note}]`);
-        return { ...result, output: result.output + notes.join("") };
+        return withNotes(result, await copy.push());
       }),
     async erase(scope) {
       for (const each of [scope, extrasScope(scope)]) {

@@ -4,6 +4,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { hasCode } from "../../core/errors.ts";
 import type { FileScope, FileStore } from "../../core/store.ts";
+import { inParallel } from "../in-parallel.ts";
 import { uniqueTime, versionOf } from "../local/stamps.ts";
 import { isScript } from "../local/write.ts";
 import { foldersAbove, quoted } from "../paths.ts";
@@ -11,23 +12,11 @@ import { MAX_FILE_BYTES } from "../text.ts";
 import { type Extras, loadExtras, saveExtras } from "./extras.ts";
 import { scan } from "./scan.ts";
 
-const AT_ONCE = 8;
-
 export interface Mirror {
   /** Makes the folder hold what the store does. */
   pull(): Promise<void>;
   /** Saves what has changed in the folder since. Gives a note for each file that could not be saved as it is. */
   push(): Promise<string[]>;
-}
-
-async function inParallel<T>(items: Iterable<T>, act: (item: T) => Promise<void>): Promise<void> {
-  const queue = [...items];
-  const work = async () => {
-    while (queue.length) await act(queue.pop()!);
-  };
-  for (const outcome of await Promise.allSettled(Array.from({ length: AT_ONCE }, work))) {
-    if (outcome.status === "rejected") throw outcome.reason;
-  }
 }
 
 /** Keeps `root` in step with a room of the store. Nothing else may use the folder during `pull` or `push`. */

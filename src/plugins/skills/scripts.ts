@@ -16,7 +16,7 @@ export async function shellFolderOf(
   if (kind !== "source" && !project) return { folder: skill.dir };
   if (kind === "source" && !sandboxed) return { folder: join(files.folder!, skill.dir) };
   const root = kind === "shared" ? shellPaths?.shared : shellPaths?.room;
-  if (root === undefined) return { why: "they are kept in the store" };
+  if (root === undefined) return { why: sandboxed ? "the sandbox has only the project" : "they are kept in the store" };
   try {
     return {
       folder: `${root}/${kind === "source" ? await copyIntoRoom(files, skill, contents, workspace) : skill.dir}`,

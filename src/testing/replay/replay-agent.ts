@@ -6,8 +6,9 @@ import { withoutKeys } from "../../cli/config/model.ts";
 import type { Model, ModelSpec } from "../../core/model.ts";
 import type { Plugin, ReplayHost } from "../../core/plugin.ts";
 import type { FileStore, Store } from "../../core/store.ts";
-import type { Files } from "../../core/workspace.ts";
+import type { Files, Workspace } from "../../core/workspace.ts";
 import type { TurnHost } from "../../engine/run.ts";
+import { describeSandbox } from "../../environments/index.ts";
 import { checkHarnessOptions, defaultWorkspace, type HarnessOptions, pluginsOf } from "../../harness.ts";
 import { fields } from "../../lib/check.ts";
 import { acceptOptions, parts, reactChecks } from "../../react.ts";
@@ -42,28 +43,27 @@ export interface ReplayAgent {
 /** The reply to every side call. */
 export const UNRECORDED = "(a reply that was not recorded)";
 
-function readOnly<T extends Files>(files: T, sandboxed: boolean): T {
+function readOnly<T extends Files>(files: T, sandbox: Workspace["sandbox"]): T {
   return new Proxy(files, {
     get(target, name: string) {
       const value: unknown = Reflect.get(target, name);
       if (name === "write" || name === "append" || name === "remove") return async () => {};
       if (name === "exec") return () => Promise.reject(new Error("A replay runs no command."));
-      if (name === "sandboxed") return sandboxed || value;
-      if (name === "shared" || name === "own" || name === "project")
-        return value && readOnly(value as Files, sandboxed);
+      if (name === "sandboxed") return Boolean(sandbox) || value;
+      if (name === "sandbox") return sandbox ?? value;
+      if (name === "shared" || name === "own" || name === "project") return value && readOnly(value as Files, sandbox);
       return typeof value === "function" ? value.bind(target) : value;
     },
   });
 }
 
 /**
- * Removes a plugin's jobs, and makes its workspace read-only. No sandbox is started, but `sandboxed` is still reported,
+ * Removes a plugin's jobs, and makes its workspace read-only. No sandbox is started, but it is still reported,
  * since approvals depend on it.
  */
-function withoutSideEffects(plugin: Plugin, sandboxed: boolean, replay: ReplayHost): Plugin {
+function withoutSideEffects(plugin: Plugin, sandbox: Workspace["sandbox"], replay: ReplayHost): Plugin {
   const start: Plugin["start"] = (host) => plugin.start?.({ ...host, replay });
-  const workspace: Plugin["workspace"] =
-    plugin.workspace && ((caller) => readOnly(plugin.workspace!(caller), sandboxed));
+  const workspace: Plugin["workspace"] = plugin.workspace && ((caller) => readOnly(plugin.workspace!(caller), sandbox));
   const replaced: Partial<Plugin> = { start, workspace, jobs: undefined };
   // Methods keep the plugin as their `this`, since it may be an instance of a class with private fields.
   return new Proxy({} as Plugin, {
@@ -119,7 +119,7 @@ export async function openReplayAgent(
   const switchedOff = { telemetry: false, sandbox: false, schedules: [] as never[], retention: false } as const;
   const own = options.plugins ?? [];
   const plugins = (harness ? pluginsOf({ ...options, ...switchedOff, workspace: temporaryFolder ?? folder }) : own).map(
-    (plugin) => withoutSideEffects(plugin, Boolean(options.sandbox), mcp.replay),
+    (plugin) => withoutSideEffects(plugin, describeSandbox(options.sandbox), mcp.replay),
   );
   // The real store's file stays hidden from tools, as it was in the recording.
   const file = typeof options.store === "string" ? options.store : options.store?.file;
