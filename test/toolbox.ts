@@ -5,15 +5,16 @@ import { createReActAgent } from "../src/index.ts";
 import { scriptedModel } from "../src/testing/scripted-model.ts";
 import { folder } from "./folder.ts";
 
-/** An agent with a workspace and one plugin, whose model makes the calls that it is told to. */
-export async function toolbox(plugin, { permissions, ...settings } = {}) {
+/** An agent with a workspace and a plugin or a list of them, whose model makes the calls that it is told to. */
+export async function toolbox(plugin, { permissions, store, ...settings } = {}) {
   const root = settings.workspace ?? folder();
   const queue = [];
   const model = scriptedModel(() => queue.shift() ?? "done");
   const agent = await createReActAgent({
     model,
     permissions,
-    plugins: [workspace({ ...settings, workspace: root }), plugin],
+    store,
+    plugins: [workspace({ ...settings, workspace: root }), plugin].flat(),
   });
   onTestFinished(() => agent.close({ drainMs: 0 }));
 

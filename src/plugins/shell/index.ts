@@ -1,27 +1,15 @@
-import { type Check, check, isBlank, type Plugin, type Tool, type ToolContext, tail } from "../../kit.ts";
+import { check, headAndTail, isBlank, type Middleware, type Plugin } from "../../kit.ts";
+import { executeTool, workingFolder } from "./execute.ts";
+import { processTools } from "./process-tools.ts";
+import { createShellSessions } from "./sessions.ts";
+import { type ShellSettings, shellSettings } from "./settings.ts";
 
-export interface ShellSettings {
-  /** Variables for every command, besides `PATH`, `HOME` and the locale. */
-  env?: Record<string, string>;
-  /** Let remote users run commands outside a sandbox, where they can read every room. */
-  allowHost?: boolean;
-}
+export { type ShellSettings, shellSettings } from "./settings.ts";
 
-export const shellSettings: Check = check.object({ env: check.record(check.string), allowHost: check.boolean });
-
-const DEFAULT_SECONDS = 120;
-const MAX_SECONDS = 3600;
 /** Linux takes 128 KB in one argument. */
 const MAX_COMMAND_BYTES = 120_000;
-const PROGRESS_CHARS_PER_SECOND = 16_000;
-
-const INPUT = {
-  type: "object",
-  properties: { command: { type: "string" }, timeout: { type: "number" } },
-  required: ["command"],
-};
-
-const workingFolder = ({ workspace }: ToolContext) => workspace.project ?? workspace;
+/** The most that the model gets of output that no eviction has saved. */
+const MAX_UNSAVED_CHARS = 96_000;
 
 function commandProblem(command: string): string | undefined {
   if (isBlank(command)) return "The command is empty.";
@@ -30,18 +18,15 @@ function commandProblem(command: string): string | undefined {
   return `A command may have at most ${MAX_COMMAND_BYTES} bytes. Write it to a file, and run that.`;
 }
 
-/** Passes output on as progress, and drops what comes faster than anyone could read it. */
-function throttledProgress(ctx: ToolContext): (output: string) => void {
-  let second = 0;
-  let remainingChars = 0;
-  return (output) => {
-    const now = Math.floor(performance.now() / 1000) + 1;
-    if (now !== second) {
-      second = now;
-      remainingChars = PROGRESS_CHARS_PER_SECOND;
-    }
-    if (remainingChars > 0) ctx.progress(tail(output, remainingChars));
-    remainingChars -= output.length;
+function cutUnsavedOutput(toolNames: string[]): Middleware["onActing"] {
+  return async (call, ctx, next) => {
+    const result = await next(call);
+    const { content, shortened } = result;
+    if (!toolNames.includes(call.name) || ctx.workflowCallId || shortened || typeof content !== "string") return result;
+    if (content.length <= MAX_UNSAVED_CHARS) return result;
+    const marker = `\n[… ${content.length} characters in all; the middle was left out, and is not saved …]\n`;
+    const cut = headAndTail(content, MAX_UNSAVED_CHARS, marker);
+    return { ...result, content: cut, shortened: cut };
   };
 }
 
@@ -53,34 +38,34 @@ function throttledProgress(ctx: ToolContext): (output: string) => void {
  */
 export function shell(settings: ShellSettings = {}): Plugin {
   check.settings("shell", settings, shellSettings);
-  const { env, allowHost } = settings;
-  const execute: Tool<{ command: string; timeout?: number }> = {
-    name: "execute",
-    description:
-      "Run a command in a fresh shell in your working folder. It has no stdin, and background jobs end with it. timeout is in seconds (default 120).",
-    input: INPUT,
-    strict: true,
-    approval: (_, ctx) => !workingFolder(ctx).sandboxed,
-    subject: async ({ command }) => (await import("./subject.ts")).commandSubject(command),
-    async run({ command, timeout }, ctx) {
-      const seconds = timeout !== undefined && timeout > 0 ? Math.min(timeout, MAX_SECONDS) : DEFAULT_SECONDS;
-      const options = { timeoutMs: seconds * 1000, env, signal: ctx.signal, onOutput: throttledProgress(ctx) };
-      const { output, exitCode, timedOut } = await workingFolder(ctx).exec(command, options);
-      if (exitCode === 0) return isBlank(output) ? "[No output]" : output;
-      const ending = timedOut ? `[Timed out after ${seconds} s, and was killed]` : `[Exit code ${exitCode}]`;
-      throw new Error(isBlank(output) ? ending : `${output.trimEnd()}\n${ending}`);
-    },
-  };
+  const { allowHost, idleMs = 600_000, maxSandboxes = 64 } = settings;
+  const sessions = createShellSessions(idleMs, maxSandboxes);
+  const tools = [executeTool(settings, sessions), ...processTools(sessions)];
   return {
     name: "shell",
-    tools: [execute],
+    tools,
+    middleware: [
+      {
+        passesInput: true,
+        onAgent: (_, ctx, next) => sessions.whileBusy(ctx, () => next()),
+        onActing: cutUnsavedOutput(tools.map(({ name }) => name)),
+      },
+    ],
     guard({ name, args, external }, ctx) {
       // A client's own tool of this name runs on the client.
-      if (name !== execute.name || external) return undefined;
-      if (ctx.untrusted && !allowHost && !workingFolder(ctx).sandboxed) {
-        return "Remote users may not run commands on the host. The operator can set sandbox, or shell.allowHost.";
+      if (name !== "execute" || external) return undefined;
+      if (ctx.untrusted && !allowHost) {
+        if (!workingFolder(ctx).sandboxed) {
+          return "Remote users may not run commands on the host. The operator can set sandbox, or shell.allowHost.";
+        }
+        if (ctx.workspace.sandbox?.isShared) {
+          return "Remote users may not run commands on a machine that all rooms share. The operator can set another sandbox, or shell.allowHost.";
+        }
       }
       return commandProblem(args.command);
     },
+    eraseSession: sessions.endSession,
+    eraseUser: sessions.endUser,
+    stop: sessions.endAll,
   };
 }

@@ -7,6 +7,9 @@ export function profileChain({ parent }: Context): Profile[] {
   return isRecord(parent?.role) && Array.isArray(parent.role.subagent) ? (parent.role.subagent as Profile[]) : [];
 }
 
+/** A list of tools need not name these. They exist only where `execute` does. */
+const COME_WITH_EXECUTE = ["process_output", "process_stop"];
+
 const SUBAGENT_PROMPT =
   "You are a subagent. Do the task you are given; your last message is all that the agent who sent it will see.";
 
@@ -26,6 +29,9 @@ export function childContribution(chain: Profile[], declared: Map<string, Subage
     tools: chain.flatMap(ownTools),
     filterTools: (name) =>
       isOwn(name) ||
-      chain.every(({ tools, without = [] }) => (!tools || matches(tools, name)) && !matches(without, name)),
+      chain.every(
+        ({ tools, without = [] }) =>
+          (!tools || matches(tools, name) || COME_WITH_EXECUTE.includes(name)) && !matches(without, name),
+      ),
   };
 }

@@ -1,7 +1,11 @@
 import { closestName, matchesWildcards, type ToolsFile, translateToolName, usableName } from "../../kit.ts";
 
-/** The tools for skills, subagents, planning and finding tools, which an `allow` list need not name. */
-const ALWAYS_ALLOWED = /^(load_skill|propose_skill|team|find_tools|use_tool|(agent|task|plan)_(?!.*__).*)$/;
+/**
+ * The tools for skills, subagents, planning and finding tools, which an `allow` list need not name. Those for background
+ * commands exist only where `execute` does.
+ */
+const ALWAYS_ALLOWED =
+  /^(load_skill|propose_skill|team|find_tools|use_tool|process_(output|stop)|(agent|task|plan)_(?!.*__).*)$/;
 const BUILT_IN = /^((read|write|edit)_file|(grep|glob|list)_files|execute|web_(fetch|search)|todo_write|ask_user)$/;
 /** What AgentScope calls a tool that has another name here. */
 const RENAMED = new Map([["load_skill_through_path", "load_skill"]]);

@@ -1,0 +1,81 @@
+import { randomBytes } from "node:crypto";
+import { EventEmitter, once } from "node:events";
+import { type Environment, type ExecOptions, errorMessage, tail } from "../../kit.ts";
+import { endingNote, lossNote, MAX_OUTPUT_CHARS, withNotes } from "./report.ts";
+
+export interface BackgroundCommand {
+  /** Random, so that an id from before a restart never means another command. */
+  readonly id: string;
+  isRunning(): boolean;
+  /** Resolves when the command has ended, or after `ms`. With `orOutput`, also when there is something to read. */
+  wait(ms: number, signal: AbortSignal, orOutput?: boolean): Promise<void>;
+  /** What it has printed since the last read, and whether it still runs. */
+  read(): string;
+  /** Why it could not be run, if that is so. */
+  failure(): unknown;
+  stop(): Promise<void>;
+}
+
+/** The result's output is wanted only for the notes that follow it, such as on a file that was not kept. */
+const NOTES_AT_END = /(\n\[[^\n]*\])+$/;
+
+export function startInBackground(environment: Environment, command: string, options: ExecOptions): BackgroundCommand {
+  const stop = new AbortController();
+  const changes = new EventEmitter();
+  let unread = "";
+  let unreadChars = 0;
+  let lastPrinted = "";
+  let ending: string | undefined;
+  let failure: unknown;
+
+  function onOutput(text: string): void {
+    unread += text;
+    unreadChars += text.length;
+    lastPrinted = tail(lastPrinted + text, 8000);
+    if (unread.length > 2 * MAX_OUTPUT_CHARS) unread = tail(unread, MAX_OUTPUT_CHARS);
+    changes.emit("change");
+  }
+
+  async function run(): Promise<void> {
+    try {
+      const result = await environment.exec(command, { ...options, signal: stop.signal, onOutput });
+      // An environment need not stream.
+      if (!lastPrinted) onOutput(result.output);
+      const notes = NOTES_AT_END.exec(tail(result.output, 8000))?.[0].split("\n") ?? [];
+      const unseen = notes.filter((note) => !lastPrinted.includes(note));
+      ending = [...unseen, endingNote(result, options.timeoutMs)].join("\n");
+    } catch (error) {
+      if (!stop.signal.aborted) failure = error;
+      ending = stop.signal.aborted ? "[Stopped]" : `[Failed: ${errorMessage(error)}]`;
+    }
+    changes.emit("change");
+  }
+  const ended = run();
+
+  return {
+    id: randomBytes(4).toString("hex"),
+    isRunning: () => ending === undefined,
+    failure: () => failure,
+    async wait(ms, signal, orOutput = false) {
+      const timeUp = new AbortController();
+      const timer = setTimeout(() => timeUp.abort(), ms);
+      const until = AbortSignal.any([signal, timeUp.signal]);
+      while (ending === undefined && !(orOutput && unread) && !until.aborted) {
+        await once(changes, "change", { signal: until }).catch(() => {});
+      }
+      clearTimeout(timer);
+    },
+    read() {
+      const text = tail(unread, MAX_OUTPUT_CHARS);
+      const lost = unreadChars - text.length;
+      unread = "";
+      unreadChars = 0;
+      const state = ending ?? (text ? "[Still running]" : "[Still running, with no new output]");
+      return withNotes(text, [...(lost ? [lossNote(lost)] : []), state]);
+    },
+    stop() {
+      stop.abort();
+      return ended;
+    },
+  };
+}
