@@ -1,6 +1,7 @@
 import { ChannelError, type ChannelHost } from "../define.ts";
 import { type AccessToken, cacheAccessToken } from "../shared/access-token.ts";
 import { joinURL } from "../shared/base-url.ts";
+import { MissingPermission } from "../shared/missing-permission.ts";
 
 export interface DingTalkSettings {
   clientId: string;
@@ -47,9 +48,7 @@ function errorOf(outcome: Outcome): Error {
       `DingTalk refused the credentials: ${cause}. Check clientId and clientSecret.`,
     );
   }
-  if (status === 403) {
-    return new ChannelError("unauthorized", `DingTalk refused the call: ${cause}. Check the app's permissions.`);
-  }
+  if (status === 403) return new MissingPermission("DingTalk", cause);
   if (status >= 500 || code === BUSY) return new Error(`DingTalk failed: ${cause}`);
   return new ChannelError("rejected", `DingTalk rejected the call: ${cause}`);
 }

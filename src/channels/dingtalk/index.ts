@@ -2,7 +2,8 @@ import { extname } from "node:path";
 import { check } from "../../kit.ts";
 import { type ChannelAdapter, type ChannelChat, ChannelError, type ChannelHost, defineChannel } from "../define.ts";
 import { checkBaseURL } from "../shared/base-url.ts";
-import { downloadedBytes, showsAsImage } from "../shared/media.ts";
+import { downloadedBytes, type OutgoingFile, showsAsImage } from "../shared/media.ts";
+import { rejectIfNotPermitted } from "../shared/missing-permission.ts";
 import { previewOf } from "../shared/preview.ts";
 import { createApi, type DingTalkSettings } from "./api.ts";
 import { createDraft } from "./draft.ts";
@@ -36,6 +37,19 @@ function createAdapter(settings: DingTalkSettings, host: ChannelHost): ChannelAd
     if (result.invalidStaffIdList?.length) throw new ChannelError("rejected", `DingTalk has no user ${staffId}.`);
   }
 
+  async function sendFile(chat: ChannelChat, file: OutgoingFile): Promise<void> {
+    const { name, data, signal } = file;
+    const isImage = showsAsImage(file);
+    const mediaId = await api.upload(isImage ? "image" : "file", new File([data], name), signal);
+    if (isImage) return sendAsRobot(chat, "sampleImageMsg", { photoURL: mediaId }, signal);
+    await sendAsRobot(
+      chat,
+      "sampleFile",
+      { mediaId, fileName: name, fileType: extname(name).slice(1) || "file" },
+      signal,
+    );
+  }
+
   return {
     // A message may have 15,000 bytes, and a Chinese character takes three.
     format: { dialect: "dingtalk", maxLength: 4000 },
@@ -54,18 +68,7 @@ function createAdapter(settings: DingTalkSettings, host: ChannelHost): ChannelAd
       }
       await sendAsRobot(chat, "sampleMarkdown", markdown, signal);
     },
-    async sendFile(chat, file) {
-      const { name, data, signal } = file;
-      const isImage = showsAsImage(file);
-      const mediaId = await api.upload(isImage ? "image" : "file", new File([data], name), signal);
-      if (isImage) return sendAsRobot(chat, "sampleImageMsg", { photoURL: mediaId }, signal);
-      await sendAsRobot(
-        chat,
-        "sampleFile",
-        { mediaId, fileName: name, fileType: extname(name).slice(1) || "file" },
-        signal,
-      );
-    },
+    sendFile: (chat, file) => sendFile(chat, file).catch(rejectIfNotPermitted),
     async download(downloadCode, signal) {
       const path = "/v1.0/robot/messageFiles/download";
       const { downloadUrl } = await api.call<{ downloadUrl: string }>(

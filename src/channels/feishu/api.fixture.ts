@@ -13,7 +13,7 @@ export const DIRECT = "oc_direct_";
 export interface FeishuState extends Pick<StandIn, "shown" | "drafts" | "onSend"> {
   /** Tokens that Feishu takes. Clear it to revoke them. */
   tokens: Set<string>;
-  faults: { streamLapsed?: boolean; rootRecalled?: boolean; namesForbidden?: boolean };
+  faults: { streamLapsed?: boolean; rootRecalled?: boolean; namesForbidden?: boolean; filesForbidden?: boolean };
   /** People's messages, by id. */
   messages: Map<string, { chatId: string; type: string; content: string }>;
   /** By key. */
@@ -126,6 +126,7 @@ export function createFeishuApi(state: FeishuState): Hono {
   });
   for (const type of ["image", "file"]) {
     app.post(`/im/v1/${type}s`, async (c) => {
+      if (state.faults.filesForbidden) return failure(99991672, "Access denied.");
       const file = (await c.req.formData()).get(type) as File;
       const key = randomUUID();
       state.files.set(key, { name: file.name, data: Buffer.from(await file.arrayBuffer()) });

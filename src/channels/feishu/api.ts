@@ -1,6 +1,7 @@
 import { ChannelError, type ChannelHost } from "../define.ts";
 import { cacheAccessToken } from "../shared/access-token.ts";
 import { joinURL } from "../shared/base-url.ts";
+import { MissingPermission } from "../shared/missing-permission.ts";
 
 export const FEISHU_URL = "https://open.feishu.cn";
 
@@ -66,9 +67,7 @@ function errorOf({ response, body }: Outcome): Error {
     return new ChannelError("rate_limited", `Feishu limits the rate: ${cause}`, { retryAfterMs });
   }
   if (response.status === 401 || TOKEN_REFUSED.includes(code)) return refusedCredentials(cause);
-  if (NOT_PERMITTED.includes(code)) {
-    return new ChannelError("unauthorized", `Feishu refused the call: ${cause}. Check the app's permissions.`);
-  }
+  if (NOT_PERMITTED.includes(code)) return new MissingPermission("Feishu", cause);
   if (!body || response.status >= 500 || code === STILL_SENDING) return new Error(`Feishu failed: ${cause}`);
   return new Rejection(code, cause);
 }

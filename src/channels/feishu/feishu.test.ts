@@ -125,6 +125,19 @@ test("a draft whose stream has lapsed refuses the answer, and is recalled", asyn
   expect(platform.posts).toMatchObject([{ isDeleted: true }]);
 });
 
+test("a file that the app may not send is given up, so that the chat goes on", async () => {
+  const { platform, adapter, signal } = await open("webhook");
+  platform.faults.filesForbidden = true;
+  const sent = adapter.sendFile!(direct, {
+    id,
+    name: "a.txt",
+    mediaType: "text/plain",
+    data: Buffer.from("a"),
+    signal,
+  });
+  await expect(sent).rejects.toMatchObject({ code: "rejected", message: expect.stringContaining("permissions") });
+});
+
 test("a rate limit gives Feishu's own wait", async () => {
   const { platform, adapter, signal } = await open("webhook");
   platform.onSend = async () => "limit";

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { errorMessage, type Logger } from "../../kit.ts";
 import type { ChannelAdapter, ChannelButton, ChannelChat, ChannelDraft, ChannelSend } from "../define.ts";
-import { showsAsImage } from "../shared/media.ts";
+import { type OutgoingFile, showsAsImage } from "../shared/media.ts";
+import { rejectIfNotPermitted } from "../shared/missing-permission.ts";
 import { previewOf } from "../shared/preview.ts";
 import { type FeishuApi, isRejection } from "./api.ts";
 
@@ -59,6 +60,20 @@ export function createSender(api: FeishuApi, logger: Logger): Pick<ChannelAdapte
     return api.call<T>("POST", path, form, signal);
   }
 
+  async function sendFile(chat: ChannelChat, message: OutgoingFile): Promise<void> {
+    const { name, data, signal } = message;
+    const file = new File([data], name);
+    if (showsAsImage(message)) {
+      const fields = { image_type: "message", image: file };
+      const { image_key } = await upload<{ image_key: string }>("/im/v1/images", fields, signal);
+      await post(chat, "image", { image_key }, message);
+    } else {
+      const fields = { file_type: "stream", file_name: name, file };
+      const { file_key } = await upload<{ file_key: string }>("/im/v1/files", fields, signal);
+      await post(chat, "file", { file_key }, message);
+    }
+  }
+
   function draft(chat: ChannelChat): ChannelDraft {
     let cardPath: string | undefined;
     let messageId: string | undefined;
@@ -106,18 +121,6 @@ export function createSender(api: FeishuApi, logger: Logger): Pick<ChannelAdapte
         await post(chat, "text", { text }, { ...message, id: `${message.id}-text` });
       }
     },
-    async sendFile(chat, message) {
-      const { name, data, signal } = message;
-      const file = new File([data], name);
-      if (showsAsImage(message)) {
-        const fields = { image_type: "message", image: file };
-        const { image_key } = await upload<{ image_key: string }>("/im/v1/images", fields, signal);
-        await post(chat, "image", { image_key }, message);
-      } else {
-        const fields = { file_type: "stream", file_name: name, file };
-        const { file_key } = await upload<{ file_key: string }>("/im/v1/files", fields, signal);
-        await post(chat, "file", { file_key }, message);
-      }
-    },
+    sendFile: (chat, file) => sendFile(chat, file).catch(rejectIfNotPermitted),
   };
 }

@@ -1,7 +1,7 @@
 import { createDecipheriv, createHash } from "node:crypto";
 import { unescape as decodePercents } from "node:querystring";
 import { ChannelError, type ChannelHost } from "../define.ts";
-import { downloadedBytes } from "../shared/media.ts";
+import { downloadedBytes, type OutgoingFile } from "../shared/media.ts";
 import type { Command } from "./connection.ts";
 import type { Media } from "./read-message.ts";
 
@@ -39,7 +39,7 @@ export async function download(
 export async function upload(
   command: Command,
   type: "image" | "file",
-  { name, data, signal }: { name: string; data: Uint8Array; signal: AbortSignal },
+  { name, data, signal }: OutgoingFile,
 ): Promise<string> {
   if (!data.length || data.length > MAX_FILE_BYTES) {
     throw new ChannelError("rejected", "WeCom takes no file that is empty or over 20 MB.");
