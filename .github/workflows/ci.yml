@@ -24,5 +24,6 @@ jobs:
           cache: npm
       # Ubuntu forbids the user namespaces that bubblewrap needs.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      # It installs what the tests need and the runner lacks: bubblewrap, openssh-server, PostgreSQL and the like.
       - run: .ci/run
       - run: node scripts/try-install.mjs

@@ -1,6 +1,7 @@
 // Search against ripgrep itself, and a sandboxed command against bubblewrap itself. Tools are timed inside a real turn.
 import assert from "node:assert/strict";
 import { execFile, spawnSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -33,9 +34,9 @@ async function timedTools(options) {
     middleware: [stopwatch],
     ...options,
   });
-  async function time(name, args, expected) {
+  async function time(name, args, expected, sessionId) {
     queue.push({ calls: [{ name, args }] });
-    await agent.call("Go.", { userId: "ana" });
+    await agent.call("Go.", { userId: "ana", sessionId });
     assert.match(last.result.content, expected);
     return last.ms;
   }
@@ -87,12 +88,16 @@ async function command() {
   const ms = await medians(
     {
       bare: () => wallMs(() => run("bwrap", bare)),
-      own: () => tools.time("execute", { command: "echo hello" }, /hello/),
+      own: () => tools.time("execute", { command: "echo hello" }, /hello/, "live"),
+      first: () => tools.time("execute", { command: "echo hello" }, /hello/, randomUUID()),
     },
     { rounds: 61, warmUps: 10 },
   );
   await tools.close();
-  return [row("execute in bubblewrap", "bwrap", ms, 2)];
+  return [
+    row("execute in a live bubblewrap sandbox", "bwrap", ms, 2),
+    row("a session's first execute, which starts its sandbox", "bwrap", { ...ms, own: ms.first }),
+  ];
 }
 
 export default async function () {
