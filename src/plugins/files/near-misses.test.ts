@@ -134,7 +134,7 @@ test("an edit that cannot apply fails unasked, but one that needs the edit befor
   await step(calls, caller);
   const session = agent.session(caller);
   for (const expected of ["two", "three"]) {
-    const { pending: requests, turnId } = await session.status();
+    const [requests, { turnId }] = [await session.pending(), await session.status()];
     expect(requests).toHaveLength(1);
     await session.respond(requests[0].id, { decision: "approve" });
     await session.wait(turnId);

@@ -31,6 +31,7 @@ export async function planPatch(operations: Operation[], ctx: ToolContext): Prom
   const changes = new Map<string, Change>();
   const report: string[] = [];
   let bytesRead = 0;
+  const isInRoom = (files: Environment) => files === ctx.workspace;
 
   async function open(given: string, creating = false): Promise<Change> {
     const { files, path } = await placeOf(given, ctx, creating);
@@ -40,7 +41,7 @@ export async function planPatch(operations: Operation[], ctx: ToolContext): Prom
     }
     const info = await files.stat(path);
     if (info?.kind === "directory") throw new Error(`${given} is a folder, not a file.`);
-    const key = `${files === ctx.workspace ? "room" : "project"}/${location?.path ?? normalisePath(path)}`;
+    const key = `${isInRoom(files) ? "room" : "project"}/${location?.path ?? normalisePath(path)}`;
     const known = changes.get(key);
     if (known && normalisePath(known.path) === normalisePath(path)) return known;
     if (known) throw new Error(`${given} and ${known.path} are one file. Use one of the names.`);
@@ -106,7 +107,7 @@ export async function planPatch(operations: Operation[], ctx: ToolContext): Prom
       throw new Error(`You may not read ${path}, so you may not move it.`);
     change.after = undefined;
     const moved = await create(moveTo, bytes);
-    if (moved.files === change.files) moved.movedFrom = change.path;
+    if (isInRoom(moved.files) === isInRoom(change.files)) moved.movedFrom = change.path;
   }
   return { changes: [...changes.values()].filter(({ before, after }) => before || after), summary: report.join("\n") };
 }
