@@ -20,13 +20,17 @@ const MAX_BYTES = 1024 * 1024;
 const MAX_CACHED = 1000;
 
 /** Throws `invalid_config` with `label` and the line. The message quotes no value, since the file may hold secrets. */
-export async function parseToolsFile(source: string, label: string = PATH): Promise<ToolsFile> {
+export async function parseToolsFile(
+  source: string,
+  label: string = PATH,
+  advice = "Fix the file; the next turn reads it again.",
+): Promise<ToolsFile> {
   const { parseTree, getNodeValue, printParseErrorCode } = await import("jsonc-parser");
   const text = source.replace(/^\ufeff+/, "");
   const broken = (offset: number, why: string) => {
     const lines = text.slice(0, offset).split(/\r\n?|\n/);
     const where = `line ${lines.length}, column ${lines.at(-1)!.length + 1}`;
-    return new BelayError("invalid_config", `${label}, ${where}: ${why}. Fix the file; the next turn reads it again.`);
+    return new BelayError("invalid_config", `${label}, ${where}: ${why}. ${advice}`);
   };
 
   const errors: ParseError[] = [];
@@ -110,6 +114,8 @@ export function toolsFileReader(label: string = PATH, path: string = PATH): Tool
     if (info.kind !== "file" || info.size > MAX_BYTES) {
       throw new BelayError("invalid_config", `${label} must be a file of at most 1 MB.`);
     }
-    return cached(id, info.version, async () => parseToolsFile(await readTextFile(files, path), label));
+    return cached(id, info.version, async () =>
+      parseToolsFile(await readTextFile(files, path), label, path === PATH ? undefined : "Fix the file."),
+    );
   };
 }

@@ -155,7 +155,9 @@ async function checkWorkspace({ name, workspace, project, skills, mcp }: AgentCo
     await agent.inspect();
     report("ok", workspace);
     if (mcp === false) return;
-    for (const probe of await probeMcp(agent.workspace().shared, mcp === true ? {} : mcp)) {
+    const room = agent.workspace();
+    const from = { project: room.project, warn: (_: unknown, text: string) => report("fail", text, "mcp") };
+    for (const probe of await probeMcp(room.shared, mcp === true ? {} : mcp, from)) {
       if (probe.ok && probe.isPerUser) report("ok", `${probe.server} connects as each user, and was not tried`, "mcp");
       else if (probe.ok) report("ok", `${probe.server} offers ${probe.tools.length} tools`, "mcp");
       else report("fail", `${probe.server}: ${probe.error} Fix its entry, or set "disabled": true there.`, "mcp");

@@ -255,7 +255,10 @@ export const agentOptions: Record<string, SchemaNode> = {
     maxTokens: whole(100),
     cache: text,
   }),
-  mcp: capability("Tools from MCP servers.", { servers: map(mcpServer) }),
+  mcp: capability("Tools from MCP servers.", {
+    servers: map(mcpServer),
+    project: about("Also start the servers of the project's .mcp.json.", flag),
+  }),
   openApi: capability("Tools from OpenAPI documents.", { servers: map(openApiServer) }),
   todos: capability("A task list."),
   reflection: capability("Stops a turn that repeats itself.", { nudgeAfter: whole(2), stopAfter: whole(2) }),

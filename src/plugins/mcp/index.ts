@@ -2,12 +2,14 @@ import {
   type Context,
   check,
   type Files,
+  type Logger,
   type Plugin,
   type PluginHost,
   type ToolsFile,
   toolsFileReader,
   usableName,
 } from "../../kit.ts";
+import { readProjectServers } from "./project-servers.ts";
 import { RESOURCE_TOOL } from "./resources.ts";
 import { createServerPool, type McpProbe, type ServerPool } from "./server-pool.ts";
 import { isDisabled, type McpSettings, mcpSettings } from "./settings.ts";
@@ -33,6 +35,7 @@ export function mcp(settings: McpSettings = {}): Plugin {
   check.settings("mcp", settings, mcpSettings);
   const readToolsFile = toolsFileReader();
   let shared: Files;
+  let ofProject: Record<string, unknown> = {};
   let replay: PluginHost["replay"];
   let pool: ServerPool | undefined;
   /**
@@ -42,18 +45,20 @@ export function mcp(settings: McpSettings = {}): Plugin {
 
   async function currentTools(ctx?: Context) {
     const file = await readToolsFile(shared, "");
-    if (replay) return { tools: recordedTools(replay, { ...file?.mcpServers, ...settings.servers }) };
-    if (file !== appliedFile) pool?.configure({ ...file?.mcpServers, ...settings.servers });
+    if (replay) return { tools: recordedTools(replay, { ...ofProject, ...file?.mcpServers, ...settings.servers }) };
+    if (file !== appliedFile) pool?.configure({ ...ofProject, ...file?.mcpServers, ...settings.servers });
     appliedFile = file;
-    return file || settings.servers ? { tools: await pool?.tools(ctx) } : undefined;
+    return file || settings.servers || settings.project ? { tools: await pool?.tools(ctx) } : undefined;
   }
 
   return {
     name: "mcp",
-    start(host) {
+    async start(host) {
+      const warn: Logger["warn"] = (fields, message) => host.logger.warn(fields, message);
+      if (settings.project) ofProject = await readProjectServers(host.workspace().project, warn);
       shared = host.workspace().shared;
       replay = host.replay;
-      pool = createServerPool(shared.folder, (fields, message) => host.logger.warn(fields, message));
+      pool = createServerPool(shared.folder, warn);
       appliedFile = null;
       // Connect early, so that the first turn waits less. That turn reports a broken file, so errors are ignored here.
       if (host.worker) currentTools().catch(() => {});
@@ -65,9 +70,14 @@ export function mcp(settings: McpSettings = {}): Plugin {
 }
 
 /** Starts each server, lists its tools and stops it again. Throws `invalid_config` if `tools.json` is broken. */
-export async function probeMcp(shared: Files, settings: McpSettings = {}): Promise<McpProbe[]> {
+export async function probeMcp(
+  shared: Files,
+  settings: McpSettings = {},
+  { project, warn = () => {} }: { project?: Files; warn?: Logger["warn"] } = {},
+): Promise<McpProbe[]> {
+  const ofProject = settings.project ? await readProjectServers(project, warn) : {};
   const file = await toolsFileReader()(shared, "");
   const pool = createServerPool(shared.folder, () => {});
-  pool.configure({ ...file?.mcpServers, ...settings.servers });
+  pool.configure({ ...ofProject, ...file?.mcpServers, ...settings.servers });
   return pool.probe().finally(pool.close);
 }

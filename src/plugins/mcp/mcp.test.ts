@@ -231,3 +231,27 @@ test.each(["ends", "is killed"])("when the program %s without closing its agent,
   expect(await exited).toEqual(how === "ends" ? [0, null] : [null, "SIGKILL"]);
   await eventually(() => isRunning(JSON.parse(about).pid)).toBe(false);
 });
+
+test("a project's .mcp.json counts only when asked for, as it was at boot, and its programs start in the project", async () => {
+  const fixture = JSON.stringify(port.args[0]);
+  const launcher = `process.argv.splice(1, 2, ${fixture}, "stdio"); await import(${fixture});`;
+  const servers = (...names) =>
+    JSON.stringify({
+      mcpServers: Object.fromEntries(names.map((name) => [name, { command: process.execPath, args: ["server.mjs"] }])),
+    });
+  const project = folder({ ".mcp.json": servers("port"), "server.mjs": launcher });
+  expect((await (await toolUser([mcp()], {}, { place: { project } })).shown()).tools).toEqual([]);
+
+  const { shown, agent } = await toolUser([mcp({ project: true })], {}, { place: { project } });
+  await agent.workspace().project.write(".mcp.json", servers("added"));
+  await eventually(async () => (await shown()).tools).toContain("port__about");
+  expect((await shown()).tools).not.toContain("added__about");
+});
+
+test("a .mcp.json that cannot be used gives a warning that names the cause", async () => {
+  const warningsOf = async (project) =>
+    (await toolUser([mcp({ project: true })], {}, { place: { project } })).warnings.join();
+  expect(await warningsOf(folder({ ".mcp.json": "{\n  'a'" }))).toMatch(/\.mcp\.json, line 2/);
+  expect(await warningsOf(folder({ ".mcp.json": '{ "servers": {} }' }))).toMatch(/mcpServers/);
+  expect(await warningsOf(() => folder())).toMatch(/one folder/);
+});

@@ -41,6 +41,8 @@ export interface McpServerSettings {
 export interface McpSettings {
   /** Added to the servers of `tools.json`. If both have the same name, this one is used. */
   servers?: Record<string, McpServerSettings>;
+  /** Also start the servers of the project's `.mcp.json`, which is read once, at boot. It can name any program. */
+  project?: boolean;
 }
 
 export type Endpoint =
@@ -131,7 +133,7 @@ function serverCheck(open: boolean): Check {
   };
 }
 
-export const mcpSettings: Check = check.object({ servers: check.record(serverCheck(false)) });
+export const mcpSettings: Check = check.object({ servers: check.record(serverCheck(false)), project: check.boolean });
 
 /** `tools.json` may have been written for another program, so unknown keys are allowed there. */
 const checkFileEntry = serverCheck(true);
