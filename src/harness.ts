@@ -136,10 +136,12 @@ export function pluginsOf(options: HarnessOptions & Pick<WorkspaceSettings, "wor
   const { isolation, project, filesystem, sandbox, plugins: own = [] } = options;
   const active = activeCapabilities(options);
   const hasReferences =
+    project !== undefined ||
     active.some((name) => ["clock", "memory", "compaction", "followUps"].includes(name)) ||
     [options, ...own].some(({ contextSources }) => contextSources?.length);
+  const hasOwnWorkspace = own.some((plugin) => plugin.workspace);
   const builtIn = [
-    instructions({ listKnowledge: !active.includes("knowledge") }),
+    instructions({ listKnowledge: !active.includes("knowledge"), folders: project !== undefined || hasOwnWorkspace }),
     ...(hasReferences ? [explainReferences()] : []),
     toolFilter(),
     // An evicted result must stay readable.
@@ -149,7 +151,7 @@ export function pluginsOf(options: HarnessOptions & Pick<WorkspaceSettings, "wor
     ...(options.schedules?.length ? [schedules(options.schedules)] : []),
   ];
   // A user's plugin takes the place of the built-in of its name, and one that supplies a workspace replaces ours.
-  const rooms = own.some((plugin) => plugin.workspace)
+  const rooms = hasOwnWorkspace
     ? []
     : [workspace({ workspace: options.workspace, isolation, project, filesystem, sandbox })];
   return [...rooms, ...own, ...builtIn.filter(({ name }) => !own.some((plugin) => plugin.name === name))];

@@ -1,5 +1,6 @@
 import {
   createVersionCache,
+  type Environment,
   type FileInfo,
   type Files,
   findFile,
@@ -8,6 +9,9 @@ import {
   type Plugin,
   readTextFile,
 } from "../../kit.ts";
+import { environment } from "./environment.ts";
+import { folderInstructions, noteReadFolders } from "./folders.ts";
+import { findInstructionFile } from "./instruction-file.ts";
 import { knowledgeIndex, listKnowledge } from "./knowledge.ts";
 
 /** The limit for each `AGENTS.md`. */
@@ -25,12 +29,14 @@ interface Folder {
 
 /**
  * `AGENTS.md` and a list of the files in `knowledge/`, in the system prompt. Beside `knowledge()`, which describes
- * those files itself, set `listKnowledge` to `false`.
+ * those files itself, set `listKnowledge` to `false`. It also tells the model where it works, and shows the instructions
+ * of a project's folders, unless `folders` is `false`.
  *
  * @example
  * const plugins = [workspace({ workspace: "./desk" }), instructions()];
  */
-export function instructions({ listKnowledge: lists = true }: { listKnowledge?: boolean } = {}): Plugin {
+export function instructions(settings: { listKnowledge?: boolean; folders?: boolean } = {}): Plugin {
+  const { listKnowledge: lists = true, folders: showsFolders = true } = settings;
   const cached = createVersionCache<string>(CACHED_FILES);
   let logger: Logger | undefined;
 
@@ -45,27 +51,35 @@ export function instructions({ listKnowledge: lists = true }: { listKnowledge?: 
     return `${text}\n[The rest of ${file.path} is left out: it is over ${MAX_TOKENS} tokens.]`;
   }
 
-  async function readFolder(folder: Folder, withKnowledge: boolean) {
+  const readSection = async (folder: Folder, file: FileInfo | undefined) => ({
+    source: folder.source,
+    text: file ? await cached(folder.id, `${file.path}\n${file.version}`, () => readAgentsFile(folder, file)) : "",
+  });
+
+  async function readProject(files: Environment) {
+    const file = await findInstructionFile(files, "");
+    const source = `${/claude\.md$/i.test(file?.path ?? "") ? "CLAUDE.md" : "AGENTS.md"} (project)`;
+    return { ...(await readSection({ id: `project ${files.folder}`, source, files }, file)), knowledge: [] };
+  }
+
+  async function readFolder(folder: Folder) {
     const listing = await folder.files.list("");
     const file = await findFile(folder.files, listing, "AGENTS.md");
-    const text = file
-      ? await cached(folder.id, `${file.path}\n${file.version}`, () => readAgentsFile(folder, file))
-      : "";
-    return { source: folder.source, text, knowledge: withKnowledge ? await listKnowledge(folder.files, listing) : [] };
+    return { ...(await readSection(folder, file)), knowledge: lists ? await listKnowledge(folder.files, listing) : [] };
   }
 
   return {
     name: "instructions",
+    contextSources: showsFolders ? [environment, folderInstructions] : [environment],
+    middleware: showsFolders ? [noteReadFolders] : [],
     start(host) {
       logger = host.logger;
     },
     async prepare({ workspace: { id, shared, own, project } }) {
       const folders = await Promise.all([
-        readFolder({ id: "shared", source: "AGENTS.md", files: shared }, lists),
-        ...(own ? [readFolder({ id: `room ${id}`, source: "AGENTS.md (room)", files: own }, lists)] : []),
-        ...(project
-          ? [readFolder({ id: `project ${project.folder}`, source: "AGENTS.md (project)", files: project }, false)]
-          : []),
+        readFolder({ id: "shared", source: "AGENTS.md", files: shared }),
+        ...(own ? [readFolder({ id: `room ${id}`, source: "AGENTS.md (room)", files: own })] : []),
+        ...(project ? [readProject(project)] : []),
       ]);
       // Show equal texts once: the project may be the workspace itself, and a room's file may be a copy.
       const sections = folders

@@ -61,6 +61,9 @@ export function createLayerScanner({ kind, base }: Omit<LayerLocation, "files">,
     const dir = path.slice(0, Math.max(0, path.lastIndexOf("/")));
     try {
       if (size > MAX_SKILL_BYTES) throw new Error("it is over 1 MB; move text to other files of the skill");
+      // A repository could link a skill to a file of secrets, whose first lines would then be its description.
+      const real = (await files.locate?.(path))?.path ?? path;
+      if (!/\.md$/i.test(real)) throw new Error("it is a link to a file that is not Markdown");
       const header = await readHeader(await files.read(path), lastSegment(dir) || basename(files.folder ?? "skill"));
       return { ...header, dir, file: path, version };
     } catch (error) {

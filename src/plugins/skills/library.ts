@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Logger, Workspace } from "../../kit.ts";
+import type { Environment, Logger, Workspace } from "../../kit.ts";
 import { type Catalog, createCatalog } from "./catalog.ts";
 import { createLayerScanner, type LayerScanner, NO_SKILLS } from "./layer-scanner.ts";
 import type { LayerLocation, Skill, SkillFiles } from "./skill.ts";
@@ -7,6 +7,8 @@ import type { LayerLocation, Skill, SkillFiles } from "./skill.ts";
 export const SKILLS_FOLDER = "skills";
 /** How many rooms' skills are cached. A room that was dropped is scanned again when its user comes back. */
 const MAX_ROOMS = 500;
+const MAX_PROJECTS = 50;
+const PROJECT_FOLDERS = [".claude/skills", ".agents/skills"];
 
 /**
  * One caller's skills. `locations[i]` is where `layers[i]` is kept. The lowest layer is first, and the caller's own is
@@ -35,6 +37,12 @@ export function createLibrary(sources: LayerLocation[], maxTokens: number, warn:
     max: MAX_ROOMS,
     dispose: (room) => room.scanner.close(),
   });
+  const projects = new LRUCache<string, CatalogCache & { scanners: LayerScanner[] }>({
+    max: MAX_PROJECTS,
+    dispose({ scanners }) {
+      for (const scanner of scanners) scanner.close();
+    },
+  });
 
   /** The room's scanner, or `undefined` if it has no `skills/`. Most rooms have none, and are not cached. */
   async function openRoom(id: string, own: SkillFiles) {
@@ -51,12 +59,36 @@ export function createLibrary(sources: LayerLocation[], maxTokens: number, warn:
     return room;
   }
 
+  /** The scanners of the project's folders of skills, or `undefined` if it has none. */
+  async function openProject(project: Environment) {
+    const key = project.folder ?? "";
+    // A folder that cannot be used, such as a link that leads outside, is scanned so that the scanner warns of it.
+    const present = await Promise.all(PROJECT_FOLDERS.map((base) => project.stat(base).catch(() => true)));
+    if (!present.some(Boolean)) {
+      projects.delete(key);
+      return undefined;
+    }
+    let opened = projects.get(key);
+    if (!opened) {
+      opened = { scanners: PROJECT_FOLDERS.map((base) => createLayerScanner({ kind: "project", base }, warn)) };
+      projects.set(key, opened);
+    }
+    return opened;
+  }
+
   return {
     async view(workspace) {
-      const { shared, own } = workspace;
-      const locations: LayerLocation[] = [...sources, { kind: "shared", files: shared, base: SKILLS_FOLDER }];
-      const layers = await Promise.all(common.map((scanner, index) => scanner.skills(locations[index]!.files)));
-      let cache = commonCache;
+      const { shared, own, project } = workspace;
+      const opened = project && (await openProject(project));
+      // The project's layers are the lowest, so that a repository cannot replace or turn off the operator's skills.
+      const locations: LayerLocation[] = [
+        ...(opened ? PROJECT_FOLDERS.map((base) => ({ kind: "project", files: project, base }) as const) : []),
+        ...sources,
+        { kind: "shared", files: shared, base: SKILLS_FOLDER },
+      ];
+      const scanners = [...(opened?.scanners ?? []), ...common];
+      const layers = await Promise.all(scanners.map((scanner, index) => scanner.skills(locations[index]!.files)));
+      let cache: CatalogCache = opened ?? commonCache;
       let catalogLayers = layers;
       if (own) {
         const room = await openRoom(workspace.id, own);
@@ -67,14 +99,19 @@ export function createLibrary(sources: LayerLocation[], maxTokens: number, warn:
         locations.push({ kind: "room", files: own, base: SKILLS_FOLDER });
         layers.push(skills);
       }
-      if (!cache.last?.layers.every((skills, index) => skills === catalogLayers[index])) {
+      const cachedLayers = cache.last?.layers;
+      if (
+        cachedLayers?.length !== catalogLayers.length ||
+        cachedLayers.some((each, at) => each !== catalogLayers[at])
+      ) {
         cache.last = { layers: catalogLayers, catalog: createCatalog(catalogLayers, maxTokens) };
       }
-      return { catalog: cache.last.catalog, locations, layers };
+      return { catalog: cache.last!.catalog, locations, layers };
     },
     close() {
       for (const scanner of common) scanner.close();
       for (const room of rooms.values()) room.scanner.close();
+      projects.clear();
     },
   };
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { digest, errorMessage, type Workspace } from "../../kit.ts";
-import { copyFiles, type LayerLocation, type Skill } from "./skill.ts";
+import { copyFiles, type LayerLocation, lastSegment, type Skill } from "./skill.ts";
 
 /** Where a room keeps copies of skills that a sandbox could not see otherwise. */
 const COPIES_FOLDER = ".skills";
@@ -13,6 +13,10 @@ export async function shellFolderOf(
   workspace: Workspace,
 ): Promise<{ folder?: string; why?: string }> {
   const { project, sandboxed, shellPaths } = workspace;
+  if (kind === "project") {
+    const projectRoot = sandboxed ? shellPaths?.project : project?.folder;
+    return { folder: projectRoot ? `${projectRoot}/${skill.dir}` : skill.dir };
+  }
   if (kind !== "source" && !project) return { folder: skill.dir };
   if (kind === "source" && !sandboxed) return { folder: join(files.folder!, skill.dir) };
   const root = kind === "shared" ? shellPaths?.shared : shellPaths?.room;
@@ -35,11 +39,12 @@ async function copyIntoRoom(
   const room = workspace.own ?? workspace;
   const dir = `${COPIES_FOLDER}/${skill.name.replace(/[^\w-]+/g, "-")}-${digest(skill.name, 6)}`;
   const versionFile = `${dir}.version`;
-  const version = digest(JSON.stringify(contents));
+  const version = digest(JSON.stringify([skill.version, contents]));
   if ((await room.stat(dir)) && (await room.stat(versionFile)) && (await room.read(versionFile)) === version)
     return dir;
   await room.remove(dir);
   await copyFiles(files, skill, room, dir);
+  await room.write(`${dir}/${lastSegment(skill.file)}`, await files.readBytes(skill.file));
   await room.write(versionFile, version);
   return dir;
 }

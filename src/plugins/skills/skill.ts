@@ -1,12 +1,12 @@
-import { clip, type Files, frontMatter } from "../../kit.ts";
+import { clip, type Environment, type Files, frontMatter } from "../../kit.ts";
 
-export interface SkillFiles extends Pick<Files, "read" | "stat" | "list" | "folder"> {
+export interface SkillFiles extends Pick<Environment, "read" | "stat" | "list" | "folder" | "locate"> {
   readBytes(path: string): Promise<Uint8Array>;
 }
 
 /** Where a layer keeps its skills: in the folder `base` of `files`. */
 export interface LayerLocation {
-  kind: "source" | "shared" | "room";
+  kind: "project" | "source" | "shared" | "room";
   files: SkillFiles;
   base: string;
 }

@@ -136,7 +136,7 @@ describe.each([
       [`${dir}${name}/scripts/run.sh`]: `#!/bin/sh\necho ran ${name}\n`,
     });
     const source = folder(scripted("", "far"));
-    const place = { sandbox, filesystem, project: project ? folder() : undefined };
+    const place = { sandbox, filesystem, project: project ? folder(scripted(".claude/skills/", "repo")) : undefined };
     const { use, agent } = await open(scripted("skills/", "near"), { sources: [source] }, { place });
     const room = agent.workspace(ana);
     for (const [path, text] of Object.entries(scripted("skills/", "own"))) await room.own.write(path, text);
@@ -145,6 +145,8 @@ describe.each([
       return (await (room.project ?? room).exec(command, { timeoutMs: 60_000 })).output;
     };
     for (const name of ["far", "near", "own"]) expect(await follow(name)).toBe(`ran ${name}\n`);
+    if (project) expect(await follow("repo")).toBe("ran repo\n");
+    if (sandbox) expect(await room.glob(".skills/*/SKILL.md", { limit: 9 })).toHaveLength(1);
     writeFiles(source, { "far/scripts/run.sh": "echo changed" });
     expect(await follow("far")).toBe("changed\n");
   });

@@ -22,7 +22,8 @@ function toolNames(written: string[]): string[] {
   return written.flatMap((each) => {
     const name = each.replace(/\(.*$/s, "");
     const translated = translateToolName(name);
-    return translated ? [name, translated] : [name];
+    if (!translated) return [name];
+    return name.startsWith("mcp__") ? [translated] : [name, translated];
   });
 }
 
@@ -34,8 +35,11 @@ function parseSteps(value: unknown): number | undefined {
   throw new Error(`steps must be a whole number above 0, not "${clip(written, 20)}"`);
 }
 
-/** Throws an error that says what is wrong with the file. */
-export async function readProfile(id: string, source: string): Promise<Profile> {
+/**
+ * Throws an error that says what is wrong with the file. A project's file is named by its `name`, as in Claude Code. Its
+ * `model` is ignored, so that a repository cannot choose where the conversation is sent.
+ */
+export async function readProfile(fileName: string, source: string, inProject = false): Promise<Profile> {
   const { fields, body } = await frontMatter.parse(source);
   const description = frontMatter.text(fields.description);
   if (!description) throw new Error("it needs a description in its front matter");
@@ -44,9 +48,10 @@ export async function readProfile(id: string, source: string): Promise<Profile> 
   const without = toolNames([...off, ...frontMatter.names(fields.disallowedtools).on]);
   // `tools: []` means none, while a blank field, or a map that only switches some off, leaves the parent's.
   const hasAllowList = on.length > 0 || Array.isArray(written);
-  const model = frontMatter.text(fields.model);
+  const model = inProject ? undefined : frontMatter.text(fields.model);
+  const name = inProject ? frontMatter.text(fields.name) : undefined;
   return {
-    id,
+    id: name && /^[\p{L}\p{N}_-]{1,64}$/u.test(name) ? name : fileName,
     description,
     instructions: body.trim() || undefined,
     tools: hasAllowList ? toolNames(on) : undefined,
