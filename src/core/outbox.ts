@@ -39,5 +39,23 @@ export interface UndeliveredQuery {
   limit?: number;
 }
 
-/** Sends one message, and throws if it must be sent again. The error's message is stored and logged. */
-export type Sender = (message: OutboxMessage, signal: AbortSignal) => Promise<void>;
+/** How far a message has got. A long one is sent in steps, and a step that has been stored is not sent again. */
+export interface SendProgress {
+  step: number;
+  /** How often this step has failed. */
+  attempts: number;
+}
+
+/** What is left to do for a message. An `error` is stored and logged. */
+export type SendOutcome =
+  | { next: "step" }
+  | { next: "wait"; ms: number }
+  | { next: "retry"; error: string; afterMs?: number }
+  | { next: "give up"; error: string };
+
+/** Sends one step of a message. It returns nothing after the last. To throw is to ask for a retry. */
+export type Sender = (
+  message: OutboxMessage,
+  signal: AbortSignal,
+  progress: SendProgress,
+) => Promise<SendOutcome | undefined>;

@@ -17,7 +17,9 @@ import { maintainCredentials } from "./credentials/maintain.ts";
 import { openCredentials } from "./credentials/user-credentials.ts";
 import { createVault } from "./credentials/vault.ts";
 import { createEventBus } from "./events/bus.ts";
-import { createOutbox } from "./outbox/outbox.ts";
+import { createQueueRunner } from "./outbox/queue-runner.ts";
+import { outboxAgent } from "./outbox/queues.ts";
+import { sendQueue } from "./outbox/send-queue.ts";
 import { webhookDestination, webhookSender } from "./outbox/webhook.ts";
 import { pruneRecords, startPruning } from "./pruning.ts";
 import type { Runtime } from "./runtime.ts";
@@ -106,7 +108,7 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
   if (options.embedding) runtime.embedder = createEmbedder(runtime, parts.resolveEmbedding(options.embedding));
   const scheduler = createScheduler(runtime);
   const jobs = createJobs(runtime);
-  const outbox = createOutbox(runtime);
+  const outbox = createQueueRunner(runtime, outboxAgent(name));
   const scope: AgentScope = { runtime, scheduler, definition: runtime.definition, pendingWrites: new Map() };
   const started: Plugin[] = [];
   const unwatch = store.watch((signal) => {
@@ -161,8 +163,10 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
     throw error;
   }
   if (worker) {
-    for (const target of runtime.notify) outbox.addSender(webhookDestination(target), webhookSender(target));
+    for (const target of runtime.notify) {
+      outbox.add(webhookDestination(target), sendQueue(runtime, webhookSender(target)));
+    }
     startPruning(runtime);
   }
-  return createAgent(scope, options, { close, maintain, checkModel: parts.checkModel });
+  return createAgent(scope, options, { close, maintain, outbox, checkModel: parts.checkModel });
 }

@@ -1,5 +1,6 @@
 import type { Feedback } from "../core/agent.ts";
 import type { Actor } from "../core/auth.ts";
+import type { Speaker, TurnChannel } from "../core/channel-port.ts";
 import type { Task } from "../core/context.ts";
 import type { ErrorInfo } from "../core/errors.ts";
 import type { SharedFile, Source, StepKind, TurnStatus } from "../core/event.ts";
@@ -111,6 +112,8 @@ export interface TurnState {
 export interface TaskState extends Task {
   /** The parent's turn that started it. */
   turnId?: string;
+  /** The speaker of that turn, in a chat. */
+  speaker?: Speaker;
   usage: Usage;
   pending: InputRequest[];
   text: string;
@@ -153,6 +156,8 @@ export interface Control {
   valuesSince?: Record<string, number>;
   /** The tenant of the latest turn that had one. */
   tenant?: string;
+  /** From the latest turn that a channel started. Read it with `channelOf`. */
+  channel?: TurnChannel;
   /** Set while a person has the conversation. */
   handedOff?: true;
   usage: Usage;
@@ -217,8 +222,13 @@ export function turnIdentity(control: Control): TurnIdentity {
 
 /** The settings of a turn that the current one leads to, with no caller of its own. */
 export function laterTurnSettings(control: Control): TurnSettings {
-  const { extra, variant } = lastSettings(control);
-  return { ...turnIdentity(control), extra, variant: variant?.permissions && { permissions: variant.permissions } };
+  const { extra, variant, channel } = lastSettings(control);
+  return {
+    ...turnIdentity(control),
+    extra,
+    variant: variant?.permissions && { permissions: variant.permissions },
+    ...(channel && { channel }),
+  };
 }
 
 /** The task that `call` waits for. */

@@ -1,5 +1,6 @@
 import type { Budget, Feedback, RewindResult } from "../core/agent.ts";
 import type { Actor, Auth } from "../core/auth.ts";
+import type { TurnChannel } from "../core/channel-port.ts";
 import type { Lineage, Task } from "../core/context.ts";
 import type { ErrorInfo } from "../core/errors.ts";
 import type { SharedFile, Source, StepKind, StopReason, TurnStatus } from "../core/event.ts";
@@ -23,6 +24,8 @@ export interface TurnIdentity {
 export interface TurnSettings extends TurnIdentity {
   /** The caller's own id for the input. */
   messageId?: string;
+  /** Set if a message in a chat led to the turn. */
+  channel?: TurnChannel;
   extra?: Json;
   instructions?: string;
   output?: JsonSchema;

@@ -11,7 +11,9 @@ export function foldTask(
   { task, callId, waitMs, fresh }: FactOf<"task">,
   stamp: Stamp,
 ): void {
-  if (fresh) control.tasks.push({ ...task, turnId: turn.id, usage: noUsage, pending: [], text: "", told: false });
+  const speaker = turn.settings.channel?.speaker;
+  const origin = { turnId: turn.id, ...(speaker && { speaker }) };
+  if (fresh) control.tasks.push({ ...task, ...origin, usage: noUsage, pending: [], text: "", told: false });
   if (callId) findOpenCall(turn, callId).awaits = { taskId: task.id, since: stamp.at, waitMs };
 }
 

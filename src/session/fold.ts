@@ -38,6 +38,7 @@ export function foldFact(control: Control, fact: Fact, stamp: Stamp): void {
       delete control.rewoundSettings;
       if (fact.heritage?.doubts) control.doubts = [...new Set([...control.doubts, ...fact.heritage.doubts])];
       control.tenant = fact.settings.auth?.tenant ?? fact.heritage?.tenant ?? control.tenant;
+      if (fact.settings.channel) control.channel = fact.settings.channel;
       // A child keeps the lineage of its first turn.
       if (fact.heritage) control.heritage = { ...fact.heritage, lineage: (control.heritage ?? fact.heritage).lineage };
       break;

@@ -1,11 +1,13 @@
 import { ADMIN, type Admin } from "../../core/admin.ts";
 import type { AgentOptions, BelayAgent, VariantOptions } from "../../core/agent.ts";
+import { CHANNEL_PORT, type ChannelPort } from "../../core/channel-port.ts";
 import { METER, type Meter } from "../../core/meter.ts";
 import { billOf } from "../../engine/context/between-turns.ts";
 import type { Definition } from "../../engine/run.ts";
 import { type Check, expecting, fields, id, MAX_DELAY_MS, positive, refuse, whole } from "../../lib/check.ts";
 import { acceptInputWithFiles, toMessages } from "../../session/input.ts";
 import { createCopy, openExport } from "../log/export-import.ts";
+import type { QueueRunner } from "../outbox/queue-runner.ts";
 import { listUndelivered } from "../outbox/undelivered.ts";
 import { queryUsage } from "../spend/usage-query.ts";
 import { createAdmin } from "./admin.ts";
@@ -34,6 +36,7 @@ const checkUndelivered = fields({ tenant: id, before: positive, limit: whole(1, 
 export interface Lifecycle {
   close(drainMs: number): Promise<void>;
   maintain(): Promise<void>;
+  outbox: QueueRunner;
   checkModel: Check;
 }
 
@@ -53,11 +56,18 @@ function storedVariantSettings(
 export function createAgent(scope: AgentScope, options: AgentOptions, lifecycle: Lifecycle): BelayAgent {
   const { runtime, scheduler } = scope;
   const { store, services } = runtime;
+  let channelPort: Promise<ChannelPort> | undefined;
 
-  const agent: BelayAgent & { [ADMIN]?: Admin; [METER]: Meter } = {
+  const agent: BelayAgent & { [ADMIN]?: Admin; [METER]: Meter; [CHANNEL_PORT](): Promise<ChannelPort> } = {
     ...createSessionsApi(scope),
     [METER]: createMeter(scope),
     [ADMIN]: createAdmin(runtime),
+    [CHANNEL_PORT]() {
+      channelPort ??= import("./channel-port.ts").then((port) =>
+        port.createChannelPort(agent, scope, lifecycle.outbox),
+      );
+      return channelPort;
+    },
     plugins: runtime.definition.plugins.map(({ name }) => name),
     keepsCredentials: runtime.vault !== undefined,
     call: (input, callOptions) => callDirectly(scope, input, callOptions) as never,

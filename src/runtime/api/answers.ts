@@ -5,6 +5,7 @@ import type { Answer, InputRequest } from "../../core/permissions.ts";
 import type { SessionKey } from "../../core/store.ts";
 import { validate } from "../../engine/schema/validate.ts";
 import { hasExpired, mayApprove } from "../../session/approvals.ts";
+import { speakerOf } from "../../session/channel.ts";
 import { answerItem, type Item } from "../../session/inbox.ts";
 import { type SessionView, unansweredRequests } from "../log/views.ts";
 import { notPendingError } from "./enqueue.ts";
@@ -58,7 +59,10 @@ export async function acceptAnswerItem(
   const request = unansweredRequests(view).find(({ id }) => id === given.requestId);
   if (!request || hasExpired(request, scope.runtime.services.world.now())) throw notPendingError(given.requestId);
   const answer = acceptAnswer(request, given.answer);
-  checkAllowed(request, answer, given.by, { userId, tenant: view.control.tenant });
+  // In a group's session, the person who asked stands for the user, and so cannot approve their own request.
+  const askerId = speakerOf(view.control, request.id)?.userId ?? userId;
+  const actor = given.by?.userId === userId ? undefined : given.by;
+  checkAllowed(request, answer, actor, { userId: askerId, tenant: view.control.tenant });
   await checkChangedArgs(scope, request, answer);
   // Only these fields, because the session's user can read the log.
   const by = given.by && { userId: given.by.userId, roles: given.by.roles, tenant: given.by.tenant };

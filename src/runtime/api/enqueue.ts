@@ -80,7 +80,8 @@ export async function deliver(
 ): Promise<boolean> {
   const { untrusted, wakeInMs = 0, ifExists } = options;
   let items = traceContext.isOn() ? await withTraceparent(given) : given;
-  if (hasHook(scope.definition.middleware, "onInput")) items = await guarded(scope, key, items, options);
+  const needsGuard = !scope.isInputGuarded && hasHook(scope.definition.middleware, "onInput");
+  if (needsGuard) items = await guarded(scope, key, items, options);
   if (options.saveFiles) await options.saveFiles();
   const marked = untrusted ? items.map((item): Item => ({ ...item, untrusted })) : items;
   return scope.runtime.store.deliver({ key, items: marked.map(encodeItem), wakeInMs, ifExists });

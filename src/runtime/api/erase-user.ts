@@ -1,6 +1,7 @@
 import { pause } from "../../lib/abort.ts";
 import { unlistUser } from "../credentials/vault.ts";
 import { deleteFeedback } from "../log/feedback-list.ts";
+import { eraseChats } from "../outbox/chats.ts";
 import { eraseFromOutbox } from "../outbox/outbox.ts";
 import { dropIndexes } from "../search/search-state.ts";
 import { jobsAgent } from "../worker/jobs.ts";
@@ -21,6 +22,8 @@ export async function eraseUser({ runtime, scheduler }: AgentScope, userId: stri
     return stoppedHere;
   }
 
+  // First, so that a message which waits in a chat starts no new session.
+  await eraseChats(runtime, userId);
   const sessions = await store.list({ agent: name, userId, limit: RECENT_SESSIONS });
   const running = sessions.filter(({ state }) => state === "running").length;
   // This ends the leases, so from here on nothing of the user's passes a fence.

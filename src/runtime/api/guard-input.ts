@@ -71,6 +71,21 @@ async function guardItem(guard: Guard, item: Item, newCallId: () => string): Pro
   }
 }
 
+function createGuard(middleware: Middleware[], caller: InputCaller): Guard {
+  return async (message) => {
+    // A copy, because a hook may change the message in place.
+    const given = copyJson({ ...message, content: message.content ?? "" });
+    const returned = await runGuardrails(middleware, "onInput", given, caller);
+    refuse("invalid_input", "onInput returned a message that cannot be used", checkMessage(returned, ["message"]));
+    return returned;
+  };
+}
+
+/** Like `guardItems`, for what a user says. */
+export function guardUserContent(middleware: Middleware[], content: Content, caller: InputCaller): Promise<Content> {
+  return guardContent(createGuard(middleware, caller), content);
+}
+
 /** Passes all that a caller wrote in these items through `onInput`. Rejects with `invalid_input` if a hook refuses. */
 export async function guardItems(
   middleware: Middleware[],
@@ -78,14 +93,7 @@ export async function guardItems(
   caller: InputCaller,
   newCallId: () => string,
 ): Promise<Item[]> {
-  async function guard(message: InputMessage): Promise<InputMessage> {
-    // A copy, because a hook may change the message in place.
-    const given = copyJson({ ...message, content: message.content ?? "" });
-    const returned = await runGuardrails(middleware, "onInput", given, caller);
-    refuse("invalid_input", "onInput returned a message that cannot be used", checkMessage(returned, ["message"]));
-    return returned;
-  }
-
+  const guard = createGuard(middleware, caller);
   const guarded: Item[] = [];
   for (const item of items) guarded.push(await guardItem(guard, item, newCallId));
   return guarded;

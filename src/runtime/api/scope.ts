@@ -13,6 +13,8 @@ export interface AgentScope {
   definition: Definition;
   /** Set for a variant: the settings that are stored with its turns. */
   variant?: NonNullable<TurnSettings["variant"]>;
+  /** The caller has passed its input through `onInput` already. */
+  isInputGuarded?: boolean;
   /** The last write of each session that has not finished, by `keyText`. See `inSessionOrder`. */
   pendingWrites: Map<string, Promise<unknown>>;
 }

@@ -1,5 +1,6 @@
 import type { CallOptions, SessionIds, SubmitOptions } from "../../core/agent.ts";
 import type { Auth } from "../../core/auth.ts";
+import type { TurnChannel } from "../../core/channel-port.ts";
 import { BelayError, messageOf } from "../../core/errors.ts";
 import { isRecord, type Json, type JsonSchema, toJson } from "../../core/json.ts";
 import type { Input } from "../../core/message.ts";
@@ -128,6 +129,9 @@ export function identityOf({ auth, definitionLocked }: SessionIds): TurnIdentity
   };
 }
 
+/** Holds the options of a channel's own submissions. It is not an option, so that no caller can name a chat. */
+export const channelOfSubmission = new WeakMap<object, TurnChannel>();
+
 /** The part of a call's options that is stored with its turn. */
 export async function settingsOf(
   input: Input,
@@ -138,6 +142,7 @@ export async function settingsOf(
   const instructions = [options.instructions ?? "", ...instructionsIn(input)].filter(Boolean).join("\n\n");
   if (instructions) settings.instructions = instructions;
   if ("messageId" in options && options.messageId) settings.messageId = options.messageId;
+  if (channelOfSubmission.has(options)) settings.channel = channelOfSubmission.get(options);
   if (variant) settings.variant = variant;
   if (options.extra !== undefined) settings.extra = toStorableJson("extra", options.extra);
   if (options.output) settings.output = await toJsonSchema("output", "output", options.output);

@@ -1,12 +1,11 @@
-import type { EventBody } from "../../core/event.ts";
 import type { Json } from "../../core/json.ts";
 import { NOTICE_TYPES, type NotifyTarget } from "../../core/outbox.ts";
 import type { Delivery, SessionKey } from "../../core/store.ts";
 import { type Check, fields, httpUrl, listOf, oneOf } from "../../lib/check.ts";
-import { type Control, pendingRequests } from "../../session/control.ts";
-import { eventsOf } from "../../session/events.ts";
+import type { Control } from "../../session/control.ts";
 import type { Entry } from "../../session/facts.ts";
 import type { Runtime } from "../runtime.ts";
+import { createNewEvents } from "./new-events.ts";
 import { outboxDelivery } from "./queues.ts";
 import { webhookDestination } from "./webhook.ts";
 
@@ -46,24 +45,13 @@ export function createNotices(runtime: Runtime, key: SessionKey, control: Contro
   if (!notify.length) return () => [];
   const { sessionId } = key;
   const userId = key.userId || undefined;
-  const pendingIds = () => new Set(pendingRequests(control).map(({ id }) => id));
-  let announced = pendingIds();
-
-  /** A child lists all its open requests in each report, so one request can be in several events. */
-  function isNews(event: EventBody): boolean {
-    if (event.type !== "input_required") return true;
-    if (announced.has(event.request.id)) return false;
-    announced.add(event.request.id);
-    return true;
-  }
+  const newEventsOf = createNewEvents(control, sessionId);
 
   return (entry) => {
     // A child's requests are reported to its root, which announces them.
     if (control.heritage) return [];
     const { turnId, seq, at } = entry;
-    const events = eventsOf(entry, sessionId).filter(isNews);
-    announced = pendingIds();
-    return events.flatMap((event) => {
+    return newEventsOf(entry).flatMap((event) => {
       const targets = notify.filter(({ on }) => on.some((type) => type === event.type));
       const body = { type: event.type, agent, userId, event: { ...event, sessionId, turnId, seq, at } } as Json;
       return targets.map((target) => {

@@ -1,4 +1,4 @@
-// The outbox has one queue for each destination and session. Like a job, a queue is stored as a session with no log,
+// The outbox has one queue for each destination and session, or chat. Like a job, a queue is stored as a session with no log,
 // so it needs nothing new of a store: its messages are inbox items, and its lease lets one node send at a time.
 import type { OutboxMessage } from "../../core/outbox.ts";
 import type { Delivery, SessionKey, SessionRecord, Store } from "../../core/store.ts";
@@ -14,20 +14,20 @@ export const destinationOf = (queue: SessionKey): string => queue.userId;
 export const userOf = (queue: SessionKey): string => JSON.parse(queue.sessionId)[0];
 
 /** The delivery that puts a message in the outbox. Add it to the `send` of the commit that causes the message. */
-export function outboxDelivery(agent: string, message: OutboxMessage): Delivery {
-  const { id, destination, userId = "", sessionId } = message;
+export function outboxDelivery(agent: string, message: OutboxMessage, queue = message.sessionId): Delivery {
+  const { id, destination, userId = "" } = message;
   return {
-    key: { agent: outboxAgent(agent), userId: destination, sessionId: JSON.stringify([userId, sessionId]) },
+    key: { agent: outboxAgent(agent), userId: destination, sessionId: JSON.stringify([userId, queue]) },
     items: [{ id, data: JSON.stringify(message) }],
     wakeInMs: 0,
   };
 }
 
-/** Every queue that has messages, or only those that were made before a time. */
+/** Every queue under this agent name, or only those that were made before a time. */
 export async function* listQueues(store: Store, agent: string, madeBefore?: number): AsyncIterable<SessionKey> {
   let before = madeBefore === undefined ? undefined : { updatedAt: madeBefore };
   for (;;) {
-    const page: SessionRecord[] = await store.list({ agent: outboxAgent(agent), before, limit: PAGE });
+    const page: SessionRecord[] = await store.list({ agent, before, limit: PAGE });
     for (const { key } of page) yield key;
     if (page.length < PAGE) return;
     const { updatedAt, key } = page.at(-1)!;

@@ -29,5 +29,6 @@ export function webhookSender(target: NotifyTarget): Sender {
     response.destroy();
     const status = response.statusCode ?? 0;
     if (status < 200 || status > 299) throw new Error(`${url.host} answered ${status}`);
+    return undefined;
   };
 }

@@ -2,6 +2,7 @@ import type { Input } from "../../core/message.ts";
 import { textOf } from "../../core/message.ts";
 import { referenceMessage } from "../../engine/context/references.ts";
 import { cronTicks } from "../../lib/times.ts";
+import { channelOf, withChannelExtra } from "../../session/channel.ts";
 import { laterTurnSettings, turnIdentity } from "../../session/control.ts";
 import type { ItemOf } from "../../session/inbox.ts";
 import type { NextAction } from "../../session/next-action.ts";
@@ -30,7 +31,8 @@ export function beginTurn(runtime: Runtime, session: LeasedSession, action: Turn
       const { item } = action;
       journal.beginTurn(item.id);
       const { direct, heritage } = item.type === "turn" ? item : {};
-      const settings = item.type === "steer" ? (item.identity ?? turnIdentity(journal.control)) : item.settings;
+      const given = item.type === "steer" ? (item.identity ?? turnIdentity(journal.control)) : item.settings;
+      const settings = withChannelExtra(given, channelOf(journal.control, session.key.sessionId));
       journal.append({ type: "turn", settings, direct, heritage });
       consumeItem(journal, item);
       if (item.type === "timer") repeatTimer(session, item);

@@ -15,6 +15,7 @@ import { auditOfAnswer } from "../audit.ts";
 import type { Publisher } from "../events/publisher.ts";
 import { deleteOrphanedImages, type Images, saveImages, separateImages } from "../log/images.ts";
 import { encodeCheckpoint, rebuildContext, type SessionState } from "../log/read.ts";
+import { createChatReplies } from "../outbox/chats.ts";
 import { createNotices } from "../outbox/notices.ts";
 import type { Runtime } from "../runtime.ts";
 import { createCallBuffer } from "../spend/call-buffer.ts";
@@ -76,6 +77,7 @@ export function createJournal(
   const inherited = inheritedNames(runtime.definition);
   const calls = createCallBuffer(runtime, lease.key);
   const noticesOf = createNotices(runtime, lease.key, control);
+  const chatRepliesOf = createChatReplies(runtime, lease.key, control);
   let entry: Entry | undefined;
   let consume: string[] = [];
   let send: Delivery[] = [];
@@ -129,7 +131,7 @@ export function createJournal(
   /** Builds a commit from what has been collected. It is synchronous, so that the checkpoint and the summary match the entry. */
   function takeCommit(sync: boolean | undefined): { commit: Commit; images?: Images } {
     const commit: Commit = { sync, calls: calls.take() };
-    if (entry) send.push(...noticesOf(entry));
+    if (entry) send.push(...noticesOf(entry), ...chatRepliesOf(entry));
     if (audit.length) commit.audit = audit.splice(0);
     if (consume.length) {
       commit.consume = consume;

@@ -1,0 +1,90 @@
+import type { BelayAgent, SessionIds } from "../../core/agent.ts";
+import { type ChannelPort, type ContextPart, channelDestination, chatsAgent } from "../../core/channel-port.ts";
+import { type Content, type FilePart, type Part, partsOf, textOf } from "../../core/message.ts";
+import { referenceMessage } from "../../engine/context/references.ts";
+import { hasHook } from "../../engine/middleware.ts";
+import { speakerOf } from "../../session/channel.ts";
+import { blockingRequests } from "../../session/control.ts";
+import { detectImageType } from "../../session/images.ts";
+import { interruptsTurn } from "../../session/inbox.ts";
+import { loadView, unansweredRequests } from "../log/views.ts";
+import { chatKeyPrefix, replyDelivery } from "../outbox/chats.ts";
+import { createQueueRunner, type QueueRunner } from "../outbox/queue-runner.ts";
+import { sendQueue } from "../outbox/send-queue.ts";
+import { withLease } from "../outbox/with-lease.ts";
+import { readAttachments } from "./attachments.ts";
+import { guardUserContent } from "./guard-input.ts";
+import { type AgentScope, keyOf } from "./scope.ts";
+import { openSession } from "./session.ts";
+import { channelOfSubmission, identityOf } from "./validate.ts";
+
+/** A platform's own limit is far shorter, except for a large file. */
+const SEND_TIMEOUT_MS = 150_000;
+
+/** Several platforms give an image no name or type, so its bytes decide. */
+function toPart(part: ContextPart): Part | FilePart {
+  if (part.type === "text") return part;
+  if (part.type === "place") return { type: "text", text: textOf(referenceMessage("this chat", part.text).content) };
+  const mediaType = detectImageType(part.bytes) ?? "application/octet-stream";
+  return { type: "file", name: part.name, url: `data:${mediaType};base64,${part.bytes.toString("base64")}` };
+}
+
+/** What a channel gets of an agent. It is loaded only if a channel is configured. */
+export function createChannelPort(agent: BelayAgent, scope: AgentScope, outbox: QueueRunner): ChannelPort {
+  const { runtime, definition } = scope;
+  const { store, closing } = runtime;
+  const chats = createQueueRunner(runtime, chatsAgent(runtime.name), { keepsEmpty: true });
+  runtime.closed.addEventListener("abort", () => void chats.stop());
+  // A chat's inbox is stored too, so its text passes `onInput` before that, and not again.
+  const guardedScope = { ...scope, isInputGuarded: true };
+  const hasGuard = hasHook(definition.middleware, "onInput");
+
+  function guard(ids: SessionIds, content: Content): Promise<Content> {
+    const caller = { userId: ids.userId, sessionId: ids.sessionId!, auth: identityOf(ids).auth ?? { roles: [] } };
+    return guardUserContent(definition.middleware, content, caller);
+  }
+
+  return {
+    agent,
+    store,
+    closing,
+    chatKeyPrefix,
+    serveChats: chats.add,
+    addSender: (channel, send) => outbox.add(channelDestination(channel), sendQueue(runtime, send, SEND_TIMEOUT_MS)),
+    pollSoon() {
+      chats.pollSoon();
+      outbox.pollSoon();
+    },
+    replyDelivery: (channel, owner, reply) => replyDelivery(runtime, channel, owner, reply),
+    withLease: (key, signal, work) => withLease(runtime, key, { signal, endsAtExpiry: true }, work),
+    guard: hasGuard ? async (ids, text) => textOf(await guard(ids, text)) : undefined,
+
+    async submit(ids, { requestId, channel, extra, speakerName, context, text }) {
+      const { input, saveFiles } = await readAttachments(scope, keyOf(scope, ids), context.map(toPart));
+      const shown = input as Part[];
+      const after = hasGuard && shown.length ? partsOf(await guard(ids, shown)) : shown;
+      await saveFiles?.();
+      const content = after.length ? [...(text ? partsOf(text) : []), ...after] : text;
+      const options = { requestId, extra };
+      channelOfSubmission.set(options, channel);
+      return openSession(guardedScope, ids).submit([{ role: "user", name: speakerName, content }], options);
+    },
+
+    respond: (ids, ...answer) => openSession(guardedScope, ids).respond(...answer),
+
+    async waits(ids) {
+      const view = await loadView(store, keyOf(scope, ids));
+      const { control, items } = view;
+      const { turn } = control;
+      const active = turn?.status === "running" || turn?.status === "suspended" ? [turn.id] : [];
+      const queued = items.flatMap(({ id, type }) => (type === "turn" && id !== turn?.id ? id : []));
+      const turnId = [...active, ...queued].find((id) => !interruptsTurn(items, id));
+      const blocking = new Set(blockingRequests(control).map(({ id }) => id));
+      const isStopping = turn !== undefined && turnId !== turn.id;
+      const requests = unansweredRequests(view)
+        .map((request) => ({ request, speaker: speakerOf(control, request.id), blocks: blocking.has(request.id) }))
+        .filter(({ blocks }) => !(blocks && isStopping));
+      return { turnId, requests };
+    },
+  };
+}
