@@ -1,4 +1,6 @@
 const TESTS = "\\.(test|fixture)\\.ts$";
+const ADAPTERS = "^src/channels/(?!(?:inbound|outbound|text)/)([^/]+)/";
+const LOADED_LATER = ["dynamic-import", "type-only"];
 
 /** Files in `folder` may import only from that folder and from `others`. */
 const only = (folder, others) => ({
@@ -29,7 +31,32 @@ module.exports = {
     only("engine", ["core", "lib", "session"]),
     only("runtime", ["core", "lib", "session", "engine"]),
     only("protocols", ["core", "lib", "http"]),
-    only("server", ["core", "lib", "http", "protocols"]),
+    only("server", ["core", "lib", "http", "protocols", "channels"]),
+    {
+      name: "channels-imports-point-toward-core",
+      severity: "error",
+      from: { path: "^src/channels/", pathNot: [TESTS, ADAPTERS] },
+      to: { path: "^src/", pathNot: "^src/(channels|core|lib|http|protocols)/" },
+    },
+    {
+      name: "built-in-adapters-import-nothing-private",
+      comment: "Users can import all of define.ts and kit.ts. The helpers in shared/ are held to the same rule.",
+      severity: "error",
+      from: { path: ADAPTERS, pathNot: TESTS },
+      to: { path: "^src/", pathNot: ["^src/channels/($1|shared)/", "^src/channels/define\\.ts$", "^src/kit\\.ts$"] },
+    },
+    {
+      name: "channels-load-only-when-configured",
+      severity: "error",
+      from: { path: "^src/", pathNot: [TESTS, "^src/channels/", "^src/cli/doctor-channels\\.ts$"] },
+      to: { path: "^src/channels/", pathNot: "^src/channels/define\\.ts$", dependencyTypesNot: LOADED_LATER },
+    },
+    {
+      name: "adapters-load-only-when-named",
+      severity: "error",
+      from: { path: "^src/", pathNot: [TESTS, ADAPTERS] },
+      to: { path: ADAPTERS, dependencyTypesNot: LOADED_LATER },
+    },
     {
       name: "core-and-session-do-no-io",
       severity: "error",

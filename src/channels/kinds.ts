@@ -8,4 +8,5 @@ export const BUILT_IN_KINDS: Record<string, () => Promise<ChannelKind>> = {
   github: async () => (await import("./github/index.ts")).github,
   gitlab: async () => (await import("./gitlab/index.ts")).gitlab,
   slack: async () => (await import("./slack/index.ts")).slack,
+  telegram: async () => (await import("./telegram/index.ts")).telegram,
 };

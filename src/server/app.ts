@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { Hono } from "hono";
+import type { Channels } from "../channels/index.ts";
 import { type Agent, isBelayAgent } from "../core/agent.ts";
 import { OAUTH_CALLBACK_PATH } from "../core/credentials.ts";
 import { HttpError } from "../http/errors.ts";
@@ -8,6 +9,7 @@ import { traceContext } from "../lib/trace-context.ts";
 import type { Protocols } from "../protocols/index.ts";
 import type { ByteLimit } from "./byte-limit.ts";
 import { CALLBACK_PATH, callbackHandler } from "./callback-route.ts";
+import { CHANNEL_PATH, channelHandler } from "./channel-route.ts";
 import { consoleFiles } from "./console.ts";
 import { DOWNLOAD_PATH, downloadHandler } from "./download-route.ts";
 import type { Metrics } from "./metrics.ts";
@@ -32,6 +34,7 @@ interface Dependencies {
   byteLimit: ByteLimit;
   protocols: Protocols;
   metrics: Metrics | undefined;
+  channels: Channels | undefined;
 }
 
 /** The path is left percent-encoded, so that an id may hold any character and is decoded exactly once. */
@@ -69,6 +72,7 @@ export function createApp(dependencies: Dependencies): Hono {
   mount("GET", "/v1/agents", "token", sessions.listAgents);
   for (const route of routes) mount(route.method, AGENT_PATH + route.path, "user", sessions.handlerFor(route));
   mount("POST", CALLBACK_PATH, "public", callbackHandler(agents, settings));
+  mount("POST", CHANNEL_PATH, "public", channelHandler(dependencies.channels));
   mount("GET", OAUTH_CALLBACK_PATH, "public", ({ request }) => signInResponse(agents.filter(isBelayAgent), request));
   mount("GET", DOWNLOAD_PATH, "public", downloadHandler(agents, settings));
 

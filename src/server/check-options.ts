@@ -1,6 +1,7 @@
 import type { Agent } from "../core/agent.ts";
 import { isRecord } from "../core/json.ts";
 import {
+  anything,
   type Check,
   callable,
   expecting,
@@ -133,4 +134,8 @@ const logger = fields(
   { required: ["debug", "info", "warn", "error"], open: true },
 );
 
-export const checkOptions = fields({ agents, ...serverChecks, logger, ...serverShape }, { required: ["agents"] });
+// `channels` are checked by their own code, which is loaded only if there are some.
+export const checkOptions = fields(
+  { agents, ...serverChecks, channels: anything, logger, ...serverShape },
+  { required: ["agents"] },
+);

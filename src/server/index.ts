@@ -18,6 +18,21 @@ import { createRequestTracker } from "./request-tracker.ts";
 import { readSettings } from "./settings.ts";
 import { createTurnLimit } from "./turn-limit.ts";
 
+export {
+  type ChannelAdapter,
+  type ChannelButton,
+  type ChannelChat,
+  type ChannelDraft,
+  ChannelError,
+  type ChannelFile,
+  type ChannelFormat,
+  type ChannelHost,
+  type ChannelKind,
+  type ChannelMessage,
+  type ChannelSend,
+  defineChannel,
+} from "../channels/define.ts";
+export type { ChannelSettings } from "../channels/settings.ts";
 export type { ApiKey, AuthSettings, Callers, JwtSettings, Limits, ServerOptions, ServerSettings } from "./options.ts";
 
 export interface Server extends AsyncDisposable {
@@ -43,7 +58,7 @@ export interface Server extends AsyncDisposable {
    */
   listen(address?: { port?: number; host?: string }): Promise<{ url: string }>;
   /**
-   * Refuses new requests, ends event streams and waits, and gives other requests `drainMs` to finish.
+   * Refuses new requests, ends event streams and waits, stops the channels, and gives other requests `drainMs` to finish.
    * It does not close the agents: close them afterwards. Safe to call again.
    *
    * @example
@@ -60,7 +75,7 @@ const checkAddress = fields({ port: whole(0, 65535), host: filledText });
 const checkClose = fields({ drainMs: whole(0, MAX_DELAY_MS) });
 
 /**
- * Creates an HTTP server for agents: the session API, chat completions, AG-UI, A2A, MCP and the console.
+ * Creates an HTTP server for agents: the session API, chat completions, AG-UI, A2A, MCP, channels and the console.
  * Rejects with one `invalid_config` error that lists every wrong or unknown option.
  *
  * @example
@@ -76,6 +91,15 @@ export async function createServer(options: ServerOptions): Promise<Server> {
   const logger = options.logger ?? (await createLogger({ level: "warn" }));
   const authenticate = await createAuthenticator(options.auth, settings);
   const tenantUsers = createTenantUsers(ownAgents, options.auth?.apiKeys);
+  const channels =
+    options.channels === undefined
+      ? undefined
+      : await (await import("../channels/index.ts")).startChannels(options.channels, {
+          agents,
+          logger,
+          definitionLocked: !settings.callers.definition,
+          maxBodyBytes: settings.maxBodyBytes,
+        });
   const tracker = createRequestTracker();
   const metrics = settings.metrics ? await createMetrics(ownAgents, () => tracker.open) : undefined;
   const turnLimit = createTurnLimit(ownAgents, settings.limits.queuedTurns);
@@ -110,6 +134,7 @@ export async function createServer(options: ServerOptions): Promise<Server> {
     byteLimit,
     protocols,
     metrics,
+    channels,
   });
 
   const fetch = async (request: Request) => app.fetch(request);
@@ -117,7 +142,7 @@ export async function createServer(options: ServerOptions): Promise<Server> {
   let closed: Promise<void> | undefined;
 
   async function shutDown(drainMs: number): Promise<void> {
-    await tracker.drain(drainMs);
+    await Promise.all([tracker.drain(drainMs), channels?.stop(drainMs)]);
     drained.abort();
     await tracker.drain(SHUTDOWN_NOTICE_MS);
     tracker.abortAll();

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { OAUTH_CALLBACK_PATH } from "../core/credentials.ts";
 import type { JsonSchema } from "../core/json.ts";
 import { CALLBACK_PATH } from "./callback-route.ts";
+import { CHANNEL_PATH } from "./channel-route.ts";
 import { DOWNLOAD_PATH } from "./download-route.ts";
 import { AGENT_PATH, routes } from "./routes/index.ts";
 import type { Payload, Route } from "./routes/route.ts";
@@ -46,6 +47,15 @@ const OTHER_OPERATIONS: Operation[] = [
     path: CALLBACK_PATH,
     body: anyJson,
     responses: { 202: schemas.done },
+    public: true,
+  },
+  {
+    name: "channelWebhook",
+    summary: "A chat platform's webhook, as that platform sends it. 401 if its signature is wrong or stale.",
+    method: "POST",
+    path: CHANNEL_PATH,
+    body: anyJson,
+    responses: { 200: anyJson },
     public: true,
   },
   {

@@ -1,3 +1,4 @@
+import type { ChannelSettings } from "../channels/settings.ts";
 import type { Agent } from "../core/agent.ts";
 import type { Actor } from "../core/auth.ts";
 import type { Awaitable } from "../core/json.ts";
@@ -86,6 +87,8 @@ export interface ServerOptions extends ServerSettings {
   agents: Agent[];
   auth?: AuthSettings;
   server?: ServerSettings;
+  /** Chat platforms, each under a name of your choice. They start with the server. */
+  channels?: Record<string, ChannelSettings>;
   /** By default warnings and errors go to standard error as JSON lines. */
   logger?: Logger;
 }

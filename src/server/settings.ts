@@ -62,7 +62,7 @@ export function needsAuth({ host, cors }: { host?: unknown; cors?: unknown }): P
 /** Throws one `invalid_config` that lists every fault. */
 export function readSettings(options: ServerOptions): Settings {
   refuse("invalid_config", "The server's options are wrong", checkOptions(options, []));
-  const { agents: _agents, auth, logger: _logger, server, ...top } = options;
+  const { agents: _agents, auth, logger: _logger, channels: _channels, server, ...top } = options;
   const { cors, limits, callers, ...given } = { ...defined(top), ...defined(server) };
   if (!auth) refuse("invalid_config", "The server's options are wrong", needsAuth({ cors }));
   return {

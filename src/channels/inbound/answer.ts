@@ -1,0 +1,167 @@
+// Answers to requests, by a button or in words.
+import type { Speaker } from "../../core/channel-port.ts";
+import { hasCode } from "../../core/errors.ts";
+import type { Answer, InputRequest } from "../../core/permissions.ts";
+import { answerTo, needsDecision, typedAnswers } from "../../protocols/answers.ts";
+import { answerOfChoice } from "../buttons.ts";
+import type { Ask, ChatItem, MessageItem, Plan } from "../chats.ts";
+import { type Person, personOf } from "../people.ts";
+import { wordingFor } from "../wording.ts";
+import type { OpenChat } from "./open-chat.ts";
+
+/** Older ones can be answered only in the console or through the API. */
+const MAX_ASKS = 200;
+
+interface OpenAsk {
+  ask: Ask;
+  request: InputRequest;
+  speaker?: Speaker;
+}
+
+const idsOf = ({ userId, sessionId }: Ask) => ({ userId, sessionId, untrusted: true });
+const sessionOf = ({ agent, userId, sessionId }: Ask) => JSON.stringify([agent, userId, sessionId]);
+const denies = (answer: Answer) => "decision" in answer && answer.decision === "deny";
+
+export function recordAsk(chat: OpenChat, { ask, forward }: Extract<ChatItem, { type: "ask" }>): void {
+  const { state, chatKey } = chat;
+  // A session that was deleted and made again may use a request's id again.
+  const others = state.asks.filter((each) => each.requestId !== ask.requestId || sessionOf(each) !== sessionOf(ask));
+  state.asks = [...others, ask].slice(-MAX_ASKS);
+  if (!forward) return;
+  state.owner = forward.owner;
+  chat.reply({ chatKey, type: "approval", request: forward.request, code: ask.code, askedBy: forward.askedBy });
+}
+
+/** Those of `asks` that still wait for an answer. The chat forgets the others. */
+async function stillOpen({ channel, state }: OpenChat, asks: Ask[]): Promise<OpenAsk[]> {
+  const open: OpenAsk[] = [];
+  for (const session of new Set(asks.map(sessionOf))) {
+    const own = asks.filter((ask) => sessionOf(ask) === session);
+    const waits = await channel.ports.get(own[0]!.agent)?.waits(idsOf(own[0]!));
+    for (const { request, speaker } of waits?.requests ?? []) {
+      const ask = own.find(({ requestId }) => requestId === request.id);
+      if (ask) open.push({ ask, request, speaker });
+    }
+  }
+  state.asks = state.asks.filter((ask) => !asks.includes(ask) || open.some((each) => each.ask === ask));
+  return open;
+}
+
+/** A turn that a program started has no speaker, so whoever may speak in its chat stands for one. */
+function isAsker(person: Person, { ask, speaker }: OpenAsk): boolean {
+  return !ask.isForwarded && (speaker === undefined || speaker.id === person.id);
+}
+
+/** The session checks the tenant, and that nobody approves their own request. */
+const holdsRoleFor = (person: Person, { request }: OpenAsk) => person.roles.some((role) => request.by?.includes(role));
+
+function mayAnswer(person: Person, open: OpenAsk, answer: Answer): boolean {
+  return holdsRoleFor(person, open) || (isAsker(person, open) && (!open.request.by || denies(answer)));
+}
+
+async function carryOut(chat: OpenChat, person: Person, { answers = [] }: Plan): Promise<void> {
+  const { channel, state } = chat;
+  const words = wordingFor(state);
+  const by = { userId: person.userId, roles: person.roles, tenant: person.tenant };
+  for (const { ask, answer } of answers) {
+    const port = channel.ports.get(ask.agent);
+    if (!port) continue;
+    const ids = { ...idsOf(ask), auth: { roles: person.roles, tenant: person.tenant } };
+    try {
+      await port.respond(ids, ask.requestId, answer, { by });
+    } catch (error) {
+      if (hasCode(error, "forbidden")) chat.say(words.notYours);
+      else if (!hasCode(error, "not_found")) throw error;
+      // Before a crash, this same answer may have been the one that closed it.
+      else if (!chat.earlierPlan) chat.say(words.notOpen);
+      continue;
+    }
+    if (ask.isForwarded) chat.say(denies(answer) ? words.denied : words.approved);
+  }
+}
+
+/** Gives the answers that this person may give. If there is none, it says why. */
+async function give(chat: OpenChat, person: Person, wanted: { open: OpenAsk; answer: Answer }[]): Promise<void> {
+  const allowed = wanted.filter(({ open, answer }) => mayAnswer(person, open, answer));
+  if (!allowed.length) {
+    const roles = wanted[0]?.open.request.by;
+    const words = wordingFor(chat.state);
+    return chat.say(roles ? words.onlyRole(roles) : words.onlyAsker);
+  }
+  const plan = { answers: allowed.map(({ open, answer }) => ({ ask: open.ask, answer })) };
+  await chat.savePlan(plan);
+  await carryOut(chat, person, plan);
+}
+
+/** Answers the ask that has this code, if it is open and `read` finds an answer to it. */
+async function answerByCode(
+  chat: OpenChat,
+  person: Person,
+  code: string,
+  read: (request: InputRequest) => Answer | undefined,
+): Promise<void> {
+  const [open] = await stillOpen(
+    chat,
+    chat.state.asks.filter((ask) => ask.code === code),
+  );
+  const answer = open && read(open.request);
+  if (answer) await give(chat, person, [{ open, answer }]);
+  else chat.say(wordingFor(chat.state).notOpen);
+}
+
+export async function handlePress(chat: OpenChat, item: Extract<ChatItem, { type: "press" }>): Promise<void> {
+  const person = personOf(chat.channel, item.sender);
+  // A message can be forwarded with its buttons, and a client can make up a button's value.
+  if ((chat.state.owner?.personId ?? person.id) !== person.id) return;
+  if (chat.earlierPlan) return carryOut(chat, person, chat.earlierPlan);
+  await answerByCode(chat, person, item.code, (request) => answerOfChoice(request, item.choice));
+}
+
+/** The answers that a text gives to the person's own requests, as in chat completions. */
+function ownAnswers(own: OpenAsk[], text: string): { open: OpenAsk; answer: Answer }[] {
+  const requests = own.map(({ request }) => request);
+  const answers = new Map(Object.entries((text && typedAnswers(requests, text)) || {}));
+  return own.flatMap((open) => {
+    const answer = answers.get(open.request.id);
+    return answer ? { open, answer } : [];
+  });
+}
+
+/** A bare word decides another person's request only if it cannot mean anything else. */
+async function decideForOthers(chat: OpenChat, person: Person, others: OpenAsk[], word: string): Promise<boolean> {
+  const decidable = others.filter((open) => holdsRoleFor(person, open));
+  const [open = others[0], ...more] = decidable;
+  if (!open) return false;
+  const isUnclear = more.length > 0 || (open.ask.isForwarded && open.ask.isStale);
+  if (!isUnclear) await give(chat, person, [{ open, answer: answerTo(open.request, word)! }]);
+  // It may be the reply to what the agent said last.
+  else if (/^(yes|no)\W*$/i.test(word) && decidable.every(({ ask }) => ask.isStale)) return false;
+  else chat.say(wordingFor(chat.state).whichRequest(decidable.map(({ ask }) => ask.code)));
+  return true;
+}
+
+/** Returns `false` if the message is no answer. */
+export async function answerInWords(chat: OpenChat, person: Person, item: MessageItem): Promise<boolean> {
+  const { decision } = item;
+  if (chat.earlierPlan) {
+    await carryOut(chat, person, chat.earlierPlan);
+    return true;
+  }
+  if (item.message.files?.length) return false;
+  if (decision?.code) {
+    await answerByCode(chat, person, decision.code, (request) =>
+      needsDecision(request) ? answerTo(request, decision.word) : undefined,
+    );
+    return true;
+  }
+  const open = await stillOpen(
+    chat,
+    chat.state.asks.filter((ask) => decision || !ask.isForwarded),
+  );
+  const own = item.mayOnlyAnswer ? [] : open.filter((each) => isAsker(person, each));
+  const others = open.filter((each) => !own.includes(each) && needsDecision(each.request));
+  const wanted = ownAnswers(own, decision?.word ?? item.text);
+  if (!wanted.length) return decision !== undefined && decideForOthers(chat, person, others, decision.word);
+  await give(chat, person, wanted);
+  return true;
+}

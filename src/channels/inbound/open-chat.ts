@@ -1,0 +1,22 @@
+import type { ChannelPort, ChatReply } from "../../core/channel-port.ts";
+import type { Channel } from "../channel.ts";
+import type { ChatState, Plan } from "../chats.ts";
+import type { Drafts } from "../outbound/drafts.ts";
+
+/** A chat while this process has its lease and handles one of its items. */
+export interface OpenChat {
+  channel: Channel;
+  port: ChannelPort;
+  drafts: Drafts;
+  chatKey: string;
+  itemId: string;
+  /** Changes are stored by the commit that removes the item. */
+  state: ChatState;
+  signal: AbortSignal;
+  /** Set if an earlier attempt at this item stored a plan. */
+  earlierPlan?: Plan;
+  savePlan(plan: Plan): Promise<void>;
+  /** Both are sent by the commit that removes the item. */
+  reply(reply: ChatReply): void;
+  say(text: string): void;
+}
