@@ -8,6 +8,8 @@ export interface Flag {
   /** What its value is called in the help. A flag without one is a switch. */
   value?: string;
   short?: string;
+  /** The only values that it takes. */
+  choices?: readonly string[];
 }
 
 export interface Invocation {
@@ -17,6 +19,8 @@ export interface Invocation {
   /** Every value of each flag, for one that may be given more than once. `values` has the last. */
   lists?: Record<string, string[]>;
   switches: ReadonlySet<string>;
+  /** The person does not trust the working folder, so its configuration is not loaded. */
+  ignoresFolder?: boolean;
 }
 
 export interface Command {
@@ -25,6 +29,8 @@ export interface Command {
   usage?: string[];
   details?: string;
   flags: Record<string, Flag>;
+  /** In a terminal, it asks before it loads settings that it only found in the working folder. */
+  asksForTrust?: boolean;
   /** Imports the command. The function that it returns resolves to the exit code. */
   load(): Promise<(invocation: Invocation) => Promise<number>>;
 }
@@ -57,10 +63,12 @@ export function parseArguments(name: string, command: Command, args: string[]): 
       const dashed = /\s/.test(args[token.index]!) ? " Put -- before text that starts with a dash." : "";
       throw wrong(unknownNameMessage("flag", token.rawName, token.rawName.length > 2 ? names : []) + dashed);
     }
-    const wanted = flags[token.name]!.value;
+    const { value: wanted, choices } = flags[token.name]!;
     if (!wanted) {
       if (token.value !== undefined) throw wrong(`${token.rawName} takes no value.`);
       switches.add(token.name);
+    } else if (choices && !choices.includes(token.value ?? "")) {
+      throw wrong(`${token.rawName} takes one of: ${choices.join(", ")}.`);
     } else if (!token.value || (!token.inlineValue && token.value.startsWith("--"))) {
       throw wrong(`${token.rawName} needs a value: --${token.name} <${wanted}>.`);
     } else {
@@ -70,4 +78,9 @@ export function parseArguments(name: string, command: Command, args: string[]): 
   }
   if (words.length && !command.usage) throw wrong(`belay ${name} takes only flags, not "${clip(words[0]!, 60)}".`);
   return { words, values, lists, switches };
+}
+
+/** The same command line, as if `--session` had named this session. */
+export function withSession(invocation: Invocation, session: string): Invocation {
+  return { ...invocation, values: { ...invocation.values, session } };
 }

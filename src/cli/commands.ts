@@ -1,5 +1,5 @@
 import type { Command } from "./arguments.ts";
-import { AGENT_FLAGS, config, json, quiet, session, TURN_FLAGS, user } from "./flags.ts";
+import { AGENT_FLAGS, config, json, quiet, session, TURN_FLAGS, user, WORK_FLAGS } from "./flags.ts";
 
 export const commands: Record<string, Command> = {
   run: {
@@ -18,8 +18,11 @@ Exits 0 when the turn completes, 1 when it fails, 2 on wrong use, and 3 when it 
   chat: {
     about: "Talk to the agent",
     usage: ['["first message"]'],
-    details: "Type /help for the keys and commands. From a pipe, each line is a message.",
+    details: `To work on the repository in this folder: belay chat --project .
+Type /help for the keys and commands, !command to run one, and @file to show the agent a file.
+In a terminal it asks once before it loads this folder's belay.yaml or .env. From a pipe, each line is a message.`,
     flags: TURN_FLAGS,
+    asksForTrust: true,
     load: async () => (await import("./commands/chat.ts")).chat,
   },
   sessions: {
@@ -47,7 +50,7 @@ Exits 0 when the turn completes, 1 when it fails, 2 on wrong use, and 3 when it 
 erase deletes all of a user's sessions, files and memory. Only respond calls a model.`,
     flags: {
       ...AGENT_FLAGS,
-      project: TURN_FLAGS.project,
+      ...WORK_FLAGS,
       user,
       session: { ...session, about: "The session; for import, its new id" },
       json,
@@ -97,7 +100,8 @@ erase deletes all of a user's sessions, files and memory. Only respond calls a m
 Exits 0 when every request is the same, 1 when one differs, and 2 on wrong use.`,
     flags: {
       ...AGENT_FLAGS,
-      project: TURN_FLAGS.project,
+      ...WORK_FLAGS,
+      project: { value: "folder", about: "The folder that the session worked on" },
       user,
       session: { ...session, about: "The stored session" },
       json,

@@ -1,4 +1,5 @@
 // The flags that several commands share.
+import { PERMISSION_MODES } from "../core/permissions.ts";
 import type { Flag } from "./arguments.ts";
 
 export const config: Flag = {
@@ -18,6 +19,17 @@ export const AGENT_FLAGS: Record<string, Flag> = {
   store: { value: "store", about: "A SQLite file, a postgres:// URL or memory (default: .belay/belay.db)" },
 };
 
+/** The flags that say where a turn works, and what it may do unasked. */
+export const WORK_FLAGS: Record<string, Flag> = {
+  project: { value: "folder", about: "Work on this folder, such as a repository (default: the session's)" },
+  sandbox: {
+    value: "kind",
+    choices: ["bubblewrap", "container", "off"],
+    about: "Run commands in bubblewrap or a container; off runs them on this machine",
+  },
+  mode: { value: "mode", choices: PERMISSION_MODES, about: `Permissions: ${PERMISSION_MODES.join(", ")}` },
+};
+
 export const user: Flag = { value: "id", short: "u", about: "Whose sessions, files and memory" };
 export const session: Flag = { value: "id", short: "s", about: "The session to go on with (default: a new one)" };
 export const TURN_FLAGS = {
@@ -25,5 +37,5 @@ export const TURN_FLAGS = {
   user,
   session,
   continue: { short: "c", about: "Go on with the most recent session" },
-  project: { value: "folder", about: "Work on this folder, such as a repository" },
+  ...WORK_FLAGS,
 };

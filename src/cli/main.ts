@@ -25,10 +25,13 @@ export async function main([name, ...rest]: string[]): Promise<number> {
     print(commandHelp(name, command));
     return EXIT.done;
   }
+  const named = invocation.values.config ?? (process.env.BELAY_CONFIG || undefined);
+  if (command.asksForTrust && !named && process.stdin.isTTY) {
+    invocation.ignoresFolder = !(await (await import("./config/trust.ts")).mayLoadFolderSettings());
+  }
   // With --watch, each run of the server reads .env for itself.
-  if (command.flags.config && !invocation.switches.has("watch")) {
-    const config = invocation.values.config ?? (process.env.BELAY_CONFIG || ".");
-    for (const warning of await loadEnvFile(config, process.env)) note(`warning: ${warning}`);
+  if (command.flags.config && !invocation.switches.has("watch") && !invocation.ignoresFolder) {
+    for (const warning of await loadEnvFile(named ?? ".", process.env)) note(`warning: ${warning}`);
   }
   const run = await command.load();
   return run(invocation);

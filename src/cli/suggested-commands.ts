@@ -1,6 +1,6 @@
 import type { InputRequest } from "../core/permissions.ts";
 import type { Invocation } from "./arguments.ts";
-import { AGENT_FLAGS } from "./flags.ts";
+import { AGENT_FLAGS, WORK_FLAGS } from "./flags.ts";
 import { escapeControls } from "./terminal-text.ts";
 
 /** Quotes one argument for a POSIX shell. Control characters are escaped in the $'…' form of bash and zsh. */
@@ -24,7 +24,7 @@ export function withoutPassword(text: string): string {
 
 /** The flags that a suggested command must repeat to reach the same agent and user. */
 export function repeatedFlags({ values }: Invocation): string[] {
-  return [...Object.keys(AGENT_FLAGS), "project", "user"].flatMap((name) =>
+  return [...Object.keys(AGENT_FLAGS), ...Object.keys(WORK_FLAGS), "user"].flatMap((name) =>
     values[name] === undefined ? [] : [flagText(name, withoutPassword(values[name]))],
   );
 }

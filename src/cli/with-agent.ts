@@ -2,11 +2,13 @@ import { existsSync } from "node:fs";
 import type { BelayAgent } from "../core/agent.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Logger } from "../core/logger.ts";
-import { createHarnessAgent, type HarnessOptions } from "../harness.ts";
+import type { Plugin } from "../core/plugin.ts";
+import { bootHarness, type HarnessOptions } from "../harness.ts";
 import type { Invocation } from "./arguments.ts";
 import { type AgentConfig, type Config, loadConfig } from "./config/load.ts";
 import { isSqlitePath } from "./config/paths.ts";
 import { LOG_LEVELS } from "./config/schema.ts";
+import { readKeptProject, recordProject } from "./kept-project.ts";
 import { note } from "./output.ts";
 
 /** Logs in plain words, for a person at a terminal. */
@@ -36,6 +38,17 @@ export async function withRedactedErrors<T>({ redact }: Pick<Config, "redact">, 
 
 export const isStoreMissing = ({ store }: AgentConfig): boolean => isSqlitePath(store) && !existsSync(store);
 
+/** What a command changes in the configured agent. */
+export interface Adjustment extends Partial<HarnessOptions> {
+  adaptPlugins?(plugins: Plugin[]): Plugin[];
+}
+
+/** The folder that `--project` names, now or in the session that goes on. */
+async function flaggedProject(options: AgentConfig, invocation: Invocation): Promise<string | undefined> {
+  if (invocation.values.project) return typeof options.project === "string" ? options.project : undefined;
+  return isStoreMissing(options) ? undefined : readKeptProject(options, invocation);
+}
+
 /**
  * Opens the agent for a short-lived command, and closes it after `use`. The agent does not run turns that other
  * processes submitted, schedules or retention.
@@ -44,23 +57,30 @@ export async function withAgent<T>(
   invocation: Invocation,
   purpose: "records" | "bill" | "turns",
   use: (agent: BelayAgent) => Promise<T>,
-  adjust?: (options: AgentConfig, config: Config) => Partial<HarnessOptions>,
+  adjust?: (options: AgentConfig, config: Config) => Adjustment,
 ): Promise<T> {
   const config = await loadConfig(invocation, purpose);
   for (const notice of config.notices) note(notice);
-  const { schedules: _schedules, retention: _retention, ...options } = config.agents[0]!;
+  const { schedules: _schedules, retention: _retention, ...configured } = config.agents[0]!;
   return withRedactedErrors(config, async () => {
-    const agent = await createHarnessAgent({
+    const project = purpose === "records" ? undefined : await flaggedProject(configured, invocation);
+    const options = project ? { ...configured, project } : configured;
+    const { adaptPlugins = (plugins: Plugin[]) => plugins, ...adjusted } = adjust?.(options, config) ?? {};
+    const settings: HarnessOptions = {
       ...options,
       // Only a turn, or a command that asks for it, makes a store: a mistyped path must not leave an empty one.
       ...(purpose !== "turns" && isStoreMissing(options) && { store: "memory" }),
       ...(purpose === "records" && { mcp: false, openApi: false, sandbox: false, skills: false, project: undefined }),
       // Its secrets have not been read.
       ...(purpose === "records" && { notify: undefined, credentials: undefined }),
+      // The workspace's tools.json, which names programs to start, is by default in the working folder.
+      ...(invocation.ignoresFolder && !invocation.values.workspace && { mcp: false }),
       worker: purpose === "turns" ? "own" : false,
       logger: plainLogger(config, note),
-      ...adjust?.(options, config),
-    });
+      ...adjusted,
+    };
+    const recorder = project ? [recordProject(project)] : [];
+    const agent = await bootHarness(settings, (plugins) => adaptPlugins([...plugins, ...recorder]));
     try {
       return await use(agent);
     } finally {

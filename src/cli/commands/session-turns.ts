@@ -4,7 +4,7 @@ import { textOf } from "../../core/message.ts";
 import { parseExactJson } from "../../lib/exact-json.ts";
 import { parseTime } from "../../lib/times.ts";
 import { toMessages } from "../../session/input.ts";
-import type { Invocation } from "../arguments.ts";
+import { type Invocation, withSession } from "../arguments.ts";
 import { EXIT, note, print, UsageError } from "../output.ts";
 import { table } from "../tables.ts";
 import { oneLine } from "../terminal-text.ts";
@@ -50,7 +50,7 @@ const run: Action["run"] = ([sessionId, name], invocation) => {
   const [args, at] = [argsOf(invocation), timeOf(invocation)];
   const leave = at !== undefined || invocation.switches.has("no-wait");
   return withAgent(
-    invocation,
+    withSession(invocation, sessionId!),
     leave ? "records" : "turns",
     async (agent) => {
       const session = agent.session({ userId: invocation.values.user, sessionId });

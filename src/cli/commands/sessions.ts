@@ -3,8 +3,8 @@ import { BelayError, messageOf } from "../../core/errors.ts";
 import { type Message, partsOf } from "../../core/message.ts";
 import type { Answer } from "../../core/permissions.ts";
 import { decodeText } from "../../lib/encoding.ts";
-import { type Invocation, unknownNameMessage } from "../arguments.ts";
-import { AGENT_FLAGS } from "../flags.ts";
+import { type Invocation, unknownNameMessage, withSession } from "../arguments.ts";
+import { AGENT_FLAGS, WORK_FLAGS } from "../flags.ts";
 import { EXIT, flush, note, print, stdoutClosed, UsageError } from "../output.ts";
 import { readStdin } from "../stdin.ts";
 import { stepText } from "../step-text.ts";
@@ -103,7 +103,7 @@ const respond: Action["run"] = ([sessionId, requestId], invocation) => {
   // Another person's answer is only stored: the turn is not theirs to run.
   const leave = invocation.switches.has("no-wait") || by !== undefined;
   return withAgent(
-    invocation,
+    withSession(invocation, sessionId!),
     leave ? "records" : "turns",
     async (agent) => {
       const session = await requireSession(agent, sessionId!, invocation);
@@ -145,7 +145,7 @@ export function sessions(invocation: Invocation): Promise<number> {
   const wrong = (message: string) => new UsageError(`${message} See belay sessions --help.`);
   if (!Object.hasOwn(actions, name)) throw wrong(unknownNameMessage("action", name, Object.keys(actions)));
   const action = actions[name]!;
-  const taken = [...Object.keys(AGENT_FLAGS), "project", "user", ...action.flags];
+  const taken = [...Object.keys(AGENT_FLAGS), ...Object.keys(WORK_FLAGS), "user", ...action.flags];
   const stray = [...Object.keys(values), ...switches].find((flag) => !taken.includes(flag));
   if (stray) throw wrong(`belay sessions ${name} does not take --${stray}.`);
   if (values.session && name !== "import") words.unshift(values.session);

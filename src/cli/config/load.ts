@@ -81,7 +81,8 @@ function formatProblems(problems: Problem[], origin: Layered["origin"]): string 
 /** Defaults, then the file, BELAY_* variables and flags. Throws one `invalid_config` that lists every fault. */
 export async function loadConfig(invocation: Invocation, purpose: Purpose, env = process.env): Promise<Config> {
   const needs = PURPOSES[purpose];
-  const file = await readConfigFile(invocation.values.config ?? (env.BELAY_CONFIG || undefined));
+  const configPath = invocation.values.config ?? (env.BELAY_CONFIG || undefined);
+  const file = invocation.ignoresFolder ? undefined : await readConfigFile(configPath);
   const names = file || !invocation.values.agent ? agentNames(file) : [invocation.values.agent];
   const chosen = selectAgents(names, invocation, needs.one);
   const variables = fromVariables(env, names);

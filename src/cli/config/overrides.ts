@@ -81,15 +81,18 @@ const FLAG_PATHS: Record<string, Path> = {
   "base-url": ["model", "baseURL"],
   workspace: ["workspace"],
   project: ["project"],
+  sandbox: ["sandbox", "kind"],
+  mode: ["permissions", "mode"],
   store: ["store"],
   host: ["server", "host"],
   port: ["server", "port"],
 };
 
 export function fromFlags(values: Invocation["values"]): Override[] {
-  return Object.entries(FLAG_PATHS).flatMap(([flag, path]) => {
+  return Object.entries(FLAG_PATHS).flatMap(([flag, path]): Override[] => {
     const text = values[flag];
     if (text === undefined) return [];
+    if (flag === "sandbox" && text === "off") return [{ path: ["sandbox"], value: false, source: "--sandbox" }];
     return [{ path, value: flag === "port" ? typed(text, { type: "integer" }) : text, source: `--${flag}` }];
   });
 }
