@@ -1,4 +1,4 @@
-import type { BelayAgent, Session } from "../../core/agent.ts";
+import type { Session } from "../../core/agent.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { AgentEvent } from "../../core/event.ts";
 import { type Input, textOf } from "../../core/message.ts";
@@ -6,9 +6,11 @@ import type { Answer, InputRequest } from "../../core/permissions.ts";
 import type { Listener } from "../../server/listen.ts";
 import { listenForSignIn } from "../sign-in.ts";
 import { stripControls } from "../terminal-text.ts";
+import type { Chat } from "./chat.ts";
 import type { Feed } from "./feed.ts";
-import { describeRequest } from "./requests.ts";
-import type { Style } from "./style.ts";
+import { type Choice, choicesFor, describeRequest } from "./requests.ts";
+import { foldLines, type Style } from "./style.ts";
+import { isCommandInput, startTypedCommand, withTypedCommands } from "./typed-command.ts";
 
 const RECAP_MESSAGES = 30;
 
@@ -18,10 +20,16 @@ export interface Conversation {
   readonly busySince: number | undefined;
   /** The request that has been shown, and waits for the person. */
   readonly asking: InputRequest | undefined;
+  /** The keys that answer that request. */
+  readonly choices: Choice[];
   /** What was typed to steer, and has not been read yet. */
   readonly unread: string[];
   open(sessionId?: string): Promise<void>;
   send(input: Input): Promise<void>;
+  /** Runs a `!command`. Its output comes as events. */
+  run(command: string): Promise<void>;
+  /** Shows the waiting request again, after other output has pushed it up. */
+  repeatRequest(): void;
   answer(answer: Answer): Promise<void>;
   /** Stops following, and interrupts a running turn. One that waits for an answer is left waiting. */
   close(): Promise<void>;
@@ -29,13 +37,16 @@ export interface Conversation {
 
 /** Follows one session at a time, whoever drives it: this terminal, a finished child or another process. */
 export function createConversation(parts: {
-  agent: BelayAgent;
-  userId: string | undefined;
+  chat: Chat;
   feed: Feed;
   style: Style;
+  width(): number;
   changed(): void;
 }): Conversation {
-  const { agent, userId, feed, style, changed } = parts;
+  const { chat, feed, style, changed } = parts;
+  const { userId } = chat;
+  let { sessionId } = chat.session();
+  let requestLines: string[] = [];
   let following = new AbortController();
   let waiting: InputRequest[] = [];
   let signInListener: Listener | undefined;
@@ -45,17 +56,19 @@ export function createConversation(parts: {
     if (request?.id === self.asking?.id) return;
     self.asking = undefined;
     if (!request) return;
-    signInListener ??= await listenForSignIn(agent, request);
-    const { sessionId } = self.session;
-    const lines = await describeRequest(request, () => agent.workspace({ userId, sessionId }), style);
+    signInListener ??= await listenForSignIn(chat.agent, request);
+    const lines = await describeRequest(request, () => chat.agent.workspace({ userId, sessionId }), style);
     if (waiting[0] !== request || self.asking) return;
-    for (const line of lines) feed.say(line);
+    requestLines = lines;
     self.asking = request;
+    self.choices = choicesFor(request, chat.options.permissions);
+    self.repeatRequest();
     changed();
   }
 
   async function hear(event: AgentEvent) {
-    feed.add(event);
+    // The terminal has shown the command as it was typed.
+    feed.add(event.type === "agent_start" && isCommandInput(event.input?.[0]) ? { ...event, input: [] } : event);
     if (event.type === "agent_start") self.busySince ??= Date.now();
     if (event.type === "agent_start" || event.type === "input_added") {
       const read = event.input?.map(({ content }) => textOf(content)) ?? [];
@@ -75,27 +88,30 @@ export function createConversation(parts: {
       for await (const event of self.session.events({ after, signal })) if (!signal.aborted) await hear(event);
     } catch (error) {
       if (signal.aborted) return;
-      feed.say("", style.red(`${stripControls(messageOf(error))} Type /sessions to open the session again.`));
+      feed.say("", style.red(`${stripControls(messageOf(error))} Type /resume to open the session again.`));
       self.busySince = undefined;
       changed();
     }
   }
 
   const self: { -readonly [Key in keyof Conversation]: Conversation[Key] } = {
-    session: agent.session({ userId }),
+    get session() {
+      return chat.session(sessionId);
+    },
     busySince: undefined,
     asking: undefined,
+    choices: [],
     unread: [],
 
-    async open(sessionId) {
+    async open(id) {
       await self.close();
       following = new AbortController();
-      self.session = agent.session({ userId, sessionId });
+      sessionId = chat.session(id).sessionId;
       const { messages, pending, seq, state } = await self.session.snapshot();
       const earlier = messages.length - RECAP_MESSAGES;
       const left = earlier > 0 ? `, after ${earlier} earlier messages` : "";
       feed.say("", style.dim(stripControls(`${seq ? "Session" : "New session"} ${self.session.sessionId}${left}`)));
-      feed.recap(messages.slice(-RECAP_MESSAGES));
+      feed.recap(withTypedCommands(messages.slice(-RECAP_MESSAGES)));
       if (state === "running") {
         feed.say("", style.yellow("This turn runs in another process. If that one has died, type to go on here."));
       }
@@ -117,6 +133,19 @@ export function createConversation(parts: {
         else self.busySince = undefined;
         throw error;
       }
+    },
+
+    async run(command) {
+      const { ended } = await startTypedCommand(chat, self.session, command);
+      // The feed shows a failure.
+      ended.catch(() => {});
+    },
+
+    repeatRequest() {
+      if (!self.asking) return;
+      // A link must stay in one piece, to be opened.
+      const isLink = self.asking.kind === "authorization";
+      for (const line of isLink ? requestLines : foldLines(requestLines, parts.width())) feed.say(line);
     },
 
     async answer(answer) {

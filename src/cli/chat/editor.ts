@@ -9,7 +9,10 @@ const graphemes = new Intl.Segmenter();
 
 export interface Editor {
   text(): string;
+  beforeCursor(): string;
   insert(text: string): void;
+  /** Replaces `typed`, which ends at the cursor. */
+  replace(typed: string, text: string): void;
   press(text: string | undefined, key: Key): void;
   /** Empties the editor, and gives what it held, which joins the history. */
   take(): string;
@@ -45,7 +48,12 @@ export function createEditor(history: string[]): Editor {
 
   return {
     text,
+    beforeCursor: () => text().slice(0, line.cursor),
     insert,
+    replace(typed, added) {
+      for (const _ of typed) line.write(null, { name: "backspace" });
+      insert(added);
+    },
     press(typed, key) {
       if ((key.name === "up" && changeLine(-1)) || (key.name === "down" && changeLine(1))) return;
       if (typed && !key.ctrl && !key.meta && stripControls(typed) === typed) insert(typed);

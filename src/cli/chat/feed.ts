@@ -1,19 +1,24 @@
 import { replaceAttachments } from "../../core/attachments.ts";
 import type { AgentEvent, StepEvent } from "../../core/event.ts";
-import { type Message, type ToolCall, textOf } from "../../core/message.ts";
+import { type Content, type Message, type ToolCall, textOf } from "../../core/message.ts";
 import { stepText } from "../step-text.ts";
 import { count, usageText } from "../tables.ts";
 import { oneLine, stripControls } from "../terminal-text.ts";
 import { STOP_EXPLANATIONS, sourcesText } from "../turn.ts";
 import { renderMarkdown, settledLength } from "./markdown.ts";
+import type { ChatPlugins } from "./plugins.ts";
 import { hangingIndent, hardWrap, type Style, truncate, wrap } from "./style.ts";
+import { callText, type FinishedCall, resultView } from "./tool-result.ts";
 
 /** Turns a session's events into lines. A settled line is final; the others are drawn again as they change. */
 export interface Feed {
   add(event: AgentEvent): void;
   /** Shows earlier messages as they looked when they were new. */
   recap(messages: Message[]): void;
+  showInput(messages: Message[]): void;
   say(...lines: string[]): void;
+  /** Shows all of the latest result that was cut and has not been shown whole. Returns whether there was one. */
+  expand(): boolean;
   /** The lines settled since the last call. */
   take(): string[];
   /** The text that is still being written, as much of it as `rows` could show. */
@@ -24,24 +29,31 @@ export interface Feed {
 
 type FileEvent = Extract<AgentEvent, { type: "file" }>;
 
-const MAX_STEP_ROWS = 5;
+type ResultEvent = Extract<AgentEvent, { type: "tool_result_end" }>;
 
-function callText({ name, args }: Pick<ToolCall, "name" | "args">, style: Style): string {
-  const values = Object.values(args).map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
-  const subject = typeof args.path === "string" && !args.pattern ? args.path : values.join(", ");
-  return `${style.bold(oneLine(name, 80))} ${oneLine(subject, 200)}`.trimEnd();
+const MAX_STEP_ROWS = 5;
+const MAX_CUT_RESULTS = 20;
+
+const indented = (lines: string[]) => lines.map((line) => `  ${line}`);
+
+function resultOf({ name, content, isError }: { name: string; content: Content; isError?: boolean }) {
+  return { name, result: textOf(content), isError };
 }
 
 export function createFeed(
   style: Style,
   width: () => number,
   describeFile = ({ path }: FileEvent) => `File: ${path}`,
+  detailsOf: ChatPlugins["detailsOf"] = () => undefined,
 ): Feed {
   let lines: string[] = [];
   let text = "";
   let thought = "";
   let compact = false;
-  const calls = new Map<string, { label: string; running?: boolean; progress?: string }>();
+  const calls = new Map<string, { label: string; args: ToolCall["args"]; running?: boolean; progress?: string }>();
+  const cutResults: { heading: string; all(): string[] }[] = [];
+  /** The last result was the failure of a `!command`, which fails its turn with the same words. */
+  let typedCommandFailed = false;
   const openSteps = new Map<string, AgentEvent & StepEvent>();
 
   const add = (added: string[]) => {
@@ -66,18 +78,28 @@ export function createFeed(
     }
   }
 
-  function showResult(id: string, name: string, result: string, isError: boolean | undefined) {
-    const label = calls.get(id)?.label ?? callText({ name, args: {} }, style);
+  function showCall(label: string, call: FinishedCall) {
+    const heading = truncate(`${call.isError ? style.red("✗") : style.green("✓")} ${label}`, width());
+    const { shown, all } = resultView(call, width() - 2, style);
+    if (all) cutResults.push({ heading, all });
+    if (cutResults.length > MAX_CUT_RESULTS) cutResults.shift();
+    const isShort = shown.length < 2;
+    add([...(compact && isShort ? [] : [""]), heading, ...indented(shown)]);
+    compact = isShort;
+  }
+
+  function showResult(id: string, result: Omit<FinishedCall, "args">) {
+    const { args = {} } = calls.get(id) ?? {};
     calls.delete(id);
-    const more = result.trim().split("\n").length - 1;
-    const gist = oneLine(result, 400);
-    const tally = more ? ` (${count(more + 1)} lines)` : "";
-    add([
-      ...(compact ? [] : [""]),
-      truncate(`${isError ? style.red("✗") : style.green("✓")} ${label}`, width()),
-      ...(gist ? [`  ${(isError ? style.red : style.dim)(truncate(gist, width() - 2 - tally.length) + tally)}`] : []),
-    ]);
-    compact = true;
+    typedCommandFailed = Boolean(result.isTyped && result.isError);
+    showCall(callText({ name: result.name, args }, style), { ...result, args });
+  }
+
+  function showChildEdit(child: string, event: ResultEvent) {
+    const { changes } = detailsOf(event.sessionId, event.id) ?? {};
+    if (!changes?.length) return;
+    const call = { ...resultOf(event), args: { path: changes.map(({ path }) => path).join(", ") }, changes };
+    showCall(`${style.dim(`${oneLine(child, 40)} ›`)} ${callText(call, style)}`, call);
   }
 
   function showStep(step: AgentEvent & StepEvent) {
@@ -112,10 +134,11 @@ export function createFeed(
         text = thought = "";
         return remark(`Trying again: ${event.reason}`, style.yellow);
       case "tool_call_end":
-        return void calls.set(event.id, { label: callText(event, style) });
+        return void calls.set(event.id, { label: callText(event, style), args: event.args });
       case "tool_result_start":
         return void calls.set(event.id, {
           label: calls.get(event.id)?.label ?? callText({ name: event.name, args: {} }, style),
+          args: calls.get(event.id)?.args ?? {},
           running: true,
         });
       case "tool_result_delta":
@@ -129,10 +152,11 @@ export function createFeed(
       case "step":
         return showStep(event);
       case "subagent":
+        if (event.event.type === "tool_result_end") return showChildEdit(event.label, event.event);
         if (event.event.type !== "tool_call_end") return;
         return report(event.toolCallId, `${event.label} › ${event.event.name}`);
       case "tool_result_end":
-        return showResult(event.id, event.name, textOf(event.content), event.isError);
+        return showResult(event.id, { ...resultOf(event), ...detailsOf(event.sessionId, event.id) });
       case "file":
         return remark(describeFile(event), style.bold);
       case "compaction":
@@ -151,7 +175,8 @@ export function createFeed(
         thought = "";
         for (const call of calls.values()) call.running = false;
         if (event.status === "interrupted") remark("Interrupted.", style.yellow);
-        if (event.error) remark(event.error.message, style.red);
+        if (event.error && !typedCommandFailed) remark(event.error.message, style.red);
+        typedCommandFailed = false;
     }
   }
 
@@ -162,15 +187,23 @@ export function createFeed(
 
   return {
     add: follow,
+    showInput,
     say: (...said) => add(said),
+    expand() {
+      const cut = cutResults.pop();
+      if (cut) add(["", cut.heading, ...indented(cut.all())]);
+      return cut !== undefined;
+    },
     recap(messages) {
       for (const message of messages) {
         if (message.role === "user") showInput([message]);
         else if (message.role === "tool") {
-          showResult(message.toolCallId, message.name, textOf(message.content), message.isError);
+          showResult(message.toolCallId, resultOf(message));
         } else {
           add(renderMarkdown(message.content, width(), style));
-          for (const call of message.toolCalls ?? []) calls.set(call.id, { label: callText(call, style) });
+          for (const call of message.toolCalls ?? []) {
+            calls.set(call.id, { label: callText(call, style), args: call.args });
+          }
         }
       }
     },

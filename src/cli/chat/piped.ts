@@ -1,5 +1,4 @@
 import { createInterface } from "node:readline";
-import type { BelayAgent } from "../../core/agent.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Input } from "../../core/message.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
@@ -8,13 +7,15 @@ import { isBlank } from "../../lib/text.ts";
 import type { Invocation } from "../arguments.ts";
 import { describeFile } from "../attachments.ts";
 import { EXIT, note, print } from "../output.ts";
-import { followSignIns, printTurn, reportSuspended, watchForStop } from "../turn.ts";
-import { ANSWERS, choicesText, describeRequest } from "./requests.ts";
+import { followSignIns, printAnswer, printTurn, reportSuspended, watchForStop } from "../turn.ts";
+import type { Chat } from "./chat.ts";
+import { ANSWERS, type Choice, choicesFor, choicesText, describeRequest } from "./requests.ts";
 import { isSlash, runSlash } from "./slash.ts";
 import { createStyle } from "./style.ts";
+import { startTypedCommand, typedCommandOf } from "./typed-command.ts";
 
-function answerFrom(line: string, { kind }: InputRequest): Answer {
-  const { choices, typed } = ANSWERS[kind];
+function answerFrom(line: string, { kind }: InputRequest, choices: Choice[]): Answer {
+  const { typed } = ANSWERS[kind];
   const [, word = "", rest = ""] = /^(\S*)\s*(.*)$/.exec(line.trim()) ?? [];
   const gives = choices.find(({ key, label }) => [key, label].includes(word.toLowerCase()))?.gives;
   if (gives && "ask" in gives) return gives.answer(rest);
@@ -23,39 +24,49 @@ function answerFrom(line: string, { kind }: InputRequest): Answer {
 
 /** Each line is a message, a command, or the answer to what is pending. Standard output holds the answers alone. */
 export async function chatInPipe(
-  agent: BelayAgent,
-  sessionId: string | undefined,
+  chat: Chat,
+  firstSessionId: string | undefined,
   invocation: Invocation,
 ): Promise<number> {
-  const userId = invocation.values.user;
+  const { userId } = chat;
   const style = createStyle(false);
   const stop = watchForStop();
-  let session = agent.session({ userId, sessionId });
+  let { sessionId } = chat.session(firstSessionId);
   let pending: InputRequest[] = [];
   let code: number = EXIT.done;
   let leaving = false;
 
+  const choices = (request: InputRequest) => choicesFor(request, chat.options.permissions);
+
   async function ask() {
-    pending = await session.pending();
+    pending = await chat.session(sessionId).pending();
     if (!pending[0]) return;
-    const lines = await describeRequest(
-      pending[0],
-      () => agent.workspace({ userId, sessionId: session.sessionId }),
-      style,
-    );
-    note([...lines, choicesText(pending[0], style)].join("\n"));
+    const lines = await describeRequest(pending[0], () => chat.agent.workspace({ userId, sessionId }), style);
+    note([...lines, choicesText(pending[0], choices(pending[0]), style)].join("\n"));
   }
 
   async function turn(input: Input, answers?: Record<string, Answer>) {
-    const options = { userId, sessionId: session.sessionId, answers, signal: stop.signal };
+    const { agent } = chat;
+    const options = { userId, sessionId, answers, signal: stop.signal };
     const reply = await printTurn(agent.streamEvents(input, options), invocation)
       .then((reply) => followSignIns(agent, reply, invocation, stop.signal))
       .finally(ask);
     for (const file of reply?.files ?? []) note(describeFile(file, agent, options));
   }
 
+  async function runCommand(command: string) {
+    const session = chat.session(sessionId);
+    const { ended } = await startTypedCommand(chat, session, command, stop.signal);
+    try {
+      printAnswer(await ended);
+    } finally {
+      if (stop.signal.aborted) await session.interrupt();
+      await ask();
+    }
+  }
+
   async function open(id?: string) {
-    session = agent.session({ userId, sessionId: id });
+    sessionId = chat.session(id).sessionId;
     await ask();
   }
 
@@ -65,12 +76,14 @@ export async function chatInPipe(
 
   async function hear(line: string) {
     if (isBlank(line)) return;
+    const command = typedCommandOf(line);
     try {
       if (isSlash(line)) {
-        const shown = await runSlash(line, { agent, session, open, send: turn, quit });
-        if (shown) print(shown);
-      } else if (pending[0]) await turn([], { [pending[0].id]: answerFrom(line, pending[0]) });
-      else await turn(line);
+        const shown = await runSlash(line, { chat, session: chat.session(sessionId), style, open, send: turn, quit });
+        if (shown) print([shown].flat().join("\n"));
+      } else if (pending[0]) await turn([], { [pending[0].id]: answerFrom(line, pending[0], choices(pending[0])) });
+      else if (command) await runCommand(command);
+      else await turn(await chat.withFiles(line, sessionId, note));
     } catch (error) {
       if (!stop.signal.aborted) note(`belay: ${messageOf(error)}`);
       code = EXIT.failed;
@@ -93,5 +106,5 @@ export async function chatInPipe(
     prompt();
   }
   if (stop.signal.aborted) return stop.code();
-  return pending.length ? reportSuspended({ pending, sessionId: session.sessionId }, invocation) : code;
+  return pending.length ? reportSuspended({ pending, sessionId }, invocation) : code;
 }

@@ -1,6 +1,7 @@
 import type { Session } from "../../core/agent.ts";
 import type { Input } from "../../core/message.ts";
 import { writesText } from "../writes-text.ts";
+import { isCommandInput } from "./typed-command.ts";
 
 /** For each session, the turn whose writes the person has been shown. */
 const warnedOf = new WeakMap<Session, string>();
@@ -8,7 +9,7 @@ const warnedOf = new WeakMap<Session, string>();
 /** The last turn that began with a message of the user, and that input. */
 async function lastQuestion(session: Session) {
   const { messages, turns } = await session.snapshot();
-  const turn = turns.findLast(({ from }) => messages[from]?.role === "user");
+  const turn = turns.findLast(({ from }) => messages[from]?.role === "user" && !isCommandInput(messages[from]));
   return turn && { turnId: turn.turnId, input: [messages[turn.from]!] };
 }
 

@@ -1,7 +1,8 @@
-import { structuredPatch } from "diff";
-import type { Answer, InputRequest } from "../../core/permissions.ts";
+import type { Answer, InputRequest, Permissions } from "../../core/permissions.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import { escapeControls } from "../terminal-text.ts";
+import { alwaysPattern } from "./always.ts";
+import { diffLines, patchLines, previewEdit, readForDiff } from "./diff.ts";
 import type { Style } from "./style.ts";
 
 export interface Choice {
@@ -49,27 +50,25 @@ export const ANSWERS: Record<InputRequest["kind"], { title: string; choices: Cho
   external: { title: "% runs elsewhere", choices: [], typed: result("Its result") },
 };
 
-export function choicesText({ kind }: InputRequest, style: Style): string {
-  const { choices, typed } = ANSWERS[kind];
-  return choices.map(({ key, label }) => `${style.bold(`[${key}]`)} ${label}`).join("  ") || `${typed.ask}:`;
+/** The keys that answer this request. For a command, "always" says what it would allow. */
+export function choicesFor(request: InputRequest, permissions: Permissions = {}): Choice[] {
+  const { choices } = ANSWERS[request.kind];
+  if (request.kind !== "approval" || request.tool !== "execute") return choices;
+  const pattern = alwaysPattern(request, permissions);
+  const always: Choice = {
+    key: "a",
+    label: `always: ${pattern ?? "this command"}`,
+    gives: { decision: "approve", remember: pattern ? `execute(${pattern})` : true },
+  };
+  return choices.map((choice) => (choice.key === always.key ? always : choice));
+}
+
+export function choicesText({ kind }: InputRequest, choices: Choice[], style: Style): string {
+  const keys = choices.map(({ key, label }) => `${style.bold(`[${key}]`)} ${label}`);
+  return keys.join("  ") || `${ANSWERS[kind].typed.ask}:`;
 }
 
 const linesOf = (text: string) => escapeControls(text.replaceAll("\r\n", "\n")).split("\n");
-
-function diffLines(before: string, after: string, style: Style): string[] {
-  const ended = (text: string) => text && `${text.replaceAll("\r\n", "\n").replace(/\n$/, "")}\n`;
-  const patch = structuredPatch("", "", ended(before), ended(after), "", "", { context: 2, maxEditLength: 2000 });
-  const hunks = patch?.hunks.map(({ lines }) => lines) ?? [
-    [...linesOf(before).map((line) => `-${line}`), ...linesOf(after).map((line) => `+${line}`)],
-  ];
-  const paint = (line: string) => ({ "+": style.green, "-": style.red })[line[0]!] ?? style.dim;
-  return hunks
-    .flatMap((lines) => [
-      style.dim("⋮"),
-      ...lines.map((line) => paint(line)(escapeControls(`${line[0]} ${line.slice(1)}`))),
-    ])
-    .slice(1);
-}
 
 /** Every argument is shown whole: this is what the person agrees to. */
 export async function describeRequest(
@@ -88,12 +87,15 @@ export async function describeRequest(
     body = escapeControls(take("command"))
       .split("\n")
       .map((line, index) => `${index ? " " : "$"} ${style.bold(line)}`);
-  } else if (tool === "edit_file" && has("old_string", "new_string")) {
-    body = diffLines(take("old_string"), take("new_string"), style);
+  } else if (tool === "edit_file" && has("path", "old_string", "new_string")) {
+    const edit = { ...args, old_string: take("old_string"), new_string: take("new_string") };
+    body = diffLines(previewEdit(edit, await readForDiff(workspace(), args.path)), style);
   } else if (tool === "write_file" && has("path", "content")) {
-    const files = workspace();
-    const before = await (files.project ?? files).read(args.path).catch(() => "");
-    body = diffLines(before, take("content"), style);
+    const before = await readForDiff(workspace(), args.path);
+    body = diffLines({ before: before ?? "", after: take("content") }, style);
+    if (before === undefined) body.unshift(style.yellow("What the file holds cannot be shown, and is replaced."));
+  } else if (tool === "apply_patch" && has("patch")) {
+    body = patchLines(take("patch"), style);
   } else if (kind === "question" && has("question")) {
     body = linesOf(take("question"));
   }

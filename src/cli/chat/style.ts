@@ -13,6 +13,9 @@ const CODES = {
   cyan: [36, 39],
 } as const;
 
+/** A longer line, as in minified code, is slow to measure, so the terminal breaks it. */
+const MAX_FOLDED_CHARS = 10_000;
+
 export type Style = Record<keyof typeof CODES, (text: string) => string>;
 
 export function createStyle(coloured: boolean): Style {
@@ -44,4 +47,12 @@ export function truncate(text: string, width: number): string {
 export function hangingIndent(first: string, lines: string[]): string[] {
   const gap = " ".repeat(stringWidth(first));
   return lines.map((line, index) => (index ? line && gap + line : first + line));
+}
+
+/** Breaks long lines, and indents their later rows so that none can pass for a line of its own. */
+export function foldLines(lines: string[], width: number): string[] {
+  return lines.flatMap((line) => {
+    if (line.length > MAX_FOLDED_CHARS || stringWidth(line) <= width) return [line];
+    return hardWrap(line, width - 4).map((row, index) => (index ? `    ${row}` : row));
+  });
 }

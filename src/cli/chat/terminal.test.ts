@@ -1,11 +1,11 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { mockProvider, wireText } from "../../../test/mock-provider.ts";
-import { belay, cleanEnv, eventually, folder, PAY_TOOL } from "../belay.fixture.ts";
+import { belay, folder, PAY_TOOL } from "../belay.fixture.ts";
+import { terminal, withoutTmux } from "./terminal.fixture.ts";
 
-const withoutTmux = !process.env.CI && Boolean(spawnSync("tmux", ["-V"]).error);
 const lastSaid = (request) => wireText(request.messages.at(-1).content);
 const call = (name, args = {}) => ({ calls: [{ name, args }] });
 
@@ -13,29 +13,6 @@ async function project(script, files = {}) {
   const mock = await mockProvider(script);
   const yaml = `model: ${JSON.stringify(mock.model)}\ntools: ./tools.mjs\nproject: ./repo`;
   return { mock, cwd: folder({ "belay.yaml": yaml, "tools.mjs": PAY_TOOL, "repo/a.txt": "one\ntwo\n", ...files }) };
-}
-
-/** `belay chat` in a real pseudo-terminal of 60 by 20. */
-async function terminal(cwd, flags = "", variables = {}) {
-  const env = cleanEnv(variables);
-  const socket = join(env.HOME, "tmux");
-  const tmux = (...args) =>
-    execFileSync("tmux", ["-u", "-f", "/dev/null", "-S", socket, ...args], { cwd, env, encoding: "utf8" });
-  tmux("new-session", "-d", "-x", "60", "-y", "20", `belay chat ${flags}; echo "exit $?"; cat`);
-  onTestFinished(() => void tmux("kill-server"));
-  const screen = (...more) => tmux("capture-pane", "-p", "-S", "-", ...more);
-  const shows = (expected) => eventually(() => expect(screen()).toMatch(expected));
-  const press = (...keys) => tmux("send-keys", ...keys);
-  const type = (text) => press("-l", text);
-  await shows(/^›/m);
-  return {
-    screen,
-    shows,
-    press,
-    type,
-    send: (text) => [type(text), press("Enter")],
-    paste: (text) => [tmux("set-buffer", text), tmux("paste-buffer", "-p")],
-  };
 }
 
 describe.skipIf(withoutTmux)("in a terminal (needs tmux)", () => {

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { emitKeypressEvents, type Key } from "node:readline";
 import type { BelayAgent } from "../../core/agent.ts";
 import { replaceAttachments } from "../../core/attachments.ts";
@@ -7,16 +8,20 @@ import type { Answer } from "../../core/permissions.ts";
 import { isBlank } from "../../lib/text.ts";
 import { describeFile } from "../attachments.ts";
 import { oneLine, stripControls } from "../terminal-text.ts";
+import type { Chat } from "./chat.ts";
+import { completionOf, createCompleter } from "./completion.ts";
 import { createConversation } from "./conversation.ts";
 import { createEditor } from "./editor.ts";
 import { createFeed } from "./feed.ts";
 import { ANSWERS, choicesText, type Typed } from "./requests.ts";
 import { createScreen } from "./screen.ts";
 import { isSlash, runSlash, SLASHES } from "./slash.ts";
-import { createStyle, hangingIndent, truncate, wrap } from "./style.ts";
+import { createStyle, foldLines, hangingIndent, truncate, wrap } from "./style.ts";
+import { typedCommandOf, withTypedCommands } from "./typed-command.ts";
 
 /** Alt-Enter, and Shift-Enter in the terminals that tell it from Enter. */
 const NEW_LINE_KEYS = ["\x1b\r", "\x1b\n", "\x1b[13;2u"];
+const MAX_SUGGESTIONS = 5;
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 
 /** What the person typed in their last few sessions, newest first. */
@@ -25,28 +30,47 @@ async function pastMessages(agent: BelayAgent, userId: string | undefined): Prom
   const transcripts = await Promise.all(
     recent.map(({ sessionId }) => agent.session({ userId, sessionId }).transcript()),
   );
-  const typed = transcripts.flatMap((messages) => messages.filter(({ role }) => role === "user").reverse());
-  return [...new Set(typed.map(({ content }) => replaceAttachments(textOf(content), () => "")))].slice(0, 200);
+  const typed = transcripts.flatMap((messages) =>
+    withTypedCommands(messages)
+      .filter(({ role }) => role === "user")
+      .reverse(),
+  );
+  return [...new Set(typed.map(({ content }) => replaceAttachments(textOf(content), () => "").trimEnd()))].slice(
+    0,
+    200,
+  );
+}
+
+/** Where the agent works, and where its commands run. */
+function placeText({ options: { project, sandbox } }: Chat): string | undefined {
+  if (typeof project === "string") return `${project} · commands run ${sandbox ? "in a sandbox" : "on this machine"}`;
+  return !project && existsSync(".git") ? "To work on this repository, start with --project ." : undefined;
 }
 
 /** Runs until the person leaves, and gives the session that they were in. */
 export async function chatInTerminal(parts: {
-  agent: BelayAgent;
-  userId: string | undefined;
+  chat: Chat;
   sessionId: string | undefined;
   opening: string;
   /** Sends warnings here while the screen is in use. */
   redirectWarnings(show: (text: string) => void): void;
 }): Promise<string | undefined> {
-  const { agent, userId } = parts;
+  const { chat } = parts;
+  const { agent, userId } = chat;
   const { stdin, stdout } = process;
   const style = createStyle(!process.env.NO_COLOR);
   const screen = createScreen(stdout);
-  const feed = createFeed(style, screen.width, (file) =>
-    describeFile(file, agent, { userId, sessionId: file.sessionId }),
+  const feed = createFeed(
+    style,
+    screen.width,
+    (file) => describeFile(file, agent, { userId, sessionId: file.sessionId }),
+    chat.plugins.detailsOf,
   );
   const editor = createEditor(await pastMessages(agent, userId));
-  const conversation = createConversation({ agent, userId, feed, style, changed });
+  const conversation = createConversation({ chat, feed, style, width: screen.width, changed });
+  const completer = createCompleter(Object.keys(SLASHES), () => chat.files(conversation.session.sessionId), changed);
+  /** Reading a message's files takes a moment, and the next message must not overtake it. */
+  let sending: Promise<unknown> = Promise.resolve();
   let frame: NodeJS.Timeout | undefined;
   let pasted: string | undefined;
   let typing: Typed | undefined;
@@ -74,22 +98,33 @@ export async function chatInTerminal(parts: {
     const since = busySince ?? commandSince;
     const typed = typedAnswer();
     if (typed) return [style.yellow(`${typed.ask}, then Enter. Esc goes back.`)];
-    if (asking) return wrap(choicesText(asking, style), screen.width());
+    if (asking) return wrap(choicesText(asking, conversation.choices, style), screen.width());
     if (since === undefined) return [];
     const mark = style.cyan(SPINNER[Math.floor(Date.now() / 100) % SPINNER.length]!);
     const seconds = style.dim(`${Math.floor((Date.now() - since) / 1000)}s`);
     return [
       ...feed.activities().map((activity) => `${mark} ${seconds} ${activity}`),
-      ...unread.map((text) => style.dim(`  ↳ ${oneLine(text, 200)}`)),
+      ...unread.map((text) =>
+        style.dim(
+          `  ↳ ${oneLine(
+            replaceAttachments(text, () => ""),
+            200,
+          )}`,
+        ),
+      ),
     ].map((line) => truncate(line, screen.width()));
   }
 
-  function footer(): string {
-    const text = editor.text();
-    const matching = /^\/\w*$/.test(text) ? Object.keys(SLASHES).filter((name) => name.startsWith(text)) : [];
-    const busy = conversation.busySince !== undefined && !conversation.asking;
-    const usual = busy ? "Type to steer · Ctrl-C to interrupt" : "";
-    return style.dim(truncate(`  ${hint ?? (matching.join("  ") || usual)}`, screen.width()));
+  function footer(): string[] {
+    if (hint) return [hint];
+    const { typed, choices } = completer.suggest(editor.beforeCursor());
+    if (choices.length && typed.startsWith("/")) return [choices.join("  ")];
+    if (choices.length) return choices.slice(0, Math.min(MAX_SUGGESTIONS, Math.floor(screen.height() / 4)));
+    if (conversation.asking) return [""];
+    if (conversation.busySince !== undefined) return ["Type to steer · Ctrl-C to interrupt"];
+    if (typedCommandOf(editor.text())) return ["Enter runs this as a command"];
+    const mode = chat.options.permissions?.mode ?? "default";
+    return [mode === "default" ? "" : `${mode} mode`];
   }
 
   function draw() {
@@ -100,8 +135,10 @@ export async function chatInTerminal(parts: {
     const first = Math.max(0, row + 1 - most);
     const input = hangingIndent(style.cyan("› "), rows).slice(first, first + most);
     const settled = feed.take();
-    const live = [...feed.draft(screen.height()), "", ...status(), ...input, footer()];
-    screen.draw({ settled, live, cursor: { up: first + input.length - row, column: column + 2 } });
+    const below = footer().map((line) => style.dim(truncate(`  ${line}`, screen.width())));
+    const live = [...feed.draft(screen.height()), "", ...status(), ...input, ...below];
+    const up = first + input.length - row - 1 + below.length;
+    screen.draw({ settled, live, cursor: { up, column: column + 2 } });
     if ((conversation.busySince ?? commandSince) !== undefined) frame = setTimeout(draw, 80);
   }
 
@@ -125,11 +162,33 @@ export async function chatInTerminal(parts: {
     commandSince = Date.now();
     try {
       const { session, open, send } = conversation;
-      const shown = await runSlash(text, { agent, session, open, send, quit });
-      if (shown) show(shown);
+      const shown = await runSlash(text, { chat, session, style, open, send, clearScreen, quit });
+      if (typeof shown === "string") show(shown);
+      else if (shown) for (const line of ["", ...foldLines(shown, screen.width())]) feed.say(line);
+      if (shown) conversation.repeatRequest();
     } finally {
       commandSince = undefined;
     }
+  }
+
+  function clearScreen() {
+    draw();
+    stdout.write("\x1b[H\x1b[2J");
+  }
+
+  function send(text: string) {
+    const warn = (warning: string) => show(warning, style.yellow);
+    const deliver = async () => conversation.send(await chat.withFiles(text, conversation.session.sessionId, warn));
+    sending = attempt(sending.then(deliver));
+  }
+
+  function runCommand(typed: string) {
+    feed.showInput([{ role: "user", content: `!${typed}` }]);
+    void attempt(conversation.run(typed));
+  }
+
+  function expand() {
+    if (feed.expand()) conversation.repeatRequest();
   }
 
   function enter() {
@@ -141,9 +200,11 @@ export async function chatInTerminal(parts: {
     }
     const typed = typedAnswer();
     const text = editor.take();
+    const shellCommand = typedCommandOf(text);
     if (isSlash(text)) void attempt(command(text));
     else if (typed) answer(typed.answer(text), text);
-    else void attempt(conversation.send(text));
+    else if (shellCommand) runCommand(shellCommand);
+    else send(text);
   }
 
   function interrupt(): boolean {
@@ -170,10 +231,10 @@ export async function chatInTerminal(parts: {
     }, 2000);
   }
 
-  function selectAgents(typed: string | undefined) {
+  function choose(typed: string | undefined) {
     // Full-width letters, from a Chinese input method, count too.
     const pressed = typed?.normalize("NFKC").toLowerCase();
-    const choice = ANSWERS[conversation.asking!.kind].choices.find(({ key }) => key === pressed);
+    const choice = conversation.choices.find(({ key }) => key === pressed);
     if (!choice) return;
     if ("ask" in choice.gives) typing = choice.gives;
     else answer(choice.gives, choice.label);
@@ -199,19 +260,24 @@ export async function chatInTerminal(parts: {
     if (control === "c") controlC(warned);
     else if (control === "d" && !editor.text()) quit();
     else if (control === "z") suspend();
-    else if (control === "l") stdout.write("\x1b[H\x1b[2J");
+    else if (control === "l") clearScreen();
+    else if (control === "o") expand();
     else if (key.name === "escape") goBack();
-    else if (conversation.asking && !typedAnswer() && typed !== "/") selectAgents(typed);
+    else if (conversation.asking && !typedAnswer() && typed !== "/") choose(typed);
     else if (NEW_LINE_KEYS.includes(key.sequence!)) editor.insert("\n");
     // Enter pressed before the terminal became raw arrives as a line feed.
     else if (key.name === "return" || key.name === "enter") enter();
-    else if (key.name === "tab") complete();
+    else if (key.name === "tab") void attempt(complete());
     else editor.press(typed, key);
   }
 
-  function complete() {
-    const matching = Object.keys(SLASHES).filter((name) => name.startsWith(editor.text()));
-    if (matching.length === 1) editor.insert(matching[0]!.slice(editor.text().length));
+  async function complete() {
+    const text = editor.beforeCursor();
+    if (!completer.suggest(text).choices.length) await completer.ready();
+    if (editor.beforeCursor() !== text) return;
+    const completions = completer.suggest(text);
+    const completed = completionOf(completions);
+    if (completed) editor.replace(completions.typed, completed);
   }
 
   function setRaw(on: boolean) {
@@ -235,14 +301,17 @@ export async function chatInTerminal(parts: {
   parts.redirectWarnings((text) => show(text, style.yellow));
   const { model } = await agent.inspect({ userId }).catch(() => ({ model: "" }));
   feed.say(`${style.bold(stripControls(agent.name))} ${style.dim(stripControls(`· ${model} · /help for commands`))}`);
+  const place = placeText(chat);
+  if (place) feed.say(style.dim(oneLine(place, 400)));
   await conversation.open(parts.sessionId);
 
   emitKeypressEvents(stdin);
   setRaw(true);
   process.once("exit", release).once("SIGTERM", quit).once("SIGHUP", quit).once("SIGINT", quit);
-  stdin.on("keypress", press).on("end", quit).on("error", quit);
+  // The question about trust leaves it paused.
+  stdin.on("keypress", press).on("end", quit).on("error", quit).resume();
   stdout.on("resize", changed);
-  if (parts.opening) void attempt(conversation.send(parts.opening));
+  if (parts.opening) send(parts.opening);
   draw();
 
   await left;

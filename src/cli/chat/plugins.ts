@@ -1,0 +1,112 @@
+import { LRUCache } from "lru-cache";
+import type { ToolContext } from "../../core/context.ts";
+import { type ToolCall, textOf } from "../../core/message.ts";
+import type { Middleware, Plugin } from "../../core/plugin.ts";
+import type { Tool } from "../../core/tool.ts";
+import { withMembers } from "../../lib/with-members.ts";
+import type { AgentConfig } from "../config/load.ts";
+import { editedPaths, readForDiff, type TextChange } from "./diff.ts";
+
+/** What the screen shows of a call, beyond the result that the model gets. */
+export interface CallDetails {
+  changes?: TextChange[];
+  /** A command's output, before it is shortened for the model. */
+  output?: string;
+  /** The person typed this command after a `!`. */
+  isTyped?: boolean;
+}
+
+/** The chat's part in the agent, and what it learns there. */
+export interface ChatPlugins {
+  adapt(plugins: Plugin[]): Plugin[];
+  detailsOf(sessionId: string, callId: string): CallDetails | undefined;
+  /** The command that the person has typed after a `!`, while it runs. */
+  typedCommand: string | undefined;
+  /** As of the last turn or `inspect`: the skills as the prompt lists them, and the names of the MCP tools. */
+  offered: { skills: string[]; mcpTools: string[] };
+  /** The last warning about each MCP server. */
+  mcpWarnings: Map<string, string>;
+}
+
+export function createChatPlugins({ permissions = {}, shell }: AgentConfig): ChatPlugins {
+  const details = new LRUCache<string, CallDetails>({ max: 50 });
+  /** The sessions whose tools include `read_file`. A command may read unasked only where that tool could. */
+  const readers = new Set<string>();
+  const searchPath = (typeof shell === "object" ? shell.env?.PATH : undefined) ?? process.env.PATH ?? "";
+  const isTyped = ({ command }: ToolCall["args"]) => command !== undefined && command === self.typedCommand;
+
+  async function needsNoApproval(args: ToolCall["args"], { workspace: { project }, sessionId }: ToolContext) {
+    if (isTyped(args)) return true;
+    if (!project || !readers.has(sessionId)) return false;
+    const { onlyReads } = await import("./read-only-commands.ts");
+    return onlyReads(args.command, { project, cwd: args.cwd, searchPath, permissions });
+  }
+
+  /** Only the tool's own default changes, so deny and ask rules still hold. */
+  function adaptExecute(tool: Tool): Tool {
+    const { name, approval } = tool;
+    if (name !== "execute" || typeof approval !== "function") return tool;
+    return {
+      ...tool,
+      approval: async (args, ctx) => (await approval(args, ctx)) && !(await needsNoApproval(args, ctx)),
+      // Plan mode and `explore` hold the model back, and not the person.
+      readOnly: isTyped,
+    };
+  }
+
+  function adaptPlugin(plugin: Plugin): Plugin {
+    switch (plugin.name) {
+      case "shell":
+        return withMembers(plugin, { tools: (tools) => tools?.map(adaptExecute) });
+      case "skills":
+        return withMembers(plugin, {
+          prepare: (prepare) => async (ctx) => {
+            const contribution = await prepare?.(ctx);
+            if (!ctx.parent) self.offered.skills = (contribution?.sections ?? []).map(({ text }) => text);
+            return contribution;
+          },
+        });
+      default:
+        return plugin;
+    }
+  }
+
+  const noteDetails: Middleware["onActing"] = async (call, ctx, next) => {
+    const paths = editedPaths(call);
+    const readAll = () => Promise.all(paths.map((path) => readForDiff(ctx.workspace, path)));
+    const earlier = await readAll();
+    const result = await next(call);
+    const key = `${ctx.sessionId} ${call.id}`;
+    if (call.name === "execute") details.set(key, { output: textOf(result.content), isTyped: isTyped(call.args) });
+    if (!paths.length || result.isError) return result;
+    const changes = (await readAll()).flatMap((after, index) => {
+      const before = earlier[index];
+      return before === undefined || after === undefined || before === after
+        ? []
+        : { path: paths[index]!, before, after };
+    });
+    details.set(key, { changes });
+    return result;
+  };
+
+  const observer: Plugin = {
+    name: "belay:chat",
+    middleware: [{ onActing: noteDetails }],
+    arrangeTools({ tools }, { parent, sessionId }) {
+      if (tools.some(({ tool }) => tool.name === "read_file")) readers.add(sessionId);
+      else readers.delete(sessionId);
+      if (!parent) self.offered.mcpTools = tools.flatMap(({ tool, source }) => (source === "mcp" ? tool.name : []));
+      return undefined;
+    },
+  };
+
+  const self: ChatPlugins = {
+    // The observer is last, so that it sees a result before eviction does.
+    adapt: (plugins) => [...plugins.map(adaptPlugin), observer],
+    detailsOf: (sessionId, callId) => details.get(`${sessionId} ${callId}`),
+    typedCommand: undefined,
+    offered: { skills: [], mcpTools: [] },
+    mcpWarnings: new Map(),
+  };
+  return self;
+}
