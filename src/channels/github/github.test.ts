@@ -1,12 +1,20 @@
 import { expect, test } from "vitest";
+import { describeChannel } from "../conformance.fixture.ts";
 import { markAsBot } from "../shared/repository-comments.ts";
-import { openAdapter } from "../shared/webhook-stand-in.fixture.ts";
+import { runAdapter } from "../shared/webhook-stand-in.fixture.ts";
 import { github } from "./index.ts";
 import { startGitHub } from "./stand-in.fixture.ts";
 
+describeChannel({
+  name: "GitHub",
+  start: startGitHub,
+  lacks: ["directChats", "filesOut", "drafts"],
+  maxLength: 65_536,
+});
+
 async function open(overrides = {}) {
   const standIn = await startGitHub();
-  return { standIn, ...(await openAdapter(github, standIn, overrides)) };
+  return { standIn, ...(await runAdapter(github, standIn, overrides)) };
 }
 
 const user = { login: "ana", type: "User" };

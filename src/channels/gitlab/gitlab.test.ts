@@ -1,13 +1,16 @@
 import { expect, test } from "vitest";
-import { openAdapter } from "../shared/webhook-stand-in.fixture.ts";
+import { describeChannel } from "../conformance.fixture.ts";
+import { runAdapter } from "../shared/webhook-stand-in.fixture.ts";
 import { gitlab } from "./index.ts";
 import { startGitLab } from "./stand-in.fixture.ts";
+
+describeChannel({ name: "GitLab", start: startGitLab, lacks: ["directChats", "drafts"], maxLength: 65_536 });
 
 const merge = { id: 1, iid: 12, title: "Fix the crane", description: "It sticks.", url: "https://gitlab.test/12" };
 
 async function open() {
   const standIn = await startGitLab();
-  const opened = await openAdapter(gitlab, standIn, { baseURL: `${standIn.settings.baseURL}/api/v4/` });
+  const opened = await runAdapter(gitlab, standIn, { baseURL: `${standIn.settings.baseURL}/api/v4/` });
   /** Delivers a note on the merge request, and answers it. */
   async function converse(attributes: object, topic: object = { merge_request: merge }) {
     const note = { id: 70, note: "@desk-bot why?", discussion_id: "abc", ...attributes };
@@ -76,4 +79,12 @@ test("a file with a Chinese name is fetched", async () => {
   await standIn.message({ from: "ana", text: "看看", file: { name: "船期.txt", data: Buffer.from("fog") } })();
   const [{ name, reference }] = received[0].files;
   expect([name, await adapter.download(reference, signal)]).toEqual(["船期.txt", new TextEncoder().encode("fog")]);
+});
+
+test("a signing token takes only a right and fresh signature", async () => {
+  const standIn = await startGitLab("signing token");
+  const { received } = await runAdapter(gitlab, standIn);
+  expect(await standIn.forge({ from: "ana", text: "forged" })).toEqual([401, 401, 401, 401]);
+  await standIn.message({ from: "ana", text: "signed" })();
+  expect(received.map(({ text }) => text)).toEqual(["signed"]);
 });

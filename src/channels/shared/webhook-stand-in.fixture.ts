@@ -40,7 +40,7 @@ export async function show(standIn: StandIn, message: Shown, success: Response):
 }
 
 /** Runs an adapter with no server behind it, and keeps what it receives. */
-export async function openAdapter(kind: ChannelKind<never>, standIn: StandIn, overrides = {}) {
+export async function runAdapter(kind: ChannelKind<never>, standIn: StandIn, overrides = {}) {
   const received: ChannelMessage[] = [];
   const log = () => {};
   const adapter = await kind.create({ ...standIn.settings, ...overrides } as never, {

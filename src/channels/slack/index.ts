@@ -87,7 +87,7 @@ export const slack = defineChannel<Settings>({
       // A message with buttons holds its text in a section, which takes 3,000 characters.
       format: { dialect: "slack", maxLength: 3000 },
       hasButtons: true,
-      rate: { perChatPerMinute: 60, draftIntervalMs: 1500 },
+      rate: { perChatPerMinute: 60, draftIntervalMs: 2000 },
       ...(appApi ? { connect: bySocket(appApi, host, handle) } : { webhook: byWebhook(signingSecret!, handle) }),
       ...sending(api, host),
 

@@ -1,12 +1,16 @@
 import { expect, test } from "vitest";
-import { openAdapter } from "../shared/webhook-stand-in.fixture.ts";
+import { describeChannel } from "../conformance.fixture.ts";
+import { runAdapter } from "../shared/webhook-stand-in.fixture.ts";
 import { readText } from "./events.ts";
 import { slack } from "./index.ts";
 import { startSlack } from "./stand-in.fixture.ts";
 
+describeChannel({ name: "Slack by webhook", start: () => startSlack("webhook"), maxLength: 4000 });
+describeChannel({ name: "Slack by socket", start: () => startSlack("socket"), maxLength: 4000 });
+
 async function open(mode?: "socket") {
   const standIn = await startSlack(mode);
-  return { standIn, ...(await openAdapter(slack, standIn)) };
+  return { standIn, ...(await runAdapter(slack, standIn)) };
 }
 
 const direct = { id: "D1001", isGroup: false };
