@@ -1,10 +1,17 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { type Archive, type Change, type Entry, type Head, packsOf } from "./archive.ts";
 import { ignoreRules, isIgnoreFile } from "./ignore-rules.ts";
-import { foldersAbove, isSameStamp, isSameState, MAX_FILE_BYTES, type Stamp, type Tree } from "./tree.ts";
+import {
+  foldersAbove,
+  isSameStamp,
+  isSameState,
+  isSettled,
+  type Listing,
+  MAX_FILE_BYTES,
+  type Stamp,
+  type Tree,
+} from "./tree.ts";
 
-/** A disk's clock can be this coarse. A file that is newer could change again and keep its stamp, so it is read again. */
-const CLOCK_TICK_MS = 2000;
 const MAX_LISTS = 50;
 const READS_PER_PASS = 200;
 
@@ -25,6 +32,7 @@ interface Seen {
 export interface Baseline {
   lists: string[];
   files: Map<string, Seen>;
+  listings: Map<string, Listing>;
 }
 
 export interface SeenChange extends Change {
@@ -42,19 +50,25 @@ function apply({ files }: Baseline, changes: Change[]): void {
 export async function loadBaseline(archive: Archive, head: Head, cached: Baseline | undefined): Promise<Baseline> {
   const lists = head.baseline?.lists ?? [];
   const isEarlier = cached?.lists.every((name, index) => lists[index] === name);
-  const baseline = cached && isEarlier ? cached : { lists: [], files: new Map() };
+  const baseline = cached && isEarlier ? cached : { lists: [], files: new Map(), listings: new Map() };
   for (const name of lists.slice(baseline.lists.length)) apply(baseline, await archive.readList(name));
   baseline.lists = lists;
   return baseline;
 }
 
 /** The paths whose stamps are new, and those that are gone. */
-async function scanForNews(tree: Tree, { files }: Baseline, named: Set<string>, { maxFiles, maxMb }: SizeLimits) {
+async function scanForNews(
+  tree: Tree,
+  { files, listings }: Baseline,
+  named: Set<string>,
+  { maxFiles, maxMb }: SizeLimits,
+) {
   const stamps = new Map<string, Stamp>();
   const present: string[] = [];
   let bytes = 0;
   let known = 0;
   await tree.scan({
+    listings,
     isKnown: (path) => files.has(path) || named.has(path),
     onEntry(path, stamp) {
       if (stamp.size <= MAX_FILE_BYTES) bytes += stamp.size;
@@ -84,7 +98,7 @@ export async function updateBaseline(
   limits: SizeLimits,
 ): Promise<SeenChange[]> {
   const { files } = baseline;
-  const settledBefore = Date.now() - CLOCK_TICK_MS;
+  const startedAt = Date.now();
   const { stamps, gone } = await scanForNews(tree, baseline, named, limits);
   const changes: SeenChange[] = [];
   let reads = 0;
@@ -98,7 +112,7 @@ export async function updateBaseline(
       after = found && (await archive.add(found));
       changes.push({ path, before, after, stamp });
     }
-    if (after) files.set(path, { entry: after, stamp: stamp!.changedAt < settledBefore ? stamp : undefined });
+    if (after) files.set(path, { entry: after, stamp: isSettled(stamp!, startedAt) ? stamp : undefined });
     else files.delete(path);
   }
   return changes;

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { ana, call, gate, harness, keptLog, never, sqliteFile, tool, workflow } from "../../../test/agents.ts";
 import { onEachStore } from "../../../test/each-store.ts";
 import { folder } from "../../../test/folder.ts";
@@ -62,6 +62,22 @@ test("modes, links, folders, odd names and line ends all come back", async () =>
   const changed = listing(project);
   expect([(await undo(first, { dryRun: true })).conflicts, listing(project)]).toEqual([[], changed]);
   expect([(await undo(first)).conflicts, listing(project), await session.changes()]).toEqual([[], before, []]);
+});
+
+test("changes are seen in files and folders that are old enough not to be read again", async () => {
+  const project = folder({ "src/same-size": "0", "src/gone": "0", "lib/kept": "0" });
+  const before = listing(project);
+  const clock = vi
+    .spyOn(Date, "now")
+    .mockImplementation(() => Math.round(performance.timeOrigin + performance.now()) + 3000);
+  onTestFinished(() => clock.mockRestore());
+  const { run, undo, session } = await coder({ project });
+  const first = await run("true");
+  await run("touch -r src/same-size time; printf 1 > src/same-size; touch -r time src/same-size; rm time src/gone");
+  await run("chmod 600 lib/kept; mkdir lib/new");
+  expect((await session.changes()).map(({ path }) => path)).toEqual(["lib/kept", "src/gone", "src/same-size"]);
+  await undo(first);
+  expect(listing(project)).toBe(before);
 });
 
 test("someone else's edit is left: after a turn, between turns, and in the middle of one", async () => {
@@ -206,7 +222,10 @@ test("a project that is too large says so once, and works", async () => {
   const first = await run("echo 1 > a");
   await run("echo 2 > a");
   expect(logger.lines).toEqual([expect.stringContaining("too large: there are more than 2 files")]);
-  await expect(undo(first)).rejects.toMatchObject({ code: "invalid_input", message: /checkpoints.maxFiles/ });
+  await expect(undo(first)).rejects.toMatchObject({
+    code: "invalid_input",
+    message: expect.stringContaining("checkpoints.maxFiles"),
+  });
   await session.rewind({ beforeTurn: first.turnId });
   expect(read(project, "a")).toBe("2\n");
 });

@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { open } from "node:fs/promises";
-import { posix } from "node:path";
+import { join, posix } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { digest, type Environment, hasCode } from "../../kit.ts";
 import { ignoreRules } from "./ignore-rules.ts";
@@ -8,9 +8,13 @@ import {
   FOLDER_HASH,
   type Found,
   foldersAbove,
+  isSameStamp,
   isSameState,
+  isSettled,
+  type Listing,
   MAX_FILE_BYTES,
   type ScanOptions,
+  type Stamp,
   type State,
   type Tree,
   unkept,
@@ -37,6 +41,13 @@ function unless<T>(codes: string[], act: () => T): T | undefined {
 
 const GONE_OR_DENIED = [...GONE, ...DENIED];
 const lstat = (path: string) => unless(GONE_OR_DENIED, () => fs.lstatSync(path, ALLOW_MISSING));
+
+const stampOf = (stats: fs.Stats): Stamp => ({
+  id: stats.ino,
+  size: stats.size,
+  changedAt: stats.ctimeMs,
+  bornAt: stats.birthtimeMs,
+});
 
 function readFile(target: string, stats: fs.Stats): Found {
   const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
@@ -102,6 +113,7 @@ export function localTree(
   skips: (path: string) => boolean,
 ): Tree {
   const canPin = fs.existsSync(OPEN_FILES);
+  let realRoot: string | undefined;
   const hostPath = (path: string) => (path ? `${root}/${path}` : root);
   const folderOf = (path: string) => path.slice(0, Math.max(0, path.lastIndexOf("/")));
 
@@ -115,8 +127,9 @@ export function localTree(
     if (fd === undefined) return undefined;
     try {
       const at = canPin ? `${OPEN_FILES}/${fd}` : hostPath(folder);
-      const expected = posix.join(fs.realpathSync.native(root), folder);
-      return posix.normalize(fs.realpathSync.native(at)) === expected ? await act(at) : undefined;
+      realRoot ??= fs.realpathSync.native(root);
+      const real = canPin ? fs.readlinkSync(at) : fs.realpathSync.native(at);
+      return real === join(realRoot, folder) ? await act(at) : undefined;
     } finally {
       fs.closeSync(fd);
     }
@@ -131,27 +144,49 @@ export function localTree(
     }
   }
 
-  const read = (path: string) => inFolder(folderOf(path), (at) => readEntry(`${at}/${posix.basename(path)}`));
+  function read(path: string): Promise<Found | undefined> {
+    return inFolder(folderOf(path), async (at) => {
+      const target = `${at}/${posix.basename(path)}`;
+      // A hidden file must not even be opened: closing a SQLite file ends this process's locks on it.
+      const isHidden = lstat(target)?.isFile() && (await resolve(path)) !== path;
+      return isHidden ? undefined : readEntry(target);
+    });
+  }
 
-  async function scan({ isKnown, onEntry }: ScanOptions): Promise<void> {
+  function entriesOf(folder: string): Listing["entries"] {
+    const names = unless(GONE_OR_DENIED, () => fs.readdirSync(hostPath(folder))) ?? [];
+    return names
+      .filter((name) => name !== ".git" && !name.startsWith(TEMP_PREFIX) && (folder || !skips(name)))
+      .map((name) => (folder ? `${folder}/${name}` : name))
+      .map((path) => ({ path, hostPath: hostPath(path) }));
+  }
+
+  async function scan({ listings, isKnown, onEntry }: ScanOptions): Promise<void> {
     const isIgnored = ignoreRules(async (path) => (await read(path))?.content);
     async function isListed(path: string, stats: fs.Stats): Promise<boolean> {
       if (await isIgnored(path, stats.isDirectory())) return false;
-      // Only a link's own text is kept, so it does not matter where it leads.
-      return stats.isSymbolicLink() || ((stats.isFile() || stats.isDirectory()) && (await resolve(path)) === path);
+      // `read` checks whether a file is hidden, so that a folder which is too large is refused sooner.
+      return stats.isDirectory() ? (await resolve(path)) === path : stats.isFile() || stats.isSymbolicLink();
     }
 
+    const startedAt = Date.now();
+    const earlier = new Map(listings);
+    listings.clear();
     let count = 0;
-    const folders = [""];
+    const folders: { path: string; stamp?: Stamp }[] = [{ path: "" }];
     for (const folder of folders) {
-      for (const name of unless(GONE_OR_DENIED, () => fs.readdirSync(hostPath(folder))) ?? []) {
-        const path = folder ? `${folder}/${name}` : name;
-        if (name === ".git" || name.startsWith(TEMP_PREFIX) || (!folder && skips(name))) continue;
+      const listing = earlier.get(folder.path);
+      const isCurrent = listing && folder.stamp && isSameStamp(listing.stamp, folder.stamp);
+      const entries = isCurrent ? listing.entries : entriesOf(folder.path);
+      if (folder.stamp && isSettled(folder.stamp, startedAt))
+        listings.set(folder.path, { stamp: folder.stamp, entries });
+      for (const { path, hostPath } of entries) {
         if (++count % ENTRIES_PER_PASS === 0) await yieldToEventLoop();
-        const stats = lstat(hostPath(path));
+        const stats = lstat(hostPath);
         if (!stats || !(isKnown(path) || (await isListed(path, stats)))) continue;
-        onEntry(path, { id: stats.ino, size: stats.size, changedAt: stats.ctimeMs, bornAt: stats.birthtimeMs });
-        if (stats.isDirectory()) folders.push(path);
+        const stamp = stampOf(stats);
+        onEntry(path, stamp);
+        if (stats.isDirectory()) folders.push({ path, stamp });
       }
     }
   }

@@ -25,7 +25,15 @@ export interface Found {
   content?: Uint8Array;
 }
 
+/** A folder's entries, which hold for as long as the folder has this stamp. */
+export interface Listing {
+  stamp: Stamp;
+  entries: { path: string; hostPath: string }[];
+}
+
 export interface ScanOptions {
+  /** What the last scan listed, by folder. The scan keeps it up to date. */
+  listings: Map<string, Listing>;
   /** Paths that are listed even if they are ignored. */
   isKnown(path: string): boolean;
   /** Throws to end the scan. */
@@ -59,6 +67,12 @@ export const unkept = (size: number, modifiedAt: number): Found => ({
 export function isSameState(a: State | undefined, b: State | undefined): boolean {
   return a?.kind === b?.kind && a?.hash === b?.hash && (a?.kind === "folder" || a?.mode === b?.mode);
 }
+
+/** A disk's clock can be this coarse. */
+const CLOCK_TICK_MS = 2000;
+
+/** Whether a stamp that was taken after the time `takenAfter` can be relied on. A newer file could change and keep it. */
+export const isSettled = ({ changedAt }: Stamp, takenAfter: number): boolean => changedAt < takenAfter - CLOCK_TICK_MS;
 
 export const isSameStamp = (a: Stamp | undefined, b: Stamp): boolean =>
   a?.changedAt === b.changedAt && a.id === b.id && a.size === b.size;
