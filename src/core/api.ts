@@ -26,6 +26,8 @@ export interface AgentInfo {
   roomPerSession?: true;
   /** Whether its sessions can be put in plan mode. */
   planMode: boolean;
+  /** Set if a rewind can restore files. */
+  checkpoints?: true;
   /** Set if it keeps its users' credentials. */
   credentials?: true;
 }

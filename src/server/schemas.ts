@@ -259,6 +259,7 @@ export const serverInfo = z.object({
       workspace: z.boolean(),
       roomPerSession: z.literal(true).optional(),
       planMode: z.boolean(),
+      checkpoints: z.literal(true).optional(),
       credentials: z.literal(true).optional(),
     }),
   ),

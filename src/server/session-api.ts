@@ -43,6 +43,7 @@ async function describeAgent(agent: Agent, userId: string | undefined, auth: Aut
     workspace: workspace !== undefined,
     ...(workspace?.owner.sessionId !== undefined && { roomPerSession: true }),
     planMode: agent.plugins.includes("planMode"),
+    ...(agent.plugins.includes("checkpoints") && { checkpoints: true }),
     ...(agent.keepsCredentials && { credentials: true }),
   };
 }

@@ -97,7 +97,7 @@ export function Chat({ agent, info, sessionId, title, handedOff, requests, reque
   const planMode = kept.value?.planMode ?? false;
 
   const feedback = useFeedback(session, turns, action.run);
-  const rewind = useRewind(session, action.run, setReturned);
+  const rewind = useRewind(session, info.checkpoints === true, action.run, setReturned);
   const forking = useRef(false);
   const latestTitle = useRef(title);
   latestTitle.current = title;

@@ -1,7 +1,8 @@
 import { useState } from "preact/hooks";
-import type { RemoteSession } from "../../../src/client/index.ts";
+import type { RemoteSession, RewindResult } from "../../../src/client/index.ts";
 import { type Content, type Message, type Part, partsOf, textOf } from "../../../src/core/message.ts";
 import type { Turn } from "../session/view.ts";
+import { isApiError } from "../ui/format.ts";
 import { t } from "../ui/language.ts";
 import { Notice } from "../ui/parts.tsx";
 import { Arguments } from "./arguments.tsx";
@@ -9,7 +10,13 @@ import { splitAttachments } from "./files.tsx";
 import { readNotice } from "./items.tsx";
 import { TextDialog } from "./text-dialog.tsx";
 
-type Writes = Awaited<ReturnType<RemoteSession["rewind"]>>["writes"];
+interface Asked {
+  turn: Turn;
+  editing: boolean;
+  writes: RewindResult["writes"];
+  /** Set if there are files to restore: their paths, and what a rewind with them would give. */
+  withFiles?: RewindResult & { paths: string[] };
+}
 
 const isFromUser = ({ role, content }: Message) => role === "user" && !readNotice(textOf(content));
 const isAttached = (part: Part) => part.type !== "text" || splitAttachments([part]).names.length > 0;
@@ -28,16 +35,42 @@ function edited(turn: Turn, text: string): Message[] {
   return [{ role: "user", content: attached.length ? [{ type: "text", text }, ...attached] : text }, ...rest];
 }
 
+async function previewFiles(session: RemoteSession, turn: Turn): Promise<Asked["withFiles"]> {
+  try {
+    const paths = (await session.changes({ sinceTurn: turn.id })).map(({ path }) => path);
+    if (!paths.length) return undefined;
+    return { paths, ...(await session.rewind({ beforeTurn: turn.id, files: true, dryRun: true })) };
+  } catch (error) {
+    // The turn has no checkpoint, but can be rewound without its files.
+    if (isApiError(error, "invalid_input")) return undefined;
+    throw error;
+  }
+}
+
+function Paths({ paths }: { paths: string[] }) {
+  return (
+    <div class="writes">
+      {paths.map((path) => (
+        <code>{path}</code>
+      ))}
+    </div>
+  );
+}
+
 /** Editing and regenerating. Both rewind and submit again, and first show the writes that cannot be taken back. */
 export function useRewind(
   session: RemoteSession,
+  hasCheckpoints: boolean,
   run: (work: () => Promise<unknown>) => void,
   onReturned: (contents: Content[]) => void,
 ) {
-  const [asked, setAsked] = useState<{ turn: Turn; writes: Writes; editing: boolean }>();
+  const [asked, setAsked] = useState<Asked>();
+  const [restores, setRestores] = useState(true);
+  const restoring = restores ? asked?.withFiles : undefined;
+  const writes = restoring?.writes ?? asked?.writes ?? [];
 
   async function replace(turn: Turn, messages: Message[]) {
-    await session.rewind({ beforeTurn: turn.id });
+    await session.rewind({ beforeTurn: turn.id, ...(restoring && { files: true }) });
     await session.submit(messages).catch((error) => {
       onReturned(messages.map(({ content }) => content));
       throw error;
@@ -47,7 +80,8 @@ export function useRewind(
   const begin = (turn: Turn, editing: boolean) =>
     run(async () => {
       const { writes } = await session.rewind({ beforeTurn: turn.id, dryRun: true });
-      if (editing || writes.length) setAsked({ turn, writes, editing });
+      const withFiles = hasCheckpoints ? await previewFiles(session, turn) : undefined;
+      if (editing || writes.length || withFiles) setAsked({ turn, writes, editing, withFiles });
       else await replace(turn, userMessagesOf(turn));
     });
 
@@ -63,11 +97,24 @@ export function useRewind(
       onClose={() => setAsked(undefined)}
     >
       <p class="hint">{t("rewindHint")}</p>
-      {asked.writes.length > 0 && (
+      {asked.withFiles && (
+        <label class="tick">
+          <input type="checkbox" checked={restores} onChange={() => setRestores(!restores)} />
+          {t("restoreFiles")}
+        </label>
+      )}
+      {restoring && <Paths paths={restoring.paths.filter((path) => !restoring.conflicts.includes(path))} />}
+      {restoring && restoring.conflicts.length > 0 && (
+        <>
+          <Notice text={t("filesLeft")} />
+          <Paths paths={restoring.conflicts} />
+        </>
+      )}
+      {writes.length > 0 && (
         <>
           <Notice text={t("writesStay")} />
           <div class="writes">
-            {asked.writes.map(({ tool, args }) => (
+            {writes.map(({ tool, args }) => (
               <div>
                 <code>{tool}</code>
                 <Arguments tool={tool} args={args} />

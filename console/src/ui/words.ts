@@ -108,6 +108,11 @@ export const WORDS = {
   edit: ["Edit the message", "编辑消息"],
   regenerate: ["Regenerate", "重新生成"],
   rewindHint: ["This turn and all later ones leave the conversation.", "此回合及之后的所有回合将从对话中移除。"],
+  restoreFiles: ["Also restore the files that changed", "同时恢复被改动的文件"],
+  filesLeft: [
+    "These files are left as they are, since restoring them could lose someone's work:",
+    "以下文件将保持原样，因为恢复它们可能会丢失他人的改动：",
+  ],
   writesStay: [
     "These actions have happened, and are not undone. You are asked before the same one runs again.",
     "以下操作已经执行，不会被撤销。再次执行相同操作前会先询问你。",
