@@ -5,6 +5,9 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { ana, call, gate, harness, keptLog, never, sqliteFile, tool, workflow } from "../../../test/agents.ts";
 import { onEachStore } from "../../../test/each-store.ts";
 import { folder } from "../../../test/folder.ts";
+import { createClient } from "../../client/index.ts";
+import { createHarnessAgent } from "../../harness.ts";
+import { agentOf, serveAgents } from "../../server/serve.fixture.ts";
 import { openStore } from "../../stores/open.ts";
 import { record } from "../../testing/replay/record.fixture.ts";
 import { scriptedModel } from "../../testing/scripted-model.ts";
@@ -167,6 +170,37 @@ test("a background command's child is stopped before its files are restored", as
   const first = await turn(call("watch"));
   await expect.poll(() => read(project, "log"), { timeout: 10_000 }).toBeDefined();
   expect([(await undo(first)).conflicts, fs.readdirSync(project)]).toEqual([[], []]);
+});
+
+test("the shared files that a background command is shown are not the turn's changes", async () => {
+  const workspace = folder({ "AGENTS.md": "Be brief.", "skills/lint/check.sh": "true" });
+  const { turn, session } = await coder({ workspace });
+  await turn(call("execute", { command: "cat AGENTS.md skills/lint/check.sh; sleep 60", background: true }));
+  expect(read(workspace, "users/ana/AGENTS.md")).toBe("Be brief.");
+  expect(await session.changes()).toEqual([]);
+});
+
+test("the route lists a user's own changes, and restores them", async () => {
+  const script = [call("write_file", { path: "a.txt", content: "a" }), "Done."];
+  const { agent } = await agentOf(
+    script,
+    { store: "memory", workspace: folder(), checkpoints: true },
+    createHarnessAgent,
+  );
+  const { url } = await serveAgents([agent]);
+  const [mine, other] = ["ana", "bo"].map((who) =>
+    createClient({ url, token: `${who}-key` })
+      .agent("support")
+      .session("s1"),
+  );
+  const { turnId } = await mine.wait((await mine.submit("Go.")).turnId);
+  expect(await mine.changes({ sinceTurn: turnId })).toEqual([
+    { path: "a.txt", status: "added", before: "", after: "a" },
+  ]);
+  expect(await other.changes()).toEqual([]);
+  await expect(mine.changes({ sinceTurn: "turn_unknown" })).rejects.toMatchObject({ code: "not_found" });
+  await mine.rewind({ beforeTurn: turnId, files: true });
+  expect(await agent.workspace(ana).stat("a.txt")).toBeUndefined();
 });
 
 onEachStore((newStore) => {

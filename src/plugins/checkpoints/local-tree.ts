@@ -2,7 +2,7 @@ import * as fs from "node:fs";
 import { open } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import { digest, type Environment, hasCode } from "../../kit.ts";
+import { digest, hasCode } from "../../kit.ts";
 import { ignoreRules } from "./ignore-rules.ts";
 import {
   FOLDER_HASH,
@@ -17,12 +17,15 @@ import {
   type Stamp,
   type State,
   type Tree,
+  type TreeParts,
   unkept,
   withContent,
 } from "./tree.ts";
 
 /** The workspace hides names that start with this. */
 const TEMP_PREFIX = ".belay-tmp-";
+/** While a command runs, a room holds placeholders for shared files. They are dated 1970, and `files` hides them. */
+const PLACEHOLDERS_BEFORE = Date.UTC(1971, 0);
 const OPEN_FILES = "/proc/self/fd";
 const ENTRIES_PER_PASS = 2000;
 const GONE = ["ENOENT", "ENOTDIR", "ELOOP", "ENAMETOOLONG"];
@@ -105,13 +108,8 @@ async function replaceEntry(at: string, name: string, expected?: State, wanted?:
   }
 }
 
-/** A folder of this machine. `environment` says which paths in it are hidden, and `skips` names more. */
-export function localTree(
-  root: string,
-  environment: Environment,
-  place: string,
-  skips: (path: string) => boolean,
-): Tree {
+/** Files that are the folder `root` of this machine. */
+export function localTree(root: string, { files, environment, place, skips }: TreeParts): Tree {
   const canPin = fs.existsSync(OPEN_FILES);
   let realRoot: string | undefined;
   const hostPath = (path: string) => (path ? `${root}/${path}` : root);
@@ -147,9 +145,11 @@ export function localTree(
   function read(path: string): Promise<Found | undefined> {
     return inFolder(folderOf(path), async (at) => {
       const target = `${at}/${posix.basename(path)}`;
+      const stats = lstat(target);
       // A hidden file must not even be opened: closing a SQLite file ends this process's locks on it.
-      const isHidden = lstat(target)?.isFile() && (await resolve(path)) !== path;
-      return isHidden ? undefined : readEntry(target);
+      if (stats?.isFile() && (await resolve(path)) !== path) return undefined;
+      const mayBePlaceholder = stats && stats.mtimeMs < PLACEHOLDERS_BEFORE && !stats.isSymbolicLink();
+      return mayBePlaceholder && !(await files.stat(path)) ? undefined : readEntry(target);
     });
   }
 

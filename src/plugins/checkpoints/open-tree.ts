@@ -13,5 +13,6 @@ export function openTree(workspace: Workspace): Tree {
   const skips = (name: string) => !project && NOT_WORK.has(name);
   // A room keeps its id when the workspace is moved.
   const place = digest(project ? `project ${project.folder}` : `room ${workspace.id} ${Boolean(files.folder)}`);
-  return files.folder ? localTree(files.folder, project ?? workspace, place, skips) : storedTree(files, place, skips);
+  const parts = { files, environment: project ?? workspace, place, skips };
+  return files.folder ? localTree(files.folder, parts) : storedTree(parts);
 }

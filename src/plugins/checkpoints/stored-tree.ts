@@ -1,10 +1,10 @@
 import { posix } from "node:path";
-import { type Files, hasCode } from "../../kit.ts";
+import { hasCode } from "../../kit.ts";
 import { ignoreRules } from "./ignore-rules.ts";
-import { isSameState, MAX_FILE_BYTES, type Tree, unkept, withContent } from "./tree.ts";
+import { isSameState, MAX_FILE_BYTES, type Tree, type TreeParts, unkept, withContent } from "./tree.ts";
 
 /** Files that are no folder of this machine, such as a room in the store. Only their bytes are kept. */
-export function storedTree(files: Files, place: string, skips: (name: string) => boolean): Tree {
+export function storedTree({ files, place, skips }: TreeParts): Tree {
   async function readVersion(path: string) {
     const info = await files.stat(path);
     if (info?.kind !== "file") return undefined;

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { Environment, Files } from "../../kit.ts";
 
 /** A larger file is only watched: a rewind names it as a conflict if it has changed. */
 export const MAX_FILE_BYTES = 10 * 2 ** 20;
@@ -50,6 +51,15 @@ export interface Tree {
   read(path: string): Promise<Found | undefined>;
   /** Makes `path` hold `wanted`, or nothing. Returns `false`, and changes nothing, unless it holds `expected`. */
   replace(path: string, expected: State | undefined, wanted: Found | undefined): Promise<boolean>;
+}
+
+export interface TreeParts {
+  files: Files;
+  /** It says which paths are hidden. */
+  environment: Environment;
+  place: string;
+  /** Whether a name at the top is left out. */
+  skips(name: string): boolean;
 }
 
 export const FOLDER_HASH = "";
