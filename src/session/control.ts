@@ -133,6 +133,8 @@ export interface TaskState extends Task {
 export interface Rewind {
   from: number;
   to: number;
+  /** The tasks that those entries started, if any. */
+  taskIds?: string[];
 }
 
 /** The control state: all of a session but its messages. It is small, plain JSON, and a checkpoint is a copy of it. */

@@ -34,7 +34,8 @@ export function keptSpans(rewinds: Rewind[] | undefined, { after = 0, to = Infin
 
 export function foldRewound(control: Control, fact: RewoundFact, { seq }: Stamp): void {
   if (fact.from > seq || fact.contextFrom > fact.from) throw new Error("a rewind must go back");
-  control.rewinds = [...(control.rewinds ?? []), { from: fact.from, to: seq }];
+  const { from, taskIds } = fact;
+  control.rewinds = [...(control.rewinds ?? []), { from, to: seq, ...(taskIds.length > 0 && { taskIds }) }];
   control.contextFrom = fact.contextFrom;
   control.values = { ...control.values, ...fact.values };
   for (const name of fact.unset) delete control.values[name];

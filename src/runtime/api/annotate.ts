@@ -17,8 +17,18 @@ const MAX_TITLE = 200;
 const MAX_COMMENT = 4000;
 
 const isText = (value: unknown, most: number): value is string => typeof value === "string" && value.length <= most;
+const oneLine = (title: string) =>
+  title
+    .toWellFormed()
+    .replace(/[\s\p{Cc}]+/gu, " ")
+    .trim();
 const checkChanges = fields(
-  { title: expecting(`text of 1 to ${MAX_TITLE} characters`, (value) => isText(value, MAX_TITLE) && !isBlank(value)) },
+  {
+    title: expecting(
+      `text of 1 to ${MAX_TITLE} characters`,
+      (value) => isText(value, MAX_TITLE) && !isBlank(oneLine(value)),
+    ),
+  },
   { required: ["title"] },
 );
 const checkFeedback = fields(
@@ -35,10 +45,7 @@ const noSessionError = ({ sessionId }: SessionKey) =>
 /** Call it inside `inSessionOrder`. */
 export async function storeTitle(scope: AgentScope, key: SessionKey, changes: { title: string }): Promise<void> {
   assertValid(checkChanges, changes, "changes");
-  const title = changes.title
-    .toWellFormed()
-    .replace(/[\s\p{Cc}]+/gu, " ")
-    .trim();
+  const title = oneLine(changes.title);
   const item: Item = { id: `title:${scope.runtime.services.world.unique()}`, type: "title", title };
   if (!(await deliver(scope, key, [item], { ifExists: true }))) throw noSessionError(key);
 }

@@ -151,6 +151,27 @@ test("memory reads the messages that follow a rewind", async () => {
   await expect.poll(extracted, { timeout: 10_000 }).toContain("I ship rice.");
 });
 
+test("what a rewound turn's child said is not searched, and a kept turn's child is", async () => {
+  const model = scriptedModel([call("ask"), "Tea is cheap.", "Done.", call("ask"), "Opium is dear.", "Done."]);
+  const agent = await harness({
+    model,
+    tools: [workflow("ask", (_, flow) => flow.agent("Price it."))],
+    memory: false,
+  });
+  const session = agent.session(ana);
+  await turn(session, "Go.");
+  await session.rewind({ beforeTurn: (await turn(session, "Go.")).turnId });
+  expect(await agent.search("tea", { userId: "ana" })).toHaveLength(1);
+  for (const order of ["newest", "relevance"])
+    expect(await agent.search("opium", { userId: "ana", order })).toEqual([]);
+});
+
+test("a title of nothing but control characters is refused", async () => {
+  const session = (await react({ model: numbered() })).session(ana);
+  await turn(session, "Tea.");
+  await expect(session.update({ title: "\u0000\u001b" })).rejects.toMatchObject({ code: "invalid_input" });
+});
+
 const remembered = async (agent) => {
   const room = agent.workspace(ana);
   const files = (await room.list("", { recursive: true })).filter(({ path }) => path.endsWith(".md"));

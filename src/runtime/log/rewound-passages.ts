@@ -2,7 +2,7 @@ import type { SessionPassage } from "../../core/indexes.ts";
 import type { SessionKey, Store } from "../../core/store.ts";
 import type { Rewind } from "../../session/control.ts";
 import { isRewound } from "../../session/rewinds.ts";
-import { loadControl } from "./read.ts";
+import { loadControl, readLog } from "./read.ts";
 
 /** An index only grows, so it holds rewound messages too. This tells one search which they are. */
 export interface RewoundPassages {
@@ -12,16 +12,39 @@ export interface RewoundPassages {
   learn(passages: SessionPassage[]): Promise<boolean>;
 }
 
+const WHOLE_SESSION: Rewind[] = [{ from: 0, to: Infinity }];
+
 export function createRewoundPassages(store: Store, owner: Omit<SessionKey, "sessionId">): RewoundPassages {
   const bySession = new Map<string, Rewind[] | undefined>();
   const has = ({ sessionId, seq }: SessionPassage) => isRewound(bySession.get(sessionId), seq);
+
+  /** Whether the turn that started this child has been rewound. */
+  async function isChildRewound(key: SessionKey, parentId: string): Promise<boolean> {
+    const rewinds = await rewindsOf(parentId);
+    if (rewinds === WHOLE_SESSION) return true;
+    const taskIds = rewinds?.flatMap((rewind) => rewind.taskIds ?? []);
+    if (!taskIds?.length) return false;
+    let isRewoundTask = false;
+    await readLog(store, key, { to: 1 }, ({ turnId }) => {
+      isRewoundTask = taskIds.includes(turnId);
+    });
+    return isRewoundTask;
+  }
+
+  async function rewindsOf(sessionId: string): Promise<Rewind[] | undefined> {
+    if (bySession.has(sessionId)) return bySession.get(sessionId);
+    const key = { ...owner, sessionId };
+    const { rewinds, heritage } = await loadControl(store, key);
+    // Set first, so that an imported log which names itself as its parent cannot loop.
+    bySession.set(sessionId, rewinds);
+    if (heritage && (await isChildRewound(key, heritage.lineage.sessionId))) bySession.set(sessionId, WHOLE_SESSION);
+    return bySession.get(sessionId);
+  }
+
   return {
     has,
     async learn(passages) {
-      for (const { sessionId } of passages) {
-        if (bySession.has(sessionId)) continue;
-        bySession.set(sessionId, (await loadControl(store, { ...owner, sessionId })).rewinds);
-      }
+      for (const { sessionId } of passages) await rewindsOf(sessionId);
       return passages.some(has);
     },
   };
