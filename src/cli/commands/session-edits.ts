@@ -1,9 +1,12 @@
+import type { BelayAgent, Session } from "../../core/agent.ts";
 import { textOf } from "../../core/message.ts";
-import { note, print, UsageError } from "../output.ts";
+import type { Invocation } from "../arguments.ts";
+import { EXIT, note, print, UsageError } from "../output.ts";
 import { table } from "../tables.ts";
 import { oneLine } from "../terminal-text.ts";
+import { withAgent } from "../with-agent.ts";
 import { writesText } from "../writes-text.ts";
-import { type Action, requireSession, storeAction } from "./session-action.ts";
+import { type Action, ifNoStore, requireSession, storeAction } from "./session-action.ts";
 
 // The actions of `belay sessions` that list, rewind, rate and withdraw turns, and change a title.
 
@@ -22,17 +25,47 @@ const turns = storeAction("note", async (agent, [sessionId], invocation) => {
   print(table([["TURN", "STATUS", "INPUT"], ...rows.map(([id, status, text]) => [id, status, oneLine(text, 60)])]));
 });
 
-const rewind = storeAction("fail", async (agent, [sessionId, beforeTurn], invocation) => {
+/** With `--files`, or `always`, the agent gets its project and checkpoints, which `belay chat` keeps unasked. */
+function filesAction(
+  act: (session: Session, word: string | undefined, invocation: Invocation) => Promise<void>,
+  { always = false } = {},
+) {
+  return async ([sessionId, word]: string[], invocation: Invocation) => {
+    const use = async (agent: BelayAgent) => act(await requireSession(agent, sessionId!, invocation), word, invocation);
+    const needsFiles = always || invocation.switches.has("files");
+    await withAgent(invocation, "records", use, (options) => ({
+      ...ifNoStore("fail")(options),
+      ...(needsFiles && { project: options.project, checkpoints: options.checkpoints || true }),
+    }));
+    return EXIT.done;
+  };
+}
+
+const rewind = filesAction(async (session, beforeTurn, { switches }) => {
   if (!beforeTurn) throw new UsageError("Name the first turn to take back. belay sessions turns <session> lists them.");
-  const session = await requireSession(agent, sessionId!, invocation);
-  if (!invocation.switches.has("yes")) {
-    const { writes } = await session.rewind({ beforeTurn, dryRun: true });
+  const files = switches.has("files");
+  if (!switches.has("yes")) {
+    const { writes } = await session.rewind({ beforeTurn, files, dryRun: true });
     if (writes.length) throw new UsageError(`${writesText(writes)}\nNothing was rewound. To go on, add --yes.`);
   }
-  const result = await session.rewind({ beforeTurn });
-  if (invocation.switches.has("json")) return print(JSON.stringify(result));
-  note(result.writes.length ? `Rewound. ${writesText(result.writes)}` : "Rewound.");
+  const result = await session.rewind({ beforeTurn, files });
+  if (switches.has("json")) return print(JSON.stringify(result));
+  const done = files ? "Rewound, with its files." : "Rewound.";
+  note(result.writes.length ? `${done} ${writesText(result.writes)}` : done);
+  if (!result.conflicts.length) return;
+  const paths = result.conflicts.map((path) => `  ${oneLine(path, 200)}`);
+  note(["These files were left as they are, since restoring them could lose someone's work:", ...paths].join("\n"));
 });
+
+const changes = filesAction(
+  async (session, sinceTurn, { switches }) => {
+    const changed = await session.changes({ sinceTurn });
+    if (switches.has("json")) return print(JSON.stringify({ changes: changed }));
+    if (!changed.length) return note("No change to a file is on record. If it worked on a project, give --project.");
+    print(table([["STATUS", "PATH"], ...changed.map(({ status, path }) => [status, oneLine(path, 200)])]));
+  },
+  { always: true },
+);
 
 const rename = storeAction("fail", async (agent, [sessionId, title], invocation) => {
   if (!title) throw new UsageError('Give the title: belay sessions rename <session> "title".');
@@ -52,7 +85,8 @@ const withdraw = storeAction("fail", async (agent, [sessionId, id], invocation) 
 
 export const editActions: Record<string, Action> = {
   turns: { words: [1, 1], flags: ["session", "json"], run: turns },
-  rewind: { words: [1, 2], flags: ["session", "yes", "json"], run: rewind },
+  rewind: { words: [1, 2], flags: ["session", "files", "yes", "json"], run: rewind },
+  changes: { words: [1, 2], flags: ["session", "json"], run: changes },
   rename: { words: [1, 2], flags: ["session"], run: rename },
   feedback: { words: [1, 4], flags: ["session"], run: feedback },
   withdraw: { words: [1, 2], flags: ["session"], run: withdraw },

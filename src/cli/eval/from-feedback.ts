@@ -31,12 +31,15 @@ async function ratedExchange(agent: BelayAgent, { userId, sessionId, turnId }: F
     const said = (event.input ?? []).filter(({ role }) => role === "user").map(({ content }) => textOf(content));
     turns.push({ turnId: event.turnId, input: said.join("\n") });
   }
-  const inputs = turns.map(({ input }) => input).filter((input) => !isBlank(input));
+  // If the rated turn had no words, such as a picture alone, an earlier input must not take its place.
+  const inputs = isBlank(turns.at(-1)?.input ?? "")
+    ? []
+    : turns.map(({ input }) => input).filter((input) => !isBlank(input));
   return { inputs: inputs.slice(-MAX_TURNS), answer: answer.trim() };
 }
 
 /** One item of `cases`, as YAML. `undefined` if the user said nothing in text. */
-async function draftCase(agent: BelayAgent, record: FeedbackRecord): Promise<string | undefined> {
+async function draftCase(agent: BelayAgent, record: FeedbackRecord, name: string): Promise<string | undefined> {
   const { inputs, answer } = await ratedExchange(agent, record);
   const input = inputs.pop();
   if (input === undefined) return undefined;
@@ -44,15 +47,19 @@ async function draftCase(agent: BelayAgent, record: FeedbackRecord): Promise<str
   const turns = inputs.length ? { turns: [...inputs.map((earlier) => ({ input: earlier })), last] } : last;
   const { stringify } = await import("yaml");
   const comment = record.comment ? `# The user said: ${oneLine(record.comment, record.comment.length * 2)}\n` : "";
-  return comment + stringify([{ name: record.turnId, tags: "feedback", ...turns }]);
+  return comment + stringify([{ name, tags: "feedback", ...turns }]);
 }
 
 async function draftCases(agent: BelayAgent): Promise<string[]> {
   const admin = adminOf(agent);
   if (!admin) throw new BelayError("invalid_config", "--from-feedback needs a built-in store, or one with an audit.");
   const drafts: string[] = [];
-  for (const record of await admin.feedback({ score: -1, limit: MAX_CASES })) {
-    const draft = await draftCase(agent, record);
+  const records = await admin.feedback({ score: -1, limit: MAX_CASES });
+  if (records.length === MAX_CASES) note(`Only the newest ${MAX_CASES} ratings are read.`);
+  for (const [index, record] of records.entries()) {
+    // A fork has its origin's turn ids, and two cases cannot share a name.
+    const isTaken = records.findIndex(({ turnId }) => turnId === record.turnId) < index;
+    const draft = await draftCase(agent, record, isTaken ? `${record.turnId}-${index + 1}` : record.turnId);
     if (draft) drafts.push(draft);
   }
   return drafts;
