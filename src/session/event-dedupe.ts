@@ -44,12 +44,15 @@ export function createEventDedupe(): EventDedupe {
         blocksOf(event).set(event.id, { start: event, text: "", ended: false });
         break;
       case "text_end":
-      case "thinking_end":
-      case "tool_call_end": {
+      case "thinking_end": {
         const block = replyBlocks.get(event.id);
         if (block) block.ended = true;
         break;
       }
+      // It comes only from a commit. In a turn that runs one tool, no `model_call_end` follows to clear it.
+      case "tool_call_end":
+        replyBlocks.delete(event.id);
+        break;
       case "tool_result_end":
         resultBlocks.delete(event.id);
         break;
