@@ -91,8 +91,14 @@ describe.skipIf(withoutTmux)("coding in a terminal (needs tmux)", () => {
     await chat.shows(/secret\.txt is not sent.*Seen\..*tokens in/s);
     expect(allSaid(mock.requests[0])).toMatch(/42.*宁波 900/s);
     expect(allSaid(mock.requests[0])).not.toContain("hush");
+    chat.send("!sleep 600");
+    await chat.shows(/\ds execute sleep 600/);
+    chat.press("C-c");
+    await chat.shows("Interrupted.");
     chat.send("/clear");
     await chat.shows(/New session.*New session/s);
+    chat.send("/resume");
+    await chat.shows(/1 .* idle +!echo/);
     chat.send("/resume 1");
     await chat.shows(/^Session .*› !echo.*Seen\./ms);
   });

@@ -2,6 +2,7 @@ import type { Session } from "../../core/agent.ts";
 import { BelayError } from "../../core/errors.ts";
 import type { Reply } from "../../core/event.ts";
 import type { Message } from "../../core/message.ts";
+import { oneLine } from "../terminal-text.ts";
 import type { Chat } from "./chat.ts";
 
 /** The most that `execute` takes. The person is there to press Ctrl-C. */
@@ -33,7 +34,7 @@ export async function startTypedCommand(
   command: string,
   signal?: AbortSignal,
 ): Promise<{ ended: Promise<Reply<unknown>> }> {
-  const { state, queued } = await session.status();
+  const { state, queued, seq } = await session.status();
   if (state !== "idle" || queued || plugins.typedCommand !== undefined) {
     throw new BelayError("conflict", "A turn has not ended. Wait for it or interrupt it, and then run the command.");
   }
@@ -43,6 +44,8 @@ export async function startTypedCommand(
   plugins.typedCommand = command;
   try {
     const { turnId } = await session.run("execute", { command, timeout: TIMEOUT_SECONDS });
+    // Otherwise the session is listed as "Run execute."
+    if (!seq) await session.update({ title: oneLine(`!${command}`, 60) });
     return { ended: session.wait(turnId, { signal }).finally(forget) };
   } catch (error) {
     forget();

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
+import { hideFromGit } from "../../lib/hide-from-git.ts";
 
 /** The options that name a module. `locals` is a function, and the others are lists. */
 export const MODULE_OPTIONS = ["tools", "middleware", "plugins", "contextSources", "locals"];
@@ -30,16 +31,19 @@ function zodUnlessInstalled(folder: string): Record<string, string> {
 
 /** Gives the function that loads a .ts or .js file's default export. Its errors are worded to follow the option's name. */
 export function moduleLoader(folder: string): (file: string) => Promise<unknown> {
-  const create = async () =>
-    (await import("jiti")).createJiti(join(folder, "belay.yaml"), {
+  const cache = join(folder, ".belay", "cache");
+  const create = async () => {
+    hideFromGit(cache);
+    return (await import("jiti")).createJiti(join(folder, "belay.yaml"), {
       virtualModules: belayModules(),
       alias: zodUnlessInstalled(folder),
       nativeModules: ["zod"],
       // Not the shared temporary folder, where another user could put code.
-      fsCache: join(folder, ".belay", "cache"),
+      fsCache: cache,
       tsconfigPaths: existsSync(join(folder, "tsconfig.json")),
       interopDefault: true,
     });
+  };
   let jiti: ReturnType<typeof create> | undefined;
   return async (file) => {
     jiti ??= create();
