@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { BelayError, messageOf, type Problem } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
+import { isProvider } from "../../environments/settings.ts";
 import { checkHarnessOptions, type HarnessOptions } from "../../harness.ts";
 import { type Check, fields, oneOf, type Path, pathText } from "../../lib/check.ts";
 import { isAiSdkEmbedding } from "../../models/embedding/check.ts";
@@ -50,8 +51,8 @@ export interface Config {
 export const sectionChecks: Record<string, Check> = { ...serverChecks, log: fields({ level: oneOf(...LOG_LEVELS) }) };
 
 const MAX_LISTED = 50;
-/** The options whose module exports one function. Any other module exports a list. */
-const FUNCTION_OPTIONS = ["locals", "timeZone", "embedding", "authenticate", "headers", "project"];
+/** The options whose module exports one function, or one provider. Any other module exports a list. */
+const FUNCTION_OPTIONS = ["locals", "timeZone", "embedding", "authenticate", "headers", "project", "sandbox"];
 
 /** A folder may be named like a module, as `three.js` is. */
 const namesModule = (path: unknown) =>
@@ -114,7 +115,10 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
         const exported = await load(absolute(each, origin(path).folder));
         const isCallable =
           typeof exported === "function" || (path.at(-1) === "embedding" && isAiSdkEmbedding(exported));
-        if (isList ? Array.isArray(exported) : isCallable) loaded.push(exported);
+        if (path.at(-1) === "sandbox") {
+          if (isProvider(exported)) loaded.push(exported);
+          else refuse(`names ${each}, whose default export must be a SandboxProvider: export default { open }`);
+        } else if (isList ? Array.isArray(exported) : isCallable) loaded.push(exported);
         else
           refuse(
             `names ${each}, whose default export must be ${isList ? "a list: export default [...]" : "a function"}`,
@@ -161,6 +165,8 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
       options.embedding = await loadModules(options.embedding, [...at, "embedding"]);
     }
     if (namesModule(options.project)) options.project = await loadModules(options.project, [...at, "project"]);
+    if (namesModule(options.sandbox)) options.sandbox = await loadModules(options.sandbox, [...at, "sandbox"]);
+    if (options.shell) options.shell = secrets.withheldFrom(options.shell);
     for (const option of ["mcp", "openApi"]) {
       if (options[option]) options[option] = await withHeaderModules(options[option], [...at, option]);
     }
