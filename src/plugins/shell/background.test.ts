@@ -1,10 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
+import { harness } from "../../../test/agents.ts";
+import { onEachStore } from "../../../test/each-store.ts";
 import { folder } from "../../../test/folder.ts";
+import { callOf } from "../../../test/plugged.ts";
 import { toolbox } from "../../../test/toolbox.ts";
 import { backEnds } from "../../environments/back-ends.fixture.ts";
 import { folderProvider } from "../../environments/remote/machines.fixture.ts";
+import { scriptedModel } from "../../testing/scripted-model.ts";
 import { toolFilter } from "../tool-filter/index.ts";
 import { shell } from "./index.ts";
 
@@ -16,8 +20,8 @@ async function shellOf(settings, place = {}) {
   const text = async (name, args, caller = ana) => (await box.use(name, args, caller)).text;
   const start = async (command, caller) => JSON.parse(await text("execute", { command, background: true }, caller)).id;
   /** Starts a command on the host that runs until it is killed. */
-  async function sleeper(caller) {
-    const id = await start("echo $$; exec sleep 300", caller);
+  async function sleeper(caller, first = "") {
+    const id = await start(`${first}echo $$; exec sleep 300`, caller);
     const [pid] = await eventually(async () => /^\d+/.exec(await text("process_output", { id }, caller)).slice());
     return { id, isAlive: () => existsSync(`/proc/${pid}/fd/1`) };
   }
@@ -73,18 +77,35 @@ test.each([
   expect([log.opened.length, log.closed]).toEqual([1, 1]);
 });
 
-test("a user who is erased on another node gets no file back from a background command", async () => {
-  const store = join(folder(), "b.db");
-  const [here, there] = [
-    await shellOf({}, { filesystem: "store", store }),
-    await shellOf({}, { filesystem: "store", store }),
-  ];
-  const id = await here.start("echo private > note; echo $$; exec sleep 300");
-  const [pid] = await eventually(async () => /^\d+/.exec(await here.text("process_output", { id })).slice());
-  await there.agent.eraseUser("ana");
-  await eventually(() => expect(existsSync(`/proc/${pid}/fd/1`)).toBe(false));
-  await here.agent.close();
-  expect(await there.room.list()).toEqual([]);
+onEachStore((newStore) => {
+  test.each([
+    ["user is erased", (agent) => agent.eraseUser("ana")],
+    ["session is deleted", (agent) => agent.session(ana).delete()],
+  ])("a background command whose %s on another node ends, and saves no file", async (_, end) => {
+    const place = { filesystem: "store", store: await newStore() };
+    const [here, there] = [await shellOf({}, place), await shellOf({}, place)];
+    const { isAlive } = await here.sleeper(ana, "echo private > note; ");
+    await end(there.agent);
+    await eventually(() => expect(isAlive()).toBe(false));
+    await here.agent.close();
+    expect(await there.room.list()).toEqual([]);
+  });
+});
+
+test("a subagent that may execute shares its parent's background commands", async () => {
+  const helper = { id: "helper", description: "Helps.", tools: ["execute"] };
+  let id;
+  const model = scriptedModel(({ system, messages }) => {
+    const { role, content } = messages.at(-1);
+    if (role === "tool") return String(content);
+    if (system.includes("subagent. Do")) return callOf("process_output", { id, wait: 60 });
+    if (id) return callOf("agent_spawn", { agent_id: "helper", task: "Read it." });
+    return callOf("execute", { command: "echo nightingale", background: true });
+  });
+  const options = { workspace: folder(), permissions: { mode: "bypass" }, subagents: { agents: [helper] } };
+  const agent = await harness({ ...options, model, memory: false });
+  id = JSON.parse((await agent.call("Start it.", ana)).text).id;
+  expect((await agent.call("Ask the helper.", ana)).text).toContain("nightingale");
 });
 
 test("an idle session's commands end, but not while one of its turns runs", async () => {

@@ -123,6 +123,7 @@ export function executeTool(settings: ShellSettings, sessions: ShellSessions): T
     input: INPUT,
     strict: true,
     approval: (_, ctx) => !workingFolder(ctx).sandboxed,
+    precheck: ({ cwd }, ctx) => cwd && workingFolder(ctx).stat(cwd),
     subject: async ({ command }) => (await import("./subject.ts")).commandSubject(command),
     run: (args, ctx) => sessions.whileBusy(ctx, () => run(args, ctx)),
   };

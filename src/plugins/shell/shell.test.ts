@@ -88,6 +88,8 @@ test("a command runs in cwd, or not at all", async () => {
   for (const cwd of ["..", "out", folder()]) expect(await cat(cwd)).toMatch(/outside/);
   for (const cwd of ["a", "missing"]) expect(await cat(cwd)).toMatch(/there is no folder/);
 
+  expect((await (await toolbox(shell())).use("execute", { command: "ls", cwd: ".." })).outcome).toBe("fails");
+
   const stored = await toolbox(shell(), { ...bypass, filesystem: "store" });
   await stored.use("execute", { command: "mkdir empty" });
   expect((await stored.use("execute", { command: "pwd", cwd: "empty" })).text).toMatch(/\/empty\n$/);
