@@ -7,22 +7,23 @@ import {
   digest,
   type Environment,
   errorMessage,
+  type Job,
   type PluginHost,
   type ToolContext,
 } from "../../../kit.ts";
 import type { Change, Plan } from "./plan.ts";
 
+const RECHECK_MS = 5000;
+
 interface PatchRecord {
+  /** The session that chooses the room and the project: for a child, its root. */
+  rootSessionId?: string;
   summary: string;
   /** Empty once the patch has landed. `before` is in base64, and `after` is a hash. `null` stands for no file. */
   files: { inProject: boolean; path: string; before: string | null; after: string | null }[];
 }
 
 const hashOf = (bytes: Uint8Array | undefined) => (bytes ? createHash("sha256").update(bytes).digest("hex") : null);
-
-async function currentHash(files: Environment, path: string): Promise<string | null> {
-  return hashOf((await files.stat(path))?.kind === "file" ? await files.readBytes(path) : undefined);
-}
 
 async function applyChange({ files, path, after, version, movedFrom }: Change): Promise<void> {
   if (after) return files.write(path, after, { ifVersion: version, modeFrom: movedFrom });
@@ -32,34 +33,43 @@ async function applyChange({ files, path, after, version, movedFrom }: Change): 
 
 export type Committer = ReturnType<typeof createCommitter>;
 
-export function createCommitter({ name: agent, store }: PluginHost) {
+/** `jobName` is the plugin's job that calls `settleAbandoned`. */
+export function createCommitter(host: PluginHost, jobName: string) {
+  const { name: agent, store } = host;
   /** The records of the patches that this process is writing. An interrupted turn does not wait for them. */
   const writing = new Set<string>();
   const scopeOf = ({ userId = "" }: Caller) => ({ agent, userId, area: "patches" });
   const sessionFolder = ({ sessionId = "" }: Caller) => `${digest(sessionId)}/`;
   const turnFolder = (ctx: Context) => `${sessionFolder(ctx)}${digest(ctx.turnId)}/`;
   const pathOf = (ctx: ToolContext) => turnFolder(ctx) + digest(ctx.idempotencyKey);
-  const save = (ctx: Context, path: string, record: PatchRecord) =>
-    store.files.put(scopeOf(ctx), path, Buffer.from(JSON.stringify(record)));
+  const save = (caller: Caller, path: string, record: PatchRecord) =>
+    store.files.put(scopeOf(caller), path, Buffer.from(JSON.stringify(record)));
+
+  async function load(caller: Caller, path: string): Promise<PatchRecord | undefined> {
+    const stored = await store.files.get(scopeOf(caller), path);
+    return stored && JSON.parse(Buffer.from(stored.data).toString());
+  }
 
   /** Returns the summary if the whole patch is in the files. Otherwise takes back what is there of it. */
-  async function settle(ctx: Context, recordPath: string): Promise<string | undefined> {
-    const stored = await store.files.get(scopeOf(ctx), recordPath);
-    if (!stored) return undefined;
-    const { summary, files: entries }: PatchRecord = JSON.parse(Buffer.from(stored.data).toString());
-    const written: { files: Environment; path: string; before: string | null }[] = [];
+  async function settle(ctx: Caller & Pick<Context, "workspace">, recordPath: string): Promise<string | undefined> {
+    const record = await load(ctx, recordPath);
+    if (!record) return undefined;
+    const { summary, files: entries } = record;
+    const written: { files: Environment; path: string; before: string | null; ifVersion: string | null }[] = [];
     for (const { inProject, path, before, after } of entries) {
       const files = inProject ? ctx.workspace.project : ctx.workspace;
       if (!files) throw new Error("The patch was for a project, and this session has none.");
       // A file that someone else has changed since is left alone.
-      if ((await currentHash(files, path)) === after) written.push({ files, path, before });
+      const info = await files.stat(path);
+      const bytes = info?.kind === "file" ? await files.readBytes(path) : undefined;
+      if (hashOf(bytes) === after) written.push({ files, path, before, ifVersion: info?.version ?? null });
     }
     if (written.length === entries.length) {
       if (entries.length) await save(ctx, recordPath, { summary, files: [] });
       return summary;
     }
-    for (const { files, path, before } of written.toReversed()) {
-      await (before === null ? files.remove(path) : files.write(path, Buffer.from(before, "base64")));
+    for (const { files, path, before, ifVersion } of written.toReversed()) {
+      await (before === null ? files.remove(path) : files.write(path, Buffer.from(before, "base64"), { ifVersion }));
     }
     await store.files.remove(scopeOf(ctx), recordPath);
     return undefined;
@@ -76,6 +86,20 @@ export function createCommitter({ name: agent, store }: PluginHost) {
 
   return {
     settleSession,
+    /** For a session that does not run again, such as one whose direct call was killed. */
+    async settleAbandoned({ userId, key: sessionId }: Job): Promise<{ againInMs: number } | undefined> {
+      const caller = { userId, sessionId };
+      for (const { path } of await store.files.list(scopeOf(caller), sessionFolder(caller))) {
+        const record = await load(caller, path);
+        if (!record?.files.length) continue;
+        const { state } = await host.session(caller).status();
+        if (state === "running" || writing.has(path)) return { againInMs: RECHECK_MS };
+        const workspace = host.workspace({ userId, sessionId: record.rootSessionId ?? sessionId });
+        await settle({ ...caller, workspace }, path);
+      }
+      return undefined;
+    },
+
     /** After a crash in this call: its result, or `undefined` if none of the patch is in the files. */
     reconcile: (ctx: ToolContext) => settle(ctx, pathOf(ctx)),
 
@@ -91,7 +115,8 @@ export function createCommitter({ name: agent, store }: PluginHost) {
       const recordPath = pathOf(ctx);
       writing.add(recordPath);
       try {
-        await save(ctx, recordPath, { summary, files: entries });
+        await save(ctx, recordPath, { summary, files: entries, rootSessionId: ctx.parent?.rootSessionId });
+        await host.schedule({ name: jobName, userId: ctx.userId, key: ctx.sessionId, delayMs: RECHECK_MS });
         try {
           for (const change of ordered) await applyChange(change);
         } catch (error) {

@@ -2,6 +2,8 @@ import { errorMessage, type Plugin, type PluginHost, type Subject, type Tool, ty
 import { pathSubject, writeNeedsApproval } from "../places.ts";
 import type { Committer } from "./commit.ts";
 
+const JOB = "belay:files.patch";
+
 const DESCRIPTION = `Add, change, move or delete several files in one patch, which lands whole or not at all:
 *** Begin Patch
 *** Add File: notes/new.txt
@@ -52,7 +54,7 @@ async function plan(patch: string, ctx: ToolContext) {
 export function createPatching(): { tool: Tool<{ patch: string }>; hooks: Omit<Plugin, "name"> } {
   let host: PluginHost;
   let loaded: Promise<Committer> | undefined;
-  const committer = () => (loaded ??= import("./commit.ts").then((module) => module.createCommitter(host)));
+  const committer = () => (loaded ??= import("./commit.ts").then((module) => module.createCommitter(host, JOB)));
 
   const tool: Tool<{ patch: string }> = {
     name: "apply_patch",
@@ -97,6 +99,7 @@ export function createPatching(): { tool: Tool<{ patch: string }>; hooks: Omit<P
       });
       return undefined;
     },
+    jobs: { [JOB]: async (job) => (await committer()).settleAbandoned(job) },
     eraseSession: async (caller) => (await committer()).erase(caller),
   };
   return { tool, hooks };

@@ -197,12 +197,15 @@ describe.each([1, 3, 5])("a patch whose process stops after %i of its 5 writes",
     expect(contentsOf(project)).toEqual(AFTER);
   });
 
-  test("is not left in part when another turn comes instead", async () => {
+  test.each([
+    ["another turn comes instead", (agent) => agent.call("Something else.", ana)],
+    ["the session never runs again", (agent) => agent.maintain()],
+  ])("is not left in part when %s", async (_, goOn) => {
     const { project, first, turnId, restart } = await stopInPatch();
     await first.session(ana).interrupt();
     await first.session(ana).wait(turnId);
     await first.close({ drainMs: 0 });
-    await (await restart()).call("Something else.", ana);
+    await goOn(await restart());
     expect(contentsOf(project)).toEqual(writesDone === 5 ? AFTER : BEFORE);
   });
 });
