@@ -1,6 +1,6 @@
 import { scriptedModel } from "belay-harness/testing";
 import { expect, test } from "vitest";
-import { ana, gate, harness, never, react, tool } from "../../../test/agents.ts";
+import { ana, gate, harness, never, react, tool, workflow } from "../../../test/agents.ts";
 import { onEachStore } from "../../../test/each-store.ts";
 import { folder } from "../../../test/folder.ts";
 import { meterOf } from "../../core/meter.ts";
@@ -209,4 +209,15 @@ test("a reply that breaks off is counted by an estimate", async () => {
   await expect(agent.call("Tell me.")).rejects.toMatchObject({ code: "model_error" });
   const [{ calls, inputTokens, outputTokens }] = await agent.usage();
   expect([calls, inputTokens > 0, outputTokens > 20]).toEqual([1, true, true]);
+});
+
+test("a workflow's children stop at the quota", async () => {
+  const model = paidModel(done);
+  const delegate = workflow("delegate", async (_, flow) => {
+    for (let round = 0; round < 5; round++) await flow.agent("Look.").catch(() => {});
+  });
+  const agent = await react({ model, tools: [delegate], quota: { tenant: { per: "day", tokens: 200 } } });
+  const session = agent.session(ana);
+  await session.wait((await session.run("delegate", {}, { auth: acme })).turnId);
+  expect(model.calls).toBe(2);
 });
