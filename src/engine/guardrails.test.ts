@@ -30,6 +30,17 @@ function filesIn(path) {
 }
 
 describe("onInput", () => {
+  test("masks a title and a rating's comment", async () => {
+    const store = sqliteFile();
+    const agent = await react({ model: scriptedModel(["Done."]), store, middleware: [redact()] });
+    const session = agent.session(ana);
+    const { turnId } = await agent.call("Hello.", ana);
+    await session.update({ title: `Order of ${PHONE}` });
+    await session.feedback(turnId, { score: -1, comment: `Call ${PHONE}` });
+    expect(await logOf(session)).toMatch(/Order of \[phone\].*Call \[phone\]/);
+    expect(filesIn(dirname(store))).not.toContain(PHONE);
+  });
+
   test("sees each message of every way in once, with its sender, before it is stored", async () => {
     const seen = [];
     const watch = {

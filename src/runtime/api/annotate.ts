@@ -1,4 +1,5 @@
 import type { Feedback } from "../../core/agent.ts";
+import type { AuthOption } from "../../core/auth.ts";
 import { BelayError } from "../../core/errors.ts";
 import type { SessionKey } from "../../core/store.ts";
 import { expecting, fields, text } from "../../lib/check.ts";
@@ -7,7 +8,7 @@ import type { Item } from "../../session/inbox.ts";
 import { deleteFeedback, saveFeedback } from "../log/feedback-list.ts";
 import { findTurnStart } from "../log/plan-rewind.ts";
 import { loadControl } from "../log/read.ts";
-import { deliver } from "./enqueue.ts";
+import { deliver, guardText } from "./enqueue.ts";
 import type { AgentScope } from "./scope.ts";
 import { assertValid } from "./validate.ts";
 
@@ -43,9 +44,14 @@ const noSessionError = ({ sessionId }: SessionKey) =>
   new BelayError("not_found", `There is no session ${JSON.stringify(sessionId)} for this user.`);
 
 /** Call it inside `inSessionOrder`. */
-export async function storeTitle(scope: AgentScope, key: SessionKey, changes: { title: string }): Promise<void> {
+export async function storeTitle(
+  scope: AgentScope,
+  key: SessionKey,
+  changes: { title: string },
+  auth?: AuthOption,
+): Promise<void> {
   assertValid(checkChanges, changes, "changes");
-  const title = oneLine(changes.title);
+  const title = oneLine(await guardText(scope, key, changes.title, auth));
   const item: Item = { id: `title:${scope.runtime.services.world.unique()}`, type: "title", title };
   if (!(await deliver(scope, key, [item], { ifExists: true }))) throw noSessionError(key);
 }
@@ -56,13 +62,15 @@ export async function storeFeedback(
   key: SessionKey,
   turnId: string,
   given: Feedback,
+  auth?: AuthOption,
 ): Promise<void> {
   assertValid(text, turnId, "turnId");
   assertValid(checkFeedback, given, "feedback");
   const { store, services } = scope.runtime;
   const control = await loadControl(store, key);
   await findTurnStart(store, key, control, turnId);
-  const feedback: Feedback = { score: given.score, ...(given.comment && { comment: given.comment }) };
+  const comment = given.comment && (await guardText(scope, key, given.comment, auth));
+  const feedback: Feedback = { score: given.score, ...(comment && { comment }) };
   const owner = { userId: key.userId || undefined, tenant: control.tenant, sessionId: key.sessionId };
   // The copy comes first, so that a deletion of the session either removes it or is noticed below.
   await saveFeedback(store, key.agent, { ...owner, turnId, ...feedback });

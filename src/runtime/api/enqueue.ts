@@ -1,9 +1,10 @@
 import type { AuthOption } from "../../core/auth.ts";
 import { BelayError } from "../../core/errors.ts";
+import { type Content, textOf } from "../../core/message.ts";
 import type { SessionKey } from "../../core/store.ts";
 import { hasHook } from "../../engine/middleware.ts";
 import { traceContext } from "../../lib/trace-context.ts";
-import { encodeItem, type Item } from "../../session/inbox.ts";
+import { encodeItem, type Item, type ItemOf } from "../../session/inbox.ts";
 import { refuseTurnOverQuota } from "../spend/refuse-over-quota.ts";
 import type { Claim } from "../worker/claims.ts";
 import { guardItems } from "./guard-input.ts";
@@ -102,6 +103,13 @@ function guarded(
   const auth = items.find((item) => "settings" in item)?.settings.auth ?? identityOf(options).auth ?? { roles: [] };
   const caller = { userId: key.userId || undefined, sessionId: key.sessionId, auth: structuredClone(auth) };
   return guardItems(middleware, items, caller, () => `call_${runtime.services.world.unique()}`);
+}
+
+/** Passes a text that is no message, such as a title, through `onInput` as a user's message. */
+export async function guardText(scope: AgentScope, key: SessionKey, text: string, auth?: AuthOption): Promise<string> {
+  if (!hasHook(scope.definition.middleware, "onInput")) return text;
+  const [item] = await guarded(scope, key, [{ id: "", type: "steer", input: text }], { auth });
+  return textOf((item as ItemOf<"steer">).input as Content);
 }
 
 /** Throws what `enqueue` would throw for this item, and stores nothing. */

@@ -189,12 +189,12 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
     changes: (options = {}) => read(() => listFileChanges(runtime, key, options)),
 
     async update(changes) {
-      await write(() => storeTitle(scope, key, changes));
+      await write(() => storeTitle(scope, key, changes, ids.auth));
       await scheduler.applyInbox(key);
     },
 
     async feedback(turnId, feedback) {
-      await write(() => storeFeedback(scope, key, turnId, feedback));
+      await write(() => storeFeedback(scope, key, turnId, feedback, ids.auth));
       await scheduler.applyInbox(key);
     },
 
