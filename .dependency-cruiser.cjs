@@ -1,6 +1,5 @@
 const TESTS = "\\.(test|fixture)\\.ts$";
 const ADAPTERS = "^src/channels/(?!(?:inbound|outbound|text)/)([^/]+)/";
-const LOADED_LATER = ["dynamic-import", "type-only"];
 
 /** Files in `folder` may import only from that folder and from `others`. */
 const only = (folder, others) => ({
@@ -46,16 +45,10 @@ module.exports = {
       to: { path: "^src/", pathNot: ["^src/channels/($1|shared)/", "^src/channels/define\\.ts$", "^src/kit\\.ts$"] },
     },
     {
-      name: "channels-load-only-when-configured",
-      severity: "error",
-      from: { path: "^src/", pathNot: [TESTS, "^src/channels/", "^src/cli/doctor-channels\\.ts$"] },
-      to: { path: "^src/channels/", pathNot: "^src/channels/define\\.ts$", dependencyTypesNot: LOADED_LATER },
-    },
-    {
       name: "adapters-load-only-when-named",
       severity: "error",
       from: { path: "^src/", pathNot: [TESTS, ADAPTERS] },
-      to: { path: ADAPTERS, dependencyTypesNot: LOADED_LATER },
+      to: { path: ADAPTERS, dynamic: false },
     },
     {
       name: "core-and-session-do-no-io",

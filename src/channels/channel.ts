@@ -10,6 +10,8 @@ export interface Channel extends OpenAdapter {
   ports: Map<string, ChannelPort>;
   /** Its people's turns may not write the files that define the agent. */
   definitionLocked: boolean;
+  /** Runs `write` if the user has room for so many more bytes. Otherwise it throws an `HttpError`. */
+  withinStoredBytes<T>(userId: string, bytes: number, write: () => Promise<T>): Promise<T>;
   /** Logs a warning that a stranger can cause, at most once a minute for each text. */
   warnSeldom(fields: Record<string, unknown>, message: string): void;
 }

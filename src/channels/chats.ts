@@ -47,7 +47,11 @@ export type ChatItem =
   | MessageItem
   | { type: "press"; sender: ChannelMessage["sender"]; code: string; choice: string }
   /** With `forward`, the chat has still to be shown the request. */
-  | { type: "ask"; ask: Ask; forward?: { owner: ChatOwner; request: InputRequest; askedBy: string } };
+  | {
+      type: "ask";
+      ask: Ask;
+      forward?: { owner: ChatOwner; request: InputRequest; askedBy: string; isChinese?: boolean };
+    };
 
 /** What an item will do. It is stored first, because after a crash the session may look different. */
 export interface Plan {

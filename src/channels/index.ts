@@ -25,10 +25,9 @@ export interface Channels {
   stop: StopWork;
 }
 
-interface Dependencies {
+interface Dependencies extends Pick<Channel, "definitionLocked" | "withinStoredBytes"> {
   agents: Agent[];
   logger: Logger;
-  definitionLocked: boolean;
   maxBodyBytes: number;
 }
 
@@ -45,7 +44,7 @@ async function portsOf(name: string, settings: ChannelSettings, agents: Agent[])
 }
 
 async function openChannel(name: string, settings: ChannelSettings, dependencies: Dependencies): Promise<Channel> {
-  const { agents, logger, definitionLocked } = dependencies;
+  const { agents, logger, definitionLocked, withinStoredBytes } = dependencies;
   const ports = await portsOf(name, settings, agents);
   const opened = await openAdapter(name, settings, { logger, receive: (message: ChannelMessage) => receive(message) });
   const warned = new LRUCache<string, true>({ max: 1000, ttl: WARN_EVERY_MS });
@@ -54,7 +53,7 @@ async function openChannel(name: string, settings: ChannelSettings, dependencies
     warned.set(message, true);
     opened.logger.warn(fields, message);
   }
-  const channel = { ...opened, name, settings, ports, definitionLocked, warnSeldom };
+  const channel = { ...opened, name, settings, ports, definitionLocked, withinStoredBytes, warnSeldom };
   const receive = createReceiver(channel);
   return channel;
 }

@@ -7,6 +7,7 @@ import { createProtocols } from "../protocols/index.ts";
 import { createApp } from "./app.ts";
 import { createAuthenticator } from "./auth.ts";
 import { checkStoresCountBytes, createByteLimit } from "./byte-limit.ts";
+import { startChannels } from "./channel-route.ts";
 import { createTenantUsers } from "./identity/tenant-users.ts";
 import { type Listener, listen, toRequestListener } from "./listen.ts";
 import { createLogger, logEvents } from "./logger.ts";
@@ -91,19 +92,11 @@ export async function createServer(options: ServerOptions): Promise<Server> {
   const logger = options.logger ?? (await createLogger({ level: "warn" }));
   const authenticate = await createAuthenticator(options.auth, settings);
   const tenantUsers = createTenantUsers(ownAgents, options.auth?.apiKeys);
-  const channels =
-    options.channels === undefined
-      ? undefined
-      : await (await import("../channels/index.ts")).startChannels(options.channels, {
-          agents,
-          logger,
-          definitionLocked: !settings.callers.definition,
-          maxBodyBytes: settings.maxBodyBytes,
-        });
+  const byteLimit = createByteLimit(ownAgents, settings.limits);
+  const channels = await startChannels(options.channels, { agents, logger, settings, byteLimit });
   const tracker = createRequestTracker();
   const metrics = settings.metrics ? await createMetrics(ownAgents, () => tracker.open) : undefined;
   const turnLimit = createTurnLimit(ownAgents, settings.limits.queuedTurns);
-  const byteLimit = createByteLimit(ownAgents, settings.limits);
   const stopLogs = ownAgents.map((agent) => logEvents(agent, logger, { text: settings.logText }));
   const drained = new AbortController();
   setMaxListeners(0, drained.signal);

@@ -29,6 +29,7 @@ export function recordAsk(chat: OpenChat, { ask, forward }: Extract<ChatItem, { 
   state.asks = [...others, ask].slice(-MAX_ASKS);
   if (!forward) return;
   state.owner = forward.owner;
+  state.isChinese ??= forward.isChinese;
   chat.reply({ chatKey, type: "approval", request: forward.request, code: ask.code, askedBy: forward.askedBy });
 }
 

@@ -1,4 +1,5 @@
 import type { SessionIds } from "../../core/agent.ts";
+import type { ContextPart } from "../../core/channel-port.ts";
 import { type MessageItem, type Plan, sessionIdOf } from "../chats.ts";
 import { type Person, personOf, speakerName } from "../people.ts";
 import { wordingFor } from "../wording.ts";
@@ -39,21 +40,32 @@ async function startTurn(chat: OpenChat, ids: SessionIds, person: Person, item: 
   const text = withQuote(item.text, item.quote);
   if (!text && !context.length) return;
   const { id: chatId, isGroup, threadId, title } = item.message.chat;
-  if (title && title !== state.toldTitle) context.push({ type: "place", text: title });
+  // A session that was deleted starts again under the same id.
+  const isGone = async () =>
+    !(await port.store.get({ agent: port.agent.name, userId: ids.userId!, sessionId: ids.sessionId! }));
+  if (title && (title !== state.toldTitle || (await isGone()))) context.push({ type: "place", text: title });
   const speaker = { id: person.id, userId: person.userId, name: message.sender.name };
   const place = { name: channel.name, isGroup, chatId, threadId, speaker, details: item.message.details };
-  const { turnId } = await port.submit(ids, {
+  const turn = {
     requestId: chat.itemId,
     channel: { name: channel.name, chatKey, isGroup, sessionId: ids.sessionId!, speaker },
     extra: { channel: place },
     speakerName: isGroup ? speakerName(speaker) : undefined,
     context,
     text,
-  });
+  };
+  const sizeOf = (part: ContextPart) => (part.type === "file" ? part.bytes.length : Buffer.byteLength(part.text));
+  const bytes = context.reduce((sum, part) => sum + sizeOf(part), Buffer.byteLength(text));
+  const { turnId } = await channel.withinStoredBytes(item.owner.userId, bytes, () => port.submit(ids, turn));
   state.toldTitle = title ?? state.toldTitle;
   for (const ask of state.asks) ask.isStale = true;
   chat.drafts.follow({ port, chatKey, chat: item.message.chat, ids, turnId });
+  await tellIfHeldUp(chat, ids);
+}
 
+/** A turn that waits for an answer holds up the later ones, and the person may not know. */
+async function tellIfHeldUp(chat: OpenChat, ids: SessionIds): Promise<void> {
+  const { port, state } = chat;
   const asked = new Set(state.asks.flatMap((ask) => (ask.sessionId === ids.sessionId ? ask.requestId : [])));
   if (!asked.size) return;
   const { requests } = await port.waits(ids);

@@ -1,6 +1,7 @@
 import type { ChannelPort, ChatReply, QueueWork } from "../../core/channel-port.ts";
 import { hasCode } from "../../core/errors.ts";
 import type { Commit } from "../../core/store.ts";
+import { HttpError } from "../../http/errors.ts";
 import type { Channel } from "../channel.ts";
 import { type ChatItem, type ChatState, type MessageItem, readChat, sessionIdOf } from "../chats.ts";
 import type { Drafts } from "../outbound/drafts.ts";
@@ -35,7 +36,8 @@ async function handleItem(chat: OpenChat, item: ChatItem): Promise<void> {
     else recordAsk(chat, item);
   } catch (error) {
     if (hasCode(error, "quota_exceeded")) chat.say(wordingFor(chat.state).overQuota);
-    else if (hasCode(error, "invalid_input")) chat.say(wordingFor(chat.state).notTaken(error.message));
+    else if (hasCode(error, "invalid_input") || error instanceof HttpError)
+      chat.say(wordingFor(chat.state).notTaken(error.message));
     else throw error;
   }
 }

@@ -3,7 +3,7 @@ import type { ChannelPort, ChatReply } from "../../core/channel-port.ts";
 import type { OutboxMessage } from "../../core/outbox.ts";
 import { digest } from "../../lib/digest.ts";
 import type { Channel } from "../channel.ts";
-import { type Ask, addToChat, chatKeyOf } from "../chats.ts";
+import { type Ask, addToChat, type ChatState, chatKeyOf } from "../chats.ts";
 import { agentFor, personOf, speakerName } from "../people.ts";
 
 export const askCodeOf = (message: OutboxMessage): string => digest(message.id, 8);
@@ -17,6 +17,7 @@ export async function addAsks(
   port: ChannelPort,
   message: OutboxMessage,
   { chatKey, request, speaker }: Extract<ChatReply, { type: "request" }>,
+  { isChinese }: ChatState,
 ): Promise<void> {
   const { name, settings } = channel;
   const { id, userId = "", sessionId, tenant } = message;
@@ -31,7 +32,7 @@ export async function addAsks(
     const theirPort = channel.ports.get(agentFor(settings, personId, personId) ?? "") ?? port;
     const owner = { userId: person.userId, personId };
     const to = { channel: name, chatKey: chatKeyOf(theirPort, name, owner) };
-    const forward = { owner, request, askedBy };
+    const forward = { owner, request, askedBy, isChinese };
     await addToChat(theirPort, to, id, { type: "ask", ask: { ...ask, isForwarded: true }, forward });
   }
 }

@@ -74,7 +74,7 @@ export function createSender(channel: Channel, port: ChannelPort, pacer: Pacer, 
     const waitMs = await pacer.take(chat.id, signal);
     if (waitMs) return { next: "wait", ms: waitMs };
     if (reply.type === "file" && (await sendFile(message, chat, reply.file, signal))) return undefined;
-    if (reply.type === "request" && step === 0) await addAsks(channel, port, message, reply);
+    if (reply.type === "request" && step === 0) await addAsks(channel, port, message, reply, state);
 
     const words = wordingFor(state);
     const texts = pieces.get(message.id) ?? formatMessages(replyText(reply, words, chat.isGroup), adapter.format);

@@ -51,7 +51,9 @@ test("a reply to someone who has blocked the bot is given up at once, and holds 
   const { agent, say, shows } = await serveChannel(bot);
   bot.blockedBy.add("1001");
   await say({ from: "1001", text: "ship 1" });
-  await eventually(async () => expect(await agent.undelivered()).toMatchObject([{ attempts: 1, error: /blocked/ }]));
+  await eventually(async () =>
+    expect(await agent.undelivered()).toMatchObject([{ attempts: 1, error: expect.stringContaining("blocked") }]),
+  );
   bot.blockedBy.clear();
   await say({ from: "1001", text: "ship 2" });
   await shows("SHIP2");
