@@ -202,7 +202,7 @@ export async function doctor(invocation: Invocation): Promise<number> {
       embedding: async (report) => whole && checkEmbedding(agent, invocation.switches.has("online"), report),
       store: (report) => checkStore(agent, config!, report),
       sandbox: (report) => checkSandbox(agent, config!, invocation.switches.has("online"), report),
-      approvals: async (report) => whole && checkApprovers(agent, whole.auth, report),
+      approvals: async (report) => whole && checkApprovers(agent, whole, report),
       clock: (report) => checkClock(agent, report),
       quota: async (report) => whole && checkQuota(agent, report),
       notify: async (report) => whole && checkNotify(agent, config!, report),
@@ -221,6 +221,12 @@ export async function doctor(invocation: Invocation): Promise<number> {
         add({ status, check: `${agent.name} ${check}`, detail: config!.redact(detail) });
       await run(report).catch((error) => report("fail", messageOf(error)));
     }
+  }
+  for (const [name, settings] of Object.entries(whole?.channels ?? {})) {
+    const { checkChannel } = await import("../doctor-channels.ts");
+    const report: Report = (status, detail) => add({ status, check: `channel ${name}`, detail: whole!.redact(detail) });
+    const logger = plainLogger(whole!, (text) => report("warn", text));
+    await checkChannel(name, settings, whole!, logger, report).catch((error) => report("fail", messageOf(error)));
   }
   if (json) print(JSON.stringify(findings));
   return findings.some(({ status }) => status === "fail") ? EXIT.failed : EXIT.done;

@@ -10,7 +10,8 @@ export async function serve(invocation: Invocation): Promise<number> {
   return runService(invocation, {
     purpose: "serve",
     async startServer(agents, config, logger) {
-      const server = await createServer({ agents, auth: config.auth, server: config.server, logger });
+      const { auth, channels } = config;
+      const server = await createServer({ agents, auth, server: config.server, channels, logger });
       const { url } = await server.listen();
       print(url);
       if (process.stderr.isTTY && config.server.console !== false) note(`Open the console at ${url}/ · Ctrl-C stops.`);

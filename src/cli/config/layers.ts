@@ -7,7 +7,7 @@ import type { Override } from "./overrides.ts";
 type Tree = Record<string, unknown>;
 
 /** The top-level keys that are not agent options. */
-const SECTIONS = ["server", "auth", "log", "agents"];
+const SECTIONS = ["server", "auth", "channels", "log", "agents"];
 
 export interface Layered {
   /** Has only the keys in `SECTIONS`. Top-level agent options have been copied into each agent. */
@@ -52,12 +52,13 @@ export function agentNames(file: ConfigFile | undefined): string[] {
 
 /** The file, then each override in turn. */
 export function mergeLayers(file: ConfigFile | undefined, names: string[], overrides: Override[]): Layered {
-  const { server, auth, log, agents, $schema: _, ...shared } = file?.tree ?? {};
+  const { server, auth, channels, log, agents, $schema: _, ...shared } = file?.tree ?? {};
   const options = (name: string) => (isRecord(agents) ? agents[name] : agents) ?? {};
   const own = names.map((name) => [name, merge(withoutEmpty(shared, 2), withoutEmpty(options(name), 2))]);
   // An `auth` whose lines are all commented out must be an error. It must not turn authentication off.
   let tree = {
     ...(withoutEmpty({ server, log }, 2) as Tree),
+    channels: withoutEmpty(channels, 2) ?? undefined,
     auth: auth === null ? {} : auth,
     agents: Object.fromEntries(own),
   };

@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import type { ChannelSettings } from "../../channels/settings.ts";
 import { BelayError, messageOf, type Problem } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import { isProvider } from "../../environments/settings.ts";
@@ -42,6 +43,8 @@ export interface Config {
   agents: AgentConfig[];
   server: ServerSettings;
   auth: AuthSettings | undefined;
+  /** Only for a command that serves. */
+  channels?: Record<string, ChannelSettings>;
   logLevel: (typeof LOG_LEVELS)[number] | undefined;
   /** What the person should be told, such as which model was chosen for them. */
   notices: string[];
@@ -198,6 +201,13 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
     const authenticate = (await loadModules(filled.auth.authenticate, ["auth", "authenticate"])) ?? (() => undefined);
     filled.auth = { ...filled.auth, authenticate };
   }
+  let channels: Config["channels"];
+  if (filled.channels !== undefined) {
+    const { readChannels } = await import("./channels.ts");
+    const loadKind = (module: string, path: Path) => load(absolute(module, origin(path).folder));
+    const reading = { agents: names, served: chosen, load: needs.server ? loadKind : undefined, problems, notices };
+    channels = await readChannels(filled.channels, reading);
+  }
   for (const [section, check] of Object.entries(sectionChecks)) {
     if (filled[section] !== undefined) problems.push(...check(filled[section], [section]));
   }
@@ -218,6 +228,7 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
     agents,
     server: (filled.server ?? {}) as ServerSettings,
     auth: filled.auth as AuthSettings | undefined,
+    ...(channels && { channels }),
     logLevel: (filled.log as { level?: Config["logLevel"] } | undefined)?.level,
     notices: [...notices],
     redact: secrets.redact,

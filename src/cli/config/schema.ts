@@ -2,6 +2,7 @@
 // the option checks do, and a test keeps the two in agreement.
 
 import { agentOptions } from "./agent-schema.ts";
+import { channelsSchema } from "./channels-schema.ts";
 import {
   about,
   choice,
@@ -84,6 +85,7 @@ export const configSchema: SchemaNode = {
     $schema: text,
     server,
     auth: about("Who may call the service. Without it the server listens on loopback alone.", auth),
+    channels: channelsSchema,
     log: object({ level: choice(...LOG_LEVELS) }),
     agents: about(
       "Each agent's options, under its name. One set at the top is every agent's.",
