@@ -38,7 +38,9 @@ export interface Command {
 export const HELP: Record<string, Flag> = { help: { short: "h", about: "Show this help" } };
 
 export function unknownNameMessage(kind: string, typed: string, names: string[]): string {
-  const near = closestName(typed, names);
+  // Two swapped letters count as two edits, which would make --modle closer to --mode than to --model.
+  const letters = (name: string) => [...name].sort().join("");
+  const near = names.find((name) => letters(name) === letters(typed)) ?? closestName(typed, names);
   return `There is no ${kind} "${clip(typed, 60)}".${near ? ` Did you mean ${near}?` : ""}`;
 }
 
