@@ -2,7 +2,8 @@ import type { SessionPassage } from "../../core/indexes.ts";
 import type { SessionKey, Store } from "../../core/store.ts";
 import type { Rewind } from "../../session/control.ts";
 import { isRewound } from "../../session/rewinds.ts";
-import { loadControl, readLog } from "./read.ts";
+import { logPages } from "./pages.ts";
+import { decodeStored, loadControl } from "./read.ts";
 
 /** An index only grows, so it holds rewound messages too. This tells one search which they are. */
 export interface RewoundPassages {
@@ -24,11 +25,12 @@ export function createRewoundPassages(store: Store, owner: Omit<SessionKey, "ses
     if (rewinds === WHOLE_SESSION) return true;
     const taskIds = rewinds?.flatMap((rewind) => rewind.taskIds ?? []);
     if (!taskIds?.length) return false;
-    let isRewoundTask = false;
-    await readLog(store, key, { to: 1 }, ({ turnId }) => {
-      isRewoundTask = taskIds.includes(turnId);
-    });
-    return isRewoundTask;
+    for await (const page of logPages(store, key, {})) {
+      // What a child inherits comes before its first turn.
+      const first = page.find((stored) => decodeStored(key, stored).turnId);
+      if (first) return taskIds.includes(decodeStored(key, first).turnId);
+    }
+    return false;
   }
 
   async function rewindsOf(sessionId: string): Promise<Rewind[] | undefined> {
