@@ -203,6 +203,16 @@ test("the route lists a user's own changes, and restores them", async () => {
   expect(await agent.workspace(ana).stat("a.txt")).toBeUndefined();
 });
 
+test("a restore is not taken for the work of an earlier turn's child that is still in a call", async () => {
+  const [project, started] = [folder({ a: "0" }), gate()];
+  const wait = tool("wait", () => [started.open(), never][1], { background: true });
+  const { turn, run, undo, session } = await coder({ project, tools: [wait] });
+  await turn(call("wait"));
+  await started.opened;
+  await undo(await run("echo 1 > a"));
+  expect([read(project, "a"), await session.changes()]).toEqual(["0", []]);
+});
+
 onEachStore((newStore) => {
   test.each(["local", "store"])("another node restores a %s room, and deleting leaves nothing", async (filesystem) => {
     const store = await newStore();

@@ -102,6 +102,8 @@ export function createHistory(host: PluginHost, recorder: Recorder): FileHistory
       const left = new Set(conflicts);
       const restored = new Set(changes.map(({ path }) => path).filter((path) => !left.has(path)));
       if (!dryRun) {
+        // An earlier turn's child may be in a call, and what has just been restored is not its work.
+        await recorder.skipChanges(root);
         // What was left stays on record, so that a rewind to an earlier turn names it again.
         const lists = new Set(records.map(({ list }) => list));
         await recorder.edit(root, ({ head }) => {

@@ -68,6 +68,8 @@ export interface Recorder {
   watch(root: Root, call: NewCall): Promise<() => Promise<void>>;
   /** Records what calls that have not ended have changed so far. Those of the turns `ending` count as ended. */
   catchUp(root: Root, ending?: string[]): Promise<void>;
+  /** Takes a checkpoint whose changes are no turn's work, although a call may be running. */
+  skipChanges(root: Root): Promise<void>;
   /** Does nothing if the session has no checkpoints. */
   edit(root: Root, change: (edit: Edit) => Promise<void> | void): Promise<void>;
 }
@@ -134,20 +136,20 @@ export function createRecorder(host: PluginHost, settings: SizeLimits & { turns:
 
   /** The turn goes on without a checkpoint, and so do the others that are changing files now. */
   async function giveUp(root: Root, turnIds: string[], error: unknown): Promise<void> {
-    const failure = error instanceof TooLargeError ? error.message : `taking it failed (${errorMessage(error)})`;
+    const isTooLarge = error instanceof TooLargeError;
+    // Callers read the failure, and another error may name paths of this machine.
+    const failure = isTooLarge ? error.message : "taking it failed";
+    const warning = isTooLarge
+      ? `The folder is too large: ${failure}. List more in .gitignore, or raise that setting.`
+      : `A checkpoint failed: ${errorMessage(error)}`;
     await edit(root, ({ head, tree }) => {
       const failed = [...turnIds, ...head.running.map(({ turnId }) => turnId)];
       for (const turn of head.turns) if (failed.includes(turn.id)) turn.failure = failure;
       head.running = [];
       delete head.baseline;
-      if (warnedPlaces.has(tree.place)) return;
-      warnedPlaces.set(tree.place, true);
-      const advice = error instanceof TooLargeError ? " List more in .gitignore, or raise that setting." : "";
-      const cause = error instanceof TooLargeError ? `the folder is too large: ${failure}` : failure;
-      host.logger.warn(
-        { ...root },
-        `Changes to files cannot be undone. There is no checkpoint, since ${cause}.${advice}`,
-      );
+      if (isTooLarge && warnedPlaces.has(tree.place)) return;
+      if (isTooLarge) warnedPlaces.set(tree.place, true);
+      host.logger.warn({ ...root }, `Changes to files cannot be undone. ${warning}`);
     });
   }
 
@@ -214,6 +216,10 @@ export function createRecorder(host: PluginHost, settings: SizeLimits & { turns:
           .catch(fail)
           .finally(() => clearInterval(heartbeat));
     },
+    skipChanges: (root) =>
+      edit(root, async (step) => {
+        if (step.head.running.length) await checkpoint(root, step);
+      }),
     async catchUp(root, ending = []) {
       const caughtUp = edit(root, async (step) => {
         const { head, tree } = step;
