@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { mockProvider, wireText } from "../../../test/mock-provider.ts";
-import { belay, folder } from "../belay.fixture.ts";
+import { belay, folder, root } from "../belay.fixture.ts";
 import { startTerminal, terminal, withoutTmux } from "./terminal.fixture.ts";
 
 const call = (name, args = {}) => ({ calls: [{ name, args }] });
@@ -150,4 +150,19 @@ test("an ask rule holds for a command that only reads, and so does a missing rea
     const { cwd } = await project([execute("cat a.txt")], settings);
     expect((await belay(["chat"], { cwd, input: "Go." })).code).toBe(3);
   }
+});
+
+test("a !command runs in plan mode, and /undo takes its changes back", async () => {
+  const { cwd, read } = await project([]);
+  const { stdout } = await belay(["chat"], { cwd, input: "/plan on\n!echo gone > a.txt\n/diff last\n/undo\n" });
+  expect(stdout).toMatch(/\+ gone.*Took back "!echo gone > a\.txt"\.\n +restored a\.txt/s);
+  expect(read("a.txt")).toContain("运价 1200");
+});
+
+test("/mcp lists a running server's tools, and why another did not start", async () => {
+  const port = { command: process.execPath, args: [join(root, "src/plugins/mcp/port.fixture.mjs")] };
+  const servers = { port, broken: { command: "no-such-program" } };
+  const { cwd } = await project([], `mcp: ${JSON.stringify({ servers })}`);
+  const { stdout } = await belay(["chat"], { cwd, input: "/mcp\n" });
+  expect(stdout).toMatch(/^✓ port: \w+.*\n✗ broken: .*no-such-program/);
 });

@@ -54,6 +54,15 @@ export function createChatPlugins({ permissions = {}, shell }: AgentConfig): Cha
     };
   }
 
+  /** Every guard but that of plan mode must know that a typed command may write. Checkpoints depend on it. */
+  function adaptGuard(plugin: Plugin): Plugin {
+    if (!plugin.guard || plugin.name === "planMode") return plugin;
+    return withMembers(plugin, {
+      guard: (guard) => (call, ctx) =>
+        guard?.(call.name === "execute" && isTyped(call.args) ? { ...call, readOnly: false } : call, ctx),
+    });
+  }
+
   function adaptPlugin(plugin: Plugin): Plugin {
     switch (plugin.name) {
       case "shell":
@@ -102,7 +111,7 @@ export function createChatPlugins({ permissions = {}, shell }: AgentConfig): Cha
 
   const self: ChatPlugins = {
     // The observer is last, so that it sees a result before eviction does.
-    adapt: (plugins) => [...plugins.map(adaptPlugin), observer],
+    adapt: (plugins) => [...plugins.map(adaptPlugin).map(adaptGuard), observer],
     detailsOf: (sessionId, callId) => details.get(`${sessionId} ${callId}`),
     typedCommand: undefined,
     offered: { skills: [], mcpTools: [] },

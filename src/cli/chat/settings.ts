@@ -3,7 +3,9 @@ import type { Session } from "../../core/agent.ts";
 import { isRecord } from "../../core/json.ts";
 import type { ModelSettings, ModelSpec } from "../../core/model.ts";
 import { PERMISSION_MODES, type PermissionMode } from "../../core/permissions.ts";
+import { refuse } from "../../lib/check.ts";
 import { usableName } from "../../lib/tool-name.ts";
+import { checkModel } from "../../models/resolve.ts";
 import { unknownNameMessage } from "../arguments.ts";
 import { asSettings } from "../config/model.ts";
 import { table } from "../tables.ts";
@@ -50,7 +52,9 @@ export async function chooseModel(place: Place, name: string): Promise<string> {
     return `The model is ${(await inspect(place)).model}.\nTo change it, type /model and a name, or provider:name.`;
   if (/\s/.test(name)) return "Type /model and one name, such as /model deepseek:deepseek-flash.";
   // The configured models stay known, so that the person can go back to one.
-  chat.change({ model: modelNamed(name, [chat.options.model, chat.configuredModel].flat()) });
+  const model = modelNamed(name, [chat.options.model, chat.configuredModel].flat());
+  refuse("invalid_config", "The model is not changed", checkModel(process.env)(model, [name]));
+  chat.change({ model });
   return `The model is ${(await inspect(place)).model}.${await fromWhen(place)}`;
 }
 
