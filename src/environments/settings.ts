@@ -1,7 +1,7 @@
 import { isRecord } from "../core/json.ts";
 import type { SandboxProvider } from "../core/sandbox-provider.ts";
 import type { Workspace } from "../core/workspace.ts";
-import { type Check, expecting, fields, filledText, flag, listOf, oneOf, positive, whole } from "../lib/check.ts";
+import { type Check, expecting, fields, filledText, flag, listOf, oneOf, positive, text, whole } from "../lib/check.ts";
 
 export type Isolation = "user" | "session" | "agent";
 
@@ -69,10 +69,14 @@ export interface WorkspaceSettings {
 const kind = oneOf("bubblewrap", "container", "command");
 const onThisMachine = { kind, network: flag, readOnly: listOf(filledText), memoryMb: whole(16) };
 const image = expecting("an image's name", (value) => typeof value === "string" && /^\w\S*$/.test(value));
-const prefix = expecting(
+const namesProgram = expecting(
   'a program and its arguments as a list, such as ["ssh", "build-box"]',
-  (value) => Array.isArray(value) && Boolean(value[0]) && value.every((word) => typeof word === "string"),
+  (value) => Array.isArray(value) && value.length > 0 && value[0] !== "",
 );
+const prefix: Check = (value, path) => [
+  ...namesProgram(value, path),
+  ...(Array.isArray(value) ? listOf(text)(value, path) : []),
+];
 const bubblewrap = fields({ ...onThisMachine, python: filledText }, { required: ["kind"] });
 const container = fields({ ...onThisMachine, image, engine: filledText, cpus: positive });
 const command = fields({ kind, prefix }, { required: ["prefix"] });
