@@ -40,7 +40,7 @@ test("sandbox may name a provider's module, which doctor opens only with --onlin
 
 test("doctor tries a command prefix, and warns a service that its rooms would share the machine", async () => {
   const yaml =
-    "model: fake:fake\nsandbox: { kind: command, prefix: [env] }\nauth: { apiKeys: [{ key: 0123456789abcdef0123, userId: ana }] }";
+    "model: fake:fake\nsandbox: { kind: command, prefix: [nice, -n, 5] }\nauth: { apiKeys: [{ key: 0123456789abcdef0123, user: ana }] }";
   expect((await doctorOn({ "belay.yaml": yaml })).slice(1)).toMatchObject([
     { status: "ok", detail: "command runs commands" },
     { status: "warn", detail: expect.stringMatching(/all rooms share/) },

@@ -1,7 +1,7 @@
 import { isRecord } from "../core/json.ts";
 import type { SandboxProvider } from "../core/sandbox-provider.ts";
 import type { Workspace } from "../core/workspace.ts";
-import { type Check, expecting, fields, filledText, flag, listOf, oneOf, positive, text, whole } from "../lib/check.ts";
+import { type Check, expecting, fields, filledText, flag, listOf, oneOf, positive, whole } from "../lib/check.ts";
 
 export type Isolation = "user" | "session" | "agent";
 
@@ -31,7 +31,7 @@ export interface ContainerSettings extends Omit<BubblewrapSettings, "kind" | "py
 export interface CommandSettings {
   kind: "command";
   /** Runs a program on another machine and passes standard input on, as `["ssh", "build-box"]` does. */
-  prefix: string[];
+  prefix: (string | number)[];
 }
 
 export type SandboxSettings =
@@ -73,9 +73,11 @@ const namesProgram = expecting(
   'a program and its arguments as a list, such as ["ssh", "build-box"]',
   (value) => Array.isArray(value) && value.length > 0 && value[0] !== "",
 );
+/** YAML reads the port in `[ssh, -p, 2222]` as a number. */
+const word = expecting("text or a number", (value) => typeof value === "string" || typeof value === "number");
 const prefix: Check = (value, path) => [
   ...namesProgram(value, path),
-  ...(Array.isArray(value) ? listOf(text)(value, path) : []),
+  ...(Array.isArray(value) ? listOf(word)(value, path) : []),
 ];
 const bubblewrap = fields({ ...onThisMachine, python: filledText }, { required: ["kind"] });
 const container = fields({ ...onThisMachine, image, engine: filledText, cpus: positive });

@@ -127,7 +127,7 @@ const sandbox = either(
     { kind: choice("bubblewrap"), network: flag, readOnly: list(text), python: text, memoryMb: whole(16) },
     "kind",
   ),
-  object({ kind: choice("command"), prefix: list(text) }, "kind", "prefix"),
+  object({ kind: choice("command"), prefix: list(either(text, { type: "number" })) }, "kind", "prefix"),
   object(
     {
       kind: choice("container"),

@@ -32,7 +32,9 @@ const failed = (cause: unknown) =>
   new BelayError("sandbox_error", `The sandbox failed: ${messageOf(cause)}`, { cause });
 
 async function openSynced(settings: RemoteSettings, room: Room, logger?: Logger): Promise<SyncedSandbox> {
-  const sandbox = await (isProvider(settings) ? openFromProvider(settings, room) : openThroughCommand(settings.prefix));
+  const sandbox = await (isProvider(settings)
+    ? openFromProvider(settings, room)
+    : openThroughCommand(settings.prefix.map(String)));
   const close = () =>
     sandbox.close().catch((error) => logger?.warn({}, `A sandbox could not be closed: ${messageOf(error)}`));
   const sync = await startSync(sandbox).catch(async (error) => {
