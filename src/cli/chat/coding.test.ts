@@ -160,7 +160,7 @@ test("a !command runs in plan mode, and /undo takes its changes back", async () 
 });
 
 test("/mcp lists a running server's tools, and why another did not start", async () => {
-  const port = { command: process.execPath, args: [join(root, "src/plugins/mcp/port.fixture.mjs")] };
+  const port = { command: process.execPath, args: [join(root, "src/plugins/mcp/port.fixture.mjs"), "stdio"] };
   const servers = { port, broken: { command: "no-such-program" } };
   const { cwd } = await project([], `mcp: ${JSON.stringify({ servers })}`);
   const { stdout } = await belay(["chat"], { cwd, input: "/mcp\n" });
