@@ -125,7 +125,7 @@ export interface Workspace extends Environment {
   readonly own: Files | undefined;
   /** Where the file tools and the shell work instead of the room, when `project` is set. */
   readonly project: Environment | undefined;
-  /** The absolute paths at which a command finds the shared definition and the room, where there are such. */
+  /** Where a command finds each folder, if it can. The paths are absolute, except in a sandbox on another machine. */
   readonly shellPaths?: { shared?: string; room?: string; project?: string };
   /** What commands run in. It is not set when they run on the host. */
   readonly sandbox?: {
