@@ -1,6 +1,6 @@
 import type { Auth } from "./auth.ts";
 import type { Credentials } from "./credentials.ts";
-import type { AgentEvent, SharedFile, Source } from "./event.ts";
+import type { AgentEvent, InputOrigin, SharedFile, Source } from "./event.ts";
 import type { Json, JsonSchema } from "./json.ts";
 import type { Content, Message } from "./message.ts";
 import type { ModelSpec } from "./model.ts";
@@ -67,6 +67,8 @@ export interface Context {
   readonly credentials: Credentials;
   /** Set in a child's session. */
   readonly parent: Lineage | undefined;
+  /** Set if no caller sent the input that began the turn. */
+  readonly origin?: InputOrigin;
   readonly permissionMode: PermissionMode;
   /** The session has been reached by a remote user, who must get no shell on the host. */
   readonly untrusted: boolean;
@@ -124,8 +126,8 @@ export interface Children {
   await(taskId: string, waitMs?: number): Delegation;
   /** Interrupts a task, in the commit of this call's result. */
   cancel(taskId: string): void;
-  /** Steers another of this user's sessions, if it exists, in the commit of this call's result. */
-  steer(sessionId: string, input: Content): void;
+  /** Steers another of this user's sessions, if it exists, in the commit of this call's result. `from` names the sender. */
+  steer(sessionId: string, input: Content, from?: string): void;
   /** Passes on an event of an agent that this call runs by itself, and counts its model calls toward the turn. */
   relay(label: string, event: AgentEvent): void;
 }

@@ -25,6 +25,17 @@ export interface SharedFile {
   size: number;
 }
 
+/** Where input comes from, if no caller sent it: children that ended in the background, or another session's tool. */
+export type InputOrigin = { kind: "background" } | { kind: "mail"; from?: string };
+
+/** Why a tool call has an error for its result, if that is not simply that the tool failed. */
+export interface CallFailure {
+  /** `denied`: by a person or a rule. `stopped`: its turn ended first. `uncertain`: its write may have happened. */
+  kind: "denied" | "stopped" | "uncertain";
+  /** The reason that came with the answer to its request. */
+  reason?: string;
+}
+
 interface ReplyBase {
   /** The turn's last assistant message. */
   text: string;
@@ -73,11 +84,11 @@ export interface StepEvent {
 
 export type EventBody =
   /** Again each time a suspended or interrupted turn goes on. `input` is what began it, the first time. */
-  | { type: "agent_start"; input?: Message[] }
+  | { type: "agent_start"; input?: Message[]; origin?: InputOrigin }
   | { type: "agent_result"; reply: Reply<unknown> }
   | { type: "agent_end"; status: TurnStatus; error?: ErrorInfo }
   /** Messages that joined the history in mid-turn or between turns, by `steer` or `observe`. */
-  | { type: "input_added"; input: Message[] }
+  | { type: "input_added"; input: Message[]; origin?: InputOrigin }
   /** `id` names the attempt, and starts the ids of its text and thinking. */
   | { type: "model_call_start"; id: string; model: string }
   | { type: "model_call_end"; model: string; usage: Usage; finishReason: FinishReason }
@@ -88,7 +99,7 @@ export type EventBody =
   | Each<{ type: "tool_call_start" | "tool_result_start"; id: string; name: string }>
   | Each<{ type: "tool_call_delta" | "tool_result_delta"; id: string; name: string; delta: string }>
   | { type: "tool_call_end"; id: string; name: string; args: ToolCall["args"] }
-  | { type: "tool_result_end"; id: string; name: string; content: Content; isError: boolean }
+  | { type: "tool_result_end"; id: string; name: string; content: Content; isError: boolean; failure?: CallFailure }
   | StepEvent
   | { type: "exceed_max_iters"; maxIters: number; currentIter: number }
   | { type: "input_required"; request: InputRequest }

@@ -1,6 +1,6 @@
 import type { Actor, AuthOption } from "./auth.ts";
 import type { Caller } from "./context.ts";
-import type { AgentEvent, BusEvent, Reply, StepEvent, TurnStatus } from "./event.ts";
+import type { AgentEvent, BusEvent, InputOrigin, Reply, StepEvent, TurnStatus } from "./event.ts";
 import type { Json } from "./json.ts";
 import type { Input, InputWithFiles, Message, ToolCall } from "./message.ts";
 import type { ModelRequest } from "./model.ts";
@@ -84,6 +84,8 @@ export interface TurnInfo {
   /** The index of its first message in the snapshot's `messages`. */
   from: number;
   messageId?: string;
+  /** Set if no caller sent its input. */
+  origin?: InputOrigin;
   feedback?: Feedback;
 }
 

@@ -98,6 +98,7 @@ export function createRun(host: TurnHost, afterEmit: () => void): RunControls {
       return services.credentials({ userId, signal, onSecret: secrets.add });
     },
     parent: control.heritage?.lineage,
+    origin: control.turn?.settings.origin,
     traceparent: control.turn?.settings.traceparent,
     permissionMode: permissionsOf(host).mode ?? "default",
     get untrusted() {

@@ -1,5 +1,5 @@
 import { BelayError, messageOf } from "../core/errors.ts";
-import type { Reply } from "../core/event.ts";
+import type { InputOrigin, Reply } from "../core/event.ts";
 import { type Json, toJson } from "../core/json.ts";
 import type { Input } from "../core/message.ts";
 import { publicValues } from "../core/names.ts";
@@ -68,7 +68,13 @@ function fenceJournal(journal: Journal, signal: AbortSignal, hasReturned: () => 
 }
 
 /** Logs input as messages. `queued` is the input before `onAgent` rewrote it. */
-export function addInput(journal: Journal, world: World, input: Input, as: "input" | "steering", queued = input): void {
+export function addInput(
+  journal: Journal,
+  world: World,
+  input: Input,
+  as: "input" | "steering",
+  { queued = input, origin }: { queued?: Input; origin?: InputOrigin },
+): void {
   const messages = toMessages(input, () => `call_${world.unique()}`);
   if (!messages.length) return;
   const sentMarks = sentMarksOf(messages, queued);
@@ -77,6 +83,7 @@ export function addInput(journal: Journal, world: World, input: Input, as: "inpu
     as,
     messages,
     ...(queued !== input && { rewritten: true }),
+    ...(origin && { origin }),
     ...(sentMarks && { sentMarks }),
   });
 }
@@ -93,7 +100,7 @@ export function logOrWithholdInput(
 ): Pick<Ending, "withheld"> {
   const isUnchecked = middleware.some(({ onAgent, passesInput }) => onAgent && !passesInput);
   if (isUnchecked && !isEmptyInput(input)) return { withheld: input };
-  addInput(journal, world, input, "input");
+  addInput(journal, world, input, "input", { origin: journal.control.turn?.settings.origin });
   return {};
 }
 
@@ -142,7 +149,10 @@ export async function runTurn(host: TurnHost, input: Input): Promise<RunResult> 
   const turn = journal.control.turn!;
 
   function logInput(accepted: Input): void {
-    addInput(journal, host.services.world, accepted, inputLogged ? "steering" : "input", input);
+    addInput(journal, host.services.world, accepted, inputLogged ? "steering" : "input", {
+      queued: input,
+      origin: turn.settings.origin,
+    });
     inputLogged = true;
   }
 

@@ -167,6 +167,10 @@ const turnInfo = z.object({
   status: z.enum(["running", "completed", "suspended", "interrupted", "failed"]),
   from: z.int().describe("The index of its first message in `messages`."),
   messageId: z.string().optional(),
+  origin: z
+    .object({ kind: z.enum(["background", "mail"]), from: z.string().optional() })
+    .optional()
+    .describe("Set if no caller sent its input."),
   feedback: feedback.optional(),
 });
 

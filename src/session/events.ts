@@ -74,7 +74,14 @@ function factEvents(fact: Fact, entry: Entry, sessionId: string): EventBody[] {
   switch (fact.type) {
     case "turn": {
       const input = entry.facts.find((other) => other.type === "messages" && other.as === "input");
-      return [{ type: "agent_start", ...(input?.type === "messages" && { input: input.messages }) }];
+      const { origin } = fact.settings;
+      return [
+        {
+          type: "agent_start",
+          ...(input?.type === "messages" && { input: input.messages }),
+          ...(origin && { origin }),
+        },
+      ];
     }
     case "resumed":
       return [{ type: "agent_start" }];
@@ -84,7 +91,7 @@ function factEvents(fact: Fact, entry: Entry, sessionId: string): EventBody[] {
       if (fact.as === "supplied")
         return blockEvents("text", `${entry.turnId}-${entry.seq}`, fact.messages[0]?.content as string);
       if (fact.as === "input" && entry.facts.some(({ type }) => type === "turn")) return [];
-      return [{ type: "input_added", input: fact.messages }];
+      return [{ type: "input_added", input: fact.messages, ...(fact.origin && { origin: fact.origin }) }];
     case "context":
       return fact.compaction ? [{ type: "compaction", ...fact.compaction }] : [];
     case "closing":
@@ -103,7 +110,7 @@ function factEvents(fact: Fact, entry: Entry, sessionId: string): EventBody[] {
       const name = fact.tool ?? fact.message.name;
       return [
         { type: "tool_result_start", id, name },
-        { type: "tool_result_end", id, name, content, isError },
+        { type: "tool_result_end", id, name, content, isError, ...(fact.failure && { failure: fact.failure }) },
       ];
     }
     case "step":

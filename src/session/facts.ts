@@ -3,7 +3,7 @@ import type { Actor, Auth } from "../core/auth.ts";
 import type { TurnChannel } from "../core/channel-port.ts";
 import type { Lineage, Task } from "../core/context.ts";
 import type { ErrorInfo } from "../core/errors.ts";
-import type { SharedFile, Source, StepKind, StopReason, TurnStatus } from "../core/event.ts";
+import type { CallFailure, InputOrigin, SharedFile, Source, StepKind, StopReason, TurnStatus } from "../core/event.ts";
 import type { Json, JsonSchema } from "../core/json.ts";
 import type { AssistantMessage, Input, Message, ToolCall, ToolMessage, UserMessage } from "../core/message.ts";
 import type { FinishReason, ToolSpec } from "../core/model.ts";
@@ -24,6 +24,8 @@ export interface TurnIdentity {
 export interface TurnSettings extends TurnIdentity {
   /** The caller's own id for the input. */
   messageId?: string;
+  /** Set if no caller sent the input. */
+  origin?: InputOrigin;
   /** Set if a message in a chat led to the turn. */
   channel?: TurnChannel;
   extra?: Json;
@@ -96,6 +98,8 @@ export interface ResultFact {
   tool?: string;
   /** The fingerprint of a write that may or may not have happened. */
   doubt?: string;
+  /** On an error result. Older logs do not say. */
+  failure?: CallFailure;
   /** Set for a `final_answer` call, and for the call of `session.run` if it succeeded. */
   output?: { accepted: true; value: Json } | { accepted: false; problems?: string };
   /**
@@ -210,6 +214,7 @@ export type Fact =
       as: "input" | "steering" | "observed" | "supplied" | "run";
       messages: Message[];
       rewritten?: true;
+      origin?: InputOrigin;
       /** By index: a mark of the text that the user sent, if a hook changed it. See `core/sent-text.ts`. */
       sentMarks?: Record<number, SentMark>;
     }

@@ -32,7 +32,7 @@ export function withWorkflowWrites(control: Control, call: OpenCall, fact: Resul
   return {
     ...fact,
     message: { ...fact.message, content: `${textOf(fact.message.content)}\n${writes}` },
-    ...(unknownWrites(control, call).length > 0 && { doubt: writeFingerprint(call) }),
+    ...(unknownWrites(control, call).length > 0 && { doubt: writeFingerprint(call), failure: { kind: "uncertain" } }),
   };
 }
 
@@ -41,12 +41,13 @@ function abandonCall(call: OpenCall, why: string): ResultFact {
     return {
       ...resultFact(call, { content: `${why} ${MAY_HAVE_HAPPENED}`, isError: true }),
       doubt: writeFingerprint(call),
+      failure: { kind: "uncertain" },
     };
   }
   const mayHaveRunOutside = call.waitsFor?.request.kind === "external" || call.settledBy;
   const outcome =
     call.started || call.awaits || mayHaveRunOutside ? "This call did not finish." : "This call was not carried out.";
-  return resultFact(call, { content: `${why} ${outcome}`, isError: true });
+  return { ...resultFact(call, { content: `${why} ${outcome}`, isError: true }), failure: { kind: "stopped" } };
 }
 
 /** Withdraws the call's requests, and interrupts the child that it awaits. */

@@ -12,8 +12,9 @@ export function foldTurnList(list: TurnList, { turnId, at, facts }: Entry): void
   for (const fact of facts) {
     const last = list.turns.at(-1);
     if (fact.type === "turn") {
-      const { messageId } = fact.settings;
-      list.turns.push({ turnId, at, status: "running", from: list.messageCount, ...(messageId && { messageId }) });
+      const { messageId, origin } = fact.settings;
+      const given = { ...(messageId && { messageId }), ...(origin && { origin }) };
+      list.turns.push({ turnId, at, status: "running", from: list.messageCount, ...given });
     }
     if (last && fact.type === "resumed") last.status = "running";
     if (last && fact.type === "stop") last.status = fact.status;

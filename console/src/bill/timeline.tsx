@@ -1,6 +1,6 @@
 import { textOf } from "../../../src/core/message.ts";
 import { clip } from "../../../src/lib/text.ts";
-import { readNotice } from "../chat/items.tsx";
+import { originTitle } from "../chat/items.tsx";
 import { timelineOf } from "../session/timeline.ts";
 import type { Step, Turn } from "../session/view.ts";
 import { cssPercent, duration } from "../ui/format.ts";
@@ -8,8 +8,8 @@ import { useTick } from "../ui/hooks.ts";
 import { t } from "../ui/language.ts";
 
 function nameOf({ items: [first] }: Turn): string {
-  const text = first?.kind === "message" ? textOf(first.message.content) : "";
-  return readNotice(text)?.title ?? (clip(text, 48) || t("turn"));
+  if (first?.kind !== "message") return t("turn");
+  return first.origin ? originTitle(first.origin) : clip(textOf(first.message.content), 48) || t("turn");
 }
 
 interface Props {

@@ -1,5 +1,6 @@
 import { type ComponentChildren, Fragment } from "preact";
 import { useMemo } from "preact/hooks";
+import type { InputOrigin } from "../../../src/core/event.ts";
 import { type ContentWithFiles, type Message, textOf } from "../../../src/core/message.ts";
 import { readCommits, type SessionSource } from "../session/feed.ts";
 import { type Child, type Item, type Turn, viewOf } from "../session/view.ts";
@@ -43,30 +44,27 @@ export function Bubble({
   );
 }
 
-/** Reads a notice: a message that has the user's role, but that the user did not write. */
-export function readNotice(text: string): { title: string; body: string } | undefined {
-  const sender = /^<mail from="([^"\n]*)">/.exec(text)?.[1];
-  if (sender === undefined && !text.startsWith('<reference name="background result">')) return undefined;
-  const body = text.replace(/^<\/?(reference|mail)\b.*>$/gm, "").trim();
-  return { title: sender === undefined ? t("background") : t("mail", sender), body };
+export function originTitle(origin: InputOrigin): string {
+  return origin.kind === "background" ? t("background") : t("mail", origin.from ?? t("otherSession"));
 }
 
-function MessageBody({ message }: { message: Message }) {
+function MessageBody({ message, origin }: { message: Message; origin?: InputOrigin }) {
   const text = textOf(message.content);
   if (message.role === "assistant") return <Markdown text={text} />;
   if (message.role === "tool") return <Code text={text} wrap />;
-  const notice = readNotice(text);
-  if (!notice) return <Bubble content={message.content} name={message.name} />;
+  if (!origin) return <Bubble content={message.content} name={message.name} />;
+  // The tags around it are for the model.
+  const body = text.replace(/^<\/?(reference|mail)\b.*>$/gm, "").trim();
   const summary = (
     <>
       <Icon name="inbox" />
-      <b>{notice.title}</b>
-      <span class="gist">{notice.body.slice(0, 200)}</span>
+      <b>{originTitle(origin)}</b>
+      <span class="gist">{body.slice(0, 200)}</span>
     </>
   );
   return (
     <Collapsible class="tool" summary={summary}>
-      <Markdown text={notice.body} />
+      <Markdown text={body} />
     </Collapsible>
   );
 }
@@ -122,7 +120,7 @@ function One({ item, status }: { item: Item; status: Turn["status"] }) {
   return useMemo(() => {
     switch (item.kind) {
       case "message":
-        return <MessageBody message={item.message} />;
+        return <MessageBody message={item.message} origin={item.origin} />;
       case "text":
         return item.text.trim() ? <Markdown text={item.text} /> : null;
       case "thinking": {

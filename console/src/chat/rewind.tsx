@@ -7,7 +7,6 @@ import { t } from "../ui/language.ts";
 import { Notice } from "../ui/parts.tsx";
 import { Arguments } from "./arguments.tsx";
 import { splitAttachments } from "./files.tsx";
-import { readNotice } from "./items.tsx";
 import { TextDialog } from "./text-dialog.tsx";
 
 interface Asked {
@@ -18,14 +17,15 @@ interface Asked {
   withFiles?: RewindResult & { paths: string[] };
 }
 
-const isFromUser = ({ role, content }: Message) => role === "user" && !readNotice(textOf(content));
 const isAttached = (part: Part) => part.type !== "text" || splitAttachments([part]).names.length > 0;
 const typedIn = (content: Content) => textOf(partsOf(content).filter((part) => !isAttached(part)));
 
 /** The turn's input and steering. It is empty if the user did not begin the turn. */
 export function userMessagesOf({ input, items }: Turn): Message[] {
-  if (!input?.some(isFromUser)) return [];
-  return items.flatMap((item) => (item.kind === "message" && isFromUser(item.message) ? [item.message] : []));
+  const said = items.flatMap((item) =>
+    item.kind === "message" && item.message.role === "user" && !item.origin ? [item.message] : [],
+  );
+  return said.some((message) => input?.includes(message)) ? said : [];
 }
 
 /** The turn's messages with other words in the first. Its files and images stay. */

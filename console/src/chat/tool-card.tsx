@@ -25,21 +25,17 @@ function Result({ content }: { content: Content }) {
   return text ? <Code text={json ?? text} language={json && "json"} wrap /> : null;
 }
 
-/** A result has no field for why a call gave no value. Only the engine's words to the model say so. */
-function statusOf({ content, isError }: NonNullable<ToolItem["result"]>): Status {
-  if (!isError) return "completed";
-  const text = textOf(content);
-  if (text.includes("may or may not have")) return "mayHaveHappened";
-  if (/^(The user (denied|did not)|(This call|\S+) was denied)/.test(text)) return "denied";
-  return /This call (did not finish|was not carried out)\./.test(text) ? "interrupted" : "failed";
+const FAILURES = { denied: "denied", stopped: "interrupted", uncertain: "mayHaveHappened" } as const;
+
+function statusOf({ isError, failure }: NonNullable<ToolItem["result"]>): Status {
+  if (failure) return FAILURES[failure.kind];
+  return isError ? "failed" : "completed";
 }
 
 /** What a person said of the call: the answer to its question, or the reason for a denial. */
 function saidOf({ name, result }: ToolItem): string | undefined {
-  if (!result) return undefined;
-  const text = textOf(result.content);
-  if (result.isError) return / Reason: (.*)/s.exec(text)?.[1];
-  return name === "ask_user" ? text : undefined;
+  if (!result || result.isError) return result?.failure?.reason;
+  return name === "ask_user" ? textOf(result.content) : undefined;
 }
 
 export function ToolCard({ tool, turnStatus }: { tool: ToolItem; turnStatus: Turn["status"] }) {

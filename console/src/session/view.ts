@@ -1,4 +1,12 @@
-import type { AgentEvent, Source, StepEvent, StopReason, TurnStatus } from "../../../src/core/event.ts";
+import type {
+  AgentEvent,
+  CallFailure,
+  InputOrigin,
+  Source,
+  StepEvent,
+  StopReason,
+  TurnStatus,
+} from "../../../src/core/event.ts";
 import type { Content, Message } from "../../../src/core/message.ts";
 import type { Usage } from "../../../src/core/usage.ts";
 
@@ -18,7 +26,7 @@ export interface ToolItem extends Span {
   draft: string;
   args?: Record<string, unknown>;
   progress: string;
-  result?: { content: Content; isError: boolean };
+  result?: { content: Content; isError: boolean; failure?: CallFailure };
   /** For a workflow: the latest event of each open step, and of the last finished ones. */
   steps?: StepEvent[];
   /** How many finished steps have been left out of `steps`. */
@@ -27,7 +35,7 @@ export interface ToolItem extends Span {
 
 export type Item = (
   | { kind: "text" | "thinking"; id: string; text: string; done: boolean }
-  | { kind: "message"; id: string; message: Message }
+  | { kind: "message"; id: string; message: Message; origin?: InputOrigin }
   | { kind: "compaction"; id: string; before: number; after: number }
   | ToolItem
 ) & {
@@ -134,9 +142,9 @@ function withText(turn: Turn, kind: "text" | "thinking", id: string, delta: stri
 
 const finalItems = (turn: Turn) => turn.items.filter((item) => !item.tentative);
 
-function withMessages(turn: Turn, messages: Message[] = []): Turn {
+function withMessages(turn: Turn, { input = [], origin }: { input?: Message[]; origin?: InputOrigin }): Turn {
   const place = finalItems(turn).length;
-  const added = messages.map((message, n): Item => ({ kind: "message", id: `m${place + n}`, message }));
+  const added = input.map((message, n): Item => ({ kind: "message", id: `m${place + n}`, message, origin }));
   return { ...turn, items: [...turn.items, ...added] };
 }
 
@@ -172,10 +180,10 @@ function applyEvent(turn: Turn, event: AgentEvent, lastAt: number | undefined): 
     case "agent_start":
       return withMessages(
         { ...turn, input: turn.input ?? event.input, status: "running", error: undefined, stopReason: undefined },
-        event.input,
+        event,
       );
     case "input_added":
-      return withMessages(turn, event.input);
+      return withMessages(turn, event);
     case "model_call_start": {
       const steps = [...turn.steps.filter((step) => step.usage), { id: event.id, model: event.model, from: lastAt }];
       return { ...turn, status: "running", retry: undefined, items: finalItems(turn), steps };
@@ -212,7 +220,9 @@ function applyEvent(turn: Turn, event: AgentEvent, lastAt: number | undefined): 
     case "tool_result_delta":
       return withTool(turn, event, ({ progress }) => ({ progress: (progress + event.delta).slice(-20_000) }));
     case "tool_result_end":
-      return withTool(turn, event, () => ({ result: { content: event.content, isError: event.isError } }));
+      return withTool(turn, event, () => ({
+        result: { content: event.content, isError: event.isError, failure: event.failure },
+      }));
     case "step":
       return withWorkflowStep(turn, event);
     case "compaction": {

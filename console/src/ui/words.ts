@@ -130,6 +130,7 @@ export const WORDS = {
   sources: ["Sources: {0}", "来源：{0}"],
   sourcePage: ["{0} (page {1})", "{0}（第 {1} 页）"],
   background: ["Result from the background", "后台任务结果"],
+  otherSession: ["another session", "另一个会话"],
   mail: ["Mail from {0}", "来自 {0} 的邮件"],
   arguments: ["Arguments", "参数"],
   progress: ["Progress", "进度"],

@@ -1,5 +1,5 @@
 import { replaceAttachments } from "../../core/attachments.ts";
-import type { AgentEvent, StepEvent } from "../../core/event.ts";
+import type { AgentEvent, InputOrigin, StepEvent } from "../../core/event.ts";
 import { type Content, type Message, type ToolCall, textOf } from "../../core/message.ts";
 import { stepText } from "../step-text.ts";
 import { count, usageText } from "../tables.ts";
@@ -67,7 +67,9 @@ export function createFeed(
     text = text.slice(length);
   }
 
-  function showInput(messages: Message[] = []) {
+  function showInput(messages: Message[] = [], origin?: InputOrigin) {
+    if (origin?.kind === "background") return remark("A result has come from the background.");
+    if (origin) return remark(`Mail has come from ${origin.from ?? "another session"}.`);
     for (const message of messages) {
       if (message.role !== "user" || message.reference) continue;
       const said = replaceAttachments(textOf(message.content), ({ name }) => `[${name}]`);
@@ -116,9 +118,9 @@ export function createFeed(
       case "agent_start":
         // A suspended turn's steps stay open, also when the chat moves to another session.
         for (const step of openSteps.values()) if (step.turnId !== event.turnId) openSteps.delete(step.id);
-        return showInput(event.input);
+        return showInput(event.input, event.origin);
       case "input_added":
-        return showInput(event.input);
+        return showInput(event.input, event.origin);
       case "thinking_delta":
         thought = (thought + event.delta).slice(-400);
         return;

@@ -1,4 +1,5 @@
 import type { ToolContext } from "../../core/context.ts";
+import type { CallFailure } from "../../core/event.ts";
 import type { InputRequest } from "../../core/permissions.ts";
 import type { ToolResult } from "../../core/tool.ts";
 import type { OpenCall } from "../../session/control.ts";
@@ -41,6 +42,8 @@ export interface ToolAttempt {
   doubt?: string;
   /** The tool was not run, because of its name, its arguments or a permission. */
   refused?: boolean;
+  /** Set if a rule or an answer kept the tool from running. */
+  denial?: Pick<CallFailure, "reason">;
   /** The tool's value was not text, so a result that is text holds it as JSON. */
   isJson?: boolean;
 }

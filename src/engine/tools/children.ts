@@ -156,8 +156,9 @@ export function createCallChildren(
     cancel(taskId) {
       cancelled.push(findTask(({ id }) => id === taskId, taskId));
     },
-    steer(sessionId, input) {
-      const item: Item = { id: `turn_${services.world.unique()}`, type: "steer", input: acceptInput(input) };
+    steer(sessionId, input, from = run.ctx.parent?.label) {
+      const origin = { kind: "mail", ...(from && { from }) } as const;
+      const item: Item = { id: `turn_${services.world.unique()}`, type: "steer", input: acceptInput(input), origin };
       steering.push({ sessionId, item: run.ctx.untrusted ? { ...item, untrusted: true } : item });
     },
     relay(label, event) {

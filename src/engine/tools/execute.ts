@@ -47,7 +47,9 @@ function resultFromAnswer(
   { kind, answer, byUser = true }: NonNullable<OpenCall["settledBy"]>,
 ): ToolResult {
   if ("result" in answer) return resultOfValue(attempt, answer.result);
-  const reason = "reason" in answer && answer.reason ? ` Reason: ${answer.reason}` : "";
+  const given = "reason" in answer ? answer.reason : undefined;
+  attempt.denial = given ? { reason: given } : {};
+  const reason = given ? ` Reason: ${given}` : "";
   if (kind === "question") return errorResult(`The user did not answer.${reason}`);
   if (kind === "authorization") return errorResult(`The user did not sign in, so this call was not made.${reason}`);
   if (kind !== "uncertain")
@@ -155,6 +157,7 @@ export async function executeToolCall(attempt: ToolAttempt, passed: Target): Pro
   const { run, setup, call } = attempt;
   // A middleware may try again after a refusal.
   attempt.refused = false;
+  attempt.denial = undefined;
   if (call.awaits) return awaitedChildResult(run, call) ?? WAIT;
   if (call.settledBy) return resultFromAnswer(attempt, call.settledBy);
 
@@ -179,7 +182,10 @@ export async function executeToolCall(attempt: ToolAttempt, passed: Target): Pro
   if (!checked.ok) return refuseCall(attempt, await wrongArgumentsResult(tool, checked.problems));
 
   const decision = await authorize(run, tool, { id: call.id, ...target }, checked.value, attempt.ctx);
-  if (decision.do === "deny") return refuseCall(attempt, errorResult(`${tool.name} was denied: ${decision.reason}`));
+  if (decision.do === "deny") {
+    attempt.denial = {};
+    return refuseCall(attempt, errorResult(`${tool.name} was denied: ${decision.reason}`));
+  }
   const effect = effectOf(tool, checked.value);
   const { doubts } = run.journal.control;
   const repeatsUncertainWrite =

@@ -1,6 +1,6 @@
 import { type Context, isTaskLive, type ToolContext } from "../../core/context.ts";
 import { messageOf } from "../../core/errors.ts";
-import type { SharedFile, Source } from "../../core/event.ts";
+import type { CallFailure, SharedFile, Source } from "../../core/event.ts";
 import { copyJson, isRecord, toJson } from "../../core/json.ts";
 import type { ToolCall } from "../../core/message.ts";
 import type { ToolResult } from "../../core/tool.ts";
@@ -66,6 +66,7 @@ export function createAttempt(group: CallGroup, call: OpenCall, askOnly: boolean
     extra: base.extra,
     locals: base.locals,
     parent: base.parent,
+    origin: base.origin,
     permissionMode: base.permissionMode,
     untrusted: base.untrusted,
     messages: base.messages,
@@ -206,6 +207,15 @@ export async function callThroughMiddleware(group: CallGroup, call: OpenCall, as
   };
 }
 
+function failureOf({ call, run, denial }: ToolAttempt, doubt: string | undefined): CallFailure | undefined {
+  const { control } = run.journal;
+  // A background tool runs in a child, which reports its doubts.
+  const isChildInDoubt = call.awaits && control.doubts.includes(writeFingerprint(call));
+  if (doubt || isChildInDoubt) return { kind: "uncertain", ...denial };
+  if (denial) return { kind: "denied", ...denial };
+  return taskOf(control, call)?.status === "interrupted" ? { kind: "stopped" } : undefined;
+}
+
 function resultFactOf({ attempt, result, wholeContent, rewritten, doubt }: CallOutcome): ResultFact {
   const { call, run, refused = false, isJson } = attempt;
   const { control } = run.journal;
@@ -214,7 +224,10 @@ function resultFactOf({ attempt, result, wholeContent, rewritten, doubt }: CallO
     ...(rewritten && { rewritten }),
     ...(doubt && { doubt }),
   };
-  if (result.isError) return withWorkflowWrites(control, call, { ...fact, refused });
+  if (result.isError) {
+    const failure = failureOf(attempt, doubt);
+    return withWorkflowWrites(control, call, { ...fact, refused, ...(failure && { failure }) });
+  }
   if (!control.turn!.settings.run) return fact;
   const fits = typeof wholeContent === "string" && wholeContent.length <= MAX_RESULT_CHARS;
   return {

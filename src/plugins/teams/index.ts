@@ -1,7 +1,7 @@
-import { type Check, check, type Input, type Plugin, type PluginHost } from "../../kit.ts";
+import { type Check, check, type Plugin, type PluginHost } from "../../kit.ts";
 import { describeBoard, LEAD } from "./board.ts";
 import { createBoardStore, type Team } from "./board-store.ts";
-import { MAIL_PREFIX, memberName, teamOf, teamTool } from "./tool.ts";
+import { memberName, teamOf, teamTool } from "./tool.ts";
 
 export interface TeamsSettings {
   /** Members that the lead is told of, by name. It may add others. */
@@ -20,15 +20,6 @@ export const teamsSettings: Check = check.object({
   maxMembers: check.integer(1, 100),
   maxMessages: check.integer(1),
 });
-
-/**
- * Only a person's message resets the mail count. Mail and children's results start turns too, and must not reset it.
- * The log does not record who sent an input, so they are known by their opening tags.
- */
-function isFromPerson(input: Input): boolean {
-  if (typeof input !== "string") return input.length > 0;
-  return !input.startsWith(MAIL_PREFIX) && !input.startsWith("<reference ");
-}
 
 /**
  * A lead and named members, each a child session, with a shared task board and mailboxes.
@@ -71,7 +62,9 @@ export function teams(settings: TeamsSettings = {}): Plugin {
       {
         passesInput: true,
         async onAgent(input, ctx, next) {
-          if (!ctx.parent && isFromPerson(input) && (await boards.read(teamOf(ctx))).sent) {
+          // Mail and children's results start turns too, and must not reset the mail count.
+          const isFromPerson = !ctx.parent && !ctx.origin && !(Array.isArray(input) && input.length === 0);
+          if (isFromPerson && (await boards.read(teamOf(ctx))).sent) {
             await boards.change(teamOf(ctx), undefined, (board) => {
               board.sent = 0;
               return "";

@@ -47,10 +47,8 @@ export const teamOf = ({ userId, sessionId, parent }: Context): Team => ({
   sessionId: parent?.sessionId ?? sessionId,
 });
 
-export const MAIL_PREFIX = "<mail ";
-
 const formatMail = (from: string, text: string) =>
-  `${MAIL_PREFIX}from=${JSON.stringify(from)}>\n${text.replace(/<\/(?=mail)/gi, "<\\/")}\n</mail>`;
+  `<mail from=${JSON.stringify(from)}>\n${text.replace(/<\/(?=mail)/gi, "<\\/")}\n</mail>`;
 
 function requiredArg(args: Args, field: "name" | "text" | "id"): string {
   const value = args[field]?.trim();
@@ -102,7 +100,7 @@ export function teamTool(boards: BoardStore, limits: Limits, exists: (session: T
       board.sent++;
       return `Sent to ${to}.`;
     });
-    ctx.children.steer(sessionId!, formatMail(from, text));
+    ctx.children.steer(sessionId!, formatMail(from, text), from);
     return answer;
   }
 

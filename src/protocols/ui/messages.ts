@@ -1,7 +1,7 @@
 import mime from "mime";
 import type { Session } from "../../core/agent.ts";
 import { replaceAttachments } from "../../core/attachments.ts";
-import type { AgentEvent, SharedFile } from "../../core/event.ts";
+import type { AgentEvent, InputOrigin, SharedFile } from "../../core/event.ts";
 import { type Message, type Part, partsOf } from "../../core/message.ts";
 import type { LinkedFile } from "../files.ts";
 import { messageIdOf } from "../message-turns.ts";
@@ -85,11 +85,16 @@ function createTurnReader(turn: { turnId: string; messageId?: string }, linkFile
     for (const chunk of translate(event)) addChunk(answer, chunk);
   }
 
-  function addInput(list: UiMessage[], input: Message[]): void {
+  function addInput(list: UiMessage[], input: Message[], origin: InputOrigin | undefined): void {
     for (const { role, content } of input) {
       if (role === "tool" || !content.length) continue;
       const parts = partsOf(content).map((part) => userPartOf(part, linkFile));
-      list.push({ id: `${turnId}-${before.length + after.length}`, role, parts });
+      list.push({
+        id: `${turnId}-${before.length + after.length}`,
+        role,
+        parts,
+        ...(origin && { metadata: { origin } }),
+      });
     }
   }
 
@@ -98,12 +103,12 @@ function createTurnReader(turn: { turnId: string; messageId?: string }, linkFile
       if (event.type === "agent_start") {
         stop = undefined;
         if (!event.input) return;
-        addInput(before, event.input);
+        addInput(before, event.input, event.origin);
         const first = before.findLast(({ role }) => role === "user");
         if (first) first.id = messageIdOf(turn);
       } else if (event.type === "input_added") {
         // Steering goes before the answer that it changed.
-        addInput(stop ? after : before, event.input);
+        addInput(stop ? after : before, event.input, event.origin);
       } else if (event.type === "agent_result" || event.type === "agent_end") {
         stop ??= event;
       } else {

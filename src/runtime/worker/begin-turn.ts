@@ -31,7 +31,10 @@ export function beginTurn(runtime: Runtime, session: LeasedSession, action: Turn
       const { item } = action;
       journal.beginTurn(item.id);
       const { direct, heritage } = item.type === "turn" ? item : {};
-      const given = item.type === "steer" ? (item.identity ?? turnIdentity(journal.control)) : item.settings;
+      const given =
+        item.type === "steer"
+          ? { ...(item.identity ?? turnIdentity(journal.control)), origin: item.origin }
+          : item.settings;
       const settings = withChannelExtra(given, channelOf(journal.control, session.key.sessionId));
       journal.append({ type: "turn", settings, direct, heritage });
       consumeItem(journal, item);
@@ -40,7 +43,10 @@ export function beginTurn(runtime: Runtime, session: LeasedSession, action: Turn
     }
     case "deliver": {
       journal.beginTurn(`turn_${runtime.services.world.unique()}`);
-      journal.append({ type: "turn", settings: laterTurnSettings(journal.control) });
+      journal.append({
+        type: "turn",
+        settings: { ...laterTurnSettings(journal.control), origin: { kind: "background" } },
+      });
       journal.append({ type: "told", taskIds: action.tasks.map(({ id }) => id) });
       // Wrapped, so that a child's words cannot pass for the user's.
       return action.tasks
