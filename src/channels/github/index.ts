@@ -9,7 +9,7 @@ import { type Address, type GitHubEvent, postOf, toMessage } from "./events.ts";
 interface Settings {
   token: string;
   secret: string;
-  /** The token's user. Without it, GitHub is asked when the first mention arrives. */
+  /** The token's user. Without it, GitHub is asked. */
   login?: string;
   baseURL?: string;
 }

@@ -10,7 +10,7 @@ interface Settings {
   token: string;
   /** The webhook's signing token, which starts with `whsec_`, or else its secret token. */
   secret: string;
-  /** The token's user. Without it, GitLab is asked when the first mention arrives. */
+  /** The token's user. Without it, GitLab is asked. */
   login?: string;
   baseURL?: string;
 }
