@@ -7,7 +7,7 @@ const BY_SESSION = "/robot/sendBySession";
 const said = { from: "1001", text: "你好" };
 
 async function start() {
-  const platform = await startDingTalk({ hasCards: true });
+  const platform = await startDingTalk();
   onTestFinished(platform.close);
   const lone = await openLoneAdapter(dingtalk, platform.settings);
   const { ended } = await lone.connect();

@@ -27,7 +27,7 @@ const troubleResponse = (trouble: "fail" | "limit") =>
     ? failure(503, "ServiceUnavailable", "The request has failed due to a temporary failure of the server.")
     : failure(403, "Forbidden.AccessDenied.QpsLimitForAppkeyAndApi", "Too many calls.");
 
-export async function startDingTalk({ hasCards }: { hasCards: boolean }): Promise<DingTalkStandIn> {
+export async function startDingTalk(): Promise<DingTalkStandIn> {
   const tickets = new Set<string>();
   const files = new Map<string, { name: string; data: Buffer }>();
   const cards = new Map<string, string>();
@@ -144,7 +144,7 @@ export async function startDingTalk({ hasCards }: { hasCards: boolean }): Promis
     kind: "dingtalk",
     ...CLIENT,
     baseURL: loopback.url,
-    ...(hasCards && { cardTemplateId: "ai.schema" }),
+    cardTemplateId: "ai.schema",
   };
   const self: DingTalkStandIn = {
     settings,
