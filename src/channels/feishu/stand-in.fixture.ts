@@ -3,12 +3,16 @@ import { createCipheriv, createHash, randomBytes, randomUUID } from "node:crypto
 import { Hono } from "hono";
 import protobuf from "protobufjs";
 import { startLoopback, verdictOf } from "../shared/loopback.fixture.ts";
+import { postEvent } from "../shared/webhook-stand-in.fixture.ts";
 import type { Deliver, Said, StandIn } from "../stand-in.fixture.ts";
 import { APP, BOT_ID, createFeishuApi, DIRECT, type FeishuState } from "./api.fixture.ts";
 
 const WEBHOOK = { encryptKey: "feishu-encrypt-key", verificationToken: "feishu-verification-token" };
 /** Smaller than Feishu's, so that most events come in several frames. */
 const FRAME_BYTES = 400;
+const CONTROL = 0;
+const DATA = 1;
+const CLIENT_CONFIG = { PingInterval: 90, ReconnectCount: -1, ReconnectInterval: 120, ReconnectNonce: 30 };
 
 // The two ids are 64 bits wide, but the SDK turns those off in the shared library. Small ones are encoded the same.
 const Frame = protobuf
@@ -59,14 +63,18 @@ export function eventOf(type: string, event: object, token = WEBHOOK.verificatio
 /** By webhook, what is said in a group is in a thread. On the long connection, it is in the group itself. */
 export async function startFeishu(mode: "webhook" | "long connection"): Promise<FeishuStandIn> {
   const app = new Hono();
-  const loopback = await startLoopback(app.fetch, (socket) => loopback.accept(socket));
+  const loopback = await startLoopback(app.fetch, (socket) =>
+    socket.on("message", (data: Buffer) => {
+      if (Frame.toObject(Frame.decode(data)).method !== CONTROL) return;
+      const headers = [{ key: "type", value: "pong" }];
+      const payload = Buffer.from(JSON.stringify(CLIENT_CONFIG));
+      socket.send(Frame.encode({ SeqID: 0, LogID: 0, service: 7, method: CONTROL, headers, payload }).finish());
+      // The SDK misses a frame that comes with the handshake, so events wait for its first ping.
+      loopback.accept(socket);
+    }));
 
-  async function postWebhook(request: { headers?: Record<string, string>; body: string }): Promise<number> {
-    const headers = { "content-type": "application/json", ...request.headers };
-    const response = await fetch(self.webhookUrl!, { method: "POST", headers, body: request.body });
-    await response.arrayBuffer();
-    return response.status;
-  }
+  const postWebhook = ({ body, headers = {} }: { body: string; headers?: Record<string, string> }) =>
+    postEvent(self, body, headers);
 
   async function pushFrames(payload: object): Promise<boolean> {
     const socket = await loopback.socket();
@@ -78,7 +86,7 @@ export async function startFeishu(mode: "webhook" | "long connection"): Promise<
       const fields = { type: "event", message_id: id, trace_id: id, sum: String(sum), seq: String(seq) };
       const headers = Object.entries(fields).map(([key, value]) => ({ key, value }));
       const part = bytes.subarray(seq * FRAME_BYTES, (seq + 1) * FRAME_BYTES);
-      socket.send(Frame.encode({ SeqID: seq, LogID: 1, service: 7, method: 1, headers, payload: part }).finish());
+      socket.send(Frame.encode({ SeqID: seq, LogID: 1, service: 7, method: DATA, headers, payload: part }).finish());
     }
     return verdictOf(socket, (frame) => {
       const reply = Frame.toObject(Frame.decode(frame));
@@ -89,7 +97,7 @@ export async function startFeishu(mode: "webhook" | "long connection"): Promise<
 
   function delivery(payload: object): Deliver {
     if (mode === "long connection") return () => pushFrames(payload);
-    return async () => (await postWebhook(signedRequest(payload)).catch(() => 0)) === 200;
+    return async () => (await postWebhook(signedRequest(payload))) === 200;
   }
 
   function store(chatId: string, type: string, content: object, id = `om_${randomUUID()}`) {
@@ -175,8 +183,7 @@ export async function startFeishu(mode: "webhook" | "long connection"): Promise<
     if ((await c.req.json()).AppSecret !== APP.appSecret)
       return c.json({ code: 1000040345, msg: "app_id or app_secret is invalid" });
     const URL = `${loopback.url.replace("http", "ws")}/ws/v2?device_id=1&service_id=7`;
-    const ClientConfig = { PingInterval: 90, ReconnectCount: -1, ReconnectInterval: 120, ReconnectNonce: 30 };
-    return c.json({ code: 0, msg: "", data: { URL, ClientConfig } });
+    return c.json({ code: 0, msg: "", data: { URL, ClientConfig: CLIENT_CONFIG } });
   });
   app.route("/", createFeishuApi(self));
   return self;

@@ -1,10 +1,8 @@
 // What the stand-ins of platforms that use both HTTP and a WebSocket have in common.
 import { EventEmitter, once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
-import { getRequestListener } from "@hono/node-server";
 import { type WebSocket, WebSocketServer } from "ws";
 import type { StandIn } from "../stand-in.fixture.ts";
+import { serve } from "./webhook-stand-in.fixture.ts";
 
 export interface Loopback {
   url: string;
@@ -20,10 +18,8 @@ export async function startLoopback(
   onRequest: (request: Request) => Promise<Response> | Response,
   onSocket: (socket: WebSocket, query: URLSearchParams) => void,
 ): Promise<Loopback> {
-  const server = createServer(getRequestListener(onRequest, { overrideGlobalObjects: false }));
+  const { server, url, close } = await serve(async (request) => onRequest(request));
   const sockets = new WebSocketServer({ server });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   sockets.on("connection", (socket, request) => {
     socket.on("error", () => socket.terminate());
     onSocket(socket, new URL(request.url!, url).searchParams);
@@ -48,11 +44,9 @@ export async function startLoopback(
       return open().at(-1);
     },
     async close() {
-      const closed = once(server.close(), "close");
-      changes.emit("change");
       drop();
-      server.closeAllConnections();
-      await closed;
+      await close();
+      changes.emit("change");
     },
   };
 }
