@@ -7,7 +7,7 @@ import { openStore } from "../stores/open.ts";
 import { ChannelError } from "./define.ts";
 import { openAdapter } from "./open-adapter.ts";
 import { echo, eventually, serveChannel, started, watch } from "./serve.fixture.ts";
-import type { Platform, Said, StandIn } from "./stand-in.fixture.ts";
+import type { Platform, Said, Shown, StandIn } from "./stand-in.fixture.ts";
 
 const [ANA, BO, GROUP] = ["1001", "1002", "77"];
 
@@ -33,6 +33,11 @@ async function startNode(standIn: StandIn, file: string, how: { diesAt?: string;
     await exited;
   }
   return { exited, stored: stored.opened, kill };
+}
+
+/** On some platforms, buttons follow their text as a message of their own. */
+async function buttonsArrive(standIn: StandIn, message: Shown): Promise<void> {
+  if (standIn.press) await eventually(() => expect(message.buttons).toBeDefined());
 }
 
 export function describeChannel({ name, start, lacks = [], maxLength }: Platform): void {
@@ -127,6 +132,7 @@ export function describeChannel({ name, start, lacks = [], maxLength }: Platform
       const { standIn, say, shows } = await open({ script, tools });
       await say({ from: ANA, group: GROUP, text: "Pay both." });
       const asked = await shows("4711", GROUP);
+      await buttonsArrive(standIn, asked);
       const approve = (from: string) =>
         standIn.press?.(from, asked, asked.buttons![0]) ?? standIn.message({ from, group: GROUP, text: "approve" });
       await approve(BO)();
@@ -147,6 +153,7 @@ export function describeChannel({ name, start, lacks = [], maxLength }: Platform
       const { standIn, say, shows } = await open({ script: [call("pay", { usd: 4711 }), "SETTLED"], tools, channel });
       await say(ana("Pay."));
       const asked = await shows("4711", BO);
+      await buttonsArrive(standIn, asked);
       await (standIn.press?.(BO, asked, asked.buttons![0]) ?? standIn.message({ from: BO, text: "approve" }))();
       await Promise.all([shows("SETTLED", ANA), shows("Approved", BO)]);
     });

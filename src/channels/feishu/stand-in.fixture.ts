@@ -71,7 +71,8 @@ export async function startFeishu(mode: "webhook" | "long connection"): Promise<
       socket.send(Frame.encode({ SeqID: 0, LogID: 0, service: 7, method: CONTROL, headers, payload }).finish());
       // The SDK misses a frame that comes with the handshake, so events wait for its first ping.
       loopback.accept(socket);
-    }));
+    }),
+  );
 
   const postWebhook = ({ body, headers = {} }: { body: string; headers?: Record<string, string> }) =>
     postEvent(self, body, headers);
