@@ -1,8 +1,9 @@
 // Many chats write at once to a Telegram webhook on SQLite, while its server is killed and started again.
-// The stand-in delivers a message until it is acknowledged, as the platform does. CHATS=50 makes a short run.
+// Each writes again when it is answered. The stand-in delivers a message until it is acknowledged, as the platform
+// does. CHATS=50 makes a short run.
 import { fork } from "node:child_process";
-import { EventEmitter, once } from "node:events";
-import { createServer } from "node:http";
+import { EventEmitter, once, setMaxListeners } from "node:events";
+import { Agent, createServer, request } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -15,14 +16,15 @@ const PLATFORM_WAITS_MS = 3000;
 const REDELIVER_MS = 100;
 const GIVE_UP_MS = 240_000;
 
+const agent = new Agent({ keepAlive: true, maxFreeSockets: CHATS });
 const chats = Array.from({ length: CHATS }, (_, index) => 1001 + index);
 const textsOf = (chat) => Array.from({ length: MESSAGES_PER_CHAT }, (_, index) => `chat${chat}message${index}`);
 
 /** Telegram's API, which keeps the text of each message that is sent. */
 async function startPlatform(onSent) {
-  const server = createServer(async (request, response) => {
-    const args = await json(request).catch(() => undefined);
-    if (args && request.url.endsWith("/sendMessage")) onSent(args.text);
+  const server = createServer(async (call, response) => {
+    const args = await json(call).catch(() => undefined);
+    if (args && call.url.endsWith("/sendMessage")) onSent(args.text);
     response.end(JSON.stringify({ ok: true, result: { id: 42, username: "desk_bot" } }));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -39,27 +41,27 @@ async function startServer(store, platformUrl) {
 /** Returns how long the acknowledgement took, or `undefined` if there was none. */
 async function deliver({ url }, chat, index, text) {
   const message = { message_id: index, chat: { id: chat, type: "private" }, from: { id: chat }, text };
+  const headers = { "x-telegram-bot-api-secret-token": "secret" };
   const startedAt = performance.now();
-  const response = await fetch(`${url}/v1/channels/desk`, {
-    method: "POST",
-    headers: { "x-telegram-bot-api-secret-token": "secret" },
-    body: JSON.stringify({ update_id: chat * MESSAGES_PER_CHAT + index, message }),
-  }).catch(() => undefined);
-  await response?.body?.cancel().catch(() => {});
-  return response?.ok ? performance.now() - startedAt : undefined;
+  // `fetch` would cost this process more CPU than the request costs the server.
+  const sending = request(`${url}/v1/channels/desk`, { method: "POST", headers, agent });
+  sending.on("error", () => {}).end(JSON.stringify({ update_id: chat * MESSAGES_PER_CHAT + index, message }));
+  const [response] = await once(sending, "response").catch(() => []);
+  response?.resume();
+  return response?.statusCode === 200 ? performance.now() - startedAt : undefined;
 }
 
 /** What the people of all chats said, as their sessions have it. */
 async function storedTexts(store) {
-  const agent = await createReActAgent({ model: "fake:fake", store, worker: false });
+  const reader = await createReActAgent({ model: "fake:fake", store, worker: false });
   const texts = [];
   for (const userId of chats.map((chat) => `desk:${chat}`)) {
-    for (const { sessionId } of await agent.sessions({ userId })) {
-      const messages = await agent.session({ userId, sessionId }).transcript();
+    for (const { sessionId } of await reader.sessions({ userId })) {
+      const messages = await reader.session({ userId, sessionId }).transcript();
       texts.push(...messages.flatMap(({ role, content }) => (role === "user" ? content : [])));
     }
   }
-  await agent.close();
+  await reader.close();
   return texts;
 }
 
@@ -67,10 +69,15 @@ export default async function () {
   const store = join(scratchFolder(), "belay.db");
   const all = chats.flatMap(textsOf);
   const [ackTimes, sent] = [[], []];
-  const progress = new EventEmitter();
+  const progress = new EventEmitter().setMaxListeners(0);
   const signal = AbortSignal.timeout(GIVE_UP_MS);
+  setMaxListeners(0, signal);
   const answered = () => new Set(sent).size;
-  const platform = await startPlatform((text) => progress.emit("change", sent.push(text)));
+  const platform = await startPlatform((text) => {
+    sent.push(text);
+    progress.emit(text);
+    progress.emit("change");
+  });
   let server = await startServer(store, platform.url);
   let isUp = true;
 
@@ -86,6 +93,7 @@ export default async function () {
         if (ms === undefined) await sleep(REDELIVER_MS);
       }
       progress.emit("change", ackTimes.push(ms));
+      if (!sent.includes(text)) await once(progress, text, { signal }).catch(() => {});
     }
   }
 
@@ -93,7 +101,7 @@ export default async function () {
   const acknowledged = () => ackTimes.length;
   const kills = [
     [acknowledged, 0.25],
-    [acknowledged, 0.75],
+    [acknowledged, 0.5],
     [answered, 0.2],
     [answered, 0.5],
     [answered, 0.8],
