@@ -55,7 +55,9 @@ function createAdapter(settings: Settings, host: ChannelHost): ChannelAdapter {
     if (!isSameSecret(headers.get("x-telegram-bot-api-secret-token"), secret!)) {
       throw new ChannelError("unauthorized", "Its secret token is not the channel's secret.");
     }
-    await receive(JSON.parse(body.toString()) ?? {}, await whoAmI());
+    // A token starts with the id. The name is needed only for a mention, so most acknowledgements wait for no call.
+    const bot = body.includes("@") ? await whoAmI() : { id: Number.parseInt(token, 10) };
+    await receive(JSON.parse(body.toString()) ?? {}, bot);
     return undefined;
   };
 
@@ -95,7 +97,11 @@ function createAdapter(settings: Settings, host: ChannelHost): ChannelAdapter {
         link_preview_options: { is_disabled: true },
         ...(inline_keyboard && { reply_markup: { inline_keyboard } }),
       };
-      await api.call("sendMessage", message, signal);
+      await api.call("sendMessage", message, signal).catch((error) => {
+        // Telegram refuses some markup, such as a link that it finds invalid. The words must still arrive.
+        if (!/entit/i.test(errorMessage(error))) throw error;
+        return api.call("sendMessage", { ...message, text: text.replace(/<[^>]*>/g, "") }, signal);
+      });
     },
 
     async sendFile(chat, { name, mediaType, data, signal }) {

@@ -66,6 +66,7 @@ export async function startTelegram(mode: "webhook" | "polling" = "webhook") {
     },
     sendMessage({ chat_id, text, reply_markup }) {
       if (withoutHtml(text).length > 4096) return refuse(400, "Bad Request: message is too long");
+      if (/href="https?:\/\/localhost/.test(text)) return refuse(400, "Bad Request: can't parse entities: invalid URL");
       const keys = reply_markup?.inline_keyboard.flat();
       if (keys?.some((key) => Buffer.byteLength(key.callback_data) > 64)) return refuse(400, "BUTTON_DATA_INVALID");
       const buttons = keys?.map((key) => ({ label: key.text, value: key.callback_data }));

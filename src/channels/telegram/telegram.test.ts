@@ -59,3 +59,11 @@ test("a reply to someone who has blocked the bot is given up at once, and holds 
   await shows("SHIP2");
   expect(bot.shown).toHaveLength(1);
 });
+
+test("an answer whose markup is refused is sent without it", async () => {
+  const bot = await started(startTelegram());
+  const { say, shows } = await serveChannel(bot, { script: ["See [the rates](http://localhost/rates) if 1 < 2."] });
+  await say({ from: "1001", text: "Rates?" });
+  await shows("See the rates if 1 < 2.");
+  expect(bot.calls.filter(({ method }) => method === "sendMessage")).toHaveLength(2);
+});
