@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { ChannelError, createServer, defineChannel } from "belay-harness/server";
 import { scriptedModel } from "belay-harness/testing";
 import { expect, onTestFinished, test } from "vitest";
-import { keptLog, react } from "../../test/agents.ts";
+import { gate, keptLog, react } from "../../test/agents.ts";
 import { echo, eventually } from "./serve.fixture.ts";
 
 /** A channel of one's own, whose webhook's body is the message. */
@@ -92,6 +92,35 @@ test("a connection that fails is made again, but not after its token is refused"
   );
   await server.close();
   expect(signals.map(({ aborted }) => aborted)).toEqual([true, true, true]);
+});
+
+test.each([
+  ["has lapsed", false],
+  ["is above a later message", true],
+])("a draft that %s is removed, and the answer is sent", async (_, isOvertaken) => {
+  const goOn = gate();
+  async function generate(_, { emit }) {
+    emit({ type: "text", text: "Half" });
+    await goOn.opened;
+    return { text: "Half and half", toolCalls: [], finishReason: "stop" };
+  }
+  const calls = [];
+  const draft = () => ({
+    update: async (text) => void calls.push(text),
+    finish: () => Promise.reject(new Error(`lapsed after ${calls.push("finish")} calls`)),
+    discard: async () => void calls.push("discard"),
+  });
+  const { sent, settings } = pager({ draft });
+  const { say } = await serve([await react({ model: { id: "slow", generate } })], settings);
+  await say("1", "Go.");
+  await eventually(() => expect(calls).toEqual(["Half"]));
+  if (isOvertaken) {
+    await say("1", "/new");
+    await eventually(() => expect(sent).toHaveLength(1));
+  }
+  goOn.open();
+  await eventually(() => expect(sent.at(-1)).toBe("1 Half and half"));
+  expect(calls.filter((call) => !call.startsWith("Half"))).toEqual(isOvertaken ? ["discard"] : ["finish", "discard"]);
 });
 
 test("every wrong setting is listed, and no secret is quoted", async () => {

@@ -59,8 +59,8 @@ test("the schema lists each kind's own settings", async () => {
   expect(Object.keys(KIND_SETTINGS).sort()).toEqual(Object.keys(BUILT_IN_KINDS).sort());
   for (const [name, { required, optional = [] }] of Object.entries(KIND_SETTINGS)) {
     const problems = (await BUILT_IN_KINDS[name]()).settings({ qqqqqqqqqqqq: 1 }, []);
-    const known = problems.at(-1).message.split("the known ones are ")[1]?.split(", ");
-    expect(known?.sort(), name).toEqual([...required, ...optional, "baseURL"].sort());
+    const known = problems.flatMap(({ message }) => message.split("the known ones are ")[1]?.split(", ") ?? []);
+    expect(known.sort(), name).toEqual([...required, ...optional, "baseURL"].sort());
     expect(
       problems.flatMap(({ path }) => path),
       name,
