@@ -1,4 +1,5 @@
 import type { ChannelPort } from "../core/channel-port.ts";
+import type { Arrivals } from "./inbound/arrivals.ts";
 import type { OpenAdapter } from "./open-adapter.ts";
 import type { ChannelSettings } from "./settings.ts";
 
@@ -8,6 +9,8 @@ export interface Channel extends OpenAdapter {
   settings: ChannelSettings;
   /** The agents that its rules name, by name, in the order of the rules. */
   ports: Map<string, ChannelPort>;
+  /** Shared by all channels of the server. */
+  arrivals: Arrivals;
   /** Its people's turns may not write the files that define the agent. */
   definitionLocked: boolean;
   /** Runs `write` if the user has room for so many more bytes. Otherwise it throws an `HttpError`. */

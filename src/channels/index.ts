@@ -9,6 +9,7 @@ import { callPlatform } from "./call-platform.ts";
 import type { Channel } from "./channel.ts";
 import { keepConnected } from "./connection.ts";
 import type { ChannelMessage } from "./define.ts";
+import { type Arrivals, createArrivals } from "./inbound/arrivals.ts";
 import { createReceiver } from "./inbound/receive.ts";
 import { serveChat } from "./inbound/serve-chat.ts";
 import { answerWebhook } from "./inbound/webhook.ts";
@@ -43,7 +44,12 @@ async function portsOf(name: string, settings: ChannelSettings, agents: Agent[])
   return ports;
 }
 
-async function openChannel(name: string, settings: ChannelSettings, dependencies: Dependencies): Promise<Channel> {
+async function openChannel(
+  name: string,
+  settings: ChannelSettings,
+  dependencies: Dependencies,
+  arrivals: Arrivals,
+): Promise<Channel> {
   const { agents, logger, definitionLocked, withinStoredBytes } = dependencies;
   const ports = await portsOf(name, settings, agents);
   const opened = await openAdapter(name, settings, { logger, receive: (message: ChannelMessage) => receive(message) });
@@ -53,7 +59,7 @@ async function openChannel(name: string, settings: ChannelSettings, dependencies
     warned.set(message, true);
     opened.logger.warn(fields, message);
   }
-  const channel = { ...opened, name, settings, ports, definitionLocked, withinStoredBytes, warnSeldom };
+  const channel = { ...opened, name, settings, ports, arrivals, definitionLocked, withinStoredBytes, warnSeldom };
   const receive = createReceiver(channel);
   return channel;
 }
@@ -110,9 +116,10 @@ function startChannel(channel: Channel): StopWork {
 export async function startChannels(given: unknown, dependencies: Dependencies): Promise<Channels> {
   const agentNames = dependencies.agents.map(({ name }) => name);
   refuse("invalid_config", "The server's options are wrong", await checkChannels(given, agentNames, ["channels"]));
+  const arrivals = createArrivals();
   const channels = new Map<string, Channel>();
   for (const [name, settings] of Object.entries(given as Record<string, ChannelSettings>)) {
-    channels.set(name, await openChannel(name, settings, dependencies));
+    channels.set(name, await openChannel(name, settings, dependencies, arrivals));
   }
   return {
     webhook: (name, request) => answerWebhook(channels.get(name), request, dependencies.maxBodyBytes),

@@ -1,21 +1,9 @@
+import { whenIdle } from "../lib/give-way.ts";
+
 /** Another user counts as present for this long after a request. */
 const PRESENT_MS = 1000;
 /** A burst of this many requests is ordinary, as when a page loads. */
 const SHORT_BURST = 16;
-/** Counted in CPU, so that a busy machine does not let a burst in faster than its work gets done. */
-const MAX_IDLE_WAIT_CPU_MS = 50;
-
-/** Calls `then` once the event loop has had nothing to do, or after `MAX_IDLE_WAIT_CPU_MS`. */
-function whenIdle(then: () => void): void {
-  const started = process.cpuUsage();
-  const idleBefore = performance.nodeTiming.idleTime;
-  function check(): void {
-    const { user, system } = process.cpuUsage(started);
-    if (performance.nodeTiming.idleTime > idleBefore || (user + system) / 1000 >= MAX_IDLE_WAIT_CPU_MS) then();
-    else setTimeout(check, 1);
-  }
-  setTimeout(check, 1);
-}
 
 /**
  * The returned function resolves when a user's request may begin. One of each user's begins in each pass of the event

@@ -98,6 +98,7 @@ export function createReceiver(channel: Channel): (message: ChannelMessage) => P
     // A manager who is in `users` is asked for approvals, even if they may not chat.
     const isAnswer = button !== undefined || decisionIn(text.trim()) !== undefined;
     if (isAllowed || (isAnswer && isListedUser(settings, sender.id))) {
+      await channel.arrivals.join();
       return button === undefined ? receiveMessage(message, !isAllowed) : receivePress(message, button);
     }
     const advice = `To let ${sender.isBot ? "this bot" : "them"} speak, add "${sender.id}" to channels.${name}.allow.`;

@@ -104,6 +104,7 @@ export function serveChat(channel: Channel, port: ChannelPort, drafts: Drafts): 
         const items = await store.inbox(lease.key, { maxBytes: PAGE_BYTES });
         if (!items.length) return undefined;
         for (const { id, data } of items) {
+          await channel.arrivals.giveWay();
           signal.throwIfAborted();
           if (!(await serveItem(id, JSON.parse(data)))) return RETRY_MS;
         }
