@@ -19,7 +19,7 @@ export const KIND_SETTINGS: Record<string, { required: string[]; optional?: stri
   wecom: { required: ["botId", "secret"] },
   slack: { required: ["botToken"], optional: ["signingSecret", "appToken"] },
   telegram: { required: ["token"], optional: ["secret"] },
-  github: { required: ["token", "secret"] },
+  github: { required: ["token", "secret"], optional: ["login"] },
   gitlab: { required: ["token", "secret"] },
 };
 

@@ -1,6 +1,6 @@
-import type { BelayAgent, SessionIds } from "../../core/agent.ts";
+import type { BelayAgent } from "../../core/agent.ts";
 import { type ChannelPort, type ContextPart, channelDestination, chatsAgent } from "../../core/channel-port.ts";
-import { type Content, type FilePart, type Part, partsOf, textOf } from "../../core/message.ts";
+import { type FilePart, type Part, partsOf, textOf } from "../../core/message.ts";
 import { referenceMessage } from "../../engine/context/references.ts";
 import { hasHook } from "../../engine/middleware.ts";
 import { speakerOf } from "../../session/channel.ts";
@@ -13,10 +13,10 @@ import { createQueueRunner, type QueueRunner } from "../outbox/queue-runner.ts";
 import { sendQueue } from "../outbox/send-queue.ts";
 import { withLease } from "../outbox/with-lease.ts";
 import { readAttachments } from "./attachments.ts";
-import { guardUserContent } from "./guard-input.ts";
+import { guardContent, guardText } from "./enqueue.ts";
 import { type AgentScope, keyOf } from "./scope.ts";
 import { openSession } from "./session.ts";
-import { channelOfSubmission, identityOf } from "./validate.ts";
+import { channelOfSubmission } from "./validate.ts";
 
 /** A platform's own limit is far shorter, except for a large file. */
 const SEND_TIMEOUT_MS = 150_000;
@@ -39,11 +39,6 @@ export function createChannelPort(agent: BelayAgent, scope: AgentScope, outbox: 
   const guardedScope = { ...scope, isInputGuarded: true };
   const hasGuard = hasHook(definition.middleware, "onInput");
 
-  function guard(ids: SessionIds, content: Content): Promise<Content> {
-    const caller = { userId: ids.userId, sessionId: ids.sessionId!, auth: identityOf(ids).auth ?? { roles: [] } };
-    return guardUserContent(definition.middleware, content, caller);
-  }
-
   return {
     agent,
     store,
@@ -57,12 +52,12 @@ export function createChannelPort(agent: BelayAgent, scope: AgentScope, outbox: 
     },
     replyDelivery: (channel, owner, reply) => replyDelivery(runtime, channel, owner, reply),
     withLease: (key, signal, work) => withLease(runtime, key, { signal, endsAtExpiry: true }, work),
-    guard: hasGuard ? async (ids, text) => textOf(await guard(ids, text)) : undefined,
+    guard: hasGuard ? (ids, text) => guardText(scope, keyOf(scope, ids), text, ids.auth) : undefined,
 
     async submit(ids, { requestId, channel, extra, speakerName, context, text }) {
-      const { input, saveFiles } = await readAttachments(scope, keyOf(scope, ids), context.map(toPart));
-      const shown = input as Part[];
-      const after = hasGuard && shown.length ? partsOf(await guard(ids, shown)) : shown;
+      const key = keyOf(scope, ids);
+      const { input, saveFiles } = await readAttachments(scope, key, context.map(toPart));
+      const after = partsOf(await guardContent(scope, key, input as Part[], ids.auth));
       await saveFiles?.();
       const content = after.length ? [...(text ? partsOf(text) : []), ...after] : text;
       const options = { requestId, extra };

@@ -105,11 +105,21 @@ function guarded(
   return guardItems(middleware, items, caller, () => `call_${runtime.services.world.unique()}`);
 }
 
-/** Passes a text that is no message, such as a title, through `onInput` as a user's message. */
+/** Passes content through `onInput` as a user's message, and stores nothing. */
+export async function guardContent(
+  scope: AgentScope,
+  key: SessionKey,
+  input: Content,
+  auth?: AuthOption,
+): Promise<Content> {
+  if (!hasHook(scope.definition.middleware, "onInput")) return input;
+  const [item] = await guarded(scope, key, [{ id: "", type: "steer", input }], { auth });
+  return (item as ItemOf<"steer">).input as Content;
+}
+
+/** The same for a text that is no message, such as a title. */
 export async function guardText(scope: AgentScope, key: SessionKey, text: string, auth?: AuthOption): Promise<string> {
-  if (!hasHook(scope.definition.middleware, "onInput")) return text;
-  const [item] = await guarded(scope, key, [{ id: "", type: "steer", input: text }], { auth });
-  return textOf((item as ItemOf<"steer">).input as Content);
+  return textOf(await guardContent(scope, key, text, auth));
 }
 
 /** Throws what `enqueue` would throw for this item, and stores nothing. */

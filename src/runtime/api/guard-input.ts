@@ -81,11 +81,6 @@ function createGuard(middleware: Middleware[], caller: InputCaller): Guard {
   };
 }
 
-/** Like `guardItems`, for what a user says. */
-export function guardUserContent(middleware: Middleware[], content: Content, caller: InputCaller): Promise<Content> {
-  return guardContent(createGuard(middleware, caller), content);
-}
-
 /** Passes all that a caller wrote in these items through `onInput`. Rejects with `invalid_input` if a hook refuses. */
 export async function guardItems(
   middleware: Middleware[],
