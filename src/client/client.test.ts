@@ -154,3 +154,15 @@ test("it bundles for a browser, with nothing of Node's", async () => {
   expect(outputFiles[0].text).not.toMatch(/\bBuffer\.|\bprocess\./);
   expect(outputFiles[0].contents.length).toBeLessThan(20_000);
 });
+
+test("a session's messages and its running turn can be read in the form of useChat", async () => {
+  const more = gate();
+  const session = connect((await serve([], { model: halting(more.opened) })).url).session("订单 1");
+  expect(await session.uiStream()).toBeUndefined();
+  const { turnId } = await session.submit("When?", { messageId: "m1" });
+  const stream = await session.uiStream();
+  more.open();
+  expect(await new Response(stream).text()).toContain("on Friday.");
+  expect(await session.uiMessages()).toMatchObject([{ id: "m1" }, { id: turnId, role: "assistant" }]);
+  expect(await session.uiMessages({ last: 1 })).toEqual([]);
+});

@@ -56,6 +56,15 @@ export interface RemoteSession {
   events(options?: EventOptions): AsyncIterable<AgentEvent>;
   /** With `last`, it holds only that many of the newest messages, and a long session costs no more than a short one. */
   snapshot(options?: { last?: number }): Promise<SessionSnapshot>;
+  /**
+   * The session's messages as the AI SDK's `useChat` holds them.
+   *
+   * @example
+   * const messages = await session.uiMessages<UIMessage>({ last: 200 });
+   */
+  uiMessages<UiMessage = unknown>(options?: { last?: number }): Promise<UiMessage[]>;
+  /** The unfinished turn from its start, as the bytes of a UI message stream, or `undefined` if no turn runs. */
+  uiStream(options?: { signal?: AbortSignal }): Promise<ReadableStream<Uint8Array> | undefined>;
   status(): Promise<SessionStatus>;
   /** A snapshot's `values` alone. */
   values(): Promise<SessionSnapshot["values"]>;
@@ -107,6 +116,7 @@ export function remoteSession(
   idleMs: number,
 ): RemoteSession {
   const path = `${agentPath}/sessions/${segment(sessionId)}`;
+  const uiPath = `${agentPath}/ui/${segment(sessionId)}`;
   const post = <T>(action: string, json: object = {}, repeat?: "safe") =>
     transport.json<T>(`${path}/${action}`, { method: "POST", json, repeat });
   async function postAction(action: string, json?: object, repeat?: "safe"): Promise<void> {
@@ -139,6 +149,11 @@ export function remoteSession(
     },
     events: (options = {}) => followEvents(transport, `${path}/events`, options, idleMs),
     snapshot: ({ last } = {}) => transport.json(path, { query: { last } }),
+    async uiMessages<UiMessage>({ last }: { last?: number } = {}) {
+      return (await transport.json<{ messages: UiMessage[] }>(uiPath, { query: { last } })).messages;
+    },
+    uiStream: ({ signal } = {}) =>
+      transport.send(`${uiPath}/stream`, { signal }, async ({ status, body }) => (status === 204 ? undefined : body!)),
     status: () => transport.json(`${path}/status`),
     values: async () => (await transport.json<Pick<SessionSnapshot, "values">>(`${path}/values`)).values,
     steer: (input, { requestId = randomId() } = {}) => postAction("steer", { input, requestId }, "safe"),

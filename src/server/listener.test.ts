@@ -1,7 +1,9 @@
 import { gzipSync } from "node:zlib";
 import express from "express";
-import { expect, test } from "vitest";
+import Fastify from "fastify";
+import { expect, onTestFinished, test } from "vitest";
 import { listen } from "../../test/mock-provider.ts";
+import { createClient } from "../client/index.ts";
 import { createHarnessAgent } from "../harness.ts";
 import { AGENT, agentOf, as, folder, SESSION, serveAgents } from "./serve.fixture.ts";
 
@@ -58,4 +60,27 @@ test("server.fetch says so when the app has already read the body", async () => 
   const request = new Request(`http://127.0.0.1${SESSION}/turns`, { method: "POST", headers: as("ana"), body: "{}" });
   await request.json();
   expect(await (await server.fetch(request)).text()).toContain("has already read");
+});
+
+test("under Fastify a turn runs, addresses keep the prefix, and an open stream does not hold up closing", async () => {
+  const { agent } = await agentOf(["周五。"]);
+  const { server } = await serveAgents([agent]);
+  const app = Fastify();
+  app.all("/belay/*", {
+    onRequest(request, reply) {
+      reply.hijack();
+      const { url } = request;
+      server.listener(Object.assign(request.raw, { originalUrl: url, url: url.slice("/belay".length) }), reply.raw);
+    },
+    handler() {},
+  });
+  app.addHook("preClose", () => server.close());
+  onTestFinished(() => app.close());
+  const url = `${await app.listen({ host: "127.0.0.1", port: 0 })}/belay`;
+  const session = createClient({ url, token: "ana-key" }).agent("support").session("s1");
+  expect((await session.wait((await session.submit("几时？")).turnId)).text).toBe("周五。");
+  expect(await (await fetch(`${url}${AGENT}/a2a/.well-known/agent-card.json`)).text()).toContain(`${url}${AGENT}/a2a`);
+  const events = await fetch(`${url}${SESSION}/events`, { headers: as("ana") });
+  const [streamed] = await Promise.all([events.text(), app.close()]);
+  expect(streamed).toContain("周五。");
 });
