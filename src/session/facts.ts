@@ -221,8 +221,8 @@ export type Fact =
   /** `early`: goes before the turn's input, which no model has seen yet. */
   | { type: "reference"; message: UserMessage & { reference: string }; early?: true }
   /**
-   * `hidden`: the names of the tools that can be called but are not in `tools`. `release`: the version of Belay that
-   * logged it. Older logs have neither.
+   * `hidden`: the names of the tools that can be called but are not in `tools`, with `<server>__*` for those of a large
+   * server. `release`: the version of Belay that logged it. Older logs have neither.
    */
   | { type: "epoch"; system: string; tools: ToolSpec[]; model: string; hidden?: string[]; release?: string }
   /** Replaces the whole context. `task` holds the indexes of the turn's own input in `messages`. */

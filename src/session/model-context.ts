@@ -16,7 +16,7 @@ export interface Epoch {
   system: string;
   tools: ToolSpec[];
   model: string;
-  /** The names of the tools that can be called but are left out of `tools`. */
+  /** The names of the tools that can be called but are left out of `tools`, as `abridgeHiddenNames` gives them. */
   hidden?: string[];
 }
 

@@ -5,17 +5,14 @@ import type { ContextSource, Contribution } from "../../core/plugin.ts";
 import { RELEASE } from "../../core/release.ts";
 import type { Tool } from "../../core/tool.ts";
 import { hasPlainRoot, toToolSchema } from "../../lib/json-schema/usable.ts";
-import { childTasks } from "../../lib/task-tools.ts";
 import { isBlank } from "../../lib/text.ts";
 import type { Epoch } from "../../session/model-context.ts";
 import { warnOfUnpricedModels } from "../budget.ts";
 import { modelsOf } from "../create-run.ts";
-import { FINAL_ANSWER, finalAnswerSpec } from "../model/output.ts";
+import { finalAnswerSpec } from "../model/output.ts";
 import type { Run } from "../run.ts";
 import { schemaForModel } from "../schema/validate.ts";
-import { isBackgroundTool } from "../tools/background.ts";
-
-type SourcedTool = { tool: Tool; source: string };
+import { arrangeTools } from "./arrange-tools.ts";
 
 /** The models, tools and system prompt of one run of a turn. */
 export interface TurnSetup {
@@ -23,6 +20,8 @@ export interface TurnSetup {
   maxIters: number;
   /** Every tool that can be called, including those that are left out of the request. */
   tools: Map<string, Tool>;
+  /** The names of those that are left out. */
+  hidden: ReadonlySet<string>;
   sources: ContextSource[];
   epoch: Epoch;
   /** For the bill: where each part of the system prompt and each tool came from. */
@@ -51,62 +50,6 @@ export async function describeTool(tool: Tool): Promise<ToolSpec> {
   return spec;
 }
 
-/** The first tool of each name wins, so the user's own replace a plugin's. */
-function gatherTools(
-  run: Run,
-  contributions: (Contribution | undefined)[],
-  allows: (name: string) => boolean,
-): { all: SourcedTool[]; byName: Map<string, Tool> } {
-  const { tools, plugins } = run.definition;
-  const external = (run.journal.control.turn?.settings.tools ?? []).map(
-    ({ name, description, parameters }): Tool => ({ name, description, input: parameters }),
-  );
-  const offered: [string, Tool[] | undefined][] = [
-    ["tools", tools],
-    ["tools", external],
-  ];
-  for (const [index, plugin] of plugins.entries())
-    offered.push([plugin.name, plugin.tools], [plugin.name, contributions[index]?.tools]);
-  // The model must reach its background calls, even in an agent with no `subagents` capability.
-  if (offered.some(([, list]) => list?.some(isBackgroundTool))) offered.push(["background", childTasks.tools]);
-
-  const all: SourcedTool[] = [];
-  const byName = new Map<string, Tool>();
-  for (const [source, list = []] of offered) {
-    for (const tool of list) {
-      const isKept = allows(tool.name) && (tool.restrictedAs?.every(allows) ?? true);
-      if (!isKept || byName.has(tool.name)) continue;
-      byName.set(tool.name, tool);
-      all.push({ tool, source });
-    }
-  }
-  return { all, byName };
-}
-
-async function arrangeTools(
-  run: Run,
-  contributions: (Contribution | undefined)[],
-): Promise<{ all: SourcedTool[]; byName: Map<string, Tool>; shown: SourcedTool[]; hidden: string[] }> {
-  const wantsOutput = run.journal.control.turn?.settings.output !== undefined;
-  const filters = contributions.flatMap((contribution) => (contribution?.filterTools ? [contribution] : []));
-  const allows = (name: string) =>
-    !(wantsOutput && name === FINAL_ANSWER) && filters.every((contribution) => contribution.filterTools!(name));
-  const { all, byName } = gatherTools(run, contributions, allows);
-  const hidden = new Set<string>();
-  for (const plugin of run.definition.plugins) {
-    if (!plugin.arrangeTools) continue;
-    const { add = [], hide = [] } =
-      (await plugin.arrangeTools({ tools: [...all], allows, describe: describeTool }, run.ctx)) ?? {};
-    for (const name of hide) hidden.add(name);
-    for (const tool of add) {
-      if (!allows(tool.name) || byName.has(tool.name)) continue;
-      byName.set(tool.name, tool);
-      all.push({ tool, source: plugin.name });
-    }
-  }
-  return { all, byName, shown: all.filter(({ tool }) => !hidden.has(tool.name)), hidden: [...hidden] };
-}
-
 /** Combines the agent's definition, the turn's settings and each plugin's `prepare` result. */
 export async function prepareTurn(run: Run): Promise<TurnSetup> {
   const { definition, ctx } = run;
@@ -118,7 +61,7 @@ export async function prepareTurn(run: Run): Promise<TurnSetup> {
   const model = lastContributed("model");
   const models = model ? run.services.resolveModels(model) : await modelsOf(run);
   warnOfUnpricedModels(run, models);
-  const { all, byName, shown, hidden } = await arrangeTools(run, contributions);
+  const { all, byName, shown, hidden, loggedHidden } = await arrangeTools(run, contributions, describeTool);
   const tools: ToolSpec[] = [];
   const guides = new Set<string>();
   for (const { tool } of shown) {
@@ -151,8 +94,14 @@ export async function prepareTurn(run: Run): Promise<TurnSetup> {
     models,
     maxIters: lastContributed("maxIters") ?? settings.variant?.maxIters ?? definition.maxIters,
     tools: byName,
+    hidden,
     sources: definition.contextSources,
-    epoch: { system: system.toWellFormed(), tools, model: models[0]!.id, ...(hidden.length > 0 && { hidden }) },
+    epoch: {
+      system: system.toWellFormed(),
+      tools,
+      model: models[0]!.id,
+      ...(hidden.size > 0 && { hidden: loggedHidden }),
+    },
     sections,
     sourceOf: (name) => all.find(({ tool }) => tool.name === name)?.source,
   };

@@ -94,7 +94,7 @@ async function sendRequest(
     signal: run.signal,
     session: JSON.stringify([run.userId, run.sessionId]),
     countCall: journal.countCall,
-    isDeferred: (name) => setup.epoch.hidden?.includes(name) ?? false,
+    isDeferred: (name) => setup.hidden.has(name),
     isRecoverable,
     needsAnswer: true,
     onDiscard(spent) {

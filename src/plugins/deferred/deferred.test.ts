@@ -144,3 +144,17 @@ test("a tool that is made for one user is erased with her, and common tools are 
   await find("cy");
   expect(embedded).toEqual(["boat"]);
 });
+
+test("turns with the same tools share one index of them, and a list that changes in place is noticed", async () => {
+  const list = [hidden("yard__gate")];
+  const seen = [];
+  const yard = { name: "yard", prepare: () => ({ tools: list }) };
+  const observer = { name: "observer", arrangeTools: (toolset) => void seen.push(toolset.tools.at(-1)) };
+  const world = await plugged([yard, deferred(), observer], { tools });
+  await offered(world);
+  await offered(world);
+  expect(seen[1]).toBe(seen[0]);
+  list[0] = hidden("yard__crane");
+  await offered(world);
+  expect(world.last().tools.find(({ name }) => name === "find_tools").description).toContain("yard__{crane}");
+});

@@ -1,4 +1,4 @@
-import { type Check, check, type Indexes, matchesWildcards, type Plugin, type Tool } from "../../kit.ts";
+import { type Check, check, type Indexes, matchesWildcards, type Plugin, type Tool, type Toolset } from "../../kit.ts";
 import { FIND_TOOLS, findTools } from "./find.ts";
 import { listNames } from "./names.ts";
 import { createToolOwners } from "./tool-owners.ts";
@@ -17,6 +17,17 @@ export const deferredSettings: Check = check.object({
   defer: check.array(check.nonEmptyString),
 });
 
+/** What one list of tools gave. Most turns have the same list, which may be thousands long. */
+interface Arranged {
+  offered: Toolset["tools"];
+  tools: Tool[];
+  /** The first two users who had the list. */
+  users: Set<string | undefined>;
+  result?: { hide: string[]; add: Tool[] };
+}
+
+const sameItems = <T>(a: T[], b: T[]) => a.length === b.length && a.every((item, index) => item === b[index]);
+
 const matchesAny = (patterns: string[]) => (name: string) => patterns.some((each) => matchesWildcards(each, name));
 
 /**
@@ -32,31 +43,39 @@ export function deferred(settings: DeferredSettings = {}): Plugin {
   const isPinned = matchesAny([...pin, "final_answer"]);
   const isListed = matchesAny(defer);
   const isHidden = ({ name, deferred }: Tool) => (deferred || isListed(name)) && !isPinned(name);
-  // The list is the same for most turns, and counting its tokens is slow.
+  // Counting the list's tokens is slow, and the names often stay the same when the tools do not.
   let cached = { key: "", list: "" };
+  let last: Arranged | undefined;
   let indexes: Indexes;
   const owners = createToolOwners();
+
+  function arrange({ tools: offered, describe }: Toolset): Arranged {
+    const tools = offered.map(({ tool }) => tool);
+    const hide = tools.filter(isHidden).map(({ name }) => name);
+    const arranged = { offered, tools, users: new Set<string | undefined>() };
+    if (!hide.length || tools.some(({ name }) => name === FIND_TOOLS || name === USE_TOOL)) return arranged;
+    const key = hide.join();
+    if (key !== cached.key) cached = { key, list: listNames(hide) };
+    const find = findTools(tools, { names: hide, list: cached.list }, describe, { indexes, owners });
+    return { ...arranged, result: { hide, add: [find, useTool(tools)] } };
+  }
 
   return {
     name: "deferred",
     start(host) {
       indexes = host.indexes;
+      last = undefined;
     },
-    arrangeTools(toolset, ctx) {
-      const tools = toolset.tools.map(({ tool }) => tool);
-      const hide = tools.filter(isHidden).map(({ name }) => name);
-      const canAdd = (toolName: string) => toolset.allows(toolName) && !tools.some(({ name }) => name === toolName);
-      if (!hide.length || !canAdd(FIND_TOOLS) || !canAdd(USE_TOOL)) return undefined;
-      owners.note(tools, ctx.userId);
-      const key = hide.join();
-      if (key !== cached.key) cached = { key, list: listNames(hide) };
-      return {
-        hide,
-        add: [
-          findTools(tools, { names: hide, list: cached.list }, (tool) => toolset.describe(tool), { indexes, owners }),
-          useTool(tools),
-        ],
-      };
+    arrangeTools(toolset, { userId }) {
+      if (!last || !sameItems(last.offered, toolset.tools)) last = arrange(toolset);
+      const { tools, users, result } = last;
+      if (!result || !toolset.allows(FIND_TOOLS) || !toolset.allows(USE_TOOL)) return undefined;
+      // Once two users have had these tools, all of them are shared.
+      if (users.size < 2 && !users.has(userId)) {
+        users.add(userId);
+        owners.note(tools, userId);
+      }
+      return result;
     },
   };
 }

@@ -4,6 +4,7 @@ import type { Tool } from "../../core/tool.ts";
 import type { TurnSetup } from "../../engine/context/prepare-turn.ts";
 import { FIND_TOOLS } from "../../plugins/deferred/find.ts";
 import { USE_TOOL } from "../../plugins/deferred/use.ts";
+import { abridgedPrefixes } from "../../session/hidden-names.ts";
 import type { Epoch } from "../../session/model-context.ts";
 import type { LogCursor } from "./log-cursor.ts";
 
@@ -12,8 +13,8 @@ export interface McpStandIn {
   /** Whether the tool is an MCP server's. The log may have only its name. */
   isMcpTool(name: string): boolean;
   /**
-   * Older logs do not name their hidden tools, so the list in the description of `find_tools` cannot be built again.
-   * For such a log, this takes `find_tools` and `use_tool` from the recording.
+   * Older logs do not name their hidden tools, and no log names all those of a large server. Then the list in the
+   * description of `find_tools` cannot be built again, so this takes `find_tools` and `use_tool` from the recording.
    */
   withRecordedToolList(setup: TurnSetup): TurnSetup;
 }
@@ -32,11 +33,16 @@ const lacksHiddenNames = ({ hidden, tools }: Epoch) => !hidden && tools.some(({ 
 
 /** The epoch's hidden tools. An older log shows only those that were called with success. */
 function hiddenNames(epoch: Epoch, { facts }: LogCursor): string[] {
-  if (!lacksHiddenNames(epoch)) return epoch.hidden ?? [];
+  if (!lacksHiddenNames(epoch)) return epoch.hidden?.filter((name) => !name.endsWith("*")) ?? [];
   return facts.flatMap((fact) =>
     fact.type === "result" && !fact.message.isError ? [fact.tool ?? fact.message.name] : [],
   );
 }
+
+/** Each value in the log that looks like the name of a server's tool: in a call, a result, a step or a request. */
+const serverToolsIn = ({ facts }: LogCursor): string[] => [
+  ...new Set(JSON.stringify(facts).match(/(?<=:")[\w-]{1,64}?__[\w-]{1,64}(?=")/g)),
+];
 
 function standInTool({ name, description, parameters }: ToolSpec): Tool {
   return { name, description, input: parameters, deferred: true, effect: "read", run: () => "" };
@@ -46,6 +52,25 @@ function standInTool({ name, description, parameters }: ToolSpec): Tool {
 export function createMcpStandIn(cursor: LogCursor, notes: Set<string>): McpStandIn {
   const offeredPrefixes = new Set<string>();
   const isMcpTool = (name: string) => [...offeredPrefixes].some((prefix) => name.startsWith(prefix));
+  let usedNames: string[] | undefined;
+
+  /** The tools of the epoch's large servers that the session used. */
+  function usedOfLargeServers({ hidden }: Epoch): string[] {
+    return abridgedPrefixes(hidden).flatMap((prefix) => {
+      usedNames ??= serverToolsIn(cursor);
+      return usedNames.filter((name) => name.startsWith(prefix));
+    });
+  }
+
+  /** Whether the hidden tools differ only by the names that the log leaves out, of servers that are still configured. */
+  function lacksOnlyAbridgedNames(recorded: Epoch, today: Epoch): boolean {
+    const large = abridgedPrefixes(recorded.hidden).filter((prefix) =>
+      [...offeredPrefixes].some((offered) => offered.startsWith(prefix)),
+    );
+    const others = ({ hidden = [] }: Epoch) =>
+      hidden.filter((name) => !large.some((prefix) => name.startsWith(prefix))).sort();
+    return large.length > 0 && others(recorded).join() === others(today).join();
+  }
 
   const replay: ReplayHost = {
     note(text) {
@@ -55,7 +80,7 @@ export function createMcpStandIn(cursor: LogCursor, notes: Set<string>): McpStan
       for (const prefix of prefixes) offeredPrefixes.add(prefix);
       const epoch = nextEpoch(cursor);
       if (!epoch) return [];
-      const hidden = hiddenNames(epoch, cursor).map((name) => ({
+      const hidden = [...hiddenNames(epoch, cursor), ...usedOfLargeServers(epoch)].map((name) => ({
         name,
         description: "",
         parameters: { type: "object" },
@@ -67,8 +92,12 @@ export function createMcpStandIn(cursor: LogCursor, notes: Set<string>): McpStan
 
   function withRecordedToolList(setup: TurnSetup): TurnSetup {
     const recorded = nextEpoch(cursor);
-    if (!offeredPrefixes.size || !recorded || !lacksHiddenNames(recorded)) return setup;
-    notes.add("The recording is from an older release, so the list of deferred tools is taken as it was.");
+    if (!offeredPrefixes.size || !recorded) return setup;
+    if (lacksHiddenNames(recorded)) {
+      notes.add("The recording is from an older release, so the list of deferred tools is taken as it was.");
+    } else if (!lacksOnlyAbridgedNames(recorded, setup.epoch)) {
+      return setup;
+    }
     const isLookupTool = ({ name }: ToolSpec) => name === FIND_TOOLS || name === USE_TOOL;
     const specs = setup.epoch.tools.filter((spec) => !isLookupTool(spec));
     const tools = new Map(setup.tools);

@@ -348,6 +348,19 @@ test("a server with more tools than the request had room to name", async () => {
   expect(report).toMatchObject({ same: true, notes: [expect.stringMatching(/No MCP server was started/)] });
 });
 
+test("a large server's names stay out of the log, and a change to the other deferred tools is still found", async () => {
+  const rare = (name) => tool(name, () => "ran", { deferred: true });
+  const tools = [rare("refund"), ...Array.from({ length: 400 }, (_, n) => rare(`big__report_${n}`))];
+  const { again, facts } = await record([call("use_tool", { name: "report_99" }), "done"], { tools });
+  const { hidden } = facts.find(({ type }) => type === "epoch");
+  expect(hidden.filter((name) => name.startsWith("big__"))).toEqual(["big__*"]);
+  const served = (name) => ({ servers: { [name]: { command: "never-started" } } });
+  expect((await again()).same).toBe(true);
+  expect((await again({ tools: [rare("refund")], mcp: served("big") })).same).toBe(true);
+  expect((await again({ tools: [rare("credit")], mcp: served("big") })).same).toBe(false);
+  expect((await again({ tools: [rare("refund")], mcp: served("other") })).same).toBe(false);
+});
+
 test("a long session", async () => {
   const recorded = await record(working(pages(300)), { tools: [page()], maxIters: 400 });
   await expectSame(recorded, { type: "context" });
