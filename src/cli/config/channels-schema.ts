@@ -20,7 +20,7 @@ export const KIND_SETTINGS: Record<string, { required: string[]; optional?: stri
   slack: { required: ["botToken"], optional: ["signingSecret", "appToken"] },
   telegram: { required: ["token"], optional: ["secret"] },
   github: { required: ["token", "secret"], optional: ["login"] },
-  gitlab: { required: ["token", "secret"] },
+  gitlab: { required: ["token", "secret"], optional: ["login"] },
 };
 
 const builtIn = Object.entries(KIND_SETTINGS).map(([kind, { required, optional = [] }]) => {
