@@ -65,15 +65,15 @@ export async function started(settings = {}, store = createMemoryStore()) {
 
 const built = pathToFileURL(join(import.meta.dirname, "../../dist/index.js"));
 
-/** Runs `body` in another process, where `files` is ana's room. */
-export function elsewhere(settings, body) {
+/** Runs `body` in another process, where `files` is ana's room. `more` are its descriptors from 3 on. */
+export function elsewhere(settings, body, more = []) {
   const script = `
     const { createHarnessAgent } = await import("${built}");
     const agent = await createHarnessAgent({ model: "fake:fake", store: "memory", ...${JSON.stringify(settings)} });
     const files = agent.workspace({ userId: "ana" });
     ${body}`;
   const child = spawn(process.execPath, ["--input-type=module", "-e", script], {
-    stdio: ["ignore", "pipe", "inherit"],
+    stdio: ["ignore", "pipe", "inherit", ...more],
   });
   onTestFinished(() => void child.kill("SIGKILL"));
   return child;

@@ -4,6 +4,7 @@ import type { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BelayError, messageOf } from "../core/errors.ts";
 import type { ExecOptions, ExecResult } from "../core/workspace.ts";
+import { withoutInherited } from "./descriptors.ts";
 import { createOutputBuffer, createOutputDecoder } from "./output.ts";
 
 /** From SIGTERM to SIGKILL; and how long output may go on after the command has ended. */
@@ -80,7 +81,7 @@ export function runProcess(launch: Launch, options: Omit<ExecOptions, "env">): P
       env: launch.env,
       detached: true,
       windowsHide: true,
-      stdio: [script === undefined ? "ignore" : "pipe", "pipe", "pipe", ...extraPipes],
+      stdio: withoutInherited([script === undefined ? "ignore" : "pipe", "pipe", "pipe", ...extraPipes]),
     });
     // A program that ends before it has read its input says why in its output.
     child.stdin?.on("error", () => {}).write(script);

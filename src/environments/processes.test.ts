@@ -45,6 +45,31 @@ test.each(backEnds.filter(({ name }) => !name.includes("store")))(
   },
 );
 
+test.each(noBubblewrap ? [false] : [false, "bubblewrap"])(
+  "a file that Belay's launcher left open does not reach a command (sandbox: %s)",
+  async (sandbox) => {
+    const file = await open(join(folder({ note: "nightingale" }), "note"));
+    onTestFinished(() => file.close());
+    const body = `console.log((await files.exec("cat <&200; echo end", { timeoutMs: 100000 })).output);`;
+    const child = elsewhere({ workspace: folder(), sandbox }, body, [...Array(197).fill("ignore"), file.fd]);
+    expect(String(await once(child.stdout, "data")).trim()).toBe("end");
+  },
+);
+
+test("the draft that a kill leaves in a write is removed by the next write in that folder", async () => {
+  const { root, room } = await started();
+  const body = `
+    const { promises } = await import("node:fs");
+    const handle = await promises.open(process.execPath);
+    Object.getPrototypeOf(handle).datasync = () => process.kill(process.pid, "SIGKILL");
+    await files.write("src/a.txt", "a");`;
+  await once(elsewhere({ workspace: root }, body), "exit");
+  const names = () => readdirSync(join(root, "users/ana/src"));
+  expect(names()).toEqual([expect.stringMatching(/^\.belay-tmp-/)]);
+  await room(ana).write("src/b.txt", "b");
+  expect(names()).toEqual(["b.txt"]);
+});
+
 test("on Windows a host command is refused, with what to do instead", async () => {
   const { sh } = await started();
   const { platform } = process;

@@ -1,7 +1,20 @@
 import { randomUUID } from "node:crypto";
-import { closeSync, constants, futimesSync, lstatSync, openSync, renameSync, type Stats, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  constants,
+  futimesSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  writeFileSync,
+} from "node:fs";
 import { open, rm } from "node:fs/promises";
 import { join, posix } from "node:path";
+import { LRUCache } from "lru-cache";
+import { hasProcessEnded, processTag } from "../owners.ts";
 import { changed, isFolder } from "../paths.ts";
 import type { Confinement } from "./confine.ts";
 import { TEMP_PREFIX, withFolderLock } from "./lock.ts";
@@ -28,6 +41,19 @@ function existing(target: string, path: string): Stats | undefined {
   return stats?.isFile() && !isPlaceholder(path, stats) ? stats : undefined;
 }
 
+const DRAFT_PREFIX = `${TEMP_PREFIX}draft.`;
+const sweptFolders = new LRUCache<string, true>({ max: 10_000 });
+
+/** A process that is killed in a write leaves its draft. The first write of another process in that folder removes it. */
+function removeAbandonedDrafts(at: string, hostPath: string): void {
+  if (sweptFolders.has(hostPath)) return;
+  sweptFolders.set(hostPath, true);
+  for (const name of readdirSync(at).filter((each) => each.startsWith(DRAFT_PREFIX))) {
+    const [tag] = name.slice(DRAFT_PREFIX.length).split(".");
+    if (hasProcessEnded(tag!)) rmSync(join(at, name), { force: true, recursive: true });
+  }
+}
+
 /** Whether the file starts with `#!`. */
 export const isScript = (data: Uint8Array): boolean => data[0] === 0x23 && data[1] === 0x21;
 
@@ -41,7 +67,8 @@ export function replaceFile(
 ): Promise<void> {
   return inFolderOf(folder, path, async (at, target) => {
     const before = existing(target, path) ?? model;
-    const draft = join(at, TEMP_PREFIX + randomUUID());
+    removeAbandonedDrafts(at, folder.hostPath(posix.dirname(path)));
+    const draft = join(at, `${DRAFT_PREFIX}${processTag()}.${randomUUID()}`);
     try {
       const newFileMode = isScript(data) ? 0o777 : 0o666;
       const file = await open(draft, "wx", before ? 0o600 : newFileMode);
