@@ -38,7 +38,7 @@ export function createCommitter(host: PluginHost, jobName: string) {
   const { name: agent, store } = host;
   /** The records of the patches that this process is writing. An interrupted turn does not wait for them. */
   const writing = new Set<string>();
-  const scopeOf = ({ userId = "" }: Caller) => ({ agent, userId, area: "patches" });
+  const scopeOf = ({ userId = "" }: Caller) => ({ agent, userId, area: "belay:patches" });
   const sessionFolder = ({ sessionId = "" }: Caller) => `${digest(sessionId)}/`;
   const turnFolder = (ctx: Context) => `${sessionFolder(ctx)}${digest(ctx.turnId)}/`;
   const pathOf = (ctx: ToolContext) => turnFolder(ctx) + digest(ctx.idempotencyKey);
