@@ -226,9 +226,10 @@ export interface Plugin {
   fileHistory?: FileHistory;
   /**
    * Takes back what the plugin has kept of turns that are about to be rewound. A throw fails the rewind. The session's
-   * lease is held meanwhile, so this may read the session, but must not wait for a change to it.
+   * lease is held meanwhile, so this may read the session, but must not wait for a change to it. With `files`, their
+   * files are restored next.
    */
-  beforeRewind?(session: Caller & { sessionId: string }, range: TurnRange): Awaitable<void>;
+  beforeRewind?(session: Caller & { sessionId: string }, range: TurnRange & { files: boolean }): Awaitable<void>;
   /** Removes what the plugin keeps of a user outside the store. */
   eraseUser?(userId: string): Awaitable<void>;
   /** Removes what the plugin keeps of a deleted session. */

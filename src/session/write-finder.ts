@@ -3,9 +3,14 @@ import type { Task } from "../core/context.ts";
 import type { ToolCall } from "../core/message.ts";
 import type { Fact, StepEndFact, Target } from "./facts.ts";
 
+/** The shell's tool. A command that fails has run all the same, and may have done most of its work. */
+const RUNS_COMMANDS = "execute";
+
 interface SeenCall extends Target {
   /** It changes something, and has begun to run. */
   hasStarted?: boolean;
+  /** It has begun to run, and counts even if it fails. */
+  countsIfFailed?: boolean;
   /** Its steps or its child do the work, and their writes are listed in its place. */
   delegates?: boolean;
   /** It is a workflow, and a step that is not a tool call has changed something. */
@@ -17,7 +22,7 @@ export interface WriteFinder {
   add(fact: Fact): void;
   /** The children that the turns started. */
   readonly tasks: Task[];
-  /** The writes that succeeded, and those that are still running. */
+  /** The writes that succeeded, the commands that failed, and those that are still running. */
   writes(): RewindResult["writes"];
 }
 
@@ -30,7 +35,7 @@ export function createWriteFinder(ownTools: readonly { name: string }[]): WriteF
   const done: SeenCall[] = [];
   const tasks: Task[] = [];
   const isWrite = (call: SeenCall, succeeded: boolean) =>
-    call.wroteInStep || (succeeded && call.hasStarted && !call.delegates);
+    call.wroteInStep || ((succeeded || call.countsIfFailed) && call.hasStarted && !call.delegates);
 
   function update(id: string | undefined, change: Partial<SeenCall>): void {
     const call = id === undefined ? undefined : open.get(id);
@@ -65,8 +70,9 @@ export function createWriteFinder(ownTools: readonly { name: string }[]): WriteF
       openCalls(fact.messages[0].toolCalls);
     } else if (fact.type === "started") {
       const name = (fact.target ?? open.get(fact.callId))?.name;
-      const hasStarted = fact.effect === "write" || ownTools.some((tool) => tool.name === name);
-      update(fact.callId, { hasStarted, ...fact.target });
+      const isOwn = ownTools.some((tool) => tool.name === name);
+      const hasStarted = fact.effect === "write" || isOwn;
+      update(fact.callId, { hasStarted, countsIfFailed: name === RUNS_COMMANDS && !isOwn, ...fact.target });
     } else if (fact.type === "result") {
       close(fact.message.toolCallId, !fact.message.isError);
     } else if (fact.type === "task") {

@@ -26,6 +26,8 @@ interface Seen {
   entry: Entry;
   /** Only in memory: another process reads each file once more. */
   stamp?: Stamp;
+  /** Whether the file cannot change and keep that stamp. */
+  isSettled?: boolean;
 }
 
 /** A head's `baseline` in memory. */
@@ -37,6 +39,7 @@ export interface Baseline {
 
 export interface SeenChange extends Change {
   stamp?: Stamp;
+  stampBefore?: Stamp;
 }
 
 function apply({ files }: Baseline, changes: Change[]): void {
@@ -78,7 +81,7 @@ async function scanForNews(
       if (bytes > maxMb * 2 ** 20) throw new TooLargeError(`the files hold more than ${maxMb} MB (checkpoints.maxMb)`);
       const seen = files.get(path);
       if (seen) known++;
-      if (!isSameStamp(seen?.stamp, stamp)) stamps.set(path, stamp);
+      if (!seen?.isSettled || !isSameStamp(seen.stamp, stamp)) stamps.set(path, stamp);
     },
   });
   if (known === files.size) return { stamps, gone: [] };
@@ -105,14 +108,14 @@ export async function updateBaseline(
   for (const path of [...gone, ...stamps.keys()]) {
     if (++reads % READS_PER_PASS === 0) await yieldToEventLoop();
     const stamp = stamps.get(path);
-    const before = files.get(path)?.entry;
+    const { entry: before, stamp: stampBefore } = files.get(path) ?? {};
     const found = stamp && (await tree.read(path));
     let after = before;
     if (!isSameState(before, found?.state)) {
       after = found && (await archive.add(found));
-      changes.push({ path, before, after, stamp });
+      changes.push({ path, before, after, stamp, stampBefore });
     }
-    if (after) files.set(path, { entry: after, stamp: isSettled(stamp!, startedAt) ? stamp : undefined });
+    if (after) files.set(path, { entry: after, stamp, isSettled: isSettled(stamp!, startedAt) });
     else files.delete(path);
   }
   return changes;

@@ -172,6 +172,60 @@ test("a background command's child is stopped before its files are restored", as
   expect([(await undo(first)).conflicts, fs.readdirSync(project)]).toEqual([[], []]);
 });
 
+test("what a background command writes while the turn waits for it is undone, and the undo stops it", async () => {
+  const [project, outside] = [folder(), folder()];
+  const { turn, undo, session } = await coder({ project });
+  const start = (command) => turn(call("execute", { command, background: true }));
+  const sleeper = (name) => start(`echo $$ > ${outside}/${name}; exec sleep 300`);
+  const isAlive = (name) => fs.existsSync(`/proc/${read(outside, name)?.trim()}/fd/1`);
+  await sleeper("earlier");
+  const second = await sleeper("undone");
+  await start(`until [ -e ${outside}/go ]; do sleep 0.02; done; echo built > out.txt`);
+  const { id } = JSON.parse((await session.transcript()).findLast(({ role }) => role === "tool").content);
+  const waiting = turn(call("process_output", { id, wait: 60 }));
+  for await (const { type, name } of session.events())
+    if (type === "tool_result_start" && name === "process_output") break;
+  fs.writeFileSync(join(outside, "go"), "");
+  await waiting;
+  expect([read(project, "out.txt"), isAlive("undone")]).toEqual(["built\n", true]);
+  expect([(await undo(second)).conflicts, fs.readdirSync(project)]).toEqual([[], []]);
+  expect([isAlive("earlier"), isAlive("undone")]).toEqual([true, false]);
+});
+
+test("a command that fails is a write, also in a script, and a file that it moved and changed goes back", async () => {
+  const project = folder({ a: "a" });
+  const { turn, undo } = await coder({
+    project,
+    codeMode: true,
+    permissions: { mode: "bypass", deny: ["Bash(rm:*)"] },
+  });
+  const commands = ["mv a b; echo b >> b; exit 1", "touch c; exit 2"];
+  const code = `await tools.execute({ command: "${commands[1]}" });`;
+  const first = await turn(
+    call("execute", { command: commands[0] }),
+    call("execute", { command: "rm b" }),
+    call("run_code", { code }),
+  );
+  expect(fs.readdirSync(project)).toEqual(["b", "c"]);
+  expect(await undo(first)).toEqual({
+    writes: commands.map((command) => ({ tool: "execute", args: { command } })),
+    conflicts: [],
+  });
+  expect(fs.readdirSync(project)).toEqual(["a"]);
+});
+
+test("a patch is undone, with the ignored file that it names, and can be made again unasked", async () => {
+  const project = folder({ ".gitignore": ".env\n", ".env": "A=1\n", "old.txt": "old\n", "run.sh": "true\n" });
+  sh(project, "chmod 750 run.sh");
+  const before = listing(project);
+  const { turn, undo } = await coder({ project });
+  const lines = ["Begin Patch", "update file: .env\n-A=1\n+A=2", "Delete File: old.txt", "Update File: run.sh"];
+  const patch = [...lines, "Move to: bin/run.sh", "End Patch"].map((line) => `*** ${line}`).join("\n");
+  expect(await undo(await turn(call("apply_patch", { patch })))).toEqual({ writes: [], conflicts: [] });
+  expect(listing(project)).toBe(before);
+  expect([(await turn(call("apply_patch", { patch }))).status, read(project, ".env")]).toEqual(["completed", "A=2\n"]);
+});
+
 test("the shared files that a background command is shown are not the turn's changes", async () => {
   const workspace = folder({ "AGENTS.md": "Be brief.", "skills/lint/check.sh": "true" });
   const { turn, session } = await coder({ workspace });

@@ -22,6 +22,9 @@ export const checkpointsSettings: Check = check.object({
 const DAY_MS = 86_400_000;
 const PRUNE_JOB = "belay:checkpoints.prune";
 
+/** It only reads, but the turn waits in it for a background command, which may write. */
+const WAITS_FOR_COMMAND = "process_output";
+
 const rootOf = ({ userId, sessionId, parent }: Context) => ({ userId, sessionId: parent?.rootSessionId ?? sessionId });
 
 /**
@@ -89,7 +92,8 @@ export function checkpoints(settings: CheckpointsSettings = {}): Plugin {
     ],
     // This denies nothing. It is the one hook that sees the final call, and knows whether that only reads.
     async guard({ name, args, readOnly, external }, ctx) {
-      if (readOnly || external || !acting.has(ctx) || acting.get(ctx)) return undefined;
+      const mayWrite = !external && (!readOnly || name === WAITS_FOR_COMMAND);
+      if (!mayWrite || !acting.has(ctx) || acting.get(ctx)) return undefined;
       const call = { id: ctx.idempotencyKey, turnId: ctx.turnId, paths: namedPaths(name, args) };
       acting.set(ctx, await (await parts()).recorder.watch(rootOf(ctx), call));
       return undefined;

@@ -1,6 +1,6 @@
 import type { ToolCall } from "../../kit.ts";
 
-const PATCHED_PATH = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)$/gm;
+const PATCHED_PATH = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)$/gim;
 
 /** The files that a call of a file tool changes, and it changes nothing else. It is empty for any other tool. */
 export function namedPaths(tool: string, { path, patch }: ToolCall["args"]): string[] {

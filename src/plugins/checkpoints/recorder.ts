@@ -38,13 +38,18 @@ export const isAlive = ({ seenAt }: RunningCall): boolean => Date.now() - seenAt
 
 function markUnsure(changes: SeenChange[], { startedAt, seenAt }: RunningCall): Change[] {
   const keptContents = new Set(changes.map(({ before }) => before?.hash));
-  return changes.map(({ stamp, ...change }) => {
+  const keptIds = new Set(changes.map(({ before, stampBefore }) => before?.at && stampBefore?.id));
+  return changes.map(({ stamp, stampBefore: _, ...change }) => {
     if (!stamp) return change;
     const isAfterDeath = stamp.changedAt > seenAt + DEAD_AFTER_MS;
     // It came from an ignored path or from outside, so this may be its only copy.
     const isOlder = Boolean(stamp.bornAt) && stamp.bornAt! < startedAt - CLOCK_LAG_MS;
     const wasMovedIn =
-      !change.before && change.after?.kind === "file" && isOlder && !keptContents.has(change.after.hash);
+      !change.before &&
+      change.after?.kind === "file" &&
+      isOlder &&
+      !keptContents.has(change.after.hash) &&
+      !keptIds.has(stamp.id);
     return isAfterDeath || wasMovedIn ? { ...change, unsure: true } : change;
   });
 }

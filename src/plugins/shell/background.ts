@@ -6,6 +6,8 @@ import { endingNote, lossNote, MAX_OUTPUT_CHARS, withNotes } from "./report.ts";
 export interface BackgroundCommand {
   /** Random, so that an id from before a restart never means another command. */
   readonly id: string;
+  /** The turn that started it. */
+  readonly turnId: string;
   isRunning(): boolean;
   /** Resolves when the command has ended, or after `ms`. With `orOutput`, also when there is something to read. */
   wait(ms: number, signal: AbortSignal, orOutput?: boolean): Promise<void>;
@@ -19,7 +21,12 @@ export interface BackgroundCommand {
 /** The result's output is wanted only for the notes that follow it, such as on a file that was not kept. */
 const NOTES_AT_END = /(\n\[[^\n]*\])+$/;
 
-export function startInBackground(environment: Environment, command: string, options: ExecOptions): BackgroundCommand {
+export function startInBackground(
+  environment: Environment,
+  command: string,
+  options: ExecOptions,
+  turnId: string,
+): BackgroundCommand {
   const stop = new AbortController();
   const changes = new EventEmitter();
   let unread = "";
@@ -54,6 +61,7 @@ export function startInBackground(environment: Environment, command: string, opt
 
   return {
     id: randomBytes(4).toString("hex"),
+    turnId,
     isRunning: () => ending === undefined,
     failure: () => failure,
     async wait(ms, signal, orOutput = false) {

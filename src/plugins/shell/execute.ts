@@ -91,7 +91,7 @@ export function executeTool(settings: ShellSettings, sessions: ShellSessions): T
       throw new Error(`A session may run ${maxBackground} background commands at once. ${advice}`);
     }
     for (const { id } of all.filter((each) => !each.isRunning()).slice(0, -MAX_ENDED)) commands.delete(id);
-    const started = startInBackground(workingFolder(ctx), command, options);
+    const started = startInBackground(workingFolder(ctx), command, options, ctx.turnId);
     commands.set(started.id, started);
     await started.wait(START_WAIT_MS, ctx.signal, true);
     if (!started.failure() && !ctx.signal.aborted) return { id: started.id };

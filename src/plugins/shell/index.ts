@@ -64,6 +64,10 @@ export function shell(settings: ShellSettings = {}): Plugin {
       }
       return commandProblem(args.command);
     },
+    async beforeRewind(session, { turnIds, files }) {
+      // They would go on changing the restored files.
+      if (files) await sessions.stopCommands(session, turnIds);
+    },
     eraseSession: sessions.endSession,
     eraseUser: sessions.endUser,
     stop: sessions.endAll,

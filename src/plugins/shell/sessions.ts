@@ -19,6 +19,8 @@ export interface ShellSessions {
   find(ctx: Context): ShellSession | undefined;
   /** Call it inside `whileBusy`. */
   open(ctx: Context): ShellSession;
+  /** Stops the background commands that these turns started. */
+  stopCommands(caller: Caller, turnIds: string[]): Promise<void>;
   endSession(caller: Caller): Promise<void>;
   endUser(userId: string): Promise<void>;
   endAll(): Promise<void>;
@@ -100,6 +102,10 @@ export function createShellSessions(idleMs: number, maxSandboxes: number): Shell
       const entry = entries.get(key) ?? { userId: ctx.userId, scope, closers, commands: new Map() };
       entries.set(key, entry);
       return entry;
+    },
+    async stopCommands(caller, turnIds) {
+      const commands = [...(entries.get(keyOf(caller))?.commands.values() ?? [])];
+      await Promise.all(commands.filter(({ turnId }) => turnIds.includes(turnId)).map((command) => command.stop()));
     },
     endSession: (caller) => end(keyOf(caller)),
     async endUser(userId) {

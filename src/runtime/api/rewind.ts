@@ -75,7 +75,7 @@ async function commitRewind(runtime: Runtime, session: LeasedSession, options: R
   const fact = await planRewind(runtime, key, control, { beforeTurn, from });
   let result: RewindResult = { writes: fact.writes, conflicts: [] };
   const range = await readTurnRange(runtime.store, key, from);
-  for (const plugin of plugins) await plugin.beforeRewind?.(callerOf(key), range);
+  for (const plugin of plugins) await plugin.beforeRewind?.(callerOf(key), { ...range, files: Boolean(files) });
   stopChildren(session, fact);
   if (files) {
     // The children must get their interrupts first, or they would go on changing files.
