@@ -1,9 +1,10 @@
 // Builds dist/. With --quick it leaves out the type declarations and the console.
 import { execFileSync } from "node:child_process";
 import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { isAbsolute } from "node:path";
+import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "rolldown";
+import { licensesOf } from "./licenses.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const quick = process.argv.includes("--quick");
@@ -24,46 +25,51 @@ if (!quick) rmSync("dist", { recursive: true, force: true });
 /** A file of the build that holds these modules and all that they import statically. */
 const chunk = (name, modules) => ({
   name,
-  test: (id) => modules.some((module) => id.replaceAll("\\", "/").endsWith(`/src/${module}.ts`)),
+  test: (id) => modules.some((module) => id.replaceAll("\\", "/").endsWith(`/${module}`)),
 });
 
 // Node pays for each file that it loads, so what an agent needs for its first request is one file. Every other dynamic
 // import stays a file of its own.
 const chunks = [
   // The browser's client and `belay --help` use these, and must not load the engine.
-  chunk("base", ["lib/abort", "lib/check", "core/errors"]),
+  chunk("base", ["src/lib/abort.ts", "src/lib/check.ts", "src/core/errors.ts", "eventsource-parser/dist/index.js"]),
   chunk("engine", [
-    "harness",
-    "environments/local/files",
-    "models/chat-completions/wire",
-    "stores/memory/index",
-    "stores/sqlite/index",
+    "src/harness.ts",
+    "src/environments/local/files.ts",
+    "src/models/chat-completions/wire.ts",
+    "src/stores/memory/index.ts",
+    "src/stores/sqlite/index.ts",
   ]),
 ];
 
-// Every agent needs these at start-up, and Node takes longer to find and load a package than to run this much code.
-// They stay in `dependencies`, which brings their types and licences.
-const bundled = ["lru-cache", "porter2"];
-// The OpenTelemetry SDK installs about 20 MB, and exporting spans uses a small part of it. That part is bundled into a
-// file that is loaded only when traces are on. The API is not, because it must be shared with the user's own code.
-const isOtelSdk = (id) => id.startsWith("@opentelemetry/") && id !== "@opentelemetry/api";
+// What package.json has npm install is imported from there. Every other package is bundled, and only its used parts are kept.
+const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const external = [
+  ...Object.keys({ ...dependencies, ...peerDependencies }),
+  // graphile-worker's loader of settings asks for it, but only to read a settings file in TypeScript.
+  "typescript",
+];
 
-await build({
+const { output } = await build({
   input: entries,
   platform: "node",
-  external: (id) => !id.startsWith(".") && !isAbsolute(id) && !bundled.includes(id) && !isOtelSdk(id),
+  external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
   transform: { target: "node20" },
   preserveEntrySignatures: "strict",
-  output: { dir: "dist", comments: false, minifyInternalExports: false, codeSplitting: { groups: chunks } },
+  output: {
+    dir: "dist",
+    // A package may name, in a comment, the authors of code that it has bundled itself.
+    comments: { legal: true, annotation: false, jsdoc: false },
+    minifyInternalExports: false,
+    codeSplitting: { groups: chunks },
+  },
 });
 chmodSync("dist/bin.js", 0o755);
 // All of pdfjs-dist is 35 MB, and reading PDFs needs only these. The folder has their licence.
-cpSync("node_modules/pdfjs-dist/cmaps", "dist/cmaps", { recursive: true });
-writeFileSync(
-  "dist/THIRD-PARTY-LICENSES.txt",
-  "otlp-*.js holds parts of OpenTelemetry JavaScript, copyright The OpenTelemetry Authors, under this licence.\n\n" +
-    readFileSync("node_modules/@opentelemetry/core/LICENSE", "utf8"),
-);
+const cmaps = resolve("node_modules/pdfjs-dist/cmaps");
+cpSync(cmaps, "dist/cmaps", { recursive: true });
+// The licence of pdfjs-dist also covers the copy of PDF.js inside unpdf.
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licensesOf([cmaps, ...output.flatMap((file) => file.moduleIds ?? [])]));
 
 if (!quick) {
   run("node_modules/typescript/bin/tsc", "--noCheck");
