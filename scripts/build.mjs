@@ -5,6 +5,7 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "rolldown";
 import { licensesOf } from "./licenses.mjs";
+import { pruneTypes } from "./prune-types.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const quick = process.argv.includes("--quick");
@@ -43,7 +44,7 @@ const chunks = [
 ];
 
 // What package.json has npm install is imported from there. Every other package is bundled, and only its used parts are kept.
-const { dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const { dependencies, peerDependencies, exports } = JSON.parse(readFileSync("package.json", "utf8"));
 const external = [
   ...Object.keys({ ...dependencies, ...peerDependencies }),
   // graphile-worker's loader of settings asks for it, but only to read a settings file in TypeScript.
@@ -73,5 +74,9 @@ writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licensesOf([cmaps, ...output.flat
 
 if (!quick) {
   run("node_modules/typescript/bin/tsc", "--noCheck");
+  pruneTypes(
+    "dist/types",
+    Object.values(exports).flatMap(({ types }) => types ?? []),
+  );
   run("node_modules/vite/bin/vite.js", "build", "console", "--logLevel=warn");
 }

@@ -11,7 +11,8 @@ function describePackage(folder) {
     .filter((entry) => entry.isFile() && LICENSE_FILE.test(entry.name))
     .map((entry) => readFileSync(join(folder, entry.name), "utf8").trim());
   if (!texts.length && !license) throw new Error(`${name} states no licence, so it cannot be bundled.`);
-  if (!texts.length) texts.push(`The package has no licence file. Its author: ${author?.name ?? author ?? "not stated"}.`);
+  if (!texts.length)
+    texts.push(`The package has no licence file. Its author: ${author?.name ?? author ?? "not stated"}.`);
   return [`=== ${name} ${version} (${license ?? "see below"}) ===`, ...texts].join("\n\n");
 }
 

@@ -3,10 +3,14 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { createJiti } from "jiti";
+import { sampleDocuments } from "./sample-documents.mjs";
+
+const { lacksPostgres, startPostgres } = await createJiti(import.meta.url).import("../test/postgres.ts");
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const scratch = mkdtempSync(join(tmpdir(), "belay-install-"));
@@ -17,6 +21,7 @@ const BELAY = "node_modules/belay-harness/dist/bin.js";
 
 const PROGRAM = `import { createHarnessAgent } from "belay-harness";
 import { createClient } from "belay-harness/client";
+import "belay-harness/plugins";
 import { createServer } from "belay-harness/server";
 import { scriptedModel } from "belay-harness/testing";
 
@@ -46,11 +51,20 @@ async function tryOn(node, cwd) {
   assert.deepEqual(await exited, [0, null]);
 }
 
+async function tryBundledParts(node, cwd) {
+  const database = postgres ? [await postgres.database()] : [];
+  const child = spawn(node, ["try-bundled-parts.mjs", ...database], { cwd, stdio: "inherit", timeout: 300_000 });
+  assert.deepEqual(await once(child, "exit"), [0, null]);
+}
+
+const postgres = lacksPostgres ? undefined : await startPostgres();
 try {
   const tarball = join(scratch, npm(root, "pack", "--pack-destination", scratch).trim().split("\n").at(-1));
   for (const [from, source] of Object.entries({ tarball, git: `git+${pathToFileURL(root)}` })) {
     const cwd = join(scratch, from);
-    mkdirSync(cwd);
+    mkdirSync(join(cwd, "documents"), { recursive: true });
+    for (const [name, content] of Object.entries(sampleDocuments)) writeFileSync(join(cwd, "documents", name), content);
+    copyFileSync(join(root, "scripts/try-bundled-parts.mjs"), join(cwd, "try-bundled-parts.mjs"));
     writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
     writeFileSync(join(cwd, "program.ts"), PROGRAM);
     npm(cwd, "install", source, "typescript", "@types/node@20");
@@ -68,11 +82,13 @@ try {
     );
     for (const node of [process.execPath, ...process.argv.slice(2)]) {
       await tryOn(node, cwd);
+      await tryBundledParts(node, cwd);
       console.log(
-        `From ${from}, on Node ${run(cwd, node, "--version").trim()}: run, serve, the console and a typed import work.`,
+        `From ${from}, on Node ${run(cwd, node, "--version").trim()}: run, serve, the console, a typed import and the bundled parts work.`,
       );
     }
   }
 } finally {
+  await postgres?.stop();
   rmSync(scratch, { recursive: true, force: true });
 }

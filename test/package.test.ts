@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
@@ -17,6 +18,28 @@ function run(program, args, cwd = root) {
 
 test("the public API is the one recorded in api/", () => {
   run(process.execPath, ["scripts/api.mjs", "--check"]);
+});
+
+const readBuilt = (name) => readFileSync(join(root, "dist", name), "utf8");
+
+test("the build and its types import only the packages that are installed with it", () => {
+  const files = readdirSync(join(root, "dist"), { recursive: true }).filter((name) =>
+    /^[^/]+\.js$|\.d\.ts$/.test(String(name)),
+  );
+  const PACKAGE_IMPORT = /(?:^(?:import|export) .*from |^import |\bimport\()"((?:@[\w.-]+\/)?\w[\w.-]*)[/"]/gm;
+  const imported = new Set(files.flatMap((name) => [...readBuilt(name).matchAll(PACKAGE_IMPORT)].map(([, id]) => id)));
+  expect(imported).toContain("zod");
+  // `belay init` writes files that import the first. scripts/build.mjs explains the second.
+  const others = ["belay-harness", "typescript", ...Object.keys(manifest.dependencies)];
+  expect([...imported].filter((id) => !others.includes(id) && !isBuiltin(id))).toEqual([]);
+});
+
+test("the licence file has the packages that are bundled, and those that they need", () => {
+  const licenses = readBuilt("THIRD-PARTY-LICENSES.txt");
+  for (const name of ["lru-cache", "@modelcontextprotocol/client", "underscore", "pdfjs-dist"]) {
+    expect(licenses).toContain(`=== ${name} `);
+  }
+  expect(licenses).toContain(readFileSync(join(root, "node_modules/run/THIRD_PARTY_NOTICES.md"), "utf8").trim());
 });
 
 test("the packed files pass publint and attw, and hold the console, the manual with all that it links to, and no test", () => {

@@ -53,10 +53,12 @@ function collect(names, from, found) {
   return found;
 }
 
+const bytesInAll = (folders) => [...folders].reduce((sum, folder) => sum + bytesIn(folder), 0);
+
+/** The bytes of Belay's build and of all that it needs. */
+export const belayBytes = () => bytesInAll(collect(needsOf(BELAY), BELAY, new Set([join(BELAY, "dist")])));
+
 /** The bytes of a contender's packages and of all that they need. */
 export function installedBytes(contender) {
-  const folders = isBelay(contender)
-    ? collect(needsOf(BELAY), BELAY, new Set([join(BELAY, "dist")]))
-    : collect(contender.packages, PEERS, new Set());
-  return [...folders].reduce((sum, folder) => sum + bytesIn(folder), 0);
+  return isBelay(contender) ? belayBytes() : bytesInAll(collect(contender.packages, PEERS, new Set()));
 }

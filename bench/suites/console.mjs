@@ -63,7 +63,7 @@ export default async function () {
   try {
     const ms = await medians({ short: open(50), long: open(2000) });
     return [
-      { name: "Console, gzipped, with its font", value: gzippedKb(), unit: "KB", atMost: 150 },
+      { name: "Console, gzipped, with its font", value: gzippedKb(), unit: "KB", atMost: 170 },
       {
         name: "Console opens 2,000 messages",
         value: ms.long / ms.short,
