@@ -8,7 +8,7 @@ import type { Invocation } from "./arguments.ts";
 import { type AgentConfig, type Config, loadConfig } from "./config/load.ts";
 import { isSqlitePath } from "./config/paths.ts";
 import { LOG_LEVELS } from "./config/schema.ts";
-import { readKeptProject, recordProject } from "./kept-project.ts";
+import { readKeptProject, recordProject } from "./kept-flags.ts";
 import { note } from "./output.ts";
 
 /** Logs in plain words, for a person at a terminal. */

@@ -1,7 +1,7 @@
 import type { Session } from "../../core/agent.ts";
 import type { Input } from "../../core/message.ts";
 import { unknownNameMessage } from "../arguments.ts";
-import { projectOfSession } from "../kept-project.ts";
+import { projectOfSession } from "../kept-flags.ts";
 import { launcher, quote } from "../suggested-commands.ts";
 import { billTable, count, sessionRows, table, usageText } from "../tables.ts";
 import type { Chat } from "./chat.ts";
