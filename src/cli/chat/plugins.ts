@@ -4,6 +4,7 @@ import { type ToolCall, textOf } from "../../core/message.ts";
 import type { Middleware, Plugin } from "../../core/plugin.ts";
 import type { Tool } from "../../core/tool.ts";
 import { withMembers } from "../../lib/with-members.ts";
+import type { SkillsPlugin } from "../../plugins/skills/index.ts";
 import type { AgentConfig } from "../config/load.ts";
 import { editedPaths, readForDiff, type TextChange } from "./diff.ts";
 
@@ -22,8 +23,10 @@ export interface ChatPlugins {
   detailsOf(sessionId: string, callId: string): CallDetails | undefined;
   /** The command that the person has typed after a `!`, while it runs. */
   typedCommand: string | undefined;
-  /** As of the last turn or `inspect`: the skills as the prompt lists them, and the names of the MCP tools. */
-  offered: { skills: string[]; mcpTools: string[] };
+  /** Not set if the agent has no `skills` capability. */
+  skills?: SkillsPlugin;
+  /** The names of the MCP tools, as of the last turn or `inspect`. */
+  mcpTools: string[];
   /** The last warning about each MCP server. */
   mcpWarnings: Map<string, string>;
 }
@@ -64,20 +67,8 @@ export function createChatPlugins({ permissions = {}, shell }: AgentConfig): Cha
   }
 
   function adaptPlugin(plugin: Plugin): Plugin {
-    switch (plugin.name) {
-      case "shell":
-        return withMembers(plugin, { tools: (tools) => tools?.map(adaptExecute) });
-      case "skills":
-        return withMembers(plugin, {
-          prepare: (prepare) => async (ctx) => {
-            const contribution = await prepare?.(ctx);
-            if (!ctx.parent) self.offered.skills = (contribution?.sections ?? []).map(({ text }) => text);
-            return contribution;
-          },
-        });
-      default:
-        return plugin;
-    }
+    if ("allSkills" in plugin) self.skills = plugin as SkillsPlugin;
+    return plugin.name === "shell" ? withMembers(plugin, { tools: (tools) => tools?.map(adaptExecute) }) : plugin;
   }
 
   const noteDetails: Middleware["onActing"] = async (call, ctx, next) => {
@@ -104,7 +95,7 @@ export function createChatPlugins({ permissions = {}, shell }: AgentConfig): Cha
     arrangeTools({ tools }, { parent, sessionId }) {
       if (tools.some(({ tool }) => tool.name === "read_file")) readers.add(sessionId);
       else readers.delete(sessionId);
-      if (!parent) self.offered.mcpTools = tools.flatMap(({ tool, source }) => (source === "mcp" ? tool.name : []));
+      if (!parent) self.mcpTools = tools.flatMap(({ tool, source }) => (source === "mcp" ? tool.name : []));
       return undefined;
     },
   };
@@ -114,7 +105,7 @@ export function createChatPlugins({ permissions = {}, shell }: AgentConfig): Cha
     adapt: (plugins) => [...plugins.map(adaptPlugin).map(adaptGuard), observer],
     detailsOf: (sessionId, callId) => details.get(`${sessionId} ${callId}`),
     typedCommand: undefined,
-    offered: { skills: [], mcpTools: [] },
+    mcpTools: [],
     mcpWarnings: new Map(),
   };
   return self;

@@ -9,6 +9,7 @@ import { checkModel } from "../../models/resolve.ts";
 import { unknownNameMessage } from "../arguments.ts";
 import { asSettings } from "../config/model.ts";
 import { table } from "../tables.ts";
+import { oneLine } from "../terminal-text.ts";
 import type { Chat } from "./chat.ts";
 
 type Place = { chat: Chat; session: Session };
@@ -71,19 +72,21 @@ export async function chooseMode(place: Place, name: string): Promise<string> {
   return `In ${mode} mode, the agent ${MODES[mode]}.${await fromWhen(place)}`;
 }
 
-export async function listSkills(place: Place): Promise<string> {
-  await inspect(place);
-  // The section's first two lines are its heading, and advice for the model.
-  const lines = place.chat.plugins.offered.skills.flatMap((section) => section.split("\n").slice(2));
+export async function listSkills({ chat, session: { userId, sessionId } }: Place): Promise<string> {
+  const skills = (await chat.plugins.skills?.allSkills(chat.agent.workspace({ userId, sessionId }))) ?? [];
+  const lines = skills
+    .map(({ name, description, unlisted }) => `- ${name}${unlisted ? " (only when you name it)" : ""}: ${description}`)
+    .map((line) => oneLine(line, 200))
+    .sort();
   return lines.join("\n") || "There are no skills. A project keeps them in .agents/skills/<name>/SKILL.md.";
 }
 
 /** It shows the servers as they run, and starts no second copy of one. */
 export async function listMcpServers(place: Place): Promise<string> {
   await inspect(place);
-  const { offered, mcpWarnings } = place.chat.plugins;
+  const { mcpTools, mcpWarnings } = place.chat.plugins;
   const servers = new Map<string, string[]>();
-  for (const name of offered.mcpTools) {
+  for (const name of mcpTools) {
     const [, server, tool] = /^(.+?)__(.+)$/.exec(name) ?? [];
     if (server && tool) servers.set(server, [...(servers.get(server) ?? []), tool]);
   }

@@ -18,6 +18,8 @@ export interface Catalog {
   section: string | undefined;
   /** Whether there is no skill to load, not even an unlisted one. */
   isEmpty: boolean;
+  /** Every skill, with those that the prompt leaves out. */
+  all(): Skill[];
   get(name: string): CatalogEntry | undefined;
   search(words: string): Skill[];
 }
@@ -40,6 +42,7 @@ export function createCatalog(layers: (readonly Skill[])[], maxTokens: number): 
   return {
     section: listed.length ? promptSection(listed, maxTokens) : undefined,
     isEmpty: entries.size === 0,
+    all: () => [...entries.values()].map(({ skill }) => skill),
     get(name) {
       const key = skillKey(name);
       // Models also name a skill by its folder, or by the end of its path.

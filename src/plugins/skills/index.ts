@@ -6,11 +6,13 @@ import {
   PAGE_OFFSET_SCHEMA,
   type Plugin,
   type Tool,
+  type Workspace,
 } from "../../kit.ts";
 import { createLibrary, type Library } from "./library.ts";
 import type { LoadArgs } from "./load.ts";
 import type { Proposal } from "./propose.ts";
 import { type SkillsSettings, skillsSettings } from "./settings.ts";
+import type { Skill } from "./skill.ts";
 
 export { type SkillSource, type SkillsSettings, skillsSettings } from "./settings.ts";
 
@@ -48,6 +50,11 @@ const PROPOSE_INPUT = {
   required: ["name"],
   additionalProperties: false,
 };
+
+/** What Belay's own commands can ask of the plugin. */
+export interface SkillsPlugin extends Plugin {
+  allSkills(workspace: Workspace): Promise<Skill[]>;
+}
 
 /**
  * Lists skills in the prompt, and lets the model load one or propose a new one.
@@ -94,8 +101,9 @@ export function skills(settings: SkillsSettings = {}): Plugin {
       (await import("./propose.ts")).applyProposal(proposal, await library.view(workspace), workspace),
   };
 
-  return {
+  const plugin: SkillsPlugin = {
     name: "skills",
+    allSkills: async (workspace) => (await library.view(workspace)).catalog.all(),
     async start({ logger }) {
       const warn: Logger["warn"] = (fields, message) => logger.warn(fields, message);
       const locations = await Promise.all(
@@ -128,4 +136,5 @@ export function skills(settings: SkillsSettings = {}): Plugin {
     },
     stop: () => library?.close(),
   };
+  return plugin;
 }
