@@ -25,7 +25,7 @@ export const WORK_FLAGS: Record<string, Flag> = {
   sandbox: {
     value: "kind",
     choices: ["bubblewrap", "container", "off"],
-    about: "Run commands in bubblewrap or a container; off runs them on this machine",
+    about: "Run commands in bubblewrap or a container; off runs them on this machine (default: the session's)",
   },
   mode: { value: "mode", choices: PERMISSION_MODES, about: `Permissions: ${PERMISSION_MODES.join(", ")}` },
 };

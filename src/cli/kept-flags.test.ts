@@ -3,6 +3,7 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { mockProvider } from "../../test/mock-provider.ts";
+import { noBubblewrap } from "../environments/back-ends.fixture.ts";
 import { belay, folder } from "./belay.fixture.ts";
 
 test("a session keeps its --project, and git neither adds nor cleans its store", async () => {
@@ -23,6 +24,27 @@ test("a session keeps its --project, and git neither adds nor cleans its store",
   rmSync(join(cwd, "app"), { recursive: true });
   expect(await run("--continue", "Again.")).toMatchObject({ code: 2, stderr: expect.stringContaining("--project") });
 });
+
+test.skipIf(noBubblewrap)(
+  "a session keeps its sandbox and a mode that restricts, until a flag lifts them",
+  async () => {
+    const pwd = { calls: [{ name: "execute", args: { command: "pwd" } }] };
+    const mock = await mockProvider(({ messages }) =>
+      messages.at(-1).role === "tool" ? messages.at(-1).content : pwd,
+    );
+    const cwd = folder();
+    const flags = ["--model", "mock", "--base-url", mock.baseURL, "--session", "s"];
+    const run = (...args) => belay(["run", ...flags, ...args, "Go."], { cwd });
+    await run("--sandbox", "bubblewrap", "--mode", "explore");
+    const kept = await run();
+    expect(kept.stderr).toContain("session's --sandbox bubblewrap --mode explore");
+    expect(kept.stdout).toContain("explore mode");
+    expect((await belay(["chat"], { cwd, input: "/resume s\n" })).stdout).toContain("in a sandbox");
+    expect((await run("--mode", "default")).stdout).toMatch(/^\/workspace/);
+    expect((await run("--sandbox", "off", "--mode", "bypass")).stdout).toContain(".belay/workspaces");
+    expect((await run()).code).toBe(3);
+  },
+);
 
 test("--sandbox and --mode name their values", async () => {
   expect((await belay(["chat", "--sandbox", "Fix it."])).stderr).toContain("bubblewrap, container, off");

@@ -20,14 +20,14 @@ export async function main([name, ...rest]: string[]): Promise<number> {
     return EXIT.done;
   }
   const command = find(name);
-  const invocation = parseArguments(name, command, rest);
+  let invocation = parseArguments(name, command, rest);
   if (invocation.switches.has("help")) {
     print(commandHelp(name, command));
     return EXIT.done;
   }
   const named = invocation.values.config ?? (process.env.BELAY_CONFIG || undefined);
   if (command.asksForTrust && !named && process.stdin.isTTY) {
-    invocation.ignoresFolder = !(await (await import("./config/trust.ts")).mayLoadFolderSettings());
+    invocation = await (await import("./config/trust.ts")).withFolderTrust(invocation);
   }
   // With --watch, each run of the server reads .env for itself.
   if (command.flags.config && !invocation.switches.has("watch") && !invocation.ignoresFolder) {

@@ -5,10 +5,11 @@ import type { Logger } from "../core/logger.ts";
 import type { Plugin } from "../core/plugin.ts";
 import { bootHarness, type HarnessOptions } from "../harness.ts";
 import type { Invocation } from "./arguments.ts";
-import { type AgentConfig, type Config, loadConfig } from "./config/load.ts";
+import { type AgentConfig, type Config, loadConfig, type Purpose } from "./config/load.ts";
 import { isSqlitePath } from "./config/paths.ts";
 import { LOG_LEVELS } from "./config/schema.ts";
-import { readKeptProject, recordProject } from "./kept-flags.ts";
+import { hasDataFolder, markDataFolder } from "./data-folder.ts";
+import { recordFlags, withKeptFlags } from "./kept-flags.ts";
 import { note } from "./output.ts";
 
 /** Logs in plain words, for a person at a terminal. */
@@ -43,10 +44,13 @@ export interface Adjustment extends Partial<HarnessOptions> {
   adaptPlugins?(plugins: Plugin[]): Plugin[];
 }
 
-/** The folder that `--project` names, now or in the session that goes on. */
-async function flaggedProject(options: AgentConfig, invocation: Invocation): Promise<string | undefined> {
-  if (invocation.values.project) return typeof options.project === "string" ? options.project : undefined;
-  return isStoreMissing(options) ? undefined : readKeptProject(options, invocation);
+/** The configuration, and the command line that it comes from, with the flags that its session keeps. */
+async function configure(given: Invocation, purpose: Purpose): Promise<{ config: Config; invocation: Invocation }> {
+  const config = await loadConfig(given, purpose);
+  const options = config.agents[0]!;
+  if (purpose === "records" || isStoreMissing(options)) return { config, invocation: given };
+  const invocation = await withRedactedErrors(config, () => withKeptFlags(given, options));
+  return { config: invocation === given ? config : await loadConfig(invocation, purpose), invocation };
 }
 
 /**
@@ -54,17 +58,16 @@ async function flaggedProject(options: AgentConfig, invocation: Invocation): Pro
  * processes submitted, schedules or retention.
  */
 export async function withAgent<T>(
-  invocation: Invocation,
+  given: Invocation,
   purpose: "records" | "bill" | "turns",
   use: (agent: BelayAgent) => Promise<T>,
   adjust?: (options: AgentConfig, config: Config) => Adjustment,
 ): Promise<T> {
-  const config = await loadConfig(invocation, purpose);
+  const hadDataFolder = hasDataFolder();
+  const { config, invocation } = await configure(given, purpose);
   for (const notice of config.notices) note(notice);
-  const { schedules: _schedules, retention: _retention, ...configured } = config.agents[0]!;
+  const { schedules: _schedules, retention: _retention, ...options } = config.agents[0]!;
   return withRedactedErrors(config, async () => {
-    const project = purpose === "records" ? undefined : await flaggedProject(configured, invocation);
-    const options = project ? { ...configured, project } : configured;
     const { adaptPlugins = (plugins: Plugin[]) => plugins, ...adjusted } = adjust?.(options, config) ?? {};
     const settings: HarnessOptions = {
       ...options,
@@ -79,8 +82,10 @@ export async function withAgent<T>(
       logger: plainLogger(config, note),
       ...adjusted,
     };
-    const recorder = project ? [recordProject(project)] : [];
-    const agent = await bootHarness(settings, (plugins) => adaptPlugins([...plugins, ...recorder]));
+    const recorder = purpose === "turns" ? recordFlags(options, invocation) : [];
+    const agent = await bootHarness(settings, (plugins) => adaptPlugins([...plugins, ...recorder])).finally(() => {
+      if (!hadDataFolder) markDataFolder();
+    });
     try {
       return await use(agent);
     } finally {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { mockProvider, wireText } from "../../../test/mock-provider.ts";
@@ -103,6 +103,30 @@ describe.skipIf(withoutTmux)("coding in a terminal (needs tmux)", () => {
     await chat.shows(/^Session .*› !echo.*Seen\./ms);
   });
 
+  test("in a plain terminal too, a !command runs in plan mode, and /undo takes its changes back", async () => {
+    const { cwd, read } = await project([]);
+    const chat = startTerminal(cwd, "--config . | cat");
+    for (const line of ["/plan on", "!echo gone > a.txt", "/diff last", "/undo"]) chat.send(line);
+    await chat.shows(/\+ gone.*Took back "!echo gone > a\.txt"\.\n +restored a\.txt/s);
+    expect(read("a.txt")).toContain("运价 1200");
+  });
+
+  test("a .belay that was made here is used unasked, and a copy of it only after a yes", async () => {
+    const [own, cloned] = [folder(), folder()];
+    await belay(["chat", "--session", "planted"], { cwd: own, env: { BELAY_WEB: "false" }, input: "Hello.\n" });
+    cpSync(join(own, ".belay"), join(cloned, ".belay"), { recursive: true });
+    await startTerminal(own, "--continue").shows("Session planted");
+    for (const [answer, session] of [
+      ["n", "New session"],
+      ["y", "Session planted"],
+    ]) {
+      const chat = startTerminal(cloned, "--continue");
+      await chat.shows(/\.belay\/.*\[y\/n\]/s);
+      chat.send(answer);
+      await chat.shows(session);
+    }
+  });
+
   test("a folder's settings are loaded only after a yes, and either answer is remembered outside it", async () => {
     const marks = (name) => `require("node:fs").writeFileSync(process.env.MARKS + "/${name}", "")`;
     const server = { command: process.execPath, args: ["-e", marks("server")], env: { MARKS: "${MARKS}" } };
@@ -133,15 +157,18 @@ describe.skipIf(withoutTmux)("coding in a terminal (needs tmux)", () => {
   });
 });
 
-test("from a pipe, /model and /mode change the next turn, and /skills lists the skills", async () => {
+test("from a pipe, /model and /mode change the next turn, and /skills lists every skill", async () => {
   const skill = "---\nname: quote\ndescription: Quote freight.\n---\nAsk for the port.";
   const write = call("write_file", { path: "b.txt", content: "b" });
   const { mock, cwd, read } = await project([write, "Written."], "workspace: ./desk", {
     "desk/skills/quote/SKILL.md": skill,
+    "repo/.claude/skills/deploy/SKILL.md": "---\ndescription: Deploy.\ndisable-model-invocation: true\n---\nGo.",
   });
-  const input = "/skills\n/mode acceptedit\n/mode acceptEdits\n/model larger\nWrite.\n!cat b.txt\n";
+  const input = "/skills\n/mode acceptedit\n/mode acceptEdits\n/model larger\nWrite.\n";
   const { code, stdout } = await belay(["chat"], { cwd, input });
-  expect(stdout).toMatch(/- quote: Quote freight\..*Did you mean acceptEdits\?.*larger.*Written\.\nb\n$/s);
+  expect(stdout).toMatch(
+    /- deploy \(only when you name it\): Deploy\.\n- quote: Quote freight\..*Did you mean acceptEdits\?.*larger.*Written\.\n$/s,
+  );
   expect([code, mock.requests[0].model, read("b.txt")]).toEqual([0, "larger", "b"]);
 });
 
@@ -152,11 +179,13 @@ test("an ask rule holds for a command that only reads, and so does a missing rea
   }
 });
 
-test("a !command runs in plan mode, and /undo takes its changes back", async () => {
-  const { cwd, read } = await project([]);
-  const { stdout } = await belay(["chat"], { cwd, input: "/plan on\n!echo gone > a.txt\n/diff last\n/undo\n" });
-  expect(stdout).toMatch(/\+ gone.*Took back "!echo gone > a\.txt"\.\n +restored a\.txt/s);
+test("piped text runs no !command and sends no @file, and its always allows one command", async () => {
+  const { mock, cwd, read } = await project(["Seen.", execute("git status -s"), execute("git status")]);
+  const line = "!echo gone > a.txt @a.txt";
+  const { code, stderr } = await belay(["chat"], { cwd, input: `${line}\nGo.\na\n` });
+  expect(wireText(mock.requests[0].messages.at(-1).content)).toBe(line);
   expect(read("a.txt")).toContain("运价 1200");
+  expect([code, stderr.match(/Allow execute/g)?.length]).toEqual([3, 2]);
 });
 
 test("/mcp lists a running server's tools, and why another did not start", async () => {

@@ -36,7 +36,10 @@ export async function chatInPipe(
   let code: number = EXIT.done;
   let leaving = false;
 
-  const choices = (request: InputRequest) => choicesFor(request, chat.options.permissions);
+  // Piped text may be anyone's. It runs no `!command`, sends no `@file`, and its "always" allows no prefix.
+  const isTyped = process.stdin.isTTY;
+  const choices = (request: InputRequest) =>
+    isTyped ? choicesFor(request, chat.options.permissions) : ANSWERS[request.kind].choices;
 
   async function ask() {
     pending = await chat.session(sessionId).pending();
@@ -74,23 +77,22 @@ export async function chatInPipe(
     leaving = true;
   }
 
-  async function hear(line: string) {
+  async function hear(line: string, command?: string) {
     if (isBlank(line)) return;
-    const command = typedCommandOf(line);
     try {
       if (isSlash(line)) {
         const shown = await runSlash(line, { chat, session: chat.session(sessionId), style, open, send: turn, quit });
         if (shown) print([shown].flat().join("\n"));
       } else if (pending[0]) await turn([], { [pending[0].id]: answerFrom(line, pending[0], choices(pending[0])) });
       else if (command) await runCommand(command);
-      else await turn(await chat.withFiles(line, sessionId, note));
+      else await turn(isTyped ? await chat.withFiles(line, sessionId, note) : line);
     } catch (error) {
       if (!stop.signal.aborted) note(`belay: ${messageOf(error)}`);
       code = EXIT.failed;
     }
   }
 
-  const prompt = () => process.stdin.isTTY && process.stderr.write("> ");
+  const prompt = () => isTyped && process.stderr.write("> ");
   await ask();
   await hear(invocation.words.join(" "));
   prompt();
@@ -101,7 +103,8 @@ export async function chatInPipe(
     signal: stop.signal,
   });
   for await (const line of lines) {
-    await hear((await decodeText(Buffer.from(line, "latin1"))).text);
+    const { text } = await decodeText(Buffer.from(line, "latin1"));
+    await hear(text, isTyped ? typedCommandOf(text) : undefined);
     if (leaving || stop.signal.aborted) break;
     prompt();
   }

@@ -1,7 +1,7 @@
 import type { Session } from "../../core/agent.ts";
 import type { Input } from "../../core/message.ts";
 import { unknownNameMessage } from "../arguments.ts";
-import { projectOfSession } from "../kept-flags.ts";
+import { flagsOfSession } from "../kept-flags.ts";
 import { launcher, quote } from "../suggested-commands.ts";
 import { billTable, count, sessionRows, table, usageText } from "../tables.ts";
 import type { Chat } from "./chat.ts";
@@ -44,10 +44,16 @@ const KEYS = [
 ];
 
 async function goToSession({ chat, open }: SlashContext, sessionId: string): Promise<Shown> {
-  const project = await projectOfSession(chat.agent.session({ userId: chat.userId, sessionId }));
-  if (!project || project === chat.options.project) return void (await open(sessionId));
+  const { project, sandbox, mode } = await flagsOfSession(chat.agent.session({ userId: chat.userId, sessionId }));
   const command = `${launcher()} chat --session=${quote(sessionId)}`;
-  return `That session works on another project, ${project}. To go on with it, leave and run:\n${command}`;
+  const refusal = (why: string) => `That session ${why}. To go on with it, leave and run:\n${command}`;
+  if (project && project !== chat.options.project) return refusal(`works on another project, ${project}`);
+  if (sandbox && !chat.options.sandbox) return refusal("runs its commands in a sandbox");
+  await open(sessionId);
+  const current = chat.options.permissions?.mode ?? "default";
+  return mode && mode !== current
+    ? `It ran in ${mode} mode, and this is ${current} mode. /mode changes it.`
+    : undefined;
 }
 
 async function resume(context: SlashContext, argument: string): Promise<Shown> {

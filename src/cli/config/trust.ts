@@ -4,26 +4,30 @@ import { dirname, isAbsolute, join } from "node:path";
 import { createInterface } from "node:readline";
 import { messageOf } from "../../core/errors.ts";
 import { digest } from "../../lib/digest.ts";
+import type { Invocation } from "../arguments.ts";
+import { DATA_FOLDER, hasForeignDataFolder } from "../data-folder.ts";
 import { note } from "../output.ts";
 import { launcher } from "../suggested-commands.ts";
 import { escapeControls } from "../terminal-text.ts";
 
-const WORKSPACES = ".belay/workspaces";
+const WORKSPACES = `${DATA_FOLDER}/workspaces`;
 
 /** The working folder's files that can start a program, widen a permission or send a key elsewhere. */
 async function settingsFiles(): Promise<string[]> {
   const agents = await readdir(WORKSPACES).catch(() => []);
-  const paths = ["belay.yaml", "belay.yml", ".env", ...agents.map((name) => `${WORKSPACES}/${name}/tools.json`)];
+  // Someone else's store holds sessions, each with its project and its remembered approvals.
+  const data = hasForeignDataFolder() ? [`${DATA_FOLDER}/`] : agents.map((name) => `${WORKSPACES}/${name}/tools.json`);
+  const paths = ["belay.yaml", "belay.yml", ".env", ...data];
   const found = await Promise.all(paths.map((path) => stat(path).catch(() => undefined)));
   // A Python virtual environment is often a folder named .env.
   return paths.filter((path, index) => (path === ".env" ? found[index]?.isFile() : found[index]));
 }
 
 /** It is outside the folder, so that a repository cannot bring its own answer. */
-function answerFile(folder: string): string {
+function statePath(folder: string): string {
   const given = process.env.XDG_STATE_HOME;
   const state = given && isAbsolute(given) ? given : join(homedir(), ".local", "state");
-  return join(state, "belay", "folders", `${digest(folder, 32)}.json`);
+  return join(state, "belay", "folders", digest(folder, 32));
 }
 
 async function readAnswer(file: string): Promise<boolean | undefined> {
@@ -53,12 +57,11 @@ async function askYesOrNo(question: string): Promise<boolean | undefined> {
 }
 
 /** Whether the working folder's own settings may be loaded. The person is asked once for each folder. */
-export async function mayLoadFolderSettings(): Promise<boolean> {
+async function mayLoadFolderSettings(folder: string): Promise<boolean> {
   const files = await settingsFiles();
   if (!files.length) return true;
   const names = escapeControls(files.join(", "));
-  const folder = await realpath(".");
-  const file = answerFile(folder);
+  const file = `${statePath(folder)}.json`;
   const earlier = await readAnswer(file);
   if (earlier === false) note(`Not loading ${names}, as you answered. To be asked again, delete\n${file}`);
   if (earlier !== undefined) return earlier;
@@ -74,4 +77,16 @@ export async function mayLoadFolderSettings(): Promise<boolean> {
     note(`warning: the answer cannot be saved (${messageOf(error)}). ${launcher()} chat --config . does not ask.`);
   }
   return trusted;
+}
+
+/** The command line as it is, or else changed so that it uses nothing of the working folder's. */
+export async function withFolderTrust(invocation: Invocation): Promise<Invocation> {
+  const folder = await realpath(".");
+  if (await mayLoadFolderSettings(folder)) return invocation;
+  const values = { ...invocation.values };
+  if (hasForeignDataFolder()) {
+    if (!process.env.BELAY_STORE) values.store ??= join(statePath(folder), "belay.db");
+    if (!process.env.BELAY_WORKSPACE) values.workspace ??= join(statePath(folder), "workspace");
+  }
+  return { ...invocation, values, ignoresFolder: true };
 }
