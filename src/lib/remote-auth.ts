@@ -1,4 +1,5 @@
-import type { Context } from "../core/context.ts";
+import { LRUCache } from "lru-cache";
+import type { Context, ToolContext } from "../core/context.ts";
 import {
   OAUTH,
   type OAuthServer,
@@ -43,7 +44,9 @@ export interface RemoteAccess {
   refresh(): Promise<boolean>;
   /** Always throws. Let the error leave the tool's `run`: the call waits for the person, and then runs again. */
   signIn(wwwAuthenticate?: string | null): Promise<never>;
-  /** Sends a request from a tool. After a 401 it refreshes and sends again, and then asks for a sign-in. */
+  /** Call it after a 403. If the server wants more scopes, it throws as `signIn` does, once for each tool call. */
+  askForScopes(wwwAuthenticate?: string | null): Promise<void>;
+  /** Sends a request from a tool. After a 401 it refreshes and sends again. It asks for a sign-in if one is needed. */
   send(request: (headers: Record<string, string>) => Promise<Response>): Promise<Response>;
 }
 
@@ -58,6 +61,8 @@ const CREDENTIAL = /\$\{credential:([^}]*)\}/g;
 const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 /** Other headers, such as `Accept`, hold words that must stay readable in results. */
 const SECRET_HEADER = /auth|key|token|secret|cookie|pass|session|signature/i;
+const LACKS_SCOPE = /\berror\s*=\s*"?insufficient_scope\b/i;
+const MAX_CALLS_ASKING_FOR_SCOPES = 1000;
 
 /** Whether a text holds `${credential:name}`. */
 export const usesCredential = (text: unknown): boolean => typeof text === "string" && text.includes("${credential:");
@@ -153,7 +158,11 @@ function withToken(headers: Record<string, string>, token: string | undefined): 
   return { ...Object.fromEntries(others), Authorization: `Bearer ${token}` };
 }
 
-async function openAccess(settings: RemoteAuthSettings, ctx: Context): Promise<RemoteAccess> {
+async function openAccess(
+  settings: RemoteAuthSettings,
+  ctx: Context,
+  askedForScopes: LRUCache<string, true>,
+): Promise<RemoteAccess> {
   const { name, url, oauth } = settings;
   const server: OAuthServer = { name, url, client: typeof oauth === "object" ? oauth : undefined };
   const signIns = oauth ? (ctx.credentials as UserCredentials)[OAUTH] : undefined;
@@ -196,13 +205,27 @@ async function openAccess(settings: RemoteAuthSettings, ctx: Context): Promise<R
       throw new SignInRequired(name, await signIns.beginSignIn(server, sessionId, wwwAuthenticate ?? undefined));
     },
 
+    async askForScopes(wwwAuthenticate) {
+      const call = (ctx as Partial<ToolContext>).idempotencyKey;
+      if (!signIns || !call || !LACKS_SCOPE.test(wwwAuthenticate ?? "") || askedForScopes.has(call)) return;
+      askedForScopes.set(call, true);
+      await access.signIn(wwwAuthenticate);
+    },
+
     async send(request) {
       if (access.missing) throw new BelayError("invalid_config", access.missing);
       for (;;) {
         const response = await request(access.headers);
+        const challenge = response.headers.get("www-authenticate");
+        if (response.status === 403) {
+          await access.askForScopes(challenge).catch(async (error) => {
+            await response.body?.cancel().catch(() => {});
+            throw error;
+          });
+        }
         if (response.status !== 401 || !signIns) return response;
         await response.body?.cancel().catch(() => {});
-        if (!(await access.refresh())) return access.signIn(response.headers.get("www-authenticate"));
+        if (!(await access.refresh())) return access.signIn(challenge);
       }
     },
   };
@@ -220,8 +243,10 @@ async function openAccess(settings: RemoteAuthSettings, ctx: Context): Promise<R
  */
 export function remoteAuth(settings: RemoteAuthSettings): RemoteAuth {
   const { headers = {}, oauth } = settings;
+  // If a sign-in did not give a call the scopes that it needs, asking again will not.
+  const askedForScopes = new LRUCache<string, true>({ max: MAX_CALLS_ASKING_FOR_SCOPES });
   return {
     isPerUser: Boolean(oauth) || typeof headers === "function" || Object.values(headers).some(usesCredential),
-    forUser: (ctx) => openAccess(settings, ctx),
+    forUser: (ctx) => openAccess(settings, ctx, askedForScopes),
   };
 }

@@ -71,8 +71,6 @@ export function createServer(name: string, config: ServerConfig, options: Server
     updateAgeOnGet: true,
     dispose: (client) => client.retire(),
   });
-  /** The calls that have asked for more scopes. If a sign-in did not give them, asking again will not. */
-  const askedForScopes = new LRUCache<string, true>({ max: MAX_CONNECTIONS });
   let warnedAt = -Infinity;
 
   function warn(problem: string): void {
@@ -150,10 +148,7 @@ export function createServer(name: string, config: ServerConfig, options: Server
     }
     if (!config.auth.oauth) return outcome;
     if (outcome.kind === "unauthorized") await access.signIn(outcome.challenge);
-    if (outcome.kind === "lacksScope" && !askedForScopes.has(ctx.idempotencyKey)) {
-      askedForScopes.set(ctx.idempotencyKey, true);
-      await access.signIn(outcome.challenge);
-    }
+    if (outcome.kind === "lacksScope") await access.askForScopes(outcome.challenge);
     return outcome;
   }
 

@@ -56,5 +56,6 @@ export async function callOperation(
   let response = await attempt();
   if (response.status === 401 && (await access.refresh())) response = await attempt();
   if (response.status === 401 && server.hasOAuth) await access.signIn(response.headers["www-authenticate"]);
+  if (response.status === 403) await access.askForScopes(response.headers["www-authenticate"]);
   return toResult(response, access.redact, ctx.signal);
 }

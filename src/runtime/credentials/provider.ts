@@ -43,10 +43,11 @@ function assertUsable(address: string | URL, server: OAuthServer): void {
   throw new Error(`it names an address that is not https: ${clip(String(address), 200)}`);
 }
 
+const readChallenge = (wwwAuthenticate = "") =>
+  extractWWWAuthenticateParams(new Response(null, { headers: { "www-authenticate": wwwAuthenticate } }));
+
 async function discoverProvider(server: OAuthServer, wwwAuthenticate: string | undefined): Promise<Provider> {
-  const challenge = extractWWWAuthenticateParams(
-    new Response(null, { headers: { "www-authenticate": wwwAuthenticate ?? "" } }),
-  );
+  const challenge = readChallenge(wwwAuthenticate);
   // A server's address may have a secret in its query.
   const { origin, pathname } = new URL(server.url);
   const found = await discoverOAuthServerInfo(origin + pathname, {
@@ -75,7 +76,7 @@ export async function findProvider(server: OAuthServer, wwwAuthenticate: string 
   const endpoints = { authorization_endpoint: authorizationUrl, token_endpoint: tokenUrl };
   // The settings name no issuer, and with none the SDK does not compare the callback's.
   const metadata = { ...endpoints, response_types_supported: ["code"] } as AuthorizationServerMetadata;
-  return { url, metadata, scope: scopes?.join(" ") };
+  return { url, metadata, scope: scopes?.join(" ") ?? readChallenge(wwwAuthenticate).scope };
 }
 
 export function register({ url, metadata, scope }: Provider, name: string, redirectUrl: string): Promise<Client> {
