@@ -1,5 +1,7 @@
+import { pathToFileURL } from "node:url";
 import { Server as CurrentServer, createMcpHandler, inputRequired } from "@modelcontextprotocol/server";
 import { describe, expect, test } from "vitest";
+import { root, start } from "../../cli/belay.fixture.ts";
 import { toElicitResult } from "./elicitation.ts";
 import { agentWith, asking, deskServer, order, serveFetch, sharedStore } from "./servers.fixture.ts";
 
@@ -45,6 +47,34 @@ describe("a server that keeps its call open", () => {
       .poll(() => session.pending(), { timeout: 60_000 })
       .toMatchObject([{ kind: "uncertain", args: { ref: "B1" } }]);
     expect(desk.did).toEqual(["cancel B1"]);
+  });
+
+  test("leaves an uncertain write if its process is killed, and the call is made again only when approved", async () => {
+    const desk = await deskServer();
+    const servers = { desk: { url: desk.url } };
+    const options = { ...sharedStore(), leaseMs: 1000 };
+    const program = `import { createHarnessAgent } from "${pathToFileURL(root)}/dist/index.js";
+      import { scriptedModel } from "${pathToFileURL(root)}/dist/testing.js";
+      const model = scriptedModel([{ calls: [${order("desk__cancel", { ref: "B1" })}] }]);
+      const agent = await createHarnessAgent({ model, ...${JSON.stringify({ ...options, mcp: { servers } })} });
+      const session = agent.session({ sessionId: "s" });
+      console.log(JSON.stringify(await session.wait((await session.submit("Cancel.")).turnId)));`;
+    const { child, printed, done } = start(process.execPath, ["--input-type=module", "-e", program], { input: null });
+    const { turnId, pending } = JSON.parse(await printed(/.*\n/));
+    expect(pending).toMatchObject([{ kind: "question" }]);
+    child.kill("SIGKILL");
+    await done;
+    expect(child.signalCode).toBe("SIGKILL");
+
+    const session = (await agentWith(servers, options)).session({ sessionId: "s" });
+    await expect
+      .poll(() => session.pending(), { timeout: 60_000 })
+      .toMatchObject([{ kind: "uncertain", args: { ref: "B1" } }]);
+    expect(desk.did).toEqual(["cancel B1"]);
+    await session.respond((await session.pending())[0].id, { decision: "approve" });
+    await session.respond((await session.wait(turnId)).pending[0].id, { result: "fog" });
+    expect((await session.wait(turnId)).text).toBe("B1: accept fog");
+    expect(desk.did).toEqual(["cancel B1", "cancel B1"]);
   });
 
   test("is told when the turn is interrupted", async () => {
