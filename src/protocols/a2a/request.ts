@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Message } from "@a2a-js/sdk";
-import { ContentTypeNotSupportedError } from "@a2a-js/sdk/errors";
+import { ContentTypeNotSupportedError, UnsupportedOperationError } from "@a2a-js/sdk/errors";
 import { isRecord } from "../../core/json.ts";
 import { type ContentWithFiles, type MessageWithFiles, textOf } from "../../core/message.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
@@ -92,7 +92,14 @@ export function answersIn(message: Message, pending: InputRequest[]): Record<str
   const typed = data === undefined ? typedAnswers(pending, replyText) : undefined;
   if (typed) return typed;
   const decisions = pending.filter(needsDecision);
-  const answered = decisions.length ? decisions : pending.slice(0, 1);
+  const next = pending.find(({ kind }) => kind !== "authorization") ?? pending[0]!;
+  const answered = decisions.length ? decisions : [next];
+  // A caller may say "ok" while its user is still signing in, and a denial would end the link.
+  if (next.kind === "authorization" && !answerTo(next, data)) {
+    throw new UnsupportedOperationError(
+      'The task waits for a sign-in, and goes on when its link has been used. Ask for the task then, or send "deny".',
+    );
+  }
   return Object.fromEntries(
     answered.map((request) => [
       request.id,

@@ -3,6 +3,7 @@ import { ListTasksRequest, SendMessageRequest, StreamResponse, Task } from "@a2a
 import { ClientFactory } from "@a2a-js/sdk/client";
 import { describe, expect, test, vi } from "vitest";
 import { ModelError } from "../../core/model.ts";
+import { bookTool, consent, KEY, REDIRECT_URL, startProvider } from "../../runtime/credentials/provider.fixture.ts";
 import { all, call, folder, gate, handWritten, KINDS, mount, serve, stall, texts, tool } from "../serve.fixture.ts";
 
 const request = (parts, more = {}, configuration) =>
@@ -183,4 +184,23 @@ test.each([
     4,
     { code, message: expect.stringContaining(named) },
   ]);
+});
+
+test("only a denial answers a sign-in, so other text leaves its link working", async () => {
+  const options = { tools: [bookTool(await startProvider())], credentials: { key: KEY, redirectUrl: REDIRECT_URL } };
+  const world = await serve("harness", [call("book"), "Not booked.", call("book"), "Booked."], options);
+  async function send(text, taskId) {
+    const message = { messageId: crypto.randomUUID(), role: "ROLE_USER", parts: [{ text }], taskId };
+    const body = { jsonrpc: "2.0", id: 1, method: "SendMessage", params: { message } };
+    return (await world.post("/v1/agents/support/a2a", body)).json();
+  }
+  const denied = await send("deny", (await send("Book.")).result.task.id);
+  expect(denied.result.task.artifacts[0].parts).toEqual([{ text: "Not booked." }]);
+
+  const { id, contextId, status } = (await send("Book.")).result.task;
+  for (const text of ["approve", "ok, one moment"]) {
+    expect((await send(text, id)).error.message).toContain("waits for a sign-in");
+  }
+  await world.agent.finishSignIn((await consent(/http\S+/.exec(status.message.parts[0].text)[0], "ana")).searchParams);
+  expect((await world.session(contextId).wait(id.split(".")[0])).text).toBe("Booked.");
 });

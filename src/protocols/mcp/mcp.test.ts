@@ -3,6 +3,8 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ModelError } from "../../core/model.ts";
+import { agentWith, deskServer, order } from "../../plugins/mcp/servers.fixture.ts";
+import { bookTool, consent, KEY, REDIRECT_URL, startProvider } from "../../runtime/credentials/provider.fixture.ts";
 import { call, handWritten, KINDS, mount, nextEnd, serve, stall, texts, tool } from "../serve.fixture.ts";
 
 async function connect({ url }, user = "ana") {
@@ -63,6 +65,24 @@ test("the caller can deny", async () => {
   expect((await ask({ task: "Pay.", session_id, answers: { [pending[0].id]: "deny" } })).content[0].text).toBe(
     "Not paid.",
   );
+});
+
+test('"deny" declines a question, and is not its answer', async () => {
+  const agent = await agentWith({ desk: { url: (await deskServer()).url } }, { name: "support" });
+  const { ask } = await connect(await mount([agent]));
+  const { session_id, pending } = (await ask({ task: order("desk__cancel", { ref: "B1" }) })).structuredContent;
+  const { content } = await ask({ task: "", session_id, answers: { [pending[0].id]: "deny" } });
+  expect(content[0].text).toBe("B1: decline");
+});
+
+test("a sign-in gives its link, and says how to get the result", async () => {
+  const options = { tools: [bookTool(await startProvider())], credentials: { key: KEY, redirectUrl: REDIRECT_URL } };
+  const world = await serve("harness", [call("book"), "Booked."], options);
+  const { ask } = await connect(world);
+  const { content, structuredContent } = await ask({ task: "Book." });
+  expect(content[0].text).toMatch(/signed in, call again with this session_id and an empty task/);
+  await world.agent.finishSignIn((await consent(/http\S+/.exec(content[0].text)[0], "ana")).searchParams);
+  expect((await ask({ task: "", session_id: structuredContent.session_id })).content[0].text).toBe("Booked.");
 });
 
 test("a cancellation interrupts the turn", async () => {

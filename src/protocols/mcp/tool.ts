@@ -56,9 +56,14 @@ const HOW_TO_APPROVE =
   "Only the user can approve, in this server's console or through its session API. " +
   "When they have, call again with this session_id and an empty task to get the result.";
 
+const HOW_TO_SIGN_IN =
+  "Give the user the link as it is. When they have signed in, call again with this session_id and an empty task to get the result.";
+
 /** A model writes the tool's arguments, so they may deny a call but never approve one. */
 export function answersOf(given: Record<string, unknown>, pending: InputRequest[]): Record<string, Answer> {
-  const answers = readAnswers(given, pending);
+  // The result's text offers "deny" for every request. For a question, that word would be taken as the answer.
+  const entries = Object.entries(given).map(([id, value]) => [id, value === "deny" ? { decision: "deny" } : value]);
+  const answers = readAnswers(Object.fromEntries(entries), pending);
   const approves = (answer: Answer) => "decision" in answer && answer.decision === "approve";
   if (Object.values(answers).some(approves)) throw new BelayError("forbidden", HOW_TO_APPROVE);
   return answers;
@@ -88,6 +93,7 @@ export function resultOf(
     ...pending.map((request) => `- ${request.id}: ${describeRequest(request)}`),
     `Ask them, then call again with session_id ${JSON.stringify(sessionId)} and answers by id, each "deny" or what was asked for.`,
     ...(pending.some(needsDecision) ? [HOW_TO_APPROVE] : []),
+    ...(pending.some(({ kind }) => kind === "authorization") ? [HOW_TO_SIGN_IN] : []),
   ];
   return { content: [{ type: "text", text: lines.join("\n") }], structuredContent };
 }
