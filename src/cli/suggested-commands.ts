@@ -40,7 +40,7 @@ const CHOICES: Record<InputRequest["kind"], { lead: string; first: string; other
   authorization: {
     lead: "needs a sign-in. Open its url; or, to refuse",
     first: "--deny",
-    others: "The link works once, within an hour.",
+    others: "The link works once, within an hour. It comes back to belay serve, which must be running on this store.",
   },
   uncertain: {
     lead: "was cut off, and may have happened. If it did not, to run it again",

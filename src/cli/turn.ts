@@ -117,6 +117,7 @@ export async function followSignIns(
   stopped: Reply<unknown> | undefined,
   invocation: Invocation,
   signal: AbortSignal,
+  readTurn: typeof printTurn = printTurn,
 ): Promise<Reply<unknown> | undefined> {
   let reply = stopped;
   while (reply?.status === "suspended" && reply.pending.every(({ kind }) => kind === "authorization")) {
@@ -128,7 +129,7 @@ export async function followSignIns(
       const { seq } = await session.snapshot({ last: 1 });
       note(escapeControls(`Open this link to sign in to ${request.args.server}. Ctrl-C stops waiting.`));
       note(`\n  ${escapeControls(request.args.url)}\n`);
-      reply = await printTurn(untilNextStop(session, seq, signal), invocation);
+      reply = await readTurn(untilNextStop(session, seq, signal), invocation);
     } finally {
       await listener.close();
     }

@@ -8,7 +8,7 @@ import { type Invocation, withSession } from "../arguments.ts";
 import { EXIT, note, print, UsageError } from "../output.ts";
 import { table } from "../tables.ts";
 import { oneLine } from "../terminal-text.ts";
-import { printAnswer, progressOf, reportSuspended, watchForStop } from "../turn.ts";
+import { followSignIns, printAnswer, progressOf, reportSuspended, watchForStop } from "../turn.ts";
 import { withAgent } from "../with-agent.ts";
 import { type Action, ifNoStore, requireSession, storeAction } from "./session-action.ts";
 
@@ -62,9 +62,16 @@ const run: Action["run"] = ([sessionId, name], invocation) => {
         return EXIT.done;
       }
       const stop = watchForStop();
-      const reply = await session.wait(turnId, { signal: stop.signal }).catch((error) => {
-        if (!stop.signal.aborted) throw error;
-      });
+      const wait = () => session.wait(turnId, { signal: stop.signal });
+      async function waitAfter(events: AsyncIterable<AgentEvent>) {
+        for await (const event of events) if (event.type === "agent_end") break;
+        return wait();
+      }
+      const reply = await wait()
+        .then((stopped) => followSignIns(agent, stopped, invocation, stop.signal, waitAfter))
+        .catch((error) => {
+          if (!stop.signal.aborted) throw error;
+        });
       if (!reply) {
         await session.interrupt(turnId);
         return stop.code();
