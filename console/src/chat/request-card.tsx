@@ -10,6 +10,7 @@ import { Markdown } from "../ui/markdown.tsx";
 import { ErrorMessage } from "../ui/parts.tsx";
 import { Arguments } from "./arguments.tsx";
 import { readPlan } from "./dock.tsx";
+import { type FieldValues, fieldsOf, filledIn, QuestionFields } from "./question-fields.tsx";
 
 /** A card takes no click for this long after it appears or moves: such a click was meant for what was there before. */
 const STEADY_MS = 600;
@@ -81,6 +82,17 @@ function formOf(kind: InputRequest["kind"], text: string): Form {
   }
 }
 
+/** A question with fields of its own. The text box then holds the reason for declining. */
+function formWithFields(result: FieldValues | undefined, text: string): Form {
+  return {
+    field: "reason",
+    choices: [
+      ["answer", result && { result }],
+      ["decline", { decision: "deny", reason: text || undefined }],
+    ],
+  };
+}
+
 function parseArguments(text: string): InputRequest["args"] | undefined {
   try {
     const value = JSON.parse(text);
@@ -119,11 +131,13 @@ export function RequestCard({ agent, sessionId, request, answerAsApprover, lineu
   const { id, kind, tool, args, by, expiresAt, from } = request;
   const [edited, setEdited] = useState<string>();
   const [text, setText] = useState("");
+  const [values, setValues] = useState<FieldValues>({});
   const [answered, setAnswered] = useState(false);
   const action = useAction();
   const session = agent.session(sessionId);
   const plan = useLoad(async () => tool === "plan_exit" && readPlan(agent, sessionId, await session.values()), [id]);
-  const form = formOf(kind, text.trim());
+  const fields = fieldsOf(request);
+  const form = fields ? formWithFields(filledIn(fields, values), text.trim()) : formOf(kind, text.trim());
   const { hint, field } = form;
   const choices = choicesOf(form, request, !!answerAsApprover, edited);
   const isOnlyAskedToWait = by && !answerAsApprover;
@@ -137,7 +151,7 @@ export function RequestCard({ agent, sessionId, request, answerAsApprover, lineu
 
   useLayoutEffect(() => {
     const isWriting = (document.activeElement as HTMLInputElement | null)?.value;
-    if (takesFocus && kind === "question" && !isWriting && hasFinePointer()) answerField.current!.focus();
+    if (takesFocus && kind === "question" && !fields && !isWriting && hasFinePointer()) answerField.current!.focus();
     return restoreFocus;
   }, []);
 
@@ -157,7 +171,7 @@ export function RequestCard({ agent, sessionId, request, answerAsApprover, lineu
   });
 
   function onKeyDown(event: KeyboardEvent) {
-    if (kind !== "question" || !isSubmitKey(event)) return;
+    if (kind !== "question" || fields || !isSubmitKey(event)) return;
     event.preventDefault();
     if (choices[0]![1] && !off) respond(choices[0]![1]);
   }
@@ -175,6 +189,7 @@ export function RequestCard({ agent, sessionId, request, answerAsApprover, lineu
       {expiresAt !== undefined && <p class="hint">{t("expires", dateAndTime(expiresAt))}</p>}
       {isSignIn && <SignInLink args={args} />}
       {asks && <Markdown text={args.question} />}
+      {fields && <QuestionFields fields={fields} values={values} onChange={setValues} />}
       {!asks && !isSignIn && <Arguments tool={tool} args={spelledOut(args)} />}
       {answerAsApprover && kind === "approval" && edited === undefined && (
         <div class="buttons">

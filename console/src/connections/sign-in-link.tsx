@@ -4,7 +4,7 @@ import { t } from "../ui/language.ts";
 /** The body of an `authorization` request's card. */
 export function SignInLink({ args: { url, server } }: Pick<InputRequest, "args">) {
   // An imported session can hold any address, such as a `javascript:` one.
-  const host = /^https?:\/\/([^/?#\\]+)/i.exec(String(url))?.[1];
+  const host = /^https?:\/\/(?:[^/?#\\]*@)?([^/?#\\]+)/i.exec(String(url))?.[1];
   if (!host) return null;
   return (
     <>
