@@ -109,6 +109,7 @@ export {
   remoteAuth,
   usesCredential,
 } from "./lib/remote-auth.ts";
+export { sameItems } from "./lib/same-items.ts";
 export { childTasks } from "./lib/task-tools.ts";
 export { clip, head, headAndTail, isBlank, tail } from "./lib/text.ts";
 export { excerpt, queryTerms, rankByWords } from "./lib/text-search.ts";

@@ -3,6 +3,7 @@
 
 import type { Contribution, Toolset } from "../../core/plugin.ts";
 import type { Tool } from "../../core/tool.ts";
+import { sameItems } from "../../lib/same-items.ts";
 import { childTasks } from "../../lib/task-tools.ts";
 import { abridgeHiddenNames } from "../../session/hidden-names.ts";
 import { FINAL_ANSWER } from "../model/output.ts";
@@ -32,9 +33,6 @@ export interface Arrangement extends ToolTable {
 const lastGathered = new WeakMap<object, { lists: ToolList[]; table: ToolTable }>();
 const lastAdded = new WeakMap<ToolTable, { list: ToolList; table: ToolTable }>();
 const lastHidden = new WeakMap<ToolTable, { names: string[]; arrangement: Arrangement }>();
-
-const sameItems = <T>(a: readonly T[], b: readonly T[]) =>
-  a.length === b.length && a.every((item, index) => item === b[index]);
 
 const sameList = (a: ToolList, b: ToolList) => a.source === b.source && sameItems(a.tools, b.tools);
 

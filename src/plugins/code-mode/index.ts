@@ -1,5 +1,14 @@
 import { getRandomValues } from "node:crypto";
-import { type Check, check, defineWorkflow, MAX_DELAY_MS, type Plugin, type Tool } from "../../kit.ts";
+import {
+  type Check,
+  check,
+  defineWorkflow,
+  MAX_DELAY_MS,
+  type Plugin,
+  sameItems,
+  type Tool,
+  type Toolset,
+} from "../../kit.ts";
 import type { ScriptLimits } from "./run-script.ts";
 
 export interface CodeModeSettings {
@@ -66,11 +75,16 @@ function runCodeTool(limits: ScriptLimits, names: readonly string[]): Tool {
 export function codeMode(settings: CodeModeSettings = {}): Plugin {
   check.settings("codeMode", settings, codeModeSettings);
   const { timeoutMs = 10_000, memoryMb = 64 } = settings;
+  // While the tools stay the same objects, the engine need not index them again.
+  let last: { tools: Toolset["tools"]; add: Tool[] } | undefined;
   return {
     name: "codeMode",
     arrangeTools({ tools }) {
-      const names = tools.map(({ tool }) => tool.name);
-      return { add: [runCodeTool({ timeoutMs, memoryMb }, names)] };
+      if (!last || !sameItems(last.tools, tools)) {
+        const names = tools.map(({ tool }) => tool.name);
+        last = { tools, add: [runCodeTool({ timeoutMs, memoryMb }, names)] };
+      }
+      return { add: last.add };
     },
   };
 }

@@ -1,4 +1,13 @@
-import { type Check, check, type Indexes, matchesWildcards, type Plugin, type Tool, type Toolset } from "../../kit.ts";
+import {
+  type Check,
+  check,
+  type Indexes,
+  matchesWildcards,
+  type Plugin,
+  sameItems,
+  type Tool,
+  type Toolset,
+} from "../../kit.ts";
 import { FIND_TOOLS, findTools } from "./find.ts";
 import { listNames } from "./names.ts";
 import { createToolOwners } from "./tool-owners.ts";
@@ -25,8 +34,6 @@ interface Arranged {
   users: Set<string | undefined>;
   result?: { hide: string[]; add: Tool[] };
 }
-
-const sameItems = <T>(a: T[], b: T[]) => a.length === b.length && a.every((item, index) => item === b[index]);
 
 const matchesAny = (patterns: string[]) => (name: string) => patterns.some((each) => matchesWildcards(each, name));
 
