@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { consent, KEY, startProvider } from "../runtime/credentials/provider.fixture.ts";
 import { belay, eventually, folder, root, startBelay } from "./belay.fixture.ts";
+import { terminal, withoutTmux } from "./chat/terminal.fixture.ts";
 import { EXIT } from "./output.ts";
 
 async function freePort() {
@@ -75,3 +76,17 @@ test("if the port is in use, the command gives the link and says what must take 
     expect.stringMatching(/state=.*belay serve, which must be running/s),
   ]);
 });
+
+test.skipIf(withoutTmux)(
+  "belay chat shows a link that is wider than the terminal in one piece, and goes on",
+  async () => {
+    const chat = await terminal(await projectOn(await freePort()), "", { KEY });
+    chat.send("Book");
+    await chat.shows("do not sign in");
+    const [link] = /http\S+state=\S+/.exec(chat.screen("-J"));
+    expect((await fetch(await consent(link, "ana"))).status).toBe(200);
+    await chat.shows("Booked for ana");
+    chat.press("C-d");
+    await chat.shows("exit 0");
+  },
+);
