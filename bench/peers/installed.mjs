@@ -9,10 +9,15 @@ const PEERS = fileURLToPath(new URL(".", import.meta.url));
 const BELAY = join(PEERS, "../..");
 const DAY_MS = 86_400_000;
 
+const manifestOf = (folder) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+
 /** Brings the peers that `folder`'s package.json names to their current releases, at most once a day. */
 export function installPeers(folder = PEERS) {
   const stamp = join(folder, "node_modules/.updated");
-  if (existsSync(stamp) && Date.now() - statSync(stamp).mtimeMs < DAY_MS) return;
+  const isWhole = Object.keys(manifestOf(folder).dependencies).every((name) =>
+    existsSync(join(folder, "node_modules", name)),
+  );
+  if (isWhole && existsSync(stamp) && Date.now() - statSync(stamp).mtimeMs < DAY_MS) return;
   console.error(`Installing the peers in ${join(folder, "node_modules")}…`);
   // npm picks the newest release that suits the Node that runs it.
   const env = { ...process.env, PATH: dirname(process.execPath) + delimiter + process.env.PATH };
@@ -20,8 +25,6 @@ export function installPeers(folder = PEERS) {
   execSync(`npm update ${flags}`, { cwd: folder, env, stdio: ["ignore", 2, 2] });
   writeFileSync(stamp, "");
 }
-
-const manifestOf = (folder) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
 
 export const versionOf = (name, folder = PEERS) => manifestOf(join(folder, "node_modules", name)).version;
 

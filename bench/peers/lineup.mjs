@@ -21,21 +21,30 @@ const libraries = [
 ];
 
 const harnesses = [
-  BELAY,
   onSqlite(BELAY),
-  MASTRA_HARNESS,
   onSqlite(MASTRA_HARNESS, "@mastra/libsql"),
-  DEEPAGENTS,
   onSqlite(DEEPAGENTS, "@langchain/langgraph-checkpoint-sqlite"),
 ];
 
-/** `program` names a file in contenders/, and `packages` what its user installs, the peer's own first. */
+const harnessesInMemory = [BELAY, MASTRA_HARNESS, DEEPAGENTS];
+
+const servers = [
+  { ...BELAY, name: "Belay, served", id: "belay-served" },
+  { name: "eve", program: "eve", packages: ["eve", "@ai-sdk/openai-compatible"], id: "eve" },
+];
+
+/**
+ * `program` names a file in contenders/, or a folder in servers/. `packages` is what its user installs, the peer's own
+ * first. One that is `onlyByName` is left out of a whole run, to save time.
+ */
 export const LINEUP = [
-  ...libraries.map((each) => ({ ...each, harness: false })),
-  ...harnesses.map((each) => ({ ...each, harness: true })),
+  ...libraries.map((each) => ({ ...each, group: "Bare libraries" })),
+  ...harnesses.map((each) => ({ ...each, group: "Harnesses", harness: true })),
+  ...harnessesInMemory.map((each) => ({ ...each, group: "Harnesses", harness: true, onlyByName: true })),
+  ...servers.map((each) => ({ ...each, group: "Servers", served: true, durable: true })),
 ].map((each) => ({
-  ...each,
   id: [each.program, each.harness && "harness", each.durable && "sqlite"].filter(Boolean).join("-"),
+  ...each,
 }));
 
 export const isBelay = ({ program }) => program === "belay";

@@ -2,66 +2,112 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
-import { clock, median } from "../kit/index.mjs";
-import { newHome, withContender } from "./contender.mjs";
+import { clock } from "../kit/index.mjs";
+import { withContender } from "./contender.mjs";
+import { newHome } from "./home.mjs";
 import { installedBytes } from "./installed.mjs";
 import { LINEUP } from "./lineup.mjs";
+import { startServer } from "./server.mjs";
 
 const MB = 1e6;
 
-/** Up to `most` results of `sample`: at least one, and no more once `seconds` have passed. */
-async function repeat({ most, seconds }, sample) {
+/**
+ * The mean CPU of up to `most` turns: at least one, and no more once `seconds` have passed. A median would leave out
+ * the turns that pay for a full garbage collection or a checkpoint of the write-ahead log.
+ */
+async function cpuPerTurn(play, { most, seconds }) {
   const until = clock() + seconds * 1000;
-  const values = [];
-  do values.push(await sample());
-  while (values.length < most && clock() < until);
-  return values;
+  let [turns, cpuMs] = [0, 0];
+  do {
+    cpuMs += (await play(1)).cpuMs;
+    turns++;
+  } while (turns < most && clock() < until);
+  return cpuMs / turns;
 }
 
-/** The median of `sample` in a process that has warmed up on the same work. */
-async function warmMedian(sample, { warmUp, timed }) {
-  await repeat(warmUp, sample);
-  return median(await repeat(timed, sample));
+/** The same, in a process that has warmed up on the same work. */
+async function warmCpuPerTurn(play, { warmUp, timed }) {
+  await cpuPerTurn(play, warmUp);
+  return cpuPerTurn(play, timed);
 }
+
+/** Each contender's home, once a first start has made its database and brought its files into the system's cache. */
+const usedHomes = new Map();
 
 async function firstRequestTokens(contender, mock) {
-  await withContender({ contender, mock, plan: {} }, (play) => play(1));
+  const folders = newHome();
+  await withContender({ contender, mock, plan: {}, folders }, (play) => play(1));
+  usedHomes.set(contender.id, folders);
   const { messages, tools } = await mock.lastRequest();
   const texts = messages.flatMap(({ content }) => (Array.isArray(content) ? content.map(({ text }) => text) : content));
   const specs = tools.map((tool) => JSON.stringify(tool.function));
   return [...texts, ...specs].reduce((sum, text) => sum + countTokens(text), 0);
 }
 
+let baselineTokens;
+
 async function prompt({ contender, mock }) {
   const baseline = LINEUP.find(({ id }) => id === "baseline");
-  return { tokens: (await firstRequestTokens(contender, mock)) - (await firstRequestTokens(baseline, mock)) };
+  baselineTokens ??= await firstRequestTokens(baseline, mock);
+  return { tokens: (await firstRequestTokens(contender, mock)) - baselineTokens };
 }
 
 const steps = ({ contender, mock, sizes }) =>
+  withContender({ contender, mock, plan: { steps: sizes.shortTurn } }, async (play) => ({
+    shortTurn: (await warmCpuPerTurn(play, sizes)) / (sizes.shortTurn + 1),
+  }));
+
+const long = ({ contender, mock, sizes }) =>
   withContender({ contender, mock, plan: { steps: sizes.shortTurn } }, async (play, replan) => {
-    const perStep = async () => {
-      const { cpuMs, requests } = await play(1);
-      return cpuMs / requests;
-    };
-    const shortTurn = await warmMedian(perStep, sizes);
+    await cpuPerTurn(play, sizes.brief);
     await replan({ steps: sizes.longTurn });
-    return { shortTurn, longTurn: median(await repeat(sizes.timed, perStep)) };
+    return { longTurn: (await cpuPerTurn(play, sizes.brief)) / (sizes.longTurn + 1) };
   });
 
+function workflow({ contender, mock, sizes }) {
+  const plan = { steps: 1, tool: "count", args: { steps: sizes.workflowSteps } };
+  return withContender({ contender, mock, plan, app: "durable" }, async (play, replan) => {
+    const withSteps = await warmCpuPerTurn(play, sizes);
+    await replan({ args: { steps: 0 } });
+    const withNone = await cpuPerTurn(play, sizes.brief);
+    return { workflowStep: (withSteps - withNone) / sizes.workflowSteps };
+  });
+}
+
+/** Moves the write-ahead log into the database. Whether a store's own close does that can depend on timing. */
+async function checkpoint(path) {
+  const { DatabaseSync } = await import("node:sqlite");
+  const database = new DatabaseSync(path);
+  const { busy } = database.prepare("PRAGMA wal_checkpoint(TRUNCATE)").get();
+  database.close();
+  assert.equal(busy, 0, "the database is still in use");
+}
+
 async function disk({ contender, mock, sizes }) {
-  if (!contender.durable) return {};
   const folders = newHome();
-  await withContender({ contender, mock, plan: { steps: sizes.shortTurn }, folders }, (play) => play(1));
-  const files = readdirSync(folders.data).map((name) => readFileSync(join(folders.data, name)));
-  const stored = Buffer.concat(files);
-  assert.ok(stored.includes(`bench-step-${sizes.shortTurn}`), "the last step is not on disk");
+  const plan = { steps: sizes.shortTurn };
+  const { answers } = await withContender({ contender, mock, plan, folders }, (play) => play(1));
+  const files = () =>
+    readdirSync(folders.data, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map((entry) => join(entry.parentPath, entry.name));
+  for (const path of files().filter((each) => each.endsWith(".db"))) await checkpoint(path);
+  const stored = Buffer.concat(files().map((path) => readFileSync(path)));
+  if (contender.served) {
+    // eve's files do not hold plain text, so a new server reads the turn back.
+    const server = await startServer({ contender, model: mock.model(plan), folders });
+    await server.whileAlive(server.read(answers[0].session)).finally(server.stop);
+    assert.equal((await mock.stats()).requests, 0, "the turn was not on disk, and ran again");
+  } else {
+    assert.ok(stored.includes(`bench-step-${sizes.shortTurn}`), "the last step is not on disk");
+  }
   return { diskKb: stored.length / 1000 };
 }
 
 const deltas = ({ contender, mock, sizes }) =>
   withContender({ contender, mock, plan: { deltas: sizes.deltas } }, async (play) => {
-    const perSecond = async () => (sizes.deltas / (await play(1)).cpuMs) * 1000;
-    return { deltas: await warmMedian(perSecond, sizes) };
+    const cpuMs = await warmCpuPerTurn(play, { warmUp: sizes.brief, timed: sizes.brief });
+    return { deltas: (sizes.deltas / cpuMs) * 1000 };
   });
 
 const crowd = ({ contender, mock, sizes }) =>
@@ -71,37 +117,51 @@ const crowd = ({ contender, mock, sizes }) =>
     return { crowdCpu: cpuMs / 1000, crowdMb: peakBytes / MB };
   });
 
-async function start({ contender, mock, sizes }) {
-  const folders = newHome();
-  async function once() {
-    const started = clock();
-    return (await withContender({ contender, mock, plan: {}, folders }, (play) => play(1))).firstAt - started;
-  }
-  // The first start makes the database, and brings the files into the system's cache.
-  await once();
-  return { startMs: median(await repeat(sizes.timed, once)) };
+async function start({ contender, mock }) {
+  if (!usedHomes.has(contender.id)) await firstRequestTokens(contender, mock);
+  const folders = usedHomes.get(contender.id);
+  const { firstAt, startedAt } = await withContender({ contender, mock, plan: {}, folders }, (play) => play(1));
+  return { startMs: firstAt - startedAt };
 }
 
 const size = ({ contender }) => ({ installedMb: installedBytes(contender) / MB });
 
-/** Each gives some of a contender's figures. */
-export const MEASURES = { prompt, steps, disk, deltas, crowd, start, size };
+const isLibrary = ({ served }) => !served;
+
+/** `take` gives one sample of some of a contender's figures. `suits` says which contenders have them, if not all. */
+export const MEASURES = {
+  size: { take: size },
+  prompt: { take: prompt },
+  start: { take: start },
+  steps: { take: steps },
+  workflow: { take: workflow, suits: ({ served }) => served },
+  disk: { take: disk, suits: ({ durable }) => durable },
+  deltas: { take: deltas },
+  long: { take: long, suits: isLibrary },
+  crowd: { take: crowd, suits: isLibrary },
+};
 
 export const FULL = {
   shortTurn: 50,
   longTurn: 300,
+  workflowSteps: 100,
   deltas: 5000,
   sessions: 200,
-  warmUp: { most: 10, seconds: 4 },
-  timed: { most: 9, seconds: 2 },
+  warmUp: { most: 20, seconds: 5 },
+  timed: { most: 10, seconds: 1.5 },
+  brief: { most: 15, seconds: 1 },
 };
+
+const ONE_TURN = { most: 1, seconds: 0 };
 
 /** Enough to see that every contender works. */
 export const SMALL = {
   shortTurn: 10,
   longTurn: 20,
+  workflowSteps: 50,
   deltas: 500,
   sessions: 10,
-  warmUp: { most: 1, seconds: 0 },
-  timed: { most: 1, seconds: 0 },
+  warmUp: ONE_TURN,
+  timed: ONE_TURN,
+  brief: ONE_TURN,
 };

@@ -3,16 +3,14 @@ import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 const FOLDER = fileURLToPath(new URL(".node", import.meta.url));
+const MAJOR = 24;
 
-function suitsPeers(version) {
-  const [major, minor] = version.replace("v", "").split(".").map(Number);
-  return major > 22 || (major === 22 && minor >= 19);
-}
+const suitsPeers = (version) => Number.parseInt(version.replace("v", ""), 10) >= MAJOR;
 
 function fromCondaForge() {
   const node = `${FOLDER}/bin/node`;
   if (existsSync(node)) return node;
-  const args = ["create", "--yes", "--quiet", "--prefix", FOLDER, "--channel", "conda-forge", "nodejs=22"];
+  const args = ["create", "--yes", "--quiet", "--prefix", FOLDER, "--channel", "conda-forge", `nodejs=${MAJOR}`];
   spawnSync("micromamba", args, { stdio: ["ignore", 2, 2] });
   return node;
 }
@@ -23,8 +21,8 @@ export function moveToModernNode() {
   const node = process.env.BENCH_NODE ?? fromCondaForge();
   if (!suitsPeers(spawnSync(node, ["--version"], { encoding: "utf8" }).stdout ?? "")) {
     console.error(
-      "The peers need Node 22.19 or later. Run this on such a Node, or set BENCH_NODE to the path of one, " +
-        "or install micromamba and leave BENCH_NODE unset, and one is fetched from conda-forge.",
+      `The peers need Node ${MAJOR} or later. Run this on such a Node, or set BENCH_NODE to the path of one. ` +
+        `Or install micromamba, unset BENCH_NODE and delete ${FOLDER}, and one is fetched from conda-forge.`,
     );
     process.exit(2);
   }

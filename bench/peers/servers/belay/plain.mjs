@@ -1,0 +1,3 @@
+import { lookup } from "../../work.mjs";
+
+export default [lookup];
