@@ -1,5 +1,4 @@
 import {
-  type Context,
   check,
   defineState,
   type Logger,
@@ -67,10 +66,10 @@ export function skills(settings: SkillsSettings = {}): Plugin {
   const { sources = [], maxTokens = 2000, cache } = settings;
   let library: Library;
 
-  /** What each running turn has. It is known only once every plugin has added its tools. */
-  const turns = new WeakMap<Context, { canExecute: boolean }>();
+  /** By each running turn's workspace. It is known only once every plugin has added its tools. */
+  const turns = new WeakMap<Workspace, { canExecute: boolean }>();
 
-  const loadTool = (turn: { canExecute: boolean }): Tool<LoadArgs> => ({
+  const load: Tool<LoadArgs> = {
     name: LOAD_SKILL,
     description: "Read a skill's instructions, or with path one of its files.",
     input: LOAD_INPUT,
@@ -80,13 +79,15 @@ export function skills(settings: SkillsSettings = {}): Plugin {
     async run(args, ctx) {
       const { workspace } = ctx;
       const view = await library.view(workspace);
-      const content = await (await import("./load.ts")).loadSkill(args, view, { workspace, ...turn });
+      const canExecute = turns.get(workspace)?.canExecute ?? false;
+      const content = await (await import("./load.ts")).loadSkill(args, view, { workspace, canExecute });
       const { name } = view.catalog.get(args.name)!.skill;
       const others = loaded.get(ctx).filter((each) => each !== name);
       loaded.set(ctx, [...others, name].slice(-MAX_REMEMBERED));
       return content;
     },
-  });
+  };
+  const deferredLoad = { ...load, deferred: true };
   const propose: Tool<Proposal> = {
     name: "propose_skill",
     description:
@@ -118,14 +119,12 @@ export function skills(settings: SkillsSettings = {}): Plugin {
     async prepare(ctx) {
       const { section: text, isEmpty } = (await library.view(ctx.workspace)).catalog;
       if (isEmpty) return { tools: [propose] };
-      const turn = { canExecute: false };
-      turns.set(ctx, turn);
-      const load = loadTool(turn);
-      if (!text) return { tools: [{ ...load, deferred: true }, propose] };
+      turns.set(ctx.workspace, { canExecute: false });
+      if (!text) return { tools: [deferredLoad, propose] };
       return { tools: [load, propose], sections: [{ source: "skills", text, requires: LOAD_SKILL }] };
     },
     arrangeTools({ tools }, ctx) {
-      const turn = turns.get(ctx);
+      const turn = turns.get(ctx.workspace);
       if (turn) turn.canExecute = tools.some(({ tool }) => tool.name === "execute");
       return undefined;
     },
