@@ -1,6 +1,7 @@
 import type { InputRequest, Permissions } from "../../core/permissions.ts";
 import { matchesWildcards } from "../../lib/wildcards.ts";
 import { commandSubject } from "../../plugins/shell/subject.ts";
+import { withoutOutputFilters } from "./output-filters.ts";
 import { parseRestrictions } from "./restrictions.ts";
 
 const NAME = String.raw`\w[\w:./-]*`;
@@ -27,7 +28,7 @@ const PREFIXES = [
  */
 export function alwaysPattern({ tool, args }: InputRequest, { ask }: Permissions): string | undefined {
   if (tool !== "execute" || typeof args.command !== "string") return undefined;
-  const { texts, opaque } = commandSubject(args.command);
+  const { texts, opaque } = withoutOutputFilters(commandSubject(args.command));
   if (opaque || texts.length !== 1) return undefined;
   const prefix = PREFIXES.map((start) => start.exec(texts[0]!)?.[0]).find(Boolean);
   if (!prefix) return undefined;

@@ -66,7 +66,7 @@ describe.skipIf(withoutTmux)("coding in a terminal (needs tmux)", () => {
   });
 
   test("a command that only reads is not asked about, and always allows a prefix but no compound command", async () => {
-    const commands = ["wc -l a.txt", "git status -s", "git status", "git status; touch b.txt"];
+    const commands = ["wc -l a.txt", "git status -s", "git status | head -5", "git status; touch b.txt"];
     const { cwd } = await project([...commands.map(execute), "Fine."]);
     const chat = await terminal(cwd, "Go.");
     await chat.shows(/✓ execute wc -l a\.txt\n +5 a\.txt.*\[a\] always: git status \*/s);
@@ -176,6 +176,17 @@ test("an ask rule holds for a command that only reads, and so does a missing rea
   for (const settings of ['permissions: { ask: ["execute(cat *)"] }', "files: false\neviction: false"]) {
     const { cwd } = await project([execute("cat a.txt")], settings);
     expect((await belay(["chat"], { cwd, input: "Go." })).code).toBe(3);
+  }
+});
+
+test("an allowed command may be piped to tail, unless a rule asks about tail", async () => {
+  for (const [ask, code] of [
+    ["Bash(head:*)", 0],
+    ["Bash(tail:*)", 3],
+  ]) {
+    const settings = `permissions: { allow: ["execute(seq *)"], ask: ["${ask}"] }`;
+    const { cwd } = await project([execute("seq 9 | tail -2"), "Done."], settings);
+    expect((await belay(["chat"], { cwd, input: "Go." })).code).toBe(code);
   }
 });
 

@@ -1,12 +1,14 @@
 import { LRUCache } from "lru-cache";
 import type { ToolContext } from "../../core/context.ts";
 import { type ToolCall, textOf } from "../../core/message.ts";
+import type { Subject } from "../../core/permissions.ts";
 import type { Middleware, Plugin } from "../../core/plugin.ts";
 import type { Tool } from "../../core/tool.ts";
 import { withMembers } from "../../lib/with-members.ts";
 import type { SkillsPlugin } from "../../plugins/skills/index.ts";
 import type { AgentConfig } from "../config/load.ts";
 import { editedPaths, readForDiff, type TextChange } from "./diff.ts";
+import { withoutOutputFilters } from "./output-filters.ts";
 
 /** What the screen shows of a call, beyond the result that the model gets. */
 export interface CallDetails {
@@ -38,20 +40,25 @@ export function createChatPlugins({ permissions = {}, shell }: AgentConfig): Cha
   const searchPath = (typeof shell === "object" ? shell.env?.PATH : undefined) ?? process.env.PATH ?? "";
   const isTyped = ({ command }: ToolCall["args"]) => command !== undefined && command === self.typedCommand;
 
-  async function needsNoApproval(args: ToolCall["args"], { workspace: { project }, sessionId }: ToolContext) {
-    if (isTyped(args)) return true;
+  async function isListed(line: string, cwd: string | undefined, { workspace: { project }, sessionId }: ToolContext) {
     if (!project || !readers.has(sessionId)) return false;
     const { onlyReads } = await import("./read-only-commands.ts");
-    return onlyReads(args.command, { project, cwd: args.cwd, searchPath, permissions });
+    return onlyReads(line, { project, cwd, searchPath, permissions });
   }
 
   /** Only the tool's own default changes, so deny and ask rules still hold. */
   function adaptExecute(tool: Tool): Tool {
-    const { name, approval } = tool;
-    if (name !== "execute" || typeof approval !== "function") return tool;
+    const { name, approval, subject } = tool;
+    if (name !== "execute" || !subject || typeof approval !== "function") return tool;
     return {
       ...tool,
-      approval: async (args, ctx) => (await approval(args, ctx)) && !(await needsNoApproval(args, ctx)),
+      approval: async (args, ctx) =>
+        (await approval(args, ctx)) && !isTyped(args) && !(await isListed(args.command, args.cwd, ctx)),
+      async subject(args, ctx) {
+        const whole = (await subject(args, ctx)) as Subject;
+        // The project may have programs of its own with the filters' names.
+        return (await isListed("head | tail", undefined, ctx)) ? withoutOutputFilters(whole) : whole;
+      },
       // Plan mode and `explore` hold the model back, and not the person.
       readOnly: isTyped,
     };

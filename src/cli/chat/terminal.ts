@@ -171,8 +171,13 @@ export async function chatInTerminal(parts: {
     }
   }
 
+  /** Leaves only what is final on the screen. */
+  function eraseLiveLines() {
+    screen.draw({ settled: feed.take(), live: [""], cursor: { up: 0, column: 0 } });
+  }
+
   function clearScreen() {
-    draw();
+    eraseLiveLines();
     stdout.write("\x1b[H\x1b[2J");
   }
 
@@ -287,7 +292,7 @@ export async function chatInTerminal(parts: {
   }
 
   function release() {
-    screen.draw({ settled: feed.take(), live: [""], cursor: { up: 0, column: 0 } });
+    eraseLiveLines();
     setRaw(false);
   }
 

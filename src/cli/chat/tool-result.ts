@@ -31,6 +31,7 @@ function subjectOf({ name, args }: Pick<ToolCall, "name" | "args">): string {
   if (name === "apply_patch" && args.patch) return editedPaths({ name, args }).join(", ");
   if (name === "execute" && args.command) return args.cwd ? `${args.command} (in ${args.cwd})` : String(args.command);
   if (typeof args.path === "string" && !args.pattern) return args.path;
+  if (typeof args.pattern === "string") return [args.pattern, args.path, args.glob].filter(Boolean).join(", ");
   const values = Object.values(args).map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
   return values.join(", ");
 }
