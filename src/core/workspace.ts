@@ -108,6 +108,8 @@ export interface Location {
   path: string;
   /** A file there is part of the agent's definition. */
   defines: boolean;
+  /** The file is a `tools.json` that names MCP servers. It may hold their secrets, so a model must not be shown it. */
+  isSecret?: boolean;
 }
 
 /** The names, at the top of a workspace or a room, that define the agent. */

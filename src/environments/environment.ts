@@ -3,6 +3,7 @@ import type { OnDisk } from "./local/confine.ts";
 import type { ResolvingFiles } from "./local/files.ts";
 import { isDefinition, isUnderAny } from "./paths.ts";
 import type { Runner } from "./runner.ts";
+import { serversFileIn } from "./servers-file.ts";
 
 export interface EnvironmentParts {
   files: ResolvingFiles;
@@ -27,7 +28,12 @@ function definitionTargets(files: ResolvingFiles): string[] {
 
 export function createEnvironment({ files, sandboxed, defines, onDisk, exec, runner }: EnvironmentParts): Environment {
   const { resolve, ...plain } = files;
-  const searcher = async () => (await import("./search.ts")).createSearcher(files, onDisk, (await runner()).jail);
+  async function findSecretPaths(): Promise<(path: string) => boolean> {
+    const serversFile = defines ? await serversFileIn(files) : undefined;
+    return isUnderAny(serversFile ? [serversFile] : []);
+  }
+  const searcher = async () =>
+    (await import("./search.ts")).createSearcher(files, onDisk, (await runner()).jail, await findSecretPaths());
   return {
     ...(plain satisfies Files),
     sandboxed,
@@ -39,7 +45,8 @@ export function createEnvironment({ files, sandboxed, defines, onDisk, exec, run
       const path = resolve(asked);
       const spelled = asked.replace(/^(\.\/)+/, "");
       const named = isDefinition(path) || (isDefinition(spelled) && !spelled.includes(".."));
-      return { path, defines: defines && (named || isUnderAny(definitionTargets(files))(path)) };
+      if (!defines || !(named || isUnderAny(definitionTargets(files))(path))) return { path, defines: false };
+      return { path, defines: true, ...((await findSecretPaths())(path) && { isSecret: true }) };
     },
   };
 }

@@ -8,8 +8,7 @@ import { withPlaceholders } from "./placeholders.ts";
 import { assertPosix, inShell, localeVariables, runProcess, withWatchdog } from "./process.ts";
 import type { CommandFolders, Runner } from "./runner.ts";
 
-const NAMED_DEFINITION =
-  /\b(?:skills(?:\/[\p{L}\p{N}_-][\p{L}\p{N}_.-]*)?|knowledge|subagents|AGENTS\.md|tools\.json)/gu;
+const NAMED_DEFINITION = /\b(?:skills(?:\/[\p{L}\p{N}_-][\p{L}\p{N}_.-]*)?|knowledge|subagents|AGENTS\.md)/gu;
 
 /** The shared files that a command line names, with all that is beneath them. */
 async function sharedFilesNamedIn(command: string, { definition }: CommandFolders): Promise<FileInfo[]> {

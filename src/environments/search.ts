@@ -61,6 +61,7 @@ export function createSearcher(
   files: ResolvingFiles,
   onDisk: OnDisk,
   jail: Runner["jail"],
+  isSecret: (path: string) => boolean,
 ): Required<Pick<Environment, "glob" | "search">> {
   async function listFiles(layer: Folder, starts: string[], args: string[], signal?: AbortSignal): Promise<string[]> {
     const paths: string[] = [];
@@ -100,7 +101,8 @@ export function createSearcher(
       starts,
       jail,
       globArgs: glob ? byName || [`--glob=${glob}`] : [],
-      shows: (file) => wanted?.has(file) !== false && !above.some((upper) => searchRoots(upper, file).length),
+      shows: (file) =>
+        !isSecret(file) && wanted?.has(file) !== false && !above.some((upper) => searchRoots(upper, file).length),
       detectFileEncoding,
     });
   }

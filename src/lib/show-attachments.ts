@@ -68,9 +68,9 @@ async function uploadPath(room: Workspace, id: string, name: string, bytes: Buff
 async function readFromRoom(room: Workspace | undefined, given: string): Promise<{ path: string; bytes: Uint8Array }> {
   const missing = new BelayError("invalid_input", `There is no file ${clip(given, 200)} in the user's folder.`);
   try {
-    const path = (await room?.locate?.(given))?.path ?? posix.normalize(given);
+    const { path = posix.normalize(given), isSecret } = (await room?.locate?.(given)) ?? {};
     // tools.json may hold the operator's secrets.
-    if (!room || /^tools\.json$/i.test(path) || (await room.stat(path))?.kind !== "file") throw missing;
+    if (!room || isSecret || /^tools\.json$/i.test(path) || (await room.stat(path))?.kind !== "file") throw missing;
     return { path, bytes: await room.readBytes(path, { offset: 0, length: MAX_DOCUMENT_BYTES + 1 }) };
   } catch (error) {
     throw hasCode(error, "forbidden") || hasCode(error, "not_found") || hasCode(error, "invalid_input")

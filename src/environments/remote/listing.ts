@@ -1,6 +1,7 @@
 import { BelayError } from "../../core/errors.ts";
 import type { Environment, FileInfo } from "../../core/workspace.ts";
 import { clip } from "../../lib/text.ts";
+import { TOOLS_FILE } from "../servers-file.ts";
 import type { RemoteSandbox } from "./sandbox.ts";
 
 export const MAX_FILES = 10_000;
@@ -29,6 +30,8 @@ export async function listLocal(files: Environment): Promise<Map<string, FileInf
     }
     if (found.size > MAX_FILES) throw tooManyFiles();
   }
+  const toolsFile = found.has(TOOLS_FILE) ? await files.locate?.(TOOLS_FILE) : undefined;
+  if (toolsFile?.isSecret) for (const path of [TOOLS_FILE, toolsFile.path]) found.delete(path);
   return found;
 }
 

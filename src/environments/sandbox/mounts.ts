@@ -1,5 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, type Stats, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  type Stats,
+  writeFileSync,
+} from "node:fs";
 import { join, posix } from "node:path";
 import { BelayError } from "../../core/errors.ts";
 import { DEFINITION, type ExecResult } from "../../core/workspace.ts";
@@ -10,6 +19,7 @@ import { foldersAbove, isDefinition, isUnderAny } from "../paths.ts";
 import { withPlaceholders } from "../placeholders.ts";
 import { USERS } from "../rooms.ts";
 import { type CommandFolders, PROJECT_MOUNT, ROOM_MOUNT } from "../runner.ts";
+import { namesServers, TOOLS_FILE } from "../servers-file.ts";
 
 export type BindMount = { kind: "write" | "read"; source: string; at: string };
 
@@ -70,6 +80,8 @@ function mergedMounts(layers: Folder[], path: string, at: string): Mount[] {
   });
   const [top, beneath] = holders;
   if (!top) return [];
+  const isToolsFile = path.toLowerCase() === TOOLS_FILE && top.stats.isFile();
+  if (isToolsFile && namesServers(readFileSync(top.source))) return [mask(at, top.stats)];
   if (!beneath?.stats.isDirectory() || !top.stats.isDirectory()) return [{ kind: "read", source: top.source, at }];
   const names = new Set(holders.flatMap(({ source }) => readdirSync(source)));
   return [

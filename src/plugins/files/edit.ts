@@ -1,7 +1,7 @@
 import { hasCode, isBinary, type Tool, type ToolContext } from "../../kit.ts";
 import { lineKey } from "./look-alikes.ts";
 import { showingRealLines } from "./miss.ts";
-import { type Place, pathSubject, placeOf, writeNeedsApproval } from "./places.ts";
+import { type Place, pathSubject, placeOf, refuseSecretFile, writeNeedsApproval } from "./places.ts";
 import { applyEdit, type Edit, withLf, withLfLines } from "./replace.ts";
 
 export const MAX_EDIT_BYTES = 32 * 1024 * 1024;
@@ -10,6 +10,7 @@ type EditArgs = Edit & { path: string };
 
 /** The file's bytes, and the version that a write must still find. */
 export async function readToChange({ files, path }: Place): Promise<{ bytes: Uint8Array; version: string | null }> {
+  await refuseSecretFile({ files, path });
   const info = await files.stat(path);
   if (info && info.size > MAX_EDIT_BYTES)
     throw new Error(`${path} is over ${MAX_EDIT_BYTES >> 20} MB, too large to edit.`);

@@ -1,6 +1,6 @@
 import type { Environment, SearchOptions, SearchResult, Tool, ToolContext } from "../../kit.ts";
 import { PAGE_CHARS } from "./page.ts";
-import { normalisePath, pathSubject, placeOf } from "./places.ts";
+import { normalisePath, pathSubject, placeOf, refuseSecretFile } from "./places.ts";
 
 const MAX_MATCHES = 200;
 const MAX_CONTEXT = 100;
@@ -73,6 +73,7 @@ export const grepFiles: Tool<GrepArgs> = {
   async run({ pattern, path: given = ".", glob, context: around = 0, files_only: filesOnly }, ctx) {
     if (around < 0 || around > MAX_CONTEXT) throw new Error(`context must be from 0 to ${MAX_CONTEXT} lines.`);
     const { files, path } = await placeOf(given, ctx);
+    await refuseSecretFile({ files, path });
     const context = filesOnly ? 0 : around;
     const options = { pattern, path, glob, context, filesOnly, limit: MAX_MATCHES, signal: ctx.signal };
     const { lines, total } = await search(files, options);

@@ -73,6 +73,12 @@ export async function placeOf(path: string, ctx: ToolContext, creating = false):
   return { files, path: await respell(files, path) };
 }
 
+/** Every tool that could give a file's text to the model or the user calls this first. */
+export async function refuseSecretFile({ files, path }: Place): Promise<void> {
+  if (!(await files.locate?.(path))?.isSecret) return;
+  throw new Error(`${path} names MCP servers and may hold the operator's secrets, so only the operator can open it.`);
+}
+
 /** `undefined` for a path that the tool will refuse, so that nobody is asked about it. */
 async function locate(
   path: string,

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { digest, type Environment, type FileInfo, type Tool, type ToolContext } from "../../kit.ts";
-import { pathSubject, placeOf } from "./places.ts";
+import { pathSubject, placeOf, refuseSecretFile } from "./places.ts";
 
 const MAX_COPY_BYTES = 100 * 1024 * 1024;
 
@@ -26,6 +26,7 @@ export const shareFile: Tool<{ path: string }> = {
     const file = await files.stat((await files.locate?.(found))?.path ?? found);
     if (!file) throw new Error(`There is no file ${given}.`);
     if (file.kind !== "file") throw new Error(`${given} is a folder. Share its files one by one, or pack them first.`);
+    await refuseSecretFile({ files, path: found });
     // The file route refuses it to users, and a link would get around that.
     if (files === ctx.workspace && /^tools\.json$/i.test(file.path)) {
       throw new Error("tools.json may hold the operator's secrets, so it cannot be shared.");

@@ -26,7 +26,8 @@ async function describeUnseen({ files, path }: Place, args: WriteArgs, ctx: Tool
   const content = Buffer.from(args.content);
   if (info.size === content.length && content.equals(await files.readBytes(path))) return "";
   const notice = ` It replaced a file of ${info.size} bytes that you had not read`;
-  if (!(await ctx.mayCall("read_file", { path }))) return `${notice}.`;
+  const isSecret = (await files.locate?.(path))?.isSecret;
+  if (isSecret || !(await ctx.mayCall("read_file", { path }))) return `${notice}.`;
   const start = await files.readBytes(path, { offset: 0, length: SAMPLE_BYTES });
   if (await isBinary(start)) return `${notice}.`;
   return `${notice}, which began:\n${clip((await decodeText(start)).text, SHOWN_CHARS)}`;
