@@ -7,6 +7,7 @@ import type { ParsedDocument, ParseRequest, ParseResponse } from "./formats.ts";
 export const MAX_DOCUMENT_BYTES = 50 * 1024 * 1024;
 const CACHE_CHARS = 32_000_000;
 const CACHE_MS = 10 * 60_000;
+const OFFICE_NAME = /\.(xls|doc)x?$/i;
 
 export interface DocumentText extends ParsedDocument {
   /** All the sections, joined. */
@@ -30,15 +31,17 @@ const cache = new LRUCache<string, DocumentText>({
 });
 
 /** The kind of container that starts with these bytes. `ole` is that of old Office files, and of encrypted new ones. */
-function containerOf(bytes: Uint8Array): "pdf" | "zip" | "ole" | undefined {
-  const start = String.fromCharCode(...bytes.subarray(0, 64));
+function containerOf(bytes: Uint8Array, name: string): "pdf" | "zip" | "ole" | undefined {
+  const start = String.fromCharCode(...bytes.subarray(0, 1024));
   if (/^(?:\xef\xbb\xbf)?\s*%PDF-/.test(start)) return "pdf";
   if (start.startsWith("PK\x03\x04")) return "zip";
-  return start.startsWith("\xd0\xcf\x11\xe0") ? "ole" : undefined;
+  if (start.startsWith("\xd0\xcf\x11\xe0")) return "ole";
+  // A server may write a warning before a PDF, and viewers pass over it.
+  return /\.pdf$/i.test(name) && start.includes("%PDF-") ? "pdf" : undefined;
 }
 
 /** Whether a file that starts with these bytes may be a PDF or an Office file, which only `readDocument` can read. */
-export const isDocument = (start: Uint8Array): boolean => containerOf(start) !== undefined;
+export const isDocument = (start: Uint8Array, name = ""): boolean => containerOf(start, name) !== undefined;
 
 function problemOfOleFile(bytes: Uint8Array): string {
   const isEncrypted = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).includes("EncryptedPackage", "utf16le");
@@ -47,12 +50,22 @@ function problemOfOleFile(bytes: Uint8Array): string {
     : "is in an old Office format (.doc, .xls or .ppt). Save it as .docx, .xlsx or .pptx.";
 }
 
+/** Formats that Office saves as text, but whose words are buried in codes. */
+function problemOfOfficeText(name: string, text: string): string | undefined {
+  const start = text.slice(0, 1024);
+  if (start.startsWith("{\\rtf")) return "is in Rich Text Format (.rtf). Save it as .docx.";
+  if (!OFFICE_NAME.test(name)) return undefined;
+  if (/^MIME-Version:/im.test(start))
+    return "is a web archive (.mht). Open it in Office, and save it as .docx or .xlsx.";
+  if (!/<\?mso-application|<(\w+:)?Workbook\s/.test(start)) return undefined;
+  return "is in an XML format of Office 2003. Save it as .docx or .xlsx.";
+}
+
 function textKindOf(name: string, text: string): "csv" | "html" | undefined {
   if (/\.(csv|tsv)$/i.test(name)) return "csv";
   if (/\.x?html?$/i.test(name)) return "html";
   // Many systems export a web page or a CSV under the name of an Office file.
-  const isOfficeName = /\.(xls|doc)x?$/i.test(name);
-  if (isOfficeName && /<(html|table)[\s>]/i.test(text.slice(0, 4096))) return "html";
+  if (OFFICE_NAME.test(name) && /<(html|table)[\s>]/i.test(text.slice(0, 4096))) return "html";
   if (/\.xlsx?$/i.test(name)) return "csv";
   return /^\s*<(!doctype html|html[\s>])/i.test(text.slice(0, 1024)) ? "html" : undefined;
 }
@@ -79,11 +92,13 @@ async function read(
   { name = "", url, signal }: ReadDocumentOptions,
 ): Promise<DocumentText | string> {
   if (bytes.length > MAX_DOCUMENT_BYTES) return "is larger than 50 MB, the most that is read as a document. Split it.";
-  const container = containerOf(bytes);
+  const container = containerOf(bytes, name);
   if (container === "ole") return problemOfOleFile(bytes);
   if (container) return parseCached({ kind: container, bytes }, signal);
   if (await isBinary(bytes)) return "is a binary file that is no PDF, Word, Excel or PowerPoint file, or is damaged.";
   const { text } = await decodeText(bytes);
+  const problem = problemOfOfficeText(name, text);
+  if (problem) return problem;
   const kind = textKindOf(name, text);
   if (kind) return parseCached({ kind, text, url }, signal);
   return { format: "text", markdown: text, sections: [{ markdown: text }] };

@@ -1,6 +1,6 @@
 import { type Files, isBinary, isDocument, MAX_DOCUMENT_BYTES, type Part, readDocument, type Tool } from "../../kit.ts";
 import { CHUNK_BYTES, type PageRequest, readPage } from "./page.ts";
-import { pathSubject, placeOf } from "./places.ts";
+import { pathSubject, placeOf, refuseSecretFile } from "./places.ts";
 
 const DEFAULT_LINES = 2000;
 /** Five megabytes once in base64, which is the least that a major provider takes. */
@@ -61,12 +61,15 @@ export const readFile = {
   subject: ({ path }, ctx) => pathSubject(path, ctx),
   async run({ path: given, offset, limit, column }, ctx) {
     const { files, path } = await placeOf(given, ctx);
+    await refuseSecretFile({ files, path });
     const start = await files.readBytes(path, { offset: 0, length: CHUNK_BYTES });
     if (!start.length) return "[The file is empty]";
     const magic = String.fromCharCode(...start.subarray(0, 12));
     const image = Object.entries(IMAGE_TYPES).find(([, pattern]) => pattern.test(magic));
     if (image) return readImage(files, path, image[0]);
-    const text = isDocument(start) ? await documentText(files, path, ctx.signal) : await plainText(files, path, start);
+    const text = isDocument(start, path)
+      ? await documentText(files, path, ctx.signal)
+      : await plainText(files, path, start);
     const position = { line: atLeastOne(offset), column: atLeastOne(column) };
     const lines = limit !== undefined && limit > 0 ? limit : DEFAULT_LINES;
     return readPage({ ...text, ...position, limit: lines, signal: ctx.signal });

@@ -3,6 +3,8 @@ import { parseHTML } from "linkedom";
 import Turndown from "turndown";
 
 const MAX_SPAN = 100;
+const HEADER_ROW = "data-header-row";
+const TABLE_KIND = "data-table-kind";
 const UNREAD = "script, style, noscript, template, svg, canvas, iframe, object, title, meta, link, select, [hidden]";
 
 /** As much of a DOM element as is used here. */
@@ -17,6 +19,7 @@ interface Element {
   querySelectorAll(selector: string): Iterable<Element>;
   getAttribute(name: string): string | null;
   setAttribute(name: string, value: string): void;
+  closest(selector: string): Element | null;
   cloneNode(deep: boolean): Element;
   insertBefore(child: Element, before: Element | null): void;
   remove(): void;
@@ -54,6 +57,44 @@ function splitMergedCells(page: Page): void {
   }
 }
 
+const tableAround = (element: Element): Element | null => element.parentNode.closest("table");
+const rowsOf = (table: Element): Element[] =>
+  [...table.querySelectorAll("tr")].filter((row) => tableAround(row) === table);
+
+/**
+ * Marks each table's header, and the rows and cells that cannot be those of a Markdown table. A `layout` table only
+ * places a page's headings and other tables, as in many emails. A `nested` one is in a cell of a real table.
+ */
+function markTables(page: Page): void {
+  for (const table of page.querySelectorAll("table")) {
+    const rows = rowsOf(table);
+    // A search for it from each row would make a long table very slow.
+    rows[0]?.setAttribute(HEADER_ROW, "true");
+    const isGrid = rows.filter(({ children }) => children.length > 1).length > 1;
+    const cell = table.closest("td, th");
+    const isNested = cell !== null && cell.getAttribute(TABLE_KIND) !== "layout";
+    if (!isNested && (isGrid || !table.querySelector("table, h1, h2, h3"))) continue;
+    for (const element of rows.flatMap((row) => [row, ...Array.from(row.children)])) {
+      element.setAttribute(TABLE_KIND, isNested ? "nested" : "layout");
+    }
+  }
+}
+
+function writeCell(text: string, cell: Element): string {
+  const kind = cell.getAttribute(TABLE_KIND);
+  if (kind === "layout") return `\n\n${text}\n\n`;
+  const line = text.trim().replace(/\s+/g, " ");
+  if (kind === "nested") return cell.nextElementSibling ? `${line}, ` : line;
+  return ` ${line.replaceAll("|", "\\|")} |`;
+}
+
+function writeRow(cells: string, row: Element): string {
+  const kind = row.getAttribute(TABLE_KIND);
+  if (kind) return kind === "nested" ? `${cells}; ` : cells;
+  const divider = row.getAttribute(HEADER_ROW) ? `\n|${" --- |".repeat(row.children.length)}` : "";
+  return `\n|${cells}${divider}\n`;
+}
+
 function mainContentOf(page: Page): string {
   const content = page.body.innerHTML;
   const lengthOf = (text: string) => text.replace(/\s+/g, "").length;
@@ -75,12 +116,11 @@ function createTurndown(): Turndown {
     const fence = node.textContent.includes("```") ? "````" : "```";
     return `\n\n${fence}${language}\n${node.textContent.trimEnd()}\n${fence}\n\n`;
   });
-  rule(["td", "th"], (text) => ` ${text.trim().replace(/\s+/g, " ").replaceAll("|", "\\|")} |`);
-  rule(["tr"], (cells, row) => {
-    const table = row.parentNode.nodeName === "TABLE" ? row.parentNode : row.parentNode.parentNode;
-    const divider = table.querySelector("tr") === row ? `\n|${" --- |".repeat(row.children.length)}` : "";
-    return `\n|${cells}${divider}\n`;
-  });
+  // Without these marks 10² would read as 102, and a price that is struck out as one that holds. [1] is a footnote.
+  rule(["sup"], (text) => (/^[\d+−-]/.test(text) ? `^${text}` : text));
+  rule(["s", "del", "strike"], (text) => (text ? `~~${text}~~` : ""));
+  rule(["td", "th"], writeCell);
+  rule(["tr"], writeRow);
   rule(["thead", "tbody", "tfoot"], (text) => text);
   return turndown;
 }
@@ -96,6 +136,7 @@ export function htmlToMarkdown(html: string, url?: string): string {
   makeLinksAbsolute(document, url);
   for (const element of document.querySelectorAll(UNREAD)) element.remove();
   splitMergedCells(document);
+  markTables(document);
   const markdown = createTurndown().turndown(url ? mainContentOf(document) : document.body.innerHTML);
   return title && !markdown.startsWith("# ") ? `# ${title}\n\n${markdown}` : markdown;
 }

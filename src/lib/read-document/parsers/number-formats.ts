@@ -6,12 +6,19 @@ const DAYS_TO_1904 = 1462;
 const ISO_DATE = "yyyy-mm-dd";
 const CHINESE = { month: 'yyyy"年"m"月"', day: 'm"月"d"日"', time: 'h"时"mm"分"', seconds: 'h"时"mm"分"ss"秒"' };
 
-/** The formats that a workbook names only by number. Where Excel follows the computer's region, a date is in ISO form. */
+/**
+ * The formats that a workbook names only by number. Where Excel follows the computer's region, a date is in ISO
+ * form and money has no symbol.
+ */
 const BUILT_IN: Record<string, string> = {
   1: "0",
   2: "0.00",
   3: "#,##0",
   4: "#,##0.00",
+  5: "#,##0;(#,##0)",
+  6: "#,##0;(#,##0)",
+  7: "#,##0.00;(#,##0.00)",
+  8: "#,##0.00;(#,##0.00)",
   9: "0%",
   10: "0.00%",
   11: "0.00E+00",
@@ -32,6 +39,10 @@ const BUILT_IN: Record<string, string> = {
   38: "#,##0;(#,##0)",
   39: "#,##0.00;(#,##0.00)",
   40: "#,##0.00;(#,##0.00)",
+  41: "#,##0;(#,##0)",
+  42: "#,##0;(#,##0)",
+  43: "#,##0.00;(#,##0.00)",
+  44: "#,##0.00;(#,##0.00)",
   45: "mm:ss",
   46: "[h]:mm:ss",
   47: "mm:ss.0",
@@ -44,6 +55,16 @@ const BUILT_IN: Record<string, string> = {
   ]),
 };
 
+/** Mends two things that Excel shows and text does not: a minus that is only a colour, and the Chinese AM and PM. */
+function forText(code: string): string {
+  const [positive, negative, ...rest] = code.replaceAll("上午/下午", "").split(";");
+  if (negative === undefined) return positive!;
+  const digitsOf = (section: string) => section.replace(/\[[a-z]+\s?\d*\]|_./gi, "").trim();
+  const hasCondition = /\[[<>=]/.test(code);
+  const looksPositive = negative !== "" && !hasCondition && digitsOf(negative) === digitsOf(positive!);
+  return [positive, looksPositive ? `-${digitsOf(negative)}` : negative, ...rest].join(";");
+}
+
 /** Writes a number as a cell with this style shows it. */
 export type ShowNumber = (value: number, style: number) => string;
 
@@ -51,7 +72,7 @@ export function numberFormatsOf(styles: Pick<XmlElement, "children"> | undefined
   const own = findAll(findAll(styles, "numFmts")[0], "numFmt");
   const codes = {
     ...BUILT_IN,
-    ...Object.fromEntries(own.map(({ attribs }) => [attribs.numFmtId, attribs.formatCode])),
+    ...Object.fromEntries(own.map(({ attribs }) => [attribs.numFmtId, forText(attribs.formatCode ?? "")])),
   };
   const byStyle = findAll(findAll(styles, "cellXfs")[0], "xf").map(({ attribs }) => codes[attribs.numFmtId ?? ""]);
   return (value, style) => {

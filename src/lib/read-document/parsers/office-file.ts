@@ -41,6 +41,11 @@ export interface Relation {
   path: string;
 }
 
+/** Office ignores the case of a part's name, and some programs rely on that. */
+function storedPath({ parts }: Pick<OfficeFile, "parts">, path: string): string {
+  return parts[path] ? path : (Object.keys(parts).find((each) => each.toLowerCase() === path.toLowerCase()) ?? path);
+}
+
 /** The parts that the part at `from` points to. */
 export function relationsOf(file: Pick<OfficeFile, "parts">, from: string): Relation[] {
   const folder = posix.dirname(from);
@@ -49,7 +54,7 @@ export function relationsOf(file: Pick<OfficeFile, "parts">, from: string): Rela
   return findAll(readXml(file, path), "Relationship").map(({ attribs: { Id = "", Type = "", Target = "" } }) => ({
     id: Id,
     type: posix.basename(Type),
-    path: posix.resolve("/", folder, Target).slice(1),
+    path: storedPath(file, posix.resolve("/", folder, Target).slice(1)),
   }));
 }
 
@@ -70,7 +75,9 @@ function unpackXml(bytes: Uint8Array): OfficeFile["parts"] {
     },
   });
   if (total > MAX_UNPACKED_BYTES) throw new Unreadable(UNPACKS_TOO_LARGE);
-  return unzipSync(bytes, { filter: ({ name }) => isXml(name) });
+  const parts = Object.entries(unzipSync(bytes, { filter: ({ name }) => isXml(name) }));
+  // Some Windows programs write the paths with backslashes.
+  return Object.fromEntries(parts.map(([path, part]) => [path.replaceAll("\\", "/"), part]));
 }
 
 export function openOfficeFile(bytes: Uint8Array): OfficeFile {
@@ -80,5 +87,6 @@ export function openOfficeFile(bytes: Uint8Array): OfficeFile {
     ["word/document.xml", "xl/workbook.xml", "ppt/presentation.xml"].find((path) => parts[path]);
   const format = FORMATS[main?.split("/")[0] as keyof typeof FORMATS];
   if (!main || !format) throw new Unreadable("is a binary zip archive, and no .docx, .xlsx or .pptx file.");
+  if (main.endsWith(".bin")) throw new Unreadable("is a binary workbook (.xlsb). Save it as .xlsx.");
   return { format, parts, main };
 }

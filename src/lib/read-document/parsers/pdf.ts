@@ -44,6 +44,26 @@ async function openPdf(bytes: Uint8Array): Promise<Pdf> {
   }
 }
 
+interface Field {
+  fieldType?: string;
+  fieldName?: string;
+  /** The name that a person is shown. */
+  alternativeText?: string;
+  fieldValue?: string | string[] | null;
+  hidden?: boolean;
+}
+
+/** What is filled into a form is not part of its page's text. */
+async function formFieldsOf(pdf: Pdf, pageNumber: number): Promise<string> {
+  const fields: Field[] = await (await pdf.getPage(pageNumber)).getAnnotations();
+  const lines = fields.flatMap(({ fieldType, fieldName, alternativeText, fieldValue, hidden }) => {
+    const value = [fieldValue ?? []].flat().join(", ").trim();
+    return fieldType && value && !hidden ? [`- ${alternativeText || fieldName}: ${value}`] : [];
+  });
+  // Each button of a group has the group's value.
+  return lines.length ? `Form fields:\n${[...new Set(lines)].join("\n")}` : "";
+}
+
 async function piecesOf(pdf: Pdf, pageNumber: number): Promise<Piece[]> {
   const page = await pdf.getPage(pageNumber);
   // The viewport turns a page that is stored on its side.
@@ -62,7 +82,10 @@ export async function parsePdf(bytes: Uint8Array): Promise<DocumentSection[]> {
   const pdf = await openPdf(bytes);
   try {
     const pages: string[] = [];
-    for (let page = 1; page <= pdf.numPages; page++) pages.push(pageToMarkdown(await piecesOf(pdf, page)));
+    for (let page = 1; page <= pdf.numPages; page++) {
+      const blocks = [pageToMarkdown(await piecesOf(pdf, page)), await formFieldsOf(pdf, page)];
+      pages.push(blocks.filter(Boolean).join("\n\n"));
+    }
     if (!pages.some(Boolean)) throw new Unreadable("has no text. It is probably a scan, which needs OCR first.");
     return pages.map((text, index) => ({
       page: index + 1,

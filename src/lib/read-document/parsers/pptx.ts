@@ -9,7 +9,7 @@ import {
   relationsOf,
   type XmlElement,
 } from "./office-file.ts";
-import { markdownTable } from "./table.ts";
+import { markdownTable, type Row } from "./table.ts";
 
 /** Placeholders that repeat on every slide. */
 const FURNITURE = ["sldNum", "dt", "ftr", "hdr", "sldImg"];
@@ -31,15 +31,25 @@ function blocksOfShape(shape: XmlElement): string[] {
   return [role === "title" || role === "ctrTitle" ? `### ${paragraphs.join(" ")}` : paragraphs.join("\n")];
 }
 
+function tableOf(table: XmlElement): string {
+  const rows: Row[] = [];
+  for (const row of findAll(table, "tr")) {
+    const textOf = (cell: XmlElement, column: number) =>
+      /^(1|true)$/.test(cell.attribs.vMerge ?? "") ? (rows.at(-1)?.[column] ?? "") : paragraphsOf(cell).join("\n");
+    rows.push(findAll(row, "tc").map(textOf));
+  }
+  return markdownTable(rows);
+}
+
 function blocksOf(parent: Parent): string[] {
   return parent.children.filter(DomUtils.isTag).flatMap((element) => {
     switch (localName(element.name)) {
       case "sp":
         return blocksOfShape(element);
-      case "tbl": {
-        const cellsOf = (row: XmlElement) => findAll(row, "tc").map((cell) => paragraphsOf(cell).join("\n"));
-        return [markdownTable(findAll(element, "tr").map(cellsOf))];
-      }
+      case "tbl":
+        return [tableOf(element)];
+      case "chart":
+        return ["[A chart, which is not read.]"];
       // The same content again, for older programs.
       case "Fallback":
         return [];
