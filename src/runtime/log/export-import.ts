@@ -9,6 +9,7 @@ import { isRewound } from "../../session/rewinds.ts";
 import type { Runtime } from "../runtime.ts";
 import { type Draft, heldDraft, openDraft } from "./drafts.ts";
 import { findStop, noSuchTurnError } from "./find-stop.ts";
+import { copyFilesToFork, notingFiles } from "./fork-files.ts";
 import { loadImages, messagesWithParts, separateImages } from "./images.ts";
 import { logPages, PAGE_BYTES } from "./pages.ts";
 import { decodeStored, encodeCheckpoint, loadControl } from "./read.ts";
@@ -133,5 +134,7 @@ export async function forkSession(
   if (atTurn !== undefined && isRewound((await loadControl(runtime.store, from)).rewinds, end)) {
     throw noSuchTurnError(atTurn);
   }
-  await createCopy(runtime, to, wholeEntries(runtime.store, from, end), copier);
+  const paths = new Set<string>();
+  await createCopy(runtime, to, notingFiles(wholeEntries(runtime.store, from, end), paths), copier);
+  await copyFilesToFork(runtime, from, to, paths);
 }
