@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { chromiumPath, launchChromium } from "../scripts/chromium.mjs";
 import { scriptedModel } from "../src/testing/index.ts";
+import { never } from "../test/agents.ts";
 import { pdf } from "../test/documents.ts";
 import { calls, openPage, say, sees, serveConsole, textsOf, violationsOn } from "./browser.fixture.ts";
 
@@ -26,7 +27,7 @@ test.skipIf(!chromiumPath && !process.env.CI)("files are picked, pasted and drop
   await textsOf(page, ".attachments .file").toHaveLength(1);
   await page.locator(".composer textarea").evaluate(transfer, ["paste", "pasted.txt"]);
   await textsOf(page, ".attachments .file").toHaveLength(2);
-  await page.locator(".composer textarea").evaluate(transfer, ["drop", "dropped.txt"]);
+  await page.locator("body").evaluate(transfer, ["drop", "dropped.txt"]);
   await textsOf(page, ".attachments .file").toHaveLength(3);
   await say(page, "Make a quote");
   await sees(page, "Here it is.");
@@ -39,4 +40,26 @@ test.skipIf(!chromiumPath && !process.env.CI)("files are picked, pasted and drop
   await page.getByRole("button", { name: /^报价\.csv/ }).click();
   expect(readFileSync(await (await downloaded).path(), "utf8")).toBe("port,rate");
   expect(await violationsOn(page)).toEqual([]);
+});
+
+test.skipIf(!chromiumPath && !process.env.CI)("a file that was not read yet comes back as a file", async () => {
+  const browser = await launchChromium();
+  onTestFinished(() => browser.close());
+  const model = scriptedModel(() => (model.requests.length > 1 ? "Read it." : never));
+  const world = await serveConsole(model, { memory: false });
+  const page = await openPage(browser, `${world.url}/#session=s1`);
+  await say(page, "Begin");
+  await expect.poll(() => model.requests).toHaveLength(1);
+  const field = page.locator(".composer textarea");
+  await field.evaluate(transfer, ["paste", "late.txt"]);
+  await textsOf(page, ".attachments .file").toHaveLength(1);
+  await say(page, "And this");
+  await textsOf(page, ".unread .file").toEqual(["late.txt"]);
+
+  await page.getByRole("button", { name: "Stop" }).click();
+  await textsOf(page, ".attachments .file").toEqual(["late.txt"]);
+  expect(await field.inputValue()).toBe("And this");
+  await page.getByRole("button", { name: "Send" }).click();
+  await sees(page, "Read it.");
+  expect(JSON.stringify(model.requests[1].messages)).toMatch(/And this.*uploads.*text of late/);
 });

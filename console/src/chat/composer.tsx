@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import {
   type Content,
   type ContentWithFiles,
@@ -6,7 +6,6 @@ import {
   type ImagePart,
   type Part,
   partsOf,
-  textOf,
 } from "../../../src/core/message.ts";
 import { dataUrlOf, hasFinePointer, isComposing, isSubmitKey } from "../ui/browser.ts";
 import { useAction } from "../ui/hooks.ts";
@@ -14,7 +13,7 @@ import { Icon } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
 import { ErrorMessage, IconButton } from "../ui/parts.tsx";
 import { readStored, writeStored } from "../ui/storage.ts";
-import { FileName } from "./files.tsx";
+import { FileName, isAttached, splitAttachments, typedIn } from "./files.tsx";
 
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 /** This many bytes are 5 MB as base64, the most that the agent accepts. */
@@ -42,7 +41,7 @@ interface Props {
 
 export function Composer({ draftId, agentName, state, model, planMode, returned, onSend, onStop }: Props) {
   const [text, setText] = useState(() => readStored(draftId, "sessionStorage") ?? "");
-  const [attached, setAttached] = useState<(ImagePart | FilePart)[]>([]);
+  const [attached, setAttached] = useState<(Part | FilePart)[]>([]);
   const action = useAction();
   const field = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
@@ -56,9 +55,8 @@ export function Composer({ draftId, agentName, state, model, planMode, returned,
     if (text) style.height = `${field.current!.scrollHeight}px`;
   }, [text]);
   useLayoutEffect(() => {
-    const images = returned.flatMap(partsOf).filter((part) => part.type === "image");
-    setText((since) => [...returned.map(textOf), since].filter(Boolean).join("\n"));
-    setAttached((since) => [...images, ...since]);
+    setText((since) => [...returned.map(typedIn), since].filter(Boolean).join("\n"));
+    setAttached((since) => [...returned.flatMap(partsOf).filter(isAttached), ...since]);
     if (hasFinePointer()) field.current!.focus();
   }, [returned]);
 
@@ -92,6 +90,16 @@ export function Composer({ draftId, agentName, state, model, planMode, returned,
     attach([...data.files]);
   }
 
+  // A file may be dropped anywhere. Left to itself, the browser would open it in place of the console.
+  useEffect(() => {
+    const allowDrop = (event: DragEvent) => event.dataTransfer?.types.includes("Files") && event.preventDefault();
+    const listening = new AbortController();
+    const { signal } = listening;
+    document.addEventListener("dragover", allowDrop, { signal });
+    document.addEventListener("drop", (event) => takeFiles(event, event.dataTransfer), { signal });
+    return () => listening.abort();
+  }, []);
+
   function onKeyDown(event: KeyboardEvent) {
     if (event.key === "Escape" && state === "running" && !isComposing(event)) onStop();
     if (!isSubmitKey(event)) return;
@@ -108,14 +116,16 @@ export function Composer({ draftId, agentName, state, model, planMode, returned,
           event.preventDefault();
           send();
         }}
-        onDragOver={(event) => event.dataTransfer?.types.includes("Files") && event.preventDefault()}
-        onDrop={(event) => takeFiles(event, event.dataTransfer)}
       >
         {attached.length > 0 && (
           <div class="attachments">
             {attached.map((part, index) => (
               <span>
-                {part.type === "image" ? <img src={part.url} alt={t("image")} /> : <FileName name={part.name ?? ""} />}
+                {part.type === "image" ? (
+                  <img src={part.url} alt={t("image")} />
+                ) : (
+                  <FileName name={splitAttachments([part]).names.join(", ")} />
+                )}
                 <IconButton
                   icon="close"
                   label={t(part.type === "image" ? "removeImage" : "removeFile")}

@@ -1,6 +1,6 @@
 import type { RemoteAgent } from "../../../src/client/index.ts";
 import { replaceAttachments } from "../../../src/core/attachments.ts";
-import { type ContentWithFiles, textOf } from "../../../src/core/message.ts";
+import { type Content, type ContentWithFiles, type Part, partsOf, textOf } from "../../../src/core/message.ts";
 import type { FileEvent } from "../session/view.ts";
 import { download } from "../ui/browser.ts";
 import { bytes } from "../ui/format.ts";
@@ -19,6 +19,11 @@ export function splitAttachments(content: ContentWithFiles): { text: string; nam
   });
   return { text: names.length ? text.trim() : text, names };
 }
+
+/** Whether a part of a stored message is an image or an attached file. */
+export const isAttached = (part: Part): boolean => part.type !== "text" || splitAttachments([part]).names.length > 0;
+
+export const typedIn = (content: Content): string => textOf(partsOf(content).filter((part) => !isAttached(part)));
 
 export function FileName({ name }: { name: string }) {
   return (

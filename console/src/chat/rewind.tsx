@@ -1,12 +1,12 @@
 import { useState } from "preact/hooks";
 import type { RemoteSession, RewindResult } from "../../../src/client/index.ts";
-import { type Content, type Message, type Part, partsOf, textOf } from "../../../src/core/message.ts";
+import { type Content, type Message, partsOf } from "../../../src/core/message.ts";
 import type { Turn } from "../session/view.ts";
 import { isApiError } from "../ui/format.ts";
 import { t } from "../ui/language.ts";
 import { Notice } from "../ui/parts.tsx";
 import { Arguments } from "./arguments.tsx";
-import { splitAttachments } from "./files.tsx";
+import { isAttached, typedIn } from "./files.tsx";
 import { TextDialog } from "./text-dialog.tsx";
 
 interface Asked {
@@ -16,9 +16,6 @@ interface Asked {
   /** Set if there are files to restore: their paths, and what a rewind with them would give. */
   withFiles?: RewindResult & { paths: string[] };
 }
-
-const isAttached = (part: Part) => part.type !== "text" || splitAttachments([part]).names.length > 0;
-const typedIn = (content: Content) => textOf(partsOf(content).filter((part) => !isAttached(part)));
 
 /** The turn's input and steering. It is empty if the user did not begin the turn. */
 export function userMessagesOf({ input, items }: Turn): Message[] {
