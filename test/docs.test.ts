@@ -9,7 +9,8 @@ import { linksIn } from "./markdown.ts";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const markdownIn = (path) =>
   readdirSync(join(root, path)).flatMap((name) => (name.endsWith(".md") ? [join(path, name)] : []));
-const pages = [...markdownIn("."), ...markdownIn("docs")].map((path) => ({
+const examples = readdirSync(join(root, "examples")).flatMap((name) => markdownIn(join("examples", name)));
+const pages = [...markdownIn("."), ...markdownIn("docs"), ...examples].map((path) => ({
   path,
   text: readFileSync(join(root, path), "utf8"),
 }));
