@@ -13,10 +13,18 @@ export function optionsOf({ kind, args }: InputRequest): string[] {
   return Array.isArray(options) ? options.filter((option) => typeof option === "string" && option.trim()) : [];
 }
 
-/** A value names the chat's inbox and the ask, because a press may not say which thread it is in. */
-export function buttonsFor(request: InputRequest, chatKey: string, code: string, words: Wording): ChannelButton[] {
+/**
+ * A value names the chat's inbox and the ask, because a press may not say which thread it is in. Without `canApprove`,
+ * nobody in the chat may approve.
+ */
+export function buttonsFor(
+  request: InputRequest,
+  { chatKey, code, canApprove }: { chatKey: string; code: string; canApprove: boolean },
+  words: Wording,
+): ChannelButton[] {
   const button = (choice: string | number, label: string) => ({ label, value: `${choice}:${chatKey}:${code}` });
-  if (needsDecision(request)) return [button("approve", words.approve), button("deny", words.deny)];
+  const deny = button("deny", words.deny);
+  if (needsDecision(request)) return canApprove ? [button("approve", words.approve), deny] : [deny];
   const options = optionsOf(request);
   if (options.length > MAX_OPTION_BUTTONS) return [];
   return options.map((option, index) => button(index, clip(option.replace(/\s+/g, " "), MAX_LABEL_LENGTH)));

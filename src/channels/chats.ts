@@ -1,7 +1,7 @@
 // Each chat has an inbox of its own, stored as a session with no log. A session's own inbox could not drop a
 // redelivered `/new`, `/stop` or "yes". These types are stored, so their field names never change.
-import { type ChannelPort, chatsAgent } from "../core/channel-port.ts";
-import type { Answer, InputRequest } from "../core/permissions.ts";
+import { type ChannelPort, chatsAgent, type ReplyOwner } from "../core/channel-port.ts";
+import type { Answer, InputRequest, PendingApproval } from "../core/permissions.ts";
 import type { SessionKey } from "../core/store.ts";
 import { digest } from "../lib/digest.ts";
 import type { ChannelChat, ChannelMessage } from "./define.ts";
@@ -11,13 +11,23 @@ export interface Ask {
   /** Names it in a button, or in a typed answer. */
   code: string;
   agent: string;
-  userId: string;
+  userId: string | undefined;
   sessionId: string;
   requestId: string;
-  /** It is another chat's, and was sent here because this person holds its role. */
+  /** It is another user's, and was sent here because this person holds its role. */
   isForwarded?: true;
   /** The chat has talked of other things since, so a bare "yes" may not be meant for it. */
   isStale?: true;
+}
+
+/** Another user's request. A digest stands for its ids, so that nothing of a user who is erased stays in the chat. */
+export interface ForwardedAsk extends Pick<Ask, "code" | "agent" | "isStale"> {
+  digest: string;
+}
+
+export function forwardedAskOf(agent: string, { userId = "", sessionId, request }: PendingApproval): ForwardedAsk {
+  const ids = digest(JSON.stringify([agent, userId, sessionId, request.id]), 32);
+  return { code: ids.slice(0, 8), agent, digest: ids };
 }
 
 /** Whose chat it is. A group has no `personId`. */
@@ -46,11 +56,16 @@ export interface MessageItem {
 export type ChatItem =
   | MessageItem
   | { type: "press"; sender: ChannelMessage["sender"]; code: string; choice: string }
-  /** With `forward`, the chat has still to be shown the request. */
+  | { type: "ask"; ask: Ask }
+  /** The chat has still to be shown the request. */
   | {
-      type: "ask";
-      ask: Ask;
-      forward?: { owner: ChatOwner; request: InputRequest; askedBy: string; isChinese?: boolean };
+      type: "forward";
+      ask: ForwardedAsk;
+      owner: ChatOwner;
+      from: ReplyOwner;
+      request: InputRequest;
+      askedBy: string;
+      isChinese: boolean;
     };
 
 /** What an item will do. It is stored first, because after a crash the session may look different. */
@@ -71,6 +86,7 @@ export interface ChatState {
   toldTitle?: string;
   isChinese?: boolean;
   asks: Ask[];
+  forwarded?: ForwardedAsk[];
   /** The messages of bots since a person last spoke, and when the last one came. */
   bots?: { count: number; at: number };
   /** For the item at the front of the inbox. */

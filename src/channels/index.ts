@@ -14,6 +14,7 @@ import { createReceiver } from "./inbound/receive.ts";
 import { serveChat } from "./inbound/serve-chat.ts";
 import { answerWebhook } from "./inbound/webhook.ts";
 import { openAdapter } from "./open-adapter.ts";
+import { askApprovers } from "./outbound/approvers.ts";
 import { createDrafts } from "./outbound/drafts.ts";
 import { createPacer } from "./outbound/pacer.ts";
 import { createSender } from "./outbound/sender.ts";
@@ -95,6 +96,7 @@ function startChannel(channel: Channel): StopWork {
   }
 
   const stopChats = stopAll(ports.map((port) => port.serveChats(name, serveChat(channel, port, drafts))));
+  const stopAsking = stopAll(ports.map((port) => askApprovers(channel, port)));
   const stopSending = adapter.sendsOnConnection ? undefined : startSending();
   const disconnect = adapter.connect && keepConnected(channel, () => (stopSending ? undefined : startSending()));
   const stopCheck = new AbortController();
@@ -103,7 +105,7 @@ function startChannel(channel: Channel): StopWork {
 
   async function stop(drainMs: number): Promise<void> {
     stopCheck.abort();
-    await Promise.all([stopChats(drainMs), drafts.stop()]);
+    await Promise.all([stopChats(drainMs), stopAsking(drainMs), drafts.stop()]);
     await Promise.all([disconnect?.(drainMs), stopSending?.(drainMs)]);
   }
 

@@ -29,11 +29,18 @@ export interface TurnChannel {
 export type ChatReply = { chatKey: string } & (
   | { type: "text"; text: string; turnId?: string }
   | { type: "failed"; code?: ErrorCode }
+  /** The turn ended at a limit, such as its budget, before it had answered. */
+  | { type: "cutShort" }
   | { type: "file"; file: SharedFile }
   | { type: "request"; request: InputRequest; speaker?: Speaker }
-  /** Another chat's request, for someone who holds its role. `code` names it in an answer. */
-  | { type: "approval"; request: InputRequest; code: string; askedBy: string }
+  /**
+   * Another user's request, for someone who holds its role. `code` names it in an answer. The outbox keeps it under
+   * the user who asked, so that it is erased with them.
+   */
+  | { type: "approval"; agent: string; request: InputRequest; code: string; askedBy: string }
 );
+
+export type ReplyOwner = Pick<OutboxMessage, "userId" | "tenant" | "sessionId">;
 
 export const channelDestination = (name: string): string => `channel:${name}`;
 
@@ -53,6 +60,9 @@ export type ContextPart = TextPart | { type: "file"; name: string; bytes: Buffer
 export interface SessionWaits {
   /** The turn that an interrupt would stop. */
   turnId?: string;
+  tenant?: string;
+  /** Where the session answers. */
+  chat?: TurnChannel;
   /** `blocks`: the current turn waits for it. */
   requests: { request: InputRequest; speaker?: Speaker; blocks: boolean }[];
 }
@@ -71,11 +81,7 @@ export interface ChannelPort {
   /** Tells this process that a chat or the outbox has new work. */
   pollSoon(): void;
   /** The delivery that puts a reply in the outbox, for the `send` of a commit. */
-  replyDelivery(
-    channel: string,
-    owner: Pick<OutboxMessage, "userId" | "tenant" | "sessionId">,
-    reply: ChatReply,
-  ): Delivery;
+  replyDelivery(channel: string, owner: ReplyOwner, reply: ChatReply): Delivery;
   /** Runs `work` under the key's lease. It does nothing while another holds that. */
   withLease(key: SessionKey, signal: AbortSignal, work: QueueWork): Promise<unknown>;
   /** Passes text through `onInput`. Absent if the agent has no such hook. */

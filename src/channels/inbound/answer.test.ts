@@ -1,7 +1,9 @@
 import { askUser } from "belay-harness/plugins";
+import { scriptedModel } from "belay-harness/testing";
 import { expect, test } from "vitest";
-import { call, gate, said, tool } from "../../../test/agents.ts";
+import { call, gate, react, said, sqliteFile, tool } from "../../../test/agents.ts";
 import { bookTool, consent, KEY, REDIRECT_URL, startProvider } from "../../runtime/credentials/provider.fixture.ts";
+import { openStore } from "../../stores/open.ts";
 import { eventually, serveChannel, started } from "../serve.fixture.ts";
 import { startTelegram } from "../telegram/stand-in.fixture.ts";
 
@@ -127,6 +129,59 @@ test("a manager's yes to the agent does not approve a request that came before i
   await say({ from: BO, text: "yes" });
   await shows("HEARD yes", BO);
   expect(paid).toEqual([]);
+});
+
+/** A customer's refund waits in the background for the manager BO. */
+async function openWithBackgroundPay(options = {}) {
+  const paid = [];
+  const tools = [tool("pay", ({ usd }) => paid.push(usd), { approval: byManager, background: true })];
+  const served = await open({ script, tools, channel: { users: { [BO]: manager("bo") } }, ...options });
+  return { paid, tools, ...served };
+}
+
+test("while a request waits in the background, the asker's yes and no go to the agent, and deny withdraws it", async () => {
+  const { agent, say, shows, paid } = await openWithBackgroundPay();
+  await say({ from: ANA, text: "Pay 7" });
+  expect((await shows("It waits for the role", ANA)).buttons).toMatchObject([{ label: "Deny" }]);
+  for (const word of ["no", "Yes!", "不同意"]) {
+    await say({ from: ANA, text: word });
+    await shows(`HEARD ${word}`, ANA);
+  }
+  expect(await agent.approvals(manager("bo"))).toHaveLength(1);
+  await say({ from: ANA, text: "deny" });
+  await eventually(async () => expect(await agent.approvals(manager("bo"))).toEqual([]));
+  expect(paid).toEqual([]);
+});
+
+test("a manager is asked about a session that is in no chat, and that ran on a node with no channels", async () => {
+  const store = sqliteFile();
+  const { bot, shows, showing, paid, tools } = await openWithBackgroundPay({ store });
+  const other = await react({ model: scriptedModel(script), tools, store });
+  await other.call("Pay 7", { userId: "web-user" });
+  const asked = await shows("A request from web-user", BO);
+  await other.call("Pay 8", { userId: "web-user" });
+  await shows('"usd":8', BO);
+  await bot.press(BO, asked, asked.buttons[0])();
+  await eventually(() => expect(paid).toEqual([7]));
+  expect(showing('"usd":7')).toHaveLength(1);
+});
+
+test("eraseUser leaves nothing of the user with the managers who were asked", async () => {
+  const store = await openStore("memory", {});
+  const channel = { users: { [BO]: manager("bo"), [CY]: manager("cy") } };
+  const { agent, bot, shows } = await openWithBackgroundPay({ store, channel });
+  bot.blockedBy.add(CY);
+  await agent.call("Pay 7", { userId: "web-user" });
+  const asked = await shows('"usd":7', BO);
+  await eventually(async () => expect(await agent.undelivered()).toHaveLength(1));
+  await agent.eraseUser("web-user");
+
+  const chats = await store.list({ agent: "agent/chats/jobs", limit: 10 });
+  const kept = await Promise.all(chats.flatMap(({ key }) => [store.checkpoint(key), store.inbox(key)]));
+  expect([chats.length, await agent.undelivered()]).toEqual([2, []]);
+  expect(JSON.stringify(kept)).not.toContain("web-user");
+  await bot.press(BO, asked, asked.buttons[0])();
+  await shows("not open", BO);
 });
 
 test("a sign-in link goes to a direct chat, and never to a group, whatever starts the turn", async () => {

@@ -1,52 +1,18 @@
 // Answers to requests, by a button or in words.
-import type { Speaker } from "../../core/channel-port.ts";
 import { hasCode } from "../../core/errors.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
 import { answerTo, needsDecision, typedAnswers } from "../../protocols/answers.ts";
 import { answerOfChoice } from "../buttons.ts";
-import type { Ask, ChatItem, MessageItem, Plan } from "../chats.ts";
+import type { ChatItem, MessageItem, Plan } from "../chats.ts";
 import { type Person, personOf } from "../people.ts";
 import { wordingFor } from "../wording.ts";
+import { idsOf, type OpenAsk, openAsks, openForwarded } from "./open-asks.ts";
 import type { OpenChat } from "./open-chat.ts";
 
-/** Older ones can be answered only in the console or through the API. */
-const MAX_ASKS = 200;
+/** People also say these to the agent, as when it asks "Anything else?". */
+const EVERYDAY_WORD = /^(yes|no|同意|不同意)\P{L}*$/iu;
 
-interface OpenAsk {
-  ask: Ask;
-  request: InputRequest;
-  speaker?: Speaker;
-}
-
-const idsOf = ({ userId, sessionId }: Ask) => ({ userId, sessionId, untrusted: true });
-const sessionOf = ({ agent, userId, sessionId }: Ask) => JSON.stringify([agent, userId, sessionId]);
 const denies = (answer: Answer) => "decision" in answer && answer.decision === "deny";
-
-export function recordAsk(chat: OpenChat, { ask, forward }: Extract<ChatItem, { type: "ask" }>): void {
-  const { state, chatKey } = chat;
-  // A session that was deleted and made again may use a request's id again.
-  const others = state.asks.filter((each) => each.requestId !== ask.requestId || sessionOf(each) !== sessionOf(ask));
-  state.asks = [...others, ask].slice(-MAX_ASKS);
-  if (!forward) return;
-  state.owner = forward.owner;
-  state.isChinese ??= forward.isChinese;
-  chat.reply({ chatKey, type: "approval", request: forward.request, code: ask.code, askedBy: forward.askedBy });
-}
-
-/** Those of `asks` that still wait for an answer. The chat forgets the others. */
-async function stillOpen({ channel, state }: OpenChat, asks: Ask[]): Promise<OpenAsk[]> {
-  const open: OpenAsk[] = [];
-  for (const session of new Set(asks.map(sessionOf))) {
-    const own = asks.filter((ask) => sessionOf(ask) === session);
-    const waits = await channel.ports.get(own[0]!.agent)?.waits(idsOf(own[0]!));
-    for (const { request, speaker } of waits?.requests ?? []) {
-      const ask = own.find(({ requestId }) => requestId === request.id);
-      if (ask) open.push({ ask, request, speaker });
-    }
-  }
-  state.asks = state.asks.filter((ask) => !asks.includes(ask) || open.some((each) => each.ask === ask));
-  return open;
-}
 
 /** A turn that a program started has no speaker, so whoever may speak in its chat stands for one. */
 function isAsker(person: Person, { ask, speaker }: OpenAsk): boolean {
@@ -101,10 +67,12 @@ async function answerByCode(
   code: string,
   read: (request: InputRequest) => Answer | undefined,
 ): Promise<void> {
-  const [open] = await stillOpen(
-    chat,
-    chat.state.asks.filter((ask) => ask.code === code),
-  );
+  const { asks, forwarded = [] } = chat.state;
+  const isNamed = (ask: { code: string }) => ask.code === code;
+  const [open] = [
+    ...(await openAsks(chat, asks.filter(isNamed))),
+    ...(await openForwarded(chat, person, forwarded.filter(isNamed))),
+  ];
   const answer = open && read(open.request);
   if (answer) await give(chat, person, [{ open, answer }]);
   else chat.say(wordingFor(chat.state).notOpen);
@@ -128,6 +96,13 @@ function ownAnswers(own: OpenAsk[], text: string): { open: OpenAsk; answer: Answ
   });
 }
 
+/** Whether an everyday word is meant for this request. While a request waits in the background, the talk goes on. */
+function isAtHand(person: Person, open: OpenAsk): boolean {
+  if (open.blocks) return true;
+  const mayApprove = open.request.by ? holdsRoleFor(person, open) && !isAsker(person, open) : isAsker(person, open);
+  return mayApprove && !open.ask.isStale;
+}
+
 /** A bare word decides another person's request only if it cannot mean anything else. */
 async function decideForOthers(chat: OpenChat, person: Person, others: OpenAsk[], word: string): Promise<boolean> {
   const decidable = others.filter((open) => holdsRoleFor(person, open));
@@ -135,8 +110,6 @@ async function decideForOthers(chat: OpenChat, person: Person, others: OpenAsk[]
   if (!open) return false;
   const isUnclear = more.length > 0 || (open.ask.isForwarded && open.ask.isStale);
   if (!isUnclear) await give(chat, person, [{ open, answer: answerTo(open.request, word)! }]);
-  // It may be the reply to what the agent said last.
-  else if (/^(yes|no)\W*$/i.test(word) && decidable.every(({ ask }) => ask.isStale)) return false;
   else chat.say(wordingFor(chat.state).whichRequest(decidable.map(({ ask }) => ask.code)));
   return true;
 }
@@ -155,14 +128,16 @@ export async function answerInWords(chat: OpenChat, person: Person, item: Messag
     );
     return true;
   }
-  const open = await stillOpen(
-    chat,
-    chat.state.asks.filter((ask) => decision || !ask.isForwarded),
-  );
+  const open = await openAsks(chat, chat.state.asks);
+  if (decision) open.push(...(await openForwarded(chat, person, chat.state.forwarded ?? [])));
+  const isMeant = (each: OpenAsk) =>
+    !EVERYDAY_WORD.test(decision?.word ?? "") || each.request.kind === "question" || isAtHand(person, each);
   const own = item.mayOnlyAnswer ? [] : open.filter((each) => isAsker(person, each));
   const others = open.filter((each) => !own.includes(each) && needsDecision(each.request));
-  const wanted = ownAnswers(own, decision?.word ?? item.text);
-  if (!wanted.length) return decision !== undefined && decideForOthers(chat, person, others, decision.word);
+  const wanted = ownAnswers(own.filter(isMeant), decision?.word ?? item.text);
+  if (!wanted.length) {
+    return decision !== undefined && others.some(isMeant) && decideForOthers(chat, person, others, decision.word);
+  }
   await give(chat, person, wanted);
   return true;
 }

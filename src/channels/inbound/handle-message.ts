@@ -58,7 +58,7 @@ async function startTurn(chat: OpenChat, ids: SessionIds, person: Person, item: 
   const bytes = context.reduce((sum, part) => sum + sizeOf(part), Buffer.byteLength(text));
   const { turnId } = await channel.withinStoredBytes(item.owner.userId, bytes, () => port.submit(ids, turn));
   state.toldTitle = title ?? state.toldTitle;
-  for (const ask of state.asks) ask.isStale = true;
+  for (const ask of [...state.asks, ...(state.forwarded ?? [])]) ask.isStale = true;
   chat.drafts.follow({ port, chatKey, chat: item.message.chat, ids, turnId });
   await tellIfHeldUp(chat, ids);
 }

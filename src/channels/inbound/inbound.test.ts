@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { call, gate, harness, never, react, said, sqliteFile, tool } from "../../../test/agents.ts";
 import { openStore } from "../../stores/open.ts";
+import { startGitHub } from "../github/stand-in.fixture.ts";
 import { echo, eventually, serveChannel, started } from "../serve.fixture.ts";
 import { startTelegram } from "../telegram/stand-in.fixture.ts";
 
@@ -131,6 +132,30 @@ test("a turn over the quota is refused in the chat, in the chat's language", asy
   await say(ana("再来一次"));
   await shows("配额已用完");
   expect(model.requests).toHaveLength(1);
+});
+
+test("a turn that the quota stops in the middle says so", async () => {
+  const script = [{ ...call("count"), usage: { inputTokens: 100, outputTokens: 100 } }];
+  const { say, shows } = await open({
+    script,
+    tools: [tool("count", () => 3)],
+    quota: { user: { tokens: 50, per: "day" } },
+  });
+  await say(ana("Count."));
+  await shows("I had to stop");
+});
+
+test("a chat's title passes onInput before it is stored", async () => {
+  const real = await openStore("memory", {});
+  const written = [];
+  const store = { ...real, deliver: (delivery) => written.push(JSON.stringify(delivery)) && real.deliver(delivery) };
+  const github = await started(startGitHub());
+  const onInput = (message) => JSON.parse(JSON.stringify(message).replaceAll("Sailings", "[hidden]"));
+  const { say, shows, model } = await serveChannel(github, { store, middleware: [{ onInput }] });
+  await say(ana("ship 1", { group: "77" }));
+  await shows("SHIP1");
+  expect(said(model.requests[0])[0]).toContain("[hidden]");
+  expect(written.join()).not.toContain("Sailings");
 });
 
 test("the model is told of a file that is too large or cannot be fetched", async () => {

@@ -1,4 +1,4 @@
-import type { ChannelPort, ChatReply } from "../../core/channel-port.ts";
+import type { ChannelPort, ChatReply, ReplyOwner } from "../../core/channel-port.ts";
 import type { Channel } from "../channel.ts";
 import type { ChatState, Plan } from "../chats.ts";
 import type { Drafts } from "../outbound/drafts.ts";
@@ -17,6 +17,6 @@ export interface OpenChat {
   earlierPlan?: Plan;
   savePlan(plan: Plan): Promise<void>;
   /** Both are sent by the commit that removes the item. */
-  reply(reply: ChatReply): void;
+  reply(reply: ChatReply, owner: ReplyOwner): void;
   say(text: string): void;
 }

@@ -29,11 +29,17 @@ async function guardItem(
   const { roles, tenant } = personOf(channel, item.message.sender);
   const sessionId = sessionIdOf(channel.name, chatKey, await readChat(port, channel.name, chatKey));
   const guard = (text: string) => port.guard!({ userId: item.owner.userId, sessionId, auth: { roles, tenant } }, text);
+  const { chat } = item.message;
+  const withTitle = (title: string | undefined) => ({
+    ...item,
+    message: { ...item.message, chat: { ...chat, title } },
+  });
   try {
-    return { ...item, text: item.text && (await guard(item.text)), quote: item.quote && (await guard(item.quote)) };
+    const [text, quote] = [item.text && (await guard(item.text)), item.quote && (await guard(item.quote))];
+    return { ...withTitle(chat.title && (await guard(chat.title))), text, quote };
   } catch (error) {
     if (!hasCode(error, "invalid_input")) throw error;
-    return { ...item, text: "", quote: undefined, refusal: error.message };
+    return { ...withTitle(undefined), text: "", quote: undefined, refusal: error.message };
   }
 }
 

@@ -1,4 +1,4 @@
-import type { ChannelPort, ChatReply, QueueWork } from "../../core/channel-port.ts";
+import type { ChannelPort, ChatReply, QueueWork, ReplyOwner } from "../../core/channel-port.ts";
 import { hasCode } from "../../core/errors.ts";
 import type { Commit } from "../../core/store.ts";
 import { HttpError } from "../../http/errors.ts";
@@ -7,8 +7,9 @@ import { type ChatItem, type ChatState, type MessageItem, readChat, sessionIdOf 
 import type { Drafts } from "../outbound/drafts.ts";
 import { personOf } from "../people.ts";
 import { isChineseText, wordingFor } from "../wording.ts";
-import { handlePress, recordAsk } from "./answer.ts";
+import { handlePress } from "./answer.ts";
 import { handleMessage } from "./handle-message.ts";
+import { recordAsk, recordForward } from "./open-asks.ts";
 import type { OpenChat } from "./open-chat.ts";
 
 const PAGE_BYTES = 256 * 1024;
@@ -33,7 +34,8 @@ async function handleItem(chat: OpenChat, item: ChatItem): Promise<void> {
   try {
     if (item.type === "message") await handleMessage(chat, item);
     else if (item.type === "press") await handlePress(chat, item);
-    else recordAsk(chat, item);
+    else if (item.type === "forward") recordForward(chat, item);
+    else recordAsk(chat, item.ask);
   } catch (error) {
     if (hasCode(error, "quota_exceeded")) chat.say(wordingFor(chat.state).overQuota);
     else if (hasCode(error, "invalid_input") || error instanceof HttpError)
@@ -56,9 +58,12 @@ export function serveChat(channel: Channel, port: ChannelPort, drafts: Drafts): 
       saved = JSON.parse(data);
     }
 
-    function deliveryOf(state: ChatState, reply: ChatReply) {
-      const sessionId = sessionIdOf(channel.name, chatKey, state);
-      return port.replyDelivery(channel.name, { userId: state.owner?.userId, tenant: state.tenant, sessionId }, reply);
+    function ownerOf(state: ChatState): ReplyOwner {
+      return {
+        userId: state.owner?.userId,
+        tenant: state.tenant,
+        sessionId: sessionIdOf(channel.name, chatKey, state),
+      };
     }
 
     /** Returns `false` if the item must be tried again. */
@@ -67,7 +72,7 @@ export function serveChat(channel: Channel, port: ChannelPort, drafts: Drafts): 
       const addressed = item.type === "message" ? withAddress(channel, saved, item) : saved;
       if (JSON.stringify(addressed) !== JSON.stringify(saved)) await save(addressed);
       const front = saved.front?.itemId === itemId ? saved.front : { itemId };
-      const replies: ChatReply[] = [];
+      const replies: { reply: ChatReply; owner?: ReplyOwner }[] = [];
       const chat: OpenChat = {
         channel,
         port,
@@ -78,8 +83,8 @@ export function serveChat(channel: Channel, port: ChannelPort, drafts: Drafts): 
         state: structuredClone(saved),
         earlierPlan: front.plan,
         savePlan: (plan) => save({ ...saved, front: { ...front, plan } }),
-        reply: (reply) => void replies.push(reply),
-        say: (text) => void replies.push({ chatKey, type: "text", text }),
+        reply: (reply, owner) => void replies.push({ reply, owner }),
+        say: (text) => void replies.push({ reply: { chatKey, type: "text", text } }),
       };
       try {
         await handleItem(chat, item);
@@ -93,7 +98,9 @@ export function serveChat(channel: Channel, port: ChannelPort, drafts: Drafts): 
         }
         chat.say(wordingFor(saved).failed);
       }
-      const send = replies.map((reply) => deliveryOf(chat.state, reply));
+      const send = replies.map(({ reply, owner = ownerOf(chat.state) }) =>
+        port.replyDelivery(channel.name, owner, reply),
+      );
       await save({ ...chat.state, front: undefined }, { consume: [itemId], send });
       if (send.length) port.pollSoon();
       return true;

@@ -40,6 +40,8 @@ export function replyText(reply: ChatReply, words: Wording, isGroup: boolean): s
       return reply.text;
     case "failed":
       return reply.code === "quota_exceeded" ? words.overQuota : words.failed;
+    case "cutShort":
+      return words.cutShort;
     case "file":
       return words.fileNotSent(reply.file.name);
     case "request": {

@@ -7,11 +7,10 @@ import { digest } from "../../lib/digest.ts";
 import { buttonsFor } from "../buttons.ts";
 import { callPlatform, FILE_TIMEOUT_MS } from "../call-platform.ts";
 import type { Channel } from "../channel.ts";
-import { readChat } from "../chats.ts";
-import { type ChannelChat, ChannelError } from "../define.ts";
+import { addToChat, readChat } from "../chats.ts";
+import { type ChannelButton, type ChannelChat, ChannelError } from "../define.ts";
 import { formatMessages } from "../text/index.ts";
-import { wordingFor } from "../wording.ts";
-import { addAsks, askCodeOf } from "./asks.ts";
+import { type Wording, wordingFor } from "../wording.ts";
 import type { Drafts } from "./drafts.ts";
 import type { Pacer } from "./pacer.ts";
 import { replyText } from "./reply-text.ts";
@@ -23,6 +22,18 @@ const SHORT_RETRY_MS = 4000;
 const LONGEST_RETRY_MS = 5 * 60_000;
 const REFUSED_RETRY_MS = 60_000;
 const CACHED_CHARACTERS = 8_000_000;
+
+const askCodeOf = (message: OutboxMessage): string => digest(message.id, 8);
+
+function buttonsOf(message: OutboxMessage, chat: ChannelChat, words: Wording): ChannelButton[] {
+  const reply = message.body as ChatReply;
+  const { chatKey } = reply;
+  if (reply.type === "approval")
+    return buttonsFor(reply.request, { chatKey, code: reply.code, canApprove: true }, words);
+  if (reply.type !== "request") return [];
+  const canApprove = chat.isGroup || !reply.request.by;
+  return buttonsFor(reply.request, { chatKey, code: askCodeOf(message), canApprove }, words);
+}
 
 /** Gives the outbox's sender for one agent's replies on a channel. Each step is one message of the platform. */
 export function createSender(channel: Channel, port: ChannelPort, pacer: Pacer, drafts: Drafts): Sender {
@@ -64,17 +75,31 @@ export function createSender(channel: Channel, port: ChannelPort, pacer: Pacer, 
     }
   }
 
+  /** Tells a chat's inbox of a request that it is about to be shown, so that only a later message can answer it. */
+  async function addAsk(message: OutboxMessage, { chatKey, request }: Extract<ChatReply, { type: "request" }>) {
+    const { id, userId, sessionId } = message;
+    const ask = { code: askCodeOf(message), agent: port.agent.name, userId, sessionId, requestId: request.id };
+    await addToChat(port, { channel: name, chatKey, ifExists: true }, id, { type: "ask", ask });
+  }
+
+  /** An approver who could not be reached for a while is not shown what has been decided since. */
+  async function isStillOpen({ userId, sessionId }: OutboxMessage, reply: Extract<ChatReply, { type: "approval" }>) {
+    const waits = await channel.ports.get(reply.agent)?.waits({ userId, sessionId });
+    return waits?.requests.some(({ request }) => request.id === reply.request.id);
+  }
+
   async function sendStep(message: OutboxMessage, step: number, signal: AbortSignal): Promise<SendOutcome | undefined> {
     const reply = message.body as ChatReply;
     const state = await readChat(port, name, reply.chatKey);
     // The chat has been erased, or an imported log named a chat that never was.
-    if (!state.owner || state.owner.userId !== message.userId) return undefined;
+    if (!state.owner || (reply.type !== "approval" && state.owner.userId !== message.userId)) return undefined;
+    if (reply.type === "approval" && !(await isStillOpen(message, reply))) return undefined;
     const chat =
       state.chat ?? (await callPlatform(signal, (limited) => adapter.directChat!(state.owner!.personId!, limited)));
     const waitMs = await pacer.take(chat.id, signal);
     if (waitMs) return { next: "wait", ms: waitMs };
     if (reply.type === "file" && (await sendFile(message, chat, reply.file, signal))) return undefined;
-    if (reply.type === "request" && step === 0) await addAsks(channel, port, message, reply, state);
+    if (reply.type === "request" && step === 0) await addAsk(message, reply);
 
     const words = wordingFor(state);
     const texts = pieces.get(message.id) ?? formatMessages(replyText(reply, words, chat.isGroup), adapter.format);
@@ -86,9 +111,7 @@ export function createSender(channel: Channel, port: ChannelPort, pacer: Pacer, 
 
     const draftedTurnId = reply.type === "text" && step === 0 ? reply.turnId : undefined;
     if (!draftedTurnId || !(await drafts.finish(draftedTurnId, text, signal))) {
-      const code = reply.type === "approval" ? reply.code : askCodeOf(message);
-      const hasButtons = adapter.hasButtons && isLast && "request" in reply;
-      const buttons = hasButtons ? buttonsFor(reply.request, reply.chatKey, code, words) : [];
+      const buttons = adapter.hasButtons && isLast ? buttonsOf(message, chat, words) : [];
       const sent = { id: digest(`${message.id} ${step}`, 32), text, ...(buttons.length > 0 && { buttons }) };
       await callPlatform(signal, (limited) => adapter.send(chat, { ...sent, signal: limited }));
       drafts.overtake(reply.chatKey);

@@ -3,7 +3,7 @@ import { type ChannelPort, type ContextPart, channelDestination, chatsAgent } fr
 import { type FilePart, type Part, partsOf, textOf } from "../../core/message.ts";
 import { referenceMessage } from "../../engine/context/references.ts";
 import { hasHook } from "../../engine/middleware.ts";
-import { speakerOf } from "../../session/channel.ts";
+import { channelOf, speakerOf } from "../../session/channel.ts";
 import { blockingRequests } from "../../session/control.ts";
 import { detectImageType } from "../../session/images.ts";
 import { interruptsTurn } from "../../session/inbox.ts";
@@ -68,7 +68,8 @@ export function createChannelPort(agent: BelayAgent, scope: AgentScope, outbox: 
     respond: (ids, ...answer) => openSession(guardedScope, ids).respond(...answer),
 
     async waits(ids) {
-      const view = await loadView(store, keyOf(scope, ids));
+      const key = keyOf(scope, ids);
+      const view = await loadView(store, key);
       const { control, items } = view;
       const { turn } = control;
       const active = turn?.status === "running" || turn?.status === "suspended" ? [turn.id] : [];
@@ -79,7 +80,7 @@ export function createChannelPort(agent: BelayAgent, scope: AgentScope, outbox: 
       const requests = unansweredRequests(view)
         .map((request) => ({ request, speaker: speakerOf(control, request.id), blocks: blocking.has(request.id) }))
         .filter(({ blocks }) => !(blocks && isStopping));
-      return { turnId, requests };
+      return { turnId, requests, tenant: control.tenant, chat: channelOf(control, key.sessionId) };
     },
   };
 }

@@ -1,8 +1,7 @@
 // What the runtime does for channels on every node, even on one that has loaded none.
-import { type ChatReply, channelDestination, chatsAgent } from "../../core/channel-port.ts";
+import { type ChatReply, channelDestination, chatsAgent, type ReplyOwner } from "../../core/channel-port.ts";
 import type { EventBody } from "../../core/event.ts";
 import type { Json } from "../../core/json.ts";
-import type { OutboxMessage } from "../../core/outbox.ts";
 import type { Delivery, SessionKey } from "../../core/store.ts";
 import { digest } from "../../lib/digest.ts";
 import { isBlank } from "../../lib/text.ts";
@@ -19,7 +18,7 @@ export const chatKeyPrefix = (userId: string): string => digest(userId, 16);
 export function replyDelivery(
   { name, services: { world } }: Runtime,
   channel: string,
-  owner: Pick<OutboxMessage, "userId" | "tenant" | "sessionId">,
+  owner: ReplyOwner,
   reply: ChatReply,
 ): Delivery {
   const id = `msg_${world.unique()}${world.unique()}`;
@@ -48,10 +47,13 @@ export function createChatReplies(runtime: Runtime, key: SessionKey, control: Co
         return [{ chatKey, type: "file", file: { name, path, mediaType, size } }];
       }
       case "agent_result": {
-        const { status, text, output } = event.reply;
+        const { status, text, output, stopReason = "stop" } = event.reply;
         if (status !== "completed") return [];
-        if (!isBlank(text) || output == null) return say(text);
-        return say(typeof output === "string" ? output : JSON.stringify(output));
+        const result = typeof output === "string" ? output : JSON.stringify(output);
+        const answer = say(isBlank(text) && output != null ? result : text);
+        // When a budget ends a turn, its text is only what the model wrote beside its last calls.
+        const isCutShort = stopReason === "budget" || (stopReason !== "stop" && !answer.length);
+        return isCutShort ? [...answer, { chatKey, type: "cutShort" }] : answer;
       }
       case "agent_end":
         return event.status === "failed" ? [{ chatKey, type: "failed", code: event.error?.code }] : [];

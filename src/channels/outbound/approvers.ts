@@ -1,0 +1,87 @@
+// Asks each person in `users` who holds a request's role, in their own chat. The request may come from any session of
+// the channel's agents, on any node, so the store is polled for them.
+
+import { LRUCache } from "lru-cache";
+import { holdsRole } from "../../core/auth.ts";
+import type { ChannelPort, StopWork } from "../../core/channel-port.ts";
+import { keyText, type SessionFilter, type SessionKey, type SessionRecord } from "../../core/store.ts";
+import { pause } from "../../lib/abort.ts";
+import type { Channel } from "../channel.ts";
+import { addToChat, chatKeyOf, forwardedAskOf, readChat } from "../chats.ts";
+import { agentFor, type Person, personOf, speakerName } from "../people.ts";
+import { isChineseText } from "../wording.ts";
+
+const POLL_EVERY_MS = 1000;
+const PAGE = 100;
+const MAX_SESSIONS = 100_000;
+
+/** Doing this again changes nothing, because a chat's inbox drops an id that it knows. */
+async function askAbout(channel: Channel, port: ChannelPort, people: Person[], key: SessionKey): Promise<void> {
+  const { agent, sessionId } = key;
+  const userId = key.userId || undefined;
+  const { requests, tenant, chat } = await port.waits({ userId, sessionId });
+  const isChineseChat = chat && (await readChat(port, chat.name, chat.chatKey)).isChinese;
+  for (const { request, speaker } of requests) {
+    const ask = forwardedAskOf(agent, { userId, sessionId, request });
+    const askedBy = speaker ? speakerName(speaker) : (userId ?? sessionId);
+    const isChinese = isChineseChat || isChineseText(JSON.stringify(request.args));
+    for (const person of people) {
+      if (person.userId === (speaker?.userId ?? userId) || !holdsRole(person, request.by ?? [], tenant)) continue;
+      const theirPort = channel.ports.get(agentFor(channel.settings, person.id, person.id) ?? "") ?? port;
+      const owner = { userId: person.userId, personId: person.id };
+      const to = { channel: channel.name, chatKey: chatKeyOf(theirPort, channel.name, owner) };
+      const from = { userId, sessionId, tenant };
+      await addToChat(theirPort, to, ask.digest, { type: "forward", ask, owner, from, request, askedBy, isChinese });
+    }
+  }
+}
+
+/** The sessions that wait for a role, and whose last entry is not the one in `heads`. */
+async function changedSessions({ store, agent }: ChannelPort, heads: LRUCache<string, number>) {
+  const changed: SessionRecord[] = [];
+  let before: SessionFilter["before"];
+  for (;;) {
+    const filter = { agent: agent.name, parent: null, waiting: true, awaitsRole: true, before, limit: PAGE };
+    const page = await store.list(filter);
+    const news = page.filter(({ key, head }) => heads.get(keyText(key)) !== head);
+    changed.push(...news);
+    // The list has the latest changes first.
+    if (page.length < PAGE || !news.length) return changed;
+    const { key, updatedAt } = page.at(-1)!;
+    before = { ...key, updatedAt };
+  }
+}
+
+/** It does nothing unless someone in `users` has a role. */
+export function askApprovers(channel: Channel, port: ChannelPort): StopWork {
+  const listed = Object.keys(channel.settings.users ?? {}).map((id) => personOf(channel, { id }));
+  const people = channel.adapter.directChat ? listed.filter(({ roles }) => roles.length) : [];
+  const heads = new LRUCache<string, number>({ maxSize: MAX_SESSIONS, sizeCalculation: () => 1 });
+  const stopped = new AbortController();
+  const { signal } = stopped;
+
+  function warn(error: unknown): void {
+    if (!signal.aborted) channel.warnSeldom({}, `An approver could not be asked yet: ${channel.describe(error)}`);
+  }
+
+  async function askAboutChanges(): Promise<void> {
+    // The oldest first, as people expect them.
+    for (const { key, head } of (await changedSessions(port, heads)).reverse()) {
+      if (signal.aborted) return;
+      await askAbout(channel, port, people, key).then(() => heads.set(keyText(key), head), warn);
+    }
+  }
+
+  async function poll(): Promise<void> {
+    while (people.length && !signal.aborted) {
+      await askAboutChanges().catch(warn);
+      await pause(POLL_EVERY_MS, signal).catch(() => {});
+    }
+  }
+
+  const polling = poll();
+  return async () => {
+    stopped.abort();
+    await polling;
+  };
+}
