@@ -1,6 +1,6 @@
 // Many chats write at once to a Telegram webhook on SQLite, while its server is killed and started again.
 // Each writes again when it is answered. The stand-in delivers a message until it is acknowledged, as the platform
-// does. CHATS=50 makes a short run.
+// does. A delivery that a kill cut off counts too, with the time that it had waited. CHATS=50 makes a short run.
 import { fork } from "node:child_process";
 import { EventEmitter, once, setMaxListeners } from "node:events";
 import { Agent, createServer, request } from "node:http";
@@ -38,7 +38,6 @@ async function startServer(store, platformUrl) {
   return { url, kill: () => child.kill("SIGKILL") && exited };
 }
 
-/** Returns how long the acknowledgement took, or `undefined` if there was none. */
 async function deliver({ url }, chat, index, text) {
   const message = { message_id: index, chat: { id: chat, type: "private" }, from: { id: chat }, text };
   const headers = { "x-telegram-bot-api-secret-token": "secret" };
@@ -48,7 +47,7 @@ async function deliver({ url }, chat, index, text) {
   sending.on("error", () => {}).end(JSON.stringify({ update_id: chat * MESSAGES_PER_CHAT + index, message }));
   const [response] = await once(sending, "response").catch(() => []);
   response?.resume();
-  return response?.statusCode === 200 ? performance.now() - startedAt : undefined;
+  return { isAcknowledged: response?.statusCode === 200, ms: performance.now() - startedAt };
 }
 
 /** What the people of all chats said, as their sessions have it. */
@@ -68,7 +67,7 @@ async function storedTexts(store) {
 export default async function () {
   const store = join(scratchFolder(), "belay.db");
   const all = chats.flatMap(textsOf);
-  const [ackTimes, sent] = [[], []];
+  const [ackTimes, cutOffTimes, sent] = [[], [], []];
   const progress = new EventEmitter().setMaxListeners(0);
   const signal = AbortSignal.timeout(GIVE_UP_MS);
   setMaxListeners(0, signal);
@@ -87,12 +86,13 @@ export default async function () {
 
   async function converse(chat) {
     for (const [index, text] of textsOf(chat).entries()) {
-      let ms;
-      while (ms === undefined && !signal.aborted) {
-        ms = isUp ? await deliver(server, chat, index, text) : undefined;
-        if (ms === undefined) await sleep(REDELIVER_MS);
+      while (!signal.aborted) {
+        const attempt = isUp ? await deliver(server, chat, index, text) : undefined;
+        if (attempt) (attempt.isAcknowledged ? ackTimes : cutOffTimes).push(attempt.ms);
+        if (attempt?.isAcknowledged) break;
+        await sleep(REDELIVER_MS);
       }
-      progress.emit("change", ackTimes.push(ms));
+      progress.emit("change");
       if (!sent.includes(text)) await once(progress, text, { signal }).catch(() => {});
     }
   }
@@ -120,7 +120,8 @@ export default async function () {
   const texts = await storedTexts(store);
   const stored = new Set(texts);
   const unanswered = chats.filter((chat) => textsOf(chat).some((text) => !sent.includes(text)));
-  const p99 = percentile(ackTimes, 0.99);
+  // A wait that was cut off would have been longer, so it may raise the figure but must not lower it.
+  const p99 = Math.max(percentile(ackTimes, 0.99), percentile([...ackTimes, ...cutOffTimes], 0.99));
   const run = `${CHATS} chats, ${kills.length} kills`;
   return [
     { name: `Messages lost, ${run}`, value: all.length - stored.size, atMost: 0, detail: `of ${all.length}` },
