@@ -4,6 +4,7 @@ import { join, posix } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { digest, hasCode } from "../../kit.ts";
 import { ignoreRules } from "./ignore-rules.ts";
+import { type ShortStats, statInThread } from "./stat-thread.ts";
 import {
   FOLDER_HASH,
   type Found,
@@ -28,6 +29,7 @@ const TEMP_PREFIX = ".belay-tmp-";
 const PLACEHOLDERS_BEFORE = Date.UTC(1971, 0);
 const OPEN_FILES = "/proc/self/fd";
 const ENTRIES_PER_PASS = 2000;
+const MIN_ENTRIES_FOR_THREAD = 5000;
 const GONE = ["ENOENT", "ENOTDIR", "ELOOP", "ENAMETOOLONG"];
 const DENIED = ["EACCES", "EPERM"];
 const ALLOW_MISSING = { throwIfNoEntry: false } as const;
@@ -45,12 +47,32 @@ function unless<T>(codes: string[], act: () => T): T | undefined {
 const GONE_OR_DENIED = [...GONE, ...DENIED];
 const lstat = (path: string) => unless(GONE_OR_DENIED, () => fs.lstatSync(path, ALLOW_MISSING));
 
-const stampOf = (stats: fs.Stats): Stamp => ({
+const { S_IFMT, S_IFDIR, S_IFREG, S_IFLNK } = fs.constants;
+const typeOf = ({ mode }: ShortStats) => mode & S_IFMT;
+
+const stampOf = (stats: ShortStats): Stamp => ({
   id: stats.ino,
   size: stats.size,
   changedAt: stats.ctimeMs,
   bornAt: stats.birthtimeMs,
 });
+
+/**
+ * Has another thread look at the entries of the later half of the folders, if there are many. `starts` says where each
+ * of those folders begins in its answer.
+ */
+function lookAhead(listings: Listing[]) {
+  const total = listings.reduce((sum, { entries }) => sum + entries.length, 0);
+  const starts = new Map<Listing, number>();
+  if (total < MIN_ENTRIES_FOR_THREAD) return { starts };
+  const paths: string[] = [];
+  for (const listing of listings.toReversed()) {
+    if (paths.length >= total / 2) break;
+    starts.set(listing, paths.length);
+    for (const { hostPath } of listing.entries) paths.push(hostPath);
+  }
+  return { starts, answer: statInThread(paths) };
+}
 
 function readFile(target: string, stats: fs.Stats): Found {
   const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
@@ -163,14 +185,15 @@ export function localTree(root: string, { files, environment, place, skips }: Tr
 
   async function scan({ listings, isKnown, onEntry }: ScanOptions): Promise<void> {
     const isIgnored = ignoreRules(async (path) => (await read(path))?.content);
-    async function isListed(path: string, stats: fs.Stats): Promise<boolean> {
-      if (await isIgnored(path, stats.isDirectory())) return false;
+    async function isListed(path: string, type: number): Promise<boolean> {
+      if (await isIgnored(path, type === S_IFDIR)) return false;
       // `read` checks whether a file is hidden, so that a folder which is too large is refused sooner.
-      return stats.isDirectory() ? (await resolve(path)) === path : stats.isFile() || stats.isSymbolicLink();
+      return type === S_IFDIR ? (await resolve(path)) === path : type === S_IFREG || type === S_IFLNK;
     }
 
     const startedAt = Date.now();
     const earlier = new Map(listings);
+    const ahead = lookAhead([...earlier.values()]);
     listings.clear();
     let count = 0;
     const folders: { path: string; stamp?: Stamp }[] = [{ path: "" }];
@@ -180,13 +203,15 @@ export function localTree(root: string, { files, environment, place, skips }: Tr
       const entries = isCurrent ? listing.entries : entriesOf(folder.path);
       if (folder.stamp && isSettled(folder.stamp, startedAt))
         listings.set(folder.path, { stamp: folder.stamp, entries });
-      for (const { path, hostPath } of entries) {
+      const start = isCurrent ? ahead.starts.get(listing) : undefined;
+      const statsAt = start === undefined ? undefined : await ahead.answer;
+      for (const [index, { path, hostPath }] of entries.entries()) {
         if (++count % ENTRIES_PER_PASS === 0) await yieldToEventLoop();
-        const stats = lstat(hostPath);
-        if (!stats || !(isKnown(path) || (await isListed(path, stats)))) continue;
+        const stats = statsAt?.(start! + index) ?? lstat(hostPath);
+        if (!stats || !(isKnown(path) || (await isListed(path, typeOf(stats))))) continue;
         const stamp = stampOf(stats);
         onEntry(path, stamp);
-        if (stats.isDirectory()) folders.push({ path, stamp });
+        if (typeOf(stats) === S_IFDIR) folders.push({ path, stamp });
       }
     }
   }
