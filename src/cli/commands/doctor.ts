@@ -160,7 +160,10 @@ async function checkWorkspace({ name, workspace, project, skills, mcp }: AgentCo
     for (const probe of await probeMcp(room.shared, mcp === true ? {} : mcp, from)) {
       if (probe.ok && probe.isPerUser) report("ok", `${probe.server} connects as each user, and was not tried`, "mcp");
       else if (probe.ok) report("ok", `${probe.server} offers ${probe.tools.length} tools`, "mcp");
-      else report("fail", `${probe.server}: ${probe.error} Fix its entry, or set "disabled": true there.`, "mcp");
+      else {
+        const cause = probe.error.replace(/\.$/, "");
+        report("fail", `${probe.server}: ${cause}. Fix its entry, or set "disabled": true there.`, "mcp");
+      }
     }
   } finally {
     await agent.close();
