@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { folder } from "../../../test/folder.ts";
 import { callOf, tool } from "../../../test/plugged.ts";
 import { RELEASE } from "../../core/release.ts";
 import { OLDER_RELEASE_NOTE } from "./older-release.ts";
@@ -36,6 +37,19 @@ test("so are arguments that a built-in tool took then, and refuses today", async
   expect(await again({}, asOlderRelease(withList))).toMatchObject({ same: true, notes: [OLDER_RELEASE_NOTE] });
   expect((await again({}, withAppend)).same).toBe(false);
   expect(await again({}, asOlderRelease(withAppend))).toMatchObject({ same: true, notes: [OLDER_RELEASE_NOTE] });
+});
+
+test("so is a project's set-up that the first release did not read, but not its AGENTS.md", async () => {
+  const { again, lines } = await record(["Done."], { project: folder() });
+  const replayIn = (files) => again({ project: folder(files) }, asOlderRelease(lines));
+  const described = "---\nname: lint\ndescription: Lints.\n---\nLint.";
+  const setUp = {
+    "CLAUDE.md": "Use pnpm.",
+    ".claude/agents/lint.md": described,
+    ".claude/skills/lint/SKILL.md": described,
+  };
+  expect(await replayIn(setUp)).toMatchObject({ same: true, notes: [OLDER_RELEASE_NOTE] });
+  expect((await replayIn({ "AGENTS.md": "Use pnpm." })).same).toBe(false);
 });
 
 test("so is reference material that a built-in adds today", async () => {

@@ -27,14 +27,18 @@ export const isBuiltInTool = ({ builtIn }: ReplayAgent, setup: TurnSetup, name: 
 const KNOWLEDGE_LIST = /^Reference files that you can read when they bear on the task:(?:\n.+)+/m;
 
 /** Today's system prompt, without the sections of built-in plugins that the recording does not have. */
-function systemToCompare({ builtIn }: ReplayAgent, { epoch, sections }: TurnSetup, recorded: string): string {
+function systemToCompare({ builtIn, cursor }: ReplayAgent, { epoch, sections }: TurnSetup, recorded: string): string {
+  // The first release logged no version, and did not read this file.
+  const isFirstRelease = cursor.facts.some((fact) => fact.type === "epoch" && !fact.release);
+  const isAddedByBelay = (source: string) =>
+    builtIn.has(source) || (isFirstRelease && source === "CLAUDE.md (project)");
   let system = epoch.system;
   for (const { source, text } of sections) {
     if (source === "knowledge/" && !KNOWLEDGE_LIST.test(text)) {
       system = system.replace(text, () => KNOWLEDGE_LIST.exec(recorded)?.[0] ?? text);
     }
     // The user's instructions are billed under the name of the built-in that reads AGENTS.md.
-    if (source === "instructions" || !builtIn.has(source) || recorded.includes(text)) continue;
+    if (source === "instructions" || !isAddedByBelay(source) || recorded.includes(text)) continue;
     const withSeparator = [`\n\n${text}`, `${text}\n\n`].find((each) => system.includes(each));
     system = system.replace(withSeparator ?? text, "");
   }

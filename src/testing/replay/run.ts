@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import type { Reply } from "../../core/event.ts";
-import type { Input, Message, ToolCall } from "../../core/message.ts";
+import type { Input, Message } from "../../core/message.ts";
 import { budgetLeft, isBudgetSpent } from "../../engine/budget.ts";
 import { prepareTurn } from "../../engine/context/prepare-turn.ts";
 import { createRun } from "../../engine/create-run.ts";
@@ -9,7 +9,7 @@ import { runMiddleware } from "../../engine/middleware.ts";
 import type { Run } from "../../engine/run.ts";
 import { runStateReadyHooks } from "../../engine/turn.ts";
 import { isDefinition, isUnderAny } from "../../environments/paths.ts";
-import { pathsInPatch } from "../../plugins/files/patch/parse.ts";
+import { namedPaths } from "../../plugins/checkpoints/named-paths.ts";
 import { acceptInput, toMessages } from "../../session/input.ts";
 import { recordedCallAt, replayCall } from "./call.ts";
 import { compareMessages, type Difference, type Mismatch } from "./difference.ts";
@@ -31,11 +31,6 @@ function endOfRun({ facts, position }: LogCursor): number {
 const isProjectSetUp = isUnderAny(["CLAUDE.md", ".claude", ".agents"]);
 const isInPrompt = (path: string) => [isDefinition, isProjectSetUp].some((test) => test(posix.normalize(path)));
 
-function pathsWritten(name: string, args: ToolCall["args"]): string[] {
-  if (name === "apply_patch") return pathsInPatch(String(args.patch));
-  return name === "write_file" || name === "edit_file" ? [String(args.path)] : [];
-}
-
 /**
  * Whether the session later writes a file that defines the agent. If so, today's file is not the one that this run
  * read.
@@ -47,7 +42,7 @@ function editsOwnDefinition({ facts, position }: LogCursor): boolean {
     if (fact.type !== "reply") return false;
     for (const call of fact.message.toolCalls ?? []) {
       const { name, args } = fact.targets?.[call.id] ?? call;
-      if (name === "propose_skill" || pathsWritten(name, args).some(isInPrompt)) writes.add(call.id);
+      if (name === "propose_skill" || namedPaths(name, args).some(isInPrompt)) writes.add(call.id);
     }
     return false;
   });

@@ -129,14 +129,3 @@ export function parsePatch(patch: string): Operation[] {
   if (sections.length > MAX_OPERATIONS) throw new Error(`A patch may name ${MAX_OPERATIONS} files. Split this one.`);
   return sections.map(({ header, body }) => parseOperation(header, body));
 }
-
-/** The paths that a patch writes; none if it cannot be read. */
-export function pathsInPatch(patch: string): string[] {
-  try {
-    return parsePatch(patch).flatMap((each) =>
-      each.kind === "update" && each.moveTo ? [each.path, each.moveTo] : each.path,
-    );
-  } catch {
-    return [];
-  }
-}
