@@ -144,6 +144,8 @@ export interface ToolContext extends Context {
   progress(text: string): void;
   /** Whether the model could make this other call now, with no approval. Nothing is run. */
   mayCall(name: string, args: Record<string, Json>): Promise<boolean>;
+  /** Whether a deny rule matches this other call. Unlike `mayCall` it asks no guard, so it suits many paths. */
+  isDenied(name: string, args: Record<string, Json>): Promise<boolean>;
   /** Hands a file of the room to the user, in the commit of this call's result, unless that is an error. */
   shareFile(file: SharedFile): void;
   /** Adds to `reply.sources`, in the commit of this call's result. */

@@ -23,13 +23,15 @@ function isReadOnly(tool: Tool, args: unknown): boolean {
 }
 
 /** A name of Claude Code's also stands for Belay's tool, unless the agent has a tool of its own with that name. */
-function parseRules({ definition }: Run, texts: string[] = [], { restricts = false } = {}): Rule[] {
+function parseRules({ definition, ctx }: Run, texts: string[] = [], { restricts = false } = {}): Rule[] {
   const isOwnTool = (name: string) =>
     [definition, ...definition.plugins].some(({ tools }) => tools?.some((tool) => tool.name === name));
+  const projectFolder = () =>
+    definition.plugins.some((plugin) => plugin.workspace) ? ctx.workspace.project?.folder : undefined;
   return texts.flatMap((text) => {
     const rule = parseRule(text);
     if (!rule) return [];
-    const translated = translateRule(rule, restricts);
+    const translated = translateRule(rule, restricts, projectFolder);
     return translated.length && isOwnTool(rule.tool) ? [rule] : [rule, ...translated];
   });
 }
@@ -53,6 +55,24 @@ async function subjectOf(tool: Tool, call: ToolCall, args: unknown, ctx: ToolCon
   return { texts: [normalized], paths: true, opaque: normalized.startsWith("../") };
 }
 
+/** The deny or ask rule for a call. A subject can be slow to compute, so only a rule with a pattern asks for it. */
+async function findRestriction(
+  rules: Rule[],
+  tool: Tool,
+  subject: () => Promise<Subject | undefined>,
+): Promise<Rule | undefined> {
+  for (const name of [tool.name, ...(tool.restrictedAs ?? [])]) {
+    const rule = findMatchingRule(rules, name, hasPattern(rules, name) ? await subject() : undefined);
+    if (rule) return rule;
+  }
+  return undefined;
+}
+
+export async function isDeniedByRule(run: Run, tool: Tool, call: ToolCall, ctx: ToolContext): Promise<boolean> {
+  const deny = parseRules(run, permissionsOf(run).deny, { restricts: true });
+  return (await findRestriction(deny, tool, () => subjectOf(tool, call, call.args, ctx))) !== undefined;
+}
+
 /**
  * Decides whether a call runs, is denied or needs approval. It is called after all middleware, and `args` are the
  * validated arguments.
@@ -73,17 +93,8 @@ export async function authorize(
     cachedSubject ??= subjectOf(tool, call, args, ctx);
     return cachedSubject;
   };
-  // A subject can be slow to compute, so it is computed only for a rule that has a pattern.
-  const subjectFor = (rules: Rule[], name = tool.name) => (hasPattern(rules, name) ? subject() : undefined);
-  const findRestriction = async (rules: Rule[]): Promise<Rule | undefined> => {
-    for (const name of [tool.name, ...(tool.restrictedAs ?? [])]) {
-      const rule = findMatchingRule(rules, name, await subjectFor(rules, name));
-      if (rule) return rule;
-    }
-    return undefined;
-  };
 
-  const denial = deny.length ? await findRestriction(deny) : undefined;
+  const denial = deny.length ? await findRestriction(deny, tool, subject) : undefined;
   if (denial)
     return { do: "deny", reason: `the rule ${denial.tool}${denial.pattern ? `(${denial.pattern})` : ""} denies it` };
   const readOnly = isReadOnly(tool, args);
@@ -103,10 +114,11 @@ export async function authorize(
   if (by) return askOrDeny({ by });
   if (mode === "bypass") return { do: "run" };
 
-  const askRule = ask.length ? await findRestriction(ask) : undefined;
+  const askRule = ask.length ? await findRestriction(ask, tool, subject) : undefined;
   if (!askRule) {
     if (!policy || policy.by) return { do: "run" };
-    if (isAllowedBy(allow, tool.name, await (tool.restrictedAs ? subject() : subjectFor(allow)))) return { do: "run" };
+    const needsSubject = tool.restrictedAs || hasPattern(allow, tool.name);
+    if (isAllowedBy(allow, tool.name, needsSubject ? await subject() : undefined)) return { do: "run" };
     if (policy.when && !(await policy.when.call(tool, args, ctx))) return { do: "run" };
   }
 

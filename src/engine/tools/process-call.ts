@@ -17,7 +17,7 @@ import { checkFinalAnswer, FINAL_ANSWER } from "../model/output.ts";
 import { validate } from "../schema/validate.ts";
 import { withChangedArgsNote } from "./approval.ts";
 import { type CallGroup, type ToolAttempt, WAIT } from "./attempt.ts";
-import { authorize } from "./authorize.ts";
+import { authorize, isDeniedByRule } from "./authorize.ts";
 import { createCallChildren } from "./children.ts";
 import { executeToolCall } from "./execute.ts";
 import { guardResult } from "./guard-result.ts";
@@ -91,6 +91,10 @@ export function createAttempt(group: CallGroup, call: OpenCall, askOnly: boolean
       const checked = tool && (await validate(tool.input, copyJson(args)));
       if (!tool || !checked?.ok) return false;
       return (await authorize(run, tool, { id, name: other, args }, checked.value, ctx)).do === "run";
+    },
+    async isDenied(other, args) {
+      const tool = setup.tools.get(other);
+      return tool !== undefined && isDeniedByRule(run, tool, { id, name: other, args }, ctx);
     },
     cite: (sources) => void cited.push(...sources),
     shareFile: ({ name, path, mediaType, size }) => void files.push({ name, path, mediaType, size }),

@@ -1,3 +1,5 @@
+import { homedir } from "node:os";
+import { posix } from "node:path";
 import type { Subject } from "../../core/permissions.ts";
 import { translateToolName } from "../../lib/tool-aliases.ts";
 import { matchesRuns, matchesWildcards } from "../../lib/wildcards.ts";
@@ -12,10 +14,27 @@ export function parseRule(text: string): Rule | undefined {
   return match ? { tool: match[1]!, pattern: match[2] } : undefined;
 }
 
+/** In Claude Code, `Edit(path)` guards the path against every tool that writes, and `Read(path)` against searches too. */
+const ALSO_RESTRICTED = new Map([
+  ["edit_file", ["write_file"]],
+  ["read_file", ["grep_files"]],
+]);
+
+type ProjectFolder = () => string | undefined;
+
+/** There `/a` starts at the project, `//a` at the top of the disk, and `~/a` at the home folder. */
+function translatePath(pattern: string, projectFolder: ProjectFolder): string {
+  if (!/^[/~]\//.test(pattern)) return pattern.replace(/^\//, "./");
+  if (pattern.startsWith("//**/")) return pattern.slice(2);
+  const absolute = pattern.startsWith("~") ? posix.join(homedir(), pattern.slice(1)) : pattern.slice(1);
+  const folder = projectFolder();
+  return folder && absolute.startsWith(`${folder}/`) ? `.${absolute.slice(folder.length)}` : pattern;
+}
+
 /** Belay's patterns for one that is written for Claude Code's name of `tool`. */
-function translatePattern(tool: string, pattern: string, restricts: boolean): string[] {
+function translatePattern(tool: string, pattern: string, restricts: boolean, projectFolder: ProjectFolder): string[] {
   if (tool === "execute") return [pattern, pattern.replace(/:\*$/, " *")];
-  if (tool !== "web_fetch") return [pattern.replace(/^\/(?!\/)/, "./")];
+  if (tool !== "web_fetch") return [translatePath(pattern, projectFolder)];
   const domain = /^domain:(.+)$/.exec(pattern)?.[1]?.toLowerCase();
   // A star in a domain would also match a slash, and so allow other domains.
   if (!domain || (domain.includes("*") && !restricts)) return [pattern];
@@ -23,13 +42,16 @@ function translatePattern(tool: string, pattern: string, restricts: boolean): st
 }
 
 /** What a rule in Claude Code's names means here; nothing for any other rule. `restricts`: it denies or asks. */
-export function translateRule({ tool: written, pattern }: Rule, restricts: boolean): Rule[] {
+export function translateRule(
+  { tool: written, pattern }: Rule,
+  restricts: boolean,
+  projectFolder: ProjectFolder,
+): Rule[] {
   const tool = translateToolName(written);
   if (!tool) return [];
   if (pattern === undefined) return [{ tool }];
-  // There `Edit(path)` guards the path against every tool that writes.
-  const tools = restricts && tool === "edit_file" ? [tool, "write_file"] : [tool];
-  const patterns = translatePattern(tool, pattern, restricts);
+  const tools = [tool, ...((restricts && ALSO_RESTRICTED.get(tool)) || [])];
+  const patterns = translatePattern(tool, pattern, restricts, projectFolder);
   return tools.flatMap((name) => patterns.map((each) => ({ tool: name, pattern: each })));
 }
 

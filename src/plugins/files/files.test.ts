@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import iconv from "iconv-lite";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { folder } from "../../../test/folder.ts";
 import { toolbox } from "../../../test/toolbox.ts";
 import { files, readOnlyFiles } from "./index.ts";
@@ -115,6 +115,23 @@ test("grep_files gives context, names alone and the total, and glob_files starts
   expect(await text("glob_files", { pattern: "*.ts", path: join(project, "app/[id]") })).toBe("app/[id]/b.ts");
   expect(await text("glob_files", { pattern: "*", path: "private" })).toMatch(/was denied/);
   for (const path of ["..", "missing"]) expect((await use("glob_files", { pattern: "*", path })).outcome).toBe("fails");
+});
+
+test("Claude Code's rules for reading hold for a search, and may spell a path from the top of the disk", async () => {
+  const project = folder({ ".env": "key", "a/secrets/k": "key", "a/b.pem": "key", "c/d": "key", open: "key" });
+  const deny = [
+    "Read(./.env)",
+    `Read(/${project}/a/secrets/**)`,
+    "Read(//**/*.pem)",
+    "Read(~/.ssh/**)",
+    "Read(~/c/**)",
+  ];
+  vi.stubEnv("HOME", project);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { use } = await toolbox(files(), { project, permissions: { deny } });
+  expect((await use("grep_files", { pattern: "key" })).text).toBe("open:1:key");
+  expect((await use("grep_files", { pattern: "key", path: "a" })).text).toBe("No matches.");
+  expect((await use("read_file", { path: "a/secrets/k" })).text).toMatch(/was denied/);
 });
 
 test("a file of 1 GB is read a page at a time, and not edited", async () => {

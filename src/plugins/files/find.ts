@@ -44,6 +44,16 @@ async function search(
   return { lines: lines.slice(0, options.limit), total: matches.length > options.limit ? undefined : lines.length };
 }
 
+/** Leaves out the files that a deny rule would keep the model from searching by name. */
+async function withoutDenied({ lines, total }: Awaited<ReturnType<typeof search>>, ctx: ToolContext) {
+  const denied = new Set<string>();
+  for (const path of new Set(lines.map((line) => line.path))) {
+    if (await ctx.isDenied("grep_files", { path })) denied.add(path);
+  }
+  const hidden = lines.filter(({ path, isContext }) => denied.has(path) && !isContext).length;
+  return { lines: lines.filter(({ path }) => !denied.has(path)), total: total && total - hidden };
+}
+
 /** As grep prints them: `:` marks a match, `-` marks context, and `--` parts the groups. */
 function formatLines(lines: SearchResult["lines"], hasContext: boolean): string[] {
   return lines.map(({ path, line, text, isContext }, index) => {
@@ -76,8 +86,8 @@ export const grepFiles: Tool<GrepArgs> = {
     await refuseSecretFile({ files, path });
     const context = filesOnly ? 0 : around;
     const options = { pattern, path, glob, context, filesOnly, limit: MAX_MATCHES, signal: ctx.signal };
-    const { lines, total } = await search(files, options);
-    if (!lines.length) return "No matches.";
+    const { lines, total } = await withoutDenied(await search(files, options), ctx);
+    if (total === 0) return "No matches.";
     const shown = withinPage(filesOnly ? lines.map((match) => match.path) : formatLines(lines, context > 0));
     const count = lines.slice(0, shown.length).filter(({ isContext }) => !isContext).length;
     if (count === total) return shown.join("\n");
