@@ -33,7 +33,15 @@ export interface Files {
   list(path?: string, options?: { recursive?: boolean }): Promise<FileInfo[]>;
   /** A file, or a folder and all in it. A missing one is no error. */
   remove(path: string): Promise<void>;
+  /** Where the files are no folder of this machine: what commands see of them besides their bytes, by path. */
+  readonly extras?: {
+    list(): Promise<Map<string, Extra>>;
+    set(path: string, extra: Extra | undefined): Promise<void>;
+  };
 }
+
+/** `folder` is an empty one, and a link's target follows `link:`. */
+type Extra = "executable" | "folder" | `link:${string}`;
 
 export interface GrepOptions {
   pattern: string;
@@ -73,6 +81,7 @@ export interface SearchResult {
 export interface ExecOptions {
   timeoutMs: number;
   env?: Record<string, string>;
+  /** If its reason is named `Discarded`, what the command has changed only in a copy of a stored room is not saved. */
   signal?: AbortSignal;
   onOutput?(text: string): void;
   /** How much of the output the result keeps, half from each end. Default 96,000. */

@@ -28,7 +28,7 @@ interface Copy extends Mirror {
 /** Rooms of the store as folders on this machine. Each use has a copy to itself. */
 export interface Copies {
   read<T>(scope: FileScope, use: (copy: CopyFolders) => Promise<T>): Promise<T>;
-  /** Saves what the command changed, even if it was stopped. */
+  /** Saves what the command changed, even if it was stopped, unless the reason is named `Discarded`. */
   change(scope: FileScope, run: (copy: CopyFolders) => Promise<ExecResult>): Promise<ExecResult>;
   /** Removes idle copies from this machine. */
   discard(which?: (scope: FileScope) => boolean): Promise<void>;
@@ -87,7 +87,7 @@ export async function openRoomCopies(store: FileStore): Promise<Copies> {
     change: (scope, run) =>
       withCopy(scope, async (copy) => {
         const result = await run(copy.folders).catch(async (error) => {
-          await copy.push();
+          if (error?.name !== "Discarded") await copy.push();
           throw error;
         });
         return withNotes(result, await copy.push());

@@ -1,10 +1,9 @@
 import { hasCode } from "../../core/errors.ts";
 import type { FileScope, FileStore } from "../../core/store.ts";
+import type { Files } from "../../core/workspace.ts";
 
 /** What a folder holds besides the bytes of its files. */
-export type Extra = "executable" | "folder" | `link:${string}`;
-
-export type Extras = Map<string, Extra>;
+export type Extras = Awaited<ReturnType<NonNullable<Files["extras"]>["list"]>>;
 
 const DOCUMENT = "extras.json";
 

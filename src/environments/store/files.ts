@@ -49,6 +49,14 @@ export function storedFiles(store: FileStore, scope: FileScope): ResolvingFiles 
       if (outer.some(Boolean)) throw parentIsFile(path);
       await store.put(scope, path, data, options);
     },
+    extras: {
+      list: async () => (await loadExtras(store, scope)).extras,
+      async set(asked, extra) {
+        const path = normalise(asked);
+        const old = (await loadExtras(store, scope)).extras.get(path);
+        await saveExtras(store, scope, new Map(old && [[path, old]]), new Map(extra && [[path, extra]]));
+      },
+    },
     append: (path, text) => appendByRewriting(files, path, text),
     async stat(asked) {
       const path = normalise(asked);

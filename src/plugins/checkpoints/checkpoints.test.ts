@@ -83,6 +83,19 @@ test("changes are seen in files and folders that are old enough not to be read a
   expect(listing(project)).toBe(before);
 });
 
+test("changes are seen in both halves of a project that two threads look at", async () => {
+  const project = folder({ ".gitignore": "*.o" });
+  sh(project, "for d in a b c d; do mkdir $d; (cd $d; echo 0 | tee one two; seq -f %g.o 1300 | xargs touch); done");
+  const clock = vi
+    .spyOn(Date, "now")
+    .mockImplementation(() => Math.round(performance.timeOrigin + performance.now()) + 3000);
+  onTestFinished(() => clock.mockRestore());
+  const { run, session } = await coder({ project });
+  await run("echo 1 | tee a/one d/two");
+  await run("chmod 600 d/one; rm c/one");
+  expect((await session.changes()).map(({ path }) => path)).toEqual(["a/one", "c/one", "d/one", "d/two"]);
+});
+
 test("someone else's edit is left: after a turn, between turns, and in the middle of one", async () => {
   const project = folder({ after: "0", between: "0", during: "0", plain: "0" });
   const { run, turn, undo } = await coder({ project, tools: [tool("look", edit("during"), { effect: "read" })] });
@@ -268,6 +281,26 @@ test("a restore is not taken for the work of an earlier turn's child that is sti
 });
 
 onEachStore((newStore) => {
+  test("a stored room gets its links, modes and empty folders back, and no file of a stopped command", async () => {
+    const [options, outside] = [{ store: await newStore(), filesystem: "store", workspace: folder() }, folder()];
+    const { run, turn, undo } = await coder(options);
+    const look = async (name) => {
+      await run(`find . -mindepth 1 -printf '%p %y %m %l\\n' | sort > ${outside}/${name}`);
+      return read(outside, name);
+    };
+    await run(
+      "mkdir vacant filled full; touch a b gone plain full/f; chmod +x gone a; ln -s a l1; ln -s a l2; ln -s a l3",
+    );
+    const before = await look("before");
+    const first = await run(
+      "rm -r vacant gone l1 l3 b full/f; touch filled/f l3; chmod -x a; chmod +x plain; ln -sf gone l2; ln -s a b; mkdir new",
+    );
+    await turn(call("execute", { command: `touch late ${outside}/started; sleep 300`, background: true }));
+    await expect.poll(() => read(outside, "started"), { timeout: 30_000 }).toBeDefined();
+    expect([(await undo(first)).conflicts, await look("after")]).toEqual([[], before]);
+    expect(before).toContain("./l1 l 777 a");
+  });
+
   test.each(["local", "store"])("another node restores a %s room, and deleting leaves nothing", async (filesystem) => {
     const store = await newStore();
     const options = { store, filesystem, workspace: folder({ "AGENTS.md": "Be brief." }) };

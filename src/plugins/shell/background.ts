@@ -15,7 +15,8 @@ export interface BackgroundCommand {
   read(): string;
   /** Why it could not be run, if that is so. */
   failure(): unknown;
-  stop(): Promise<void>;
+  /** With `discard`, changes that it has made only in a copy of the room are not saved. */
+  stop(options?: { discard: boolean }): Promise<void>;
 }
 
 /** The result's output is wanted only for the notes that follow it, such as on a file that was not kept. */
@@ -81,8 +82,8 @@ export function startInBackground(
       const state = ending ?? (text ? "[Still running]" : "[Still running, with no new output]");
       return withNotes(text, [...(lost ? [lossNote(lost)] : []), state]);
     },
-    stop() {
-      stop.abort();
+    stop(options) {
+      stop.abort(options?.discard ? new DOMException("The command's turn was undone.", "Discarded") : undefined);
       return ended;
     },
   };

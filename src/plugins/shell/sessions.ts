@@ -19,7 +19,7 @@ export interface ShellSessions {
   find(ctx: Context): ShellSession | undefined;
   /** Call it inside `whileBusy`. */
   open(ctx: Context): ShellSession;
-  /** Stops the background commands that these turns started. */
+  /** Stops the background commands that these turns started, and drops their unsaved changes. */
   stopCommands(caller: Caller, turnIds: string[]): Promise<void>;
   endSession(caller: Caller): Promise<void>;
   endUser(userId: string): Promise<void>;
@@ -105,7 +105,8 @@ export function createShellSessions(idleMs: number, maxSandboxes: number): Shell
     },
     async stopCommands(caller, turnIds) {
       const commands = [...(entries.get(keyOf(caller))?.commands.values() ?? [])];
-      await Promise.all(commands.filter(({ turnId }) => turnIds.includes(turnId)).map((command) => command.stop()));
+      const undone = commands.filter(({ turnId }) => turnIds.includes(turnId));
+      await Promise.all(undone.map((command) => command.stop({ discard: true })));
     },
     endSession: (caller) => end(keyOf(caller)),
     async endUser(userId) {
