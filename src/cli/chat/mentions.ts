@@ -54,7 +54,7 @@ export async function withMentionedFiles(
       break;
     }
     // The message may have been pasted, so naming a file does not lift a rule.
-    if (restrictsReading(permissions.deny, path, found.path)) {
+    if (restrictsReading(permissions.deny, path, found.path, files.folder)) {
       warn(`${found.path} is not sent, because a rule denies reading it.`);
       continue;
     }

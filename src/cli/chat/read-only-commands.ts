@@ -91,7 +91,7 @@ async function mayRead(path: string, root: string, { project, cwd = ".", permiss
   if (spelled === undefined || real === undefined || !project.locate) return false;
   // It rejects what the project hides, such as the store.
   await project.locate(real || ".");
-  return ![permissions.deny, permissions.ask].some((rules) => restrictsReading(rules, real, spelled));
+  return ![permissions.deny, permissions.ask].some((rules) => restrictsReading(rules, real, spelled, root));
 }
 
 /** Whether the line only runs listed programs, on paths in the project that the file tools may read unasked. */
