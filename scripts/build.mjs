@@ -38,7 +38,7 @@ const chunks = [
     "src/harness.ts",
     "src/environments/local/files.ts",
     "src/models/chat-completions/wire.ts",
-    "src/stores/memory/index.ts",
+    "src/models/replies/correct-replies.ts",
     "src/stores/sqlite/index.ts",
   ]),
 ];

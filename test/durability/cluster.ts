@@ -1,11 +1,15 @@
 // Processes on one memory store and a fake clock. Each can be killed, paused or given a failing store at any point.
 import { vi } from "vitest";
 import { BelayError } from "../../src/core/errors.ts";
+import { loadWorkflowEngine } from "../../src/engine/tools/run-tool-calls.ts";
 import { parts } from "../../src/react.ts";
 import { bootAgent } from "../../src/runtime/boot.ts";
 import { createMemoryStore } from "../../src/stores/memory/index.ts";
 import { keptLog, never } from "../agents.ts";
 import { createPort } from "./port.ts";
+
+// Loading takes real time, which would make a run depend on more than its seed.
+await loadWorkflowEngine();
 
 export const LEASE_MS = 1000;
 const STORE_CALLS = ["deliver", "inbox", "acquire", "renew", "commit", "release", "due", "read", "checkpoint", "get"];

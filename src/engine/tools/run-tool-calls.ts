@@ -1,11 +1,23 @@
 import type { OpenCall } from "../../session/control.ts";
 import type { TurnSetup } from "../context/prepare-turn.ts";
 import type { Run } from "../run.ts";
-import { runWorkflow } from "../workflow/run-workflow.ts";
 import type { CallGroup } from "./attempt.ts";
 import { effectOf } from "./authorize.ts";
 import { needsApproval, processToolCall } from "./process-call.ts";
 import { isWaiting } from "./waiting.ts";
+
+let workflowEngine: typeof import("../workflow/run-workflow.ts") | undefined;
+
+/** It is loaded for the first workflow, since most agents have none. */
+export async function loadWorkflowEngine(): Promise<void> {
+  workflowEngine ??= await import("../workflow/run-workflow.ts");
+}
+
+const runWorkflow: CallGroup["runWorkflow"] = async (attempt, ctx, code) => {
+  if (!workflowEngine) await loadWorkflowEngine();
+  ctx.signal.throwIfAborted();
+  return workflowEngine!.runWorkflow(attempt, ctx, code);
+};
 
 function isParallel({ tools }: TurnSetup, call: OpenCall): boolean {
   const tool = tools.get(call.name);

@@ -10,8 +10,7 @@ import {
   type PluginHost,
   type Step,
 } from "../../kit.ts";
-import { planCompaction, resolveTrigger } from "./plan.ts";
-import { summarize } from "./summary.ts";
+import { resolveTrigger } from "./trigger.ts";
 
 export interface CompactionSettings {
   /** Writes the summaries. By default the agent's. */
@@ -48,8 +47,10 @@ export function compaction(settings: CompactionSettings = {}): Plugin {
   let warnedAboutTrigger = false;
 
   async function compact(step: Step, trigger: number, ctx: Context): Promise<void> {
+    const { planCompaction } = await import("./plan.ts");
     const plan = planCompaction(step, { trigger, keepMessages, trim });
     if (!plan) return;
+    const { summarize } = await import("./summary.ts");
     const summary = await summarize(plan.toSummarize, {
       maxTokens: plan.summaryTokens,
       contextWindow: summarizerWindow ?? step.contextWindow,

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { planCompaction, resolveTrigger } from "./plan.ts";
+import { planCompaction } from "./plan.ts";
 import { sizeOf } from "./shorten.ts";
+import { resolveTrigger } from "./trigger.ts";
 
 const text = fc.oneof(fc.nat(60), fc.nat(900), fc.nat(9000)).map((words) => `x${" word".repeat(words)}`);
 const group = fc.oneof(

@@ -14,7 +14,6 @@ export interface CompactionPlan {
   shortensInput: boolean;
 }
 
-const TRIGGER_SHARE = 0.75;
 // These are shares of the budget: the tokens between the fixed part (system prompt and tools) and the trigger. What
 // they leave free is how far the context can grow before the next compaction.
 const KEPT_SHARE = 0.6;
@@ -23,20 +22,6 @@ const STEERING_SHARE = 0.15;
 const MIN_GAIN_SHARE = 0.25;
 const MIN_SUMMARY_TOKENS = 300;
 const MAX_SUMMARY_TOKENS = 4000;
-
-/**
- * The size at which to compact. Compaction cannot shrink the system prompt and tools, so a trigger below their size is
- * raised to three times that size, or as far as the window allows.
- */
-export function resolveTrigger(
-  { contextWindow, fixedTokens, compactAtTokens = Infinity }: StepState,
-  setting?: number,
-) {
-  const wanted = setting ?? Math.min(Math.floor(contextWindow * TRIGGER_SHARE), compactAtTokens);
-  if (fixedTokens < wanted) return { tokens: wanted, raised: false };
-  const remaining = contextWindow > fixedTokens ? contextWindow - fixedTokens : contextWindow;
-  return { tokens: Math.floor(fixedTokens + Math.min(2 * fixedTokens, remaining * TRIGGER_SHARE)), raised: true };
-}
 
 /** A message from the user, the model or a tool, as opposed to reference material. */
 const isConversation = (message: Message) => message.role !== "user" || message.reference === undefined;

@@ -2,7 +2,6 @@ import { LRUCache } from "lru-cache";
 import type { Caller, Context, FileInfo, PluginHost } from "../../kit.ts";
 import { findFolder, listFolder, type Place } from "./folders.ts";
 import { createOverviewReader, type Overview } from "./overview.ts";
-import { updateIndex } from "./update-index.ts";
 
 /** A folder with more files than this is not listed at the start of each turn. */
 const SMALL_FOLDER = 200;
@@ -63,6 +62,7 @@ export function createLibrary(host: PluginHost): Library {
     const { listing, overview } = await list(known, place, await findFolder(place));
     const index = host.indexes.open(place.index, place.isRoom ? ctx : undefined);
     const { logger } = host;
+    const { updateIndex } = await import("./update-index.ts");
     await updateIndex({ files: place.files, listing, index, seen: known.seen, logger, signal: closing.signal });
     known.indexedVersion = overview.version;
   }

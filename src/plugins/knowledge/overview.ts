@@ -1,6 +1,6 @@
 import { createVersionCache, digest, type FileInfo, linesWithin } from "../../kit.ts";
 import type { Place } from "./folders.ts";
-import { chooseSample, readSample, type Sample } from "./samples.ts";
+import type { Sample } from "./samples.ts";
 
 /** The paths are listed if they fit in this. */
 const LIST_TOKENS = 200;
@@ -32,6 +32,7 @@ function byFrequency(values: (string | undefined)[]): string[] {
 export function createOverviewReader(): (place: Place, listing: FileInfo[]) => Promise<Overview> {
   const cached = createVersionCache<Sample>(CACHED_SAMPLES);
   return async ({ id, files }, listing) => {
+    const { chooseSample, readSample } = await import("./samples.ts");
     const samples = chooseSample(listing).map(({ file, isRead }) =>
       cached(`${id}\n${file.path}`, `${file.version} ${isRead}`, () => readSample(files, file, isRead)),
     );

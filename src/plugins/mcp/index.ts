@@ -10,9 +10,8 @@ import {
   usableName,
 } from "../../kit.ts";
 import { readProjectServers } from "./project-servers.ts";
-import { RESOURCE_TOOL } from "./resources.ts";
-import { createServerPool, type McpProbe, type ServerPool } from "./server-pool.ts";
-import { isDisabled, type McpSettings, mcpSettings } from "./settings.ts";
+import type { McpProbe, ServerPool } from "./server-pool.ts";
+import { isDisabled, type McpSettings, mcpSettings, RESOURCE_TOOL } from "./settings.ts";
 
 export { type McpServerSettings, type McpSettings, mcpSettings } from "./settings.ts";
 export type { McpProbe };
@@ -42,10 +41,16 @@ export function mcp(settings: McpSettings = {}): Plugin {
    * The file that the servers were last configured from: `undefined` if there was none, `null` before the first read.
    */
   let appliedFile: ToolsFile | undefined | null = null;
+  let warn: Logger["warn"];
+  let isStopped = false;
 
   async function currentTools(ctx?: Context) {
     const file = await readToolsFile(shared, "");
     if (replay) return { tools: recordedTools(replay, { ...ofProject, ...file?.mcpServers, ...settings.servers }) };
+    if (!pool && (file || settings.servers || settings.project)) {
+      const { createServerPool } = await import("./server-pool.ts");
+      if (!isStopped) pool ??= createServerPool(shared.folder, warn);
+    }
     if (file !== appliedFile) pool?.configure({ ...ofProject, ...file?.mcpServers, ...settings.servers });
     appliedFile = file;
     return file || settings.servers || settings.project ? { tools: await pool?.tools(ctx) } : undefined;
@@ -54,18 +59,22 @@ export function mcp(settings: McpSettings = {}): Plugin {
   return {
     name: "mcp",
     async start(host) {
-      const warn: Logger["warn"] = (fields, message) => host.logger.warn(fields, message);
+      warn = (fields, message) => host.logger.warn(fields, message);
       if (settings.project) ofProject = await readProjectServers(host.workspace().project, warn);
       shared = host.workspace().shared;
       replay = host.replay;
-      pool = createServerPool(shared.folder, warn);
+      pool = undefined;
+      isStopped = false;
       appliedFile = null;
       // Connect early, so that the first turn waits less. That turn reports a broken file, so errors are ignored here.
       if (host.worker) currentTools().catch(() => {});
     },
     prepare: currentTools,
     eraseUser: async (userId) => pool?.disconnect(userId),
-    stop: () => pool?.close(),
+    stop() {
+      isStopped = true;
+      return pool?.close();
+    },
   };
 }
 
@@ -77,6 +86,7 @@ export async function probeMcp(
 ): Promise<McpProbe[]> {
   const ofProject = settings.project ? await readProjectServers(project, warn) : {};
   const file = await toolsFileReader()(shared, "");
+  const { createServerPool } = await import("./server-pool.ts");
   const pool = createServerPool(shared.folder, () => {});
   pool.configure({ ...ofProject, ...file?.mcpServers, ...settings.servers });
   return pool.probe().finally(pool.close);

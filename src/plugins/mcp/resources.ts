@@ -1,8 +1,7 @@
 import { isRecord, type Tool, type ToolContext } from "../../kit.ts";
 import type { Server } from "./server.ts";
+import { RESOURCE_TOOL } from "./settings.ts";
 import { toContent } from "./tools.ts";
-
-export const RESOURCE_TOOL = "mcp_resource";
 
 const MAX_LISTED = 1000;
 const MAX_PAGES = 100;

@@ -9,6 +9,8 @@ import {
   usesCredential,
 } from "../../kit.ts";
 
+export const RESOURCE_TOOL = "mcp_resource";
+
 type Scalar = string | number | boolean;
 
 /** One entry of `mcpServers`. Its texts may hold `${VAR}` and `${VAR:-default}`. */

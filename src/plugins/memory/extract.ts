@@ -12,9 +12,10 @@ import {
   type Session,
   textOf,
 } from "../../kit.ts";
-import { parseFacts, withoutSecrets } from "./facts.ts";
+import { parseFacts } from "./facts.ts";
 import { createForgottenFilter, type ForgottenFilter } from "./forgotten-filter.ts";
 import type { MemoryModel } from "./memory-model.ts";
+import { withoutSecrets } from "./note-text.ts";
 import { appendNotes } from "./notes.ts";
 import { noteOrigin, rereadIfAsked, takeBackFacts } from "./origins.ts";
 

@@ -1,7 +1,7 @@
 import { queryTerms } from "../../kit.ts";
+import { formatNote, LIST_ITEM, withoutSecrets } from "./note-text.ts";
 import { nonBlankLines } from "./notes.ts";
 
-const LIST_ITEM = /^\s*(?:[-*+•]\s+|\d+[.)]\s+|\d+、\s*)(?=\S)/;
 const HAS_WORDS = /[\p{L}\p{N}]/u;
 /** A line which says that there is nothing to remember, in English or Chinese. */
 const NO_FACTS =
@@ -18,24 +18,6 @@ const PROMPT_FRAME = /^(?:<\/?(?:memory|notes)>|\(memory\/[^\n]+\.md\))[ \t]*(?:
 /** The line that gives the date in a prompt, as a small model repeats or translates it. It is no fact about the user. */
 const DATE_LINE =
   /^[^\p{L}\p{N}]*(?:today(?:['’]s date)?|(?:the )?current date|今天的?(?:日期)?|当前日期) ?(?:is|是|为|[:：])(?=.*\d)(?:[\d\s,.:()（）/，。年月日号-]|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:星期|周)[一二三四五六日天]|\((?:UTC|[a-z]+\/[\w/+-]+)\))+$/iu;
-
-// Only shapes that are nearly always credentials. The model is told to leave out the rest.
-const SECRETS = new RegExp(
-  [
-    "-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]*(?:-----END [A-Z ]{0,20}-----)?",
-    String.raw`\b(?:sk[-_]|rk_live_|gsk_|xai-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|AIza)(?=[\w-]{0,64}\d)[\w-]{16,}`,
-    String.raw`\b(?:AKIA|ASIA|LTAI)[A-Za-z\d]{12,}`,
-    String.raw`(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}`,
-    String.raw`(?<=\bBearer )[\w.~+/=-]{20,}`,
-    String.raw`(?<=://[^\s:/@]{1,64}:)[^\s/@]{1,256}(?=@)`,
-  ].join("|"),
-  "g",
-);
-
-export const withoutSecrets = (text: string): string => text.replace(SECRETS, "[secret]");
-
-/** Formats a fact as one line of the notes. */
-export const formatNote = (fact: string): string => `- ${fact.replace(LIST_ITEM, "").replace(/\s+/g, " ").trim()}`;
 
 export const isFactLine = (line: string): boolean => !FORMATTING.test(line);
 

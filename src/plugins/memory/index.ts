@@ -8,7 +8,6 @@ import {
   type PluginHost,
 } from "../../kit.ts";
 import { memorySources } from "./context-sources.ts";
-import { deleteProgress } from "./extract.ts";
 import { forgetTool } from "./forget.ts";
 import { createMemoryJobs } from "./jobs.ts";
 import { deleteOrigins, takeBackFacts } from "./origins.ts";
@@ -90,6 +89,7 @@ export function memory(settings: MemorySettings = {}): Plugin {
       await started.schedule({ name: "belay:memory.idle", userId, key, delayMs: extractAfterMs });
     },
     async eraseSession(caller) {
+      const { deleteProgress } = await import("./extract.ts");
       await deleteProgress(started, caller);
       await deleteOrigins(started, caller);
     },

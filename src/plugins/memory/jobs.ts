@@ -7,10 +7,8 @@ import {
   today,
   type Workspace,
 } from "../../kit.ts";
-import { extractFacts } from "./extract.ts";
 import { type Forgotten, readForgotten, removeLines } from "./forget.ts";
 import type { MemoryModel } from "./memory-model.ts";
-import { lastMergeIfWaiting, mergeNotes } from "./merge.ts";
 import { MEMORY_FILE, roomOf } from "./notes.ts";
 
 /** How soon a job looks again at a session whose turn was still running. */
@@ -100,6 +98,7 @@ export function createMemoryJobs(
 
   /** Merges the waiting notes if a merge is due. If it is too early, returns the milliseconds left. */
   async function mergeIfDue(job: Job, memoryModel: MemoryModel): Promise<number | undefined> {
+    const { lastMergeIfWaiting, mergeNotes } = await import("./merge.ts");
     const last = await lastMergeIfWaiting(memoryModel.room);
     if (last === undefined) return undefined;
     const waitMs = Math.min(consolidateEveryMs, last + consolidateEveryMs - Date.now());
@@ -124,6 +123,7 @@ export function createMemoryJobs(
 
       const workspace = host.workspace(caller);
       async function extractAndMerge(memoryModel: MemoryModel): Promise<JobResult> {
+        const { extractFacts } = await import("./extract.ts");
         job.signal.throwIfAborted();
         const untilIdle = session && !job.forced ? Math.min(idleMs, session.updatedAt + idleMs - Date.now()) : 0;
         if (session && untilIdle <= 0) await extractFacts(host, caller, session.createdAt, memoryModel);

@@ -1,7 +1,8 @@
 // A model that rewrites MEMORY.md may leave facts out. This file finds them by their words, and puts them back.
 // When in doubt it keeps the fact: a fact that is said twice costs less than one that is lost.
 import { queryTerms } from "../../kit.ts";
-import { formatNote, isFactLine } from "./facts.ts";
+import { isFactLine } from "./facts.ts";
+import { formatNote } from "./note-text.ts";
 import { nonBlankLines } from "./notes.ts";
 
 /** The share of a fact's words that a line must hold to be a rewording of it. */

@@ -1,6 +1,6 @@
 import { type Caller, digest, type Files, type PluginHost, readTextFile, type TurnRange } from "../../kit.ts";
-import { formatNote } from "./facts.ts";
 import { normalize, removeMatchingLines } from "./forget.ts";
+import { formatNote } from "./note-text.ts";
 import { listMemoryFiles, nonBlankLines, readMergeRecord, readUnmerged, roomOf, unmergedLines } from "./notes.ts";
 
 // Where each fact came from, so that a rewind can take it back. An origin is an empty file of the store whose path says

@@ -10,7 +10,7 @@ import {
   type ToolContext,
   today,
 } from "../../kit.ts";
-import { formatNote, withoutSecrets } from "./facts.ts";
+import { formatNote, withoutSecrets } from "./note-text.ts";
 import { appendNotes, listMemoryFiles, MEMORY_FILE, memoryIndex, roomOf } from "./notes.ts";
 import { noteOrigin } from "./origins.ts";
 import { OFFSET, page } from "./page.ts";

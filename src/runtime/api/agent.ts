@@ -6,7 +6,6 @@ import { billOf } from "../../engine/context/between-turns.ts";
 import type { Definition } from "../../engine/run.ts";
 import { type Check, expecting, fields, id, MAX_DELAY_MS, positive, refuse, whole } from "../../lib/check.ts";
 import { acceptInputWithFiles, toMessages } from "../../session/input.ts";
-import { createCopy, openExport } from "../log/export-import.ts";
 import type { QueueRunner } from "../outbox/queue-runner.ts";
 import { listUndelivered } from "../outbox/undelivered.ts";
 import { queryUsage } from "../spend/usage-query.ts";
@@ -16,7 +15,6 @@ import { readAttachments } from "./attachments.ts";
 import { callDirectly, streamDirectly } from "./call.ts";
 import { deliver } from "./enqueue.ts";
 import { eraseUser } from "./erase-user.ts";
-import { finishSignIn } from "./finish-sign-in.ts";
 import { createMeter } from "./meter.ts";
 import { definitionOf, mergeOptions, variantChecks } from "./options.ts";
 import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
@@ -98,6 +96,7 @@ export function createAgent(scope: AgentScope, options: AgentOptions, lifecycle:
 
     async import(lines, ids = {}) {
       runtime.closing.throwIfAborted();
+      const { createCopy, openExport } = await import("../log/export-import.ts");
       const { header, entries } = await openExport(lines);
       // The export's own user is used only if the caller gives neither id.
       const hasIds = ids.userId !== undefined || ids.sessionId !== undefined;
@@ -122,7 +121,10 @@ export function createAgent(scope: AgentScope, options: AgentOptions, lifecycle:
       return services.credentials({ userId });
     },
 
-    finishSignIn: (query) => finishSignIn(scope, query),
+    async finishSignIn(query) {
+      const { finishSignIn } = await import("./finish-sign-in.ts");
+      return finishSignIn(scope, query);
+    },
 
     async approvals(holder, session) {
       runtime.closed.throwIfAborted();

@@ -18,7 +18,6 @@ import { acceptInputWithFiles, isEmptyInput } from "../../session/input.ts";
 import { turnHasMoreRights } from "../../session/rights.ts";
 import { peekTurn, replyOrThrow, waitForStop } from "../events/wait.ts";
 import { watchSession } from "../events/watch.ts";
-import { exportSession, forkSession } from "../log/export-import.ts";
 import { loadControl } from "../log/read.ts";
 import { readConversation, snapshotOf } from "../log/snapshot.ts";
 import { streamTranscript } from "../log/transcript.ts";
@@ -306,14 +305,19 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
         signal: options.signal,
       });
     },
-    export: () => exportSession(runtime, key),
+
+    async *export() {
+      const { exportSession } = await import("../log/export-import.ts");
+      yield* exportSession(runtime, key);
+    },
 
     async fork(options = {}) {
       assertValid(checkFork, options);
       const copy = openSession(scope, { ...ids, sessionId: options.sessionId });
-      await write(() =>
-        forkSession(runtime, key, { ...key, sessionId: copy.sessionId }, options.atTurn, identityOf(ids)),
-      );
+      await write(async () => {
+        const { forkSession } = await import("../log/export-import.ts");
+        await forkSession(runtime, key, { ...key, sessionId: copy.sessionId }, options.atTurn, identityOf(ids));
+      });
       return copy;
     },
     delete: () => write(() => deleteSession(scope, key)),

@@ -3,7 +3,6 @@ import { BelayError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import type { SessionFilter, SessionRecord } from "../../core/store.ts";
 import { expecting, fields, flag, id, oneOf, text, whole } from "../../lib/check.ts";
-import { newestMatches, rankSessions } from "../log/search.ts";
 import type { AgentScope } from "./scope.ts";
 import { openSession } from "./session.ts";
 import { assertValid, checkIds } from "./validate.ts";
@@ -75,6 +74,7 @@ export function createSessionsApi(scope: AgentScope): Sessions {
       const { userId, limit = 20, order, perSession } = options;
       if (perSession && order !== "relevance")
         throw new BelayError("invalid_input", 'perSession needs order: "relevance".');
+      const { newestMatches, rankSessions } = await import("../log/search.ts");
       const passages =
         order === "relevance"
           ? await rankSessions(runtime, query, { caller: { userId }, limit, perSession })

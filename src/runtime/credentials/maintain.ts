@@ -1,9 +1,9 @@
 import type { Runtime } from "../runtime.ts";
-import { removeLapsedSignIns } from "./sign-ins.ts";
 
 /** Encrypts every record under the first key, and removes the sign-ins that have lapsed. */
 export async function maintainCredentials({ vault, services }: Runtime): Promise<void> {
   if (!vault) return;
+  const { removeLapsedSignIns } = await import("./sign-ins.ts");
   let unreadable = 0;
   for await (const userId of vault.users()) {
     await removeLapsedSignIns(vault, userId, services.world.now());

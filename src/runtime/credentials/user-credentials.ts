@@ -4,8 +4,7 @@ import type { CredentialsRequest, World } from "../../engine/run.ts";
 import { type Check, expecting, fields, listOf, refuse } from "../../lib/check.ts";
 import { checkHttpUrl } from "../../lib/remote-auth.ts";
 import type { Fence } from "../worker/fence.ts";
-import { prepareSignIn, removeLapsedSignIns } from "./sign-ins.ts";
-import { currentToken, refreshToken, type TokenRecord } from "./tokens.ts";
+import type { TokenRecord } from "./tokens.ts";
 import type { Vault } from "./vault.ts";
 
 const MIN_KEY_CHARS = 32;
@@ -113,9 +112,16 @@ export function openCredentials(
     },
 
     [OAUTH]: {
-      token: async (server) => reported(await currentToken(tokenOwner(server.name), server)),
-      refresh: async (server, rejected) => reported(await refreshToken(tokenOwner(server.name), server, rejected)),
+      async token(server) {
+        const { currentToken } = await import("./tokens.ts");
+        return reported(await currentToken(tokenOwner(server.name), server));
+      },
+      async refresh(server, rejected) {
+        const { refreshToken } = await import("./tokens.ts");
+        return reported(await refreshToken(tokenOwner(server.name), server, rejected));
+      },
       async beginSignIn(server, sessionId, wwwAuthenticate) {
+        const { prepareSignIn, removeLapsedSignIns } = await import("./sign-ins.ts");
         const now = world.now();
         await removeLapsedSignIns(vault(), userId, now);
         const { name, record } = await prepareSignIn(vault(), server, { userId, sessionId, wwwAuthenticate, now });

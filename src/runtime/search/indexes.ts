@@ -5,12 +5,10 @@ import type { Collection, CollectionKey, NewDocument } from "../../core/passage-
 import { byScore, scoreTexts } from "../../lib/search/bm25.ts";
 import { meaningScores } from "../../lib/search/fusion.ts";
 import { yieldToOthers } from "../log/pages.ts";
-import { indexSessions, rankSessions } from "../log/search.ts";
 import type { Runtime } from "../runtime.ts";
 import { currentFence } from "../worker/fence.ts";
 import type { QueryVector } from "./embedding.ts";
 import { hashOf, toStoredPassage } from "./passages.ts";
-import { rankPassages } from "./rank-passages.ts";
 import { collectionKeyOf, ownerOf } from "./search-state.ts";
 
 /** A write ends with the document that brings it to this many passages, so that other work is not held up for long. */
@@ -128,6 +126,7 @@ export function createIndexes(runtime: Runtime): Indexes {
       if (!sources.length) return [];
       const scopes = new Map(sources.map(({ collection, scope }) => [collection, scope]));
       const vector = await search.embedding.ofQuery(query, caller);
+      const { rankPassages } = await import("./rank-passages.ts");
       const ranked = await rankPassages(search, sources, { query, vector, limit });
       return ranked.slice(0, limit).map(({ collection, id: _id, matches: _matches, ...hit }) => ({
         ...hit,
@@ -149,13 +148,16 @@ export function createIndexes(runtime: Runtime): Indexes {
       return byScore(items, scores);
     },
 
-    searchSessions: (query, { limit = 20, ...options }) =>
-      rankSessions(runtime, query, { ...options, limit, withNeighbours: true }),
+    async searchSessions(query, { limit = 20, ...options }) {
+      const { rankSessions } = await import("../log/search.ts");
+      return rankSessions(runtime, query, { ...options, limit, withNeighbours: true });
+    },
   };
 }
 
 /** Indexes every user's sessions, and gives a vector to every passage that has none. */
 export async function maintainIndexes(runtime: Runtime): Promise<void> {
+  const { indexSessions } = await import("../log/search.ts");
   await indexSessions(runtime);
   if (!runtime.embedder) return;
   runtime.search.embedding.resume();
