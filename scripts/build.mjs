@@ -43,6 +43,15 @@ const chunks = [
   ]),
 ];
 
+// An `import` of one of Node's modules reads all its exports, and so loads parts that Node otherwise leaves for their
+// first use, such as Web Crypto and file streams.
+const BUILT_IN_IMPORT = /^import (\{.*\}) from ("node:[\w/]+");$/gm;
+const toLookup = (_, names, id) => `const ${names.replaceAll(" as ", ": ")} = process.getBuiltinModule(${id});`;
+const lookUpBuiltIns = {
+  name: "look-up-built-ins",
+  renderChunk: (code, { name }) => (name === "engine" ? code.replace(BUILT_IN_IMPORT, toLookup) : null),
+};
+
 // What package.json has npm install is imported from there. Every other package is bundled, and only its used parts are kept.
 const { dependencies, peerDependencies, exports } = JSON.parse(readFileSync("package.json", "utf8"));
 const external = [
@@ -54,6 +63,7 @@ const external = [
 const { output } = await build({
   input: entries,
   platform: "node",
+  plugins: [lookUpBuiltIns],
   external: (id) => external.some((name) => id === name || id.startsWith(`${name}/`)),
   transform: { target: "node20" },
   preserveEntrySignatures: "strict",

@@ -1,11 +1,8 @@
 // Rewinds with files, and is killed at its second change to the project: node restore.mjs <options as JSON> <turn>.
 import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
-import { createHarnessAgent } from "belay-harness";
-import { scriptedModel } from "belay-harness/testing";
 
 const [options, beforeTurn] = process.argv.slice(2);
-const agent = await createHarnessAgent({ ...JSON.parse(options), model: scriptedModel([]), worker: false });
 
 let changes = 0;
 for (const name of ["renameSync", "unlinkSync", "rmdirSync"]) {
@@ -18,5 +15,9 @@ for (const name of ["renameSync", "unlinkSync", "rmdirSync"]) {
 }
 syncBuiltinESMExports();
 
+// The build takes the functions of `fs` when it loads.
+const { createHarnessAgent } = await import("belay-harness");
+const { scriptedModel } = await import("belay-harness/testing");
+const agent = await createHarnessAgent({ ...JSON.parse(options), model: scriptedModel([]), worker: false });
 console.log(JSON.stringify(await agent.session({ sessionId: "s" }).rewind({ beforeTurn, files: true })));
 await agent.close();

@@ -1,8 +1,7 @@
 import { hasCode, isBinary, type Tool, type ToolContext } from "../../kit.ts";
 import { lineKey } from "./look-alikes.ts";
-import { showingRealLines } from "./miss.ts";
 import { type Place, pathSubject, placeOf, refuseSecretFile, writeNeedsApproval } from "./places.ts";
-import { applyEdit, type Edit, withLf, withLfLines } from "./replace.ts";
+import type { Edit } from "./replace.ts";
 
 export const MAX_EDIT_BYTES = 32 * 1024 * 1024;
 
@@ -28,11 +27,13 @@ async function planEdit({ path: given, ...edit }: EditArgs, ctx: ToolContext) {
   const place = await placeOf(given, ctx);
   const { bytes, version } = await readToChange(place);
   await refuseBinary(given, bytes);
+  const [{ applyEdit }, { showingRealLines }] = await Promise.all([import("./replace.ts"), import("./miss.ts")]);
   return { ...place, version, ...(await showingRealLines(given, ctx, () => applyEdit(bytes, edit))) };
 }
 
 /** Whether `text` is the file after the edit. Throws if it cannot tell. */
-function wasEdited(text: string, { old_string, new_string }: Edit): boolean {
+async function wasEdited(text: string, { old_string, new_string }: Edit): Promise<boolean> {
+  const { withLf, withLfLines } = await import("./replace.ts");
   const texts = [withLfLines(text), withLf(old_string), withLf(new_string)];
   const loose = texts.map((each) => each.split("\n").map(lineKey).join("\n"));
   // The edit may have been made at a place that only looked like `old_string`.
@@ -63,7 +64,7 @@ export const editFile: Tool<EditArgs> = {
   precheck: planEdit,
   async reconcile(args, ctx) {
     const { files, path } = await placeOf(args.path, ctx);
-    return wasEdited(await files.read(path), args) ? { result: `Edited ${path}.` } : undefined;
+    return (await wasEdited(await files.read(path), args)) ? { result: `Edited ${path}.` } : undefined;
   },
   async run(args, ctx) {
     // If someone else writes the file meanwhile, the edit is made again on their version.
