@@ -26,11 +26,12 @@ function stepOf(packets) {
   return 0;
 }
 
-function answer(response, { steps = 0, deltas = 1, tool = "lookup", args = {} }, step) {
+function answer(response, { steps = 0, deltas = 1, tool = "lookup", args = {}, markIn = "query" }, step) {
   replies++;
   response.writeHead(200, { "content-type": "text/event-stream" });
   if (step < steps) {
-    const call = { name: tool, arguments: JSON.stringify({ ...args, query: `${MARK}${step + 1}` }) };
+    const marked = { ...args, [markIn]: `${args[markIn] ?? ""}${MARK}${step + 1}` };
+    const call = { name: tool, arguments: JSON.stringify(marked) };
     response.write(
       delta({ role: "assistant", tool_calls: [{ index: 0, id: `call_${step}`, type: "function", function: call }] }),
     );

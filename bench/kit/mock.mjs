@@ -5,8 +5,9 @@ import { once } from "node:events";
  * Starts a mock model in another process, so that its CPU is not counted.
  *
  * `model(plan)` gives an agent's `model`. In each turn it calls `plan.tool` ("lookup") `plan.steps` times (0), with
- * `plan.args` and a `query` that differs at each step, then answers in `plan.deltas` pieces (1). Every reply waits
- * `plan.delayMs` (0) first. It keeps no state, so any number of sessions and processes can share it.
+ * `plan.args` and the step's number at the end of the argument `plan.markIn` ("query"). Then it answers in
+ * `plan.deltas` pieces (1). Every reply waits `plan.delayMs` (0) first. It keeps no state, so any number of sessions
+ * and processes can share it.
  *
  * `stats()` gives `{ requests, bytes, firstAt, mostAtOnce }` since it was last asked; `firstAt` is on `clock()`.
  * `lastRequest()` gives the latest request's body. `replan(changes)` overrides every plan, until `replan({})`.

@@ -1,10 +1,11 @@
+import assert from "node:assert/strict";
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { clock } from "../kit/index.mjs";
 import { environmentOf, LOOPBACK_ONLY } from "./home.mjs";
 
 /** A contender that hangs is killed after this long, so that the run goes on. */
-const LIFE_MS = Number(process.env.BENCH_TIMEOUT_S ?? 120) * 1000;
+export const LIFE_MS = Number(process.env.BENCH_TIMEOUT_S ?? 60) * 1000;
 const KEPT_OUTPUT = 2000;
 
 /** Starts a contender's process, in its own home. `BENCH_NODE_FLAGS` adds flags for Node, such as `--cpu-prof`. */
@@ -27,9 +28,14 @@ export function startChild({ script, args = [], env, preload, folders }) {
   }
   const exited = new Promise((resolve) => child.once("exit", (code, signal) => resolve(signal ?? code)));
 
-  /** What `work` gives, unless the process ends first. */
-  const whileAlive = (work) =>
-    Promise.race([work, exited.then((how) => Promise.reject(new Error(`its process ended (${how}):\n${output}`)))]);
+  /** What `work` gives, unless the process ends first. An error shows the process's last output. */
+  async function whileAlive(work) {
+    try {
+      return await Promise.race([work, exited.then((how) => assert.fail(`its process ended (${how})`))]);
+    } catch (error) {
+      throw new Error([error.message, error.cause?.message, output].filter(Boolean).join("\n"), { cause: error });
+    }
+  }
 
   return {
     startedAt,

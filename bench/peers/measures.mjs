@@ -6,8 +6,9 @@ import { clock } from "../kit/index.mjs";
 import { withContender } from "./contender.mjs";
 import { newHome } from "./home.mjs";
 import { installedBytes } from "./installed.mjs";
-import { LINEUP } from "./lineup.mjs";
+import { isPeer, LINEUP } from "./lineup.mjs";
 import { startServer } from "./server.mjs";
+import { recovery, trials } from "./trials/trials.mjs";
 
 const MB = 1e6;
 
@@ -127,6 +128,7 @@ async function start({ contender, mock }) {
 const size = ({ contender }) => ({ installedMb: installedBytes(contender) / MB });
 
 const isLibrary = ({ served }) => !served;
+const claimsDurability = (contender) => contender.served || (contender.durable && isPeer(contender));
 
 /** `take` gives one sample of some of a contender's figures. `suits` says which contenders have them, if not all. */
 export const MEASURES = {
@@ -139,6 +141,8 @@ export const MEASURES = {
   deltas: { take: deltas },
   long: { take: long, suits: isLibrary },
   crowd: { take: crowd, suits: isLibrary },
+  recovery: { take: recovery, suits: claimsDurability },
+  trials: { take: trials, suits: claimsDurability },
 };
 
 export const FULL = {

@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { clock } from "../kit/index.mjs";
 
 /** What is measured again after the first round, which has everything. The figures that move most come first. */
@@ -7,6 +8,9 @@ const LATER_ROUNDS = [
   ["steps", "start", "deltas", "long", "crowd", "recovery", "trials"],
   ["steps", "workflow", "start", "deltas", "disk", "long", "crowd", "recovery", "trials"],
 ];
+
+/** A contender that hangs would otherwise cost a time-out in every measure. */
+const MOST_FAILURES = 3;
 
 export const MOST_ROUNDS = LATER_ROUNDS.length + 1;
 
@@ -24,6 +28,8 @@ export async function takeSamples({ measures, rows, mock, sizes, rounds, deadlin
     const { name, take, contender } = job;
     const started = clock();
     try {
+      const failures = jobs.filter((each) => each.contender === contender && each.hasFailed).length;
+      assert.ok(failures < MOST_FAILURES, `it has failed ${MOST_FAILURES} times, so it is not tried`);
       const sample = await take({ contender, mock, sizes });
       for (const [key, value] of Object.entries(sample))
         contender.samples[key] = [...(contender.samples[key] ?? []), value];

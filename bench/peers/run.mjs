@@ -10,6 +10,7 @@ import { readOptions } from "./options.mjs";
 import { takeSamples } from "./rounds.mjs";
 import { headlinesOf, reportOf } from "./table.mjs";
 import { targetsOf } from "./targets.mjs";
+import { trialsTable } from "./trials/table.mjs";
 
 const { small, write, rounds, minutes, measures, contenders } = readOptions(MEASURES);
 moveToModernNode();
@@ -24,9 +25,11 @@ mock.close();
 
 const targets = targetsOf(rows, sizes);
 const report = reportOf({ rows, targets, sizes, machine, failures });
-console.log(report);
+const trials = trialsTable(rows);
+console.log([report, trials].filter(Boolean).join("\n\n"));
 if (write) {
   writeSection("peers", report);
+  writeSection("trials", trials);
   writeFileSync(new URL("images/benchmarks.svg", PAGE), chartOf(rows, sizes));
   console.log(`\nFor the README:\n\n${headlinesOf(rows, sizes)}`);
 }

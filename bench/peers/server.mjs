@@ -15,7 +15,7 @@ const MOST_IDLE_CHECKS = 40;
  * How to start a contender's server and speak to it. `events(url, session)` reads a session from its start, and gives
  * `{ text }` for a delta, `{ request }` when a person is asked, and `{ outcome }` when the turn ends.
  */
-export const driverOf = ({ program }) => import(`./servers/${program}/index.mjs`);
+export const driverOf = ({ program, served }) => import(`./servers/${served ? program : "hosted"}/index.mjs`);
 
 async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
@@ -44,7 +44,7 @@ async function isListening(port) {
 export async function startServer({ contender, model, folders, app = "plain", env }) {
   const driver = await driverOf(contender);
   await driver.build?.(app);
-  const { portVariable, ...command } = driver.commandOf({ app, model, folders });
+  const { portVariable, ...command } = driver.commandOf({ contender, app, model, folders });
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const variables = { ...command.env, ...env, [portVariable]: String(port) };

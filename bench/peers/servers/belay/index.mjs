@@ -24,7 +24,7 @@ export function commandOf({ app, model, folders }) {
   return { script: pathOf("../../../../dist/bin.js"), args: ["serve"], portVariable: "BELAY_SERVER_PORT" };
 }
 
-export const scriptArgs = (code) => ({ code });
+export const SCRIPT_ARGUMENT = "code";
 
 export async function submit(url) {
   const session = randomUUID();

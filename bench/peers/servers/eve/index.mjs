@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { LIFE_MS } from "../../child.mjs";
 import { environmentOf, LOOPBACK_ONLY, newHome } from "../../home.mjs";
 import { INPUT } from "../../work.mjs";
 import { KEY, linesOf, post } from "../http.mjs";
@@ -16,7 +17,8 @@ export function build(app) {
   // The build loads the agent, but calls no model.
   const env = { ...environmentOf(newHome()), MODEL_URL: "http://127.0.0.1", API_KEY: KEY };
   const args = ["--import", LOOPBACK_ONLY, pathOf("../../node_modules/eve/bin/eve.js"), "build"];
-  if (!builds.has(app)) builds.set(app, promisify(execFile)(process.execPath, args, { cwd: pathOf(app), env }));
+  const options = { cwd: pathOf(app), env, timeout: LIFE_MS };
+  if (!builds.has(app)) builds.set(app, promisify(execFile)(process.execPath, args, options));
   return builds.get(app);
 }
 
@@ -31,7 +33,7 @@ export function commandOf({ app, model, folders }) {
   return { script: pathOf(`${app}/.output/server/index.mjs`), env, portVariable: "PORT" };
 }
 
-export const scriptArgs = (js) => ({ js });
+export const SCRIPT_ARGUMENT = "js";
 
 export async function submit(url) {
   return (await post(`${url}/eve/v1/session`, headers, { message: INPUT })).sessionId;
