@@ -40,8 +40,8 @@ export async function checkChannel(
   const how = adapter.webhook ? `its webhook is ${hookUrl}` : "it needs no public address";
   const check = () =>
     callPlatform(new AbortController().signal, (signal) => adapter.check(signal)).then(
-      (bot) => report("ok", `the platform knows it as ${bot}; ${how}`),
-      (error) => report("fail", `${describe(error)} Check the credentials in channels.${name}.`),
+      (bot) => report("ok", `the credentials work, for ${bot}; ${how}`),
+      (error) => report("fail", `${describe(error)} (see channels.${name})`),
     );
   if (adapter.webhook && !auth) {
     report("warn", "with no auth the server answers only on loopback, where no platform can reach its webhook.");
