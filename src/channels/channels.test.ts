@@ -165,6 +165,12 @@ async function loadedWith(channels) {
     .join("\n");
 }
 
+test("an adapter that could not work is refused at the start", async () => {
+  const { settings } = pager({ format: { dialect: "html" }, webhook: undefined, send: undefined });
+  const serving = serve([await react({ model: "fake:fake" })], settings);
+  await expect(serving).rejects.toThrow(/channels.desk.*dialect.*maxLength.*send.*webhook.*connect/s);
+});
+
 test("no code of a channel loads unless it is configured", async () => {
   const marks = ["A webhook was refused", "api.telegram.org", "slack.com", "node_modules/ws/"];
   const desk = { kind: "telegram", token: "42:x", baseURL: "http://127.0.0.1:1", agent: "agent", allow: "*" };

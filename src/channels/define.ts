@@ -1,4 +1,4 @@
-// What an adapter for a chat platform is written against. `belay-harness/server` exports all of it.
+// What an adapter for a chat platform is written against.
 import type { Awaitable, Json } from "../core/json.ts";
 import type { Logger } from "../core/logger.ts";
 import type { Check } from "../lib/check.ts";
@@ -70,7 +70,8 @@ export interface ChannelDraft {
 
 /** How a model's Markdown becomes messages. */
 export interface ChannelFormat {
-  dialect: "plain" | "telegram" | "slack" | "github" | "gitlab" | "dingtalk" | "feishu" | "wecom";
+  /** `markdown` is for any chat tool that reads Markdown itself, and `github` for GitLab too. */
+  dialect: "plain" | "markdown" | "telegram" | "slack" | "github" | "dingtalk";
   /** The longest message, after it is put in the dialect. */
   maxLength: number;
   /** What `maxLength` counts. By default, UTF-16 code units. */

@@ -1,9 +1,11 @@
-import { messageOf } from "../core/errors.ts";
+import { messageOf, type Problem } from "../core/errors.ts";
 import type { Logger } from "../core/logger.ts";
+import { expecting, fields, oneOf, refuse, whole } from "../lib/check.ts";
 import { fetchWithLimit } from "../lib/http-request.ts";
 import { createSecretMask } from "../lib/secret-mask.ts";
 import type { ChannelAdapter, ChannelHost } from "./define.ts";
 import { type ChannelSettings, loadKind, ownSettings } from "./settings.ts";
+import { DIALECTS } from "./text/index.ts";
 
 const MAX_RESPONSE_BYTES = 32 * 1024 * 1024;
 /** For a request that has no signal of its own. */
@@ -20,6 +22,22 @@ export interface OpenAdapter {
 const fetchFromPlatform: ChannelHost["fetch"] = (url, init = {}) =>
   fetchWithLimit(url, { ...init, signal: init.signal ?? AbortSignal.timeout(REQUEST_TIMEOUT_MS) }, MAX_RESPONSE_BYTES);
 
+const method = expecting("a function", (value) => typeof value === "function");
+const checkFormat = fields(
+  { dialect: oneOf(...Object.keys(DIALECTS)), maxLength: whole(1), unit: oneOf("characters", "bytes") },
+  { required: ["dialect", "maxLength"] },
+);
+
+/** A kind may be plain JavaScript, and a fault here would otherwise show only as answers that never arrive. */
+function problemsOf({ format, check, send, webhook, connect }: Partial<ChannelAdapter> = {}): Problem[] {
+  return [
+    ...checkFormat(format, ["format"]),
+    ...method(check, ["check"]),
+    ...method(send, ["send"]),
+    ...method(webhook ?? connect, ["webhook or connect"]),
+  ];
+}
+
 /** Creates a channel's adapter. It connects nowhere. */
 export async function openAdapter(
   name: string,
@@ -35,5 +53,6 @@ export async function openAdapter(
   const logger = { debug: logAt("debug"), info: logAt("info"), warn: logAt("warn"), error: logAt("error") };
   const kind = await loadKind(settings);
   const adapter = await kind.create(own as never, { receive: host.receive, fetch: fetchFromPlatform, logger });
+  refuse("invalid_config", `The adapter of channels.${name} is wrong`, problemsOf(adapter));
   return { adapter, logger, describe: (error) => mask.hide(messageOf(error)) };
 }

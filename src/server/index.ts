@@ -21,16 +21,11 @@ import { createTurnLimit } from "./turn-limit.ts";
 
 export {
   type ChannelAdapter,
-  type ChannelButton,
   type ChannelChat,
-  type ChannelDraft,
   ChannelError,
-  type ChannelFile,
-  type ChannelFormat,
   type ChannelHost,
   type ChannelKind,
   type ChannelMessage,
-  type ChannelSend,
   defineChannel,
 } from "../channels/define.ts";
 export type { ChannelSettings } from "../channels/settings.ts";

@@ -14,7 +14,7 @@ async function createAdapter(settings: FeishuSettings, host: ChannelHost): Promi
   const handlers = createEventHandlers(api, host);
   const adapter: ChannelAdapter = {
     // A card may have 30 KB, after its text is escaped twice.
-    format: { dialect: "feishu", maxLength: 12_000, unit: "bytes" },
+    format: { dialect: "markdown", maxLength: 12_000, unit: "bytes" },
     hasButtons: true,
     // An app may send 1,000 messages a minute, and 5 a second to one chat.
     rate: { perSecond: 16, perChatPerMinute: 300 },

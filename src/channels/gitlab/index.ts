@@ -55,7 +55,7 @@ export const gitlab = defineChannel<Settings>({
     }
 
     return {
-      format: { dialect: "gitlab", maxLength: MAX_COMMENT_LENGTH },
+      format: { dialect: "github", maxLength: MAX_COMMENT_LENGTH },
       rate: { perSecond: 1 },
       check: lookUpLogin,
 

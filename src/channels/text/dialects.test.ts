@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { marked } from "marked";
 import { expect, test } from "vitest";
-import { toDingTalkMarkdown, toFeishuMarkdown, toRepositoryMarkdown, toWeComMarkdown } from "./markdown-dialects.ts";
+import { toChatMarkdown, toDingTalkMarkdown, toRepositoryMarkdown } from "./markdown-dialects.ts";
 import { toPlainText, toSlackMrkdwn, toTelegramHtml } from "./other-dialects.ts";
 
 const SAMPLE = [
@@ -100,13 +100,10 @@ test("any text is HTML that Telegram takes", () => {
   });
 });
 
-test.each([toDingTalkMarkdown, toFeishuMarkdown, toWeComMarkdown])(
-  "%o lets no mention or action through",
-  (convert) => {
-    forAnyText((text) => {
-      const converted = convert(text);
-      expect(converted).not.toMatch(/<at\b|<@/);
-      expect(marked.parse(converted)).not.toMatch(/<img|href="(dtmd|tg):/);
-    });
-  },
-);
+test.each([toDingTalkMarkdown, toChatMarkdown])("%o lets no mention or action through", (convert) => {
+  forAnyText((text) => {
+    const converted = convert(text);
+    expect(converted).not.toMatch(/<at\b|<@/);
+    expect(marked.parse(converted)).not.toMatch(/<img|href="(dtmd|tg):/);
+  });
+});

@@ -1,17 +1,15 @@
 import type { ChannelFormat } from "../define.ts";
-import { toDingTalkMarkdown, toFeishuMarkdown, toRepositoryMarkdown, toWeComMarkdown } from "./markdown-dialects.ts";
+import { toChatMarkdown, toDingTalkMarkdown, toRepositoryMarkdown } from "./markdown-dialects.ts";
 import { toPlainText, toSlackMrkdwn, toTelegramHtml } from "./other-dialects.ts";
 import { splitMarkdown } from "./split-markdown.ts";
 
-const DIALECTS: Record<ChannelFormat["dialect"], (markdown: string) => string> = {
+export const DIALECTS: Record<ChannelFormat["dialect"], (markdown: string) => string> = {
   plain: toPlainText,
+  markdown: toChatMarkdown,
   telegram: toTelegramHtml,
   slack: toSlackMrkdwn,
   github: toRepositoryMarkdown,
-  gitlab: toRepositoryMarkdown,
   dingtalk: toDingTalkMarkdown,
-  feishu: toFeishuMarkdown,
-  wecom: toWeComMarkdown,
 };
 
 /** A model's Markdown as the messages that a platform takes. Blank text gives none. */

@@ -95,7 +95,5 @@ const dingTalk: Dialect = { ...chat, paragraph: (inner) => inner.replaceAll("\n"
 
 export const toDingTalkMarkdown = (markdown: string) => renderMarkdown(markdown, dingTalk);
 
-/** For the `markdown` element of a card. */
-export const toFeishuMarkdown = (markdown: string) => renderMarkdown(markdown, chat);
-
-export const toWeComMarkdown = (markdown: string) => renderMarkdown(markdown, chat);
+/** For WeCom, and for the `markdown` element of Feishu's cards. */
+export const toChatMarkdown = (markdown: string) => renderMarkdown(markdown, chat);

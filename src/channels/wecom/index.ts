@@ -81,7 +81,7 @@ function createAdapter(settings: WeComSettings, host: ChannelHost): ChannelAdapt
   }
 
   return {
-    format: { dialect: "wecom", maxLength: 20_480, unit: "bytes" },
+    format: { dialect: "markdown", maxLength: 20_480, unit: "bytes" },
     hasButtons: true,
     // Each update of a draft counts as a message.
     rate: { perChatPerMinute: 30, draftIntervalMs: 3000 },
