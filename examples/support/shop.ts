@@ -1,0 +1,45 @@
+// Stands in for the shops' order system. Its orders are invented, and its refunds are lines in a file.
+import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
+
+const ORDERS = [
+  { shop: "north", number: "A-1042", postcode: "200120", item: "Kettle", usd: 80, phone: "+1 202 555 0142" },
+  { shop: "south", number: "B-2077", postcode: "518000", item: "Desk lamp", usd: 45, phone: "+1 202 555 0177" },
+];
+
+export type Order = (typeof ORDERS)[number];
+
+interface Refund {
+  shop: string;
+  number: string;
+  usd: number;
+  /** A second refund with the same key is not paid. */
+  key: string;
+}
+
+const LEDGER = new URL(".belay/refunds.jsonl", import.meta.url);
+
+function readRefunds(): Refund[] {
+  const lines = existsSync(LEDGER) ? readFileSync(LEDGER, "utf8").split("\n") : [];
+  return lines.filter(Boolean).map((line) => JSON.parse(line));
+}
+
+/** The postcode shows that the order is the customer's own. */
+export function findOrder(shop: string | undefined, number: string, postcode: string): Order {
+  const order = ORDERS.find((each) => each.shop === shop && each.number === number && each.postcode === postcode);
+  if (!order) throw new Error(`This shop has no order ${number} with that postcode.`);
+  return order;
+}
+
+export function checkRefund({ shop, number, usd: total }: Order, usd: number, key: string): void {
+  const others = readRefunds().filter((each) => each.shop === shop && each.number === number && each.key !== key);
+  const left = others.reduce((rest, each) => rest - each.usd, total);
+  if (usd > left) throw new Error(`At most $${left} of ${number} can still be refunded.`);
+}
+
+export function payRefund(order: Order, usd: number, key: string): void {
+  if (readRefunds().some((each) => each.key === key)) return;
+  checkRefund(order, usd, key);
+  const refund: Refund = { shop: order.shop, number: order.number, usd, key };
+  mkdirSync(new URL(".", LEDGER), { recursive: true });
+  appendFileSync(LEDGER, `${JSON.stringify(refund)}\n`, { flush: true });
+}
