@@ -377,5 +377,13 @@ export const SOURCES_IN_CHINESE = new Map(
     compaction: "上下文压缩",
     eviction: "大结果转存",
     sessionSearch: "会话搜索",
+    environment: "运行环境",
+    "conversation summary": "对话摘要",
+    "earlier steps": "之前的步骤",
+    "plan mode": "计划模式提示",
+    "this chat": "聊天信息",
+    rewound: "回退提示",
+    resumed: "重试提示",
+    editor: "编辑器",
   }),
 );
