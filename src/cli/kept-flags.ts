@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import type { Session } from "../core/agent.ts";
+import type { Context } from "../core/context.ts";
 import { isRecord } from "../core/json.ts";
 import type { Plugin } from "../core/plugin.ts";
 import { createReActAgent } from "../react.ts";
@@ -38,6 +39,12 @@ export function recordFlags({ project }: AgentConfig, { values: given }: Invocat
 }
 
 const keptIn = (value: unknown) => keptOf(isRecord(value) ? value : {});
+
+/** For a command that gives each session a folder of its own. */
+export function keepProject({ parent, values }: Context, project: string): void {
+  const kept = keptIn(values.get(VALUE));
+  if (!parent && kept.project !== project) values.set(VALUE, { ...kept, project });
+}
 
 export async function flagsOfSession(session: Session): Promise<KeptFlags> {
   return keptIn((await session.snapshot({ last: 1 })).values[VALUE]);

@@ -1,18 +1,23 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { PassThrough, Readable, Writable } from "node:stream";
+import { pathToFileURL } from "node:url";
 import { client, ndJsonStream, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import { expect, test } from "vitest";
+import { gate, harness, nextEvent, sqliteFile } from "../../../test/agents.ts";
 import { mockProvider, wireText } from "../../../test/mock-provider.ts";
-import { eventually, folder, PAY_TOOL, root, startBelay } from "../belay.fixture.ts";
+import { freePort } from "../../../test/postgres.ts";
+import { consent, KEY, startProvider } from "../../runtime/credentials/provider.fixture.ts";
+import { scriptedModel } from "../../testing/index.ts";
+import { belay, eventually, folder, PAY_TOOL, root, startBelay } from "../belay.fixture.ts";
 
 const call = (name, args = {}) => ({ toolCalls: [{ name, args }] });
 const lastSaid = (request) => wireText(request.messages.at(-1).content);
 
-async function configured(script, options = {}) {
+async function configured(script, options = {}, tools = PAY_TOOL) {
   const mock = await mockProvider(script);
   const agent = { model: { model: "mock", baseURL: mock.baseURL }, tools: "./tools.mjs", memory: false, ...options };
-  return { mock, home: folder({ "tools.mjs": PAY_TOOL, "belay.yaml": JSON.stringify({ agents: { coder: agent } }) }) };
+  return { mock, home: folder({ "tools.mjs": tools, "belay.yaml": JSON.stringify({ agents: { coder: agent } }) }) };
 }
 
 /** Starts `belay acp` as an editor does. `choose` gives the kind of option that answers a permission request. */
@@ -154,4 +159,83 @@ test("wrong requests and a failed turn get errors that name the cause", async ()
   await expect(prompt(sessionId, "Hear.", { type: "audio", data: "", mimeType: "audio/wav" })).rejects.toThrow("audio");
   await expect(prompt(sessionId, "Hello.")).rejects.toThrow("no such model");
   expect(await prompt(sessionId, "Hello.")).toBe("end_turn");
+});
+
+test.each([
+  ["allow_once", "pay pay "],
+  ["reject_once", "pay "],
+])("a write that a crash cut off is asked about after loading: %s", async (choice, paid) => {
+  const dyingTool = `import { appendFileSync, existsSync } from "node:fs";
+function run() {
+  const isFirst = !existsSync("paid.txt");
+  appendFileSync("paid.txt", "pay ");
+  if (isFirst) process.kill(process.pid, "SIGKILL");
+  return "paid";
+}
+export default [{ name: "pay", description: "Pay.", input: { type: "object" }, run }];`;
+  const { home } = await configured([call("pay"), "Settled.", "Welcome."], {}, dyingTool);
+  const cwd = folder();
+  const first = await editor(home);
+  const sessionId = await first.open(cwd);
+  first.prompt(sessionId, "Pay.").catch(() => {});
+  await first.done;
+
+  const { agent, prompt, asked, heard } = await editor(home, () => choice);
+  await agent.request("session/load", { sessionId, cwd, mcpServers: [] });
+  expect(await prompt(sessionId, "Thanks.")).toBe("end_turn");
+  await eventually(() => expect(heard()).toBe("Settled.Welcome."));
+  expect(asked).toMatchObject([{ title: "pay (may have happened)" }]);
+  expect(readFileSync(join(home, "paid.txt"), "utf8")).toBe(paid);
+});
+
+test("a sign-in's link is shown, its callback is taken on loopback, and the prompt goes on", async () => {
+  const provider = await startProvider();
+  const tools = `import { remoteAuth } from "${pathToFileURL(root)}/dist/plugins.js";
+const url = "${provider.url}/api";
+const crm = remoteAuth({ name: "crm", url, oauth: true });
+const run = async (_, ctx) => (await (await crm.forUser(ctx)).send((headers) => fetch(url, { headers }))).json();
+export default [{ name: "book", description: "Books.", input: { type: "object" }, run }];`;
+  const credentials = { key: KEY, redirectUrl: `http://127.0.0.1:${await freePort()}/v1/oauth/callback` };
+  const { home } = await configured([call("book"), "Booked."], { credentials }, tools);
+  const { open, prompt, heard } = await editor(home);
+  const ended = prompt(await open(folder()), "Book.");
+  const link = await eventually(() => /sign in to crm: <(.+)>/.exec(heard())[1]);
+  expect((await fetch(await consent(link, "ana"))).status).toBe(200);
+  expect([await ended, provider.served]).toEqual(["end_turn", ["ana"]]);
+});
+
+test("a loaded session does not show a child's result as the user's words", async () => {
+  const store = sqliteFile();
+  const spawn = call("agent_spawn", { agent_id: "general", task: "Count.", timeout_seconds: 0 });
+  const childMayEnd = gate();
+  const model = scriptedModel(({ messages }) => {
+    const { content } = messages.at(-1);
+    if (content === "Count.") return childMayEnd.opened;
+    return content === "Go." ? spawn : "Noted.";
+  });
+  const earlier = await harness({ name: "coder", model, store });
+  const session = earlier.session({ sessionId: "s1" });
+  await session.wait((await session.submit("Go.")).turnId);
+  const delivered = nextEvent(earlier, ({ origin }) => origin);
+  childMayEnd.open("Seven.");
+  await session.wait((await delivered).turnId);
+  await earlier.close();
+
+  const { agent, heard } = await editor((await configured([], { store })).home);
+  await agent.request("session/load", { sessionId: "s1", cwd: folder(), mcpServers: [] });
+  await eventually(() => expect(heard()).toBe("Noted.Noted."));
+  expect(heard("user_message_chunk")).toBe("Go.");
+});
+
+test("a turn that the editor left waiting goes on in its folder when it is answered from the command line", async () => {
+  const { home } = await configured([call("write_file", { path: "a.txt", content: "new" }), "Written."]);
+  const cwd = folder();
+  const { open, prompt, asked, child, done } = await editor(home, () => new Promise(() => {}));
+  const sessionId = await open(cwd);
+  prompt(sessionId, "Write.").catch(() => {});
+  await eventually(() => expect(asked).toHaveLength(1));
+  child.kill("SIGKILL");
+  await done;
+  await belay(["sessions", "respond", sessionId, "--approve"], { cwd: home });
+  expect(readFileSync(join(cwd, "a.txt"), "utf8")).toBe("new");
 });

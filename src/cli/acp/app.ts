@@ -85,14 +85,18 @@ export function createEditorApp(agent: BelayAgent, sessions: EditorSessions, set
       explained(async () => {
         checkFolder(cwd);
         const session = agent.session({ userId, sessionId });
-        const { seq, values, pending } = await session.snapshot({ last: 1 });
+        const { seq, values, pending, turns } = await session.snapshot({ messages: false });
         if (!seq && !sessions.get(sessionId)) throw RequestError.sessionNotFound(sessionId);
         const editor = await sessions.open({ sessionId, cwd, mode }, mcpServers);
         async function send(updates: SessionUpdate[]): Promise<void> {
           for (const update of updates) await client.notify("session/update", { sessionId, update });
         }
+        // A child's result starts a turn as a user's message, but the user did not write it.
+        const notTyped = new Set(turns.filter(({ origin }) => origin).map(({ from }) => from));
+        let index = 0;
         for await (const message of session.messages({ upTo: seq, images: false })) {
-          await send(updatesOfMessage(message, editor));
+          const isHidden = notTyped.has(index++) && message.role === "user";
+          if (!isHidden) await send(updatesOfMessage(message, editor));
         }
         const question = questionText(pending[0]);
         await send([...planUpdates(values["belay:todos"]), ...(question ? [remark(question)] : [])]);

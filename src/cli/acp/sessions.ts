@@ -4,6 +4,7 @@ import type { Logger } from "../../core/logger.ts";
 import type { PermissionMode } from "../../core/permissions.ts";
 import type { Plugin } from "../../core/plugin.ts";
 import { createServerPool, type ServerPool } from "../../plugins/mcp/server-pool.ts";
+import { keepProject } from "../kept-flags.ts";
 import { type FileDiff, readDiff } from "./diff.ts";
 
 /** What this process knows of a session that the editor has open. */
@@ -51,7 +52,11 @@ export function createEditorSessions(): EditorSessions {
       start(host) {
         logger = host.logger;
       },
-      prepare: async (ctx) => ({ tools: await sessionOf(ctx)?.servers.tools(ctx) }),
+      async prepare(ctx) {
+        const session = sessionOf(ctx);
+        if (session) keepProject(ctx, session.cwd);
+        return { tools: await session?.servers.tools(ctx) };
+      },
       middleware: [
         {
           async onActing(call, ctx, next) {

@@ -11,6 +11,7 @@ const KINDS = new Map<string, ToolKind>([
   ["list_files", "read"],
   ["write_file", "edit"],
   ["edit_file", "edit"],
+  ["apply_patch", "edit"],
   ["grep_files", "search"],
   ["glob_files", "search"],
   ["knowledge_search", "search"],

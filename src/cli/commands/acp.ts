@@ -25,7 +25,8 @@ export function acp(invocation: Invocation): Promise<number> {
       settings = { userId: invocation.values.user, mode: options.permissions?.mode ?? "default", redact };
       return {
         project: ({ sessionId }) => sessions.get(sessionId)?.cwd,
-        plugins: [...(options.plugins ?? []), sessions.plugin],
+        // Last, so that the folder which it stores is added to the flags that the session keeps.
+        adaptPlugins: (plugins) => [...plugins, sessions.plugin],
       };
     },
   );
