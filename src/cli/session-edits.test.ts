@@ -30,6 +30,20 @@ test("a chat is retried and edited, and a turn is rated, rewound and drafted as 
   expect(caseProblems(parse(text), () => [])).toEqual([]);
 }, 120_000);
 
+test("an edit that a guardrail refuses rewinds nothing", async () => {
+  const mock = await mockProvider(["Friday."]);
+  const cwd = folder({
+    "belay.yaml": `model: ${JSON.stringify(mock.model)}\nmiddleware: ./guard.mjs\nmemory: false`,
+    "guard.mjs": `export default [{ onInput(message) {
+      if (JSON.stringify(message).includes("opium")) throw new Error("Not that cargo.");
+      return message;
+    } }];`,
+  });
+  const chat = await belay(["chat", "--session", "s1"], { cwd, input: "Ship tea.\n/edit Ship opium.\n" });
+  expect(chat.stdout + chat.stderr).toContain("Not that cargo.");
+  expect((await belay(["sessions", "turns", "s1"], { cwd })).stdout).toContain("Ship tea.");
+}, 120_000);
+
 test("a session's changes are listed and restored in its own project only", async () => {
   const [cwd, project] = [folder({}), folder({ "a.txt": "old" })];
   const write = (path) => call("write_file", { path, content: "new" });

@@ -72,8 +72,11 @@ export interface RemoteSession {
   steer(input: InputWithFiles, options?: { requestId?: string }): Promise<void>;
   /** Takes back input that a snapshot lists in `queued`. Rejects with `not_found` once the agent has read it. */
   withdraw(id: string): Promise<void>;
-  /** Takes a turn and the later ones out of the conversation, and lists their writes. */
-  rewind(options: RewindOptions): Promise<RewindResult>;
+  /**
+   * Takes a turn and the later ones out of the conversation, and lists their writes. For an edit, give the new input as
+   * `nextInput`: if a guardrail or a quota would refuse it, nothing is rewound. It is not submitted.
+   */
+  rewind(options: RewindOptions & { nextInput?: InputWithFiles }): Promise<RewindResult>;
   /** The files that the session has changed, or only that turn and the later ones. The agent needs `checkpoints`. */
   changes(options?: { sinceTurn?: string }): Promise<FileChange[]>;
   update(changes: { title: string }): Promise<void>;

@@ -96,6 +96,8 @@ export interface QueuedInput {
   /** Absent for steering. */
   turnId?: string;
   messageId?: string;
+  /** Set if no caller sent it. */
+  origin?: InputOrigin;
 }
 
 export interface RewindOptions {

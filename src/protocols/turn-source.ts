@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Agent, Session, SessionIds } from "../core/agent.ts";
-import { checkOnly } from "../core/check-only.ts";
+import { checkInput } from "../core/check-only.ts";
 import { BelayError } from "../core/errors.ts";
 import type { AgentEvent, Reply } from "../core/event.ts";
 import type { JsonSchema } from "../core/json.ts";
@@ -108,9 +108,7 @@ async function begin(session: Session, command: TurnCommand): Promise<{ turnId: 
 
 async function submit(session: Session, command: TurnCommand): Promise<{ turnId: string; after: number }> {
   if (command.prepare) {
-    const options = { ...command.options };
-    checkOnly.add(options);
-    await session.submit(command.input, options);
+    await checkInput(session, command.input, command.options);
     await command.prepare();
   }
   const before = command.fresh ? undefined : await session.status();

@@ -161,16 +161,17 @@ const handedOff = z.literal(true).optional().describe("A person has the conversa
 
 export const feedback = z.strictObject({ score: z.literal([1, -1]), comment: z.string().optional() });
 
+const origin = z
+  .object({ kind: z.enum(["background", "mail"]), from: z.string().optional() })
+  .describe("Set if no caller sent the input.");
+
 const turnInfo = z.object({
   turnId: z.string(),
   at: z.number(),
   status: z.enum(["running", "completed", "suspended", "interrupted", "failed"]),
   from: z.int().describe("The index of its first message in `messages`."),
   messageId: z.string().optional(),
-  origin: z
-    .object({ kind: z.enum(["background", "mail"]), from: z.string().optional() })
-    .optional()
-    .describe("Set if no caller sent its input."),
+  origin: origin.optional(),
   feedback: feedback.optional(),
 });
 
@@ -179,6 +180,7 @@ const queuedInput = z.object({
   input: z.array(message),
   turnId: z.string().optional().describe("Absent for steering."),
   messageId: z.string().optional(),
+  origin: origin.optional(),
 });
 
 export const snapshot = name(

@@ -67,7 +67,7 @@ export function useRewind(
   const writes = restoring?.writes ?? asked?.writes ?? [];
 
   async function replace(turn: Turn, messages: Message[]) {
-    await session.rewind({ beforeTurn: turn.id, ...(restoring && { files: true }) });
+    await session.rewind({ beforeTurn: turn.id, nextInput: messages, ...(restoring && { files: true }) });
     await session.submit(messages).catch((error) => {
       onReturned(messages.map(({ content }) => content));
       throw error;

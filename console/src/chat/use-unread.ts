@@ -37,7 +37,8 @@ export function useUnread(session: RemoteSession, onReturned: (contents: Content
 
   async function readQueue(): Promise<Queued> {
     const read = ++reads.current;
-    const { queued } = await session.snapshot({ last: 1 });
+    // A team's mail waits in the same queue, and is not the user's to take back.
+    const queued = (await session.snapshot({ last: 1 })).queued.filter(({ origin }) => !origin);
     if (read !== reads.current) return queued;
     const stored = queued.flatMap(({ id, input }) => input.map(({ content }): Unread => ({ id, content })));
     setList((before) => {

@@ -1,4 +1,5 @@
 import type { Session } from "../../core/agent.ts";
+import { checkInput } from "../../core/check-only.ts";
 import type { Input } from "../../core/message.ts";
 import { writesText } from "../writes-text.ts";
 import { isCommandInput } from "./typed-command.ts";
@@ -9,7 +10,9 @@ const warnedOf = new WeakMap<Session, string>();
 /** The last turn that began with a message of the user, and that input. */
 async function lastQuestion(session: Session) {
   const { messages, turns } = await session.snapshot();
-  const turn = turns.findLast(({ from }) => messages[from]?.role === "user" && !isCommandInput(messages[from]));
+  const turn = turns.findLast(
+    ({ from, origin }) => !origin && messages[from]?.role === "user" && !isCommandInput(messages[from]),
+  );
   return turn && { turnId: turn.turnId, input: [messages[turn.from]!] };
 }
 
@@ -26,7 +29,9 @@ export async function redoLastTurn(
     warnedOf.set(session, beforeTurn);
     return `${writesText(writes)}\nType the command again to go on.`;
   }
+  const input = text ?? last.input;
+  await checkInput(session, input);
   await session.rewind({ beforeTurn });
-  await send(text ?? last.input);
+  await send(input);
   return undefined;
 }

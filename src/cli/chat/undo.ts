@@ -9,7 +9,7 @@ import { withTypedCommands } from "./typed-command.ts";
 /** The last turn that the person began, with a message or a `!command`, and what they typed. */
 async function lastOwnTurn(session: Session): Promise<{ turnId: string; typed: string } | undefined> {
   const { messages, turns } = await session.snapshot();
-  const turn = turns.findLast(({ from }) => messages[from]?.role === "user");
+  const turn = turns.findLast(({ from, origin }) => !origin && messages[from]?.role === "user");
   if (!turn) return undefined;
   const [first] = withTypedCommands(messages.slice(turn.from, turn.from + 2));
   return { turnId: turn.turnId, typed: replaceAttachments(textOf(first!.content), () => "") };

@@ -132,9 +132,9 @@ export async function uiMessagesOf(session: Session, linkFile: Link, last?: numb
     const after = last === undefined ? 0 : await seqBeforeTurn(session, turns[0].turnId);
     for await (const event of session.events({ after, follow: false })) readers.get(event.turnId)?.read(event);
   }
-  const unread = queued.map(({ id, messageId, input }): UiMessage => {
+  const unread = queued.map(({ id, messageId, input, origin }): UiMessage => {
     const parts = partsOf(input.at(-1)?.content ?? "").map((part) => userPartOf(part, linkFile));
-    return { id: messageIdOf({ turnId: id, messageId }), role: "user", parts };
+    return { id: messageIdOf({ turnId: id, messageId }), role: "user", parts, ...(origin && { metadata: { origin } }) };
   });
   return [...[...readers.values()].flatMap((reader) => reader.messages()), ...unread];
 }

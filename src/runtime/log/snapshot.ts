@@ -58,7 +58,7 @@ async function unreadInput(store: Store, key: SessionKey, items: Item[], begun: 
   return unread.map((item) => {
     let calls = 0;
     const queued = { id: item.id, input: toMessages(item.input, () => `call_${++calls}`) };
-    if (item.type === "steer") return queued;
+    if (item.type === "steer") return { ...queued, ...(item.origin && { origin: item.origin }) };
     const { messageId } = item.settings;
     return { ...queued, turnId: item.id, ...(messageId && { messageId }) };
   });

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { checkInput } from "../../core/check-only.ts";
 import * as schemas from "../schemas.ts";
 import { OK, type Route, route } from "./route.ts";
 
@@ -11,6 +12,7 @@ const rewind = route({
     beforeTurn: schemas.id,
     dryRun: z.boolean().optional().describe("Change nothing, and only list the writes."),
     files: z.boolean().optional().describe("Also restore the files that those turns changed. It needs checkpoints."),
+    nextInput: schemas.input.optional().describe("What you will submit next. If that would be refused, so is this."),
   }),
   responses: {
     200: z.object({
@@ -18,7 +20,11 @@ const rewind = route({
       conflicts: z.array(z.string()),
     }),
   },
-  handle: ({ agent, ids, body }) => agent.session(ids).rewind(body),
+  async handle({ agent, ids, body: { nextInput, ...options } }) {
+    const session = agent.session(ids);
+    if (nextInput !== undefined) await checkInput(session, nextInput);
+    return session.rewind(options);
+  },
 });
 
 const changes = route({
