@@ -55,7 +55,7 @@ async function prompt({ contender, mock }) {
 
 const steps = ({ contender, mock, sizes }) =>
   withContender({ contender, mock, plan: { steps: sizes.shortTurn } }, async (play) => ({
-    shortTurn: (await warmCpuPerTurn(play, sizes)) / (sizes.shortTurn + 1),
+    shortTurn: (await warmCpuPerTurn(play, contender.served ? sizes.served : sizes)) / (sizes.shortTurn + 1),
   }));
 
 const long = ({ contender, mock, sizes }) =>
@@ -154,6 +154,8 @@ export const FULL = {
   warmUp: { most: 20, seconds: 5 },
   timed: { most: 10, seconds: 1.5 },
   brief: { most: 15, seconds: 1 },
+  // One of eve's turns takes seconds, and it needs about five to warm up.
+  served: { warmUp: { most: 20, seconds: 9 }, timed: { most: 10, seconds: 3 } },
 };
 
 const ONE_TURN = { most: 1, seconds: 0 };
@@ -168,4 +170,5 @@ export const SMALL = {
   warmUp: ONE_TURN,
   timed: ONE_TURN,
   brief: ONE_TURN,
+  served: { warmUp: ONE_TURN, timed: ONE_TURN },
 };
