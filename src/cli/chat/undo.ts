@@ -34,7 +34,7 @@ export async function undoLastTurn(session: Session): Promise<string> {
       conflicts.map((path) => oneLine(path, 400)),
     ),
     ...section(
-      "Anything else that these calls did is not undone:",
+      "If these calls did more than change files, that is not undone:",
       writes.map(({ tool, args }) => oneLine(`${tool} ${args.command ?? JSON.stringify(args)}`, 200)),
     ),
   ].join("\n");
