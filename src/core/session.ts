@@ -242,7 +242,8 @@ export interface Session {
    */
   interrupt(turnId?: string): Promise<void>;
   /**
-   * Lets an interrupted or failed turn go on from where it stopped.
+   * Lets an interrupted or failed turn go on from where it stopped. With `worker: "own"`, it also takes up an answer
+   * that another process has stored.
    *
    * @example
    * const { turnId } = await session.resume();

@@ -188,6 +188,20 @@ export default [{ name: "pay", description: "Pay.", input: { type: "object" }, r
   expect(readFileSync(join(home, "paid.txt"), "utf8")).toBe(paid);
 });
 
+test("an approval for a role is not put to the user in any mode, and the prompt goes on once it is given", async () => {
+  const tools = PAY_TOOL.replace("approval: true", 'approval: { by: ["manager"] }');
+  const { home } = await configured([call("pay", { to: "A" }), "Paid."], {}, tools);
+  const { agent, open, prompt, asked, heard } = await editor(home, () => "allow_once");
+  const sessionId = await open(folder());
+  await agent.request("session/set_mode", { sessionId, modeId: "bypass" });
+  const ended = prompt(sessionId, "Pay.");
+  await eventually(() => expect(heard()).toContain("with the role manager"));
+
+  await belay(["sessions", "respond", sessionId, "--approve", "--by", "li", "--role", "manager"], { cwd: home });
+  expect([await ended, asked]).toEqual(["end_turn", []]);
+  expect(readFileSync(join(home, "paid.txt"), "utf8")).toBe('{"to":"A"}');
+});
+
 test("a sign-in's link is shown, its callback is taken on loopback, and the prompt goes on", async () => {
   const provider = await startProvider();
   const tools = `import { remoteAuth } from "${pathToFileURL(root)}/dist/plugins.js";

@@ -6,6 +6,7 @@ import type { StopReason } from "../../core/event.ts";
 import { type ContentWithFiles, textOf } from "../../core/message.ts";
 import type { InputRequest } from "../../core/permissions.ts";
 import type { Listener } from "../../server/listen.ts";
+import { continueOnceAnswered } from "../answered-elsewhere.ts";
 import { listenForSignIn } from "../sign-in.ts";
 import { STOP_EXPLANATIONS } from "../turn.ts";
 import { askPermission } from "./permission.ts";
@@ -75,6 +76,7 @@ export async function runPrompt(input: ContentWithFiles, prompt: Prompt): Promis
       signInListener ??= await listenForSignIn(agent, request);
       await send(remark(`Open this link to sign in to ${request.args.server}: <${request.args.url}>`));
     } else if (request.by) {
+      void continueOnceAnswered(session, request);
       await send(remark(`${request.tool} waits for someone else, with the role ${request.by.join(" or ")}.`));
     } else {
       const workspace = agent.workspace({ userId, sessionId });

@@ -4,6 +4,7 @@ import type { AgentEvent } from "../../core/event.ts";
 import { type Input, textOf } from "../../core/message.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
 import type { Listener } from "../../server/listen.ts";
+import { continueOnceAnswered } from "../answered-elsewhere.ts";
 import { listenForSignIn } from "../sign-in.ts";
 import { stripControls } from "../terminal-text.ts";
 import type { Chat } from "./chat.ts";
@@ -61,6 +62,7 @@ export function createConversation(parts: {
     if (waiting[0] !== request || self.asking) return;
     requestLines = lines;
     self.asking = request;
+    if (request.by) void continueOnceAnswered(self.session, request);
     self.choices = choicesFor(request, chat.options.permissions);
     self.repeatRequest();
     changed();

@@ -16,6 +16,17 @@ async function project(script, files = {}) {
 }
 
 describe.skipIf(withoutTmux)("in a terminal (needs tmux)", () => {
+  test("the chat goes on once an approver has answered from the command line", async () => {
+    const tools = PAY_TOOL.replace("approval: true", 'approval: { by: ["manager"] }');
+    const { cwd } = await project([call("pay"), "It is paid."], { "tools.mjs": tools });
+    const chat = await terminal(cwd, "--session s1");
+    chat.send("Pay.");
+    await chat.shows("role manager");
+    await belay(["sessions", "respond", "s1", "--approve", "--by", "li", "--role", "manager"], { cwd });
+    await chat.shows("It is paid.");
+    expect(readFileSync(join(cwd, "paid.txt"), "utf8")).toBe("{}");
+  });
+
   test("an answer longer than the screen is shown once, and --continue brings it back with the history", async () => {
     const items = Array.from({ length: 30 }, (_, index) => `第${index}站`);
     const { mock, cwd } = await project([`**Ports**\x1b[2J\n\n- ${items.join("\n- ")}`, "Again."]);

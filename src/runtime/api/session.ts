@@ -58,6 +58,13 @@ function defaultTurnToInterrupt({ control, items }: SessionView): string | undef
 }
 
 /** The item that resumes the last turn. Its id counts the turn's stops, so that a repeated `resume()` is stored once. */
+/** An answer that no worker has taken yet. Sending it again stores nothing, and runs the turn in this process. */
+function storedAnswer({ control, items }: SessionView): Item | undefined {
+  const { turn } = control;
+  if (turn?.status !== "suspended" || interruptsTurn(items, turn.id)) return undefined;
+  return items.find(({ type }) => type === "answer");
+}
+
 function resumeItem({ control, items }: SessionView): Extract<Item, { type: "resume" }> {
   const { turn } = control;
   if (!turn) throw new BelayError("not_found", "There is nothing to resume: the session has no turn.");
@@ -220,12 +227,13 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
     resume: () =>
       write(async () => {
         const view = await loadView(store, key);
-        const item = resumeItem(view);
+        const item = storedAnswer(view) ?? resumeItem(view);
+        const turnId = view.control.turn!.id;
         if (turnHasMoreRights(view.control, identityOf(ids))) {
           throw new BelayError("forbidden", "The last turn has rights that this caller lacks. Send a new message.");
         }
-        await enqueueItem(item, item.turnId);
-        return { turnId: item.turnId };
+        await enqueueItem(item, turnId);
+        return { turnId };
       }),
 
     respond: (requestId, answer, options = {}) =>
