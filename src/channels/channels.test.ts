@@ -171,6 +171,15 @@ test("an adapter that could not work is refused at the start", async () => {
   await expect(serving).rejects.toThrow(/channels.desk.*dialect.*maxLength.*send.*webhook.*connect/s);
 });
 
+test("a message whose ids are missing or are numbers is not acknowledged", async () => {
+  const { post, log } = await serve([await react({ model: "fake:fake" })], pager().settings);
+  const message = { id: "1", chat: { id: "7", isGroup: false }, sender: { id: "7" }, text: "Hello." };
+  for (const fault of [{ id: undefined }, { sender: { id: 7 } }]) {
+    expect(await post(JSON.stringify({ ...message, ...fault }))).toBe(503);
+  }
+  expect(log.lines[0]).toContain("each as text");
+});
+
 test("no code of a channel loads unless it is configured", async () => {
   const marks = ["A webhook was refused", "api.telegram.org", "slack.com", "node_modules/ws/"];
   const desk = { kind: "telegram", token: "42:x", baseURL: "http://127.0.0.1:1", agent: "agent", allow: "*" };

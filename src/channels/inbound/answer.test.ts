@@ -1,7 +1,8 @@
 import { askUser } from "belay-harness/plugins";
 import { scriptedModel } from "belay-harness/testing";
 import { expect, test } from "vitest";
-import { call, gate, react, said, sqliteFile, tool } from "../../../test/agents.ts";
+import { call, gate, react, said, tool } from "../../../test/agents.ts";
+import { onEachStore } from "../../../test/each-store.ts";
 import { bookTool, consent, KEY, REDIRECT_URL, startProvider } from "../../runtime/credentials/provider.fixture.ts";
 import { openStore } from "../../stores/open.ts";
 import { eventually, serveChannel, started } from "../serve.fixture.ts";
@@ -153,17 +154,19 @@ test("while a request waits in the background, the asker's yes and no go to the 
   expect(paid).toEqual([]);
 });
 
-test("a manager is asked about a session that is in no chat, and that ran on a node with no channels", async () => {
-  const store = sqliteFile();
-  const { bot, shows, showing, paid, tools } = await openWithBackgroundPay({ store });
-  const other = await react({ model: scriptedModel(script), tools, store });
-  await other.call("Pay 7", { userId: "web-user" });
-  const asked = await shows("A request from web-user", BO);
-  await other.call("Pay 8", { userId: "web-user" });
-  await shows('"usd":8', BO);
-  await bot.press(BO, asked, asked.buttons[0])();
-  await eventually(() => expect(paid).toEqual([7]));
-  expect(showing('"usd":7')).toHaveLength(1);
+onEachStore((newStore) => {
+  test("a manager is asked about a session that is in no chat, and that ran on a node with no channels", async () => {
+    const store = await newStore();
+    const { bot, shows, showing, paid, tools } = await openWithBackgroundPay({ store });
+    const other = await react({ model: scriptedModel(script), tools, store });
+    await other.call("Pay 7", { userId: "web-user" });
+    const asked = await shows("A request from web-user", BO);
+    await other.call("Pay 8", { userId: "web-user" });
+    await shows('"usd":8', BO);
+    await bot.press(BO, asked, asked.buttons[0])();
+    await eventually(() => expect(paid).toEqual([7]));
+    expect(showing('"usd":7')).toHaveLength(1);
+  });
 });
 
 test("eraseUser leaves nothing of the user with the managers who were asked", async () => {

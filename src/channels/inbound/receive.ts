@@ -19,6 +19,12 @@ function decisionIn(text: string): MessageItem["decision"] {
   return word && answerTo(ANY_APPROVAL, word) ? { word, code: code?.toLowerCase() } : undefined;
 }
 
+/** A kind may be plain JavaScript. With no id, every message after the first would be dropped as a repeat. */
+function checkIds({ id, chat, sender }: ChannelMessage): void {
+  if (id && [id, chat?.id, sender?.id].every((each) => typeof each === "string")) return;
+  throw new Error("The adapter must give host.receive an id, a chat.id and a sender.id, each as text.");
+}
+
 /** What `onInput` makes of an item's texts. It runs before they are stored, so what it removes never is. */
 async function guardItem(
   channel: Channel,
@@ -98,6 +104,7 @@ export function createReceiver(channel: Channel): (message: ChannelMessage) => P
   }
 
   return async (message) => {
+    checkIds(message);
     const { chat, sender, button, text = "" } = message;
     if (chat.isGroup && !message.isForBot && button === undefined) return;
     const isAllowed = maySpeak(settings, sender);
