@@ -261,7 +261,11 @@ export const agentOptions: Record<string, SchemaNode> = {
   }),
   openApi: capability("Tools from OpenAPI documents.", { servers: map(openApiServer) }),
   todos: capability("A task list."),
-  reflection: capability("Stops a turn that repeats itself.", { nudgeAfter: whole(2), stopAfter: whole(2) }),
+  reflection: capability("Stops a turn that repeats itself.", {
+    nudgeAfter: whole(2),
+    stopAfter: whole(2),
+    maxBackgroundTurns: whole(1),
+  }),
   subagents: capability("Delegating to subagents.", {
     agents: either(
       map(object(subagent, "description")),

@@ -62,3 +62,21 @@ test("a cycle in which one result changes is progress", async () => {
   const step = () => call("look", { odd: n++ % 2 });
   expect(await circle(step, ({ odd }) => (odd ? n : "same"))).toEqual(["max_iters", -1, 13]);
 });
+
+test("a model that answers each background result with more background work is stopped until the user speaks", async () => {
+  let runs = 0;
+  const model = scriptedModel(({ toolChoice, messages }) =>
+    toolChoice || messages.at(-1).role === "tool" ? "Noted." : call("look", { n: runs }),
+  );
+  const look = tool("look", () => ++runs, { effect: "read", background: true });
+  const agent = await harness({ model, tools: [look], reflection: { maxBackgroundTurns: 2 } });
+  const session = agent.session({ sessionId: "s" });
+  async function runUntilStuck() {
+    const { seq } = await session.status();
+    await session.submit("Go.");
+    for await (const event of session.events({ after: seq })) {
+      if (event.type === "agent_result" && event.reply.stopReason === "stuck") return runs;
+    }
+  }
+  expect([await runUntilStuck(), await runUntilStuck()]).toEqual([3, 6]);
+});
