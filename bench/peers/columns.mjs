@@ -6,6 +6,7 @@ export const columnsOf = ({ shortTurn, longTurn, sessions }) => [
   { key: "shortTurn", title: `CPU per step, ${shortTurn} steps`, unit: "ms" },
   { key: "longTurn", title: `CPU per step, ${longTurn} steps`, unit: "ms" },
   { key: "workflowStep", title: "CPU per step of a workflow", unit: "ms" },
+  { key: "workflowRead", title: "CPU per read step of a workflow", unit: "ms" },
   { key: "diskKb", title: `Disk, ${shortTurn} steps`, unit: "kB" },
   { key: "deltas", title: "Text deltas", unit: "per CPU-second", more: true },
   { key: "crowdCpu", title: `${sessions} sessions, CPU`, unit: "s" },

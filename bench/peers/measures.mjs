@@ -6,7 +6,7 @@ import { clock } from "../kit/index.mjs";
 import { withContender } from "./contender.mjs";
 import { newHome } from "./home.mjs";
 import { installedBytes } from "./installed.mjs";
-import { isPeer, LINEUP } from "./lineup.mjs";
+import { isBelay, isPeer, LINEUP } from "./lineup.mjs";
 import { startServer } from "./server.mjs";
 import { recovery, trials } from "./trials/trials.mjs";
 
@@ -68,10 +68,14 @@ const long = ({ contender, mock, sizes }) =>
 function workflow({ contender, mock, sizes }) {
   const plan = { steps: 1, tool: "count", args: { steps: sizes.workflowSteps } };
   return withContender({ contender, mock, plan, app: "durable" }, async (play, replan) => {
-    const withSteps = await warmCpuPerTurn(play, sizes);
+    const withDefaults = await warmCpuPerTurn(play, sizes);
+    await replan({ args: { ...plan.args, effect: "read" } });
+    // eve has one kind of step.
+    const withReads = isBelay(contender) ? await warmCpuPerTurn(play, sizes) : withDefaults;
     await replan({ args: { steps: 0 } });
     const withNone = await cpuPerTurn(play, sizes.brief);
-    return { workflowStep: (withSteps - withNone) / sizes.workflowSteps };
+    const perStep = (cpuMs) => (cpuMs - withNone) / sizes.workflowSteps;
+    return { workflowStep: perStep(withDefaults), workflowRead: perStep(withReads) };
   });
 }
 

@@ -38,7 +38,7 @@ export function reportOf({ rows, targets, sizes, machine, failures }) {
   const verdicts = [...Map.groupBy(targets, ({ title }) => title)].map(
     ([title, own]) => `${title}:\n\n${own.map(verdictLine).join("\n")}`,
   );
-  const failed = failures.length ? [`These failed, and give no sample: ${failures.join("; ")}.`] : [];
+  const failed = failures.length ? [`These failed, and were not tried again: ${failures.join("; ")}.`] : [];
   return [`${machine}.${versions && `\nPeers: ${versions}.`}`, ...tables, ...failed, ...verdicts].join("\n\n");
 }
 

@@ -19,7 +19,7 @@ const MATCHES = [
     title: "Served, against eve",
     ours: "belay-served",
     against: ({ id }) => id === "eve",
-    limits: { shortTurn: 0.07, workflowStep: 0.1 },
+    limits: { shortTurn: 0.07, workflowStep: 0.1, workflowRead: 0.1 },
   },
   {
     title: "Served, against the same harness as a library",

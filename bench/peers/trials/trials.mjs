@@ -10,16 +10,14 @@ const SCRIPT = `for (const bill of ${JSON.stringify(BILLS)}) await tools.pay({ b
 const PAY_ONE = { tool: "pay", args: { bill: "a" } };
 /** Long enough for a contender to store what it had begun to store. */
 const SETTLE_MS = 500;
-/** Mastra waits 15 s for a dead process's claim. Only the trial that is timed needs that default. */
-const SHORT_CLAIM = { MASTRA_AGENT_THREAD_LEASE_TTL_MS: "3000" };
 
 /** Gives `use` the means to start servers that share one store, one ledger, and a model that makes one call. */
-async function withStage({ contender, mock }, { plan, onPaid = () => {}, env }, use) {
+async function withStage({ contender, mock }, { plan, onPaid = () => {} }, use) {
   const ledger = await startLedger(onPaid);
   const setup = { contender, model: mock.model({ steps: 1, ...plan }), folders: newHome(), app: "durable" };
   const servers = [];
   async function start() {
-    servers.push(await startServer({ ...setup, env: { ...env, LEDGER_URL: ledger.url } }));
+    servers.push(await startServer({ ...setup, env: { LEDGER_URL: ledger.url } }));
     return servers.at(-1);
   }
   await mock.replan({});
@@ -59,7 +57,7 @@ function killInWrite(context, { plan, bill, afterMs = 0 }) {
     written.resolve();
     return killed.promise;
   }
-  return withStage(context, { plan, onPaid, env: SHORT_CLAIM }, async ({ start, paid, driver }) => {
+  return withStage(context, { plan, onPaid }, async ({ start, paid, driver }) => {
     const first = await start();
     const session = await first.whileAlive(driver.submit(first.url));
     await first.whileAlive(written.promise);

@@ -8,9 +8,9 @@ export default [
     name: "count",
     description: "Count steps.",
     input,
-    async run({ steps }, flow) {
+    async run({ steps, effect }, flow) {
       let sum = 0;
-      for (let done = 0; done < steps; done++) sum += await flow.step("one", () => 1);
+      for (let done = 0; done < steps; done++) sum += await flow.step("one", () => 1, { effect });
       return `Counted ${sum}.`;
     },
   }),
