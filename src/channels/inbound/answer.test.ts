@@ -169,6 +169,26 @@ onEachStore((newStore) => {
   });
 });
 
+test("a manager is asked about every request of a long list, even if the store fails once", async () => {
+  const real = await openStore("memory", {});
+  const forwarded = new Set();
+  let failures = 0;
+  const store = {
+    ...real,
+    async deliver(delivery) {
+      const id = delivery.items[0]?.id;
+      if (id?.startsWith("forward:") && !failures++) throw new Error("The store is down.");
+      if (id?.startsWith("forward:")) forwarded.add(id);
+      return real.deliver(delivery);
+    },
+  };
+  const tools = [tool("pay", () => "paid", { approval: byManager })];
+  const other = await react({ model: scriptedModel(script), tools, store });
+  for (let user = 0; user < 110; user++) await other.call("Pay 7", { userId: `user${user}` });
+  await open({ script, tools, store, channel: { users: { [BO]: manager("bo") } } });
+  await eventually(() => expect(forwarded.size).toBe(110));
+});
+
 test("eraseUser leaves nothing of the user with the managers who were asked", async () => {
   const store = await openStore("memory", {});
   const channel = { users: { [BO]: manager("bo"), [CY]: manager("cy") } };

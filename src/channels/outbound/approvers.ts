@@ -37,7 +37,7 @@ async function askAbout(channel: Channel, port: ChannelPort, people: Person[], k
 }
 
 /** The sessions that wait for a role, and whose last entry is not the one in `heads`. */
-async function changedSessions({ store, agent }: ChannelPort, heads: LRUCache<string, number>) {
+async function changedSessions({ store, agent }: ChannelPort, heads: LRUCache<string, number>, readsAll: boolean) {
   const changed: SessionRecord[] = [];
   let before: SessionFilter["before"];
   for (;;) {
@@ -46,7 +46,7 @@ async function changedSessions({ store, agent }: ChannelPort, heads: LRUCache<st
     const news = page.filter(({ key, head }) => heads.get(keyText(key)) !== head);
     changed.push(...news);
     // The list has the latest changes first.
-    if (page.length < PAGE || !news.length) return changed;
+    if (page.length < PAGE || !(news.length || readsAll)) return changed;
     const { key, updatedAt } = page.at(-1)!;
     before = { ...key, updatedAt };
   }
@@ -59,14 +59,19 @@ export function askApprovers(channel: Channel, port: ChannelPort): StopWork {
   const heads = new LRUCache<string, number>({ maxSize: MAX_SESSIONS, sizeCalculation: () => 1 });
   const stopped = new AbortController();
   const { signal } = stopped;
+  /** The session that failed may be behind a page of unchanged ones. */
+  let hasFailed = false;
 
   function warn(error: unknown): void {
+    hasFailed = true;
     if (!signal.aborted) channel.warnSeldom({}, `An approver could not be asked yet: ${channel.describe(error)}`);
   }
 
   async function askAboutChanges(): Promise<void> {
+    const changed = await changedSessions(port, heads, hasFailed);
+    hasFailed = false;
     // The oldest first, as people expect them.
-    for (const { key, head } of (await changedSessions(port, heads)).reverse()) {
+    for (const { key, head } of changed.reverse()) {
       if (signal.aborted) return;
       await askAbout(channel, port, people, key).then(() => heads.set(keyText(key), head), warn);
     }
