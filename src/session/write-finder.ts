@@ -34,6 +34,8 @@ export function createWriteFinder(ownTools: readonly { name: string }[]): WriteF
   const open = new Map<string, SeenCall>();
   const done: SeenCall[] = [];
   const tasks: Task[] = [];
+  /** By request id: the call that a person is asked about, because it may have happened. */
+  const uncertain = new Map<string, string>();
   const isWrite = (call: SeenCall, succeeded: boolean) =>
     call.wroteInStep || ((succeeded || call.countsIfFailed) && call.hasStarted && !call.delegates);
 
@@ -73,6 +75,11 @@ export function createWriteFinder(ownTools: readonly { name: string }[]): WriteF
       const isOwn = ownTools.some((tool) => tool.name === name);
       const hasStarted = fact.effect === "write" || isOwn;
       update(fact.callId, { hasStarted, countsIfFailed: name === RUNS_COMMANDS && !isOwn, ...fact.target });
+    } else if (fact.type === "asked" && fact.request.kind === "uncertain") {
+      uncertain.set(fact.request.id, fact.callId);
+    } else if (fact.type === "answered" && "result" in fact.answer) {
+      // The person says that it has happened, though it may not have started in this turn.
+      update(uncertain.get(fact.request.id), { hasStarted: true });
     } else if (fact.type === "result") {
       close(fact.message.toolCallId, !fact.message.isError);
     } else if (fact.type === "task") {

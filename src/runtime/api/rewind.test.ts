@@ -114,6 +114,18 @@ test("writes of workflows and children are listed, and a new child asks before i
   expect(await session.pending()).toEqual([]);
 });
 
+test("a rewound write that a person has vouched for still asks after the next rewind", async () => {
+  let runs = 0;
+  const model = scriptedModel(({ messages }) => (messages.at(-1).role === "tool" ? "Booked." : call("book")));
+  const session = (await react({ model, tools: [tool("book", () => `Run ${++runs}.`)] })).session(ana);
+  await session.rewind({ beforeTurn: (await turn(session, "Book.")).turnId });
+  const second = await turn(session, "Book.");
+  await session.respond(second.pending[0].id, { result: "Run 1." });
+  await session.wait(second.turnId);
+  expect((await session.rewind({ beforeTurn: second.turnId })).writes).toEqual([{ tool: "book", args: {} }]);
+  expect([(await turn(session, "Book.")).pending.map(({ kind }) => kind), runs]).toEqual([["uncertain"], 1]);
+});
+
 test("a rewound turn's background child is interrupted, and starts no turn", async () => {
   const started = gate();
   const slow = tool("slow", () => [started.open(), never][1], { background: true });
