@@ -92,7 +92,7 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
     worker,
     quota: options.quota,
     notify: options.notify ?? [],
-    ledger: createLedger(name, store, services),
+    ledger: createLedger(name, store, services, closed.signal),
     search: createSearchState(store, { services, closing: closing.signal, embedder: () => runtime.embedder }),
     bus: createEventBus(store, logger, world.now),
     claims: createClaims(() => scheduler.checkDrained()),

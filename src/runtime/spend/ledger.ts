@@ -4,6 +4,7 @@ import type { SessionKey, Store } from "../../core/store.ts";
 import type { Usage } from "../../core/usage.ts";
 import type { Services } from "../../engine/run.ts";
 import type { Control } from "../../session/control.ts";
+import { retryStore } from "../retry-store.ts";
 
 /** Whom a model call counts toward. */
 export interface Payer {
@@ -42,7 +43,7 @@ function storable(usage: Usage): Usage {
   return Object.fromEntries(amounts);
 }
 
-export function createLedger(agent: string, store: Store, { world, logger }: Services): Ledger {
+export function createLedger(agent: string, store: Store, { world, logger }: Services, closed: AbortSignal): Ledger {
   const listeners = new Set<(call: CallRecord) => void>();
   const writes = new Set<Promise<void>>();
 
@@ -51,10 +52,14 @@ export function createLedger(agent: string, store: Store, { world, logger }: Ser
   }
 
   async function write(calls: CallRecord[], keepsUser: () => Promise<boolean>): Promise<void> {
-    try {
+    // The store skips a call that it has already.
+    async function add(): Promise<CallRecord[]> {
       const stored = (await keepsUser()) ? calls : calls.map((call) => ({ ...call, userId: "", sessionId: "" }));
       await store.usage?.add(agent, stored);
-      committed(stored);
+      return stored;
+    }
+    try {
+      committed(await retryStore(add, { now: world.now, closed, signal: closed }));
     } catch (error) {
       logger.warn({ calls: calls.length }, `The usage of model calls could not be stored: ${messageOf(error)}`);
     }

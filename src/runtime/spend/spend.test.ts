@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { ana, gate, harness, never, react, tool, workflow } from "../../../test/agents.ts";
 import { onEachStore } from "../../../test/each-store.ts";
 import { folder } from "../../../test/folder.ts";
+import { BelayError } from "../../core/errors.ts";
 import { meterOf } from "../../core/meter.ts";
 import { ModelError } from "../../core/model.ts";
 import { DAY_MS } from "../../core/spend.ts";
@@ -108,6 +109,31 @@ test("a call whose commit is refused still counts, without the user who was eras
   await turn;
   const rows = async () => (await agent.usage({ by: ["user", "tenant"] })).map((row) => [row.userId, row.tenant]);
   await expect.poll(rows).toEqual([[undefined, "acme"]]);
+});
+
+/** Makes the `count`th call of a method fail. */
+function failOnce(object, method, code, count = 1) {
+  const original = object[method];
+  object[method] = (...args) => (--count ? original(...args) : Promise.reject(new BelayError(code, "Not now.")));
+}
+
+test.each(["store_unavailable", "store_error"])("a submitted turn outlasts a %s in its quota check", async (code) => {
+  const store = createMemoryStore();
+  // The first check is the submission's.
+  failOnce(store.usage, "totals", code, 2);
+  const agent = await react({ store, model: paidModel(done), quota: { user: { per: "day", tokens: 1000 } } });
+  const session = agent.session(ana);
+  expect((await session.wait((await session.submit("Hello.")).turnId)).text).toBe("Done.");
+});
+
+test("a call whose commit is refused still counts, though the store is away for a moment", async () => {
+  const store = createMemoryStore();
+  failOnce(store.usage, "add", "store_unavailable");
+  const agent = await react({ store, model: paidModel(() => store.delete({ agent: "agent", ...ana }).then(done)) });
+  const counted = new Promise((resolve) => meterOf(agent).onCall(resolve));
+  await expect(agent.call("Hello.", ana)).rejects.toMatchObject({ code: "conflict" });
+  await counted;
+  expect(await agent.usage()).toMatchObject([{ calls: 1, ...usage }]);
 });
 
 test("a tool's own model calls count toward the quota before the next step", async () => {

@@ -3,7 +3,6 @@ import { BelayError, hasCode } from "../../core/errors.ts";
 import type { Commit, Delivery, Lease } from "../../core/store.ts";
 import type { Journal } from "../../engine/run.ts";
 import { inheritedNames } from "../../engine/tools/children.ts";
-import { pause } from "../../lib/abort.ts";
 import type { Change } from "../../session/change.ts";
 import { summaryOf } from "../../session/control.ts";
 import { type Entry, encodeEntry, type Fact, isProgress } from "../../session/facts.ts";
@@ -17,6 +16,7 @@ import { deleteOrphanedImages, type Images, saveImages, separateImages } from ".
 import { encodeCheckpoint, rebuildContext, type SessionState } from "../log/read.ts";
 import { createChatReplies } from "../outbox/chats.ts";
 import { createNotices } from "../outbox/notices.ts";
+import { retryStore } from "../retry-store.ts";
 import type { Runtime } from "../runtime.ts";
 import { createCallBuffer } from "../spend/call-buffer.ts";
 import { payerOf } from "../spend/ledger.ts";
@@ -26,9 +26,6 @@ const CHECKPOINT_EVERY = 32;
 
 /** Any process may act on these at once, even if the session that gets them is a child of a turn that runs here. */
 const URGENT_ITEMS: Item["type"][] = ["interrupt", "signal", "listen", "unlisten", "handoff"];
-
-/** How long a commit is tried again while the store is unavailable, as during a database's restart. */
-const COMMIT_RETRY_MS = 30_000;
 
 export const leaseLostError = (): BelayError =>
   new BelayError(
@@ -54,6 +51,8 @@ export interface SessionJournal extends Journal {
   beginTurn(turnId: string): void;
   /** Flushes, but only if a model call has not been stored yet. */
   flushCalls(): Promise<void>;
+  /** For a read that the turn cannot go on without. A failure of the store is handled as that of a commit is. */
+  readStore<T>(read: () => Promise<T>): Promise<T>;
   /** Appends the text that listeners have seen of an unfinished reply. With `onOutput` they have seen none. */
   keepPartialReply(): Promise<void>;
   /** Builds the context from the log, if it is stale. All must have been flushed. */
@@ -162,16 +161,8 @@ export function createJournal(
     return { commit, images };
   }
 
-  async function retryWhileUnavailable<T>(request: () => Promise<T>): Promise<T> {
-    const giveUpAt = now() + COMMIT_RETRY_MS;
-    for (let delay = 50; ; delay = Math.min(delay * 2, 1000)) {
-      try {
-        return await request();
-      } catch (error) {
-        if (!hasCode(error, "store_unavailable") || now() >= giveUpAt || runtime.closed.aborted) throw error;
-        await pause(delay, hooks.broken.signal);
-      }
-    }
+  function retryWhileUnavailable<T>(request: () => Promise<T>): Promise<T> {
+    return retryStore(request, { now, closed: runtime.closed, signal: hooks.broken.signal });
   }
 
   async function write(commit: Commit, committed: Entry | undefined, images?: Images): Promise<void> {
@@ -226,6 +217,11 @@ export function createJournal(
     async flushCalls() {
       if (calls.hasUnstored()) await flush();
     },
+    readStore: (read) =>
+      retryWhileUnavailable(read).catch((error) => {
+        if (hasCode(error, "store_unavailable") || hasCode(error, "store_error")) hooks.broken.abort(error);
+        throw error;
+      }),
     async keepPartialReply() {
       if (!hooks.publisher.partialReply()) return;
       // The whole reply may have been appended already.

@@ -115,7 +115,7 @@ async function waitWithoutSlot(
 
 async function isOverQuota(runtime: Runtime, { key, journal }: LeasedSession): Promise<boolean> {
   await journal.flushCalls();
-  return (await quotaError(runtime, spenderOf(key, journal.control))) !== undefined;
+  return (await journal.readStore(() => quotaError(runtime, spenderOf(key, journal.control)))) !== undefined;
 }
 
 /** Marks the turn as running. Returns its signal, which is already aborted if the turn must not go on. */
