@@ -96,6 +96,8 @@ export interface ChannelPort {
       speakerName?: string;
       context: ContextPart[];
       text: string;
+      /** Stores the turn under the chat's lease, so that a chat which has been erased starts none. */
+      commit(delivery: Delivery): Promise<void>;
     },
   ): Promise<{ turnId: string }>;
   /** `session.respond`, for an answer whose text has been through `guard`. */

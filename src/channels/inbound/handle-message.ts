@@ -53,6 +53,7 @@ async function startTurn(chat: OpenChat, ids: SessionIds, person: Person, item: 
     speakerName: isGroup ? speakerName(speaker) : undefined,
     context,
     text,
+    commit: chat.deliver,
   };
   const sizeOf = (part: ContextPart) => (part.type === "file" ? part.bytes.length : Buffer.byteLength(part.text));
   const bytes = context.reduce((sum, part) => sum + sizeOf(part), Buffer.byteLength(text));

@@ -167,6 +167,20 @@ test("the model is told of a file that is too large or cannot be fetched", async
   expect(said(model.requests[0])[0]).toMatch(/"large.zip" is left out: .*20 MB.*"gone.mp3" is left out/);
 });
 
+test("a message that is being handled while its person is erased starts no session", async () => {
+  const [checking, erased] = [gate(), gate()];
+  // The quota is checked just before the turn is stored.
+  const quota = { user: ({ userId }) => (userId === "desk:1001" ? (checking.open() ?? erased.opened) : undefined) };
+  const { agent, say, shows } = await open({ quota });
+  await say(ana("ship 1"));
+  await checking.opened;
+  await agent.eraseUser("desk:1001");
+  erased.open();
+  await say({ from: "1002", text: "ship 2" });
+  await shows("SHIP2");
+  expect(await agent.sessions({ userId: "desk:1001" })).toEqual([]);
+});
+
 test("eraseUser removes a person's chat and unsent replies, even from a process with no channels", async () => {
   const store = sqliteFile();
   const { bot, say, shows } = await open({ store, create: harness, memory: false });

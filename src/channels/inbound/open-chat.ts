@@ -1,4 +1,5 @@
 import type { ChannelPort, ChatReply, ReplyOwner } from "../../core/channel-port.ts";
+import type { Delivery } from "../../core/store.ts";
 import type { Channel } from "../channel.ts";
 import type { ChatState, Plan } from "../chats.ts";
 import type { Drafts } from "../outbound/drafts.ts";
@@ -16,6 +17,8 @@ export interface OpenChat {
   /** Set if an earlier attempt at this item stored a plan. */
   earlierPlan?: Plan;
   savePlan(plan: Plan): Promise<void>;
+  /** Rejects, and delivers nothing, if the chat's lease has been lost. */
+  deliver(delivery: Delivery): Promise<void>;
   /** Both are sent by the commit that removes the item. */
   reply(reply: ChatReply, owner: ReplyOwner): void;
   say(text: string): void;

@@ -1,6 +1,7 @@
 import type { BelayAgent } from "../../core/agent.ts";
 import { type ChannelPort, type ContextPart, channelDestination, chatsAgent } from "../../core/channel-port.ts";
 import { type FilePart, type Part, partsOf, textOf } from "../../core/message.ts";
+import type { Delivery } from "../../core/store.ts";
 import { referenceMessage } from "../../engine/context/references.ts";
 import { hasHook } from "../../engine/middleware.ts";
 import { channelOf, speakerOf } from "../../session/channel.ts";
@@ -54,7 +55,7 @@ export function createChannelPort(agent: BelayAgent, scope: AgentScope, outbox: 
     withLease: (key, signal, work) => withLease(runtime, key, { signal, endsAtExpiry: true }, work),
     guard: hasGuard ? (ids, text) => guardText(scope, keyOf(scope, ids), text, ids.auth) : undefined,
 
-    async submit(ids, { requestId, channel, extra, speakerName, context, text }) {
+    async submit(ids, { requestId, channel, extra, speakerName, context, text, commit }) {
       const key = keyOf(scope, ids);
       const { input, saveFiles } = await readAttachments(scope, key, context.map(toPart));
       const after = partsOf(await guardContent(scope, key, input as Part[], ids.auth));
@@ -62,7 +63,11 @@ export function createChannelPort(agent: BelayAgent, scope: AgentScope, outbox: 
       const content = after.length ? [...(text ? partsOf(text) : []), ...after] : text;
       const options = { requestId, extra };
       channelOfSubmission.set(options, channel);
-      return openSession(guardedScope, ids).submit([{ role: "user", name: speakerName, content }], options);
+      const deliver = (delivery: Delivery) => commit(delivery).then(() => true);
+      return openSession({ ...guardedScope, deliver }, ids).submit(
+        [{ role: "user", name: speakerName, content }],
+        options,
+      );
     },
 
     respond: (ids, ...answer) => openSession(guardedScope, ids).respond(...answer),

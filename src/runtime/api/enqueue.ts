@@ -85,7 +85,8 @@ export async function deliver(
   if (needsGuard) items = await guarded(scope, key, items, options);
   if (options.saveFiles) await options.saveFiles();
   const marked = untrusted ? items.map((item): Item => ({ ...item, untrusted })) : items;
-  return scope.runtime.store.deliver({ key, items: marked.map(encodeItem), wakeInMs, ifExists });
+  const delivery = { key, items: marked.map(encodeItem), wakeInMs, ifExists };
+  return scope.deliver ? scope.deliver(delivery) : scope.runtime.store.deliver(delivery);
 }
 
 export const notPendingError = (id: string): BelayError =>

@@ -1,5 +1,5 @@
 import type { SessionIds } from "../../core/agent.ts";
-import { keyText, type SessionKey } from "../../core/store.ts";
+import { type Delivery, keyText, type SessionKey } from "../../core/store.ts";
 import type { Definition } from "../../engine/run.ts";
 import type { TurnSettings } from "../../session/facts.ts";
 import type { Runtime } from "../runtime.ts";
@@ -15,6 +15,8 @@ export interface AgentScope {
   variant?: NonNullable<TurnSettings["variant"]>;
   /** The caller has passed its input through `onInput` already. */
   isInputGuarded?: boolean;
+  /** Stores input in place of `Store.deliver`, for a caller that may write only while it holds a lease. */
+  deliver?(delivery: Delivery): Promise<boolean>;
   /** The last write of each session that has not finished, by `keyText`. See `inSessionOrder`. */
   pendingWrites: Map<string, Promise<unknown>>;
 }
