@@ -12,13 +12,24 @@ import { createPort } from "./port.ts";
 await loadWorkflowEngine();
 
 export const LEASE_MS = 1000;
-const STORE_CALLS = ["deliver", "inbox", "acquire", "renew", "commit", "release", "due", "read", "checkpoint", "get"];
+export const STORE_CALLS = [
+  "deliver",
+  "inbox",
+  "acquire",
+  "renew",
+  "commit",
+  "release",
+  "due",
+  "read",
+  "checkpoint",
+  "get",
+];
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export const away = () => new BelayError("store_unavailable", "The store is away.");
 export const full = () => new BelayError("store_error", "The disk is full.");
 
-function seeded(seed: number) {
+export function seeded(seed: number) {
   let state = Math.imul(seed + 1, 0x9e3779b1);
   const random = () => {
     state = (state + 0x6d2b79f5) | 0;
@@ -59,8 +70,16 @@ export function createCluster(seed = 0) {
   let serial = 0;
   const world = { now: () => Date.now(), random, unique: () => String(++serial).padStart(12, "0") };
 
-  /** `at(point, process, detail)` runs on both sides of each store call and effect, and may wait, throw or kill. */
-  async function start({ at = (..._) => {}, ...options } = {}) {
+  /**
+   * `at(point, process, detail)` runs on both sides of each effect and each of `storeCalls`, and may wait, throw or kill.
+   * `optionsOf(pass)` gives the agent's model and tools.
+   */
+  async function start({
+    at = (..._) => {},
+    storeCalls = STORE_CALLS,
+    optionsOf = port.agentOptions,
+    ...options
+  } = {}) {
     let unwatch = () => {};
     const process = {
       dead: false,
@@ -78,10 +97,14 @@ export function createCluster(seed = 0) {
     }
 
     const own = { ...store, watch: (listener) => (unwatch = store.watch(listener)) };
-    for (const name of STORE_CALLS) {
-      own[name] = async (...args) => {
+    Object.assign(own, { files: { ...store.files }, usage: { ...store.usage } });
+    for (const name of storeCalls) {
+      const [method, part] = name.split(".").reverse();
+      const owner = part ? own[part] : own;
+      const call = owner[method];
+      owner[method] = async (...args) => {
         await pass(`before ${name}`, args);
-        const result = await store[name](...args);
+        const result = await call(...args);
         if (name === "deliver" && result) {
           const { key, items } = args[0];
           for (const { id, data } of items) arrivals.push({ id, sessionId: key.sessionId, ...JSON.parse(data) });
@@ -90,7 +113,7 @@ export function createCluster(seed = 0) {
         return result;
       };
     }
-    const settings = { ...port.agentOptions(pass), store: own, leaseMs: LEASE_MS, logger: process.log, ...options };
+    const settings = { ...optionsOf(pass), store: own, leaseMs: LEASE_MS, logger: process.log, ...options };
     process.agent = await bootAgent(settings, { ...parts, world });
     return process;
   }
