@@ -75,12 +75,46 @@ export type {
 export type { Schema } from "./core/schema.ts";
 export type { State } from "./core/state.ts";
 export { defineState } from "./core/state.ts";
-export type * from "./core/store.ts";
+export type {
+  Commit,
+  Delivery,
+  Dispatch,
+  FileScope,
+  FileStore,
+  InboxItem,
+  Lease,
+  PutOptions,
+  Release,
+  SearchIndex,
+  SessionFilter,
+  SessionKey,
+  SessionRecord,
+  SessionStateName,
+  Signal,
+  Store,
+  StoredEntry,
+  StoredFile,
+  Summary,
+} from "./core/store.ts";
 export type { Effect, Tool, ToolResult } from "./core/tool.ts";
 export { defineTool, REPEATED_RESULT_PREFIX } from "./core/tool.ts";
 export type { Usage } from "./core/usage.ts";
 export { defineWorkflow, type Flow } from "./core/workflow.ts";
-export type * from "./core/workspace.ts";
+export type {
+  Environment,
+  ExecOptions,
+  ExecResult,
+  FileInfo,
+  Files,
+  GrepMatch,
+  GrepOptions,
+  Location,
+  SandboxScope,
+  SearchOptions,
+  SearchResult,
+  Workspace,
+  WriteOptions,
+} from "./core/workspace.ts";
 export { sessionTimeZone, today } from "./lib/calendar.ts";
 export { callAgent, isAgent } from "./lib/call-agent.ts";
 export { digest } from "./lib/digest.ts";
