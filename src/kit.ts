@@ -118,7 +118,6 @@ export type {
 export { sessionTimeZone, today } from "./lib/calendar.ts";
 export { callAgent, isAgent } from "./lib/call-agent.ts";
 export { digest } from "./lib/digest.ts";
-export { createVersionCache, findFile, readTextFile } from "./lib/documents.ts";
 export {
   createDecoder,
   type Decoder,
@@ -133,7 +132,7 @@ export { fillVariables } from "./lib/fill-variables.ts";
 export { readUpTo, sendRequest } from "./lib/http-request.ts";
 export { toToolSchema } from "./lib/json-schema/usable.ts";
 export { PAGE_OFFSET_SCHEMA, paginate } from "./lib/paging.ts";
-export { isContextOverflow, messageToText, modelLimits, readInChunks } from "./lib/passages.ts";
+export { isContextOverflow, messageToText, modelLimits, readInChunks } from "./lib/prompts.ts";
 export { type DocumentText, isDocument, MAX_DOCUMENT_BYTES, readDocument } from "./lib/read-document/index.ts";
 export {
   type RemoteAccess,
@@ -146,6 +145,7 @@ export {
 export { sameItems } from "./lib/same-items.ts";
 export { childTasks } from "./lib/task-tools.ts";
 export { clip, head, headAndTail, isBlank, tail } from "./lib/text.ts";
+export { createVersionCache, findFile, readTextFile } from "./lib/text-files.ts";
 export { excerpt, queryTerms, rankByWords } from "./lib/text-search.ts";
 export { cronTicks, parseTime } from "./lib/times.ts";
 export { clipTokens, estimateTokens, headTokens, linesWithin, messageTokens, tailTokens } from "./lib/tokens.ts";

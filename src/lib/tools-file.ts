@@ -3,7 +3,7 @@ import { BelayError } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
 import type { Files } from "../core/workspace.ts";
 import { closestName } from "./check.ts";
-import { createVersionCache, readTextFile } from "./documents.ts";
+import { createVersionCache, readTextFile } from "./text-files.ts";
 
 export interface ToolsFile {
   allow: string[];

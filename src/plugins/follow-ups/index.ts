@@ -13,7 +13,7 @@ import {
   sessionTimeZone,
   type Tool,
 } from "../../kit.ts";
-import { followUpIdOf, release, reserve } from "./ledger.ts";
+import { followUpIdOf, release, reserve } from "./reservations.ts";
 import { showTime, whenOf } from "./when.ts";
 
 export interface FollowUpsSettings {

@@ -1,7 +1,7 @@
 import { clip, type PluginHost, type SessionPassage, type Tool, type ToolContext } from "../../kit.ts";
 import { OFFSET } from "./page.ts";
-import { bestMatches, pageOfPassages, passagesOf } from "./passages.ts";
 import { QUERY_INPUT } from "./tools.ts";
+import { bestMatches, pageOfPassages, passagesOf } from "./transcript-pages.ts";
 
 const MAX_HITS = 20;
 const SESSIONS_PER_PAGE = 30;

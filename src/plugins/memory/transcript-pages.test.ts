@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { page } from "./page.ts";
-import { bestMatches, pageOfPassages, passagesOf } from "./passages.ts";
+import { bestMatches, pageOfPassages, passagesOf } from "./transcript-pages.ts";
 
 const texts = Array.from(
   { length: 400 },
