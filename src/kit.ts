@@ -4,8 +4,8 @@
 
 import { isTimeZone } from "./lib/calendar.ts";
 import * as checks from "./lib/check.ts";
+import { checkHeaders, checkOAuth } from "./lib/check-connections.ts";
 import { flagField, namesField, readFrontMatter, textField } from "./lib/front-matter.ts";
-import { checkHeaders, checkOAuth } from "./lib/remote-auth.ts";
 import { checkModel } from "./models/resolve.ts";
 
 export type {
@@ -145,7 +145,7 @@ export {
 export { sameItems } from "./lib/same-items.ts";
 export { childTasks } from "./lib/task-tools.ts";
 export { clip, head, headAndTail, isBlank, tail } from "./lib/text.ts";
-export { createVersionCache, findFile, readTextFile } from "./lib/text-files.ts";
+export { findFile, readTextFile } from "./lib/text-files.ts";
 export { excerpt, queryTerms, rankByWords } from "./lib/text-search.ts";
 export { cronTicks, parseTime } from "./lib/times.ts";
 export { clipTokens, estimateTokens, headTokens, linesWithin, messageTokens, tailTokens } from "./lib/tokens.ts";
@@ -153,6 +153,7 @@ export { translateToolName } from "./lib/tool-aliases.ts";
 export { usableName } from "./lib/tool-name.ts";
 export { type ToolsFile, toolsFileReader } from "./lib/tools-file.ts";
 export { traceContext } from "./lib/trace-context.ts";
+export { createVersionCache } from "./lib/version-cache.ts";
 export { matchesWildcards } from "./lib/wildcards.ts";
 
 /**

@@ -1,7 +1,28 @@
 import type { Problem } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
-import type { Check } from "./check.ts";
+import { type Check, expecting, fields, filledText, httpUrl, listOf, mapOf, switchable } from "./check.ts";
 import { usesCredential } from "./remote-auth.ts";
+
+const scalar = expecting("text", (value) => ["string", "number", "boolean"].includes(typeof value));
+
+export const checkHeaders: Check = (value, path) => (typeof value === "function" ? [] : mapOf(scalar)(value, path));
+
+const checkClient = fields(
+  {
+    clientId: filledText,
+    clientSecret: filledText,
+    scopes: listOf(filledText),
+    authorizationUrl: httpUrl,
+    tokenUrl: httpUrl,
+  },
+  { required: ["clientId"] },
+);
+
+export const checkOAuth: Check = (value, path) => {
+  const problems = switchable(checkClient)(value, path);
+  if (!isRecord(value) || (value.authorizationUrl === undefined) === (value.tokenUrl === undefined)) return problems;
+  return [...problems, { path, message: "needs both authorizationUrl and tokenUrl, or neither" }];
+};
 
 const recordOf = (value: unknown) => (isRecord(value) ? value : {});
 

@@ -8,8 +8,7 @@ import {
   type UserCredentials,
 } from "../core/credentials.ts";
 import { BelayError, messageOf } from "../core/errors.ts";
-import { type Awaitable, isRecord } from "../core/json.ts";
-import { type Check, expecting, fields, filledText, listOf, mapOf, switchable } from "./check.ts";
+import type { Awaitable } from "../core/json.ts";
 import { createSecretMask, type SecretMask } from "./secret-mask.ts";
 
 type HeaderValues = Record<string, string | number | boolean | undefined>;
@@ -66,32 +65,6 @@ const MAX_CALLS_ASKING_FOR_SCOPES = 1000;
 
 /** Whether a text holds `${credential:name}`. */
 export const usesCredential = (text: unknown): boolean => typeof text === "string" && text.includes("${credential:");
-
-export const checkHttpUrl = expecting(
-  "an http(s) address",
-  (value) => typeof value === "string" && /^https?:\/\//i.test(value) && URL.canParse(value),
-);
-
-const scalar = expecting("text", (value) => ["string", "number", "boolean"].includes(typeof value));
-
-export const checkHeaders: Check = (value, path) => (typeof value === "function" ? [] : mapOf(scalar)(value, path));
-
-const checkClient = fields(
-  {
-    clientId: filledText,
-    clientSecret: filledText,
-    scopes: listOf(filledText),
-    authorizationUrl: checkHttpUrl,
-    tokenUrl: checkHttpUrl,
-  },
-  { required: ["clientId"] },
-);
-
-export const checkOAuth: Check = (value, path) => {
-  const problems = switchable(checkClient)(value, path);
-  if (!isRecord(value) || (value.authorizationUrl === undefined) === (value.tokenUrl === undefined)) return problems;
-  return [...problems, { path, message: "needs both authorizationUrl and tokenUrl, or neither" }];
-};
 
 /** Calls a `headers` function. The credentials that it reads join `mask`, and are hidden if it throws. */
 async function callForHeaders(

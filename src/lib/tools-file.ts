@@ -3,7 +3,8 @@ import { BelayError } from "../core/errors.ts";
 import { isRecord } from "../core/json.ts";
 import type { Files } from "../core/workspace.ts";
 import { closestName } from "./check.ts";
-import { createVersionCache, readTextFile } from "./text-files.ts";
+import { readTextFile } from "./text-files.ts";
+import { createVersionCache } from "./version-cache.ts";
 
 export interface ToolsFile {
   allow: string[];

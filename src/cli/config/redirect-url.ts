@@ -1,6 +1,6 @@
 import { OAUTH_CALLBACK_PATH } from "../../core/credentials.ts";
 import { isRecord } from "../../core/json.ts";
-import { checkHttpUrl } from "../../lib/remote-auth.ts";
+import { isHttpUrl } from "../../lib/check.ts";
 import { isLoopback } from "../../server/origins.ts";
 import { DEFAULT_HOST, DEFAULT_PORT } from "../../server/settings.ts";
 
@@ -9,7 +9,7 @@ function publicAddress(server: unknown): string | undefined {
   const { publicUrl, host = DEFAULT_HOST, port = DEFAULT_PORT } = isRecord(server) ? server : {};
   if (publicUrl === undefined && (!isLoopback(String(host)) || port === 0)) return undefined;
   const address = String(publicUrl ?? `http://${host === "::1" ? "[::1]" : host}:${port}`);
-  return checkHttpUrl(address, []).length ? undefined : address.replace(/\/+$/, "");
+  return isHttpUrl(address) ? address.replace(/\/+$/, "") : undefined;
 }
 
 /** Fills in `credentials.redirectUrl` from the `server` section. */

@@ -12,7 +12,7 @@ import {
 import { errorMessage, headAndTail, isRecord, MAX_DELAY_MS, traceContext } from "../../kit.ts";
 import { type CallContext, type CallOutcome, createCalls } from "./calls.ts";
 import type { Elicitation } from "./elicitation.ts";
-import type { Endpoint, ServerConfig } from "./settings.ts";
+import type { Endpoint, ServerConfig } from "./server-config.ts";
 import { settlesWithin } from "./settles-within.ts";
 import { createTransport, NO_ANSWER } from "./transport.ts";
 

@@ -11,7 +11,7 @@ import { listen } from "../../../test/mock-provider.ts";
 import { toolUser } from "../../../test/tool-user.ts";
 import { mcp, mcpSettings, probeMcp } from "./index.ts";
 import { portServer } from "./port.fixture.mjs";
-import { resolveServerConfig } from "./settings.ts";
+import { resolveServerConfig } from "./server-config.ts";
 import { toTools } from "./tools.ts";
 
 const KEY = "port-key-123456";

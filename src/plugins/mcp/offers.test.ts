@@ -4,8 +4,9 @@ import { toolUser } from "../../../test/tool-user.ts";
 import { defineWorkflow } from "../../kit.ts";
 import { scriptedModel } from "../../testing/scripted-model.ts";
 import { mcp, mcpSettings } from "./index.ts";
+import { resolveServerConfig } from "./server-config.ts";
 import { agentWith, deskServer, order } from "./servers.fixture.ts";
-import { isDisabled, resolveServerConfig } from "./settings.ts";
+import { isDisabled } from "./settings.ts";
 import { toContent } from "./tools.ts";
 
 const credentials = { key: "4f".repeat(32) };

@@ -1,7 +1,7 @@
 import { errorMessage, type Tool } from "../../kit.ts";
 import type { CallContext, CallOutcome } from "./calls.ts";
 import type { Connection, ConnectOptions, Listing, ServerRequest } from "./connection.ts";
-import type { ServerConfig } from "./settings.ts";
+import type { ServerConfig } from "./server-config.ts";
 import { settlesWithin } from "./settles-within.ts";
 
 /** How long turns wait for a server's tools. If it is slower, a later turn gets them. */

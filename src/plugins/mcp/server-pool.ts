@@ -1,7 +1,8 @@
 import { type Context, canonicalJson, errorMessage, isRecord, type Logger, type Tool } from "../../kit.ts";
 import { resourceTool } from "./resources.ts";
 import { createServer, type Server } from "./server.ts";
-import { isDisabled, resolveServerConfig } from "./settings.ts";
+import { resolveServerConfig } from "./server-config.ts";
+import { isDisabled } from "./settings.ts";
 
 /** `isPerUser`: the server was not tried, because that needs a user's credentials. */
 export type McpProbe =

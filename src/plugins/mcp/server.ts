@@ -14,7 +14,7 @@ import type { CallOutcome } from "./calls.ts";
 import type { ConnectOptions, Listing, ServerRequest } from "./connection.ts";
 import { runExchange } from "./exchange.ts";
 import { createServerClient, type Offer, type ServerClient } from "./server-client.ts";
-import { type ServerConfig, withHeaders } from "./settings.ts";
+import { type ServerConfig, withHeaders } from "./server-config.ts";
 import { toTools, toValue } from "./tools.ts";
 
 /** Of a server whose users have a connection each. The least recently used is closed when its calls have ended. */

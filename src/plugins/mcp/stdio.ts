@@ -6,7 +6,7 @@ import { ReadBuffer, serializeMessage, type Transport } from "@modelcontextproto
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
 import spawn from "cross-spawn";
 import { errorMessage, tail } from "../../kit.ts";
-import type { Endpoint } from "./settings.ts";
+import type { Endpoint } from "./server-config.ts";
 import { settlesWithin } from "./settles-within.ts";
 
 // We do not use the SDK's stdio transport: it keeps this process alive, and leaves the server running if this process

@@ -11,7 +11,7 @@ import {
   usableName,
 } from "../../kit.ts";
 import type { Listing, ServerRequest } from "./connection.ts";
-import type { ServerConfig } from "./settings.ts";
+import type { ServerConfig } from "./server-config.ts";
 
 export type CallTool = (request: ServerRequest, ctx: ToolContext) => Promise<unknown>;
 

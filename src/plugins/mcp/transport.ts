@@ -6,7 +6,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { type ResponseListener, serverFetch } from "./http.ts";
-import type { Endpoint } from "./settings.ts";
+import type { Endpoint } from "./server-config.ts";
 
 export type ServerTransport = Transport & { exitReport?(): string; terminateSession?(): Promise<void> };
 

@@ -5,15 +5,13 @@ import type { InputWithFiles } from "../../core/message.ts";
 import { valueKey } from "../../core/names.ts";
 import type { Schema } from "../../core/schema.ts";
 import { keyText } from "../../core/store.ts";
-import { compactNow } from "../../engine/context/between-turns.ts";
-import { linkedController, unlessAborted } from "../../lib/abort.ts";
 import { fields, flag, id, text, whole } from "../../lib/check.ts";
 import { authFields } from "../../lib/check-auth.ts";
 import { parseTime } from "../../lib/times.ts";
 import { activeTurn } from "../../session/control.ts";
 import type { Target } from "../../session/facts.ts";
 import { fingerprint } from "../../session/fingerprint.ts";
-import { type Item, interruptItem, interruptsTurn } from "../../session/inbox.ts";
+import { type Item, interruptItem } from "../../session/inbox.ts";
 import { acceptInputWithFiles, isEmptyInput } from "../../session/input.ts";
 import { turnHasMoreRights } from "../../session/rights.ts";
 import { peekTurn, replyOrThrow, waitForStop } from "../events/wait.ts";
@@ -24,14 +22,14 @@ import { streamTranscript } from "../log/transcript.ts";
 import { contextOf, loadView, pastRequest, type SessionView, statusOf, unansweredRequests } from "../log/views.ts";
 import { refuseCompactionOverQuota } from "../spend/refuse-over-quota.ts";
 import type { Claim } from "../worker/claims.ts";
-import type { LeasedSession } from "../worker/leased-session.ts";
-import { baseTurnHost } from "../worker/run-turn.ts";
 import { storeFeedback, storeTitle } from "./annotate.ts";
 import { acceptAnswerItem } from "./answers.ts";
 import { readAttachments } from "./attachments.ts";
+import { compactSession } from "./compact.ts";
 import { deleteSession } from "./delete-session.ts";
 import { checkItem, deliver, type EnqueueRequest, enqueue, notPendingError } from "./enqueue.ts";
 import { listFileChanges } from "./file-changes.ts";
+import { resumeItem, storedAnswer } from "./resume.ts";
 import { rewindSession } from "./rewind.ts";
 import { sayItem } from "./say.ts";
 import { type AgentScope, inSessionOrder, keyOf } from "./scope.ts";
@@ -55,45 +53,6 @@ function defaultTurnToInterrupt({ control, items }: SessionView): string | undef
   if (active) return active.id;
   const next = items.find(({ type }) => type === "turn" || type === "steer" || type === "resume");
   return next?.type === "resume" ? next.turnId : next?.id;
-}
-
-/** The item that resumes the last turn. Its id counts the turn's stops, so that a repeated `resume()` is stored once. */
-/** An answer that no worker has taken yet. Sending it again stores nothing, and runs the turn in this process. */
-function storedAnswer({ control, items }: SessionView): Item | undefined {
-  const { turn } = control;
-  if (turn?.status !== "suspended" || interruptsTurn(items, turn.id)) return undefined;
-  return items.find(({ type }) => type === "answer");
-}
-
-function resumeItem({ control, items }: SessionView): Extract<Item, { type: "resume" }> {
-  const { turn } = control;
-  if (!turn) throw new BelayError("not_found", "There is nothing to resume: the session has no turn.");
-  // Another process may not have acted on the interrupt yet.
-  const isStopping = turn === activeTurn(control) && interruptsTurn(items, turn.id);
-  if (!isStopping && turn.status !== "interrupted" && turn.status !== "failed") {
-    throw new BelayError("not_found", `There is nothing to resume: the last turn is ${turn.status}.`);
-  }
-  // Its call has a result already. A new call would repeat the writes that this one finished.
-  if (turn.settings.run) {
-    throw new BelayError("not_found", "There is nothing to resume: the last turn was a run. Call run() again.");
-  }
-  const stops = turn.stops + (isStopping ? 1 : 0);
-  return { id: `resume:${turn.id}:${stops}`, type: "resume", turnId: turn.id };
-}
-
-/** Compacts a leased session. It stops if the agent closes or the lease is lost. */
-async function compactSession({ runtime, definition }: AgentScope, session: LeasedSession): Promise<void> {
-  const { key, journal, broken } = session;
-  const { controller, unlink } = linkedController(runtime.closed);
-  broken.addEventListener("abort", () => controller.abort(broken.reason));
-  try {
-    await journal.refreshContext();
-    const host = baseTurnHost(runtime, key, journal, definition, controller.signal);
-    await unlessAborted(controller.signal, compactNow(host));
-  } finally {
-    unlink();
-    await journal.flush();
-  }
 }
 
 /** The `Session` object that `agent.session()` returns. Nothing is read or stored until one of its methods is called. */

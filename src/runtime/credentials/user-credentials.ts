@@ -1,8 +1,7 @@
 import { OAUTH, OAUTH_PREFIX, type UserCredentials } from "../../core/credentials.ts";
 import { BelayError } from "../../core/errors.ts";
 import type { CredentialsRequest, World } from "../../engine/run.ts";
-import { type Check, expecting, fields, listOf, refuse } from "../../lib/check.ts";
-import { checkHttpUrl } from "../../lib/remote-auth.ts";
+import { type Check, expecting, fields, httpUrl, listOf, refuse } from "../../lib/check.ts";
 import type { Fence } from "../worker/fence.ts";
 import type { TokenRecord } from "./tokens.ts";
 import type { Vault } from "./vault.ts";
@@ -28,7 +27,7 @@ const checkValue: Check = (value, path) =>
 export const checkCredentialSettings: Check = fields(
   {
     key: (value, path) => (Array.isArray(value) && value.length ? listOf(checkKey) : checkKey)(value, path),
-    redirectUrl: checkHttpUrl,
+    redirectUrl: httpUrl,
   },
   { required: ["key"] },
 );
