@@ -60,7 +60,7 @@ export async function loadBaseline(archive: Archive, head: Head, cached: Baselin
 }
 
 /** The paths whose stamps are new, and those that are gone. */
-async function scanForNews(
+async function scanForChanges(
   tree: Tree,
   { files, listings }: Baseline,
   named: Set<string>,
@@ -102,7 +102,7 @@ export async function updateBaseline(
 ): Promise<SeenChange[]> {
   const { files } = baseline;
   const startedAt = Date.now();
-  const { stamps, gone } = await scanForNews(tree, baseline, named, limits);
+  const { stamps, gone } = await scanForChanges(tree, baseline, named, limits);
   const changes: SeenChange[] = [];
   let reads = 0;
   for (const path of [...gone, ...stamps.keys()]) {

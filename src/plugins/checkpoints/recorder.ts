@@ -27,7 +27,7 @@ import type { Tree } from "./tree.ts";
 // is its turn's work. What changes at any other time is someone else's, and only moves the baseline on.
 
 const HEARTBEAT_MS = 2000;
-/** A call that has shown no life for this long died with its process. */
+/** A call that has had no heartbeat for this long died with its process. */
 const DEAD_AFTER_MS = 5000;
 /** A disk's clock lags this much behind `Date.now()`. */
 const CLOCK_LAG_MS = 20;
@@ -167,12 +167,12 @@ export function createRecorder(host: PluginHost, settings: SizeLimits & { turns:
 
   async function begin(root: Root, call: NewCall): Promise<RunningCall | undefined> {
     let opening: RunningCall | undefined;
-    await edit(root, async (step) => {
-      const { head, tree } = step;
+    await edit(root, async (editing) => {
+      const { head, tree } = editing;
       if (head.turns.find(({ id }) => id === call.turnId)?.failure) return;
       const paths = (await Promise.all(call.paths.map(tree.resolve))).filter((path) => path !== undefined);
       opening = { ...call, paths, startedAt: Date.now(), seenAt: 0 };
-      await checkpoint(root, step, authorOf(head), opening);
+      await checkpoint(root, editing, authorOf(head), opening);
       const others = head.running.filter((other) => other.id !== call.id && isAlive(other));
       head.running = [...others, { ...opening, seenAt: Date.now() }];
     });
@@ -180,13 +180,13 @@ export function createRecorder(host: PluginHost, settings: SizeLimits & { turns:
   }
 
   function end(root: Root, call: RunningCall): Promise<void> {
-    return edit(root, async (step) => {
-      if (step.head.baseline) await checkpoint(root, step, { ...call, seenAt: Infinity });
-      step.head.running = step.head.running.filter(({ id }) => id !== call.id);
+    return edit(root, async (editing) => {
+      if (editing.head.baseline) await checkpoint(root, editing, { ...call, seenAt: Infinity });
+      editing.head.running = editing.head.running.filter(({ id }) => id !== call.id);
     });
   }
 
-  function showLife(root: Root, id: string): void {
+  function renewHeartbeat(root: Root, id: string): void {
     const renewed = edit(root, ({ head }) => {
       for (const call of head.running) if (call.id === id) call.seenAt = Date.now();
     });
@@ -215,21 +215,21 @@ export function createRecorder(host: PluginHost, settings: SizeLimits & { turns:
       const fail = (error: unknown) => giveUp(root, [call.turnId], error).then(() => undefined);
       const running = await begin(root, call).catch(fail);
       if (!running) return async () => {};
-      const heartbeat = setInterval(showLife, HEARTBEAT_MS, root, call.id).unref();
+      const heartbeat = setInterval(renewHeartbeat, HEARTBEAT_MS, root, call.id).unref();
       return () =>
         end(root, running)
           .catch(fail)
           .finally(() => clearInterval(heartbeat));
     },
     skipChanges: (root) =>
-      edit(root, async (step) => {
-        if (step.head.running.length) await checkpoint(root, step);
+      edit(root, async (editing) => {
+        if (editing.head.running.length) await checkpoint(root, editing);
       }),
     async catchUp(root, ending = []) {
-      const caughtUp = edit(root, async (step) => {
-        const { head, tree } = step;
+      const caughtUp = edit(root, async (editing) => {
+        const { head, tree } = editing;
         if (!head.running.length || head.baseline?.place !== tree.place) return;
-        await checkpoint(root, step, authorOf(head));
+        await checkpoint(root, editing, authorOf(head));
         head.running = head.running.filter((call) => isAlive(call) && !ending.includes(call.turnId));
       });
       await caughtUp.catch((error) => {

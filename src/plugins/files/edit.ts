@@ -3,7 +3,7 @@ import { lineKey } from "./look-alikes.ts";
 import { type Place, pathSubject, placeOf, refuseSecretFile, writeNeedsApproval } from "./places.ts";
 import type { Edit } from "./replace.ts";
 
-export const MAX_EDIT_BYTES = 32 * 1024 * 1024;
+const MAX_EDIT_BYTES = 32 * 1024 * 1024;
 
 type EditArgs = Edit & { path: string };
 

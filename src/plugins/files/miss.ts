@@ -28,7 +28,7 @@ export async function showingRealLines<T>(path: string, ctx: ToolContext, change
 }
 
 /** `count` lines from the index `start` and a few around them, numbered as `read_file` does. */
-export function numberedLines(lines: string[], start: number, count: number): string {
+function numberedLines(lines: string[], start: number, count: number): string {
   const first = Math.max(0, start - LINES_AROUND);
   const shown = lines
     .slice(first, start + Math.min(count, MAX_LINES) + LINES_AROUND)
