@@ -96,3 +96,7 @@ export function textOf(content: ContentWithFiles): string {
 export function partsOf(content: Content): Part[] {
   return typeof content === "string" ? [{ type: "text", text: content }] : content;
 }
+
+/** The name of the reference material that a message holds, if it holds any. */
+export const referenceNameOf = (message: Message): string | undefined =>
+  message.role === "user" ? message.reference : undefined;

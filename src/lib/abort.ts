@@ -35,6 +35,13 @@ export async function pause(ms: number, signal: AbortSignal): Promise<void> {
   }
 }
 
+/** Waits for `work`, but no longer than `ms`. The work is not stopped. */
+export async function waitAtMost(ms: number, work: Promise<unknown>): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  await Promise.race([work, new Promise((resolve) => (timer = setTimeout(resolve, ms)))]);
+  clearTimeout(timer);
+}
+
 /** A controller that is also aborted when `parent` is. Call `unlink` when the work is done. */
 export function linkedController(parent: AbortSignal): { controller: AbortController; unlink(): void } {
   const controller = new AbortController();

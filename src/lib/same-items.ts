@@ -1,3 +1,3 @@
 /** Whether two lists hold the same objects or values, in the same order. */
 export const sameItems = <T>(a: readonly T[], b: readonly T[]): boolean =>
-  a.length === b.length && a.every((item, index) => item === b[index]);
+  a === b || (a.length === b.length && a.every((item, index) => item === b[index]));

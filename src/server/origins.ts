@@ -7,6 +7,9 @@ export function isLoopback(hostname: string): boolean {
   return name === "localhost" || name.endsWith(".localhost") || name === "::1" || name === "[::1]";
 }
 
+export const originNotAllowedError = (): HttpError =>
+  new HttpError("forbidden", "Pages of this Origin may not call the server. List it in server.cors to allow them.");
+
 const parse = (url: string) => (URL.canParse(url) ? new URL(url) : undefined);
 
 /**
@@ -25,10 +28,7 @@ export function checkHostAndOrigin(request: Request, origins: string[]): void {
   if (origin === null || origins.includes(origin)) return;
   const page = parse(origin);
   if (page && isLoopback(page.hostname) && page.port === host.port) return;
-  throw new HttpError(
-    "forbidden",
-    "Pages of this Origin may not call the server. List it in server.cors to allow them.",
-  );
+  throw originNotAllowedError();
 }
 
 export function isPreflight(request: Request): boolean {

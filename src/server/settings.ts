@@ -3,6 +3,7 @@ import { isRecord } from "../core/json.ts";
 import { DEFAULT_MAX_BODY_BYTES, DEFAULT_MAX_BODY_VALUES } from "../http/body.ts";
 import { DEFAULT_HEARTBEAT_MS } from "../http/sse.ts";
 import { refuse } from "../lib/check.ts";
+import { withoutUndefined } from "../lib/without-undefined.ts";
 import { checkOptions } from "./check-options.ts";
 import type { Callers, Limits, ServerOptions, ServerSettings } from "./options.ts";
 import { isLoopback } from "./origins.ts";
@@ -16,9 +17,6 @@ export type Settings = Required<Omit<ServerSettings, "cors" | "limits" | "caller
   publicUrl: string | undefined;
   fileLinkMs?: number;
 };
-
-const defined = <T extends object>(value: T | undefined): Partial<T> =>
-  Object.fromEntries(Object.entries(value ?? {}).filter(([, each]) => each !== undefined)) as Partial<T>;
 
 export const DEFAULT_HOST = "127.0.0.1";
 export const DEFAULT_PORT = 4100;
@@ -63,7 +61,7 @@ export function needsAuth({ host, cors }: { host?: unknown; cors?: unknown }): P
 export function readSettings(options: ServerOptions): Settings {
   refuse("invalid_config", "The server's options are wrong", checkOptions(options, []));
   const { agents: _agents, auth, logger: _logger, channels: _channels, server, ...top } = options;
-  const { cors, limits, callers, ...given } = { ...defined(top), ...defined(server) };
+  const { cors, limits, callers, ...given } = { ...withoutUndefined(top), ...withoutUndefined(server) };
   if (!auth) refuse("invalid_config", "The server's options are wrong", needsAuth({ cors }));
   return {
     host: DEFAULT_HOST,
@@ -76,10 +74,10 @@ export function readSettings(options: ServerOptions): Settings {
     metrics: true,
     logText: false,
     ...given,
-    callers: { instructions: true, tools: true, definition: true, ...defined(callers) },
+    callers: { instructions: true, tools: true, definition: true, ...withoutUndefined(callers) },
     allowCookies: auth?.authenticate !== undefined,
     publicUrl: given.publicUrl?.replace(/\/+$/, ""),
     origins: originsIn(cors).map((origin) => (origin === "*" ? origin : new URL(origin).origin)),
-    limits: { ...(auth ? DEFAULT_LIMITS : NO_LIMITS), ...defined(limits) },
+    limits: { ...(auth ? DEFAULT_LIMITS : NO_LIMITS), ...withoutUndefined(limits) },
   };
 }

@@ -1,5 +1,5 @@
 import { messageOf } from "../../core/errors.ts";
-import type { Message } from "../../core/message.ts";
+import { type Message, referenceNameOf } from "../../core/message.ts";
 import { DEFAULT_CONTEXT_WINDOW } from "../../core/model.ts";
 import type { Step } from "../../core/plugin.ts";
 import { isBlank } from "../../lib/text.ts";
@@ -19,7 +19,6 @@ function contextTokens({ journal }: Run): number {
   return Math.max(corrected, Math.round(estimated * 0.75));
 }
 
-const referenceNameOf = (message: Message) => (message.role === "user" ? message.reference : undefined);
 /** The name of the reference message that holds a plugin's `afterCompaction` text. */
 export const restoredReferenceName = (plugin: string): string => `${plugin} (restored)`;
 

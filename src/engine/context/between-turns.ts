@@ -1,4 +1,5 @@
 import type { Bill } from "../../core/agent.ts";
+import { referenceNameOf } from "../../core/message.ts";
 import { DEFAULT_CONTEXT_WINDOW } from "../../core/model.ts";
 import { estimateTokens, messageTokens, toolTokens } from "../../lib/tokens.ts";
 import { sizeOf } from "../../session/model-context.ts";
@@ -39,8 +40,7 @@ export async function billOf(host: TurnHost): Promise<Bill> {
   charge("middleware", estimateTokens(setup.epoch.system) - estimateTokens(systemBeforeMiddleware));
   for (const tool of setup.epoch.tools) charge(setup.sourceOf(tool.name) ?? "output", toolTokens(tool));
   for (const message of context.messages) {
-    const reference = message.role === "user" ? message.reference : undefined;
-    charge(reference || "history", messageTokens(message));
+    charge(referenceNameOf(message) || "history", messageTokens(message));
   }
 
   const { estimated, corrected } = sizeOf(context);

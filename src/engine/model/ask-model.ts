@@ -3,6 +3,7 @@ import type { AssistantMessage, Message } from "../../core/message.ts";
 import { type FinishReason, type Model, ModelError, type ModelRequest } from "../../core/model.ts";
 import { addUsage, noUsage, type Usage } from "../../core/usage.ts";
 import { refuse } from "../../lib/check.ts";
+import { sameItems } from "../../lib/same-items.ts";
 import type { ReplyFact, Target } from "../../session/facts.ts";
 import { repairHistory } from "../../session/history.ts";
 import { checkMessage, instructionsIn } from "../../session/input.ts";
@@ -47,9 +48,6 @@ interface StepState {
 
 /** The engine can fix a request that is too long, or that holds an image which the provider refuses. */
 const isRecoverable = ({ kind }: ModelError) => kind === "overflow" || kind === "image";
-
-const sameItems = (a: readonly unknown[], b: readonly unknown[]) =>
-  a === b || (a.length === b.length && a.every((item, index) => item === b[index]));
 
 /** Returns `logged` if middleware changed nothing. Otherwise checks the changed request, and repairs its history. */
 function acceptMiddlewareRequest(logged: ModelRequest, passed: ModelRequest): ModelRequest {

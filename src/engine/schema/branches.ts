@@ -1,4 +1,5 @@
 import { isRecord, type JsonSchema } from "../../core/json.ts";
+import { resolveReference } from "../../lib/json-schema/usable.ts";
 
 /** One form that a value may take: a schema with its `$ref`, `allOf`, `anyOf` and `oneOf` worked in. */
 export interface Branch {
@@ -21,15 +22,6 @@ const ANYTHING: Branch[] = [{}];
 
 const branchesByRoot = new WeakMap<JsonSchema, WeakMap<object, Branch[]>>();
 
-function resolveReference(reference: string, root: JsonSchema): unknown {
-  if (reference !== "#" && !reference.startsWith("#/")) return undefined;
-  let found: unknown = root;
-  for (const step of reference.split("/").slice(1)) {
-    found = (found as JsonSchema | undefined)?.[step.replaceAll("~1", "/").replaceAll("~0", "~")];
-  }
-  return found;
-}
-
 function mergeBranches(a: Branch, b: Branch): Branch {
   const merged = { ...a, ...b };
   if (a.required && b.required) merged.required = [...a.required, ...b.required];
@@ -49,7 +41,7 @@ function expand(schema: unknown, root: JsonSchema, budget: { left: number }): Br
   const { $ref, allOf, anyOf, oneOf, ...own } = schema;
   const inner = (each: unknown) => expand(each, root, budget);
   const parts = Array.isArray(allOf) ? allOf.map(inner) : [];
-  if (typeof $ref === "string") parts.push(inner(resolveReference($ref, root)));
+  if (typeof $ref === "string") parts.push(inner(resolveReference(root, $ref)));
   for (const union of [anyOf, oneOf]) if (Array.isArray(union)) parts.push(union.flatMap(inner));
 
   let branches: Branch[] = [own];

@@ -1,6 +1,7 @@
 import { isRecord, type JsonSchema } from "../../core/json.ts";
 import { pathText } from "../../lib/check.ts";
 import { isLongInteger, parseExactJson } from "../../lib/exact-json.ts";
+import { sameItems } from "../../lib/same-items.ts";
 import { clip } from "../../lib/text.ts";
 import { allows, type Branch, branchesOf } from "./branches.ts";
 
@@ -101,7 +102,7 @@ function coerceList(list: unknown[], branches: Branch[], walk: Walk): unknown[] 
     walk.path.pop();
     return coerced;
   });
-  return result.every((item, index) => item === list[index]) ? list : result;
+  return sameItems(result, list) ? list : result;
 }
 
 function coerceValue(given: unknown, branches: Branch[], walk: Walk): unknown {

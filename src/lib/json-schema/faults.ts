@@ -1,6 +1,7 @@
 import type { Problem } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import type { Check, Path } from "../check.ts";
+import { compiles } from "./usable.ts";
 
 const TYPES: unknown[] = ["object", "array", "string", "number", "integer", "boolean", "null"];
 const MAPS = ["properties", "patternProperties", "dependentSchemas", "$defs", "definitions"];
@@ -29,7 +30,7 @@ function attempt<T>(work: () => T): T | undefined {
   }
 }
 
-const isPattern = (source: unknown) => typeof source === "string" && !!attempt(() => new RegExp(source, "u"));
+const isPattern = (source: unknown) => typeof source === "string" && compiles(source);
 
 function pointedAt(root: unknown, reference: unknown): unknown {
   if (typeof reference !== "string" || !/^#(\/|$)/.test(reference)) return undefined;

@@ -27,7 +27,7 @@ export function toToolSchema(schema: unknown): JsonSchema {
     if (isRecord(node.properties)) for (const [name, each] of Object.entries(node.properties)) take(name, [each]);
     if (Array.isArray(node.required)) shape.required.push(...node.required.filter((name) => typeof name === "string"));
     for (const combiner of ["$ref", ...COMBINERS]) {
-      const listed = combiner === "$ref" && node.$ref ? [follow(root, node.$ref)] : node[combiner];
+      const listed = combiner === "$ref" && node.$ref ? [resolveReference(root, node.$ref)] : node[combiner];
       if (!Array.isArray(listed)) continue;
       const parts = listed.map(shapeOf);
       for (const part of parts) for (const [name, choices] of part.properties) take(name, choices);
@@ -52,7 +52,8 @@ export function toToolSchema(schema: unknown): JsonSchema {
   return mend(flat, flat);
 }
 
-function follow(root: JsonSchema, reference: unknown): unknown {
+/** The part of `root` that a `$ref` such as `#/$defs/a` points to. */
+export function resolveReference(root: JsonSchema, reference: unknown): unknown {
   if (typeof reference !== "string" || !/^#(\/|$)/.test(reference)) return undefined;
   const steps = reference.split("/").slice(1);
   return steps.reduce<unknown>(
@@ -75,7 +76,7 @@ function mend(node: unknown, root: JsonSchema): JsonSchema {
   const inner = (each: unknown) => (typeof each === "boolean" ? each : mend(each, root));
   const entries = Object.entries(node).flatMap(([key, value]): [string, unknown][] => {
     if (key === "pattern") return compiles(value) ? [[key, value]] : [];
-    if (key === "$ref") return follow(root, value) === undefined ? [] : [[key, value]];
+    if (key === "$ref") return resolveReference(root, value) === undefined ? [] : [[key, value]];
     if (key === "required") return Array.isArray(value) ? [[key, value]] : [];
     if (["properties", "$defs", "definitions"].includes(key)) {
       if (!isRecord(value)) return [];

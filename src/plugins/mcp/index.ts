@@ -16,6 +16,11 @@ import { isDisabled, type McpSettings, mcpSettings, RESOURCE_TOOL } from "./sett
 export { type McpServerSettings, type McpSettings, mcpSettings } from "./settings.ts";
 export type { McpProbe };
 
+/** Of two entries with one name, the later source wins. */
+function serverEntries(ofProject: Record<string, unknown>, file: ToolsFile | undefined, settings: McpSettings) {
+  return { ...ofProject, ...file?.mcpServers, ...settings.servers };
+}
+
 /** In a replay no server is started: those that are configured today offer what they did in the recording. */
 function recordedTools(replay: NonNullable<PluginHost["replay"]>, entries: Record<string, unknown>) {
   const names = Object.keys(entries).filter((name) => !isDisabled(entries[name]));
@@ -46,12 +51,12 @@ export function mcp(settings: McpSettings = {}): Plugin {
 
   async function currentTools(ctx?: Context) {
     const file = await readToolsFile(shared, "");
-    if (replay) return { tools: recordedTools(replay, { ...ofProject, ...file?.mcpServers, ...settings.servers }) };
+    if (replay) return { tools: recordedTools(replay, serverEntries(ofProject, file, settings)) };
     if (!pool && (file || settings.servers || settings.project)) {
       const { createServerPool } = await import("./server-pool.ts");
       if (!isStopped) pool ??= createServerPool(shared.folder, warn);
     }
-    if (file !== appliedFile) pool?.configure({ ...ofProject, ...file?.mcpServers, ...settings.servers });
+    if (file !== appliedFile) pool?.configure(serverEntries(ofProject, file, settings));
     appliedFile = file;
     return file || settings.servers || settings.project ? { tools: await pool?.tools(ctx) } : undefined;
   }
@@ -88,6 +93,6 @@ export async function probeMcp(
   const file = await toolsFileReader()(shared, "");
   const { createServerPool } = await import("./server-pool.ts");
   const pool = createServerPool(shared.folder, () => {});
-  pool.configure({ ...ofProject, ...file?.mcpServers, ...settings.servers });
+  pool.configure(serverEntries(ofProject, file, settings));
   return pool.probe().finally(pool.close);
 }

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Environment, Logger, Workspace } from "../../kit.ts";
+import { type Environment, type Logger, sameItems, type Workspace } from "../../kit.ts";
 import { type Catalog, createCatalog } from "./catalog.ts";
 import { createLayerScanner, type LayerScanner, NO_SKILLS } from "./layer-scanner.ts";
 import type { LayerLocation, Skill, SkillFiles } from "./skill.ts";
@@ -99,14 +99,10 @@ export function createLibrary(sources: LayerLocation[], maxTokens: number, warn:
         locations.push({ kind: "room", files: own, base: SKILLS_FOLDER });
         layers.push(skills);
       }
-      const cachedLayers = cache.last?.layers;
-      if (
-        cachedLayers?.length !== catalogLayers.length ||
-        cachedLayers.some((each, at) => each !== catalogLayers[at])
-      ) {
+      if (!cache.last || !sameItems(cache.last.layers, catalogLayers)) {
         cache.last = { layers: catalogLayers, catalog: createCatalog(catalogLayers, maxTokens) };
       }
-      return { catalog: cache.last!.catalog, locations, layers };
+      return { catalog: cache.last.catalog, locations, layers };
     },
     close() {
       for (const scanner of common) scanner.close();

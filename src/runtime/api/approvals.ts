@@ -1,9 +1,10 @@
 import { holdsRole, type RoleHolder } from "../../core/auth.ts";
 import type { PendingApproval } from "../../core/permissions.ts";
-import type { SessionFilter, SessionKey } from "../../core/store.ts";
+import type { SessionKey } from "../../core/store.ts";
 import { anything, fields } from "../../lib/check.ts";
 import { roleFields } from "../../lib/check-auth.ts";
 import { hasExpired } from "../../session/approvals.ts";
+import { listSessions } from "../log/pages.ts";
 import { loadView, unansweredRequests } from "../log/views.ts";
 import type { Runtime } from "../runtime.ts";
 import { assertValid } from "./validate.ts";
@@ -35,12 +36,8 @@ export async function listApprovals(
   if (!holder.roles?.length) return approvals;
   // A store that ignores `awaitsRole` or `tenant` is only slower, because each session's log is checked.
   const filter = { agent: runtime.name, parent: null, waiting: true, awaitsRole: true, tenant: holder.tenant };
-  let before: SessionFilter["before"];
-  do {
-    const page = await runtime.store.list({ ...filter, before, limit: PAGE });
-    for (const { key } of page) approvals.push(...(await approvalsIn(runtime, key, holder)));
-    const last = page[PAGE - 1];
-    before = last && { updatedAt: last.updatedAt, sessionId: last.key.sessionId, userId: last.key.userId };
-  } while (before);
+  for await (const { key } of listSessions(runtime.store, { ...filter, limit: PAGE })) {
+    approvals.push(...(await approvalsIn(runtime, key, holder)));
+  }
   return approvals;
 }

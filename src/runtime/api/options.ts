@@ -26,6 +26,7 @@ import {
   whole,
 } from "../../lib/check.ts";
 import { someRoles } from "../../lib/check-auth.ts";
+import { withoutUndefined } from "../../lib/without-undefined.ts";
 import { checkCredentialSettings } from "../credentials/user-credentials.ts";
 import { checkNotify } from "../outbox/notices.ts";
 import { checkQuota } from "../spend/quota.ts";
@@ -218,9 +219,6 @@ async function toolProblems(tools: unknown, owner: Problem["path"]): Promise<Pro
   }
   return problems;
 }
-
-const withoutUndefined = <T extends object>(object: T | undefined): Partial<T> =>
-  Object.fromEntries(Object.entries(object ?? {}).filter(([, value]) => value !== undefined)) as Partial<T>;
 
 /** Applies `over` to `base`. Objects are merged, and lists are replaced. */
 export function mergeOptions<T extends VariantOptions>(base: T, over: VariantOptions): T {

@@ -1,5 +1,5 @@
 import { hasCode } from "../../core/errors.ts";
-import type { SessionFilter } from "../../core/store.ts";
+import { listSessions } from "../log/pages.ts";
 import type { Runtime } from "../runtime.ts";
 
 const PAGE = 1000;
@@ -31,13 +31,7 @@ export async function noteTenant(runtime: Runtime, userId: string, tenant: strin
 export async function tenantsOf(runtime: Runtime, userId: string): Promise<string[] | undefined> {
   const { store, name: agent } = runtime;
   const found = new Set<string | undefined>();
-  let before: SessionFilter["before"];
-  do {
-    const page = await store.list({ agent, userId, parent: null, before, limit: PAGE });
-    for (const { tenant } of page) found.add(tenant);
-    const last = page[PAGE - 1];
-    before = last && { updatedAt: last.updatedAt, sessionId: last.key.sessionId };
-  } while (before);
+  for await (const { tenant } of listSessions(store, { agent, userId, parent: null, limit: PAGE })) found.add(tenant);
   const noted = await readNote(runtime, userId);
   if (noted !== undefined) found.add(noted);
 

@@ -1,6 +1,6 @@
 // Not the global one, which a user's test with fake timers would hold up for ever.
 import { setImmediate } from "node:timers";
-import type { InboxItem, SessionKey, Store, StoredEntry } from "../../core/store.ts";
+import type { InboxItem, SessionFilter, SessionKey, SessionRecord, Store, StoredEntry } from "../../core/store.ts";
 import { giveWay } from "../../lib/give-way.ts";
 
 /** A page ends with the entry or item that brings it to this size. */
@@ -71,5 +71,16 @@ export async function* inboxPages(store: Store, key: SessionKey, after?: string)
     if (isLast) return;
     cursor = lastId;
     await yieldToOthers(store, key);
+  }
+}
+
+/** Every session that passes the filter, read `limit` at a time. */
+export async function* listSessions(store: Store, filter: SessionFilter): AsyncGenerator<SessionRecord> {
+  for (let { before } = filter; ; ) {
+    const page = await store.list({ ...filter, before });
+    yield* page;
+    const last = page[filter.limit - 1];
+    if (!last) return;
+    before = { updatedAt: last.updatedAt, sessionId: last.key.sessionId, userId: last.key.userId };
   }
 }

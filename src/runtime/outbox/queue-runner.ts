@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { QueueWork, StopWork } from "../../core/channel-port.ts";
 import { messageOf } from "../../core/errors.ts";
 import { keyText, type SessionKey } from "../../core/store.ts";
-import { linkedController } from "../../lib/abort.ts";
+import { linkedController, waitAtMost } from "../../lib/abort.ts";
 import type { Runtime } from "../runtime.ts";
 import { destinationOf } from "./queues.ts";
 import { withLease } from "./with-lease.ts";
@@ -31,12 +31,6 @@ interface Destination {
   work: QueueWork;
   signal: AbortSignal;
   running: Set<Promise<void>>;
-}
-
-async function waitAtMost(ms: number, work: Promise<unknown>): Promise<void> {
-  let timer: NodeJS.Timeout | undefined;
-  await Promise.race([work, new Promise((resolve) => (timer = setTimeout(resolve, ms)))]);
-  clearTimeout(timer);
 }
 
 /** The queues are stored under the agent name `agent`. With `keepsEmpty`, one that is empty keeps its ids and its state. */

@@ -1,7 +1,9 @@
 // The outbox has one queue for each destination and session, or chat. Like a job, a queue is stored as a session with no log,
 // so it needs nothing new of a store: its messages are inbox items, and its lease lets one node send at a time.
+
 import type { OutboxMessage } from "../../core/outbox.ts";
-import type { Delivery, SessionKey, SessionRecord, Store } from "../../core/store.ts";
+import type { Delivery, SessionKey, Store } from "../../core/store.ts";
+import { listSessions } from "../log/pages.ts";
 
 const PAGE = 1000;
 
@@ -25,12 +27,6 @@ export function outboxDelivery(agent: string, message: OutboxMessage, queue = me
 
 /** Every queue under this agent name, or only those that were made before a time. */
 export async function* listQueues(store: Store, agent: string, madeBefore?: number): AsyncIterable<SessionKey> {
-  let before = madeBefore === undefined ? undefined : { updatedAt: madeBefore };
-  for (;;) {
-    const page: SessionRecord[] = await store.list({ agent, before, limit: PAGE });
-    for (const { key } of page) yield key;
-    if (page.length < PAGE) return;
-    const { updatedAt, key } = page.at(-1)!;
-    before = { ...key, updatedAt };
-  }
+  const before = madeBefore === undefined ? undefined : { updatedAt: madeBefore };
+  for await (const { key } of listSessions(store, { agent, before, limit: PAGE })) yield key;
 }

@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Caller } from "../../core/context.ts";
 import type { Collection, PassageStore } from "../../core/passage-store.ts";
+import { waitAtMost } from "../../lib/abort.ts";
 import { cosine, nearestBySigns, type SignBlock, toSignBlock } from "../../lib/search/vectors.ts";
 import type { Embedding, QueryVector } from "./embedding.ts";
 
@@ -26,15 +27,6 @@ export interface NearPassage {
 export interface MeaningSearch {
   /** The passages nearest to the query, in no order; with `hashes`, those that have these. */
   near(collection: Collection, owner: Caller, query: QueryVector, hashes?: string[]): Promise<NearPassage[]>;
-}
-
-async function waitAtMost(ms: number, work: Promise<void>): Promise<void> {
-  let timer: NodeJS.Timeout | undefined;
-  const timeout = new Promise((resolve) => {
-    timer = setTimeout(resolve, ms);
-  });
-  await Promise.race([work, timeout]);
-  clearTimeout(timer);
 }
 
 export function createMeaningSearch(

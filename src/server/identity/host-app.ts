@@ -5,6 +5,7 @@ import { unlessAborted } from "../../lib/abort.ts";
 import { fields, id, refuse } from "../../lib/check.ts";
 import { authFields } from "../../lib/check-auth.ts";
 import type { AuthSettings } from "../options.ts";
+import { originNotAllowedError } from "../origins.ts";
 import type { Settings } from "../settings.ts";
 import { authOf, type Identity } from "./identity.ts";
 
@@ -39,10 +40,7 @@ function checkOrigin(request: Request, { origins, publicUrl }: Settings): void {
   // Only the host is compared, because a proxy in front may have ended TLS.
   const host = request.headers.get("host") ?? new URL(request.url).host;
   if (URL.canParse(origin) && new URL(origin).host === host.toLowerCase()) return;
-  throw new HttpError(
-    "forbidden",
-    "Pages of this Origin may not call the server. List it in server.cors to allow them.",
-  );
+  throw originNotAllowedError();
 }
 
 /** The caller that `auth.authenticate` admits, if it admits one. */

@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { FileEntry } from "../../core/api.ts";
 import { hasCode } from "../../core/errors.ts";
 import type { FileInfo, Files } from "../../core/workspace.ts";
+import { DEFINITION } from "../../core/workspace.ts";
 import { readBytes } from "../../http/body.ts";
 import { HttpError } from "../../http/errors.ts";
 import { chunkSource } from "../../http/stream.ts";
@@ -17,7 +18,7 @@ import { workspaceOf } from "../workspace-of.ts";
 import { OK, type Route, type RouteContext, route } from "./route.ts";
 
 const CHUNK_BYTES = 1024 * 1024;
-const DEFINITION_PATHS = ["agents.md", "knowledge", "skills", "subagents", "tools.json"];
+const DEFINITION_PATHS = DEFINITION.map((name) => name.toLowerCase());
 /** The only files served with their own media type, because these cannot hold a script. */
 const IMAGES = new Map(
   Object.entries({ png: "image/png", jpg: "image/jpeg", jpeg: "image/jpeg", gif: "image/gif", webp: "image/webp" }),

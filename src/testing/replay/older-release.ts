@@ -1,6 +1,6 @@
 // Belay's own tools and reference material change from release to release, and the user has no say in that. So a replay
 // of an older recording compares only what is the user's. What is Belay's is told by the plugin that supplies it.
-import type { Message } from "../../core/message.ts";
+import { referenceNameOf } from "../../core/message.ts";
 import type { ModelRequest, ToolSpec } from "../../core/model.ts";
 import { RELEASE } from "../../core/release.ts";
 import { restoredReferenceName } from "../../engine/context/before-step.ts";
@@ -54,8 +54,6 @@ export function withRecordedBuiltIns(agent: ReplayAgent, setup: TurnSetup, recor
   }
   return { ...setup.epoch, system: systemToCompare(agent, setup, recorded.system), tools };
 }
-
-const referenceNameOf = (message: Message) => (message.role === "user" ? message.reference : undefined);
 
 /**
  * Both requests without the reference material that the engine or a built-in plugin adds today. A reference that only

@@ -1,5 +1,5 @@
 import { hasCode, messageOf } from "../../core/errors.ts";
-import { type Message, textOf } from "../../core/message.ts";
+import { type Message, referenceNameOf, textOf } from "../../core/message.ts";
 import { type Model, ModelError, type ModelReply, type ModelRequest } from "../../core/model.ts";
 import { publicValues } from "../../core/names.ts";
 import type { Plugin } from "../../core/plugin.ts";
@@ -61,7 +61,7 @@ function withRestorePlaceholder(plugin: Plugin, recorded: () => Message[]): Plug
 /** The recorded message for one that holds a placeholder: the reference of the same name, or the one at its index. */
 function recordedVersionOf(message: Message, index: number, recorded: Message[]): Message {
   if (!textOf(message.content).includes(UNRECORDED)) return message;
-  const name = message.role === "user" ? message.reference : undefined;
+  const name = referenceNameOf(message);
   const sameReference = name ? findReference(recorded, name) : undefined;
   return sameReference ?? recorded[index] ?? message;
 }
