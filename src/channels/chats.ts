@@ -99,7 +99,7 @@ export function chatKeyOf(port: ChannelPort, channel: string, owner: ChatOwner, 
   return port.chatKeyPrefix(owner.userId) + digest(JSON.stringify([port.agent.name, channel, place]), 16);
 }
 
-export function inboxKey({ agent }: ChannelPort, channel: string, chatKey: string): SessionKey {
+function inboxKey({ agent }: ChannelPort, channel: string, chatKey: string): SessionKey {
   return { agent: chatsAgent(agent.name), userId: channel, sessionId: chatKey };
 }
 

@@ -5,7 +5,7 @@ import type { Said, StandIn } from "../stand-in.fixture.ts";
 
 const TOKEN = "github_pat_right";
 const SECRET = "github-webhook-secret";
-export const REPOSITORY = { id: 5, full_name: "port/ships", clone_url: "https://github.test/port/ships.git" };
+const REPOSITORY = { id: 5, full_name: "port/ships", clone_url: "https://github.test/port/ships.git" };
 
 export async function startGitHub() {
   const files = new Map<string, Buffer>();

@@ -26,7 +26,7 @@ function mayAnswer(person: Person, open: OpenAsk, answer: Answer): boolean {
   return holdsRoleFor(person, open) || (isAsker(person, open) && (!open.request.by || denies(answer)));
 }
 
-async function carryOut(chat: OpenChat, person: Person, { answers = [] }: Plan): Promise<void> {
+async function sendPlannedAnswers(chat: OpenChat, person: Person, { answers = [] }: Plan): Promise<void> {
   const { channel, state } = chat;
   const words = wordingFor(state);
   const by = { userId: person.userId, roles: person.roles, tenant: person.tenant };
@@ -48,7 +48,7 @@ async function carryOut(chat: OpenChat, person: Person, { answers = [] }: Plan):
 }
 
 /** Gives the answers that this person may give. If there is none, it says why. */
-async function give(chat: OpenChat, person: Person, wanted: { open: OpenAsk; answer: Answer }[]): Promise<void> {
+async function giveAnswers(chat: OpenChat, person: Person, wanted: { open: OpenAsk; answer: Answer }[]): Promise<void> {
   const allowed = wanted.filter(({ open, answer }) => mayAnswer(person, open, answer));
   if (!allowed.length) {
     const roles = wanted[0]?.open.request.by;
@@ -57,7 +57,7 @@ async function give(chat: OpenChat, person: Person, wanted: { open: OpenAsk; ans
   }
   const plan = { answers: allowed.map(({ open, answer }) => ({ ask: open.ask, answer })) };
   await chat.savePlan(plan);
-  await carryOut(chat, person, plan);
+  await sendPlannedAnswers(chat, person, plan);
 }
 
 /** Answers the ask that has this code, if it is open and `read` finds an answer to it. */
@@ -74,7 +74,7 @@ async function answerByCode(
     ...(await openForwarded(chat, person, forwarded.filter(isNamed))),
   ];
   const answer = open && read(open.request);
-  if (answer) await give(chat, person, [{ open, answer }]);
+  if (answer) await giveAnswers(chat, person, [{ open, answer }]);
   else chat.say(wordingFor(chat.state).notOpen);
 }
 
@@ -82,7 +82,7 @@ export async function handlePress(chat: OpenChat, item: Extract<ChatItem, { type
   const person = personOf(chat.channel, item.sender);
   // A message can be forwarded with its buttons, and a client can make up a button's value.
   if ((chat.state.owner?.personId ?? person.id) !== person.id) return;
-  if (chat.earlierPlan) return carryOut(chat, person, chat.earlierPlan);
+  if (chat.earlierPlan) return sendPlannedAnswers(chat, person, chat.earlierPlan);
   await answerByCode(chat, person, item.code, (request) => answerOfChoice(request, item.choice));
 }
 
@@ -97,7 +97,7 @@ function ownAnswers(own: OpenAsk[], text: string): { open: OpenAsk; answer: Answ
 }
 
 /** Whether an everyday word is meant for this request. While a request waits in the background, the talk goes on. */
-function isAtHand(person: Person, open: OpenAsk): boolean {
+function isCurrentRequest(person: Person, open: OpenAsk): boolean {
   if (open.blocks) return true;
   const mayApprove = open.request.by ? holdsRoleFor(person, open) && !isAsker(person, open) : isAsker(person, open);
   return mayApprove && !open.ask.isStale;
@@ -109,7 +109,7 @@ async function decideForOthers(chat: OpenChat, person: Person, others: OpenAsk[]
   const [open = others[0], ...more] = decidable;
   if (!open) return false;
   const isUnclear = more.length > 0 || (open.ask.isForwarded && open.ask.isStale);
-  if (!isUnclear) await give(chat, person, [{ open, answer: answerTo(open.request, word)! }]);
+  if (!isUnclear) await giveAnswers(chat, person, [{ open, answer: answerTo(open.request, word)! }]);
   else chat.say(wordingFor(chat.state).whichRequest(decidable.map(({ ask }) => ask.code)));
   return true;
 }
@@ -118,7 +118,7 @@ async function decideForOthers(chat: OpenChat, person: Person, others: OpenAsk[]
 export async function answerInWords(chat: OpenChat, person: Person, item: MessageItem): Promise<boolean> {
   const { decision } = item;
   if (chat.earlierPlan) {
-    await carryOut(chat, person, chat.earlierPlan);
+    await sendPlannedAnswers(chat, person, chat.earlierPlan);
     return true;
   }
   if (item.message.files?.length) return false;
@@ -131,13 +131,13 @@ export async function answerInWords(chat: OpenChat, person: Person, item: Messag
   const open = await openAsks(chat, chat.state.asks);
   if (decision) open.push(...(await openForwarded(chat, person, chat.state.forwarded ?? [])));
   const isMeant = (each: OpenAsk) =>
-    !EVERYDAY_WORD.test(decision?.word ?? "") || each.request.kind === "question" || isAtHand(person, each);
+    !EVERYDAY_WORD.test(decision?.word ?? "") || each.request.kind === "question" || isCurrentRequest(person, each);
   const own = item.mayOnlyAnswer ? [] : open.filter((each) => isAsker(person, each));
   const others = open.filter((each) => !own.includes(each) && needsDecision(each.request));
   const wanted = ownAnswers(own.filter(isMeant), decision?.word ?? item.text);
   if (!wanted.length) {
     return decision !== undefined && others.some(isMeant) && decideForOthers(chat, person, others, decision.word);
   }
-  await give(chat, person, wanted);
+  await giveAnswers(chat, person, wanted);
   return true;
 }

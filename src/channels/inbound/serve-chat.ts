@@ -19,7 +19,7 @@ const RETRY_MS = 1000;
 
 class LeaseLost extends Error {}
 
-const isOfStore = (error: unknown) =>
+const isStoreFailure = (error: unknown) =>
   (["store_unavailable", "store_error", "closed"] as const).some((code) => hasCode(error, code));
 
 /** The state with what a message says of its chat. */
@@ -90,7 +90,7 @@ export function serveChat(channel: Channel, port: ChannelPort, drafts: Drafts): 
       try {
         await handleItem(chat, item);
       } catch (error) {
-        if (signal.aborted || error instanceof LeaseLost || isOfStore(error)) throw error;
+        if (signal.aborted || error instanceof LeaseLost || isStoreFailure(error)) throw error;
         const failures = (front.failures ?? 0) + 1;
         channel.logger.error({ failures }, `A message could not be handled: ${channel.describe(error)}`);
         if (failures < MAX_FAILURES) {

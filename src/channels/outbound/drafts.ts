@@ -37,7 +37,7 @@ export interface Drafts {
   stop(): Promise<void>;
 }
 
-interface Live {
+interface LiveDraft {
   chatKey: string;
   draft: ChannelDraft;
   ended: AbortController;
@@ -52,12 +52,12 @@ interface Live {
 export function createDrafts(channel: Channel, pacer: Pacer, canSend: () => boolean): Drafts {
   const { adapter, logger } = channel;
   const { format, rate } = adapter;
-  const byTurn = new Map<string, Live>();
+  const byTurn = new Map<string, LiveDraft>();
   const stopped = new AbortController();
   const logFailure = (error: unknown) => logger.debug({}, `A draft failed: ${channel.describe(error)}`);
 
   /** Keeps `live.text` up to date, until the turn stops. */
-  async function readText({ port, ids, turnId }: DraftedTurn, live: Live): Promise<void> {
+  async function readText({ port, ids, turnId }: DraftedTurn, live: LiveDraft): Promise<void> {
     const session = port.agent.session(ids);
     const { seq } = await session.status();
     if (await session.peek(turnId)) return;
@@ -69,7 +69,7 @@ export function createDrafts(channel: Channel, pacer: Pacer, canSend: () => bool
     }
   }
 
-  async function show(turn: DraftedTurn, live: Live): Promise<void> {
+  async function show(turn: DraftedTurn, live: LiveDraft): Promise<void> {
     const { signal } = live.ended;
     await pause(START_AFTER_MS, signal);
     let isWriting = true;
@@ -95,7 +95,7 @@ export function createDrafts(channel: Channel, pacer: Pacer, canSend: () => bool
   }
 
   /** Stops the updates. Returns the draft, if people may have seen it. */
-  async function end(turnId: string): Promise<Live | undefined> {
+  async function end(turnId: string): Promise<LiveDraft | undefined> {
     const live = byTurn.get(turnId);
     if (!live) return undefined;
     byTurn.delete(turnId);
@@ -105,7 +105,7 @@ export function createDrafts(channel: Channel, pacer: Pacer, canSend: () => bool
     return live.isShown ? live : undefined;
   }
 
-  async function discard({ draft }: Live): Promise<void> {
+  async function discard({ draft }: LiveDraft): Promise<void> {
     const timeLimit = AbortSignal.timeout(DISCARD_TIMEOUT_MS);
     await callPlatform(timeLimit, (signal) => draft.discard?.(signal)).catch(logFailure);
   }
@@ -122,7 +122,7 @@ export function createDrafts(channel: Channel, pacer: Pacer, canSend: () => bool
       if (!draft) return;
       const timer = setTimeout(discardTurn, LONGEST_MS, turn.turnId);
       const ended = new AbortController();
-      const live: Live = { chatKey: turn.chatKey, draft, ended, quiet: Promise.resolve(), timer, text: "" };
+      const live: LiveDraft = { chatKey: turn.chatKey, draft, ended, quiet: Promise.resolve(), timer, text: "" };
       byTurn.set(turn.turnId, live);
       live.quiet = show(turn, live).catch((error) => {
         if (!ended.signal.aborted) logFailure(error);

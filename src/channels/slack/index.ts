@@ -13,8 +13,8 @@ import {
   toMessage,
   toPress,
 } from "./events.ts";
-import { bySocket, byWebhook } from "./receiving.ts";
-import { sending } from "./sending.ts";
+import { createSocketConnection, createWebhook } from "./receiving.ts";
+import { createSender } from "./sending.ts";
 
 interface Settings {
   botToken: string;
@@ -88,8 +88,10 @@ export const slack = defineChannel<Settings>({
       format: { dialect: "slack", maxLength: 3000 },
       hasButtons: true,
       rate: { perChatPerMinute: 60, draftIntervalMs: 2000 },
-      ...(appApi ? { connect: bySocket(appApi, host, handle) } : { webhook: byWebhook(signingSecret!, handle) }),
-      ...sending(api, host),
+      ...(appApi
+        ? { connect: createSocketConnection(appApi, host, handle) }
+        : { webhook: createWebhook(signingSecret!, handle) }),
+      ...createSender(api, host),
 
       async check(signal) {
         const { user } = await testToken(signal);

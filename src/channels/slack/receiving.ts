@@ -21,7 +21,7 @@ function verify(signingSecret: string, headers: Headers, body: Buffer): void {
   if (!isFresh) throw new ChannelError("unauthorized", "The timestamp is over 5 minutes from this server's clock.");
 }
 
-export function byWebhook(signingSecret: string, handle: Handle): ChannelAdapter["webhook"] {
+export function createWebhook(signingSecret: string, handle: Handle): ChannelAdapter["webhook"] {
   return async ({ headers, body, signal }) => {
     verify(signingSecret, headers, body);
     const payload = parsePayload<SlackPayload>(headers, body);
@@ -37,7 +37,7 @@ interface Envelope {
   reason?: string;
 }
 
-export function bySocket(appApi: SlackApi, host: ChannelHost, handle: Handle): ChannelAdapter["connect"] {
+export function createSocketConnection(appApi: SlackApi, host: ChannelHost, handle: Handle): ChannelAdapter["connect"] {
   return async ({ signal, onOpen }) => {
     const { url } = await appApi<{ url: string }>("apps.connections.open", {}, signal);
     await holdSocket(url, {

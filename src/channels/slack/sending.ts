@@ -19,7 +19,7 @@ function blocksOf(text: string, buttons: ChannelButton[]) {
   ];
 }
 
-export function sending(api: SlackApi, host: ChannelHost): Pick<ChannelAdapter, "send" | "sendFile" | "draft"> {
+export function createSender(api: SlackApi, host: ChannelHost): Pick<ChannelAdapter, "send" | "sendFile" | "draft"> {
   function post(chat: ChannelChat, text: string, buttons: ChannelButton[] | undefined, signal: AbortSignal) {
     const blocks = buttons?.length ? blocksOf(text, buttons) : undefined;
     // A preview would make Slack fetch an address that the model chose, or use up a sign-in link.
