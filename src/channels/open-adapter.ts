@@ -1,6 +1,6 @@
 import { messageOf, type Problem } from "../core/errors.ts";
 import type { Logger } from "../core/logger.ts";
-import { expecting, fields, oneOf, refuse, whole } from "../lib/check.ts";
+import { callable, fields, oneOf, refuse, whole } from "../lib/check.ts";
 import { fetchWithLimit } from "../lib/http-request.ts";
 import { createSecretMask } from "../lib/secret-mask.ts";
 import type { ChannelAdapter, ChannelHost } from "./define.ts";
@@ -22,7 +22,6 @@ export interface OpenAdapter {
 const fetchFromPlatform: ChannelHost["fetch"] = (url, init = {}) =>
   fetchWithLimit(url, { ...init, signal: init.signal ?? AbortSignal.timeout(REQUEST_TIMEOUT_MS) }, MAX_RESPONSE_BYTES);
 
-const method = expecting("a function", (value) => typeof value === "function");
 const checkFormat = fields(
   { dialect: oneOf(...Object.keys(DIALECTS)), maxLength: whole(1), unit: oneOf("characters", "bytes") },
   { required: ["dialect", "maxLength"] },
@@ -32,9 +31,9 @@ const checkFormat = fields(
 function problemsOf({ format, check, send, webhook, connect }: Partial<ChannelAdapter> = {}): Problem[] {
   return [
     ...checkFormat(format, ["format"]),
-    ...method(check, ["check"]),
-    ...method(send, ["send"]),
-    ...method(webhook ?? connect, ["webhook or connect"]),
+    ...callable(check, ["check"]),
+    ...callable(send, ["send"]),
+    ...callable(webhook ?? connect, ["webhook or connect"]),
   ];
 }
 

@@ -4,7 +4,7 @@ import { TOOL_NAME } from "../core/tool.ts";
 import { type BodyLimits, checkValueCount, DEFAULT_MAX_BODY_VALUES, MAX_JSON_DEPTH, readJson } from "../http/body.ts";
 import { HttpError, type HttpErrorCode, toHttpError } from "../http/errors.ts";
 import { measureJson } from "../http/json-size.ts";
-import { type Check, expecting, fields, listOf, oneOf, refuse } from "../lib/check.ts";
+import { type Check, expecting, fields, filledText, listOf, oneOf, refuse, text } from "../lib/check.ts";
 
 export function requireMethod(request: Request, method: string): void {
   if (request.method === method || (method === "GET" && request.method === "HEAD")) return;
@@ -73,6 +73,12 @@ export interface FunctionCall {
   type: "function";
   function: { name: string; arguments?: string | null };
 }
+
+export const functionCall: Check = shape(
+  { id: filledText, function: shape({ name: filledText, arguments: text }, "name") },
+  "id",
+  "function",
+);
 
 /** A history's tool calls hold their arguments as JSON inside text, which the check of the body does not count. */
 export function checkArgumentsSize(calls: FunctionCall[], { maxBodyValues }: BodyLimits): void {

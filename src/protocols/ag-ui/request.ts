@@ -12,6 +12,7 @@ import { inlineFile, UNREACHABLE_FILE, withoutFiles } from "../files.ts";
 import {
   checkArgumentsSize,
   checkBody,
+  functionCall,
   object,
   shape,
   tagged,
@@ -31,11 +32,6 @@ const content = textOrListOf(
   tagged("type", { text: shape({ text }, "text"), image: media, document: media, audio: media, video: media }),
 );
 const instruction = shape({ content: text }, "content");
-const call = shape(
-  { id: filledText, function: shape({ name: filledText, arguments: text }, "name") },
-  "id",
-  "function",
-);
 
 const runInput = shape(
   {
@@ -47,7 +43,7 @@ const runInput = shape(
         system: instruction,
         developer: instruction,
         user: shape({ id: text, content, name: text }, "content"),
-        assistant: shape({ content: text, name: text, toolCalls: listOf(call) }),
+        assistant: shape({ content: text, name: text, toolCalls: listOf(functionCall) }),
         tool: shape({ content, toolCallId: filledText, error: text }, "toolCallId"),
         reasoning: anything,
         activity: anything,

@@ -7,6 +7,7 @@ import {
   checkArgumentsSize,
   checkBody,
   type FunctionCall,
+  functionCall,
   object,
   shape,
   tagged,
@@ -57,17 +58,12 @@ const content = textOrListOf(
   }),
 );
 const plainMessage = shape({ content, name: text }, "content");
-const call = shape(
-  { id: filledText, function: shape({ name: filledText, arguments: text }, "name") },
-  "id",
-  "function",
-);
 const messages = listOf(
   tagged("role", {
     system: plainMessage,
     developer: plainMessage,
     user: plainMessage,
-    assistant: shape({ content, name: text, tool_calls: listOf(call) }),
+    assistant: shape({ content, name: text, tool_calls: listOf(functionCall) }),
     tool: shape({ content, tool_call_id: filledText }, "tool_call_id"),
   }),
 );

@@ -5,7 +5,7 @@ import type { Delivery } from "../../core/store.ts";
 import { referenceMessage } from "../../engine/context/references.ts";
 import { hasHook } from "../../engine/middleware.ts";
 import { channelOf, speakerOf } from "../../session/channel.ts";
-import { blockingRequests } from "../../session/control.ts";
+import { activeTurn, blockingRequests } from "../../session/control.ts";
 import { detectImageType } from "../../session/images.ts";
 import { interruptsTurn } from "../../session/inbox.ts";
 import { loadView, unansweredRequests } from "../log/views.ts";
@@ -77,7 +77,7 @@ export function createChannelPort(agent: BelayAgent, scope: AgentScope, outbox: 
       const view = await loadView(store, key);
       const { control, items } = view;
       const { turn } = control;
-      const active = turn?.status === "running" || turn?.status === "suspended" ? [turn.id] : [];
+      const active = turn && activeTurn(control) ? [turn.id] : [];
       const queued = items.flatMap(({ id, type }) => (type === "turn" && id !== turn?.id ? id : []));
       const turnId = [...active, ...queued].find((id) => !interruptsTurn(items, id));
       const blocking = new Set(blockingRequests(control).map(({ id }) => id));

@@ -6,6 +6,7 @@ import { BelayError } from "../../../core/errors.ts";
 import type { AgentEvent, EventBody, Reply } from "../../../core/event.ts";
 import type { Input, Part } from "../../../core/message.ts";
 import type { Answer, InputRequest } from "../../../core/permissions.ts";
+import { waitAtMost } from "../../../lib/abort.ts";
 import { fields, id, refuse } from "../../../lib/check.ts";
 import { digest } from "../../../lib/digest.ts";
 import { createJsonCache } from "../../json-cache.ts";
@@ -167,12 +168,7 @@ export function createRemoteAgent(name: string, client: Client): Agent {
     },
     async close({ drainMs = 25_000 } = {}) {
       closed = true;
-      let timer: NodeJS.Timeout | undefined;
-      const deadline = new Promise((resolve) => {
-        timer = setTimeout(resolve, drainMs);
-      });
-      await Promise.race([Promise.all(queueTails.values()), deadline]);
-      clearTimeout(timer);
+      await waitAtMost(drainMs, Promise.all(queueTails.values()));
       for (const stopping of running) stopping.abort();
     },
   };
