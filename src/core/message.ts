@@ -100,3 +100,6 @@ export function partsOf(content: Content): Part[] {
 /** The name of the reference material that a message holds, if it holds any. */
 export const referenceNameOf = (message: Message): string | undefined =>
   message.role === "user" ? message.reference : undefined;
+
+/** The input of a turn that `session.run` starts. It is stored and read back, so its words never change. */
+export const inputOfRun = (tool: string): string => `Run ${tool}.`;

@@ -1,7 +1,7 @@
 import type { Session } from "../../core/agent.ts";
 import { BelayError } from "../../core/errors.ts";
 import type { Reply } from "../../core/event.ts";
-import type { Message } from "../../core/message.ts";
+import { inputOfRun, type Message } from "../../core/message.ts";
 import { oneLine } from "../terminal-text.ts";
 import type { Chat } from "./chat.ts";
 
@@ -13,7 +13,7 @@ export const typedCommandOf = (text: string): string | undefined => /^!(?!\[)\s*
 
 /** The input that `session.run` gives the turn of a `!command`. */
 export const isCommandInput = (message: Message | undefined): boolean =>
-  message?.role === "user" && message.content === "Run execute.";
+  message?.role === "user" && message.content === inputOfRun("execute");
 
 /** The messages, with the input of each `!command` as the person typed it. */
 export function withTypedCommands(messages: Message[]): Message[] {

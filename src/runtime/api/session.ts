@@ -2,6 +2,7 @@ import type { Session, SessionIds, SubmitOptions } from "../../core/agent.ts";
 import { checkOnly } from "../../core/check-only.ts";
 import { BelayError } from "../../core/errors.ts";
 import type { InputWithFiles } from "../../core/message.ts";
+import { inputOfRun } from "../../core/message.ts";
 import { valueKey } from "../../core/names.ts";
 import type { Schema } from "../../core/schema.ts";
 import { keyText } from "../../core/store.ts";
@@ -124,7 +125,7 @@ export function openSession(scope: AgentScope, ids: SessionIds): Session {
       assertValid(checkRun, options);
       const call = acceptCall(name, args);
       // Providers refuse a history in which a tool call follows no message of the user.
-      return submitTurn(`Run ${name}.`, options, call);
+      return submitTurn(inputOfRun(name), options, call);
     },
 
     async steer(given, options = {}) {
