@@ -1,7 +1,7 @@
 import type { AuditStore } from "../../core/audit.ts";
 import { AUDIT_COLUMNS, type AuditRow, auditQuery, auditRow } from "../audit-sql.ts";
 import { encode } from "../columns.ts";
-import { BULK_TIMEOUT_MS, type Database, READ } from "./database.ts";
+import { BULK, type Database, READ } from "./database.ts";
 
 /** The argument of the SQL function `add_audit`. */
 export function auditArgument(rows: AuditRow[]): string {
@@ -24,8 +24,7 @@ export function postgresAudit(db: Database): AuditStore {
       return (await db.query<[string]>(sql, values, READ)).map(([data]) => JSON.parse(data));
     },
     async prune(agent, before) {
-      const options = { idempotent: true, timeoutMs: BULK_TIMEOUT_MS };
-      await db.query(`DELETE FROM ${table} WHERE agent = $1 AND at < $2`, [encode(agent), Math.ceil(before)], options);
+      await db.query(`DELETE FROM ${table} WHERE agent = $1 AND at < $2`, [encode(agent), Math.ceil(before)], BULK);
     },
   };
 }

@@ -44,6 +44,7 @@ export interface Database {
 }
 
 export const READ: QueryOptions = { idempotent: true };
+export const BULK: QueryOptions = { idempotent: true, timeoutMs: BULK_TIMEOUT_MS };
 
 /** The usual time-out, plus a second for each megabyte. */
 export const timeoutFor = (bytes: number): number => QUERY_TIMEOUT_MS + Math.ceil(bytes / 1000);

@@ -17,9 +17,8 @@ import {
   type UnindexedRow,
   unindexedOf,
 } from "../passage-rows.ts";
-import { BULK_TIMEOUT_MS, type Database, digest, keyDigest, READ } from "./database.ts";
+import { BULK, type Database, digest, keyDigest, READ } from "./database.ts";
 
-const BULK = { idempotent: true, timeoutMs: BULK_TIMEOUT_MS };
 // These tables grow fast, and a plan that was cached while they were small would scan them.
 const LOOKUP = { ...BULK, replan: true };
 

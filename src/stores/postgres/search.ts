@@ -1,6 +1,6 @@
 import type { SearchIndex } from "../../core/store.ts";
 import { type KeyRow, keyOf } from "../columns.ts";
-import { BULK_TIMEOUT_MS, type Database, digest, keyDigest, READ } from "./database.ts";
+import { BULK, type Database, digest, keyDigest, READ } from "./database.ts";
 
 /**
  * Terms are kept as arrays under a GIN index, which needs no extension. Each is prefixed with part of its user's
@@ -25,10 +25,11 @@ export function postgresSearch({ query, schema }: Database): SearchIndex {
       const rows = entries
         .filter(({ terms }) => terms.length)
         .map(({ seq, terms }) => [seq, withOwnerPrefix(owner, terms).join(" ")]);
-      await query(`SELECT ${schema}.index_entries($1, $2, $3, $4)`, [keyDigest(key), from, to, JSON.stringify(rows)], {
-        idempotent: true,
-        timeoutMs: BULK_TIMEOUT_MS,
-      });
+      await query(
+        `SELECT ${schema}.index_entries($1, $2, $3, $4)`,
+        [keyDigest(key), from, to, JSON.stringify(rows)],
+        BULK,
+      );
     },
 
     async find(agent, userId, terms, limit) {

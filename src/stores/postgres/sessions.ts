@@ -4,12 +4,10 @@ import { decode, encode, type KeyRow, keyOf, RECORD_COLUMNS, type RecordRow, rec
 import { outOfOrderError } from "../errors.ts";
 import { deliveryArgument, idsArgument, summaryArgument } from "./arguments.ts";
 import { deleteEmptyCounts } from "./byte-counts.ts";
-import { BULK_TIMEOUT_MS, type Database, digest, keyDigest, READ, timeoutFor } from "./database.ts";
+import { BULK, type Database, digest, keyDigest, READ, timeoutFor } from "./database.ts";
 import { codeOf } from "./errors.ts";
 import type { Signals } from "./signals.ts";
 import { anonymiseCalls } from "./usage.ts";
-
-const BULK = { idempotent: true, timeoutMs: BULK_TIMEOUT_MS };
 
 /** The bytes of `data` in the rows before this one. PostgreSQL knows a text's size without loading it. */
 const bytesBefore = (order: string) => `sum(octet_length(data)) OVER (ORDER BY ${order}) - octet_length(data)`;

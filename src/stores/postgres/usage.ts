@@ -10,9 +10,7 @@ import {
   USAGE_COLUMNS,
   type UsageDialect,
 } from "../usage-sql.ts";
-import { BULK_TIMEOUT_MS, type Database } from "./database.ts";
-
-const BULK = { idempotent: true, timeoutMs: BULK_TIMEOUT_MS };
+import { BULK, type Database } from "./database.ts";
 
 /** The argument of the SQL function `add_calls`. */
 export function callsArgument(rows: CallRow[]): string {
