@@ -13,6 +13,7 @@ import {
   workflow,
 } from "../../../test/agents.ts";
 import { onEachStore } from "../../../test/each-store.ts";
+import { createMemoryStore } from "../../stores/memory/index.ts";
 import { record } from "../../testing/replay/record.fixture.ts";
 import { scriptedModel } from "../../testing/scripted-model.ts";
 
@@ -124,6 +125,18 @@ test("a rewound write that a person has vouched for still asks after the next re
   await session.wait(second.turnId);
   expect((await session.rewind({ beforeTurn: second.turnId })).writes).toEqual([{ tool: "book", args: {} }]);
   expect([(await turn(session, "Book.")).pending.map(({ kind }) => kind), runs]).toEqual([["uncertain"], 1]);
+});
+
+test("a rewind that is reading the log while its agent closes is refused", async () => {
+  const [store, reading, closed] = [createMemoryStore(), gate(), gate()];
+  const { turnId } = await (await react({ store, model: numbered() })).call("Hello.", ana);
+  const read = (...args) => reading.open() ?? closed.opened.then(() => store.read(...args));
+  const agent = await react({ store: { ...store, read }, model: numbered(), worker: false });
+  const rewinding = agent.session(ana).rewind({ beforeTurn: turnId });
+  await reading.opened;
+  await agent.close();
+  closed.open();
+  await expect(rewinding).rejects.toMatchObject({ code: "closed" });
 });
 
 test("a rewound turn's background child is interrupted, and starts no turn", async () => {

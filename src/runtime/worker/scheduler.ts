@@ -194,7 +194,9 @@ export function createScheduler(runtime: Runtime): Scheduler {
     async applyInbox(key, interruptedTurnId) {
       if (!runtime.closed.aborted) await startProcessing(key, keyText(key)).processor.inboxApplied(interruptedTurnId);
     },
-    runExclusive(key, work) {
+    async runExclusive(key, work) {
+      // The caller may have been reading the store while the agent closed.
+      runtime.closed.throwIfAborted();
       const done = exclusiveTasks.add(keyText(key), work);
       schedule(key);
       return done;
