@@ -1,11 +1,8 @@
-import { statSync } from "node:fs";
 import type { ChannelSettings } from "../../channels/settings.ts";
-import { BelayError, messageOf, type Problem } from "../../core/errors.ts";
+import { BelayError, type Problem } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
-import { isProvider } from "../../environments/settings.ts";
 import { checkHarnessOptions, type HarnessOptions } from "../../harness.ts";
 import { type Check, fields, oneOf, type Path, pathText } from "../../lib/check.ts";
-import { isAiSdkEmbedding } from "../../models/embedding/check.ts";
 import { serverChecks } from "../../server/check-options.ts";
 import type { AuthSettings, ServerSettings } from "../../server/options.ts";
 import { needsAuth } from "../../server/settings.ts";
@@ -14,7 +11,8 @@ import { UsageError } from "../output.ts";
 import { readConfigFile } from "./file.ts";
 import { agentNames, type Layered, mergeLayers } from "./layers.ts";
 import { fallbackModel, withoutKeys } from "./model.ts";
-import { MODULE_OPTIONS, MODULE_PATH, moduleLoader } from "./modules.ts";
+import { createModuleOptions } from "./module-options.ts";
+import { moduleLoader } from "./modules.ts";
 import { fromFlags, fromVariables, parseQuotedValues } from "./overrides.ts";
 import { absolute, withAbsolutePaths } from "./paths.ts";
 import { withRedirectUrl } from "./redirect-url.ts";
@@ -54,13 +52,6 @@ export interface Config {
 export const sectionChecks: Record<string, Check> = { ...serverChecks, log: fields({ level: oneOf(...LOG_LEVELS) }) };
 
 const MAX_LISTED = 50;
-/** The options whose module exports one function, or one provider. Any other module exports a list. */
-const FUNCTION_OPTIONS = ["locals", "timeZone", "embedding", "authenticate", "headers", "project", "sandbox"];
-
-/** A folder may be named like a module, as `three.js` is. */
-const namesModule = (path: unknown) =>
-  typeof path === "string" && MODULE_PATH.test(path) && !statSync(path, { throwIfNoEntry: false })?.isDirectory();
-
 function selectAgents(names: string[], { values }: Invocation, one: boolean): string[] {
   const list = `The agents are: ${names.join(", ")}.`;
   if (values.agent && !names.includes(values.agent))
@@ -104,45 +95,8 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
     return chosen.includes(name!) && (needs.models || !isOfModel) && (needs.options?.includes(option!) ?? true);
   }
 
-  async function loadModules(value: unknown, path: Path): Promise<unknown> {
-    const refuse = (message: string) => void problems.push({ path, message });
-    const isList = !FUNCTION_OPTIONS.includes(String(path.at(-1))) && path.at(-2) !== "quota";
-    const files = isList ? [value].flat() : [value];
-    if (!files.every((each) => typeof each === "string" && each)) {
-      return refuse(`must be the path of a .ts or .js module${isList ? ", or a list of them" : ""}`);
-    }
-    if (!needed(path)) return undefined;
-    const loaded: unknown[] = [];
-    for (const each of files as string[]) {
-      try {
-        const exported = await load(absolute(each, origin(path).folder));
-        const isCallable =
-          typeof exported === "function" || (path.at(-1) === "embedding" && isAiSdkEmbedding(exported));
-        if (path.at(-1) === "sandbox") {
-          if (isProvider(exported)) loaded.push(exported);
-          else refuse(`names ${each}, whose default export must be a SandboxProvider: export default { open }`);
-        } else if (isList ? Array.isArray(exported) : isCallable) loaded.push(exported);
-        else
-          refuse(
-            `names ${each}, whose default export must be ${isList ? "a list: export default [...]" : "a function"}`,
-          );
-      } catch (error) {
-        refuse(messageOf(error));
-      }
-    }
-    return isList ? loaded.flat() : loaded[0];
-  }
-
-  /** A capability's settings, with a function for each server's `headers` that name a module. */
-  async function withHeaderModules(settings: unknown, path: Path): Promise<unknown> {
-    if (!isRecord(settings) || !isRecord(settings.servers)) return settings;
-    const servers = { ...settings.servers };
-    for (const [name, server] of Object.entries(servers)) {
-      if (!isRecord(server) || typeof server.headers !== "string") continue;
-      servers[name] = { ...server, headers: await loadModules(server.headers, [...path, "servers", name, "headers"]) };
-    }
-    return { ...settings, servers };
-  }
+  const loadFile = (module: string, path: Path) => load(absolute(module, origin(path).folder));
+  const modules = createModuleOptions({ loadFile, needed, problems });
 
   async function readAgent(name: string): Promise<unknown> {
     const [given, at] = [filled.agents[name], ["agents", name]];
@@ -161,29 +115,8 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
       callsModels ? named : (withoutKeys(named) as typeof named),
       (option) => origin([...at, option]).folder,
     );
-    for (const option of MODULE_OPTIONS) {
-      if (option in options) options[option] = await loadModules(options[option], [...at, option]);
-    }
-    if (typeof options.embedding === "string" && MODULE_PATH.test(options.embedding)) {
-      options.embedding = await loadModules(options.embedding, [...at, "embedding"]);
-    }
-    if (namesModule(options.project)) options.project = await loadModules(options.project, [...at, "project"]);
-    if (namesModule(options.sandbox)) options.sandbox = await loadModules(options.sandbox, [...at, "sandbox"]);
+    await modules.loadInto(options, at);
     if (options.shell) options.shell = secrets.withheldFrom(options.shell);
-    for (const option of ["mcp", "openApi"]) {
-      if (options[option]) options[option] = await withHeaderModules(options[option], [...at, option]);
-    }
-    const { clock } = options;
-    if (isRecord(clock) && MODULE_PATH.test(String(clock.timeZone))) {
-      options.clock = { ...clock, timeZone: await loadModules(clock.timeZone, [...at, "clock", "timeZone"]) };
-    }
-    if (isRecord(options.quota)) {
-      const quotas: Record<string, unknown> = { ...options.quota };
-      for (const [who, quota] of Object.entries(quotas)) {
-        if (typeof quota === "string") quotas[who] = await loadModules(quota, [...at, "quota", who]);
-      }
-      options.quota = quotas;
-    }
     if (isRecord(options.credentials)) options.credentials = withRedirectUrl(options.credentials, filled.server);
     problems.push(...checkHarnessOptions(options, at));
     // This command does not read the embedding model's key, so its searches go by words.
@@ -198,14 +131,13 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
   }
   if (isRecord(filled.auth) && filled.auth.authenticate !== undefined) {
     // A command that serves nothing loads no module, and a module that fails to load has been reported.
-    const authenticate = (await loadModules(filled.auth.authenticate, ["auth", "authenticate"])) ?? (() => undefined);
+    const authenticate = (await modules.load(filled.auth.authenticate, ["auth", "authenticate"])) ?? (() => undefined);
     filled.auth = { ...filled.auth, authenticate };
   }
   let channels: Config["channels"];
   if (filled.channels !== undefined) {
     const { readChannels } = await import("./channels.ts");
-    const loadKind = (module: string, path: Path) => load(absolute(module, origin(path).folder));
-    const reading = { agents: names, served: chosen, load: needs.server ? loadKind : undefined, problems, notices };
+    const reading = { agents: names, served: chosen, load: needs.server ? loadFile : undefined, problems, notices };
     channels = await readChannels(filled.channels, reading);
   }
   for (const [section, check] of Object.entries(sectionChecks)) {

@@ -4,9 +4,6 @@ import { dirname, join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { hideFromGit } from "../../lib/hide-from-git.ts";
 
-/** The options that name a module. `locals` is a function, and the others are lists. */
-export const MODULE_OPTIONS = ["tools", "middleware", "plugins", "contextSources", "locals"];
-
 export const MODULE_PATH = /\.[cm]?[jt]s$/;
 
 const ours = createRequire(import.meta.url);

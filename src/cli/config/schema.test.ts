@@ -4,7 +4,7 @@ import { isRecord } from "../../core/json.ts";
 import { checkHarnessOptions } from "../../harness.ts";
 import { pathText } from "../../lib/check.ts";
 import { sectionChecks } from "./load.ts";
-import { MODULE_OPTIONS } from "./modules.ts";
+import { MODULE_OPTIONS } from "./module-options.ts";
 import { configSchema } from "./schema.ts";
 import { alternatives, type SchemaNode } from "./schema-nodes.ts";
 
