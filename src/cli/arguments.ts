@@ -86,3 +86,8 @@ export function parseArguments(name: string, command: Command, args: string[]): 
 export function withSession(invocation: Invocation, session: string): Invocation {
   return { ...invocation, values: { ...invocation.values, session } };
 }
+
+/** The file or folder that `--config` or `BELAY_CONFIG` names, if either does. */
+export function namedConfig({ values }: Invocation, env = process.env): string | undefined {
+  return values.config ?? (env.BELAY_CONFIG || undefined);
+}

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { callPlatform } from "../channels/call-platform.ts";
 import { connectionKey } from "../channels/connection.ts";
 import { openAdapter } from "../channels/open-adapter.ts";
@@ -10,7 +9,7 @@ import type { Store } from "../core/store.ts";
 import { listUndelivered } from "../runtime/outbox/undelivered.ts";
 import { openStore } from "../stores/open.ts";
 import type { Config } from "./config/load.ts";
-import { isSqlitePath } from "./config/paths.ts";
+import { isStoreMissing } from "./with-agent.ts";
 
 type Report = (status: "ok" | "warn" | "fail", detail: string) => void;
 
@@ -48,7 +47,7 @@ export async function checkChannel(
   }
 
   const agent = agents.find((each) => each.name === agentNamesOf(settings)[0]);
-  if (!agent || (isSqlitePath(agent.store) && !existsSync(agent.store))) return check();
+  if (!agent || isStoreMissing(agent)) return check();
   const store = await openStore(agent.store, { logger });
   try {
     await (adapter.sendsOnConnection ? unlessConnected(store, agent.name, name, check, report) : check());

@@ -1,10 +1,9 @@
-import { existsSync } from "node:fs";
 import type { Logger } from "../core/logger.ts";
 import { createVault } from "../runtime/credentials/vault.ts";
 import { isLoopback } from "../server/origins.ts";
 import { openStore } from "../stores/open.ts";
 import type { AgentConfig } from "./config/load.ts";
-import { isSqlitePath } from "./config/paths.ts";
+import { isStoreMissing } from "./with-agent.ts";
 
 /** Each user costs a few reads, and a wrong key shows in the first of them. */
 const MAX_USERS = 100;
@@ -21,7 +20,7 @@ export async function checkCredentials(
     if (protocol === "https:" || isLoopback(hostname)) report("ok", `sign-ins come back to ${href}`);
     else report("warn", `sign-ins come back to ${href}, and most providers refuse an address that is not https.`);
   }
-  if (isSqlitePath(store) && !existsSync(store)) return;
+  if (isStoreMissing({ store })) return;
   const opened = await openStore(store, { logger });
   try {
     const vault = createVault(name, opened, credentials);

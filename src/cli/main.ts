@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
-import { parseArguments, unknownNameMessage } from "./arguments.ts";
+import { RELEASE } from "../core/release.ts";
+import { namedConfig, parseArguments, unknownNameMessage } from "./arguments.ts";
 import { commands } from "./commands.ts";
 import { loadEnvFile } from "./config/env-file.ts";
 import { commandHelp, overview } from "./help.ts";
@@ -12,7 +12,7 @@ export async function main([name, ...rest]: string[]): Promise<number> {
     return EXIT.usage;
   }
   if (["--version", "-v", "-V", "version"].includes(name)) {
-    print(createRequire(import.meta.url)("belay-harness/package.json").version);
+    print(RELEASE);
     return EXIT.done;
   }
   if (["--help", "-h", "help"].includes(name)) {
@@ -25,7 +25,7 @@ export async function main([name, ...rest]: string[]): Promise<number> {
     print(commandHelp(name, command));
     return EXIT.done;
   }
-  const named = invocation.values.config ?? (process.env.BELAY_CONFIG || undefined);
+  const named = namedConfig(invocation);
   if (command.asksForTrust && !named && process.stdin.isTTY) {
     invocation = await (await import("./config/trust.ts")).withFolderTrust(invocation);
   }

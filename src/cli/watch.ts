@@ -1,4 +1,5 @@
 // `belay serve --watch`. The server runs in a child process, because Node cannot unload a module.
+
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import { statSync } from "node:fs";
@@ -7,7 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { FSWatcher } from "chokidar";
 import { messageOf } from "../core/errors.ts";
 import { USERS } from "../environments/rooms.ts";
-import type { Invocation } from "./arguments.ts";
+import { type Invocation, namedConfig } from "./arguments.ts";
 import { readConfigFile } from "./config/file.ts";
 import { MODULE_PATH } from "./config/modules.ts";
 import { absolute } from "./config/paths.ts";
@@ -29,8 +30,9 @@ function textsIn(value: unknown, key = ""): { key: string; text: string }[] {
 }
 
 /** Watches the configuration, and the code in its folder and in the folders of the modules that it names. */
-async function watchSources({ values }: Invocation, changed: (path: string) => void): Promise<FSWatcher> {
-  const config = resolve(values.config ?? (process.env.BELAY_CONFIG || "."));
+async function watchSources(invocation: Invocation, changed: (path: string) => void): Promise<FSWatcher> {
+  const { values } = invocation;
+  const config = resolve(namedConfig(invocation) ?? ".");
   const home = statSync(config, { throwIfNoEntry: false })?.isDirectory() ? config : dirname(config);
   // The server says what is wrong with the file.
   const file = await readConfigFile(config).catch(() => undefined);

@@ -37,7 +37,8 @@ export async function withRedactedErrors<T>({ redact }: Pick<Config, "redact">, 
   }
 }
 
-export const isStoreMissing = ({ store }: AgentConfig): boolean => isSqlitePath(store) && !existsSync(store);
+export const isStoreMissing = ({ store }: Pick<AgentConfig, "store">): boolean =>
+  isSqlitePath(store) && !existsSync(store);
 
 /** What a command changes in the configured agent. */
 export interface Adjustment extends Partial<HarnessOptions> {

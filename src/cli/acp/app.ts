@@ -1,7 +1,7 @@
 // The agent's side of the Agent Client Protocol.
+
 import { randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
-import { createRequire } from "node:module";
 import { isAbsolute } from "node:path";
 import {
   type AgentApp,
@@ -14,6 +14,7 @@ import {
 import type { BelayAgent } from "../../core/agent.ts";
 import { hasCode, messageOf } from "../../core/errors.ts";
 import { PERMISSION_MODES, type PermissionMode } from "../../core/permissions.ts";
+import { RELEASE } from "../../core/release.ts";
 import { partOf } from "./input.ts";
 import { questionText, runPrompt } from "./prompt.ts";
 import { type EditorSessions, refuseIfBusy } from "./sessions.ts";
@@ -66,7 +67,7 @@ export function createEditorApp(agent: BelayAgent, sessions: EditorSessions, set
   return createApp({ name: "belay" })
     .onRequest("initialize", () => ({
       protocolVersion: PROTOCOL_VERSION,
-      agentInfo: { name: "belay", version: createRequire(import.meta.url)("belay-harness/package.json").version },
+      agentInfo: { name: "belay", version: RELEASE },
       agentCapabilities: {
         loadSession: true,
         promptCapabilities: { image: true, embeddedContext: true },

@@ -21,7 +21,7 @@ import { checkCredentials } from "../doctor-credentials.ts";
 import { EXIT, print } from "../output.ts";
 import { withoutPassword } from "../suggested-commands.ts";
 import { otlpFormat } from "../traces.ts";
-import { plainLogger } from "../with-agent.ts";
+import { isStoreMissing, plainLogger } from "../with-agent.ts";
 
 interface Finding {
   status: "ok" | "warn" | "fail";
@@ -138,7 +138,7 @@ async function checkNotify({ name, notify = [], worker, store }: AgentConfig, co
   if (!notify.length) return;
   for (const { url, on } of notify) report("ok", `${new URL(url).host} is told of ${on.join(", ")}`);
   if (worker === false) report("warn", "worker is false, so notices wait until belay worker sends them.");
-  if (isSqlitePath(store) && !existsSync(store)) return;
+  if (isStoreMissing({ store })) return;
   const opened = await openStore(store, { logger: plainLogger(config, (text) => report("warn", text)) });
   const [last] = await listUndelivered(opened, name, { limit: 1 }).finally(() => opened.close());
   if (!last) return;

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { messageOf } from "../../core/errors.ts";
 import type { SessionKey, Store } from "../../core/store.ts";
@@ -8,14 +7,13 @@ import { headerLine } from "../../session/export-format.ts";
 import { openStore } from "../../stores/open.ts";
 import { readRecording, replay as replayRecording, reportText } from "../../testing/replay/index.ts";
 import type { Recording } from "../../testing/replay/log-cursor.ts";
-import type { Invocation } from "../arguments.ts";
+import { type Invocation, namedConfig } from "../arguments.ts";
 import { readConfigFile } from "../config/file.ts";
 import { agentNames } from "../config/layers.ts";
 import { loadConfig } from "../config/load.ts";
-import { isSqlitePath } from "../config/paths.ts";
 import { EXIT, note, print, UsageError } from "../output.ts";
 import { readStdin } from "../stdin.ts";
-import { plainLogger, withRedactedErrors } from "../with-agent.ts";
+import { isStoreMissing, plainLogger, withRedactedErrors } from "../with-agent.ts";
 
 /** Makes an error exit with 2, because replay's exit code 1 means that a request differs. */
 function throwUsageError(error: unknown): never {
@@ -45,7 +43,7 @@ async function fromStore(store: Store | undefined, key: SessionKey): Promise<Rec
 /** Of several configured agents, an export goes to the one that recorded it, unless --agent says otherwise. */
 async function withRecordedAgent(invocation: Invocation, { header }: Recording): Promise<Invocation> {
   const { values } = invocation;
-  const file = await readConfigFile(values.config ?? (process.env.BELAY_CONFIG || undefined));
+  const file = await readConfigFile(namedConfig(invocation));
   if (values.agent || !file || !agentNames(file).includes(header.agent)) return invocation;
   return { ...invocation, values: { ...values, agent: header.agent } };
 }
@@ -62,7 +60,7 @@ export async function replay(invocation: Invocation): Promise<number> {
 
   return withRedactedErrors(config, async () => {
     // Opening a SQLite file would make it.
-    const absent = isSqlitePath(options.store) && !existsSync(options.store);
+    const absent = isStoreMissing(options);
     if (absent && !exported) throw new UsageError(`There is no store at ${options.store}. Name it with --store.`);
     const needsStore = !absent && (!exported || options.filesystem === "store");
     const store = needsStore ? await openStore(options.store, options).catch(throwUsageError) : undefined;

@@ -6,7 +6,7 @@ import { type Check, fields, oneOf, type Path, pathText } from "../../lib/check.
 import { serverChecks } from "../../server/check-options.ts";
 import type { AuthSettings, ServerSettings } from "../../server/options.ts";
 import { needsAuth } from "../../server/settings.ts";
-import { type Invocation, unknownNameMessage } from "../arguments.ts";
+import { type Invocation, namedConfig, unknownNameMessage } from "../arguments.ts";
 import { UsageError } from "../output.ts";
 import { readConfigFile } from "./file.ts";
 import { agentNames, type Layered, mergeLayers } from "./layers.ts";
@@ -76,7 +76,7 @@ function formatProblems(problems: Problem[], origin: Layered["origin"]): string 
 /** Defaults, then the file, BELAY_* variables and flags. Throws one `invalid_config` that lists every fault. */
 export async function loadConfig(invocation: Invocation, purpose: Purpose, env = process.env): Promise<Config> {
   const needs = PURPOSES[purpose];
-  const configPath = invocation.values.config ?? (env.BELAY_CONFIG || undefined);
+  const configPath = namedConfig(invocation, env);
   const file = invocation.ignoresFolder ? undefined : await readConfigFile(configPath);
   const names = file || !invocation.values.agent ? agentNames(file) : [invocation.values.agent];
   const chosen = selectAgents(names, invocation, needs.one);
