@@ -16,8 +16,8 @@ import { openStore } from "../../stores/open.ts";
 import type { Invocation } from "../arguments.ts";
 import { type AgentConfig, type Config, loadConfig } from "../config/load.ts";
 import { isSqlitePath } from "../config/paths.ts";
-import { checkApprovers } from "../doctor-approvers.ts";
-import { checkCredentials } from "../doctor-credentials.ts";
+import { checkApprovers } from "../doctor/approvers.ts";
+import { checkCredentials } from "../doctor/credentials.ts";
 import { EXIT, print } from "../output.ts";
 import { withoutPassword } from "../suggested-commands.ts";
 import { otlpFormat } from "../traces.ts";
@@ -226,7 +226,7 @@ export async function doctor(invocation: Invocation): Promise<number> {
     }
   }
   for (const [name, settings] of Object.entries(whole?.channels ?? {})) {
-    const { checkChannel } = await import("../doctor-channels.ts");
+    const { checkChannel } = await import("../doctor/channels.ts");
     const report: Report = (status, detail) => add({ status, check: `channel ${name}`, detail: whole!.redact(detail) });
     const logger = plainLogger(whole!, (text) => report("warn", text));
     await checkChannel(name, settings, whole!, logger, report).catch((error) => report("fail", messageOf(error)));

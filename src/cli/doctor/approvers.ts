@@ -1,4 +1,4 @@
-import type { AgentConfig, Config } from "./config/load.ts";
+import type { AgentConfig, Config } from "../config/load.ts";
 
 /** Whether a caller of the service could hold one of `roles`. Only the keys' and channels' roles are known before a request comes. */
 function canBeHeld(roles: readonly string[], { auth, channels = {} }: Config): boolean {

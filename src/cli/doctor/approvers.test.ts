@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { folder } from "./belay.fixture.ts";
-import { loadConfig } from "./config/load.ts";
-import { checkApprovers } from "./doctor-approvers.ts";
+import { folder } from "../belay.fixture.ts";
+import { loadConfig } from "../config/load.ts";
+import { checkApprovers } from "./approvers.ts";
 
 const files = {
   "tools.mjs": 'export default [{ name: "refund", description: "", input: {}, approval: { by: ["manager"] } }]',

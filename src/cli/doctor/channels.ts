@@ -1,15 +1,15 @@
-import { callPlatform } from "../channels/call-platform.ts";
-import { connectionKey } from "../channels/connection.ts";
-import { openAdapter } from "../channels/open-adapter.ts";
-import { agentNamesOf } from "../channels/people.ts";
-import type { ChannelSettings } from "../channels/settings.ts";
-import { channelDestination } from "../core/channel-port.ts";
-import type { Logger } from "../core/logger.ts";
-import type { Store } from "../core/store.ts";
-import { listUndelivered } from "../runtime/outbox/undelivered.ts";
-import { openStore } from "../stores/open.ts";
-import type { Config } from "./config/load.ts";
-import { isStoreMissing } from "./with-agent.ts";
+import { callPlatform } from "../../channels/call-platform.ts";
+import { connectionKey } from "../../channels/connection.ts";
+import { openAdapter } from "../../channels/open-adapter.ts";
+import { agentNamesOf } from "../../channels/people.ts";
+import type { ChannelSettings } from "../../channels/settings.ts";
+import { channelDestination } from "../../core/channel-port.ts";
+import type { Logger } from "../../core/logger.ts";
+import type { Store } from "../../core/store.ts";
+import { listUndelivered } from "../../runtime/outbox/undelivered.ts";
+import { openStore } from "../../stores/open.ts";
+import type { Config } from "../config/load.ts";
+import { isStoreMissing } from "../with-agent.ts";
 
 type Report = (status: "ok" | "warn" | "fail", detail: string) => void;
 

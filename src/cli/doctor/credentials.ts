@@ -1,9 +1,9 @@
-import type { Logger } from "../core/logger.ts";
-import { createVault } from "../runtime/credentials/vault.ts";
-import { isLoopback } from "../server/origins.ts";
-import { openStore } from "../stores/open.ts";
-import type { AgentConfig } from "./config/load.ts";
-import { isStoreMissing } from "./with-agent.ts";
+import type { Logger } from "../../core/logger.ts";
+import { createVault } from "../../runtime/credentials/vault.ts";
+import { isLoopback } from "../../server/origins.ts";
+import { openStore } from "../../stores/open.ts";
+import type { AgentConfig } from "../config/load.ts";
+import { isStoreMissing } from "../with-agent.ts";
 
 /** Each user costs a few reads, and a wrong key shows in the first of them. */
 const MAX_USERS = 100;
