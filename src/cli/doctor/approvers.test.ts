@@ -20,7 +20,7 @@ test.each([
 ])("with the auth %s, the check of a tool that needs a manager is %s", async (auth, status) => {
   const config = await load(auth);
   const statuses = [];
-  checkApprovers(config.agents[0], config.auth, (each) => statuses.push(each));
+  checkApprovers(config.agents[0], config, (each) => statuses.push(each));
   expect(statuses).toEqual([status]);
 });
 
