@@ -31,7 +31,8 @@ UPDATE ${schema}.sessions s SET failed = 1 WHERE state = 'idle' AND EXISTS (
     AND data LIKE '%"type":"stop",%"status":"failed","error":%');
 
 -- The bytes of each session and each user. A user's count is the sum of up to 16 rows, so that the commits of one user
--- on different connections seldom wait for each other.
+-- on different connections seldom wait for each other. Whatever adds entries adds to log_bytes as it moves the head, and
+-- triggers keep the other counts right.
 ALTER TABLE ${schema}.sessions ADD log_bytes bigint NOT NULL DEFAULT 0, ADD inbox_bytes bigint NOT NULL DEFAULT 0;
 CREATE TABLE ${schema}.user_bytes (
   owner uuid,
@@ -48,18 +49,6 @@ INSERT INTO ${schema}.user_bytes
 SELECT owner, 0, sum(inbox_bytes), sum(log_bytes) FROM (
   SELECT owner, inbox_bytes, log_bytes FROM ${schema}.sessions UNION ALL SELECT owner, 0, length(data) FROM ${schema}.files
 ) AS parts GROUP BY owner;
-
-CREATE FUNCTION ${schema}.count_entries() RETURNS trigger LANGUAGE plpgsql AS $$
-DECLARE
-  total record;
-BEGIN
-  FOR total IN SELECT session, sum(octet_length(data)) AS bytes FROM added GROUP BY session LOOP
-    UPDATE ${schema}.sessions SET log_bytes = log_bytes + total.bytes WHERE id = total.session;
-  END LOOP;
-  RETURN NULL;
-END $$;
-CREATE TRIGGER count_entries AFTER INSERT ON ${schema}.entries REFERENCING NEW TABLE AS added
-FOR EACH STATEMENT EXECUTE FUNCTION ${schema}.count_entries();
 
 CREATE FUNCTION ${schema}.count_item() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE

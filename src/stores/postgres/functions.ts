@@ -130,7 +130,8 @@ BEGIN
   END IF;
   IF entry IS NOT NULL THEN
     INSERT INTO ${schema}.entries VALUES (s.id, entry_seq, entry);
-    UPDATE ${schema}.sessions SET head = entry_seq, updated_at = ${schema}.clock() WHERE id = s.id;
+    UPDATE ${schema}.sessions SET head = entry_seq, log_bytes = log_bytes + octet_length(entry), updated_at = ${schema}.clock()
+    WHERE id = s.id;
   END IF;
   IF progress AND s.crashes > 0 THEN UPDATE ${schema}.sessions SET crashes = 0 WHERE id = s.id; END IF;
   IF consumed IS NOT NULL THEN
@@ -171,6 +172,11 @@ BEGIN
   END IF;
 END $$;
 
+-- The size of a list of entries.
+CREATE OR REPLACE FUNCTION ${schema}.bytes_of(log jsonb) RETURNS bigint LANGUAGE sql STABLE AS $$
+  SELECT coalesce(sum(octet_length(value)), 0) FROM jsonb_array_elements_text(log)
+$$;
+
 CREATE OR REPLACE FUNCTION ${schema}.create_session(ids jsonb, log jsonb, summary jsonb, wake boolean) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   s ${schema}.sessions;
@@ -179,7 +185,8 @@ BEGIN
   IF made IS NULL THEN RETURN false; END IF;
   INSERT INTO ${schema}.entries SELECT made, ordinality, value FROM jsonb_array_elements_text(log) WITH ORDINALITY;
   PERFORM ${schema}.set_summary(made, summary);
-  UPDATE ${schema}.sessions SET head = jsonb_array_length(log), wake_at = CASE WHEN wake THEN created_at END
+  UPDATE ${schema}.sessions SET head = jsonb_array_length(log), log_bytes = ${schema}.bytes_of(log),
+    wake_at = CASE WHEN wake THEN created_at END
   WHERE id = made RETURNING * INTO s;
   IF wake THEN PERFORM ${schema}.enqueue(s); END IF;
   RETURN true;
@@ -194,7 +201,8 @@ BEGIN
   IF NOT FOUND THEN RETURN false; END IF;
   IF first_seq <> s.head + 1 THEN RAISE 'out of order' USING ERRCODE = '${OUT_OF_ORDER}'; END IF;
   INSERT INTO ${schema}.entries SELECT s.id, s.head + ordinality, value FROM jsonb_array_elements_text(log) WITH ORDINALITY;
-  UPDATE ${schema}.sessions SET head = head + jsonb_array_length(log) WHERE id = s.id;
+  UPDATE ${schema}.sessions SET head = head + jsonb_array_length(log), log_bytes = log_bytes + ${schema}.bytes_of(log)
+  WHERE id = s.id;
   RETURN true;
 END $$;
 

@@ -79,7 +79,9 @@ export function copySession(db: Database, session: SourceSession): Promise<CopyO
       );
       await query(`SELECT ${schema}.set_summary($1, $2)`, [id, summaryArgument(record)]);
       await query(
-        `UPDATE ${schema}.sessions SET head = $2, arrivals = $3, created_at = $4, updated_at = $5, wake_at = $6 WHERE id = $1`,
+        `UPDATE ${schema}.sessions SET head = $2, arrivals = $3, created_at = $4, updated_at = $5, wake_at = $6,
+           log_bytes = (SELECT coalesce(sum(octet_length(data)), 0) FROM ${schema}.entries WHERE session = $1)
+         WHERE id = $1`,
         [id, record.head, session.arrivals, record.createdAt, record.updatedAt, session.dueAt],
       );
       await query(`SELECT ${schema}.enqueue(s) FROM ${schema}.sessions s WHERE id = $1 AND wake_at IS NOT NULL`, [id]);

@@ -3,7 +3,7 @@ import { encode, keyRow } from "../columns.ts";
 import { BY_KEY } from "./session-rows.ts";
 import type { DatabaseAccess } from "./writer.ts";
 
-/** Reads the counts that the triggers of format-2.ts keep. */
+/** Reads the counts that format-2.ts adds. */
 export function sqliteByteCounts({ db, read }: DatabaseAccess): Pick<Store, "userBytes" | "sessionBytes"> {
   return {
     userBytes: (agent, userId) =>

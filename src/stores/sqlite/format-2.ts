@@ -5,7 +5,10 @@ import { addToTotal, NEW_USAGE, usageColumnTypes } from "../usage-sql.ts";
 /** Adds to the counts of the user of `row`, which is NEW or OLD. */
 const addBytes = (row: string, queued: string, stored: string) => `
   INSERT INTO user_bytes VALUES (${row}.agent, ${row}.user_id, ${queued}, ${stored})
-  ON CONFLICT DO UPDATE SET queued = queued + excluded.queued, stored = stored + excluded.stored;
+  ON CONFLICT DO UPDATE SET queued = queued + excluded.queued, stored = stored + excluded.stored;`;
+
+/** As `addBytes`, where the counts may fall to nothing. No row may then be left to name the user. */
+const changeBytes = (row: string, queued: string, stored: string) => `${addBytes(row, queued, stored)}
   DELETE FROM user_bytes WHERE agent = ${row}.agent AND user_id = ${row}.user_id AND queued = 0 AND stored = 0;`;
 
 /** What format 2 adds to format 1. It runs on a new store and on an old one, so it also fills what it adds. */
@@ -24,7 +27,7 @@ BEGIN SELECT RAISE(ABORT, '${OLDER_WRITER_MESSAGE}'); END;
 CREATE TRIGGER refuse_older_lease BEFORE UPDATE OF leases ON sessions WHEN NEW.holder_lease IS NOT NEW.leases
 BEGIN SELECT RAISE(ABORT, '${OLDER_WRITER_MESSAGE}'); END;
 
--- The bytes of each session and each user. Triggers keep them right, whichever statement writes.
+-- The bytes of each session and each user. "addEntries" adds to log_bytes, and triggers keep the other counts right.
 ALTER TABLE sessions ADD COLUMN log_bytes INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE sessions ADD COLUMN inbox_bytes INTEGER NOT NULL DEFAULT 0;
 CREATE TABLE user_bytes (
@@ -35,24 +38,24 @@ CREATE TABLE user_bytes (
   PRIMARY KEY (agent, user_id)
 ) WITHOUT ROWID;
 
-CREATE TRIGGER count_entry AFTER INSERT ON entries
-BEGIN UPDATE sessions SET log_bytes = log_bytes + octet_length(NEW.data) WHERE id = NEW.id >> 32; END;
 CREATE TRIGGER count_item AFTER INSERT ON inbox
 BEGIN UPDATE sessions SET inbox_bytes = inbox_bytes + octet_length(NEW.data) WHERE id = NEW.session; END;
 CREATE TRIGGER uncount_item AFTER DELETE ON inbox
 BEGIN UPDATE sessions SET inbox_bytes = inbox_bytes - octet_length(OLD.data) WHERE id = OLD.session; END;
-CREATE TRIGGER count_session AFTER UPDATE OF log_bytes, inbox_bytes ON sessions
-BEGIN ${addBytes("NEW", "NEW.inbox_bytes - OLD.inbox_bytes", "NEW.log_bytes - OLD.log_bytes")} END;
+CREATE TRIGGER count_log AFTER UPDATE OF log_bytes ON sessions WHEN NEW.log_bytes > OLD.log_bytes
+BEGIN ${addBytes("NEW", "0", "NEW.log_bytes - OLD.log_bytes")} END;
+CREATE TRIGGER count_inbox AFTER UPDATE OF inbox_bytes ON sessions
+BEGIN ${changeBytes("NEW", "NEW.inbox_bytes - OLD.inbox_bytes", "0")} END;
 CREATE TRIGGER uncount_session AFTER DELETE ON sessions
-BEGIN ${addBytes("OLD", "-OLD.inbox_bytes", "-OLD.log_bytes")} END;
+BEGIN ${changeBytes("OLD", "-OLD.inbox_bytes", "-OLD.log_bytes")} END;
 -- INSERT OR REPLACE runs no trigger for the row that it replaces, so that row is deleted here.
 CREATE TRIGGER count_file BEFORE INSERT ON files
 BEGIN
   DELETE FROM files WHERE agent = NEW.agent AND user_id = NEW.user_id AND area = NEW.area AND path = NEW.path;
-  ${addBytes("NEW", "0", "length(NEW.data)")}
+  ${changeBytes("NEW", "0", "length(NEW.data)")}
 END;
 CREATE TRIGGER uncount_file AFTER DELETE ON files
-BEGIN ${addBytes("OLD", "0", "-length(OLD.data)")} END;
+BEGIN ${changeBytes("OLD", "0", "-length(OLD.data)")} END;
 
 INSERT INTO user_bytes SELECT agent, user_id, 0, sum(length(data)) FROM files GROUP BY agent, user_id;
 UPDATE sessions SET
@@ -60,7 +63,7 @@ UPDATE sessions SET
     WHERE entries.id BETWEEN sessions.id << 32 AND sessions.id << 32 | 0xffffffff),
   inbox_bytes = (SELECT total(octet_length(data)) FROM inbox WHERE session = sessions.id);
 
--- Every model call, and each day's totals. Calls have no index but their key, because each index adds a page to a commit.
+-- Every model call, and each day's totals. Each index adds a page to a commit, so calls have only one besides their key.
 CREATE TABLE model_calls (
   agent TEXT, at INTEGER, id TEXT, user_id TEXT NOT NULL, tenant TEXT NOT NULL, session_id TEXT NOT NULL,
   model TEXT NOT NULL, ${usageColumnTypes("REAL")},

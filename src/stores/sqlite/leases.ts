@@ -3,13 +3,17 @@ import { encode, type KeyRow, keyOf, keyRow } from "../columns.ts";
 import { outOfOrderError } from "../errors.ts";
 import { insertAudit } from "./audit.ts";
 import type { Holders } from "./holders.ts";
-import { BY_KEY, consume, deliver, findSession, insertEntry, removeSession, setSummary } from "./session-rows.ts";
+import { addEntries, BY_KEY, consume, deliver, findSession, removeSession, setSummary } from "./session-rows.ts";
 import { insertCalls } from "./usage.ts";
 import type { DatabaseAccess, Transaction } from "./writer.ts";
 
 // A session's row id is never reused, so it serves as the incarnation. A token is `<row id>.<count of its leases>`.
 const HELD = "id = ?1 AND leases = ?2 AND lease_until IS NOT NULL";
-const parseToken = (lease: Lease) => lease.token.split(".").map(Number) as [session: number, count: number];
+
+function parseToken({ token }: Lease): [session: number, count: number] {
+  const dot = token.indexOf(".");
+  return [Number(token.slice(0, dot)), Number(token.slice(dot + 1))];
+}
 
 const HOLDER_CHECK_MS = 250;
 
@@ -51,10 +55,7 @@ export function sqliteLeases(
       if (isRepeat) return arrivals;
       throw outOfOrderError(name, entry.seq);
     }
-    if (entry) {
-      insertEntry(db, session, entry.seq, entry.data);
-      db.run("UPDATE sessions SET head = ?, updated_at = ? WHERE id = ?", entry.seq, tx.now, session);
-    }
+    if (entry) addEntries(db, session, [entry], tx.now);
     for (const id of change.consume ?? []) consume(db, session, id);
     if (summary) setSummary(db, session, summary);
     if (checkpoint)
@@ -104,8 +105,7 @@ export function sqliteLeases(
         if (head === undefined) return false;
         const misplaced = entries.find(({ seq }, at) => seq !== head + at + 1);
         if (misplaced) throw outOfOrderError(name, misplaced.seq);
-        for (const { seq, data } of entries) insertEntry(db, session, seq, data);
-        db.run("UPDATE sessions SET head = ? WHERE id = ?", head + entries.length, session);
+        addEntries(db, session, entries);
         tx.changed(lease.key);
         return true;
       }),

@@ -1,4 +1,4 @@
-import type { Delivery, SessionKey, Summary } from "../../core/store.ts";
+import type { Delivery, SessionKey, StoredEntry, Summary } from "../../core/store.ts";
 import { encode, keyRow } from "../columns.ts";
 import type { Connection } from "./driver.ts";
 import { removeSessionDocument } from "./passage-rows.ts";
@@ -20,8 +20,20 @@ export function insertSession(db: Connection, tx: Transaction, key: SessionKey):
   ).lastInsertRowid;
 }
 
-export function insertEntry(db: Connection, session: number, seq: number, data: string): void {
-  db.run("INSERT INTO entries VALUES (? << 32 | ?, ?)", session, seq, data);
+/** Adds the entries that follow the session's head. Without `updatedAt`, the session keeps its place in lists. */
+export function addEntries(db: Connection, session: number, entries: StoredEntry[], updatedAt?: number): void {
+  let bytes = 0;
+  for (const { seq, data } of entries) {
+    db.run("INSERT INTO entries VALUES (? << 32 | ?, ?)", session, seq, data);
+    bytes += Buffer.byteLength(data);
+  }
+  db.run(
+    "UPDATE sessions SET head = head + ?, log_bytes = log_bytes + ?, updated_at = coalesce(?, updated_at) WHERE id = ?",
+    entries.length,
+    bytes,
+    updatedAt ?? null,
+    session,
+  );
 }
 
 export function setSummary(db: Connection, session: number, summary: Summary): void {

@@ -5,7 +5,7 @@ import { firstPage } from "../pages.ts";
 import type { ChangeFeed } from "./change-feed.ts";
 import type { Connection, Value } from "./driver.ts";
 import { eraseCollections } from "./passage-rows.ts";
-import { BY_KEY, deliver, findSession, insertEntry, insertSession, removeSession, setSummary } from "./session-rows.ts";
+import { addEntries, BY_KEY, deliver, findSession, insertSession, removeSession, setSummary } from "./session-rows.ts";
 import { anonymiseCalls } from "./usage.ts";
 import type { DatabaseAccess } from "./writer.ts";
 
@@ -112,9 +112,9 @@ export function sqliteSessions(
         if (misplaced) throw outOfOrderError(name, misplaced.seq);
         if (findSession(db, key) !== undefined) return false;
         const session = insertSession(db, tx, key);
-        for (const { seq, data } of entries) insertEntry(db, session, seq, data);
+        addEntries(db, session, entries);
         setSummary(db, session, summary);
-        db.run("UPDATE sessions SET head = ?, wake_at = ? WHERE id = ?", entries.length, wake ? tx.now : null, session);
+        if (wake) db.run("UPDATE sessions SET wake_at = ? WHERE id = ?", tx.now, session);
         tx.changed(key);
         return true;
       }, SYNC),
