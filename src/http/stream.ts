@@ -18,23 +18,32 @@ const JOINED_CHARS = 32_000;
 export async function* joinReadyTexts(texts: AsyncIterable<string>): AsyncGenerator<string> {
   const iterator = texts[Symbol.asyncIterator]();
   let pending: Promise<IteratorResult<string>> | undefined;
+
+  /** A `Promise.race` for each text would be shorter, and costs several times as much. */
+  function joinReadyTo(first: string, resolve: (joined: string) => void): void {
+    let joined = "";
+    let isOver = false;
+    function finish(): void {
+      if (!isOver) resolve(joined);
+      isOver = true;
+    }
+    function add(text: string): void {
+      joined += text;
+      pending = joined.length < JOINED_CHARS ? iterator.next() : undefined;
+      // The end, or an error, is left to the loop below, and comes after the texts before it.
+      if (pending) pending.then((next) => (isOver || next.done ? finish() : add(next.value)), finish);
+      else finish();
+    }
+    // A tick runs once no promise is left to settle, which means that `texts` is waiting for something.
+    process.nextTick(finish);
+    add(first);
+  }
+
   try {
     for (;;) {
       const first = await (pending ?? iterator.next());
       if (first.done) return;
-      pending = undefined;
-      let joined = first.value;
-      // A tick runs once no promise is left to settle, which means that `texts` is waiting for something.
-      const mustWait = new Promise<undefined>((resolve) => process.nextTick(resolve));
-      while (joined.length < JOINED_CHARS) {
-        pending = iterator.next();
-        // An error is thrown by the outer loop, after the texts that came before it.
-        const next = await Promise.race([pending, mustWait]).catch(() => undefined);
-        if (!next || next.done) break;
-        pending = undefined;
-        joined += next.value;
-      }
-      yield joined;
+      yield await new Promise<string>((resolve) => joinReadyTo(first.value, resolve));
     }
   } finally {
     await iterator.return?.();

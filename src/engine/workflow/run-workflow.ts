@@ -29,6 +29,7 @@ function createChangeFlag() {
     set() {
       flag.isSet = true;
       wake?.();
+      wake = undefined;
     },
     async wait(timeoutMs: number): Promise<void> {
       if (flag.isSet) return;

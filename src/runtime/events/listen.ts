@@ -45,7 +45,9 @@ export function listenTo(
       if (queue.length) queuedBytes += sizeOf(update);
       queue.push(update);
     }
+    // Node handles a promise that is resolved twice on a slow path.
     wake?.();
+    wake = undefined;
   }
 
   const unlisten = runtime.bus.listen(keyText(key), push);
