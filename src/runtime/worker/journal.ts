@@ -41,6 +41,8 @@ export interface JournalHooks {
   confirmLease(): Promise<boolean>;
   /** These inbox items will be removed by the next commit. */
   consumed(ids: string[]): void;
+  /** A commit is about to be sent. It will give the store's count of arrivals. */
+  committing(): void;
   committed(result: { arrivals: number; sent: Delivery[]; progress: boolean }): void;
   /** How long other processes should leave a child's turn to this one. */
   childDelayMs(): number;
@@ -170,6 +172,7 @@ export function createJournal(
     let arrivals: number | undefined;
     try {
       if (images) await retryWhileUnavailable(() => saveImages(store, lease.key, images, { ifSession: lease }));
+      hooks.committing();
       arrivals = await retryWhileUnavailable(() => store.commit(lease, commit));
       if (arrivals === undefined) throw leaseLostError();
       // A tool starts after a synced commit. The process may have been paused since the store accepted it.

@@ -42,6 +42,7 @@ export interface LeasedSessionHooks {
   /** When the lease was asked for. */
   askedAt: number;
   schedule(key: SessionKey): void;
+  onCommitting(): void;
   onProgress(): void;
 }
 
@@ -140,6 +141,7 @@ export function createLeasedSession(
     confirmLease,
     consumed: inbox.markConsumed,
     childDelayMs: () => (runsChildrenHere() ? runtime.leaseMs : 0),
+    committing: hooks.onCommitting,
     committed({ arrivals, sent, progress }) {
       noteArrival(arrivals);
       if (sent.length) scheduleRecipients(sent);

@@ -69,6 +69,8 @@ export function createSessionProcessor(
   const inboxWaiters: (() => void)[] = [];
   let session: LeasedSession | undefined;
   let rereadTimer: NodeJS.Timeout | undefined;
+  /** The store has signalled a change, and no commit has begun since. A commit reports new arrivals itself. */
+  let needsReread = false;
   let wakeInMs: number | undefined;
   let hasNewInput = false;
   let hadLease = false;
@@ -128,6 +130,9 @@ export function createSessionProcessor(
       session = createLeasedSession(runtime, lease, state, {
         askedAt,
         schedule: worker.schedule,
+        onCommitting() {
+          needsReread = false;
+        },
         onProgress: () => admission.endIsolation(id),
       });
       session.inbox.restore(inboxCache.take(`${lease.head} ${cacheKey}`));
@@ -192,9 +197,10 @@ export function createSessionProcessor(
       if (exclusiveTasks.has(id)) session?.wake();
     },
     rereadSoon() {
+      needsReread = true;
       rereadTimer ??= setTimeout(() => {
         rereadTimer = undefined;
-        session?.noteArrival();
+        if (needsReread) session?.noteArrival();
       }, REREAD_MS);
     },
     async inboxApplied(interruptedTurnId) {
