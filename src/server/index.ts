@@ -10,13 +10,14 @@ import { checkStoresCountBytes, createByteLimit } from "./byte-limit.ts";
 import { startChannels } from "./channel-route.ts";
 import { createTenantUsers } from "./identity/tenant-users.ts";
 import { type Listener, listen, toRequestListener } from "./listen.ts";
-import { createLogger, logEvents } from "./logger.ts";
+import { createLogger, turnLogger } from "./logger.ts";
 import { createMetrics } from "./metrics.ts";
 import { createMiddleware } from "./middleware.ts";
 import type { ServerOptions } from "./options.ts";
 import { isLoopback } from "./origins.ts";
 import { createRequestTracker } from "./request-tracker.ts";
 import { readSettings } from "./settings.ts";
+import { timeEvents } from "./timings.ts";
 import { createTurnLimit } from "./turn-limit.ts";
 
 export {
@@ -90,9 +91,10 @@ export async function createServer(options: ServerOptions): Promise<Server> {
   const byteLimit = createByteLimit(ownAgents, settings.limits);
   const channels = await startChannels(options.channels, { agents, logger, settings, byteLimit });
   const tracker = createRequestTracker();
-  const metrics = settings.metrics ? await createMetrics(ownAgents, () => tracker.open) : undefined;
+  const timings = new Map(ownAgents.map((agent) => [agent, timeEvents(agent)]));
+  const metrics = settings.metrics ? await createMetrics(timings, () => tracker.open) : undefined;
   const turnLimit = createTurnLimit(ownAgents, settings.limits.queuedTurns);
-  const stopLogs = ownAgents.map((agent) => logEvents(agent, logger, { text: settings.logText }));
+  for (const [{ name }, timing] of timings) timing.listen(turnLogger(name, logger, { text: settings.logText }));
   const drained = new AbortController();
   setMaxListeners(0, drained.signal);
   const protocols = createProtocols({
@@ -135,7 +137,7 @@ export async function createServer(options: ServerOptions): Promise<Server> {
     await tracker.drain(SHUTDOWN_NOTICE_MS);
     tracker.abortAll();
     await Promise.allSettled(listeners.map(async (listener) => (await listener).close()));
-    for (const stop of [turnLimit.stop, metrics?.stop, ...stopLogs]) stop?.();
+    for (const part of [turnLimit, metrics, ...timings.values()]) part?.stop();
   }
 
   async function close(how: { drainMs?: number } = {}): Promise<void> {

@@ -1,9 +1,8 @@
-import type { Sessions } from "../core/agent.ts";
 import type { BusEvent } from "../core/event.ts";
 import type { Logger } from "../core/logger.ts";
 import { textOf } from "../core/message.ts";
 import { clip } from "../lib/text.ts";
-import { timeEvents } from "./timings.ts";
+import type { TimedListener } from "./timings.ts";
 
 const MAX_TEXT_LENGTH = 2000;
 
@@ -55,19 +54,16 @@ function lineOf(event: BusEvent, textIfEnabled: (text: () => string) => string |
   }
 }
 
-/**
- * Logs the turns that run in this process, without message text unless `text` is set. Returns a function that stops
- * it.
- */
-export function logEvents(agent: Sessions, logger: Logger, options: { text?: boolean } = {}): () => void {
+/** Logs an agent's turns, without message text unless `text` is set. */
+export function turnLogger(agent: string, logger: Logger, options: { text?: boolean } = {}): TimedListener {
   const textIfEnabled = (text: () => string) => (options.text ? clip(text(), MAX_TEXT_LENGTH) : undefined);
-  return timeEvents(agent, {
+  return {
     event(event, ms) {
       const line = lineOf(event, textIfEnabled);
       if (!line) return;
       const [level, message, fields] = line;
       const { userId, sessionId, turnId } = event;
-      logger[level]({ agent: agent.name, userId, sessionId, turnId, ...fields, ms: ms && Math.round(ms) }, message);
+      logger[level]({ agent, userId, sessionId, turnId, ...fields, ms: ms && Math.round(ms) }, message);
     },
-  }).stop;
+  };
 }

@@ -3,7 +3,7 @@ import type { BusEvent } from "../core/event.ts";
 import { meterOf } from "../core/meter.ts";
 import type { CallRecord } from "../core/spend.ts";
 import { onTurnWait } from "../lib/turn-waits.ts";
-import { timeEvents } from "./timings.ts";
+import type { Timings } from "./timings.ts";
 
 const BUCKET_SECONDS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600];
 const MAX_LABEL_VALUES = 200;
@@ -23,8 +23,9 @@ function boundedNames(): (name: string) => string {
   };
 }
 
-export async function createMetrics(agents: BelayAgent[], openRequests: () => number): Promise<Metrics> {
+export async function createMetrics(timings: Map<BelayAgent, Timings>, openRequests: () => number): Promise<Metrics> {
   const { Counter, Gauge, Histogram, Registry } = await import("prom-client");
+  const agents = [...timings.keys()];
   const registry = new Registry();
   const registers = [registry];
   const counter = (name: string, help: string, ...labelNames: string[]) =>
@@ -91,13 +92,12 @@ export async function createMetrics(agents: BelayAgent[], openRequests: () => nu
   }
   const stopsOfSpend = agents.map(followSpend);
 
-  const timers = agents.map((agent) => ({
-    agent: agent.name,
-    ...timeEvents(agent, {
+  for (const [agent, timing] of timings) {
+    timing.listen({
       event: (event, ms) => record(agent.name, event, ms),
       firstToken: (model, ms) => firstToken.observe({ agent: agent.name, model: modelName(model) }, ms / 1000),
-    }),
-  }));
+    });
+  }
 
   const stopTurnWaits = onTurnWait(({ agent, ms }) => {
     if (agents.some(({ name }) => name === agent)) turnWait.observe({ agent }, ms / 1000);
@@ -122,13 +122,12 @@ export async function createMetrics(agents: BelayAgent[], openRequests: () => nu
         }
       }
       open.set(openRequests());
-      for (const each of timers) running.set({ agent: each.agent }, each.running());
+      for (const [{ name }, timing] of timings) running.set({ agent: name }, timing.running());
       return new Response(await registry.metrics(), { headers: { "content-type": registry.contentType } });
     },
     stop() {
       stopTurnWaits();
       for (const stop of stopsOfSpend) stop();
-      for (const each of timers) each.stop();
     },
   };
 }

@@ -7,7 +7,7 @@ test("a quiet turn is counted until it has ended in another process", async () =
   const [store, asked] = [sqliteFile(), gate()];
   const first = await react({ store, model: scriptedModel(() => new Promise(asked.open)) });
   const api = await react({ store, model: scriptedModel([]), worker: false });
-  const { running } = timeEvents({ subscribe: first.subscribe, session: api.session }, { event() {} });
+  const { running } = timeEvents({ subscribe: first.subscribe, session: api.session });
   const { turnId } = await first.session(ana).submit("Go.");
   await asked.opened;
   await first.close({ drainMs: 0 });

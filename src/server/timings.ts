@@ -28,10 +28,22 @@ export interface TimedListener {
   firstToken?(model: string, ms: number): void;
 }
 
-/** Times an agent's turns, model calls and tools. `running()` counts the turns that run in this process. */
-export function timeEvents(agent: Pick<Sessions, "subscribe" | "session">, listener: TimedListener) {
+export interface Timings {
+  listen(listener: TimedListener): void;
+  /** Counts the turns that run in this process. */
+  running(): number;
+  stop(): void;
+}
+
+/** Times an agent's turns, model calls and tools, once for all listeners. */
+export function timeEvents(agent: Pick<Sessions, "subscribe" | "session">): Timings {
+  const listeners: TimedListener[] = [];
   const turns = new LRUCache<string, TurnTimes>({ maxSize: MAX_TURNS, sizeCalculation: () => 1 });
   const since = (start: number | undefined) => (start === undefined ? undefined : performance.now() - start);
+
+  function tell(event: BusEvent, ms?: number): void {
+    for (const listener of listeners) listener.event(event, ms);
+  }
 
   const stop = agent.subscribe((event) => {
     if (event.type.endsWith("_delta")) return;
@@ -55,32 +67,32 @@ export function timeEvents(agent: Pick<Sessions, "subscribe" | "session">, liste
     switch (event.type) {
       case "agent_end":
         turns.delete(key);
-        return listener.event(event, since(times?.turnStart));
+        return tell(event, since(times?.turnStart));
       case "model_call_start":
         if (times) Object.assign(times, { callStart: now, awaitedModel: event.model });
-        return listener.event(event);
+        return tell(event);
       case "text_start":
       case "thinking_start":
       case "tool_call_start":
         if (times?.awaitedModel === undefined) return;
-        listener.firstToken?.(times.awaitedModel, since(times.callStart)!);
+        for (const listener of listeners) listener.firstToken?.(times.awaitedModel, since(times.callStart)!);
         times.awaitedModel = undefined;
         return;
       case "text_end":
       case "thinking_end":
         return;
       case "model_call_end":
-        return listener.event(event, since(times?.callStart || undefined));
+        return tell(event, since(times?.callStart || undefined));
       case "tool_result_start":
         times?.tools.set(event.id, now);
         return;
       case "tool_result_end": {
         const ms = since(times?.tools.get(event.id));
         times?.tools.delete(event.id);
-        return listener.event(event, ms);
+        return tell(event, ms);
       }
       default:
-        return listener.event(event);
+        return tell(event);
     }
   });
 
@@ -97,5 +109,5 @@ export function timeEvents(agent: Pick<Sessions, "subscribe" | "session">, liste
       if (since(times.lastEventAt)! > QUIET_MS) forgetIfOver(key, times).catch(() => {});
     return turns.size;
   }
-  return { stop, running };
+  return { listen: (listener) => void listeners.push(listener), running, stop };
 }

@@ -1,4 +1,5 @@
-import { logEvents } from "../../server/logger.ts";
+import { turnLogger } from "../../server/logger.ts";
+import { timeEvents } from "../../server/timings.ts";
 import type { Invocation } from "../arguments.ts";
 import { print, UsageError } from "../output.ts";
 import { runService } from "../service.ts";
@@ -16,7 +17,8 @@ export function worker(invocation: Invocation): Promise<number> {
       return { ...config, agents: config.agents.map((options) => ({ ...options, worker: true })) };
     },
     async startServer(agents, config, logger) {
-      for (const agent of agents) logEvents(agent, logger, { text: config.server.logText ?? false });
+      const text = config.server.logText ?? false;
+      for (const agent of agents) timeEvents(agent).listen(turnLogger(agent.name, logger, { text }));
       logger.info({ agents: agents.map(({ name }) => name) }, "working");
       print("ready");
       return undefined;
