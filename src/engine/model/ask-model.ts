@@ -87,7 +87,9 @@ async function sendRequest(
   const live = hasHook(run.definition.middleware, "onOutput") ? () => {} : journal.live;
 
   const { reply, usage } = await callModels(models, request, {
-    ...services,
+    world: services.world,
+    logger: services.logger,
+    reportCorrection: services.reportCorrection,
     retry: run.definition.retry,
     signal: run.signal,
     session: JSON.stringify([run.userId, run.sessionId]),
