@@ -31,15 +31,13 @@ export function splitRange({ from = 0, to = END_OF_TIME, sessionId }: UsageFilte
   return { days: [firstDay, endDay], edges: edges.filter(([start, end]) => start < end) };
 }
 
-function toRow({ user, tenant, day, model, calls, usage }: Subtotal, by: readonly UsageKey[]): UsageRow {
-  const row: UsageRow = {
-    ...(by.includes("user") && user && { userId: user }),
-    ...(by.includes("tenant") && tenant && { tenant }),
-    ...(by.includes("day") && { day: new Date(day * DAY_MS).toISOString().slice(0, 10) }),
-    ...(by.includes("model") && { model }),
-    calls,
-    ...usage,
-  };
+export function toRow({ user, tenant, day, model, calls, usage }: Subtotal, by: readonly UsageKey[]): UsageRow {
+  const keys: Partial<UsageRow> = {};
+  if (by.includes("user") && user) keys.userId = user;
+  if (by.includes("tenant") && tenant) keys.tenant = tenant;
+  if (by.includes("day")) keys.day = new Date(day * DAY_MS).toISOString().slice(0, 10);
+  if (by.includes("model")) keys.model = model;
+  const row: UsageRow = Object.assign(keys, { calls }, usage);
   // Ten calls of $0.10 must come to $1, in whichever order they were added.
   if (row.costUsd) row.costUsd = Number(row.costUsd.toPrecision(12));
   return row;

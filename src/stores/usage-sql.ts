@@ -3,7 +3,7 @@
 import { type CallRecord, DAY_MS, type UsageFilter, type UsageKey, type UsageStore } from "../core/spend.ts";
 import type { Usage } from "../core/usage.ts";
 import { decode, encode } from "./columns.ts";
-import { groupSubtotals, type Subtotal, splitRange } from "./usage-rows.ts";
+import { groupSubtotals, type Subtotal, splitRange, toRow } from "./usage-rows.ts";
 
 const TOKEN_COLUMNS = ["input_tokens", "output_tokens", "cached_tokens", "reasoning_tokens", "cache_write_tokens"];
 
@@ -120,6 +120,7 @@ export function totalsReader(dialect: UsageDialect): UsageStore["totals"] {
     const parts = edges.map((edge) => select(agent, filter, CALLS, edge));
     if (days) parts.push(select(agent, filter, needsUsers ? USER_DAYS : TENANT_DAYS, days));
     const rows = parts.length === 1 ? await parts[0]! : (await Promise.all(parts)).flat();
+    if (rows.length === 1) return [toRow(subtotalOf(rows[0]!), filter.by)];
     return groupSubtotals(rows.map(subtotalOf), filter.by);
   };
 }

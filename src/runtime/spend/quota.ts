@@ -56,18 +56,18 @@ function reachedLimit({ tokens = Infinity, costUsd = Infinity }: Quota, spent: U
 /** The error to refuse with, if the spender's or their tenant's quota is used up. It reads the store, so it holds across nodes. */
 export async function quotaError(runtime: Runtime, spender: Spender): Promise<BelayError | undefined> {
   const { store, name: agent, quota: settings = {}, services } = runtime;
-  const filters = { user: { userId: spender.userId }, tenant: { tenant: spender.tenant } };
   for (const name of ["user", "tenant"] as const) {
     const setting = settings[name];
     const owner = name === "user" ? spender.userId : spender.tenant;
     if (!setting || !owner) continue;
     const quota = await resolveQuota(name, setting, spender);
     if (!quota) continue;
-    const period = periodOf(quota.per, services.world.now());
-    const [spent] = await store.usage!.totals(agent, { ...filters[name], ...period, by: [] });
+    const { from, to } = periodOf(quota.per, services.world.now());
+    const filter = name === "user" ? { userId: owner, from, to, by: [] } : { tenant: owner, from, to, by: [] };
+    const [spent] = await store.usage!.totals(agent, filter);
     const limit = spent && reachedLimit(quota, spent);
     if (!limit) continue;
-    const resetAt = new Date(period.to).toISOString().slice(0, 10);
+    const resetAt = new Date(to).toISOString().slice(0, 10);
     return new BelayError(
       "quota_exceeded",
       `This ${name}'s quota of ${limit} a ${quota.per} is used up. It starts again on ${resetAt} at 00:00 UTC.`,
