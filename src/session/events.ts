@@ -149,5 +149,7 @@ function factEvents(fact: Fact, entry: Entry, sessionId: string): EventBody[] {
 
 /** The events of one commit, each block as one delta. */
 export function eventsOf(entry: Entry, sessionId: string): EventBody[] {
-  return entry.facts.flatMap((fact) => factEvents(fact, entry, sessionId));
+  const events: EventBody[] = [];
+  for (const fact of entry.facts) for (const event of factEvents(fact, entry, sessionId)) events.push(event);
+  return events;
 }

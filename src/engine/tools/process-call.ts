@@ -56,7 +56,6 @@ export function createAttempt(group: CallGroup, call: OpenCall, askOnly: boolean
   const files: SharedFile[] = [];
   // Written out, since spreading an object with getters is slow. `workspace` and `credentials` come through the prototype.
   const fields: Omit<ToolContext, "workspace" | "credentials"> & { __proto__: Context } = {
-    __proto__: base,
     userId: base.userId,
     sessionId: base.sessionId,
     turnId: base.turnId,
@@ -106,6 +105,8 @@ export function createAttempt(group: CallGroup, call: OpenCall, askOnly: boolean
       progressCharsLeft -= delta.length || 1;
       run.journal.live({ type: "tool_result_delta", id, name, delta });
     },
+    // Last, because V8 adds each field that follows it on a slow path.
+    __proto__: base,
   };
   const ctx = fields as unknown as ToolContext;
   const commitValues = () => run.values.commit(touched);

@@ -32,7 +32,7 @@ export function readReply(response: IncomingMessage, reader: Reader, alive: () =
     let size = 0;
     const decoder = new StringDecoder("utf8");
     const body = bodyParser(reader, () => {
-      linger ??= setTimeout(() => response.destroy(), LINGER_MS);
+      if (!response.complete) linger ??= setTimeout(() => response.destroy(), LINGER_MS);
     });
     const end = () => {
       if (ended) return;
