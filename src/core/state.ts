@@ -21,8 +21,10 @@ export function defineState<T>(name: string, initial: T): State<T> {
   return {
     name,
     get(ctx) {
-      const value = ctx.values.get(key);
-      return structuredClone(value === undefined ? initial : value) as T;
+      const stored = ctx.values.get(key);
+      const value = stored === undefined ? initial : stored;
+      // Hooks read values at every step, and `structuredClone` is slow even for a boolean.
+      return (value && typeof value === "object" ? structuredClone(value) : value) as T;
     },
     set: (ctx, value) => ctx.values.set(key, toJson(value)),
   };
