@@ -18,6 +18,7 @@ import { connect } from "./rpc.mjs";
 const KILLS = Number(process.env.BELAY_KILLS ?? 6);
 const SEED = Number(process.env.BELAY_FIRST_SEED ?? 0);
 const ACTIONS_PER_KILL = 12;
+const KILL_AFTER = ["model", "write", "show", "write", "any time", "write"];
 /** It only ends a hang. */
 const TIMEOUT_MS = 240_000 + KILLS * 10_000;
 
@@ -60,7 +61,8 @@ async function storm(location) {
     const ask = connect(child, async (what, details) => {
       if (what === "ready") return ready.open();
       const result = await outside.handle(what, details);
-      if (what === fatal && nodes.has(node)) node.kill();
+      // A write that the CRM refused gives "".
+      if (what === fatal && result !== "" && nodes.has(node)) node.kill();
       return result;
     });
     const node = {
@@ -81,10 +83,15 @@ async function storm(location) {
   const people = createPeople(dice, outside, { scripts: true, send });
   await Promise.all([start(), start()]);
   for (let round = 0; round < KILLS; round++) {
-    for (let done = 0; done < ACTIONS_PER_KILL; done++) {
+    fatal = KILL_AFTER[round % KILL_AFTER.length];
+    // If no node has done that yet, people go on for a while.
+    for (
+      let done = 0;
+      done < ACTIONS_PER_KILL || (fatal && fatal !== "any time" && done < 5 * ACTIONS_PER_KILL);
+      done++
+    ) {
       people.act();
-      if (done === ACTIONS_PER_KILL / 2) fatal = pick(["write", "write", "show", "model", "nothing"]);
-      await sleep(pick([0, 20, 100]));
+      await sleep(done < ACTIONS_PER_KILL ? pick([0, 20, 100]) : 200);
     }
     if (round === Math.floor(KILLS / 2)) people.leave();
     if (fatal) pick([...nodes]).kill();
