@@ -385,6 +385,7 @@ describe.skipIf(!chromiumPath && !process.env.CI)("the console, where Chromium i
     const edit = ["edit_file", { path: "a.md", old_string: "a", new_string: "b".repeat(300) }];
     const model = scriptedModel([{ text, thinking: "Hm.", ...calls(["todo_write", { todos }], edit) }]);
     const world = await serveConsole(model, { permissions: { ask: ["edit_file"] } }, { auth });
+    await world.agent.workspace({ userId: "ana" }).write("a.md", "a");
     const session = world.agent.session({ userId: "ana", sessionId: "s1" });
     await session.wait((await session.submit("Go")).turnId);
     const page = await openPage(browser, `${world.url}/#session=s1`, options);
