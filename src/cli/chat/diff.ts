@@ -1,6 +1,7 @@
 import { structuredPatch } from "diff";
 import type { ToolCall } from "../../core/message.ts";
 import type { Workspace } from "../../core/workspace.ts";
+import { namedPaths } from "../../plugins/checkpoints/named-paths.ts";
 import { escapeControls } from "../terminal-text.ts";
 import type { Style } from "./style.ts";
 
@@ -14,7 +15,6 @@ export interface TextChange {
 type Call = Pick<ToolCall, "name" | "args">;
 
 const MAX_FILE_BYTES = 2 * 2 ** 20;
-const PATCH_HEADER = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$/gm;
 
 const withLf = (text: string) => text.replaceAll("\r\n", "\n");
 const linesOf = (text: string) => (text ? withLf(text).replace(/\n$/, "").split("\n") : []);
@@ -39,11 +39,7 @@ export function diffLines({ before, after }: Omit<TextChange, "path">, style: St
 export const patchLines = (patch: string, style: Style): string[] => linesOf(patch).map((line) => paint(line, style));
 
 /** The files that a call of `write_file`, `edit_file` or `apply_patch` names. */
-export function editedPaths({ name, args }: Call): string[] {
-  if (name === "write_file" || name === "edit_file") return typeof args.path === "string" ? [args.path] : [];
-  if (name !== "apply_patch" || typeof args.patch !== "string") return [];
-  return [...new Set([...args.patch.matchAll(PATCH_HEADER)].map(([, path]) => path!))];
-}
+export const editedPaths = ({ name, args }: Call): string[] => [...new Set(namedPaths(name, args))];
 
 /** A file's text: empty if there is no such file, and `undefined` if it cannot be shown. */
 export async function readForDiff(workspace: Workspace, path: string): Promise<string | undefined> {

@@ -21,8 +21,14 @@ const fileIn = (folder: string) => ["belay.yaml", "belay.yml"].map((name) => joi
 
 const wrong = (message: string) => new BelayError("invalid_config", message);
 
-/** Reads the file or folder that `given` names, or else the working folder's file if it has one. */
-export async function readConfigFile(given: string | undefined): Promise<ConfigFile | undefined> {
+/**
+ * Reads the file or folder that `given` names, or else the working folder's file if it has one. `expected` says what
+ * the file must hold, for the error.
+ */
+export async function readConfigFile(
+  given: string | undefined,
+  expected = 'settings, such as "model: deepseek:deepseek-flash"',
+): Promise<ConfigFile | undefined> {
   let path = given ? resolve(given) : fileIn(process.cwd());
   if (!path) return undefined;
   let bytes: Buffer;
@@ -39,7 +45,7 @@ export async function readConfigFile(given: string | undefined): Promise<ConfigF
   return {
     name,
     folder: dirname(path),
-    ...(await parse(name, (await decodeText(bytes)).text.replace(/\r\n?/g, "\n"))),
+    ...(await parse(name, (await decodeText(bytes)).text.replace(/\r\n?/g, "\n"), expected)),
   };
 }
 
@@ -57,7 +63,7 @@ const findTypingMistakes = (text: string) =>
     return said ? [{ line: index + 1, said }] : [];
   });
 
-async function parse(name: string, text: string): Promise<Pick<ConfigFile, "tree" | "find">> {
+async function parse(name: string, text: string, expected: string): Promise<Pick<ConfigFile, "tree" | "find">> {
   const { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } = await import("yaml");
   const lineCounter = new LineCounter();
   // A pretty error quotes the line, which may hold a key.
@@ -79,7 +85,7 @@ async function parse(name: string, text: string): Promise<Pick<ConfigFile, "tree
   } catch (error) {
     throw wrong(`${name} is not valid YAML: ${messageOf(error).split("\n")[0]}`);
   }
-  if (!isRecord(tree)) throw wrong(`${name} must hold settings, such as "model: deepseek:deepseek-flash".`);
+  if (!isRecord(tree)) throw wrong(`${name} must hold ${expected}.`);
 
   function find(path: Path) {
     let node: unknown = document.contents;

@@ -11,8 +11,8 @@ const MAX_LISTED = 100;
 export async function readCasesFile(path: string, checkModel: Check): Promise<CasesFile> {
   const found = statSync(path, { throwIfNoEntry: false });
   if (!found || found.isDirectory()) throw new UsageError(`There is no file ${path}.`);
-  const { name, tree, find } = (await readConfigFile(path).catch((error: Error) => {
-    throw new UsageError(error.message.replace(/must hold settings.*/, 'must hold a list under "cases:".'));
+  const { name, tree, find } = (await readConfigFile(path, 'a list under "cases:"').catch((error: Error) => {
+    throw new UsageError(error.message);
   }))!;
   const faults = caseProblems(tree, checkModel)
     .map((problem) => ({ ...problem, line: find(problem.path).line }))
