@@ -11,8 +11,8 @@ import { readAddress } from "./address.ts";
 import { createDatabase } from "./database.ts";
 
 test("the queue engine is pinned, since queue.ts changes its private tables", () => {
-  const { dependencies } = createRequire(import.meta.url)("../../../package.json");
-  expect(dependencies["graphile-worker"]).toMatch(/^\d+\.\d+\.\d+$/);
+  const { devDependencies } = createRequire(import.meta.url)("../../../package.json");
+  expect(devDependencies["graphile-worker"]).toMatch(/^\d+\.\d+\.\d+$/);
 });
 
 describe.skipIf(lacksPostgres)("the PostgreSQL store", () => {
