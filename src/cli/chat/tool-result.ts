@@ -1,4 +1,5 @@
 import type { ToolCall } from "../../core/message.ts";
+import { failurePrefix } from "../../engine/tools/results.ts";
 import { count } from "../tables.ts";
 import { oneLine, stripControls } from "../terminal-text.ts";
 import { diffLines, editedPaths, patchLines, previewEdit } from "./diff.ts";
@@ -58,7 +59,7 @@ function excerpt(lines: string[], keep: "first" | "last", rows: number, width: n
 }
 
 function commandView({ output, result, isError, isTyped }: FinishedCall, width: number, style: Style): ResultView {
-  const lines = outputLines((output ?? result).replace(/^execute failed: /, ""));
+  const lines = outputLines((output ?? result).replace(failurePrefix("execute"), ""));
   // The last line of a failure says how it ended.
   if (isError) lines.push(style.red(lines.pop()!));
   const rows = isError ? ROWS.failure : ROWS.output;

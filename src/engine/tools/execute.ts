@@ -18,7 +18,7 @@ import { authorize, effectOf } from "./authorize.ts";
 import { goesToBackground, startInBackground, tooManyInBackground } from "./background.ts";
 import { awaitedChildResult } from "./children.ts";
 import { holdCall, MAX_HOLD_MS, takeHeldCall } from "./held-calls.ts";
-import { errorResult } from "./results.ts";
+import { errorResult, failurePrefix } from "./results.ts";
 import { unknownArguments } from "./review-calls.ts";
 import { TIMED_OUT, withTimeout } from "./timeout.ts";
 import { recoverWrite, settleUnknownStep } from "./uncertain-writes.ts";
@@ -86,7 +86,7 @@ async function precheckFailure({ run, ctx }: ToolAttempt, tool: Tool, args: unkn
     return undefined;
   } catch (error) {
     run.signal.throwIfAborted();
-    return errorResult(`${tool.name} failed: ${messageOf(error)}`);
+    return errorResult(failurePrefix(tool.name) + messageOf(error));
   }
 }
 
@@ -145,7 +145,7 @@ async function runTool(
       return requestInput(attempt, "authorization", { name: target.name, args: error.args }, { expiresMs: SIGN_IN_MS });
     if (effect === "write" && hasCode(error, "outcome_unknown")) attempt.doubt = writeFingerprint(call);
     else attempt.finished = true;
-    return errorResult(`${tool.name} failed: ${messageOf(error)}`);
+    return errorResult(failurePrefix(tool.name) + messageOf(error));
   } finally {
     clearTimeout(slowTimer);
     attempt.children.discard();

@@ -21,7 +21,7 @@ import { authorize, isDeniedByRule } from "./authorize.ts";
 import { createCallChildren } from "./children.ts";
 import { executeToolCall } from "./execute.ts";
 import { guardResult } from "./guard-result.ts";
-import { errorResult, fromContent, limitResult, MAX_RESULT_CHARS, toContent } from "./results.ts";
+import { errorResult, failurePrefix, fromContent, limitResult, MAX_RESULT_CHARS, toContent } from "./results.ts";
 
 const MAX_HANDOFF_REASON = 2000;
 
@@ -191,7 +191,7 @@ export async function callThroughMiddleware(group: CallGroup, call: OpenCall, as
       : toContent(typeof passed === "string" ? passed : passed.content);
   } catch (error) {
     run.signal.throwIfAborted();
-    result = errorResult(run.secrets.hide(`${call.name} failed: ${messageOf(error)}`));
+    result = errorResult(run.secrets.hide(failurePrefix(call.name) + messageOf(error)));
   }
 
   // A write that started and did not finish is uncertain, even if the error is a middleware's.

@@ -8,6 +8,9 @@ export const MAX_RESULT_CHARS = 1_000_000;
 const MAX_RESULT_IMAGES = 20;
 const CUT_MARK = `\n[… cut: a result holds at most ${MAX_RESULT_CHARS} characters …]\n`;
 
+/** How the result of a tool that threw begins. */
+export const failurePrefix = (tool: string): string => `${tool} failed: `;
+
 export const errorResult = (content: string): ToolResult => ({ content, isError: true });
 
 function isPart(value: unknown): value is Part {
