@@ -68,6 +68,19 @@ async function findRestriction(
   return undefined;
 }
 
+/** A tool that waits for a role, and whose work this call would do. */
+async function findToolWithRole(
+  { definition }: Run,
+  { restrictedAs }: Tool,
+  subject: () => Promise<Subject | undefined>,
+): Promise<Tool | undefined> {
+  for (const other of [definition, ...definition.plugins].flatMap(({ tools }) => tools ?? [])) {
+    if (!restrictedAs?.includes(other.name) || !approvalPolicy(other)?.by) continue;
+    if ((await subject())?.sameAs?.some(({ tool }) => tool === other.name)) return other;
+  }
+  return undefined;
+}
+
 export async function isDeniedByRule(run: Run, tool: Tool, call: ToolCall, ctx: ToolContext): Promise<boolean> {
   const deny = parseRules(run, permissionsOf(run).deny, { restricts: true });
   return (await findRestriction(deny, tool, () => subjectOf(tool, call, call.args, ctx))) !== undefined;
@@ -112,6 +125,8 @@ export async function authorize(
   // Before `bypass`, allow rules and remembered approvals, because none of them can stand for another person.
   const by = policy?.by && (await requiredRoles(tool, args, ctx));
   if (by) return askOrDeny({ by });
+  const withRole = tool.restrictedAs && !policy?.by && (await findToolWithRole(run, tool, subject));
+  if (withRole) return { do: "deny", reason: `${withRole.name} needs approval by a role, so use that tool` };
   if (mode === "bypass") return { do: "run" };
 
   const askRule = ask.length ? await findRestriction(ask, tool, subject) : undefined;

@@ -209,3 +209,44 @@ describe.each([1, 3, 5])("a patch whose process stops after %i of its 5 writes",
     expect(contentsOf(project)).toEqual(writesDone === 5 ? AFTER : BEFORE);
   });
 });
+
+describe("approval", () => {
+  const adding = (...paths) => ({ patch: patchOf(...paths.flatMap((path) => [`*** Add File: ${path}`, "+x"])) });
+  function filesWithRoleFor(...names) {
+    const plugin = files();
+    const withRole = (tool) => (names.includes(tool.name) ? { ...tool, approval: { by: ["manager"] } } : tool);
+    return { ...plugin, tools: plugin.tools.map(withRole) };
+  }
+
+  test("an ask rule for one path holds up the whole patch, which lands once it is approved", async () => {
+    const { agent, use, room } = await toolbox(files(), { permissions: { ask: ["write_file(prices/**)"] } });
+    const ids = { userId: "ana", sessionId: "s1" };
+    expect((await use("apply_patch", adding("a.txt"))).outcome).toBe("runs");
+    const { outcome, events } = await use("apply_patch", adding("b.txt", "prices/c.txt"), ids);
+    expect([outcome, await room.stat("b.txt")]).toEqual(["asks", undefined]);
+    const { request } = events.find(({ type }) => type === "input_required");
+    await agent.call([], { ...ids, answers: { [request.id]: { decision: "approve" } } });
+    expect([await room.read("b.txt"), await room.read("prices/c.txt")]).toEqual(["x\n", "x\n"]);
+  });
+
+  test("a patch is no way round the role that write_file waits for", async () => {
+    const { use, room } = await toolbox(filesWithRoleFor("write_file"), { permissions: { mode: "bypass" } });
+    const { outcome, text } = await use("apply_patch", adding("a.txt"));
+    expect([outcome, await room.stat("a.txt")]).toEqual(["fails", undefined]);
+    expect(text).toContain("write_file needs approval by a role");
+    await room.write("b.txt", "old\n");
+    const update = { patch: patchOf("*** Update File: b.txt", "-old", "+new") };
+    expect((await use("apply_patch", update)).outcome).toBe("runs");
+  });
+
+  test("a patch waits for a role of its own", async () => {
+    const { agent, use, room } = await toolbox(filesWithRoleFor("write_file", "apply_patch"));
+    expect((await use("apply_patch", adding("a.txt"))).outcome).toBe("asks");
+    const by = { userId: "li", roles: ["manager"] };
+    const [{ userId, sessionId, request }] = await agent.approvals(by);
+    const session = agent.session({ userId, sessionId });
+    await session.respond(request.id, { decision: "approve" }, { by });
+    await session.wait((await session.status()).turnId);
+    expect(await room.read("a.txt")).toBe("x\n");
+  });
+});
