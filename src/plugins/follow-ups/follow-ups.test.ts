@@ -169,3 +169,26 @@ test.each([1, 2, 3, 4, 5, 6, 7, 8])("a follow-up runs once if its process dies a
   const history = said({ messages: await session.transcript() });
   expect([history.slice(3), await session.scheduled()]).toEqual([["Chase.", "ok"], []]);
 });
+
+test("a node that stalls while its user is erased leaves no list of follow-ups", async () => {
+  const [stalled, erased, ended] = [gate(), gate(), gate()];
+  const store = createMemoryStore();
+  async function put(...args) {
+    stalled.open();
+    await erased.opened;
+    return store.files.put(...args);
+  }
+  const plugin = followUps();
+  function prepare(ctx) {
+    const [order] = plugin.prepare(ctx).tools;
+    return { tools: [{ ...order, run: (...args) => order.run(...args).finally(ended.open) }] };
+  }
+  const slowStore = { ...store, files: { ...store.files, put } };
+  const worker = await start({}, { store: slowStore, plugins: [{ ...plugin, prepare }] });
+  await worker.session(ana).run("follow_up", later);
+  await stalled.opened;
+  await (await start({}, { store, worker: false })).eraseUser("ana");
+  erased.open();
+  await ended.opened;
+  expect(await store.files.list({ agent: "agent", userId: "ana", area: "belay:followUps" }, "")).toEqual([]);
+});

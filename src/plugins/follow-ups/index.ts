@@ -13,7 +13,7 @@ import {
   sessionTimeZone,
   type Tool,
 } from "../../kit.ts";
-import { followUpIdOf, release, reserve } from "./reservations.ts";
+import { followUpIdOf, release, removeIfErased, reserve } from "./reservations.ts";
 import { showTime, whenOf } from "./when.ts";
 
 export interface FollowUpsSettings {
@@ -80,7 +80,10 @@ export function followUps(settings: FollowUpsSettings = {}): Plugin {
         await host.scheduleTurn(ctx, { turnId: id, input, ...when });
       } catch (error) {
         // After a failure of the store it may have been stored, so it keeps its place until the turn ends.
-        if (!hasCode(error, "store_unavailable")) await release(host, ctx, id);
+        if (!hasCode(error, "store_unavailable")) {
+          await release(host, ctx, id);
+          await removeIfErased(host, ctx.userId);
+        }
         throw error;
       }
       return `${describe({ turnId: id, ...when }, ctx)}.`;

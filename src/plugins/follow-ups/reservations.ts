@@ -12,6 +12,8 @@ interface Entry {
 
 const PATH = "ledger.json";
 
+const scopeOf = (host: PluginHost, userId = "") => ({ agent: host.name, userId, area: "belay:followUps" });
+
 /** The id of the follow-up that a turn belongs to. The turns of a cron add a dot and their time to it. */
 export const followUpIdOf = ({ turnId }: Pick<ScheduledTurn, "turnId">): string => turnId.split(".")[0]!;
 
@@ -21,7 +23,7 @@ async function update(
   userId: string | undefined,
   change: (entries: Entry[]) => Promise<Entry[] | undefined>,
 ): Promise<void> {
-  const scope = { agent: host.name, userId: userId ?? "", area: "belay:followUps" };
+  const scope = scopeOf(host, userId);
   for (;;) {
     const stored = await host.store.files.get(scope, PATH);
     const changed = await change(stored ? JSON.parse(new TextDecoder().decode(stored.data)) : []);
@@ -70,4 +72,10 @@ export function release(host: PluginHost, { userId, sessionId }: Caller, id?: st
     const kept = entries.filter((entry) => entry.sessionId !== sessionId || (id !== undefined && entry.id !== id));
     return kept.length < entries.length ? kept : undefined;
   });
+}
+
+/** A tool's writes through `host` pass no fence, so a place may have been taken after the user was erased. */
+export async function removeIfErased(host: PluginHost, userId = ""): Promise<void> {
+  const sessions = await host.store.list({ agent: host.name, userId, limit: 1 });
+  if (!sessions.length) await host.store.files.remove(scopeOf(host, userId), PATH);
 }
