@@ -84,6 +84,8 @@ export interface ChatState {
   generation: number;
   /** The title that the current session has been told. */
   toldTitle?: string;
+  /** The session's `contextFrom` at that time. */
+  toldContextFrom?: number;
   isChinese?: boolean;
   asks: Ask[];
   forwarded?: ForwardedAsk[];

@@ -61,6 +61,8 @@ export interface SessionWaits {
   /** The turn that an interrupt would stop. */
   turnId?: string;
   tenant?: string;
+  /** The entry at which the model's context starts. A compaction moves it. */
+  contextFrom: number;
   /** Where the session answers. */
   chat?: TurnChannel;
   /** `blocks`: the current turn waits for it. */
@@ -96,6 +98,8 @@ export interface ChannelPort {
       speakerName?: string;
       context: ContextPart[];
       text: string;
+      /** Rejects if the chat has been erased, so that its files are not saved. */
+      checkLease(): Promise<void>;
       /** Stores the turn under the chat's lease, so that a chat which has been erased starts none. */
       commit(delivery: Delivery): Promise<void>;
     },

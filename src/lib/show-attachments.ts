@@ -4,6 +4,7 @@ import { BelayError, hasCode } from "../core/errors.ts";
 import type { ContentWithFiles, FilePart, Input, InputWithFiles, Part } from "../core/message.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { digest } from "./digest.ts";
+import { detectImageType } from "./image-type.ts";
 import { MAX_DOCUMENT_BYTES, readDocument } from "./read-document/index.ts";
 import { clip, head, tail } from "./text.ts";
 
@@ -102,21 +103,24 @@ async function showFile(
   const [id, name] = [attachmentId(url), await nameOf(part, mediaType)];
   let path: string | undefined;
   const textPart = (body: string): Part => ({ type: "text", text: attachmentText({ id, name, path }, body) });
+  const imageParts = (url: string): Part[] => [textPart("[An image, which follows.]"), { type: "image", url }];
   if (/^https?:\/\//i.test(url)) return [textPart(`A link, which was not fetched: [${name}](${url})`)];
 
   try {
-    let bytes: Uint8Array;
+    let bytes: Buffer;
     if (dataUrl) {
       const sent = bytesOfDataUrl(url, dataUrl);
       path = room && (await uploadPath(room, id, name, sent));
       if (path) uploads.push({ path, bytes: sent });
-      if (IMAGE_TYPE.test(mediaType!)) return [textPart("[An image, which follows.]"), { type: "image", url }];
+      if (IMAGE_TYPE.test(mediaType!)) return imageParts(url);
       bytes = sent;
     } else {
       const found = await readFromRoom(room, url);
       path = found.path.replace(/["\n]/g, encodeURIComponent);
-      bytes = found.bytes;
+      bytes = Buffer.from(found.bytes);
     }
+    const imageType = detectImageType(bytes);
+    if (imageType) return imageParts(`data:${imageType};base64,${bytes.toString("base64")}`);
     return [textPart(startOf((await readDocument(bytes, { name })).markdown, canRead))];
   } catch (error) {
     // A client sends its history again with each message, so a refusal here would end the conversation.

@@ -1,7 +1,8 @@
 import { askUser } from "belay-harness/plugins";
+import { createServer } from "belay-harness/server";
 import { scriptedModel } from "belay-harness/testing";
-import { expect, test } from "vitest";
-import { call, gate, react, said, tool } from "../../../test/agents.ts";
+import { expect, onTestFinished, test } from "vitest";
+import { call, gate, keptLog, react, said, tool } from "../../../test/agents.ts";
 import { onEachStore } from "../../../test/each-store.ts";
 import { bookTool, consent, KEY, REDIRECT_URL, startProvider } from "../../runtime/credentials/provider.fixture.ts";
 import { openStore } from "../../stores/open.ts";
@@ -226,4 +227,23 @@ test("a sign-in link goes to a direct chat, and never to a group, whatever start
   await eventually(() =>
     expect(bot.shown.at(-1)).toEqual({ to: ANA, text: expect.stringContaining("Booked for ana") }),
   );
+});
+
+test("an undelivered approval is not kept by another agent of the channel, where eraseUser would miss it", async () => {
+  const [bot, store, logger] = [await started(startTelegram()), await openStore("memory", {}), keptLog()];
+  const options = { model: scriptedModel(script), tools: [tool("pay", () => "paid", { approval: byManager })] };
+  const [shop, office] = await Promise.all(
+    ["shop", "office"].map((name) => react({ ...options, name, store, logger })),
+  );
+  const agent = [{ user: BO, agent: "office" }, { agent: "shop" }];
+  const desk = { ...bot.settings, agent, allow: "*", users: { [BO]: manager("bo") } };
+  const server = await createServer({ agents: [shop, office], channels: { desk }, logger, console: false });
+  onTestFinished(() => server.close({ drainMs: 0 }));
+  await server.listen({ port: 0 });
+  bot.blockedBy.add(BO);
+  await shop.call("Pay 7", { userId: "web-user" });
+  await eventually(() => expect(logger.lines.join()).toContain("was given up"));
+  expect(await shop.approvals(manager("bo"))).toHaveLength(1);
+  await shop.eraseUser("web-user");
+  expect([await shop.undelivered(), await office.undelivered()]).toEqual([[], []]);
 });

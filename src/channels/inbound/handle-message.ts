@@ -43,7 +43,10 @@ async function startTurn(chat: OpenChat, ids: SessionIds, person: Person, item: 
   // A session that was deleted starts again under the same id.
   const isGone = async () =>
     !(await port.store.get({ agent: port.agent.name, userId: ids.userId!, sessionId: ids.sessionId! }));
-  if (title && (title !== state.toldTitle || (await isGone()))) context.push({ type: "place", text: title });
+  // A compaction may have taken the title out of the context.
+  const contextFrom = title ? (await port.waits(ids)).contextFrom : state.toldContextFrom;
+  const wasTold = title === state.toldTitle && contextFrom === state.toldContextFrom;
+  if (title && (!wasTold || (await isGone()))) context.push({ type: "place", text: title });
   const speaker = { id: person.id, userId: person.userId, name: message.sender.name };
   const place = { name: channel.name, isGroup, chatId, threadId, speaker, details: item.message.details };
   const turn = {
@@ -53,12 +56,14 @@ async function startTurn(chat: OpenChat, ids: SessionIds, person: Person, item: 
     speakerName: isGroup ? speakerName(speaker) : undefined,
     context,
     text,
+    checkLease: chat.checkLease,
     commit: chat.deliver,
   };
   const sizeOf = (part: ContextPart) => (part.type === "file" ? part.bytes.length : Buffer.byteLength(part.text));
   const bytes = context.reduce((sum, part) => sum + sizeOf(part), Buffer.byteLength(text));
   const { turnId } = await channel.withinStoredBytes(item.owner.userId, bytes, () => port.submit(ids, turn));
   state.toldTitle = title ?? state.toldTitle;
+  state.toldContextFrom = contextFrom;
   for (const ask of [...state.asks, ...(state.forwarded ?? [])]) ask.isStale = true;
   chat.drafts.follow({ port, chatKey, chat: item.message.chat, ids, turnId });
   await tellIfHeldUp(chat, ids);

@@ -1,3 +1,4 @@
+import { scriptedModel } from "belay-harness/testing";
 import { expect, test } from "vitest";
 import { call, gate, harness, never, react, said, sqliteFile, tool } from "../../../test/agents.ts";
 import { openStore } from "../../stores/open.ts";
@@ -200,4 +201,42 @@ test("eraseUser removes a person's chat and unsent replies, even from a process 
   await say(ana("ship 3"));
   await shows("SHIP3");
   expect(bot.shown.map(({ text }) => text)).toEqual(["SHIP2 sails", "SHIP3 sails"]);
+});
+
+test("a file that is being handled while its person is erased is not saved", async () => {
+  const [reading, erased, released] = [gate(), gate(), gate()];
+  async function onInput(message) {
+    if (JSON.stringify(message).includes("4417")) await (reading.open() ?? erased.opened);
+    return message;
+  }
+  const real = await openStore("memory", {});
+  const release = (lease, options) =>
+    real.release(lease, options).finally(() => lease.key.agent === "agent/chats/jobs" && released.open());
+  const options = { store: { ...real, release }, create: harness, memory: false, middleware: [{ onInput }] };
+  const { agent, say } = await open(options);
+  await say(ana("ship 1", { file: { name: "account.txt", data: Buffer.from("4417") } }));
+  await reading.opened;
+  await agent.eraseUser("desk:1001");
+  erased.open();
+  await released.opened;
+  expect(await agent.workspace({ userId: "desk:1001" }).own.list("", { recursive: true })).toEqual([]);
+});
+
+test("after a compaction, replies arrive and the model is told the chat's title again, once", async () => {
+  const github = await started(startGitHub());
+  const compaction = { model: scriptedModel(() => "They spoke of ships."), keepMessages: 1 };
+  const { agent, say, shows, model } = await serveChannel(github, { create: harness, memory: false, compaction });
+  async function titlesShownFor(number, padding = "") {
+    await say(ana(`ship ${number} ${padding}`, { group: "77" }));
+    await shows(`SHIP${number}`);
+    return said(model.requests.at(-1)).filter((text) => text.includes("Sailings")).length;
+  }
+  expect(await titlesShownFor(1, "Boxes. ".repeat(500))).toBe(1);
+  expect(await titlesShownFor(2, "Crates. ".repeat(500))).toBe(1);
+  const userId = (await agent.usage({ by: ["user"] }))[0].userId;
+  const [{ sessionId, title }] = await agent.sessions({ userId });
+  await agent.session({ userId, sessionId }).compact();
+  expect([await titlesShownFor(3), await titlesShownFor(4)]).toEqual([1, 1]);
+  expect(said(model.requests.at(-1)).join()).toContain("They spoke of ships.");
+  expect(await agent.sessions({ userId })).toMatchObject([{ title }]);
 });

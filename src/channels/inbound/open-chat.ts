@@ -17,6 +17,8 @@ export interface OpenChat {
   /** Set if an earlier attempt at this item stored a plan. */
   earlierPlan?: Plan;
   savePlan(plan: Plan): Promise<void>;
+  /** Rejects if the chat's lease has been lost. */
+  checkLease(): Promise<void>;
   /** Rejects, and delivers nothing, if the chat's lease has been lost. */
   deliver(delivery: Delivery): Promise<void>;
   /** Both are sent by the commit that removes the item. */

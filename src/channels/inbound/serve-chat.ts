@@ -83,6 +83,7 @@ export function serveChat(channel: Channel, port: ChannelPort, drafts: Drafts): 
         state: structuredClone(saved),
         earlierPlan: front.plan,
         savePlan: (plan) => save({ ...saved, front: { ...front, plan } }),
+        checkLease: () => save(saved),
         deliver: (delivery) => save(saved, { send: [delivery] }),
         reply: (reply, owner) => void replies.push({ reply, owner }),
         say: (text) => void replies.push({ reply: { chatKey, type: "text", text } }),

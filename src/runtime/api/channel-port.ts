@@ -4,9 +4,9 @@ import { type FilePart, type Part, partsOf, textOf } from "../../core/message.ts
 import type { Delivery } from "../../core/store.ts";
 import { referenceMessage } from "../../engine/context/references.ts";
 import { hasHook } from "../../engine/middleware.ts";
+import { detectImageType } from "../../lib/image-type.ts";
 import { channelOf, speakerOf } from "../../session/channel.ts";
 import { activeTurn, blockingRequests } from "../../session/control.ts";
-import { detectImageType } from "../../session/images.ts";
 import { interruptsTurn } from "../../session/inbox.ts";
 import { loadView, unansweredRequests } from "../log/views.ts";
 import { chatKeyPrefix, replyDelivery } from "../outbox/chats.ts";
@@ -55,11 +55,14 @@ export function createChannelPort(agent: BelayAgent, scope: AgentScope, outbox: 
     withLease: (key, signal, work) => withLease(runtime, key, { signal, endsAtExpiry: true }, work),
     guard: hasGuard ? (ids, text) => guardText(scope, keyOf(scope, ids), text, ids.auth) : undefined,
 
-    async submit(ids, { requestId, channel, extra, speakerName, context, text, commit }) {
+    async submit(ids, { requestId, channel, extra, speakerName, context, text, checkLease, commit }) {
       const key = keyOf(scope, ids);
       const { input, saveFiles } = await readAttachments(scope, key, context.map(toPart));
       const after = partsOf(await guardContent(scope, key, input as Part[], ids.auth));
-      await saveFiles?.();
+      if (saveFiles) {
+        await checkLease();
+        await saveFiles();
+      }
       const content = after.length ? [...(text ? partsOf(text) : []), ...after] : text;
       const options = { requestId, extra };
       channelOfSubmission.set(options, channel);
@@ -85,7 +88,13 @@ export function createChannelPort(agent: BelayAgent, scope: AgentScope, outbox: 
       const requests = unansweredRequests(view)
         .map((request) => ({ request, speaker: speakerOf(control, request.id), blocks: blocking.has(request.id) }))
         .filter(({ blocks }) => !(blocks && isStopping));
-      return { turnId, requests, tenant: control.tenant, chat: channelOf(control, key.sessionId) };
+      return {
+        turnId,
+        requests,
+        tenant: control.tenant,
+        chat: channelOf(control, key.sessionId),
+        contextFrom: control.contextFrom,
+      };
     },
   };
 }

@@ -1,4 +1,4 @@
-import type { QueueWork } from "../../core/channel-port.ts";
+import type { ChatReply, QueueWork } from "../../core/channel-port.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { OutboxMessage, Sender, SendOutcome, SendProgress } from "../../core/outbox.ts";
 import { DAY_MS } from "../../core/spend.ts";
@@ -18,6 +18,12 @@ export const GIVE_UP_AFTER_MS = 3 * DAY_MS;
 interface Front extends SendProgress {
   id: string;
   retryAt: number;
+}
+
+/** A channel's approval can be about a user of another of its agents. */
+function isAboutOtherAgent({ body }: OutboxMessage, agent: string): boolean {
+  const reply = body as ChatReply | null;
+  return reply?.type === "approval" && reply.agent !== agent;
 }
 
 /** Rejects only if `stopped` is aborted. */
@@ -79,6 +85,11 @@ export function sendQueue({ store, name, services }: Runtime, send?: Sender, tim
       const error = clip(outcome.error, 500);
       const fields = { destination, messageId: id, attempts };
       if (isLastAttempt || outcome.next === "give up") {
+        // That agent's `eraseUser` would not find it here.
+        if (isAboutOtherAgent(message, name)) {
+          logger.error(fields, `A message to an approver was given up, and its request still waits: ${error}`);
+          return undefined;
+        }
         await saveUndelivered(store, name, { ...message, attempts, error, gaveUpAt: now() }, lease);
         logger.error(fields, `A message was given up, and is listed by agent.undelivered(): ${error}`);
         return undefined;
