@@ -2,18 +2,11 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
+import { freePort } from "../../test/free-port.ts";
 import { consent, KEY, startProvider } from "../runtime/credentials/provider.fixture.ts";
 import { belay, eventually, folder, root, startBelay } from "./belay.fixture.ts";
 import { terminal, withoutTmux } from "./chat/terminal.fixture.ts";
 import { EXIT } from "./output.ts";
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 async function projectOn(port) {
   const provider = await startProvider();

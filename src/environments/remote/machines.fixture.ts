@@ -1,24 +1,15 @@
 import { execFile, execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { userInfo } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { folder } from "../../../test/folder.ts";
+import { freePort } from "../../../test/free-port.ts";
 
 const SSHD = "/usr/sbin/sshd";
 
 /** In CI the tests that need an SSH server fail without it, rather than skip. */
 export const noSshd = !process.env.CI && !existsSync(SSHD);
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 /** Starts an SSH server on loopback, with keys of its own. `tmp` is where its logins keep temporary files. */
 export async function sshMachine() {
