@@ -32,13 +32,9 @@ async function warmCpuPerTurn(play, { warmUp, timed }) {
   return cpuPerTurn(play, timed);
 }
 
-/** Each contender's home, once a first start has made its database and brought its files into the system's cache. */
-const usedHomes = new Map();
-
 async function firstRequestTokens(contender, mock) {
   const folders = newHome();
   await withContender({ contender, mock, plan: {}, folders }, (play) => play(1));
-  usedHomes.set(contender.id, folders);
   const { messages, tools } = await mock.lastRequest();
   const texts = messages.flatMap(({ content }) => (Array.isArray(content) ? content.map(({ text }) => text) : content));
   const specs = tools.map((tool) => JSON.stringify(tool.function));
@@ -123,8 +119,9 @@ const crowd = ({ contender, mock, sizes }) =>
   });
 
 async function start({ contender, mock }) {
-  if (!usedHomes.has(contender.id)) await firstRequestTokens(contender, mock);
-  const folders = usedHomes.get(contender.id);
+  // A first run makes the database. An older one could have background work due, such as memory extraction.
+  const folders = newHome();
+  await withContender({ contender, mock, plan: {}, folders }, (play) => play(1));
   const { firstAt, startedAt } = await withContender({ contender, mock, plan: {}, folders }, (play) => play(1));
   return { startMs: firstAt - startedAt };
 }
