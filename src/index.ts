@@ -7,23 +7,15 @@ export type {
   BelayAgent,
   Bill,
   CallOptions,
-  Feedback,
-  FileChange,
-  QueuedInput,
-  RewindResult,
-  RunOptions,
-  ScheduledTurn,
   Session,
   SessionInfo,
   SubmitOptions,
-  TurnInfo,
   VariantOptions,
 } from "./core/agent.ts";
 export type { Auth } from "./core/auth.ts";
 export type { Context, ToolContext } from "./core/context.ts";
-export type { CredentialSettings, Credentials, OAuthSettings, SignInResult } from "./core/credentials.ts";
 export { BelayError, type ErrorCode } from "./core/errors.ts";
-export type { AgentEvent, Reply, SharedFile } from "./core/event.ts";
+export type { AgentEvent, Reply } from "./core/event.ts";
 export type { Json } from "./core/json.ts";
 export type { Logger } from "./core/logger.ts";
 export type { FilePart, Input, InputWithFiles, Message, Part, ToolCall } from "./core/message.ts";
@@ -31,7 +23,6 @@ export { type Model, ModelError, type ModelReply, type ModelRequest, type ModelS
 export type { Answer, InputRequest, Permissions } from "./core/permissions.ts";
 export type { ContextSource, Middleware, Plugin, PluginHost } from "./core/plugin.ts";
 export type { Sandbox, SandboxProvider } from "./core/sandbox-provider.ts";
-export type { UsageRow } from "./core/spend.ts";
 export { defineState } from "./core/state.ts";
 export type { Store } from "./core/store.ts";
 export { defineTool, type Tool, type ToolResult } from "./core/tool.ts";

@@ -21,6 +21,7 @@ export type {
   Sessions,
 } from "./core/agent.ts";
 export { replaceAttachments } from "./core/attachments.ts";
+export type { AuditStore } from "./core/audit.ts";
 export type {
   Caller,
   Children,
@@ -54,12 +55,13 @@ export { canonicalJson, isRecord, toJson } from "./core/json.ts";
 export type { Logger } from "./core/logger.ts";
 export type { Content, Input, Message, Part, ToolCall } from "./core/message.ts";
 export { partsOf, textOf } from "./core/message.ts";
-export { type HeldCall, MidCallQuestion } from "./core/mid-call-question.ts";
+export { MidCallQuestion } from "./core/mid-call-question.ts";
 export type { Model, ModelRequest, ModelSpec, ToolSpec } from "./core/model.ts";
 export { ModelError } from "./core/model.ts";
 export type { PassageStore } from "./core/passage-store.ts";
 export type { Answer, InputRequest, PermissionMode, Subject } from "./core/permissions.ts";
 export type {
+  ChildRequest,
   ContextSource,
   Contribution,
   Job,
@@ -73,6 +75,7 @@ export type {
   TurnOrder,
 } from "./core/plugin.ts";
 export type { Schema } from "./core/schema.ts";
+export type { UsageStore } from "./core/spend.ts";
 export type { State } from "./core/state.ts";
 export { defineState } from "./core/state.ts";
 export type {
@@ -120,7 +123,6 @@ export { callAgent, isAgent } from "./lib/call-agent.ts";
 export { digest } from "./lib/digest.ts";
 export {
   createDecoder,
-  type Decoder,
   decodeAs,
   decodeText,
   detectEncoding,
@@ -131,13 +133,12 @@ export { parseExactJson } from "./lib/exact-json.ts";
 export { fillVariables } from "./lib/fill-variables.ts";
 export { readUpTo, sendRequest } from "./lib/http-request.ts";
 export { toToolSchema } from "./lib/json-schema/usable.ts";
-export { PAGE_OFFSET_SCHEMA, paginate } from "./lib/paging.ts";
+export { paginate } from "./lib/paging.ts";
 export { isContextOverflow, messageToText, modelLimits, readInChunks } from "./lib/prompts.ts";
-export { type DocumentText, isDocument, MAX_DOCUMENT_BYTES, readDocument } from "./lib/read-document/index.ts";
+export { isDocument, MAX_DOCUMENT_BYTES, readDocument } from "./lib/read-document/index.ts";
 export {
   type RemoteAccess,
   type RemoteAuth,
-  type RemoteAuthSettings,
   type RemoteHeaders,
   remoteAuth,
   usesCredential,

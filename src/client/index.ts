@@ -8,16 +8,11 @@ import { ApiError, type ClientOptions, createTransport, segment } from "./transp
 
 export type {
   Bill,
-  Feedback,
-  FileChange,
   PastRequest,
-  QueuedInput,
-  RewindResult,
   SearchHit,
   SessionInfo,
   SessionSnapshot,
   SessionStatus,
-  TurnInfo,
 } from "../core/agent.ts";
 export type { AgentInfo, FileEntry, PendingRequest, ServerInfo, SessionPage } from "../core/api.ts";
 export type { AgentEvent, Reply } from "../core/event.ts";

@@ -1,11 +1,7 @@
-import type { JsonSchema } from "../core/json.ts";
 import { head, tail } from "./text.ts";
 
 /** Below the default size at which a result is moved out of the context. */
 const PAGE_CHARS = 24_000;
-
-/** The `offset` argument of a tool whose result comes from `paginate`. */
-export const PAGE_OFFSET_SCHEMA: JsonSchema = { type: "integer", minimum: 0 };
 
 /**
  * The page of `text` that starts at character `offset`. Its last line tells the model how to get the next page.

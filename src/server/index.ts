@@ -29,8 +29,7 @@ export {
   type ChannelMessage,
   defineChannel,
 } from "../channels/define.ts";
-export type { ChannelSettings } from "../channels/settings.ts";
-export type { ApiKey, AuthSettings, Callers, JwtSettings, Limits, ServerOptions, ServerSettings } from "./options.ts";
+export type { ApiKey, AuthSettings, JwtSettings, Limits, ServerOptions, ServerSettings } from "./options.ts";
 
 export interface Server extends AsyncDisposable {
   /**

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
-import type { RemoteSession, RewindResult } from "../../../src/client/index.ts";
+import type { RemoteSession } from "../../../src/client/index.ts";
+import type { RewindResult } from "../../../src/core/agent.ts";
 import { type Content, type Message, partsOf } from "../../../src/core/message.ts";
 import type { Turn } from "../session/view.ts";
 import { isApiError } from "../ui/format.ts";

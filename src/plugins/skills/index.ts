@@ -1,12 +1,4 @@
-import {
-  check,
-  defineState,
-  type Logger,
-  PAGE_OFFSET_SCHEMA,
-  type Plugin,
-  type Tool,
-  type Workspace,
-} from "../../kit.ts";
+import { check, defineState, type Logger, type Plugin, type Tool, type Workspace } from "../../kit.ts";
 import { createLibrary, type Library } from "./library.ts";
 import type { LoadArgs } from "./load.ts";
 import type { Proposal } from "./propose.ts";
@@ -23,7 +15,7 @@ const loaded = defineState<string[]>("belay:skills.loaded", []);
 
 const LOAD_INPUT = {
   type: "object",
-  properties: { name: { type: "string" }, path: { type: "string" }, offset: PAGE_OFFSET_SCHEMA },
+  properties: { name: { type: "string" }, path: { type: "string" }, offset: { type: "integer", minimum: 0 } },
   required: ["name"],
 };
 

@@ -1,4 +1,4 @@
-import { check, PAGE_OFFSET_SCHEMA, type Plugin, type Tool } from "../../kit.ts";
+import { check, type Plugin, type Tool } from "../../kit.ts";
 import { type WebSettings, webSettings } from "./settings.ts";
 
 export { type SearchResult, type WebSettings, webSettings } from "./settings.ts";
@@ -7,7 +7,7 @@ const TIMEOUT_MS = 60_000;
 
 const FETCH_INPUT = {
   type: "object",
-  properties: { url: { type: "string" }, offset: PAGE_OFFSET_SCHEMA },
+  properties: { url: { type: "string" }, offset: { type: "integer", minimum: 0 } },
   required: ["url"],
 };
 const SEARCH_INPUT = { type: "object", properties: { query: { type: "string", minLength: 1 } }, required: ["query"] };
