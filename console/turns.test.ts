@@ -75,6 +75,7 @@ describe.skipIf(!chromiumPath && !process.env.CI)("turns in the console", () => 
     await expect.poll(async () => (await session.snapshot()).queued[0]?.origin?.from, PATIENCE).toBe("ben");
     await press(page, "Stop");
     await sees(page, "Mail from ben");
+    await textsOf(page, ".fold-head:has-text('Mail from ben') .gist").toEqual(["It is 900"]);
     await textsOf(page, ".bubble").toEqual([typed]);
     await boxOf(page).toBe("");
   });

@@ -1,6 +1,6 @@
 import type { Auth } from "./auth.ts";
 import type { Credentials } from "./credentials.ts";
-import type { AgentEvent, InputOrigin, SharedFile, Source } from "./event.ts";
+import type { AgentEvent, InputOrigin, SharedFile, Source, TextRange } from "./event.ts";
 import type { Json, JsonSchema } from "./json.ts";
 import type { Content, Message } from "./message.ts";
 import type { ModelSpec } from "./model.ts";
@@ -126,8 +126,11 @@ export interface Children {
   await(taskId: string, waitMs?: number): Delegation;
   /** Interrupts a task, in the commit of this call's result. */
   cancel(taskId: string): void;
-  /** Steers another of this user's sessions, if it exists, in the commit of this call's result. `from` names the sender. */
-  steer(sessionId: string, input: Content, from?: string): void;
+  /**
+   * Steers another of this user's sessions, if it exists, in the commit of this call's result. `from` names the sender.
+   * If the input has tags that are meant for the model, `displayRange` is the part of its text that a person is shown.
+   */
+  steer(sessionId: string, input: Content, options?: { from?: string; displayRange?: TextRange }): void;
   /** Passes on an event of an agent that this call runs by itself, and counts its model calls toward the turn. */
   relay(label: string, event: AgentEvent): void;
 }

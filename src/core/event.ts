@@ -28,6 +28,16 @@ export interface SharedFile {
 /** Where input comes from, if no caller sent it: children that ended in the background, or another session's tool. */
 export type InputOrigin = { kind: "background" } | { kind: "mail"; from?: string };
 
+/** A part of a text, as `slice` takes it. */
+export type TextRange = [start: number, end: number];
+
+/** What the events of input say of it, if no caller sent it. */
+interface OriginFields {
+  origin?: InputOrigin;
+  /** The input's text without the tags that are meant for the model. Absent if it has none, or if `onAgent` changed it. */
+  displayText?: string;
+}
+
 /** Why a tool call has an error for its result, if that is not simply that the tool failed. */
 export interface CallFailure {
   /** `denied`: by a person or a rule. `stopped`: its turn ended first. `uncertain`: its write may have happened. */
@@ -84,11 +94,11 @@ export interface StepEvent {
 
 export type EventBody =
   /** Again each time a suspended or interrupted turn goes on. `input` is what began it, the first time. */
-  | { type: "agent_start"; input?: Message[]; origin?: InputOrigin }
+  | ({ type: "agent_start"; input?: Message[] } & OriginFields)
   | { type: "agent_result"; reply: Reply<unknown> }
   | { type: "agent_end"; status: TurnStatus; error?: ErrorInfo }
   /** Messages that joined the history in mid-turn or between turns, by `steer` or `observe`. */
-  | { type: "input_added"; input: Message[]; origin?: InputOrigin }
+  | ({ type: "input_added"; input: Message[] } & OriginFields)
   /** `id` names the attempt, and starts the ids of its text and thinking. */
   | { type: "model_call_start"; id: string; model: string }
   | { type: "model_call_end"; model: string; usage: Usage; finishReason: FinishReason }

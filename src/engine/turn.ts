@@ -1,10 +1,11 @@
 import { BelayError, messageOf } from "../core/errors.ts";
-import type { InputOrigin, Reply } from "../core/event.ts";
+import type { Reply } from "../core/event.ts";
 import { type Json, toJson } from "../core/json.ts";
 import type { Input } from "../core/message.ts";
 import { publicValues } from "../core/names.ts";
 import { unlessAborted } from "../lib/abort.ts";
 import { blockingRequests } from "../session/control.ts";
+import type { OriginRecord } from "../session/facts.ts";
 import { isLeftToPerson } from "../session/handoff.ts";
 import { acceptInput, isEmptyInput, toMessages } from "../session/input.ts";
 import { sentMarksOf } from "../session/sent-marks.ts";
@@ -73,7 +74,7 @@ export function addInput(
   world: World,
   input: Input,
   as: "input" | "steering",
-  { queued = input, origin }: { queued?: Input; origin?: InputOrigin },
+  { queued = input, origin, displayRanges }: { queued?: Input } & OriginRecord,
 ): void {
   const messages = toMessages(input, () => `call_${world.unique()}`);
   if (!messages.length) return;
@@ -84,6 +85,7 @@ export function addInput(
     messages,
     ...(queued !== input && { rewritten: true }),
     ...(origin && { origin }),
+    ...(displayRanges && queued === input && { displayRanges }),
     ...(sentMarks && { sentMarks }),
   });
 }
@@ -100,7 +102,8 @@ export function logOrWithholdInput(
 ): Pick<Ending, "withheld"> {
   const isUnchecked = middleware.some(({ onAgent, passesInput }) => onAgent && !passesInput);
   if (isUnchecked && !isEmptyInput(input)) return { withheld: input };
-  addInput(journal, world, input, "input", { origin: journal.control.turn?.settings.origin });
+  const { origin, displayRanges } = journal.control.turn?.settings ?? {};
+  addInput(journal, world, input, "input", { origin, displayRanges });
   return {};
 }
 
@@ -152,6 +155,7 @@ export async function runTurn(host: TurnHost, input: Input): Promise<RunResult> 
     addInput(journal, host.services.world, accepted, inputLogged ? "steering" : "input", {
       queued: input,
       origin: turn.settings.origin,
+      displayRanges: turn.settings.displayRanges,
     });
     inputLogged = true;
   }

@@ -63,8 +63,31 @@ test("a member's mail and its result have an origin, and a user who types their 
   isRead.open("Done.");
   const session = agent.session(ana);
   await session.wait((await result).turnId);
+  expect([(await mail).displayText, (await result).displayText]).toEqual([
+    "900",
+    expect.stringMatching(/^ben .*:\nDone\.$/),
+  ]);
   await agent.call('<mail from="ben">\nHi.\n</mail>', ana);
   const turns = (await session.snapshot()).turns.slice(-2);
   expect(turns.map(({ origin }) => origin)).toEqual([{ kind: "background" }, undefined]);
   expect(turns.map(({ turnId }) => seen.get(turnId))).toEqual([{ kind: "background" }, undefined]);
+});
+
+test.each([
+  [
+    "keeps the tags that are part of a result",
+    (input) => input,
+    expect.stringMatching(/^quote .*:\n<mail from="x">\n900$/),
+  ],
+  ["is absent once onAgent has changed the input", (input) => `Note: ${input}`, undefined],
+])("displayText %s", async (_, change, expected) => {
+  const isStarted = gate();
+  const quote = tool("quote", () => isStarted.opened, { background: true });
+  const middleware = [{ onAgent: (input, ctx, next) => next(ctx.origin ? change(input) : input) }];
+  const model = scriptedModel([call("quote"), "Started.", "Noted."]);
+  const agent = await harness({ model, tools: [quote], middleware });
+  const result = nextEvent(agent, ({ origin }) => origin?.kind === "background");
+  await agent.call("Go.", ana);
+  isStarted.open('<mail from="x">\n900');
+  expect((await result).displayText).toEqual(expected);
 });

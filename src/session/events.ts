@@ -1,5 +1,5 @@
 import type { EventBody, Reply, StepEvent } from "../core/event.ts";
-import type { ToolCall } from "../core/message.ts";
+import { type ToolCall, textOf } from "../core/message.ts";
 import type { Control } from "./control.ts";
 import type { Entry, Fact, ReplyFact, StepEndFact, StepStartFact, StopFact } from "./facts.ts";
 
@@ -70,6 +70,12 @@ export function openStepEvents({ turn }: Control): StepEvent[] {
   });
 }
 
+function displayTextOf({ messages: [message], displayRanges }: Extract<Fact, { type: "messages" }>) {
+  if (!message || !displayRanges) return undefined;
+  const text = textOf(message.content);
+  return { displayText: displayRanges.map((range) => text.slice(...range)).join("\n\n") };
+}
+
 function factEvents(fact: Fact, entry: Entry, sessionId: string): EventBody[] {
   switch (fact.type) {
     case "turn": {
@@ -78,7 +84,7 @@ function factEvents(fact: Fact, entry: Entry, sessionId: string): EventBody[] {
       return [
         {
           type: "agent_start",
-          ...(input?.type === "messages" && { input: input.messages }),
+          ...(input?.type === "messages" && { input: input.messages, ...displayTextOf(input) }),
           ...(origin && { origin }),
         },
       ];
@@ -91,7 +97,14 @@ function factEvents(fact: Fact, entry: Entry, sessionId: string): EventBody[] {
       if (fact.as === "supplied")
         return blockEvents("text", `${entry.turnId}-${entry.seq}`, fact.messages[0]?.content as string);
       if (fact.as === "input" && entry.facts.some(({ type }) => type === "turn")) return [];
-      return [{ type: "input_added", input: fact.messages, ...(fact.origin && { origin: fact.origin }) }];
+      return [
+        {
+          type: "input_added",
+          input: fact.messages,
+          ...(fact.origin && { origin: fact.origin }),
+          ...displayTextOf(fact),
+        },
+      ];
     case "context":
       return fact.compaction ? [{ type: "compaction", ...fact.compaction }] : [];
     case "closing":

@@ -3,7 +3,16 @@ import type { Actor, Auth } from "../core/auth.ts";
 import type { TurnChannel } from "../core/channel-port.ts";
 import type { Lineage, Task } from "../core/context.ts";
 import type { ErrorInfo } from "../core/errors.ts";
-import type { CallFailure, InputOrigin, SharedFile, Source, StepKind, StopReason, TurnStatus } from "../core/event.ts";
+import type {
+  CallFailure,
+  InputOrigin,
+  SharedFile,
+  Source,
+  StepKind,
+  StopReason,
+  TextRange,
+  TurnStatus,
+} from "../core/event.ts";
 import type { Json, JsonSchema } from "../core/json.ts";
 import type { AssistantMessage, Input, Message, ToolCall, ToolMessage, UserMessage } from "../core/message.ts";
 import type { FinishReason, ToolSpec } from "../core/model.ts";
@@ -20,12 +29,17 @@ export interface TurnIdentity {
   definitionLocked?: true;
 }
 
+/** What is stored with input that no caller sent. */
+export interface OriginRecord {
+  origin?: InputOrigin;
+  /** The parts of its text that lie between the tags that are meant for the model. */
+  displayRanges?: TextRange[];
+}
+
 /** What the caller chose for one turn. It is stored so that any process can continue the turn. */
-export interface TurnSettings extends TurnIdentity {
+export interface TurnSettings extends TurnIdentity, OriginRecord {
   /** The caller's own id for the input. */
   messageId?: string;
-  /** Set if no caller sent the input. */
-  origin?: InputOrigin;
   /** Set if a message in a chat led to the turn. */
   channel?: TurnChannel;
   extra?: Json;
@@ -215,6 +229,7 @@ export type Fact =
       messages: Message[];
       rewritten?: true;
       origin?: InputOrigin;
+      displayRanges?: TextRange[];
       /** By index: a mark of the text that the user sent, if a hook changed it. See `core/sent-text.ts`. */
       sentMarks?: Record<number, SentMark>;
     }

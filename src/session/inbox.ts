@@ -1,5 +1,5 @@
 import type { Actor } from "../core/auth.ts";
-import type { InputOrigin } from "../core/event.ts";
+import type { InputOrigin, TextRange } from "../core/event.ts";
 import type { Json } from "../core/json.ts";
 import type { Input, Message } from "../core/message.ts";
 import type { Answer } from "../core/permissions.ts";
@@ -24,7 +24,7 @@ export type ItemBody =
       orderedBy?: string;
     }
   /** If no turn is running this starts one, and the item's id is the turn's id. `identity`: set if a caller sent it. */
-  | { type: "steer"; input: Input; identity?: TurnIdentity; origin?: InputOrigin }
+  | { type: "steer"; input: Input; identity?: TurnIdentity; origin?: InputOrigin; displayRanges?: TextRange[] }
   | { type: "observe"; messages: Message[] }
   /** A person's answer to the user. The item's id is the id of the turn that holds it. */
   | { type: "say"; text: string }

@@ -1,7 +1,7 @@
 import { type ComponentChildren, Fragment } from "preact";
 import { useMemo } from "preact/hooks";
 import type { InputOrigin } from "../../../src/core/event.ts";
-import { type ContentWithFiles, type Message, textOf } from "../../../src/core/message.ts";
+import { type ContentWithFiles, textOf } from "../../../src/core/message.ts";
 import { readCommits, type SessionSource } from "../session/feed.ts";
 import { type Child, type Item, type Turn, viewOf } from "../session/view.ts";
 import { Code } from "../ui/code.tsx";
@@ -48,23 +48,21 @@ export function originTitle(origin: InputOrigin): string {
   return origin.kind === "background" ? t("background") : t("mail", origin.from ?? t("otherSession"));
 }
 
-function MessageBody({ message, origin }: { message: Message; origin?: InputOrigin }) {
-  const text = textOf(message.content);
+function MessageBody({ message, origin, displayText }: Extract<Item, { kind: "message" }>) {
+  const text = displayText ?? textOf(message.content);
   if (message.role === "assistant") return <Markdown text={text} />;
   if (message.role === "tool") return <Code text={text} wrap />;
   if (!origin) return <Bubble content={message.content} name={message.name} />;
-  // The tags around it are for the model.
-  const body = text.replace(/^<\/?(reference|mail)\b.*>$/gm, "").trim();
   const summary = (
     <>
       <Icon name="inbox" />
       <b>{originTitle(origin)}</b>
-      <span class="gist">{body.slice(0, 200)}</span>
+      <span class="gist">{text.slice(0, 200)}</span>
     </>
   );
   return (
     <Collapsible class="tool" summary={summary}>
-      <Markdown text={body} />
+      <Markdown text={text} />
     </Collapsible>
   );
 }
@@ -120,7 +118,7 @@ function One({ item, status }: { item: Item; status: Turn["status"] }) {
   return useMemo(() => {
     switch (item.kind) {
       case "message":
-        return <MessageBody message={item.message} origin={item.origin} />;
+        return <MessageBody {...item} />;
       case "text":
         return item.text.trim() ? <Markdown text={item.text} /> : null;
       case "thinking": {

@@ -35,7 +35,7 @@ export interface ToolItem extends Span {
 
 export type Item = (
   | { kind: "text" | "thinking"; id: string; text: string; done: boolean }
-  | { kind: "message"; id: string; message: Message; origin?: InputOrigin }
+  | { kind: "message"; id: string; message: Message; origin?: InputOrigin; displayText?: string }
   | { kind: "compaction"; id: string; before: number; after: number }
   | ToolItem
 ) & {
@@ -142,9 +142,12 @@ function withText(turn: Turn, kind: "text" | "thinking", id: string, delta: stri
 
 const finalItems = (turn: Turn) => turn.items.filter((item) => !item.tentative);
 
-function withMessages(turn: Turn, { input = [], origin }: { input?: Message[]; origin?: InputOrigin }): Turn {
+function withMessages(turn: Turn, event: Extract<AgentEvent, { type: "agent_start" | "input_added" }>): Turn {
+  const { input = [], origin, displayText } = event;
   const place = finalItems(turn).length;
-  const added = input.map((message, n): Item => ({ kind: "message", id: `m${place + n}`, message, origin }));
+  const added = input.map(
+    (message, n): Item => ({ kind: "message", id: `m${place + n}`, message, origin, displayText }),
+  );
   return { ...turn, items: [...turn.items, ...added] };
 }
 

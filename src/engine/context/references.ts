@@ -1,4 +1,5 @@
 import { messageOf } from "../../core/errors.ts";
+import type { TextRange } from "../../core/event.ts";
 import type { UserMessage } from "../../core/message.ts";
 import type { ContextSource } from "../../core/plugin.ts";
 import { isBlank } from "../../lib/text.ts";
@@ -8,10 +9,23 @@ import type { Run } from "../run.ts";
 const DEFAULT_MAX_TOKENS = 4000;
 const EMPTY_TEXT = "(now empty)";
 
+/** Each of `texts` between reference tags, and where each lies in the result. */
+export function wrapAsReferences(name: string, texts: string[]): { content: string; ranges: TextRange[] } {
+  let content = "";
+  const ranges: TextRange[] = [];
+  for (const text of texts) {
+    if (content) content += "\n";
+    content += `<reference name=${JSON.stringify(name)}>\n`;
+    // The text must not be able to close its own wrapper and pose as the user.
+    const body = text.replace(/<\/(?=reference)/gi, "<\\/");
+    ranges.push([content.length, content.length + body.length]);
+    content += `${body}\n</reference>`;
+  }
+  return { content, ranges };
+}
+
 export function referenceMessage(name: string, text: string): UserMessage & { reference: string } {
-  // The text must not be able to close its own wrapper and pose as the user.
-  const body = text.replace(/<\/(?=reference)/gi, "<\\/");
-  return { role: "user", reference: name, content: `<reference name=${JSON.stringify(name)}>\n${body}\n</reference>` };
+  return { role: "user", reference: name, content: wrapAsReferences(name, [text]).content };
 }
 
 /** The source's text, cut to its `maxTokens`. Returns `undefined` if the source throws. */

@@ -156,9 +156,15 @@ export function createCallChildren(
     cancel(taskId) {
       cancelled.push(findTask(({ id }) => id === taskId, taskId));
     },
-    steer(sessionId, input, from = run.ctx.parent?.label) {
+    steer(sessionId, input, { from = run.ctx.parent?.label, displayRange } = {}) {
       const origin = { kind: "mail", ...(from && { from }) } as const;
-      const item: Item = { id: `turn_${services.world.unique()}`, type: "steer", input: acceptInput(input), origin };
+      const item: Item = {
+        id: `turn_${services.world.unique()}`,
+        type: "steer",
+        input: acceptInput(input),
+        origin,
+        ...(displayRange && { displayRanges: [displayRange] }),
+      };
       steering.push({ sessionId, item: run.ctx.untrusted ? { ...item, untrusted: true } : item });
     },
     relay(label, event) {

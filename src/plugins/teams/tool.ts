@@ -47,8 +47,11 @@ export const teamOf = ({ userId, sessionId, parent }: Context): Team => ({
   sessionId: parent?.sessionId ?? sessionId,
 });
 
-const formatMail = (from: string, text: string) =>
-  `<mail from=${JSON.stringify(from)}>\n${text.replace(/<\/(?=mail)/gi, "<\\/")}\n</mail>`;
+function formatMail(from: string, text: string): { input: string; displayRange: [number, number] } {
+  const opening = `<mail from=${JSON.stringify(from)}>\n`;
+  const body = text.replace(/<\/(?=mail)/gi, "<\\/");
+  return { input: `${opening}${body}\n</mail>`, displayRange: [opening.length, opening.length + body.length] };
+}
 
 function requiredArg(args: Args, field: "name" | "text" | "id"): string {
   const value = args[field]?.trim();
@@ -72,7 +75,7 @@ export function teamTool(boards: BoardStore, limits: Limits, exists: (session: T
     if (ctx.parent) throw new Error("only the lead can add members");
     if (await sessionOf(name, ctx)) throw new Error(`${name} is on the team already; use send`);
     const { sessionId } = ctx.children.start({
-      input: formatMail(LEAD, brief),
+      input: formatMail(LEAD, brief).input,
       child: { label: name, role: { member: name } },
     }).delegated;
     return boards.change(teamOf(ctx), undefined, (board) => {
@@ -100,7 +103,8 @@ export function teamTool(boards: BoardStore, limits: Limits, exists: (session: T
       board.sent++;
       return `Sent to ${to}.`;
     });
-    ctx.children.steer(sessionId!, formatMail(from, text), from);
+    const mail = formatMail(from, text);
+    ctx.children.steer(sessionId!, mail.input, { from, displayRange: mail.displayRange });
     return answer;
   }
 

@@ -1,6 +1,6 @@
 import type { Input } from "../../core/message.ts";
 import { textOf } from "../../core/message.ts";
-import { referenceMessage } from "../../engine/context/references.ts";
+import { referenceMessage, wrapAsReferences } from "../../engine/context/references.ts";
 import { cronTicks } from "../../lib/times.ts";
 import { channelOf, withChannelExtra } from "../../session/channel.ts";
 import { laterTurnSettings, turnIdentity } from "../../session/control.ts";
@@ -33,7 +33,11 @@ export function beginTurn(runtime: Runtime, session: LeasedSession, action: Turn
       const { direct, heritage } = item.type === "turn" ? item : {};
       const given =
         item.type === "steer"
-          ? { ...(item.identity ?? turnIdentity(journal.control)), origin: item.origin }
+          ? {
+              ...(item.identity ?? turnIdentity(journal.control)),
+              origin: item.origin,
+              displayRanges: item.displayRanges,
+            }
           : item.settings;
       const settings = withChannelExtra(given, channelOf(journal.control, session.key.sessionId));
       journal.append({ type: "turn", settings, direct, heritage });
@@ -42,16 +46,16 @@ export function beginTurn(runtime: Runtime, session: LeasedSession, action: Turn
       return item.input;
     }
     case "deliver": {
+      const results = action.tasks.map((task) => textOf(taskResult(task).content));
+      // Wrapped, so that a child's words cannot pass for the user's.
+      const { content, ranges } = wrapAsReferences("background result", results);
       journal.beginTurn(`turn_${runtime.services.world.unique()}`);
       journal.append({
         type: "turn",
-        settings: { ...laterTurnSettings(journal.control), origin: { kind: "background" } },
+        settings: { ...laterTurnSettings(journal.control), origin: { kind: "background" }, displayRanges: ranges },
       });
       journal.append({ type: "told", taskIds: action.tasks.map(({ id }) => id) });
-      // Wrapped, so that a child's words cannot pass for the user's.
-      return action.tasks
-        .map((task) => referenceMessage("background result", textOf(taskResult(task).content)).content)
-        .join("\n");
+      return content;
     }
     case "resume": {
       const { withheld, status } = turn!.stop ?? {};

@@ -92,7 +92,8 @@ async function readInbox(
     // It stays in the inbox, and starts the next turn with its sender's rights.
     if (turnHasMoreRights(journal.control, item.identity)) return;
     consumeItem(journal, item);
-    addInput(journal, runtime.services.world, item.input, "steering", { origin: item.origin });
+    const { origin, displayRanges } = item;
+    addInput(journal, runtime.services.world, item.input, "steering", { origin, displayRanges });
   }
 }
 
