@@ -1,5 +1,5 @@
 import { BelayError } from "../core/errors.ts";
-import { FORMAT_VERSION } from "../core/store.ts";
+import { FORMAT_VERSION, type StoredEntry } from "../core/store.ts";
 
 // The errors that all stores share. `store` is the store's name in messages, such as "The store ./belay.db".
 
@@ -12,6 +12,12 @@ export function closedStoreError(store: string): BelayError {
 
 export function outOfOrderError(store: string, seq: number): BelayError {
   return new BelayError("store_error", `${store} refused entry ${seq}, which does not follow the log's last entry.`);
+}
+
+/** Throws unless the entries are numbered from `firstSeq`, with no gap. */
+export function assertInOrder(store: string, entries: readonly StoredEntry[], firstSeq: number): void {
+  const misplaced = entries.find(({ seq }, at) => seq !== firstSeq + at);
+  if (misplaced) throw outOfOrderError(store, misplaced.seq);
 }
 
 export function newerFormatError(store: string, version: number): BelayError {

@@ -1,5 +1,5 @@
 import { type Delivery, keyText, type Lease, type SessionKey, type Store } from "../../core/store.ts";
-import { outOfOrderError } from "../errors.ts";
+import { assertInOrder, outOfOrderError } from "../errors.ts";
 import { firstPage } from "../pages.ts";
 import { createWatchers } from "../watchers.ts";
 import { createMemoryAudit } from "./audit.ts";
@@ -152,8 +152,7 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
     async append(lease, entries) {
       const session = findLeased(lease);
       if (!session) return false;
-      const misplaced = entries.find(({ seq }, at) => seq !== session.log.length + at + 1);
-      if (misplaced) throw outOfOrderError(NAME, misplaced.seq);
+      assertInOrder(NAME, entries, session.log.length + 1);
       for (const { data } of entries) append(session, data);
       changed(session);
       return true;
@@ -214,8 +213,7 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
     list: async (filter) => listSessions(sessions.values(), filter),
 
     async create(key, log) {
-      const misplaced = log.entries.find(({ seq }, at) => seq !== at + 1);
-      if (misplaced) throw outOfOrderError(NAME, misplaced.seq);
+      assertInOrder(NAME, log.entries, 1);
       if (find(key)) return false;
       const session = insertSession(key);
       for (const { data } of log.entries) append(session, data);

@@ -4,6 +4,11 @@ import { digest, keyDigest } from "./database.ts";
 
 // Builds the JSON arguments of the SQL functions in functions.ts.
 
+/** Each row becomes an object with a field for each column. */
+export function rowsArgument(columns: readonly string[], rows: readonly unknown[][]): string {
+  return JSON.stringify(rows.map((row) => Object.fromEntries(columns.map((column, at) => [column, row[at]]))));
+}
+
 export function idsArgument(key: SessionKey): Record<string, string> {
   const [agent, userId, sessionId] = keyRow(key);
   return { key: keyDigest(key), owner: digest(key.agent, key.userId), agent, userId, sessionId };

@@ -1,11 +1,12 @@
 import type { AuditStore } from "../../core/audit.ts";
 import { AUDIT_COLUMNS, type AuditRow, auditQuery, auditRow } from "../audit-sql.ts";
 import { encode } from "../columns.ts";
+import { rowsArgument } from "./arguments.ts";
 import { BULK, type Database, READ } from "./database.ts";
 
 /** The argument of the SQL function `add_audit`. */
 export function auditArgument(rows: AuditRow[]): string {
-  return JSON.stringify(rows.map((row) => Object.fromEntries(AUDIT_COLUMNS.map((column, at) => [column, row[at]]))));
+  return rowsArgument(AUDIT_COLUMNS, rows);
 }
 
 export async function addAuditRows({ query, schema }: Database, rows: AuditRow[]): Promise<void> {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Store } from "../../core/store.ts";
 import { auditRow } from "../audit-sql.ts";
 import { encode, type KeyRow, keyOf } from "../columns.ts";
-import { outOfOrderError } from "../errors.ts";
+import { assertInOrder, outOfOrderError } from "../errors.ts";
 import { callRow } from "../usage-sql.ts";
 import { deliveryArgument, idsArgument, summaryArgument } from "./arguments.ts";
 import { auditArgument } from "./audit.ts";
@@ -80,8 +80,7 @@ export function postgresLeases(
 
     async append({ key, token }, entries) {
       const first = entries[0]?.seq;
-      const misplaced = entries.find(({ seq }, at) => seq !== first! + at);
-      if (misplaced) throw outOfOrderError(address.name, misplaced.seq);
+      assertInOrder(address.name, entries, first!);
       const log = JSON.stringify(entries.map(({ data }) => data));
       const [row] = await query<[boolean]>(
         `SELECT ${schema}.append_entries($1, $2, $3, $4)`,

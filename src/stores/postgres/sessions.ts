@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type Delivery, keyText, type SessionFilter, type Store } from "../../core/store.ts";
 import { decode, encode, type KeyRow, keyOf, RECORD_COLUMNS, type RecordRow, recordOf } from "../columns.ts";
-import { outOfOrderError } from "../errors.ts";
+import { assertInOrder } from "../errors.ts";
 import { deliveryArgument, idsArgument, summaryArgument } from "./arguments.ts";
 import { deleteEmptyCounts } from "./byte-counts.ts";
 import { BULK, type Database, digest, keyDigest, READ, timeoutFor } from "./database.ts";
@@ -135,8 +135,7 @@ export function postgresSessions(
       (await query<RecordRow>(...listQuery(schema, filter), { ...READ, replan: true })).map(recordOf),
 
     async create(key, { entries, summary, wake }) {
-      const misplaced = entries.find(({ seq }, at) => seq !== at + 1);
-      if (misplaced) throw outOfOrderError(address.name, misplaced.seq);
+      assertInOrder(address.name, entries, 1);
       const log = JSON.stringify(entries.map(({ data }) => data));
       const [row] = await query<[boolean]>(
         `SELECT ${schema}.create_session($1, $2, $3, $4)`,

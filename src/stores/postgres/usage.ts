@@ -10,11 +10,12 @@ import {
   USAGE_COLUMNS,
   type UsageDialect,
 } from "../usage-sql.ts";
+import { rowsArgument } from "./arguments.ts";
 import { BULK, type Database } from "./database.ts";
 
 /** The argument of the SQL function `add_calls`. */
 export function callsArgument(rows: CallRow[]): string {
-  return JSON.stringify(rows.map((row) => Object.fromEntries(CALL_COLUMNS.map((column, at) => [column, row[at]]))));
+  return rowsArgument(CALL_COLUMNS, rows);
 }
 
 export async function addCallRows({ query, schema }: Database, rows: CallRow[]): Promise<void> {

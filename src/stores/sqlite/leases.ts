@@ -1,6 +1,6 @@
 import type { Commit, Lease, Store } from "../../core/store.ts";
 import { encode, type KeyRow, keyOf, keyRow } from "../columns.ts";
-import { outOfOrderError } from "../errors.ts";
+import { assertInOrder, outOfOrderError } from "../errors.ts";
 import { insertAudit } from "./audit.ts";
 import type { Holders } from "./holders.ts";
 import { addEntries, BY_KEY, consume, deliver, findSession, removeSession, setSummary } from "./session-rows.ts";
@@ -103,8 +103,7 @@ export function sqliteLeases(
         const [session, count] = parseToken(lease);
         const head = db.get<[number]>(`SELECT head FROM sessions WHERE ${HELD}`, session, count)?.[0];
         if (head === undefined) return false;
-        const misplaced = entries.find(({ seq }, at) => seq !== head + at + 1);
-        if (misplaced) throw outOfOrderError(name, misplaced.seq);
+        assertInOrder(name, entries, head + 1);
         addEntries(db, session, entries);
         tx.changed(lease.key);
         return true;

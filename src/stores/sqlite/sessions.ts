@@ -1,6 +1,6 @@
 import type { SessionFilter, Store } from "../../core/store.ts";
 import { decode, encode, type KeyRow, keyOf, keyRow, RECORD_COLUMNS, type RecordRow, recordOf } from "../columns.ts";
-import { outOfOrderError } from "../errors.ts";
+import { assertInOrder } from "../errors.ts";
 import { firstPage } from "../pages.ts";
 import type { ChangeFeed } from "./change-feed.ts";
 import type { Connection, Value } from "./driver.ts";
@@ -108,8 +108,7 @@ export function sqliteSessions(
 
     create: (key, { entries, summary, wake }) =>
       write((tx) => {
-        const misplaced = entries.find(({ seq }, at) => seq !== at + 1);
-        if (misplaced) throw outOfOrderError(name, misplaced.seq);
+        assertInOrder(name, entries, 1);
         if (findSession(db, key) !== undefined) return false;
         const session = insertSession(db, tx, key);
         addEntries(db, session, entries);
