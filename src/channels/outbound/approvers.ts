@@ -1,5 +1,8 @@
-// Asks each person in `users` who holds a request's role, in their own chat. The request may come from any session of
-// the channel's agents, on any node, so the store is polled for them.
+// Asks each person in `users` who holds a request's role, in their own chat.
+//
+// It polls the store, because the outbox cannot carry this. The commit that makes a request adds its messages, and only
+// for destinations that it knows. But it may be on a node that has no channels, in a session that belongs to no chat.
+// And a channel or an approver that is added later must hear of the requests that already wait.
 
 import { LRUCache } from "lru-cache";
 import { holdsRole } from "../../core/auth.ts";
