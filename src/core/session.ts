@@ -281,12 +281,17 @@ export interface Session {
   transcript(): Promise<Message[]>;
   /**
    * The transcript as a stream, for a session that may not fit in memory. `upTo` is the `seq` of the last commit to
-   * read. With `images: false`, an image that was sent as data is not loaded, and its `url` is empty.
+   * read. With `images: false`, an image that was sent as data is not loaded, and its `url` is empty. With
+   * `origins: true`, input that no caller sent has its `origin`.
    *
    * @example
    * for await (const message of session.messages({ images: false })) console.log(message.role);
    */
-  messages(options?: { upTo?: number; images?: boolean }): AsyncIterable<Message>;
+  messages(options?: {
+    upTo?: number;
+    images?: boolean;
+    origins?: boolean;
+  }): AsyncIterable<Message & { origin?: InputOrigin }>;
   /**
    * The transcript, values and pending requests, all as of one commit. With `last`, only that many of the newest
    * messages, at a cost that does not grow with the session. With `messages: false`, `messages` is empty and

@@ -114,13 +114,10 @@ async function* unreadBatches(
   let length = 0;
   let end = 0;
   let userSpoke = false;
-  const session = host.session(caller);
-  const { turns } = await session.snapshot({ messages: false });
-  // A background result has the user's role, but holds a tool's or a child's words.
-  const notFromUser = new Set(turns.filter(({ origin }) => origin).map((turn) => turn.from));
-  for await (const message of session.messages({ upTo: seq, images: false })) {
+  for await (const message of host.session(caller).messages({ upTo: seq, images: false, origins: true })) {
     const index = end++;
-    const said = index >= from && !notFromUser.has(index) && textForExtraction(message);
+    // A background result or mail has the user's role, but holds a tool's or another agent's words.
+    const said = index >= from && !message.origin && textForExtraction(message);
     const text = said && (await filter.cleanMessage(message, said));
     if (!text) continue;
     userSpoke ||= message.role === "user";

@@ -44,7 +44,7 @@ const PLAN_MODE = { plugin: "planMode", value: "belay:planMode" };
 const checkWatch = fields({ after: whole(0), signal: checkSignal, follow: flag });
 const checkSnapshot = fields({ last: whole(0), messages: flag });
 const checkSteer = fields({ requestId: id });
-const checkMessages = fields({ upTo: whole(0), images: flag });
+const checkMessages = fields({ upTo: whole(0), images: flag, origins: flag });
 const checkRespond = fields({ by: fields({ userId: id, ...authFields }, { required: ["userId"] }) });
 const checkFork = fields({ sessionId: id, atTurn: text });
 

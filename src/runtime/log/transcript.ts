@@ -11,13 +11,35 @@ import { decodeStored, keptEntriesBackward, loadControl } from "./read.ts";
 
 const TURN_FACTS = ["turn", "resumed", "stop"];
 
-/** The transcript as of commit `to`, with links in place of its images. Only about a page is in memory at a time. */
-async function* storedMessages(store: Store, key: SessionKey, to: number | undefined): AsyncGenerator<Message> {
+interface StreamOptions {
+  upTo?: number;
+  images?: boolean;
+  origins?: boolean;
+}
+
+/** Gives `origin` to each message of the entry that no caller sent. */
+function addOrigins({ facts }: Entry): void {
+  for (const fact of facts) {
+    if (fact.type !== "messages" || !fact.origin) continue;
+    fact.messages = fact.messages.map((message) => ({ ...message, origin: fact.origin }));
+  }
+}
+
+/** The transcript as of commit `upTo`, with links in place of its images. Only about a page is in memory at a time. */
+async function* storedMessages(
+  store: Store,
+  key: SessionKey,
+  { upTo, origins }: StreamOptions,
+): AsyncGenerator<Message> {
   const held: Message[] = [];
   const { rewinds, seq } = await loadControl(store, key);
-  for (const span of keptSpans(rewinds, { to: Math.min(to ?? seq, seq) })) {
+  for (const span of keptSpans(rewinds, { to: Math.min(upTo ?? seq, seq) })) {
     for await (const page of logPages(store, key, span)) {
-      for (const stored of page) foldTranscript(held, decodeStored(key, stored));
+      for (const stored of page) {
+        const entry = decodeStored(key, stored);
+        if (origins) addOrigins(entry);
+        foldTranscript(held, entry);
+      }
       // The last message and its tool results are held back, because a later result may belong between them.
       const last = held.findLastIndex(({ role }) => role !== "tool");
       yield* held.splice(0, last);
@@ -30,9 +52,9 @@ async function* storedMessages(store: Store, key: SessionKey, to: number | undef
 export async function* streamTranscript(
   store: Store,
   key: SessionKey,
-  { upTo, images = true }: { upTo?: number; images?: boolean },
+  { images = true, ...options }: StreamOptions,
 ): AsyncGenerator<Message> {
-  for await (const stored of storedMessages(store, key, upTo)) {
+  for await (const stored of storedMessages(store, key, options)) {
     let message = images ? stored : withoutImageData(stored);
     if (images && Array.isArray(stored.content)) {
       // Loaded into a copy, so that the page does not keep the images.
