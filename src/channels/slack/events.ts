@@ -26,7 +26,6 @@ interface MessageEvent extends SlackMessage {
   type: string;
   subtype?: string;
   channel: string;
-  channel_type?: string;
 }
 
 /** What a webhook's body, or a socket's envelope, holds. */
