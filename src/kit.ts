@@ -133,6 +133,7 @@ export { parseExactJson } from "./lib/exact-json.ts";
 export { fillVariables } from "./lib/fill-variables.ts";
 export { readUpTo, sendRequest } from "./lib/http-request.ts";
 export { toToolSchema } from "./lib/json-schema/usable.ts";
+export { createKeyedQueue } from "./lib/keyed-queue.ts";
 export { paginate } from "./lib/paging.ts";
 export { isContextOverflow, messageToText, modelLimits, readInChunks } from "./lib/prompts.ts";
 export { isDocument, MAX_DOCUMENT_BYTES, readDocument } from "./lib/read-document/index.ts";

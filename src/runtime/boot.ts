@@ -7,6 +7,7 @@ import type { Plugin } from "../core/plugin.ts";
 import type { Store } from "../core/store.ts";
 import type { Services, World } from "../engine/run.ts";
 import type { Check } from "../lib/check.ts";
+import { createKeyedQueue } from "../lib/keyed-queue.ts";
 import { createAgent } from "./api/agent.ts";
 import { callbackPath } from "./api/callback-tokens.ts";
 import { definitionOf } from "./api/options.ts";
@@ -109,7 +110,7 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
   const scheduler = createScheduler(runtime);
   const jobs = createJobs(runtime);
   const outbox = createQueueRunner(runtime, outboxAgent(name));
-  const scope: AgentScope = { runtime, scheduler, definition: runtime.definition, pendingWrites: new Map() };
+  const scope: AgentScope = { runtime, scheduler, definition: runtime.definition, pendingWrites: createKeyedQueue() };
   const started: Plugin[] = [];
   const unwatch = store.watch((signal) => {
     runtime.bus.onSignal(signal);
@@ -128,7 +129,7 @@ export async function bootAgent(options: AgentOptions, parts: Parts): Promise<Be
     await Promise.race([scheduler.drain().then(outbox.drain), drainDeadline]);
     for (const timer of drainTimers) clearTimeout(timer);
     closed.abort(closedError());
-    await Promise.all([scheduler.stop(), jobs.stop(), outbox.stop(), ...scope.pendingWrites.values()]);
+    await Promise.all([scheduler.stop(), jobs.stop(), outbox.stop(), scope.pendingWrites.settled()]);
     for (const claim of runtime.claims.all()) runtime.claims.end(claim, { error: closedError() });
     await stopPlugins(started, logger);
     await runtime.search.embedding.settled();

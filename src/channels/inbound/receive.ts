@@ -1,6 +1,7 @@
 import type { ChannelPort } from "../../core/channel-port.ts";
 import { hasCode } from "../../core/errors.ts";
 import type { InputRequest } from "../../core/permissions.ts";
+import { createKeyedQueue } from "../../lib/keyed-queue.ts";
 import { isBlank } from "../../lib/text.ts";
 import { answerTo } from "../../protocols/answers.ts";
 import { readButton } from "../buttons.ts";
@@ -53,13 +54,7 @@ async function guardItem(
 export function createReceiver(channel: Channel): (message: ChannelMessage) => Promise<void> {
   const { name, settings } = channel;
   /** By chat. A slow hook must not let a later message pass an earlier one. */
-  const lastGuarded = new Map<string, Promise<unknown>>();
-
-  async function inOrder(chatKey: string, store: () => Promise<unknown>): Promise<void> {
-    const stored = (lastGuarded.get(chatKey) ?? Promise.resolve()).then(store, store);
-    lastGuarded.set(chatKey, stored);
-    await stored.finally(() => lastGuarded.get(chatKey) === stored && lastGuarded.delete(chatKey));
-  }
+  const guarded = createKeyedQueue();
 
   async function receivePress({ id, sender }: ChannelMessage, value: string): Promise<void> {
     const button = readButton(value);
@@ -99,7 +94,7 @@ export function createReceiver(channel: Channel): (message: ChannelMessage) => P
     };
     const chatKey = chatKeyOf(port, name, owner, chat);
     const store = (final: MessageItem) => addToChat(port, { channel: name, chatKey }, `${chat.id} ${id}`, final);
-    if (port.guard) await inOrder(chatKey, async () => store(await guardItem(channel, port, chatKey, item)));
+    if (port.guard) await guarded.run(chatKey, async () => store(await guardItem(channel, port, chatKey, item)));
     else await store(item);
   }
 

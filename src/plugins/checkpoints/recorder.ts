@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { BelayError, type Caller, errorMessage, type PluginHost } from "../../kit.ts";
+import { BelayError, type Caller, createKeyedQueue, errorMessage, type PluginHost } from "../../kit.ts";
 import {
   type Archive,
   type Change,
@@ -80,7 +80,7 @@ export interface Recorder {
 }
 
 export function createRecorder(host: PluginHost, settings: SizeLimits & { turns: number }): Recorder {
-  const queues = new Map<string, Promise<unknown>>();
+  const edits = createKeyedQueue();
   const baselines = new LRUCache<string, Baseline>({
     maxSize: MAX_FILES_IN_MEMORY,
     sizeCalculation: ({ files }) => files.size + 100,
@@ -106,14 +106,10 @@ export function createRecorder(host: PluginHost, settings: SizeLimits & { turns:
   }
 
   function edit(root: Root, change: Parameters<Recorder["edit"]>[1], creates = false): Promise<void> {
-    const key = keyOf(root);
-    async function work(): Promise<void> {
+    return edits.run(keyOf(root), async () => {
       for (let tries = 0; tries < MAX_TRIES; tries++) if (await tryEdit(root, change, creates)) return;
       throw new BelayError("conflict", "Other processes keep changing this session's checkpoints. Try again.");
-    }
-    const done = (queues.get(key) ?? Promise.resolve()).then(work, work);
-    queues.set(key, done);
-    return done.finally(() => queues.get(key) === done && queues.delete(key));
+    });
   }
 
   /** Moves the baseline on. The changes are the work of `author`, if there is one. `opening` is about to start. */

@@ -1,4 +1,5 @@
 import {
+  createKeyedQueue,
   type Job,
   type ModelSpec,
   modelLimits,
@@ -34,21 +35,8 @@ export function createMemoryJobs(
   getHost: () => PluginHost,
   { model, consolidateEveryMs, maxTokens }: Settings,
 ): (idleMs: number, options?: { midTurn: boolean }) => (job: Job) => Promise<JobResult> {
-  const queues = new Map<string, Promise<unknown>>();
-
-  /**
-   * Runs the work for one room one at a time. Version checks already make parallel merges safe, but each would cost a
-   * model call.
-   */
-  function runExclusive<T>(roomId: string, work: () => Promise<T>): Promise<T> {
-    const result = (queues.get(roomId) ?? Promise.resolve()).then(work, work);
-    const removeIfLast = () => {
-      if (queues.get(roomId) === result) queues.delete(roomId);
-    };
-    queues.set(roomId, result);
-    result.then(removeIfLast, removeIfLast);
-    return result;
-  }
+  /** By room. Version checks already make parallel merges safe, but each would cost a model call. */
+  const roomJobs = createKeyedQueue();
 
   function modelFor(
     { userId, key: sessionId, signal }: Job,
@@ -133,6 +121,6 @@ export function createMemoryJobs(
         if (isRunning) return runAgain;
         return waits.length ? { againInMs: Math.ceil(Math.min(...waits)) } : undefined;
       }
-      return runExclusive(workspace.id, () => withModel(job, workspace, extractAndMerge));
+      return roomJobs.run(workspace.id, () => withModel(job, workspace, extractAndMerge));
     };
 }

@@ -1,6 +1,7 @@
 import type { SessionIds } from "../../core/agent.ts";
 import { type Delivery, keyText, type SessionKey } from "../../core/store.ts";
 import type { Definition } from "../../engine/run.ts";
+import type { KeyedQueue } from "../../lib/keyed-queue.ts";
 import type { TurnSettings } from "../../session/facts.ts";
 import type { Runtime } from "../runtime.ts";
 import type { Scheduler } from "../worker/scheduler.ts";
@@ -17,8 +18,8 @@ export interface AgentScope {
   isInputGuarded?: boolean;
   /** Stores input in place of `Store.deliver`, for a caller that may write only while it holds a lease. */
   deliver?(delivery: Delivery): Promise<boolean>;
-  /** The last write of each session that has not finished, by `keyText`. See `inSessionOrder`. */
-  pendingWrites: Map<string, Promise<unknown>>;
+  /** The writes to sessions that have not finished, by `keyText`. See `inSessionOrder`. */
+  pendingWrites: KeyedQueue;
 }
 
 /** Checks the caller's ids and makes the store's key from them. A missing session id gets a new one. */
@@ -33,13 +34,5 @@ export function keyOf({ runtime }: AgentScope, ids: SessionIds): SessionKey {
 
 /** Runs `work` after this process's earlier writes to the session, so that turns are queued in the order of the calls. */
 export function inSessionOrder<T>({ pendingWrites }: AgentScope, key: SessionKey, work: () => Promise<T>): Promise<T> {
-  const id = keyText(key);
-  const previous = pendingWrites.get(id);
-  const result = previous ? previous.then(work) : work();
-  const removeIfLast = () => {
-    if (pendingWrites.get(id) === settled) pendingWrites.delete(id);
-  };
-  const settled: Promise<void> = result.then(removeIfLast, removeIfLast);
-  pendingWrites.set(id, settled);
-  return result;
+  return pendingWrites.run(keyText(key), work);
 }

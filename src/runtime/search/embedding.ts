@@ -5,6 +5,7 @@ import type { Embedder, Searcher } from "../../core/indexes.ts";
 import type { Collection, PassageStore } from "../../core/passage-store.ts";
 import type { Services } from "../../engine/run.ts";
 import { unlessAborted } from "../../lib/abort.ts";
+import { createKeyedQueue } from "../../lib/keyed-queue.ts";
 import { toBytes, toSigns } from "../../lib/search/vectors.ts";
 import { embeddedText, readPassage } from "./passages.ts";
 
@@ -51,8 +52,10 @@ export function createEmbedding(
 ): Embedding {
   /** By collection and model: the passage up to which all have vectors. */
   const embeddedTo = new LRUCache<string, number>({ maxSize: 10_000, sizeCalculation: () => 1 });
-  /** The latest run for each collection. Runs follow one another, so that no text is embedded twice. */
-  const runs = new Map<number, { owner: Caller; run: Promise<void> }>();
+  /** The runs of one collection follow one another, so that no text is embedded twice. */
+  const queue = createKeyedQueue();
+  /** Each run that has not ended, with its owner. */
+  const runs = new Map<Promise<void>, Caller>();
   let pausedUntil = 0;
 
   const { logger, world } = host.services;
@@ -116,11 +119,10 @@ export function createEmbedding(
 
     async catchUp(collection, owner) {
       if (!available()) return;
-      const previous = runs.get(collection.id)?.run ?? Promise.resolve();
-      const run = previous.then(() => embedMissing(collection, owner)).catch(warn);
-      runs.set(collection.id, { owner, run });
+      const run = queue.run(String(collection.id), () => embedMissing(collection, owner).catch(warn));
+      runs.set(run, owner);
       await run;
-      if (runs.get(collection.id)?.run === run) runs.delete(collection.id);
+      runs.delete(run);
     },
 
     resume() {
@@ -128,8 +130,8 @@ export function createEmbedding(
     },
     warn,
     settled(userId) {
-      const awaited = [...runs.values()].filter(({ owner }) => userId === undefined || owner.userId === userId);
-      return Promise.all(awaited.map(({ run }) => run));
+      const awaited = [...runs].filter(([, owner]) => userId === undefined || owner.userId === userId);
+      return Promise.all(awaited.map(([run]) => run));
     },
   };
 }
