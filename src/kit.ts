@@ -168,7 +168,7 @@ export { matchesWildcards } from "./lib/wildcards.ts";
 export const frontMatter = { parse: readFrontMatter, text: textField, flag: flagField, names: namesField };
 
 export { linkedController, unlessAborted } from "./lib/abort.ts";
-export { type Check, closestName, MAX_DELAY_MS } from "./lib/check.ts";
+export { type Check, closestName, isHttpUrl, MAX_DELAY_MS } from "./lib/check.ts";
 export { proxyAgentFor } from "./lib/proxy-agent.ts";
 
 const model: checks.Check = (value, path) => checkModel(process.env)(value, path);

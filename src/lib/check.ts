@@ -129,6 +129,12 @@ export function refuse(code: ErrorCode, heading: string, problems: Problem[]): v
   throw new BelayError(code, `${heading}:${lines.join("")}`, { problems });
 }
 
+/**
+ * Whether the value is the text of a whole `http://` or `https://` URL.
+ *
+ * @example
+ * const checkEndpoint = check.custom("an http or https URL", isHttpUrl);
+ */
 export const isHttpUrl = (value: unknown): value is string =>
   typeof value === "string" && /^https?:\/\//i.test(value) && URL.canParse(value);
 

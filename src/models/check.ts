@@ -7,6 +7,7 @@ import {
   expecting,
   fields,
   filledText,
+  isHttpUrl,
   mapOf,
   oneOf,
   type Path,
@@ -63,10 +64,7 @@ const settingsShape = fields(
   {
     provider: filledText,
     model: text,
-    baseURL: expecting(
-      "an http or https URL, such as http://localhost:8000/v1",
-      (value) => typeof value === "string" && /^https?:\/\//i.test(value) && URL.canParse(value),
-    ),
+    baseURL: expecting("an http or https URL, such as http://localhost:8000/v1", isHttpUrl),
     apiKey: headerValue,
     temperature: amount,
     reasoning: oneOf(...REASONING_LEVELS),

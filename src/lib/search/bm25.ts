@@ -53,7 +53,7 @@ export const rarity = (passages: number, corpus: Corpus): number =>
 export const prefixRarity = (word: CountedWord, corpus: Corpus): number =>
   PREFIX_WEIGHT * rarity(Math.max(word.passages, word.prefixPassages), corpus);
 
-export function hasPrefix({ written }: WordCounts, prefix: string): boolean {
+function hasPrefix({ written }: WordCounts, prefix: string): boolean {
   for (const text of written) if (text.startsWith(prefix)) return true;
   return false;
 }

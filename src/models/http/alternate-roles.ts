@@ -1,12 +1,9 @@
 // Some chat templates, such as Gemma's and Mistral's, refuse a history in which the user and the assistant do not take
 // turns. Reference material is a user message of its own, so most sessions have such a history.
-import type { Content, Message, Part } from "../../core/message.ts";
+import { type Message, partsOf } from "../../core/message.ts";
 import { BRIDGE, contentWithSpeaker } from "../history.ts";
 
 export const asksForAlternatingRoles = (errorMessage: string): boolean => /roles must alternate/i.test(errorMessage);
-
-const partsOf = (content: Content): Part[] =>
-  typeof content === "string" ? [{ type: "text", text: content }] : content;
 
 function join(first: Message, second: Message): Message {
   const [start, end] = [contentWithSpeaker(first), contentWithSpeaker(second)];

@@ -1,8 +1,8 @@
 import { readFile, stat } from "node:fs/promises";
 import { unescape as percentDecode } from "node:querystring";
-import { decodeText, errorMessage, isRecord } from "../../kit.ts";
+import { decodeText, errorMessage, isHttpUrl, isRecord } from "../../kit.ts";
 import { send } from "./http.ts";
-import { isHttpUrl, type OpenApiServerSettings } from "./settings.ts";
+import type { OpenApiServerSettings } from "./settings.ts";
 
 const MAX_DOCUMENT_MB = 50;
 const MAX_DOCUMENT_BYTES = MAX_DOCUMENT_MB * 1024 * 1024;

@@ -2,6 +2,7 @@ import {
   type Check,
   check,
   fillVariables,
+  isHttpUrl,
   isRecord,
   type OAuthSettings,
   type RemoteHeaders,
@@ -24,9 +25,6 @@ export interface OpenApiServerSettings {
 export interface OpenApiSettings {
   servers?: Record<string, OpenApiServerSettings>;
 }
-
-export const isHttpUrl = (value: unknown): value is string =>
-  typeof value === "string" && /^https?:\/\//i.test(value) && URL.canParse(value);
 
 const SERVER_FIELDS = {
   spec: check.custom(

@@ -1,9 +1,9 @@
-import { closestName, remoteAuth, type Tool, usableName, usesCredential } from "../../kit.ts";
+import { closestName, isHttpUrl, remoteAuth, type Tool, usableName, usesCredential } from "../../kit.ts";
 import { type ApiServer, callOperation, effectOf } from "./call.ts";
 import { defaultBaseUrl, loadDocument } from "./document.ts";
 import { type ListedOperation, listOperations, readOperation } from "./operations.ts";
 import { withLowerCaseNames } from "./request.ts";
-import { isHttpUrl, type OpenApiServerSettings, withVariables } from "./settings.ts";
+import { type OpenApiServerSettings, withVariables } from "./settings.ts";
 
 const CALL_TIMEOUT_MS = 300_000;
 

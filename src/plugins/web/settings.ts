@@ -1,4 +1,4 @@
-import { type Awaitable, type Check, check, isRecord, type ToolContext } from "../../kit.ts";
+import { type Awaitable, type Check, check, isHttpUrl, isRecord, type ToolContext } from "../../kit.ts";
 
 export interface SearchResult {
   url: string;
@@ -17,10 +17,7 @@ export interface WebSettings {
   search?: "tavily" | SearchService | ((query: string, ctx: ToolContext) => Awaitable<SearchResult[] | string>);
 }
 
-const address = check.custom(
-  "an http(s) URL",
-  (value) => /^https?:\/\//i.test(String(value)) && URL.canParse(String(value)),
-);
+const address = check.custom("an http(s) URL", (value) => isHttpUrl(String(value)));
 const hosts = check.array(
   check.custom("a host name, an address or a CIDR range, with no scheme or port", (value) =>
     typeof value === "string" ? /^([\w.-]+|[\da-f]*:[\da-f]*:[\da-f:.]*)(\/\d+)?$/i.test(value) : false,
