@@ -132,6 +132,7 @@ export {
 export { parseExactJson } from "./lib/exact-json.ts";
 export { fillVariables } from "./lib/fill-variables.ts";
 export { readUpTo, sendRequest } from "./lib/http-request.ts";
+export { sniffImageType } from "./lib/image-type.ts";
 export { toToolSchema } from "./lib/json-schema/usable.ts";
 export { createKeyedQueue } from "./lib/keyed-queue.ts";
 export { paginate } from "./lib/paging.ts";

@@ -1,11 +1,19 @@
-import { type Files, isBinary, isDocument, MAX_DOCUMENT_BYTES, type Part, readDocument, type Tool } from "../../kit.ts";
+import {
+  type Files,
+  isBinary,
+  isDocument,
+  MAX_DOCUMENT_BYTES,
+  type Part,
+  readDocument,
+  sniffImageType,
+  type Tool,
+} from "../../kit.ts";
 import { CHUNK_BYTES, type PageRequest, readPage } from "./page.ts";
 import { pathSubject, placeOf, refuseSecretFile } from "./places.ts";
 
 const DEFAULT_LINES = 2000;
 /** Five megabytes once in base64, which is the least that a major provider takes. */
 const MAX_IMAGE_BYTES = 3_750_000;
-const IMAGE_TYPES = { png: /^\x89PNG\r\n/, jpeg: /^\xff\xd8\xff/, gif: /^GIF8[79]a/, webp: /^RIFF.{4}WEBP/s };
 
 export interface ReadArgs {
   path: string;
@@ -19,7 +27,7 @@ const atLeastOne = (value: number | undefined) => Math.max(1, value ?? 1);
 async function readImage(files: Files, path: string, type: string): Promise<Part[]> {
   const bytes = await files.readBytes(path, { offset: 0, length: MAX_IMAGE_BYTES + 1 });
   if (bytes.length > MAX_IMAGE_BYTES) throw new Error(`${path} is an image of over 3.75 MB. Shrink it to look at it.`);
-  return [{ type: "image", url: `data:image/${type};base64,${Buffer.from(bytes).toString("base64")}` }];
+  return [{ type: "image", url: `data:${type};base64,${Buffer.from(bytes).toString("base64")}` }];
 }
 
 type Text = Pick<PageRequest, "start" | "readBytes">;
@@ -64,9 +72,8 @@ export const readFile = {
     await refuseSecretFile({ files, path });
     const start = await files.readBytes(path, { offset: 0, length: CHUNK_BYTES });
     if (!start.length) return "[The file is empty]";
-    const magic = String.fromCharCode(...start.subarray(0, 12));
-    const image = Object.entries(IMAGE_TYPES).find(([, pattern]) => pattern.test(magic));
-    if (image) return readImage(files, path, image[0]);
+    const imageType = sniffImageType(start);
+    if (imageType) return readImage(files, path, imageType);
     const text = isDocument(start, path)
       ? await documentText(files, path, ctx.signal)
       : await plainText(files, path, start);
