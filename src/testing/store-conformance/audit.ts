@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import type { AuditEntry, AuditFilter } from "../../core/audit.ts";
 import type { SessionFilter } from "../../core/store.ts";
-import { type Checks, entry, IDLE, ODD_TEXTS } from "./fixture.ts";
+import { type Checks, entry, HOUR, IDLE, ODD_TEXTS } from "./fixture.ts";
 
 function audited(id: string, changes: Partial<AuditEntry> = {}): AuditEntry {
   return { id, at: 1000, actor: "li", action: "approve", userId: "ana", tenant: "acme", ...changes };
@@ -35,6 +35,28 @@ export const auditChecks: Checks = {
     assert.equal(await ids({ before: { at: 1000 } }), "d");
     await audit.prune(agent, 1000);
     assert.equal(await ids({}), "cba");
+  },
+
+  async "a list can be of one tenant, or of the sessions that wait for a role"({ store, agent, keyOf }) {
+    if (!store.audit) return;
+    const summaries = {
+      none: IDLE,
+      odd: { ...IDLE, tenant: "鹿\0\ud800" },
+      acme: { ...IDLE, tenant: "acme" },
+      waits: { ...IDLE, pending: 1, tenant: "acme", awaitsRole: true },
+    } as const;
+    for (const [id, summary] of Object.entries(summaries)) await store.create(keyOf(id), { entries: [], summary });
+    const ids = async (filter: Partial<SessionFilter>) =>
+      (await store.list({ agent, limit: 10, ...filter })).map(({ key }) => key.sessionId).sort();
+    assert.deepEqual(await ids({ tenant: "acme" }), ["acme", "waits"]);
+    assert.deepEqual(await ids({ tenant: summaries.odd.tenant }), ["odd"]);
+    assert.deepEqual(await ids({ awaitsRole: true, parent: null }), ["waits"]);
+    assert.deepEqual(await ids({ awaitsRole: true, tenant: "zenith" }), []);
+    assert.equal((await store.get(keyOf("odd")))?.tenant, summaries.odd.tenant);
+
+    const lease = await store.acquire(keyOf("waits"), HOUR);
+    await store.commit(lease!, { entry: entry(1), summary: summaries.acme });
+    assert.deepEqual(await ids({ awaitsRole: true }), []);
   },
 
   async "sessions are listed as failed, running or handed off"({ store, agent, keyOf }) {

@@ -114,28 +114,6 @@ export const logChecks: Checks = {
     }
   },
 
-  async "a list can be of one tenant, or of the sessions that wait for a role"({ store, agent, keyOf }) {
-    const idle = { title: "", state: "idle", pending: 0 } as const;
-    const summaries = {
-      none: idle,
-      odd: { ...idle, tenant: "鹿\0\ud800" },
-      acme: { ...idle, tenant: "acme" },
-      waits: { ...idle, pending: 1, tenant: "acme", awaitsRole: true },
-    } as const;
-    for (const [id, summary] of Object.entries(summaries)) await store.create(keyOf(id), { entries: [], summary });
-    const ids = async (filter: Partial<SessionFilter>) =>
-      (await store.list({ agent, limit: 10, ...filter })).map(({ key }) => key.sessionId).sort();
-    assert.deepEqual(await ids({ tenant: "acme" }), ["acme", "waits"]);
-    assert.deepEqual(await ids({ tenant: summaries.odd.tenant }), ["odd"]);
-    assert.deepEqual(await ids({ awaitsRole: true, parent: null }), ["waits"]);
-    assert.deepEqual(await ids({ awaitsRole: true, tenant: "zenith" }), []);
-    assert.equal((await store.get(keyOf("odd")))?.tenant, summaries.odd.tenant);
-
-    const lease = await store.acquire(keyOf("waits"), 60_000);
-    await store.commit(lease!, { entry: { seq: 1, data: "{}" }, summary: summaries.acme });
-    assert.deepEqual(await ids({ awaitsRole: true }), []);
-  },
-
   async "a list is newest first, and its pages miss nothing"({ store, agent, keyOf }) {
     const keys = ODD_TEXTS.flatMap((text) => [keyOf(text, "ana"), keyOf(text, "bo")]);
     await Promise.all(keys.map((key) => store.deliver({ key, items: [], wakeInMs: 0 })));
