@@ -175,3 +175,8 @@ test.each([
   const cases = [JSON.parse(JSON.stringify({ ...asking("a").cases[0], ...change }))];
   expect(caseProblems({ cases }, parts.checkModel)[0].message).toMatch(words);
 });
+
+test("a model keeps its settings in a trial", async () => {
+  const answer = "Yes, the ship sails on Friday. ".repeat(1000);
+  expect(await firstRun({ expect: { text: "Friday" } }, () => answer)).toMatchObject({ verdict: "pass" });
+});

@@ -81,9 +81,10 @@ const isProvidersFault = (error: ModelError) => error.kind !== "overflow" && !er
  * child, a summary or a memory job.
  */
 function recordOutages(model: Model, outages: Map<unknown, string>): Model {
-  const { id, contextWindow, compactAtTokens, maxOutputTokens, price, reportsCost } = model;
+  // The fields are named, because a spread would miss the getters of a class.
+  const { id, contextWindow, compactAtTokens, maxOutputTokens, price, reportsCost, mayRepeat } = model;
   return {
-    ...{ id, contextWindow, compactAtTokens, maxOutputTokens, price, reportsCost },
+    ...{ id, contextWindow, compactAtTokens, maxOutputTokens, price, reportsCost, mayRepeat },
     async generate(request, call) {
       outages.delete(request);
       try {
