@@ -166,3 +166,9 @@ test("a session's messages and its running turn can be read in the form of useCh
   expect(await session.uiMessages()).toMatchObject([{ id: "m1" }, { id: turnId, role: "assistant" }]);
   expect(await session.uiMessages({ last: 1 })).toEqual([]);
 });
+
+test("a name that cannot be part of a URL rejects, and does not throw", async () => {
+  const session = connect("http://127.0.0.1").session("s1");
+  await expect(session.signal("..")).rejects.toMatchObject({ code: "invalid_input" });
+  await expect(session.feedback("", { score: 1 })).rejects.toMatchObject({ code: "invalid_input" });
+});

@@ -136,7 +136,7 @@ export function remoteSession(
     sessionId,
     submit: (input, options) => postTurn("turns", { input }, options),
     run: (name, args, options) => postTurn("run", { name, args }, options),
-    signal: (name, value, { requestId = randomId() } = {}) =>
+    signal: async (name, value, { requestId = randomId() } = {}) =>
       postAction(`signals/${segment(name)}`, { value, requestId }, "safe"),
     scheduled: async () => (await transport.json<{ scheduled: ScheduledTurn[] }>(`${path}/scheduled`)).scheduled,
     async wait(turnId, { signal } = {}) {
@@ -170,7 +170,7 @@ export function remoteSession(
     async update(changes) {
       await transport.json(path, { method: "PATCH", json: changes, repeat: "safe" });
     },
-    feedback: (turnId, feedback) => postAction(`turns/${segment(turnId)}/feedback`, feedback, "safe"),
+    feedback: async (turnId, feedback) => postAction(`turns/${segment(turnId)}/feedback`, feedback, "safe"),
     observe: (input) => postAction("observe", { input }),
     interrupt: (turnId) => postAction("interrupt", { turnId }, turnId ? "safe" : undefined),
     resume: () => post("resume"),
