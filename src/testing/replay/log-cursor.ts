@@ -30,6 +30,14 @@ export interface LogCursor {
 /** Whether the engine starts a new run after this fact, and so prepares the turn again. */
 export const beginsRun = ({ type }: Fact): boolean => ["turn", "resumed", "attempt", "parked"].includes(type);
 
+/** The tool calls that a fact holds. A call through `use_tool` has the name of the tool that it reached. */
+export function callsIn(fact: Fact): { id: string; name: string }[] {
+  if (fact.type === "messages")
+    return fact.messages.flatMap((each) => (each.role === "assistant" && each.toolCalls) || []);
+  if (fact.type !== "reply") return [];
+  return (fact.message.toolCalls ?? []).map(({ id, name }) => ({ id, name: fact.targets?.[id]?.name ?? name }));
+}
+
 const copyOf = (context: ModelContext): ModelContext => ({
   ...context,
   messages: [...context.messages],

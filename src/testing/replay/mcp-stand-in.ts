@@ -4,9 +4,10 @@ import type { Tool } from "../../core/tool.ts";
 import type { TurnSetup } from "../../engine/context/prepare-turn.ts";
 import { FIND_TOOLS } from "../../plugins/deferred/find.ts";
 import { USE_TOOL } from "../../plugins/deferred/use.ts";
+import type { Fact } from "../../session/facts.ts";
 import { abridgedPrefixes } from "../../session/hidden-names.ts";
 import type { Epoch } from "../../session/model-context.ts";
-import type { LogCursor } from "./log-cursor.ts";
+import { callsIn, type LogCursor } from "./log-cursor.ts";
 
 export interface McpStandIn {
   replay: ReplayHost;
@@ -39,10 +40,13 @@ function hiddenNames(epoch: Epoch, { facts }: LogCursor): string[] {
   );
 }
 
-/** Each value in the log that looks like the name of a server's tool: in a call, a result, a step or a request. */
-const serverToolsIn = ({ facts }: LogCursor): string[] => [
-  ...new Set(JSON.stringify(facts).match(/(?<=:")[\w-]{1,64}?__[\w-]{1,64}(?=")/g)),
-];
+/** The tools that a fact names: in a call, a result, a workflow step or a request. */
+function toolNamesIn(fact: Fact): string[] {
+  if (fact.type === "result") return [fact.tool ?? fact.message.name];
+  if (fact.type === "step") return fact.kind === "call" ? [fact.name] : [];
+  if (fact.type === "asked") return [fact.request.tool];
+  return callsIn(fact).map(({ name }) => name);
+}
 
 function standInTool({ name, description, parameters }: ToolSpec): Tool {
   return { name, description, input: parameters, deferred: true, effect: "read", run: () => "" };
@@ -57,7 +61,7 @@ export function createMcpStandIn(cursor: LogCursor, notes: Set<string>): McpStan
   /** The tools of the epoch's large servers that the session used. */
   function usedOfLargeServers({ hidden }: Epoch): string[] {
     return abridgedPrefixes(hidden).flatMap((prefix) => {
-      usedNames ??= serverToolsIn(cursor);
+      usedNames ??= [...new Set(cursor.facts.flatMap(toolNamesIn))];
       return usedNames.filter((name) => name.startsWith(prefix));
     });
   }

@@ -410,3 +410,14 @@ test("a step whose first reply was discarded", async () => {
   const malformed = new ModelError("transient", "Malformed.", { correction: "malformed_call", usage });
   await expectSame(await record([malformed, "done"], { retry: { attempts: 2, baseDelayMs: 0 } }), { retried: true });
 });
+
+test("a replay calls no embedding model", async () => {
+  const embedding = vi.fn(async (texts) => texts.map(() => [1, 0]));
+  const files = { "knowledge/fees.md": "# Fees\nA berth costs 900." };
+  const { agent, again } = await record([call("knowledge_search", { query: "berth" }), "900."], { embedding, files });
+  await agent.close();
+  expect(embedding).toHaveBeenCalled();
+  embedding.mockClear();
+  expect((await again()).same).toBe(true);
+  expect(embedding).not.toHaveBeenCalled();
+});

@@ -1,5 +1,6 @@
 import type { StepKind } from "../../core/event.ts";
 import type { Fact, StepEndFact } from "../../session/facts.ts";
+import { callsIn } from "./log-cursor.ts";
 
 export interface RecordedStep {
   name: string;
@@ -43,13 +44,6 @@ export function recordedWorkflows(facts: Fact[]): RecordedWorkflow[] {
     workflows.get(key)!.steps.push(step);
   }
   return [...workflows.values()];
-}
-
-function callsIn(fact: Fact): { id: string; name: string }[] {
-  if (fact.type === "messages")
-    return fact.messages.flatMap((each) => (each.role === "assistant" && each.toolCalls) || []);
-  if (fact.type !== "reply") return [];
-  return (fact.message.toolCalls ?? []).map(({ id, name }) => ({ id, name: fact.targets?.[id]?.name ?? name }));
 }
 
 /** A heading, and a line for each step. Equal lines in a row become one. */
