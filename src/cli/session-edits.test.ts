@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { call, harness, PIXEL } from "../../test/agents.ts";
 import { mockProvider, wireText } from "../../test/mock-provider.ts";
-import { caseProblems } from "../eval/cases.ts";
+import { caseProblems } from "../eval/case-problems.ts";
 import { scriptedModel } from "../testing/scripted-model.ts";
 import { belay, folder, PAY_TOOL } from "./belay.fixture.ts";
 

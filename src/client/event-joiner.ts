@@ -14,7 +14,7 @@ export interface EventJoiner {
 }
 
 /** What was delivered of one event type for one id, outside model calls. A non-delta event counts as one character. */
-interface Delivery {
+interface Progress {
   /** The id of its tool call, which may span several commits. */
   tool: string | undefined;
   delivered: string;
@@ -24,7 +24,7 @@ interface Delivery {
 
 /** Drops events, or the starts of deltas, that were already delivered before a reconnect. */
 function createRepeatFilter() {
-  const deliveries = new Map<string, Delivery>();
+  const progressByKey = new Map<string, Progress>();
   const runningTools = new Set<string>();
 
   function unseenPart(event: AgentEvent): AgentEvent | undefined {
@@ -34,21 +34,21 @@ function createRepeatFilter() {
     const id = "id" in event ? event.id : undefined;
     const key = [event.type, event.turnId, id, child?.type, child?.turnId].join(" ");
     const tool = event.type.startsWith("tool_result") ? id : undefined;
-    const delivery = deliveries.get(key) ?? { tool, delivered: "", received: 0 };
-    deliveries.set(key, delivery);
+    const progress = progressByKey.get(key) ?? { tool, delivered: "", received: 0 };
+    progressByKey.set(key, progress);
     if (event.type === "tool_result_start") runningTools.add(event.id);
     if (event.type === "tool_result_end") runningTools.delete(event.id);
     if (event.type === "agent_end" || event.type === "input_required") runningTools.clear();
 
     const text = "delta" in event ? event.delta : ".";
-    let known = Math.min(text.length, delivery.delivered.length - delivery.received);
+    let known = Math.min(text.length, progress.delivered.length - progress.received);
     // A tool's progress is not kept, so what comes after a reconnect may be new from its first character.
-    if (known && !delivery.delivered.startsWith(text.slice(0, known), delivery.received)) {
+    if (known && !progress.delivered.startsWith(text.slice(0, known), progress.received)) {
       known = 0;
-      delivery.received = delivery.delivered.length;
+      progress.received = progress.delivered.length;
     }
-    delivery.delivered += text.slice(known);
-    delivery.received += text.length;
+    progress.delivered += text.slice(known);
+    progress.received += text.length;
     if (!known) return event;
     return "delta" in event && known < text.length ? { ...event, delta: text.slice(known) } : undefined;
   }
@@ -56,10 +56,10 @@ function createRepeatFilter() {
   return {
     unseenPart,
     reconnected() {
-      for (const delivery of deliveries.values()) delivery.received = 0;
+      for (const progress of progressByKey.values()) progress.received = 0;
     },
     committed() {
-      for (const [key, { tool }] of deliveries) if (!tool || !runningTools.has(tool)) deliveries.delete(key);
+      for (const [key, { tool }] of progressByKey) if (!tool || !runningTools.has(tool)) progressByKey.delete(key);
     },
   };
 }

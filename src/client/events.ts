@@ -1,7 +1,8 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { AgentEvent } from "../core/event.ts";
+import { ApiError, unreachable } from "./api-error.ts";
 import { createEventJoiner } from "./event-joiner.ts";
-import { ApiError, type Transport, unreachable } from "./transport.ts";
+import type { Transport } from "./transport.ts";
 
 export interface EventOptions {
   /** The `seq` of a snapshot or of an event. */
@@ -78,7 +79,7 @@ export async function* followEvents(
     } catch (error) {
       if (signal?.aborted) return;
       onConnection?.(false);
-      await transport.pause(error, ++failures, signal).catch((reason) => {
+      await transport.backOff(error, ++failures, signal).catch((reason) => {
         if (!signal?.aborted) throw reason;
       });
     }

@@ -1,5 +1,6 @@
 import type { FileEntry } from "../core/api.ts";
-import { ApiError, segment, type Transport } from "./transport.ts";
+import { ApiError } from "./api-error.ts";
+import { segment, type Transport } from "./transport.ts";
 
 export interface FilePlace {
   /** Whose room, for an agent with a room per session. */

@@ -1,10 +1,11 @@
 import type { PendingRequest, ServerInfo, SessionPage } from "../core/api.ts";
 import type { Answer, PendingApproval } from "../core/permissions.ts";
 import { type RemoteAdmin, remoteAdmin } from "./admin.ts";
+import { ApiError } from "./api-error.ts";
 import { type RemoteCredentials, remoteCredentials } from "./credentials.ts";
 import { type FilePlace, type RemoteFiles, remoteFiles } from "./files.ts";
 import { type RemoteSession, randomId, remoteSession } from "./session.ts";
-import { ApiError, type ClientOptions, createTransport, segment } from "./transport.ts";
+import { type ClientOptions, createTransport, segment } from "./transport.ts";
 
 export type {
   Bill,
@@ -25,7 +26,7 @@ export interface RemoteAgent {
   readonly name: string;
   /** The session with that id, or a new one if you give none. This sends no request. */
   session(sessionId?: string): RemoteSession;
-  /** Newest first; with `q`, those whose messages hold its words. `before` takes a page's `next`. */
+  /** Newest first; with `q`, those whose messages match it, the best first. `before` takes a page's `next`. */
   sessions(query?: { q?: string; limit?: number; before?: string | number; waiting?: boolean }): Promise<SessionPage>;
   /** The requests that wait for this user's answer, across sessions. */
   pending(): Promise<PendingRequest[]>;

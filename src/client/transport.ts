@@ -1,6 +1,5 @@
-import type { ApiErrorCode } from "../core/api.ts";
-import { messageOf } from "../core/errors.ts";
-import { pause as sleep } from "../lib/abort.ts";
+import { pause } from "../lib/abort.ts";
+import { ApiError, errorOf, unreachable } from "./api-error.ts";
 
 export interface ClientOptions {
   /** The server's address, with any prefix before `/v1`. In a browser it may be relative. */
@@ -15,25 +14,6 @@ export interface ClientOptions {
   retry?: { attempts?: number; baseDelayMs?: number; maxDelayMs?: number };
   /** How long an event stream may be silent, heartbeats included, before it is opened again. Default 45,000. */
   idleTimeoutMs?: number;
-}
-
-/** An error from the server. If the server gave no answer, `code` is `unreachable`. */
-export class ApiError extends Error {
-  override readonly name = "ApiError";
-  readonly code: ApiErrorCode | "unreachable";
-  readonly status: number;
-  readonly retryAfterMs: number | undefined;
-
-  constructor(
-    code: ApiError["code"],
-    message: string,
-    more: { status?: number; retryAfterMs?: number; cause?: unknown } = {},
-  ) {
-    super(message, { cause: more.cause });
-    this.code = code;
-    this.status = more.status ?? 0;
-    this.retryAfterMs = more.retryAfterMs;
-  }
 }
 
 export interface RequestOptions {
@@ -56,31 +36,12 @@ export interface Transport {
   send<T>(path: string, request: RequestOptions, read: (response: Response) => Promise<T>): Promise<T>;
   json<T>(path: string, request?: RequestOptions): Promise<T>;
   /** Waits before another attempt, or throws `error` if it is not temporary. */
-  pause(error: unknown, failures: number, signal: AbortSignal | undefined): Promise<void>;
+  backOff(error: unknown, failures: number, signal: AbortSignal | undefined): Promise<void>;
 }
 
 const TEMPORARY_CODES = ["unreachable", "closed", "store_unavailable", "auth_unavailable", "rate_limited"];
 /** Errors that prove that the server did nothing, so any request may be retried. */
 const NOTHING_DONE_CODES = ["closed", "auth_unavailable", "rate_limited"];
-
-export const unreachable = (cause: unknown): ApiError =>
-  new ApiError("unreachable", `The server cannot be reached: ${messageOf(cause)}`, { cause });
-
-async function errorOf(response: Response): Promise<ApiError> {
-  const { status } = response;
-  const { error } = ((await response.json().catch(() => undefined)) ?? {}) as { error?: Partial<ApiError> };
-  const retryAfterMs = Number(response.headers.get("retry-after")) * 1000 || undefined;
-  if (typeof error?.code === "string") return new ApiError(error.code, String(error.message), { status, retryAfterMs });
-  // The body is not in Belay's error format, so a proxy sent it.
-  const known: Record<number, ApiErrorCode> = {
-    401: "unauthorized",
-    404: "not_found",
-    413: "too_large",
-    429: "rate_limited",
-  };
-  const code = known[status] ?? (status >= 500 ? "unreachable" : "invalid_input");
-  return new ApiError(code, `Something other than a Belay server answered with ${status}.`, { status, retryAfterMs });
-}
 
 /** A header holds bytes, and the server reads them as UTF-8. */
 const asHeader = (text: string) => String.fromCharCode(...new TextEncoder().encode(text));
@@ -114,13 +75,13 @@ export function createTransport(options: ClientOptions): Transport {
     return response;
   }
 
-  async function pause(error: unknown, failures: number, signal: AbortSignal | undefined): Promise<void> {
+  async function backOff(error: unknown, failures: number, signal: AbortSignal | undefined): Promise<void> {
     signal?.throwIfAborted();
     if (!(error instanceof ApiError) || !TEMPORARY_CODES.includes(error.code)) throw error;
     // Jitter, so that a restarted server is not hit by all its clients at once.
     const backoff = Math.min(maxDelayMs, baseDelayMs * 2 ** (failures - 1)) * (0.5 + Math.random() / 2);
     const ms = error.code === "rate_limited" ? Math.max(backoff, error.retryAfterMs ?? 0) : backoff;
-    await sleep(ms, signal ?? new AbortController().signal);
+    await pause(ms, signal ?? new AbortController().signal);
   }
 
   async function send<T>(path: string, request: RequestOptions, read: (response: Response) => Promise<T>): Promise<T> {
@@ -135,7 +96,7 @@ export function createTransport(options: ClientOptions): Transport {
         const nothingDone = error instanceof ApiError && NOTHING_DONE_CODES.includes(error.code);
         const mayRetry = repeat === "always" || (failures < attempts && (repeat === "safe" || nothingDone));
         if (!mayRetry) throw error;
-        await pause(error, failures, signal);
+        await backOff(error, failures, signal);
       }
     }
   }
@@ -143,7 +104,7 @@ export function createTransport(options: ClientOptions): Transport {
   return {
     open,
     send,
-    pause,
+    backOff,
     json: <T>(path: string, request: RequestOptions = {}) =>
       send(path, request, (response) => response.json() as Promise<T>),
   };

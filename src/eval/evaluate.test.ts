@@ -4,7 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { byHistory, call, firstInput, gate, never, said, tool } from "../../test/agents.ts";
 import { folder } from "../../test/folder.ts";
 import { parts } from "../react.ts";
-import { caseProblems } from "./cases.ts";
+import { caseProblems } from "./case-problems.ts";
 import { outcomeOf } from "./evaluate.ts";
 import { run } from "./run.fixture.ts";
 import { signTest, wilson } from "./statistics.ts";

@@ -2,7 +2,8 @@ import { expect } from "vitest";
 import { keptLog } from "../../test/agents.ts";
 import { parts } from "../react.ts";
 import { scriptedModel } from "../testing/scripted-model.ts";
-import { caseProblems, casesOf } from "./cases.ts";
+import { caseProblems } from "./case-problems.ts";
+import { casesOf } from "./cases.ts";
 import { evaluate } from "./evaluate.ts";
 
 /** Checks `file` and runs it on a scripted model. */

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { BelayError } from "../../core/errors.ts";
-import { type CasesFile, caseProblems } from "../../eval/cases.ts";
+import { caseProblems } from "../../eval/case-problems.ts";
+import type { CasesFile } from "../../eval/cases.ts";
 import { type Check, pathText } from "../../lib/check.ts";
 import { readConfigFile } from "../config/file.ts";
 import { UsageError } from "../output.ts";

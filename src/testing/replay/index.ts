@@ -5,22 +5,11 @@ import { InvalidExportError } from "../../session/export-format.ts";
 import type { Difference } from "./difference.ts";
 import { beginsRun, createLogCursor, type Recording } from "./log-cursor.ts";
 import { openReplayAgent, type ReplaySettings } from "./replay-agent.ts";
+import type { Report } from "./report.ts";
 import { replayRun } from "./run.ts";
-import { type RecordedWorkflow, recordedWorkflows, workflowText } from "./workflow-steps.ts";
+import { recordedWorkflows } from "./workflow-steps.ts";
 
-export interface Report {
-  same: boolean;
-  sessionId: string;
-  userId?: string;
-  /** How many turns and requests the recording has. */
-  turns: number;
-  requests: number;
-  difference?: Difference;
-  /** Absent if the recording has no step of a workflow. */
-  workflows?: RecordedWorkflow[];
-  /** What could not be compared. */
-  notes: string[];
-}
+export { reportText } from "./report.ts";
 
 export function readRecording(lines: Parameters<typeof readExport>[0]): Promise<Recording> {
   return readExport(lines).catch((cause) => {
@@ -65,15 +54,4 @@ export async function replay(recording: Recording, options: HarnessOptions, sett
     ...(workflows.length > 0 && { workflows }),
     notes: [...agent.notes],
   };
-}
-
-const plural = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-
-export function reportText({ difference, turns, requests, workflows = [], notes }: Report): string {
-  const result = difference
-    ? [`Differs at turn ${difference.turn}, step ${difference.step}: ${difference.summary}`, difference.diff]
-    : [`Same: ${plural(requests, "request")} in ${plural(turns, "turn")}.`];
-  return [...result, ...workflows.map(workflowText), notes.map((note) => `Note: ${note}`).join("\n")]
-    .filter(Boolean)
-    .join("\n\n");
 }

@@ -19,9 +19,6 @@ export interface RecordedWorkflow {
   steps: RecordedStep[];
 }
 
-/** The text report gives at most this many lines for one workflow. */
-const MAX_LINES = 50;
-
 /** Each call of a workflow or a script that has a step. */
 export function recordedWorkflows(facts: Fact[]): RecordedWorkflow[] {
   const toolNames = new Map<string, string>();
@@ -44,19 +41,4 @@ export function recordedWorkflows(facts: Fact[]): RecordedWorkflow[] {
     workflows.get(key)!.steps.push(step);
   }
   return [...workflows.values()];
-}
-
-/** A heading, and a line for each step. Equal lines in a row become one. */
-export function workflowText({ turn, name, steps }: RecordedWorkflow): string {
-  const lines: { text: string; count: number }[] = [];
-  for (const step of steps) {
-    const label = step.name === step.kind ? step.name : `${step.kind} ${step.name}`;
-    const text = `${"  ".repeat(step.depth + 1)}${label}: ${step.status}`;
-    const last = lines.at(-1);
-    if (last?.text === text) last.count++;
-    else lines.push({ text, count: 1 });
-  }
-  const shown = lines.slice(0, MAX_LINES).map(({ text, count }) => (count > 1 ? `${text} (${count} times)` : text));
-  if (lines.length > MAX_LINES) shown.push(`  … --json lists all ${steps.length} steps.`);
-  return [`Turn ${turn}, the recorded steps of ${name}:`, ...shown].join("\n");
 }
