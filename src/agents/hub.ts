@@ -10,13 +10,23 @@ import { checkAgent } from "./as-tool.ts";
 
 export interface MsgHub {
   readonly sessionId: string;
-  /** Lets one agent speak, and has the others observe its answer under its name. Only the speaker sees `input`. */
+  /**
+   * Lets one agent speak, and has the others observe its answer under its name. Only the speaker sees `input`.
+   *
+   * @example
+   * const reply = await hub.call(critic, "Answer the last point.");
+   */
   call<S extends Schema | undefined = undefined>(
     agent: Agent,
     input?: Input,
     options?: Omit<CallOptions<S>, keyof Caller>,
   ): Promise<Reply<OutputOf<S>>>;
-  /** Has every agent observe `input`. */
+  /**
+   * Has every agent observe `input`.
+   *
+   * @example
+   * await hub.broadcast("The topic is the March rates.");
+   */
   broadcast(input: Input): Promise<void>;
 }
 

@@ -19,18 +19,58 @@ export interface AdminSession
 
 /** The admin routes. They need the role `operator`, and reach only the operator's tenant. Lists are newest first. */
 export interface RemoteAdmin {
+  /**
+   * Every user's sessions, newest first.
+   *
+   * @example
+   * const { sessions } = await admin.sessions({ failed: true });
+   */
   sessions(
     query?: Paging & { userId?: string; failed?: boolean; waiting?: boolean; running?: boolean },
   ): Promise<{ sessions: AdminSessionInfo[]; next?: string }>;
+  /**
+   * What the tenant's users have spent.
+   *
+   * @example
+   * const rows = await admin.usage({ by: ["user", "day"] });
+   */
   usage(query?: Omit<UsageQuery, "tenant">): Promise<UsageRow[]>;
+  /**
+   * Who approved, read or did what, newest first.
+   *
+   * @example
+   * const { audit, next } = await admin.audit({ limit: 100 });
+   */
   audit(query?: Paging): Promise<{ audit: AuditEntry[]; next?: string }>;
-  /** The notices that the outbox gave up on. */
+  /**
+   * The notices that the outbox gave up on.
+   *
+   * @example
+   * const { undelivered } = await admin.undelivered();
+   */
   undelivered(query?: Paging): Promise<{ undelivered: UndeliveredMessage[]; next?: string }>;
+  /**
+   * Users' ratings of turns, newest first.
+   *
+   * @example
+   * const { feedback } = await admin.feedback({ score: -1 });
+   */
   feedback(
     query?: Paging & { userId?: string; score?: 1 | -1 },
   ): Promise<{ feedback: FeedbackRecord[]; next?: string }>;
-  /** This sends no request. */
+  /**
+   * This sends no request.
+   *
+   * @example
+   * await admin.session("ana", "s1").setHandoff(true);
+   */
   session(userId: string, sessionId: string): AdminSession;
+  /**
+   * Deletes a user's sessions, files, memory and credentials for good.
+   *
+   * @example
+   * await admin.eraseUser("ana");
+   */
   eraseUser(userId: string): Promise<void>;
 }
 

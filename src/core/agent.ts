@@ -136,7 +136,19 @@ export interface BelayAgent extends Agent, Sessions, AsyncDisposable {
     input: InputWithFiles,
     options?: CallOptions<S>,
   ): Promise<Reply<OutputOf<S>>>;
+  /**
+   * Runs one turn, and gives its events as they happen. Leaving the loop early interrupts the turn.
+   *
+   * @example
+   * for await (const event of agent.streamEvents("Hello")) console.log(event.type);
+   */
   streamEvents(input: InputWithFiles, options?: CallOptions): AsyncIterable<AgentEvent>;
+  /**
+   * Adds input to a session's history, without running a turn.
+   *
+   * @example
+   * await agent.observe("The ship has left.", { sessionId: "s1" });
+   */
   observe(input: InputWithFiles, options?: SessionIds): Promise<void>;
   /**
    * The same agent, with the same sessions and store, and some options replaced.

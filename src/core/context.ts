@@ -80,11 +80,26 @@ export interface Context {
   readonly messages: readonly Message[];
   /** The session's values, which `defineState` gives a type. */
   readonly values: { get(name: string): Json | undefined; set(name: string, value: Json): void };
-  /** Sends a `custom` event. It is stored, so `value` must be JSON. */
+  /**
+   * Sends a `custom` event. It is stored, so `value` must be JSON.
+   *
+   * @example
+   * ctx.emit("booked", { voyage: "V-2609A" });
+   */
   emit(name: string, value: unknown): void;
-  /** Its tokens count toward the turn. Rejects with `model_error`, whose `cause` is the last `ModelError`. */
+  /**
+   * Its tokens count toward the turn. Rejects with `model_error`, whose `cause` is the last `ModelError`.
+   *
+   * @example
+   * const title = await ctx.generate({ system: "Give a title of five words.", prompt: text });
+   */
   generate(request: GenerateRequest): Promise<string>;
-  /** Schedules a job for this user. It is stored in the turn's next commit. */
+  /**
+   * Schedules a job for this user. It is stored in the turn's next commit.
+   *
+   * @example
+   * ctx.schedule({ name: "remind", key: ctx.sessionId, delayMs: 3_600_000 });
+   */
   schedule(order: JobOrder): void;
 }
 
@@ -99,7 +114,12 @@ export interface Task {
   isTool?: true;
 }
 
-/** Whether a task has not ended yet. */
+/**
+ * Whether a task has not ended yet.
+ *
+ * @example
+ * const running = ctx.children.list().filter(isTaskLive);
+ */
 export const isTaskLive = (task: Task): boolean => task.status === "running" || task.status === "suspended";
 
 export interface TaskOrder {
@@ -144,15 +164,46 @@ export interface ToolContext extends Context {
   readonly children: Children;
   /** Set if the call runs again because its `MidCallQuestion` has been answered. */
   readonly midCallAnswer?: { answer: Answer; state?: Json };
+  /**
+   * Shows listeners how the call is going. The text is not stored, and the model does not see it.
+   *
+   * @example
+   * ctx.progress("Read 40 of 90 pages.\n");
+   */
   progress(text: string): void;
-  /** Whether the model could make this other call now, with no approval. Nothing is run. */
+  /**
+   * Whether the model could make this other call now, with no approval. Nothing is run.
+   *
+   * @example
+   * const mayShow = await ctx.mayCall("read_file", { path });
+   */
   mayCall(name: string, args: Record<string, Json>): Promise<boolean>;
-  /** Whether a deny rule matches this other call. Unlike `mayCall` it asks no guard, so it suits many paths. */
+  /**
+   * Whether a deny rule matches this other call. Unlike `mayCall` it asks no guard, so it suits many paths.
+   *
+   * @example
+   * if (await ctx.isDenied("read_file", { path })) continue;
+   */
   isDenied(name: string, args: Record<string, Json>): Promise<boolean>;
-  /** Hands a file of the room to the user, in the commit of this call's result, unless that is an error. */
+  /**
+   * Hands a file of the room to the user, in the commit of this call's result, unless that is an error.
+   *
+   * @example
+   * ctx.shareFile({ name: "rates.csv", path: "out/rates.csv", mediaType: "text/csv", size: bytes.length });
+   */
   shareFile(file: SharedFile): void;
-  /** Adds to `reply.sources`, in the commit of this call's result. */
+  /**
+   * Adds to `reply.sources`, in the commit of this call's result.
+   *
+   * @example
+   * ctx.cite([{ path: "knowledge/tariff.pdf", page: 2 }]);
+   */
   cite(sources: readonly Source[]): void;
-  /** Gives the conversation to a person; from a child, that of its root. The current turn still runs to its end. */
+  /**
+   * Gives the conversation to a person; from a child, that of its root. The current turn still runs to its end.
+   *
+   * @example
+   * ctx.handOff("The customer asks for a person.");
+   */
   handOff(reason?: string): void;
 }

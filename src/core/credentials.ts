@@ -12,12 +12,33 @@ export interface CredentialSettings {
  * await agent.credentials({ userId: "ana" }).set("crm", token);
  */
 export interface Credentials {
-  /** For `oauth:<server>`, the access token as it is stored. */
+  /**
+   * For `oauth:<server>`, the access token as it is stored.
+   *
+   * @example
+   * const token = await ctx.credentials.get("wiki");
+   */
   get(name: string): Promise<string | undefined>;
+  /**
+   * Stores the value encrypted, in place of any earlier one.
+   *
+   * @example
+   * await agent.credentials({ userId: "ana" }).set("wiki", token);
+   */
   set(name: string, value: string): Promise<void>;
-  /** Deleting `oauth:<server>` signs the user out. */
+  /**
+   * Deleting `oauth:<server>` signs the user out.
+   *
+   * @example
+   * await ctx.credentials.delete("oauth:crm");
+   */
   delete(name: string): Promise<void>;
-  /** The names, sorted. */
+  /**
+   * The names, sorted.
+   *
+   * @example
+   * const names = await ctx.credentials.list();
+   */
   list(): Promise<string[]>;
 }
 
@@ -82,7 +103,12 @@ export class SignInRequired extends Error {
   }
 }
 
-/** Whether `error` is what `signIn` throws. A tool that catches errors must throw this one again. */
+/**
+ * Whether `error` is what `signIn` throws. A tool that catches errors must throw this one again.
+ *
+ * @example
+ * if (isSignInRequired(error)) throw error;
+ */
 export function isSignInRequired(error: unknown): error is SignInRequired {
   try {
     return error instanceof SignInRequired;

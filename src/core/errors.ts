@@ -68,7 +68,12 @@ export function hasCode(error: unknown, code: ErrorCode): error is BelayError {
   }
 }
 
-/** The message of anything that was thrown. It never throws itself, even if a getter or `toString` does. */
+/**
+ * The message of anything that was thrown. It never throws itself, even if a getter or `toString` does.
+ *
+ * @example
+ * logger.warn({}, `The sync failed: ${errorMessage(error)}`); // its name in the kit
+ */
 export function messageOf(error: unknown): string {
   try {
     if (error instanceof Error) return String(error.message || error.name);

@@ -64,14 +64,28 @@ export interface SessionPassage extends SearchHit {
  * const hits = await host.indexes.search("berth costs", [faq], { limit: 5 });
  */
 export interface Indexes {
-  /** In a turn, pass its `ctx` as `turn`. Writes then fail with `conflict` once its session has been deleted. */
+  /**
+   * In a turn, pass its `ctx` as `turn`. Writes then fail with `conflict` once its session has been deleted.
+   *
+   * @example
+   * const index = host.indexes.open({ name: "faq" });
+   */
   open(name: IndexName, turn?: Caller & { sessionId: string }): Index;
-  /** The best passages of these indexes together. `limit` is 10 by default. */
+  /**
+   * The best passages of these indexes together. `limit` is 10 by default.
+   *
+   * @example
+   * const hits = await host.indexes.search(query, [{ name: "faq" }], { limit: 5, caller: ctx });
+   */
   search(query: string, names: IndexName[], options?: { limit?: number; caller?: Searcher }): Promise<PassageHit[]>;
   /**
    * The items of a list that match, best first. Each of an item's `fields` counts twice as much as the next. `cache` is
    * the index that keeps their texts and vectors, or gives it for each item. With `prune`, such an index loses the texts
    * that are not in this list.
+   *
+   * @example
+   * const options = { fields: (port: Port) => [port.name, port.country], cache: { name: "ports" }, caller: ctx };
+   * const [best] = await host.indexes.rank(query, ports, options);
    */
   rank<T>(
     query: string,
@@ -83,7 +97,12 @@ export interface Indexes {
       caller: Searcher & { sessionId: string };
     },
   ): Promise<T[]>;
-  /** The best passages of the caller's sessions, or of the session `within`, and those next to them. */
+  /**
+   * The best passages of the caller's sessions, or of the session `within`, and those next to them.
+   *
+   * @example
+   * const passages = await host.indexes.searchSessions("late fee", { caller: ctx, limit: 10 });
+   */
   searchSessions(
     query: string,
     options: { caller: Searcher; limit?: number; within?: string; skip?(passage: SessionPassage): boolean },

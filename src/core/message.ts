@@ -92,7 +92,12 @@ export function textOf(content: ContentWithFiles): string {
   return content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
 }
 
-/** Content as a list of parts, even if it is a plain string. */
+/**
+ * Content as a list of parts, even if it is a plain string.
+ *
+ * @example
+ * const images = partsOf(message.content).filter((part) => part.type === "image");
+ */
 export function partsOf(content: Content): Part[] {
   return typeof content === "string" ? [{ type: "text", text: content }] : content;
 }

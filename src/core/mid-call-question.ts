@@ -16,6 +16,9 @@ export interface HeldCall {
  * Without `held`, the call must have changed nothing yet. `run` is called again, in any process, and
  * `ctx.midCallAnswer` has the answer and `state`. With `held`, the session stays in this process for up to an hour. If
  * the process ends first, the call is treated like any call that was running at a crash.
+ *
+ * @example
+ * if (!ctx.midCallAnswer) return new MidCallQuestion({ question: "Which port?", schema: { type: "string" } });
  */
 export class MidCallQuestion {
   readonly args: { question: string; schema: JsonSchema };

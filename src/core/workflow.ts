@@ -39,7 +39,12 @@ export interface StepOptions<Result = unknown> {
 
 /** A workflow's `ctx`. The outcome of each of these methods is stored, and given again when the workflow runs again. */
 export interface Flow extends ToolContext {
-  /** Runs `run` once, and gives a JSON copy of its result. */
+  /**
+   * Runs `run` once, and gives a JSON copy of its result.
+   *
+   * @example
+   * const quote = await flow.step("quote", () => carrier.quote(order), { effect: "read" });
+   */
   step<Result>(
     name: string,
     run: (step: StepContext) => Awaitable<Result>,
@@ -48,27 +53,58 @@ export interface Flow extends ToolContext {
   /**
    * Calls one of the agent's tools, as the model would. An error or a denial throws. If an approver changed the
    * arguments, `onArgsChanged` gets those that ran, just before the outcome is given.
+   *
+   * @example
+   * const booking = await flow.call("book_container", { voyage: "V-2609A" });
    */
   call<Result = Untyped>(
     name: string,
     args?: object,
     options?: { onArgsChanged?(args: Record<string, Untyped>): void },
   ): Promise<Result>;
-  /** Waits for some milliseconds, or until a date. */
+  /**
+   * Waits for some milliseconds, or until a date.
+   *
+   * @example
+   * await flow.sleep(new Date("2030-01-31T09:00:00+08:00"));
+   */
   sleep(time: number | Date): Promise<void>;
-  /** Gives the value of the next signal of this name, or `undefined` at the time-out. */
+  /**
+   * Gives the value of the next signal of this name, or `undefined` at the time-out.
+   *
+   * @example
+   * const notice = await flow.waitFor("sailed", { timeoutMs: 86_400_000 });
+   */
   waitFor<Value = Untyped>(name: string, options?: { timeoutMs?: undefined }): Promise<Value>;
   waitFor<Value = Untyped>(name: string, options: { timeoutMs?: number }): Promise<Value | undefined>;
-  /** A secret path on the server. The JSON body of a `POST` to it is the signal `name`, for this call alone. */
+  /**
+   * A secret path on the server. The JSON body of a `POST` to it is the signal `name`, for this call alone.
+   *
+   * @example
+   * const webhook = `https://agents.example.com${await flow.callbackPath("sailed")}`;
+   */
   callbackPath(name: string): Promise<string>;
-  /** Asks a person, and gives the answer. A denial throws. */
+  /**
+   * Asks a person, and gives the answer. A denial throws.
+   *
+   * @example
+   * const answer = await flow.ask("Book it?", { options: ["yes", "no"] });
+   */
   ask<Answer = string>(question: string, options?: { options?: readonly string[] }): Promise<Answer>;
-  /** Gives a task to a child, or to the subagent `id`. Gives its text, or with `output` its validated answer. */
+  /**
+   * Gives a task to a child, or to the subagent `id`. Gives its text, or with `output` its validated answer.
+   *
+   * @example
+   * const letter = await flow.agent("Tell the customer that the ship has left.");
+   */
   agent(task: string, options?: { id?: string; output?: undefined }): Promise<string>;
   agent<S extends Schema>(task: string, options: { id?: string; output: S }): Promise<Infer<S>>;
   /**
    * For work outside any step that may go on to start steps, such as a thread. Until `work` settles, the workflow stays in
    * this process and is given no outcome. So `work` must not wait for a step. Nothing is stored.
+   *
+   * @example
+   * const plan = await flow.busy(computeInThread(order));
    */
   busy<Result>(work: Promise<Result>): Promise<Result>;
 }

@@ -21,17 +21,54 @@ export interface WriteOptions {
 export interface Files {
   /** The absolute path of these files, if they are one folder of this machine. */
   readonly folder?: string;
-  /** Text, in whatever encoding it was saved, without its BOM. */
+  /**
+   * Text, in whatever encoding it was saved, without its BOM.
+   *
+   * @example
+   * const notes = await ctx.workspace.read("notes.md");
+   */
   read(path: string): Promise<string>;
+  /**
+   * The bytes of a file, or of a part of it.
+   *
+   * @example
+   * const start = await ctx.workspace.readBytes("scan.pdf", { offset: 0, length: 1024 });
+   */
   readBytes(path: string, range?: { offset: number; length: number }): Promise<Uint8Array>;
-  /** Atomic, and makes the folders above it. */
+  /**
+   * Atomic, and makes the folders above it.
+   *
+   * @example
+   * await ctx.workspace.write("out/rates.csv", "port,usd\n", { ifVersion: null });
+   */
   write(path: string, data: string | Uint8Array, options?: WriteOptions): Promise<void>;
-  /** Keeps the file's encoding. It is safe when others append at the same time. */
+  /**
+   * Keeps the file's encoding. It is safe when others append at the same time.
+   *
+   * @example
+   * await ctx.workspace.append("out/rates.csv", "Ningbo,1900\n");
+   */
   append(path: string, text: string): Promise<void>;
+  /**
+   * What is at a path, or `undefined` if nothing is.
+   *
+   * @example
+   * const info = await ctx.workspace.stat("notes.md");
+   */
   stat(path: string): Promise<FileInfo | undefined>;
-  /** Sorted by path; `[]` if the folder is missing. */
+  /**
+   * Sorted by path; `[]` if the folder is missing.
+   *
+   * @example
+   * const files = await ctx.workspace.list("out", { recursive: true });
+   */
   list(path?: string, options?: { recursive?: boolean }): Promise<FileInfo[]>;
-  /** A file, or a folder and all in it. A missing one is no error. */
+  /**
+   * A file, or a folder and all in it. A missing one is no error.
+   *
+   * @example
+   * await ctx.workspace.remove("out");
+   */
   remove(path: string): Promise<void>;
   /** Where the files are no folder of this machine: what commands see of them besides their bytes, by path. */
   readonly extras?: {
@@ -103,10 +140,28 @@ export interface ExecResult {
 /** Files and commands together, so that a command sees what was written. */
 export interface Environment extends Files {
   readonly sandboxed: boolean;
+  /**
+   * The paths of the files that match a pattern.
+   *
+   * @example
+   * const paths = await ctx.workspace.glob("out/*.csv", { limit: 100 });
+   */
   glob(pattern: string, options: { limit: number; signal?: AbortSignal }): Promise<string[]>;
+  /**
+   * The lines that match a regular expression, in ripgrep's syntax.
+   *
+   * @example
+   * const matches = await ctx.workspace.grep({ pattern: "Ningbo", limit: 20 });
+   */
   grep(options: GrepOptions): Promise<GrepMatch[]>;
   /** `grep`, with context lines and the total. */
   search?(options: SearchOptions): Promise<SearchResult>;
+  /**
+   * Runs a command line. It asks for no approval, because permissions apply only to tools.
+   *
+   * @example
+   * const { output, exitCode } = await ctx.workspace.exec("wc -l out/rates.csv", { timeoutMs: 10_000 });
+   */
   exec(command: string, options: ExecOptions): Promise<ExecResult>;
   /** Where a path really leads, whether or not a file is there. Rejects with `forbidden` if that is outside. */
   locate?(path: string): Promise<Location>;

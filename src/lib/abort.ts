@@ -42,7 +42,13 @@ export async function waitAtMost(ms: number, work: Promise<unknown>): Promise<vo
   clearTimeout(timer);
 }
 
-/** A controller that is also aborted when `parent` is. Call `unlink` when the work is done. */
+/**
+ * A controller that is also aborted when `parent` is. Call `unlink` when the work is done.
+ *
+ * @example
+ * const { controller, unlink } = linkedController(ctx.signal);
+ * await download(controller.signal).finally(unlink);
+ */
 export function linkedController(parent: AbortSignal): { controller: AbortController; unlink(): void } {
   const controller = new AbortController();
   const abort = () => controller.abort(parent.reason);

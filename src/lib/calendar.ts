@@ -47,7 +47,12 @@ function todayInProcessZone(): Day {
   };
 }
 
-/** Today in `timeZone`, by default the process's. */
+/**
+ * Today in `timeZone`, by default the process's.
+ *
+ * @example
+ * const { date, weekday } = today(sessionTimeZone.get(ctx));
+ */
 export function today(timeZone?: string | null): Day {
   if (!timeZone) return todayInProcessZone();
   const parts = formatterFor(timeZone).formatToParts(Date.now());

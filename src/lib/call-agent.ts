@@ -43,7 +43,12 @@ export async function callAgent(
   );
 }
 
-/** Whether `value` has the methods of an `Agent`. */
+/**
+ * Whether `value` has the methods of an `Agent`.
+ *
+ * @example
+ * const checkAgent = check.custom("an agent", isAgent);
+ */
 export function isAgent(value: unknown): value is Agent {
   const { name, call, streamEvents, observe } = Object(value);
   return typeof name === "string" && [call, streamEvents, observe].every((method) => typeof method === "function");

@@ -10,7 +10,12 @@ interface FillOptions {
   onValue?(value: string): void;
 }
 
-/** Fills in `${VAR}` and `${VAR:-default}` as a shell does, but throws at a variable that is not set. */
+/**
+ * Fills in `${VAR}` and `${VAR:-default}` as a shell does, but throws at a variable that is not set.
+ *
+ * @example
+ * fillVariables("${PORT:-8080}", { variables: {} }); // "8080"
+ */
 export function fillVariables(text: string, options: FillOptions = {}): string {
   const { variables = process.env, refused = ANY_PLACEHOLDER, onValue } = options;
   const [other] = refused.exec(text.replace(VARIABLE, "")) ?? [];

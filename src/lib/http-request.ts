@@ -41,7 +41,12 @@ export async function sendRequest(url: URL, options: RequestOptions = {}): Promi
   });
 }
 
-/** The start of a body. `isCut` says that there was more, which is not read. */
+/**
+ * The start of a body. `isCut` says that there was more, which is not read.
+ *
+ * @example
+ * const { bytes, isCut } = await readUpTo(response, 1_000_000);
+ */
 export async function readUpTo(
   body: AsyncIterable<Buffer>,
   maxBytes: number | ((firstChunks: Buffer[]) => number),

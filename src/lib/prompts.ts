@@ -67,7 +67,12 @@ export async function readInChunks(
   }
 }
 
-/** Whether `generate` failed because the prompt was too long for the model. */
+/**
+ * Whether `generate` failed because the prompt was too long for the model.
+ *
+ * @example
+ * if (!isContextOverflow(error)) throw error;
+ */
 export function isContextOverflow(error: unknown): boolean {
   return error instanceof Error && error.cause instanceof ModelError && error.cause.kind === "overflow";
 }

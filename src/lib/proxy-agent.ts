@@ -7,7 +7,12 @@ export async function createProxyAgent(target: URL, proxy: URL, options?: AgentO
   return new (await import("http-proxy-agent")).HttpProxyAgent(proxy, options);
 }
 
-/** An agent for one request to `target`, if the environment names a proxy for it. */
+/**
+ * An agent for one request to `target`, if the environment names a proxy for it.
+ *
+ * @example
+ * https.get(url, { agent: await proxyAgentFor(url) }, onResponse);
+ */
 export async function proxyAgentFor(target: URL): Promise<Agent | undefined> {
   const proxy = await proxyFor(target);
   return proxy && createProxyAgent(target, proxy);

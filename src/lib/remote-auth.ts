@@ -63,7 +63,12 @@ const SECRET_HEADER = /auth|key|token|secret|cookie|pass|session|signature/i;
 const LACKS_SCOPE = /\berror\s*=\s*"?insufficient_scope\b/i;
 const MAX_CALLS_ASKING_FOR_SCOPES = 1000;
 
-/** Whether a text holds `${credential:name}`. */
+/**
+ * Whether a text holds `${credential:name}`.
+ *
+ * @example
+ * usesCredential("Bearer ${credential:wiki}"); // true
+ */
 export const usesCredential = (text: unknown): boolean => typeof text === "string" && text.includes("${credential:");
 
 /** Calls a `headers` function. The credentials that it reads join `mask`, and are hidden if it throws. */

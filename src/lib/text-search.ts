@@ -13,7 +13,12 @@ export function indexTerms(text: string): string[] {
   return split(text, (characters) => [...characters, ...pairsOf(characters)]);
 }
 
-/** Splits a query into search terms. A query has no operators. */
+/**
+ * Splits a query into search terms. A query has no operators.
+ *
+ * @example
+ * queryTerms("上海港 invoice"); // ["上海", "海港", "invoice"]
+ */
 export function queryTerms(query: string): string[] {
   return split(query, (characters) => (characters.length === 1 ? characters : pairsOf(characters)));
 }
@@ -36,7 +41,12 @@ function bestMatchAt(text: string, terms: string[], length: number): number {
   return best.at;
 }
 
-/** About `length` characters of `text`, on one line, from where it holds the most of `terms`. */
+/**
+ * About `length` characters of `text`, on one line, from where it holds the most of `terms`.
+ *
+ * @example
+ * const shown = excerpt(article, queryTerms("late fee"), 300);
+ */
 export function excerpt(text: string, terms: string[], length: number): string {
   const lead = Math.floor(length / 3);
   const at = text.length > length ? bestMatchAt(text.normalize("NFKC").toLowerCase(), terms, length - lead) : 0;

@@ -30,6 +30,9 @@ function parseIsoTime(given: string, timeZone: string | null | undefined): numbe
 /**
  * Milliseconds since 1970, from a `Date`, ISO text or such a number. Text with no offset is read in `timeZone`, where
  * `null` is the process's, and is refused without one. Throws `invalid_input`, which names the cause.
+ *
+ * @example
+ * const at = parseTime("2030-01-31T09:00", "Asia/Shanghai");
  */
 export function parseTime(given: unknown, timeZone?: string | null): number {
   if (typeof given === "number" && given !== 0 && given < MIN_TIME_MS) {
@@ -47,6 +50,9 @@ export function parseTime(given: unknown, timeZone?: string | null): number {
 /**
  * Returns a function that gives a cron pattern's first tick after a time, if there is one. The zone is by default the
  * process's. Throws `invalid_input`, whose message is a phrase that can follow the pattern's name.
+ *
+ * @example
+ * const next = cronTicks("0 9 * * 1-5", "Asia/Shanghai")(Date.now());
  */
 export function cronTicks(cron: string, timeZone?: string | null): (after: number) => number | undefined {
   try {

@@ -24,7 +24,12 @@ function once(thing: object, count: () => number): number {
   return tokens;
 }
 
-/** Estimates a message's tokens. The result is cached, since messages never change. */
+/**
+ * Estimates a message's tokens. The result is cached, since messages never change.
+ *
+ * @example
+ * const total = ctx.messages.reduce((sum, message) => sum + messageTokens(message), 0);
+ */
 export function messageTokens(message: Message): number {
   return once(message, () => {
     let tokens = MESSAGE_TOKENS + contentTokens(message.content);
@@ -55,20 +60,40 @@ function fit(text: string, maxTokens: number, cut: typeof head): string {
   return cut(text, fits);
 }
 
-/** The start of `text` that fits in `maxTokens`. */
+/**
+ * The start of `text` that fits in `maxTokens`.
+ *
+ * @example
+ * const start = headTokens(article, 500);
+ */
 export const headTokens = (text: string, maxTokens: number): string => fit(text, maxTokens, head);
 
-/** The end of `text` that fits in `maxTokens`. */
+/**
+ * The end of `text` that fits in `maxTokens`.
+ *
+ * @example
+ * const end = tailTokens(output, 500);
+ */
 export const tailTokens = (text: string, maxTokens: number): string => fit(text, maxTokens, tail);
 
-/** `text` within `maxTokens`: whole, or its start and end around `marker`. */
+/**
+ * `text` within `maxTokens`: whole, or its start and end around `marker`.
+ *
+ * @example
+ * const shown = clipTokens(output, 2000);
+ */
 export function clipTokens(text: string, maxTokens: number, marker = "\n[…]\n"): string {
   if (text.length <= maxTokens * MOST_CHARS_PER_TOKEN && estimateTokens(text) <= maxTokens) return text;
   const half = (maxTokens - estimateTokens(marker) - 2) / 2;
   return headTokens(text, half) + marker + tailTokens(text, half);
 }
 
-/** The first of `lines` that together fit in `maxTokens`. */
+/**
+ * The first of `lines` that together fit in `maxTokens`.
+ *
+ * @example
+ * const listing = linesWithin(paths, 200).join("\n");
+ */
 export function linesWithin(lines: readonly string[], maxTokens: number): string[] {
   let left = maxTokens;
   const over = lines.findIndex((line) => {

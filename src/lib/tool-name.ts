@@ -21,7 +21,12 @@ export function uniqueToolNameFor(agentName: string): string {
   return /^[\x20-\x7e]+$/.test(agentName) ? replaceRuns(agentName) : `agent_${digest(agentName, 8)}`;
 }
 
-/** For an MCP server or one of its tools. Other scripts, and the end of a long name, become a short digest. */
+/**
+ * For an MCP server or one of its tools. Other scripts, and the end of a long name, become a short digest.
+ *
+ * @example
+ * usableName("get tides"); // "get_tides"
+ */
 export function usableName(name: string, maxLength = MAX_LENGTH): string {
   const plain = replaceEach(name.replace(/[^\0-\x7f]+/g, (run) => `u${digest(run, 6)}`));
   return plain.length <= maxLength ? plain : `${plain.slice(0, maxLength - 7)}_${digest(plain, 6)}`;

@@ -106,7 +106,13 @@ function withoutNotes(value: unknown): unknown {
 /** Reads a folder's `tools.json`, and gives the same object until the file changes. `id` tells folders apart. */
 export type ToolsFileReader = (files: Files, id: string) => Promise<ToolsFile | undefined>;
 
-/** `label` is the file's name in errors, and `path` names another file of the same format. */
+/**
+ * `label` is the file's name in errors, and `path` names another file of the same format.
+ *
+ * @example
+ * const readToolsFile = toolsFileReader();
+ * const file = await readToolsFile(ctx.workspace.shared, "shared");
+ */
 export function toolsFileReader(label: string = PATH, path: string = PATH): ToolsFileReader {
   const cached = createVersionCache<ToolsFile>(MAX_CACHED);
   return async (files, id) => {

@@ -24,6 +24,11 @@ export function matchesRuns<T>(
   return p === pattern.length;
 }
 
-/** Whether `text` is `pattern`, where `*` stands for any run of characters. */
+/**
+ * Whether `text` is `pattern`, where `*` stands for any run of characters.
+ *
+ * @example
+ * matchesWildcards("book_*", "book_container"); // true
+ */
 export const matchesWildcards = (pattern: string, text: string): boolean =>
   matchesRuns(pattern, text, "*", (a, b) => a === b);

@@ -3,6 +3,9 @@ import type { HarnessOptions } from "../harness.ts";
 /**
  * Replays an exported session on an agent made from `options`, with the recorded replies and results, and rejects with
  * a diff of the first request that differs. `harness: false` is for an agent of `createReActAgent`.
+ *
+ * @example
+ * await assertReplay(await readFile("refund.jsonl", "utf8"), { model, tools });
  */
 export async function assertReplay(
   exported: string | Iterable<string> | AsyncIterable<string>,

@@ -30,7 +30,12 @@ export interface ScriptedModel extends Model {
   requests: ModelRequest[];
 }
 
-/** A model for tests, which gives the replies of `script` in order. */
+/**
+ * A model for tests, which gives the replies of `script` in order.
+ *
+ * @example
+ * const model = scriptedModel([{ toolCalls: [{ name: "tides", args: {} }] }, "At 04:52."]);
+ */
 export function scriptedModel(script: Script, settings: Partial<Omit<Model, "generate">> = {}): ScriptedModel {
   const requests: ModelRequest[] = [];
   return {

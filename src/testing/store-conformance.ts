@@ -21,6 +21,9 @@ export interface StoreCheck {
 /**
  * What every `Store` must do, for any test runner. Each check opens a store, works under an agent name of its own, and
  * closes it. Set `shared` if every call of `open` reaches the same data: several objects are then checked together.
+ *
+ * @example
+ * for (const { name, run } of storeConformance(openMyStore, { shared: true })) test(name, run);
  */
 export function storeConformance(open: () => Store | Promise<Store>, options: { shared?: boolean } = {}): StoreCheck[] {
   const checks = {

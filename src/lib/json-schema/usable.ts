@@ -13,7 +13,12 @@ interface Shape {
 
 export const hasPlainRoot = (schema: JsonSchema): boolean => !Object.keys(schema).some((key) => NOT_AT_ROOT.has(key));
 
-/** A plain object schema that takes at least what `schema` does. Whoever runs the tool checks the rest. */
+/**
+ * A plain object schema that takes at least what `schema` does. Whoever runs the tool checks the rest.
+ *
+ * @example
+ * const input = toToolSchema(remoteTool.inputSchema);
+ */
 export function toToolSchema(schema: unknown): JsonSchema {
   const root = isRecord(schema) ? schema : {};
   let branches = 0;

@@ -40,7 +40,12 @@ function containerOf(bytes: Uint8Array, name: string): "pdf" | "zip" | "ole" | u
   return /\.pdf$/i.test(name) && start.includes("%PDF-") ? "pdf" : undefined;
 }
 
-/** Whether a file that starts with these bytes may be a PDF or an Office file, which only `readDocument` can read. */
+/**
+ * Whether a file that starts with these bytes may be a PDF or an Office file, which only `readDocument` can read.
+ *
+ * @example
+ * if (isDocument(bytes, name)) return readDocument(bytes, { name });
+ */
 export const isDocument = (start: Uint8Array, name = ""): boolean => containerOf(start, name) !== undefined;
 
 function problemOfOleFile(bytes: Uint8Array): string {
