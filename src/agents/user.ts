@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Agent, CallOptions } from "../core/agent.ts";
 import type { Caller } from "../core/context.ts";
 import { BelayError, messageOf } from "../core/errors.ts";
@@ -35,7 +36,7 @@ export function createUserAgent(options: UserAgentOptions): Agent {
     "The user agent cannot be made",
     fields({ name: id, ask: callable }, { required: ["name", "ask"] })(options ?? {}, []),
   );
-  const unread = new Map<string, string[]>();
+  const unread = new LRUCache<string, string[]>({ max: MOST_SESSIONS });
   const closed = new AbortController();
   const keyOf = ({ userId, sessionId }: Caller) => JSON.stringify([userId, sessionId]);
   const idsOf = (given: Caller) => ({ sessionId: given.sessionId ?? crypto.randomUUID(), turnId: crypto.randomUUID() });
@@ -96,9 +97,7 @@ export function createUserAgent(options: UserAgentOptions): Agent {
       const lines = unread.get(keyOf(caller)) ?? [];
       lines.push(...linesOf(input));
       lines.splice(0, lines.length - MOST_UNREAD);
-      unread.delete(keyOf(caller));
       unread.set(keyOf(caller), lines);
-      if (unread.size > MOST_SESSIONS) unread.delete(unread.keys().next().value!);
     },
     close: async () => closed.abort(new BelayError("closed", "The user agent is closed.")),
   };
