@@ -1,7 +1,12 @@
 import type { ApiErrorCode } from "../core/api.ts";
 import { messageOf } from "../core/errors.ts";
 
-/** An error from the server. If the server gave no answer, `code` is `unreachable`. */
+/**
+ * An error from the server. If the server gave no answer, `code` is `unreachable`.
+ *
+ * @example
+ * if (error instanceof ApiError && error.code === "quota_exceeded") showUpgradePage();
+ */
 export class ApiError extends Error {
   override readonly name = "ApiError";
   readonly code: ApiErrorCode | "unreachable";

@@ -11,21 +11,52 @@ export interface FilePlace {
 
 /** The caller's room. */
 export interface RemoteFiles {
+  /**
+   * What a folder holds; by default, the top folder.
+   *
+   * @example
+   * const entries = await files.list("out", { recursive: true });
+   */
   list(path?: string, options?: { recursive?: boolean }): Promise<FileEntry[]>;
-  /** Text, whatever encoding it was saved in. */
+  /**
+   * Text, whatever encoding it was saved in.
+   *
+   * @example
+   * const { text, etag } = await files.read("MEMORY.md");
+   */
   read(path: string): Promise<{ text: string; etag: string }>;
+  /**
+   * A file's bytes, and its media type.
+   *
+   * @example
+   * const { bytes, type } = await files.readBytes("out/chart.png");
+   */
   readBytes(path: string): Promise<{ bytes: Uint8Array<ArrayBuffer>; type: string; etag: string }>;
-  /** A URL that needs no token, and lapses after the server's `fileLinkMs`. */
+  /**
+   * A URL that needs no token, and lapses after the server's `fileLinkMs`.
+   *
+   * @example
+   * const { url } = await files.link("out/chart.png");
+   */
   link(path: string): Promise<{ url: string }>;
   /**
    * Rejects with `conflict` unless the file still has the tag `ifMatch`; `null` means that it must not exist.
    * It gives the new tag, or none if someone else has written since.
+   *
+   * @example
+   * await files.write("MEMORY.md", text, { ifMatch: etag });
    */
   write(
     path: string,
     data: string | Uint8Array<ArrayBuffer> | Blob,
     options?: { ifMatch?: string | null },
   ): Promise<{ etag: string | undefined }>;
+  /**
+   * With `ifMatch`, it rejects with `conflict` if the file has changed.
+   *
+   * @example
+   * await files.remove("out/chart.png");
+   */
   remove(path: string, options?: { ifMatch?: string }): Promise<void>;
 }
 

@@ -24,16 +24,47 @@ export { ApiError, type ClientOptions, type RemoteAdmin, type RemoteCredentials,
 
 export interface RemoteAgent {
   readonly name: string;
-  /** The session with that id, or a new one if you give none. This sends no request. */
+  /**
+   * The session with that id, or a new one if you give none. This sends no request.
+   *
+   * @example
+   * const session = agent.session("s1");
+   */
   session(sessionId?: string): RemoteSession;
-  /** Newest first; with `q`, those whose messages match it, the best first. `before` takes a page's `next`. */
+  /**
+   * Newest first; with `q`, those whose messages match it, the best first. `before` takes a page's `next`.
+   *
+   * @example
+   * const { sessions, next } = await agent.sessions({ limit: 20 });
+   */
   sessions(query?: { q?: string; limit?: number; before?: string | number; waiting?: boolean }): Promise<SessionPage>;
-  /** The requests that wait for this user's answer, across sessions. */
+  /**
+   * The requests that wait for this user's answer, across sessions.
+   *
+   * @example
+   * const requests = await agent.pending();
+   */
   pending(): Promise<PendingRequest[]>;
-  /** Other users' requests that wait for one of this user's roles. */
+  /**
+   * Other users' requests that wait for one of this user's roles.
+   *
+   * @example
+   * const [approval] = await agent.approvals();
+   */
   approvals(): Promise<PendingApproval[]>;
-  /** Answers one of `approvals()`. */
+  /**
+   * Answers one of `approvals()`.
+   *
+   * @example
+   * await agent.answerApproval(approval, { decision: "approve" });
+   */
   answerApproval(approval: PendingApproval, answer: Answer): Promise<void>;
+  /**
+   * The user's room, with the agent's shared files. This sends no request.
+   *
+   * @example
+   * const { text } = await agent.files().read("MEMORY.md");
+   */
   files(place?: FilePlace): RemoteFiles;
   readonly credentials: RemoteCredentials;
   /** What a caller with the role `operator` can see and do. */
@@ -41,9 +72,19 @@ export interface RemoteAgent {
 }
 
 export interface Client {
-  /** The server's agents, and who it takes the caller to be. */
+  /**
+   * The server's agents, and who it takes the caller to be.
+   *
+   * @example
+   * const { agents } = await client.info();
+   */
   info(): Promise<ServerInfo>;
-  /** The agent of that name. This sends no request. */
+  /**
+   * The agent of that name. This sends no request.
+   *
+   * @example
+   * const agent = client.agent("support");
+   */
   agent(name: string): RemoteAgent;
 }
 

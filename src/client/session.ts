@@ -36,13 +36,33 @@ export interface RemoteSession {
    * const { turnId } = await session.run("ship_order", { order: "A-17" });
    */
   run(name: string, args?: object, options?: RunOptions & { signal?: AbortSignal }): Promise<{ turnId: string }>;
-  /** Stores a signal for a workflow's `waitFor`. It needs a trusted key. */
+  /**
+   * Stores a signal for a workflow's `waitFor`. It needs a trusted key.
+   *
+   * @example
+   * await session.signal("sailed", { vessel: "Aurora" });
+   */
   signal(name: string, value?: unknown, options?: { requestId?: string }): Promise<void>;
-  /** The turns that wait for their time, soonest first. `interrupt(turnId)` cancels one. */
+  /**
+   * The turns that wait for their time, soonest first. `interrupt(turnId)` cancels one.
+   *
+   * @example
+   * const [next] = await session.scheduled();
+   */
   scheduled(): Promise<ScheduledTurn[]>;
-  /** Waits until the turn stops, across restarts of the server. Rejects if the turn failed. */
+  /**
+   * Waits until the turn stops, across restarts of the server. Rejects if the turn failed.
+   *
+   * @example
+   * const reply = await session.wait(turnId);
+   */
   wait(turnId: string, options?: { signal?: AbortSignal }): Promise<Reply<unknown>>;
-  /** As `wait`, but `undefined` while the turn is queued or running. */
+  /**
+   * As `wait`, but `undefined` while the turn is queued or running.
+   *
+   * @example
+   * const reply = await session.peek(turnId);
+   */
   peek(turnId: string): Promise<Reply<unknown> | undefined>;
   /**
    * The session's events, past and then live. It reconnects by itself. On `model_retry`, discard the text of the
@@ -54,7 +74,12 @@ export interface RemoteSession {
    * }
    */
   events(options?: EventOptions): AsyncIterable<AgentEvent>;
-  /** With `last`, it holds only that many of the newest messages, and a long session costs no more than a short one. */
+  /**
+   * With `last`, it holds only that many of the newest messages, and a long session costs no more than a short one.
+   *
+   * @example
+   * const { messages, seq } = await session.snapshot({ last: 50 });
+   */
   snapshot(options?: { last?: number }): Promise<SessionSnapshot>;
   /**
    * The session's messages as the AI SDK's `useChat` holds them.
@@ -63,26 +88,90 @@ export interface RemoteSession {
    * const messages = await session.uiMessages<UIMessage>({ last: 200 });
    */
   uiMessages<UiMessage = unknown>(options?: { last?: number }): Promise<UiMessage[]>;
-  /** The unfinished turn from its start, as the bytes of a UI message stream, or `undefined` if no turn runs. */
+  /**
+   * The unfinished turn from its start, as the bytes of a UI message stream, or `undefined` if no turn runs.
+   *
+   * @example
+   * const stream = await session.uiStream();
+   */
   uiStream(options?: { signal?: AbortSignal }): Promise<ReadableStream<Uint8Array> | undefined>;
+  /**
+   * Whether the session is idle, running or suspended, and what it has used.
+   *
+   * @example
+   * const { state, queued } = await session.status();
+   */
   status(): Promise<SessionStatus>;
-  /** A snapshot's `values` alone. */
+  /**
+   * A snapshot's `values` alone.
+   *
+   * @example
+   * const { todos } = await session.values();
+   */
   values(): Promise<SessionSnapshot["values"]>;
-  /** It sends a `requestId`, generated unless you give one, so a retry is read once. */
+  /**
+   * It sends a `requestId`, generated unless you give one, so a retry is read once.
+   *
+   * @example
+   * await session.steer("Use the north berth.");
+   */
   steer(input: InputWithFiles, options?: { requestId?: string }): Promise<void>;
-  /** Takes back input that a snapshot lists in `queued`. Rejects with `not_found` once the agent has read it. */
+  /**
+   * Takes back input that a snapshot lists in `queued`. Rejects with `not_found` once the agent has read it.
+   *
+   * @example
+   * await session.withdraw(snapshot.queued[0].id);
+   */
   withdraw(id: string): Promise<void>;
   /**
    * Takes a turn and the later ones out of the conversation, and lists their writes. For an edit, give the new input as
    * `nextInput`: if a guardrail or a quota would refuse it, nothing is rewound. It is not submitted.
+   *
+   * @example
+   * const { writes } = await session.rewind({ beforeTurn: turnId });
    */
   rewind(options: RewindOptions & { nextInput?: InputWithFiles }): Promise<RewindResult>;
-  /** The files that the session has changed, or only that turn and the later ones. The agent needs `checkpoints`. */
+  /**
+   * The files that the session has changed, or only that turn and the later ones. The agent needs `checkpoints`.
+   *
+   * @example
+   * const changes = await session.changes({ sinceTurn: turnId });
+   */
   changes(options?: { sinceTurn?: string }): Promise<FileChange[]>;
+  /**
+   * Changes the session's title.
+   *
+   * @example
+   * await session.update({ title: "March sailings" });
+   */
   update(changes: { title: string }): Promise<void>;
+  /**
+   * Rates a turn, in place of any earlier rating.
+   *
+   * @example
+   * await session.feedback(turnId, { score: -1, comment: "It sails on Monday." });
+   */
   feedback(turnId: string, feedback: Feedback): Promise<void>;
+  /**
+   * Adds input to the history, without running a turn.
+   *
+   * @example
+   * await session.observe("The ship has left.");
+   */
   observe(input: InputWithFiles): Promise<void>;
+  /**
+   * Stops the current turn, or the named one, which may still be queued or scheduled.
+   *
+   * @example
+   * await session.interrupt();
+   */
   interrupt(turnId?: string): Promise<void>;
+  /**
+   * Lets an interrupted or failed turn go on from where it stopped.
+   *
+   * @example
+   * const { turnId } = await session.resume();
+   */
   resume(): Promise<{ turnId: string }>;
   /**
    * Answers a pending request. The turn then continues in the background.
@@ -91,16 +180,61 @@ export interface RemoteSession {
    * await session.respond(reply.pending[0].id, { decision: "approve" });
    */
   respond(id: string, answer: Answer): Promise<void>;
+  /**
+   * Copies the session into a new one: all of it, or up to the turn `atTurn`.
+   *
+   * @example
+   * const branch = await session.fork({ atTurn: turnId });
+   */
   fork(options?: { sessionId?: string; atTurn?: string }): Promise<RemoteSession>;
+  /**
+   * Replaces the older part of the context with a summary.
+   *
+   * @example
+   * await session.compact();
+   */
   compact(): Promise<void>;
+  /**
+   * Switches plan mode. The agent needs `planMode`.
+   *
+   * @example
+   * await session.setPlanMode(true);
+   */
   setPlanMode(on: boolean): Promise<void>;
+  /**
+   * The tokens of the next model request, by where they come from.
+   *
+   * @example
+   * const { total, items } = await session.bill();
+   */
   bill(): Promise<Bill>;
-  /** What the session and its children have spent, from the records that quotas read. A copy starts at zero. */
+  /**
+   * What the session and its children have spent, from the records that quotas read. A copy starts at zero.
+   *
+   * @example
+   * const { costUsd } = await session.usage();
+   */
   usage(): Promise<Usage>;
-  /** The request that was answered in commit `seq`, the one that holds its `model_call_end`. */
+  /**
+   * The request that was answered in commit `seq`, the one that holds its `model_call_end`.
+   *
+   * @example
+   * const { system, messages } = await session.request(event.seq);
+   */
   request(seq: number): Promise<PastRequest>;
-  /** JSON lines, which `agent.import()` reads back. */
+  /**
+   * JSON lines, which `agent.import()` reads back.
+   *
+   * @example
+   * await writeFile("s1.jsonl", await session.export());
+   */
   export(): Promise<string>;
+  /**
+   * Deletes the session and its children's sessions.
+   *
+   * @example
+   * await session.delete();
+   */
   delete(): Promise<void>;
 }
 

@@ -89,7 +89,12 @@ export function switchable(check: Check): Check {
   return (value, path) => (typeof value === "boolean" ? [] : isRecord(value) ? check(value, path) : wrong(value, path));
 }
 
-/** The one of `names` that is closest in spelling to `typed`, if any is close. */
+/**
+ * The one of `names` that is closest in spelling to `typed`, if any is close.
+ *
+ * @example
+ * closestName("prot", ["host", "port"]); // "port"
+ */
 export function closestName(typed: string, names: readonly string[]): string | undefined {
   if (typed.length > 64) return undefined;
   let best: string | undefined;
