@@ -33,7 +33,12 @@ export function createEnvironment({ files, sandboxed, defines, onDisk, exec, run
     return isUnderAny(serversFile ? [serversFile] : []);
   }
   const searcher = async () =>
-    (await import("./search.ts")).createSearcher(files, onDisk, (await runner()).jail, await findSecretPaths());
+    (await import("./search/searcher.ts")).createSearcher(
+      files,
+      onDisk,
+      (await runner()).jail,
+      await findSecretPaths(),
+    );
   return {
     ...(plain satisfies Files),
     sandboxed,

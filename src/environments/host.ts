@@ -5,7 +5,7 @@ import { localFiles } from "./local/files.ts";
 import { markPlaceholder } from "./local/stamps.ts";
 import { foldersAbove } from "./paths.ts";
 import { withPlaceholders } from "./placeholders.ts";
-import { assertPosix, inShell, localeVariables, runProcess, withWatchdog } from "./process.ts";
+import { assertPosix, inShell, localeVariables, runProcess, withWatchdog } from "./process/run-process.ts";
 import type { CommandFolders, Runner } from "./runner.ts";
 
 const NAMED_DEFINITION = /\b(?:skills(?:\/[\p{L}\p{N}_-][\p{L}\p{N}_.-]*)?|knowledge|subagents|AGENTS\.md)/gu;

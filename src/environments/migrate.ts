@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Caller } from "../core/context.ts";
 import type { SessionFilter, Store } from "../core/store.ts";
-import { folderName, idOfFolder } from "./ids.ts";
+import { folderName, idOfFolder } from "./folder-names.ts";
 import { layoutOf } from "./layout.ts";
 import { realPath } from "./local/confine.ts";
 import { child, isDefinition, isUnderAny } from "./paths.ts";

@@ -15,7 +15,7 @@ import { DEFINITION } from "../core/workspace.ts";
 import { digest } from "../lib/digest.ts";
 import { TEMP_PREFIX, withFolderLock } from "./local/lock.ts";
 import { isPlaceholder } from "./local/stamps.ts";
-import { hasProcessEnded, processTag } from "./owners.ts";
+import { hasProcessEnded, processTag } from "./process/process-tag.ts";
 
 // Where a definition file is missing, a sandbox needs a placeholder to mount over. Removing a placeholder also removes
 // that mount in every other sandbox on the folder, in any process. So each running command has a marker file, and the

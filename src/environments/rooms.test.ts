@@ -15,7 +15,7 @@ import { describe, expect, test } from "vitest";
 import { folder } from "../../test/folder.ts";
 import { createMemoryStore } from "../stores/memory/index.ts";
 import { ana, bo, patiently, started } from "./back-ends.fixture.ts";
-import { folderName, idOfFolder } from "./ids.ts";
+import { folderName, idOfFolder } from "./folder-names.ts";
 import { copyRoomsToStore, workspaceChecks } from "./index.ts";
 
 const forbidden = { code: "forbidden" };

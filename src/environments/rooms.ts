@@ -1,6 +1,6 @@
 import type { Caller } from "../core/context.ts";
 import type { FileScope } from "../core/store.ts";
-import { folderName } from "./ids.ts";
+import { folderName } from "./folder-names.ts";
 import type { Isolation } from "./settings.ts";
 
 export const USERS = "users";

@@ -14,8 +14,8 @@ import {
 import { open, rm } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { LRUCache } from "lru-cache";
-import { hasProcessEnded, processTag } from "../owners.ts";
 import { changed, isFolder } from "../paths.ts";
+import { hasProcessEnded, processTag } from "../process/process-tag.ts";
 import type { Confinement } from "./confine.ts";
 import { TEMP_PREFIX, withFolderLock } from "./lock.ts";
 import { isPlaceholder, uniqueTime, versionOf } from "./stamps.ts";

@@ -3,7 +3,7 @@ import type { Logger } from "../../core/logger.ts";
 import type { SandboxProvider } from "../../core/sandbox-provider.ts";
 import type { Environment, ExecOptions, ExecResult } from "../../core/workspace.ts";
 import { pause } from "../../lib/abort.ts";
-import { withNotes } from "../output.ts";
+import { withNotes } from "../process/output.ts";
 import { type Closable, perScope } from "../scopes.ts";
 import { type CommandSettings, isProvider } from "../settings.ts";
 import { openThroughCommand } from "./command.ts";

@@ -4,7 +4,7 @@ import type { Environment } from "../../core/workspace.ts";
 import { inParallel } from "../in-parallel.ts";
 import { isScript } from "../local/write.ts";
 import { foldersAbove, quoted } from "../paths.ts";
-import { shellQuote } from "../process.ts";
+import { shellQuote } from "../process/run-process.ts";
 import { MAX_FILE_BYTES } from "../text.ts";
 import { listLocal, listRemote, MAX_FILES, type RemoteFile, runScript, tooManyFiles } from "./listing.ts";
 import type { RemoteSandbox } from "./sandbox.ts";

@@ -1,6 +1,6 @@
 import { readlinkSync } from "node:fs";
 import { BelayError } from "../../core/errors.ts";
-import { startKeeper } from "../keeper.ts";
+import { startKeeper } from "../process/keeper.ts";
 import type { Closable } from "../scopes.ts";
 import { findProgram, SYSTEM_PATH } from "./programs.ts";
 

@@ -8,7 +8,7 @@ import { folder } from "../../../test/folder.ts";
 import { createMemoryStore } from "../../stores/memory/index.ts";
 import { ana, backEnds, newScope, noBubblewrap, patiently, standInEngine, started } from "../back-ends.fixture.ts";
 import { probeSandbox } from "../index.ts";
-import { processTag } from "../owners.ts";
+import { processTag } from "../process/process-tag.ts";
 import { findProgram } from "./programs.ts";
 
 const DEFINE =

@@ -1,13 +1,13 @@
 import { existsSync, lstatSync, readdirSync } from "node:fs";
-import { BelayError } from "../core/errors.ts";
-import type { Environment, SearchOptions, SearchResult } from "../core/workspace.ts";
-import { detectEncoding } from "../lib/encoding.ts";
+import { BelayError } from "../../core/errors.ts";
+import type { Environment, SearchOptions, SearchResult } from "../../core/workspace.ts";
+import { detectEncoding } from "../../lib/encoding.ts";
+import { confine, type Folder, type OnDisk } from "../local/confine.ts";
+import type { ResolvingFiles } from "../local/files.ts";
+import { byPath, missing, outside } from "../paths.ts";
+import type { Runner } from "../runner.ts";
 import { grepLayer } from "./grep-layer.ts";
-import { confine, type Folder, type OnDisk } from "./local/confine.ts";
-import type { ResolvingFiles } from "./local/files.ts";
-import { byPath, missing, outside } from "./paths.ts";
 import { ripgrep } from "./ripgrep.ts";
-import type { Runner } from "./runner.ts";
 
 const NUL = 0;
 

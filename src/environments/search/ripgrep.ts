@@ -2,11 +2,11 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { BelayError } from "../core/errors.ts";
-import { clip } from "../lib/text.ts";
-import type { Folder } from "./local/confine.ts";
-import { TEMP_PREFIX } from "./local/lock.ts";
-import type { Runner } from "./runner.ts";
+import { BelayError } from "../../core/errors.ts";
+import { clip } from "../../lib/text.ts";
+import type { Folder } from "../local/confine.ts";
+import { TEMP_PREFIX } from "../local/lock.ts";
+import type { Runner } from "../runner.ts";
 
 const TIMEOUT_MS = 30_000;
 /** Ripgrep holds a whole line in memory, however long. */

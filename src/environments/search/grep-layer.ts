@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
-import type { SearchOptions, SearchResult } from "../core/workspace.ts";
-import { decodeText } from "../lib/encoding.ts";
-import { byPath } from "./paths.ts";
+import type { SearchOptions, SearchResult } from "../../core/workspace.ts";
+import { decodeText } from "../../lib/encoding.ts";
+import { byPath } from "../paths.ts";
 import { ripgrep, type Search } from "./ripgrep.ts";
 
 const MAX_COLUMNS = 600;

@@ -3,8 +3,8 @@ import { readdirSync } from "node:fs";
 import { open, readlink } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { folder } from "../../test/folder.ts";
-import { ana, backEnds, elsewhere, noBubblewrap, started } from "./back-ends.fixture.ts";
+import { folder } from "../../../test/folder.ts";
+import { ana, backEnds, elsewhere, noBubblewrap, started } from "../back-ends.fixture.ts";
 
 test("processes that count in one file, and append to another, lose nothing", async () => {
   const { root, room } = await started();

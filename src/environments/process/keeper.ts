@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import type { Socket } from "node:net";
-import { BelayError, messageOf } from "../core/errors.ts";
-import { tail } from "../lib/text.ts";
-import type { Launch } from "./process.ts";
-import type { Closable } from "./scopes.ts";
+import { BelayError, messageOf } from "../../core/errors.ts";
+import { tail } from "../../lib/text.ts";
+import type { Closable } from "../scopes.ts";
+import type { Launch } from "./run-process.ts";
 
 const START_TIMEOUT_MS = 60_000;
 const CLOSE_TIMEOUT_MS = 10_000;

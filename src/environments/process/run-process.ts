@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { constants } from "node:os";
 import type { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { BelayError, messageOf } from "../core/errors.ts";
-import type { ExecOptions, ExecResult } from "../core/workspace.ts";
+import { BelayError, messageOf } from "../../core/errors.ts";
+import type { ExecOptions, ExecResult } from "../../core/workspace.ts";
 import { withoutInherited } from "./descriptors.ts";
 import { createOutputBuffer, createOutputDecoder } from "./output.ts";
 

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
-import type { ExecResult } from "../core/workspace.ts";
-import { decodeAs, detectEncoding } from "../lib/encoding.ts";
-import { head, tail } from "../lib/text.ts";
+import type { ExecResult } from "../../core/workspace.ts";
+import { decodeAs, detectEncoding } from "../../lib/encoding.ts";
+import { head, tail } from "../../lib/text.ts";
 
 /** A line that is not UTF-8 is held back until it ends, or reaches this size. */
 const HELD_BYTES = 8192;
