@@ -2,10 +2,11 @@ import { constants, copyFileSync, existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { FileInfo } from "../core/workspace.ts";
 import { localFiles } from "./local/files.ts";
-import { markPlaceholder } from "./local/stamps.ts";
+import { markPlaceholder } from "./local/placeholder-mark.ts";
 import { foldersAbove } from "./paths.ts";
 import { withPlaceholders } from "./placeholders.ts";
-import { assertPosix, inShell, localeVariables, runProcess, withWatchdog } from "./process/run-process.ts";
+import { runProcess } from "./process/run-process.ts";
+import { assertPosix, inShell, localeVariables, withWatchdog } from "./process/shell.ts";
 import type { CommandFolders, Runner } from "./runner.ts";
 
 const NAMED_DEFINITION = /\b(?:skills(?:\/[\p{L}\p{N}_-][\p{L}\p{N}_.-]*)?|knowledge|subagents|AGENTS\.md)/gu;

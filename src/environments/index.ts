@@ -17,13 +17,8 @@ import { projectFinder } from "./project.ts";
 import type { RemoteRunner } from "./remote/runner.ts";
 import { ownerOf, roomPath, roomScope, SESSIONS, USERS } from "./rooms.ts";
 import { PROJECT_MOUNT, ROOM_MOUNT, type Runner } from "./runner.ts";
-import {
-  describeSandbox,
-  isRemote,
-  type SandboxSettings,
-  type WorkspaceSettings,
-  workspaceChecks,
-} from "./settings.ts";
+import { describeSandbox, isRemote, type WorkspaceSettings, workspaceChecks } from "./settings.ts";
+import { startRunner } from "./start-runner.ts";
 import type { Copies } from "./store/copies.ts";
 import { storedFiles } from "./store/files.ts";
 
@@ -35,33 +30,7 @@ export {
   type WorkspaceSettings,
   workspaceChecks,
 } from "./settings.ts";
-
-/** What runs programs on this machine. With a remote sandbox that is the host, and only searches use it. */
-async function startRunner(
-  sandbox: SandboxSettings | undefined,
-  secrets: string[],
-  roomsFolder: string,
-): Promise<Runner> {
-  if (!sandbox || isRemote(sandbox)) return (await import("./host.ts")).hostRunner();
-  const settings = sandbox === "bubblewrap" ? { kind: sandbox } : sandbox;
-  if (settings.kind === "container") {
-    return (await import("./sandbox/container.ts")).startContainers(settings, roomsFolder);
-  }
-  return (await import("./sandbox/bubblewrap.ts")).startBubblewrap(settings, secrets);
-}
-
-/**
- * Runs an empty command in the sandbox. Rejects with a `sandbox_error` that says what is missing, and gives a warning
- * if the sandbox works only in part.
- */
-export async function probeSandbox(
-  sandbox: Exclude<SandboxSettings, false>,
-  roomsFolder = tmpdir(),
-): Promise<string | undefined> {
-  if (!isRemote(sandbox)) return (await startRunner(sandbox, [], roomsFolder)).warning;
-  await (await import("./remote/runner.ts")).probeRemote(sandbox);
-  return undefined;
-}
+export { probeSandbox } from "./start-runner.ts";
 
 /** Copies every local room into a store. It can be run again, and never undoes a change made there. */
 export async function copyRoomsToStore(options: RoomsToCopy): Promise<RoomsCopied> {

@@ -1,8 +1,8 @@
 import { BelayError } from "../core/errors.ts";
 import type { Files } from "../core/workspace.ts";
+import { appendByRewriting } from "./append.ts";
 import type { ResolvingFiles } from "./local/files.ts";
 import { byPath, changed, isDefinition, normalise, quoted } from "./paths.ts";
-import { appendByRewriting } from "./text.ts";
 
 /** A room over the shared definition: the room's file wins, and every write goes to the room. */
 export function layeredFiles(own: ResolvingFiles, shared: Files, roots: readonly string[]): ResolvingFiles {

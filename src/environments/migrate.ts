@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Caller } from "../core/context.ts";
 import type { SessionFilter, Store } from "../core/store.ts";
+import { MAX_FILE_BYTES } from "./file-bytes.ts";
 import { folderName, idOfFolder } from "./folder-names.ts";
 import { layoutOf } from "./layout.ts";
 import { realPath } from "./local/confine.ts";
@@ -12,7 +13,6 @@ import type { Isolation } from "./settings.ts";
 import { createCopier } from "./store/copier.ts";
 import { saveExtras } from "./store/extras.ts";
 import { scan } from "./store/scan.ts";
-import { MAX_FILE_BYTES } from "./text.ts";
 
 export interface RoomsToCopy {
   workspace: string;

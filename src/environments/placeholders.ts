@@ -14,7 +14,7 @@ import { join } from "node:path";
 import { DEFINITION } from "../core/workspace.ts";
 import { digest } from "../lib/digest.ts";
 import { TEMP_PREFIX, withFolderLock } from "./local/lock.ts";
-import { isPlaceholder } from "./local/stamps.ts";
+import { isPlaceholder } from "./local/placeholder-mark.ts";
 import { hasProcessEnded, processTag } from "./process/process-tag.ts";
 
 // Where a definition file is missing, a sandbox needs a placeholder to mount over. Removing a placeholder also removes

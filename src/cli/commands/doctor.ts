@@ -4,7 +4,7 @@ import { hasCode, messageOf } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import { DEFAULT_CONTEXT_WINDOW, type Model, type ModelSpec } from "../../core/model.ts";
 import { describeSandbox, probeSandbox } from "../../environments/index.ts";
-import { assertPosix } from "../../environments/process/run-process.ts";
+import { assertPosix } from "../../environments/process/shell.ts";
 import { createHarnessAgent } from "../../harness.ts";
 import { today } from "../../lib/calendar.ts";
 import { resolveEmbedding } from "../../models/embedding/resolve.ts";

@@ -1,7 +1,7 @@
 import { closeSync, constants, existsSync, lstatSync, mkdirSync, openSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
-import { BelayError } from "../../core/errors.ts";
-import { inside, isFolder, isUnderAny, missing, outside, parentIsFile, quoted } from "../paths.ts";
+import { inside, isUnderAny, outside } from "../paths.ts";
+import { errnoOf } from "./errors.ts";
 
 /** A folder on this machine, and the part of it that a caller may see. */
 export interface Folder {
@@ -18,21 +18,6 @@ export type OnDisk = <T>(use: (layers: Folder[]) => Promise<T>) => Promise<T>;
 const MAX_LINKS = 40;
 const OPEN_FILES = "/proc/self/fd";
 let canPin: boolean | undefined;
-
-export const errnoOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
-
-/** An error that names the caller's path, and never the host's. */
-export function toFileError(error: unknown, path: string): unknown {
-  if (error instanceof BelayError) return error;
-  const code = errnoOf(error);
-  if (code === "ENOENT") return missing(path);
-  if (code === "EISDIR") return isFolder(path);
-  if (code === "ENOTDIR" || code === "EEXIST") return parentIsFile(path);
-  if (typeof code !== "string") return error;
-  const reason = /^\w+: ([^,]+)/.exec((error as Error).message)?.[1] ?? code;
-  const kind = ["EACCES", "EPERM", "EROFS", "ELOOP"].includes(code) ? "forbidden" : "store_error";
-  return new BelayError(kind, `${quoted(path)} cannot be used: ${reason}.`, { cause: error });
-}
 
 /** Where `path` leads, even through a link to something that does not exist yet. */
 export function realPath(path: string, links = 0): string {

@@ -6,11 +6,14 @@ import { promisify } from "node:util";
 import { BelayError } from "../../core/errors.ts";
 import type { FileInfo, Files } from "../../core/workspace.ts";
 import { decodeText } from "../../lib/encoding.ts";
+import { appendByRewriting, encodeLike } from "../append.ts";
+import { bytesOf, MAX_FILE_BYTES, tooLarge } from "../file-bytes.ts";
 import { byPath, child, isDefinition, isFolder, missing, normalise, outside, quoted } from "../paths.ts";
-import { appendByRewriting, bytesOf, encodeLike, MAX_FILE_BYTES, tooLarge } from "../text.ts";
-import { confine, errnoOf, type Folder, toFileError } from "./confine.ts";
+import { confine, type Folder } from "./confine.ts";
+import { errnoOf, toFileError } from "./errors.ts";
 import { TEMP_PREFIX } from "./lock.ts";
-import { isPlaceholder, versionOf } from "./stamps.ts";
+import { isPlaceholder } from "./placeholder-mark.ts";
+import { versionOf } from "./versions.ts";
 import { appendToFile, inFolderOf, replaceFile } from "./write.ts";
 
 // Small reads and stats are synchronous: a trip through the thread pool costs several times the call itself.

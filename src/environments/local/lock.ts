@@ -1,7 +1,7 @@
 import { closeSync, lstatSync, openSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { errnoOf } from "./confine.ts";
+import { errnoOf } from "./errors.ts";
 
 /** Starts the names of locks and half-written files, which no listing shows. */
 export const TEMP_PREFIX = ".belay-tmp-";

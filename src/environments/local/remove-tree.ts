@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { chmod, lstat, readdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { errnoOf } from "./confine.ts";
+import { errnoOf } from "./errors.ts";
 
 const RECURSIVE = { recursive: true, force: true, maxRetries: 3 };
 

@@ -18,7 +18,8 @@ import { changed, isFolder } from "../paths.ts";
 import { hasProcessEnded, processTag } from "../process/process-tag.ts";
 import type { Confinement } from "./confine.ts";
 import { TEMP_PREFIX, withFolderLock } from "./lock.ts";
-import { isPlaceholder, uniqueTime, versionOf } from "./stamps.ts";
+import { isPlaceholder } from "./placeholder-mark.ts";
+import { uniqueTime, versionOf } from "./versions.ts";
 
 /** Calls `act` with a resolved path's folder, pinned, and the path's name in it. */
 export async function inFolderOf<T>(

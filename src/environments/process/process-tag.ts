@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
-import { errnoOf } from "../local/confine.ts";
+import { errnoOf } from "../local/errors.ts";
 
 const PID_NAMESPACE = "/proc/self/ns/pid";
 let known: string | undefined;

@@ -4,10 +4,11 @@ import { once } from "node:events";
 import { posix } from "node:path";
 import { BelayError } from "../../core/errors.ts";
 import { tail } from "../../lib/text.ts";
+import { MAX_FILE_BYTES, tooLarge } from "../file-bytes.ts";
 import { startKeeper } from "../process/keeper.ts";
 import { createOutputBuffer } from "../process/output.ts";
-import { inShell, localeVariables, runProcess, shellQuote } from "../process/run-process.ts";
-import { MAX_FILE_BYTES, tooLarge } from "../text.ts";
+import { runProcess } from "../process/run-process.ts";
+import { inShell, localeVariables, shellQuote } from "../process/shell.ts";
 import type { RemoteSandbox } from "./sandbox.ts";
 import { inOwnGroup, KILL_PID } from "./scripts.ts";
 

@@ -5,7 +5,7 @@ import type { ExecOptions, ExecResult } from "../../core/workspace.ts";
 import { unlessAborted } from "../../lib/abort.ts";
 import { MAX_DELAY_MS } from "../../lib/check.ts";
 import { createOutputBuffer } from "../process/output.ts";
-import { inShell } from "../process/run-process.ts";
+import { inShell } from "../process/shell.ts";
 import type { Closable } from "../scopes.ts";
 import { inOwnGroup, KILL_PID } from "./scripts.ts";
 

@@ -1,4 +1,4 @@
-import { shellQuote } from "../process/run-process.ts";
+import { shellQuote } from "../process/shell.ts";
 
 /**
  * Shell lines that start `argv` in a process group of its own, run the `meanwhile` lines, wait, and kill what is left

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { hasCode, messageOf } from "../../core/errors.ts";
 import type { Environment } from "../../core/workspace.ts";
+import { MAX_FILE_BYTES } from "../file-bytes.ts";
 import { inParallel } from "../in-parallel.ts";
 import { isScript } from "../local/write.ts";
 import { foldersAbove, quoted } from "../paths.ts";
-import { shellQuote } from "../process/run-process.ts";
-import { MAX_FILE_BYTES } from "../text.ts";
+import { shellQuote } from "../process/shell.ts";
 import { listLocal, listRemote, MAX_FILES, type RemoteFile, runScript, tooManyFiles } from "./listing.ts";
 import type { RemoteSandbox } from "./sandbox.ts";
 

@@ -13,7 +13,7 @@ import { join, posix } from "node:path";
 import { BelayError } from "../../core/errors.ts";
 import { DEFINITION, type ExecResult } from "../../core/workspace.ts";
 import { confine, type Folder } from "../local/confine.ts";
-import { isPlaceholder, markPlaceholder } from "../local/stamps.ts";
+import { isPlaceholder, markPlaceholder } from "../local/placeholder-mark.ts";
 import { foldersAbove, isDefinition, isUnderAny } from "../paths.ts";
 import { withPlaceholders } from "../placeholders.ts";
 import { withNotes } from "../process/output.ts";

@@ -1,9 +1,10 @@
 import type { FileScope, FileStore, StoredFile } from "../../core/store.ts";
 import type { FileInfo } from "../../core/workspace.ts";
 import { decodeText } from "../../lib/encoding.ts";
+import { appendByRewriting } from "../append.ts";
+import { bytesOf, MAX_FILE_BYTES, tooLarge } from "../file-bytes.ts";
 import type { ResolvingFiles } from "../local/files.ts";
 import { byPath, foldersAbove, isFolder, missing, normalise, outside, parentIsFile } from "../paths.ts";
-import { appendByRewriting, bytesOf, MAX_FILE_BYTES, tooLarge } from "../text.ts";
 import { loadExtras, saveExtras } from "./extras.ts";
 
 const NO_BYTES = { offset: 0, length: 0 };

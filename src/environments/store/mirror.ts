@@ -4,11 +4,11 @@ import { readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { hasCode } from "../../core/errors.ts";
 import type { FileScope, FileStore } from "../../core/store.ts";
+import { MAX_FILE_BYTES } from "../file-bytes.ts";
 import { inParallel } from "../in-parallel.ts";
-import { uniqueTime, versionOf } from "../local/stamps.ts";
+import { uniqueTime, versionOf } from "../local/versions.ts";
 import { isScript } from "../local/write.ts";
 import { foldersAbove, quoted } from "../paths.ts";
-import { MAX_FILE_BYTES } from "../text.ts";
 import { type Extras, loadExtras, saveExtras } from "./extras.ts";
 import { scan } from "./scan.ts";
 

@@ -2,7 +2,7 @@ import type { Stats } from "node:fs";
 import { lstat, readdir, readlink } from "node:fs/promises";
 import { join } from "node:path";
 import { TEMP_PREFIX } from "../local/lock.ts";
-import { isPlaceholder } from "../local/stamps.ts";
+import { isPlaceholder } from "../local/placeholder-mark.ts";
 import { child } from "../paths.ts";
 import type { Extras } from "./extras.ts";
 

@@ -2,11 +2,6 @@ import { type Stats, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { isDefinition } from "../paths.ts";
 
-export const versionOf = (stats: Stats): string => `${stats.ino}-${stats.size}-${stats.mtimeMs}-${stats.ctimeMs}`;
-
-/** The disk's clock moves in ticks, so two writes could share a time. This gives each of ours its own, in seconds. */
-export const uniqueTime = (ms = Date.now()): number => (ms + Math.random()) / 1000;
-
 const PLACEHOLDER_RANGE = 1_000_003;
 
 /**
