@@ -5,7 +5,7 @@ import { isDefinition, isUnderAny } from "./paths.ts";
 import type { Runner } from "./runner.ts";
 import { serversFileIn } from "./servers-file.ts";
 
-export interface EnvironmentParts {
+interface EnvironmentParts {
   files: ResolvingFiles;
   sandboxed: boolean;
   /** Whether the agent's definition is read from here. */

@@ -26,8 +26,8 @@ async function sharedFilesNamedIn(command: string, { definition }: CommandFolder
 function copyIntoRoom(files: FileInfo[], { room, definition }: CommandFolders): void {
   const lacks = (path: string) => !existsSync(join(room.root, path));
   const absent = files.map(({ path }) => path).filter(lacks);
-  const folders = [...new Set(absent.flatMap(foldersAbove))].filter(lacks);
-  for (const path of folders) mkdirSync(join(room.root, path));
+  const newFolders = [...new Set(absent.flatMap(foldersAbove))].filter(lacks);
+  for (const path of newFolders) mkdirSync(join(room.root, path));
   for (const path of absent) {
     copyFileSync(
       join(definition.root, path),
@@ -36,21 +36,21 @@ function copyIntoRoom(files: FileInfo[], { room, definition }: CommandFolders): 
     );
     markPlaceholder(room.root, path);
   }
-  for (const path of folders) markPlaceholder(room.root, path);
+  for (const path of newFolders) markPlaceholder(room.root, path);
 }
 
 /** Commands on the host, which nothing confines. The shared files that a command names are copied into the room. */
 export function hostRunner(): Runner {
   return {
-    async run(command, site, options) {
+    async run(command, folders, options) {
       assertPosix();
-      const cwd = (site.project ?? site.room).root;
+      const cwd = (folders.project ?? folders.room).root;
       const env = { PATH: process.env.PATH, HOME: process.env.HOME, ...localeVariables(), ...options.env };
       const run = () => runProcess(withWatchdog({ argv: inShell(command), cwd, env }), options);
-      if (site.project || cwd === site.definition.root) return run();
+      if (folders.project || cwd === folders.definition.root) return run();
       mkdirSync(cwd, { recursive: true });
-      const named = await sharedFilesNamedIn(command, site);
-      return named.length ? withPlaceholders(site.running, cwd, () => copyIntoRoom(named, site), run) : run();
+      const named = await sharedFilesNamedIn(command, folders);
+      return named.length ? withPlaceholders(folders.running, cwd, () => copyIntoRoom(named, folders), run) : run();
     },
   };
 }

@@ -22,11 +22,8 @@ import { startRunner } from "./start-runner.ts";
 import type { Copies } from "./store/copies.ts";
 import { storedFiles } from "./store/files.ts";
 
-export type { RoomsCopied, RoomsToCopy } from "./migrate.ts";
 export {
   describeSandbox,
-  type Isolation,
-  type SandboxSettings,
   type WorkspaceSettings,
   workspaceChecks,
 } from "./settings.ts";
@@ -101,28 +98,28 @@ export function workspace(settings: WorkspaceSettings): Plugin {
 
     const id = `${host.name}:${roomPath(owner)}`;
 
-    async function exec(command: string, options: ExecOptions, within?: Folder): Promise<ExecResult> {
+    async function exec(command: string, options: ExecOptions, projectFolder?: Folder): Promise<ExecResult> {
       if (remoteRunner)
-        return remoteRunner(command, { room: { id, ...owner }, files: within ? project! : room }, options);
+        return remoteRunner(command, { room: { id, ...owner }, files: projectFolder ? project! : room }, options);
       const { run } = await runner();
-      const site = { room: folder, definition, project: within, running: running() };
-      if (!scope || (within && !sandboxed)) return run(command, site, options);
+      const folders = { room: folder, definition, project: projectFolder, running: running() };
+      if (!scope || (projectFolder && !sandboxed)) return run(command, folders, options);
       // A copy keeps its own markers of running commands, so that the workspace may be read-only.
-      const markers = within?.root === definition.root ? { running: site.running } : {};
-      return (await roomCopies()).change(scope, (copy) => run(command, { ...site, ...copy, ...markers }, options));
+      const markers = projectFolder?.root === definition.root ? { running: folders.running } : {};
+      return (await roomCopies()).change(scope, (copy) => run(command, { ...folders, ...copy, ...markers }, options));
     }
 
     let project: Environment | undefined;
     function openProject(): Environment | undefined {
-      const within = projectOf(caller);
-      if (!within) return undefined;
+      const projectFolder = projectOf(caller);
+      if (!projectFolder) return undefined;
       return createEnvironment({
-        files: localFiles(within, mountedAt(PROJECT_MOUNT)),
+        files: localFiles(projectFolder, mountedAt(PROJECT_MOUNT)),
         sandboxed,
-        defines: within.root === definition.root,
-        onDisk: (use) => use([within]),
+        defines: projectFolder.root === definition.root,
+        onDisk: (use) => use([projectFolder]),
         runner,
-        exec: (line, options) => exec(line, options, within),
+        exec: (line, options) => exec(line, options, projectFolder),
       });
     }
 

@@ -49,6 +49,9 @@ export function normalise(path: string, roots: readonly string[] = []): string {
 
 export const child = (folder: string, name: string): string => (folder ? `${folder}/${name}` : name);
 
+/** The folder that holds a path; `""` is the root. */
+export const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf("/")));
+
 /** The folders above a path, outermost first. */
 export const foldersAbove = (path: string): string[] =>
   [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));

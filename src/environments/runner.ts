@@ -16,7 +16,7 @@ export interface CommandFolders {
 
 /** The host, or one kind of sandbox. */
 export interface Runner {
-  run(command: string, site: CommandFolders, options: ExecOptions): Promise<ExecResult>;
+  run(command: string, folders: CommandFolders, options: ExecOptions): Promise<ExecResult>;
   /** The start of a command line that runs `program` with only `folder` in view. */
   jail?(program: string, folder: Folder): string[];
   /** What this machine lacks, if the sandbox works only in part. */

@@ -1,6 +1,6 @@
 import { closeSync, constants, existsSync, lstatSync, mkdirSync, openSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
-import { inside, isUnderAny, outside } from "../paths.ts";
+import { inside, isUnderAny, outside, parentOf } from "../paths.ts";
 import { errnoOf } from "./errors.ts";
 
 /** A folder on this machine, and the part of it that a caller may see. */
@@ -71,7 +71,7 @@ export function confine({ root, hidden, only }: Folder): Confinement {
 
   function pin(path: string, make = false): ReturnType<Confinement["pin"]> {
     if (make && !existsSync(hostPath(path))) {
-      const above = path ? pin(path.slice(0, Math.max(0, path.lastIndexOf("/"))), true) : undefined;
+      const above = path ? pin(parentOf(path), true) : undefined;
       try {
         mkdirSync(above ? join(above.at, basename(path)) : root, { recursive: true });
       } finally {

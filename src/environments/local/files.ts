@@ -8,7 +8,7 @@ import type { FileInfo, Files } from "../../core/workspace.ts";
 import { decodeText } from "../../lib/encoding.ts";
 import { appendByRewriting, encodeLike } from "../append.ts";
 import { bytesOf, MAX_FILE_BYTES, tooLarge } from "../file-bytes.ts";
-import { byPath, child, isDefinition, isFolder, missing, normalise, outside, quoted } from "../paths.ts";
+import { byPath, child, isDefinition, isFolder, missing, normalise, outside, parentOf, quoted } from "../paths.ts";
 import { confine, type Folder } from "./confine.ts";
 import { errnoOf, toFileError } from "./errors.ts";
 import { TEMP_PREFIX } from "./lock.ts";
@@ -38,12 +38,12 @@ function infoOf(path: string, stats: Stats): FileInfo | undefined {
  * link leads a write into the definition: a sandboxed command could point a note or a saved result at `tools.json`.
  */
 export function localFiles(
-  place: Folder,
+  folder: Folder,
   aliases: readonly string[] = [],
   { guardsDefinition = false } = {},
 ): ResolvingFiles {
-  const folder = confine(place);
-  const roots = [place.root, ...aliases];
+  const confined = confine(folder);
+  const roots = [folder.root, ...aliases];
 
   async function withPath<T>(asked: string, act: (path: string) => T | Promise<T>): Promise<T> {
     try {
@@ -54,7 +54,7 @@ export function localFiles(
   }
 
   function targetOf(path: string): string {
-    const target = folder.resolve(path);
+    const target = confined.resolve(path);
     if (guardsDefinition && isDefinition(target) && !isDefinition(path)) {
       throw new BelayError(
         "forbidden",
@@ -65,13 +65,13 @@ export function localFiles(
   }
 
   function statIfVisible(path: string): Stats | undefined {
-    if (!folder.shows(path)) {
-      if (place.only) return undefined;
+    if (!confined.shows(path)) {
+      if (folder.only) return undefined;
       throw outside(path);
     }
     try {
-      const stats = statSync(folder.hostPath(path), ALLOW_MISSING);
-      if (stats && path) folder.resolve(path);
+      const stats = statSync(confined.hostPath(path), ALLOW_MISSING);
+      if (stats && path) confined.resolve(path);
       return stats;
     } catch (error) {
       if (errnoOf(error) === "ENOTDIR" || errnoOf(error) === "ENOENT") return undefined;
@@ -81,7 +81,7 @@ export function localFiles(
 
   async function readBytes(path: string, range?: { offset: number; length: number }): Promise<Uint8Array> {
     if (!statIfVisible(path)) throw missing(path);
-    const fd = folder.open(path);
+    const fd = confined.open(path);
     try {
       const stats = fstatSync(fd);
       if (stats.isDirectory()) throw isFolder(path);
@@ -101,11 +101,11 @@ export function localFiles(
   /** A link is listed as what it leads to, if that is inside, and is never walked. */
   async function walk(path: string, recursive: boolean, found: FileInfo[]): Promise<void> {
     const folders: string[] = [];
-    const pinned = folder.pin(path);
+    const pinned = confined.pin(path);
     try {
       for (const name of readdirSync(pinned.at)) {
         const entry = child(path, name);
-        if (name.startsWith(TEMP_PREFIX) || !folder.shows(entry)) continue;
+        if (name.startsWith(TEMP_PREFIX) || !confined.shows(entry)) continue;
         const own = lstatSync(`${pinned.at}/${name}`, ALLOW_MISSING);
         const stats = own?.isSymbolicLink() ? await withPath(entry, statIfVisible).catch(() => undefined) : own;
         const info = stats && infoOf(entry, stats);
@@ -126,10 +126,10 @@ export function localFiles(
   }
 
   const files: ResolvingFiles = {
-    folder: place.root,
+    folder: folder.root,
     resolve(asked) {
       try {
-        return folder.resolve(normalise(asked, roots));
+        return confined.resolve(normalise(asked, roots));
       } catch (error) {
         throw toFileError(error, asked);
       }
@@ -138,8 +138,8 @@ export function localFiles(
     readBytes: (asked, range) => withPath(asked, (path) => readBytes(path, range)),
     write: (asked, data, options) =>
       withPath(asked, (path) => {
-        const model = options?.modeFrom ? statIfVisible(normalise(options.modeFrom, roots)) : undefined;
-        return replaceFile(folder, targetOf(path), bytesOf(data), options?.ifVersion, model);
+        const template = options?.modeFrom ? statIfVisible(normalise(options.modeFrom, roots)) : undefined;
+        return replaceFile(confined, targetOf(path), bytesOf(data), options?.ifVersion, template);
       }),
     append: (asked, text) =>
       withPath(asked, async (path) => {
@@ -147,7 +147,7 @@ export function localFiles(
         if (stats && isPlaceholder(path, stats)) return appendByRewriting(files, path, text);
         const start = stats ? await readBytes(path, { offset: 0, length: SMALL_BYTES }) : new Uint8Array();
         const data = await encodeLike(start, text);
-        return data ? appendToFile(folder, targetOf(path), data) : appendByRewriting(files, path, text);
+        return data ? appendToFile(confined, targetOf(path), data) : appendByRewriting(files, path, text);
       }),
     stat: (asked) =>
       withPath(asked, async (path) => {
@@ -171,13 +171,13 @@ export function localFiles(
       }),
     remove: (asked) =>
       withPath(asked, async (path) => {
-        if (!path || !folder.shows(path)) throw outside(path);
+        if (!path || !confined.shows(path)) throw outside(path);
         // A link is removed itself, so only the folder above it is resolved.
-        const above = posix.dirname(path).replace(/^\.$/, "");
+        const above = parentOf(path);
         if (!statIfVisible(above)?.isDirectory()) return;
-        const real = child(folder.resolve(above), posix.basename(path));
-        if (!folder.shows(real) || place.hidden.some((each) => each.startsWith(`${real}/`))) throw outside(path);
-        await inFolderOf(folder, real, (_, target) => rm(target, { recursive: true, force: true }));
+        const real = child(confined.resolve(above), posix.basename(path));
+        if (!confined.shows(real) || folder.hidden.some((each) => each.startsWith(`${real}/`))) throw outside(path);
+        await inFolderOf(confined, real, (_, target) => rm(target, { recursive: true, force: true }));
       }),
   };
   return files;

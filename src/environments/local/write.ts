@@ -14,7 +14,7 @@ import {
 import { open, rm } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { LRUCache } from "lru-cache";
-import { changed, isFolder } from "../paths.ts";
+import { changed, isFolder, parentOf } from "../paths.ts";
 import { hasProcessEnded, processTag } from "../process/process-tag.ts";
 import type { Confinement } from "./confine.ts";
 import { TEMP_PREFIX, withFolderLock } from "./lock.ts";
@@ -28,7 +28,7 @@ export async function inFolderOf<T>(
   act: (at: string, target: string) => Promise<T>,
 ): Promise<T> {
   if (!path) throw isFolder(path);
-  const { at, release } = folder.pin(posix.dirname(path).replace(/^\.$/, ""), true);
+  const { at, release } = folder.pin(parentOf(path), true);
   try {
     return await act(at, join(at, posix.basename(path)));
   } finally {
@@ -58,16 +58,16 @@ function removeAbandonedDrafts(at: string, hostPath: string): void {
 /** Whether the file starts with `#!`. */
 export const isScript = (data: Uint8Array): boolean => data[0] === 0x23 && data[1] === 0x21;
 
-/** A new file takes the owner and the mode of `model`, if there is one. */
+/** A new file takes the owner and the mode of `template`, if there is one. */
 export function replaceFile(
   folder: Confinement,
   path: string,
   data: Uint8Array,
   ifVersion?: string | null,
-  model?: Stats,
+  template?: Stats,
 ): Promise<void> {
   return inFolderOf(folder, path, async (at, target) => {
-    const before = existing(target, path) ?? model;
+    const before = existing(target, path) ?? template;
     removeAbandonedDrafts(at, folder.hostPath(posix.dirname(path)));
     const draft = join(at, `${DRAFT_PREFIX}${processTag()}.${randomUUID()}`);
     try {

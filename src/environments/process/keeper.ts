@@ -8,7 +8,7 @@ import type { Launch } from "./run-process.ts";
 const START_TIMEOUT_MS = 60_000;
 const CLOSE_TIMEOUT_MS = 10_000;
 
-export interface Keeper extends Closable {
+interface Keeper extends Closable {
   /** What followed `ready:` on the program's line. */
   answer: string;
 }
@@ -34,7 +34,7 @@ export function startKeeper({ argv: [program, ...args], env, script = "" }: Laun
         done();
       };
       child.on("error", (error) => end(messageOf(error)));
-      // Its last words may arrive just after its exit.
+      // Its last output may arrive just after its exit.
       child.on("exit", () => setImmediate(() => end(errors.trim() || `${program} gave no answer.`)));
     });
 

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { hasCode, messageOf } from "../../core/errors.ts";
 import type { Environment } from "../../core/workspace.ts";
+import { conflictCopyOf } from "../conflicts.ts";
 import { MAX_FILE_BYTES } from "../file-bytes.ts";
 import { inParallel } from "../in-parallel.ts";
 import { isScript } from "../local/write.ts";
@@ -13,7 +14,7 @@ import type { RemoteSandbox } from "./sandbox.ts";
 const PATHS_PER_SCRIPT = 50;
 
 /** Each direction copies only what has changed, and gives a note for each file that it left. Run one at a time. */
-export interface Sync {
+interface Sync {
   copyIn(files: Environment): Promise<string[]>;
   copyBack(files: Environment): Promise<string[]>;
 }
@@ -104,10 +105,10 @@ export async function startSync(sandbox: RemoteSandbox): Promise<Sync> {
       return undefined;
     } catch (error) {
       if (!hasCode(error, "conflict")) throw error;
-      const aside = `${path}.conflict-${randomUUID().slice(0, 8)}`;
-      await files.write(aside, bytes);
+      const aside = conflictCopyOf(path);
+      await files.write(aside.path, bytes);
       known.set(path, { version: "conflict", checksum });
-      return `${quoted(path)} was changed by someone else meanwhile. This command's version is ${quoted(aside)}.`;
+      return aside.note;
     }
   }
 

@@ -21,8 +21,15 @@ import { findVirtualEnvironment } from "./python.ts";
 const ISOLATED = ["--unshare-all", "--as-pid-1", "--die-with-parent", "--cap-drop", "ALL"];
 const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"];
 /** The rest of /etc may hold secrets. */
-const SETTINGS = ["/etc/alternatives", "/etc/ld.so.cache", "/etc/passwd", "/etc/group", "/etc/localtime", "/etc/fonts"];
-const NETWORK_SETTINGS = [
+const ETC_FILES = [
+  "/etc/alternatives",
+  "/etc/ld.so.cache",
+  "/etc/passwd",
+  "/etc/group",
+  "/etc/localtime",
+  "/etc/fonts",
+];
+const NETWORK_ETC_FILES = [
   "/etc/resolv.conf",
   "/etc/hosts",
   "/etc/nsswitch.conf",
@@ -111,7 +118,7 @@ export async function startBubblewrap(settings: BubblewrapSettings, secrets: str
   const tmpBytes = Math.min(TMP_MB, memoryMb ?? TMP_MB) * 2 ** 20;
   const base = [
     ...[bwrap, ...ISOLATED, ...systemArguments(), "--proc", "/proc", "--dev", "/dev"],
-    ...[...SETTINGS, ...(network ? NETWORK_SETTINGS : [])].filter(existsSync).flatMap(bindReadOnly),
+    ...[...ETC_FILES, ...(network ? NETWORK_ETC_FILES : [])].filter(existsSync).flatMap(bindReadOnly),
   ];
   const unshared = [
     ...(network ? ["--share-net"] : []),
@@ -176,10 +183,10 @@ export async function startBubblewrap(settings: BubblewrapSettings, secrets: str
   return {
     warning:
       cannotShare && `Each command gets a /tmp and a network of its own, not its session's, because: ${cannotShare}`,
-    async run(command, site, options) {
-      const git = await gitOf(site);
+    async run(command, folders, options) {
+      const git = await gitOf(folders);
       const shared = options.scope && !cannotShare ? await sharedBy(options.scope) : undefined;
-      return withMounts(site, (mounts, cwd) => launch(command, { mounts, cwd, git, shared }, options));
+      return withMounts(folders, (mounts, cwd) => launch(command, { mounts, cwd, git, shared }, options));
     },
     jail(program, folder) {
       const itself: Mount = { kind: "read", source: program, at: program };

@@ -154,5 +154,7 @@ export async function startContainers(settings: ContainerSettings, roomsFolder: 
     .filter((name) => name.startsWith(PREFIX) && hasProcessEnded(name.split(".")[1]!));
   if (abandoned.length) await runEngine("rm", "--force", "--volumes", ...abandoned);
 
-  return { run: (command, site, options) => withMounts(site, (mounts, cwd) => run(command, mounts, cwd, options)) };
+  return {
+    run: (command, folders, options) => withMounts(folders, (mounts, cwd) => run(command, mounts, cwd, options)),
+  };
 }

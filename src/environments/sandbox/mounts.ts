@@ -128,10 +128,10 @@ function renameNewDefinitions(root: string, before: string[]): string[] {
 
 /** Calls `run` with the mounts of a command, and the folder that it starts in. */
 export function withMounts(
-  site: CommandFolders,
+  folders: CommandFolders,
   run: (mounts: Mount[], cwd: string) => Promise<ExecResult>,
 ): Promise<ExecResult> {
-  const { room, project, definition, running } = site;
+  const { room, project, definition, running } = folders;
   const views = [{ folder: room, at: ROOM_MOUNT }, ...(project ? [{ folder: project, at: PROJECT_MOUNT }] : [])];
   const defining = views.filter(({ folder }) => folder === room || folder.root === definition.root);
   if (!existsSync(room.root)) mkdirSync(room.root, { recursive: true });

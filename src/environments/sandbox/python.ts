@@ -2,7 +2,7 @@ import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { BelayError } from "../../core/errors.ts";
 
-export interface VirtualEnvironment {
+interface VirtualEnvironment {
   root: string;
   /** The environment, and the parts of the Python installation that it was made from. */
   folders: string[];

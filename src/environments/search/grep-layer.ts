@@ -11,7 +11,7 @@ const GBK = "gb18030";
 /** So that their paths fit in one command line. */
 const FILES_PER_RUN = 200;
 
-export interface LayerToSearch extends Pick<Search, "layer" | "starts" | "jail"> {
+interface LayerToSearch extends Pick<Search, "layer" | "starts" | "jail"> {
   globArgs: string[];
   /** Whether this file's matches count. */
   shows(path: string): boolean;

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { FileScope, FileStore } from "../../core/store.ts";
 import { digest } from "../../lib/digest.ts";
 
-export interface Copier {
+interface Copier {
   copy(path: string, data: Uint8Array): Promise<"copied" | "unchanged" | "conflict">;
   /** Keeps the record of what was copied, for the next run. */
   save(): Promise<void>;

@@ -1,9 +1,9 @@
-import { randomUUID } from "node:crypto";
 import { chmodSync, lstatSync, mkdirSync, readdirSync, rmdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { hasCode } from "../../core/errors.ts";
 import type { FileScope, FileStore } from "../../core/store.ts";
+import { conflictCopyOf } from "../conflicts.ts";
 import { MAX_FILE_BYTES } from "../file-bytes.ts";
 import { inParallel } from "../in-parallel.ts";
 import { uniqueTime, versionOf } from "../local/versions.ts";
@@ -111,11 +111,9 @@ export function mirror(store: FileStore, scope: FileScope, root: string): Mirror
           if (!hasCode(error, "conflict")) throw error;
           const theirs = await store.get(scope, path);
           if (theirs && data.equals(theirs.data)) return record(path, theirs.version, stats.mtimeMs);
-          const aside = `${path}.conflict-${randomUUID().slice(0, 8)}`;
-          await store.put(scope, aside, data);
-          notes.push(
-            `${quoted(path)} was changed by someone else meanwhile. This command's version is ${quoted(aside)}.`,
-          );
+          const aside = conflictCopyOf(path);
+          await store.put(scope, aside.path, data);
+          notes.push(aside.note);
           drop(path);
         }
       });

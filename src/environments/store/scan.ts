@@ -6,7 +6,7 @@ import { isPlaceholder } from "../local/placeholder-mark.ts";
 import { child } from "../paths.ts";
 import type { Extras } from "./extras.ts";
 
-export interface Scan {
+interface Scan {
   files: Map<string, Stats>;
   extras: Extras;
 }
