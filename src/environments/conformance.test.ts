@@ -140,6 +140,14 @@ describe.each(backEnds)("$name", ({ settings, sandboxed = false }) => {
     ]);
   });
 
+  test("search reads GBK that comes after much ASCII or UTF-8", async () => {
+    const { files } = await open();
+    await files.write("late.log", Buffer.concat([Buffer.from("passed\n".repeat(200_000)), gbk]));
+    await files.write("mixed.log", Buffer.concat([Buffer.from("通过\n".repeat(40_000)), Buffer.from("port "), gbk]));
+    expect(await files.grep({ pattern: "^上海", limit: 9 })).toMatchObject([{ path: "late.log", text: "上海" }]);
+    expect(await files.grep({ pattern: "port", limit: 9 })).toMatchObject([{ path: "mixed.log", text: "port 上海" }]);
+  });
+
   test("a search past its limit gives the first matches, their context, and the total", async () => {
     const { files } = await open({ "knowledge/ports.md": "port" });
     const names = Array.from({ length: 40 }, (_, n) => `n/${String(n).padStart(2, "0")}.txt`);

@@ -1,3 +1,4 @@
+import iconv from "iconv-lite";
 import { expect, test } from "vitest";
 import { createOutputDecoder } from "./output.ts";
 
@@ -15,4 +16,10 @@ test("a line that has not ended is shown at once, and endless bytes are not held
   const decode = createOutputDecoder();
   expect(await decode(Buffer.from("50%"))).toBe("50%");
   expect(await decode(Buffer.alloc(10_000, 0xff))).toHaveLength(10_000);
+});
+
+test("a short line is read in the encoding of the lines before it", async () => {
+  const decode = createOutputDecoder();
+  await decode(iconv.encode("船期表已经更新\n", "gbk"));
+  expect(await decode(iconv.encode("港 port\n", "gbk"))).toBe("港 port\n");
 });

@@ -5,8 +5,6 @@ import { head, tail } from "../../lib/text.ts";
 
 /** A line that is not UTF-8 is held back until it ends, or reaches this size. */
 const HELD_BYTES = 8192;
-/** How much of each packet the encoding is judged by, so that a flood of binary output stays cheap. */
-const SAMPLE_BYTES = 1024;
 
 /** How many of `bytes` can be decoded now. A packet may end inside a character. */
 function completeLength(bytes: Buffer): number {
@@ -17,32 +15,38 @@ function completeLength(bytes: Buffer): number {
   return bytes.length - wholeLines > HELD_BYTES ? bytes.length : wholeLines;
 }
 
-/** One command can print UTF-8 lines between others, as when it shows a GBK file. */
-async function decodeLines(bytes: Buffer): Promise<string> {
-  if (isUtf8(bytes)) return bytes.toString();
+function splitLines(bytes: Buffer): Buffer[] {
   const lines: Buffer[] = [];
   for (let start = 0; start < bytes.length; ) {
     const end = bytes.indexOf("\n", start) + 1 || bytes.length;
     lines.push(bytes.subarray(start, end));
     start = end;
   }
-  const otherLines = Buffer.concat(lines.filter((line) => !isUtf8(line)));
-  const encoding = await detectEncoding(otherLines.subarray(0, SAMPLE_BYTES));
-  // Lines were split at the byte 0x0A, which in UTF-16 is only half of a character.
-  if (encoding.startsWith("utf-16")) return decodeAs(bytes, encoding);
-  let text = "";
-  for (const line of lines) text += isUtf8(line) ? line.toString() : await decodeAs(line, encoding);
-  return text;
+  return lines;
 }
 
-/** Decodes a command's output packet by packet. Call it with no bytes at the end. */
+/**
+ * Decodes a command's output packet by packet. Call it with no bytes at the end. The output may be UTF-8 lines between
+ * lines of one other encoding, as when a command shows a GBK file.
+ */
 export function createOutputDecoder(): (packet?: Buffer) => Promise<string> {
   let held: Buffer = Buffer.alloc(0);
+  let otherEncoding: string | undefined;
+
+  async function decode(bytes: Buffer): Promise<string> {
+    if (isUtf8(bytes)) return bytes.toString();
+    const lines = splitLines(bytes);
+    otherEncoding ??= await detectEncoding(Buffer.concat(lines.filter((line) => !isUtf8(line))));
+    let text = "";
+    for (const line of lines) text += await decodeAs(line, isUtf8(line) ? "utf-8" : otherEncoding);
+    return text;
+  }
+
   return (packet) => {
     const bytes = packet ? Buffer.concat([held, packet]) : held;
     const length = packet ? completeLength(bytes) : bytes.length;
     held = bytes.subarray(length);
-    return decodeLines(bytes.subarray(0, length));
+    return decode(bytes.subarray(0, length));
   };
 }
 

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { SearchOptions, SearchResult } from "../../core/workspace.ts";
-import { decodeText } from "../../lib/encoding.ts";
+import { decodeText, detectEncoding } from "../../lib/encoding.ts";
 import { byPath } from "../paths.ts";
 import { ripgrep, type Search } from "./ripgrep.ts";
 
@@ -15,7 +15,7 @@ interface LayerToSearch extends Pick<Search, "layer" | "starts" | "jail"> {
   globArgs: string[];
   /** Whether this file's matches count. */
   shows(path: string): boolean;
-  detectFileEncoding(path: string): Promise<string>;
+  readFile(path: string): Promise<Uint8Array>;
 }
 
 interface RawLine {
@@ -46,9 +46,10 @@ export async function grepLayer(options: SearchOptions, target: LayerToSearch): 
   const run = (starts: string[], args: string[], onRecord: Search["onRecord"]) =>
     ripgrep({ layer, starts, args: [...commonArgs, ...args], separator: NEWLINE, onRecord, jail, signal });
 
-  const encodings = new Map<string, Promise<string>>();
-  function encodingOf(path: string): Promise<string> {
-    if (!encodings.has(path)) encodings.set(path, target.detectFileEncoding(path));
+  // Files are read whole, so this is called for one at a time.
+  const encodings = new Map<string, string>();
+  async function encodingOf(path: string): Promise<string> {
+    if (!encodings.has(path)) encodings.set(path, await detectEncoding(await target.readFile(path)));
     return encodings.get(path)!;
   }
 
@@ -106,16 +107,19 @@ export async function grepLayer(options: SearchOptions, target: LayerToSearch): 
     return [...counts].map(([path, count]) => ({ path, count })).sort(byPath);
   }
 
-  async function decode({ path, line, isContext, bytes }: RawLine): Promise<SearchResult["lines"][number]> {
-    // One line is too short to tell an encoding by. A file that starts in UTF-8 may go on in another.
-    const fileEncoding = isUtf8(bytes) ? "utf-8" : await encodingOf(path);
-    const { text } = await decodeText(bytes, fileEncoding.startsWith("utf-") ? undefined : fileEncoding);
-    return { path, line, text: text.replace(/\r$/, ""), ...(isContext && { isContext }) };
+  async function decodeLines(found: RawLine[]): Promise<SearchResult["lines"]> {
+    const lines: SearchResult["lines"] = [];
+    for (const { path, line, isContext, bytes } of found) {
+      // One line is too short to tell an encoding by. A file that starts in UTF-8 may go on in another.
+      const fileEncoding = isUtf8(bytes) ? "utf-8" : await encodingOf(path);
+      const { text } = await decodeText(bytes, fileEncoding.startsWith("utf-") ? undefined : fileEncoding);
+      lines.push({ path, line, text: text.replace(/\r$/, ""), ...(isContext && { isContext }) });
+    }
+    return lines;
   }
 
   const all = await findLines(target.starts, limit);
-  if (all)
-    return { lines: await Promise.all(all.map(decode)), total: all.filter(({ isContext }) => !isContext).length };
+  if (all) return { lines: await decodeLines(all), total: all.filter(({ isContext }) => !isContext).length };
 
   // Ripgrep's threads finish files in any order, and its --sort uses only one. Counting tells which files come first.
   const firstFiles: string[] = [];
@@ -128,5 +132,5 @@ export async function grepLayer(options: SearchOptions, target: LayerToSearch): 
   for (let at = 0; at < firstFiles.length; at += FILES_PER_RUN) {
     first = first.concat((await findLines(firstFiles.slice(at, at + FILES_PER_RUN), Infinity)) ?? []);
   }
-  return { lines: await Promise.all(first.map(decode)), total };
+  return { lines: await decodeLines(first), total };
 }

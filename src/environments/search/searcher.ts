@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { BelayError } from "../../core/errors.ts";
 import type { Environment, SearchOptions, SearchResult } from "../../core/workspace.ts";
-import { detectEncoding } from "../../lib/encoding.ts";
+import { MAX_FILE_BYTES } from "../file-bytes.ts";
 import { confine, type Folder, type OnDisk } from "../local/confine.ts";
 import type { ResolvingFiles } from "../local/files.ts";
 import { byPath, missing, outside } from "../paths.ts";
@@ -103,13 +103,9 @@ export function createSearcher(
       globArgs: glob ? byName || [`--glob=${glob}`] : [],
       shows: (file) =>
         !isSecret(file) && wanted?.has(file) !== false && !above.some((upper) => searchRoots(upper, file).length),
-      detectFileEncoding,
+      // A file may be removed while the search runs.
+      readFile: (file) => files.readBytes(file, { offset: 0, length: MAX_FILE_BYTES }).catch(() => new Uint8Array()),
     });
-  }
-
-  async function detectFileEncoding(path: string): Promise<string> {
-    const start = await files.readBytes(path, { offset: 0, length: 1 << 20 }).catch(() => new Uint8Array());
-    return detectEncoding(start);
   }
 
   return {

@@ -28,6 +28,12 @@ test.each(["utf-8", "utf-16le"])("lines that end in CR alone are read and edited
   expect(await room.read("a")).toBe("1\r2\r2.5\rthree\r");
 });
 
+test("a page of GBK is read right after a long start in ASCII", async () => {
+  const { use, room } = await toolbox(files());
+  await room.write("a", iconv.encode(`${"passed\n".repeat(50_000)}船期表已经更新`, "gbk"));
+  expect((await use("read_file", { path: "a", offset: 50_001 })).text).toBe("50001\t船期表已经更新");
+});
+
 describe.each(["local", "store"])("on the %s filesystem", (filesystem) => {
   test.each(["utf-8", "utf-16le", "gbk"])(
     "following its notes reads all of a file in %s, long lines too",
