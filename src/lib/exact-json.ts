@@ -19,3 +19,12 @@ export function parseExactJson(json: string): ReturnType<typeof JSON.parse> {
   });
   return JSON.parse(quoted);
 }
+
+export function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}

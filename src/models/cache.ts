@@ -1,9 +1,10 @@
 // What a request needs so that the provider serves it from its prompt cache.
-import { createHash } from "node:crypto";
+
 import type { Message } from "../core/message.ts";
+import { digest } from "../lib/digest.ts";
 import type { Endpoint } from "./endpoint.ts";
 
-export interface Breakpoint {
+interface Breakpoint {
   type: "ephemeral";
   ttl?: "1h";
 }
@@ -32,5 +33,5 @@ export function retentionFields({ settings, quirks }: Endpoint): Record<string, 
 export function cacheKeyOf({ settings, quirks }: Endpoint, session: string | undefined): string | undefined {
   const takesKey = quirks.cache?.keyField || quirks.cache?.keyHeader;
   if (!takesKey || settings.cache === false || session === undefined) return undefined;
-  return createHash("sha256").update(session).digest("hex").slice(0, 32);
+  return digest(session, 32);
 }

@@ -7,6 +7,7 @@ import {
   expecting,
   fields,
   filledText,
+  flag,
   isHttpUrl,
   mapOf,
   oneOf,
@@ -30,7 +31,7 @@ const NOT_A_HEADER = "holds a line break or a character outside ASCII, which a h
 const OWN_FIELDS = ["messages", "input", "system", "instructions", "tools", "stream"];
 const NAMES = [...Object.keys(PROVIDERS), "fake"];
 
-const amount = expecting("a number of at least 0", (value) => Number.isFinite(value) && (value as number) >= 0);
+export const amount = expecting("a number of at least 0", (value) => Number.isFinite(value) && (value as number) >= 0);
 
 const limits = {
   contextWindow: whole(1),
@@ -71,7 +72,7 @@ const settingsShape = fields(
     cache: oneOf(true, false, "long"),
     concurrency: whole(1),
     requestsPerMinute: whole(1),
-    startsThinking: expecting("true or false", (value) => typeof value === "boolean"),
+    startsThinking: flag,
     headers: mapOf(header),
     extraBody: mapOf(extraField),
     ...limits,

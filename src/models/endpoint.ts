@@ -18,8 +18,8 @@ export interface Endpoint {
   /** The window to assume if neither the settings nor the catalogue give one. */
   assumedWindow: number | undefined;
   quirks: Quirks;
-  /** Marks the reasoning in this endpoint's replies. Reasoning is sent back only to an endpoint of the same origin. */
-  origin: string;
+  /** The provider's name, or else the address. Reasoning is marked with it, and sent back only to the same vendor. */
+  vendor: string;
 }
 
 export function isKnownProvider(name: string): boolean {
@@ -63,7 +63,7 @@ export function endpointOf(settings: ModelSettings, env: Env): Endpoint {
     catalogue: findInCatalogue(name, settings.model),
     assumedWindow: provider?.contextWindow,
     quirks: { ...MODEL_QUIRKS.find(([pattern]) => pattern.test(settings.model))?.[1], ...provider },
-    origin: name !== undefined && sameVendor ? name : address,
+    vendor: name !== undefined && sameVendor ? name : address,
   };
 }
 

@@ -1,11 +1,12 @@
 import { isRecord } from "../core/json.ts";
 import { ModelError, type ModelErrorKind, type ModelRequest } from "../core/model.ts";
+import { isJson } from "../lib/exact-json.ts";
 import { clip, head } from "../lib/text.ts";
 import { hasImage } from "./history.ts";
 import type { Quirks } from "./providers.ts";
 
 /** What a provider said went wrong: in place of a reply, or inside a stream that began with 200. */
-export interface Failure {
+interface Failure {
   status?: number;
   headers?: Record<string, string | string[] | undefined>;
   /** Text, or JSON that has been parsed. */
@@ -90,7 +91,7 @@ function kindOfStatus(status: number | undefined): ModelErrorKind {
 }
 
 function parseErrorBody(body: unknown): { message: string; names: string; code?: number; waitMs?: number } {
-  const parsed = typeof body === "string" ? parseOrKeep(body) : body;
+  const parsed = typeof body === "string" && isJson(body) ? JSON.parse(body) : body;
   const outer = Array.isArray(parsed) ? parsed[0] : parsed;
   const error = isRecord(outer) && isRecord(outer.error) ? outer.error : outer;
   if (!isRecord(error)) return { message: toOneLine(String(error ?? "")), names: "" };
@@ -111,14 +112,6 @@ function waitNamedIn({ details, message }: Record<string, unknown>): number | un
   const detail = Array.isArray(details) ? details.find((each) => each?.retryDelay) : undefined;
   const seconds = Number.parseFloat(detail?.retryDelay ?? /\bretry in ([\d.]+)s\b/i.exec(String(message))?.[1]);
   return seconds > 0 ? Math.ceil(seconds * 1000) : undefined;
-}
-
-function parseOrKeep(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
 }
 
 /** One line; of a web page, its title. */

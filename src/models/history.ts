@@ -8,7 +8,10 @@ import { isBlank } from "../lib/text.ts";
 export const CONTINUE_PROMPT = "Continue.";
 
 /** Sent between a tool's result and a user message, to providers that refuse that order. */
-export const BRIDGE = { role: "assistant", content: "Noted." } as const;
+export const ACKNOWLEDGEMENT = { role: "assistant", content: "Noted." } as const;
+
+/** Ends a tool's result in the formats that take no image there. */
+export const IMAGES_FOLLOW = "\n(The images of this result follow in a user message.)";
 
 /** `id` if providers take it, else one derived from it, so that it is the same in every request. */
 export function wireId(id: string, short = false): string {
@@ -58,9 +61,9 @@ export type Layout = ({ keep: Json } | { text: number; with?: Json } | { call: n
 
 export type Block = { keep: Json } | { text: string; with?: Json } | { call: ToolCall; with?: Json };
 
-/** The blocks of `message`, with its reasoning in place if it came from `origin`. */
-export function blocksOf(message: AssistantMessage, origin: string): Block[] {
-  const data = message.replay?.provider === origin ? message.replay.data : undefined;
+/** The blocks of `message`, with its reasoning in place if it came from `vendor`. */
+export function blocksOf(message: AssistantMessage, vendor: string): Block[] {
+  const data = message.replay?.provider === vendor ? message.replay.data : undefined;
   const layout = Array.isArray(data) ? (data as Layout) : [];
   const calls = message.toolCalls ?? [];
   const blocks: Block[] = [];

@@ -1,7 +1,7 @@
 export type WireName = "chat-completions" | "responses" | "anthropic";
 
 /** What a provider needs for a hit in its prompt cache. Each pattern matches the models that it applies to. */
-export interface CacheRules {
+interface CacheRules {
   /** It caches only up to a block that has `cache_control`. */
   breakpoints?: RegExp;
   /** A breakpoint can last an hour. */

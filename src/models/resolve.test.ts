@@ -9,7 +9,7 @@ test.each(Object.entries(PROVIDERS))("%s is found by its name, its key and its h
   const env = variable ? { [variable]: " key\n" } : {};
   expect(resolveModels(`${name}:a/b:c`, env)).toMatchObject([{ id: `${name}:a/b:c` }]);
   expect(endpointOf({ model: "m", baseURL: provider.baseURL }, env)).toMatchObject({
-    origin: name,
+    vendor: name,
     wire: "chat-completions",
     apiKey: variable && "key",
   });

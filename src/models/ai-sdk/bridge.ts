@@ -9,7 +9,7 @@ const LOST_CONNECTION = /terminated|fetch failed|socket|network|ECONN|EPIPE|ETIM
 
 /** Calls a Vercel AI SDK language model directly, so that the SDK's own loop and retries stay out of it. */
 export function bridge(model: AiSdkModel): Model["generate"] {
-  const origin = `ai-sdk:${model.provider}`;
+  const vendor = `ai-sdk:${model.provider}`;
   return async (request, call) => {
     const tools = request.tools.map(({ name, description, parameters }) => ({
       type: "function",
@@ -17,13 +17,13 @@ export function bridge(model: AiSdkModel): Model["generate"] {
       description,
       inputSchema: parameters,
     }));
-    const reader = partReader(call, origin);
+    const reader = partReader(call, vendor);
     let parts: ReadableStreamDefaultReader | undefined;
     const cancel = () => void parts?.cancel().catch(() => {});
     call.signal.addEventListener("abort", cancel);
     try {
       const { stream } = await model.doStream({
-        prompt: promptOf(request, model.specificationVersion, origin),
+        prompt: promptOf(request, model.specificationVersion, vendor),
         ...(tools.length && { tools, toolChoice: { type: request.toolChoice ?? "auto" } }),
         abortSignal: call.signal,
         ...(traceContext.isOn() && { headers: await traceContext.headers() }),

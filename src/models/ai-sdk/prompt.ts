@@ -1,6 +1,6 @@
 import { type ImagePart, type Message, partsOf, type ToolMessage, textOf } from "../../core/message.ts";
 import type { ModelRequest } from "../../core/model.ts";
-import { blocksOf, contentWithSpeaker, hasImage, parseDataUrl, wireId } from "../history.ts";
+import { blocksOf, contentWithSpeaker, hasImage, IMAGES_FOLLOW, parseDataUrl, wireId } from "../history.ts";
 
 interface Entry {
   role: string;
@@ -8,8 +8,8 @@ interface Entry {
 }
 
 /** The prompt of a language model of specification `version`. Only images differ between the versions. */
-export function promptOf({ system, messages }: ModelRequest, version: string, origin: string): Entry[] {
-  const idOf = (id: string) => wireId(id, origin.includes("mistral"));
+export function promptOf({ system, messages }: ModelRequest, version: string, vendor: string): Entry[] {
+  const idOf = (id: string) => wireId(id, vendor.includes("mistral"));
 
   function image({ url }: ImagePart): object {
     const inline = parseDataUrl(url);
@@ -19,7 +19,7 @@ export function promptOf({ system, messages }: ModelRequest, version: string, or
   }
 
   function result({ toolCallId, name, content, isError }: ToolMessage): object {
-    const note = hasImage(content) ? "\n(The images of this result follow in a user message.)" : "";
+    const note = hasImage(content) ? IMAGES_FOLLOW : "";
     const output = { type: isError ? "error-text" : "text", value: textOf(content) + note };
     return { type: "tool-result", toolCallId: idOf(toolCallId), toolName: name, output };
   }
@@ -27,7 +27,7 @@ export function promptOf({ system, messages }: ModelRequest, version: string, or
   function parts(message: Exclude<Message, ToolMessage>): unknown[] {
     if (message.role === "user")
       return partsOf(contentWithSpeaker(message)).map((part) => (part.type === "text" ? part : image(part)));
-    return blocksOf(message, origin).map((block) => {
+    return blocksOf(message, vendor).map((block) => {
       if ("keep" in block) return block.keep;
       if ("text" in block) return { type: "text", text: block.text, providerOptions: block.with };
       const { id, name, args } = block.call;

@@ -10,13 +10,13 @@ interface OpenPart {
   body: string;
   name: string;
   /** How many tool calls came before it. */
-  place: number;
+  callIndex: number;
   /** What the provider attached, such as a signature, by provider. */
   metadata?: Record<string, object>;
 }
 
 /** Turns the stream parts of specifications v2 to v4 into a reply. */
-export function partReader(call: ModelCall, origin: string) {
+export function partReader(call: ModelCall, vendor: string) {
   const parts: OpenPart[] = [];
   const open = new Map<string, OpenPart>();
   let calls = 0;
@@ -25,7 +25,7 @@ export function partReader(call: ModelCall, origin: string) {
   function add(type: OpenPart["type"], id: string, text: string | undefined, from: ProviderJson): OpenPart {
     let part = open.get(type + id);
     if (!part) {
-      part = { type, body: "", name: from.toolName, place: type === "tool_call" ? calls++ : calls };
+      part = { type, body: "", name: from.toolName, callIndex: type === "tool_call" ? calls++ : calls };
       open.set(type + id, part);
       parts.push(part);
     }
@@ -33,7 +33,7 @@ export function partReader(call: ModelCall, origin: string) {
       part.metadata = { ...part.metadata, [provider]: { ...part.metadata?.[provider], ...fields } };
     }
     part.body += text ?? "";
-    if (type === "tool_call") call.emit({ type, index: part.place, name: part.name, text: text ?? "" });
+    if (type === "tool_call") call.emit({ type, index: part.callIndex, name: part.name, text: text ?? "" });
     else if (text) call.emit({ type, text });
     return part;
   }
@@ -76,17 +76,17 @@ export function partReader(call: ModelCall, origin: string) {
       toolCalls: ofType("tool_call").map(({ name, body }) => ({ name, arguments: body })),
       finishReason,
       usage,
-      replay: kept ? { provider: origin, data: toJson(parts.map(layoutOf)), epochBound: signed } : undefined,
+      replay: kept ? { provider: vendor, data: toJson(parts.map(layoutOf)), epochBound: signed } : undefined,
     };
   }
 
   return { read, finish };
 }
 
-function layoutOf({ type, body, place, metadata }: OpenPart): Layout[number] {
+function layoutOf({ type, body, callIndex, metadata }: OpenPart): Layout[number] {
   const more = metadata && toJson(metadata);
   if (type === "thinking") return { keep: { type: "reasoning", text: body, ...(more && { providerOptions: more }) } };
-  return type === "text" ? { text: body.length, with: more } : { call: place, with: more };
+  return type === "text" ? { text: body.length, with: more } : { call: callIndex, with: more };
 }
 
 /** v2 has plain numbers; later versions break each down. */

@@ -12,7 +12,7 @@ const sideOf = (message: Message) => (message.role === "assistant" ? "assistant"
  * role must, and a cache breakpoint can be added to it.
  */
 export function anthropicCodec(endpoint: Endpoint): Codec {
-  const { origin } = endpoint;
+  const { vendor } = endpoint;
   const breakpoint = breakpointOf(endpoint);
   const cacheControl = breakpoint ? `,"cache_control":${JSON.stringify(breakpoint)}` : "";
 
@@ -23,7 +23,7 @@ export function anthropicCodec(endpoint: Endpoint): Codec {
       const id = wireId(message.toolCallId);
       return [{ type: "tool_result", tool_use_id: id, content, is_error: message.isError || undefined }];
     }
-    return blocksOf(message, origin).map((block) => {
+    return blocksOf(message, vendor).map((block) => {
       if ("keep" in block) return block.keep;
       if ("text" in block) return { type: "text", text: block.text };
       return { type: "tool_use", id: wireId(block.call.id), name: block.call.name, input: block.call.args };
@@ -39,7 +39,7 @@ export function anthropicCodec(endpoint: Endpoint): Codec {
   }
 
   return {
-    dialect: `anthropic ${origin} ${cacheControl}`,
+    dialect: `anthropic ${vendor} ${cacheControl}`,
     open(system) {
       const prompt = JSON.stringify([{ type: "text", text: system, cache_control: breakpoint }]);
       return isBlank(system) ? '"messages":[' : `"system":${prompt},"messages":[`;

@@ -13,10 +13,10 @@ interface OpenBlock {
   body: string;
   signature: string;
   /** How many tool calls came before it. */
-  place: number;
+  callIndex: number;
 }
 
-export function anthropicReader(call: ModelCall, { id, origin, quirks }: Endpoint): Reader {
+export function anthropicReader(call: ModelCall, { id, vendor, quirks }: Endpoint): Reader {
   const blocks = new Map<number, OpenBlock>();
   const usage: Record<string, ProviderJson> = {};
   let calls = 0;
@@ -27,12 +27,12 @@ export function anthropicReader(call: ModelCall, { id, origin, quirks }: Endpoin
     if (!text) return;
     block.body += text;
     const { type, name } = block.start;
-    if (type === "tool_use") call.emit({ type: "tool_call", index: block.place, name, text });
+    if (type === "tool_use") call.emit({ type: "tool_call", index: block.callIndex, name, text });
     else if (type === "text" || type === "thinking") call.emit({ type, text });
   }
 
   function open(index: number, start: ProviderJson): void {
-    const block = { start, body: "", signature: start.signature ?? "", place: calls };
+    const block = { start, body: "", signature: start.signature ?? "", callIndex: calls };
     blocks.set(index, block);
     if (start.type === "tool_use") call.emit({ type: "tool_call", index: calls++, name: start.name, text: "" });
     add(block, start.text ?? start.thinking);
@@ -98,7 +98,7 @@ export function anthropicReader(call: ModelCall, { id, origin, quirks }: Endpoin
       finishReason,
       usage: counted,
       replay: layout.some((entry) => "keep" in entry)
-        ? { provider: origin, data: layout, epochBound: true }
+        ? { provider: vendor, data: layout, epochBound: true }
         : undefined,
     };
   }
@@ -106,9 +106,9 @@ export function anthropicReader(call: ModelCall, { id, origin, quirks }: Endpoin
   return { event, whole, finish };
 }
 
-function layoutOf({ start, body, signature, place }: OpenBlock): Layout {
+function layoutOf({ start, body, signature, callIndex }: OpenBlock): Layout {
   if (start.type === "text") return [{ text: body.length }];
-  if (start.type === "tool_use") return [{ call: place }];
+  if (start.type === "tool_use") return [{ call: callIndex }];
   if (start.type === "redacted_thinking") return [{ keep: start }];
   return start.type === "thinking" && signature ? [{ keep: { type: "thinking", thinking: body, signature } }] : [];
 }

@@ -2,7 +2,15 @@ import type { Json } from "../../core/json.ts";
 import { type AssistantMessage, type Content, type Message, type Part, textOf } from "../../core/message.ts";
 import { breakpointOf, endOfLastRequest } from "../cache.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { BRIDGE, CONTINUE_PROMPT, contentWithSpeaker, hasImage, wireId, withErrorPrefix } from "../history.ts";
+import {
+  ACKNOWLEDGEMENT,
+  CONTINUE_PROMPT,
+  contentWithSpeaker,
+  hasImage,
+  IMAGES_FOLLOW,
+  wireId,
+  withErrorPrefix,
+} from "../history.ts";
 import type { Codec } from "../http/wire.ts";
 
 export type ChatReplay = {
@@ -22,12 +30,12 @@ interface Entry {
 }
 
 export function chatCodec(endpoint: Endpoint): Codec {
-  const { origin, quirks } = endpoint;
+  const { vendor, quirks } = endpoint;
   const breakpoint = breakpointOf(endpoint);
   const idOf = (id: string) => wireId(id, quirks.shortCallIds);
 
   function assistant(message: AssistantMessage): Entry {
-    const own = message.replay?.provider === origin && quirks.reasoning !== "refused";
+    const own = message.replay?.provider === vendor && quirks.reasoning !== "refused";
     const replay = (own ? message.replay!.data : {}) as ChatReplay;
     const calls = message.toolCalls?.length ? message.toolCalls : undefined;
     const standIn = quirks.foreignSignature && { google: { thought_signature: quirks.foreignSignature } };
@@ -50,7 +58,7 @@ export function chatCodec(endpoint: Endpoint): Codec {
   function encode(message: Message): Entry {
     if (message.role === "assistant") return assistant(message);
     if (message.role === "user") return user(contentWithSpeaker(message));
-    const note = hasImage(message.content) ? "\n(The images of this result follow in a user message.)" : "";
+    const note = hasImage(message.content) ? IMAGES_FOLLOW : "";
     const content = note ? (textOf(withErrorPrefix(message)) + note).trim() : textOf(withErrorPrefix(message));
     return { role: "tool", tool_call_id: idOf(message.toolCallId), content };
   }
@@ -61,7 +69,7 @@ export function chatCodec(endpoint: Endpoint): Codec {
     if (next === "tool" || messages[index - 1]?.role !== "tool") return [];
     const images = imagesBefore(messages, index);
     const between = images.length ? [user(images)] : [];
-    return quirks.strictOrder && (images.length || next === "user") ? [BRIDGE, ...between] : between;
+    return quirks.strictOrder && (images.length || next === "user") ? [ACKNOWLEDGEMENT, ...between] : between;
   }
 
   const listed = (entries: object[]) => entries.map((entry) => JSON.stringify(entry)).join(",");
@@ -77,7 +85,7 @@ export function chatCodec(endpoint: Endpoint): Codec {
   }
 
   return {
-    dialect: `chat ${origin} ${quirks.shortCallIds} ${quirks.strictOrder} ${JSON.stringify(breakpoint)}`,
+    dialect: `chat ${vendor} ${quirks.shortCallIds} ${quirks.strictOrder} ${JSON.stringify(breakpoint)}`,
     open: (system) =>
       `"messages":[${system ? `${JSON.stringify(withBreakpoint({ role: "system", content: system }))},` : ""}`,
     message: (messages, index) => write(messages, index, encode(messages[index]!)),

@@ -8,7 +8,7 @@ import type { ChatReplay } from "./codec.ts";
 import { createThinkTagSplitter } from "./think-tags.ts";
 import { createToolCallAssembler } from "./tool-calls.ts";
 
-export function chatReader(call: ModelCall, { origin, quirks, settings }: Endpoint): Reader {
+export function chatReader(call: ModelCall, { vendor, quirks, settings }: Endpoint): Reader {
   let text = "";
   let thinking = "";
   let refused = false;
@@ -107,7 +107,7 @@ export function chatReader(call: ModelCall, { origin, quirks, settings }: Endpoi
       toolCalls: calls.map(({ name, arguments: json }) => ({ name, arguments: json })),
       finishReason,
       usage,
-      replay: kept ? { provider: origin, data: replay, ...(epochBound && { epochBound }) } : undefined,
+      replay: kept ? { provider: vendor, data: replay, ...(epochBound && { epochBound }) } : undefined,
     };
   }
 

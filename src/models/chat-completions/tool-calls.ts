@@ -1,23 +1,24 @@
 import { canonicalJson, type Json } from "../../core/json.ts";
 import type { ModelCall } from "../../core/model.ts";
+import { isJson } from "../../lib/exact-json.ts";
 import type { ProviderJson } from "../http/wire.ts";
 
-interface OpenCall {
+interface PartialCall {
   id: string;
   name: string;
   arguments: string;
   extra?: Json;
-  place: number;
+  callIndex: number;
   announced: boolean;
 }
 
 /** Puts tool calls together from their pieces. Servers disagree on `index`, and on repeating `id` and `name`. */
 export function createToolCallAssembler(model: ModelCall) {
-  const calls: OpenCall[] = [];
-  const atIndex = new Map<unknown, OpenCall>();
+  const calls: PartialCall[] = [];
+  const atIndex = new Map<unknown, PartialCall>();
 
   /** The call that a piece continues, if it does not open one. */
-  function continued(index: unknown, id: string, name: string, json: string): OpenCall | undefined {
+  function continued(index: unknown, id: string, name: string, json: string): PartialCall | undefined {
     const latest = atIndex.get(index);
     const sameId = id ? (latest?.id === id ? latest : calls.findLast((call) => call.id === id)) : undefined;
     if (!latest) {
@@ -32,8 +33,13 @@ export function createToolCallAssembler(model: ModelCall) {
     return startsAnew && isWhole(latest.arguments) ? undefined : latest;
   }
 
-  function announce(call: OpenCall, text: string): void {
-    model.emit({ type: "tool_call", index: call.place, name: call.name, text: call.announced ? text : call.arguments });
+  function announce(call: PartialCall, text: string): void {
+    model.emit({
+      type: "tool_call",
+      index: call.callIndex,
+      name: call.name,
+      text: call.announced ? text : call.arguments,
+    });
     call.announced = true;
   }
 
@@ -47,7 +53,7 @@ export function createToolCallAssembler(model: ModelCall) {
     if (!call) {
       if (!id && !name && !json) return;
       for (const earlier of calls) if (earlier.name && !earlier.announced) announce(earlier, "");
-      call = { id, name: "", arguments: "", place: calls.length, announced: false };
+      call = { id, name: "", arguments: "", callIndex: calls.length, announced: false };
       calls.push(call);
     }
     atIndex.set(index, call);
@@ -67,12 +73,4 @@ export function createToolCallAssembler(model: ModelCall) {
 
 const sameJson = (a: string, b: string) => canonicalJson(JSON.parse(a)) === canonicalJson(JSON.parse(b));
 
-function isWhole(json: string): boolean {
-  if (!json.trimEnd().endsWith("}")) return false;
-  try {
-    JSON.parse(json);
-    return true;
-  } catch {
-    return false;
-  }
-}
+const isWhole = (json: string) => json.trimEnd().endsWith("}") && isJson(json);

@@ -81,7 +81,7 @@ export async function httpBackend(spec: string | EmbeddingSettings, env: Env): P
   return {
     id: endpoint.id,
     vectorSpace: dimensions ? `${model} ${dimensions}` : model,
-    batchSize: batchSize ?? (endpoint.origin === "dashscope" ? DASHSCOPE_BATCH_SIZE : BATCH_SIZE),
+    batchSize: batchSize ?? (endpoint.vendor === "dashscope" ? DASHSCOPE_BATCH_SIZE : BATCH_SIZE),
     usdPerMillionTokens: price?.input,
     async send(texts, signal) {
       try {

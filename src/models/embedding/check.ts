@@ -1,7 +1,7 @@
 import type { AiSdkEmbeddingModel } from "../../core/embedding.ts";
 import { isRecord } from "../../core/json.ts";
 import { anything, type Check, expecting, fields, whole } from "../../lib/check.ts";
-import { checkModel } from "../check.ts";
+import { amount, checkModel } from "../check.ts";
 import { type Env, settingsOf } from "../endpoint.ts";
 
 /** These providers serve no `/embeddings`. */
@@ -9,8 +9,6 @@ const WITHOUT_EMBEDDINGS = ["anthropic", "deepseek", "groq", "moonshot", "fake"]
 
 export const isAiSdkEmbedding = (value: unknown): value is AiSdkEmbeddingModel =>
   isRecord(value) && typeof value.doEmbed === "function";
-
-const amount = expecting("a number of at least 0", (value) => Number.isFinite(value) && (value as number) >= 0);
 
 // The fields that say where the model is are checked as a chat model's are.
 const settingsShape = fields({

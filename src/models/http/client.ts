@@ -46,7 +46,7 @@ export async function httpModel(endpoint: Endpoint, wire: Wire): Promise<Model["
   let { preferredTools } = wire;
   let warnedOfTruncation = false;
   let alternatesRoles = false;
-  const reasoning = createReasoningFilter(endpoint.origin);
+  const reasoning = createReasoningFilter(endpoint.vendor);
 
   function bodyOf(request: ModelRequest, cacheKey: string | undefined): Buffer[] {
     const toolsForbidden = request.toolChoice === "none";

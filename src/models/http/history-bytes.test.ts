@@ -7,11 +7,11 @@ import { responsesCodec } from "../responses/codec.ts";
 import { historyBytes } from "./history-bytes.ts";
 
 const codecs = [
-  chatCodec({ origin: "a", settings: {}, quirks: {} }),
-  chatCodec({ origin: "b", settings: {}, quirks: { strictOrder: true, shortCallIds: true } }),
-  anthropicCodec({ origin: "a", settings: { model: "m" }, quirks: { cache: { breakpoints: /m/ } } }),
-  chatCodec({ origin: "c", settings: { model: "m" }, quirks: { cache: { breakpoints: /m/ } } }),
-  responsesCodec({ origin: "a" }),
+  chatCodec({ vendor: "a", settings: {}, quirks: {} }),
+  chatCodec({ vendor: "b", settings: {}, quirks: { strictOrder: true, shortCallIds: true } }),
+  anthropicCodec({ vendor: "a", settings: { model: "m" }, quirks: { cache: { breakpoints: /m/ } } }),
+  chatCodec({ vendor: "c", settings: { model: "m" }, quirks: { cache: { breakpoints: /m/ } } }),
+  responsesCodec({ vendor: "a" }),
 ];
 const kinds = [() => user('翔云 "🚢"'), () => calling("a"), () => result("a", "1"), () => result("a", [image])];
 const text = (pieces) => Buffer.concat(pieces).toString();

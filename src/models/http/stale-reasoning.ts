@@ -6,7 +6,7 @@ const REFUSED = /signature|encrypted.content|thinking.{0,40}cannot be modified|r
  * A provider may refuse reasoning that it signed itself, as after a change of account or a rewritten history.
  * It stays in the log, so unless it is left out the session could never go on.
  */
-export function createReasoningFilter(origin: string) {
+export function createReasoningFilter(vendor: string) {
   let without: WeakMap<Message, Message> | undefined;
   return {
     sendable: (messages: Message[]): Message[] =>
@@ -17,7 +17,7 @@ export function createReasoningFilter(origin: string) {
       if (!REFUSED.test(errorMessage)) return false;
       let dropped = false;
       for (const message of messages) {
-        if (message.role !== "assistant" || message.replay?.provider !== origin || without?.has(message)) continue;
+        if (message.role !== "assistant" || message.replay?.provider !== vendor || without?.has(message)) continue;
         without ??= new WeakMap();
         without.set(message, { ...message, replay: undefined });
         dropped = true;

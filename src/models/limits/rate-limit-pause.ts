@@ -21,6 +21,7 @@ interface Pause {
   waiters: Set<(outcome: Outcome) => void>;
 }
 
+// With `max`, the cache would allocate all of its room at start-up.
 const pauses = new LRUCache<string, Pause>({ maxSize: 10_000, sizeCalculation: () => 1 });
 
 /** Waits until a call may be sent. Resolves to true if the call is a probe, whose outcome must be reported. */

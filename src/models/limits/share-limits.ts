@@ -5,10 +5,10 @@ import { endPause, reportRateLimit, waitOutPause } from "./rate-limit-pause.ts";
 const MINUTE_MS = 60_000;
 
 // These belong to the process, because a model that a function picks is resolved again for each turn.
-const openCalls = createPermits();
+const runningCalls = createPermits();
 const callsThisMinute = createPermits();
 
-export interface SharedLimits extends Pick<ModelSettings, "concurrency" | "requestsPerMinute" | "apiKey"> {
+interface SharedLimits extends Pick<ModelSettings, "concurrency" | "requestsPerMinute" | "apiKey"> {
   /** The address and the model. Calls with the same target share their limits. */
   target: string;
 }
@@ -22,7 +22,7 @@ export function shareLimits(generate: Model["generate"], limits: SharedLimits): 
   return async (request, call) => {
     const { signal } = call;
     call.waiting?.();
-    const release = await openCalls.take(target, concurrency, signal);
+    const release = await runningCalls.take(target, concurrency, signal);
     try {
       let isProbe = await waitOutPause(account, signal);
       const releaseAfterMinute = await callsThisMinute.take(target, requestsPerMinute, signal);

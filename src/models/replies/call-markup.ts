@@ -1,6 +1,7 @@
 import { isRecord } from "../../core/json.ts";
 import type { ToolSpec } from "../../core/model.ts";
-import { isJson, jsonAt, partsOf } from "./json-slices.ts";
+import { isJson } from "../../lib/exact-json.ts";
+import { jsonAt, membersOf } from "./json-slices.ts";
 
 export interface WrittenCall {
   name: string;
@@ -99,7 +100,7 @@ function parseTaggedCall(text: string, from: number, tools: ToolSpec[]): Parsed 
 /** Reads `{ "name", "arguments" }`. An object with other fields is not read, since they may be its arguments. */
 function toCall(json: string): WrittenCall | undefined {
   if (!json.startsWith("{")) return undefined;
-  const parts = partsOf(json);
+  const parts = membersOf(json);
   let name: unknown;
   let args: string | undefined;
   for (let index = 0; index < parts.length; index += 2) {
@@ -117,7 +118,7 @@ function parseJsonCalls(text: string, from: number): Parsed | undefined {
   const start = match(JSON_START, text, from)?.end;
   const json = start === undefined ? undefined : jsonAt(text, start);
   if (!json) return undefined;
-  const calls = (json.startsWith("[") ? partsOf(json) : [json]).map(toCall);
+  const calls = (json.startsWith("[") ? membersOf(json) : [json]).map(toCall);
   return calls.every((call) => call !== undefined) ? { calls, end: start! + json.length } : undefined;
 }
 

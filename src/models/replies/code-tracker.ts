@@ -1,6 +1,6 @@
 const FENCE_LENGTH = 3;
 
-export interface CodeTracker {
+interface CodeTracker {
   push(text: string): void;
   /** Whether a tag that came next would be in a code fence or in inline code. */
   isInCode(): boolean;

@@ -5,7 +5,7 @@ import { createCallHolder } from "./text-calls.ts";
 
 type Kind = "text" | "thinking";
 
-export interface DeltaFilter {
+interface DeltaFilter {
   /** Throws if the text that is held back repeats itself, since the engine cannot watch that. */
   push(delta: ModelDelta): void;
   /** Sends what is still held of `final`. `markupLength` characters of calls were taken off its end. */

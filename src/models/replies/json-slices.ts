@@ -1,4 +1,5 @@
 // Slices of JSON text, as written. Parsing a call's arguments and writing them again would round their long numbers.
+import { isJson } from "../../lib/exact-json.ts";
 
 /** Calls `visit` for each bracket, comma and colon outside a string, until it returns true. */
 function walk(text: string, from: number, visit: (char: string, index: number, depth: number) => boolean): void {
@@ -16,15 +17,6 @@ function walk(text: string, from: number, visit: (char: string, index: number, d
   }
 }
 
-export function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 /** The object or list that starts at `from`, if it is valid JSON. */
 export function jsonAt(text: string, from: number): string | undefined {
   let json = "";
@@ -36,7 +28,7 @@ export function jsonAt(text: string, from: number): string | undefined {
 }
 
 /** The items of a valid list; or the keys and values of a valid object, in turn. */
-export function partsOf(json: string): string[] {
+export function membersOf(json: string): string[] {
   const parts: string[] = [];
   let start = 1;
   walk(json, 0, (_char, index, depth) => {

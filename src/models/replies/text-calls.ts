@@ -6,7 +6,7 @@ import { createCodeTracker } from "./code-tracker.ts";
 /** A parse that fails may read the rest of the text, so their number is limited. */
 const MAX_PARSES = 100;
 
-export interface TextCalls {
+interface TextCalls {
   /** Where their markup starts. It goes on to the end of the text. */
   start: number;
   calls: WrittenCall[];
@@ -43,7 +43,7 @@ export function findTextCalls(
   return undefined;
 }
 
-export interface CallHolder {
+interface CallHolder {
   push(piece: string): void;
   /** Whether a call's markup has started. Everything from there on is held. */
   isHolding(): boolean;

@@ -3,14 +3,14 @@ import type { Endpoint } from "../endpoint.ts";
 import { blocksOf, CONTINUE_PROMPT, contentWithSpeaker, hasImage, wireId, withErrorPrefix } from "../history.ts";
 import type { Codec } from "../http/wire.ts";
 
-export function responsesCodec({ origin }: Endpoint): Codec {
+export function responsesCodec({ vendor }: Endpoint): Codec {
   function items(message: Message): unknown[] {
     if (message.role === "user") return [{ role: "user", content: contentOf(contentWithSpeaker(message)) }];
     if (message.role === "tool") {
       const output = contentOf(withErrorPrefix(message));
       return [{ type: "function_call_output", call_id: wireId(message.toolCallId), output }];
     }
-    const blocks = blocksOf(message, origin);
+    const blocks = blocksOf(message, vendor);
     // Reasoning is refused without the item that followed it, such as a call that was dropped.
     const kept = blocks.slice(0, blocks.findLastIndex((block) => !("keep" in block)) + 1);
     return (kept.length ? kept : [{ text: "(empty)" }]).map((block) => {
@@ -22,7 +22,7 @@ export function responsesCodec({ origin }: Endpoint): Codec {
   }
 
   return {
-    dialect: `responses ${origin}`,
+    dialect: `responses ${vendor}`,
     open: (system) => `${system ? `"instructions":${JSON.stringify(system)},` : ""}"input":[`,
     message: (messages, index) => (index ? "," : "") + JSON.stringify(items(messages[index]!)).slice(1, -1),
     close: (messages) => `${messages.length ? "" : JSON.stringify({ role: "user", content: CONTINUE_PROMPT })}]`,

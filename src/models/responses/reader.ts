@@ -10,12 +10,12 @@ interface OpenItem {
   /** Its text, reasoning or arguments so far. */
   body: string;
   /** How many tool calls came before it. */
-  place: number;
+  callIndex: number;
   /** What parts its text from that of an earlier message, such as commentary before the final answer. */
   gap?: string;
 }
 
-export function responsesReader(call: ModelCall, { origin, quirks }: Endpoint): Reader {
+export function responsesReader(call: ModelCall, { vendor, quirks }: Endpoint): Reader {
   const items: OpenItem[] = [];
   const byKey = new Map<unknown, OpenItem>();
   let calls = 0;
@@ -23,7 +23,7 @@ export function responsesReader(call: ModelCall, { origin, quirks }: Endpoint): 
   let response: ProviderJson;
 
   function open(item: ProviderJson, index: unknown): OpenItem {
-    const entry = { item, body: "", place: calls };
+    const entry = { item, body: "", callIndex: calls };
     items.push(entry);
     for (const key of [item.id, index]) if (key !== undefined) byKey.set(key, entry);
     if (item.type === "function_call") call.emit({ type: "tool_call", index: calls++, name: item.name, text: "" });
@@ -47,7 +47,7 @@ export function responsesReader(call: ModelCall, { origin, quirks }: Endpoint): 
     }
     entry.body += text;
     const { type, name } = entry.item;
-    if (type === "function_call") call.emit({ type: "tool_call", index: entry.place, name, text });
+    if (type === "function_call") call.emit({ type: "tool_call", index: entry.callIndex, name, text });
     else call.emit({ type: type === "reasoning" ? "thinking" : "text", text });
   }
 
@@ -141,7 +141,7 @@ export function responsesReader(call: ModelCall, { origin, quirks }: Endpoint): 
         reasoningTokens: count(usage.output_tokens_details?.reasoning_tokens),
         cacheWriteTokens: count(usage.input_tokens_details?.cache_write_tokens),
       },
-      replay: layout.some((entry) => "keep" in entry || entry.with) ? { provider: origin, data: layout } : undefined,
+      replay: layout.some((entry) => "keep" in entry || entry.with) ? { provider: vendor, data: layout } : undefined,
     };
   }
 
@@ -156,13 +156,13 @@ function bodyOf(item: ProviderJson): string {
   return item.type === "message" ? texts(item.content).join("") : "";
 }
 
-function layoutOf({ item, body, place, gap }: OpenItem): Layout {
+function layoutOf({ item, body, callIndex, gap }: OpenItem): Layout {
   const { type, id, summary = [], encrypted_content, phase } = item;
   if (type === "message") {
     // The gap is a block of its own. It is blank, so it is not sent back.
     return [...(gap ? [{ text: gap.length }] : []), { text: body.length, ...(phase && { with: phase }) }];
   }
-  if (type === "function_call") return [{ call: place }];
+  if (type === "function_call") return [{ call: callIndex }];
   // Without its encrypted content, a reasoning item refers to something that the provider did not store.
   return type === "reasoning" && encrypted_content ? [{ keep: { type, id, summary, encrypted_content } }] : [];
 }
