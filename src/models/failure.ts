@@ -1,8 +1,7 @@
 import { isRecord } from "../core/json.ts";
-import { ModelError, type ModelErrorKind, type ModelRequest } from "../core/model.ts";
+import { ModelError, type ModelErrorKind } from "../core/model.ts";
 import { isJson } from "../lib/exact-json.ts";
-import { clip, head } from "../lib/text.ts";
-import { hasImage } from "./history.ts";
+import { head } from "../lib/text.ts";
 import type { Quirks } from "./providers.ts";
 
 /** What a provider said went wrong: in place of a reply, or inside a stream that began with 200. */
@@ -85,7 +84,7 @@ function kindOf(status: number | undefined, words: string, quirks: Quirks): Mode
   return kindOfStatus(status);
 }
 
-function kindOfStatus(status: number | undefined): ModelErrorKind {
+export function kindOfStatus(status: number | undefined): ModelErrorKind {
   if (status === 413) return "overflow";
   return status === undefined || status >= 500 || [408, 409, 425, 498].includes(status) ? "transient" : "fatal";
 }
@@ -131,26 +130,3 @@ export function retryAfter(headers: NonNullable<Failure["headers"]>, now: number
 }
 
 export const endedEarly = () => new ModelError("transient", "The stream ended before the reply was finished.");
-
-/** Shortens the message and hides `secrets`. The kind stays `image` only if `request` has an image. */
-export function sanitiseError(
-  error: ModelError,
-  request: ModelRequest,
-  secrets: string[],
-  advice?: string,
-): ModelError {
-  const mistaken = error.kind === "image" && !request.messages.some((message) => hasImage(message.content));
-  const said = clip(redact(error.message, secrets), 600);
-  const message = advice ? `${said.replace(/\.?$/, ".")} ${advice}` : said;
-  return new ModelError(mistaken ? kindOfStatus(error.status) : error.kind, message, error);
-}
-
-/** `text` without `secrets`. A short one is hidden only as a whole word, so that "test" leaves "latest" alone. */
-function redact(text: string, secrets: string[]): string {
-  let clean = text;
-  for (const secret of secrets.filter(Boolean).sort((a, b) => b.length - a.length)) {
-    const escaped = secret.replace(/[^\w]/g, "\\$&");
-    clean = clean.replace(new RegExp(secret.length < 8 ? `(?<!\\w)${escaped}(?!\\w)` : escaped, "g"), "[hidden]");
-  }
-  return clean.replace(/\b(sk|gsk|xai)[-_][\w*-]{16,}|(?<=\bBearer )[\w.~+/=-]{16,}/g, "[hidden]");
-}

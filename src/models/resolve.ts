@@ -97,9 +97,11 @@ export function isWindowAssumed(spec: OneModel, env: Env): boolean {
 }
 
 function onFirstUse(load: () => Promise<Model["generate"]>): Model["generate"] {
+  let loading: Promise<Model["generate"]> | undefined;
   let generate: Model["generate"] | undefined;
   return async (request, call) => {
-    generate ??= (await import("./replies/correct-replies.ts")).correctReplies(await load());
+    loading ??= import("./replies/correct-replies.ts").then(async ({ correctReplies }) => correctReplies(await load()));
+    generate ??= await loading;
     return generate(request, call);
   };
 }

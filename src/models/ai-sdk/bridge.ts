@@ -1,7 +1,8 @@
 import { type AiSdkModel, type Model, ModelError } from "../../core/model.ts";
 import { traceContext } from "../../lib/trace-context.ts";
-import { sanitiseError, toModelError } from "../failure.ts";
+import { toModelError } from "../failure.ts";
 import type { ProviderJson } from "../http/wire.ts";
+import { sanitiseError } from "../sanitise-error.ts";
 import { promptOf } from "./prompt.ts";
 import { partReader } from "./reader.ts";
 

@@ -1,17 +1,17 @@
 // One request to each form of the `embedding` option.
+
 import { text as readText } from "node:stream/consumers";
 import type { AiSdkEmbeddingModel, EmbeddingSettings, EmbedFunction } from "../../core/embedding.ts";
-import { ModelError, type ModelRequest } from "../../core/model.ts";
-import { proxyFor } from "../../lib/proxy.ts";
+import { ModelError } from "../../core/model.ts";
 import { type Env, endpointOf, settingsOf } from "../endpoint.ts";
-import { sanitiseError, toModelError } from "../failure.ts";
-import { adviceFor, secretsOf } from "../http/explain.ts";
-import { createPost } from "../http/post.ts";
+import { toModelError } from "../failure.ts";
 import { readError } from "../http/response.ts";
+import { createTransport } from "../http/transport.ts";
+import { bearer } from "../http/wire.ts";
+import { sanitiseError } from "../sanitise-error.ts";
 
 const BATCH_SIZE = 32;
 const DASHSCOPE_BATCH_SIZE = 10;
-const NO_REQUEST: ModelRequest = { system: "", tools: [], messages: [] };
 
 export interface Backend {
   /** The model's name in usage records and errors. */
@@ -39,7 +39,7 @@ export async function aiSdkBackend(model: AiSdkEmbeddingModel): Promise<Backend>
         return { vectors: embeddings, tokens: usage?.tokens };
       } catch (error) {
         const { statusCode: status, responseHeaders: headers, responseBody, message } = Object(error);
-        throw sanitiseError(toModelError({ status, headers, body: responseBody || message }), NO_REQUEST, []);
+        throw sanitiseError(toModelError({ status, headers, body: responseBody || message }), undefined, []);
       }
     },
   };
@@ -58,17 +58,8 @@ function parseResponse(body: string): { vectors: unknown; tokens?: number } {
 export async function httpBackend(spec: string | EmbeddingSettings, env: Env): Promise<Backend> {
   const { dimensions, batchSize, price, ...place } = typeof spec === "string" ? { model: spec } : spec;
   const endpoint = endpointOf(settingsOf(place), env);
-  const { model, headers = {} } = endpoint.settings;
-  const url = new URL(endpoint.baseURL);
-  url.pathname = url.pathname.replace(/(\/embeddings)?\/*$/, "/embeddings");
-  const proxy = await proxyFor(url);
-  const allHeaders = {
-    "content-type": "application/json",
-    "user-agent": "belay-harness",
-    ...(endpoint.apiKey && { authorization: `Bearer ${endpoint.apiKey}` }),
-    ...Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value.trim()])),
-  };
-  const post = await createPost(url, allHeaders, proxy);
+  const { model } = endpoint.settings;
+  const { post, explain } = await createTransport(endpoint, "/embeddings", bearer(endpoint));
 
   async function request(input: string[], signal: AbortSignal) {
     const body = JSON.stringify({ model, input, dimensions, encoding_format: "float" });
@@ -87,8 +78,7 @@ export async function httpBackend(spec: string | EmbeddingSettings, env: Env): P
       try {
         return await request(texts, signal);
       } catch (error) {
-        if (!(error instanceof ModelError)) throw error;
-        throw sanitiseError(error, NO_REQUEST, secretsOf(endpoint, proxy), adviceFor(error, endpoint, url));
+        throw error instanceof ModelError ? explain(error) : error;
       }
     },
   };

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { listen, mockProvider, streamOf } from "../../../test/mock-provider.ts";
 import { ask, failureOf, image, user } from "../ask.fixture.ts";
+import { resolveModels } from "../resolve.ts";
 
 test("one connection serves call after call, however often the model is resolved", async () => {
   const mock = await mockProvider(["a", { status: 503 }, "b"]);
@@ -65,6 +66,15 @@ test("an error holds no secret, and says where the key came from", async () => {
   const mock = await mockProvider([{ status: 401, error: { message } }], settings);
   const error = await failureOf(ask(mock.model, {}, { env: { GROQ_API_KEY: "test" } }));
   expect(error.message).toMatch(/latest key \[hidden\] and the token \[hidden\] .{0,600}GROQ_API_KEY\.$/);
+});
+
+test("calls that are refused a field at the same time are all sent again without it", async () => {
+  const refusal = { status: 400, error: { message: "Unsupported parameter: temperature" } };
+  const mock = await mockProvider((request) => ("temperature" in request ? refusal : "ok"), { temperature: 0 });
+  const [model] = resolveModels(mock.model, {});
+  const replies = await Promise.all([ask(model), ask(model), ask(model)]);
+  expect(replies.map(({ text }) => text)).toEqual(["ok", "ok", "ok"]);
+  expect(replies.flatMap(({ warnings }) => warnings)).toHaveLength(1);
 });
 
 test("the wait that a provider asks for is passed on", async () => {
