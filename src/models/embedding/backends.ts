@@ -3,12 +3,12 @@
 import { text as readText } from "node:stream/consumers";
 import type { AiSdkEmbeddingModel, EmbeddingSettings, EmbedFunction } from "../../core/embedding.ts";
 import { ModelError } from "../../core/model.ts";
+import { explainSdkError } from "../ai-sdk/errors.ts";
 import { type Env, endpointOf, settingsOf } from "../endpoint.ts";
-import { toModelError } from "../failure.ts";
+import { endedEarly, toModelError } from "../failure.ts";
 import { readError } from "../http/response.ts";
 import { createTransport } from "../http/transport.ts";
 import { bearer } from "../http/wire.ts";
-import { sanitiseError } from "../sanitise-error.ts";
 
 const BATCH_SIZE = 32;
 const DASHSCOPE_BATCH_SIZE = 10;
@@ -38,8 +38,7 @@ export async function aiSdkBackend(model: AiSdkEmbeddingModel): Promise<Backend>
         const { embeddings, usage } = await model.doEmbed({ values, abortSignal });
         return { vectors: embeddings, tokens: usage?.tokens };
       } catch (error) {
-        const { statusCode: status, responseHeaders: headers, responseBody, message } = Object(error);
-        throw sanitiseError(toModelError({ status, headers, body: responseBody || message }), undefined, []);
+        throw await explainSdkError(error, model);
       }
     },
   };
@@ -65,7 +64,9 @@ export async function httpBackend(spec: string | EmbeddingSettings, env: Env): P
     const body = JSON.stringify({ model, input, dimensions, encoding_format: "float" });
     const response = await post([Buffer.from(body)], signal);
     const status = response.statusCode ?? 0;
-    if (status >= 200 && status < 300) return parseResponse(await readText(response));
+    if (status >= 200 && status < 300) {
+      return parseResponse(await readText(response).catch(() => Promise.reject(endedEarly())));
+    }
     throw toModelError({ status, headers: response.headers, body: await readError(response) }, endpoint.quirks);
   }
 

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { listen } from "../../../test/mock-provider.ts";
 import { checkEmbedding } from "./check.ts";
 import { resolveEmbedding } from "./resolve.ts";
 
@@ -57,6 +58,22 @@ test("an AI SDK model gets no more texts than it takes", async () => {
   const { embed, counted } = open(model);
   expect(await embed(texts(3))).toEqual(byLength(texts(3)));
   expect(counted.map(({ id, inputTokens }) => `${id} ${inputTokens}`)).toEqual(["p:m 2", "p:m 1"]);
+});
+
+test("an AI SDK model's error does not hold its key", async () => {
+  const doEmbed = () => Promise.reject(Object.assign(new Error("t0ps3cret is wrong"), { statusCode: 401 }));
+  const config = { headers: () => ({ Authorization: "Bearer t0ps3cret" }) };
+  const { embed } = open({ specificationVersion: "v3", provider: "p", modelId: "m", config, doEmbed });
+  await expect(embed(texts(1))).rejects.toThrow("HTTP 401: [hidden] is wrong");
+});
+
+test("a response that is cut short is asked for again", async () => {
+  let requests = 0;
+  const { url } = await listen((_request, response) => {
+    if (++requests > 1) response.end(JSON.stringify({ data: [{ index: 0, embedding: [1, 1] }] }));
+    else response.write('{"data":[', () => response.destroy());
+  });
+  expect(await open({ model: "small", baseURL: url }).embed(texts(1))).toEqual([[1, 1]]);
 });
 
 test("functions with the same source but other vectors do not share a vector space", async () => {
