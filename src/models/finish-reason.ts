@@ -2,14 +2,14 @@ import { type FinishReason, ModelError, type ModelReply } from "../core/model.ts
 import { clip } from "../lib/text.ts";
 import { MALFORMED_CALL } from "./failure.ts";
 
-const MALFORMED = /malformed_function_call|unexpected_tool_call/i;
-const CUT = /length|max_tokens/i;
+export const MALFORMED_REASON = /malformed_function_call|unexpected_tool_call/i;
+const CUT = /length|max_(output_)?tokens/i;
 const REFUSED = /content[_-]filter|sensitive|safety|refusal|recitation|prohibited|blocklist|guardrail|spii/i;
 const FINISHED = /^(stop|eos|eot|end|complete|finish(ed)?$|done|normal|success|tool[_-]?(call|use)|function_call$)/i;
 
 /** Reads a provider's word for why a reply ended. Throws for any word that does not say that the reply can be used. */
 export function readFinishReason(reason: string, hasCalls: boolean, usage: ModelReply["usage"]): FinishReason {
-  if (MALFORMED.test(reason)) {
+  if (MALFORMED_REASON.test(reason)) {
     const message = `The model wrote a tool call that the provider could not read (${clip(reason, 80)}).`;
     throw new ModelError("transient", message, { correction: MALFORMED_CALL, usage });
   }

@@ -159,6 +159,14 @@ test("OpenAI's commentary is parted from its answer, and each goes back as it ca
   expect(mock.requests[0].input.map(({ content }) => content)).toEqual(["Checking.", "Friday."]);
 });
 
+test("an unknown reason from the Responses API, and Gemini's own through OpenRouter, are no answer", async () => {
+  const response = { incomplete_details: { reason: "server_restart" }, usage: { input_tokens: 9 } };
+  const unknown = await failureOf(play(sse({ type: "response.incomplete", response }), { provider: "openai" }));
+  expect(unknown).toMatchObject({ kind: "transient", usage: { inputTokens: 9 } });
+  const choices = [{ delta: {}, finish_reason: "stop", native_finish_reason: "UNEXPECTED_TOOL_CALL" }];
+  expect(await failureOf(play(sse({ choices })))).toMatchObject({ correction: "malformed_call" });
+});
+
 test("Claude's reason for a refusal is a warning", async () => {
   const delta = { stop_reason: "refusal", stop_details: { category: "cyber", explanation: "Rule 7." } };
   const reply = await play(sse({ type: "message_delta", delta }), { provider: "anthropic" });

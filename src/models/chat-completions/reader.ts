@@ -1,7 +1,7 @@
 import { type ModelCall, ModelError, type ModelReply } from "../../core/model.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { endedEarly, toModelError } from "../failure.ts";
-import { readFinishReason } from "../finish-reason.ts";
+import { MALFORMED_REASON, readFinishReason } from "../finish-reason.ts";
 import { count, type ProviderJson, type Reader } from "../http/wire.ts";
 import { createChunkParser } from "./chunk-parser.ts";
 import type { ChatReplay } from "./codec.ts";
@@ -76,7 +76,8 @@ export function chatReader(call: ModelCall, { vendor, quirks, settings }: Endpoi
     if (delta) addDelta(delta);
     if (choice?.finish_reason && choice.finish_reason !== "null") reason = String(choice.finish_reason);
     // OpenRouter gives Gemini's own word apart.
-    if (choice?.native_finish_reason === "MALFORMED_FUNCTION_CALL") reason = choice.native_finish_reason;
+    const native = choice?.native_finish_reason;
+    if (native && MALFORMED_REASON.test(native)) reason = native;
     return false;
   }
 

@@ -1,6 +1,7 @@
 import type { FinishReason, ModelCall, ModelReply } from "../../core/model.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { endedEarly, toModelError } from "../failure.ts";
+import { readFinishReason } from "../finish-reason.ts";
 import type { Layout } from "../history.ts";
 import { count, type ProviderJson, type Reader } from "../http/wire.ts";
 
@@ -117,10 +118,12 @@ export function responsesReader(call: ModelCall, { vendor, quirks }: Endpoint): 
     end(document);
   }
 
-  function finishReason(): FinishReason {
-    if (refused || response.incomplete_details?.reason === "content_filter") return "refusal";
-    if (["cancelled", "queued", "in_progress"].includes(response.status)) throw endedEarly();
-    return response.status === "incomplete" ? "length" : calls ? "tool_calls" : "stop";
+  function finishReason(usage: ModelReply["usage"]): FinishReason {
+    if (refused) return "refusal";
+    const { status, incomplete_details: details } = response;
+    if (["cancelled", "queued", "in_progress"].includes(status)) throw endedEarly();
+    const reason = details?.reason || (status === "incomplete" ? "length" : status) || "completed";
+    return readFinishReason(String(reason), calls > 0, usage);
   }
 
   function finish(): ModelReply {
@@ -128,24 +131,29 @@ export function responsesReader(call: ModelCall, { vendor, quirks }: Endpoint): 
     const ofType = (type: string) => items.filter(({ item }) => item.type === type);
     const joined = (type: string) => ofType(type).reduce((text, entry) => text + (entry.gap ?? "") + entry.body, "");
     const layout = items.flatMap(layoutOf);
-    const { usage } = response;
+    const usage = usageOf(response.usage);
     return {
       text: joined("message"),
       thinking: joined("reasoning") || undefined,
       toolCalls: ofType("function_call").map(({ item, body }) => ({ name: item.name, arguments: body })),
-      finishReason: finishReason(),
-      usage: usage && {
-        inputTokens: count(usage.input_tokens),
-        outputTokens: count(usage.output_tokens),
-        cachedTokens: count(usage.input_tokens_details?.cached_tokens),
-        reasoningTokens: count(usage.output_tokens_details?.reasoning_tokens),
-        cacheWriteTokens: count(usage.input_tokens_details?.cache_write_tokens),
-      },
+      finishReason: finishReason(usage),
+      usage,
       replay: layout.some((entry) => "keep" in entry || entry.with) ? { provider: vendor, data: layout } : undefined,
     };
   }
 
   return { event, whole, finish };
+}
+
+function usageOf(usage: ProviderJson): ModelReply["usage"] {
+  if (!usage) return undefined;
+  return {
+    inputTokens: count(usage.input_tokens),
+    outputTokens: count(usage.output_tokens),
+    cachedTokens: count(usage.input_tokens_details?.cached_tokens),
+    reasoningTokens: count(usage.output_tokens_details?.reasoning_tokens),
+    cacheWriteTokens: count(usage.input_tokens_details?.cache_write_tokens),
+  };
 }
 
 function bodyOf(item: ProviderJson): string {
