@@ -53,6 +53,9 @@ test.each([
   ["openrouter", "anthropic/claude-sonnet-5", "long", { type: "ephemeral", ttl: "1h" }],
   ["openrouter", "qwen/qwen-plus", "long", { type: "ephemeral" }],
   ["dashscope", "qwen-plus", true, { type: "ephemeral" }],
+  ["dashscope", "qwen3.6-max-preview", true, { type: "ephemeral" }],
+  ["dashscope", "qwen3.5-plus-2026-04-20", true, { type: "ephemeral" }],
+  ["dashscope", "qwen3-max-preview", true, undefined],
   ["dashscope", "qwen-plus", false, undefined],
   [undefined, "qwen-plus", "long", undefined],
 ])("%s:%s with cache %s has the breakpoint %j", async (provider, model, cache, mark) => {
@@ -121,6 +124,10 @@ test("cost is by the user's price, else the provider's report, else the catalogu
   expect(prices.length).toBeGreaterThan(1);
   expect((await usageOf({})).costUsd).toBeCloseTo(prices.at(-1).input);
   expect((await usageOf({ cost: 0.75 })).costUsd).toBe(0.75);
+  expect((await usageOf({ cost_in_usd_ticks: 7_500_000_000 })).costUsd).toBe(0.75);
+  const upstream = { cost: 0.25, cost_details: { upstream_inference_cost: 0.5 } };
+  expect((await usageOf({ ...upstream, is_byok: true })).costUsd).toBe(0.75);
+  expect((await usageOf({ ...upstream, is_byok: false })).costUsd).toBe(0.25);
   const written = { cost: 0.75, prompt_tokens_details: { cache_write_tokens: 500_000 } };
   const own = await usageOf(written, { price: { input: 2, output: 0, cacheWrite: 4 } });
   expect(own).toMatchObject({ costUsd: 3, cacheWriteTokens: 500_000 });

@@ -59,6 +59,12 @@ export interface Provider extends Quirks {
 }
 
 const EVERY_MODEL = /^/;
+/**
+ * From Qwen 3.5 on, previews and dated snapshots match too, since some have no other cache. DashScope's other models
+ * get no breakpoint, which would turn off the cache that they have unasked.
+ */
+const QWEN_WITH_BREAKPOINTS =
+  /^qwen(-(plus|flash)|3(-coder|-vl)?-(plus|max|flash)|(3\.\d+|[4-9][\d.]*)(-coder|-vl)?-(plus|max|flash)(-preview|-[\d-]+)?)$/;
 
 /** In the order in which their keys are looked for. */
 export const PROVIDERS: Readonly<Record<string, Provider>> = {
@@ -81,8 +87,7 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     contextWindow: 128_000,
     quotaErrorIsRateLimit: true,
     reasoningField: "enable_thinking",
-    // DashScope caches its other models without a mark in the request.
-    cache: { breakpoints: /^qwen(-(plus|flash)|[3-9][\d.]*(-coder|-vl)?-(plus|max|flash))$/ },
+    cache: { breakpoints: QWEN_WITH_BREAKPOINTS },
   },
   openai: {
     wire: "responses",
@@ -94,7 +99,8 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     fixedTemperature: /^(o\d|gpt-5(?!\.|-chat))/,
     maxCompletionTokens: true,
     neverReasons: /^(ft:)?(gpt-[34]|chatgpt-)/,
-    cache: { keyField: "prompt_cache_key", day: /^gpt-(4\.1$|5(\.[1-5])?(-|$))/ },
+    // From GPT-5.6 on, the cache has only one life. A model that refuses the field is asked again without it.
+    cache: { keyField: "prompt_cache_key", day: /^gpt-(4\.1(-\d|$)|5(\.[1-5])?(-|$))/ },
   },
   anthropic: {
     wire: "anthropic",
@@ -186,6 +192,7 @@ export const PROVIDERS: Readonly<Record<string, Provider>> = {
     keyVariables: ["XAI_API_KEY"],
     defaultModel: "grok-4.5",
     contextWindow: 256_000,
+    reportsCost: true,
     cache: { keyHeader: "x-grok-conv-id" },
   },
   ollama: {
