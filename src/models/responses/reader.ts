@@ -119,11 +119,10 @@ export function responsesReader(call: ModelCall, { vendor, quirks }: Endpoint): 
   }
 
   function finishReason(usage: ModelReply["usage"]): FinishReason {
-    if (refused) return "refusal";
-    const { status, incomplete_details: details } = response;
-    if (["cancelled", "queued", "in_progress"].includes(status)) throw endedEarly();
-    const reason = details?.reason || (status === "incomplete" ? "length" : status) || "completed";
-    return readFinishReason(String(reason), calls > 0, usage);
+    const reason = response.incomplete_details?.reason;
+    if (refused || reason === "content_filter") return "refusal";
+    if (["cancelled", "queued", "in_progress"].includes(response.status)) throw endedEarly();
+    return readFinishReason(response.status === "incomplete" ? String(reason || "length") : "stop", calls > 0, usage);
   }
 
   function finish(): ModelReply {
