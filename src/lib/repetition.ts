@@ -1,4 +1,5 @@
-import { ModelError } from "../core/model.ts";
+import { ModelError, type ModelRequest } from "../core/model.ts";
+import { requestTokens } from "./request-tokens.ts";
 import { estimateTokens } from "./tokens.ts";
 
 const LOOP_CHARS = 20_000;
@@ -33,16 +34,17 @@ function endsInLoop(text: string): boolean {
  * Watches streamed text for a model that is stuck in a loop. The returned function takes each piece, and gives an error
  * once there is one. It checks a bounded window at fixed places, so the work for each character is constant.
  */
-export function createRepetitionWatcher(): (piece: string) => ModelError | undefined {
+export function createRepetitionWatcher(request?: ModelRequest): (piece: string) => ModelError | undefined {
   let recent = "";
   let unchecked = "";
   let checkedChars = 0;
 
   function loopError(): ModelError {
-    // A provider reports usage at the end of a stream, which is never read.
+    // A provider reports usage at the end of a stream, which is never read. So both counts are estimates.
     const outputTokens = Math.round((estimateTokens(recent) * checkedChars) / recent.length);
+    const usage = { inputTokens: request && requestTokens(request), outputTokens };
     const message = `it repeated one passage for ${LOOP_CHARS} characters. A higher temperature, or a penalty in extraBody such as presence_penalty, may help`;
-    return new ModelError("transient", message, { correction: "repetition", usage: { outputTokens } });
+    return new ModelError("transient", message, { correction: "repetition", usage });
   }
 
   return (piece) => {

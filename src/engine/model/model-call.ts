@@ -75,7 +75,7 @@ async function callModelOnce(
   const emit = settings.onAttempt?.(model, failure);
   const watchers = model.mayRepeat
     ? undefined
-    : { text: createRepetitionWatcher(), thinking: createRepetitionWatcher() };
+    : { text: createRepetitionWatcher(request), thinking: createRepetitionWatcher(request) };
   let isOver = false;
   let lastActivityAt = settings.world.now();
   const alive = () => {

@@ -58,6 +58,7 @@ test.each(["content", "reasoning_content"])(
     await expect(agent.call("When?", ana)).rejects.toThrow(/2 times: it repeated one passage.*temperature/);
     expect(await agent.session(ana).transcript()).toHaveLength(1);
     expect((await agent.session(ana).status()).usage.outputTokens).toBeGreaterThan(5000);
+    expect((await agent.session(ana).status()).usage.inputTokens).toBeGreaterThan(0);
   },
 );
 

@@ -61,7 +61,7 @@ function markIfEmpty(reply: ModelReply): ModelReply {
 /** Wraps a wire's `generate`, so that reasoning and tool calls which a server left in the text reach their own fields. */
 export function correctReplies(generate: Model["generate"]): Model["generate"] {
   return async (request, call) => {
-    const deltas = createDeltaFilter(call, request.tools.length > 0);
+    const deltas = createDeltaFilter(request, call);
     const written = moveReasoningOutOfText(await generate(request, { ...call, emit: deltas.push }), call);
     const reply = request.tools.length ? readTextCalls(written, request.tools, call) : written;
     for (const field of ["thinking", "text"] as const) {

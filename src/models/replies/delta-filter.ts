@@ -1,4 +1,4 @@
-import type { ModelCall, ModelDelta } from "../../core/model.ts";
+import type { ModelCall, ModelDelta, ModelRequest } from "../../core/model.ts";
 import { createRepetitionWatcher } from "../../lib/repetition.ts";
 import { isBlank } from "../../lib/text.ts";
 import { createCallHolder } from "./text-calls.ts";
@@ -16,8 +16,9 @@ interface DeltaFilter {
  * Holds back the deltas that a reply may not keep: the markup of a call, and blank text at the start. A chat stream
  * cannot take text back, so a reply that has sent even a line break cannot be asked for again.
  */
-export function createDeltaFilter(call: ModelCall, hasTools: boolean): DeltaFilter {
-  const watchHeld = createRepetitionWatcher();
+export function createDeltaFilter(request: ModelRequest, call: ModelCall): DeltaFilter {
+  const hasTools = request.tools.length > 0;
+  const watchHeld = createRepetitionWatcher(request);
   const holders = { text: createCallHolder(showText), thinking: createCallHolder(showThinking) };
   let leadingBlank = "";
   let textHasStarted = false;
