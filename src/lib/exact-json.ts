@@ -5,7 +5,12 @@ const TOKEN = /\\.|"|-?\d[\d.eE+-]*/g;
 /** Whether `text` is an integer that a JavaScript number would round. */
 export const isLongInteger = (text: string): boolean => /^-?\d{16,}$/.test(text) && !Number.isSafeInteger(Number(text));
 
-/** `JSON.parse`, except that an integer beyond 2^53 becomes a string of its digits, so that it is not rounded. */
+/**
+ * `JSON.parse`, except that an integer beyond 2^53 becomes a string of its digits, so that it is not rounded.
+ *
+ * @example
+ * parseExactJson('{"id":12345678901234567890}'); // { id: "12345678901234567890" }
+ */
 export function parseExactJson(json: string): ReturnType<typeof JSON.parse> {
   // Parsed as it is first, so that an error gives a position in the original text.
   const value = JSON.parse(json);
