@@ -6,8 +6,8 @@ import { asJson, count, percent } from "../ui/format.ts";
 import { useLoad } from "../ui/hooks.ts";
 import { Icon } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
-import { Pictures } from "../ui/markdown.tsx";
 import { Collapsible, CopyButton, Dialog, Placeholder } from "../ui/parts.tsx";
+import { Pictures } from "../ui/pictures.tsx";
 
 const line = (name: string, gist: string) => (
   <>

@@ -39,6 +39,17 @@ const FORK_TITLE_LENGTH = 80;
 const roomForBill = () => matchMedia("(min-width: 1200px)");
 const opensBill = () => roomForBill().matches && readStored("bill") !== "closed";
 
+function UnreadNote({ onWithdraw }: { onWithdraw(): void }) {
+  return (
+    <>
+      {t("unread")} ·{" "}
+      <button type="button" class="link" onClick={singleClick(onWithdraw)}>
+        {t("withdraw")}
+      </button>
+    </>
+  );
+}
+
 interface Props {
   agent: RemoteAgent;
   info: AgentInfo;
@@ -219,18 +230,7 @@ export function Chat({ agent, info, sessionId, title, handedOff, requests, reque
             {unread.list.map(({ id, content }) => (
               <Bubble
                 content={content}
-                note={
-                  id ? (
-                    <>
-                      {t("unread")} ·{" "}
-                      <button type="button" class="link" onClick={singleClick(() => withdraw(id))}>
-                        {t("withdraw")}
-                      </button>
-                    </>
-                  ) : (
-                    state !== "idle" && t("unread")
-                  )
-                }
+                note={id ? <UnreadNote onWithdraw={() => withdraw(id)} /> : state !== "idle" && t("unread")}
               />
             ))}
             {ready && <ScheduledTurns session={session} version={`${lastTurn?.id} ${state}`} />}

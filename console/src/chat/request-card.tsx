@@ -1,116 +1,26 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Answer, InputRequest, RemoteAgent } from "../../../src/client/index.ts";
-import { isRecord } from "../../../src/core/json.ts";
 import { SignInLink } from "../connections/sign-in-link.tsx";
 import { hasFinePointer, isSubmitKey, restoreFocus, singleClick } from "../ui/browser.ts";
-import { asJson, dateAndTime, isApiError } from "../ui/format.ts";
+import { isApiError } from "../ui/errors.ts";
+import { asJson, dateAndTime } from "../ui/format.ts";
 import { useAction, useLoad, useSteady } from "../ui/hooks.ts";
-import { t, type Word } from "../ui/language.ts";
+import { t } from "../ui/language.ts";
 import { Markdown } from "../ui/markdown.tsx";
 import { ErrorMessage } from "../ui/parts.tsx";
 import { Arguments } from "./arguments.tsx";
 import { readPlan } from "./dock.tsx";
 import { type FieldValues, fieldsOf, filledIn, QuestionFields } from "./question-fields.tsx";
+import { choicesOf, formOf, formWithFields, parseArguments } from "./request-form.ts";
 
 /** A card takes no click for this long after it appears or moves: such a click was meant for what was there before. */
 const STEADY_MS = 600;
-
-/** An object or a list is sent as JSON. Anything else stays text, so that "007" keeps its zeros. */
-function resultOf(text: string): unknown {
-  try {
-    return /^\s*[[{]/.test(text) ? JSON.parse(text) : text;
-  } catch {
-    return text;
-  }
-}
 
 /** Spells out the characters that reorder text or have no width, so that what is read is what is approved. */
 function spelledOut(args: InputRequest["args"]): InputRequest["args"] {
   const unseen = /[\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]/g;
   const code = (sign: string) => `<U+${sign.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}>`;
   return JSON.parse(JSON.stringify(args).replace(unseen, code));
-}
-
-interface Form {
-  hint?: Word;
-  field: Word;
-  /** The first is the default. One is disabled while its answer is `undefined`. */
-  choices: [Word, Answer | undefined][];
-}
-
-function formOf(kind: InputRequest["kind"], text: string): Form {
-  const deny: Answer = { decision: "deny", reason: text || undefined };
-  switch (kind) {
-    case "approval":
-      return {
-        field: "reason",
-        choices: [
-          ["approve", { decision: "approve" }],
-          ["always", { decision: "approve", remember: true }],
-          ["deny", deny],
-        ],
-      };
-    case "question":
-      return {
-        field: "yourAnswer",
-        choices: [
-          ["answer", text ? { result: text } : undefined],
-          ["decline", deny],
-        ],
-      };
-    case "authorization":
-      return { field: "reason", choices: [["decline", deny]] };
-    case "external":
-      return {
-        hint: "externalHint",
-        field: "result",
-        choices: [
-          ["sendResult", text ? { result: resultOf(text) } : undefined],
-          ["decline", deny],
-        ],
-      };
-    case "uncertain":
-      return {
-        hint: "uncertainHint",
-        field: "happenedResult",
-        choices: [
-          ["happened", { result: text ? resultOf(text) : "The user confirmed that this took effect." }],
-          ["runAgain", { decision: "approve" }],
-          ["unknown", deny],
-        ],
-      };
-  }
-}
-
-/** A question with fields of its own. The text box then holds the reason for declining. */
-function formWithFields(result: FieldValues | undefined, text: string): Form {
-  return {
-    field: "reason",
-    choices: [
-      ["answer", result && { result }],
-      ["decline", { decision: "deny", reason: text || undefined }],
-    ],
-  };
-}
-
-function parseArguments(text: string): InputRequest["args"] | undefined {
-  try {
-    const value = JSON.parse(text);
-    return isRecord(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-/** A request with `by` is never remembered, and the session's user may only deny it. `edited` is the approver's JSON. */
-function choicesOf(form: Form, request: InputRequest, isApprover: boolean, edited?: string): Form["choices"] {
-  if (!request.by) return form.choices;
-  const denial = form.choices.at(-1)!;
-  if (!isApprover) return [denial];
-  if (edited === undefined || edited === asJson(request.args))
-    return form.choices.filter(([word]) => word !== "always");
-  const args = parseArguments(edited);
-  return [["approveChanged", args && { decision: "approve", args }], denial];
 }
 
 interface Props {

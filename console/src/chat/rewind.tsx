@@ -3,7 +3,7 @@ import type { RemoteSession } from "../../../src/client/index.ts";
 import type { RewindResult } from "../../../src/core/agent.ts";
 import { type Content, type Message, partsOf } from "../../../src/core/message.ts";
 import type { Turn } from "../session/view.ts";
-import { isApiError } from "../ui/format.ts";
+import { isApiError } from "../ui/errors.ts";
 import { t } from "../ui/language.ts";
 import { Notice } from "../ui/parts.tsx";
 import { Arguments } from "./arguments.tsx";

@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { AgentEvent, RemoteSession } from "../../../src/client/index.ts";
 import { randomId } from "../../../src/client/session.ts";
 import type { Content, ContentWithFiles } from "../../../src/core/message.ts";
-import { isApiError } from "../ui/format.ts";
+import { isApiError } from "../ui/errors.ts";
 import { useTick } from "../ui/hooks.ts";
 import { splitAttachments } from "./files.tsx";
 

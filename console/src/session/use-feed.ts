@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { AgentEvent } from "../../../src/client/index.ts";
-import { isOutage } from "../ui/format.ts";
+import { isOutage } from "../ui/errors.ts";
 import { RETRY_MS, useTick } from "../ui/hooks.ts";
 import { createFeed, loadingFeed, type SessionSource } from "./feed.ts";
 

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { createClient } from "../../../src/client/index.ts";
-import { isApiError } from "../ui/format.ts";
+import { isApiError } from "../ui/errors.ts";
 import { SERVER_ANSWERED, useLoad } from "../ui/hooks.ts";
 import { locale, switchLanguage, t } from "../ui/language.ts";
 import { Empty, ErrorMessage, Skeleton } from "../ui/parts.tsx";

@@ -7,13 +7,13 @@ import { Chat } from "../chat/chat.tsx";
 import { Connections } from "../connections/connections.tsx";
 import { isComposing } from "../ui/browser.ts";
 import { useLoad, useTick } from "../ui/hooks.ts";
-import { Icon, Logo } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
 import { IconButton, Placeholder } from "../ui/parts.tsx";
 import { Workspace } from "../workspace/workspace.tsx";
 import { Inbox, loadApprovals, loadInbox } from "./inbox.tsx";
 import { hrefOf, navigate, useRoute } from "./route.ts";
 import { SessionList } from "./session-list.tsx";
+import { Sidebar } from "./sidebar.tsx";
 
 /** Other sessions have no stream here, so their lists are read again this often. */
 const REFRESH_MS = 8000;
@@ -78,59 +78,14 @@ export function Console({ client, server, preferences, onSignOut }: Props) {
   }, [info.name]);
 
   const menu = <IconButton icon="menu" class="narrow-only" label={t("menu")} onClick={() => setDrawer(true)} />;
-  const current = (name: string) => (route.page === name ? "page" : undefined);
 
   return (
     <div class={drawer ? "console drawer-open" : "console"}>
-      <nav class="sidebar" aria-label={t("menu")}>
-        <button type="button" class="button skip" onClick={() => document.querySelector("main")!.focus()}>
-          {t("skip")}
-        </button>
-        <div class="brand">
-          <Logo />
-          <b>Belay</b>
-          {agents.length > 1 ? (
-            <select
-              aria-label={t("agent")}
-              value={info.name}
-              onChange={(event) => navigate({ agent: event.currentTarget.value })}
-            >
-              {agents.map(({ name }) => (
-                <option key={name}>{name}</option>
-              ))}
-            </select>
-          ) : (
-            <span>{info.name}</span>
-          )}
-          <IconButton icon="close" class="narrow-only" label={t("close")} onClick={() => setDrawer(false)} />
-        </div>
-        <a class="nav" href={hrefOf({ agent: info.name })}>
-          <Icon name="plus" />
-          {t("newSession")}
-        </a>
-        <a class="nav" href={hrefOf({ ...here, page: "inbox" })} aria-current={current("inbox")}>
-          <Icon name="inbox" />
-          {t("inbox")}
-          {waitingCount > 0 && <span class="count">{waitingCount}</span>}
-        </a>
-        {info.workspace && (
-          <a class="nav" href={hrefOf({ ...here, page: "workspace" })} aria-current={current("workspace")}>
-            <Icon name="folder" />
-            {t("workspace")}
-          </a>
-        )}
-        {info.credentials && (
-          <a class="nav" href={hrefOf({ ...here, page: "connections" })} aria-current={current("connections")}>
-            <Icon name="key" />
-            {t("connections")}
-          </a>
-        )}
-        {isOperator && (
-          <a class="nav" href={hrefOf({ ...here, page: "operations" })} aria-current={current("operations")}>
-            <Icon name="chart" />
-            {t("operations")}
-          </a>
-        )}
+      <Sidebar
+        {...{ server, agents, info, sessionId, isOperator, waitingCount, preferences, onSignOut }}
+        page={route.page}
+        onClose={() => setDrawer(false)}
+      >
         <SessionList
           key={info.name}
           agent={agent}
@@ -138,12 +93,7 @@ export function Console({ client, server, preferences, onSignOut }: Props) {
           current={route.page ? undefined : sessionId}
           onMore={limit < 1000 ? () => setLimit(Math.min(1000, limit * 2)) : undefined}
         />
-        <div class="sidebar-foot">
-          <span class="user">{server.user}</span>
-          {preferences}
-          {server.auth && <IconButton icon="exit" label={t("signOut")} onClick={onSignOut} />}
-        </div>
-      </nav>
+      </Sidebar>
       <div class="scrim" aria-hidden="true" onClick={() => setDrawer(false)} />
       {route.page === "inbox" ? (
         <Inbox client={client} inbox={inbox} approvals={approvals} menu={menu} onChange={refresh} />

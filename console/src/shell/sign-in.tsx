@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { createClient } from "../../../src/client/index.ts";
-import { isApiError } from "../ui/format.ts";
+import { isApiError } from "../ui/errors.ts";
 import { useAction } from "../ui/hooks.ts";
 import { Logo } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";

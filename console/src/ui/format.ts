@@ -1,6 +1,4 @@
-import { ApiError } from "../../../src/client/index.ts";
-import { messageOf } from "../../../src/core/errors.ts";
-import { locale, t } from "./language.ts";
+import { locale } from "./language.ts";
 
 const plain = new Intl.NumberFormat("en");
 const brief = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
@@ -31,16 +29,6 @@ export function bytes(size: number): string {
 }
 
 export const asJson = (value: unknown): string => JSON.stringify(value, null, 2);
-
-export const isApiError = (error: unknown, code: ApiError["code"]): boolean =>
-  error instanceof ApiError && error.code === code;
-
-/** The server is away or failing, so the same request may work later. */
-export const isOutage = (error: unknown): boolean =>
-  error instanceof ApiError && (error.code === "unreachable" || (error.status ?? 0) >= 500);
-
-export const errorText = (error: unknown): string =>
-  isApiError(error, "unreachable") ? t("unreachable") : messageOf(error);
 
 export const dateAndTime = (at: number): string =>
   new Date(at).toLocaleString(locale(), { dateStyle: "medium", timeStyle: "short" });

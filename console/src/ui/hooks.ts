@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { restoreFocus } from "./browser.ts";
-import { isApiError, isOutage } from "./format.ts";
+import { isApiError, isOutage } from "./errors.ts";
 
 /** How often something is loaded again while the server is away or failing. */
 export const RETRY_MS = 3000;

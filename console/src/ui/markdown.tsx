@@ -1,16 +1,12 @@
 import DOMPurify from "dompurify";
 import { Marked, type Token } from "marked";
-import { useMemo, useState } from "preact/hooks";
-import type { Content } from "../../../src/core/message.ts";
-import { partsOf } from "../../../src/core/message.ts";
+import { useMemo } from "preact/hooks";
 import { currentRoute, hrefOf, type Route } from "../shell/route.ts";
 import { Code } from "./code.tsx";
 import { t } from "./language.ts";
-import { Dialog } from "./parts.tsx";
+import { hostOf, isEmbedded } from "./pictures.tsx";
 
 const escaped = (text: string) => text.replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
-const isEmbedded = (url: string) => /^data:image\/(png|jpe?g|gif|webp);base64,/i.test(url);
-const hostOf = (url: string) => (/^https?:/i.test(url) && URL.canParse(url) ? new URL(url).host : undefined);
 
 /** A name such as 100%.md is not valid percent-encoding, and is left as it is. */
 function decoded(text: string): string {
@@ -112,45 +108,4 @@ export function Markdown({ text }: { text: string }) {
       return <p class="verbatim">{text}</p>;
     }
   }, [text]);
-}
-
-function EmbeddedPicture({ url }: { url: string }) {
-  const [enlarged, setEnlarged] = useState(false);
-  return (
-    <>
-      <button type="button" class="enlarge" title={t("enlarge")} onClick={() => setEnlarged(true)}>
-        <img class="picture" src={url} alt={t("image")} />
-      </button>
-      {enlarged && (
-        <Dialog wide title={t("image")} onClose={() => setEnlarged(false)}>
-          <div class="enlarged">
-            <img src={url} alt={t("image")} />
-          </div>
-        </Dialog>
-      )}
-    </>
-  );
-}
-
-export function Picture({ url }: { url: string }) {
-  if (isEmbedded(url)) return <EmbeddedPicture url={url} />;
-  const host = hostOf(url);
-  if (!host) return <span class="remote-image">{t("image")}</span>;
-  return (
-    <a class="remote-image" href={url} target="_blank" rel="noopener noreferrer">
-      {t("remoteImage", host)}
-    </a>
-  );
-}
-
-export function Pictures({ content }: { content: Content }) {
-  const urls = partsOf(content).flatMap((part) => (part.type === "image" ? [part.url] : []));
-  if (!urls.length) return null;
-  return (
-    <div class="pictures">
-      {urls.map((url) => (
-        <Picture url={url} />
-      ))}
-    </div>
-  );
 }

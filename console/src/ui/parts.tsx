@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { copyText, restoreFocus } from "./browser.ts";
-import { errorText } from "./format.ts";
+import { errorText } from "./errors.ts";
 import { Icon, type IconName } from "./icon.tsx";
 import { t } from "./language.ts";
 

@@ -3,8 +3,9 @@ import { dataUrlOf, download } from "../ui/browser.ts";
 import { Code } from "../ui/code.tsx";
 import { useAction, useLoad } from "../ui/hooks.ts";
 import { t } from "../ui/language.ts";
-import { Markdown, Picture } from "../ui/markdown.tsx";
+import { Markdown } from "../ui/markdown.tsx";
 import { Empty, ErrorMessage, IconButton, Placeholder } from "../ui/parts.tsx";
+import { Picture } from "../ui/pictures.tsx";
 
 const MOST_BYTES = 5 * 2 ** 20;
 const MOST_MARKDOWN = 200_000;
