@@ -4,9 +4,8 @@ import type { Step } from "../session/view.ts";
 import { Code } from "../ui/code.tsx";
 import { asJson, count, percent } from "../ui/format.ts";
 import { useLoad } from "../ui/hooks.ts";
-import { Icon } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
-import { Collapsible, CopyButton, Dialog, Placeholder } from "../ui/parts.tsx";
+import { Collapsible, CopyButton, Dialog, Notice, Placeholder } from "../ui/parts.tsx";
 import { Pictures } from "../ui/pictures.tsx";
 
 const line = (name: string, gist: string) => (
@@ -32,12 +31,7 @@ function Sent({ message, open }: { message: Message; open: boolean }) {
 function Request({ request: { system, tools, messages, rewritten } }: { request: PastRequest }) {
   return (
     <>
-      {rewritten && (
-        <div class="notice warn">
-          <Icon name="alert" />
-          <p>{t("rewritten")}</p>
-        </div>
-      )}
+      {rewritten && <Notice role="note" text={t("rewritten")} />}
       {system && (
         <>
           <h3>{t("system")}</h3>
@@ -61,7 +55,7 @@ function Request({ request: { system, tools, messages, rewritten } }: { request:
 export function RequestDialog({ session, step, onClose }: { session: RemoteSession; step: Step; onClose(): void }) {
   const request = useLoad(() => session.request(step.seq!), [step.seq]);
   const { inputTokens, cachedTokens } = step.usage!;
-  const facts = [
+  const figures = [
     step.model,
     t("tokenCount", count(inputTokens)),
     `${t("cacheHits")} ${percent(cachedTokens, inputTokens)}`,
@@ -70,7 +64,7 @@ export function RequestDialog({ session, step, onClose }: { session: RemoteSessi
   return (
     <Dialog title={t("request")} wide onClose={onClose}>
       <div class="section-head">
-        <span class="figure">{facts.filter(Boolean).join(" · ")}</span>
+        <span class="figure">{figures.filter(Boolean).join(" · ")}</span>
         {request.value && <CopyButton label={t("copyJson")} text={() => asJson(request.value)} />}
       </div>
       <div class="past-request">

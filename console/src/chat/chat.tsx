@@ -25,7 +25,7 @@ import { type TurnActions, TurnView } from "./turn.tsx";
 import { useUnread } from "./use-unread.ts";
 
 /** The events after which the list of sessions, or the inbox, may differ. */
-const LISTED = [
+const LIST_CHANGING_EVENTS = [
   "agent_start",
   "agent_end",
   "input_required",
@@ -34,7 +34,7 @@ const LISTED = [
   "rewound",
   "session_updated",
 ];
-/** How much of its origin's title a fork takes. */
+/** How many characters of the session's title a fork takes. */
 const FORK_TITLE_LENGTH = 80;
 const roomForBill = () => matchMedia("(min-width: 1200px)");
 const opensBill = () => roomForBill().matches && readStored("bill") !== "closed";
@@ -84,7 +84,7 @@ export function Chat({ agent, info, sessionId, title, handedOff, requests, reque
   }, []);
 
   function onEvent(event: AgentEvent) {
-    if (LISTED.includes(event.type)) onChange();
+    if (LIST_CHANGING_EVENTS.includes(event.type)) onChange();
     unread.onEvent(event);
   }
 
@@ -97,7 +97,7 @@ export function Chat({ agent, info, sessionId, title, handedOff, requests, reque
   const begun = turns.length > 0 || feed.earlier;
 
   // The tasks and the plan may have been set before the part of the log that is shown.
-  const kept = useLoad(async () => {
+  const stored = useLoad(async () => {
     if (!ready) return undefined;
     const values = await session.values();
     const plan = await readPlan(agent, sessionId, values).catch(() => undefined);
@@ -105,7 +105,7 @@ export function Chat({ agent, info, sessionId, title, handedOff, requests, reque
     const planMode = (values["belay:planMode"] ?? values.planMode) === true;
     return { todos: values["belay:todos"] ?? values.todos, planMode, plan };
   }, [ready, custom.planMode, rewinds]);
-  const planMode = kept.value?.planMode ?? false;
+  const planMode = stored.value?.planMode ?? false;
 
   const feedback = useFeedback(session, turns, action.run);
   const rewind = useRewind(session, info.checkpoints === true, action.run, setReturned);
@@ -115,9 +115,9 @@ export function Chat({ agent, info, sessionId, title, handedOff, requests, reque
 
   async function fork(atTurn: string) {
     const copy = await session.fork({ atTurn });
-    const origin = [...(latestTitle.current ?? sessionId)].slice(0, FORK_TITLE_LENGTH).join("");
+    const shortTitle = [...(latestTitle.current ?? sessionId)].slice(0, FORK_TITLE_LENGTH).join("");
     // The fork exists even if it cannot be renamed.
-    await copy.update({ title: t("forkOf", origin) }).finally(() => {
+    await copy.update({ title: t("forkOf", shortTitle) }).finally(() => {
       navigate({ agent: agent.name, session: copy.sessionId });
       onChange();
     });
@@ -200,7 +200,7 @@ export function Chat({ agent, info, sessionId, title, handedOff, requests, reque
           onRenamed={onChange}
           planMode={info.planMode ? planMode : undefined}
           run={action.run}
-          onPlanMode={kept.reload}
+          onPlanMode={stored.reload}
           onCompact={compaction.busy ? undefined : () => compaction.run(compact)}
         />
       </header>
@@ -236,40 +236,19 @@ export function Chat({ agent, info, sessionId, title, handedOff, requests, reque
             {ready && <ScheduledTurns session={session} version={`${lastTurn?.id} ${state}`} />}
           </Thread>
           <div class="column desk">
-            {info.model === "fake:fake" && (
-              <div class="notice warn" role="note">
-                <Icon name="alert" />
-                <p>
-                  <b>{t("fake")}</b> {t("fakeHint")}
-                </p>
-              </div>
-            )}
-            {(feed.phase === "offline" || feed.phase === "deleted") && !feed.error && (
-              <div class="notice warn" role="alert">
-                <Icon name={feed.phase === "offline" ? "spinner" : "trash"} />
-                <p>{t(feed.phase)}</p>
-              </div>
-            )}
-            {handedOff && (
-              <div class="notice" role="note">
-                <Icon name="inbox" />
-                <p>{t("handedOffHint")}</p>
-              </div>
-            )}
-            {compaction.busy && (
-              <div class="notice" role="status">
-                <Icon name="spinner" />
-                <p>{t("compacting")}</p>
-              </div>
-            )}
+            {info.model === "fake:fake" && <Notice role="note" text={[<b>{t("fake")}</b>, " ", t("fakeHint")]} />}
+            {feed.phase === "offline" && !feed.error && <Notice role="alert" icon="spinner" text={t("offline")} />}
+            {feed.phase === "deleted" && !feed.error && <Notice role="alert" icon="trash" text={t("deleted")} />}
+            {handedOff && <Notice calm role="note" icon="inbox" text={t("handedOffHint")} />}
+            {compaction.busy && <Notice calm icon="spinner" text={t("compacting")} />}
             {notice && <Notice text={t(notice)} dismiss={() => setNotice(undefined)} />}
             <ErrorMessage error={compaction.error} dismiss={compaction.dismiss} />
             {state === "suspended" && <ErrorMessage error={requestsError} retry={onChange} />}
             <ErrorMessage error={feed.error} retry={feed.retry} />
             <ErrorMessage error={action.error} dismiss={action.dismiss} />
             <Dock
-              todos={custom.todos ?? kept.value?.todos}
-              plan={(custom.plan as { content?: unknown } | undefined)?.content ?? kept.value?.plan}
+              todos={custom.todos ?? stored.value?.todos}
+              plan={(custom.plan as { content?: unknown } | undefined)?.content ?? stored.value?.plan}
             />
             {feed.phase !== "deleted" && (
               <Composer

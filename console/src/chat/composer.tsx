@@ -7,7 +7,7 @@ import {
   type Part,
   partsOf,
 } from "../../../src/core/message.ts";
-import { dataUrlOf, hasFinePointer, isComposing, isSubmitKey } from "../ui/browser.ts";
+import { dataUrlOf, hasFinePointer, isComposing, submitOnEnter } from "../ui/browser.ts";
 import { useAction } from "../ui/hooks.ts";
 import { Icon } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
@@ -102,9 +102,7 @@ export function Composer({ draftId, agentName, state, model, planMode, returned,
 
   function onKeyDown(event: KeyboardEvent) {
     if (event.key === "Escape" && state === "running" && !isComposing(event)) onStop();
-    if (!isSubmitKey(event)) return;
-    event.preventDefault();
-    send();
+    submitOnEnter(send)(event);
   }
 
   return (

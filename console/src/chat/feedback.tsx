@@ -4,7 +4,7 @@ import type { Turn } from "../session/view.ts";
 import { useLoad } from "../ui/hooks.ts";
 import { TextDialog } from "./text-dialog.tsx";
 
-/** The user's marks on turns. A bad mark is stored at once, and then a comment is asked for. */
+/** The user's ratings of turns. A bad rating is stored at once, and then a comment is asked for. */
 export function useFeedback(session: RemoteSession, turns: Turn[], run: (work: () => Promise<unknown>) => void) {
   const [given, setGiven] = useState<Record<string, number>>({});
   const [commenting, setCommenting] = useState<string>();

@@ -83,14 +83,14 @@ function ChildTurn({ agent, child }: { agent: Sessions; child: Child }) {
   const { turn = live } = stored.value;
   if (!turn) return null;
   const known = new Set(turn.items.map(({ id }) => id));
-  const news =
+  const unstored =
     child.status === "running" && live ? live.items.filter(({ id, kind }) => kind !== "message" && !known.has(id)) : [];
   const task = turn.items[0];
   const withProgress = (item: Item): Item => {
-    const heard = live?.items.find(({ id }) => id === item.id);
-    return heard?.kind === "tool" && item.kind === "tool" ? { ...item, progress: heard.progress } : item;
+    const streamed = live?.items.find(({ id }) => id === item.id);
+    return streamed?.kind === "tool" && item.kind === "tool" ? { ...item, progress: streamed.progress } : item;
   };
-  const items = [...turn.items.slice(task?.kind === "message" ? 1 : 0).map(withProgress), ...news];
+  const items = [...turn.items.slice(task?.kind === "message" ? 1 : 0).map(withProgress), ...unstored];
   return (
     <>
       {task?.kind === "message" && <p class="task">{textOf(task.message.content)}</p>}
@@ -115,7 +115,7 @@ function ChildCard({ agent, child, gist }: { agent: Sessions; child: Child; gist
   );
 }
 
-function One({ item, status }: { item: Item; status: Turn["status"] }) {
+function ItemView({ item, status }: { item: Item; status: Turn["status"] }) {
   return useMemo(() => {
     switch (item.kind) {
       case "message":
@@ -143,7 +143,7 @@ function One({ item, status }: { item: Item; status: Turn["status"] }) {
 
 export function Items({ agent, turn }: { agent: Sessions; turn: Turn }) {
   const calledBy = (id: string) => turn.children.filter(({ toolCallId }) => toolCallId === id);
-  const strays = turn.children.filter(({ toolCallId }) => !turn.items.some(({ id }) => id === toolCallId));
+  const childrenWithoutCall = turn.children.filter(({ toolCallId }) => !turn.items.some(({ id }) => id === toolCallId));
   return (
     <>
       {turn.items.map((item) => {
@@ -153,14 +153,14 @@ export function Items({ agent, turn }: { agent: Sessions; turn: Turn }) {
         const replaced = item.kind === "tool" && item.name === "agent_spawn" && children.length > 0;
         return (
           <Fragment key={item.id}>
-            {!replaced && <One item={item} status={turn.status} />}
+            {!replaced && <ItemView item={item} status={turn.status} />}
             {children.map((child) => (
               <ChildCard key={child.turnId} agent={agent} child={child} gist={gist} />
             ))}
           </Fragment>
         );
       })}
-      {strays.map((child) => (
+      {childrenWithoutCall.map((child) => (
         <ChildCard key={child.turnId} agent={agent} child={child} />
       ))}
     </>

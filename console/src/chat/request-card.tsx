@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Answer, InputRequest, RemoteAgent } from "../../../src/client/index.ts";
 import { SignInLink } from "../connections/sign-in-link.tsx";
-import { hasFinePointer, isSubmitKey, restoreFocus, singleClick } from "../ui/browser.ts";
+import { hasFinePointer, restoreFocus, singleClick, submitOnEnter } from "../ui/browser.ts";
 import { isApiError } from "../ui/errors.ts";
 import { asJson, dateAndTime } from "../ui/format.ts";
 import { useAction, useLoad, useSteady } from "../ui/hooks.ts";
@@ -80,10 +80,9 @@ export function RequestCard({ agent, sessionId, request, answerAsApprover, lineu
     onClick: singleClick(() => steady && respond(answer!)),
   });
 
-  function onKeyDown(event: KeyboardEvent) {
-    if (kind !== "question" || fields || !isSubmitKey(event)) return;
-    event.preventDefault();
-    if (choices[0]![1] && !off) respond(choices[0]![1]);
+  function giveFirstAnswer() {
+    const [, answer] = choices[0]!;
+    if (answer && !off) respond(answer);
   }
 
   return (
@@ -141,7 +140,7 @@ export function RequestCard({ agent, sessionId, request, answerAsApprover, lineu
           placeholder={t(field)}
           value={text}
           onInput={(event) => setText(event.currentTarget.value)}
-          onKeyDown={onKeyDown}
+          onKeyDown={kind === "question" && !fields ? submitOnEnter(giveFirstAnswer) : undefined}
         />
         <div class="buttons">
           {choices.map(([word, answer], index) => (

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { isSubmitKey, singleClick } from "../ui/browser.ts";
+import { singleClick, submitOnEnter } from "../ui/browser.ts";
 import { useAction } from "../ui/hooks.ts";
 import { t, type Word } from "../ui/language.ts";
 import { Dialog, ErrorMessage } from "../ui/parts.tsx";
@@ -37,12 +37,6 @@ export function TextDialog({
   const submit = () => off || action.run(() => onConfirm(text).then(onClose));
   useEffect(() => field.current?.focus(), []);
 
-  function onKeyDown(event: KeyboardEvent) {
-    if (!isSubmitKey(event)) return;
-    event.preventDefault();
-    submit();
-  }
-
   return (
     <Dialog title={t(title)} onClose={onClose}>
       <div class="dialog-form">
@@ -55,7 +49,7 @@ export function TextDialog({
             placeholder={t(label)}
             value={text}
             onInput={(event) => setText(event.currentTarget.value)}
-            onKeyDown={onKeyDown}
+            onKeyDown={submitOnEnter(submit)}
           />
         )}
         {children}

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { AgentEvent, RemoteSession } from "../../../src/client/index.ts";
+import type { AgentEvent, RemoteSession, SessionSnapshot } from "../../../src/client/index.ts";
 import { randomId } from "../../../src/client/session.ts";
 import type { Content, ContentWithFiles } from "../../../src/core/message.ts";
 import { isApiError } from "../ui/errors.ts";
@@ -17,13 +17,13 @@ interface Unread {
   accepted?: boolean;
 }
 
-type Queued = Awaited<ReturnType<RemoteSession["snapshot"]>>["queued"];
+type Queued = SessionSnapshot["queued"];
 type Method = "submit" | "steer";
 
-const typedIn = (content: ContentWithFiles) => splitAttachments(content).text.trim();
+const wordsOf = (content: ContentWithFiles) => splitAttachments(content).text.trim();
 
 function withoutFirst(list: Unread[], content: ContentWithFiles): Unread[] {
-  const match = list.find((each) => typedIn(each.content) === typedIn(content));
+  const match = list.find((each) => wordsOf(each.content) === wordsOf(content));
   return list.filter((each) => each !== match);
 }
 

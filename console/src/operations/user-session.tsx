@@ -5,7 +5,7 @@ import { Items } from "../chat/items.tsx";
 import { Thread } from "../chat/thread.tsx";
 import { useFeed } from "../session/use-feed.ts";
 import { hrefOf, navigate, type Route } from "../shell/route.ts";
-import { isSubmitKey } from "../ui/browser.ts";
+import { submitOnEnter } from "../ui/browser.ts";
 import { useAction, useLoad } from "../ui/hooks.ts";
 import { Icon } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
@@ -17,12 +17,6 @@ function AnswerBox({ onSend }: { onSend(text: string): Promise<void> }) {
   const action = useAction();
   const off = action.busy || !text.trim();
   const send = () => action.run(() => onSend(text).then(() => setText("")));
-
-  function onKeyDown(event: KeyboardEvent) {
-    if (!isSubmitKey(event)) return;
-    event.preventDefault();
-    if (!off) send();
-  }
 
   return (
     <>
@@ -36,7 +30,7 @@ function AnswerBox({ onSend }: { onSend(text: string): Promise<void> }) {
           readOnly={action.busy}
           value={text}
           onInput={(event) => setText(event.currentTarget.value)}
-          onKeyDown={onKeyDown}
+          onKeyDown={submitOnEnter(() => off || send())}
         />
         <button type="button" class="button primary" disabled={off} onClick={send}>
           {t("send")}

@@ -14,11 +14,11 @@ export interface Row {
 
 /** A turn's model calls, tools and children on one time axis, which leaves out the time spent waiting for a person. */
 export function timelineOf(turn: Turn, now: number): { rows: Row[]; ms: number } {
-  const origin = turn.from ?? now;
-  const end = turn.to ?? Math.max(now, origin);
+  const began = turn.from ?? now;
+  const end = turn.to ?? Math.max(now, began);
   const paused = (time: number) =>
     turn.pauses.reduce((sum, { from, to }) => sum + Math.max(0, Math.min(time, to) - from), 0);
-  const clock = (time: number) => Math.max(0, time - origin - paused(time));
+  const clock = (time: number) => Math.max(0, time - began - paused(time));
   const place = ({ from = end, to }: Span) => ({
     start: clock(from),
     ms: Math.max(0, clock(to ?? end) - clock(from)),

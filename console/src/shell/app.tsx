@@ -7,12 +7,12 @@ import { Empty, ErrorMessage, Skeleton } from "../ui/parts.tsx";
 import { forgetUser, readStored, writeStored } from "../ui/storage.ts";
 import { Console } from "./console.tsx";
 import { Preferences } from "./preferences.tsx";
-import { type Credentials, SignIn } from "./sign-in.tsx";
+import { type Login, SignIn } from "./sign-in.tsx";
 
 /** Tells the other tabs of a sign-out. `refused` is a token: only the tabs that use it sign out. */
 const otherTabs = new BroadcastChannel("belay.signOut");
 
-function savedCredentials(): Credentials | undefined {
+function savedLogin(): Login | undefined {
   try {
     return JSON.parse(readStored("credentials", "sessionStorage") ?? readStored("credentials") ?? "");
   } catch {
@@ -20,25 +20,25 @@ function savedCredentials(): Credentials | undefined {
   }
 }
 
-/** Asks for credentials if the server needs them, and shows the console once it accepts them. */
+/** Asks for a key if the server needs one, and shows the console once it accepts the key. */
 export function App() {
-  const [credentials, setCredentials] = useState(savedCredentials);
+  const [login, setLogin] = useState(savedLogin);
   const [expired, setExpired] = useState(false);
   const [reason, setReason] = useState<"keyRefused" | "signedOutElsewhere">();
-  const current = useRef(credentials);
-  current.current = credentials;
+  const current = useRef(login);
+  current.current = login;
   const [language, setLanguage] = useState(locale);
 
   function dropUser(why: typeof reason) {
     forgetUser();
     setReason(why);
     setExpired(true);
-    setCredentials(undefined);
+    setLogin(undefined);
   }
 
   function onRefused() {
-    if (!credentials) return setExpired(true);
-    otherTabs.postMessage({ refused: credentials.token });
+    if (!login) return setExpired(true);
+    otherTabs.postMessage({ refused: login.token });
     dropUser("keyRefused");
   }
 
@@ -56,17 +56,17 @@ export function App() {
     () =>
       createClient({
         url: ".",
-        ...credentials,
+        ...login,
         retry: { attempts: 3, maxDelayMs: 2000 },
         async fetch(url, init) {
           const response = await fetch(url, init);
           // A late refusal of the last user's key must not sign the next user out.
-          if (response.status === 401 && credentials === current.current) onRefused();
+          if (response.status === 401 && login === current.current) onRefused();
           if (response.ok) dispatchEvent(new Event(SERVER_ANSWERED));
           return response;
         },
       }),
-    [credentials],
+    [login],
   );
   const info = useLoad(async () => ({ client, ...(await client.info()) }), [client]);
 
@@ -74,11 +74,11 @@ export function App() {
     document.documentElement.lang = language;
   }, [language]);
 
-  function signIn(given: Credentials, stay: boolean) {
+  function signIn(given: Login, stay: boolean) {
     writeStored("credentials", undefined, "sessionStorage");
     writeStored("credentials", JSON.stringify(given), stay ? "localStorage" : "sessionStorage");
     setExpired(false);
-    setCredentials(given);
+    setLogin(given);
   }
 
   function signOut() {

@@ -8,7 +8,7 @@ import { t } from "../ui/language.ts";
 import { Empty, ErrorMessage, Notice, Skeleton } from "../ui/parts.tsx";
 import { hrefOf } from "./route.ts";
 
-export type InboxRequest = PendingRequest & { agent: string };
+type InboxRequest = PendingRequest & { agent: string };
 
 export async function loadInbox(client: Client, agents: AgentInfo[]): Promise<InboxRequest[]> {
   const lists = agents.map(async ({ name }) =>
@@ -17,7 +17,7 @@ export async function loadInbox(client: Client, agents: AgentInfo[]): Promise<In
   return (await Promise.all(lists)).flat();
 }
 
-export type InboxApproval = PendingApproval & { agent: string };
+type InboxApproval = PendingApproval & { agent: string };
 
 /** Other users' requests that wait for one of the reader's roles. Nobody may approve their own. */
 export async function loadApprovals(client: Client, agents: AgentInfo[], server: ServerInfo): Promise<InboxApproval[]> {

@@ -6,7 +6,7 @@ import { Logo } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
 import { ErrorMessage, Notice } from "../ui/parts.tsx";
 
-export interface Credentials {
+export interface Login {
   token: string;
   /** The user to act for. Only a trusted key needs it, because it belongs to no user. */
   userId?: string;
@@ -15,7 +15,7 @@ export interface Credentials {
 interface Props {
   /** Why the last user was signed out. */
   reason: string | undefined;
-  onSignIn(credentials: Credentials, stay: boolean): void;
+  onSignIn(login: Login, stay: boolean): void;
 }
 
 export function SignIn({ reason, onSignIn }: Props) {
@@ -25,11 +25,11 @@ export function SignIn({ reason, onSignIn }: Props) {
   function submit(event: Event) {
     event.preventDefault();
     const form = new FormData(event.currentTarget as HTMLFormElement);
-    const credentials = { token: String(form.get("key")).trim(), userId: (form.get("user") as string) || undefined };
+    const login = { token: String(form.get("key")).trim(), userId: (form.get("user") as string) || undefined };
     action.run(async () => {
-      const { user, auth } = await createClient({ url: ".", ...credentials, retry: { attempts: 1 } }).info();
+      const { user, auth } = await createClient({ url: ".", ...login, retry: { attempts: 1 } }).info();
       if (auth && user === null) setTrusted(true);
-      else onSignIn(credentials, form.has("stay"));
+      else onSignIn(login, form.has("stay"));
     });
   }
 

@@ -26,8 +26,12 @@ export async function copyText(text: string, near: Element): Promise<void> {
 /** Safari ends a composition before the keydown that ends it, and marks that key with code 229. */
 export const isComposing = (event: KeyboardEvent): boolean => event.isComposing || event.keyCode === 229;
 
-export const isSubmitKey = (event: KeyboardEvent): boolean =>
-  event.key === "Enter" && !event.shiftKey && !isComposing(event);
+/** A key handler for a text field: Enter submits, and Shift+Enter makes a new line. */
+export const submitOnEnter = (submit: () => void) => (event: KeyboardEvent) => {
+  if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
+  event.preventDefault();
+  submit();
+};
 
 /** Ignores the second click of a double click, which may land on something that the first one moved there. */
 export const singleClick = (act: () => void) => (event: MouseEvent) => {

@@ -4,20 +4,20 @@ import { t } from "./language.ts";
 
 const CONTEXT = 3;
 
-interface Run {
+interface Hunk {
   kind: "same" | "added" | "removed" | "skipped";
   lines: string[];
 }
 
 const linesOf = (text: string) => (text ? text.replace(/\n$/, "").split("\n") : []);
 
-function runsOf(before: string, after: string): Run[] {
+function hunksOf(before: string, after: string): Hunk[] {
   const ended = (text: string) => (text ? text.replaceAll("\r\n", "\n").replace(/\n?$/, "\n") : "");
   const changes = diffLines(ended(before), ended(after), { timeout: 200 }) ?? [
     { value: before, removed: true, added: false },
     { value: after, removed: false, added: true },
   ];
-  return changes.flatMap(({ value, added, removed }): Run[] => {
+  return changes.flatMap(({ value, added, removed }): Hunk[] => {
     const lines = linesOf(value);
     if (added || removed) return [{ kind: added ? "added" : "removed", lines }];
     if (lines.length <= 2 * CONTEXT + 1) return [{ kind: "same", lines }];
@@ -32,10 +32,10 @@ function runsOf(before: string, after: string): Run[] {
 const TAGS = { added: "ins", removed: "del", same: "span", skipped: "em" } as const;
 
 export function Diff({ before, after }: { before: string; after: string }) {
-  const runs = useMemo(() => runsOf(before, after), [before, after]);
+  const hunks = useMemo(() => hunksOf(before, after), [before, after]);
   return (
     <pre class="diff" tabIndex={0}>
-      {runs.flatMap(({ kind, lines }) => {
+      {hunks.flatMap(({ kind, lines }) => {
         const Tag = TAGS[kind];
         return lines.map((line) => <Tag>{line || " "}</Tag>);
       })}

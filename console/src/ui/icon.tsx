@@ -13,7 +13,6 @@ const PATHS = {
   inbox: "M2 9l1.8-5.5h8.4L14 9v3.5H2zM2 9h3.5l1 1.5h3l1-1.5H14",
   folder: "M2 3.5h4L7.5 5H14v7.5H2z",
   file: "M4 2h5l3 3v9H4zM9 2v3h3",
-  image: "M2.5 3h11v10h-11zM2.5 11L6 7.5l3 3 1.5-1.5 3 3M10.5 6v.01",
   chart: "M3.5 13V8.5M8 13V3M12.5 13V6",
   copy: "M5.5 5.5h8v8h-8zM10.5 3v-.5h-8v8H3",
   fork: "M4.5 2.5v11M11.5 2.5v2c0 3.5-7 2-7 6",

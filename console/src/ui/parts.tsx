@@ -117,10 +117,19 @@ export function ErrorMessage({ error, retry, dismiss }: { error: unknown; retry?
   );
 }
 
-export function Notice({ text, dismiss }: { text: string; dismiss?(): void }) {
+interface NoticeProps {
+  text: ComponentChildren;
+  icon?: IconName;
+  /** It only informs, so it has no warning colour. */
+  calm?: boolean;
+  role?: "status" | "alert" | "note";
+  dismiss?(): void;
+}
+
+export function Notice({ text, icon = "alert", calm, role = "status", dismiss }: NoticeProps) {
   return (
-    <div class="notice warn" role="status">
-      <Icon name="alert" />
+    <div class={calm ? "notice" : "notice warn"} role={role}>
+      <Icon name={icon} />
       <p>{text}</p>
       {dismiss && <IconButton icon="close" label={t("close")} onClick={dismiss} />}
     </div>

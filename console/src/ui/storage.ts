@@ -17,7 +17,7 @@ export function writeStored(name: string, value: string | undefined, area: Stora
   } catch {}
 }
 
-/** Removes the credentials and the unsent drafts, so that the next person at this tab cannot read them. */
+/** Removes the key and the unsent drafts, so that the next person at this tab cannot read them. */
 export function forgetUser(): void {
   writeStored("credentials", undefined);
   try {

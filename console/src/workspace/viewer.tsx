@@ -7,14 +7,14 @@ import { Markdown } from "../ui/markdown.tsx";
 import { Empty, ErrorMessage, IconButton, Placeholder } from "../ui/parts.tsx";
 import { Picture } from "../ui/pictures.tsx";
 
-const MOST_BYTES = 5 * 2 ** 20;
-const MOST_MARKDOWN = 200_000;
+const MAX_PREVIEW_BYTES = 5 * 2 ** 20;
+const MAX_MARKDOWN_CHARS = 200_000;
 
 async function previewOf(files: RemoteFiles, path: string) {
   const folder = path.split("/").slice(0, -1).join("/");
   const size = (await files.list(folder)).find((entry) => entry.path === path)?.size ?? 0;
   const nothing = <Empty icon="file" title={t("noPreview")} />;
-  if (size > MOST_BYTES) return nothing;
+  if (size > MAX_PREVIEW_BYTES) return nothing;
 
   const { bytes, type } = await files.readBytes(path);
   if (type.startsWith("image/")) return <Picture url={await dataUrlOf(new Blob([bytes], { type }))} />;
@@ -24,7 +24,7 @@ async function previewOf(files: RemoteFiles, path: string) {
     : (await files.read(path).catch(() => undefined))?.text;
   if (text === undefined || text.includes("\0")) return nothing;
   const extension = path.split(".").at(-1)!.toLowerCase();
-  if (extension !== "md" || text.length > MOST_MARKDOWN) return <Code text={text} language={extension} />;
+  if (extension !== "md" || text.length > MAX_MARKDOWN_CHARS) return <Code text={text} language={extension} />;
   return (
     <Markdown
       text={text.replace(/^---\r?\n(.*?)\r?\n---\r?\n/s, (_, matter) => `\`\`\`yaml\n${matter.trim()}\n\`\`\`\n`)}
