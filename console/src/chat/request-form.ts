@@ -1,6 +1,7 @@
 // The answers that a request's card offers.
 import type { Answer, InputRequest } from "../../../src/client/index.ts";
 import { isRecord } from "../../../src/core/json.ts";
+import { parseExactJson } from "../../../src/lib/exact-json.ts";
 import { asJson } from "../ui/format.ts";
 import type { Word } from "../ui/language.ts";
 import type { FieldValues } from "./question-fields.tsx";
@@ -8,7 +9,7 @@ import type { FieldValues } from "./question-fields.tsx";
 /** An object or a list is sent as JSON. Anything else stays text, so that "007" keeps its zeros. */
 function resultOf(text: string): unknown {
   try {
-    return /^\s*[[{]/.test(text) ? JSON.parse(text) : text;
+    return /^\s*[[{]/.test(text) ? parseExactJson(text) : text;
   } catch {
     return text;
   }
@@ -78,7 +79,7 @@ export function formWithFields(result: FieldValues | undefined, text: string): F
 
 export function parseArguments(text: string): InputRequest["args"] | undefined {
   try {
-    const value = JSON.parse(text);
+    const value = parseExactJson(text);
     return isRecord(value) ? value : undefined;
   } catch {
     return undefined;
