@@ -19,7 +19,7 @@ test.skipIf(!chromiumPath && !process.env.CI)("files are picked, pasted and drop
   const browser = await launchChromium();
   onTestFinished(() => browser.close());
   const write = ["write_file", { path: "报价.csv", content: "port,rate" }];
-  const model = scriptedModel([calls(write), calls(["share_file", { path: "报价.csv" }]), "Here it is."]);
+  const model = scriptedModel([calls(write), calls(["share_file", { path: "报价.csv" }]), "Here it is.", "Read."]);
   const world = await serveConsole(model, { memory: false });
   const page = await openPage(browser, `${world.url}/#session=s1`);
   const buffer = Buffer.from(pdf([[["Ningbo rates", 72, 700]]]));
@@ -40,6 +40,11 @@ test.skipIf(!chromiumPath && !process.env.CI)("files are picked, pasted and drop
   await page.getByRole("button", { name: /^报价\.csv/ }).click();
   expect(readFileSync(await (await downloaded).path(), "utf8")).toBe("port,rate");
   expect(await violationsOn(page)).toEqual([]);
+
+  await page.locator("body").evaluate(transfer, ["drop", "alone.txt"]);
+  await textsOf(page, ".attachments .file").toHaveLength(1);
+  await page.locator(".composer textarea").press("Enter");
+  await textsOf(page, ".bill option").toEqual(["Make a quote", "alone.txt"]);
 });
 
 test.skipIf(!chromiumPath && !process.env.CI)("a file that was not read yet comes back as a file", async () => {

@@ -1,5 +1,5 @@
-import { textOf } from "../../../src/core/message.ts";
 import { clip } from "../../../src/lib/text.ts";
+import { splitAttachments } from "../chat/files.tsx";
 import { originTitle } from "../chat/items.tsx";
 import { timelineOf } from "../session/timeline.ts";
 import type { Step, Turn } from "../session/view.ts";
@@ -9,7 +9,9 @@ import { t } from "../ui/language.ts";
 
 function nameOf({ items: [first] }: Turn): string {
   if (first?.kind !== "message") return t("turn");
-  return first.origin ? originTitle(first.origin) : clip(textOf(first.message.content), 48) || t("turn");
+  if (first.origin) return originTitle(first.origin);
+  const { text, names } = splitAttachments(first.message.content);
+  return clip(text || names.join(", "), 48) || t("turn");
 }
 
 interface Props {
