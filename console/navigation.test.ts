@@ -16,6 +16,7 @@ describe.skipIf(!chromiumPath && !process.env.CI)("moving around the console", (
     expect(await page.locator(".session:focus").count()).toBe(0);
     await page.locator("#search").fill("Silk");
     await textsOf(page, ".session mark").toEqual(["Silk"]);
+    await textsOf(page, ".sessions .caption").toEqual([]);
     await page.keyboard.press("Enter");
     await textsOf(page, ".bubble").toEqual(["Silk"]);
   });

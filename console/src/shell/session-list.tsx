@@ -87,10 +87,12 @@ export function SessionList({ agent, recent, current, onMore }: Props) {
         {sessions?.length === 0 && <p class="hint">{t(words ? "noMatches" : "noSessions")}</p>}
         {sessions?.map(({ sessionId, title, state, pending, failed, updatedAt, matches }, index) => {
           const age = ageOf(updatedAt);
+          // The hits of a search are in order of relevance, so they have no dates as headings.
+          const startsGroup = !words && (index === 0 || age !== ageOf(sessions[index - 1]!.updatedAt));
           const mark = pending ? "suspended" : failed ? "failed" : state;
           return (
             <Fragment key={sessionId}>
-              {(index === 0 || age !== ageOf(sessions[index - 1]!.updatedAt)) && <p class="caption">{t(age)}</p>}
+              {startsGroup && <p class="caption">{t(age)}</p>}
               <a
                 class="session"
                 tabIndex={sessionId === tabStop?.sessionId ? 0 : -1}
