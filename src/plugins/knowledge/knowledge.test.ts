@@ -4,6 +4,7 @@ import iconv from "iconv-lite";
 import { expect, test, vi } from "vitest";
 import { ana, callOf, plugged, scratch } from "../../../test/plugged.ts";
 import { estimateTokens } from "../../lib/tokens.ts";
+import { files as fileTools } from "../files/index.ts";
 import { knowledge } from "./index.ts";
 
 const articles = (count, text = (n) => `# Crane ${n}\n\nIt was painted in the week ${n}.`) =>
@@ -31,6 +32,17 @@ test("with no files there is no tool and no text, until a file is added", async 
   expect(last()).toMatchObject({ system: "", tools: [] });
   folder.write("knowledge/deep/gate.md", "The gate code is 1111.");
   expect(await search("gate")).toBe("[knowledge/deep/gate.md]\nThe gate code is 1111.");
+});
+
+test.each([
+  ["read_file(knowledge/staff/**)", ["knowledge/rates.md"]],
+  ["grep_files(pay.md)", ["knowledge/rates.md"]],
+  ["read_file", ["knowledge/rates.md", "knowledge/staff/pay.md"]],
+])("with the deny rule %s, a search finds %j", async (rule, paths) => {
+  const files = { "knowledge/rates.md": "The rate is 900.", "knowledge/staff/pay.md": "The hourly rate is 40." };
+  const { use } = await plugged([knowledge(), fileTools()], { files, permissions: { deny: [rule] } });
+  const { text } = await use("knowledge_search", { query: "rate" }, ana);
+  expect(text.match(/knowledge\/[\w/]+\.md/g).sort()).toEqual(paths);
 });
 
 test("a few files are listed by path, with their languages, and never quoted", async () => {

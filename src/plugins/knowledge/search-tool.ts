@@ -41,6 +41,16 @@ async function withoutHidden(hits: PassageHit[], places: Place[]): Promise<Passa
   return hits.filter((_, index) => !isHidden[index]);
 }
 
+/** Leaves out the files that a deny rule names. A rule that takes a whole tool away names none. */
+async function withoutDenied(hits: PassageHit[], ctx: ToolContext): Promise<PassageHit[]> {
+  const denied = new Set<string>();
+  for (const tool of ["read_file", "grep_files"]) {
+    if (await ctx.isDenied(tool, { path: "." })) continue;
+    for (const { document: path } of hits) if (await ctx.isDenied(tool, { path })) denied.add(path);
+  }
+  return hits.filter(({ document }) => !denied.has(document));
+}
+
 function withinLength(hits: PassageHit[]): PassageHit[] {
   let length = 0;
   return hits.slice(0, MAX_HITS).filter((hit, index) => {
@@ -82,7 +92,7 @@ export function createSearchTool(host: PluginHost, library: Library): Tool<{ que
       const isComplete = await waitForIndexes(places, ctx);
       const names = places.map(({ index }) => index);
       const found = await host.indexes.search(query, names, { limit: MAX_HITS * 2, caller: ctx });
-      const hits = withinLength(await withoutHidden(found, places));
+      const hits = withinLength(await withoutDenied(await withoutHidden(found, places), ctx));
       ctx.cite(hits.map(sourceOf));
       const blocks = hits.length
         ? hits.map(formatHit)
