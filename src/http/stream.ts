@@ -14,16 +14,36 @@ export function chunkSource(chunks: AsyncIterable<Chunk>): ChunkSource {
 /** Short texts are joined up to about this length. */
 const JOINED_CHARS = 32_000;
 
-/** Joins the texts that are ready at the same moment, since each chunk of a body costs a write. It delays none. */
+const FREE_CHUNKS = 12;
+const CHUNK_EVERY_MS = 10;
+
+/** A token bucket. Gives the milliseconds that each chunk should wait, which are none while the stream is slow. */
+function createChunkPacer(): () => number {
+  let dueAt = -Infinity;
+  return () => {
+    const now = performance.now();
+    const earliest = now - FREE_CHUNKS * CHUNK_EVERY_MS;
+    dueAt = Math.min(Math.max(dueAt, earliest), now) + CHUNK_EVERY_MS;
+    return dueAt - now;
+  };
+}
+
+/**
+ * Joins the texts that are ready at the same moment, since each chunk of a body costs a write. A text waits for others,
+ * at most `CHUNK_EVERY_MS`, only in a stream that keeps up a higher rate than that.
+ */
 export async function* joinReadyTexts(texts: AsyncIterable<string>): AsyncGenerator<string> {
   const iterator = texts[Symbol.asyncIterator]();
+  const nextWaitMs = createChunkPacer();
   let pending: Promise<IteratorResult<string>> | undefined;
 
   /** A `Promise.race` for each text would be shorter, and costs several times as much. */
   function joinReadyTo(first: string, resolve: (joined: string) => void): void {
     let joined = "";
     let isOver = false;
+    let timer: NodeJS.Timeout | undefined;
     function finish(): void {
+      clearTimeout(timer);
       if (!isOver) resolve(joined);
       isOver = true;
     }
@@ -34,8 +54,10 @@ export async function* joinReadyTexts(texts: AsyncIterable<string>): AsyncGenera
       if (pending) pending.then((next) => (isOver || next.done ? finish() : add(next.value)), finish);
       else finish();
     }
+    const waitMs = nextWaitMs();
+    if (waitMs > 0) timer = setTimeout(finish, waitMs);
     // A tick runs once no promise is left to settle, which means that `texts` is waiting for something.
-    process.nextTick(finish);
+    else process.nextTick(finish);
     add(first);
   }
 
