@@ -96,7 +96,7 @@ export function sqliteLeases(
         return leases.map((lease) => db.get<[number]>(sql, ...parseToken(lease), now + leaseMs)?.[0]);
       }),
 
-    commit: (lease, change) => write((tx) => commit(tx, lease, change), change),
+    commit: (lease, change) => write((tx) => commit(tx, lease, change), { sync: change.sync, isRoutine: true }),
 
     append: (lease, entries) =>
       write((tx) => {

@@ -16,6 +16,9 @@ const APPLICATION_ID = 0x424c4159;
 // spills into overflow pages, which are always full.
 const PAGE_SIZE = 2048;
 
+/** When the WAL is this large, it is copied into the file, which costs two fsyncs. SQLite's default counts pages. */
+const WAL_BYTES = 4 * 2 ** 20;
+
 /** The SQL at index `n` takes a store from format `n` to the next. A new store runs all of it. */
 const UPGRADES = [FORMAT_1, FORMAT_2];
 
@@ -54,7 +57,8 @@ function checkWithoutWriting(path: string, name: string): void {
 
 function initialize(db: Connection, name: string): void {
   const format = readFormat(db, name);
-  db.exec(`PRAGMA page_size = ${PAGE_SIZE}; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4194304`);
+  db.exec(`PRAGMA page_size = ${PAGE_SIZE}; PRAGMA synchronous = NORMAL`);
+  db.exec(`PRAGMA wal_autocheckpoint = ${WAL_BYTES / PAGE_SIZE}; PRAGMA journal_size_limit = ${2 * WAL_BYTES}`);
   db.exec("PRAGMA secure_delete = ON");
   db.get("PRAGMA journal_mode = WAL");
   if (format === FORMAT_VERSION) return;

@@ -5,7 +5,7 @@ import type { DiskSpace } from "./disk-space.ts";
 import type { Connection } from "./driver.ts";
 import { isDiskFull, isLocked, retryDelayMs, toStoreError } from "./errors.ts";
 
-/** Reading the store's size costs as much as a small write, so writes that are not synced do it only this often. */
+/** Reading the store's size costs as much as a small write, so routine writes do it only this often. */
 const FILL_RESERVE_EVERY = 16;
 
 /** What an operation gets from the transaction that it shares with the rest of its batch. */
@@ -21,14 +21,19 @@ export interface Transaction {
 export interface DatabaseAccess {
   db: Connection;
   read<T>(work: () => T): Promise<T>;
-  /** With `deletes`, it may use the disk space that is kept in reserve. */
-  write<T>(work: (tx: Transaction) => T, options?: { sync?: boolean; deletes?: boolean }): Promise<T>;
+  write<T>(work: (tx: Transaction) => T, options?: WriteOptions): Promise<T>;
 }
 
-interface Operation {
-  work(tx: Transaction): unknown;
-  sync: boolean;
+interface WriteOptions {
+  sync?: boolean;
+  /** It may use the disk space that is kept in reserve. */
   deletes?: boolean;
+  /** It happens at every step, or is small. By default, any write that is not synced and deletes nothing. */
+  isRoutine?: boolean;
+}
+
+interface Operation extends WriteOptions {
+  work(tx: Transaction): unknown;
   lockedSince?: number;
   resolve(result: unknown): void;
   reject(error: unknown): void;
@@ -83,8 +88,8 @@ export function createWriter({ db, name, lockWaitMs, feed, disk, watchers }: Wri
       if (!batch[0]!.deletes) throw error;
       disk.retryDeletion(() => runTransaction(batch));
     }
-    const isRoutine = batch.every((operation) => !operation.sync && !operation.deletes);
-    if (!isRoutine || routineWrites++ % FILL_RESERVE_EVERY === 0) disk.fillReserve();
+    const areRoutine = batch.every(({ isRoutine, sync, deletes }) => isRoutine ?? !(sync || deletes));
+    if (!areRoutine || routineWrites++ % FILL_RESERVE_EVERY === 0) disk.fillReserve();
   }
 
   /**
@@ -129,9 +134,9 @@ export function createWriter({ db, name, lockWaitMs, feed, disk, watchers }: Wri
   }
 
   return {
-    write: (work, options) =>
+    write: (work, { sync, deletes, isRoutine } = {}) =>
       new Promise((resolve, reject) => {
-        queue.push({ work, sync: options?.sync ?? false, deletes: options?.deletes, resolve, reject });
+        queue.push({ work, sync, deletes, isRoutine, resolve, reject });
         if (!scheduled) setImmediate(flush);
         scheduled = true;
       }),
