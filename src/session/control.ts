@@ -248,6 +248,7 @@ export function blockingRequests(control: Control): InputRequest[] {
 /** Every unanswered request, including those of children in the background. */
 export function pendingRequests(control: Control): InputRequest[] {
   const own = (control.turn?.calls ?? []).flatMap((call) => call.waitsFor?.request ?? []);
+  if (!control.tasks.length) return own;
   const all = [...own, ...control.tasks.flatMap((task) => task.pending)];
   return [...new Map(all.map((request) => [request.id, request])).values()];
 }

@@ -1,5 +1,5 @@
 import { clip } from "../lib/text.ts";
-import type { Control, OpenCall, TurnState, WorkflowState } from "./control.ts";
+import { type Control, findOpenCall, type OpenCall, type TurnState, type WorkflowState } from "./control.ts";
 import type { Fact, Stamp, StepEndFact, StepStartFact } from "./facts.ts";
 import { callFingerprint } from "./fingerprint.ts";
 
@@ -94,22 +94,16 @@ function isAsleep({ calls }: TurnState): boolean {
   return calls.every((call) => !call.step || call.workflow || isPassiveWait(call)) && calls.some(isPassiveWait);
 }
 
-function findCall(turn: TurnState, id: string): OpenCall {
-  const call = turn.calls.find((open) => open.id === id);
-  if (!call) throw new Error(`no open step or workflow ${JSON.stringify(id)}`);
-  return call;
-}
-
 function foldStepStart(turn: TurnState, fact: StepStartFact, seq: number): void {
   const { id, name, kind, callId, parentId = callId, args = {}, until } = fact;
-  workflowStateOf(findCall(turn, parentId), seq);
+  workflowStateOf(findOpenCall(turn, parentId), seq);
   const step = { kind, callId, parentId, seq };
   turn.calls.push({ id, name, args, calledAs: name, asks: 0, step, ...(until !== undefined && { until }) });
 }
 
 function foldStepEnd(control: Control, turn: TurnState, { id, callId, write, changedArgs }: StepEndFact): void {
-  const call = findCall(turn, id);
-  const workflow = findCall(turn, callId).workflow!;
+  const call = findOpenCall(turn, id);
+  const workflow = findOpenCall(turn, callId).workflow!;
   turn.calls = turn.calls.filter((open) => open !== call);
   if (changedArgs) {
     const label = clip(`${call.name} ${JSON.stringify(changedArgs)}`, CHANGE_LABEL_LENGTH);

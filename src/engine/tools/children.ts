@@ -192,7 +192,8 @@ export function createCallChildren(
   }
 
   function commit(returned: unknown): boolean {
-    const waits = orders.has(returned as Delegation);
+    // Looking up a text would hash all of it.
+    const waits = typeof returned === "object" && orders.has(returned as Delegation);
     for (const [delegation, { item, waitMs }] of orders) {
       const task = delegation.delegated;
       const wait = delegation === returned ? { callId: call.id, waitMs } : undefined;
