@@ -23,7 +23,7 @@ export function toHalfWidth(text: string): string {
 const NUMBER_START = String.raw`(?=[\d+(])(?:(?<![a-z\d])(?<!\d\.)|(?<=tel|phone|mobile|card|\bid|\b[vw]x))`;
 const NUMBER_END = String.raw`(?![a-z\d]|\.\d)`;
 /** Every number of every kind has this many digits close together. */
-const MANY_DIGITS = /\d(?:[ ().-]{0,2}\d){7}/;
+const MANY_DIGITS = /\d(?:[ ().-]{0,3}\d){7}/;
 
 /** Most text has no match of any kind, and this tells so in one reading. */
 export const mayHaveMatch = (text: string): boolean => text.includes("@") || MANY_DIGITS.test(text);
@@ -66,8 +66,9 @@ function isChinaId(id: string): boolean {
 }
 
 const PHONE_SHAPES = [
-  // China: a mobile, then a landline with its area code.
-  /(?:(?:\+|00)?86[ -]?|\(\+?86\) ?)?1[3-9]\d(?:[ .-]?\d{4}){2}/,
+  // China: a mobile in groups of 3-4-4, then of 4-4-3, 4-3-4 or 3-3-5, then a landline with its area code.
+  /(?:(?:\+|00)?86[ -]?|\(\+?86\) ?)?1[3-9]\d(?:(?:[ .-]| {2}| - )?\d{4}){2}/,
+  /1[3-9](?:\d\d[ -]\d{4}[ -]\d{3}|\d\d[ -]\d{3}[ -]\d{4}|\d[ -]\d{3}[ -]\d{5})/,
   /(?:\(0[1-9]\d{1,2}\) ?|0[1-9]\d{1,2}[ -])\d{3,4}[ -]?\d{4}/,
   // North America.
   /(?:\+?1[ .-]?)?(?:\([2-9]\d\d\) ?|[2-9]\d\d[ .-])\d{3}[ .-]\d{4}/,
