@@ -44,6 +44,14 @@ test("another message waits behind an approval, and the chat is told", async () 
   expect(paid).toEqual([7]);
 });
 
+test("a request in a group says that the reply must mention the bot", async () => {
+  const { say, shows } = await openWithPay(true);
+  await say({ from: ANA, group: "77", text: "Pay 7" });
+  await say({ from: ANA, text: "Pay 8" });
+  expect((await shows('"usd":7', "77")).text).toContain("Mention me");
+  expect((await shows('"usd":8', ANA)).text).not.toContain("Mention me");
+});
+
 test("a yes that was written before the request was shown does not approve it", async () => {
   const slow = gate();
   const paid = [];

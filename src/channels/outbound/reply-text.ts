@@ -47,7 +47,13 @@ export function replyText(reply: ChatReply, words: Wording, isGroup: boolean): s
     case "request": {
       const { request } = reply;
       const howToAnswer = request.by ? words.waitsForRole(request.by) : words.howToDecide;
-      return join([...describe(request, words, isGroup), needsDecision(request) ? howToAnswer : ""]);
+      const isAnsweredHere = needsDecision(request) || request.kind === "question";
+      return join([
+        ...describe(request, words, isGroup),
+        needsDecision(request) ? howToAnswer : "",
+        // In a group the bot does not hear a reply that has no mention.
+        isGroup && isAnsweredHere ? words.mentionMe : "",
+      ]);
     }
     case "approval": {
       const { request, askedBy, code } = reply;
