@@ -25,6 +25,14 @@ async function unlessConnected(store: Store, agent: string, name: string, check:
   await check().finally(() => store.release(lease, { seen: lease.arrivals }));
 }
 
+/** People know each other by their @names, but Telegram names a sender only by a number. */
+function checkTelegramIds({ allow, users = {} }: ChannelSettings, report: Report): void {
+  const ids = new Set([...(allow === "*" ? [] : allow.map(String)), ...Object.keys(users)]);
+  for (const id of ids) {
+    if (!/^-?\d+$/.test(id)) report("warn", `"${id}" matches nobody. Use the person's Telegram id, which is a number.`);
+  }
+}
+
 /** Tries a channel's credentials. It sends no message. */
 export async function checkChannel(
   name: string,
@@ -45,6 +53,7 @@ export async function checkChannel(
   if (adapter.webhook && !auth) {
     report("warn", "with no auth the server answers only on loopback, where no platform can reach its webhook.");
   }
+  if (settings.kind === "telegram") checkTelegramIds(settings, report);
 
   const agent = agents.find((each) => each.name === agentNamesOf(settings)[0]);
   if (!agent || isStoreMissing(agent)) return check();
