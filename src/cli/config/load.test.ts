@@ -170,3 +170,8 @@ test("embedding may name a module or take its key from a variable, and only a tu
   expect(await load(named).faults()).toEqual([expect.stringMatching(/embedding needs a key/)]);
   expect(await embeddingOf(named, { purpose: "records" })).toBeUndefined();
 });
+
+test("a model's server with no model names the variable that is missing", async () => {
+  const { loading } = load("agents: { desk: {} }", { env: { BELAY_MODEL_BASE_URL: "http://127.0.0.1:1/v1" } });
+  await expect(loading).rejects.toThrow("BELAY_MODEL_BASE_URL needs BELAY_MODEL");
+});

@@ -104,8 +104,12 @@ export async function loadConfig(invocation: Invocation, purpose: Purpose, env =
       return void problems.push({ path: at, message: "must be an agent's options, under its name" });
     if ((given.name ?? name) !== name)
       problems.push({ path: [...at, "name"], message: `cannot be set: it is "${name}", its key` });
-    if (invocation.values["base-url"] && chosen.includes(name) && isRecord(given.model) && !given.model.model) {
+    const lacksModelName = chosen.includes(name) && isRecord(given.model) && !given.model.model;
+    if (lacksModelName && invocation.values["base-url"]) {
       throw new UsageError("--base-url needs --model, the name of a model on that server.");
+    }
+    if (lacksModelName && env.BELAY_MODEL_BASE_URL) {
+      throw new UsageError("BELAY_MODEL_BASE_URL needs BELAY_MODEL, the name of a model on that server.");
     }
     const callsModels = needs.models && chosen.includes(name);
     const fallback = given.model === undefined ? fallbackModel(env) : undefined;
