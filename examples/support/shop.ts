@@ -23,17 +23,25 @@ function readRefunds(): Refund[] {
   return lines.filter(Boolean).map((line) => JSON.parse(line));
 }
 
+/** Sums are in cents, because 80 - 79.9 is less than 0.1 in floating point. */
+const toCents = (usd: number) => Math.round(usd * 100);
+
+/** People type "a 1042" for A-1042, and "200 120" for 200120. */
+const plain = (code: string) => code.normalize("NFKC").replace(/[\s-]/g, "").toUpperCase();
+
 /** The postcode shows that the order is the customer's own. */
 export function findOrder(shop: string | undefined, number: string, postcode: string): Order {
-  const order = ORDERS.find((each) => each.shop === shop && each.number === number && each.postcode === postcode);
-  if (!order) throw new Error(`This shop has no order ${number} with that postcode.`);
+  const order = ORDERS.find((each) => each.shop === shop && plain(each.number) === plain(number));
+  if (!order || plain(order.postcode) !== plain(postcode)) {
+    throw new Error(`This shop has no order ${number} with that postcode.`);
+  }
   return order;
 }
 
 export function checkRefund({ shop, number, usd: total }: Order, usd: number, key: string): void {
   const others = readRefunds().filter((each) => each.shop === shop && each.number === number && each.key !== key);
-  const left = others.reduce((rest, each) => rest - each.usd, total);
-  if (usd > left) throw new Error(`At most $${left} of ${number} can still be refunded.`);
+  const left = others.reduce((rest, each) => rest - toCents(each.usd), toCents(total));
+  if (toCents(usd) > left) throw new Error(`At most $${(left / 100).toFixed(2)} of ${number} can still be refunded.`);
 }
 
 export function payRefund(order: Order, usd: number, key: string): void {

@@ -19,6 +19,8 @@ const SCRIPT = [
   [/Can I return/, call("knowledge_search", { query: "return an item" })],
   [/<attachment.*A-1042/s, call("look_up_order", ORDER)],
   [/Refund my kettle|"item":"Kettle"/, call("refund", { ...ORDER, usd: 80, reason: "It arrived broken." })],
+  [/Most of it/, call("refund", { number: "a 1042", postcode: "200 120", usd: 79.9, reason: "A dent." })],
+  [/The rest/, call("refund", { ...ORDER, usd: 0.1, reason: "A dent." })],
   [/Refunded \$80/, call("follow_up", { input: "Ask about the money.", at: "+5d" })],
   [/A person, please/, call("call_colleague", { reason: "They asked for one." })],
   [/Write a novel/, { text: "A novel.", usage: { prompt_tokens: 1000, completion_tokens: 250_000 } }],
@@ -130,8 +132,25 @@ test("a web site gets sources and refunds, and each shop has its own orders, ope
   expect(await operator.usage({ by: ["tenant"] })).toMatchObject([{ tenant: "south" }]);
 }, 180_000);
 
-test("belay doctor finds nothing wrong", async () => {
+test("an order is found as people type it, and is refunded to the last cent", async () => {
+  const { north, serve, refunds } = await openDesk();
+  const { say, shows } = watch(north);
+  await serve();
+  for (const [text, usd] of Object.entries({ "Most of it.": 79.9, "The rest.": 0.1 })) {
+    await say({ from: CUSTOMER, text });
+    await shows(`"usd":${usd}`, NORTH_MANAGER);
+    await say({ from: NORTH_MANAGER, text: "approve" });
+    await shows(`Refunded $${usd}`, CUSTOMER);
+  }
+  expect(refunds()).toMatchObject([79.9, 0.1].map((usd) => ({ number: "A-1042", usd })));
+}, 180_000);
+
+test("belay doctor finds nothing wrong, except a manager's id that is not a number", async () => {
   const { cwd, env } = await openDesk();
   const { code, stdout } = await belay(["doctor"], { cwd, env });
   expect([code, stdout]).toEqual([0, expect.stringContaining("refund waits for the role manager")]);
+  expect(stdout).not.toContain("matches nobody");
+  const yaml = readFileSync(join(cwd, "belay.yaml"), "utf8");
+  writeFileSync(join(cwd, "belay.yaml"), yaml.replace(`"${NORTH_MANAGER}"`, '"@li"'));
+  expect((await belay(["doctor"], { cwd, env })).stdout).toMatch(/warn +channel north: "@li" matches nobody/);
 });

@@ -19,7 +19,7 @@ const lookUpOrder = defineTool({
 const refund = defineTool({
   name: "refund",
   description: "Refund all or part of an order, once a manager has approved.",
-  input: orderInput.extend({ usd: z.number().positive(), reason: z.string() }),
+  input: orderInput.extend({ usd: z.number().positive().multipleOf(0.01), reason: z.string() }),
   approval: { by: ["manager"], expiresMs: 3 * 24 * 3600_000 },
   // The customer can go on talking while the manager decides.
   background: true,
