@@ -1,9 +1,10 @@
-import { cpSync, readFileSync, realpathSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { strFromU8, unzipSync } from "fflate";
 import { expect, test } from "vitest";
-import { folder, root, start, startBelay } from "../../src/cli/belay.fixture.ts";
+import { eventually, folder, root, start, startBelay } from "../../src/cli/belay.fixture.ts";
 import { noBubblewrap } from "../../src/environments/back-ends.fixture.ts";
+import { freePort } from "../../test/free-port.ts";
 import { mockProvider, wireText } from "../../test/mock-provider.ts";
 
 const here = import.meta.dirname;
@@ -23,6 +24,25 @@ fs.writeFileSync("out/总计.xlsx", zipSync(parts));
 fs.writeFileSync("out/chart.svg", '<svg xmlns="http://www.w3.org/2000/svg"><text>' + total + "</text></svg>");
 console.log(process.cwd(), total, process.env.ANALYST_KEY);`;
 
+const ANALYST_KEY = "ana-0123456789abcdef0123456789";
+const WORKBOOK = join(here, "shipments.xlsx");
+
+function copyExample() {
+  const cwd = folder();
+  for (const path of ["belay.yaml", "workspace/AGENTS.md"]) cpSync(join(here, path), join(cwd, path));
+  return cwd;
+}
+
+async function serve(cwd, mock, port = 0) {
+  const BELAY_SANDBOX = JSON.stringify({ kind: "bubblewrap", readOnly: [fflate] });
+  const flags = ["--port", String(port), "--model", "mock", "--base-url", mock.baseURL];
+  const server = startBelay(["serve", ...flags], { cwd, env: { ANALYST_KEY, BELAY_SANDBOX } });
+  return { ...server, env: { ANALYST_KEY, ANALYST_URL: await server.printed(/http:\S+(?=\n)/) } };
+}
+
+const ask = (args, options) =>
+  start(join(root, "node_modules/.bin/jiti"), [join(here, "ask.ts"), ...args], options).done;
+
 test.skipIf(noBubblewrap)(
   "a workbook goes in, code runs in the sandbox, and a chart and a workbook come back",
   async () => {
@@ -35,16 +55,9 @@ test.skipIf(noBubblewrap)(
       { calls: [share("out/chart.svg"), share("out/总计.xlsx")] },
       "Rotterdam earns most.",
     ]);
-    const cwd = folder();
-    for (const path of ["belay.yaml", "workspace/AGENTS.md"]) cpSync(join(here, path), join(cwd, path));
-    const ANALYST_KEY = "ana-0123456789abcdef0123456789";
-    const BELAY_SANDBOX = JSON.stringify({ kind: "bubblewrap", readOnly: [fflate] });
-    const flags = ["--port", "0", "--model", "mock", "--base-url", mock.baseURL];
-    const server = startBelay(["serve", ...flags], { cwd, env: { ANALYST_KEY, BELAY_SANDBOX } });
-    const env = { ANALYST_KEY, ANALYST_URL: await server.printed(/http:\S+(?=\n)/) };
-
-    const args = [join(here, "ask.ts"), join(here, "shipments.xlsx"), "Which port earns most?"];
-    expect(await start(join(root, "node_modules/.bin/jiti"), args, { cwd, env }).done).toMatchObject({
+    const cwd = copyExample();
+    const { env } = await serve(cwd, mock);
+    expect(await ask([WORKBOOK, "Which port earns most?"], { cwd, env })).toMatchObject({
       code: 0,
       stdout: "Rotterdam earns most.\nSaved out/chart.svg\nSaved out/总计.xlsx\n",
     });
@@ -56,3 +69,28 @@ test.skipIf(noBubblewrap)(
     expect(strFromU8(workbook["xl/worksheets/sheet1.xml"])).toContain("<v>1511900</v>");
   },
 );
+
+test.skipIf(noBubblewrap)("the answer comes although the server is killed during a command", async () => {
+  const command = "test -e started || { touch started; sleep 300; }; echo Finished";
+  const mock = await mockProvider([
+    { calls: [{ name: "execute", args: { command } }] },
+    ({ messages }) => messages.at(-1).content.trim(),
+  ]);
+  const [cwd, port] = [copyExample(), await freePort()];
+  const first = await serve(cwd, mock, port);
+  const asked = ask([WORKBOOK, "Which", "port?"], { cwd, env: first.env });
+  await eventually(() => expect(readdirSync(cwd, { recursive: true }).join("\n")).toMatch(/\/started$/m));
+  first.child.kill("SIGKILL");
+  await first.done;
+  await serve(cwd, mock, port);
+  expect(await asked).toMatchObject({ code: 0, stdout: "Finished\n" });
+  expect(JSON.stringify(mock.requests[0].messages)).toContain("Which port?");
+});
+
+test.each([
+  [{}, /^Set ANALYST_KEY.*\n$/],
+  [{ ANALYST_KEY }, /^.*no such file.*absent\.xlsx.*\n$/],
+])("a mistake gets one line that names it: %j", async (env, line) => {
+  const { code, stderr } = await ask(["absent.xlsx", "Which port?"], { cwd: folder(), env });
+  expect([code, stderr]).toEqual([1, expect.stringMatching(line)]);
+});
