@@ -17,8 +17,8 @@ channels:
     agent: reviewer
     token: $secret:GITHUB_TOKEN
     secret: $secret:GITHUB_WEBHOOK_SECRET
-    # The logins of the people who may ask for a review.
-    allow: [ana]
+    # The logins of the people who may ask for a review, with the capitals that GitHub shows.
+    allow: [YOUR_LOGIN]
 auth:
   apiKeys:
     - { key: "$secret:REVIEWER_KEY", user: admin }

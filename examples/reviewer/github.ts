@@ -4,15 +4,21 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 
-const { GITHUB_SERVER_URL = "https://github.com", GITHUB_TOKEN } = process.env;
+const { GITHUB_SERVER_URL, GITHUB_TOKEN, GITHUB_TOKEN_FILE } = process.env;
+const server = new URL(GITHUB_SERVER_URL || "https://github.com").origin;
+// The same two places that `$secret:GITHUB_TOKEN` reads.
+const token = GITHUB_TOKEN || (GITHUB_TOKEN_FILE ? await readFile(GITHUB_TOKEN_FILE, "utf8") : "");
 
 /** Git gets the token in a variable, so that it is in no file, command line or error. It sends it only to GitHub. */
 const env = {
   ...process.env,
   GIT_TERMINAL_PROMPT: "0",
-  GIT_CONFIG_COUNT: "1",
-  GIT_CONFIG_KEY_0: `http.${GITHUB_SERVER_URL}.extraHeader`,
-  GIT_CONFIG_VALUE_0: `Authorization: Basic ${btoa(`x-access-token:${GITHUB_TOKEN}`)}`,
+  GIT_CONFIG_COUNT: "2",
+  GIT_CONFIG_KEY_0: `http.${server}.extraHeader`,
+  GIT_CONFIG_VALUE_0: `Authorization: Basic ${btoa(`x-access-token:${token.trim()}`)}`,
+  // If the token is refused, git must not try the host user's own sign-in.
+  GIT_CONFIG_KEY_1: "credential.helper",
+  GIT_CONFIG_VALUE_1: "",
 };
 
 /**
@@ -25,7 +31,10 @@ export async function bundlePullRequest(repository: string, number: number, sign
   try {
     await git("init", "--quiet", "--bare");
     const refs = [`refs/pull/${number}/*:refs/pull/*`, "HEAD:refs/default"];
-    await git("fetch", "--quiet", "--no-tags", `${GITHUB_SERVER_URL}/${repository}.git`, ...refs);
+    await git("fetch", "--quiet", "--no-tags", `${server}/${repository}.git`, ...refs).catch((error) => {
+      const hint = "Check that GITHUB_TOKEN may read its contents.";
+      throw new Error(`Git could not fetch ${repository}. ${hint}\n${error.stderr || error.message}`);
+    });
     // GitHub's trial merge has the base as its first parent. A pull request with conflicts may have none.
     const { stdout: merge } = await git("for-each-ref", "refs/pull/merge");
     await git("update-ref", "refs/heads/base", merge ? "refs/pull/merge^" : "refs/default");

@@ -8,15 +8,16 @@ import { folder, startBelay } from "../../src/cli/belay.fixture.ts";
 import { noBubblewrap } from "../../src/environments/back-ends.fixture.ts";
 import { listen, mockProvider } from "../../test/mock-provider.ts";
 
-/** A private repository over HTTP. Pull request 12 goes into `release`, and 13 has no trial merge. */
+/** A private repository over HTTP. Pull request 12 goes into `release`, 13 has no trial merge, and 15 is merged. */
 async function serveRepository(credentials: string) {
   const cwd = folder({ "rate.sh": "echo 1200\n", "test.sh": 'test "$(sh rate.sh)" = 1200 || echo FAIL\n' });
   const script = `git init -qb main && git config user.name Test && git config user.email test@example.com
     git add . && git commit -qm Start
-    git switch -qc release && touch notes && git add . && git commit -qm "Add notes"
+    git switch -qc release && touch 备注 && git add . && git commit -qm "Add notes"
     git switch -qc raise && echo "echo 1400" > rate.sh && git commit -qam "Raise the rate"
     git update-ref refs/pull/12/head raise && git update-ref refs/pull/13/head raise
     git update-ref refs/pull/12/merge $(git commit-tree -p release -p raise -m Merge raise^{tree})
+    git update-ref refs/pull/15/head main
     git switch -q main && git update-server-info`;
   execFileSync("sh", ["-ec", script], { cwd });
   return listen(({ url, headers }, response) => {
@@ -34,23 +35,24 @@ test.skipIf(noBubblewrap)(
     const { token, secret, baseURL } = github.settings;
     const credentials = btoa(`x-access-token:${token}`);
     const repository = await serveRepository(credentials);
+    const secrets = folder({ token: `${token}\n` });
     const checkOut = { calls: [{ name: "check_out_pull_request" }] };
     const command = "sh test.sh; env; cat .git/config .git/FETCH_HEAD";
     const repeatResult = ({ messages }) => messages.at(-1).content;
     const mock = await mockProvider([
       ...[checkOut, { calls: [{ name: "execute", args: { command, cwd: "repo" } }] }, "The test fails at rate.sh:1."],
-      ...[checkOut, repeatResult, checkOut, repeatResult, checkOut, repeatResult],
+      ...Array.from({ length: 5 }, () => [checkOut, repeatResult]).flat(),
     ]);
 
     const cwd = folder();
     for (const path of ["belay.yaml", "tools.ts", "github.ts", "workspace/AGENTS.md"]) {
       cpSync(join(import.meta.dirname, path), join(cwd, path));
     }
-    const yaml = readFileSync(join(cwd, "belay.yaml"), "utf8");
+    const yaml = readFileSync(join(cwd, "belay.yaml"), "utf8").replace("YOUR_LOGIN", "ana");
     writeFileSync(join(cwd, "belay.yaml"), yaml.replace("kind: github", `$&\n    baseURL: ${baseURL}`));
     const env = {
-      GITHUB_SERVER_URL: repository.url,
-      GITHUB_TOKEN: token,
+      GITHUB_SERVER_URL: `${repository.url}/`,
+      GITHUB_TOKEN_FILE: join(secrets, "token"),
       GITHUB_WEBHOOK_SECRET: secret,
       REVIEWER_KEY: "admin-0123456789abcdef0123456789",
     };
@@ -70,9 +72,14 @@ test.skipIf(noBubblewrap)(
     await mention("12", {});
     await watch(github).shows("1 file changed", "12");
     await mention("13", {});
-    await watch(github).shows("2 files changed", "13");
+    expect((await watch(github).shows("2 files changed", "13")).text).toContain("备注");
     await mention("14");
     await watch(github).shows("not on a pull request", "14");
+    await mention("15", {});
+    await watch(github).shows("It has been merged", "15");
+    repository.close();
+    await mention("16", {});
+    await watch(github).shows("Git could not fetch port/ships", "16");
 
     for (const hidden of [token, credentials]) expect(JSON.stringify(mock.requests)).not.toContain(hidden);
     // The rooms and the store. grep exits 1 if it finds nothing.

@@ -9,13 +9,16 @@ const PullRequest = z.object({
   number: z.number().int().positive(),
 });
 
+/** Without the `core.quotePath` line, git shows a Chinese file name as octal codes. */
 const UNPACK = `set -e
 rm -rf repo
 git init --quiet repo
 cd repo
+git config core.quotePath false
 git fetch --quiet ../pull.bundle base:base pull:pull
 rm ../pull.bundle
 git checkout --quiet pull
+if git merge-base --is-ancestor HEAD base; then echo "It has been merged, so base has its commits too."; fi
 git log --oneline --max-count=30 base..HEAD
 git diff --stat --stat-count=100 base...HEAD`;
 
