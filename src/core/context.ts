@@ -179,12 +179,13 @@ export interface ToolContext extends Context {
    */
   mayCall(name: string, args: Record<string, Json>): Promise<boolean>;
   /**
-   * Whether a deny rule matches this other call. Unlike `mayCall` it asks no guard, so it suits many paths.
+   * Whether a deny rule matches this other call, even if the agent lacks that tool. Unlike `mayCall` it asks no guard,
+   * so it suits many paths. With `patternsOnly`, a rule that names only the tool does not count.
    *
    * @example
    * if (await ctx.isDenied("read_file", { path })) continue;
    */
-  isDenied(name: string, args: Record<string, Json>): Promise<boolean>;
+  isDenied(name: string, args: Record<string, Json>, options?: { patternsOnly?: boolean }): Promise<boolean>;
   /**
    * Hands a file of the room to the user, in the commit of this call's result, unless that is an error.
    *

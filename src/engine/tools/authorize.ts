@@ -13,6 +13,9 @@ import { findMatchingRule, hasPattern, isAllowedBy, parseRule, type Rule, transl
 export type Decision =
   { do: "run" } | { do: "deny"; reason: string } | ({ do: "ask"; subject?: string } & ApprovalTerms);
 
+/** What rules read of a tool. */
+type RuledTool = Pick<Tool, "name" | "subject" | "restrictedAs">;
+
 export function effectOf(tool: Tool, args: unknown): Effect {
   return (typeof tool.effect === "function" ? tool.effect(args) : tool.effect) ?? "write";
 }
@@ -37,7 +40,12 @@ function parseRules({ definition, ctx }: Run, texts: string[] = [], { restricts 
 }
 
 /** A tool that names no subject is matched by its `command` or `path` argument. */
-async function subjectOf(tool: Tool, call: ToolCall, args: unknown, ctx: ToolContext): Promise<Subject | undefined> {
+async function subjectOf(
+  tool: RuledTool,
+  call: ToolCall,
+  args: unknown,
+  ctx: ToolContext,
+): Promise<Subject | undefined> {
   if (tool.subject) {
     const subject = await tool.subject(args, ctx);
     return typeof subject === "string" ? { texts: [subject] } : subject;
@@ -58,7 +66,7 @@ async function subjectOf(tool: Tool, call: ToolCall, args: unknown, ctx: ToolCon
 /** The deny or ask rule for a call. A subject can be slow to compute, so only a rule with a pattern asks for it. */
 async function findRestriction(
   rules: Rule[],
-  tool: Tool,
+  tool: RuledTool,
   subject: () => Promise<Subject | undefined>,
 ): Promise<Rule | undefined> {
   for (const name of [tool.name, ...(tool.restrictedAs ?? [])]) {
@@ -81,8 +89,15 @@ async function findToolWithRole(
   return undefined;
 }
 
-export async function isDeniedByRule(run: Run, tool: Tool, call: ToolCall, ctx: ToolContext): Promise<boolean> {
-  const deny = parseRules(run, permissionsOf(run).deny, { restricts: true });
+export async function isDeniedByRule(
+  run: Run,
+  tool: RuledTool,
+  call: ToolCall,
+  ctx: ToolContext,
+  { patternsOnly = false } = {},
+): Promise<boolean> {
+  const all = parseRules(run, permissionsOf(run).deny, { restricts: true });
+  const deny = patternsOnly ? all.filter(({ pattern }) => pattern) : all;
   return (await findRestriction(deny, tool, () => subjectOf(tool, call, call.args, ctx))) !== undefined;
 }
 

@@ -91,9 +91,9 @@ export function createAttempt(group: CallGroup, call: OpenCall, askOnly: boolean
       if (!tool || !checked?.ok) return false;
       return (await authorize(run, tool, { id, name: other, args }, checked.value, ctx)).do === "run";
     },
-    async isDenied(other, args) {
-      const tool = setup.tools.get(other);
-      return tool !== undefined && isDeniedByRule(run, tool, { id, name: other, args }, ctx);
+    isDenied(other, args, options) {
+      const tool = setup.tools.get(other) ?? { name: other };
+      return isDeniedByRule(run, tool, { id, name: other, args }, ctx, options);
     },
     cite: (sources) => void cited.push(...sources),
     shareFile: ({ name, path, mediaType, size }) => void files.push({ name, path, mediaType, size }),

@@ -35,14 +35,19 @@ test("with no files there is no tool and no text, until a file is added", async 
 });
 
 test.each([
-  ["read_file(knowledge/staff/**)", ["knowledge/rates.md"]],
-  ["grep_files(pay.md)", ["knowledge/rates.md"]],
-  ["read_file", ["knowledge/rates.md", "knowledge/staff/pay.md"]],
-])("with the deny rule %s, a search finds %j", async (rule, paths) => {
+  [["read_file(knowledge/staff/**)"], ["knowledge/rates.md"]],
+  [["grep_files(pay.md)"], ["knowledge/rates.md"]],
+  [["read_file(.*)", "read_file(pay.md)"], ["knowledge/rates.md"]],
+  [["read_file", "read_file(pay.md)"], ["knowledge/rates.md"]],
+  [["read_file(**)"], []],
+  [["read_file"], ["knowledge/rates.md", "knowledge/staff/pay.md"]],
+])("with the deny rules %j, a search finds %j, whether or not the agent has file tools", async (deny, paths) => {
   const files = { "knowledge/rates.md": "The rate is 900.", "knowledge/staff/pay.md": "The hourly rate is 40." };
-  const { use } = await plugged([knowledge(), fileTools()], { files, permissions: { deny: [rule] } });
-  const { text } = await use("knowledge_search", { query: "rate" }, ana);
-  expect(text.match(/knowledge\/[\w/]+\.md/g).sort()).toEqual(paths);
+  for (const plugins of [[knowledge(), fileTools()], [knowledge()]]) {
+    const { use } = await plugged(plugins, { files, permissions: { deny } });
+    const { text } = await use("knowledge_search", { query: "rate" }, ana);
+    expect(text.match(/knowledge\/[\w/]+\.md/g)?.sort() ?? []).toEqual(paths);
+  }
 });
 
 test("a few files are listed by path, with their languages, and never quoted", async () => {

@@ -45,8 +45,9 @@ async function withoutHidden(hits: PassageHit[], places: Place[]): Promise<Passa
 async function withoutDenied(hits: PassageHit[], ctx: ToolContext): Promise<PassageHit[]> {
   const denied = new Set<string>();
   for (const tool of ["read_file", "grep_files"]) {
-    if (await ctx.isDenied(tool, { path: "." })) continue;
-    for (const { document: path } of hits) if (await ctx.isDenied(tool, { path })) denied.add(path);
+    for (const path of new Set(hits.map(({ document }) => document))) {
+      if (await ctx.isDenied(tool, { path }, { patternsOnly: true })) denied.add(path);
+    }
   }
   return hits.filter(({ document }) => !denied.has(document));
 }
