@@ -101,7 +101,11 @@ function onFirstUse(load: () => Promise<Model["generate"]>): Model["generate"] {
   let generate: Model["generate"] | undefined;
   return async (request, call) => {
     loading ??= import("./replies/correct-replies.ts").then(async ({ correctReplies }) => correctReplies(await load()));
-    generate ??= await loading;
+    generate ??= await loading.catch((error) => {
+      // The cause may pass, so the next call loads it again.
+      loading = undefined;
+      throw error;
+    });
     return generate(request, call);
   };
 }

@@ -122,6 +122,15 @@ test("HTTP_PROXY is used, but not for a model on this machine", async () => {
   expect((await ask(local.model)).text).toBe("direct");
 });
 
+test("a model that could not be set up for its first call is set up again for the next", async () => {
+  const proxy = await mockProvider(() => "by proxy");
+  const [model] = resolveModels({ model: "m", baseURL: "http://models.test/v1" }, {});
+  useProxy("HTTP_PROXY", "not a URL");
+  await expect(ask(model)).rejects.toThrow("HTTP_PROXY must be");
+  useProxy("HTTP_PROXY", new URL(proxy.baseURL).origin);
+  expect((await ask(model)).text).toBe("by proxy");
+});
+
 test("HTTPS_PROXY is asked for a tunnel, and is not shown the key", async () => {
   const proxy = await listen(() => {});
   let seen = "";
