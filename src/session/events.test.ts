@@ -1,6 +1,6 @@
 import { scriptedModel } from "belay-harness/testing";
 import { expect, test } from "vitest";
-import { ana, call, gate, harness, nextEvent } from "../../test/agents.ts";
+import { ana, call, collect, gate, harness, nextEvent } from "../../test/agents.ts";
 import { tool } from "../server/serve.fixture.ts";
 
 async function failuresIn(session) {
@@ -90,4 +90,15 @@ test.each([
   await agent.call("Go.", ana);
   isStarted.open('<mail from="x">\n900');
   expect((await result).displayText).toEqual(expected);
+});
+
+test("mail whose displayRange is not a range is refused, and the events of its session can still be read", async () => {
+  const mail = tool("mail", (_, ctx) =>
+    ctx.children.steer(ana.sessionId, "Hi.", { displayRange: { start: 0, end: 2 } }),
+  );
+  const agent = await harness({ model: scriptedModel([call("mail"), "Done.", "Read."]), tools: [mail] });
+  await agent.call("Go.", ana);
+  const session = agent.session(ana);
+  expect((await collect(session.events({ after: 0, follow: false }))).at(-1).type).toBe("agent_end");
+  expect((await session.transcript()).find(({ role }) => role === "tool").content).toContain("[start, end]");
 });

@@ -12,6 +12,7 @@ import { textOf } from "../../core/message.ts";
 import { valueKey } from "../../core/names.ts";
 import type { ToolResult } from "../../core/tool.ts";
 import { noUsage } from "../../core/usage.ts";
+import { expecting, refuse } from "../../lib/check.ts";
 import { clip } from "../../lib/text.ts";
 import type { Change } from "../../session/change.ts";
 import { deadlineOf, type OpenCall, taskOf, turnIdentity, UNTRUSTED } from "../../session/control.ts";
@@ -23,6 +24,11 @@ import { budgetLeft, divideBudget } from "../budget.ts";
 import { hasHook } from "../middleware.ts";
 import type { Definition, Run } from "../run.ts";
 import { errorResult } from "./results.ts";
+
+const checkRange = expecting(
+  "two whole numbers, as [start, end]",
+  (value) => Array.isArray(value) && value.length === 2 && value.every(Number.isInteger),
+);
 
 /** How much of a child's task its requests show. */
 const TASK_CHARS_SHOWN = 500;
@@ -157,6 +163,8 @@ export function createCallChildren(
       cancelled.push(findTask(({ id }) => id === taskId, taskId));
     },
     steer(sessionId, input, { from = run.ctx.parent?.label, displayRange } = {}) {
+      // Once stored, a bad range would fail every reading of that session's events.
+      if (displayRange) refuse("invalid_input", "The mail cannot be sent", checkRange(displayRange, ["displayRange"]));
       const origin = { kind: "mail", ...(from && { from }) } as const;
       const item: Item = {
         id: `turn_${services.world.unique()}`,
