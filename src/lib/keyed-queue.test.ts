@@ -52,3 +52,10 @@ test("a failure reaches only its own caller, and settled() waits for the tasks a
   await expect(second).rejects.toThrow("second failed");
   await settled;
 });
+
+test("a task that throws at once rejects, as it does when it has had to wait", async () => {
+  const failing = createKeyedQueue().run("a", () => {
+    throw new Error("no ledger");
+  });
+  await expect(failing).rejects.toThrow("no ledger");
+});

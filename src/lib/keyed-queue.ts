@@ -19,7 +19,9 @@ export function createKeyedQueue(): KeyedQueue {
   return {
     run(key, task) {
       const previous = tails.get(key);
-      const result = previous ? previous.then(task) : task();
+      // `async`, so that a task that throws at once rejects too.
+      const start = async () => task();
+      const result = previous ? previous.then(start) : start();
       const removeIfLast = () => {
         if (tails.get(key) === tail) tails.delete(key);
       };
