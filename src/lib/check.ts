@@ -57,6 +57,12 @@ export function listOf(item: Check): Check {
     Array.isArray(value) ? value.flatMap((each, index) => item(each, [...path, index])) : list(value, path);
 }
 
+export function textOrListOf(part: Check, description = "text or a list of parts"): Check {
+  const checkText = expecting(description, (value) => typeof value === "string");
+  const checkList = listOf(part);
+  return (value, path) => (Array.isArray(value) ? checkList : checkText)(value, path);
+}
+
 const record = expecting("an object", isRecord);
 
 export function mapOf(item: Check): Check {

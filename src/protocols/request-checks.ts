@@ -4,7 +4,7 @@ import { TOOL_NAME } from "../core/tool.ts";
 import { type BodyLimits, checkValueCount, DEFAULT_MAX_BODY_VALUES, MAX_JSON_DEPTH, readJson } from "../http/body.ts";
 import { HttpError, type HttpErrorCode, toHttpError } from "../http/errors.ts";
 import { measureJson } from "../http/json-size.ts";
-import { type Check, expecting, fields, filledText, listOf, oneOf, refuse, text } from "../lib/check.ts";
+import { type Check, expecting, fields, filledText, oneOf, refuse, text } from "../lib/check.ts";
 
 export function requireMethod(request: Request, method: string): void {
   if (request.method === method || (method === "GET" && request.method === "HEAD")) return;
@@ -49,11 +49,6 @@ export function tagged(tag: string, checks: Record<string, Check>): Check {
     const problems = known(value, path);
     return problems.length ? problems : checks[(value as Record<string, string>)[tag]!]!(value, path);
   };
-}
-
-export function textOrListOf(part: Check): Check {
-  const either = expecting("text or a list of parts", (value) => typeof value === "string");
-  return (value, path) => (Array.isArray(value) ? listOf(part) : either)(value, path);
 }
 
 /** `undefined` if `text` is not JSON, or is too deep or holds too many values. */

@@ -8,7 +8,7 @@ import {
   type ToolCall,
   textOf,
 } from "../core/message.ts";
-import { type Check, expecting, fields, flag, listOf, oneOf, refuse, text } from "../lib/check.ts";
+import { type Check, fields, flag, listOf, oneOf, refuse, text, textOrListOf } from "../lib/check.ts";
 import { isBlank } from "../lib/text.ts";
 import { safeToolName } from "../lib/tool-name.ts";
 import { checkImages } from "./images.ts";
@@ -23,19 +23,11 @@ const checkPart: Check = (value, path) => {
   return isImage ? checkImagePart(value, path) : checkTextPart(value, path);
 };
 
-function textOrList(description: string, checkItem: Check): Check {
-  const checkText = expecting(description, (value) => typeof value === "string");
-  return (value, path) => (Array.isArray(value) ? listOf(checkItem)(value, path) : checkText(value, path));
-}
-
-const checkContent = textOrList("text or a list of parts", checkPart);
+const checkContent = textOrListOf(checkPart);
 const checkFilePart = objectWith({ name: text, url: text }, "url");
 const checkPartOrFile: Check = (value, path) =>
   isRecord(value) && value.type === "file" ? checkFilePart(value, path) : checkPart(value, path);
-const checkUserMessageWithFiles = objectWith(
-  { content: textOrList("text or a list of parts", checkPartOrFile), name: text },
-  "content",
-);
+const checkUserMessageWithFiles = objectWith({ content: textOrListOf(checkPartOrFile), name: text }, "content");
 const checkToolCall = objectWith({ id: text, name: text, args: objectWith({}) }, "id", "name");
 const checkAssistantMessage = objectWith({
   content: (value, path) => (value === null ? [] : checkContent(value, path)),
@@ -97,7 +89,7 @@ function checkedCopy(given: unknown, checkEachPart: Check, checkEachMessage: Che
   const input = isMessageList(list) ? list.map(fromOpenAi) : list;
   const check = isMessageList(input)
     ? listOf(checkEachMessage)
-    : textOrList("text, or a list of parts or of messages", checkEachPart);
+    : textOrListOf(checkEachPart, "text, or a list of parts or of messages");
   refuse("invalid_input", "The input cannot be used", check(input, ["input"]));
   return toJson(input);
 }

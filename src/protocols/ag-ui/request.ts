@@ -4,7 +4,7 @@ import { isRecord, type Json } from "../../core/json.ts";
 import type { ContentWithFiles, MessageWithFiles } from "../../core/message.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
 import type { BodyLimits } from "../../http/body.ts";
-import { anything, filledText, id, listOf, oneOf, refuse, text } from "../../lib/check.ts";
+import { anything, filledText, id, listOf, oneOf, refuse, text, textOrListOf } from "../../lib/check.ts";
 import { clip } from "../../lib/text.ts";
 import { answerTo } from "../answers.ts";
 import type { Conversation } from "../conversation.ts";
@@ -16,7 +16,6 @@ import {
   object,
   shape,
   tagged,
-  textOrListOf,
   toolCallOf,
   toolName,
 } from "../request-checks.ts";

@@ -1,7 +1,7 @@
 import { isRecord, type JsonSchema } from "../../core/json.ts";
 import { type ContentWithFiles, type MessageWithFiles, textOf } from "../../core/message.ts";
 import type { BodyLimits } from "../../http/body.ts";
-import { anything, expecting, filledText, flag, listOf, oneOf, text } from "../../lib/check.ts";
+import { anything, expecting, filledText, flag, listOf, oneOf, text, textOrListOf } from "../../lib/check.ts";
 import { inlineFile, UNREACHABLE_FILE, withoutFiles } from "../files.ts";
 import {
   checkArgumentsSize,
@@ -11,7 +11,6 @@ import {
   object,
   shape,
   tagged,
-  textOrListOf,
   toolCallOf,
   toolName,
 } from "../request-checks.ts";
