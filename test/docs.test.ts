@@ -15,18 +15,8 @@ const pages = [...markdownIn("."), ...markdownIn("docs"), ...examples].map((path
   text: readFileSync(join(root, path), "utf8"),
 }));
 
-test("every TypeScript sample, and every example, type-checks against the built package", () => {
-  const files = { "package.json": '{ "type": "module" }' };
-  for (const { path, text } of pages) {
-    for (const { 1: code, index } of text.matchAll(/^```ts\n(.*?)^```$/gms)) {
-      files[`${path}.line-${text.slice(0, index).split("\n").length}.ts`] = `${code}\nexport {};`;
-    }
-  }
-  for (const path of readdirSync(join(root, "examples"), { recursive: true })) {
-    if (/(?<!\.test)\.ts$/.test(path))
-      files[join("examples", path)] = readFileSync(join(root, "examples", path), "utf8");
-  }
-  expect(Object.keys(files).length).toBeGreaterThan(20);
+/** What `tsc` prints, and its exit code, for these files in a project that has installed the built package. */
+function typeCheck(files, options) {
   const compilerOptions = {
     strict: true,
     noEmit: true,
@@ -35,8 +25,13 @@ test("every TypeScript sample, and every example, type-checks against the built 
     types: ["node"],
     skipLibCheck: true,
     allowImportingTsExtensions: true,
+    ...options,
   };
-  const project = folder({ ...files, "tsconfig.json": JSON.stringify({ compilerOptions }) });
+  const project = folder({
+    ...files,
+    "package.json": '{ "type": "module" }',
+    "tsconfig.json": JSON.stringify({ compilerOptions }),
+  });
   mkdirSync(join(project, "node_modules"));
   symlinkSync(root, join(project, "node_modules/belay-harness"));
   for (const name of readdirSync(join(root, "node_modules")))
@@ -46,7 +41,50 @@ test("every TypeScript sample, and every example, type-checks against the built 
     cwd: project,
     encoding: "utf8",
   });
-  expect([stdout, status]).toEqual(["", 0]);
+  return [stdout, status];
+}
+
+const lineAt = (text, index) => text.slice(0, index).split("\n").length;
+
+test("every TypeScript sample, and every example, type-checks against the built package", () => {
+  const files = {};
+  for (const { path, text } of pages) {
+    for (const { 1: code, index } of text.matchAll(/^```ts\n(.*?)^```$/gms)) {
+      files[`${path}.line-${lineAt(text, index)}.ts`] = `${code}\nexport {};`;
+    }
+  }
+  for (const path of readdirSync(join(root, "examples"), { recursive: true })) {
+    if (/(?<!\.test)\.ts$/.test(path))
+      files[join("examples", path)] = readFileSync(join(root, "examples", path), "utf8");
+  }
+  expect(Object.keys(files).length).toBeGreaterThan(20);
+  expect(typeCheck(files)).toEqual(["", 0]);
+});
+
+test("every JSDoc example type-checks against the built package", async () => {
+  const exported = new Map();
+  for (const entry of ["plugins", "server", "client", "testing", "index"]) {
+    const module = entry === "index" ? "belay-harness" : `belay-harness/${entry}`;
+    for (const name of Object.keys(await import(join(root, "dist", `${entry}.js`))))
+      exported.set(name, `const ${name}: typeof import("${module}").${name};`);
+  }
+  const files = {
+    "names.ts": readFileSync(join(root, "test/example-names.ts"), "utf8"),
+    "exports.ts": `declare global { ${[...exported.values()].join("\n")} }`,
+  };
+  for (const path of readdirSync(join(root, "src"), { recursive: true })) {
+    if (!path.endsWith(".ts")) continue;
+    const text = readFileSync(join(root, "src", path), "utf8");
+    const ownNames = path.startsWith("client") ? "const { admin, agent, client, files, session } = remote;" : "";
+    for (const { 1: comment, index } of text.matchAll(/@example\n(.*?)\*\//gs)) {
+      // An example may be part of a function's or a loop's body.
+      const body = `for (;;) {\n${comment.replace(/^ *\*/gm, "")}}`;
+      files[`src/${path}.line-${lineAt(text, index)}.ts`] = `export async function example() { ${ownNames} ${body} }`;
+    }
+  }
+  expect(Object.keys(files).length).toBeGreaterThan(200);
+  // A browser's globals, such as `name` and `Plugin`, would clash with the examples' names.
+  expect(typeCheck(files, { lib: ["esnext"] })).toEqual(["", 0]);
 });
 
 const anchorOf = (heading) =>

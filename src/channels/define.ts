@@ -141,7 +141,7 @@ export interface ChannelKind<Settings = never> {
  *
  * @example
  * const pager = defineChannel<{ token: string }>({
- *   create: ({ token }, host) => ({ format: { dialect: "plain", maxLength: 160 }, check, webhook, send }),
+ *   create: ({ token }, host) => ({ format: { dialect: "plain", maxLength: 160 }, check: whoAmI, webhook, send }),
  * });
  * await createServer({ agents, channels: { pager: { kind: pager, token, agent: "support", allow: "*" } } });
  */

@@ -6,7 +6,7 @@ import type { Reply } from "../core/event.ts";
  * Runs another agent from a tool, as the same user, and gives its answer. Its events and usage count toward this turn.
  *
  * @example
- * run: ({ task }, ctx) => callAgent(translator, "translator", task, ctx, {})
+ * return callAgent(translator, "translator", text, ctx, {}); // in a tool's run
  */
 export async function callAgent(
   agent: Agent,

@@ -41,7 +41,12 @@ function sampleOf(bytes: Uint8Array): Buffer {
   return Buffer.from(part.replace(/[\t-~]{18,}/g, shorten), "latin1");
 }
 
-/** The encoding that `bytes` were most likely saved in. They may be only a part of a file. */
+/**
+ * The encoding that `bytes` were most likely saved in. They may be only a part of a file.
+ *
+ * @example
+ * const encoding = await detectEncoding(bytes); // such as "gb18030"
+ */
 export async function detectEncoding(bytes: Uint8Array): Promise<string> {
   if (isUtf8(bytes) && !bytes.includes(0)) return "utf-8";
   jschardet ??= await import("jschardet");
@@ -55,19 +60,36 @@ export async function detectEncoding(bytes: Uint8Array): Promise<string> {
   return ENCODINGS[encoding ?? ""] ?? "utf-8";
 }
 
-/** Decodes piece by piece. A BOM is kept, and a damaged byte becomes U+FFFD. */
+/**
+ * Decodes piece by piece. A BOM is kept, and a damaged byte becomes U+FFFD.
+ *
+ * @example
+ * const decoder = await createDecoder("gb18030");
+ * for await (const piece of response) text += decoder.write(piece);
+ * text += decoder.end() ?? "";
+ */
 export async function createDecoder(encoding: string): Promise<Decoder> {
   if (encoding === "utf-8") return new StringDecoder();
   return (await loadIconv()).getDecoder(encoding, { stripBOM: false });
 }
 
-/** Decodes all of `bytes`. A BOM is kept, and a damaged byte becomes U+FFFD. */
+/**
+ * Decodes all of `bytes`. A BOM is kept, and a damaged byte becomes U+FFFD.
+ *
+ * @example
+ * await decodeAs(Buffer.from("c9cfbaa3", "hex"), "gb18030"); // "上海"
+ */
 export async function decodeAs(bytes: Uint8Array, encoding: string): Promise<string> {
   const decoder = await createDecoder(encoding);
   return decoder.write(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength)) + (decoder.end() ?? "");
 }
 
-/** Text without its BOM. `declared` is the encoding that the sender names, which holds unless the bytes are UTF-8. */
+/**
+ * Text without its BOM. `declared` is the encoding that the sender names, which holds unless the bytes are UTF-8.
+ *
+ * @example
+ * const { text, encoding } = await decodeText(await ctx.workspace.readBytes("rates.csv"));
+ */
 export async function decodeText(bytes: Uint8Array, declared?: string): Promise<{ text: string; encoding: string }> {
   const useDeclared = declared && !isUtf8(bytes) && (await loadIconv()).encodingExists(declared);
   const encoding = useDeclared ? declared : await detectEncoding(bytes);
@@ -75,7 +97,12 @@ export async function decodeText(bytes: Uint8Array, declared?: string): Promise<
   return { text: text.replace(/^\ufeff/, ""), encoding };
 }
 
-/** Rejects with `invalid_input` if the encoding lacks one of the characters. */
+/**
+ * Rejects with `invalid_input` if the encoding lacks one of the characters.
+ *
+ * @example
+ * await ctx.workspace.write("rates.csv", await encodeText("上海,1900\n", "gb18030"));
+ */
 export async function encodeText(text: string, encoding: string): Promise<Buffer> {
   if (encoding === "utf-8") return Buffer.from(text);
   const bytes = (await loadIconv()).encode(text, encoding);
@@ -89,7 +116,12 @@ export async function encodeText(text: string, encoding: string): Promise<Buffer
   );
 }
 
-/** Whether a file that starts with `bytes` is something other than text. */
+/**
+ * Whether a file that starts with `bytes` is something other than text.
+ *
+ * @example
+ * if (await isBinary(bytes)) throw new Error(`${path} is not a text file.`);
+ */
 export async function isBinary(bytes: Uint8Array): Promise<boolean> {
   const start = bytes.subarray(0, 8192);
   return start.includes(0) && !(await detectEncoding(start)).startsWith("utf-16");

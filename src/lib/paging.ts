@@ -7,7 +7,7 @@ const PAGE_CHARS = 24_000;
  * The page of `text` that starts at character `offset`. Its last line tells the model how to get the next page.
  *
  * @example
- * run: async ({ offset }) => paginate(await report(), offset)
+ * return paginate(await report(), offset); // in a tool's run
  */
 export function paginate(text: string, offset = 0): string {
   if (offset > 0 && offset >= text.length) throw new Error(`The offset is past the end, which is at ${text.length}.`);

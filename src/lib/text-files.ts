@@ -5,7 +5,7 @@ import type { FileInfo, Files } from "../core/workspace.ts";
  * Finds the file `name` in a listing, ignoring case. An exact match comes first.
  *
  * @example
- * const file = await findFile(files, await files.list(), "AGENTS.md");
+ * const file = await findFile(ctx.workspace, await ctx.workspace.list(), "AGENTS.md");
  */
 export async function findFile(
   files: Files,

@@ -111,9 +111,6 @@ function takePiece(text: string, limit: number, fits: (markdown: string) => bool
 /**
  * Splits Markdown into messages that fit a platform, and converts each. It cuts between paragraphs if it can, then
  * between lines, sentences, words and characters. Blank text gives no message.
- *
- * @example
- * const messages = splitMarkdown(answer, { limit: 4096, convert: toTelegramHtml });
  */
 export function splitMarkdown(markdown: string, { limit, unit, convert = (text) => text }: SplitOptions): string[] {
   const sizeOf = (text: string) => (unit === "bytes" ? Buffer.byteLength(text) : text.length);
