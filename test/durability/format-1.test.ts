@@ -1,19 +1,13 @@
 // If this fails after a change to a fact or an inbox item, the stores and exports that users have would fail too.
-import { copyFileSync, readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { openStore } from "../../src/stores/open.ts";
-import { collect, eventsUntil, keptLog, said, sqliteFile } from "../agents.ts";
+import { collect, eventsUntil, keptLog, said } from "../agents.ts";
 import { sampleAgent } from "./format-1/sample-agent.mjs";
+import { copyOfSample, factsIn, kinds, sampleExport, sampleFile } from "./samples.ts";
 
-const exported = readFileSync(new URL("format-1/export.jsonl", import.meta.url), "utf8");
+const exported = sampleExport(1);
 const ids = (sessionId) => ({ userId: "ana", sessionId });
-const kinds = (things) => [...new Set(things.map(({ type }) => type))].sort().join(" ");
-
-function sample() {
-  const path = sqliteFile();
-  copyFileSync(new URL("format-1/belay.db", import.meta.url), path);
-  return path;
-}
+const sample = () => copyOfSample(sampleFile(1, "belay.db"));
 
 async function open(store) {
   const effects = [];
@@ -29,14 +23,7 @@ test("the sample holds every kind of fact and of inbox item", async () => {
   expect(kinds(inboxes.flat().map(({ data }) => JSON.parse(data)))).toBe(
     "answer interrupt observe report resume steer turn usage values",
   );
-  expect(
-    kinds(
-      exported
-        .trim()
-        .split("\n")
-        .flatMap((line) => JSON.parse(line).facts ?? []),
-    ),
-  ).toBe(
+  expect(kinds(factsIn(exported))).toBe(
     "answered asked attempt closing context custom detached epoch messages parked reference reply report result " +
       "resumed started stop task told turn usage values",
   );

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { runMigrations } from "graphile-worker";
 import pg from "pg";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { postgresSchema } from "../../../test/durability/samples.ts";
 import { lacksPostgres, sql, startPostgres } from "../../../test/postgres.ts";
 import { until } from "../../testing/store-conformance/fixture.ts";
 import { open, spawnWithStore } from "../store.fixture.ts";
@@ -12,16 +13,6 @@ import { FILE_FIELDS, fileFields } from "./files.ts";
 const KEY = { agent: "agent", userId: "ana", sessionId: "s" };
 const BYTES = { queuedBytes: 8, storedBytes: 116 };
 const delivery = (id) => deliveryArgument({ key: KEY, items: [{ id, data: '"上海"' }], wakeInMs: 0 });
-
-const SCHEMA = `
-  SELECT pg_get_functiondef(oid) AS text FROM pg_proc WHERE pronamespace = 'belay'::regnamespace
-  UNION ALL SELECT indexdef FROM pg_indexes WHERE schemaname LIKE 'belay%'
-  UNION ALL SELECT pg_get_triggerdef(oid) FROM pg_trigger WHERE NOT tgisinternal
-  UNION ALL SELECT conname || pg_get_constraintdef(oid) FROM pg_constraint WHERE connamespace = 'belay'::regnamespace
-  UNION ALL SELECT concat_ws(' ', table_name, ordinal_position, column_name, data_type, is_nullable, column_default, collation_name)
-    FROM information_schema.columns WHERE table_schema = 'belay'
-  ORDER BY text`;
-const schemaOf = (url) => sql(url, SCHEMA);
 
 describe.skipIf(lacksPostgres)("a PostgreSQL store of format 1", () => {
   let server;
@@ -57,14 +48,14 @@ describe.skipIf(lacksPostgres)("a PostgreSQL store of format 1", () => {
     for (const { store } of nodes) expect(await store.userBytes("agent", "ana")).toEqual(BYTES);
     const fresh = await server.database();
     await open(fresh);
-    expect(await schemaOf(url)).toEqual(await schemaOf(fresh));
+    expect(await postgresSchema(url)).toEqual(await postgresSchema(fresh));
     await nodes[0].store.erase("agent", "ana");
     expect(await sql(url, "SELECT FROM belay.user_bytes")).toEqual([]);
   });
 
   test("is unharmed by a kill in the middle of its upgrade", async () => {
     const { url, oldNode } = await sample();
-    const before = await schemaOf(url);
+    const before = await postgresSchema(url);
     // The upgrade's last statement waits for this lock.
     await oldNode.query("BEGIN; LOCK belay.format IN SHARE MODE");
     const { child, ended } = await spawnWithStore(url, "");
@@ -73,7 +64,7 @@ describe.skipIf(lacksPostgres)("a PostgreSQL store of format 1", () => {
     child.kill("SIGKILL");
     await ended;
     await oldNode.query("COMMIT");
-    expect(await schemaOf(url)).toEqual(before);
+    expect(await postgresSchema(url)).toEqual(before);
     expect(await (await open(url)).store.userBytes("agent", "ana")).toEqual(BYTES);
   });
 

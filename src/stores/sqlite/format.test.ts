@@ -1,23 +1,19 @@
-import { copyFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { createReActAgent } from "belay-harness";
 import { scriptedModel } from "belay-harness/testing";
 import { expect, onTestFinished, test } from "vitest";
+import { connectTo, copyOfSample, sqliteSchema } from "../../../test/durability/samples.ts";
 import { folder } from "../../../test/folder.ts";
 import { lacksPostgres, startPostgres } from "../../../test/postgres.ts";
 import { textOf } from "../../core/message.ts";
 import { migrateStore } from "../migrate.ts";
 import { open, spawnWithStore } from "../store.fixture.ts";
-import { connect } from "./driver.ts";
 
 // format-1.db stands for the stores that users have, so it is never written again. It holds a file, and a session
 // with a finished turn, a turn that waits for an approval, and a queued one.
-function sample() {
-  const path = join(folder(), "belay.db");
-  copyFileSync(new URL("format-1.db", import.meta.url), path);
-  return path;
-}
+const sample = () => copyOfSample(new URL("format-1.db", import.meta.url));
 
 async function expectToGoOn(location) {
   const { store } = await open(location);
@@ -60,20 +56,12 @@ test.skipIf(lacksPostgres)("a store of format 1 migrates to PostgreSQL, and its 
   await expectToGoOn(server.url);
 });
 
-function connectTo(path) {
-  const db = connect(path);
-  onTestFinished(() => db.close());
-  return db;
-}
-
-const schemaOf = (path) => connectTo(path).all("SELECT name, sql FROM sqlite_schema ORDER BY name");
-
 test("processes that boot together upgrade it once, to the schema of a new store, and count its bytes", async () => {
   const path = sample();
   const nodes = await Promise.all([1, 2, 3].map(() => spawnWithStore(path, "")));
   for (const { ended } of nodes) expect(await ended).toEqual({ code: 0, stdout: "", stderr: "" });
   const { store: fresh } = await open(join(folder(), "belay.db"));
-  expect(schemaOf(path)).toEqual(schemaOf(fresh.file));
+  expect(sqliteSchema(path)).toEqual(sqliteSchema(fresh.file));
 
   const { store, log, keyOf } = await open(path);
   const key = keyOf("s\0\ud800");
@@ -86,7 +74,7 @@ test("processes that boot together upgrade it once, to the schema of a new store
 
 test("a kill just before the upgrade commits leaves format 1 whole", async () => {
   const path = sample();
-  const before = schemaOf(path);
+  const before = sqliteSchema(path);
   const killer = join(folder(), "killer.cjs");
   writeFileSync(
     killer,
@@ -99,7 +87,7 @@ test("a kill just before the upgrade commits leaves format 1 whole", async () =>
   );
   const { child, ended } = await spawnWithStore(path, "", `export NODE_OPTIONS='--require ${killer}'`);
   await ended;
-  expect([child.signalCode, schemaOf(path)]).toEqual(["SIGKILL", before]);
+  expect([child.signalCode, sqliteSchema(path)]).toEqual(["SIGKILL", before]);
   await expectToGoOn(path);
 });
 

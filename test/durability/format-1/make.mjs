@@ -1,33 +1,16 @@
-// Made belay.db and export.jsonl. They stand for what users have stored, so they are never made again: for a new
-// format, copy this folder without them and run it there.
+// Made belay.db and export.jsonl. They stand for what users have stored, so they are never made again.
 import { spawnSync } from "node:child_process";
 import { existsSync, writeFileSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { die, exportOf, gate, MADE_AT, never, run, turnClockBack, until } from "../sample-kit.mjs";
 import { sampleAgent } from "./sample-agent.mjs";
 
 const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
-const [scene, shift = Date.now() - Date.UTC(2024, 0, 1)] = process.argv.slice(2);
-// In the past by any clock, so that its leases have expired.
-const realNow = Date.now;
-Date.now = () => realNow() - Number(shift);
+const [scene, shift = Date.now() - MADE_AT] = process.argv.slice(2);
+turnClockBack(Number(shift));
 
 const options = { store: beside("belay.db"), leaseMs: 500 };
 const ids = (sessionId) => ({ userId: "ana", sessionId });
-const die = () => process.kill(process.pid, "SIGKILL");
-const never = new Promise(() => {});
-const run = async (session, input) => session.wait((await session.submit(input)).turnId);
-function gate() {
-  let resolve;
-  const promise = new Promise((done) => {
-    resolve = done;
-  });
-  return { promise, resolve };
-}
-
-async function until(condition) {
-  while (!(await condition())) await sleep(20);
-}
 
 async function history() {
   const agent = await sampleAgent(options, die);
@@ -87,10 +70,8 @@ async function copies() {
   await stopped.submit("Resume me.");
   await stopped.interrupt();
   await stopped.resume();
-  const lines = [];
   const copy = await agent.session(ids("history")).fork({ sessionId: "copy" });
-  for await (const line of copy.export()) lines.push(line);
-  writeFileSync(beside("export.jsonl"), `${lines.join("\n")}\n`);
+  writeFileSync(beside("export.jsonl"), await exportOf(copy));
   await agent.close();
 }
 

@@ -1,7 +1,6 @@
 // The agent that wrote the sample, and that the tests carry it on with. A message "name argument" calls that tool.
 import { createReActAgent } from "belay-harness";
-
-const tool = (name, run, rest) => ({ name, description: `The ${name} tool.`, input: { type: "object" }, run, ...rest });
+import { tool } from "../sample-kit.mjs";
 
 function reply({ messages, toolChoice }) {
   const { role, content } = messages.at(-1);
