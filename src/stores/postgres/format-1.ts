@@ -1,5 +1,5 @@
 /**
- * The tables of format 1. Users have stores with exactly these, so changes go in the latest format's file.
+ * The tables of format 1. Users have stores with exactly these, so a change needs a new format.
  * Times are milliseconds since 1970 by the database's clock. Text that users choose is escaped by `encode`.
  */
 export const format1 = (schema: string): string => `

@@ -7,7 +7,10 @@ const refuseOlderWriters = (schema: string, table: string) => `
 CREATE TRIGGER refuse_older_writer BEFORE INSERT OR UPDATE OR DELETE ON ${schema}.${table} FOR EACH STATEMENT
 WHEN (current_setting('belay.format', true) IS DISTINCT FROM '2') EXECUTE FUNCTION ${schema}.refuse_older_writer();`;
 
-/** What format 2 adds to format 1. It runs on a new store and on an old one, so it also fills what it adds. */
+/**
+ * What format 2 adds to format 1. It runs on a new store and on an old one, so it also fills what it adds. Users have
+ * stores with exactly this, so a change to it, or to the SQL that it imports, needs a new format.
+ */
 export const format2 = (schema: string): string => `
 -- Waits for the writes under way, and holds back later ones until the triggers below can refuse them.
 LOCK TABLE ${schema}.sessions, ${schema}.files;

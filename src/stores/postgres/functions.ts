@@ -6,7 +6,8 @@ export const OUT_OF_ORDER = "BL001";
  * paused node never holds one. To avoid deadlocks, sessions are locked in the order of their keys, and before any other
  * row.
  *
- * An upgrade replaces them all. If the arguments or the result of one change, drop the old one in the format's file.
+ * Only an upgrade replaces them, so any change needs a new format. If the arguments or the result of one change, drop
+ * the old one in that format's file.
  */
 export const functions = (schema: string, queue: string, wakeChannel: string): string => `
 CREATE OR REPLACE FUNCTION ${schema}.clock() RETURNS float8 LANGUAGE sql AS $$

@@ -1,4 +1,4 @@
-/** The tables of format 1. Users have stores with exactly these, so changes go in the latest format's file. */
+/** The tables of format 1. Users have stores with exactly these, so a change needs a new format. */
 export const FORMAT_1 = `
 CREATE TABLE sessions (
   id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -11,7 +11,10 @@ const addBytes = (row: string, queued: string, stored: string) => `
 const changeBytes = (row: string, queued: string, stored: string) => `${addBytes(row, queued, stored)}
   DELETE FROM user_bytes WHERE agent = ${row}.agent AND user_id = ${row}.user_id AND queued = 0 AND stored = 0;`;
 
-/** What format 2 adds to format 1. It runs on a new store and on an old one, so it also fills what it adds. */
+/**
+ * What format 2 adds to format 1. It runs on a new store and on an old one, so it also fills what it adds. Users have
+ * stores with exactly this, so a change to it, or to the SQL that it imports, needs a new format.
+ */
 export const FORMAT_2 = `
 -- "holder" names the lock file of the process that has the lease. "holder_lease" is "leases" at the time it was set.
 ALTER TABLE sessions ADD COLUMN holder TEXT;
