@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { createHarnessAgent, createReActAgent, defineState } from "belay-harness";
 import * as exported from "belay-harness/plugins";
 import { expect, onTestFinished, test } from "vitest";
+import { keptLog } from "../../test/agents.ts";
 import { activeCapabilities } from "../harness.ts";
 import * as helpers from "../kit.ts";
 import { readRecording, replay } from "../testing/replay/index.ts";
@@ -201,6 +202,35 @@ test("a hook put straight on a plugin is refused, unless its middleware has that
   const plugin = { name: "no-payments", onActing: () => ({ content: "Blocked." }) };
   await expect(bare({ plugins: [plugin] })).rejects.toThrow("write middleware: [{ onActing }]");
   expect((await bare({ plugins: [{ ...plugin, middleware: [plugin] }] })).plugins).toEqual(["no-payments"]);
+});
+
+test("a plugin's own method that is named like a guardrail gets a warning, and the agent works", async () => {
+  class Counter {
+    name = "counter";
+    results = [];
+    start(host) {
+      host.subscribe((event) => event.type === "tool_result_end" && this.onToolResult(event));
+    }
+    onToolResult({ content }) {
+      this.results.push(content);
+    }
+  }
+  const [counter, logger] = [new Counter(), keptLog()];
+  const tools = [tool("tides", () => "04:52")];
+  const agent = await bare({ model: modelThatCalls(["tides"]), tools, plugins: [counter], logger });
+  await agent.call("Go.");
+  expect(counter.results).toEqual(["04:52"]);
+  expect(logger.lines).toEqual([expect.stringMatching(/counter.*write middleware: \[\{ onToolResult \}\]/)]);
+});
+
+test("a user's tools can share a guide, which the model is shown once", async () => {
+  const model = modelThatCalls();
+  const tools = ["tides", "berths"].map((name) => ({ ...tool(name, () => ""), guide: "Times are local." }));
+  await (await bare({ model, tools })).call("Go.");
+  expect(model.requests[0].tools.map(({ description }) => description)).toEqual([
+    "tides\n\nTimes are local.",
+    "berths",
+  ]);
 });
 
 test("a plugin's function that was not called is refused, with the fix", async () => {

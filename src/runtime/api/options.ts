@@ -2,6 +2,7 @@ import type { AgentOptions, VariantOptions } from "../../core/agent.ts";
 import { messageOf, type Problem } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import { PERMISSION_MODES } from "../../core/permissions.ts";
+import type { Plugin } from "../../core/plugin.ts";
 import { isStandardSchema } from "../../core/schema.ts";
 import { EFFECTS, TOOL_NAME, type Tool } from "../../core/tool.ts";
 import type { Definition } from "../../engine/run.ts";
@@ -70,6 +71,7 @@ const tool = fields(
   {
     name: checkToolName,
     description: text,
+    guide: text,
     input: checkSchema,
     run: callable,
     effect: orFunction(oneOf(...EFFECTS)),
@@ -95,11 +97,9 @@ const tool = fields(
 );
 
 const functionChecks = (...names: string[]) => Object.fromEntries(names.map((name) => [name, callable]));
-const hooks = {
-  ...functionChecks("onAgent", "onReasoning", "onModelCall", "onActing", "onSystemPrompt", "onStateReady"),
-  ...functionChecks("onInput", "onOutput", "onToolResult"),
-  guardrailTimeoutMs: whole(1, MAX_DELAY_MS),
-};
+const TURN_HOOKS = ["onAgent", "onReasoning", "onModelCall", "onActing", "onSystemPrompt", "onStateReady"];
+const GUARDRAIL_HOOKS = ["onInput", "onOutput", "onToolResult"];
+const hooks = { ...functionChecks(...TURN_HOOKS, ...GUARDRAIL_HOOKS), guardrailTimeoutMs: whole(1, MAX_DELAY_MS) };
 /** A middleware may have other fields. But a function named `onSomething` that is not a hook is probably a typo. */
 const middleware: Check = (value, path) => {
   const looksLikeHook = ([name, each]: [string, unknown]) =>
@@ -128,18 +128,28 @@ const pluginFields = fields(
   { required: ["name"], open: true },
 );
 
-/** Middleware hooks that are put straight on a plugin, where they would never run. */
-const strayHooks: Check = (value, path) => {
-  if (!isRecord(value)) return [];
+/** The hooks among `names` that are put straight on a plugin, where they would never run. */
+function strayHooksOf(plugin: unknown, names: string[]): string[] {
+  if (!isRecord(plugin)) return [];
   // A plugin may list itself as its middleware, or call its own method from there.
-  const layers = Array.isArray(value.middleware) ? value.middleware : [];
-  return Object.keys(hooks)
-    .filter((hook) => typeof value[hook] === "function" && !layers.some((layer) => isRecord(layer) && hook in layer))
-    .map((hook) => ({
-      path: [...path, hook],
-      message: `is a middleware hook, which does not run on a plugin itself; write middleware: [{ ${hook} }]`,
-    }));
-};
+  const layers = Array.isArray(plugin.middleware) ? plugin.middleware : [];
+  return names.filter(
+    (hook) => typeof plugin[hook] === "function" && !layers.some((layer) => isRecord(layer) && hook in layer),
+  );
+}
+
+const strayHookAdvice = (hook: string) =>
+  `is a middleware hook, which does not run on a plugin itself; write middleware: [{ ${hook} }]`;
+
+const strayHooks: Check = (value, path) =>
+  strayHooksOf(value, TURN_HOOKS).map((hook) => ({ path: [...path, hook], message: strayHookAdvice(hook) }));
+
+/** These are not refused: in 0.1.0 they were no hooks, so a plugin may have a method of its own with such a name. */
+export function strayGuardrailWarnings(plugin: Plugin): string[] {
+  return strayHooksOf(plugin, GUARDRAIL_HOOKS).map(
+    (hook) => `The plugin ${plugin.name}'s ${hook} ${strayHookAdvice(hook)}, or rename it if it is not meant as one.`,
+  );
+}
 
 /** Catches `plugins: [todos]`, written for `plugins: [todos()]`. */
 const plugin: Check = (value, path) =>

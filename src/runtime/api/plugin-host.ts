@@ -15,6 +15,7 @@ import { fencedStore, fencedWorkspace } from "../worker/fenced-writes.ts";
 import { checkJobOrder, jobDelivery } from "../worker/jobs.ts";
 import { eraseSessionData } from "./delete-session.ts";
 import { deliver } from "./enqueue.ts";
+import { strayGuardrailWarnings } from "./options.ts";
 import { type AgentScope, keyOf } from "./scope.ts";
 import { scratchHost } from "./scratch-host.ts";
 import { createSessionsApi } from "./sessions.ts";
@@ -102,6 +103,7 @@ export async function stopPlugins(started: Plugin[], logger: Logger): Promise<vo
 /** Starts plugins in order. Each is added to `started`, so that the caller can stop them if a later one fails. */
 export async function startPlugins(plugins: Plugin[], host: PluginHost, started: Plugin[]): Promise<void> {
   for (const plugin of plugins) {
+    for (const warning of strayGuardrailWarnings(plugin)) host.logger.warn({ plugin: plugin.name }, warning);
     try {
       await plugin.start?.(host);
     } catch (cause) {
