@@ -61,6 +61,14 @@ test("every TypeScript sample, and every example, type-checks against the built 
   expect(typeCheck(files)).toEqual(["", 0]);
 });
 
+test("a snapshot that a program for 0.1.0 builds still type-checks", () => {
+  const program = `import type { RemoteSession, SessionSnapshot } from "belay-harness/client";
+    declare const session: RemoteSession;
+    export let shown: SessionSnapshot = { state: "idle", messages: [], pending: [], values: {}, seq: 0 };
+    shown = await session.snapshot();`;
+  expect(typeCheck({ "program.ts": program })).toEqual(["", 0]);
+});
+
 test("every JSDoc example type-checks against the built package", async () => {
   const exported = new Map();
   for (const entry of ["plugins", "server", "client", "testing", "index"]) {

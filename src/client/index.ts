@@ -12,7 +12,6 @@ export type {
   PastRequest,
   SearchHit,
   SessionInfo,
-  SessionSnapshot,
   SessionStatus,
 } from "../core/agent.ts";
 export type { AgentInfo, FileEntry, PendingRequest, ServerInfo, SessionPage } from "../core/api.ts";
@@ -20,6 +19,7 @@ export type { AgentEvent, Reply } from "../core/event.ts";
 export type { FilePart, Input, InputWithFiles, Message, Part } from "../core/message.ts";
 export type { Answer, InputRequest, PendingApproval } from "../core/permissions.ts";
 export type { Usage } from "../core/usage.ts";
+export type { SessionSnapshot } from "./session.ts";
 export { ApiError, type ClientOptions, type RemoteAdmin, type RemoteCredentials, type RemoteFiles, type RemoteSession };
 
 export interface RemoteAgent {

@@ -2,12 +2,12 @@ import type {
   Bill,
   Feedback,
   FileChange,
+  SessionSnapshot as FullSnapshot,
   PastRequest,
   RewindOptions,
   RewindResult,
   RunOptions,
   ScheduledTurn,
-  SessionSnapshot,
   SessionStatus,
 } from "../core/agent.ts";
 import type { TurnRequest, UnfinishedTurn } from "../core/api.ts";
@@ -17,6 +17,11 @@ import type { Answer } from "../core/permissions.ts";
 import type { Usage } from "../core/usage.ts";
 import { type EventOptions, followEvents } from "./events.ts";
 import { segment, type Transport } from "./transport.ts";
+
+/** `snapshot()` always gives `turns` and `queued`. One that you make, such as a page's first state, may leave them out. */
+export interface SessionSnapshot
+  extends Omit<FullSnapshot, "turns" | "queued">,
+    Partial<Pick<FullSnapshot, "turns" | "queued">> {}
 
 /** The library's `Session`, over HTTP. */
 export interface RemoteSession {
@@ -80,7 +85,7 @@ export interface RemoteSession {
    * @example
    * const { messages, seq } = await session.snapshot({ last: 50 });
    */
-  snapshot(options?: { last?: number }): Promise<SessionSnapshot>;
+  snapshot(options?: { last?: number }): Promise<FullSnapshot>;
   /**
    * The session's messages as the AI SDK's `useChat` holds them.
    *

@@ -17,7 +17,7 @@ interface Unread {
   accepted?: boolean;
 }
 
-type Queued = SessionSnapshot["queued"];
+type Queued = NonNullable<SessionSnapshot["queued"]>;
 type Method = "submit" | "steer";
 
 const wordsOf = (content: ContentWithFiles) => splitAttachments(content).text.trim();
