@@ -32,12 +32,19 @@ export interface RemoteAgent {
    */
   session(sessionId?: string): RemoteSession;
   /**
-   * Newest first; with `q`, those whose messages match it, the best first. `before` takes a page's `next`.
+   * Newest first; with `q`, those with a message that has every word, or with `order: "relevance"` the best matches.
+   * `before` takes a page's `next`.
    *
    * @example
    * const { sessions, next } = await agent.sessions({ limit: 20 });
    */
-  sessions(query?: { q?: string; limit?: number; before?: string | number; waiting?: boolean }): Promise<SessionPage>;
+  sessions(query?: {
+    q?: string;
+    order?: "newest" | "relevance";
+    limit?: number;
+    before?: string | number;
+    waiting?: boolean;
+  }): Promise<SessionPage>;
   /**
    * The requests that wait for this user's answer, across sessions.
    *

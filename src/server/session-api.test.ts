@@ -96,11 +96,23 @@ test("sessions come in pages, are searched by their words, and may have any id",
   expect(sessions).toMatchObject([{ sessionId: "a/b", matches: [{ role: "user" }] }]);
 });
 
-test("a search lists the best session first, with a few matches of each", async () => {
+test("a search lists the sessions that have every word, the newest first", async () => {
+  const { ask, turn } = await serve(() => "ok");
+  await turn("Invoice overdue, invoice overdue.", `${AGENT}/sessions/old`);
+  await turn("Invoice paid.", `${AGENT}/sessions/other`);
+  // Sessions are ordered by their time in milliseconds.
+  const now = Date.now();
+  await expect.poll(Date.now).toBeGreaterThan(now);
+  await turn("Among many other things that came today, one invoice is overdue.", `${AGENT}/sessions/new`);
+  const { sessions } = (await ask(`${AGENT}/sessions?q=invoice+overdue`)).body;
+  expect(sessions.map(({ sessionId }) => sessionId)).toEqual(["new", "old"]);
+});
+
+test("a search by relevance lists the best session first, with a few matches of each", async () => {
   const { ask, turn } = await serve(() => "ok");
   await turn("The invoices for MSCU1234567 came.", `${AGENT}/sessions/best`);
   for (let n = 0; n < 9; n++) await turn(`Invoice ${n}.`, `${AGENT}/sessions/long`);
-  const { sessions } = (await ask(`${AGENT}/sessions?q=invoice+1234567&limit=2`)).body;
+  const { sessions } = (await ask(`${AGENT}/sessions?q=invoice+1234567&order=relevance&limit=2`)).body;
   expect(sessions.map(({ sessionId, matches }) => `${sessionId} ${matches.length}`)).toEqual(["best 1", "long 3"]);
 });
 

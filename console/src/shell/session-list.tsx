@@ -44,7 +44,7 @@ export function SessionList({ agent, recent, current, onMore }: Props) {
     return () => clearTimeout(timer);
   }, [typed]);
   const found = useLoad(
-    async () => (words ? { words, ...(await agent.sessions({ q: words })) } : undefined),
+    async () => (words ? { words, ...(await agent.sessions({ q: words, order: "relevance" })) } : undefined),
     [words, recent.value],
   );
   const shown = words ? found : recent;
