@@ -1,5 +1,6 @@
 import type { AiSdkModel, Model, ModelSettings, ModelSpec, OneModel } from "../core/model.ts";
 import { refuse } from "../lib/check.ts";
+import { loadOnce } from "../lib/load-once.ts";
 import { breakpointOf } from "./cache.ts";
 import { withListPrice } from "./catalogue/list-price.ts";
 import { type CatalogueEntry, findInCatalogue } from "./catalogue/lookup.ts";
@@ -97,15 +98,12 @@ export function isWindowAssumed(spec: OneModel, env: Env): boolean {
 }
 
 function onFirstUse(load: () => Promise<Model["generate"]>): Model["generate"] {
-  let loading: Promise<Model["generate"]> | undefined;
+  const loadCorrected = loadOnce(async () =>
+    (await import("./replies/correct-replies.ts")).correctReplies(await load()),
+  );
   let generate: Model["generate"] | undefined;
   return async (request, call) => {
-    loading ??= import("./replies/correct-replies.ts").then(async ({ correctReplies }) => correctReplies(await load()));
-    generate ??= await loading.catch((error) => {
-      // The cause may pass, so the next call loads it again.
-      loading = undefined;
-      throw error;
-    });
+    generate ??= await loadCorrected();
     return generate(request, call);
   };
 }

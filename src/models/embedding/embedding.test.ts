@@ -41,6 +41,17 @@ test("a server gets batches, and each is counted with its cost", async () => {
   expect(counted).toMatchObject(Array(2).fill({ id: "small", inputTokens: 7, costUsd: 7 }));
 });
 
+test("a model that could not be set up for its first call is set up again for the next", async () => {
+  const proxy = await serve();
+  const { embed } = open({ model: "small", baseURL: "http://models.test/v1" });
+  onTestFinished(() => void vi.unstubAllEnvs());
+  for (const name of ["http_proxy", "no_proxy", "NO_PROXY"]) vi.stubEnv(name, undefined);
+  vi.stubEnv("HTTP_PROXY", "not a URL");
+  await expect(embed(texts(1))).rejects.toThrow("HTTP_PROXY must be");
+  vi.stubEnv("HTTP_PROXY", new URL(proxy.baseURL).origin);
+  expect(await embed(texts(1))).toEqual(byLength(texts(1)));
+});
+
 test("provider:model takes its address from the provider, and DashScope gets ten texts at a time", async () => {
   const { requests, baseURL } = await serve();
   await open("ollama:bge-m3:567m", { OLLAMA_HOST: baseURL }).embed(texts(1));
