@@ -50,6 +50,15 @@ test.each([
   }
 });
 
+test("denied files that match better do not crowd out the others", async () => {
+  const files = {
+    ...articles(40, () => "Rate, rate, rate."),
+    "knowledge/ports.md": "Among many other things, this page names the rate.",
+  };
+  const { search } = await open(files, { permissions: { deny: ["read_file(knowledge/help/**)"] } });
+  expect(await search("rate")).toBe(`[knowledge/ports.md]\n${files["knowledge/ports.md"]}`);
+});
+
 test("a few files are listed by path, with their languages, and never quoted", async () => {
   const { agent, last } = await open({
     "Knowledge/运价.md": iconv.encode("宁波到鹿特丹的运价是保密的。".repeat(400), "gbk"),

@@ -14,6 +14,8 @@ import type { Library } from "./library.ts";
 export const KNOWLEDGE_SEARCH = "knowledge_search";
 
 const MAX_HITS = 8;
+/** How many passages a search takes: more than it gives, and many more if hidden or denied files fill those. */
+const SEARCH_DEPTHS = [MAX_HITS * 2, 500];
 const MAX_RESULT_LENGTH = 5000;
 /** How long a search waits for files to be indexed. It then searches those that are. */
 const INDEXING_WAIT_MS = 30_000;
@@ -81,6 +83,17 @@ export function createSearchTool(host: PluginHost, library: Library): Tool<{ que
     return unlessAborted(ctx.signal, Promise.race([updated, timeUp])).finally(() => clearTimeout(timer));
   }
 
+  async function searchReadable(query: string, places: Place[], ctx: ToolContext): Promise<PassageHit[]> {
+    const names = places.map(({ index }) => index);
+    let readable: PassageHit[] = [];
+    for (const limit of SEARCH_DEPTHS) {
+      const found = await host.indexes.search(query, names, { limit, caller: ctx });
+      readable = await withoutDenied(await withoutHidden(found, places), ctx);
+      if (readable.length >= MAX_HITS || found.length < limit) break;
+    }
+    return readable;
+  }
+
   return {
     name: KNOWLEDGE_SEARCH,
     description: "Search the files in knowledge/. Gives the best passages, each with its path.",
@@ -91,9 +104,7 @@ export function createSearchTool(host: PluginHost, library: Library): Tool<{ que
       if (isBlank(query)) throw new Error("query is empty. Give the words to look for.");
       const places = placesOf(ctx.workspace);
       const isComplete = await waitForIndexes(places, ctx);
-      const names = places.map(({ index }) => index);
-      const found = await host.indexes.search(query, names, { limit: MAX_HITS * 2, caller: ctx });
-      const hits = withinLength(await withoutDenied(await withoutHidden(found, places), ctx));
+      const hits = withinLength(await searchReadable(query, places, ctx));
       ctx.cite(hits.map(sourceOf));
       const blocks = hits.length
         ? hits.map(formatHit)
