@@ -168,7 +168,9 @@ async function secondProcess() {
 
 /** Without pg_dump's comments, and the commands that only psql reads. */
 function dump() {
-  const text = execFileSync("pg_dump", ["--inserts", "--rows-per-insert=100", "--no-owner", postgresUrl]).toString();
+  // Unless the columns are named, PostgreSQL 13 refuses the rows of a table that has a generated one.
+  const flags = ["--column-inserts", "--rows-per-insert=100", "--no-owner"];
+  const text = execFileSync("pg_dump", [...flags, postgresUrl]).toString();
   const sql = text
     .replace(/^--\n(-- .*\n)+--\n|^-- Dumped .*\n|^\\(un)?restrict .*\n/gm, "")
     .replace(/;\n\n\n+/g, ";\n");
