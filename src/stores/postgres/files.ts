@@ -7,6 +7,13 @@ const COLUMNS = "path, length(data), modified_at, version";
 /** The most bytes in a `bytea`. */
 const MAX_BYTES = 2 ** 30 - 1;
 
+/**
+ * `$3` bytes from the offset `$2`. It never asks for bytes past the end: for a compressed value, PostgreSQL 13 allocates
+ * all that is asked for, and fails at 1 GB.
+ */
+const SLICE = `substring(data FROM least($2::integer, length(data)) + 1
+  FOR least($3::integer, greatest(length(data) - $2::integer, 0)))`;
+
 export const FILE_FIELDS = "place, scope, owner, agent, user_id, area, path, data";
 
 export const fileDigest = (scope: FileScope, path: string): string =>
@@ -51,7 +58,7 @@ export function postgresFiles({ query, schema }: Database): FileStore {
   return {
     async get(scope, path, range) {
       const [row] = await query<[...FileRow, Uint8Array]>(
-        `SELECT ${COLUMNS}, substring(data FROM $2::integer + 1 FOR $3::integer) FROM ${files} WHERE place = $1`,
+        `SELECT ${COLUMNS}, ${SLICE} FROM ${files} WHERE place = $1`,
         [
           fileDigest(scope, path),
           Math.min(range?.offset ?? 0, MAX_BYTES),
