@@ -41,22 +41,6 @@ function sampleOf(bytes: Uint8Array): Buffer {
   return Buffer.from(part.replace(/[\t-~]{18,}/g, shorten), "latin1");
 }
 
-/** A run of GBK's common characters and punctuation, read as Latin-1, that is no part of a word such as "AÇÃO". */
-const GBK_RUN = /(?<![A-Za-z\x80-\xff])(?:[\xa1-\xa3\xb0-\xd7][\xa1-\xfe])+(?![A-Za-z\x80-\xff])/g;
-
-const countMatched = (text: string, pattern: RegExp) => text.length - text.replace(pattern, "").length;
-
-/**
- * Any bytes are valid Latin-1, so jschardet also names it for UTF-8 with a damaged byte, and for GBK with few different
- * characters, such as a table with a column of 是 and 否.
- */
-function recheckLatin1(sample: Buffer): string {
-  const asUtf8 = sample.toString();
-  if (countMatched(asUtf8, /[^\0-\x7f\ufffd]/g) >= 2 * countMatched(asUtf8, /\ufffd/g)) return "utf-8";
-  const asLatin1 = sample.toString("latin1");
-  return 2 * countMatched(asLatin1, GBK_RUN) > countMatched(asLatin1, /[\x80-\xff]/g) ? "gb18030" : "windows-1252";
-}
-
 /**
  * The encoding that `bytes` were most likely saved in. They may be only a part of a file.
  *
@@ -66,15 +50,13 @@ function recheckLatin1(sample: Buffer): string {
 export async function detectEncoding(bytes: Uint8Array): Promise<string> {
   if (isUtf8(bytes) && !bytes.includes(0)) return "utf-8";
   jschardet ??= await import("jschardet");
-  const sample = sampleOf(bytes);
-  const { encoding } = jschardet.chardet.detect(sample, {
+  const { encoding } = jschardet.chardet.detect(sampleOf(bytes), {
     includeEncodings: Object.keys(ENCODINGS),
     noMatchEncoding: "utf-8",
     compatNames: false,
   });
   // It has one name for both byte orders when there is a BOM, and none for binary data.
   if (encoding === "utf-16" && bytes[0] === 0xfe) return "utf-16be";
-  if (encoding === "cp1252") return recheckLatin1(sample);
   return ENCODINGS[encoding ?? ""] ?? "utf-8";
 }
 
