@@ -6,6 +6,9 @@ import type { Services } from "../../engine/run.ts";
 import type { Control } from "../../session/control.ts";
 import { retryStore } from "../retry-store.ts";
 
+/** How long after the agent has closed a call's record is still tried, while the store is unavailable. */
+const RETRY_AFTER_CLOSE_MS = 1000;
+
 /** Whom a model call counts toward. */
 export interface Payer {
   userId: string;
@@ -46,6 +49,8 @@ function storable(usage: Usage): Usage {
 export function createLedger(agent: string, store: Store, { world, logger }: Services, closed: AbortSignal): Ledger {
   const listeners = new Set<(call: CallRecord) => void>();
   const writes = new Set<Promise<void>>();
+  const giveUp = new AbortController();
+  closed.addEventListener("abort", () => setTimeout(() => giveUp.abort(closed.reason), RETRY_AFTER_CLOSE_MS).unref());
 
   function committed(calls: CallRecord[]): void {
     for (const listener of listeners) for (const call of calls) listener(call);
@@ -59,7 +64,7 @@ export function createLedger(agent: string, store: Store, { world, logger }: Ser
       return stored;
     }
     try {
-      committed(await retryStore(add, { now: world.now, closed, signal: closed }));
+      committed(await retryStore(add, { now: world.now, closed: giveUp.signal, signal: giveUp.signal }));
     } catch (error) {
       logger.warn({ calls: calls.length }, `The usage of model calls could not be stored: ${messageOf(error)}`);
     }

@@ -136,6 +136,19 @@ test("a call whose commit is refused still counts, though the store is away for 
   expect(await agent.usage()).toMatchObject([{ calls: 1, ...usage }]);
 });
 
+test("a call whose commit is refused still counts, though the store is away as the agent closes", async () => {
+  const [store, adding] = [createMemoryStore(), gate()];
+  const agent = await react({ store, model: paidModel(() => store.delete({ agent: "agent", ...ana }).then(done)) });
+  failOnce(store.usage, "add", "store_unavailable");
+  const { add } = store.usage;
+  store.usage.add = (...args) => adding.open() ?? add(...args);
+  await agent.session(ana).submit("Hello.");
+  await adding.opened;
+  await agent.close({ drainMs: 0 });
+  const reader = await react({ store, model: paidModel(done), worker: false });
+  expect(await reader.usage()).toMatchObject([{ calls: 1 }]);
+});
+
 test("a tool's own model calls count toward the quota before the next step", async () => {
   const model = paidModel(({ tools }, page) => (tools.length ? call("think", { page }) : done()));
   const think = tool("think", (_, ctx) => ctx.generate({ system: "", prompt: "Think." }), { effect: "read" });
