@@ -6,9 +6,6 @@ import type { Services } from "../../engine/run.ts";
 import type { Control } from "../../session/control.ts";
 import { retryStore } from "../retry-store.ts";
 
-/** How long after the agent has closed a call's record is still tried, while the store is unavailable. */
-const RETRY_AFTER_CLOSE_MS = 1000;
-
 /** Whom a model call counts toward. */
 export interface Payer {
   userId: string;
@@ -49,8 +46,6 @@ function storable(usage: Usage): Usage {
 export function createLedger(agent: string, store: Store, { world, logger }: Services, closed: AbortSignal): Ledger {
   const listeners = new Set<(call: CallRecord) => void>();
   const writes = new Set<Promise<void>>();
-  const giveUp = new AbortController();
-  closed.addEventListener("abort", () => setTimeout(() => giveUp.abort(closed.reason), RETRY_AFTER_CLOSE_MS).unref());
 
   function committed(calls: CallRecord[]): void {
     for (const listener of listeners) for (const call of calls) listener(call);
@@ -63,8 +58,10 @@ export function createLedger(agent: string, store: Store, { world, logger }: Ser
       await store.usage?.add(agent, stored);
       return stored;
     }
+    // Closing ends the retries, so one more try follows: a single dropped connection must not lose the record.
+    const addIfClosed = (error: unknown) => (closed.aborted ? add() : Promise.reject(error));
     try {
-      committed(await retryStore(add, { now: world.now, closed: giveUp.signal, signal: giveUp.signal }));
+      committed(await retryStore(add, { now: world.now, closed, signal: closed }).catch(addIfClosed));
     } catch (error) {
       logger.warn({ calls: calls.length }, `The usage of model calls could not be stored: ${messageOf(error)}`);
     }
