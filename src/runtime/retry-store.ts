@@ -10,11 +10,14 @@ export interface RetryLimits {
   closed: AbortSignal;
   /** Ends the wait at once, with its reason. */
   signal: AbortSignal;
+  /** For how long the request is tried. */
+  forMs?: number;
 }
 
 /** Sends a request to the store again while that is unavailable. The request must be safe to repeat. */
-export async function retryStore<T>(request: () => Promise<T>, { now, closed, signal }: RetryLimits): Promise<T> {
-  const giveUpAt = now() + RETRY_MS;
+export async function retryStore<T>(request: () => Promise<T>, limits: RetryLimits): Promise<T> {
+  const { now, closed, signal, forMs = RETRY_MS } = limits;
+  const giveUpAt = now() + forMs;
   for (let delay = 50; ; delay = Math.min(delay * 2, 1000)) {
     try {
       return await request();

@@ -6,6 +6,9 @@ import type { Services } from "../../engine/run.ts";
 import type { Control } from "../../session/control.ts";
 import { retryStore } from "../retry-store.ts";
 
+/** Closing ends the usual retries. These few more keep a dropped connection from losing a call's record. */
+const RETRY_AT_CLOSE_MS = 300;
+
 /** Whom a model call counts toward. */
 export interface Payer {
   userId: string;
@@ -58,8 +61,11 @@ export function createLedger(agent: string, store: Store, { world, logger }: Ser
       await store.usage?.add(agent, stored);
       return stored;
     }
-    // Closing ends the retries, so one more try follows: a single dropped connection must not lose the record.
-    const addIfClosed = (error: unknown) => (closed.aborted ? add() : Promise.reject(error));
+    function addIfClosed(error: unknown): Promise<CallRecord[]> {
+      if (!closed.aborted) throw error;
+      const { signal } = new AbortController();
+      return retryStore(add, { now: world.now, closed: signal, signal, forMs: RETRY_AT_CLOSE_MS });
+    }
     try {
       committed(await retryStore(add, { now: world.now, closed, signal: closed }).catch(addIfClosed));
     } catch (error) {
