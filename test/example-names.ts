@@ -20,7 +20,10 @@ declare global {
   const agents: belay.Agent[], session: belay.Session, hub: ReturnType<typeof belay.createMsgHub>, server: Server;
   const ctx: belay.ToolContext, host: belay.PluginHost, flow: kit.Flow, logger: belay.Logger;
   const weather: belay.Tool, tools: belay.Tool[], lastTools: belay.Tool[], result: kit.ToolResult;
-  const message: belay.Message, reply: belay.Reply, approval: client.PendingApproval, snapshot: belay.SessionSnapshot;
+  const message: belay.Message,
+    reply: belay.Reply,
+    approval: client.PendingApproval,
+    snapshot: Required<client.SessionSnapshot>;
   const model: belay.Model, provider: belay.SandboxProvider, file: kit.FileInfo;
   /** The client's examples use these. */
   const remote: {
