@@ -31,8 +31,10 @@ export function comeToRest({ store, port }, agent, sessionIds) {
 function expectNoWriteUnasked({ effects, approvals }) {
   for (const op of new Set(effects.map((effect) => effect.op))) {
     const runs = effects.filter((effect) => effect.op === op);
+    // To approve a script's repeat is to approve its first write, whose op ends in "a", once more.
+    const isAbout = (request) => opOf(request) === op || (request.tool === "script" && `${opOf(request)}a` === op);
     const approved = (kind?) =>
-      [...approvals.values()].filter((request) => opOf(request) === op && (!kind || request.kind === kind)).length;
+      [...approvals.values()].filter((request) => isAbout(request) && (!kind || request.kind === kind)).length;
     const { kind } = runs[0];
     if (kind === "idempotent") expect(new Set(runs.map((run) => run.idempotencyKey)).size, `keys of ${op}`).toBe(1);
     else if (kind !== "read") expect(runs.length, `runs of ${op}`).toBeLessThanOrEqual(1 + approved("uncertain"));
