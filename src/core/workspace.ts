@@ -135,6 +135,8 @@ export interface ExecResult {
   timedOut: boolean;
   /** Set if the middle of the output was dropped. */
   droppedChars?: number;
+  /** What the environment has to say, such as that a file was not kept. `output` ends with these, each in brackets. */
+  notes?: string[];
 }
 
 /** Files and commands together, so that a command sees what was written. */

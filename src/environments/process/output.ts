@@ -75,5 +75,7 @@ export function createOutputBuffer(maxChars = 96_000) {
 
 /** The result with Belay's own remarks after the output, each on a line. */
 export function withNotes(result: ExecResult, notes: string[]): ExecResult {
-  return { ...result, output: result.output + notes.map((note) => `\n[${note}]`).join("") };
+  if (!notes.length) return result;
+  const output = result.output + notes.map((note) => `\n[${note}]`).join("");
+  return { ...result, output, notes: [...(result.notes ?? []), ...notes] };
 }

@@ -19,9 +19,6 @@ export interface BackgroundCommand {
   stop(options?: { discard: boolean }): Promise<void>;
 }
 
-/** The result's output is wanted only for the notes that follow it, such as on a file that was not kept. */
-const NOTES_AT_END = /(\n\[[^\n]*\])+$/;
-
 export function startInBackground(
   environment: Environment,
   command: string,
@@ -32,14 +29,14 @@ export function startInBackground(
   const changes = new EventEmitter();
   let unread = "";
   let unreadChars = 0;
-  let lastPrinted = "";
+  let hasStreamed = false;
   let ending: string | undefined;
   let failure: unknown;
 
   function onOutput(text: string): void {
     unread += text;
     unreadChars += text.length;
-    lastPrinted = tail(lastPrinted + text, 8000);
+    hasStreamed ||= text !== "";
     if (unread.length > 2 * MAX_OUTPUT_CHARS) unread = tail(unread, MAX_OUTPUT_CHARS);
     changes.emit("change");
   }
@@ -47,11 +44,10 @@ export function startInBackground(
   async function run(): Promise<void> {
     try {
       const result = await environment.exec(command, { ...options, signal: stop.signal, onOutput });
-      // An environment need not stream.
-      if (!lastPrinted) onOutput(result.output);
-      const notes = NOTES_AT_END.exec(tail(result.output, 8000))?.[0].split("\n") ?? [];
-      const unseen = notes.filter((note) => !lastPrinted.includes(note));
-      ending = [...unseen, endingNote(result, options.timeoutMs)].join("\n");
+      const notes = hasStreamed ? (result.notes ?? []).map((note) => `[${note}]`) : [];
+      // An environment need not stream. Its output then has the notes too.
+      if (!hasStreamed) onOutput(result.output);
+      ending = [...notes, endingNote(result, options.timeoutMs)].join("\n");
     } catch (error) {
       if (!stop.signal.aborted) failure = error;
       ending = stop.signal.aborted ? "[Stopped]" : `[Failed: ${errorMessage(error)}]`;
