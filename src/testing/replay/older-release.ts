@@ -24,7 +24,8 @@ export const isBuiltInTool = ({ builtIn }: ReplayAgent, setup: TurnSetup, name: 
   builtIn.has(setup.sourceOf(name) ?? "");
 
 /** An older release listed the paths of a `knowledge/` that today's only sums up. */
-const KNOWLEDGE_LIST = /^Reference files that you can read when they bear on the task:(?:\n.+)+/m;
+const KNOWLEDGE_HEADING = "Reference files that you can read when they bear on the task:\n";
+const knowledgeListIn = (prompt: string) => prompt.split("\n\n").find((each) => each.startsWith(KNOWLEDGE_HEADING));
 
 /** Today's system prompt, without the sections of built-in plugins that the recording does not have. */
 function systemToCompare({ builtIn, cursor }: ReplayAgent, { epoch, sections }: TurnSetup, recorded: string): string {
@@ -34,8 +35,8 @@ function systemToCompare({ builtIn, cursor }: ReplayAgent, { epoch, sections }: 
     builtIn.has(source) || (isFirstRelease && source === "CLAUDE.md (project)");
   let system = epoch.system;
   for (const { source, text } of sections) {
-    if (source === "knowledge/" && !KNOWLEDGE_LIST.test(text)) {
-      system = system.replace(text, () => KNOWLEDGE_LIST.exec(recorded)?.[0] ?? text);
+    if (source === "knowledge/" && !knowledgeListIn(text)) {
+      system = system.replace(text, () => knowledgeListIn(recorded) ?? text);
     }
     // The user's instructions are billed under the name of the built-in that reads AGENTS.md.
     if (source === "instructions" || !isAddedByBelay(source) || recorded.includes(text)) continue;
