@@ -53,7 +53,7 @@ export type {
 export type { Awaitable, Json, JsonSchema } from "./core/json.ts";
 export { canonicalJson, isRecord, toJson } from "./core/json.ts";
 export type { Logger } from "./core/logger.ts";
-export type { Content, Input, Message, Part, ToolCall } from "./core/message.ts";
+export type { Attachment, Content, Input, Message, Part, ToolCall } from "./core/message.ts";
 export { partsOf, textOf } from "./core/message.ts";
 export { MidCallQuestion } from "./core/mid-call-question.ts";
 export type { Model, ModelRequest, ModelSpec, ToolSpec } from "./core/model.ts";

@@ -1,31 +1,46 @@
-// A file in a user's input is stored as text between `<attachment>` tags. This file has that form, and what reads it.
+// A file in a user's input becomes a text part. The tags in its text are for the model, and code reads its `attachment`.
+import { type Attachment, type Content, type Part, partsOf, type TextPart, textOf } from "./message.ts";
 
-const ATTACHMENT = /<attachment id="(\w{1,64})" name="([^"\n]*)"(?: path="([^"\n]*)")?>[\s\S]*?(?:<\/attachment>|$)/g;
+export const CLOSING_TAG = "</attachment>";
 
-export interface Attachment {
-  /** The same for the same `url`. */
-  id: string;
-  /** It holds no quotation mark and no line end, and neither does `path`. */
-  name: string;
-  /** Where the file is in the room, if it is there. */
-  path?: string;
-}
+/** The start of a file's opening tag, which is the same whatever its name. */
+export const tagStart = (id: string): string => `<attachment id="${id}"`;
 
-export function attachmentText({ id, name, path }: Attachment, body: string): string {
+export const openingTag = ({ id, name, path }: Attachment): string =>
+  `${tagStart(id)} name="${name}"${path ? ` path="${path}"` : ""}>`;
+
+/** The name and the path must hold no quotation mark and no line end. */
+export function attachmentPart(attachment: Attachment, body: string): TextPart {
   // The file's own text must not be able to end the tag.
   const escaped = body.replace(/<(?=\/?attachment)/gi, "&lt;");
-  return `<attachment id="${id}" name="${name}"${path ? ` path="${path}"` : ""}>\n${escaped}\n</attachment>`;
+  return { type: "text", text: `${openingTag(attachment)}\n${escaped}\n${CLOSING_TAG}`, attachment };
 }
 
+export const attachmentOf = (part: Part): Attachment | undefined =>
+  part.type === "text" ? part.attachment : undefined;
+
+export const attachmentsIn = (content: Content): Attachment[] =>
+  partsOf(content).flatMap((part) => attachmentOf(part) ?? []);
+
 /**
- * Replaces the text of each attached file in a user's message, so that it is not taken for the user's own words.
+ * The content with other text in place of each attached file, so that a file is not taken for the user's own words.
+ * A file that is replaced by `""` is left out.
  *
  * @example
- * const said = replaceAttachments(textOf(message.content), ({ name }) => `[${name}]`);
+ * const said = textOf(replaceAttachments(message.content, ({ name }) => `[${name}]`));
  */
-export function replaceAttachments(text: string, replace: (attachment: Attachment) => string): string {
-  return text.replace(ATTACHMENT, (_, id, name, path) => replace({ id, name, path }));
+export function replaceAttachments(content: Content, replace: (attachment: Attachment) => string): Content {
+  if (typeof content === "string") return content;
+  return content.flatMap((part): Part[] => {
+    const attachment = attachmentOf(part);
+    if (!attachment) return [part];
+    const text = replace(attachment);
+    return text ? [{ type: "text", text }] : [];
+  });
 }
+
+/** What the user wrote, without the files that they attached. */
+export const typedTextOf = (content: Content): string => textOf(replaceAttachments(content, () => ""));
 
 /** Stands for a file when a client's history is compared with a session's. */
 export const attachmentKey = ({ id }: Pick<Attachment, "id">): string => `[attachment ${id}]`;

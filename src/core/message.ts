@@ -1,8 +1,19 @@
 import type { Json } from "./json.ts";
 
+/** The file that a text part was read from. */
+export interface Attachment {
+  /** The same each time that the file is sent. */
+  id: string;
+  name: string;
+  /** Where the agent's tools find the file, if they can. */
+  path?: string;
+}
+
 export interface TextPart {
   type: "text";
   text: string;
+  /** Set if the text is an attached file's, and so is not the user's own words. */
+  attachment?: Attachment;
 }
 
 export interface ImagePart {
@@ -14,7 +25,7 @@ export interface ImagePart {
 export type Part = TextPart | ImagePart;
 export type Content = string | Part[];
 
-/** A file that a user attaches. It becomes a text part before it is stored. */
+/** A file that a user attaches. It becomes a text part with an `attachment` before it is stored. */
 export interface FilePart {
   type: "file";
   name?: string;

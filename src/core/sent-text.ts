@@ -7,6 +7,7 @@
 
 import { createHash, createHmac, randomBytes } from "node:crypto";
 import { attachmentKey, replaceAttachments } from "./attachments.ts";
+import { type Content, textOf } from "./message.ts";
 
 /** It is stored, so its field names never change. */
 export interface SentMark {
@@ -30,18 +31,20 @@ const PROCESS_KEY = randomBytes(32);
 /** A run of digits or of Latin letters, or any other one character but a space. */
 const WORD = /\p{N}+|\p{sc=Latin}+|\S/gu;
 
-const normalised = (text: string) => replaceAttachments(text, attachmentKey).trim();
+/** The text by which messages are compared, and which the functions below take. A file's key stands for its text. */
+export const comparedText = (content: Content): string => textOf(replaceAttachments(content, attachmentKey)).trim();
+
 const hashOf = (text: string) => createHash("sha256").update(text).digest("base64url").slice(0, HASH_LENGTH);
 
 export function keyedHashOf(text: string): string {
-  return createHmac("sha256", PROCESS_KEY).update(normalised(text)).digest("base64url").slice(0, HASH_LENGTH);
+  return createHmac("sha256", PROCESS_KEY).update(text).digest("base64url").slice(0, HASH_LENGTH);
 }
 
 /** Hashes `sent`. Of a word that `stored` lacks, it takes only the length and whether it is a number. */
 function hashOfKept(sent: string, stored: string): string {
-  const storedWords = new Set(normalised(stored).match(WORD));
+  const storedWords = new Set(stored.match(WORD));
   const blank = (word: string) => (/^\p{N}/u.test(word) ? "\u0000" : "\u0001").repeat(word.length);
-  return hashOf(normalised(sent).replace(WORD, (word) => (storedWords.has(word) ? word : blank(word))));
+  return hashOf(sent.replace(WORD, (word) => (storedWords.has(word) ? word : blank(word))));
 }
 
 export const shapeOf = (sent: string): string => hashOfKept(sent, "");

@@ -8,6 +8,7 @@ import { blockingRequests } from "../session/control.ts";
 import type { OriginRecord } from "../session/facts.ts";
 import { isLeftToPerson } from "../session/handoff.ts";
 import { acceptInput, isEmptyInput, toMessages } from "../session/input.ts";
+import { restoreAttachmentsOf } from "../session/restore-attachments.ts";
 import { sentMarksOf } from "../session/sent-marks.ts";
 import type { Ending } from "../session/stop.ts";
 import { createRun } from "./create-run.ts";
@@ -78,6 +79,7 @@ export function addInput(
 ): void {
   const messages = toMessages(input, () => `call_${world.unique()}`);
   if (!messages.length) return;
+  if (queued !== input) restoreAttachmentsOf(queued, messages);
   const sentMarks = sentMarksOf(messages, queued);
   journal.append({
     type: "messages",

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { attachmentText } from "../core/attachments.ts";
+import { attachmentPart } from "../core/attachments.ts";
 import { BelayError, hasCode } from "../core/errors.ts";
 import type { ContentWithFiles, FilePart, Input, InputWithFiles, Part } from "../core/message.ts";
 import type { Workspace } from "../core/workspace.ts";
@@ -102,7 +102,7 @@ async function showFile(
   const mediaType = dataUrl?.[1]?.split(";")[0];
   const [id, name] = [attachmentId(url), await nameOf(part, mediaType)];
   let path: string | undefined;
-  const textPart = (body: string): Part => ({ type: "text", text: attachmentText({ id, name, path }, body) });
+  const textPart = (body: string): Part => attachmentPart({ id, name, ...(path && { path }) }, body);
   const imageParts = (url: string): Part[] => [textPart("[An image, which follows.]"), { type: "image", url }];
   if (/^https?:\/\//i.test(url)) return [textPart(`A link, which was not fetched: [${name}](${url})`)];
 

@@ -1,6 +1,6 @@
-import { attachmentKey, replaceAttachments } from "../core/attachments.ts";
-import type { MessageWithFiles } from "../core/message.ts";
-import { hasKeptWords, isOwnMark, keyedHashOf, sentMarks, shapeOf } from "../core/sent-text.ts";
+import { attachmentKey } from "../core/attachments.ts";
+import type { MessageWithFiles, Part } from "../core/message.ts";
+import { comparedText, hasKeptWords, isOwnMark, keyedHashOf, sentMarks, shapeOf } from "../core/sent-text.ts";
 import { attachmentId } from "../lib/show-attachments.ts";
 
 type MessageText = Pick<MessageWithFiles, "role" | "content">;
@@ -20,13 +20,13 @@ const fileKeys = new WeakMap<object, string>();
 
 /** A message's text. A file has the same key as it was sent and as it was stored. */
 function textKeyOf({ content }: MessageText): string {
-  if (!Array.isArray(content)) return replaceAttachments(content ?? "", attachmentKey).trim();
-  const texts = content.flatMap((part) => {
-    if (part.type !== "file") return part.type === "text" ? [replaceAttachments(part.text, attachmentKey)] : [];
+  if (!Array.isArray(content)) return comparedText(content ?? "");
+  const parts = content.map((part): Part => {
+    if (part.type !== "file") return part;
     if (!fileKeys.has(part)) fileKeys.set(part, attachmentKey({ id: attachmentId(part.url) }));
-    return [fileKeys.get(part)];
+    return { type: "text", text: fileKeys.get(part)! };
   });
-  return texts.join("\n").trim();
+  return comparedText(parts);
 }
 
 /** For a sent message that `asSent` has matched with a stored one of other text: that one's key. */

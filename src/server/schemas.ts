@@ -22,10 +22,13 @@ export const toggle = z.stringbool({ error: "must be true or false" });
 const object = z.record(z.string(), z.unknown());
 export const jsonSchema = object.refine((value) => !("~standard" in value), "must be a plain JSON Schema");
 
+const attachment = z
+  .object({ id: z.string(), name: z.string(), path: z.string().optional() })
+  .describe("The file that the text was read from. Keep it when you send a stored message again.");
 const part = name(
   "Part",
   z.discriminatedUnion("type", [
-    z.object({ type: z.literal("text"), text: z.string() }),
+    z.object({ type: z.literal("text"), text: z.string(), attachment: attachment.optional() }),
     z.object({ type: z.literal("image"), url: z.string().describe("An http(s) URL or a base64 data URL.") }),
   ]),
 );

@@ -175,7 +175,7 @@ function foldValues(control: Control, { values }: FactOf<"values">, { seq }: Sta
 }
 
 function titleOf({ content }: Message): string {
-  const text = replaceAttachments(textOf(content), ({ name }) => name);
+  const text = textOf(replaceAttachments(content, ({ name }) => name));
   return clip(head(text, 400).replace(/\s+/g, " ").trim(), TITLE_LENGTH);
 }
 

@@ -14,7 +14,8 @@ function cleanContent(content: Content): Content {
   if (typeof content === "string") return isBlank(content) ? "" : content.toWellFormed();
   const parts = content.flatMap((part): Part[] => {
     if (part.type !== "text") return [part];
-    return isBlank(part.text) ? [] : [{ type: "text", text: part.text.toWellFormed() }];
+    const { text, attachment } = part;
+    return isBlank(text) ? [] : [{ type: "text", text: text.toWellFormed(), ...(attachment && { attachment }) }];
   });
   return parts.length ? parts : "";
 }

@@ -33,5 +33,9 @@ function checkImage(url: string): Part {
 /** Labels each image with its real type, and replaces one that a provider would refuse by a line of text. */
 export function checkImages(content: Content): Content {
   if (typeof content === "string") return content;
-  return content.map((part) => (part.type === "image" ? checkImage(part.url) : { type: "text", text: part.text }));
+  return content.map((part) => {
+    if (part.type === "image") return checkImage(part.url);
+    const { text, attachment } = part;
+    return { type: "text", text, ...(attachment && { attachment }) };
+  });
 }

@@ -16,7 +16,8 @@ import { checkImages } from "./images.ts";
 /** An object that may have other fields too. */
 const objectWith = (shape: Record<string, Check>, ...required: string[]) => fields(shape, { required, open: true });
 
-const checkTextPart = objectWith({ type: oneOf("text", "image"), text }, "type", "text");
+export const checkAttachment: Check = fields({ id: text, name: text, path: text }, { required: ["id", "name"] });
+const checkTextPart = objectWith({ type: oneOf("text", "image"), text, attachment: checkAttachment }, "type", "text");
 const checkImagePart = objectWith({ url: text }, "url");
 const checkPart: Check = (value, path) => {
   const isImage = isRecord(value) && value.type === "image";

@@ -1,11 +1,11 @@
-import { type Input, type InputMessage, type Message, textOf } from "../core/message.ts";
-import { markOf, type SentMark } from "../core/sent-text.ts";
+import type { Input, InputMessage, Message } from "../core/message.ts";
+import { comparedText, markOf, type SentMark } from "../core/sent-text.ts";
 import { isMessageList } from "./input.ts";
 
 /** A message in the inbox. `sentMark` is set if `onInput` changed its text. */
 type MarkedMessage = InputMessage & { sentMark?: SentMark };
 
-const textIn = ({ content }: InputMessage): string => textOf(content ?? "");
+const textIn = ({ content }: InputMessage): string => comparedText(content ?? "");
 
 /** `guarded`, with a mark of the text that was `sent` if a user's text was changed. */
 export function withSentMark(guarded: InputMessage, sent: InputMessage): MarkedMessage {

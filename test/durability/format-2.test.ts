@@ -76,7 +76,7 @@ async function expectWholeHistory(session) {
   });
   expect(snapshot.messages[0].content).toMatchObject([
     { text: "The vessel is full." },
-    { text: expect.stringMatching(/^<attachment .*货单\.txt.*\n40 boxes of tea\n/) },
+    { text: expect.stringContaining("\n40 boxes of tea\n"), attachment: { name: "货单.txt" } },
     { type: "image", url: IMAGE },
   ]);
   expect(said(snapshot, "assistant").filter(Boolean)).toEqual([

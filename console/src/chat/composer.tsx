@@ -1,4 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { typedTextOf } from "../../../src/core/attachments.ts";
 import {
   type Content,
   type ContentWithFiles,
@@ -13,7 +14,7 @@ import { Icon } from "../ui/icon.tsx";
 import { t } from "../ui/language.ts";
 import { ErrorMessage, IconButton } from "../ui/parts.tsx";
 import { readStored, writeStored } from "../ui/storage.ts";
-import { FileName, isAttached, splitAttachments, typedIn } from "./files.tsx";
+import { FileName, isAttached, splitAttachments } from "./files.tsx";
 
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 /** This many bytes are 5 MB as base64, the most that the agent accepts. */
@@ -55,7 +56,7 @@ export function Composer({ draftId, agentName, state, model, planMode, returned,
     if (text) style.height = `${field.current!.scrollHeight}px`;
   }, [text]);
   useLayoutEffect(() => {
-    setText((since) => [...returned.map(typedIn), since].filter(Boolean).join("\n"));
+    setText((since) => [...returned.map(typedTextOf), since].filter(Boolean).join("\n"));
     setAttached((since) => [...returned.flatMap(partsOf).filter(isAttached), ...since]);
     if (hasFinePointer()) field.current!.focus();
   }, [returned]);

@@ -1,6 +1,6 @@
 import type { RemoteAgent } from "../../../src/client/index.ts";
-import { replaceAttachments } from "../../../src/core/attachments.ts";
-import { type Content, type ContentWithFiles, type Part, partsOf, textOf } from "../../../src/core/message.ts";
+import { attachmentOf, typedTextOf } from "../../../src/core/attachments.ts";
+import type { ContentWithFiles, Part } from "../../../src/core/message.ts";
 import type { FileEvent } from "../session/view.ts";
 import { download } from "../ui/browser.ts";
 import { bytes } from "../ui/format.ts";
@@ -11,19 +11,15 @@ import { ErrorMessage } from "../ui/parts.tsx";
 
 /** What the user typed, and the names of the files that they attached, whether or not the message is stored yet. */
 export function splitAttachments(content: ContentWithFiles): { text: string; names: string[] } {
-  const parts = typeof content === "string" ? [] : content;
-  const names = parts.flatMap((part) => (part.type === "file" ? [part.name ?? ""] : []));
-  const text = replaceAttachments(textOf(content), ({ name }) => {
-    names.push(name);
-    return "";
-  });
-  return { text: names.length ? text.trim() : text, names };
+  if (typeof content === "string") return { text: content, names: [] };
+  const names = content.flatMap((part) =>
+    part.type === "file" ? (part.name ?? "") : (attachmentOf(part)?.name ?? []),
+  );
+  return { text: typedTextOf(content.filter((part) => part.type !== "file")), names };
 }
 
 /** Whether a part of a stored message is an image or an attached file. */
-export const isAttached = (part: Part): boolean => part.type !== "text" || splitAttachments([part]).names.length > 0;
-
-export const typedIn = (content: Content): string => textOf(partsOf(content).filter((part) => !isAttached(part)));
+export const isAttached = (part: Part): boolean => part.type !== "text" || Boolean(part.attachment);
 
 export function FileName({ name }: { name: string }) {
   return (

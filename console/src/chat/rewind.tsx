@@ -1,13 +1,14 @@
 import { useState } from "preact/hooks";
 import type { RemoteSession } from "../../../src/client/index.ts";
 import type { RewindResult } from "../../../src/core/agent.ts";
+import { typedTextOf } from "../../../src/core/attachments.ts";
 import { type Content, type Message, partsOf } from "../../../src/core/message.ts";
 import type { Turn } from "../session/view.ts";
 import { isApiError } from "../ui/errors.ts";
 import { t } from "../ui/language.ts";
 import { Notice } from "../ui/parts.tsx";
 import { Arguments } from "./arguments.tsx";
-import { isAttached, typedIn } from "./files.tsx";
+import { isAttached } from "./files.tsx";
 import { TextDialog } from "./text-dialog.tsx";
 
 interface Asked {
@@ -88,7 +89,7 @@ export function useRewind(
       title={asked.editing ? "edit" : "regenerate"}
       label={asked.editing ? "message" : undefined}
       confirm={asked.editing ? "send" : "regenerate"}
-      initial={typedIn(userMessagesOf(asked.turn)[0]!.content)}
+      initial={typedTextOf(userMessagesOf(asked.turn)[0]!.content)}
       required={asked.editing}
       rows={4}
       onConfirm={(text) => replace(asked.turn, asked.editing ? edited(asked.turn, text) : userMessagesOf(asked.turn))}

@@ -1,4 +1,5 @@
 import type { BelayAgent, Session } from "../../core/agent.ts";
+import type { Content } from "../../core/message.ts";
 import type { Environment } from "../../core/workspace.ts";
 import type { AgentConfig } from "../config/load.ts";
 import { withMentionedFiles } from "./mentions.ts";
@@ -18,7 +19,7 @@ export interface Chat {
   /** Where that session works: the project, or else the room. */
   files(sessionId: string): Environment;
   /** The message with the files that it names with `@`. */
-  withFiles(message: string, sessionId: string, warn: (text: string) => void): Promise<string>;
+  withFiles(message: string, sessionId: string, warn: (text: string) => void): Promise<Content>;
 }
 
 export function createChat(parts: Pick<Chat, "userId" | "plugins" | "agent" | "options">): Chat {

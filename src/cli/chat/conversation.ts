@@ -1,9 +1,11 @@
 import type { Session } from "../../core/agent.ts";
+import { typedTextOf } from "../../core/attachments.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { AgentEvent } from "../../core/event.ts";
-import { type Input, textOf } from "../../core/message.ts";
+import type { Content, Input } from "../../core/message.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
 import type { Listener } from "../../server/listen.ts";
+import { isMessageList } from "../../session/input.ts";
 import { continueOnceAnswered } from "../answered-elsewhere.ts";
 import { listenForSignIn } from "../sign-in.ts";
 import { stripControls } from "../terminal-text.ts";
@@ -73,7 +75,7 @@ export function createConversation(parts: {
     feed.add(event.type === "agent_start" && isCommandInput(event.input?.[0]) ? { ...event, input: [] } : event);
     if (event.type === "agent_start") self.busySince ??= Date.now();
     if (event.type === "agent_start" || event.type === "input_added") {
-      const read = event.input?.map(({ content }) => textOf(content)) ?? [];
+      const read = event.input?.map(({ content }) => typedTextOf(content)) ?? [];
       self.unread = self.unread.filter((text) => !read.includes(text));
     }
     if (event.type === "input_resolved") waiting = waiting.filter(({ id }) => id !== event.request.id);
@@ -125,9 +127,9 @@ export function createConversation(parts: {
     },
 
     async send(input) {
-      const steering = self.busySince !== undefined && typeof input === "string";
+      const steering = self.busySince !== undefined && !isMessageList(input);
       self.busySince ??= Date.now();
-      if (steering) self.unread.push(input);
+      if (steering) self.unread.push(typedTextOf(input as Content));
       try {
         await (steering ? self.session.steer(input) : self.session.submit(input));
       } catch (error) {

@@ -72,7 +72,7 @@ export function createFeed(
     if (origin) return remark(`Mail has come from ${origin.from ?? "another session"}.`);
     for (const message of messages) {
       if (message.role !== "user" || message.reference) continue;
-      const said = replaceAttachments(textOf(message.content), ({ name }) => `[${name}]`);
+      const said = textOf(replaceAttachments(message.content, ({ name }) => `[${name}]`));
       const rows = stripControls(said).split("\n");
       const shown = rows.length > 12 ? [...rows.slice(0, 10), `… ${count(rows.length - 10)} more lines`] : rows;
       const folded = shown.flatMap((row) => hardWrap(row, width() - 2)).map(style.bold);

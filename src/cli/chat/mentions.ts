@@ -1,4 +1,5 @@
-import { attachmentText } from "../../core/attachments.ts";
+import { attachmentPart } from "../../core/attachments.ts";
+import { type Content, type Part, partsOf } from "../../core/message.ts";
 import type { Permissions } from "../../core/permissions.ts";
 import type { Environment } from "../../core/workspace.ts";
 import { isBinary } from "../../lib/encoding.ts";
@@ -42,8 +43,8 @@ export async function withMentionedFiles(
   files: Environment,
   permissions: Permissions,
   warn: (text: string) => void,
-): Promise<string> {
-  const attached = new Map<string, string>();
+): Promise<Content> {
+  const attached = new Map<string, Part>();
   for (const [, quoted, word] of message.matchAll(MENTION)) {
     const found = await findFile(files, quoted ? [quoted] : pathsIn(word!));
     if (!found) continue;
@@ -60,7 +61,7 @@ export async function withMentionedFiles(
     }
     const name = path.replace(/["\n]/g, encodeURIComponent);
     const body = await bodyOf(files, path, found.size);
-    attached.set(path, attachmentText({ id: attachmentId(body), name, path: name }, body));
+    attached.set(path, attachmentPart({ id: attachmentId(body), name, path: name }, body));
   }
-  return [message, ...attached.values()].join("\n");
+  return attached.size ? [...partsOf(message), ...attached.values()] : message;
 }

@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { emitKeypressEvents, type Key } from "node:readline";
 import type { BelayAgent } from "../../core/agent.ts";
-import { replaceAttachments } from "../../core/attachments.ts";
+import { typedTextOf } from "../../core/attachments.ts";
 import { messageOf } from "../../core/errors.ts";
-import { textOf } from "../../core/message.ts";
 import type { Answer } from "../../core/permissions.ts";
 import { isBlank } from "../../lib/text.ts";
 import { describeFile } from "../attachments.ts";
@@ -35,10 +34,7 @@ async function pastMessages(agent: BelayAgent, userId: string | undefined): Prom
       .filter(({ role }) => role === "user")
       .reverse(),
   );
-  return [...new Set(typed.map(({ content }) => replaceAttachments(textOf(content), () => "").trimEnd()))].slice(
-    0,
-    200,
-  );
+  return [...new Set(typed.map(({ content }) => typedTextOf(content).trimEnd()))].slice(0, 200);
 }
 
 /** Where the agent works, and where its commands run. */
@@ -104,14 +100,7 @@ export async function chatInTerminal(parts: {
     const seconds = style.dim(`${Math.floor((Date.now() - since) / 1000)}s`);
     return [
       ...feed.activities().map((activity) => `${mark} ${seconds} ${activity}`),
-      ...unread.map((text) =>
-        style.dim(
-          `  ↳ ${oneLine(
-            replaceAttachments(text, () => ""),
-            200,
-          )}`,
-        ),
-      ),
+      ...unread.map((text) => style.dim(`  ↳ ${oneLine(text, 200)}`)),
     ].map((line) => truncate(line, screen.width()));
   }
 

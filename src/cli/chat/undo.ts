@@ -1,6 +1,5 @@
 import type { Session } from "../../core/agent.ts";
-import { replaceAttachments } from "../../core/attachments.ts";
-import { textOf } from "../../core/message.ts";
+import { typedTextOf } from "../../core/attachments.ts";
 import { escapeControls, oneLine } from "../terminal-text.ts";
 import { diffLines } from "./diff.ts";
 import type { Style } from "./style.ts";
@@ -12,7 +11,7 @@ async function lastOwnTurn(session: Session): Promise<{ turnId: string; typed: s
   const turn = turns.findLast(({ from, origin }) => !origin && messages[from]?.role === "user");
   if (!turn) return undefined;
   const [first] = withTypedCommands(messages.slice(turn.from, turn.from + 2));
-  return { turnId: turn.turnId, typed: replaceAttachments(textOf(first!.content), () => "") };
+  return { turnId: turn.turnId, typed: typedTextOf(first!.content) };
 }
 
 const UNDONE = { added: "removed ", modified: "restored", deleted: "restored" };

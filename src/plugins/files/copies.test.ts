@@ -3,7 +3,6 @@ import { expect, test } from "vitest";
 import { call, collect, harness } from "../../../test/agents.ts";
 import { filePart } from "../../../test/documents.ts";
 import { folder } from "../../../test/folder.ts";
-import { textOf } from "../../core/message.ts";
 import { scriptedModel } from "../../testing/index.ts";
 import { ids, record } from "../../testing/replay/record.fixture.ts";
 
@@ -22,7 +21,7 @@ async function quoted(options = {}, later = []) {
 
 const sharedIn = async (session) =>
   (await collect(session.events({ follow: false }))).filter(({ type }) => type === "file").map(({ path }) => path);
-const uploadOf = async (session) => /path="(.+?)"/.exec(textOf((await session.transcript())[0].content))[1];
+const uploadOf = async (session) => (await session.transcript())[0].content[0].attachment.path;
 
 test.each([{ isolation: "user" }, { isolation: "session" }, { isolation: "session", filesystem: "store" }])(
   "a fork has the attached and the shared file, after the original is deleted: %o",

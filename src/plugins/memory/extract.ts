@@ -67,7 +67,10 @@ export const deleteProgress = (host: PluginHost, caller: Caller): Promise<void> 
  */
 function textForExtraction(message: Message): string | undefined {
   if (message.role === "tool" || isBlank(textOf(message.content))) return undefined;
-  if (message.role === "user") return withoutSecrets(replaceAttachments(messageToText(message), () => "[a file]"));
+  if (message.role === "user") {
+    const content = replaceAttachments(message.content, () => "[a file]");
+    return withoutSecrets(messageToText({ ...message, content }));
+  }
   return withoutSecrets(clipTokens(messageToText({ ...message, toolCalls: [] }), ASSISTANT_TOKENS));
 }
 

@@ -1,4 +1,12 @@
-import { type Check, type Content, check, type Middleware, type Plugin, type ToolCall } from "../../kit.ts";
+import {
+  type Attachment,
+  type Check,
+  type Content,
+  check,
+  type Middleware,
+  type Plugin,
+  type ToolCall,
+} from "../../kit.ts";
 import { KINDS, type Kind } from "./kinds.ts";
 import { createMask, type Mask } from "./mask.ts";
 
@@ -22,9 +30,17 @@ export const redactSettings: Check = check.object({
   patterns: check.record(check.custom("a valid regular expression", isPattern)),
 });
 
+function maskAttachment({ id, name, path }: Attachment, mask: Mask): Attachment {
+  return { id, name: mask(name), ...(path && { path: mask(path) }) };
+}
+
 function maskContent(content: Content, mask: Mask): Content {
   if (typeof content === "string") return mask(content);
-  return content.map((part) => (part.type === "text" ? { ...part, text: mask(part.text) } : part));
+  return content.map((part) => {
+    if (part.type !== "text") return part;
+    const { text, attachment } = part;
+    return { ...part, text: mask(text), ...(attachment && { attachment: maskAttachment(attachment, mask) }) };
+  });
 }
 
 function maskCall(call: ToolCall, mask: Mask): ToolCall {

@@ -1,6 +1,5 @@
 import mime from "mime";
 import type { Session } from "../../core/agent.ts";
-import { replaceAttachments } from "../../core/attachments.ts";
 import type { AgentEvent, InputOrigin, SharedFile } from "../../core/event.ts";
 import { type Message, type Part, partsOf } from "../../core/message.ts";
 import type { LinkedFile } from "../files.ts";
@@ -16,14 +15,12 @@ function userPartOf(part: Part, linkFile: Link): UiPart {
   if (part.type === "image") {
     return { type: "file", url: part.url, mediaType: /^data:([^;,]+)/.exec(part.url)?.[1] ?? "image/*" };
   }
-  let file: UiPart | undefined;
-  const rest = replaceAttachments(part.text, ({ name, path }) => {
-    const mediaType = mime.getType(name) ?? "application/octet-stream";
-    const url = (path && linkFile({ name, path, mediaType, size: 0 }).url) || "data:,";
-    file = { type: "file", filename: name, mediaType, url, providerMetadata: { belay: { attachment: part.text } } };
-    return "";
-  });
-  return file && !rest.trim() ? file : { type: "text", text: part.text };
+  const { text, attachment } = part;
+  if (!attachment) return { type: "text", text };
+  const { name, path } = attachment;
+  const mediaType = mime.getType(name) ?? "application/octet-stream";
+  const url = (path && linkFile({ name, path, mediaType, size: 0 }).url) || "data:,";
+  return { type: "file", filename: name, mediaType, url, providerMetadata: { belay: { text, attachment } } };
 }
 
 /** Adds a chunk to a message, as the SDK does on the page. */

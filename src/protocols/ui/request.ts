@@ -1,14 +1,16 @@
 import { isRecord } from "../../core/json.ts";
-import type { FilePart, MessageWithFiles, Part } from "../../core/message.ts";
+import type { FilePart, MessageWithFiles, Part, TextPart } from "../../core/message.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
 import { type Check, filledText, flag, id, listOf, oneOf, refuse, text } from "../../lib/check.ts";
+import { checkAttachment } from "../../session/input.ts";
 import { answerTo, needsDecision } from "../answers.ts";
 import { checkBody, shape } from "../request-checks.ts";
 import type { TurnOptions } from "../turn-source.ts";
 import { hasOutcome, isToolPart, requestPartId, toolNameOf, type UiMessage, type UiPart } from "./wire.ts";
 
 const textPart = shape({ text }, "text");
-const filePart = shape({ url: filledText, mediaType: text, filename: text }, "url");
+const providerMetadata = shape({ belay: shape({ text, attachment: checkAttachment }) });
+const filePart = shape({ url: filledText, mediaType: text, filename: text, providerMetadata }, "url");
 const approval = shape({ id: filledText, approved: flag, reason: text }, "id");
 const toolPart = shape(
   { toolCallId: filledText, toolName: text, state: text, errorText: text, approval },
@@ -72,8 +74,8 @@ function userPartsOf({ type, text, url = "", mediaType, filename, providerMetada
   if (type === "text") return [{ type: "text", text: text! }];
   if (type !== "file") return [];
   // A file of a message that was loaded from the session comes back as the text that was read from it.
-  const stored = providerMetadata?.belay?.attachment;
-  if (typeof stored === "string") return [{ type: "text", text: stored }];
+  const stored = providerMetadata?.belay as Omit<TextPart, "type"> | undefined;
+  if (stored?.attachment) return [{ type: "text", text: stored.text, attachment: stored.attachment }];
   if (mediaType?.startsWith("image/")) return [{ type: "image", url }];
   return [{ type: "file", name: filename ?? undefined, url }];
 }

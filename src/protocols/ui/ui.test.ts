@@ -170,6 +170,7 @@ test("files go in and out, sources are parts, and a loaded file survives regener
   await reloaded.regenerate();
   expect(page(reloaded)).toEqual(["Quote.", "Again."]);
   expect(JSON.stringify(model.requests.at(-1).messages)).toContain("silk");
+  expect((await loadMessages(url))[0].parts).toMatchObject([{ filename: "cargo.txt" }, { text: "Quote." }]);
 });
 
 test("bad input gets a 4xx that names the cause, and changes nothing", async () => {

@@ -1,3 +1,4 @@
+import { attachmentsIn } from "../../core/attachments.ts";
 import { copyJson, type Json } from "../../core/json.ts";
 import { type Content, type Input, type InputMessage, textOf } from "../../core/message.ts";
 import type { Answer } from "../../core/permissions.ts";
@@ -7,6 +8,7 @@ import { fromContent, toContent } from "../../engine/tools/results.ts";
 import { refuse } from "../../lib/check.ts";
 import type { Item, ItemOf } from "../../session/inbox.ts";
 import { checkMessage, instructionsIn, isEmptyInput, isMessageList, toMessages } from "../../session/input.ts";
+import { restoreAttachments } from "../../session/restore-attachments.ts";
 import { withSentMark } from "../../session/sent-marks.ts";
 
 type Guard = (message: InputMessage) => Promise<InputMessage>;
@@ -77,7 +79,8 @@ function createGuard(middleware: Middleware[], caller: InputCaller): Guard {
     const given = copyJson({ ...message, content: message.content ?? "" });
     const returned = await runGuardrails(middleware, "onInput", given, caller);
     refuse("invalid_input", "onInput returned a message that cannot be used", checkMessage(returned, ["message"]));
-    return returned;
+    const files = attachmentsIn(message.content ?? "");
+    return files.length ? { ...returned, content: restoreAttachments(returned.content ?? "", files) } : returned;
   };
 }
 

@@ -1,7 +1,6 @@
 // A fork whose room is not its original's needs its own copies of the files that were attached or handed back.
-import { replaceAttachments } from "../../core/attachments.ts";
+import { attachmentsIn } from "../../core/attachments.ts";
 import { hasCode } from "../../core/errors.ts";
-import { textOf } from "../../core/message.ts";
 import type { SessionKey } from "../../core/store.ts";
 import type { Workspace } from "../../core/workspace.ts";
 import type { Entry, Fact } from "../../session/facts.ts";
@@ -10,15 +9,8 @@ import { messagesWithParts } from "./images.ts";
 
 function pathsIn(fact: Fact): string[] {
   if (fact.type === "file") return [fact.file.path];
-  const paths: string[] = [];
-  for (const { role, content } of messagesWithParts(fact)) {
-    if (role !== "user") continue;
-    replaceAttachments(textOf(content), ({ path }) => {
-      if (path) paths.push(path);
-      return "";
-    });
-  }
-  return paths;
+  const attachments = messagesWithParts(fact).flatMap(({ content }) => attachmentsIn(content));
+  return attachments.flatMap(({ path }) => path ?? []);
 }
 
 /** Passes the entries on, and adds the paths of their attached and shared files to `paths`. */
