@@ -26,10 +26,16 @@ test.each([
   ["gb18030", false, `订单号,是否付款\r\n${"1001,是\r\n1002,否\r\n".repeat(100)}`],
   ["big5", false, "請用繁體中文回答"],
   ["big5", false, "高雄港"],
+  ["gb18030", false, `${code}// 李四\n${code}`],
+  ["gb18030", false, `${code.repeat(100)}// 密码\n`],
+  ["gb18030", false, `/* ${"★".repeat(30)} */\n${chinese}`],
+  ["gb18030", false, "| 知识 | [知识库](docs/knowledge.md) |\n"],
   ["gb18030", false, `${code}// 计算运费，单位为美元\n${code}`],
   ["windows-1252", false, `${code}// Größe der Behälter\n${code}`],
   ["shift_jis", false, "横浜の港に船が着きました。"],
   ["shift_jis", false, "東京港"],
+  ["windows-1252", false, "naïve café"],
+  ["windows-1252", false, "Zürich,100\nMálaga,200\n"],
   ["windows-1252", false, "Müller zahlt für Behälter"],
   ["windows-1252", false, "café – “5 €”"],
 ])("%s (BOM: %s) is read and written back, case %#", async (encoding, bom, text) => {
@@ -48,9 +54,17 @@ test("a damaged byte, or a cut through a character, does not change the encoding
   expect(await detectEncoding(iconv.encode("上海港", "gbk").subarray(0, 5))).toBe("gb18030");
 });
 
-test("a stray NUL does not make UTF-8 read as UTF-16", async () => {
-  expect(await detectEncoding(Buffer.from("ships from\0ningbo on friday "))).toBe("utf-8");
+test("a damaged byte far into a GBK log does not change the encoding", async () => {
+  const log = iconv.encode(chinese.repeat(500), "gbk");
+  expect(await detectEncoding(Buffer.concat([log, Buffer.of(0xff), log]))).toBe("gb18030");
 });
+
+test.each(["ships from\0ningbo on friday ", "./port.ts\0./rate.ts\0", "./主键.ts\0./上海.ts\0./金额.ts\0".repeat(5)])(
+  "NULs do not make UTF-8 read as UTF-16, case %#",
+  async (text) => {
+    expect(await detectEncoding(Buffer.from(text))).toBe("utf-8");
+  },
+);
 
 test.each([
   ["windows-1252", "café 上海", "上"],

@@ -1,4 +1,4 @@
-import { isUtf8 } from "node:buffer";
+import { isAscii, isUtf8 } from "node:buffer";
 import { StringDecoder } from "node:string_decoder";
 import { BelayError } from "../core/errors.ts";
 
@@ -16,7 +16,10 @@ const ENCODINGS: Record<string, string> = {
   cp1252: "windows-1252",
 };
 
-const SAMPLE_BYTES = 200_000;
+/** Shortening all of a large file would block the process for seconds. */
+const SCANNED_BYTES = 200_000;
+/** One damaged byte makes jschardet rule out an encoding, so it reads no more than it needs. */
+const SAMPLE_BYTES = 4096;
 
 // Both libraries are slow to load, and UTF-8 needs neither.
 let jschardet: typeof import("jschardet") | undefined;
@@ -29,16 +32,13 @@ export interface Decoder {
 }
 
 /**
- * The part of `bytes` that jschardet is shown. It scores ASCII too, and has no option to skip it, so it takes GBK source
- * code with a few Chinese comments for Latin-1 unless long runs of ASCII are shortened.
- * Bytes are dropped only in pairs, so UTF-16 stays aligned.
+ * `bytes` with each run of ASCII shortened. jschardet scores ASCII too, and has no option to skip it, so it would take GBK
+ * source code with a few Chinese comments for Latin-1. Bytes are dropped only in pairs, so UTF-16 stays aligned.
  */
 function sampleOf(bytes: Uint8Array): Buffer {
-  const firstNonAscii = bytes.findIndex((byte) => byte > 0x7f);
-  const start = Math.max(0, firstNonAscii - (firstNonAscii % 1024));
-  const part = Buffer.from(bytes.subarray(start, start + SAMPLE_BYTES)).toString("latin1");
-  const shorten = (run: string) => run.slice(0, 8 + (run.length % 2)) + run.slice(-8);
-  return Buffer.from(part.replace(/[\t-~]{18,}/g, shorten), "latin1");
+  const text = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString("latin1");
+  const scanned = text.slice(0, text.search(/[\x80-\xff]/) + SCANNED_BYTES);
+  return Buffer.from(scanned.replace(/([\t-~]{4})(?:[\t-~]{2})+([\t-~]{4})/g, "$1$2"), "latin1");
 }
 
 /**
@@ -48,10 +48,12 @@ function sampleOf(bytes: Uint8Array): Buffer {
  * const encoding = await detectEncoding(bytes); // such as "gb18030"
  */
 export async function detectEncoding(bytes: Uint8Array): Promise<string> {
-  if (isUtf8(bytes) && !bytes.includes(0)) return "utf-8";
+  // English in UTF-16 is valid UTF-8 too: it is ASCII with NULs.
+  if (isUtf8(bytes) && !(isAscii(bytes) && bytes.includes(0))) return "utf-8";
   jschardet ??= await import("jschardet");
   const { encoding } = jschardet.chardet.detect(sampleOf(bytes), {
     includeEncodings: Object.keys(ENCODINGS),
+    maxBytes: SAMPLE_BYTES,
     noMatchEncoding: "utf-8",
     compatNames: false,
   });
