@@ -9,6 +9,7 @@ import {
   textOf,
 } from "../core/message.ts";
 import { type Check, fields, flag, listOf, oneOf, refuse, text, textOrListOf } from "../lib/check.ts";
+import { checkAttachment } from "../lib/check-attachment.ts";
 import { isBlank } from "../lib/text.ts";
 import { safeToolName } from "../lib/tool-name.ts";
 import { checkImages } from "./images.ts";
@@ -16,7 +17,6 @@ import { checkImages } from "./images.ts";
 /** An object that may have other fields too. */
 const objectWith = (shape: Record<string, Check>, ...required: string[]) => fields(shape, { required, open: true });
 
-export const checkAttachment: Check = fields({ id: text, name: text, path: text }, { required: ["id", "name"] });
 const checkTextPart = objectWith({ type: oneOf("text", "image"), text, attachment: checkAttachment }, "type", "text");
 const checkImagePart = objectWith({ url: text }, "url");
 const checkPart: Check = (value, path) => {

@@ -2,7 +2,7 @@ import { isRecord } from "../../core/json.ts";
 import type { FilePart, MessageWithFiles, Part, TextPart } from "../../core/message.ts";
 import type { Answer, InputRequest } from "../../core/permissions.ts";
 import { type Check, filledText, flag, id, listOf, oneOf, refuse, text } from "../../lib/check.ts";
-import { checkAttachment } from "../../session/input.ts";
+import { checkAttachment } from "../../lib/check-attachment.ts";
 import { answerTo, needsDecision } from "../answers.ts";
 import { checkBody, shape } from "../request-checks.ts";
 import type { TurnOptions } from "../turn-source.ts";
