@@ -3,11 +3,11 @@ import { type Attachment, type Content, type Part, partsOf, type TextPart, textO
 
 export const CLOSING_TAG = "</attachment>";
 
-/** The start of a file's opening tag, which is the same whatever its name. */
-export const tagStart = (id: string): string => `<attachment id="${id}"`;
+/** The file's id follows. */
+export const TAG_START = '<attachment id="';
 
 export const openingTag = ({ id, name, path }: Attachment): string =>
-  `${tagStart(id)} name="${name}"${path ? ` path="${path}"` : ""}>`;
+  `${TAG_START}${id}" name="${name}"${path ? ` path="${path}"` : ""}>`;
 
 /** The name and the path must hold no quotation mark and no line end. */
 export function attachmentPart(attachment: Attachment, body: string): TextPart {

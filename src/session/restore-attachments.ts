@@ -1,6 +1,6 @@
 // A hook gets parts, and may return new ones or one joined text. A file would then count as the user's own words, so
 // the files that went into the hook are looked for in what it returns, before that is stored.
-import { attachmentsIn, CLOSING_TAG, openingTag, tagStart } from "../core/attachments.ts";
+import { attachmentOf, CLOSING_TAG, openingTag, TAG_START } from "../core/attachments.ts";
 import {
   type Attachment,
   type Content,
@@ -9,46 +9,67 @@ import {
   type Message,
   type Part,
   partsOf,
+  textOf,
 } from "../core/message.ts";
 import { isMessageList } from "./input.ts";
 
+/** The files that went into a hook with tags in their text: for each id, those of that id by their opening tag. */
+type Files = Map<string, Map<string, Attachment>>;
+
+function taggedFilesIn(contents: Content[]): Files {
+  const files: Files = new Map();
+  for (const part of contents.flatMap(partsOf)) {
+    const file = attachmentOf(part);
+    if (!file || !textOf([part]).includes(TAG_START + file.id)) continue;
+    files.set(file.id, (files.get(file.id) ?? new Map()).set(openingTag(file), file));
+  }
+  return files;
+}
+
 /** A name or a path that the hook has removed from the text must not be stored beside it. */
-function filePart(text: string, id: string, candidates: Attachment[]): Part {
-  const attachment = candidates.find((file) => text.startsWith(openingTag(file))) ?? { id, name: "file" };
-  return { type: "text", text, attachment };
+const unnamed = (id: string): Attachment => ({ id, name: "file" });
+
+const words = (text: string): Part[] => (text ? [{ type: "text", text }] : []);
+
+function splitAtFiles(whole: string, files: Files): Part[] {
+  const parts: Part[] = [];
+  let from = 0;
+  for (let start = whole.indexOf(TAG_START); start >= 0; start = whole.indexOf(TAG_START, Math.max(start + 1, from))) {
+    const idStart = start + TAG_START.length;
+    const id = whole.slice(idStart, whole.indexOf('"', idStart));
+    if (!files.has(id)) continue;
+    const closing = whole.indexOf(CLOSING_TAG, start);
+    const end = closing < 0 ? whole.length : closing + CLOSING_TAG.length;
+    const text = whole.slice(start, end);
+    const attachment = files.get(id)!.get(text.slice(0, text.indexOf('">') + 2)) ?? unnamed(id);
+    // `textOf` joins parts with a line end.
+    parts.push(...words(whole.slice(from, whole[start - 1] === "\n" ? start - 1 : start)));
+    parts.push({ type: "text", text, attachment });
+    from = whole[end] === "\n" ? end + 1 : end;
+  }
+  return [...parts, ...words(whole.slice(from))];
 }
 
-function splitAtFiles(text: string, files: Attachment[]): Part[] {
-  const file = files.find(({ id }) => text.includes(tagStart(id)));
-  if (!file) return text ? [{ type: "text", text }] : [];
-  const start = text.indexOf(tagStart(file.id));
-  const closing = text.indexOf(CLOSING_TAG, start);
-  const end = closing < 0 ? text.length : closing + CLOSING_TAG.length;
-  // `textOf` joins parts with a line end.
-  const before = text.slice(0, text[start - 1] === "\n" ? start - 1 : start);
-  const after = text.slice(text[end] === "\n" ? end + 1 : end);
-  return [
-    ...splitAtFiles(before, files),
-    filePart(text.slice(start, end), file.id, files),
-    ...splitAtFiles(after, files),
-  ];
-}
-
-/** What a hook returned, with a part of its own for each of the `files` that it was given. */
-export function restoreAttachments(returned: Content, files: Attachment[]): Content {
-  if (!files.length) return returned;
+function restore(returned: Content, files: Files): Content {
+  if (!files.size) return returned;
   return partsOf(returned).flatMap((part) => {
     if (part.type !== "text") return [part];
     const { text, attachment } = part;
-    return attachment ? [filePart(text, attachment.id, [attachment])] : splitAtFiles(text, files);
+    if (!attachment) return splitAtFiles(text, files);
+    const isRenamed = files.has(attachment.id) && !text.includes(openingTag(attachment));
+    return [isRenamed ? { ...part, attachment: unnamed(attachment.id) } : part];
   });
 }
+
+/** What a hook returned, with a part of its own for each file in the content that it was `given`. */
+export const restoreAttachments = (returned: Content, given: Content): Content =>
+  restore(returned, taggedFilesIn([given]));
 
 /** Restores the files of `input`, in place, in the `messages` that a hook has made of it. */
 export function restoreAttachmentsOf(input: Input, messages: Message[]): void {
   const contents = isMessageList(input) ? (input as InputMessage[]).map(({ content }) => content ?? "") : [input];
-  const files = contents.flatMap(attachmentsIn);
+  const files = taggedFilesIn(contents);
   for (const message of messages) {
-    if (message.role === "user") message.content = restoreAttachments(message.content, files);
+    if (message.role === "user") message.content = restore(message.content, files);
   }
 }

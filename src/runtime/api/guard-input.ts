@@ -1,4 +1,3 @@
-import { attachmentsIn } from "../../core/attachments.ts";
 import { copyJson, type Json } from "../../core/json.ts";
 import { type Content, type Input, type InputMessage, textOf } from "../../core/message.ts";
 import type { Answer } from "../../core/permissions.ts";
@@ -79,8 +78,8 @@ function createGuard(middleware: Middleware[], caller: InputCaller): Guard {
     const given = copyJson({ ...message, content: message.content ?? "" });
     const returned = await runGuardrails(middleware, "onInput", given, caller);
     refuse("invalid_input", "onInput returned a message that cannot be used", checkMessage(returned, ["message"]));
-    const files = attachmentsIn(message.content ?? "");
-    return files.length ? { ...returned, content: restoreAttachments(returned.content ?? "", files) } : returned;
+    const { content } = returned;
+    return content ? { ...returned, content: restoreAttachments(content, message.content ?? "") } : returned;
   };
 }
 
