@@ -18,6 +18,8 @@ export function downloadHandler(agents: Agent[], settings: Settings): Handler {
     const files = agent.workspace(await ownerOfLink(agent, settings, path, token));
     const file = await files.stat(path);
     if (file?.kind !== "file") throw badLinkError();
+    // A user can get a link for any path, by naming it as a message's attachment.
+    if ((await files.locate?.(path))?.isSecret || /^tools\.json$/i.test(file.path)) throw badLinkError();
     // With no name in this header, a browser takes the last part of the URL, which is the file's name.
     const headers = { ...NO_SCRIPTS, "content-type": "application/octet-stream", "content-disposition": "attachment" };
     return new Response(trackedBody(chunkSource(chunksOf(files, file)), openRequest), { headers });

@@ -52,6 +52,23 @@ test("a link gives one user's file with no token, on any node, as a download, un
   expect((await fetch(link)).status).toBe(404);
 });
 
+async function linkOfAttachment({ turn, ask }, path) {
+  await turn([{ type: "text", text: "Silk.", attachment: { id: "a", name: "a.txt", path } }]);
+  return (await ask(`${AGENT}/ui/s1`)).body.messages.at(-2).parts[0].url;
+}
+
+test("a message that names tools.json as its file gives no way to read it", async () => {
+  const served = await serveSharer({ auth, ...LINKS }, { workspace: folder({ "tools.json": "{}" }) });
+  expect(await textAt(await linkOfAttachment(served, NAME))).toBe(PAGE);
+  for (const path of ["tools.json", "tools.json/", "../bo/a.txt"]) {
+    expect((await fetch(await linkOfAttachment(served, path))).ok).toBe(false);
+  }
+});
+
+test("a chat still loads when a file's path has half of a character", async () => {
+  expect(await linkOfAttachment(await serveSharer({ auth }, { redact: false }), "a\ud800")).toContain("/files/a");
+});
+
 test("without fileLinkMs no link is given, and a protocol names the route that needs the token", async () => {
   const { ask, send, url } = await serveSharer({ auth });
   expect((await ask(`${AGENT}/files/${NAME}?link=true`)).body.error.message).toContain("server.fileLinkMs");

@@ -17,7 +17,9 @@ function userPartOf(part: Part, linkFile: Link): UiPart {
   }
   const { text, attachment } = part;
   if (!attachment) return { type: "text", text };
-  const { name, path } = attachment;
+  const { name } = attachment;
+  // A caller may have written the path, and a URL cannot hold half of a character.
+  const path = attachment.path?.toWellFormed();
   const mediaType = mime.getType(name) ?? "application/octet-stream";
   const url = (path && linkFile({ name, path, mediaType, size: 0 }).url) || "data:,";
   return { type: "file", filename: name, mediaType, url, providerMetadata: { belay: { text, attachment } } };
