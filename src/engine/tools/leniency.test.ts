@@ -8,6 +8,8 @@ test.each([
   [new Error("berth closed"), '{"error":"berth closed"}'],
   [{ type: "text", text: "a" }, [{ type: "text", text: "a" }]],
   [[{ type: "text", text: "a", score: 1 }], '[{"type":"text","text":"a","score":1}]'],
+  [[{ type: "text", text: "a", attachment: { id: "b", name: "c" } }], [{ type: "text", text: "a" }]],
+  [[{ type: "text", text: "a", attachment: "b" }], '[{"type":"text","text":"a","attachment":"b"}]'],
   [[{ type: "image", url: PIXEL, mediaType: "image/png" }], [{ type: "image", url: PIXEL }]],
 ])("result %# reaches the model whole", async (returned, content) => {
   const model = scriptedModel([call("t"), "ok"]);

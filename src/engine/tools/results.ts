@@ -1,6 +1,7 @@
 import { isRecord, type Json } from "../../core/json.ts";
 import type { Content, Part } from "../../core/message.ts";
 import type { ToolResult } from "../../core/tool.ts";
+import { checkAttachment } from "../../lib/check-attachment.ts";
 import { headAndTail } from "../../lib/text.ts";
 import { checkImages } from "../../session/images.ts";
 
@@ -13,11 +14,14 @@ export const failurePrefix = (tool: string): string => `${tool} failed: `;
 
 export const errorResult = (content: string): ToolResult => ({ content, isError: true });
 
+const isAttachedFile = ({ type, attachment }: Record<string, unknown>) =>
+  type === "text" && isRecord(attachment) && !checkAttachment(attachment, []).length;
+
 function isPart(value: unknown): value is Part {
   if (!isRecord(value)) return false;
   // An object with other fields is the tool's own data, not a part. A data URL is the exception: as JSON text it would
   // fill the context.
-  const hasNoOtherFields = Object.keys(value).length === 2;
+  const hasNoOtherFields = Object.keys(value).length === (isAttachedFile(value) ? 3 : 2);
   if (value.type === "text") return hasNoOtherFields && typeof value.text === "string";
   return value.type === "image" && typeof value.url === "string" && (hasNoOtherFields || value.url.startsWith("data:"));
 }
