@@ -94,6 +94,23 @@ describe("a provider", () => {
     expect(await files.exec("sleep 300", { timeoutMs: 50 })).toMatchObject({ exitCode: null, timedOut: true });
   });
 
+  test("has its notes in the result if it streams, since they are then not in the stream", async () => {
+    const { provider } = folderProvider();
+    function open(room) {
+      const sandbox = provider.open(room);
+      async function exec(command, options) {
+        const result = await sandbox.exec(command, options);
+        if (!result.output.includes("sailed")) return result;
+        options.onOutput(result.output);
+        return { ...result, output: `${result.output}\n[Credit is low]`, notes: ["Credit is low"] };
+      }
+      return { ...sandbox, exec };
+    }
+    const { files } = await onProvider({ sandbox: { open } });
+    const result = await files.exec("printf sailed", patiently);
+    expect(result).toMatchObject({ output: "sailed\n[Credit is low]", notes: ["Credit is low"] });
+  });
+
   test("that cannot open gives an error that says why", async () => {
     const { sh } = await started({ sandbox: { open: () => Promise.reject(new Error("out of credit")) } });
     await expect(sh("true")).rejects.toMatchObject({ code: "sandbox_error", message: expect.stringMatching(/credit/) });

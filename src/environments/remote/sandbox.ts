@@ -59,7 +59,9 @@ async function execStoppably(sandbox: Sandbox, command: string, options: ExecOpt
 
   try {
     const result = await unlessAborted(stopped, running);
-    return { ...outputOf(result), exitCode: result.exitCode, timedOut: result.timedOut };
+    // The notes of a provider that does not stream are passed on with its output.
+    const notes = hasStreamed ? result.notes : undefined;
+    return { ...outputOf(result), ...(notes && { notes }), exitCode: result.exitCode, timedOut: result.timedOut };
   } catch (error) {
     if (!stopped.aborted) throw error;
     const killed = async () => {
