@@ -146,6 +146,16 @@ test("the editor's MCP servers and mentioned files reach the model, in that sess
   expect(mock.requests.map((request) => JSON.stringify(request).includes("tide_at_ningbo"))).toEqual([true, false]);
 });
 
+test("a text file that the editor embeds is a file, and not the user's own words", async () => {
+  const { home, mock } = await configured(["Read."]);
+  const { open, prompt } = await editor(home);
+  const cwd = folder();
+  const resource = { uri: pathToFileURL(join(cwd, "rates.md")).href, text: "Ningbo 900" };
+  await prompt(await open(cwd), "Check", { type: "resource", resource });
+  expect(lastSaid(mock.requests[0])).toMatch(/rates\.md.*Ningbo 900/s);
+  expect((await belay(["sessions", "list"], { cwd: home })).stdout).toContain("Check rates.md");
+});
+
 test("wrong requests and a failed turn get errors that name the cause", async () => {
   const { home } = await configured([{ status: 400, error: { message: "no such model" } }, "Back."]);
   const { agent, open, prompt } = await editor(home);

@@ -1,7 +1,9 @@
 import { basename, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type ContentBlock, RequestError } from "@agentclientprotocol/sdk";
+import { attachmentPart } from "../../core/attachments.ts";
 import type { FilePart, Part } from "../../core/message.ts";
+import { attachmentId } from "../../lib/show-attachments.ts";
 
 /** A file of the project by the path that the file tools take. Anything else keeps its URI. */
 function nameOf(uri: string, cwd: string): string {
@@ -22,7 +24,10 @@ export function partOf(block: ContentBlock, cwd: string): Part | FilePart {
     case "resource": {
       const { resource } = block;
       const name = nameOf(resource.uri, cwd);
-      if ("text" in resource) return { type: "text", text: `@${name} holds:\n${resource.text}` };
+      if ("text" in resource) {
+        const attachment = { id: attachmentId(resource.text), name: name.replace(/["\n]/g, encodeURIComponent) };
+        return attachmentPart(attachment, resource.text);
+      }
       const url = `data:${resource.mimeType ?? "application/octet-stream"};base64,${resource.blob}`;
       return { type: "file", name: basename(name), url };
     }
