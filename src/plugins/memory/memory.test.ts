@@ -343,6 +343,12 @@ describe("merging", () => {
     expect(agent.corrections()).toMatchObject([{ kind: "incomplete_merge" }]);
   });
 
+  test("a note that begins like the title of a day's notes is put back too", async () => {
+    const files = { "users/ana/memory/2020-01-01.md": "(memory/ports.txt has the list) Sails from Qingdao.\n" };
+    const { folder } = await mergeWith(() => "- Pays in euros.", { files });
+    expect(folder.read(FILE)).toContain("Qingdao");
+  });
+
   test("merged notes are shown once, stay searchable, and the file before is kept", async () => {
     const { recalled, folder, use } = await mergeWith(
       () => "```markdown\n- Ships from Ningbo; likes tea; pays euros.\n```",

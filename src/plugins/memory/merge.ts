@@ -36,7 +36,7 @@ that a note overrides, write "${REMOVAL_PREFIX} " and that line.`;
 function firstBatch(
   unmerged: readonly UnmergedNotes[],
   maxTokens: number,
-): { notes: string; files: MergeRecord["files"] } {
+): { notes: string; noteLines: string[]; files: MergeRecord["files"] } {
   const pending = unmerged.map(({ file, text, from }) => ({ title: `(${file.path})\n`, body: text.slice(from) }));
   let remainingChars = headTokens(pending.map(({ title, body }) => `${title}${body}\n`).join(""), maxTokens).length;
   const files: MergeRecord["files"] = {};
@@ -52,7 +52,9 @@ function firstBatch(
     notes += `${title}${body.slice(0, end).trim()}\n`;
     remainingChars -= body.length + 1;
   }
-  return { notes: clipTokens(notes, maxTokens * 1.2), files };
+  notes = clipTokens(notes, maxTokens * 1.2);
+  const titles = new Set(pending.map(({ title }) => title.trimEnd()));
+  return { notes, noteLines: nonBlankLines(notes).filter((line) => !titles.has(line)), files };
 }
 
 async function readState(room: Files) {
@@ -83,11 +85,10 @@ async function mergeBatch(memoryModel: MemoryModel, maxTokens: number, batchToke
     if (!draft) {
       // If the file is too long to rewrite, only its newest part is sent to the model.
       const { older, newest } = splitAtNewest(state.text, Math.min(maxTokens * 1.25, batchTokens * 2));
-      const { notes, files } = firstBatch(state.unmerged, batchTokens);
+      const { notes, noteLines, files } = firstBatch(state.unmerged, batchTokens);
       const { weekday, date } = await memoryModel.today();
       const prompt = `Today is ${weekday}, ${date}.\n\n<memory>\n${newest.trim()}\n</memory>\n\n<notes>\n${notes}</notes>`;
       const system = instructions(Math.floor(maxTokens / 2));
-      const noteLines = nonBlankLines(notes).filter((line) => !line.startsWith(`(${NOTES_FOLDER}/`));
       const given = [...nonBlankLines(newest), ...noteLines];
       const answer = parseMergedFile(await memoryModel.generate({ system, prompt, whole: true }), given);
       if (!answer) return false;
