@@ -4,7 +4,7 @@ export type DocumentFormat = "pdf" | "docx" | "xlsx" | "pptx" | "html" | "csv" |
 
 export interface DocumentSection {
   markdown: string;
-  /** The number of a PDF's page or of a slide, from 1. */
+  /** The number of a PDF's page or of a slide, from 1. The first line of `markdown` is then a heading that gives it. */
   page?: number;
 }
 

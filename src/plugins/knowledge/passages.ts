@@ -8,8 +8,6 @@ const UNDERLINE = /^(?:={3,}|-{3,})\s*$/;
 const FENCE = /^\s*(`{3,}|~{3,})/;
 const FRONT_MATTER = /^---[ \t]*\n((?:[\w-]+:.*\n)(?:.*\n){0,50}?)---[ \t]*\n/;
 const TABLE_HEADER = /^\|.*\n\|[ :|-]+\n/;
-/** The reader's mark of a page. The page is kept apart from the headings. */
-const PAGE_MARK = /^## (?:Page|Slide) \d+[ \t]*(?:\n|$)/;
 /** Where a long text is cut, best first: after a paragraph, a line, a sentence, a word. */
 const BREAKS = [/(?<=\n[ \t]{0,8}\n)/, /(?<=\n)/, /(?<=[.!?] |[。！？；])/, /(?<=[\s，、])/];
 
@@ -80,7 +78,8 @@ function cut(text: string, maxLength: number, depth = 0): string[] {
 
 /** The passages of a document's section. None crosses a heading, and each has the headings above it. */
 export function passagesOf({ markdown, page }: { markdown: string; page?: number }): Passage[] {
-  const body = page === undefined ? withTitleAsHeading(markdown) : markdown.replace(PAGE_MARK, "");
+  // A page's first line only gives its number, which is kept apart from the headings.
+  const body = page === undefined ? withTitleAsHeading(markdown) : markdown.slice(markdown.indexOf("\n") + 1);
   const sections = splitAtHeadings(body);
   return sections.flatMap(({ headings, lines }, index) => {
     const hasSubsection = (sections[index + 1]?.headings.length ?? 0) > headings.length;
