@@ -5,7 +5,7 @@ import { loadWorkflowEngine } from "../../src/engine/tools/run-tool-calls.ts";
 import { parts } from "../../src/react.ts";
 import { bootAgent } from "../../src/runtime/boot.ts";
 import { createMemoryStore } from "../../src/stores/memory/index.ts";
-import { keptLog, never } from "../agents.ts";
+import { keptLog } from "../agents.ts";
 import { createPort } from "./port.ts";
 
 // Loading takes real time, which would make a run depend on more than its seed.
@@ -93,7 +93,8 @@ export function createCluster(seed = 0) {
 
     async function pass(point, detail?) {
       if (!process.dead) await at(point, process, detail);
-      if (process.dead) await never;
+      // A promise of its own: a shared one would keep every dead process in memory.
+      if (process.dead) await new Promise(() => {});
     }
 
     const own = { ...store, watch: (listener) => (unwatch = store.watch(listener)) };

@@ -18,7 +18,10 @@ const LOADED_ON_FIRST_USE = [
   "runtime/api/channel-port",
   "runtime/api/finish-sign-in",
   "runtime/credentials/provider",
+  "runtime/credentials/sign-ins",
+  "runtime/credentials/tokens",
   "plugins/compaction/plan",
+  "plugins/compaction/summary",
 ];
 
 /** By host name: what answers the nodes' HTTP requests. */
