@@ -1,3 +1,4 @@
+import type { SessionKey } from "./session-key.ts";
 import type { Usage } from "./usage.ts";
 
 export const USAGE_KEYS = ["user", "tenant", "day", "model"] as const;
@@ -49,8 +50,11 @@ export interface UsageFilter extends Pick<UsageQuery, "userId" | "tenant"> {
 
 /** The records of model calls. `delete` leaves them, and `erase` blanks their `userId` and `sessionId`. */
 export interface UsageStore {
-  /** For calls that belong to no commit. */
-  add(agent: string, calls: CallRecord[]): Promise<void>;
+  /**
+   * For calls that belong to no commit. `false`, with nothing stored, if the session `ifSession` has been deleted, even
+   * if another has taken its key.
+   */
+  add(agent: string, calls: CallRecord[], ifSession?: { key: SessionKey; incarnation: string }): Promise<boolean>;
   /**
    * One row for each group that has a call, sorted by the keys in `by`. Quotas ask before each model call, so over
    * whole days its cost must not grow with the number of calls.

@@ -37,7 +37,7 @@ export async function scratchHost(
     schedule: noop,
     countCall(model, usage) {
       const call = runtime.ledger.newRecord(payerOf(key, control), model, usage);
-      void runtime.ledger.add([call], async () => true);
+      void runtime.ledger.add([call]);
     },
     live: noop,
     flush: async () => {},

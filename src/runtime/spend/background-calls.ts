@@ -1,5 +1,4 @@
 import type { Caller } from "../../core/context.ts";
-import { hasCode } from "../../core/errors.ts";
 import type { SessionRecord, Store } from "../../core/store.ts";
 import type { Usage } from "../../core/usage.ts";
 import type { Runtime } from "../runtime.ts";
@@ -30,22 +29,11 @@ async function findPayer({ store, name: agent }: Runtime, caller: Caller): Promi
 export async function countBackgroundCalls(runtime: Runtime, caller: Caller): Promise<BackgroundCalls> {
   const { ledger } = runtime;
   const payer = await findPayer(runtime, caller);
-  const fence = currentFence(payer.userId);
+  const lease = currentFence(payer.userId)?.lease;
   const writes: Promise<void>[] = [];
 
-  /** A job that fails its fence may be an erased user's. */
-  async function keepsUser(): Promise<boolean> {
-    try {
-      await fence?.guard(async () => {});
-      return true;
-    } catch (error) {
-      if (hasCode(error, "conflict")) return false;
-      throw error;
-    }
-  }
-
   return {
-    countCall: (model, usage) => void writes.push(ledger.add([ledger.newRecord(payer, model, usage)], keepsUser)),
+    countCall: (model, usage) => void writes.push(ledger.add([ledger.newRecord(payer, model, usage)], lease)),
     stored: () => Promise.all(writes),
   };
 }

@@ -1,5 +1,5 @@
 import type { CallRecord } from "../../core/spend.ts";
-import type { SessionKey } from "../../core/store.ts";
+import type { Lease } from "../../core/store.ts";
 import type { Runtime } from "../runtime.ts";
 
 /** Holds a leased session's model calls until its next commit. A call that no commit takes is stored on its own. */
@@ -15,12 +15,12 @@ export interface CallBuffer {
   close(): void;
 }
 
-export function createCallBuffer({ ledger, store }: Runtime, key: SessionKey): CallBuffer {
+export function createCallBuffer({ ledger }: Runtime, lease: Lease): CallBuffer {
   let waiting: CallRecord[] = [];
   let commitsUnderWay = 0;
   let isClosed = false;
 
-  const storeAlone = (calls: CallRecord[]) => ledger.add(calls, async () => (await store.get(key)) !== undefined);
+  const storeAlone = (calls: CallRecord[]) => ledger.add(calls, lease);
 
   function take(): CallRecord[] | undefined {
     if (!waiting.length) return undefined;

@@ -1,6 +1,6 @@
 import { messageOf } from "../../core/errors.ts";
 import type { CallRecord } from "../../core/spend.ts";
-import type { SessionKey, Store } from "../../core/store.ts";
+import type { Lease, SessionKey, Store } from "../../core/store.ts";
 import type { Usage } from "../../core/usage.ts";
 import type { Services } from "../../engine/run.ts";
 import type { Control } from "../../session/control.ts";
@@ -28,10 +28,10 @@ export interface Ledger {
   /** These calls were stored by a commit. */
   committed(calls: CallRecord[]): void;
   /**
-   * Stores calls that belong to no commit. If `keepsUser` gives `false`, the user may have been erased, so the calls
-   * are stored without their id. It logs a failure, and never rejects.
+   * Stores calls that belong to no commit. If the session or job of `lease` is gone, the user may have been erased, so
+   * the calls are stored without their id. It logs a failure, and never rejects.
    */
-  add(calls: CallRecord[], keepsUser: () => Promise<boolean>): Promise<void>;
+  add(calls: CallRecord[], lease?: Lease): Promise<void>;
   /** Tells `listener` of each call that this process stores. Returns a function that stops it. */
   onCall(listener: (call: CallRecord) => void): () => void;
   /** Waits for the calls of `add` that have started. */
@@ -54,12 +54,13 @@ export function createLedger(agent: string, store: Store, { world, logger }: Ser
     for (const listener of listeners) for (const call of calls) listener(call);
   }
 
-  async function write(calls: CallRecord[], keepsUser: () => Promise<boolean>): Promise<void> {
+  async function write(calls: CallRecord[], lease?: Lease): Promise<void> {
     // The store skips a call that it has already.
     async function add(): Promise<CallRecord[]> {
-      const stored = (await keepsUser()) ? calls : calls.map((call) => ({ ...call, userId: "", sessionId: "" }));
-      await store.usage?.add(agent, stored);
-      return stored;
+      if (!store.usage || (await store.usage.add(agent, calls, lease))) return calls;
+      const anonymous = calls.map((call) => ({ ...call, userId: "", sessionId: "" }));
+      await store.usage.add(agent, anonymous);
+      return anonymous;
     }
     function addIfClosed(error: unknown): Promise<CallRecord[]> {
       if (!closed.aborted) throw error;
@@ -78,8 +79,8 @@ export function createLedger(agent: string, store: Store, { world, logger }: Ser
       return { id: world.unique(), at: Math.floor(at), userId, tenant, sessionId, model, usage: storable(usage) };
     },
     committed,
-    add(calls, keepsUser) {
-      const written = write(calls, keepsUser).finally(() => writes.delete(written));
+    add(calls, lease) {
+      const written = write(calls, lease).finally(() => writes.delete(written));
       writes.add(written);
       return written;
     },

@@ -111,6 +111,26 @@ test("a call whose commit is refused still counts, without the user who was eras
   await expect.poll(rows).toEqual([[undefined, "acme"]]);
 });
 
+test("a call that is on its way to the store while another node erases its user is stored without them", async () => {
+  const [store, adding, erased] = [createMemoryStore(), gate(), gate()];
+  const { add } = store.usage;
+  store.usage.add = (...args) => adding.open() ?? erased.opened.then(() => add(...args));
+  const { commit } = store;
+  store.commit = async (lease, change) => (change.calls ? undefined : commit(lease, change));
+  const [agent, other] = [
+    await react({ store, model: paidModel(done) }),
+    await react({ store, model: paidModel(done), worker: false }),
+  ];
+  const counted = new Promise((resolve) => meterOf(agent).onCall(resolve));
+  await agent.session({ ...ana, auth: acme }).submit("Hello.");
+  await adding.opened;
+  await other.eraseUser("ana");
+  erased.open();
+  await counted;
+  const rows = await other.usage({ by: ["user", "tenant"] });
+  expect(rows.map((row) => [row.userId, row.tenant])).toEqual([[undefined, "acme"]]);
+});
+
 /** Makes the `count`th call of a method fail. */
 function failOnce(object, method, code, count = 1) {
   const original = object[method];

@@ -76,7 +76,7 @@ export function createJournal(
   const clockSkew = lease.now - services.world.now();
   const now = () => services.world.now() + clockSkew;
   const inherited = inheritedNames(runtime.definition);
-  const calls = createCallBuffer(runtime, lease.key);
+  const calls = createCallBuffer(runtime, lease);
   const noticesOf = createNotices(runtime, lease.key, control);
   const chatRepliesOf = createChatReplies(runtime, lease.key, control);
   let entry: Entry | undefined;

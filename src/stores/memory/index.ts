@@ -21,10 +21,11 @@ export function createMemoryStore({ now = Date.now }: { now?: () => number } = {
   const scheduled = new Set<MemorySession>();
   const watchers = createWatchers();
   const counts = createByteCounts();
-  const { files, erase: eraseFiles } = createMemoryFiles(now, (key) => find(key)?.incarnation, counts);
+  const incarnationOf = (key: SessionKey) => find(key)?.incarnation;
+  const { files, erase: eraseFiles } = createMemoryFiles(now, incarnationOf, counts);
   const { search, removeFromIndex } = createMemorySearch(sessions);
   const { passages, removeSessionPassages, erasePassages } = createPassages(sessions);
-  const { usage, addCalls, anonymiseCalls } = createMemoryUsage();
+  const { usage, addCalls, anonymiseCalls } = createMemoryUsage(incarnationOf);
   const { audit, addToAudit } = createMemoryAudit();
   let serial = 0;
 

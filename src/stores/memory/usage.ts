@@ -1,4 +1,5 @@
 import { type CallRecord, DAY_MS, dayNumber, type UsageFilter, type UsageStore } from "../../core/spend.ts";
+import type { SessionKey } from "../../core/store.ts";
 import { addToGroup, groupSubtotals, type Subtotal, splitRange } from "../usage-rows.ts";
 
 /** One agent's calls in one UTC day, and their totals for each user, tenant and model. */
@@ -19,7 +20,7 @@ export interface MemoryUsage {
   anonymiseCalls(agent: string, userId: string): void;
 }
 
-export function createMemoryUsage(): MemoryUsage {
+export function createMemoryUsage(incarnationOf: (key: SessionKey) => string | undefined): MemoryUsage {
   const agents = new Map<string, Map<number, Day>>();
   const daysOf = (agent: string) => agents.get(agent) ?? new Map<number, Day>();
 
@@ -66,7 +67,11 @@ export function createMemoryUsage(): MemoryUsage {
   }
 
   const usage: UsageStore = {
-    add: async (agent, calls) => addCalls(agent, calls),
+    async add(agent, calls, ifSession) {
+      if (ifSession && incarnationOf(ifSession.key) !== ifSession.incarnation) return false;
+      addCalls(agent, calls);
+      return true;
+    },
     async totals(agent, filter) {
       const matches = ({ user, tenant }: Subtotal) =>
         user === (filter.userId ?? user) && tenant === (filter.tenant ?? tenant);

@@ -56,6 +56,13 @@ export function digest(...parts: string[]): string {
 
 export const keyDigest = (key: SessionKey): string => digest(key.agent, key.userId, key.sessionId);
 
+/**
+ * SQL that holds if the placeholder `id` is null or a session's id. The lock makes a deletion of the session wait until
+ * this write has committed.
+ */
+export const sessionExists = (schema: string, id: string): string =>
+  `(${id}::bigint IS NULL OR EXISTS (SELECT FROM ${schema}.sessions WHERE id = ${id} FOR KEY SHARE))`;
+
 // An "error" event with no listener ends the process. A broken connection already fails its query, and is replaced.
 const ignore = () => {};
 

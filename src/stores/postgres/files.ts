@@ -1,7 +1,7 @@
 import type { FileScope, FileStore, PutOptions, StoredFile } from "../../core/store.ts";
 import { AFTER_ALL, encode, type FileRow, fileOf, scopeRow } from "../columns.ts";
 import { fileConflictError } from "../errors.ts";
-import { BULK_TIMEOUT_MS, type Database, digest, READ, timeoutFor } from "./database.ts";
+import { BULK_TIMEOUT_MS, type Database, digest, READ, sessionExists, timeoutFor } from "./database.ts";
 
 const COLUMNS = "path, length(data), modified_at, version";
 /** The most bytes in a `bytea`. */
@@ -35,9 +35,6 @@ export function fileFields(scope: FileScope, path: string, data: Uint8Array): un
 export function postgresFiles({ query, schema }: Database): FileStore {
   const files = `${schema}.files`;
   const insert = `INSERT INTO ${files} (${FILE_FIELDS}, modified_at) SELECT $1, $2, $3, $4, $5, $6, $7, $8, ${schema}.clock()`;
-  // The lock makes a deletion of the session wait until this write has committed.
-  const sessionExists = (id: string) =>
-    `(${id}::bigint IS NULL OR EXISTS (SELECT FROM ${schema}.sessions WHERE id = ${id} FOR KEY SHARE))`;
   const replace = (data: string) => `SET data = ${data}, modified_at = ${schema}.clock(), version = DEFAULT`;
 
   function writeStatement(
@@ -47,11 +44,11 @@ export function postgresFiles({ query, schema }: Database): FileStore {
     { ifVersion, ifSession }: PutOptions,
   ): [string, unknown[]] {
     if (typeof ifVersion === "string") {
-      const sql = `UPDATE ${files} ${replace("$2")} WHERE place = $1 AND version::text = $3 AND ${sessionExists("$4")}`;
+      const sql = `UPDATE ${files} ${replace("$2")} WHERE place = $1 AND version::text = $3 AND ${sessionExists(schema, "$4")}`;
       return [sql, [fileDigest(scope, path), data, encode(ifVersion), ifSession?.incarnation]];
     }
     const onConflict = ifVersion === null ? "NOTHING" : `UPDATE ${replace("excluded.data")}`;
-    const sql = `${insert} WHERE ${sessionExists("$9")} ON CONFLICT (place) DO ${onConflict}`;
+    const sql = `${insert} WHERE ${sessionExists(schema, "$9")} ON CONFLICT (place) DO ${onConflict}`;
     return [sql, [...fileFields(scope, path, data), ifSession?.incarnation]];
   }
 

@@ -11,15 +11,21 @@ import {
   type UsageDialect,
 } from "../usage-sql.ts";
 import { rowsArgument } from "./arguments.ts";
-import { BULK, type Database } from "./database.ts";
+import { BULK, type Database, sessionExists } from "./database.ts";
 
 /** The argument of the SQL function `add_calls`. */
 export function callsArgument(rows: CallRow[]): string {
   return rowsArgument(CALL_COLUMNS, rows);
 }
 
-export async function addCallRows({ query, schema }: Database, rows: CallRow[]): Promise<void> {
-  await query(`SELECT ${schema}.add_calls($1)`, [callsArgument(rows)], BULK);
+/** `false`, with nothing stored, if the session of this `incarnation` has been deleted. */
+export async function addCallRows(
+  { query, schema }: Database,
+  rows: CallRow[],
+  incarnation?: string,
+): Promise<boolean> {
+  const sql = `SELECT ${schema}.add_calls($1) WHERE ${sessionExists(schema, "$2")}`;
+  return (await query(sql, [callsArgument(rows), incarnation], BULK)).length > 0;
 }
 
 /** Takes the user's and the sessions' ids off their calls, and moves their totals to those of no user. */
@@ -50,10 +56,11 @@ export function postgresUsage(db: Database): UsageStore {
   };
 
   return {
-    add: (agent, calls) =>
+    add: (agent, calls, ifSession) =>
       addCallRows(
         db,
         calls.map((call) => callRow(agent, call)),
+        ifSession?.incarnation,
       ),
     totals: totalsReader(dialect),
     async prune(agent, before) {

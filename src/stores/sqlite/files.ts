@@ -1,6 +1,7 @@
 import type { FileStore } from "../../core/store.ts";
 import { AFTER_ALL, encode, type FileRow, fileOf, scopeRow } from "../columns.ts";
 import { fileConflictError } from "../errors.ts";
+import { sessionExists } from "./session-rows.ts";
 import type { DatabaseAccess } from "./writer.ts";
 
 const IN_SCOPE = "agent = ? AND user_id = ? AND area = ?";
@@ -33,8 +34,7 @@ export function sqliteFiles({ db, read, write }: DatabaseAccess): FileStore {
       const place = [...scopeRow(scope), encode(path)];
       const file = await write(
         ({ now }) => {
-          if (ifSession && !db.get("SELECT 1 FROM sessions WHERE id = ?", Number(ifSession.incarnation)))
-            return undefined;
+          if (ifSession && !sessionExists(db, ifSession.incarnation)) return undefined;
           const current = db.get<[string]>(`SELECT CAST(version AS TEXT) FROM files WHERE ${AT_PATH}`, ...place);
           if (ifVersion !== undefined && ifVersion !== (current?.[0] ?? null)) return undefined;
           const { lastInsertRowid } = db.run(

@@ -8,6 +8,10 @@ import type { Transaction } from "./writer.ts";
 
 export const BY_KEY = "agent = ? AND user_id = ? AND session_id = ?";
 
+export function sessionExists(db: Connection, incarnation: string): boolean {
+  return db.get("SELECT 1 FROM sessions WHERE id = ?", Number(incarnation)) !== undefined;
+}
+
 export function findSession(db: Connection, key: SessionKey): number | undefined {
   return db.get<[number]>(`SELECT id FROM sessions WHERE ${BY_KEY}`, ...keyRow(key))?.[0];
 }

@@ -10,6 +10,7 @@ import {
   type UsageDialect,
 } from "../usage-sql.ts";
 import type { Connection } from "./driver.ts";
+import { sessionExists } from "./session-rows.ts";
 import type { DatabaseAccess } from "./writer.ts";
 
 const INSERT_CALL = `INSERT INTO model_calls VALUES (${CALL_COLUMNS.map(() => "?")}) ON CONFLICT DO NOTHING`;
@@ -53,7 +54,12 @@ export function sqliteUsage({ db, read, write }: DatabaseAccess): UsageStore {
   }
 
   return {
-    add: (agent, calls) => write(() => insertCalls(db, agent, calls)),
+    add: (agent, calls, ifSession) =>
+      write(() => {
+        if (ifSession && !sessionExists(db, ifSession.incarnation)) return false;
+        insertCalls(db, agent, calls);
+        return true;
+      }),
     totals: totalsReader(dialect),
     prune: (agent, before) => write(() => prune(encode(agent), dayNumber(before)), { deletes: true }),
   };

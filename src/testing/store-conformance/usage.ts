@@ -31,6 +31,19 @@ export const usageChecks: Checks = {
     assert.deepEqual(await store.usage.totals(`${fixture.agent}-other`, { by: [] }), []);
   },
 
+  async "calls that need a session are stored only while that very session exists"(fixture) {
+    const { store, agent, key, hold } = fixture;
+    if (!store.usage) return;
+    const lease = await hold(key);
+    assert.equal(await store.usage.add(agent, [call("a")], lease), true);
+    await store.delete(key);
+    assert.equal(await store.usage.add(agent, [call("b")], lease), false);
+    await hold(key);
+    assert.equal(await store.usage.add(agent, [call("c")], lease), false);
+    assert.equal(await store.usage.add(agent, [call("d")]), true);
+    assert.deepEqual(await counts(fixture, { by: ["user"] }), [["ana", 2]]);
+  },
+
   async "usage is added up by any keys, and has a cost only where a call had one"({ store, agent }) {
     if (!store.usage) return;
     const priced = { model: "priced", usage: { ...TOKENS, cacheWriteTokens: 5, costUsd: 0.1 } };
