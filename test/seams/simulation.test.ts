@@ -145,10 +145,7 @@ async function simulate(seed, { scripts = false } = {}) {
   return { ...run, sessions: await settled(expectPromisesKept(run)) };
 }
 
-test.each(SEEDS)("seed %i: every promise holds with all features at once", async (seed) => {
-  await simulate(seed, { scripts: seed % 100 === 0 });
-});
-
+// First, because each `import()` takes real time on its first use, which would change the run of a seed.
 test("the seeds reach every feature", async () => {
   const unseen = new Set([
     ...['"type":"rewound"', '"compaction":', '"kind":"sleep"', '"turnId":"followup_', '"name":"run_code"'],
@@ -162,6 +159,10 @@ test("the seeds reach every feature", async () => {
     for (const sign of unseen) if (seen.includes(sign)) unseen.delete(sign);
   }
   expect([...unseen]).toEqual([]);
+});
+
+test.each(SEEDS)("seed %i: every promise holds with all features at once", async (seed) => {
+  await simulate(seed, { scripts: seed % 100 === 0 });
 });
 
 test("a seed gives the same run each time", async () => {
