@@ -7,6 +7,7 @@ import { deleteImages } from "../log/images.ts";
 import { loadControl } from "../log/read.ts";
 import type { Runtime } from "../runtime.ts";
 import { dropIndexes } from "../search/search-state.ts";
+import { noteDeletion } from "../spend/deletion-note.ts";
 import { deleteJobsOf } from "../worker/jobs.ts";
 import type { AgentScope } from "./scope.ts";
 
@@ -20,6 +21,7 @@ export async function deleteSession(scope: AgentScope, key: SessionKey): Promise
     if (hasCode(error, "store_error")) return emptyControl();
     throw error;
   });
+  await noteDeletion(store, key);
   // The parent goes first, so that it cannot start more children.
   await store.delete(key);
   scope.scheduler.forget(key);

@@ -5,6 +5,7 @@ import type { Usage } from "../../core/usage.ts";
 import type { Services } from "../../engine/run.ts";
 import type { Control } from "../../session/control.ts";
 import { retryStore } from "../retry-store.ts";
+import { hasDeletionNote } from "./deletion-note.ts";
 
 /** Closing ends the usual retries. These few more keep a dropped connection from losing a call's record. */
 const RETRY_AT_CLOSE_MS = 300;
@@ -28,8 +29,8 @@ export interface Ledger {
   /** These calls were stored by a commit. */
   committed(calls: CallRecord[]): void;
   /**
-   * Stores calls that belong to no commit. If the session or job of `lease` is gone, the user may have been erased, so
-   * the calls are stored without their id. It logs a failure, and never rejects.
+   * Stores calls that belong to no commit. If the session or job of `lease` is gone, and no deletion explains it, the
+   * user may have been erased, so the calls are stored without their id. It logs a failure, and never rejects.
    */
   add(calls: CallRecord[], lease?: Lease): Promise<void>;
   /** Tells `listener` of each call that this process stores. Returns a function that stops it. */
@@ -58,9 +59,10 @@ export function createLedger(agent: string, store: Store, { world, logger }: Ser
     // The store skips a call that it has already.
     async function add(): Promise<CallRecord[]> {
       if (!store.usage || (await store.usage.add(agent, calls, lease))) return calls;
-      const anonymous = calls.map((call) => ({ ...call, userId: "", sessionId: "" }));
-      await store.usage.add(agent, anonymous);
-      return anonymous;
+      const keepsUser = await hasDeletionNote(store, agent, lease!.key.userId);
+      const stored = keepsUser ? calls : calls.map((call) => ({ ...call, userId: "", sessionId: "" }));
+      await store.usage.add(agent, stored);
+      return stored;
     }
     function addIfClosed(error: unknown): Promise<CallRecord[]> {
       if (!closed.aborted) throw error;

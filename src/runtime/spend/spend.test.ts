@@ -131,11 +131,50 @@ test("a call that is on its way to the store while another node erases its user 
   expect(rows.map((row) => [row.userId, row.tenant])).toEqual([[undefined, "acme"]]);
 });
 
+test.each([
+  ["counts toward the user's quota", false, "ana"],
+  ["is stored without the user, if they are then erased", true, undefined],
+])("a reply whose session is deleted in mid-turn %s", async (_, erases, payer) => {
+  const [store, answered, deleted] = [createMemoryStore(), gate(), gate()];
+  async function onModelCall(request, _ctx, next) {
+    const message = await next(request);
+    answered.open();
+    await deleted.opened;
+    return message;
+  }
+  const quota = { user: { per: "day", tokens: 1 } };
+  const agent = await react({ store, model: paidModel(done), middleware: [{ onModelCall }], quota });
+  const other = await react({ store, model: paidModel(done), worker: false });
+  const [adding, erased, { add }] = [gate(), gate(), store.usage];
+  store.usage.add = (...args) => adding.open() ?? erased.opened.then(() => add(...args));
+  const counted = new Promise((resolve) => meterOf(agent).onCall(resolve));
+  await agent.session(ana).submit("Hello.");
+  await answered.opened;
+  await other.session(ana).delete();
+  deleted.open();
+  await adding.opened;
+  if (erases) await other.eraseUser("ana");
+  erased.open();
+  await counted;
+  expect((await other.usage({ by: ["user"] })).map((row) => row.userId)).toEqual([payer]);
+  if (!erases) await expect(agent.call("Again.", ana)).rejects.toMatchObject({ code: "quota_exceeded" });
+});
+
 /** Makes the `count`th call of a method fail. */
 function failOnce(object, method, code, count = 1) {
   const original = object[method];
   object[method] = (...args) => (--count ? original(...args) : Promise.reject(new BelayError(code, "Not now.")));
 }
+
+test("a running session can be deleted from a store that is full", async () => {
+  const [store, asked] = [createMemoryStore(), gate()];
+  const agent = await react({ store, model: paidModel(() => asked.open() ?? never) });
+  await agent.session(ana).submit("Hello.");
+  await asked.opened;
+  failOnce(store.files, "put", "store_error");
+  await agent.session(ana).delete();
+  expect(await agent.sessions({ userId: "ana" })).toEqual([]);
+});
 
 test.each(["store_unavailable", "store_error"])("a submitted turn outlasts a %s in its quota check", async (code) => {
   const store = createMemoryStore();
