@@ -9,7 +9,10 @@ export const TAG_START = '<attachment id="';
 export const openingTag = ({ id, name, path }: Attachment): string =>
   `${TAG_START}${id}" name="${name}"${path ? ` path="${path}"` : ""}>`;
 
-/** The name and the path must hold no quotation mark and no line end. */
+/** A name or a path with no quotation mark and no line end, which would break the opening tag. */
+export const escapeForTag = (text: string): string => text.replace(/["\n]/g, encodeURIComponent);
+
+/** The name and the path must be as `escapeForTag` leaves them. */
 export function attachmentPart(attachment: Attachment, body: string): TextPart {
   // The file's own text must not be able to end the tag.
   const escaped = body.replace(/<(?=\/?attachment)/gi, "&lt;");

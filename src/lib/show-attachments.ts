@@ -1,11 +1,12 @@
 import { posix } from "node:path";
-import { attachmentPart } from "../core/attachments.ts";
+import { attachmentPart, escapeForTag } from "../core/attachments.ts";
 import { BelayError, hasCode } from "../core/errors.ts";
 import type { ContentWithFiles, FilePart, Input, InputWithFiles, Part } from "../core/message.ts";
 import type { Workspace } from "../core/workspace.ts";
 import { digest } from "./digest.ts";
 import { detectImageType } from "./image-type.ts";
 import { MAX_DOCUMENT_BYTES, readDocument } from "./read-document/index.ts";
+import { isSecretFile } from "./secret-file.ts";
 import { clip, head, tail } from "./text.ts";
 
 /** How much of a file's text is shown when the model can read the rest, and when it cannot. */
@@ -69,9 +70,9 @@ async function uploadPath(room: Workspace, id: string, name: string, bytes: Buff
 async function readFromRoom(room: Workspace | undefined, given: string): Promise<{ path: string; bytes: Uint8Array }> {
   const missing = new BelayError("invalid_input", `There is no file ${clip(given, 200)} in the user's folder.`);
   try {
-    const { path = posix.normalize(given), isSecret } = (await room?.locate?.(given)) ?? {};
-    // tools.json may hold the operator's secrets.
-    if (!room || isSecret || /^tools\.json$/i.test(path) || (await room.stat(path))?.kind !== "file") throw missing;
+    const located = await room?.locate?.(given);
+    const path = located?.path ?? posix.normalize(given);
+    if (!room || isSecretFile(path, located) || (await room.stat(path))?.kind !== "file") throw missing;
     return { path, bytes: await room.readBytes(path, { offset: 0, length: MAX_DOCUMENT_BYTES + 1 }) };
   } catch (error) {
     throw hasCode(error, "forbidden") || hasCode(error, "not_found") || hasCode(error, "invalid_input")
@@ -116,7 +117,7 @@ async function showFile(
       bytes = sent;
     } else {
       const found = await readFromRoom(room, url);
-      path = found.path.replace(/["\n]/g, encodeURIComponent);
+      path = escapeForTag(found.path);
       bytes = Buffer.from(found.bytes);
     }
     const imageType = detectImageType(bytes);

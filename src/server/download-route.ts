@@ -1,5 +1,6 @@
 import { type Agent, isBelayAgent } from "../core/agent.ts";
 import { chunkSource } from "../http/stream.ts";
+import { isSecretFile } from "../lib/secret-file.ts";
 import { badLinkError, ownerOfLink } from "./file-links.ts";
 import type { Handler } from "./middleware.ts";
 import { chunksOf, NO_SCRIPTS } from "./routes/files.ts";
@@ -19,7 +20,7 @@ export function downloadHandler(agents: Agent[], settings: Settings): Handler {
     const file = await files.stat(path);
     if (file?.kind !== "file") throw badLinkError();
     // A user can get a link for any path, by naming it as a message's attachment.
-    if ((await files.locate?.(path))?.isSecret || /^tools\.json$/i.test(file.path)) throw badLinkError();
+    if (isSecretFile(file.path, await files.locate?.(path))) throw badLinkError();
     // With no name in this header, a browser takes the last part of the URL, which is the file's name.
     const headers = { ...NO_SCRIPTS, "content-type": "application/octet-stream", "content-disposition": "attachment" };
     return new Response(trackedBody(chunkSource(chunksOf(files, file)), openRequest), { headers });

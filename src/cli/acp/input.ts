@@ -1,7 +1,7 @@
 import { basename, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type ContentBlock, RequestError } from "@agentclientprotocol/sdk";
-import { attachmentPart } from "../../core/attachments.ts";
+import { attachmentPart, escapeForTag } from "../../core/attachments.ts";
 import type { FilePart, Part } from "../../core/message.ts";
 import { attachmentId } from "../../lib/show-attachments.ts";
 
@@ -25,7 +25,7 @@ export function partOf(block: ContentBlock, cwd: string): Part | FilePart {
       const { resource } = block;
       const name = nameOf(resource.uri, cwd);
       if ("text" in resource) {
-        const attachment = { id: attachmentId(resource.text), name: name.replace(/["\n]/g, encodeURIComponent) };
+        const attachment = { id: attachmentId(resource.text), name: escapeForTag(name) };
         return attachmentPart(attachment, resource.text);
       }
       const url = `data:${resource.mimeType ?? "application/octet-stream"};base64,${resource.blob}`;

@@ -1,4 +1,4 @@
-import { attachmentPart } from "../../core/attachments.ts";
+import { attachmentPart, escapeForTag } from "../../core/attachments.ts";
 import { type Content, type Part, partsOf } from "../../core/message.ts";
 import type { Permissions } from "../../core/permissions.ts";
 import type { Environment } from "../../core/workspace.ts";
@@ -59,7 +59,7 @@ export async function withMentionedFiles(
       warn(`${found.path} is not sent, because a rule denies reading it.`);
       continue;
     }
-    const name = path.replace(/["\n]/g, encodeURIComponent);
+    const name = escapeForTag(path);
     const body = await bodyOf(files, path, found.size);
     attached.set(path, attachmentPart({ id: attachmentId(body), name, path: name }, body));
   }
