@@ -29,8 +29,9 @@ export interface Ledger {
   /** These calls were stored by a commit. */
   committed(calls: CallRecord[]): void;
   /**
-   * Stores calls that belong to no commit. If the session or job of `lease` is gone, and no deletion explains it, the
-   * user may have been erased, so the calls are stored without their id. It logs a failure, and never rejects.
+   * Stores calls that belong to no commit. If the session or job of `lease` is gone, the user may have been erased, so
+   * the calls are stored without their id, unless `noteDeletion`'s note shows that they were not. It logs a failure, and
+   * never rejects.
    */
   add(calls: CallRecord[], lease?: Lease): Promise<void>;
   /** Tells `listener` of each call that this process stores. Returns a function that stops it. */
@@ -59,8 +60,10 @@ export function createLedger(agent: string, store: Store, { world, logger }: Ser
     // The store skips a call that it has already.
     async function add(): Promise<CallRecord[]> {
       if (!store.usage || (await store.usage.add(agent, calls, lease))) return calls;
-      const keepsUser = await hasDeletionNote(store, agent, lease!.key.userId);
-      const stored = keepsUser ? calls : calls.map((call) => ({ ...call, userId: "", sessionId: "" }));
+      const { userId } = lease!.key;
+      const keptUserId = (await hasDeletionNote(store, agent, userId)) ? userId : "";
+      // A new session may take the id of the one that is gone.
+      const stored = calls.map((call) => ({ ...call, userId: keptUserId, sessionId: "" }));
       await store.usage.add(agent, stored);
       return stored;
     }

@@ -157,6 +157,8 @@ test.each([
   erased.open();
   await counted;
   expect((await other.usage({ by: ["user"] })).map((row) => row.userId)).toEqual([payer]);
+  // A new session may take the id, and must not get this call on its bill.
+  expect(await store.usage.totals("agent", { ...ana, by: [] })).toEqual([]);
   if (!erases) await expect(agent.call("Again.", ana)).rejects.toMatchObject({ code: "quota_exceeded" });
 });
 
